@@ -1,0 +1,11 @@
+name: perl
+summary: The Perl interpreter
+homepage: https://www.perl.org
+license: Artistic-1.0-Perl
+category: build tool
+versions: []
+
+detect:
+  programs: [perl]
+  version: {run: [perl, --version], match: '\(v([0-9][0-9.]*[0-9])'}
+system_packages: {debian: perl, rhel: perl}

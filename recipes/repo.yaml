@@ -1,0 +1,3 @@
+format: 1
+# Recipes that describe a compiler, most wanted first.
+compilers: [gcc, clang]

@@ -1,0 +1,141 @@
+name: ucx
+summary: Communication framework for InfiniBand, RoCE, shared memory and GPUs
+homepage: https://openucx.org
+license: BSD-3-Clause
+category: runtime library
+languages: [c, cxx]
+url: "https://github.com/openucx/ucx/releases/download/v${version}/ucx-${version}.tar.gz"
+git: https://github.com/openucx/ucx.git
+
+versions:
+  - {version: "1.20.1", sha256: "545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3"}
+  - {version: "1.20.0", sha256: "7c8a6093cada179aa1d851b83625e3b25ed5658966e309de5118c27a038c7ef9"}
+  - {version: "1.19.1", sha256: "dea5d821fce05b6ffe175a74e6e148386dd85791409fc71242f3d1369100fd8a"}
+  - {version: "1.19.0", sha256: "9af07d55281059542f20c5b411db668643543174e51ac71f53f7ac839164f285"}
+  - {version: "1.18.1", sha256: "8018dd75f11b5e8d6e57dcdb5b798d2c1f000982c353efde1f3170025c6c3b4c"}
+  - version: "1.18.0"
+    sha256: "fa75070f5fa7442731b4ef5fc9549391e147ed3d859afeb1dad2d4513b39dc33"
+    alternates:
+      - {tag: "v${version}", bootstrap: true, depends: &autotools [{spec: [autoconf, automake, libtool], type: build}]}
+  - {version: "1.17.0", sha256: "34658e282f99f89ce7a991c542e9727552734ac6ad408c52f22b4c2653b04276"}
+  - {version: "1.16.0", sha256: "f73770d3b583c91aba5fb07557e655ead0786e057018bfe42f0ebe8716e9d28c"}
+  - {version: "1.15.0", sha256: "4b202087076bc1c98f9249144f0c277a8ea88ad4ca6f404f94baa9cb3aebda6d"}
+  - {version: "1.14.1", sha256: "baa0634cafb269a3112f626eb226bcd2ca8c9fcf0fec3b8e2a3553baad5f77aa"}
+  - {version: "1.14.0", sha256: "9bd95e2059de5dece9dddd049aacfca3d21bfca025748a6a0b1be4486e28afdd"}
+  - version: "1.13.1"
+    sha256: "efc37829b68e131d2acc82a3fd4334bfd611156a756837ffeb650ab9a9dd3828"
+    alternates:
+      # Debian's export of the git tree, in which `debian` is renamed.
+      - sha256: "1a88e09ca1b406c046a469c2ae271d2c330050b5664c0bcd9890e26c6ef09f3c"
+        bootstrap: true
+        depends: *autotools
+        prepare: [{move: debian.upstream, to: debian}]
+  - {version: "1.13.0", sha256: "8a3881f21fe2788113789f5bae1c8174e931f7542de0a934322a96ef354e5e3d"}
+  - {version: "1.12.1", sha256: "40b447c8e7da94a253f2828001b2d76021eb4ad39647107d433d62d61e18ae8e"}
+  - {version: "1.12.0", sha256: "93e994de2d1a4df32381ea92ba4c98a249010d1720eb0f6110dc72c9a7d25db6"}
+  - {version: "1.11.2", sha256: "deebf86a5344fc2bd9e55449f88c650c4514928592807c9bc6fe4190e516c6df"}
+  - {version: "1.11.1", sha256: "29338cad18858517f96b46ff83bdd259a5899e274792cebd269717c660aa86fd"}
+  - {version: "1.11.0", sha256: "b7189b69fe0e16e3c03784ef674e45687a9c520750bd74a45125c460ede37647"}
+  - {version: "1.10.1", sha256: "ae9a108af6842ca135e7ec9b6131469adf9f1e50f899349fafcc69a215368bc9"}
+  - {version: "1.10.0", sha256: "b885e24b1b94724c03cb213c355381e98df1e2d1fd7f633cf8055b6dd05db92d"}
+  - {version: "1.9.0", sha256: "a7a2c8841dc0d5444088a4373dc9b9cc68dbffcd917c1eba92ca8ed8e5e635fb"}
+  - {version: "1.8.1", sha256: "a48820cb8d0761b5ccf3e7ba03a7c8c1dde6276017657178829e07ffc35b556a"}
+  - {version: "1.8.0", sha256: "e400f7aa5354971c8f5ac6b881dc2846143851df868088c37d432c076445628d"}
+  - {version: "1.7.0", sha256: "6ab81ee187bfd554fe7e549da93a11bfac420df87d99ee61ffab7bb19bdd3371"}
+  - version: "1.6.1"
+    sha256: "1425648aa03f5fa40e4bc5c4a5a83fe0292e2fe44f6054352fbebbf6d8f342a1"
+    deprecated: true  # other packagers patch its TCP interface ioctl, and this recipe does not
+    alternates:
+      - {tag: "v${version}", bootstrap: true, depends: *autotools}
+  - {version: master, branch: master, bootstrap: true, depends: *autotools}
+
+variants:
+  verbs: {default: true, description: InfiniBand and RoCE transports}
+  rdmacm: {default: true, description: Connection set-up through librdmacm}
+  cma: {default: true, description: Shared memory by cross-memory attach}
+  thread_multiple: {default: false, description: Calls from several threads at once}
+  cuda: {default: false, description: NVIDIA GPU memory}
+  gdrcopy: {default: false, description: Low-latency copies to and from GPU memory}
+  rocm: {default: false, description: AMD GPU memory}
+  knem: {default: false, description: Shared memory through the KNEM kernel module}
+  xpmem: {default: false, description: Shared memory through the XPMEM kernel module}
+  ugni: {default: false, description: Cray Gemini and Aries transport}
+  java: {default: false, description: Java bindings}
+
+depends:
+  - numactl
+  - {spec: pkgconf, type: build}
+  - {spec: rdma-core, when: "+verbs"}
+  - {spec: cuda, when: "+cuda"}
+  - {spec: gdrcopy, when: "+gdrcopy"}
+  - {spec: hsa-rocr-dev, when: "+rocm"}
+  - {spec: knem, when: "+knem"}
+  - {spec: xpmem, when: "+xpmem"}
+  - {spec: maven, type: build, when: "+java"}
+
+conflicts:
+  - {spec: "+gdrcopy", when: "~cuda", message: GDRCopy needs CUDA}
+  - {spec: "+rdmacm", when: "~verbs", message: the connection manager is part of the verbs transport}
+  - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
+
+requires:
+  - any_of: ["target=x86_64:", "target=aarch64:", "target=ppc64le:"]
+    message: UCX runs on no other architecture
+
+build:
+  system: autotools
+  out_of_tree: true
+  bootstrap_steps: [{run: [./autogen.sh]}]
+  args:
+    - "--libdir=${prefix}/lib"
+    - --disable-static
+    - --disable-optimizations
+    - --disable-logging
+    - --disable-debug
+    - --disable-assertions
+    - --disable-params-check
+    - {enable: cma}
+    - {enable: mt, if: "+thread_multiple"}
+    - {with: verbs, value: "${deps.rdma-core.prefix}"}
+    - {with: rdmacm, value: "${deps.rdma-core.prefix}"}
+    - {with: cuda, value: "${deps.cuda.prefix}"}
+    - {with: gdrcopy, value: "${deps.gdrcopy.prefix}"}
+    - {with: rocm, value: "${deps.hsa-rocr-dev.prefix}"}
+    - {with: knem, value: "${deps.knem.prefix}"}
+    - {with: xpmem, value: "${deps.xpmem.prefix}"}
+    - {with: ugni}
+    - {with: java}
+    # configure would turn these on if the host had them.
+    - {arg: --without-fuse3, when: "@1.11:"}
+    - {group: [--without-go, --without-bfd], when: "@1.12:"}
+    - {group: [--without-mad, --without-ze], when: "@1.16:"}
+  make_args: [V=1]
+  after_install:
+    - {remove: "lib/**/*.la"}
+    - {remove: "lib/**/*.a"}
+
+audit:
+  loaded_at_run_time: ["libcuda.so.*", "libnvidia-ml.so.*"]  # they come with the GPU driver
+
+checks:
+  - {run: [ucx_info, -v], expect: "(version=|Version |version: )${version.major_minor}", unless: "@master"}
+  - {no_file: "lib/**/*.la"}
+  - when: "+verbs"
+    group:
+      - {file: "lib/ucx/libuct_ib.so*"}
+      - {run: [ucx_info, -b], expect: "HAVE_IB +1"}
+  - {no_file: "lib/ucx/libuct_ib.so*", when: "~verbs"}
+  - {file: "lib/ucx/libuct_rdmacm.so*", when: "+rdmacm"}
+  - {file: "lib/ucx/libuct_cma.so*", when: "+cma"}
+  - {run: [ucx_info, -b], expect: "ENABLE_MT +1", when: "+thread_multiple"}
+  - {group: [{file: "lib/ucx/libuct_cuda.so*"}, {file: "lib/ucx/libucm_cuda.so*"}], when: "+cuda"}
+  - {file: "lib/ucx/libuct_cuda_gdrcopy.so*", when: "+gdrcopy"}
+  - {group: [{file: "lib/ucx/libuct_rocm.so*"}, {file: "lib/ucx/libucm_rocm.so*"}], when: "+rocm"}
+  - {file: "lib/ucx/libuct_rocm_gdr.so*", when: "@:1.13+rocm+gdrcopy"}
+  - {file: "lib/ucx/libuct_knem.so*", when: "+knem"}
+  - {file: "lib/ucx/libuct_xpmem.so*", when: "+xpmem"}
+  - {file: "lib/ucx/libuct_ugni.so*", when: "+ugni"}
+  - {file: "lib/jucx*.jar", when: "+java"}
+
+env:
+  run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]

@@ -1,0 +1,81 @@
+#include "build/checks.h"
+
+#include "build/log_scan.h"
+#include "util/fs.h"
+#include "util/pattern.h"
+#include "util/proc.h"
+#include "util/tree.h"
+
+#include <stdio.h>
+
+enum { CHECK_SECONDS = 600, LINES_SHOWN = 3 };
+
+static bool judge_text(struct arena *a, const struct check *check, const char *text, struct diag *d)
+{
+    const char *const patterns[] = {check->expect, check->reject};
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (patterns[i] && pattern_problem(a, patterns[i]))
+            return diag_fail(d, "`%s`: %s", patterns[i], pattern_problem(a, patterns[i]));
+    if (check->expect && !pattern_find(a, check->expect, text))
+        return diag_fail(d, "nothing matches");
+    const char *rejected = check->reject ? pattern_find(a, check->reject, text) : NULL;
+    return !rejected || diag_fail(d, "it has `%s`", rejected);
+}
+
+static bool check_command(struct arena *a, const struct plan *plan, const struct check *check,
+                          int log_fd, struct diag *d)
+{
+    struct proc p = {.argv =
+                         check->text ? STRS(a, "/bin/sh", "-e", "-c", check->text) : check->argv,
+                     .env = &plan->check_env,
+                     .dir = path_join(a, plan->stage, "tmp"),
+                     .timeout = CHECK_SECONDS};
+    bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
+    fs_write_all(log_fd, p.output, strlen(p.output));
+    strs lines = ok ? (strs){0} : log_first_errors(a, p.output);
+    for (size_t i = 0; i < lines.n && i < LINES_SHOWN; i++)
+        diag_note(d, "| %s", lines.at[i]);
+    return ok;
+}
+
+static bool check_files(struct arena *a, const struct plan *plan, const struct check *check,
+                        struct diag *d)
+{
+    strs paths = tree_glob(a, plan->node->prefix, check->text);
+    if (check->kind == CHECK_NO_FILE)
+        return !paths.n || diag_fail(d, "there is %s", paths.at[0]);
+    struct buf text = {.arena = a};
+    bool any = false;
+    EACH (path, paths) {
+        any |= fs_exists(*path); /* a dangling link proves nothing */
+        if (check->expect || check->reject)
+            buf_fmt(&text, "%s\n", str_or(fs_read_or_null(a, *path), ""));
+    }
+    return any ? judge_text(a, check, buf_text(&text), d) : diag_fail(d, "there is no such file");
+}
+
+bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct diag *d)
+{
+    strs notes = {0};
+    size_t failures = 0;
+    EACH (check, plan->checks) {
+        struct diag one = {.arena = a};
+        const char *text = check_text(a, check);
+        dprintf(log_fd, "==> check: %s\n", text);
+        if (check->kind == CHECK_RUN ? check_command(a, plan, check, log_fd, &one)
+                                     : check_files(a, plan, check, &one))
+            continue;
+        failures++;
+        PUSH(a, notes,
+             str_fmt(a, "%s needs that %s, but %s (%s:%u)",
+                     cond_text(a, check->when, plan->node->name), text, one.message,
+                     check->loc.file, check->loc.line));
+        strs_extend(a, &notes, one.notes);
+    }
+    if (!failures)
+        return true;
+    diag_fail(d, "the build ended well, but %zu of its %zu checks failed", failures,
+              plan->checks.n);
+    strs_extend(a, &d->notes, notes);
+    return false;
+}

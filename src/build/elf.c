@@ -1,0 +1,105 @@
+#include "build/elf.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
+
+struct image {
+    const char *bytes;
+    size_t size;
+    Elf64_Ehdr header;
+};
+
+/* Every read goes through here: any offset in the file may be a lie. */
+static bool read_at(const struct image *image, uint64_t offset, void *out, size_t size)
+{
+    if (offset > image->size || size > image->size - offset)
+        return false;
+    memcpy(out, image->bytes + offset, size);
+    return true;
+}
+
+static bool segment(const struct image *image, unsigned i, Elf64_Phdr *out)
+{
+    return i < image->header.e_phnum &&
+           read_at(image, image->header.e_phoff + (uint64_t)i * sizeof *out, out, sizeof *out);
+}
+
+static uint64_t file_offset(const struct image *image, uint64_t address)
+{
+    Elf64_Phdr s;
+    for (unsigned i = 0; segment(image, i, &s); i++)
+        if (s.p_type == PT_LOAD && address >= s.p_vaddr && address - s.p_vaddr < s.p_filesz)
+            return s.p_offset + (address - s.p_vaddr);
+    return image->size;
+}
+
+static bool dynamic_entry(const struct image *image, const Elf64_Phdr *dynamic, uint64_t i,
+                          Elf64_Dyn *out)
+{
+    return i < dynamic->p_filesz / sizeof *out &&
+           read_at(image, dynamic->p_offset + i * sizeof *out, out, sizeof *out) &&
+           out->d_tag != DT_NULL;
+}
+
+static void read_dynamic(struct arena *a, const struct image *image, const Elf64_Phdr *dynamic,
+                         struct elf_info *out)
+{
+    enum { LONGEST = 1 << 16, MOST_ENTRIES = 4096 };
+    uint64_t strings = image->size;
+    Elf64_Dyn entry;
+    for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++)
+        if (entry.d_tag == DT_STRTAB)
+            strings = file_offset(image, entry.d_un.d_ptr);
+    for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++) {
+        if ((entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) ||
+            strings >= image->size || entry.d_un.d_val >= image->size - strings)
+            continue;
+        const char *start = image->bytes + strings + entry.d_un.d_val;
+        size_t room = (size_t)(image->bytes + image->size - start);
+        const char *text = str_ndup(a, start, strnlen(start, room < LONGEST ? room : LONGEST));
+        if (entry.d_tag == DT_NEEDED)
+            PUSH(a, out->needed, text);
+        else
+            *(entry.d_tag == DT_RPATH ? &out->rpath : &out->runpath) = text;
+    }
+}
+
+bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out)
+{
+    struct image image = {.bytes = bytes, .size = size};
+    const Elf64_Ehdr *h = &image.header;
+    if (!read_at(&image, 0, &image.header, sizeof image.header) ||
+        memcmp(h->e_ident, ELFMAG, SELFMAG) != 0 || h->e_ident[EI_CLASS] != ELFCLASS64 ||
+        h->e_ident[EI_DATA] != NATIVE_ORDER || (h->e_type != ET_EXEC && h->e_type != ET_DYN))
+        return false;
+    *out = (struct elf_info){.machine = h->e_machine};
+    Elf64_Phdr s;
+    for (unsigned i = 0; segment(&image, i, &s); i++)
+        if (s.p_type == PT_DYNAMIC) {
+            read_dynamic(a, &image, &s, out);
+            break;
+        }
+    return true;
+}
+
+bool elf_read(struct arena *a, const char *path, struct elf_info *out)
+{
+    struct stat st;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    void *bytes = fstat(fd, &st) == 0 && S_ISREG(st.st_mode)
+                      ? mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                      : MAP_FAILED;
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return false;
+    bool ok = elf_parse(a, bytes, (size_t)st.st_size, out);
+    munmap(bytes, (size_t)st.st_size);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* What the dynamic loader reads from an ELF file. */
+#ifndef HPCPKG_BUILD_ELF_H
+#define HPCPKG_BUILD_ELF_H
+
+#include "util/text.h"
+
+struct elf_info {
+    unsigned machine;
+    strs needed;
+    const char *rpath, *runpath; /* NULL if absent */
+};
+
+/* False unless the bytes are a 64-bit program or library of this machine's byte order. */
+bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out);
+bool elf_read(struct arena *a, const char *path, struct elf_info *out);
+
+#endif

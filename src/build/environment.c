@@ -1,0 +1,256 @@
+#include "build/environment.h"
+
+#include "graph/prefix.h"
+#include "graph/target.h"
+#include "util/fs.h"
+#include "util/proc.h"
+
+#include <stdlib.h>
+
+static const char *const INHERITED[] = {"USER", "LOGNAME", "TZ", "SOURCE_DATE_EPOCH"};
+#define SYSTEM_PATH "/usr/bin", "/bin", "/usr/sbin", "/sbin"
+
+/* What we built comes before any external, and the system's own folders are never named: either
+ * could hold an older copy of something that we built. */
+static nodes in_search_order(struct arena *a, nodes list)
+{
+    nodes ordered = {0};
+    for (int external = 0; external < 2; external++)
+        EACH (node, list)
+            if (((*node)->state == NODE_EXTERNAL) == external && !prefix_is_system((*node)->prefix))
+                PUSH(a, ordered, *node);
+    return ordered;
+}
+
+static nodes linked(struct arena *a, const struct node *node)
+{
+    return in_search_order(a, node_closure(a, node, DEP_LINK | DEP_TEST, DEP_LINK));
+}
+
+/* Those that are linked, and the build dependencies that we built, which may be all headers. */
+static nodes searched(struct arena *a, const struct node *node)
+{
+    nodes list = node_closure(a, node, DEP_LINK | DEP_TEST, DEP_LINK);
+    EACH (edge, node->deps)
+        if (!(edge->types & DEP_LINK) && (edge->types & DEP_BUILD) &&
+            edge->node->state != NODE_EXTERNAL)
+            PUSH(a, list, edge->node);
+    return in_search_order(a, list);
+}
+
+static void add_all_once(struct arena *a, strs *list, strs more)
+{
+    EACH (item, more)
+        strs_add_once(a, list, *item);
+}
+
+static strs dirs_of(struct arena *a, nodes list, const char *names)
+{
+    strs dirs = {0};
+    EACH (node, list)
+        add_all_once(a, &dirs, prefix_dirs(a, (*node)->prefix, names));
+    return dirs;
+}
+
+strs environment_prefixes(struct arena *a, const struct node *node)
+{
+    strs prefixes = {0};
+    nodes list = searched(a, node);
+    EACH (dep, list)
+        strs_add_once(a, &prefixes, (*dep)->prefix);
+    return prefixes;
+}
+
+strs environment_rpaths(struct arena *a, const struct node *node)
+{
+    strs dirs = STRS(a, path_join(a, node->prefix, "lib"), path_join(a, node->prefix, "lib64"));
+    add_all_once(a, &dirs, dirs_of(a, linked(a, node), "lib"));
+    /* A compiler outside the system has its own libstdc++ and libgfortran. */
+    const char *cc = node->compiler ? node->compiler->programs[LANG_C] : NULL;
+    const char *home = cc ? path_dir(a, path_dir(a, str_or(path_real(a, cc), cc))) : "/usr";
+    if (!prefix_is_system(home) && !path_within(home, "/usr/lib"))
+        add_all_once(a, &dirs, prefix_dirs(a, home, "lib"));
+    return dirs;
+}
+
+static void add_program_dir(struct arena *a, strs *path, const char *program)
+{
+    const char *dir = program ? path_dir(a, program) : "/bin";
+    if (!strs_has(STRS(a, SYSTEM_PATH), dir))
+        strs_add_once(a, path, dir);
+}
+
+static strs make_path(struct arena *a, const struct plan *plan)
+{
+    const struct node *node = plan->node;
+    nodes tools = in_search_order(a, node_tools(a, node));
+    strs path = {0}, users = path_dirs(a);
+    EACH (tool, tools) {
+        if ((*tool)->program)
+            add_program_dir(a, &path, (*tool)->program);
+        else
+            add_all_once(a, &path, prefix_dirs(a, (*tool)->prefix, "bin sbin"));
+    }
+    add_program_dir(a, &path, node->compiler ? node->compiler->programs[LANG_C] : NULL);
+    EACH (program, plan->programs)
+        if (!path_search(a, path, *program))
+            add_program_dir(a, &path, path_search(a, users, *program));
+    strs_extend(a, &path, STRS(a, SYSTEM_PATH));
+    return path;
+}
+
+static strs prefixed(struct arena *a, const char *flag, strs dirs)
+{
+    strs words = {0};
+    EACH (dir, dirs)
+        PUSH(a, words, str_fmt(a, "%s%s", flag, *dir));
+    return words;
+}
+
+static strs users_flags(const struct node *node, const char *key)
+{
+    const struct choice *flag = choice_find(node->flags, key);
+    return flag ? flag->values : (strs){0};
+}
+
+static void set_list(struct arena *a, strs *env, const char *name, strs words,
+                     const char *separator)
+{
+    if (words.n)
+        env_set(a, env, name, strs_join(a, words, separator));
+}
+
+/* An unset CFLAGS lets configure choose -O2, so a set one has to bring its own. */
+static void set_compile_flags(struct arena *a, struct plan *plan, const char *name, const char *key,
+                              strs cppflags)
+{
+    enum build_system system = plan->node->recipe->build.system;
+    const char *target = target_flag(a, plan->node->target, target_host_arch());
+    strs own = users_flags(plan->node, key), words = {0};
+    bool optimises = false;
+    EACH (word, own)
+        optimises |= str_starts(*word, "-O");
+    if (!optimises && (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target))))
+        PUSH(a, words, "-O2");
+    if (target)
+        PUSH(a, words, target);
+    if (system == BUILD_CMAKE) /* which does not read CPPFLAGS */
+        strs_extend(a, &words, cppflags);
+    strs_extend(a, &words, own);
+    set_list(a, &plan->env, name, words, " ");
+}
+
+static void set_flags(struct arena *a, struct plan *plan)
+{
+    const struct node *node = plan->node;
+    strs cppflags = prefixed(a, "-I", dirs_of(a, searched(a, node), "include"));
+    strs_extend(a, &cppflags, users_flags(node, "cppflags"));
+    env_set(a, &plan->env, "CPPFLAGS", strs_join(a, cppflags, " "));
+    set_compile_flags(a, plan, "CFLAGS", "cflags", cppflags);
+    set_compile_flags(a, plan, "CXXFLAGS", "cxxflags", cppflags);
+    set_compile_flags(a, plan, "FFLAGS", "fflags", cppflags);
+    set_compile_flags(a, plan, "FCFLAGS", "fflags", cppflags);
+
+    /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
+    strs ldflags = prefixed(a, "-L", dirs_of(a, linked(a, node), "lib"));
+    PUSH(a, ldflags, "-Wl,--disable-new-dtags");
+    if (node->recipe->build.system != BUILD_CMAKE)
+        strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, node)));
+    strs_extend(a, &ldflags, users_flags(node, "ldflags"));
+    set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
+    set_list(a, &plan->env, "LIBS", users_flags(node, "ldlibs"), " ");
+    set_list(a, &plan->env, "LDLIBS", users_flags(node, "ldlibs"), " ");
+}
+
+static void set_compilers(struct arena *a, strs *env, const struct compiler *compiler)
+{
+    static const struct {
+        const char *name;
+        enum language language;
+    } variables[] = {
+        {"CC", LANG_C}, {"CXX", LANG_CXX}, {"FC", LANG_FORTRAN}, {"F77", LANG_FORTRAN}};
+    for (size_t i = 0; compiler && i < COUNT(variables); i++)
+        if (compiler->programs[variables[i].language])
+            env_set(a, env, variables[i].name, compiler->programs[variables[i].language]);
+}
+
+static void set_named(struct arena *a, strs *env, const char *kind, const char *name,
+                      const char *value)
+{
+    const char *suffix = str_env_name(a, str_fmt(a, "%s_%s", kind, name));
+    env_set(a, env, str_fmt(a, "HPCPKG_%s", suffix), value);
+}
+
+static void set_facts(struct arena *a, struct plan *plan)
+{
+    const struct node *node = plan->node;
+    nodes deps = node_tools(a, node);
+    env_set(a, &plan->env, "PREFIX", node->prefix);
+    env_set(a, &plan->env, "HPCPKG_VERSION", node->version.text);
+    env_set(a, &plan->env, "HPCPKG_SOURCE", plan->source_dir);
+    EACH (dep, deps)
+        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->prefix);
+    EACH (edge, node->deps)
+        EACH (virtual, edge->virtuals)
+            set_named(a, &plan->env, "dep", *virtual, edge->node->prefix);
+    EACH (choice, node->variants)
+        set_named(a, &plan->env, "variant", choice->name, choice_text(a, choice, ","));
+}
+
+static void change(struct arena *a, strs *env, env_changes changes)
+{
+    EACH (c, changes) {
+        const char *old = env_get(*env, c->name), *value = c->value;
+        if (old && *old && c->action == ENV_PREPEND)
+            value = str_fmt(a, "%s%s%s", value, c->separator, old);
+        if (old && *old && c->action == ENV_APPEND)
+            value = str_fmt(a, "%s%s%s", old, c->separator, value);
+        if (c->action == ENV_UNSET)
+            env_unset(env, c->name);
+        else
+            env_set(a, env, c->name, value);
+    }
+}
+
+/* As a user would run the package, except that no LD_LIBRARY_PATH may help it. */
+static void make_check_env(struct applier *ap, struct plan *plan)
+{
+    struct arena *a = ap->arena;
+    const char *prefix = plan->node->prefix;
+    strs_extend(a, &plan->check_env, plan->env);
+    env_set(a, &plan->check_env, "PATH",
+            str_fmt(a, "%s/bin:%s/sbin:%s", prefix, prefix,
+                    str_or(env_get(plan->env, "PATH"), "/bin")));
+    change(a, &plan->check_env, apply_env(ap, plan->node->recipe->run_env));
+    env_unset(&plan->check_env, "LD_LIBRARY_PATH");
+}
+
+void environment_make(struct applier *ap, struct plan *plan)
+{
+    struct arena *a = ap->arena;
+    const struct node *node = plan->node;
+    strs *env = &plan->env;
+    for (size_t i = 0; i < COUNT(INHERITED); i++)
+        if (getenv(INHERITED[i]))
+            env_set(a, env, INHERITED[i], getenv(INHERITED[i]));
+    set_list(a, env, "PATH", make_path(a, plan), ":");
+    env_set(a, env, "HOME", path_join(a, plan->stage, "home"));
+    env_set(a, env, "TMPDIR", path_join(a, plan->stage, "tmp"));
+    env_set(a, env, "LC_ALL", "C");
+    /* Builds ask git for their revision, and must not find a repository around the root. */
+    env_set(a, env, "GIT_CEILING_DIRECTORIES", plan->stage);
+    set_compilers(a, env, node->compiler);
+    set_flags(a, plan);
+    set_list(a, env, "PKG_CONFIG_PATH",
+             dirs_of(a, searched(a, node), "lib/pkgconfig share/pkgconfig"), ":");
+    set_list(a, env, "CMAKE_PREFIX_PATH", environment_prefixes(a, node), ":");
+    set_list(a, env, "ACLOCAL_PATH",
+             dirs_of(a, in_search_order(a, node_tools(a, node)), "share/aclocal"), ":");
+    set_facts(a, plan);
+    if (node->compiler)
+        change(a, env, apply_env(ap, node->compiler->env));
+    change(a, env, apply_exports(ap));
+    change(a, env, apply_env(ap, node->recipe->build.env));
+    make_check_env(ap, plan);
+    strs_sort(*env);
+}

@@ -1,0 +1,15 @@
+/* The environment of a build. It starts empty: the user's variables never steer a build. */
+#ifndef HPCPKG_BUILD_ENVIRONMENT_H
+#define HPCPKG_BUILD_ENVIRONMENT_H
+
+#include "build/plan.h"
+#include "graph/apply.h"
+
+/* Fills plan->env and plan->check_env, from the plan's folders and programs. */
+void environment_make(struct applier *ap, struct plan *plan);
+/* Where what is built looks for libraries at run time: its own prefix, then its dependencies. */
+strs environment_rpaths(struct arena *a, const struct node *node);
+/* The prefixes that build systems should search, those that we built first. */
+strs environment_prefixes(struct arena *a, const struct node *node);
+
+#endif

@@ -1,0 +1,152 @@
+#include "build/execute.h"
+
+#include "build/audit.h"
+#include "build/checks.h"
+#include "build/file_steps.h"
+#include "build/log_scan.h"
+#include "util/fs.h"
+#include "util/proc.h"
+#include "util/tree.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
+
+struct run {
+    struct arena *arena;
+    const struct execution *e;
+    const struct plan *plan;
+    strs env;
+    int log_fd;
+    const char *phase;
+    struct diag *diag;
+};
+
+static void enter(struct run *r, const char *phase)
+{
+    if (!str_eq(r->phase, phase))
+        r->e->phase(r->e->context, phase);
+    r->phase = phase;
+}
+
+/* What has been written to the log since `offset`, or the end of that. */
+static const char *output_since(struct run *r, off_t offset)
+{
+    off_t end = lseek(r->log_fd, 0, SEEK_END);
+    offset = end - offset > MOST_SCANNED ? end - MOST_SCANNED : offset;
+    char *text = arena_alloc(r->arena, (size_t)(end - offset) + 1);
+    ssize_t got = pread(r->log_fd, text, (size_t)(end - offset), offset);
+    for (ssize_t i = 0; i < got; i++)
+        text[i] = (char)(text[i] ? text[i] : ' ');
+    return text;
+}
+
+/* Zip archives often lose the modes of their files. */
+static bool ready_configure(struct run *r, const char *script)
+{
+    struct stat st;
+    if (lstat(script, &st) != 0) {
+        diag_fail(r->diag, "the source has no `configure`");
+        return diag_hint(r->diag, "if it has to be generated, give the archive `bootstrap: true`");
+    }
+    if (S_ISREG(st.st_mode))
+        chmod(script, st.st_mode | S_IXUSR);
+    return true;
+}
+
+static bool run_command(struct run *r, const struct action *action)
+{
+    struct arena *a = r->arena;
+    const char *program = action->step.argv.at[0];
+    if (str_ends(program, "/configure") && !ready_configure(r, path_join(a, action->dir, program)))
+        return false;
+    off_t start = lseek(r->log_fd, 0, SEEK_END);
+    struct proc p = {
+        .argv = action->step.argv, .env = &r->env, .dir = action->dir, .log_fd = r->log_fd};
+    if (proc_run(a, &p, r->diag))
+        return true;
+    const char *command = str_replace_chars(a, action_text(a, action), "\n", " ");
+    diag_note(r->diag, "$ %.*s%s", WIDEST_COMMAND, command,
+              strlen(command) > WIDEST_COMMAND ? " ..." : "");
+    strs lines = log_first_errors(a, output_since(r, start));
+    EACH (line, lines)
+        diag_note(r->diag, "| %s", *line);
+    return false;
+}
+
+static bool run_actions(struct run *r)
+{
+    EACH (action, r->plan->actions) {
+        enter(r, action->phase);
+        dprintf(r->log_fd, "==> %s, in %s: %s\n", action->phase, action->dir,
+                action_text(r->arena, action));
+        if (action->step.kind == STEP_RUN ? !run_command(r, action)
+                                          : !file_step_run(r->arena, r->plan, action, r->diag))
+            return false;
+    }
+    return true;
+}
+
+static bool check_not_empty(struct run *r)
+{
+    tree_entries entries;
+    if (!tree_list(r->arena, r->plan->node->prefix, &entries, r->diag))
+        return false;
+    EACH (entry, entries)
+        if (!S_ISDIR(entry->mode))
+            return true;
+    return diag_fail(r->diag, "the build put no file in its prefix");
+}
+
+static bool prove(struct run *r)
+{
+    size_t files = 0;
+    enter(r, "audit");
+    if (!audit_install(r->arena, r->plan->node, r->e->root, &files, r->diag))
+        return false;
+    dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", files,
+            plural(files));
+    if (r->plan->checks.n)
+        enter(r, "check");
+    return checks_run(r->arena, r->plan, r->log_fd, r->diag);
+}
+
+static bool make_folders(struct run *r)
+{
+    const struct plan *plan = r->plan;
+    if (!fs_is_dir(plan->source_dir))
+        return diag_fail(r->diag, "the source has no folder %s", plan->source_dir);
+    return fs_make_dirs(plan->build_dir, r->diag) && fs_make_dirs(plan->node->prefix, r->diag) &&
+           fs_make_dirs(path_join(r->arena, plan->stage, "home"), r->diag) &&
+           fs_make_dirs(path_join(r->arena, plan->stage, "tmp"), r->diag);
+}
+
+bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
+{
+    const struct plan *plan = e->plan;
+    struct run r = {.arena = a, .e = e, .plan = plan, .phase = "unpack", .diag = d};
+    bool serial = plan->node->recipe->build.serial;
+    strs_extend(a, &r.env, plan->env);
+    if (!serial)
+        env_set(a, &r.env, "MAKEFLAGS", e->make_flags);
+    env_set(a, &r.env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : e->jobs));
+    if (!fs_make_dirs(path_dir(a, plan->log), d))
+        return false;
+    r.log_fd = open(plan->log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (r.log_fd < 0)
+        return diag_errno(d, "cannot write %s", plan->log);
+    dprintf(r.log_fd, "==> building %s\n%s\n", node_text(a, plan->node), strs_join(a, r.env, "\n"));
+
+    bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) && prove(&r);
+    if (!ok) {
+        dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
+                strs_join(a, d->notes, "\n"));
+        d->message = str_fmt(a, "%s failed: %s", r.phase, d->message);
+        diag_note(d, "log: %s", plan->log);
+        diag_note(d, "build folder: %s", plan->build_dir);
+    }
+    close(r.log_fd);
+    return ok;
+}

@@ -1,0 +1,33 @@
+/* How one package is to be built, as data. Making a plan changes nothing. */
+#ifndef HPCPKG_BUILD_PLAN_H
+#define HPCPKG_BUILD_PLAN_H
+
+#include "graph/node.h"
+
+struct action {
+    const char *phase;
+    struct step step;   /* substituted; a command is always STEP_RUN with an argv */
+    const char *dir;    /* where a command runs, and where a relative path starts */
+    const char *to_dir; /* where a relative `to` starts */
+};
+
+struct plan {
+    const struct node *node;
+    const char *stage; /* holds the source, the build folder, and the build's HOME and TMPDIR */
+    const char *unpack_dir, *source_dir, *build_dir;
+    const char *log;
+    strs programs; /* that the build system itself runs, by their bare names */
+    strs env, check_env;
+    VEC(struct action) actions;
+    checks checks;
+};
+
+/* With `tests`, the package's own suite runs before it is installed. */
+bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
+               struct plan *out, struct diag *d);
+
+/* A shell command, or a line of that kind for what hpcpkg does itself. */
+const char *action_text(struct arena *a, const struct action *action);
+const char *check_text(struct arena *a, const struct check *check);
+
+#endif

@@ -1,0 +1,134 @@
+/* The commands that gather sources: fetch, mirror create and mirror add. */
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/session.h"
+#include "fetch/mirror.h"
+#include "util/fs.h"
+
+/* Resolves the request and fetches its sources. `found` gets the nodes that have one. */
+static bool fetch_all(struct session *s, nodes *found)
+{
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    struct graph graph;
+    if (!session_installer(s, progress_observer(&progress), &in) || !session_resolve(s, &graph))
+        return false;
+    print_warnings(s->diag);
+    EACH (node, graph.all)
+        if (source_exists(&(*node)->source))
+            PUSH(s->arena, *found, *node);
+    in.keep_going = true;
+    bool ok = install_fetch(&in, *found, s->diag);
+    progress_end(&progress);
+    s->interrupted_by = in.interrupted_by;
+    return ok;
+}
+
+static bool print_sources(struct session *s, nodes list, const char *dir)
+{
+    json_t *all = json_array();
+    EACH (each, list) {
+        const struct node *node = *each;
+        json_t *item = json_object();
+        json_put(item, "name", node->name);
+        json_put(item, "version", node->version.text);
+        json_put(item, "sha256", node->source.sha256);
+        json_put(item, "commit", node->source.commit);
+        json_put(item, "path", path_join(s->arena, dir, mirror_file_name(s->arena, &node->source)));
+        json_array_append_new(all, item);
+    }
+    return print_json(s->arena, json_pack("{s:o}", "sources", all));
+}
+
+static bool fetch(struct session *s)
+{
+    nodes list = {0};
+    return fetch_all(s, &list) && (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
+}
+
+const struct command CMD_FETCH = {
+    .name = "fetch",
+    .arguments = "SPEC...",
+    .summary = "Download and verify the sources of a request",
+    .details = "Dependencies are included, so that `install --offline` can follow.",
+    .examples = "fetch ucx+verbs~cuda",
+    .options = OPT(JSON) | OPT(FRESH),
+    .least = 1,
+    .needs = NEEDS_STORE,
+    .run = fetch,
+};
+
+static bool create(struct session *s)
+{
+    const char *dir = path_absolute(s->arena, NULL, s->call.words.at[0]);
+    nodes list = {0};
+    /* The mirror is for a machine that has none of our installs. */
+    s->call.options[OPT_FRESH] = "";
+    PUSH(s->arena, s->sources.mirrors, dir);
+    bool whole = fetch_all(s, &list);
+    struct diag problem = {.arena = s->arena};
+    bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
+    size_t copied = 0;
+    EACH (node, list)
+        if (ok && !s->interrupted_by && sources_cached(&s->sources, &(*node)->source)) {
+            ok = sources_to_mirror(&s->sources, &(*node)->source, dir, &problem);
+            copied += ok;
+        }
+    if (!ok)
+        *s->diag = problem;
+    if (copied)
+        print_status(s->arena, "Mirrored", "%zu of %zu source%s in %s", copied, list.n,
+                     plural(list.n), dir);
+    return whole && ok && (!given(s, OPT_JSON) || print_sources(s, list, dir));
+}
+
+const struct command CMD_MIRROR_CREATE = {
+    .name = "mirror create",
+    .arguments = "DIR SPEC...",
+    .summary = "Gather the sources of a request in a mirror",
+    .details =
+        "Dependencies are included, whether or not they are installed here. DIR may be a mirror already.",
+    .examples = "mirror create ./mirror ucx+verbs~cuda",
+    .options = OPT(JSON) | OPT(FRESH),
+    .least = 2,
+    .before_specs = 1,
+    .needs = NEEDS_STORE,
+    .run = create,
+};
+
+static bool add(struct session *s)
+{
+    struct arena *a = s->arena;
+    strs words = s->call.words, digests = {0};
+    const char *dir = path_absolute(a, NULL, words.at[0]);
+    for (size_t i = 1; i < words.n; i++)
+        if (!fs_exists(words.at[i]) || fs_is_dir(words.at[i]))
+            return diag_input(s->diag, "%s is not a file", words.at[i]);
+    for (size_t i = 1; i < words.n; i++) {
+        const char *sha256;
+        if (!mirror_add_file(dir, words.at[i], &sha256, s->diag))
+            return false;
+        PUSH(a, digests, sha256);
+        if (!given(s, OPT_JSON))
+            printf("%s  %s\n", sha256, words.at[i]);
+    }
+    if (!given(s, OPT_JSON))
+        return true;
+    json_t *all = json_array();
+    EACH (sha256, digests)
+        json_array_append_new(all, json_pack("{s:s, s:o}", "sha256", *sha256, "path",
+                                             json_text(path_join(a, dir, *sha256))));
+    return print_json(a, json_pack("{s:o}", "sources", all));
+}
+
+const struct command CMD_MIRROR_ADD = {
+    .name = "mirror add",
+    .arguments = "DIR FILE...",
+    .summary = "Put source archives in a mirror",
+    .details = "Each is kept under its sha256, which is how a recipe finds it.",
+    .examples = "mirror add ./mirror ucx-1.18.0.tar.gz",
+    .options = OPT(JSON),
+    .least = 2,
+    .before_specs = 1,
+    .run = add,
+};

@@ -1,0 +1,96 @@
+/* The commands that look up installs: find, location and log. */
+#include "cli/output.h"
+#include "cli/session.h"
+#include "graph/json.h"
+#include "store/record.h"
+#include "util/fs.h"
+
+enum { LARGEST_LOG = 1 << 30 };
+
+static bool find(struct session *s)
+{
+    struct arena *a = s->arena;
+    struct spec query;
+    if (!session_spec(s, &query))
+        return false;
+    nodes matches = session_matches(s, &query, false);
+    if (given(s, OPT_JSON)) {
+        struct graph graph = graph_from_roots(a, matches);
+        return print_json(a, graph_to_json(a, &graph));
+    }
+    EACH (node, matches)
+        printf("%s  %s\n",
+               styled(a, stdout, STYLE_DIM, str_fmt(a, "%.*s", SHORT_HASH, (*node)->hash)),
+               node_text(a, *node));
+    if (!matches.n && is_terminal(stderr))
+        fprintf(stderr, "no install in %s%s\n", s->root, query.terms.n ? " fits" : "");
+    return true;
+}
+
+const struct command CMD_FIND = {
+    .name = "find",
+    .arguments = "[SPEC...]",
+    .summary = "List what is installed",
+    .details = "With specs, it lists the installs that fit one of them. Externals are not listed.",
+    .examples = "find\nfind ucx+verbs ^numactl",
+    .options = OPT(JSON),
+    .needs = NEEDS_STORE,
+    .run = find,
+};
+
+static json_t *one_fact(const struct node *node, const char *key, const char *value)
+{
+    json_t *object = json_object();
+    json_put(object, "name", node->name);
+    json_put(object, "hash", node->hash);
+    json_put(object, key, value);
+    return object;
+}
+
+static bool location(struct session *s)
+{
+    struct node *node;
+    if (!session_one_install(s, &node))
+        return false;
+    if (given(s, OPT_JSON))
+        return print_json(s->arena, one_fact(node, "prefix", node->prefix));
+    puts(node->prefix);
+    return true;
+}
+
+const struct command CMD_LOCATION = {
+    .name = "location",
+    .arguments = "SPEC",
+    .summary = "Print the prefix of an install",
+    .details = "The spec has to fit exactly one.",
+    .examples = "location ucx",
+    .options = OPT(JSON),
+    .least = 1,
+    .needs = NEEDS_STORE,
+    .run = location,
+};
+
+static bool log_of(struct session *s)
+{
+    struct node *node;
+    struct buf text = {.arena = s->arena};
+    if (!session_one_install(s, &node) ||
+        !fs_read(record_log_path(s->arena, node->prefix), LARGEST_LOG, &text, s->diag))
+        return false;
+    if (given(s, OPT_JSON))
+        return print_json(s->arena, one_fact(node, "log", buf_text(&text)));
+    fwrite(buf_text(&text), 1, text.n, stdout);
+    return true;
+}
+
+const struct command CMD_LOG = {
+    .name = "log",
+    .arguments = "SPEC",
+    .summary = "Print the build log of an install",
+    .details = "The log of a build that failed stays in ROOT/logs.",
+    .examples = "log ucx",
+    .options = OPT(JSON),
+    .least = 1,
+    .needs = NEEDS_STORE,
+    .run = log_of,
+};

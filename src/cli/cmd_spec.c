@@ -1,0 +1,29 @@
+#include "cli/output.h"
+#include "cli/session.h"
+#include "cli/tree.h"
+#include "graph/json.h"
+
+static bool run(struct session *s)
+{
+    struct graph graph;
+    if (!session_resolve(s, &graph))
+        return false;
+    if (given(s, OPT_JSON))
+        return print_json(s->arena, graph_to_json(s->arena, &graph));
+    print_spec_tree(s->arena, &graph);
+    return true;
+}
+
+const struct command CMD_SPEC = {
+    .name = "spec",
+    .arguments = "SPEC...",
+    .summary = "Show what a request resolves to",
+    .details =
+        "Each package is shown once, marked `build`, `installed` or `external`, with its hash "
+        "and any choices that are not its defaults.",
+    .examples = "spec ucx+verbs~cuda\nspec --json ucx@1.18 ^numactl@2.0.16",
+    .options = OPT(JSON) | OPT(FRESH),
+    .least = 1,
+    .needs = NEEDS_STORE,
+    .run = run,
+};

@@ -1,0 +1,166 @@
+/* The tables, and reading a command line against them. */
+#include "cli/command.h"
+
+#include <ctype.h>
+
+const struct option_info OPTIONS[OPT_COUNT] = {
+    [OPT_ROOT] = {"root", 0, "DIR", "the store; else $HPCPKG_ROOT or ~/.local/share/hpcpkg"},
+    [OPT_CONFIG] = {"config", 0, "FILE", "read this configuration last"},
+    [OPT_OFFLINE] = {"offline", 0, NULL, "use no network, and only versions that are at hand"},
+    [OPT_HELP] = {"help", 'h', NULL, "show help"},
+    [OPT_VERSION] = {"version", 0, NULL, "show the version of hpcpkg"},
+    [OPT_JSON] = {"json", 0, NULL, "print the result as JSON"},
+    [OPT_FRESH] = {"fresh", 0, NULL, "resolve as if nothing were installed"},
+    [OPT_JOBS] = {"jobs", 'j', "N", "run N jobs in all; the default is one for each CPU"},
+    [OPT_DRY_RUN] = {"dry-run", 0, NULL, "print the plan, and change nothing"},
+    [OPT_KEEP_GOING] = {"keep-going", 0, NULL, "after a failure, go on with what does not need it"},
+    [OPT_TEST] = {"test", 0, NULL, "run the own test suites of the packages named"},
+    [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
+    [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
+    [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
+    [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
+    [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
+};
+
+const struct command *const COMMANDS[] = {&CMD_INSTALL,    &CMD_UNINSTALL,   &CMD_SPEC,
+                                          &CMD_WHY,        &CMD_GRAPH,       &CMD_LIST,
+                                          &CMD_INFO,       &CMD_FIND,        &CMD_LOCATION,
+                                          &CMD_LOG,        &CMD_FETCH,       &CMD_MIRROR_CREATE,
+                                          &CMD_MIRROR_ADD, &CMD_MODULE_NAME, &CMD_MODULE_REFRESH,
+                                          &CMD_LINT,       &CMD_HELP,        NULL};
+
+static size_t name_words(const struct command *command)
+{
+    return strchr(command->name, ' ') ? 2 : 1;
+}
+
+static const struct command *match_command(struct arena *a, strs words)
+{
+    for (const struct command *const *c = COMMANDS; *c; c++) {
+        strs first = {.at = words.at, .n = name_words(*c)};
+        if (first.n <= words.n && str_eq(strs_join(a, first, " "), (*c)->name))
+            return *c;
+    }
+    return NULL;
+}
+
+bool command_find(struct arena *a, strs words, const struct command **out, struct diag *d)
+{
+    if ((*out = match_command(a, words)))
+        return true;
+    strs firsts = {0}, seconds = {0};
+    for (const struct command *const *c = COMMANDS; *c; c++) {
+        strs name = str_split(a, (*c)->name, " ");
+        strs_add_once(a, &firsts, name.at[0]);
+        if (name.n > 1 && str_eq(name.at[0], words.at[0]))
+            PUSH(a, seconds, name.at[1]);
+    }
+    if (seconds.n) {
+        diag_input(d, "`%s` is followed by %s", words.at[0], strs_phrase(a, seconds, "or", 8));
+        return words.n > 1 ? diag_suggest(d, words.at[1], seconds, NULL) : false;
+    }
+    diag_input(d, "there is no command `%s`", words.at[0]);
+    return diag_suggest(d, words.at[0], firsts, "commands");
+}
+
+struct parser {
+    struct arena *arena;
+    struct diag *diag;
+    struct invocation *out;
+    strs argv;
+    size_t next;
+};
+
+static bool set_option(struct parser *p, size_t id, const char *attached)
+{
+    const struct option_info *option = &OPTIONS[id];
+    if (!option->value && attached)
+        return diag_input(p->diag, "--%s takes no value", option->name);
+    if (option->value && !attached && p->next < p->argv.n)
+        attached = p->argv.at[p->next++];
+    if (option->value && (!attached || !*attached))
+        return diag_input(p->diag, "--%s needs a value: --%s %s", option->name, option->name,
+                          option->value);
+    p->out->options[id] = str_or(attached, "");
+    return true;
+}
+
+static bool in_specs(const struct parser *p)
+{
+    const struct command *command = match_command(p->arena, p->out->words);
+    return command && p->out->words.n > name_words(command) + command->before_specs;
+}
+
+static bool parse_long(struct parser *p, const char *word)
+{
+    const char *equals = strchrnul(word, '='),
+               *name = str_ndup(p->arena, word, (size_t)(equals - word));
+    strs known = {0};
+    for (size_t id = 0; id < OPT_COUNT; id++) {
+        PUSH(p->arena, known, str_fmt(p->arena, "--%s", OPTIONS[id].name));
+        if (str_eq(name, known.at[id]))
+            return set_option(p, id, *equals ? equals + 1 : NULL);
+    }
+    diag_input(p->diag, "there is no option %s", name);
+    diag_suggest(p->diag, name, known, NULL);
+    if (!p->diag->hints.n && in_specs(p))
+        diag_hint(p->diag, "to turn a variant off write -%s, or ~~%s for the dependencies too",
+                  name + 2, name + 2);
+    return false;
+}
+
+/* After the first spec, only -y, -j, -f and -h are options; -cuda turns a variant off. */
+static bool parse_short(struct parser *p, const char *word)
+{
+    for (size_t id = 0; id < OPT_COUNT; id++) {
+        bool has_number = OPTIONS[id].value && isdigit((unsigned char)word[2]);
+        if (word[1] == OPTIONS[id].letter && (!word[2] || has_number))
+            return set_option(p, id, word[2] ? word + 2 : NULL);
+    }
+    if (!in_specs(p) || str_eq(word, "-f")) {
+        diag_input(p->diag, "there is no option %s", word);
+        return word[2]
+                   ? diag_hint(p->diag, "a variant is turned off after its package, as in `ucx %s`",
+                               word)
+                   : false;
+    }
+    PUSH(p->arena, p->out->words, word);
+    return true;
+}
+
+static bool check_usage(const struct invocation *in, struct diag *d)
+{
+    const struct command *c = in->command;
+    for (size_t id = 0; id < OPT_COUNT; id++)
+        if (in->options[id] && !((c->options | GLOBAL_OPTIONS) & (1U << id))) {
+            diag_input(d, "`%s` has no option --%s", c->name, OPTIONS[id].name);
+            return diag_hint(d, "see `hpcpkg %s --help`", c->name);
+        }
+    if (in->words.n >= c->least && (*c->arguments || !in->words.n) &&
+        (!c->most || in->words.n <= c->most))
+        return true;
+    diag_input(d, "`%s` takes %s", c->name, *c->arguments ? c->arguments : "no arguments");
+    return diag_hint(d, "for example: hpcpkg %.*s", (int)strcspn(c->examples, "\n"), c->examples);
+}
+
+bool command_line_parse(struct arena *a, strs argv, struct invocation *out, struct diag *d)
+{
+    struct parser p = {a, d, out, argv, 0};
+    *out = (struct invocation){0};
+    for (bool options = true; p.next < argv.n;) {
+        const char *word = argv.at[p.next++];
+        if (options && str_eq(word, "--"))
+            options = false;
+        else if (!options || word[0] != '-' || !word[1])
+            PUSH(a, out->words, word);
+        else if (!(word[1] == '-' ? parse_long(&p, word) : parse_short(&p, word)))
+            return false;
+    }
+    if (!out->words.n || out->options[OPT_VERSION])
+        return true;
+    if (!command_find(a, out->words, &out->command, d))
+        return out->options[OPT_HELP] && out->words.n == 1 && !d->hints.n;
+    size_t used = name_words(out->command);
+    out->words = (strs){out->words.at + used, out->words.n - used, out->words.n - used};
+    return out->options[OPT_HELP] || check_usage(out, d);
+}

@@ -1,0 +1,77 @@
+/* Commands and options. Parsing, help and the reference page all come from these tables. */
+#ifndef HPCPKG_CLI_COMMAND_H
+#define HPCPKG_CLI_COMMAND_H
+
+#include "util/diag.h"
+
+#define HPCPKG_VERSION "0.1.0"
+
+enum option_id {
+    OPT_ROOT,
+    OPT_CONFIG,
+    OPT_OFFLINE,
+    OPT_HELP,
+    OPT_VERSION,
+    OPT_JSON,
+    OPT_FRESH,
+    OPT_JOBS,
+    OPT_DRY_RUN,
+    OPT_KEEP_GOING,
+    OPT_TEST,
+    OPT_YES,
+    OPT_DEPENDENTS,
+    OPT_ALL,
+    OPT_DOT,
+    OPT_MARKDOWN,
+    OPT_COUNT
+};
+
+#define OPT(name) (1U << OPT_##name)
+enum { GLOBAL_OPTIONS = OPT(ROOT) | OPT(CONFIG) | OPT(OFFLINE) | OPT(HELP) | OPT(VERSION) };
+
+struct option_info {
+    const char *name;
+    char letter;
+    const char *value; /* what it takes, or NULL */
+    const char *help;
+};
+
+extern const struct option_info OPTIONS[OPT_COUNT];
+
+struct session;
+
+/* What has to be opened before a command runs. Each includes those before it. */
+enum command_needs { NEEDS_NOTHING, NEEDS_RECIPES, NEEDS_STORE };
+
+struct command {
+    const char *name; /* one word or two */
+    const char *arguments, *summary, *details;
+    const char *examples; /* a line each, without the program's name */
+    unsigned options;
+    size_t least, most;  /* arguments; 0 for `most` is any number */
+    size_t before_specs; /* arguments that are not specs */
+    enum command_needs needs;
+    bool (*run)(struct session *s);
+};
+
+/* NULL-terminated. */
+extern const struct command *const COMMANDS[];
+
+struct invocation {
+    const struct command *command;  /* NULL if there was none */
+    const char *options[OPT_COUNT]; /* NULL if not given; empty for one that takes no value */
+    strs words;
+};
+
+bool command_line_parse(struct arena *a, strs argv, struct invocation *out, struct diag *d);
+/* The command whose name the words start with. */
+bool command_find(struct arena *a, strs words, const struct command **out, struct diag *d);
+
+void help_overview(void);
+void help_command(struct arena *a, const struct command *command);
+
+extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
+    CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
+    CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_LINT, CMD_HELP;
+
+#endif

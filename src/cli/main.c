@@ -1,0 +1,58 @@
+#include "cli/output.h"
+#include "cli/session.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Otherwise a log or a lock could be opened as standard output. */
+static void fill_standard_streams(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool run(struct session *s, strs argv)
+{
+    if (!command_line_parse(s->arena, argv, &s->call, s->diag))
+        return false;
+    const struct command *command = s->call.command;
+    if (given(s, OPT_VERSION)) {
+        puts("hpcpkg " HPCPKG_VERSION);
+    } else if (given(s, OPT_HELP) && command) {
+        help_command(s->arena, command);
+    } else if (given(s, OPT_HELP)) {
+        help_overview();
+    } else if (!command) {
+        diag_input(s->diag, "no command was given");
+        return diag_hint(s->diag, "try `hpcpkg install ucx`, or `hpcpkg --help` for the commands");
+    } else {
+        return session_open(s, command->needs) && command->run(s);
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = {0};
+    struct diag diag = {.arena = &arena};
+    struct session session = {.arena = &arena, .diag = &diag};
+    fill_standard_streams();
+    signal(SIGCHLD, SIG_DFL);
+    bool ok = run(&session, strs_from(&arena, (const char *const *)argv + (argc > 0)));
+    if (ok && (fflush(stdout) != 0 || ferror(stdout)))
+        ok = diag_errno(&diag, "cannot write the output");
+    session_close(&session);
+    print_warnings(&diag);
+    if (!ok && diag.message)
+        print_error(&diag, NULL);
+    int status = ok ? 0 : diag.kind ? (int)diag.kind : DIAG_FAILED;
+    arena_free(&arena);
+    /* Dying of the signal tells a calling shell script to stop too. */
+    if (session.interrupted_by)
+        raise(session.interrupted_by);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* Printing. Data goes to standard output; progress and errors go to standard error. */
+#ifndef HPCPKG_CLI_OUTPUT_H
+#define HPCPKG_CLI_OUTPUT_H
+
+#include "graph/node.h"
+#include "util/json.h"
+
+#include <stdio.h>
+
+enum style {
+    STYLE_BOLD = 1,
+    STYLE_DIM = 2,
+    STYLE_RED = 31,
+    STYLE_GREEN,
+    STYLE_YELLOW,
+    STYLE_CYAN = 36
+};
+
+/* Whether the stream is a terminal that can be redrawn. */
+bool is_terminal(FILE *stream);
+/* `text` in colour, if the stream is a terminal and NO_COLOR is not set. */
+const char *styled(struct arena *a, FILE *stream, enum style style, const char *text);
+
+/* Prints and frees the value. Returns true, for a command to end on. */
+bool print_json(struct arena *a, json_t *value);
+/* `about` may be NULL. */
+void print_error(const struct diag *d, const char *about);
+/* Prints the warnings gathered so far, and forgets them. */
+void print_warnings(struct diag *d);
+/* A line of progress: a verb, right-aligned, and the rest. */
+void print_status(struct arena *a, const char *verb, const char *format, ...) PRINTF_LIKE(3);
+
+const char *seconds_text(struct arena *a, double seconds);
+const char *bytes_text(struct arena *a, double bytes);
+
+#endif

@@ -1,0 +1,123 @@
+#include "cli/progress.h"
+
+#include "cli/output.h"
+#include "util/proc.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+struct activity {
+    const struct node *node;
+    const char *phase;
+    double started, done, total;
+};
+
+static struct activity *activity_for(struct progress *p, const struct node *node)
+{
+    EACH (activity, p->activities)
+        if (activity->node == node)
+            return activity;
+    PUSH(p->arena, p->activities, {.node = node, .phase = "", .started = proc_clock()});
+    return &p->activities.at[p->activities.n - 1];
+}
+
+static void drop_activity(struct progress *p, const struct node *node)
+{
+    size_t kept = 0;
+    EACH (activity, p->activities)
+        if (activity->node != node)
+            p->activities.at[kept++] = *activity;
+    p->activities.n = kept;
+}
+
+void progress_end(struct progress *p)
+{
+    if (p->lines_drawn)
+        fprintf(stderr, "\033[%zuA\033[J", p->lines_drawn);
+    p->lines_drawn = 0;
+}
+
+static const char *verb_for(const char *phase)
+{
+    return str_eq(phase, "fetch") ? "Fetching" : "Building";
+}
+
+static const char *activity_text(struct arena *a, const struct activity *activity)
+{
+    long seconds = (long)(proc_clock() - activity->started);
+    const char *detail = activity->phase;
+    if (str_eq(detail, "fetch"))
+        detail = activity->total > 0 ? str_fmt(a, "%s of %s", bytes_text(a, activity->done),
+                                               bytes_text(a, activity->total))
+                                     : bytes_text(a, activity->done);
+    return str_fmt(a, "%s  %s  %ld:%02ld", node_label(a, activity->node), detail, seconds / 60,
+                   seconds % 60);
+}
+
+/* A line that wrapped or scrolled away could not be wiped again. */
+static void draw(struct progress *p, struct arena *a)
+{
+    enum { VERB_WIDTH = 13, SPARE_ROWS = 3 };
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    int width = (size.ws_col > VERB_WIDTH ? size.ws_col : 80) - VERB_WIDTH;
+    size_t rows = (size.ws_row > SPARE_ROWS ? size.ws_row : 24U) - SPARE_ROWS;
+    progress_end(p);
+    for (size_t i = 0; i < p->activities.n && i < rows; i++, p->lines_drawn++)
+        print_status(a, verb_for(p->activities.at[i].phase), "%.*s", width,
+                     activity_text(a, &p->activities.at[i]));
+    if (p->lines_drawn && p->total > 1) {
+        print_status(a, "Done", "%.*s", width, str_fmt(a, "%zu of %zu", p->done, p->total));
+        p->lines_drawn++;
+    }
+    p->drawn_at = proc_clock();
+}
+
+/* What stays on the screen. */
+static void report(struct progress *p, struct arena *a, const struct event *e)
+{
+    const char *label = e->node ? node_label(a, e->node) : "the store";
+    progress_end(p);
+    drop_activity(p, e->node);
+    p->done += e->kind == EVENT_INSTALLED;
+    if (e->kind == EVENT_WAITING)
+        print_status(a, "Waiting", "for %s, which is held by %s", label, e->text);
+    else if (e->kind == EVENT_FETCHED)
+        print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
+    else if (e->kind == EVENT_INSTALLED && e->text)
+        print_status(a, "Found", "%s, which another hpcpkg has installed", label);
+    else if (e->kind == EVENT_INSTALLED)
+        print_status(a, "Installed", "%s in %s", label, seconds_text(a, e->seconds));
+    else if (e->kind == EVENT_SKIPPED)
+        print_status(a, "Skipped", "%s, which needs %s", label, e->text);
+    else
+        print_error(e->diag, label);
+}
+
+static void notify(void *context, const struct event *e)
+{
+    struct progress *p = context;
+    struct arena scratch = {0};
+    bool live = is_terminal(stderr);
+    if (e->kind == EVENT_PHASE) {
+        activity_for(p, e->node)->phase = e->text;
+        if (!live && str_eq(e->text, "fetch"))
+            print_status(&scratch, verb_for(e->text), "%s", node_label(&scratch, e->node));
+        else if (!live)
+            print_status(&scratch, verb_for(e->text), "%s  %s", node_label(&scratch, e->node),
+                         e->text);
+    } else if (e->kind == EVENT_BYTES) {
+        activity_for(p, e->node)->done = e->done;
+        activity_for(p, e->node)->total = e->total;
+    } else if (e->kind != EVENT_TICK) {
+        report(p, &scratch, e);
+    }
+    if (live && (!p->lines_drawn || proc_clock() - p->drawn_at >= 0.1))
+        draw(p, &scratch);
+    arena_free(&scratch);
+}
+
+struct observer progress_observer(struct progress *p)
+{
+    return (struct observer){notify, p};
+}

@@ -1,0 +1,208 @@
+#include "cli/session.h"
+
+#include "graph/match.h"
+#include "host/platform.h"
+#include "util/cache.h"
+#include "util/fs.h"
+
+#include <stdlib.h>
+
+enum { MOST_JOBS = 4096 };
+
+/* Beside an installed program, or at the top of the checkout that it was built in. */
+static const char *find_builtin_recipes(struct arena *a)
+{
+    static const char *const places[] = {"../share/hpcpkg/recipes", "../recipes", "../../recipes"};
+    const char *self = path_real(a, "/proc/self/exe");
+    for (size_t i = 0; self && i < COUNT(places); i++) {
+        const char *dir = path_absolute(a, path_dir(a, self), places[i]);
+        if (fs_exists(path_join(a, dir, "repo.yaml")))
+            return dir;
+    }
+    return NULL;
+}
+
+static bool find_root(struct session *s)
+{
+    const char *root = s->call.options[OPT_ROOT], *home = getenv("HOME");
+    if (!root)
+        root = getenv("HPCPKG_ROOT");
+    if ((!root || !*root) && (!home || !*home))
+        return diag_input(s->diag, "HOME is not set, so give a root with --root or HPCPKG_ROOT");
+    s->root = path_absolute(s->arena, NULL, root && *root ? root : "~/.local/share/hpcpkg");
+    return true;
+}
+
+static bool read_config(struct session *s)
+{
+    struct arena *a = s->arena;
+    const char *const optional[] = {"/etc/hpcpkg/config.yaml",
+                                    path_join(a, s->root, "config.yaml")};
+    config_init(a, &s->config);
+    for (size_t i = 0; i < COUNT(optional); i++)
+        if (fs_exists(optional[i]) && !config_merge_file(a, &s->config, optional[i], s->diag))
+            return false;
+    return !given(s, OPT_CONFIG) ||
+           config_merge_file(a, &s->config, path_absolute(a, NULL, s->call.options[OPT_CONFIG]),
+                             s->diag);
+}
+
+bool session_open(struct session *s, enum command_needs needs)
+{
+    struct arena *a = s->arena;
+    if (needs == NEEDS_NOTHING)
+        return true;
+    if (!find_root(s) || !read_config(s) ||
+        !repos_open(a, s->config.repos, find_builtin_recipes(a),
+                    cache_dir(a, path_join(a, s->root, "cache")), &s->repos, s->diag))
+        return false;
+    host_open(a, &s->repos, &s->config, &s->host);
+    s->sources = (struct sources){.arena = a,
+                                  .cache = path_join(a, s->root, "downloads"),
+                                  .mirrors = s->config.mirrors,
+                                  .ca_file = s->config.ca_file,
+                                  .offline = given(s, OPT_OFFLINE)};
+    return needs == NEEDS_RECIPES || store_open(a, s->root, s->host.os, &s->store, s->diag);
+}
+
+void session_close(struct session *s)
+{
+    host_close(&s->host);
+    store_close(&s->store);
+}
+
+bool session_spec(struct session *s, struct spec *out)
+{
+    size_t skipped = s->call.command->before_specs;
+    strs words = {.at = s->call.words.at + skipped, .n = s->call.words.n - skipped};
+    return spec_parse(s->arena, spec_join_words(s->arena, words), out, s->diag);
+}
+
+struct world session_world(struct session *s)
+{
+    return (struct world){&s->repos,   &s->config,          &s->host,          &s->store,
+                          &s->sources, given(s, OPT_FRESH), given(s, OPT_TEST)};
+}
+
+/* A misspelt name under `packages` would otherwise do nothing, in silence. */
+static void warn_of_unknown_packages(struct session *s)
+{
+    EACH (package, s->config.packages) {
+        const struct recipe *recipe;
+        struct diag d = {.arena = s->arena};
+        const char *name = package->name;
+        if (str_eq(name, CONFIG_ALL) || repos_holder(&s->repos, name) ||
+            repos_providers(s->arena, &s->repos, name).n || host_compiler_recipe(&s->host, name))
+            continue;
+        repos_need(&s->repos, name, &recipe, &d);
+        diag_warn(s->diag, "%s:%u: %s; %s", package->loc.file, package->loc.line, d.message,
+                  d.hints.n ? d.hints.at[0] : "its settings do nothing");
+    }
+}
+
+bool session_resolve(struct session *s, struct graph *out)
+{
+    struct spec request;
+    struct world world = session_world(s);
+    if (!session_spec(s, &request) || !repos_open_index(&s->repos, s->diag))
+        return false;
+    warn_of_unknown_packages(s);
+    if (!resolve(s->arena, &world, &request, out, s->diag))
+        return false;
+    EACH (node, out->all)
+        if ((*node)->recipe_changed)
+            diag_warn(
+                s->diag,
+                "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
+                node_id(s->arena, *node));
+    return true;
+}
+
+bool session_installer(struct session *s, struct observer observer, struct installer *out)
+{
+    const char *text = s->call.options[OPT_JOBS];
+    char *end = NULL;
+    long jobs = text ? strtol(text, &end, 10) : (long)platform_cpu_count(s->arena);
+    if (text && (*end || jobs < 1 || jobs > MOST_JOBS))
+        return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", MOST_JOBS, text);
+    *out = (struct installer){.arena = s->arena,
+                              .store = &s->store,
+                              .sources = &s->sources,
+                              .host = &s->host,
+                              .config = &s->config,
+                              .observer = observer,
+                              .jobs = (unsigned)jobs,
+                              .keep_going = given(s, OPT_KEEP_GOING),
+                              .tests = given(s, OPT_TEST)};
+    return true;
+}
+
+nodes session_matches(struct session *s, const struct spec *query, bool broken)
+{
+    size_t roots = 0;
+    EACH (term, query->terms)
+        roots += !term->caret;
+    /* Most queries name one package, and then the rest of the store need not be read. */
+    const char *name = roots == 1 && !query->terms.at[0].caret ? query->terms.at[0].name : NULL;
+    nodes all = store_installs(&s->store, name, broken), found = {0};
+    if (name && !all.n)
+        all = store_installs(&s->store, NULL, broken);
+    EACH (node, all)
+        if (node_satisfies(s->arena, *node, query))
+            PUSH(s->arena, found, *node);
+    return found;
+}
+
+/* What tells one match from the others: its own spec, and the dependencies that differ. */
+static const char *distinguish(struct arena *a, const struct node *node, nodes matches)
+{
+    struct buf b = {.arena = a};
+    buf_fmt(&b, "/%.*s  %s", SHORT_HASH, node->hash, node_text(a, node));
+    EACH (edge, node->deps) {
+        bool differs = false;
+        EACH (other, matches) {
+            const struct edge *theirs = node_edge(*other, edge->node->name);
+            differs |= str_eq((*other)->name, node->name) &&
+                       (!theirs || !str_eq(theirs->node->hash, edge->node->hash));
+        }
+        if (differs)
+            buf_fmt(&b, " ^%s", node_id(a, edge->node));
+    }
+    return buf_text(&b);
+}
+
+bool session_need_one(struct session *s, const struct spec *query, nodes matches)
+{
+    struct arena *a = s->arena;
+    const char *text = spec_text(a, query), *name = query->terms.n ? query->terms.at[0].name : NULL;
+    if (matches.n == 1)
+        return true;
+    if (matches.n) {
+        diag_input(s->diag, "`%s` fits %zu installs", text, matches.n);
+        EACH (node, matches)
+            diag_note(s->diag, "%s", distinguish(a, *node, matches));
+        return diag_hint(s->diag, "name one by its hash, as in `/%.*s`", SHORT_HASH,
+                         matches.at[0]->hash);
+    }
+    nodes others = name ? store_installs(&s->store, name, false) : (nodes){0};
+    const struct recipe *recipe = NULL;
+    if (name && !others.n && repos_open_index(&s->repos, s->diag) &&
+        !repos_providers(a, &s->repos, name).n && !repos_need(&s->repos, name, &recipe, s->diag))
+        return false;
+    diag_fail(s->diag, "no install fits `%s`", text);
+    EACH (node, others)
+        diag_note(s->diag, "there is %s", distinguish(a, *node, others));
+    return false;
+}
+
+bool session_one_install(struct session *s, struct node **out)
+{
+    struct spec query;
+    if (!session_spec(s, &query))
+        return false;
+    nodes matches = session_matches(s, &query, false);
+    if (!session_need_one(s, &query, matches))
+        return false;
+    *out = matches.at[0];
+    return true;
+}

@@ -1,0 +1,44 @@
+/* One run of the program: its command line, and what has been opened for it. */
+#ifndef HPCPKG_CLI_SESSION_H
+#define HPCPKG_CLI_SESSION_H
+
+#include "cli/command.h"
+#include "install/install.h"
+#include "resolver/resolver.h"
+
+struct session {
+    struct arena *arena;
+    struct diag *diag;
+    struct invocation call;
+    const char *root;
+    struct config config;
+    struct repos repos;
+    struct host host;
+    struct store store;
+    struct sources sources;
+    int interrupted_by;
+};
+
+static inline bool given(const struct session *s, enum option_id id)
+{
+    return s->call.options[id];
+}
+
+bool session_open(struct session *s, enum command_needs needs);
+void session_close(struct session *s);
+
+/* The arguments that are specs, as one spec. */
+bool session_spec(struct session *s, struct spec *out);
+struct world session_world(struct session *s);
+/* Resolves the command line's specs. */
+bool session_resolve(struct session *s, struct graph *out);
+bool session_installer(struct session *s, struct observer observer, struct installer *out);
+
+/* The installs that fit a query. With `broken`, also those that are no longer whole. */
+nodes session_matches(struct session *s, const struct spec *query, bool broken);
+/* Fails unless there is exactly one, saying what there is and how they differ. */
+bool session_need_one(struct session *s, const struct spec *query, nodes matches);
+/* The one install that the command line names. */
+bool session_one_install(struct session *s, struct node **out);
+
+#endif

@@ -1,0 +1,50 @@
+/* Site and user configuration. docs/configuration.md describes each key. */
+#ifndef HPCPKG_CONFIG_CONFIG_H
+#define HPCPKG_CONFIG_CONFIG_H
+
+#include "recipe/repos.h"
+
+/* The name under `packages` that stands for every package. */
+#define CONFIG_ALL "all"
+
+struct config_spec {
+    struct spec spec;
+    struct loc loc;
+};
+typedef VEC(struct config_spec) config_specs;
+
+struct external {
+    struct term term;
+    const char *prefix;
+    env_changes env; /* what its programs need in order to run */
+    struct loc loc;
+};
+
+struct package_config {
+    const char *name;
+    config_specs require, prefer;
+    strs args;
+    VEC(struct external) externals;
+    enum truth buildable, detect;
+    struct loc loc, buildable_loc;
+};
+
+struct config {
+    strs repos;   /* folders, and the word `builtin` */
+    strs mirrors; /* folders and URLs */
+    provider_orders providers;
+    VEC(struct package_config) packages;
+    const char *ca_file;
+    bool no_openhpc_variables, no_library_path;
+};
+
+/* Sets the defaults. */
+void config_init(struct arena *a, struct config *config);
+/* Merges one file over what is there: maps by key, while lists are replaced. */
+bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d);
+/* Never NULL: a package that is not mentioned has empty settings. */
+const struct package_config *config_package(const struct config *config, const char *name);
+/* Where the first `prefer` that bears on a package is written. */
+struct loc config_preference(const struct config *config, const char *name);
+
+#endif

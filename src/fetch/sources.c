@@ -1,0 +1,214 @@
+#include "fetch/sources.h"
+
+#include "fetch/download.h"
+#include "fetch/git.h"
+#include "fetch/mirror.h"
+#include "fetch/unpack.h"
+#include "util/fs.h"
+#include "util/sha256.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+struct source source_from_archive(struct arena *a, const struct archive *archive)
+{
+    struct source source = {archive->sha256, archive->urls, archive->git, archive->commit, NULL};
+    if (archive->tag)
+        source.ref = str_fmt(a, "refs/tags/%s", archive->tag);
+    else if (archive->branch)
+        source.ref = str_fmt(a, "refs/heads/%s", archive->branch);
+    return source;
+}
+
+/* The cache's or a local mirror's file of that name, or NULL. */
+static const char *find_locally(const struct sources *s, const char *name)
+{
+    for (size_t i = 0; i <= s->mirrors.n; i++) {
+        const char *dir = i ? url_local_path(s->arena, s->mirrors.at[i - 1]) : s->cache;
+        const char *path = dir ? path_join(s->arena, dir, name) : NULL;
+        if (path && fs_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
+static const char *read_commit(struct arena *a, const char *path)
+{
+    const char *text = path ? fs_read_or_null(a, path) : NULL;
+    return text && str_is_hex(str_trim(a, text), 40) ? str_trim(a, text) : NULL;
+}
+
+static const char *remembered_commit(const struct sources *s, const struct source *source)
+{
+    return read_commit(s->arena, find_locally(s, mirror_ref_name(s->arena, source)));
+}
+
+static bool is_local(struct arena *a, const char *url)
+{
+    const char *path = url_local_path(a, url);
+    return path && fs_exists(path);
+}
+
+bool sources_at_hand(const struct sources *s, const struct source *source)
+{
+    struct source pinned = *source;
+    if (source->git && is_local(s->arena, source->git))
+        return true;
+    if (source->git && !source->commit)
+        pinned.commit = remembered_commit(s, source);
+    const char *name = mirror_file_name(s->arena, &pinned);
+    EACH (url, source->urls)
+        if (name && is_local(s->arena, *url))
+            return true;
+    return name && find_locally(s, name);
+}
+
+bool sources_cached(const struct sources *s, const struct source *source)
+{
+    const char *name = mirror_file_name(s->arena, source);
+    return name && fs_exists(path_join(s->arena, s->cache, name));
+}
+
+bool sources_pin(const struct sources *s, struct source *source, struct diag *d)
+{
+    if (!source->git || source->commit)
+        return true;
+    const char *url = url_for_display(s->arena, source->git), *problem = NULL;
+    if (!s->offline || is_local(s->arena, source->git)) {
+        if (git_resolve_ref(s, source, &source->commit, d))
+            return true;
+        problem = diag_line(d);
+    }
+    source->commit = remembered_commit(s, source);
+    if (!source->commit) {
+        strs hints = d->hints;
+        diag_fail(d, "cannot tell which commit %s of %s is at: %s", source->ref, url,
+                  str_or(problem, "offline"));
+        d->hints = hints;
+        return false;
+    }
+    diag_clear(d);
+    if (problem)
+        diag_warn(d, "using the commit that %s of %s was last seen at: %s", source->ref, url,
+                  problem);
+    return true;
+}
+
+static bool looks_like_html(const char *path)
+{
+    char start[512] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    bool read = fread(start, 1, sizeof start - 1, file) > 0;
+    fclose(file);
+    return read && (strcasestr(start, "<html") || strcasestr(start, "<!doctype html"));
+}
+
+static bool verify(struct arena *a, const struct source *source, const char *path, struct diag *d)
+{
+    const char *digest;
+    struct stat st;
+    if (source->git)
+        return git_verify_pack(a, path, source->commit, d);
+    if (!sha256_file(a, path, &digest, d))
+        return false;
+    if (str_eq(digest, source->sha256))
+        return true;
+    diag_fail(d, "wrong checksum: its %lld bytes %shave the sha256 %s",
+              stat(path, &st) == 0 ? (long long)st.st_size : 0,
+              looks_like_html(path) ? "look like an HTML page, and " : "", digest);
+    return false;
+}
+
+/* Brings one candidate to `temp` and verifies it. */
+static bool try_location(const struct sources *s, const struct source *source, const char *location,
+                         const char *temp, struct diag *d)
+{
+    const char *local = url_local_path(s->arena, location), *reached = location;
+    bool ok;
+    if (!local && s->offline)
+        ok = diag_fail(d, "not tried, because of --offline");
+    else if (location == source->git)
+        ok = git_fetch_pack(s, source, temp, d);
+    else if (local)
+        ok = fs_exists(local) ? fs_copy(local, temp, 0666, d) : diag_fail(d, "no such file");
+    else
+        ok = download(s, location, temp, &reached, d);
+    if (ok && verify(s->arena, source, temp, d))
+        return true;
+    unlink(temp);
+    return str_eq(reached, location)
+               ? false
+               : diag_note(d, "redirected to %s", url_for_display(s->arena, reached));
+}
+
+static strs list_locations(const struct sources *s, const struct source *source, const char *name)
+{
+    strs locations = {0};
+    EACH (mirror, s->mirrors)
+        PUSH(s->arena, locations, path_join(s->arena, *mirror, name));
+    strs_extend(s->arena, &locations, source->urls);
+    if (source->git)
+        PUSH(s->arena, locations, source->git);
+    return locations;
+}
+
+static bool fetch_anew(const struct sources *s, const struct source *source, const char *path,
+                       struct diag *d)
+{
+    struct arena *a = s->arena;
+    const char *temp = fs_temp_name(a, path);
+    strs locations = list_locations(s, source, path_base(path)), failures = {0}, hints = {0};
+    EACH (location, locations) {
+        struct diag attempt = {.arena = a};
+        if (try_location(s, source, *location, temp, &attempt))
+            return rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path);
+        PUSH(a, failures, str_fmt(a, "%s: %s", url_for_display(a, *location), diag_line(&attempt)));
+        hints = attempt.hints;
+    }
+    diag_fail(d, "cannot get the source with the %s %s", source->git ? "commit" : "sha256",
+              str_or(source->commit, source->sha256));
+    strs_extend(a, &d->notes, failures);
+    if (!source->urls.n && !source->git)
+        diag_note(d, "the recipe gives no URL for this archive");
+    strs_extend(a, &d->hints, hints);
+    return source->git
+               ? false
+               : diag_hint(
+                     d,
+                     "if you have the file, run `hpcpkg mirror add DIR FILE` and list DIR under `mirrors`");
+}
+
+bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
+                   struct diag *d)
+{
+    const char *name = mirror_file_name(s->arena, source);
+    if (!name) {
+        diag_input(
+            d, "the recipe gives no sha256 for this version, so nothing can vouch for a download");
+        return diag_hint(d, "add the archive's `sha256` to its entry under `versions`");
+    }
+    *path = path_join(s->arena, s->cache, name);
+    bool good =
+        fs_exists(*path) && verify(s->arena, source, *path, &(struct diag){.arena = s->arena});
+    if (!good && fs_exists(*path))
+        unlink(*path);
+    return (good || (mirror_prepare(s->cache, d) && fetch_anew(s, source, *path, d))) &&
+           mirror_put_ref(s->cache, source, d);
+}
+
+bool sources_unpack(struct arena *a, const struct source *source, const char *path, const char *dir,
+                    struct diag *d)
+{
+    return source->git ? git_check_out(a, path, source->commit, dir, d)
+                       : unpack_archive(a, path, dir, d);
+}
+
+bool sources_to_mirror(const struct sources *s, const struct source *source, const char *dir,
+                       struct diag *d)
+{
+    const char *path;
+    return sources_fetch(s, source, &path, d) && mirror_put(dir, path_base(path), path, d) &&
+           mirror_put_ref(dir, source, d);
+}

@@ -1,0 +1,124 @@
+#include "graph/match.h"
+
+#include "graph/target.h"
+
+static bool has_all(strs have, strs wanted)
+{
+    EACH (value, wanted)
+        if (!strs_has(have, *value))
+            return false;
+    return true;
+}
+
+static bool choice_matches(const struct choice *choice, const struct setting *s)
+{
+    if (choice->kind == VARIANT_BOOL)
+        return s->truth && strs_has(choice->values, s->truth == TRUTH_ON ? "true" : "false");
+    if (choice->kind == VARIANT_SET && str_eq(s->text, "none"))
+        return !choice->values.n;
+    return s->text && has_all(choice->values, s->values);
+}
+
+bool platform_matches(const char *os, const char *target, const struct setting *s)
+{
+    EACH (value, s->values) {
+        if (str_eq(s->key, "target") && target_matches(target, target_host_arch(), *value))
+            return true;
+        if (str_eq(s->key, "os") && str_eq(*value, os))
+            return true;
+        if (str_eq(s->key, "platform") && str_eq(*value, "linux"))
+            return true;
+    }
+    return false;
+}
+
+bool node_matches_setting(const struct node *node, const struct setting *s)
+{
+    const struct choice *choice = choice_find(node->variants, s->key);
+    if (choice)
+        return choice_matches(choice, s);
+    if (!spec_is_flag_key(s->key))
+        return platform_matches(node->os, node->target, s);
+    choice = choice_find(node->flags, s->key);
+    return s->text && has_all(choice ? choice->values : (strs){0}, s->values);
+}
+
+bool compiler_matches(const struct compiler *compiler, const struct term *term)
+{
+    return compiler && str_eq(compiler->name, term->compiler) &&
+           versions_contain(term->compiler_versions, compiler->version);
+}
+
+static bool provides(const struct node *node, const struct term *term)
+{
+    EACH (offer, node->provides.terms)
+        if (str_eq(offer->name, term->name) && versions_overlap(offer->versions, term->versions))
+            return true;
+    return false;
+}
+
+bool node_matches(const struct node *node, const struct term *term)
+{
+    bool virtual = term->name && !str_eq(term->name, node->name);
+    if (virtual ? !provides(node, term) : !versions_contain(term->versions, node->version))
+        return false;
+    EACH (setting, term->settings)
+        if (!node_matches_setting(node, setting))
+            return false;
+    return (!term->compiler || compiler_matches(node->compiler, term)) &&
+           (!term->hash || (node->hash && str_starts(node->hash, term->hash)));
+}
+
+static bool spec_holds(const struct node *node, const struct spec *spec)
+{
+    EACH (term, spec->terms) {
+        const struct node *subject = node;
+        if (term->name && !str_eq(term->name, node->name)) {
+            const struct edge *edge = node_edge(node, term->name);
+            if (!edge)
+                return false;
+            subject = edge->node;
+        }
+        if (!node_matches(subject, term))
+            return false;
+    }
+    return true;
+}
+
+bool node_holds(const struct node *node, cond when)
+{
+    EACH (way, when) {
+        bool holds = spec_holds(node, &way->all);
+        EACH (excluded, way->none)
+            holds = holds && !spec_holds(node, excluded);
+        if (holds)
+            return true;
+    }
+    return !when.n;
+}
+
+static bool matches_below(struct arena *a, const struct node *node, const struct term *term)
+{
+    nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
+    EACH (dep, below)
+        if (node_matches(*dep, term))
+            return true;
+    EACH (edge, node->built_with)
+        if (node_matches(edge->node, term))
+            return true;
+    return false;
+}
+
+bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query)
+{
+    bool fits = true;
+    EACH (term, query->terms) {
+        if (term->caret)
+            fits = fits && matches_below(a, node, term);
+        else if (fits && term != query->terms.at)
+            return true;
+        else
+            fits = node_matches(node, term);
+    }
+    return fits;
+}

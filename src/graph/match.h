@@ -1,0 +1,19 @@
+/* Whether a resolved node fits a spec. The resolver's encoding has to agree with these. */
+#ifndef HPCPKG_GRAPH_MATCH_H
+#define HPCPKG_GRAPH_MATCH_H
+
+#include "graph/node.h"
+
+/* The term may name the node, a virtual that it provides, or nothing. */
+bool node_matches(const struct node *node, const struct term *term);
+bool node_matches_setting(const struct node *node, const struct setting *setting);
+bool compiler_matches(const struct compiler *compiler, const struct term *term);
+/* For `target=`, `os=` and `platform=`. */
+bool platform_matches(const char *os, const char *target, const struct setting *setting);
+
+/* As in a recipe: other names speak of the node's direct dependencies. */
+bool node_holds(const struct node *node, cond when);
+/* As on a command line: the node fits one of the roots, with each `^x` anywhere below it. */
+bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query);
+
+#endif

@@ -1,0 +1,170 @@
+#include "graph/node.h"
+
+#include "graph/match.h"
+#include "graph/target.h"
+#include "util/map.h"
+
+/* True the first time it is called for a node. */
+static bool first_visit(struct arena *a, struct map *seen, const struct node *node)
+{
+    return map_add(a, seen, str_or(node->hash, node->name));
+}
+
+static void add_in_order(struct arena *a, struct node *node, struct map *seen, nodes *out)
+{
+    if (!first_visit(a, seen, node))
+        return;
+    EACH (edge, node->deps)
+        add_in_order(a, edge->node, seen, out);
+    PUSH(a, *out, node);
+}
+
+struct graph graph_from_roots(struct arena *a, nodes roots)
+{
+    struct graph graph = {.roots = roots};
+    struct map seen = {0};
+    EACH (root, roots)
+        add_in_order(a, *root, &seen, &graph.all);
+    return graph;
+}
+
+struct node *graph_find(const struct graph *graph, const char *name)
+{
+    EACH (node, graph->all)
+        if (str_eq((*node)->name, name))
+            return *node;
+    return NULL;
+}
+
+nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then)
+{
+    nodes found = {0};
+    struct map seen = {0};
+    for (size_t next = 0; node; node = next < found.n ? found.at[next++] : NULL)
+        EACH (edge, node->deps)
+            if ((edge->types & (next ? then : first)) && first_visit(a, &seen, edge->node))
+                PUSH(a, found, edge->node);
+    return found;
+}
+
+static const struct edge *find_edge(edges list, const char *name)
+{
+    EACH (edge, list)
+        if (str_eq(edge->node->name, name) || strs_has(edge->virtuals, name))
+            return edge;
+    return NULL;
+}
+
+const struct edge *node_edge(const struct node *node, const char *name)
+{
+    const struct edge *edge = find_edge(node->deps, name);
+    return edge ? edge : find_edge(node->built_with, name);
+}
+
+const struct choice *choice_find(choices list, const char *name)
+{
+    EACH (choice, list)
+        if (str_eq(choice->name, name))
+            return choice;
+    return NULL;
+}
+
+static int compare_choices(const void *x, const void *y)
+{
+    return strcmp(((const struct choice *)x)->name, ((const struct choice *)y)->name);
+}
+
+void choices_sort(choices list)
+{
+    SORT(list, compare_choices);
+}
+
+static int compare_edges(const void *x, const void *y)
+{
+    return strcmp(((const struct edge *)x)->node->name, ((const struct edge *)y)->node->name);
+}
+
+void edges_sort(edges list)
+{
+    SORT(list, compare_edges);
+}
+
+const struct variant_def *node_variant_def(const struct node *node, const struct variant *variant)
+{
+    for (size_t i = variant->defs.n; i-- > 0;)
+        if (node_holds(node, variant->defs.at[i].when))
+            return &variant->defs.at[i];
+    return NULL;
+}
+
+bool choice_is_default(const struct node *node, const struct choice *choice)
+{
+    const struct variant *variant =
+        node->recipe ? recipe_variant(node->recipe, choice->name) : NULL;
+    const struct variant_def *def = variant ? node_variant_def(node, variant) : NULL;
+    if (!def)
+        return false;
+    EACH (value, def->defaults)
+        if (!strs_has(choice->values, *value))
+            return false;
+    EACH (value, choice->values)
+        if (!strs_has(def->defaults, *value))
+            return false;
+    return true;
+}
+
+const char *choice_text(struct arena *a, const struct choice *choice, const char *separator)
+{
+    return strs_join(a, choice->values, separator);
+}
+
+struct setting choice_setting(struct arena *a, const struct choice *choice)
+{
+    struct setting setting = {.key = choice->name, .values = choice->values};
+    if (choice->kind == VARIANT_BOOL)
+        setting.truth = strs_has(choice->values, "true") ? TRUTH_ON : TRUTH_OFF;
+    else
+        setting.text = choice->values.n ? choice_text(a, choice, ",") : "none";
+    return setting;
+}
+
+const char *node_label(struct arena *a, const struct node *node)
+{
+    return str_fmt(a, "%s@%s", node->name, node->version.text);
+}
+
+const char *node_id(struct arena *a, const struct node *node)
+{
+    return str_fmt(a, "%s@%s/%.*s", node->name, node->version.text, SHORT_HASH, node->hash);
+}
+
+static version_set just(struct arena *a, struct version version)
+{
+    version_set set = {0};
+    PUSH(a, set, {version, version, false});
+    return set;
+}
+
+struct term node_term(struct arena *a, const struct node *node)
+{
+    struct term term = {.name = node->name, .versions = just(a, node->version)};
+    EACH (choice, node->variants)
+        PUSH(a, term.settings, choice_setting(a, choice));
+    EACH (flag, node->flags)
+        PUSH(a, term.settings,
+             {.key = flag->name, .text = choice_text(a, flag, " "), .values = flag->values});
+    if (!target_is_baseline(node->target))
+        PUSH(a, term.settings,
+             {.key = "target", .text = node->target, .values = STRS(a, node->target)});
+    if (node->compiler) {
+        term.compiler = node->compiler->name;
+        term.compiler_versions = just(a, node->compiler->version);
+    }
+    return term;
+}
+
+const char *node_text(struct arena *a, const struct node *node)
+{
+    struct term term = node_term(a, node);
+    return term_text(a, &term);
+}

@@ -1,0 +1,52 @@
+#include "graph/prefix.h"
+
+#include "graph/target.h"
+#include "util/fs.h"
+#include "util/tree.h"
+
+bool prefix_is_system(const char *prefix)
+{
+    return str_eq(prefix, "/usr") || str_eq(prefix, "/");
+}
+
+strs prefix_lib_dirs(struct arena *a, const char *prefix)
+{
+    if (!fs_is_dir(prefix))
+        return STRS(a, path_join(a, prefix, "lib"));
+    const char *arch = str_eq(target_host_arch(), "ppc64le") ? "powerpc64le" : target_host_arch();
+    strs names = STRS(a, "lib", "lib64", str_fmt(a, "lib/%s-linux-gnu", arch)), dirs = {0};
+    /* A system keeps its native libraries in the most specific folder. */
+    for (size_t i = 0; i < names.n; i++) {
+        const char *dir =
+            path_join(a, prefix, names.at[prefix_is_system(prefix) ? names.n - 1 - i : i]);
+        if (fs_is_dir(dir))
+            PUSH(a, dirs, dir);
+    }
+    return dirs;
+}
+
+strs prefix_dirs(struct arena *a, const char *prefix, const char *names)
+{
+    strs wanted = str_split(a, names, " "), dirs = {0};
+    if (!fs_is_dir(prefix))
+        return STRS(a, path_join(a, prefix, wanted.at[0]));
+    EACH (name, wanted) {
+        strs found =
+            str_eq(*name, "lib") ? prefix_lib_dirs(a, prefix) : prefix_glob(a, prefix, *name);
+        EACH (dir, found)
+            if (fs_is_dir(*dir))
+                PUSH(a, dirs, *dir);
+    }
+    return dirs;
+}
+
+strs prefix_glob(struct arena *a, const char *prefix, const char *pattern)
+{
+    const char *rest = str_after(pattern, "lib/");
+    if (!rest)
+        return tree_glob(a, prefix, pattern);
+    strs dirs = prefix_lib_dirs(a, prefix), found = {0};
+    EACH (dir, dirs)
+        strs_extend(a, &found, tree_glob(a, *dir, rest));
+    return found;
+}

@@ -1,0 +1,20 @@
+/* Where things are inside an install prefix. */
+#ifndef HPCPKG_GRAPH_PREFIX_H
+#define HPCPKG_GRAPH_PREFIX_H
+
+#include "util/text.h"
+
+/* The folder in which each prefix keeps its own record. */
+#define PREFIX_META ".hpcpkg"
+
+/* Whether compilers and the loader search it anyway. Naming it would hide what we built. */
+bool prefix_is_system(const char *prefix);
+/* Those of lib, lib64 and Debian's lib/TRIPLET that exist; `lib` for a prefix not yet made. */
+strs prefix_lib_dirs(struct arena *a, const char *prefix);
+/* Those of the space-separated `names` that exist under the prefix; a leading `lib/` stands for
+ * each library folder. For a prefix not yet made, the first name. */
+strs prefix_dirs(struct arena *a, const char *prefix, const char *names);
+/* The files that match a glob under the prefix, with a leading `lib/` read in the same way. */
+strs prefix_glob(struct arena *a, const char *prefix, const char *pattern);
+
+#endif

@@ -1,0 +1,19 @@
+/* CPU targets. The generic levels are known here; any other name is the compiler's business. */
+#ifndef HPCPKG_GRAPH_TARGET_H
+#define HPCPKG_GRAPH_TARGET_H
+
+#include "util/text.h"
+
+/* The architecture of a generic target such as x86_64_v3, or NULL for a name such as zen2. */
+const char *target_family(const char *target);
+/* 1 to 4 for a generic target, else 0. */
+unsigned target_level(const char *target);
+bool target_is_baseline(const char *target);
+/* Whether `target`, on a machine of architecture `arch`, fits `X`, `X:`, `:Y` or `X:Y`. */
+bool target_matches(const char *target, const char *arch, const char *range);
+/* The compiler flag that selects it; NULL for a baseline. */
+const char *target_flag(struct arena *a, const char *target, const char *arch);
+/* This machine's architecture, which is also its baseline target. */
+const char *target_host_arch(void);
+
+#endif

@@ -1,0 +1,271 @@
+#include "host/host.h"
+
+#include "graph/identity.h"
+#include "graph/match.h"
+#include "graph/target.h"
+#include "host/detect.h"
+#include "host/platform.h"
+#include "util/fs.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+void host_open(struct arena *a, struct repos *repos, const struct config *config, struct host *out)
+{
+    *out = (struct host){.arena = a,
+                         .repos = repos,
+                         .config = config,
+                         .os = platform_os(a),
+                         .arch = target_host_arch(),
+                         .path = path_dirs(a),
+                         .memo = memo_open(a, repos->cache_dir)};
+}
+
+void host_close(struct host *host)
+{
+    memo_save(&host->memo);
+}
+
+static founds detected(struct host *host, const struct recipe *recipe)
+{
+    enum truth own = config_package(host->config, recipe->name)->detect;
+    enum truth setting = own ? own : config_package(host->config, CONFIG_ALL)->detect;
+    if (!recipe->detect.given || setting == TRUTH_OFF)
+        return (founds){0};
+    return detect_all(&host->memo, recipe, host->path);
+}
+
+static struct choice stated_choice(struct arena *a, const struct variant *variant,
+                                   const struct variant_def *def, const struct term *stated)
+{
+    struct choice choice = {variant->name, def->kind, {0}};
+    bool given = false;
+    EACH (s, stated->settings) {
+        if (!str_eq(s->key, variant->name))
+            continue;
+        given = true;
+        if (def->kind != VARIANT_SET)
+            choice.values.n = 0;
+        if (def->kind == VARIANT_BOOL)
+            PUSH(a, choice.values, s->truth == TRUTH_ON ? "true" : "false");
+        else if (def->kind == VARIANT_SINGLE || !str_eq(s->text, "none"))
+            strs_extend(a, &choice.values, s->values);
+    }
+    if (!given || (def->kind != VARIANT_SET && !choice.values.n))
+        strs_extend(a, &choice.values, def->defaults);
+    strs_sort(choice.values);
+    return choice;
+}
+
+/* It has the variants that are stated, and the recipe's defaults for the others. */
+static struct node *external_node(struct host *host, const struct recipe *recipe,
+                                  const struct found *found)
+{
+    struct arena *a = host->arena;
+    struct node *node = NEW(a, struct node);
+    *node = (struct node){.name = recipe->name,
+                          .version = found->version,
+                          .target = host->arch,
+                          .os = host->os,
+                          .prefix = found->prefix,
+                          .state = NODE_EXTERNAL,
+                          .recipe = recipe,
+                          .program = found->program};
+    /* One variant's existence may hang on another that comes later in the file. */
+    for (size_t before = SIZE_MAX; before != node->variants.n;) {
+        before = node->variants.n;
+        EACH (variant, recipe->variants) {
+            const struct variant_def *def = node_variant_def(node, variant);
+            if (!def && term_setting(&found->variants, variant->name))
+                def = &variant->defs.at[variant->defs.n - 1];
+            if (def && !choice_find(node->variants, variant->name))
+                PUSH(a, node->variants, stated_choice(a, variant, def, &found->variants));
+        }
+    }
+    choices_sort(node->variants);
+    EACH (rule, recipe->provides)
+        if (node_holds(node, rule->when))
+            PUSH(a, node->provides.terms, rule->specs.at[0].terms.at[0]);
+    identity_assign_external(a, node);
+    return node;
+}
+
+static bool declared(struct host *host, const struct recipe *recipe,
+                     const struct external *external, struct found *out, struct diag *d)
+{
+    if (!recipe_check_settings(recipe, &external->term, d)) {
+        d->loc = external->loc;
+        return false;
+    }
+    *out = detect_at(&host->memo, recipe, external->prefix, external->term.versions);
+    out->prefix = external->prefix;
+    out->version = external->term.versions.at[0].low;
+    out->variants = external->term;
+    return true;
+}
+
+bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d)
+{
+    struct arena *a = host->arena;
+    nodes *list = map_get(&host->externals, recipe->name);
+    if (list) {
+        *out = *list;
+        return true;
+    }
+    list = NEW(a, nodes);
+    strs prefixes = {0};
+    EACH (external, config_package(host->config, recipe->name)->externals) {
+        struct found found;
+        if (!declared(host, recipe, external, &found, d))
+            return false;
+        struct node *node = external_node(host, recipe, &found);
+        node->declared_at = external->loc;
+        node->env = external->env;
+        PUSH(a, *list, node);
+        PUSH(a, prefixes, external->prefix);
+    }
+    founds all = detected(host, recipe);
+    EACH (found, all)
+        if (!strs_has(prefixes, found->prefix))
+            PUSH(a, *list, external_node(host, recipe, found));
+    map_put(a, &host->externals, recipe->name, list);
+    *out = *list;
+    return true;
+}
+
+static void add_compiler(struct host *host, const struct recipe *recipe, const struct found *found,
+                         env_changes env)
+{
+    struct compiler *compiler = NEW(host->arena, struct compiler);
+    *compiler = (struct compiler){.name = recipe->name, .version = found->version, .env = env};
+    compiler->native = recipe->detect.native.argv.n ? &recipe->detect.native : NULL;
+    for (size_t i = 0; i < LANG_COUNT; i++)
+        compiler->programs[i] = detect_sibling(host->arena, found, recipe->detect.compilers[i]);
+    /* The hash knows a compiler by name and version alone, so the first of each stands. */
+    EACH (known, host->compilers)
+        if (str_eq((*known)->name, compiler->name) &&
+            str_eq((*known)->version.text, compiler->version.text))
+            return;
+    PUSH(host->arena, host->compilers, compiler);
+}
+
+static bool add_compilers(struct host *host, const struct recipe *recipe, struct diag *d)
+{
+    EACH (external, config_package(host->config, recipe->name)->externals) {
+        struct found found;
+        if (!declared(host, recipe, external, &found, d))
+            return false;
+        add_compiler(host, recipe, &found, external->env);
+    }
+    founds all = detected(host, recipe);
+    EACH (found, all)
+        add_compiler(host, recipe, found, (env_changes){0});
+    return true;
+}
+
+/* The repositories in force, and then the built-in one. */
+static const struct repo *repo_at(const struct host *host, size_t i)
+{
+    const struct repos *repos = host->repos;
+    if (i < repos->list.n)
+        return &repos->list.at[i];
+    return i == repos->list.n && repos->builtin.dir ? &repos->builtin : NULL;
+}
+
+strs host_compiler_names(const struct host *host)
+{
+    strs names = {0};
+    const struct repo *repo;
+    for (size_t i = 0; (repo = repo_at(host, i)); i++)
+        EACH (name, repo->compilers)
+            strs_add_once(host->arena, &names, *name);
+    return names;
+}
+
+static bool find_compiler_recipe(struct host *host, const char *name, const struct recipe **out,
+                                 struct diag *d)
+{
+    const struct repo *repo;
+    *out = NULL;
+    for (size_t i = 0; !*out && (repo = repo_at(host, i)); i++)
+        if (strs_has(repo->compilers, name) && !repos_find_in(host->repos, repo, name, out, d))
+            return false;
+    return true;
+}
+
+const struct recipe *host_compiler_recipe(struct host *host, const char *name)
+{
+    const struct recipe *recipe;
+    struct diag ignored = {.arena = host->arena};
+    return find_compiler_recipe(host, name, &recipe, &ignored) ? recipe : NULL;
+}
+
+const struct recipe *host_program_recipe(struct host *host, const char *program)
+{
+    const struct repo *repo = &host->repos->builtin;
+    struct diag ignored = {.arena = host->arena};
+    strs names = repo->dir ? repo_names(host->arena, repo) : (strs){0};
+    EACH (name, names) {
+        const struct recipe *recipe;
+        if (repos_find_in(host->repos, repo, *name, &recipe, &ignored) && recipe &&
+            strs_has(recipe->detect.programs, program))
+            return recipe;
+    }
+    return NULL;
+}
+
+bool host_compilers(struct host *host, compilers *out, struct diag *d)
+{
+    strs names = host->compilers_known ? (strs){0} : host_compiler_names(host);
+    EACH (name, names) {
+        const struct recipe *recipe;
+        if (!find_compiler_recipe(host, *name, &recipe, d) ||
+            (recipe && !add_compilers(host, recipe, d)))
+            return false;
+    }
+    host->compilers_known = true;
+    *out = host->compilers;
+    return true;
+}
+
+const char *host_native_target(struct host *host)
+{
+    struct arena *a = host->arena;
+    struct diag ignored = {.arena = a};
+    compilers list = {0};
+    char machine[HOST_NAME_MAX + 1] = ""; /* one home folder serves many kinds of node */
+    gethostname(machine, sizeof machine - 1);
+    host_compilers(host, &list, &ignored);
+    EACH (each, list) {
+        const struct compiler *compiler = *each;
+        if (!compiler->native || !compiler->programs[LANG_C])
+            continue;
+        strs argv = STRS(a, compiler->programs[LANG_C], target_flag(a, "native", host->arch));
+        strs_extend(a, &argv, compiler->native->argv);
+        const char *name = memo_run(&host->memo, argv, compiler->native->match, machine);
+        if (name)
+            return str_replace_chars(a, name, "-", "_");
+    }
+    return NULL;
+}
+
+bool host_runs_target(struct host *host, const char *target)
+{
+    struct arena *a = host->arena;
+    if (str_eq(target, host->arch))
+        return true;
+    if (target_family(target))
+        return str_eq(target_family(target), host->arch) &&
+               target_level(target) <= platform_cpu_level();
+    const char *native = host_native_target(host);
+    return native && str_eq(target_flag(a, native, host->arch), target_flag(a, target, host->arch));
+}
+
+bool host_compiler_knows(struct host *host, const struct compiler *compiler, const char *target)
+{
+    const char *flag = target_flag(host->arena, target, host->arch),
+               *cc = compiler->programs[LANG_C];
+    return !flag || !cc ||
+           memo_run(&host->memo, STRS(host->arena, cc, flag, "-E", "-x", "c", "/dev/null"), "^",
+                    "");
+}

@@ -1,0 +1,41 @@
+/* What this machine already has: compilers, tools and libraries, configured or detected. */
+#ifndef HPCPKG_HOST_HOST_H
+#define HPCPKG_HOST_HOST_H
+
+#include "config/config.h"
+#include "graph/node.h"
+#include "host/memo.h"
+
+typedef VEC(const struct compiler *) compilers;
+
+struct host {
+    struct arena *arena;
+    struct repos *repos;
+    const struct config *config;
+    const char *os, *arch;
+    strs path;
+    struct memo memo;
+    struct map externals;
+    compilers compilers;
+    bool compilers_known;
+};
+
+void host_open(struct arena *a, struct repos *repos, const struct config *config, struct host *out);
+void host_close(struct host *host);
+
+/* The copies that the configuration declares, then those that the recipe's rules find. */
+bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d);
+/* Most wanted first. */
+bool host_compilers(struct host *host, compilers *out, struct diag *d);
+/* The recipe that describes a compiler or detects a program, even if it is shadowed; or NULL. */
+const struct recipe *host_compiler_recipe(struct host *host, const char *name);
+const struct recipe *host_program_recipe(struct host *host, const char *program);
+/* The compilers that recipes describe, found or not. */
+strs host_compiler_names(const struct host *host);
+
+/* What the first compiler able to tell calls this CPU, or NULL. */
+const char *host_native_target(struct host *host);
+bool host_runs_target(struct host *host, const char *target);
+bool host_compiler_knows(struct host *host, const struct compiler *compiler, const char *target);
+
+#endif

@@ -1,0 +1,184 @@
+#include "install/install.h"
+
+#include "graph/apply.h"
+#include "graph/usage.h"
+#include "install/publish.h"
+#include "install/schedule.h"
+#include "modules/tree.h"
+#include "store/lock.h"
+#include "store/root.h"
+#include "util/fs.h"
+#include "util/proc.h"
+
+/* What is installed needs only what it runs with, and not what it was built with. */
+static void mark_in_use(struct arena *a, const struct node *node, struct map *used)
+{
+    if (map_add(a, used, node->hash))
+        EACH (edge, node->deps)
+            if (node->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
+                mark_in_use(a, edge->node, used);
+}
+
+static nodes in_use(struct arena *a, const struct graph *graph, enum node_state state)
+{
+    struct map used = {0};
+    nodes list = {0};
+    EACH (root, graph->roots)
+        mark_in_use(a, *root, &used);
+    EACH (node, graph->all)
+        if ((*node)->state == state && map_get(&used, (*node)->hash))
+            PUSH(a, list, *node);
+    return list;
+}
+
+static bool is_root(const struct graph *graph, const struct node *node)
+{
+    EACH (root, graph->roots)
+        if (*root == node)
+            return true;
+    return false;
+}
+
+/* A dependency that is yet to be built may bring the program. */
+static bool will_have(struct arena *a, const struct node *node, const char *program)
+{
+    nodes tools = node_tools(a, node);
+    EACH (tool, tools)
+        if ((*tool)->state == NODE_TO_BUILD &&
+            (strs_has((*tool)->recipe->detect.programs, program) || str_eq((*tool)->name, program)))
+            return true;
+    return false;
+}
+
+static bool check_programs(struct installer *in, const struct plan *plan, struct diag *d)
+{
+    struct arena *a = in->arena;
+    strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
+    EACH (program, plan->programs) {
+        if (path_search(a, path, *program) || will_have(a, plan->node, *program))
+            continue;
+        const struct recipe *recipe = host_program_recipe(in->host, *program);
+        const char *advice = recipe ? recipe_system_advice(a, recipe) : NULL;
+        diag_fail(d, "building %s needs `%s`, which is not on PATH", node_label(a, plan->node),
+                  *program);
+        return advice ? diag_hint(d, "get it with %s", advice) : false;
+    }
+    return true;
+}
+
+bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
+                       struct diag *d)
+{
+    struct arena *a = in->arena;
+    nodes needed = in_use(a, graph, NODE_TO_BUILD), externals = in_use(a, graph, NODE_EXTERNAL);
+    if (needed.n && !root_check_path(in->store->root, d))
+        return false;
+    EACH (node, externals)
+        if (!fs_is_dir((*node)->prefix))
+            return diag_at(d, (*node)->declared_at,
+                           "the external %s is said to be in %s, which is not a folder",
+                           node_label(a, *node), (*node)->prefix);
+    EACH (node, needed) {
+        struct plan plan;
+        struct usage usage;
+        if (!plan_make(a, *node, in->store->root, in->tests && is_root(graph, *node), &plan, d) ||
+            !usage_from_recipe(a, *node, &usage, d) || !check_programs(in, &plan, d))
+            return false;
+        PUSH(a, *out, plan);
+    }
+    return true;
+}
+
+static bool report_waiting(void *context, const char *holder)
+{
+    const struct installer *in = context;
+    observer_tell(in->observer, (struct event){.kind = EVENT_WAITING, .text = holder});
+    return true;
+}
+
+/* Installs share the store. An uninstall has it alone, so nothing goes from under a build. */
+static bool enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
+                        struct diag *d)
+{
+    *lock = (struct lock){in->store->root, "store", mode, report_waiting, in, 0};
+    bool ok = store_make_writable(in->store, d) && lock_take(lock, d);
+    store_forget(in->store);
+    return ok;
+}
+
+/* Those of a graph's installs that lack a module, or are now asked for by name. */
+static nodes unpublished(struct installer *in, const struct graph *graph, nodes installed)
+{
+    nodes list = {0};
+    EACH (node, installed)
+        if (!modules_has(in->arena, in->store->root, *node) ||
+            (is_root(graph, *node) && !(*node)->requested))
+            PUSH(in->arena, list, *node);
+    return list;
+}
+
+bool install_graph(struct installer *in, const struct graph *graph, struct diag *d)
+{
+    nodes needed = in_use(in->arena, graph, NODE_TO_BUILD),
+          installed = in_use(in->arena, graph, NODE_INSTALLED);
+    nodes stale = unpublished(in, graph, installed);
+    struct lock lock;
+    if (!needed.n && !stale.n)
+        return true;
+    bool ok = enter_store(in, LOCK_SHARED, &lock, d);
+    EACH (node, installed)
+        if (ok && !store_get(in->store, (*node)->hash))
+            ok = diag_fail(d, "%s has just been uninstalled; run this command again",
+                           node_id(in->arena, *node));
+    EACH (node, stale)
+        ok = ok && publish_install(in->store, in->config, *node, is_root(graph, *node), d);
+    ok = ok && schedule_run(in, needed, &graph->roots, d);
+    lock_release(&lock);
+    EACH (node, needed) {
+        const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;
+        if (stored) {
+            (*node)->state = NODE_INSTALLED;
+            (*node)->requested = stored->requested;
+            (*node)->installed_at = stored->installed_at;
+        }
+    }
+    return ok;
+}
+
+bool install_fetch(struct installer *in, nodes list, struct diag *d)
+{
+    return schedule_run(in, list, NULL, d);
+}
+
+static void add_with_dependents(struct store *store, struct node *node, struct map *seen,
+                                nodes *out)
+{
+    if (!map_add(store->arena, seen, node->hash))
+        return;
+    nodes dependents = store_dependents(store, node);
+    EACH (dependent, dependents)
+        add_with_dependents(store, *dependent, seen, out);
+    PUSH(store->arena, *out, node);
+}
+
+nodes uninstall_closure(struct store *store, nodes victims)
+{
+    struct map seen = {0};
+    nodes all = {0};
+    EACH (victim, victims)
+        add_with_dependents(store, *victim, &seen, &all);
+    return all;
+}
+
+bool uninstall_nodes(struct installer *in, nodes victims, struct diag *d)
+{
+    struct lock lock;
+    bool ok = enter_store(in, LOCK_EXCLUSIVE, &lock, d);
+    nodes all = uninstall_closure(in->store, victims);
+    if (ok && all.n > victims.n)
+        ok = diag_fail(d, "something new depends on these installs; run this command again");
+    EACH (node, all)
+        ok = ok && publish_removal(in->store, *node, d);
+    lock_release(&lock);
+    return ok;
+}

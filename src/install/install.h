@@ -1,0 +1,38 @@
+/* Turns a resolved graph into installs, and takes installs away. */
+#ifndef HPCPKG_INSTALL_INSTALL_H
+#define HPCPKG_INSTALL_INSTALL_H
+
+#include "build/plan.h"
+#include "fetch/sources.h"
+#include "host/host.h"
+#include "install/events.h"
+#include "store/store.h"
+
+struct installer {
+    struct arena *arena;
+    struct store *store;
+    const struct sources *sources;
+    struct host *host;
+    const struct config *config;
+    struct observer observer;
+    unsigned jobs;
+    bool keep_going, tests;
+    int interrupted_by; /* result: the signal that stopped the work, or 0 */
+};
+
+typedef VEC(struct plan) install_plans;
+
+/* Plans each build, in order, and checks all that can be known before one starts. It changes
+ * nothing. Until a dependency is built, a plan guesses that it has `include`, `lib` and `bin`. */
+bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
+                       struct diag *d);
+/* Each failure goes to the observer as it happens; `d` then only sums them up. */
+bool install_graph(struct installer *in, const struct graph *graph, struct diag *d);
+bool install_fetch(struct installer *in, nodes list, struct diag *d);
+
+/* `victims` and all that needs them, each before what it needs. */
+nodes uninstall_closure(struct store *store, nodes victims);
+/* Fails, removing nothing, if something outside `victims` needs one of them. */
+bool uninstall_nodes(struct installer *in, nodes victims, struct diag *d);
+
+#endif

@@ -1,0 +1,148 @@
+#include "install/job.h"
+
+#include "build/execute.h"
+#include "store/lock.h"
+#include "store/record.h"
+#include "util/fs.h"
+#include "util/proc.h"
+#include "util/tree.h"
+
+#include <unistd.h>
+
+struct reporter {
+    struct observer observer;
+    double last;
+};
+
+static void report_bytes(void *context, double done, double total)
+{
+    struct reporter *r = context;
+    if (proc_clock() - r->last < 0.1)
+        return;
+    r->last = proc_clock();
+    observer_tell(r->observer, (struct event){.kind = EVENT_BYTES, .done = done, .total = total});
+}
+
+static void report_phase(void *context, const char *name)
+{
+    const struct reporter *r = context;
+    observer_tell(r->observer, (struct event){.kind = EVENT_PHASE, .text = name});
+}
+
+static bool report_waiting(void *context, const char *holder)
+{
+    const struct reporter *r = context;
+    observer_tell(r->observer, (struct event){.kind = EVENT_WAITING, .text = holder});
+    return true;
+}
+
+static bool fetch(const struct job *job, struct reporter *r, const char **path, struct diag *d)
+{
+    struct sources sources = *job->installer->sources;
+    sources.progress = report_bytes;
+    sources.context = r;
+    return sources_fetch(&sources, &job->node->source, path, d);
+}
+
+void job_fetch(void *context, struct observer observer)
+{
+    const struct job *job = context;
+    struct diag d = {.arena = job->installer->arena};
+    struct reporter r = {.observer = observer};
+    const char *path;
+    struct stat st;
+    report_phase(&r, "fetch");
+    if (fetch(job, &r, &path, &d))
+        observer_tell(observer,
+                      (struct event){.kind = EVENT_FETCHED,
+                                     .done = stat(path, &st) == 0 ? (double)st.st_size : 0});
+    else
+        observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
+}
+
+static bool stage_source(const struct job *job, const struct plan *plan, struct reporter *r,
+                         struct diag *d)
+{
+    const char *path;
+    if (!source_exists(&job->node->source))
+        return fs_make_dirs(plan->unpack_dir, d);
+    report_phase(r, "unpack");
+    return fetch(job, r, &path, d) && fs_make_dirs(plan->stage, d) &&
+           sources_unpack(d->arena, &job->node->source, path, plan->unpack_dir, d);
+}
+
+static bool build(const struct job *job, struct reporter *r, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    const struct node *node = job->node;
+    struct diag ignored = {.arena = in->arena};
+    struct plan plan;
+    if (!tree_remove(node->prefix, d) ||
+        !plan_make(in->arena, node, in->store->root, in->tests && job->requested, &plan, d))
+        return false;
+    struct execution e = {&plan, in->store->root, job->make_flags, in->jobs, report_phase, r};
+    if (!tree_remove(plan.stage, d) || !stage_source(job, &plan, r, d) ||
+        !execute_plan(in->arena, &e, d) ||
+        !record_commit(in->arena, node, plan.log, job->requested, d)) {
+        tree_remove(node->prefix, &ignored);
+        return false;
+    }
+    tree_remove(plan.stage, &ignored);
+    unlink(plan.log);
+    return true;
+}
+
+static struct lock package_lock(const struct job *job)
+{
+    return (struct lock){.root = job->installer->store->root,
+                         .name = path_base(job->node->prefix),
+                         .mode = LOCK_INHERITED};
+}
+
+static bool is_recorded(const struct job *job)
+{
+    struct record record;
+    struct arena *a = job->installer->arena;
+    return record_read(a, job->node->prefix, &record, &(struct diag){.arena = a});
+}
+
+void job_build(void *context, struct observer observer)
+{
+    const struct job *job = context;
+    struct diag d = {.arena = job->installer->arena};
+    struct reporter r = {.observer = observer};
+    struct lock lock = package_lock(job);
+    lock.waiting = report_waiting;
+    lock.context = &r;
+    bool ok = is_recorded(job) || lock_take(&lock, &d), elsewhere = ok && is_recorded(job);
+    ok = ok && (elsewhere || build(job, &r, &d));
+    /* The lock is not released: it goes when the last process of this group does. */
+    if (ok)
+        observer_tell(observer,
+                      (struct event){.kind = EVENT_INSTALLED, .text = elsewhere ? "" : NULL});
+    else
+        observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
+}
+
+/* The killed processes need a moment to die and let go of the lock. */
+static bool decline_to_wait(void *context, const char *holder)
+{
+    (void)context;
+    (void)holder;
+    usleep(20000);
+    return false;
+}
+
+void job_clean_up(const struct job *job)
+{
+    enum { TRIES = 10 };
+    struct diag ignored = {.arena = job->installer->arena};
+    struct lock lock = package_lock(job);
+    lock.waiting = decline_to_wait;
+    for (int i = 0; i < TRIES && fs_exists(job->node->prefix) && !is_recorded(job); i++)
+        if (lock_take(&lock, &ignored)) {
+            if (!is_recorded(job))
+                tree_remove(job->node->prefix, &ignored);
+            lock_release(&lock);
+        }
+}

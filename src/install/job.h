@@ -1,0 +1,20 @@
+/* The work on one package, as a worker process does it. */
+#ifndef HPCPKG_INSTALL_JOB_H
+#define HPCPKG_INSTALL_JOB_H
+
+#include "install/install.h"
+
+struct job {
+    const struct installer *installer;
+    const struct node *node;
+    bool requested;
+    const char *make_flags;
+};
+
+/* These are worker bodies, whose context is a job. */
+void job_fetch(void *context, struct observer observer);
+void job_build(void *context, struct observer observer);
+/* Removes what a killed build left, unless someone else has taken the package over. */
+void job_clean_up(const struct job *job);
+
+#endif

@@ -1,0 +1,21 @@
+/* A GNU make jobserver, so that all the builds together run at most N jobs. */
+#ifndef HPCPKG_INSTALL_POOL_H
+#define HPCPKG_INSTALL_POOL_H
+
+#include "util/diag.h"
+
+/* The first build runs on the slot that every make has; each further one takes a token. */
+struct pool {
+    unsigned jobs, builds;
+    int ends[2];
+    int poll_fd; /* readable while a token is free */
+    const char *make_flags;
+};
+
+bool pool_open(struct arena *a, unsigned jobs, struct pool *out, struct diag *d);
+void pool_close(struct pool *pool);
+/* Never waits. */
+bool pool_take(struct pool *pool);
+void pool_give(struct pool *pool);
+
+#endif

@@ -1,0 +1,342 @@
+/* The index file is used in place: a header, the recipes by name, the facts by kind and subject,
+ * then the strings. Strings are laid out in sorted order, so offsets compare as their text does. */
+#include "recipe/index.h"
+
+#include "recipe/recipe.h"
+#include "util/cache.h"
+#include "util/fs.h"
+#include "util/map.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Change this with the layout, and whenever the recipe loader accepts something new. */
+#define MAGIC "hpcpkg index 1"
+
+/* The stamp of a file that was too new to trust; no real stamp is even. */
+enum { UNTRUSTED = 2 };
+
+struct header {
+    char magic[16];
+    uint64_t recipes, rows, text_size;
+};
+
+struct entry {
+    uint64_t stamp, name;
+};
+
+struct row {
+    uint32_t kind, subject, owner, key, value;
+};
+
+struct index {
+    struct arena *arena;
+    const char *repo_dir, *path;
+    struct header size;
+    const struct entry *entries;
+    const struct row *rows;
+    const char *text;
+    bool checked;
+};
+
+static const char *text_at(const struct index *index, uint64_t offset)
+{
+    return offset < index->size.text_size ? index->text + offset : "";
+}
+
+static struct fact fact_at(const struct index *index, const struct row *row)
+{
+    return (struct fact){row->kind, text_at(index, row->subject), text_at(index, row->owner),
+                         text_at(index, row->key), text_at(index, row->value)};
+}
+
+static bool adopt(struct index *index, const char *bytes, size_t length)
+{
+    const struct header *h = (const struct header *)bytes;
+    if (length <= sizeof *h || memcmp(h->magic, MAGIC, sizeof MAGIC) != 0 || bytes[length - 1] ||
+        h->recipes > length || h->rows > length || h->text_size > length ||
+        length != sizeof *h + h->recipes * sizeof(struct entry) + h->rows * sizeof(struct row) +
+                      h->text_size)
+        return false;
+    index->size = *h;
+    index->entries = (const struct entry *)(h + 1);
+    index->rows = (const struct row *)(index->entries + h->recipes);
+    index->text = (const char *)(index->rows + h->rows);
+    return true;
+}
+
+/* The mapping lasts as long as the process. */
+static bool map_file(struct index *index)
+{
+    struct stat st;
+    int fd = open(index->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    void *bytes = MAP_FAILED;
+    if (fstat(fd, &st) == 0)
+        bytes = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    return bytes != MAP_FAILED && adopt(index, bytes, (size_t)st.st_size);
+}
+
+uint64_t index_stamp(const struct index *index, const char *name)
+{
+    for (size_t low = 0, high = index->size.recipes; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = strcmp(text_at(index, index->entries[middle].name), name);
+        if (order == 0)
+            return index->entries[middle].stamp;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+static size_t first_row(const struct index *index, enum fact_kind kind, const char *subject)
+{
+    size_t low = 0, high = index->size.rows;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct row *row = &index->rows[middle];
+        if (row->kind != kind ? row->kind < kind
+                              : strcmp(text_at(index, row->subject), subject) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,
+                 const char *subject, facts *out)
+{
+    for (size_t i = first_row(index, kind, subject); i < index->size.rows; i++) {
+        struct fact fact = fact_at(index, &index->rows[i]);
+        if (fact.kind != kind || !str_eq(fact.subject, subject))
+            break;
+        PUSH(a, *out, fact);
+    }
+}
+
+void index_subjects(struct arena *a, const struct index *index, enum fact_kind kind, strs *out)
+{
+    for (size_t i = first_row(index, kind, ""); i < index->size.rows; i++)
+        if (index->rows[i].kind == kind)
+            strs_add_once(a, out, text_at(index, index->rows[i].subject));
+}
+
+/* Building */
+
+struct word {
+    const char *text;
+    uint32_t offset;
+};
+
+struct draft_entry {
+    const struct word *name;
+    uint64_t stamp;
+};
+
+struct draft_row {
+    enum fact_kind kind;
+    const struct word *subject, *owner, *key, *value;
+};
+
+struct draft {
+    struct arena arena;
+    struct map by_text;
+    VEC(struct word *) words;
+    VEC(struct draft_entry) entries;
+    VEC(struct draft_row) rows;
+    const struct recipe *recipe; /* being summarised */
+};
+
+static const struct word *word(struct draft *draft, const char *text)
+{
+    struct word *found = map_get(&draft->by_text, text);
+    if (!found) {
+        found = NEW(&draft->arena, struct word);
+        found->text = str_dup(&draft->arena, text);
+        map_put(&draft->arena, &draft->by_text, found->text, found);
+        PUSH(&draft->arena, draft->words, found);
+    }
+    return found;
+}
+
+static void add_fact(struct draft *draft, struct fact f)
+{
+    PUSH(&draft->arena, draft->rows,
+         {f.kind, word(draft, f.subject), word(draft, f.owner), word(draft, f.key),
+          word(draft, f.value)});
+}
+
+static void add_mentions(void *context, const struct term *term, struct loc loc)
+{
+    struct draft *draft = context;
+    (void)loc;
+    EACH (s, term->settings)
+        if (s->text && term->name && !recipe_is_subject(draft->recipe, term))
+            add_fact(draft,
+                     (struct fact){FACT_NAMES, term->name, draft->recipe->name, s->key, s->text});
+}
+
+static void add_depends(struct draft *draft, dependencies depends)
+{
+    const char *owner = draft->recipe->name, *previous = NULL;
+    EACH (dep, depends) {
+        const struct term *term = &dep->spec.terms.at[0];
+        if (!str_eq(term->name, previous))
+            add_fact(draft, (struct fact){FACT_NEEDS, owner, owner, "", term->name});
+        previous = term->name;
+        EACH (s, term->settings)
+            add_fact(draft, (struct fact){FACT_SETS, term->name, owner, s->key, ""});
+    }
+}
+
+static void summarise(struct draft *draft, const char *repo_dir, const char *name)
+{
+    struct arena scratch = {0};
+    struct diag d = {.arena = &scratch};
+    const char *path = str_fmt(&scratch, "%s/%s/" RECIPE_FILE, repo_dir, name);
+    if (recipe_load(&scratch, path, &draft->recipe, &d)) {
+        add_depends(draft, draft->recipe->depends);
+        EACH (release, draft->recipe->releases)
+            EACH (archive, release->archives)
+                add_depends(draft, archive->depends);
+        EACH (rule, draft->recipe->provides)
+            add_fact(draft, (struct fact){FACT_PROVIDES, rule->specs.at[0].terms.at[0].name, name,
+                                          "", ""});
+        recipe_each_term(draft->recipe, add_mentions, draft);
+    } else {
+        d.notes.n = 0;
+        add_fact(draft, (struct fact){FACT_BROKEN, "", name, "", diag_line(&d)});
+    }
+    arena_free(&scratch);
+}
+
+static int compare_words(const void *x, const void *y)
+{
+    return strcmp((*(struct word *const *)x)->text, (*(struct word *const *)y)->text);
+}
+
+static int compare_rows(const void *x, const void *y)
+{
+    const uint32_t *p = x, *q = y;
+    for (size_t i = 0; i < sizeof(struct row) / sizeof *p; i++)
+        if (p[i] != q[i])
+            return p[i] < q[i] ? -1 : 1;
+    return 0;
+}
+
+static void finish(struct index *index, struct draft *draft)
+{
+    struct arena *a = &draft->arena;
+    struct buf text = {.arena = a}, file = {.arena = a};
+    word(draft, "");
+    SORT(draft->words, compare_words);
+    EACH (each, draft->words) {
+        (*each)->offset = (uint32_t)text.n;
+        buf_add_n(&text, (*each)->text, strlen((*each)->text) + 1);
+    }
+    struct row *rows = NEW_N(a, struct row, draft->rows.n);
+    size_t n = 0, kept = 0;
+    EACH (r, draft->rows)
+        rows[n++] = (struct row){r->kind, r->subject->offset, r->owner->offset, r->key->offset,
+                                 r->value->offset};
+    sort_items(rows, n, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < n; i++)
+        if (!kept || compare_rows(&rows[kept - 1], &rows[i]) != 0)
+            rows[kept++] = rows[i];
+
+    struct header header = {MAGIC, draft->entries.n, kept, text.n};
+    buf_add_n(&file, &header, sizeof header);
+    EACH (e, draft->entries)
+        buf_add_n(&file, &(struct entry){e->stamp, e->name->offset}, sizeof(struct entry));
+    buf_add_n(&file, rows, kept * sizeof *rows);
+    buf_add_n(&file, text.bytes, text.n);
+    cache_store(index->path, file.bytes, file.n);
+    adopt(index, str_ndup(index->arena, file.bytes, file.n), file.n);
+}
+
+struct found_file {
+    const char *name;
+    uint64_t stamp;
+    bool changed;
+};
+typedef VEC(struct found_file) found_files;
+
+static bool scan(struct arena *a, const struct index *index, found_files *out, struct diag *d)
+{
+    strs names;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (!fs_list(a, index->repo_dir, &names, d))
+        return false;
+    int dir = open(index->repo_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir < 0)
+        return diag_errno(d, "cannot open %s", index->repo_dir);
+    EACH (name, names) {
+        struct stat st;
+        if (!spec_is_name(*name) || fstatat(dir, str_fmt(a, "%s/" RECIPE_FILE, *name), &st, 0) != 0)
+            continue;
+        PUSH(a, *out,
+             {*name, fs_too_new(&st, &now) ? UNTRUSTED : fs_stamp(&st),
+              fs_stamp(&st) != index_stamp(index, *name)});
+    }
+    close(dir);
+    return true;
+}
+
+static void rebuild(struct index *index, struct draft *draft, found_files files)
+{
+    struct map unchanged = {0};
+    EACH (file, files) {
+        PUSH(&draft->arena, draft->entries, {word(draft, file->name), file->stamp});
+        if (file->changed)
+            summarise(draft, index->repo_dir, file->name);
+        else
+            map_add(&draft->arena, &unchanged, file->name);
+    }
+    for (size_t i = 0; i < index->size.rows; i++) {
+        struct fact fact = fact_at(index, &index->rows[i]);
+        if (map_get(&unchanged, fact.owner))
+            add_fact(draft, fact);
+    }
+    finish(index, draft);
+}
+
+bool index_refresh(struct index *index, bool *changed, struct diag *d)
+{
+    if (index->checked)
+        return true;
+    struct draft draft = {0};
+    found_files files = {0};
+    index->checked = scan(&draft.arena, index, &files, d);
+    bool differs = files.n != index->size.recipes || !index->text;
+    EACH (file, files)
+        differs |= file->changed;
+    if (index->checked && differs) {
+        rebuild(index, &draft, files);
+        *changed = true;
+    }
+    arena_free(&draft.arena);
+    return index->checked;
+}
+
+bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, struct index **out,
+                struct diag *d)
+{
+    struct index *index = *out = NEW(a, struct index);
+    bool changed = false;
+    index->arena = a;
+    index->repo_dir = repo_dir;
+    index->path =
+        str_fmt(a, "%s/index-%016" PRIx64, cache_dir, hash_bytes(repo_dir, strlen(repo_dir)));
+    return map_file(index) || index_refresh(index, &changed, d);
+}

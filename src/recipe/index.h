@@ -1,0 +1,39 @@
+/* A cached summary of one repository: what cannot be known without reading every recipe. */
+#ifndef HPCPKG_RECIPE_INDEX_H
+#define HPCPKG_RECIPE_INDEX_H
+
+#include "util/diag.h"
+
+#include <stdint.h>
+
+enum fact_kind {
+    FACT_NEEDS,    /* the recipe `subject` may depend on `value` */
+    FACT_PROVIDES, /* `owner` may provide the virtual `subject` */
+    FACT_SETS,     /* a dependency of `owner` sets `subject`'s `key` */
+    FACT_NAMES,    /* a spec in `owner` mentions `key=value` for `subject` */
+    FACT_BROKEN,   /* `owner` does not load, and `value` says why; `subject` is empty */
+};
+
+struct fact {
+    enum fact_kind kind;
+    const char *subject, *owner, *key, *value;
+};
+typedef VEC(struct fact) facts;
+
+struct index;
+
+/* Opens the index kept in `cache_dir`, or builds it. An opened one may be out of date. */
+bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, struct index **out,
+                struct diag *d);
+/* Looks at every recipe file and reads again those that changed. */
+bool index_refresh(struct index *index, bool *changed, struct diag *d);
+
+/* The fs_stamp of the recipe file that was read for `name`, or 0 if there was none. */
+uint64_t index_stamp(const struct index *index, const char *name);
+/* Appends the facts of one kind about one subject, in a fixed order. */
+void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,
+                 const char *subject, facts *out);
+/* Appends every subject of facts of one kind. */
+void index_subjects(struct arena *a, const struct index *index, enum fact_kind kind, strs *out);
+
+#endif

@@ -1,0 +1,202 @@
+#include "recipe/lint.h"
+
+#include "recipe/template.h"
+#include "util/fs.h"
+#include "util/tree.h"
+
+struct lint {
+    struct arena *arena;
+    struct repos *repos;
+    const struct recipe *recipe;
+    strs needs; /* the names of its possible dependencies */
+    findings *out;
+    struct diag diag;
+};
+
+/* Files the error in l->diag at `loc`, once. */
+static void report(struct lint *l, struct loc loc)
+{
+    l->diag.kind = DIAG_INPUT;
+    l->diag.loc = loc;
+    const struct diag *last = l->out->n ? &l->out->at[l->out->n - 1] : NULL;
+    if (!last || !str_eq(diag_line(last), diag_line(&l->diag)))
+        PUSH(l->arena, *l->out, l->diag);
+    diag_clear(&l->diag);
+}
+
+static bool has_version(const struct recipe *recipe, version_set versions)
+{
+    EACH (release, recipe->releases)
+        if (versions_contain(versions, release->version))
+            return true;
+    return !versions.n;
+}
+
+static void lint_term(void *context, const struct term *term, struct loc loc)
+{
+    struct lint *l = context;
+    const struct recipe *about = l->recipe;
+    if (!recipe_is_subject(l->recipe, term)) {
+        if (!term->name || repos_providers(l->arena, l->repos, term->name).n)
+            return;
+        if (!repos_need(l->repos, term->name, &about, &l->diag)) {
+            if (!l->diag.loc.file) /* otherwise it is the other recipe's own error */
+                report(l, loc);
+            return;
+        }
+    }
+    if (!recipe_check_settings(about, term, &l->diag))
+        report(l, loc);
+    /* A copy on the host may have a version that the recipe does not list. */
+    if (!about->detect.given && about->releases.n && !has_version(about, term->versions)) {
+        diag_input(&l->diag, "`@%s` never holds: %s has no such version",
+                   versions_text(l->arena, term->versions), about->name);
+        report(l, loc);
+    }
+}
+
+static const char *lookup_dependency(void *context, struct template_name name, struct diag *d)
+{
+    const struct lint *l = context;
+    if (!str_eq(name.scope, "deps") || strs_has(l->needs, name.subject))
+        return "";
+    diag_input(d, "%s does not depend on `%s`", l->recipe->name, name.subject);
+    diag_suggest(d, name.subject, l->needs, "its dependencies");
+    return NULL;
+}
+
+static void lint_text(struct lint *l, const char *text, struct loc loc)
+{
+    if (text && !template_expand(l->arena, text, lookup_dependency, l, &text, &l->diag))
+        report(l, loc);
+}
+
+static void lint_file(struct lint *l, const char *name, struct loc loc)
+{
+    if (fs_exists(path_join(l->arena, l->recipe->dir, name)))
+        return;
+    diag_input(&l->diag, "there is no file `%s` beside the recipe", name);
+    report(l, loc);
+}
+
+static void lint_patches(struct lint *l, patches list)
+{
+    EACH (patch, list)
+        lint_file(l, patch->file, patch->loc);
+}
+
+static void lint_steps(struct lint *l, steps list)
+{
+    EACH (step, list) {
+        if (step->kind == STEP_SCRIPT)
+            lint_file(l, step->text, step->loc);
+        else if (step->kind != STEP_RUN)
+            lint_text(l, step->text, step->loc);
+        EACH (word, step->argv)
+            lint_text(l, *word, step->loc);
+        lint_text(l, step->to, step->loc);
+        lint_text(l, step->match, step->loc);
+        lint_text(l, step->replace, step->loc);
+    }
+}
+
+static void lint_args(struct lint *l, args list)
+{
+    EACH (arg, list) {
+        lint_text(l, arg->text, arg->loc);
+        lint_text(l, arg->value, arg->loc);
+    }
+}
+
+static void lint_env(struct lint *l, env_changes list)
+{
+    EACH (change, list)
+        lint_text(l, change->value, change->loc);
+}
+
+static void lint_sources(struct lint *l)
+{
+    EACH (release, l->recipe->releases)
+        EACH (archive, release->archives) {
+            if (!archive->sha256 && !archive->git) {
+                diag_input(&l->diag, "version %s has a URL but no sha256", release->version.text);
+                report(l, archive->loc);
+            }
+            lint_patches(l, archive->patches);
+            lint_steps(l, archive->prepare);
+        }
+    lint_patches(l, l->recipe->patches);
+}
+
+static void lint_build(struct lint *l)
+{
+    const struct build *build = &l->recipe->build;
+    lint_args(l, build->args);
+    lint_args(l, build->make_args);
+    lint_env(l, build->env);
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
+        lint_steps(l, build->before[phase]);
+        lint_steps(l, build->instead[phase]);
+        lint_steps(l, build->after[phase]);
+    }
+    EACH (check, l->recipe->checks) {
+        if (check->kind != CHECK_RUN)
+            lint_text(l, check->text, check->loc);
+        EACH (word, check->argv)
+            lint_text(l, *word, check->loc);
+        lint_text(l, check->expect, check->loc);
+        lint_text(l, check->reject, check->loc);
+    }
+    lint_env(l, l->recipe->run_env);
+    lint_env(l, l->recipe->dependent_env);
+}
+
+void lint_recipe(struct arena *a, struct repos *repos, const char *name, findings *out)
+{
+    struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
+    if (!repos_need(repos, name, &l.recipe, &l.diag)) {
+        report(&l, l.diag.loc);
+        return;
+    }
+    facts needs = repos_facts(a, repos, FACT_NEEDS, name);
+    EACH (fact, needs) {
+        PUSH(a, l.needs, fact->value);
+        strs_extend(a, &l.needs, repos_providers(a, repos, fact->value));
+    }
+    recipe_each_term(l.recipe, lint_term, &l);
+    lint_sources(&l);
+    lint_build(&l);
+}
+
+/* A folder whose recipe has the wrong file name is otherwise just not there. */
+static void lint_folders(struct lint *l, const struct repo *repo)
+{
+    strs names;
+    fs_list(l->arena, repo->dir, &names, &l->diag);
+    EACH (name, names) {
+        const char *dir = path_join(l->arena, repo->dir, *name);
+        strs near = **name == '.' ? (strs){0} : tree_glob(l->arena, dir, "[rR]ecipe.y*ml*");
+        if (!near.n || (spec_is_name(*name) && fs_exists(path_join(l->arena, dir, RECIPE_FILE))))
+            continue;
+        diag_input(&l->diag, "this is not read: a recipe is NAME/" RECIPE_FILE
+                             ", with only letters, digits, `_` and `-` in NAME");
+        report(l, (struct loc){near.at[0], 1, 1});
+    }
+}
+
+void lint_repos(struct arena *a, struct repos *repos, findings *out)
+{
+    struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
+    EACH (repo, repos->list) {
+        lint_folders(&l, repo);
+        EACH (order, repo->providers) {
+            strs known = repos_providers(a, repos, order->virtual);
+            EACH (name, order->names)
+                if (!strs_has(known, *name)) {
+                    diag_input(&l.diag, "`%s` does not provide %s", *name, order->virtual);
+                    diag_suggest(&l.diag, *name, known, "its providers");
+                    report(&l, order->loc);
+                }
+        }
+    }
+}

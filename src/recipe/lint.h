@@ -1,0 +1,14 @@
+/* Mistakes in a recipe that loading it does not catch, as they take other files to see. */
+#ifndef HPCPKG_RECIPE_LINT_H
+#define HPCPKG_RECIPE_LINT_H
+
+#include "recipe/repos.h"
+
+typedef VEC(struct diag) findings;
+
+/* Appends what is wrong with the recipe `name`. The repositories' index must be fresh. */
+void lint_recipe(struct arena *a, struct repos *repos, const char *name, findings *out);
+/* Appends what is wrong with the repositories apart from their recipes. */
+void lint_repos(struct arena *a, struct repos *repos, findings *out);
+
+#endif

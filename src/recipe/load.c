@@ -1,0 +1,225 @@
+/* Reads a recipe's top level, and the sections that the resolver uses. */
+#include "recipe/load.h"
+
+#include "util/fs.h"
+
+#include <strings.h>
+
+static struct spec load_named_spec(struct reader *r, const struct yaml *node)
+{
+    struct spec spec = load_spec(r, node);
+    if (!spec.terms.n || !spec.terms.at[0].name || spec.terms.at[0].caret)
+        read_fail(r, node, "this spec must start with a package's name");
+    for (size_t i = 1; i < spec.terms.n; i++)
+        if (!spec.terms.at[i].caret)
+            read_fail(r, node, "this spec names two packages; give each its own item");
+    if (!r->failed && spec.terms.n && spec.terms.at[0].repo)
+        read_fail(r, node, "a package's name has no dots; a version goes after `@`");
+    return spec;
+}
+
+dependencies load_depends(struct reader *r, const struct yaml *list)
+{
+    dependencies depends = {0};
+    items found = load_items(r, list, "spec type");
+    EACH (item, found) {
+        unsigned types = 0;
+        yaml_nodes names = read_list(r, read_key(item->node, "type"));
+        EACH (name, names)
+            types |= 1U << read_choice(r, *name, DEP_TYPE_NAMES);
+        yaml_nodes specs = read_list(r, load_shorthand(r, item, "spec"));
+        EACH (node, specs)
+            PUSH(r->arena, depends,
+                 {load_named_spec(r, *node), types ? types : DEP_BUILD | DEP_LINK, item->when,
+                  specs.n > 1 ? (*node)->loc : item->node->loc});
+    }
+    return depends;
+}
+
+static struct rule start_rule(struct reader *r, const struct item *item)
+{
+    return (struct rule){.message = read_text(r, read_key(item->node, "message")),
+                         .when = item->when,
+                         .loc = item->node->loc};
+}
+
+static rules load_rules(struct reader *r, const struct yaml *list, const char *keys, bool named)
+{
+    rules result = {0};
+    items found = load_items(r, list, keys);
+    EACH (item, found) {
+        struct rule rule = start_rule(r, item);
+        const struct yaml *node = load_shorthand(r, item, "spec");
+        PUSH(r->arena, rule.specs, named ? load_named_spec(r, node) : load_spec(r, node));
+        PUSH(r->arena, result, rule);
+    }
+    return result;
+}
+
+static rules load_requirements(struct reader *r, const struct yaml *list)
+{
+    rules result = {0};
+    items found = load_items(r, list, "any_of one_of spec message");
+    EACH (item, found) {
+        struct rule rule = start_rule(r, item);
+        const struct yaml *value = item->node;
+        if (value->kind == YAML_MAP)
+            rule.one_of = read_one_of(r, item->node, "any_of one_of spec", &value) == 1;
+        yaml_nodes options = read_list(r, value);
+        EACH (option, options)
+            PUSH(r->arena, rule.specs, load_spec(r, *option));
+        if (!options.n)
+            read_fail(r, item->node, "this requirement lists no spec");
+        PUSH(r->arena, result, rule);
+    }
+    return result;
+}
+
+static void load_defaults(struct reader *r, const struct yaml *map, struct variant_def *def)
+{
+    const struct yaml *node = read_key(map, "default");
+    if (def->kind == VARIANT_BOOL) {
+        PUSH(r->arena, def->defaults, read_bool(r, node, false) ? "true" : "false");
+        return;
+    }
+    if (def->kind == VARIANT_SINGLE) {
+        PUSH(r->arena, def->defaults, str_or(read_text(r, read_needed(r, map, "default")), ""));
+    } else if (node && node->kind == YAML_TEXT) {
+        if (!str_eq(node->text, "none"))
+            def->defaults = str_split(r->arena, node->text, ", ");
+    } else {
+        def->defaults = read_texts(r, node);
+    }
+    EACH (value, def->defaults)
+        if (!def->free_text && !strs_has(def->values, *value) &&
+            read_fail(r, node, "the default `%s` is not among the values", *value))
+            diag_suggest(r->diag, *value, def->values, "values");
+}
+
+static struct variant_def load_variant_def(struct reader *r, const struct item *item)
+{
+    const struct yaml *map = item->node, *values = read_key(map, "values");
+    struct variant_def def = {.when = item->when, .loc = map->loc};
+    if (map->kind != YAML_MAP)
+        read_fail(r, map, "a variant is a map, such as {default: true}");
+    def.description = read_text(r, read_key(map, "description"));
+    def.sticky = read_bool(r, read_key(map, "sticky"), false);
+    bool multi = read_bool(r, read_key(map, "multi"), false);
+    def.kind = multi ? VARIANT_SET : values ? VARIANT_SINGLE : VARIANT_BOOL;
+    def.free_text = values && str_eq(values->text, "any");
+    if (multi && !values)
+        read_fail(r, map, "a variant with `multi` needs `values`");
+    strs listed = def.free_text ? (strs){0} : read_texts(r, values);
+    EACH (value, listed) {
+        if (strchr(*value, ','))
+            read_fail(r, values, "`%s` holds a comma; write the values as a list: [a, b]", *value);
+        strs_add_once(r->arena, &def.values, *value);
+    }
+    load_defaults(r, map, &def);
+    return def;
+}
+
+static void load_variants(struct reader *r, struct recipe *recipe, const struct yaml *map)
+{
+    yaml_nodes nodes = read_map(r, map);
+    EACH (node, nodes) {
+        struct variant variant = {.name = (*node)->key->text};
+        if (!spec_is_name(variant.name))
+            read_fail(r, (*node)->key, "a variant's name is made of letters, digits, `_` and `-`");
+        items defs = load_items(r, *node, "default values multi sticky description");
+        EACH (def, defs) {
+            PUSH(r->arena, variant.defs, load_variant_def(r, def));
+            if ((variant.defs.at[0].kind == VARIANT_BOOL) !=
+                (variant.defs.at[variant.defs.n - 1].kind == VARIANT_BOOL))
+                read_fail(r, def->node, "either every definition has `values`, or none has");
+        }
+        if (!defs.n)
+            read_fail(r, *node, "a variant is a map, such as {default: true}");
+        PUSH(r->arena, recipe->variants, variant);
+    }
+}
+
+static void load_languages(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    items found = load_items(r, list, "language");
+    recipe->languages_given = list;
+    EACH (item, found) {
+        const struct yaml *node = load_shorthand(r, item, "language");
+        if (node && node->text && strcasecmp(node->text, "c++") == 0)
+            read_fail(r, node, "C++ is written `cxx`");
+        PUSH(r->arena, recipe->languages,
+             {read_choice(r, node, LANGUAGE_NAMES), item->when, item->node->loc});
+    }
+}
+
+static void load_identity(struct reader *r, struct recipe *recipe, const struct yaml *document)
+{
+    const struct yaml *name = read_needed(r, document, "name");
+    recipe->name = str_or(read_text(r, name), "");
+    if (!spec_is_name(recipe->name))
+        read_fail(r, name, "a package's name is made of letters, digits, `_` and `-`");
+    if (!str_eq(recipe->name, path_base(recipe->dir)))
+        read_fail(r, name, "the name `%s` differs from the folder's, `%s`", recipe->name,
+                  path_base(recipe->dir));
+    recipe->summary = read_text(r, read_key(document, "summary"));
+    recipe->description = read_text(r, read_key(document, "description"));
+    recipe->homepage = read_text(r, read_key(document, "homepage"));
+    recipe->category = read_text(r, read_key(document, "category"));
+    recipe->licenses = read_texts(r, read_key(document, "license"));
+}
+
+static const char *load_package_names(struct reader *r, const struct yaml *node)
+{
+    return node ? strs_join(r->arena, read_texts(r, node), " ") : NULL;
+}
+
+static void load_small_maps(struct reader *r, struct recipe *recipe, const struct yaml *document)
+{
+    const struct yaml *env = read_key(document, "env"), *module = read_key(document, "module");
+    const struct yaml *audit = read_key(document, "audit");
+    const struct yaml *packages = read_key(document, "system_packages");
+    read_keys(r, env, "run dependents");
+    recipe->run_env = load_env(r, recipe, read_key(env, "run"));
+    recipe->dependent_env = load_env(r, recipe, read_key(env, "dependents"));
+    read_keys(r, module, "openhpc_variables");
+    recipe->no_openhpc_variables = !read_bool(r, read_key(module, "openhpc_variables"), true);
+    read_keys(r, audit, "loaded_at_run_time");
+    recipe->loaded_at_run_time = read_texts(r, read_key(audit, "loaded_at_run_time"));
+    read_keys(r, packages, "debian rhel");
+    recipe->debian_packages = load_package_names(r, read_key(packages, "debian"));
+    recipe->rhel_packages = load_package_names(r, read_key(packages, "rhel"));
+}
+
+bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d)
+{
+    const struct yaml *doc;
+    if (!yaml_load(a, path, &doc, d))
+        return false;
+    struct reader reader = {.arena = a, .diag = d}, *r = &reader;
+    struct recipe *recipe = NEW(a, struct recipe);
+    recipe->path = path;
+    recipe->dir = path_dir(a, path);
+    recipe->loc = doc->loc;
+    if (doc->kind != YAML_MAP)
+        read_fail(r, doc, "a recipe is a map, with at least `name` and `versions`");
+    read_format(r, doc, 1);
+    read_keys(r, doc,
+              "name versions variants depends provides conflicts requires format summary "
+              "description homepage license category languages url git patches build checks audit "
+              "env module detect system_packages");
+    load_identity(r, recipe, doc);
+    load_variants(r, recipe, read_key(doc, "variants"));
+    load_languages(r, recipe, read_key(doc, "languages"));
+    load_releases(r, recipe, doc);
+    recipe->depends = load_depends(r, read_key(doc, "depends"));
+    recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
+    recipe->conflicts = load_rules(r, read_key(doc, "conflicts"), "spec message", false);
+    recipe->requirements = load_requirements(r, read_key(doc, "requires"));
+    recipe->patches = load_patches(r, read_key(doc, "patches"));
+    load_build(r, recipe, read_key(doc, "build"));
+    recipe->checks = load_checks(r, recipe, read_key(doc, "checks"));
+    load_detect(r, &recipe->detect, read_key(doc, "detect"));
+    load_small_maps(r, recipe, doc);
+    *out = recipe;
+    return !r->failed;
+}

@@ -1,0 +1,36 @@
+/* What the parts of the recipe loader share. The configuration loader reads specs with it too. */
+#ifndef HPCPKG_RECIPE_LOAD_H
+#define HPCPKG_RECIPE_LOAD_H
+
+#include "recipe/recipe.h"
+#include "util/reader.h"
+
+/* An item of a list, with its own condition and those of the groups around it. */
+struct item {
+    const struct yaml *node;
+    cond when;
+};
+typedef VEC(struct item) items;
+
+/* Flattens a list's groups. Items that are maps may have `keys`, as well as `when` and `unless`. */
+items load_items(struct reader *r, const struct yaml *list, const char *keys);
+/* The value under `key` of an item that is a map, or else the item itself. */
+const struct yaml *load_shorthand(struct reader *r, const struct item *item, const char *key);
+/* `outer`, and any of the specs in `when`, and none of those in `unless`. */
+cond load_cond(struct reader *r, cond outer, const struct yaml *when, const struct yaml *unless);
+struct spec load_spec(struct reader *r, const struct yaml *node);
+/* Text in which `${...}` will be substituted. */
+const char *load_template(struct reader *r, const struct recipe *recipe, const struct yaml *node);
+strs load_templates(struct reader *r, const struct recipe *recipe, const struct yaml *list);
+const char *load_pattern(struct reader *r, const struct yaml *node);
+
+dependencies load_depends(struct reader *r, const struct yaml *list);
+patches load_patches(struct reader *r, const struct yaml *list);
+steps load_steps(struct reader *r, const struct recipe *recipe, const struct yaml *list);
+env_changes load_env(struct reader *r, const struct recipe *recipe, const struct yaml *list);
+checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list);
+void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map);
+void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document);
+void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
+
+#endif

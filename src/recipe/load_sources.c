@@ -1,0 +1,166 @@
+/* Reads `versions`: the releases of a package and where their sources are. */
+#include "recipe/load.h"
+
+#include "recipe/template.h"
+#include "util/fs.h"
+
+#include <ctype.h>
+
+#define ARCHIVE_KEYS "sha256 url git commit tag branch bootstrap patches prepare depends"
+
+struct source_reader {
+    struct reader *r;
+    const struct recipe *recipe;
+    const struct yaml *document;
+    const char *version;
+};
+
+static const char *load_digest(struct reader *r, const struct yaml *node, size_t length)
+{
+    const char *text = read_text(r, node);
+    if (!text)
+        return NULL;
+    char *digest = str_trim(r->arena, text);
+    if (!str_is_hex(digest, length))
+        read_fail(r, node, "`%s` takes %zu hexadecimal digits, and this has %zu characters",
+                  node->key->text, length, strlen(digest));
+    for (char *c = digest; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return digest;
+}
+
+static const char *load_expanded(const struct source_reader *s, const struct yaml *node)
+{
+    const char *text = read_text(s->r, node);
+    if (text && !s->r->failed &&
+        !template_expand_release(s->r->arena, text, s->recipe->name, s->version, &text, s->r->diag))
+        read_blame(s->r, node);
+    if (text && *text == '-')
+        read_fail(s->r, node, "this cannot start with `-`");
+    return text;
+}
+
+static strs load_urls(const struct source_reader *s, const struct yaml *list)
+{
+    strs urls = {0};
+    yaml_nodes nodes = read_list(s->r, list);
+    EACH (node, nodes) {
+        const char *url = str_or(load_expanded(s, *node), "");
+        if (!str_starts(url, "https://") && !str_starts(url, "http://") &&
+            !str_starts(url, "file:/"))
+            read_fail(s->r, *node, "a URL starts with https://, http:// or file:///");
+        PUSH(s->r->arena, urls, url);
+    }
+    return urls;
+}
+
+static struct archive load_preparation(const struct source_reader *s, const struct yaml *map)
+{
+    return (struct archive){.bootstrap = read_bool(s->r, read_key(map, "bootstrap"), false),
+                            .patches = load_patches(s->r, read_key(map, "patches")),
+                            .prepare = load_steps(s->r, s->recipe, read_key(map, "prepare")),
+                            .depends = load_depends(s->r, read_key(map, "depends")),
+                            .loc = map->loc};
+}
+
+static void add_git(const struct source_reader *s, const struct yaml *map, struct release *release)
+{
+    const struct yaml *commit = read_key(map, "commit"), *tag = read_key(map, "tag");
+    const struct yaml *branch = read_key(map, "branch"), *git = read_key(map, "git");
+    if (!commit && !tag && !branch) {
+        if (git)
+            read_fail(s->r, git, "`git` needs a `commit`, `tag` or `branch` beside it");
+        return;
+    }
+    struct archive archive = load_preparation(s, map);
+    archive.git = load_expanded(s, git ? git : read_key(s->document, "git"));
+    archive.commit = load_digest(s->r, commit, 40);
+    archive.tag = load_expanded(s, tag);
+    archive.branch = load_expanded(s, branch);
+    if (!archive.git)
+        read_fail(s->r, map, "`git` is missing");
+    else if (*archive.git == '.')
+        archive.git = path_absolute(s->r->arena, s->recipe->dir, archive.git);
+    if (tag && branch)
+        read_fail(s->r, branch, "give a `tag` or a `branch`, not both");
+    PUSH(s->r->arena, release->archives, archive);
+}
+
+/* An alternate never takes the recipe's own `url`, which leads to a different file. */
+static void add_archives(const struct source_reader *s, const struct yaml *map, bool alternate,
+                         struct release *release)
+{
+    const struct yaml *sha256 = read_key(map, "sha256"), *url = read_key(map, "url");
+    const struct yaml *shared_url = alternate ? NULL : read_key(s->document, "url");
+    size_t before = release->archives.n;
+    bool from_git = read_key(map, "commit") || read_key(map, "tag") || read_key(map, "branch");
+    if (sha256 || url || (shared_url && !from_git && !read_key(map, "alternates"))) {
+        struct archive archive = load_preparation(s, map);
+        archive.sha256 = load_digest(s->r, sha256, 64);
+        archive.urls = load_urls(s, url ? url : shared_url);
+        PUSH(s->r->arena, release->archives, archive);
+    }
+    add_git(s, map, release);
+    if (alternate && release->archives.n == before)
+        read_fail(s->r, map, "an alternate needs a `sha256`, or a git `commit`, `tag` or `branch`");
+}
+
+static bool follows_a_branch(const struct release *release)
+{
+    bool pinned = false;
+    EACH (archive, release->archives) {
+        if (archive->branch && !archive->commit)
+            return true;
+        pinned |= archive->sha256 || archive->commit || archive->tag;
+    }
+    /* 2.1.12-stable is a release if it has a checksum. */
+    return pinned ? version_starts_with_branch(release->version)
+                  : version_has_branch(release->version);
+}
+
+static struct release load_release(struct source_reader s, const struct yaml *node)
+{
+    struct reader *r = s.r;
+    struct release release = {.loc = node->loc};
+    if (node->kind != YAML_TEXT)
+        read_keys(r, node, "version preferred deprecated alternates " ARCHIVE_KEYS);
+    const struct yaml *version = node->kind == YAML_TEXT ? node : read_needed(r, node, "version");
+    s.version = str_or(read_text(r, version), "");
+    if (!version_is_valid(s.version))
+        read_fail(r, version, "`%s` is not a version: use letters, digits, `.`, `-` and `_`",
+                  s.version);
+    release.version = version_make(r->arena, s.version);
+    release.preferred = read_bool(r, read_key(node, "preferred"), false);
+    release.deprecated = read_bool(r, read_key(node, "deprecated"), false);
+    add_archives(&s, node, false, &release);
+    yaml_nodes alternates = read_list(r, read_key(node, "alternates"));
+    EACH (alternate, alternates) {
+        read_keys(r, *alternate, ARCHIVE_KEYS);
+        add_archives(&s, *alternate, true, &release);
+    }
+    release.branch = follows_a_branch(&release);
+    return release;
+}
+
+static int compare_releases(const void *x, const void *y)
+{
+    const struct release *p = x, *q = y;
+    int order = version_compare(p->version, q->version);
+    order = order ? order : strcmp(p->version.text, q->version.text);
+    return order ? order : (int)p->loc.line - (int)q->loc.line;
+}
+
+void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document)
+{
+    struct source_reader s = {r, recipe, document, NULL};
+    yaml_nodes nodes = read_list(r, read_needed(r, document, "versions"));
+    EACH (node, nodes)
+        PUSH(r->arena, recipe->releases, load_release(s, *node));
+    SORT(recipe->releases, compare_releases);
+    for (size_t i = 1; i < recipe->releases.n; i++) {
+        const struct release *first = &recipe->releases.at[i - 1], *second = first + 1;
+        if (str_eq(first->version.text, second->version.text))
+            read_fail(r, &(struct yaml){.loc = second->loc}, "version %s is also on line %u",
+                      first->version.text, first->loc.line);
+    }
+}

@@ -1,0 +1,223 @@
+/* A recipe as written: conditions are not yet resolved and `${...}` is not yet substituted.
+ * docs/recipes.md describes each key. */
+#ifndef HPCPKG_RECIPE_RECIPE_H
+#define HPCPKG_RECIPE_RECIPE_H
+
+#include "spec/spec.h"
+
+#define RECIPE_FILE "recipe.yaml"
+
+/* One way for a condition to hold: all of `all`, and none of `none`. */
+struct way {
+    struct spec all;
+    VEC(struct spec) none;
+};
+
+/* Holds if any way does. A condition with no ways always holds. */
+typedef VEC(struct way) cond;
+
+enum language { LANG_C, LANG_CXX, LANG_FORTRAN, LANG_COUNT };
+#define LANGUAGE_NAMES "c cxx fortran"
+
+struct language_need {
+    enum language language;
+    cond when;
+    struct loc loc;
+};
+
+struct dependency {
+    struct spec spec; /* the first term names the dependency */
+    unsigned types;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct dependency) dependencies;
+
+/* An item of `provides`, `conflicts` or `requires`. */
+struct rule {
+    VEC(struct spec) specs; /* one, except in `requires` */
+    bool one_of;
+    const char *message;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct rule) rules;
+
+enum variant_kind { VARIANT_BOOL, VARIANT_SINGLE, VARIANT_SET };
+
+struct variant_def {
+    enum variant_kind kind;
+    bool free_text, sticky;
+    strs values;   /* empty for booleans and free text */
+    strs defaults; /* "true" or "false" for a boolean */
+    const char *description;
+    cond when;
+    struct loc loc;
+};
+
+struct variant {
+    const char *name;
+    VEC(struct variant_def) defs; /* the last whose condition holds counts */
+};
+
+enum step_kind { STEP_RUN, STEP_SCRIPT, STEP_EDIT, STEP_REMOVE, STEP_COPY, STEP_MOVE, STEP_MKDIR };
+#define STEP_NAMES "run script edit remove copy move mkdir"
+
+struct step {
+    enum step_kind kind;
+    const char *text; /* shell text, a file beside the recipe, or a path or glob */
+    strs argv;        /* for `run` given as a list */
+    const char *to, *match, *replace;
+    bool optional;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct step) steps;
+
+struct patch {
+    const char *file;
+    const char *strip;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct patch) patches;
+
+/* One form in which a release's source can be had. */
+struct archive {
+    const char *sha256;
+    strs urls;
+    const char *git, *commit, *tag, *branch;
+    bool bootstrap;
+    patches patches;
+    steps prepare;
+    dependencies depends;
+    struct loc loc;
+};
+
+struct release {
+    struct version version;
+    bool preferred, deprecated, branch;
+    VEC(struct archive) archives; /* empty if the recipe names no source at all */
+    struct loc loc;
+};
+
+enum arg_kind { ARG_PLAIN, ARG_WITH, ARG_ENABLE, ARG_DEFINE };
+
+struct arg {
+    enum arg_kind kind;
+    const char *text; /* the argument, or the name of the flag */
+    const char *value, *join;
+    cond on; /* from `if`; without it, the variant called `text` decides */
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct arg) args;
+
+enum env_action { ENV_SET, ENV_PREPEND, ENV_APPEND, ENV_UNSET };
+#define ENV_ACTION_NAMES "set prepend append unset"
+
+struct env_change {
+    enum env_action action;
+    const char *name, *value, *separator;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct env_change) env_changes;
+
+enum build_system { BUILD_NONE, BUILD_AUTOTOOLS, BUILD_CMAKE, BUILD_MAKE, BUILD_SCRIPT };
+enum phase {
+    PHASE_BOOTSTRAP,
+    PHASE_CONFIGURE,
+    PHASE_BUILD,
+    PHASE_TEST,
+    PHASE_INSTALL,
+    PHASE_COUNT
+};
+extern const char *const BUILD_SYSTEM_NAMES[];
+extern const char *const PHASE_NAMES[];
+
+struct build {
+    enum build_system system;
+    const char *dir;
+    bool bootstrap, serial, out_of_tree;
+    args args, make_args;
+    env_changes env;
+    steps before[PHASE_COUNT], instead[PHASE_COUNT], after[PHASE_COUNT];
+};
+
+enum check_kind { CHECK_FILE, CHECK_NO_FILE, CHECK_RUN };
+
+struct check {
+    enum check_kind kind;
+    const char *text; /* a glob, or shell text */
+    strs argv;
+    const char *expect, *reject;
+    cond when;
+    struct loc loc;
+};
+typedef VEC(struct check) checks;
+
+/* A question put to the host: a program's output, a file's text or a file's name is matched. */
+struct probe {
+    strs argv;
+    const char *file, *name, *match;
+    struct spec spec; /* what a match means, for a variant */
+};
+
+struct detect {
+    bool given;
+    strs programs, prefixes, files;
+    struct probe version, native;
+    VEC(struct probe) variants;
+    strs compilers[LANG_COUNT];
+};
+
+struct recipe {
+    const char *name, *path, *dir;
+    const char *summary, *description, *homepage, *category;
+    strs licenses;
+    bool languages_given;
+    VEC(struct language_need) languages;
+    VEC(struct release) releases; /* oldest first */
+    VEC(struct variant) variants;
+    dependencies depends;
+    rules provides, conflicts, requirements;
+    patches patches;
+    struct build build;
+    checks checks;
+    strs loaded_at_run_time;
+    env_changes run_env, dependent_env;
+    bool no_openhpc_variables;
+    struct detect detect;
+    const char *debian_packages, *rhel_packages;
+    struct loc loc;
+};
+
+/* Reads one recipe. No code runs and no other file is read. */
+bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d);
+
+const struct variant *recipe_variant(const struct recipe *recipe, const char *name);
+strs recipe_variant_names(struct arena *a, const struct recipe *recipe);
+const struct release *recipe_release(const struct recipe *recipe, const char *version);
+/* The versions, newest first. */
+strs recipe_versions(struct arena *a, const struct recipe *recipe);
+/* The recipe's own file, and the patches and scripts that a build of `archive` may use. */
+strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive);
+/* Whether a term in this recipe speaks of the package itself, and not of a dependency. */
+bool recipe_is_subject(const struct recipe *recipe, const struct term *term);
+/* "apt-get install X (Debian) or dnf install Y (RHEL)", or NULL if the recipe names none. */
+const char *recipe_system_advice(struct arena *a, const struct recipe *recipe);
+
+/* Calls `visit` for each term of each spec and condition in the recipe. */
+typedef void term_visitor(void *context, const struct term *term, struct loc loc);
+void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *context);
+
+/* Checks what `term` says against the variants and values that the recipe declares. */
+bool recipe_check_settings(const struct recipe *recipe, const struct term *term, struct diag *d);
+/* Keys such as `target` and `cflags`, which every package has unless a variant takes the name. */
+bool recipe_is_builtin_key(const char *key);
+
+/* "@2: +cuda or @3:", with `subject` put before each way that speaks of the package itself. */
+const char *cond_text(struct arena *a, cond when, const char *subject);
+
+#endif

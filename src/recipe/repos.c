@@ -1,0 +1,221 @@
+#include "recipe/repos.h"
+
+#include "util/fs.h"
+
+#include <ctype.h>
+
+provider_orders repos_read_providers(struct reader *r, const struct yaml *map)
+{
+    provider_orders orders = {0};
+    yaml_nodes lists = read_map(r, map);
+    EACH (list, lists)
+        PUSH(r->arena, orders, {(*list)->key->text, read_texts(r, *list), (*list)->loc});
+    return orders;
+}
+
+static bool open_repo(struct arena *a, const char *dir, const char *name, struct repo *out,
+                      struct diag *d)
+{
+    const char *path = path_join(a, dir, "repo.yaml");
+    const struct yaml *document;
+    *out = (struct repo){.dir = dir, .name = name};
+    if (!fs_is_dir(dir))
+        return diag_input(d, "the recipe repository %s is not a folder", dir);
+    if (!fs_exists(path))
+        return true;
+    if (!yaml_load(a, path, &document, d))
+        return false;
+    struct reader r = {.arena = a, .diag = d};
+    read_format(&r, document, 1);
+    read_keys(&r, document, "format providers compilers");
+    out->providers = repos_read_providers(&r, read_key(document, "providers"));
+    out->compilers = read_texts(&r, read_key(document, "compilers"));
+    return !r.failed;
+}
+
+bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char *cache_dir,
+                struct repos *out, struct diag *d)
+{
+    *out = (struct repos){.arena = a, .cache_dir = cache_dir};
+    if (builtin_dir && !open_repo(a, builtin_dir, "builtin", &out->builtin, d))
+        return false;
+    EACH (dir, dirs) {
+        struct repo repo = out->builtin;
+        if (!str_eq(*dir, "builtin") && !open_repo(a, *dir, path_base(*dir), &repo, d))
+            return false;
+        if (!repo.dir) {
+            diag_fail(d, "cannot find the recipes that come with hpcpkg");
+            return diag_hint(
+                d, "run it from its build folder, or put it in place with `make install`");
+        }
+        PUSH(a, out->list, repo);
+    }
+    return true;
+}
+
+static const char *recipe_path(struct arena *a, const struct repo *repo, const char *name)
+{
+    return str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, name);
+}
+
+const struct repo *repos_holder(const struct repos *repos, const char *name)
+{
+    EACH (repo, repos->list)
+        if (spec_is_name(name) && fs_exists(recipe_path(repos->arena, repo, name)))
+            return repo;
+    return NULL;
+}
+
+bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
+                   const struct recipe **out, struct diag *d)
+{
+    const char *path = recipe_path(repos->arena, repo, name);
+    struct stat st;
+    *out = NULL;
+    bool exists = spec_is_name(name) && stat(path, &st) == 0;
+    if (repo->index && index_stamp(repo->index, name) != (exists ? fs_stamp(&st) : 0))
+        repos->index_doubted = true;
+    if (!exists || (*out = map_get(&repos->loaded, path)))
+        return true;
+    if (!recipe_load(repos->arena, path, out, d))
+        return false;
+    map_put(repos->arena, &repos->loaded, path, *out);
+    return true;
+}
+
+bool repos_find(struct repos *repos, const char *name, const struct recipe **out, struct diag *d)
+{
+    *out = NULL;
+    EACH (repo, repos->list)
+        if (!*out && !repos_find_in(repos, repo, name, out, d))
+            return false;
+    return true;
+}
+
+/* `ucx-1` and `ucx-cuda` are often a known name with a version or a variant run on. */
+static bool hint_run_on(struct repos *repos, const char *name, struct diag *d)
+{
+    for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
+        const struct recipe *recipe;
+        struct diag ignored = {.arena = d->arena};
+        const char *head = str_ndup(d->arena, name, (size_t)(dash - name));
+        if (!repos_find(repos, head, &recipe, &ignored) || !recipe)
+            continue;
+        bool version = isdigit((unsigned char)dash[1]);
+        if (version || recipe_variant(recipe, dash + 1)) {
+            diag_hint(d, "did you mean `%s%c%s`?", head, version ? '@' : '~', dash + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d)
+{
+    if (!repos_find(repos, name, out, d))
+        return false;
+    if (*out)
+        return true;
+    diag_input(d, "no package is called `%s`", name);
+    EACH (repo, repos->list)
+        if (fs_is_dir(path_join(d->arena, repo->dir, name)))
+            return diag_note(d, "%s/%s has no file called " RECIPE_FILE, repo->dir, name);
+    strs known = repos_names(d->arena, repos);
+    EACH (repo, repos->list)
+        if (repo->index)
+            index_subjects(d->arena, repo->index, FACT_PROVIDES, &known);
+    if (!hint_run_on(repos, name, d))
+        diag_suggest(d, name, known, NULL);
+    return d->hints.n ? false : diag_hint(d, "`hpcpkg list` shows the packages that there are");
+}
+
+strs repo_names(struct arena *a, const struct repo *repo)
+{
+    strs entries, names = {0};
+    struct diag ignored = {.arena = a};
+    fs_list(a, repo->dir, &entries, &ignored);
+    EACH (entry, entries)
+        if (spec_is_name(*entry) && fs_exists(recipe_path(a, repo, *entry)))
+            PUSH(a, names, *entry);
+    return names;
+}
+
+strs repos_names(struct arena *a, const struct repos *repos)
+{
+    strs names = {0};
+    struct map seen = {0};
+    EACH (repo, repos->list) {
+        strs own = repo_names(a, repo);
+        EACH (name, own)
+            if (map_add(a, &seen, *name))
+                PUSH(a, names, *name);
+    }
+    strs_sort(names);
+    return names;
+}
+
+const char *repos_place(struct arena *a, const struct repos *repos, struct loc loc)
+{
+    const char *file = loc.file;
+    EACH (repo, repos->list)
+        if (path_within(loc.file, repo->dir) && str_ends(loc.file, "/" RECIPE_FILE))
+            file = str_fmt(a, "%s%s", repo->name, loc.file + strlen(repo->dir));
+    return str_fmt(a, "%s:%u", file, loc.line);
+}
+
+bool repos_open_index(struct repos *repos, struct diag *d)
+{
+    EACH (repo, repos->list)
+        if (!repo->index && !index_open(repos->arena, repo->dir, repos->cache_dir, &repo->index, d))
+            return false;
+    return true;
+}
+
+bool repos_refresh(struct repos *repos, bool *changed, struct diag *d)
+{
+    *changed = false;
+    if (!repos_open_index(repos, d))
+        return false;
+    EACH (repo, repos->list)
+        if (!index_refresh(repo->index, changed, d))
+            return false;
+    return true;
+}
+
+static const struct repo *indexed_holder(const struct repos *repos, const char *name)
+{
+    EACH (repo, repos->list)
+        if (index_stamp(repo->index, name))
+            return repo;
+    return NULL;
+}
+
+bool repos_indexed(const struct repos *repos, const char *name)
+{
+    return indexed_holder(repos, name);
+}
+
+facts repos_facts(struct arena *a, const struct repos *repos, enum fact_kind kind,
+                  const char *subject)
+{
+    facts found = {0};
+    EACH (repo, repos->list) {
+        size_t kept = found.n;
+        index_facts(a, repo->index, kind, subject, &found);
+        for (size_t i = kept; i < found.n; i++)
+            if (repo == repos->list.at || indexed_holder(repos, found.at[i].owner) == repo)
+                found.at[kept++] = found.at[i];
+        found.n = kept;
+    }
+    return found;
+}
+
+strs repos_providers(struct arena *a, const struct repos *repos, const char *virtual)
+{
+    strs names = {0};
+    facts found = repos_facts(a, repos, FACT_PROVIDES, virtual);
+    EACH (fact, found)
+        PUSH(a, names, fact->owner);
+    strs_sort(names);
+    return names;
+}

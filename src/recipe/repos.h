@@ -1,0 +1,65 @@
+/* The recipe repositories in force. The first one that has a name supplies its recipe. */
+#ifndef HPCPKG_RECIPE_REPOS_H
+#define HPCPKG_RECIPE_REPOS_H
+
+#include "recipe/index.h"
+#include "recipe/recipe.h"
+#include "util/map.h"
+#include "util/reader.h"
+
+/* A virtual and its providers, most wanted first. */
+struct provider_order {
+    const char *virtual;
+    strs names;
+    struct loc loc;
+};
+typedef VEC(struct provider_order) provider_orders;
+
+struct repo {
+    const char *dir;
+    const char *name; /* `builtin`, or the folder's name */
+    provider_orders providers;
+    strs compilers; /* recipes that describe compilers, most wanted first */
+    struct index *index;
+};
+
+struct repos {
+    struct arena *arena;
+    const char *cache_dir;
+    VEC(struct repo) list;
+    /* Knows the compilers and tools even when it is not in the list. Its `dir` may be NULL. */
+    struct repo builtin;
+    struct map loaded;
+    bool index_doubted; /* a recipe that was read differs from what the index saw */
+};
+
+/* `dirs` holds folders and the word `builtin`. */
+bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char *cache_dir,
+                struct repos *out, struct diag *d);
+provider_orders repos_read_providers(struct reader *r, const struct yaml *map);
+
+/* These go to the files, and so are never out of date. */
+const struct repo *repos_holder(const struct repos *repos, const char *name);
+/* Sets *out to NULL if no repository has the name. */
+bool repos_find(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
+bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
+                   const struct recipe **out, struct diag *d);
+/* As repos_find, but an unknown name is an error, with a guess at what was meant. */
+bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
+strs repo_names(struct arena *a, const struct repo *repo);
+strs repos_names(struct arena *a, const struct repos *repos);
+/* "builtin/ucx/recipe.yaml:31" for a place in a repository, else the file's name and the line. */
+const char *repos_place(struct arena *a, const struct repos *repos, struct loc loc);
+
+/* These use the index, which is trusted until repos_refresh: checking it costs a system call for
+ * each recipe. Whoever relies on the absence of a fact has to refresh, and try again if it changed.
+ */
+bool repos_open_index(struct repos *repos, struct diag *d);
+bool repos_refresh(struct repos *repos, bool *changed, struct diag *d);
+bool repos_indexed(const struct repos *repos, const char *name);
+facts repos_facts(struct arena *a, const struct repos *repos, enum fact_kind kind,
+                  const char *subject);
+/* The recipes that may provide a virtual, by name. */
+strs repos_providers(struct arena *a, const struct repos *repos, const char *virtual);
+
+#endif

@@ -1,0 +1,135 @@
+/* Copies of a package that need no build: installs to reuse, and externals. */
+#include "graph/match.h"
+#include "resolver/solver.h"
+
+/* A target that the user names is usable even where this CPU cannot run it. */
+static bool can_use(struct solver *s, const struct node *node)
+{
+    struct host *host = s->world->host;
+    return str_eq(node->os, host->os) &&
+           (strs_has(s->targets, node->target) || host_runs_target(host, node->target));
+}
+
+nodes installs_of(struct solver *s, const char *name)
+{
+    nodes all = s->world->fresh ? s->pinned : store_by_name(s->world->store, name), found = {0};
+    EACH (node, all)
+        if (str_eq((*node)->name, name) && can_use(s, *node))
+            PUSH(s->arena, found, *node);
+    return found;
+}
+
+struct ranked_install {
+    struct node *node;
+    int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
+};
+
+static struct ranked_install rank_install(struct solver *s, const struct pkg *p, struct node *node)
+{
+    struct ranked_install r = {.node = node};
+    const struct release *release = recipe_release(p->recipe, node->version.text);
+    if (release)
+        r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
+    r.flaws[0] += version_is_prerelease(node->version);
+    node->recipe = p->missing ? NULL : p->recipe;
+    EACH (choice, node->variants)
+        r.flaws[1] += !choice_is_default(node, choice);
+    r.flaws[2] = (int)node->flags.n + !str_eq(node->target, s->targets.at[0]);
+    if (node->compiler && s->compilers.n)
+        r.flaws[2] += !str_eq(node->compiler->name, s->compilers.at[0]->name);
+    return r;
+}
+
+static int compare_installs(const void *x, const void *y)
+{
+    const struct ranked_install *p = x, *q = y;
+    int order = p->flaws[0] - q->flaws[0];
+    order = order ? order : version_compare(q->node->version, p->node->version);
+    order = order ? order : p->flaws[1] - q->flaws[1];
+    order = order ? order : p->flaws[2] - q->flaws[2];
+    if (!order && p->node->installed_at != q->node->installed_at)
+        return p->node->installed_at < q->node->installed_at ? -1 : 1;
+    return order ? order : strcmp(p->node->hash, q->node->hash);
+}
+
+static void add_candidate(struct solver *s, struct pkg *p, enum candidate_kind kind,
+                          struct node *node)
+{
+    EACH (known, p->candidates)
+        if (kind != CANDIDATE_INSTALLED && str_eq(known->node->hash, node->hash))
+            return;
+    PUSH(s->arena, p->candidates, {kind, node, new_var(s)});
+}
+
+static void list_candidates(struct solver *s, struct pkg *p)
+{
+    nodes stored = installs_of(s, p->name), externals = {0};
+    VEC(struct ranked_install) installs = {0};
+    EACH (node, stored)
+        if ((*node)->state == NODE_INSTALLED)
+            PUSH(s->arena, installs, rank_install(s, p, *node));
+    SORT(installs, compare_installs);
+    EACH (install, installs)
+        add_candidate(s, p, CANDIDATE_INSTALLED, install->node);
+    if (!s->failed && !host_externals(s->world->host, p->recipe, &externals, s->diag))
+        s->failed = true;
+    EACH (node, externals)
+        add_candidate(s, p, (*node)->declared_at.file ? CANDIDATE_DECLARED : CANDIDATE_DETECTED,
+                      *node);
+    EACH (node, stored)
+        if ((*node)->state == NODE_EXTERNAL)
+            add_candidate(s, p, CANDIDATE_RECORDED, *node);
+}
+
+static lit any_of_kind(struct solver *s, const struct pkg *p, enum candidate_kind kind)
+{
+    lits chosen = {0};
+    EACH (candidate, p->candidates)
+        if (candidate->kind == kind)
+            PUSH(s->arena, chosen, candidate->chosen);
+    return logic_or(&s->logic, chosen);
+}
+
+void encode_candidates(struct solver *s, struct pkg *p)
+{
+    list_candidates(s, p);
+    p->reused = any_of_kind(s, p, CANDIDATE_INSTALLED);
+    p->declared = any_of_kind(s, p, CANDIDATE_DECLARED);
+    p->built = p->present;
+    if (!p->candidates.n)
+        return;
+    lits ways = {0};
+    EACH (candidate, p->candidates)
+        PUSH(s->arena, ways, candidate->chosen);
+    p->built = new_var(s);
+    PUSH(s->arena, ways, p->built);
+    logic_define_or(&s->logic, p->present, ways, 0);
+    logic_at_most_one(&s->logic, LIT_TRUE, ways, 0);
+}
+
+static void link_edge(struct solver *s, struct pkg *p, const struct candidate *candidate,
+                      const struct edge *edge)
+{
+    struct pkg *dep = pkg_get(s, edge->node->name);
+    struct term *same = NEW(s->arena, struct term);
+    same->hash = edge->node->hash;
+    uint32_t tag = origin_add(s, (struct origin){ORIGIN_LINKED, p, dep, edge->node});
+    CLAUSE(s, tag, NOT(candidate->chosen), match_lit(s, dep, same));
+    PUSH(s->arena, arc_find(p, dep)->causes, candidate->chosen);
+    EACH (name, edge->virtuals) {
+        struct pkg *virtual = pkg_get(s, *name);
+        const struct arc *provision = virtual->virtual ? arc_find(virtual, dep) : NULL;
+        if (!provision) /* its recipe no longer says so, and the plain edge will do */
+            continue;
+        CLAUSE(s, tag, NOT(candidate->chosen), provision->on);
+        PUSH(s->arena, arc_find(p, virtual)->causes, candidate->chosen);
+    }
+}
+
+/* An install comes with the very dependencies that it was linked with. */
+void encode_candidate_edges(struct solver *s, struct pkg *p)
+{
+    EACH (candidate, p->candidates)
+        EACH (edge, candidate->node->deps)
+            link_edge(s, p, candidate, edge);
+}

@@ -1,0 +1,185 @@
+/* Reads the graph off a solution, and gives each node its source, hash and prefix. */
+#include "graph/identity.h"
+#include "graph/match.h"
+#include "resolver/solver.h"
+
+static struct choice slot_choice(struct solver *s, const struct slot *slot, enum variant_kind kind)
+{
+    struct choice choice = {slot->name, kind, {0}};
+    EACH (option, slot->options) {
+        if (is_true(s, option->on) && !slot->variant)
+            strs_extend(s->arena, &choice.values, option->words);
+        else if (is_true(s, option->on))
+            PUSH(s->arena, choice.values, option->value);
+    }
+    if (kind == VARIANT_BOOL && !choice.values.n)
+        PUSH(s->arena, choice.values, "false");
+    if (slot->variant)
+        strs_sort(choice.values);
+    return choice;
+}
+
+static void read_attributes(struct solver *s, const struct pkg *p, struct node *node)
+{
+    const struct pick *pick = chosen_pick(s, p);
+    *node = (struct node){.name = p->name,
+                          .version = pick->release->version,
+                          .os = s->world->host->os,
+                          .archive = pick->archive,
+                          .second_choice = pick != p->ranked.at[0]};
+    if (pick->archive)
+        node->source = source_from_archive(s->arena, pick->archive);
+    EACH (slot, p->slots)
+        if (is_true(s, slot->exists))
+            PUSH(s->arena, node->variants, slot_choice(s, slot, slot_def(s, slot)->kind));
+    EACH (slot, p->flags) {
+        struct choice flag = slot_choice(s, slot, VARIANT_SET);
+        if (flag.values.n)
+            PUSH(s->arena, node->flags, flag);
+    }
+    choices_sort(node->variants);
+    choices_sort(node->flags);
+    for (size_t i = 0; i < s->compilers.n; i++)
+        if (is_true(s, p->compilers[i]))
+            node->compiler = s->compilers.at[i];
+    for (size_t i = 0; i < s->targets.n; i++)
+        if (is_true(s, p->targets[i]))
+            node->target = s->targets.at[i];
+}
+
+static void add_edge(struct solver *s, struct node *node, const struct need *need)
+{
+    const struct pkg *to = need->arc->to;
+    struct node *dep = (to->virtual ? provider_of(s, to) : to)->node;
+    struct edge *edge = NULL;
+    EACH (each, node->deps)
+        if (each->node == dep)
+            edge = each;
+    if (!edge) {
+        PUSH(s->arena, node->deps, {.node = dep});
+        edge = &node->deps.at[node->deps.n - 1];
+    }
+    edge->types |= need->dep->types;
+    if (to->virtual)
+        strs_add_once(s->arena, &edge->virtuals, to->name);
+    strs_sort(edge->virtuals);
+}
+
+static void fill_node(struct solver *s, const struct pkg *p)
+{
+    struct node *node = p->node;
+    const struct candidate *copy = chosen_candidate(s, p);
+    if (copy) {
+        *node = *copy->node;
+        node->deps = (edges){0};
+        EACH (edge, copy->node->deps)
+            PUSH(s->arena, node->deps,
+                 {pkg_get(s, edge->node->name)->node, edge->types, edge->virtuals});
+    } else {
+        read_attributes(s, p, node);
+        EACH (need, p->needs)
+            if (is_true(s, need->active))
+                add_edge(s, node, need);
+    }
+    node->recipe = p->missing ? NULL : p->recipe;
+    node->site_args = config_package(s->world->config, p->name)->args;
+}
+
+static bool same_source(const struct archive *archive, const struct source *source)
+{
+    return archive->git
+               ? source->git && (!archive->commit || str_eq(archive->commit, source->commit))
+               : str_eq(archive->sha256, source->sha256);
+}
+
+/* Whether today's recipe would build this install in another way. */
+static bool recipe_changed(struct solver *s, struct node *node)
+{
+    const struct recipe *recipe = node->recipe;
+    const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
+    if (!release)
+        return true;
+    EACH (archive, release->archives)
+        if (!node->archive && same_source(archive, &node->source))
+            node->archive = archive;
+    EACH (variant, recipe->variants)
+        if (!node_variant_def(node, variant) != !choice_find(node->variants, variant->name))
+            return true;
+    EACH (dep, recipe->depends) {
+        const struct term *term = &dep->spec.terms.at[0];
+        const struct edge *edge = node_edge(node, term->name);
+        if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
+            (!edge || ((edge->types & DEP_RUNTIME) && !node_matches(edge->node, term))))
+            return true;
+    }
+    const char *digest;
+    struct diag ignored = {.arena = s->arena};
+    return (release->archives.n && !node->archive) ||
+           !identity_recipe_digest(s->arena, node, &digest, &ignored) ||
+           !str_eq(digest, node->recipe_digest);
+}
+
+static bool identify(struct solver *s, struct node *node)
+{
+    const struct world *world = s->world;
+    if (node->compiler && !host_compiler_knows(world->host, node->compiler, node->target))
+        return diag_input(s->diag, "%s@%s does not know the target `%s`", node->compiler->name,
+                          node->compiler->version.text, node->target);
+    EACH (rule, node->recipe->provides)
+        if (node_holds(node, rule->when))
+            PUSH(s->arena, node->provides.terms, rule->specs.at[0].terms.at[0]);
+    if (!sources_pin(world->sources, &node->source, s->diag) ||
+        !identity_assign(s->arena, node, s->diag))
+        return diag_note(s->diag, "while resolving %s", node_label(s->arena, node));
+    node->prefix = store_prefix_for(world->store, node);
+    const struct node *installed = store_get(world->store, node->hash);
+    if (installed) {
+        node->state = NODE_INSTALLED;
+        node->requested = installed->requested;
+        node->installed_at = installed->installed_at;
+    }
+    return true;
+}
+
+static bool check_edge_types(struct solver *s, const struct graph *graph, const struct term *term)
+{
+    EACH (node, graph->all) {
+        const struct edge *edge = node_edge(*node, term->name);
+        if (edge && (edge->types & term->dep_types) == term->dep_types)
+            return true;
+    }
+    return diag_unsolvable(
+        s->diag, "nothing in the graph needs %s as a %s dependency", term->name,
+        strs_phrase(s->arena, dep_type_names(s->arena, term->dep_types), "and", 4));
+}
+
+bool extract_graph(struct solver *s, struct graph *out)
+{
+    s->queue.n = s->at.queued;
+    EACH (p, s->queue)
+        (*p)->node = NEW(s->arena, struct node);
+    EACH (p, s->queue)
+        if (!(*p)->virtual)
+            fill_node(s, *p);
+    EACH (p, s->queue)
+        edges_sort((*p)->node->deps);
+    nodes roots = {0};
+    struct map seen = {0};
+    EACH (root, s->roots) {
+        struct node *node = ((*root)->virtual ? provider_of(s, *root) : *root)->node;
+        if (map_add(s->arena, &seen, node->name))
+            PUSH(s->arena, roots, node);
+    }
+    *out = graph_from_roots(s->arena, roots);
+    EACH (each, out->all) {
+        struct node *node = *each;
+        if (node->state == NODE_INSTALLED)
+            node->recipe_changed = recipe_changed(s, node);
+        else if (node->state == NODE_TO_BUILD && !identify(s, node))
+            return false;
+    }
+    EACH (term, s->request.terms)
+        if (term->dep_types && !check_edge_types(s, out, term))
+            return false;
+    return true;
+}

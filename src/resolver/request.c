@@ -1,0 +1,218 @@
+/* Checks the request, and turns each thing that it says into a clause. */
+#include "graph/target.h"
+#include "resolver/solver.h"
+
+#include <ctype.h>
+
+static bool name_by_hash(struct solver *s, struct term *term)
+{
+    nodes all = store_by_hash_prefix(s->world->store, term->hash), found = {0};
+    EACH (node, all)
+        if (!term->name || str_eq((*node)->name, term->name))
+            PUSH(s->arena, found, *node);
+    if (found.n > 1) {
+        diag_input(s->diag, "`/%s` fits %zu installs", term->hash, found.n);
+        EACH (node, found)
+            diag_note(s->diag, "%s", node_id(s->arena, *node));
+        return false;
+    }
+    if (!found.n && !term->name) {
+        diag_input(s->diag, "no install has a hash that starts with `%s`", term->hash);
+        return diag_hint(s->diag, "if you typed ` ~name`, the shell took it for a home folder: "
+                                  "leave out the space, or write ` -name`");
+    }
+    struct graph whole = graph_from_roots(s->arena, found);
+    EACH (node, whole.all)
+        PUSH(s->arena, s->pinned, *node);
+    term->name = found.n ? found.at[0]->name : term->name;
+    return true;
+}
+
+/* People write versions as other tools do: ucx==1.13.1 and ucx-1.13.1. */
+static bool check_name(struct solver *s, const struct term *term)
+{
+    const struct repos *repos = s->world->repos;
+    const char *text = term_text(s->arena, term);
+    if (!term->name) {
+        const struct setting *first = term->settings.n ? term->settings.at : NULL;
+        diag_input(s->diag, "`%s` names no package", text);
+        if (first && first->text && repos_holder(repos, first->key))
+            return diag_hint(s->diag, "did you mean `%s@%s`?", first->key, first->text);
+        return diag_hint(s->diag, "a spec starts with a name, as in `ucx%s`",
+                         strchr("@+~", *text) ? text : "+verbs");
+    }
+    if (!term->repo)
+        return true;
+    const struct repo *holder = repos_holder(repos, term->name);
+    if (holder && str_eq(holder->name, term->repo))
+        return true;
+    const char *whole = str_fmt(s->arena, "%s.%s", term->repo, term->name);
+    diag_input(s->diag, "no package is called `%s`", whole);
+    for (const char *dash = strchr(whole, '-'); dash; dash = strchr(dash + 1, '-'))
+        if (isdigit((unsigned char)dash[1]))
+            return diag_hint(s->diag, "did you mean `%.*s@%s`?", (int)(dash - whole), whole,
+                             dash + 1);
+    if (holder)
+        diag_note(s->diag, "%s comes from the repository `%s`", term->name, holder->name);
+    return false;
+}
+
+static bool add_targets(struct solver *s, const struct term *term)
+{
+    struct host *host = s->world->host;
+    const struct setting *setting = term_setting(term, "target");
+    for (size_t i = 0; setting && i < setting->values.n; i++) {
+        const char **value = &setting->values.at[i];
+        if (str_eq(*value, "native") && !(*value = host_native_target(host)))
+            return diag_fail(s->diag, "no compiler on this host can tell what `target=native` is");
+        strs ends = str_split(s->arena, *value, ":");
+        EACH (end, ends)
+            if (str_eq(str_or(target_family(*end), host->arch), host->arch))
+                strs_add_once(s->arena, &s->targets, *end);
+    }
+    return true;
+}
+
+static bool add_site_targets(struct solver *s, config_specs specs)
+{
+    EACH (entry, specs)
+        EACH (term, entry->spec.terms)
+            if (!add_targets(s, term))
+                return false;
+    return true;
+}
+
+static bool prepare(struct solver *s, const struct spec *request)
+{
+    if (!request->terms.n)
+        return diag_input(s->diag, "no package was named");
+    if (request->terms.at[0].caret)
+        return diag_input(s->diag, "a spec starts with a package's name, before any `^`");
+    PUSH(s->arena, s->targets, s->world->host->arch);
+    EACH (written, request->terms) {
+        struct term term = *written;
+        if ((term.hash && !name_by_hash(s, &term)) || !check_name(s, &term) ||
+            !add_targets(s, &term))
+            return false;
+        PUSH(s->arena, s->request.terms, term);
+    }
+    EACH (package, s->world->config->packages)
+        if (!add_site_targets(s, package->require) || !add_site_targets(s, package->prefer))
+            return false;
+    return host_compilers(s->world->host, &s->compilers, s->diag);
+}
+
+static bool check_term(struct solver *s, struct pkg *p, const struct term *term)
+{
+    strs known = host_compiler_names(s->world->host);
+    if (term->compiler && !strs_has(known, term->compiler)) {
+        diag_input(s->diag, "no compiler is called `%s`", term->compiler);
+        return diag_suggest(s->diag, term->compiler, known, "compilers");
+    }
+    if (p->virtual)
+        return true;
+    pkg_load(s, p);
+    if (s->failed || (p->missing && !p->candidates.n))
+        return !s->failed && repos_need(s->world->repos, p->name, &p->recipe, s->diag);
+    return p->missing || recipe_check_settings(p->recipe, term, s->diag);
+}
+
+lit under_lit(struct solver *s, struct pkg *p, size_t wish)
+{
+    if (!p->under) {
+        p->under = NEW_N(s->arena, lit, s->propagated.n);
+        for (size_t i = 0; i < s->propagated.n; i++)
+            p->under[i] = new_var(s);
+    }
+    return p->under[wish];
+}
+
+static void pass_down(struct solver *s, struct pkg *p, size_t wish, struct pkg *to, lit edge)
+{
+    CLAUSE(s, 0, NOT(under_lit(s, p, wish)), NOT(edge), under_lit(s, to, wish));
+    if (to->virtual)
+        EACH (arc, to->arcs)
+            pass_down(s, to, wish, (*arc)->to, (*arc)->on);
+}
+
+static bool request_sets(const struct solver *s, const struct pkg *p, const struct wish *other)
+{
+    EACH (wish, s->wishes)
+        if (wish != other && wish->pkg == p &&
+            term_setting(&wish->part, other->part.settings.at->key))
+            return true;
+    return false;
+}
+
+/* Variants go down every edge, and flags down link and run edges only. */
+void encode_propagation(struct solver *s, struct pkg *p)
+{
+    for (size_t i = 0; i < s->propagated.n; i++) {
+        const struct wish *wish = s->propagated.at[i];
+        unsigned types = spec_is_flag_key(wish->part.settings.at->key) ? DEP_RUNTIME : DEP_ANY;
+        struct term part = wish->part;
+        part.name = NULL;
+        EACH (need, p->needs)
+            if (need->dep->types & types)
+                pass_down(s, p, i, need->arc->to, need->active);
+        EACH (candidate, p->candidates)
+            EACH (edge, candidate->node->deps)
+                pass_down(s, p, i, pkg_get(s, edge->node->name), candidate->chosen);
+        if (!request_sets(s, p, wish))
+            CLAUSE(s, wish->tag, NOT(under_lit(s, p, i)), NOT(p->present),
+                   fits_or_exempt_lit(s, p, &part));
+    }
+}
+
+static bool propagates(const struct wish *wish)
+{
+    return wish->part.settings.n && wish->part.settings.at->propagate;
+}
+
+static void list_wishes(struct solver *s)
+{
+    for (size_t i = 0; i < s->request.terms.n; i++) {
+        const struct term *term = &s->request.terms.at[i];
+        struct pkg *p = pkg_get(s, term->name);
+        struct spec parts = term_split(s->arena, term);
+        EACH (part, parts.terms)
+            PUSH(s->arena, s->wishes, {i, *part, p, 0});
+        if (!term->caret)
+            PUSH(s->arena, s->roots, p);
+    }
+    EACH (wish, s->wishes) {
+        wish->tag = origin_add(s, (struct origin){ORIGIN_REQUEST, wish->pkg, NULL, wish});
+        if (propagates(wish))
+            PUSH(s->arena, s->propagated, wish);
+    }
+}
+
+void encode_request(struct solver *s, const struct spec *request)
+{
+    if (!prepare(s, request)) {
+        s->failed = true;
+        return;
+    }
+    list_wishes(s);
+    EACH (term, s->request.terms)
+        if (!s->failed && !check_term(s, pkg_get(s, term->name), term))
+            s->failed = true;
+    if (s->failed)
+        return;
+    size_t propagated = 0;
+    EACH (wish, s->wishes) {
+        struct pkg *p = wish->pkg;
+        if (!propagates(wish)) {
+            CLAUSE(s, wish->tag, match_lit(s, p, &wish->part));
+        } else {
+            CLAUSE(s, wish->tag, under_lit(s, p, propagated));
+            if (p->virtual)
+                pass_down(s, p, propagated, p, LIT_TRUE);
+            propagated++;
+        }
+        EACH (name, wish->part.virtuals) {
+            const struct arc *provision = arc_find(pkg_get(s, *name), p);
+            CLAUSE(s, wish->tag, provision && provision->from->virtual ? provision->on : LIT_FALSE);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+#include "resolver/solver.h"
+
+enum { MOST_HINTS = 2, MOST_TRIALS = 4, TRIAL_PATIENCE = 500, MOST_WARNINGS = 3 };
+
+static enum verdict solve(struct solver *s, const struct spec *request)
+{
+    sat_init(&s->logic.sat, s->arena);
+    origin_add(s, (struct origin){0});
+    for (size_t ban = 0; ban < BAN_COUNT; ban++)
+        s->bans[ban] = new_var(s);
+    encode_request(s, request);
+    return search(s);
+}
+
+static void warn_of_broken_recipes(struct solver *s)
+{
+    facts broken = repos_facts(s->arena, s->world->repos, FACT_BROKEN, "");
+    for (size_t i = 0; i < broken.n && i < MOST_WARNINGS && !s->failed; i++)
+        diag_warn(s->diag, "the recipe for %s is left out: %s", broken.at[i].owner,
+                  broken.at[i].value);
+}
+
+/* The index is checked only if the outcome rests on it, and the solve repeated if it was stale. */
+static enum verdict solve_checked(struct solver *s, const struct spec *request)
+{
+    const struct solver start = *s;
+    struct repos *repos = s->world->repos;
+    bool changed = false;
+    if (!repos_open_index(repos, s->diag))
+        return GAVE_UP;
+    enum verdict verdict = solve(s, request);
+    if (verdict == SOLVED && !s->leaned && !repos->index_doubted)
+        return verdict;
+    if (!repos_refresh(repos, &changed, s->diag))
+        return GAVE_UP;
+    if (changed) {
+        *s = start;
+        diag_clear(s->diag);
+        verdict = solve(s, request);
+    }
+    warn_of_broken_recipes(s);
+    return verdict;
+}
+
+/* The request with one wish changed, as text, if a second solve shows that it has a solution. */
+static const char *try_without(struct solver *s, const struct wish *wish, bool turn_round)
+{
+    struct spec request = request_without(s, wish, turn_round);
+    if (!request.terms.n)
+        return NULL;
+    struct diag ignored = {.arena = s->arena};
+    struct solver trial = {
+        .arena = s->arena, .world = s->world, .diag = &ignored, .patience = TRIAL_PATIENCE};
+    if (solve(&trial, &request) != SOLVED)
+        return NULL;
+    const struct pkg *p = pkg_get(&trial, wish->pkg->name);
+    if (wish->part.versions.n && !p->virtual) {
+        const struct candidate *copy = chosen_candidate(&trial, p);
+        struct version found =
+            copy ? copy->node->version : chosen_pick(&trial, p)->release->version;
+        PUSH(s->arena, request.terms.at[wish->term].versions, {found, found, false});
+    }
+    return spec_text(s->arena, &request);
+}
+
+static void offer_fixes(struct solver *s, struct core core)
+{
+    strs fixes = {0};
+    size_t trials = 0;
+    /* The later a word stands in a request, the less it is what the user came for. */
+    for (size_t i = core.tags.n; i-- > 0 && trials < MOST_TRIALS && fixes.n < MOST_HINTS;) {
+        const struct origin *o = &s->origins.at[core.tags.at[i]];
+        if (o->kind != ORIGIN_REQUEST)
+            continue;
+        const char *fix = try_without(s, o->what, true);
+        fix = fix ? fix : try_without(s, o->what, false);
+        if (fix)
+            strs_add_once(s->arena, &fixes, str_fmt(s->arena, "`%s`", fix));
+        trials++;
+    }
+    if (fixes.n)
+        diag_hint(s->diag, "%s %s", strs_join(s->arena, fixes, " and "),
+                  fixes.n > 1 ? "both resolve" : "resolves");
+}
+
+static bool resolve_with(struct solver *s, const struct spec *request, struct graph *out)
+{
+    enum verdict verdict = solve_checked(s, request);
+    if (verdict == UNSOLVABLE)
+        offer_fixes(s, explain_failure(s));
+    return verdict == SOLVED && extract_graph(s, out);
+}
+
+bool resolve(struct arena *a, const struct world *world, const struct spec *request,
+             struct graph *out, struct diag *d)
+{
+    struct solver s = {.arena = a, .world = world, .diag = d};
+    return resolve_with(&s, request, out);
+}
+
+bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
+                 const char *name, const struct node **node, why_parts *out, struct diag *d)
+{
+    struct solver s = {.arena = a, .world = world, .diag = d};
+    struct graph graph;
+    if (!resolve_with(&s, request, &graph))
+        return false;
+    struct pkg *p = map_get(&s.by_name, name);
+    if (!p || !is_reached(&s, p)) {
+        strs names = {0};
+        EACH (each, s.queue)
+            PUSH(a, names, (*each)->name);
+        diag_input(d, "`%s` is not in the graph of `%s`", name, spec_text(a, request));
+        return diag_suggest(d, name, names, "the graph holds");
+    }
+    p = p->virtual ? provider_of(&s, p) : p;
+    *node = p->node;
+    *out = explain_choice(&s, p);
+    return true;
+}

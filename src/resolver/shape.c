@@ -1,0 +1,164 @@
+/* When the walk has ended: the solution must be the least acyclic graph grown from the roots.
+ * Stating that up front would take every recipe, so each rule is added once it is broken. */
+#include "resolver/solver.h"
+
+/* An orphan is present, but the walk did not reach it. */
+static bool is_orphan(const struct solver *s, const struct pkg *p)
+{
+    return is_true(s, p->present) && !is_reached(s, p);
+}
+
+static bool want_absent(struct solver *s, const struct pkg *p)
+{
+    return want(s, NOT(p->present), (struct decision){.pkg = p, .topic = "absent"});
+}
+
+/* Turns down the ways in one at a time. Followed back, the last ones left end in a cycle. */
+static bool starve(struct solver *s, const struct pkg *orphan)
+{
+    EACH (arc, orphan->support)
+        if (is_true(s, (*arc)->on))
+            return false;
+    EACH (each, orphan->support) {
+        const struct arc *arc = *each;
+        if (is_unset(s, arc->on))
+            return want_absent(s, arc->from) ||
+                   want(s, NOT(arc->on),
+                        (struct decision){arc->from, "arc", NULL, orphan->name, true});
+    }
+    return false;
+}
+
+static bool mend_orphans(struct solver *s)
+{
+    bool changed = false;
+    for (size_t i = 0; i < s->pkgs.n; i++) {
+        struct pkg *p = s->pkgs.at[i];
+        if (is_orphan(s, p) && !p->supported) {
+            encode_support(s, p);
+            pkg_load(s, p);
+            changed = true;
+            break;
+        }
+    }
+    if (changed || forbid_cycles(s))
+        return true;
+    EACH (p, s->pkgs)
+        if (is_orphan(s, *p) && starve(s, *p))
+            return true;
+    return false;
+}
+
+/* Marks `to`, and through a virtual its provider, as a dependency that has a real cause. */
+static void found(struct solver *s, struct pkg *to)
+{
+    to->mark = s->marks;
+    if (to->virtual && provider_of(s, to))
+        provider_of(s, to)->mark = s->marks;
+}
+
+static bool is_founded(struct solver *s, const struct pkg *p, const struct way *way)
+{
+    EACH (term, way->all.terms) {
+        if (recipe_is_subject(p->recipe, term) || !term->name)
+            continue;
+        const struct pkg *x = pkg_get(s, term->name);
+        x = x->virtual ? provider_of(s, x) : x;
+        if (x != p && (!x || x->mark != s->marks))
+            return false;
+    }
+    return true;
+}
+
+/* The arc stays unfounded until another need applies, or a virtual changes hands. */
+static void forbid_loop(struct solver *s, struct pkg *p, const struct arc *arc)
+{
+    lits escapes = {0};
+    EACH (need, p->needs)
+        if (!is_true(s, need->active) && need->arc->to->mark != s->marks)
+            PUSH(s->arena, escapes, need->active);
+    EACH (v, s->pkgs) {
+        const struct pkg *provider = (*v)->virtual ? provider_of(s, *v) : NULL;
+        if (provider)
+            PUSH(s->arena, escapes, NOT(arc_find(*v, provider)->on));
+    }
+    logic_at_least_one(&s->logic, logic_both(&s->logic, p->built, arc->on), escapes,
+                       origin_add(s, (struct origin){ORIGIN_LOOP, p, arc->to, NULL}));
+}
+
+/* Dependencies such as `a when ^b` and `b when ^a` cannot be what brings each other in. */
+static bool mend_loops(struct solver *s, struct pkg *p)
+{
+    s->marks++;
+    for (bool grew = true; grew;) {
+        grew = false;
+        EACH (need, p->needs)
+            if (is_true(s, need->active) && need->arc->to->mark != s->marks &&
+                (!need->way || is_founded(s, p, need->way))) {
+                found(s, need->arc->to);
+                grew = true;
+            }
+    }
+    EACH (arc, p->arcs)
+        if (is_true(s, (*arc)->on) && (*arc)->to->mark != s->marks) {
+            forbid_loop(s, p, *arc);
+            return true;
+        }
+    return false;
+}
+
+static bool mend_sticky(struct solver *s, struct pkg *p)
+{
+    EACH (slot, p->slots) {
+        const struct variant_def *def = slot_def(s, slot);
+        EACH (option, slot->options)
+            if (def && def->sticky && is_false(s, default_lit(def, option)) &&
+                encode_sticky(s, p, slot))
+                return true;
+    }
+    return false;
+}
+
+/* An external that the host no longer shows may serve only the installs linked with it. */
+static bool mend_recorded(struct solver *s, struct pkg *p, const struct candidate *recorded)
+{
+    lits users = {0};
+    EACH (other, s->pkgs)
+        EACH (candidate, (*other)->candidates) {
+            const struct edge *edge = node_edge(candidate->node, p->name);
+            if (!edge || !(edge->types & DEP_RUNTIME) ||
+                !str_eq(edge->node->hash, recorded->node->hash))
+                continue;
+            if (is_true(s, candidate->chosen))
+                return false;
+            PUSH(s->arena, users, candidate->chosen);
+        }
+    logic_at_least_one(&s->logic, recorded->chosen, users,
+                       origin_add(s, (struct origin){ORIGIN_RECORDED, p, NULL, recorded->node}));
+    return true;
+}
+
+static bool mend_package(struct solver *s, struct pkg *p)
+{
+    const struct candidate *copy = chosen_candidate(s, p);
+    if (copy)
+        return copy->kind == CANDIDATE_RECORDED && mend_recorded(s, p, copy);
+    return !p->virtual && (mend_loops(s, p) || mend_sticky(s, p));
+}
+
+bool mend_shape(struct solver *s)
+{
+    if (s->at.absent == 0 && mend_orphans(s))
+        return true;
+    for (; s->at.absent < s->pkgs.n; s->at.absent++) {
+        const struct pkg *p = s->pkgs.at[s->at.absent];
+        if (want_absent(s, p))
+            return true;
+    }
+    if (mend_orphans(s))
+        return true;
+    for (size_t i = 0; i < s->at.queued; i++)
+        if (mend_package(s, s->queue.at[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,78 @@
+/* What the configuration says under `packages`. */
+#include "resolver/solver.h"
+
+/* The term may speak of `p`, of one of its dependencies, or of a provider if `p` is a virtual. */
+static lit site_term_lit(struct solver *s, struct pkg *p, const struct term *term, bool for_all)
+{
+    if (recipe_is_subject(p->recipe, term))
+        return for_all ? fits_or_exempt_lit(s, p, term) : match_lit(s, p, term);
+    if (!term->name)
+        return LIT_FALSE;
+    struct pkg *x = pkg_get(s, term->name);
+    const struct arc *provision = p->virtual ? arc_find(p, x) : NULL;
+    lit related = provision ? provision->on : p->virtual ? LIT_FALSE : direct_lit(s, p, x);
+    lit fits = match_lit(s, x, term);
+    return for_all ? logic_either(&s->logic, NOT(related), fits)
+                   : logic_both(&s->logic, related, fits);
+}
+
+/* One literal for each thing that the spec says. */
+static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec *entry,
+                      bool for_all)
+{
+    lits all = {0};
+    EACH (term, entry->spec.terms) {
+        bool own = recipe_is_subject(p->recipe, term);
+        if (own && !for_all && !p->virtual && !p->missing && !s->failed &&
+            !recipe_check_settings(p->recipe, term, s->diag)) {
+            s->diag->loc = entry->loc;
+            s->failed = true;
+        }
+        struct spec parts = term_split(s->arena, term);
+        EACH (part, parts.terms)
+            if (!own || !term_is_bare(part))
+                PUSH(s->arena, all, site_term_lit(s, p, part, for_all));
+    }
+    return all;
+}
+
+static void encode_entry(struct solver *s, struct pkg *p, const char *name)
+{
+    const struct package_config *config = config_package(s->world->config, name);
+    bool for_all = str_eq(name, CONFIG_ALL);
+    EACH (entry, config->require) {
+        uint32_t tag = origin_add(s, (struct origin){ORIGIN_CONFIG, p, NULL, entry});
+        lits all = site_lits(s, p, entry, for_all);
+        EACH (l, all)
+            CLAUSE(s, tag, NOT(p->present), *l);
+    }
+    EACH (entry, config->prefer) {
+        lits all = site_lits(s, p, entry, for_all);
+        EACH (l, all)
+            PUSH(s->arena, p->preferred, *l);
+    }
+}
+
+/* The package's own setting counts; then that of a virtual which it provides; then `all`. */
+static void encode_buildable(struct solver *s, struct pkg *p)
+{
+    const struct config *site = s->world->config;
+    const struct package_config *config = config_package(site, p->name);
+    EACH (rule, p->recipe->provides)
+        if (!config->buildable)
+            config = config_package(site, rule->specs.at[0].terms.at[0].name);
+    if (!config->buildable)
+        config = config_package(site, CONFIG_ALL);
+    if (config->buildable == TRUTH_OFF)
+        CLAUSE(s, origin_add(s, (struct origin){ORIGIN_NOT_BUILDABLE, p, NULL, config}),
+               NOT(p->built));
+}
+
+void encode_site(struct solver *s, struct pkg *p)
+{
+    encode_entry(s, p, p->name);
+    if (p->virtual)
+        return;
+    encode_entry(s, p, CONFIG_ALL);
+    encode_buildable(s, p);
+}

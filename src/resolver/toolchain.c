@@ -1,0 +1,51 @@
+/* A package's compiler and CPU target. */
+#include "graph/match.h"
+#include "resolver/solver.h"
+
+static lit *one_of(struct solver *s, const struct pkg *p, size_t n)
+{
+    lits all = {.at = NEW_N(s->arena, lit, n), .n = n};
+    if (n == 1)
+        return all.at;
+    EACH (l, all)
+        *l = new_var(s);
+    logic_at_most_one(&s->logic, LIT_TRUE, all, 0);
+    logic_at_least_one(&s->logic, p->built, all, 0);
+    return all.at;
+}
+
+void declare_toolchain(struct solver *s, struct pkg *p)
+{
+    p->compilers = one_of(s, p, s->compilers.n + 1);
+    p->targets = one_of(s, p, s->targets.n);
+}
+
+void encode_languages(struct solver *s, struct pkg *p)
+{
+    EACH (need, p->recipe->languages) {
+        lits able = {0};
+        for (size_t i = 0; i < s->compilers.n; i++)
+            if (s->compilers.at[i]->programs[need->language])
+                PUSH(s->arena, able, p->compilers[i]);
+        logic_at_least_one(&s->logic, logic_both(&s->logic, p->built, cond_lit(s, p, need->when)),
+                           able, origin_add(s, (struct origin){ORIGIN_LANGUAGE, p, NULL, need}));
+    }
+}
+
+lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
+{
+    lits fitting = {0};
+    for (size_t i = 0; i < s->compilers.n; i++)
+        if (compiler_matches(s->compilers.at[i], term))
+            PUSH(s->arena, fitting, p->compilers[i]);
+    return logic_or(&s->logic, fitting);
+}
+
+lit platform_lit(struct solver *s, const struct pkg *p, const struct setting *setting)
+{
+    lits fitting = {0};
+    for (size_t i = 0; i < s->targets.n; i++)
+        if (platform_matches(s->world->host->os, s->targets.at[i], setting))
+            PUSH(s->arena, fitting, p->targets[i]);
+    return fitting.n == s->targets.n ? LIT_TRUE : logic_or(&s->logic, fitting);
+}

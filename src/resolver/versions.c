@@ -1,0 +1,141 @@
+/* A package's versions, as a ladder of "at least this one", so that a range is two literals. */
+#include "resolver/solver.h"
+
+static const char *const BAN_NAMES[] = {"have no source to be had", "are deprecated",
+                                        "follow a branch"};
+
+/* The first archive at hand, else the first that can be downloaded. */
+static struct pick pick_archive(struct solver *s, const struct release *release)
+{
+    struct pick pick = {.release = release, .archive = release->archives.at};
+    pick.at_hand = pick.obtainable = !release->archives.n;
+    EACH (archive, release->archives) {
+        struct source source = source_from_archive(s->arena, archive);
+        bool at_hand = sources_at_hand(s->world->sources, &source);
+        if (at_hand || (!pick.obtainable && (archive->git || (archive->sha256 && archive->urls.n))))
+            pick = (struct pick){release, archive, at_hand, true, 0, 0};
+        if (at_hand)
+            break;
+    }
+    return pick;
+}
+
+static bool is_banned(const struct pick *pick, enum ban ban)
+{
+    return ban == BAN_UNOBTAINABLE ? !pick->obtainable
+           : ban == BAN_DEPRECATED ? pick->release->deprecated
+                                   : pick->release->branch;
+}
+
+static int flaws(const struct pick *pick)
+{
+    const struct release *r = pick->release;
+    return 16 * !pick->obtainable + 8 * r->deprecated + 4 * !r->preferred + 2 * r->branch +
+           version_is_prerelease(r->version);
+}
+
+static int compare_picks(const void *x, const void *y)
+{
+    const struct pick *p = *(struct pick *const *)x, *q = *(struct pick *const *)y;
+    return flaws(p) != flaws(q) ? flaws(p) - flaws(q) : p < q ? 1 : -1;
+}
+
+static bool is_allowed(const struct spec *terms, const struct pick *pick)
+{
+    EACH (term, terms->terms)
+        if (!versions_contain(term->versions, pick->release->version))
+            return false;
+    return true;
+}
+
+/* A ban holds for the whole graph or not at all. So it leaves out a package that is bound to
+ * break it, or whose best version is meant to. */
+static void encode_ban(struct solver *s, struct pkg *p, enum ban ban)
+{
+    lits banned = {0};
+    EACH (pick, p->picks)
+        if (is_banned(pick, ban))
+            PUSH(s->arena, banned, pick->is);
+    if (!banned.n)
+        return;
+    struct spec terms = terms_about(s, p, true);
+    EACH (pick, p->ranked) {
+        if (!is_allowed(&terms, *pick))
+            continue;
+        if (is_banned(*pick, ban) && (ban != BAN_DEPRECATED || terms.terms.n))
+            return;
+        break;
+    }
+    uint32_t tag = origin_add(s, (struct origin){ORIGIN_BAN, p, NULL, BAN_NAMES[ban]});
+    EACH (is, banned)
+        CLAUSE(s, tag, NOT(s->bans[ban]), NOT(p->built), NOT(*is));
+}
+
+static void encode_offline(struct solver *s, struct pkg *p)
+{
+    uint32_t tag = origin_add(s, (struct origin){.kind = ORIGIN_OFFLINE, .pkg = p});
+    bool any = false;
+    EACH (pick, p->picks)
+        any |= pick->at_hand;
+    if (!any)
+        CLAUSE(s, tag, NOT(p->built));
+    EACH (pick, p->picks)
+        if (any && !pick->at_hand)
+            CLAUSE(s, tag, NOT(p->built), NOT(pick->is));
+}
+
+static lit at_least(const struct pkg *p, size_t i)
+{
+    return i < p->picks.n ? p->picks.at[i].at_least : LIT_FALSE;
+}
+
+void encode_versions(struct solver *s, struct pkg *p)
+{
+    EACH (release, p->recipe->releases) {
+        struct pick pick = pick_archive(s, release);
+        pick.at_least = p->picks.n ? new_var(s) : LIT_TRUE;
+        if (p->picks.n)
+            CLAUSE(s, 0, NOT(pick.at_least), at_least(p, p->picks.n - 1));
+        PUSH(s->arena, p->picks, pick);
+    }
+    if (!p->picks.n) {
+        enum origin_kind kind = p->missing ? ORIGIN_MISSING : ORIGIN_NO_VERSIONS;
+        CLAUSE(s, origin_add(s, (struct origin){.kind = kind, .pkg = p}), NOT(p->built));
+        return;
+    }
+    for (size_t i = 0; i < p->picks.n; i++) {
+        p->picks.at[i].is = logic_both(&s->logic, at_least(p, i), NOT(at_least(p, i + 1)));
+        PUSH(s->arena, p->ranked, &p->picks.at[i]);
+    }
+    SORT(p->ranked, compare_picks);
+    for (unsigned ban = 0; ban < BAN_COUNT; ban++)
+        encode_ban(s, p, ban);
+    if (s->world->sources->offline)
+        encode_offline(s, p);
+}
+
+/* The first version that is above `bound`, or with `inclusive` the first that is not below it. */
+static size_t first_from(const struct pkg *p, struct version bound, bool inclusive)
+{
+    size_t low = 0, high = p->picks.n;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = version_compare(p->picks.at[middle].release->version, bound);
+        if (order < 0 || (order == 0 && !inclusive))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+lit versions_lit(struct solver *s, const struct pkg *p, version_set versions)
+{
+    lit any = versions.n ? LIT_FALSE : LIT_TRUE;
+    EACH (range, versions) {
+        lit inside = logic_both(&s->logic, at_least(p, first_from(p, range->low, true)),
+                                NOT(at_least(p, first_from(p, range->high, false))));
+        any = logic_either(&s->logic, any, inside);
+    }
+    return any;
+}

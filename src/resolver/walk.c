@@ -1,0 +1,302 @@
+/* The preferences. The search walks outward from the roots and decides each open question as the
+ * user would want it. A decision is undone only once it is refuted, so the first solution is the
+ * best in that order. Functions here return true when they have changed something. */
+#include "resolver/solver.h"
+
+bool want(struct solver *s, lit l, struct decision about)
+{
+    if (!is_unset(s, l))
+        return false;
+    PUSH(s->arena, s->levels, {s->at, about});
+    sat_decide(&s->logic.sat, l);
+    return true;
+}
+
+/* Every real choice is refuted, and only one that the index has not heard of would do. */
+static bool rule_out(struct solver *s, lit unheard_of)
+{
+    CLAUSE(s, 0, NOT(unheard_of));
+    s->leaned = true;
+    return true;
+}
+
+static bool want_preferred(struct solver *s, const struct pkg *p)
+{
+    EACH (l, p->preferred)
+        if (want(s, *l, (struct decision){p, "prefer", NULL, NULL, false}))
+            return true;
+    return false;
+}
+
+static bool choose_provider(struct solver *s, const struct pkg *v)
+{
+    if (want_preferred(s, v))
+        return true;
+    for (size_t i = 0; i < v->arcs.n; i++) {
+        const struct arc *arc = v->arcs.at[i];
+        if (is_false(s, arc->on))
+            continue;
+        s->leaned |= i >= v->listed;
+        return want(s, arc->on, (struct decision){v, "provider", NULL, arc->to->name, false});
+    }
+    return rule_out(s, v->newcomer);
+}
+
+static void enqueue(struct solver *s, struct pkg *p, struct pkg *parent)
+{
+    if (is_reached(s, p))
+        return;
+    s->queue.n = p->place = s->at.queued++;
+    p->parent = parent;
+    PUSH(s->arena, s->queue, p);
+}
+
+static bool reach(struct solver *s, struct pkg *p, struct pkg *parent)
+{
+    if (is_reached(s, p))
+        return false;
+    if (p->virtual && choose_provider(s, p))
+        return true;
+    enqueue(s, p, parent);
+    if (p->virtual)
+        enqueue(s, provider_of(s, p), p);
+    return false;
+}
+
+static bool want_candidates(struct solver *s, const struct pkg *p, bool recorded)
+{
+    EACH (c, p->candidates)
+        if ((c->kind == CANDIDATE_RECORDED) == recorded &&
+            want(s, c->chosen, (struct decision){p, "copy", NULL, c->node->hash, false}))
+            return true;
+    return false;
+}
+
+static bool choose_copy(struct solver *s, const struct pkg *p)
+{
+    struct decision any = {.pkg = p, .topic = "copy"};
+    return want(s, p->reused, any) || want(s, p->declared, any) || want_preferred(s, p) ||
+           want_candidates(s, p, false) ||
+           want(s, p->built, (struct decision){.pkg = p, .topic = "build"}) ||
+           want_candidates(s, p, true);
+}
+
+static bool choose_version(struct solver *s, const struct pkg *p)
+{
+    EACH (pick, p->ranked)
+        if (!is_false(s, (*pick)->is))
+            return want(
+                s, (*pick)->is,
+                (struct decision){p, "version", NULL, (*pick)->release->version.text, false});
+    return false;
+}
+
+static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
+{
+    const char *name = i < s->compilers.n ? s->compilers.at[i]->name : "none";
+    return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
+}
+
+/* A dependency is built as what needs it is: with its compiler, for its target. */
+static bool choose_toolchain(struct solver *s, const struct pkg *p)
+{
+    size_t none = s->compilers.n;
+    if (p->recipe->languages_given && !p->recipe->languages.n && want_compiler(s, p, none))
+        return true;
+    for (const struct pkg *above = p->parent; above; above = above->parent) {
+        if (above->virtual || !is_true(s, above->built))
+            continue;
+        for (size_t i = 0; i < none; i++)
+            if (is_true(s, above->compilers[i]) && want_compiler(s, p, i))
+                return true;
+        for (size_t i = 0; i < s->targets.n; i++)
+            if (is_true(s, above->targets[i]) &&
+                want(s, p->targets[i],
+                     (struct decision){p, "variant", "target", s->targets.at[i], false}))
+                return true;
+    }
+    for (size_t i = 0; i <= none; i++)
+        if (want_compiler(s, p, i))
+            return true;
+    for (size_t i = 0; i < s->targets.n; i++)
+        if (want(s, p->targets[i],
+                 (struct decision){p, "variant", "target", s->targets.at[i], false}))
+            return true;
+    return false;
+}
+
+static bool want_option(struct solver *s, const struct pkg *p, const struct slot *slot,
+                        const struct option *option, bool on)
+{
+    return want(s, on ? option->on : NOT(option->on),
+                (struct decision){p, "variant", slot->name, option->value, !on});
+}
+
+/* The request's own flags come first in the list, and so are the last to be turned down. */
+static bool choose_flags(struct solver *s, const struct pkg *p)
+{
+    EACH (slot, p->flags)
+        for (size_t i = slot->options.n; i-- > 0;)
+            if (want_option(s, p, slot, &slot->options.at[i], false))
+                return true;
+    return false;
+}
+
+static bool choose_variant(struct solver *s, struct pkg *p, struct slot *slot)
+{
+    const struct variant_def *def = slot_def(s, slot);
+    if (!def)
+        return false;
+    bool departs = false, any = false;
+    EACH (option, slot->options) {
+        bool wanted = strs_has(def->defaults, option->value);
+        if (wanted && want_option(s, p, slot, option, true))
+            return true;
+        departs |= wanted ? is_false(s, option->on) : is_true(s, option->on);
+        any |= is_true(s, option->on);
+    }
+    if (departs && def->sticky && encode_sticky(s, p, slot))
+        return true;
+    bool needs_one = def->kind == VARIANT_SINGLE && !any;
+    s->leaned |= needs_one && def->free_text;
+    /* A set that cannot stay as it is gains its earliest members, as the later are turned down. */
+    for (size_t i = 0; i < slot->options.n; i++)
+        if (want_option(s, p, slot, &slot->options.at[needs_one ? i : slot->options.n - 1 - i],
+                        needs_one))
+            return true;
+    return needs_one && is_true(s, slot->unnamed) && rule_out(s, slot->unnamed);
+}
+
+static bool is_undetermined(const struct solver *s, const struct slot *slot)
+{
+    for (size_t i = 0; i < slot->variant->defs.n; i++)
+        if (is_unset(s, slot->def_counts[i]))
+            return true;
+    return false;
+}
+
+static bool is_root(const struct pkg *p)
+{
+    return p->root || (p->parent && p->parent->virtual && p->parent->root);
+}
+
+/* Switches that are off by default wait longest: they bring in nothing that could want them on. */
+static bool visit_variant(struct solver *s, struct pkg *p, struct slot *slot)
+{
+    bool contested = slot->contested && !is_root(p);
+    if (!contested && !is_undetermined(s, slot))
+        return choose_variant(s, p, slot);
+    const struct variant_def *def = slot_def(s, slot);
+    size_t tier = contested && def && def->kind == VARIANT_BOOL && strs_has(def->defaults, "false");
+    s->late[tier].n = s->at.late[tier]++;
+    PUSH(s->arena, s->late[tier], {p, slot});
+    return false;
+}
+
+static bool visit_arc(struct solver *s, struct arc *arc)
+{
+    if (is_unset(s, arc->on)) {
+        s->pending.n = s->at.pending++;
+        PUSH(s->arena, s->pending, arc);
+    }
+    return is_true(s, arc->on) && reach(s, arc->to, arc->from);
+}
+
+/* The steps of a visit: what it is, its variants (conditional ones in a second pass), its arcs. */
+static bool visit_step(struct solver *s, struct pkg *p, size_t step)
+{
+    bool built = is_true(s, p->built);
+    if (step == 0)
+        return choose_copy(s, p) ||
+               (built && (choose_version(s, p) || choose_toolchain(s, p) || choose_flags(s, p)));
+    if (--step >= 2 * p->slots.n)
+        return visit_arc(s, p->arcs.at[step - 2 * p->slots.n]);
+    bool second_pass = step >= p->slots.n;
+    struct slot *slot = &p->slots.at[second_pass ? step - p->slots.n : step];
+    return built && (slot->exists != LIT_TRUE) == second_pass && visit_variant(s, p, slot);
+}
+
+static bool visit_queue(struct solver *s)
+{
+    for (; s->at.visited < s->at.queued; s->at.visited++, s->at.step = 0) {
+        struct pkg *p = s->queue.at[s->at.visited];
+        if (p->virtual)
+            continue;
+        if (!p->loaded) {
+            pkg_load(s, p);
+            return true;
+        }
+        for (; s->at.step < 1 + 2 * p->slots.n + p->arcs.n; s->at.step++)
+            if (visit_step(s, p, s->at.step))
+                return true;
+    }
+    return false;
+}
+
+/* Arcs that were open when their package was visited, and have come on since. */
+static bool follow_pending(struct solver *s)
+{
+    size_t before = s->at.queued;
+    for (size_t i = 0; i < s->at.pending; i++) {
+        const struct arc *arc = s->pending.at[i];
+        if (is_true(s, arc->on) && reach(s, arc->to, arc->from))
+            return true;
+    }
+    return s->at.queued != before;
+}
+
+static bool choose_late(struct solver *s)
+{
+    for (size_t tier = 0; tier < LATE_TIERS; tier++)
+        for (size_t *done = &s->at.late_done[tier]; *done < s->at.late[tier]; ++*done)
+            if (choose_variant(s, s->late[tier].at[*done].pkg, s->late[tier].at[*done].slot))
+                return true;
+    return false;
+}
+
+/* What is still open now depends only on itself, and the least graph leaves it out. */
+static bool close_loose_ends(struct solver *s)
+{
+    for (size_t i = 0; i < s->at.pending; i++) {
+        const struct arc *arc = s->pending.at[i];
+        if (want(s, NOT(arc->on), (struct decision){arc->from, "arc", NULL, arc->to->name, true}))
+            return true;
+    }
+    for (size_t tier = 0; tier < LATE_TIERS; tier++)
+        for (size_t i = 0; i < s->at.late[tier]; i++) {
+            const struct deferred *late = &s->late[tier].at[i];
+            if (want(s, NOT(late->slot->exists), (struct decision){.pkg = late->pkg}))
+                return true;
+        }
+    return false;
+}
+
+static bool advance(struct solver *s)
+{
+    if (s->at.visited == 0) {
+        for (size_t ban = 0; ban < BAN_COUNT; ban++)
+            if (want(s, s->bans[ban], (struct decision){0}))
+                return true;
+        EACH (root, s->roots)
+            if (reach(s, *root, NULL))
+                return true;
+    }
+    return visit_queue(s) || follow_pending(s) || choose_late(s) || close_loose_ends(s) ||
+           mend_shape(s);
+}
+
+enum verdict search(struct solver *s)
+{
+    struct sat *sat = &s->logic.sat;
+    do {
+        if (s->failed || (s->patience && sat->conflicts > s->patience))
+            return GAVE_UP;
+        if (!sat_propagate(sat))
+            return UNSOLVABLE;
+        if (sat_level(sat) < s->levels.n) {
+            s->levels.n = sat_level(sat);
+            s->at = s->levels.at[s->levels.n].position;
+        }
+    } while (advance(s));
+    return SOLVED;
+}

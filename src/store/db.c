@@ -1,0 +1,146 @@
+/* The journal stays in its default mode: a write-ahead log needs every process on one host. */
+#include "store/db.h"
+
+#include <sqlite3.h>
+#include <stdlib.h>
+
+enum { SCHEMA_VERSION = 1, BUSY_MILLISECONDS = 60000 };
+
+static const char SCHEMA[] =
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE IF NOT EXISTS nodes (hash TEXT PRIMARY KEY, name TEXT NOT NULL,"
+    " external INTEGER NOT NULL, json TEXT NOT NULL);"
+    "CREATE INDEX IF NOT EXISTS nodes_by_name ON nodes (name);"
+    "CREATE TABLE IF NOT EXISTS needs (parent TEXT NOT NULL, child TEXT NOT NULL,"
+    " PRIMARY KEY (child, parent));"
+    "PRAGMA user_version = 1;"
+    "COMMIT;";
+
+enum statement { PUT = DB_DEPENDENTS + 1, PUT_NEED, DELETE, DELETE_NEEDS, DELETE_UNUSED, VERSION };
+
+static const char *const STATEMENTS[] = {
+    [DB_ALL] = "SELECT hash, json FROM nodes",
+    [DB_BY_NAME] = "SELECT hash, json FROM nodes WHERE name = ?1",
+    [DB_BY_HASH] = "SELECT hash, json FROM nodes WHERE hash = ?1",
+    [DB_BY_HASH_PREFIX] = "SELECT hash, json FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",
+    [DB_DEPENDENTS] = "SELECT hash, json FROM nodes JOIN needs ON hash = parent WHERE child = ?1",
+    [PUT] = "INSERT OR REPLACE INTO nodes VALUES (?1, ?2, CAST(?3 AS INTEGER), ?4)",
+    [PUT_NEED] = "INSERT OR IGNORE INTO needs VALUES (?1, ?2)",
+    [DELETE] = "DELETE FROM nodes WHERE hash = ?1",
+    [DELETE_NEEDS] = "DELETE FROM needs WHERE parent = ?1",
+    [DELETE_UNUSED] = "DELETE FROM nodes WHERE external AND hash NOT IN (SELECT child FROM needs)",
+    [VERSION] = "SELECT user_version, '' FROM pragma_user_version",
+};
+
+struct db {
+    sqlite3 *handle;
+    sqlite3_stmt *prepared[COUNT(STATEMENTS)];
+    bool damaged;
+};
+
+static bool fail(struct db *db, struct diag *d)
+{
+    int code = sqlite3_errcode(db->handle);
+    db->damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
+    return diag_fail(d, "the store's index: %s", sqlite3_errmsg(db->handle));
+}
+
+static bool execute(struct db *db, const char *sql, struct diag *d)
+{
+    return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK || fail(db, d);
+}
+
+/* Binds the NULL-terminated `values`, and gathers any rows in `rows`. */
+static bool run(struct arena *a, struct db *db, unsigned which, const char *const *values,
+                db_rows *rows, struct diag *d)
+{
+    sqlite3_stmt **statement = &db->prepared[which];
+    if (!*statement &&
+        sqlite3_prepare_v2(db->handle, STATEMENTS[which], -1, statement, NULL) != SQLITE_OK)
+        return fail(db, d);
+    for (int i = 0; values[i]; i++)
+        sqlite3_bind_text(*statement, i + 1, values[i], -1, SQLITE_STATIC);
+    int code;
+    while ((code = sqlite3_step(*statement)) == SQLITE_ROW && rows)
+        PUSH(a, *rows,
+             {str_dup(a, str_or((const char *)sqlite3_column_text(*statement, 0), "")),
+              str_dup(a, str_or((const char *)sqlite3_column_text(*statement, 1), ""))});
+    bool ok = code == SQLITE_DONE || fail(db, d);
+    sqlite3_reset(*statement);
+    sqlite3_clear_bindings(*statement);
+    return ok;
+}
+
+#define CHANGE(db, which, d, ...)                                                                  \
+    run(NULL, (db), (which), (const char *[]){__VA_ARGS__, NULL}, NULL, (d))
+
+bool db_open(const char *path, enum db_mode mode, struct db **out, struct diag *d)
+{
+    struct db *db = *out = calloc(1, sizeof *db);
+    db_rows version = {0};
+    if (!db)
+        out_of_memory();
+    int flags =
+        mode == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    if (sqlite3_open_v2(str_or(path, ":memory:"), &db->handle, flags, NULL) != SQLITE_OK)
+        return fail(db, d);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    if (!run(d->arena, db, VERSION, (const char *[]){NULL}, &version, d))
+        return false;
+    long found = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;
+    if (found == 0 && mode == DB_WRITE)
+        return execute(db, SCHEMA, d);
+    return found == SCHEMA_VERSION ||
+           diag_fail(d, "the store's index has format %ld, and this hpcpkg uses %d", found,
+                     SCHEMA_VERSION);
+}
+
+void db_close(struct db *db)
+{
+    if (!db)
+        return;
+    for (size_t i = 0; i < COUNT(db->prepared); i++)
+        sqlite3_finalize(db->prepared[i]);
+    sqlite3_close(db->handle);
+    free(db);
+}
+
+bool db_is_damaged(const struct db *db)
+{
+    return db->damaged;
+}
+
+bool db_begin(struct db *db, struct diag *d)
+{
+    return execute(db, "BEGIN IMMEDIATE", d);
+}
+
+bool db_end(struct db *db, bool ok, struct diag *d)
+{
+    if (ok && execute(db, "COMMIT", d))
+        return true;
+    sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+bool db_put(struct db *db, struct db_row row, const char *name, bool external, strs needs,
+            struct diag *d)
+{
+    bool ok = CHANGE(db, PUT, d, row.hash, name, external ? "1" : "0", row.json);
+    EACH (child, needs)
+        ok = ok && CHANGE(db, PUT_NEED, d, row.hash, *child);
+    return ok;
+}
+
+bool db_delete(struct db *db, const char *hash, struct diag *d)
+{
+    return CHANGE(db, DELETE, d, hash) && CHANGE(db, DELETE_NEEDS, d, hash) &&
+           CHANGE(db, DELETE_UNUSED, d, NULL);
+}
+
+bool db_select(struct arena *a, struct db *db, enum db_query query, const char *key, db_rows *out,
+               struct diag *d)
+{
+    *out = (db_rows){0};
+    return run(a, db, query, (const char *[]){key, NULL}, out, d);
+}

@@ -1,0 +1,180 @@
+#include "store/record.h"
+
+#include "graph/json.h"
+#include "graph/prefix.h"
+#include "util/fs.h"
+#include "util/map.h"
+#include "util/sha256.h"
+#include "util/tree.h"
+
+#include <limits.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { RECORD_FORMAT = 1 };
+
+const char *record_path(struct arena *a, const char *prefix)
+{
+    return path_join(a, prefix, PREFIX_META "/record.json");
+}
+
+const char *record_log_path(struct arena *a, const char *prefix)
+{
+    return path_join(a, prefix, PREFIX_META "/build.log");
+}
+
+static bool describe_file(struct arena *a, const char *prefix, const struct tree_entry *entry,
+                          json_t *item, struct diag *d)
+{
+    const char *path = path_join(a, prefix, entry->path), *digest;
+    char target[PATH_MAX] = "";
+    json_put(item, "path", entry->path);
+    json_put(item, "type", S_ISDIR(entry->mode) ? "dir" : S_ISLNK(entry->mode) ? "link" : "file");
+    if (S_ISLNK(entry->mode)) {
+        if (readlink(path, target, sizeof target - 1) < 0)
+            return diag_errno(d, "cannot read %s", path);
+        json_put(item, "target", target);
+        return true;
+    }
+    json_put(item, "mode", str_fmt(a, "%04o", entry->mode & 07777));
+    if (!S_ISREG(entry->mode))
+        return true;
+    if (!sha256_file(a, path, &digest, d))
+        return false;
+    json_object_set_new(item, "size", json_integer(entry->size));
+    json_put(item, "sha256", digest);
+    return true;
+}
+
+static bool write_manifest(struct arena *a, const char *prefix, struct diag *d)
+{
+    tree_entries entries;
+    json_t *files = json_array();
+    bool ok = tree_list(a, prefix, &entries, d);
+    EACH (entry, entries) {
+        if (!ok || path_within(entry->path, PREFIX_META))
+            continue;
+        json_t *item = json_object();
+        json_array_append_new(files, item);
+        ok = describe_file(a, prefix, entry, item, d);
+    }
+    const char *text =
+        json_compact(a, json_pack("{s:i, s:o}", "format", RECORD_FORMAT, "files", files));
+    return ok &&
+           fs_replace(path_join(a, prefix, PREFIX_META "/manifest.json"), text, strlen(text), d);
+}
+
+static bool keep_file(const struct recipe *recipe, const char *name, const char *dir,
+                      struct diag *d)
+{
+    const char *from = path_join(d->arena, recipe->dir, name), *to = path_join(d->arena, dir, name);
+    return !fs_exists(from) ||
+           (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
+}
+
+/* The recipe, and the patches and scripts that it names. */
+static bool keep_recipe(struct arena *a, const struct node *node, struct diag *d)
+{
+    const struct recipe *recipe = node->recipe;
+    const char *dir = path_join(a, node->prefix, PREFIX_META "/recipe");
+    strs names = recipe_files(a, recipe, node->archive);
+    EACH (name, names)
+        if (!keep_file(recipe, *name, dir, d))
+            return false;
+    return true;
+}
+
+/* A copy of the node as it is once installed: build-only edges are history. */
+static struct node *as_installed(struct arena *a, const struct node *node, struct map *copies)
+{
+    struct node *copy = map_get(copies, node->hash);
+    if (copy)
+        return copy;
+    copy = NEW(a, struct node);
+    *copy = *node;
+    copy->state = node->state == NODE_EXTERNAL ? NODE_EXTERNAL : NODE_INSTALLED;
+    copy->deps = (edges){0};
+    copy->recipe_changed = false;
+    copy->installed_at = 0;
+    EACH (edge, node->deps) {
+        if (edge->types & DEP_RUNTIME)
+            PUSH(a, copy->deps,
+                 {as_installed(a, edge->node, copies), edge->types & ~(unsigned)DEP_TEST,
+                  edge->virtuals});
+        else if (edge->types != DEP_TEST)
+            PUSH(a, copy->built_with, *edge);
+    }
+    map_put(a, copies, node->hash, copy);
+    return copy;
+}
+
+static bool write_record(struct arena *a, const char *prefix, json_t *value, struct diag *d)
+{
+    const char *text = json_pretty(a, value);
+    return fs_replace_durably(record_path(a, prefix), text, strlen(text), d);
+}
+
+bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
+                   struct diag *d)
+{
+    struct usage usage;
+    struct timespec now;
+    if (!usage_from_recipe(a, node, &usage, d) || !write_manifest(a, node->prefix, d) ||
+        !keep_recipe(a, node, d) || !fs_copy(log, record_log_path(a, node->prefix), 0666, d))
+        return false;
+    nodes roots = {0};
+    PUSH(a, roots, as_installed(a, node, &(struct map){0}));
+    clock_gettime(CLOCK_REALTIME, &now);
+    roots.at[0]->requested = requested;
+    roots.at[0]->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    struct graph graph = graph_from_roots(a, roots);
+    json_t *value = json_pack("{s:i}", "format", RECORD_FORMAT), *body = graph_to_json(a, &graph);
+    json_object_update(value, body);
+    json_decref(body);
+    json_object_set_new(value, "usage", usage_to_json(a, &usage));
+    return write_record(a, node->prefix, value, d);
+}
+
+static struct node *find_read(void *context, const char *hash)
+{
+    return map_get(context, hash);
+}
+
+static bool load(struct arena *a, const char *prefix, json_t **out, struct diag *d)
+{
+    const char *path = record_path(a, prefix);
+    if (!json_read(path, out, d))
+        return false;
+    if (json_integer_value(json_object_get(*out, "format")) == RECORD_FORMAT)
+        return true;
+    json_decref(*out);
+    return diag_fail(d, "%s is in a format that this hpcpkg does not know", path);
+}
+
+bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d)
+{
+    json_t *value;
+    struct map by_hash = {0};
+    if (!load(a, prefix, &value, d))
+        return false;
+    const json_t *list = json_object_get(value, "nodes");
+    *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage"))};
+    for (size_t i = json_array_size(list); i-- > 0;) {
+        out->node = node_from_json(a, json_array_get(list, i), find_read, &by_hash);
+        if (!out->node)
+            break;
+        map_put(a, &by_hash, out->node->hash, out->node);
+    }
+    json_decref(value);
+    return out->node || diag_fail(d, "%s is damaged", record_path(a, prefix));
+}
+
+bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
+{
+    json_t *value;
+    if (!load(a, prefix, &value, d))
+        return false;
+    json_object_set_new(json_array_get(json_object_get(value, "nodes"), 0), "requested",
+                        json_true());
+    return write_record(a, prefix, value, d);
+}

@@ -1,0 +1,50 @@
+/* Paths and single files. */
+#ifndef HPCPKG_UTIL_FS_H
+#define HPCPKG_UTIL_FS_H
+
+#include "util/diag.h"
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* `name` under `dir`, or `name` itself if it is absolute. */
+const char *path_join(struct arena *a, const char *dir, const char *name);
+const char *path_dir(struct arena *a, const char *path);
+const char *path_base(const char *path);
+/* Absolute and without `.`, `..` or doubled slashes; `~/` is the home folder. Links are kept. */
+const char *path_absolute(struct arena *a, const char *base, const char *path);
+/* With links resolved, or NULL if the file does not exist. */
+const char *path_real(struct arena *a, const char *path);
+/* Whether `path` is `dir` or lies below it, judged by the text alone. */
+bool path_within(const char *path, const char *dir);
+/* The first executable called `program` in `dirs`, or NULL. */
+const char *path_search(struct arena *a, strs dirs, const char *program);
+/* The absolute folders of $PATH, in order, each once. */
+strs path_dirs(struct arena *a);
+
+bool fs_exists(const char *path);
+bool fs_is_dir(const char *path);
+bool fs_is_program(const char *path);
+/* A number that changes whenever the file does. Never 0. */
+uint64_t fs_stamp(const struct stat *st);
+/* Whether the file changed so lately that another change could leave its stamp as it is. */
+bool fs_too_new(const struct stat *st, const struct timespec *now);
+
+bool fs_make_dirs(const char *path, struct diag *d);
+/* The names in a folder, sorted, without `.` and `..`. */
+bool fs_list(struct arena *a, const char *dir, strs *names, struct diag *d);
+/* Appends a file of at most `limit` bytes to `out`. */
+bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d);
+/* The contents of a small file, or NULL if it cannot be read. */
+const char *fs_read_or_null(struct arena *a, const char *path);
+bool fs_write_all(int fd, const void *bytes, size_t length);
+/* A hidden name beside `path` that no other process uses, on this host or another. */
+const char *fs_temp_name(struct arena *a, const char *path);
+/* Replaces `path` in one step, making its folder if need be: readers see the old or the new. */
+bool fs_replace(const char *path, const void *bytes, size_t length, struct diag *d);
+/* As fs_replace, and the bytes are on disk before the name is. */
+bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d);
+/* Copies a file's contents to a new file with the given mode. */
+bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d);
+
+#endif

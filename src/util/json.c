@@ -1,0 +1,76 @@
+#include "util/json.h"
+
+#include <stdlib.h>
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    struct arena scratch = {0};
+    char *ascii = str_dup(&scratch, text);
+    for (char *c = ascii; *c; c++)
+        if ((unsigned char)*c > 127)
+            *c = '?';
+    value = json_string(ascii);
+    arena_free(&scratch);
+    return value;
+}
+
+json_t *json_texts(strs list)
+{
+    json_t *array = json_array();
+    EACH (item, list)
+        json_array_append_new(array, json_text(*item));
+    return array;
+}
+
+void json_put(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, json_text(text));
+}
+
+const char *json_get(struct arena *a, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? str_dup(a, text) : NULL;
+}
+
+strs json_strs(struct arena *a, const json_t *array)
+{
+    strs list = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        PUSH(a, list, str_dup(a, str_or(json_string_value(json_array_get(array, i)), "")));
+    return list;
+}
+
+static const char *dump(struct arena *a, json_t *value, size_t flags, const char *end)
+{
+    char *text = json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
+    if (!text)
+        out_of_memory();
+    const char *copy = str_fmt(a, "%s%s", text, end);
+    free(text);
+    json_decref(value);
+    return copy;
+}
+
+const char *json_compact(struct arena *a, json_t *value)
+{
+    return dump(a, value, JSON_COMPACT, "");
+}
+
+const char *json_pretty(struct arena *a, json_t *value)
+{
+    return dump(a, value, JSON_INDENT(2), "\n");
+}
+
+bool json_read(const char *path, json_t **out, struct diag *d)
+{
+    json_error_t error;
+    *out = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
+    return *out || diag_fail(d, "cannot read %s: %s", path, error.text);
+}

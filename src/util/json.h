@@ -1,0 +1,25 @@
+/* Conveniences over jansson. Builders take ownership of the values they are given. */
+#ifndef HPCPKG_UTIL_JSON_H
+#define HPCPKG_UTIL_JSON_H
+
+#include "util/diag.h"
+
+#include <jansson.h>
+
+/* A JSON string, or null for NULL. Bytes that are not UTF-8 become `?`. */
+json_t *json_text(const char *text);
+json_t *json_texts(strs list);
+/* Sets a key, unless `text` is NULL. */
+void json_put(json_t *object, const char *key, const char *text);
+
+/* A copy of a string member, or NULL if there is none. */
+const char *json_get(struct arena *a, const json_t *object, const char *key);
+strs json_strs(struct arena *a, const json_t *array);
+
+/* These two free `value`. */
+const char *json_compact(struct arena *a, json_t *value);
+const char *json_pretty(struct arena *a, json_t *value);
+/* The caller frees the result with json_decref. */
+bool json_read(const char *path, json_t **out, struct diag *d);
+
+#endif

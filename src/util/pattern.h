@@ -1,0 +1,15 @@
+/* POSIX extended regular expressions. `^` and `$` match at each line. */
+#ifndef HPCPKG_UTIL_PATTERN_H
+#define HPCPKG_UTIL_PATTERN_H
+
+#include "util/text.h"
+
+/* NULL if `pattern` is well formed, else what is wrong with it. */
+const char *pattern_problem(struct arena *a, const char *pattern);
+/* The first match's groups joined by dots, or the whole match if there are none. NULL if none. */
+const char *pattern_find(struct arena *a, const char *pattern, const char *text);
+/* Replaces every match; `\1` to `\9` stand for groups. NULL if nothing matches. */
+const char *pattern_replace(struct arena *a, const char *pattern, const char *replacement,
+                            const char *text);
+
+#endif

@@ -1,0 +1,141 @@
+#include "util/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { OUTPUT_LIMIT = 16 << 20, CANNOT_RUN = 127 };
+
+double proc_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static char **null_terminated(struct arena *a, strs list)
+{
+    char **array = NEW_N(a, char *, list.n + 1);
+    for (size_t i = 0; i < list.n; i++)
+        array[i] = (char *)list.at[i];
+    return array;
+}
+
+static _Noreturn void become(struct arena *a, const struct proc *p, int out)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_DFL);
+    int in = open(str_or(p->input, "/dev/null"), O_RDONLY | O_CLOEXEC);
+    if (p->env)
+        environ = null_terminated(a, *p->env);
+    if (dup2(out, STDOUT_FILENO) >= 0 && dup2(out, STDERR_FILENO) >= 0 && in >= 0 &&
+        dup2(in, STDIN_FILENO) >= 0 && (!p->dir || chdir(p->dir) == 0))
+        execvp(p->argv.at[0], null_terminated(a, p->argv));
+    dprintf(out, "error: cannot run %s: %s\n", p->argv.at[0], strerror(errno));
+    _exit(CANNOT_RUN);
+}
+
+/* Reads until the program ends; what it leaves in the background cannot hold us up. */
+static bool collect(struct arena *a, struct proc *p, pid_t pid, int fd)
+{
+    struct buf output = {.arena = a};
+    double deadline = proc_clock() + p->timeout;
+    bool in_time = true, ended = false;
+    while ((in_time = !p->timeout || proc_clock() < deadline)) {
+        struct pollfd wait = {fd, POLLIN, 0};
+        if (poll(&wait, 1, ended ? 0 : fd < 0 ? 1 : 100) > 0) {
+            char chunk[16384];
+            ssize_t got = read(fd, chunk, sizeof chunk);
+            if (got > 0 && output.n < OUTPUT_LIMIT)
+                buf_add_n(&output, chunk, (size_t)got);
+            if (got > 0)
+                continue;
+            fd = -1;
+        }
+        if (ended)
+            break;
+        siginfo_t info = {0};
+        ended = waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+    }
+    if (!in_time)
+        kill(pid, SIGKILL);
+    p->output = buf_text(&output);
+    return in_time;
+}
+
+bool proc_run(struct arena *a, struct proc *p, struct diag *d)
+{
+    const char *name = p->argv.at[0];
+    int ends[2] = {-1, p->log_fd};
+    p->output = "";
+    p->status = CANNOT_RUN;
+    if (!p->log_fd && pipe2(ends, O_CLOEXEC) != 0)
+        return diag_errno(d, "cannot run %s", name);
+    pid_t pid = fork();
+    if (pid == 0)
+        become(a, p, ends[1]);
+    if (pid < 0)
+        diag_errno(d, "cannot run %s", name);
+    bool in_time = true;
+    if (!p->log_fd) {
+        close(ends[1]);
+        in_time = pid < 0 || collect(a, p, pid, ends[0]);
+        close(ends[0]);
+    }
+    if (pid < 0)
+        return false;
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0)
+        if (errno != EINTR)
+            return diag_errno(d, "cannot wait for %s", name);
+    p->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (!in_time)
+        return diag_fail(d, "%s did not end within %u seconds", name, p->timeout);
+    if (WIFSIGNALED(status))
+        return diag_fail(d, "%s was killed: %s", name, strsignal(WTERMSIG(status)));
+    return p->status == 0 || diag_fail(d, "%s exited with status %d", name, p->status);
+}
+
+static const char **env_find(strs env, const char *name)
+{
+    EACH (line, env) {
+        const char *rest = str_after(*line, name);
+        if (rest && *rest == '=')
+            return line;
+    }
+    return NULL;
+}
+
+const char *env_get(strs env, const char *name)
+{
+    const char **line = env_find(env, name);
+    return line ? *line + strlen(name) + 1 : NULL;
+}
+
+void env_set(struct arena *a, strs *env, const char *name, const char *value)
+{
+    const char **line = env_find(*env, name), *text = str_fmt(a, "%s=%s", name, value);
+    if (line)
+        *line = text;
+    else
+        PUSH(a, *env, text);
+}
+
+void env_unset(strs *env, const char *name)
+{
+    const char **line = env_find(*env, name);
+    if (line)
+        *line = env->at[--env->n];
+}
+
+strs env_current(struct arena *a)
+{
+    return strs_from(a, (const char *const *)environ);
+}

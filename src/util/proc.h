@@ -1,0 +1,31 @@
+/* Running other programs. No shell is involved unless argv names one. */
+#ifndef HPCPKG_UTIL_PROC_H
+#define HPCPKG_UTIL_PROC_H
+
+#include "util/diag.h"
+
+struct proc {
+    strs argv;         /* a bare argv[0] is looked up on the PATH of `env` */
+    const strs *env;   /* NAME=value lines; NULL keeps this process's own */
+    const char *dir;   /* NULL stays in the current folder */
+    const char *input; /* the file on standard input; NULL is /dev/null */
+    int log_fd;        /* where the output goes; 0 collects it in `output` instead */
+    unsigned timeout;  /* seconds, when output is collected; 0 waits for ever */
+
+    const char *output; /* result: standard output and error together */
+    int status;         /* result: the exit status, or 128 plus the signal */
+};
+
+/* True if the program ran and exited with 0. */
+bool proc_run(struct arena *a, struct proc *p, struct diag *d);
+
+/* Seconds on a clock that never goes back. */
+double proc_clock(void);
+
+/* Lists of NAME=value lines. */
+const char *env_get(strs env, const char *name);
+void env_set(struct arena *a, strs *env, const char *name, const char *value);
+void env_unset(strs *env, const char *name);
+strs env_current(struct arena *a);
+
+#endif

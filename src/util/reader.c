@@ -1,0 +1,180 @@
+#include "util/reader.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+bool read_fail(struct reader *r, const struct yaml *node, const char *format, ...)
+{
+    if (r->failed)
+        return false;
+    va_list args;
+    va_start(args, format);
+    const char *message = str_vfmt(r->arena, format, args);
+    va_end(args);
+    diag_at(r->diag, node ? node->loc : NO_LOC, "%s", message);
+    r->failed = true;
+    return true;
+}
+
+void read_blame(struct reader *r, const struct yaml *node)
+{
+    r->diag->kind = DIAG_INPUT;
+    r->diag->loc = node->loc;
+    r->diag->loc.file = str_dup(r->diag->arena, node->loc.file);
+    r->failed = true;
+}
+
+static bool is_empty(const struct yaml *node)
+{
+    return !node ||
+           (node->plain && (!*node->text || str_eq(node->text, "~") || str_eq(node->text, "null")));
+}
+
+static const char *subject(struct reader *r, const struct yaml *node)
+{
+    return node->key ? str_fmt(r->arena, "`%s`", node->key->text) : "this item";
+}
+
+/* The position of `word` in a space-separated list, or -1. */
+static int position(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (int i = 0; *words; i++) {
+        const char *end = strchrnul(words, ' ');
+        if ((size_t)(end - words) == length && memcmp(words, word, length) == 0)
+            return i;
+        words = end + (*end == ' ');
+    }
+    return -1;
+}
+
+const struct yaml *read_key(const struct yaml *map, const char *key)
+{
+    if (map && map->kind == YAML_MAP)
+        EACH (value, map->items)
+            if (str_eq((*value)->key->text, key))
+                return is_empty(*value) ? NULL : *value;
+    return NULL;
+}
+
+const struct yaml *read_needed(struct reader *r, const struct yaml *map, const char *key)
+{
+    const struct yaml *value = read_key(map, key);
+    if (!value)
+        read_fail(r, map, "`%s` is missing", key);
+    return value;
+}
+
+yaml_nodes read_map(struct reader *r, const struct yaml *node)
+{
+    if (!is_empty(node) && node->kind != YAML_MAP)
+        read_fail(r, node, "%s must be a map of `key: value` pairs", subject(r, node));
+    return is_empty(node) || r->failed ? (yaml_nodes){0} : node->items;
+}
+
+void read_keys(struct reader *r, const struct yaml *node, const char *known)
+{
+    yaml_nodes values = read_map(r, node);
+    EACH (value, values) {
+        const struct yaml *key = (*value)->key;
+        if (position(known, key->text) >= 0 || !read_fail(r, key, "unknown key `%s`", key->text))
+            continue;
+        if (strchr(key->text, '@'))
+            diag_hint(r->diag, "quote this spec: YAML took its `:` for the end of a key");
+        else if (strchr(key->text, ':'))
+            diag_hint(r->diag, "put a space after the `:`");
+        else
+            diag_suggest(r->diag, key->text, str_split(r->arena, known, " "), "keys allowed here");
+    }
+}
+
+yaml_nodes read_list(struct reader *r, const struct yaml *node)
+{
+    yaml_nodes items = {0};
+    if (is_empty(node) || r->failed)
+        return items;
+    if (node->kind != YAML_LIST) {
+        PUSH(r->arena, items, node);
+        return items;
+    }
+    EACH (item, node->items)
+        if (!(*item)->plain || *(*item)->text)
+            PUSH(r->arena, items, *item);
+    return items;
+}
+
+const char *read_text(struct reader *r, const struct yaml *node)
+{
+    if (!node || node->kind == YAML_TEXT)
+        return node ? node->text : NULL;
+    if (read_fail(r, node, "%s must be text, not a %s", subject(r, node),
+                  node->kind == YAML_MAP ? "map" : "list"))
+        diag_hint(r->diag, "quote text that holds `: `, ends in `:` or starts with a bracket");
+    return NULL;
+}
+
+strs read_texts(struct reader *r, const struct yaml *node)
+{
+    strs texts = {0};
+    yaml_nodes items = read_list(r, node);
+    EACH (item, items)
+        PUSH(r->arena, texts, str_or(read_text(r, *item), ""));
+    return texts;
+}
+
+bool read_bool(struct reader *r, const struct yaml *node, bool fallback)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *text = read_text(r, node);
+    if (!text)
+        return fallback;
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return i % 2;
+    read_fail(r, node, "%s must be true or false, not `%s`", subject(r, node), text);
+    return fallback;
+}
+
+unsigned read_choice(struct reader *r, const struct yaml *node, const char *choices)
+{
+    const char *text = read_text(r, node);
+    int at = text ? position(choices, text) : 0;
+    if (at < 0 && read_fail(r, node, "%s cannot be `%s`", subject(r, node), text))
+        diag_suggest(r->diag, text, str_split(r->arena, choices, " "), "choices");
+    return at < 0 ? 0 : (unsigned)at;
+}
+
+unsigned read_one_of(struct reader *r, const struct yaml *map, const char *keys,
+                     const struct yaml **value)
+{
+    unsigned found = 0;
+    yaml_nodes values = read_map(r, map);
+    *value = NULL;
+    EACH (each, values) {
+        int at = position(keys, (*each)->key->text);
+        if (at < 0)
+            continue;
+        if (*value)
+            read_fail(r, (*each)->key, "`%s` and `%s` cannot stand in one item",
+                      (*value)->key->text, (*each)->key->text);
+        *value = *each;
+        found = (unsigned)at;
+    }
+    if (!*value)
+        read_fail(r, map, "this item needs one of the keys %s",
+                  strs_phrase(r->arena, str_split(r->arena, keys, " "), "or", 12));
+    return found;
+}
+
+void read_format(struct reader *r, const struct yaml *document, unsigned newest)
+{
+    const struct yaml *node = read_key(document, "format");
+    const char *text = read_text(r, node);
+    if (!text)
+        return;
+    char *end;
+    unsigned long format = strtoul(text, &end, 10);
+    if (*end || !format || format > newest)
+        read_fail(r, node, "this file has format %s, and this hpcpkg reads formats up to %u", text,
+                  newest);
+}

@@ -1,0 +1,42 @@
+/* Typed access to a YAML tree. The first error sticks and later calls return empty values, so a
+ * loader reads straight through and looks at `failed` once. Every function accepts NULL for a
+ * node that is absent. */
+#ifndef HPCPKG_UTIL_READER_H
+#define HPCPKG_UTIL_READER_H
+
+#include "util/yaml.h"
+
+struct reader {
+    struct arena *arena;
+    struct diag *diag;
+    bool failed;
+};
+
+/* Records an error at `node`. True if it is the first, so that the caller may add hints. */
+bool read_fail(struct reader *r, const struct yaml *node, const char *format, ...) PRINTF_LIKE(3);
+/* Records the error that another function has just left in r->diag as being at `node`. */
+void read_blame(struct reader *r, const struct yaml *node);
+
+/* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
+const struct yaml *read_key(const struct yaml *map, const char *key);
+/* As read_key, but absence is an error. */
+const struct yaml *read_needed(struct reader *r, const struct yaml *map, const char *key);
+/* Checks that `node` is a map whose keys are all among the space-separated `known`. */
+void read_keys(struct reader *r, const struct yaml *node, const char *known);
+/* The values of a map with free keys. */
+yaml_nodes read_map(struct reader *r, const struct yaml *node);
+/* The items of a list. Anything else stands for a list of one. */
+yaml_nodes read_list(struct reader *r, const struct yaml *node);
+/* NULL if the node is absent or is not text. */
+const char *read_text(struct reader *r, const struct yaml *node);
+strs read_texts(struct reader *r, const struct yaml *node);
+bool read_bool(struct reader *r, const struct yaml *node, bool fallback);
+/* The position of the node's text among the space-separated `choices`; 0 if it is absent. */
+unsigned read_choice(struct reader *r, const struct yaml *node, const char *choices);
+/* The position, among `keys`, of the one key that `map` has; its value goes to `value`. */
+unsigned read_one_of(struct reader *r, const struct yaml *map, const char *keys,
+                     const struct yaml **value);
+/* Refuses a `format:` key that names a newer format than `newest`. */
+void read_format(struct reader *r, const struct yaml *document, unsigned newest);
+
+#endif

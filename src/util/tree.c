@@ -1,0 +1,119 @@
+#include "util/tree.h"
+
+#include "util/fs.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
+
+static bool list_below(struct arena *a, const char *top, const char *relative, tree_entries *out,
+                       struct diag *d)
+{
+    strs names;
+    if (!fs_list(a, path_join(a, top, relative), &names, d))
+        return false;
+    EACH (name, names) {
+        const char *path = *relative ? path_join(a, relative, *name) : *name;
+        struct stat st;
+        if (lstat(path_join(a, top, path), &st) != 0)
+            return diag_errno(d, "cannot read %s/%s", top, path);
+        PUSH(a, *out, {path, st.st_mode, st.st_size});
+        if (S_ISDIR(st.st_mode) && !list_below(a, top, path, out, d))
+            return false;
+    }
+    return true;
+}
+
+bool tree_list(struct arena *a, const char *top, tree_entries *out, struct diag *d)
+{
+    *out = (tree_entries){0};
+    return list_below(a, top, "", out, d);
+}
+
+bool tree_remove(const char *path, struct diag *d)
+{
+    struct stat st;
+    if (lstat(path, &st) != 0)
+        return errno == ENOENT || diag_errno(d, "cannot remove %s", path);
+    if (!S_ISDIR(st.st_mode))
+        return unlink(path) == 0 || diag_errno(d, "cannot remove %s", path);
+    if ((st.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(path, st.st_mode | S_IRWXU);
+    struct arena scratch = {0};
+    strs names;
+    bool ok = fs_list(&scratch, path, &names, d);
+    EACH (name, names)
+        ok = ok && tree_remove(path_join(&scratch, path, *name), d);
+    arena_free(&scratch);
+    return ok && (rmdir(path) == 0 || diag_errno(d, "cannot remove %s", path));
+}
+
+static bool copy_link(const char *from, const char *to, struct diag *d)
+{
+    char target[PATH_MAX] = "";
+    unlink(to);
+    if (readlink(from, target, sizeof target - 1) < 0 || symlink(target, to) != 0)
+        return diag_errno(d, "cannot copy %s to %s", from, to);
+    return true;
+}
+
+bool tree_copy(const char *from, const char *to, struct diag *d)
+{
+    struct stat st;
+    if (lstat(from, &st) != 0)
+        return diag_errno(d, "cannot read %s", from);
+    if (S_ISLNK(st.st_mode))
+        return copy_link(from, to, d);
+    if (!S_ISDIR(st.st_mode))
+        return fs_copy(from, to, st.st_mode & 0777, d);
+    struct arena scratch = {0};
+    strs names;
+    bool ok = fs_list(&scratch, from, &names, d) && fs_make_dirs(to, d);
+    EACH (name, names)
+        ok = ok && tree_copy(path_join(&scratch, from, *name), path_join(&scratch, to, *name), d);
+    arena_free(&scratch);
+    return ok;
+}
+
+static void glob_from(struct arena *a, const char *path, strs parts, size_t next, strs *found)
+{
+    struct stat st;
+    if (next == parts.n) {
+        if (lstat(path, &st) == 0)
+            strs_add_once(a, found, path);
+        return;
+    }
+    const char *part = parts.at[next];
+    bool any_depth = str_eq(part, "**");
+    if (!strpbrk(part, "*?[")) {
+        glob_from(a, path_join(a, path, part), parts, next + 1, found);
+        return;
+    }
+    if (any_depth)
+        glob_from(a, path, parts, next + 1, found);
+    strs names;
+    struct diag unreadable = {.arena = a};
+    fs_list(a, path, &names, &unreadable);
+    EACH (name, names) {
+        if (fnmatch(part, *name, FNM_PERIOD) != 0)
+            continue;
+        const char *child = path_join(a, path, *name);
+        if (!any_depth)
+            glob_from(a, child, parts, next + 1, found);
+        else if (lstat(child, &st) == 0 && S_ISDIR(st.st_mode))
+            glob_from(a, child, parts, next, found);
+    }
+}
+
+strs tree_glob(struct arena *a, const char *base, const char *pattern)
+{
+    /* Characters of `base` are never wildcards, even where the pattern repeats it. */
+    if (*pattern == '/' && path_within(pattern, base))
+        pattern += strlen(base);
+    else if (*pattern == '/')
+        base = "/";
+    strs found = {0};
+    glob_from(a, base, str_split(a, pattern, "/"), 0, &found);
+    return found;
+}

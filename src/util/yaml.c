@@ -1,0 +1,238 @@
+#include "util/yaml.h"
+
+#include "util/fs.h"
+#include "util/map.h"
+
+#include <yaml.h>
+
+enum { MAX_BYTES = 4 << 20, MAX_DEPTH = 32, MAX_NODES = 1000000, FEW_KEYS = 16 };
+
+struct parser {
+    struct arena *arena;
+    struct diag *diag;
+    const char *path, *bytes;
+    size_t length;
+    yaml_parser_t yaml;
+    yaml_event_t event;
+    struct map anchors;
+};
+
+static struct loc place(const struct parser *p, yaml_mark_t mark)
+{
+    return (struct loc){p->path, (unsigned)mark.line + 1, (unsigned)mark.column + 1};
+}
+
+static struct loc place_of_byte(const struct parser *p, size_t offset)
+{
+    struct loc loc = {p->path, 1, 1};
+    for (size_t i = 0; i < offset && i < p->length; i++) {
+        loc.line += p->bytes[i] == '\n';
+        loc.column = p->bytes[i] == '\n' ? 1 : loc.column + 1;
+    }
+    return loc;
+}
+
+static const char *line_text(const struct parser *p, unsigned line)
+{
+    const char *text = str_ndup(p->arena, p->bytes, p->length);
+    for (const char *end; line > 1 && (end = strchr(text, '\n')); line--)
+        text = end + 1;
+    return str_ndup(p->arena, text, strcspn(text, "\r\n"));
+}
+
+static bool syntax_error(struct parser *p)
+{
+    const yaml_parser_t *y = &p->yaml;
+    if (y->error == YAML_READER_ERROR) {
+        diag_at(p->diag, place_of_byte(p, y->problem_offset), "%s", y->problem);
+        return diag_hint(p->diag, "save the file as UTF-8 text");
+    }
+    struct loc loc = place(p, y->problem_mark);
+    diag_at(p->diag, loc, "%s", str_or(y->problem, "not valid YAML"));
+    if (y->context && y->context_mark.line != y->problem_mark.line)
+        diag_note(p->diag, "%s that starts on line %zu", y->context, y->context_mark.line + 1);
+    const char *line = line_text(p, loc.line);
+    if (memchr(line, '\t', strspn(line, " \t")))
+        return diag_hint(p->diag, "indent with spaces: YAML does not allow tabs");
+    if (strstr(line, "\xc2\xa0"))
+        return diag_hint(p->diag, "this line has a no-break space: replace it with a plain one");
+    if (strpbrk(line, "@%*{"))
+        return diag_hint(p->diag, "quote specs, globs and ${...} values, as in when: \"@1.2:\"");
+    return false;
+}
+
+static bool advance(struct parser *p)
+{
+    yaml_event_delete(&p->event);
+    return yaml_parser_parse(&p->yaml, &p->event) || syntax_error(p);
+}
+
+static bool parse_node(struct parser *p, unsigned depth, struct yaml **out);
+
+static bool add_item(struct parser *p, struct yaml *parent, const struct yaml *item)
+{
+    PUSH(p->arena, parent->items, item);
+    parent->size += item->size;
+    return parent->size <= MAX_NODES ||
+           diag_at(p->diag, item->loc, "more than the limit of %d values", MAX_NODES);
+}
+
+static bool parse_list(struct parser *p, unsigned depth, struct yaml *list)
+{
+    const struct yaml *previous = NULL;
+    size_t previous_end = 0;
+    while (advance(p)) {
+        if (p->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        bool touches = previous && p->event.start_mark.index == previous_end + 1;
+        struct yaml *item;
+        if (!parse_node(p, depth, &item) || !add_item(p, list, item))
+            return false;
+        if (touches && previous->plain && item->plain && strpbrk(previous->text, "=@") &&
+            !strpbrk(item->text, "=@")) {
+            diag_at(p->diag, previous->loc, "YAML reads `%s,%s` as two items", previous->text,
+                    item->text);
+            return diag_hint(p->diag, "quote it if it is one, or put a space after the comma");
+        }
+        previous = item;
+        previous_end = p->event.end_mark.index;
+    }
+    return false;
+}
+
+static bool check_new_key(struct parser *p, const struct yaml *map, struct map *many,
+                          const struct yaml *key)
+{
+    const struct yaml *first = map_get(many, key->text);
+    for (size_t i = 0; i < map->items.n && i < FEW_KEYS; i++)
+        if (str_eq(map->items.at[i]->key->text, key->text))
+            first = map->items.at[i]->key;
+    if (first)
+        return diag_at(p->diag, key->loc, "duplicate key `%s`, first given on line %u", key->text,
+                       first->loc.line);
+    if (map->items.n >= FEW_KEYS)
+        map_put(p->arena, many, key->text, key);
+    return true;
+}
+
+static bool parse_map(struct parser *p, unsigned depth, struct yaml *map)
+{
+    struct map many = {0};
+    while (advance(p)) {
+        if (p->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        struct yaml *key, *value;
+        if (!parse_node(p, depth, &key))
+            return false;
+        if (key->kind != YAML_TEXT)
+            return diag_at(p->diag, key->loc, "a key must be plain text");
+        if (!check_new_key(p, map, &many, key) || !advance(p) || !parse_node(p, depth, &value))
+            return false;
+        value->key = key;
+        if (!add_item(p, map, value))
+            return false;
+    }
+    return false;
+}
+
+static bool parse_alias(struct parser *p, struct yaml *node)
+{
+    const char *name = (const char *)p->event.data.alias.anchor;
+    const struct yaml *target = map_get(&p->anchors, name);
+    if (!target) {
+        diag_at(p->diag, node->loc, "`*%s` refers to no earlier anchor", name);
+        return diag_hint(p->diag, "quote a value that starts with `*`");
+    }
+    *node = *target;
+    node->key = NULL;
+    return true;
+}
+
+static bool parse_scalar(struct parser *p, struct yaml *node)
+{
+    size_t length = p->event.data.scalar.length;
+    node->text = str_ndup(p->arena, (const char *)p->event.data.scalar.value, length);
+    node->plain = p->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    return strlen(node->text) == length || diag_at(p->diag, node->loc, "text holds a NUL byte");
+}
+
+static bool parse_node(struct parser *p, unsigned depth, struct yaml **out)
+{
+    const yaml_event_t *e = &p->event;
+    struct yaml *node = *out = NEW(p->arena, struct yaml);
+    node->loc = place(p, e->start_mark);
+    node->size = 1;
+    if (e->type == YAML_ALIAS_EVENT)
+        return parse_alias(p, node);
+    if (depth > MAX_DEPTH)
+        return diag_at(p->diag, node->loc, "nested deeper than the limit of %d levels", MAX_DEPTH);
+
+    /* libyaml starts the data of scalars, lists and maps with the same two members. */
+    const char *anchor = (const char *)e->data.scalar.anchor;
+    const char *tag = (const char *)e->data.scalar.tag;
+    if (tag && !str_eq(tag, YAML_STR_TAG)) {
+        diag_at(p->diag, node->loc, "YAML reads `%s` as a tag", tag);
+        return diag_hint(p->diag, "quote a value that starts with `!`; a variant is off with `~`");
+    }
+    anchor = anchor ? str_dup(p->arena, anchor) : NULL;
+    node->kind = e->type == YAML_SCALAR_EVENT           ? YAML_TEXT
+                 : e->type == YAML_SEQUENCE_START_EVENT ? YAML_LIST
+                                                        : YAML_MAP;
+    bool ok = node->kind == YAML_TEXT   ? parse_scalar(p, node)
+              : node->kind == YAML_LIST ? parse_list(p, depth + 1, node)
+                                        : parse_map(p, depth + 1, node);
+    if (anchor)
+        map_put(p->arena, &p->anchors, anchor, node);
+    return ok;
+}
+
+static bool parse_stream(struct parser *p, const struct yaml **out)
+{
+    *out = NULL;
+    while (advance(p)) {
+        if (p->event.type == YAML_STREAM_END_EVENT)
+            return true;
+        if (p->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        struct yaml *document;
+        if (!advance(p) || !parse_node(p, 0, &document))
+            return false;
+        if (document->plain && !*document->text)
+            continue;
+        if (*out)
+            return diag_at(p->diag, document->loc, "a second YAML document; a file holds one");
+        *out = document;
+    }
+    return false;
+}
+
+bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
+                const struct yaml **out, struct diag *d)
+{
+    struct parser p = {.arena = a, .diag = d, .path = path, .bytes = bytes, .length = length};
+    if (!yaml_parser_initialize(&p.yaml))
+        out_of_memory();
+    yaml_parser_set_input_string(&p.yaml, (const unsigned char *)bytes, length);
+    bool ok = parse_stream(&p, out);
+    yaml_event_delete(&p.event);
+    yaml_parser_delete(&p.yaml);
+    if (!*out) {
+        struct yaml *empty = NEW(a, struct yaml);
+        *empty = (struct yaml){.kind = YAML_MAP, .loc = {path, 1, 1}};
+        *out = empty;
+    }
+    return ok;
+}
+
+bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d)
+{
+    struct arena scratch = {0};
+    struct buf file = {.arena = &scratch};
+    bool ok = fs_read(path, MAX_BYTES, &file, d);
+    if (ok)
+        ok = yaml_parse(a, path, buf_text(&file), file.n, out, d);
+    else
+        d->kind = DIAG_INPUT;
+    arena_free(&scratch);
+    return ok;
+}

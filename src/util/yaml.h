@@ -1,0 +1,26 @@
+/* YAML files as trees in which every scalar is text and every node knows its place. */
+#ifndef HPCPKG_UTIL_YAML_H
+#define HPCPKG_UTIL_YAML_H
+
+#include "util/diag.h"
+
+enum yaml_kind { YAML_TEXT, YAML_LIST, YAML_MAP };
+
+typedef VEC(const struct yaml *) yaml_nodes;
+
+struct yaml {
+    enum yaml_kind kind;
+    bool plain;    /* a scalar written without quotes */
+    unsigned size; /* nodes in this subtree, aliases expanded */
+    struct loc loc;
+    const char *text;
+    const struct yaml *key; /* set on the values of a map */
+    yaml_nodes items;       /* of a list, or the values of a map */
+};
+
+/* Reads the one document of a file; an empty file gives an empty map. Limits: 4 MiB, 32 levels. */
+bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d);
+bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
+                const struct yaml **out, struct diag *d);
+
+#endif
