@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { CHECK_SECONDS = 600, LINES_SHOWN = 3 };
+enum { LINES_SHOWN = 3 };
 
 static bool judge_text(struct arena *a, const struct check *check, const char *text, struct diag *d)
 {
@@ -17,25 +17,9 @@ static bool judge_text(struct arena *a, const struct check *check, const char *t
         if (patterns[i] && pattern_problem(a, patterns[i]))
             return diag_fail(d, "`%s`: %s", patterns[i], pattern_problem(a, patterns[i]));
     if (check->expect && !pattern_find(a, check->expect, text))
-        return diag_fail(d, "nothing matches");
+        return diag_fail(d, "nothing matches `%s`", check->expect);
     const char *rejected = check->reject ? pattern_find(a, check->reject, text) : NULL;
     return !rejected || diag_fail(d, "it has `%s`", rejected);
-}
-
-static bool check_command(struct arena *a, const struct plan *plan, const struct check *check,
-                          int log_fd, struct diag *d)
-{
-    struct proc p = {.argv =
-                         check->text ? STRS(a, "/bin/sh", "-e", "-c", check->text) : check->argv,
-                     .env = &plan->check_env,
-                     .dir = path_join(a, plan->stage, "tmp"),
-                     .timeout = CHECK_SECONDS};
-    bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
-    fs_write_all(log_fd, p.output, strlen(p.output));
-    strs lines = ok ? (strs){0} : log_first_errors(a, p.output);
-    for (size_t i = 0; i < lines.n && i < LINES_SHOWN; i++)
-        diag_note(d, "| %s", lines.at[i]);
-    return ok;
 }
 
 static bool check_files(struct arena *a, const struct plan *plan, const struct check *check,
@@ -54,23 +38,45 @@ static bool check_files(struct arena *a, const struct plan *plan, const struct c
     return any ? judge_text(a, check, buf_text(&text), d) : diag_fail(d, "there is no such file");
 }
 
+bool check_run(struct arena *a, const struct plan *plan, const struct check *check,
+               const char **output, struct diag *d)
+{
+    *output = "";
+    if (check->kind != CHECK_RUN)
+        return check_files(a, plan, check, d);
+    struct proc p = {.argv =
+                         check->text ? STRS(a, "/bin/sh", "-e", "-c", check->text) : check->argv,
+                     .env = &plan->check_env,
+                     .dir = path_join(a, plan->stage, "tmp"),
+                     .timeout = check->timeout};
+    bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
+    *output = p.output;
+    return ok;
+}
+
+const char *check_failure_text(struct arena *a, const struct check *check, const char *problem)
+{
+    return str_fmt(a, "%s (%s:%u)", problem, check->loc.file, check->loc.line);
+}
+
 bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct diag *d)
 {
     strs notes = {0};
     size_t failures = 0;
     EACH (check, plan->checks) {
         struct diag one = {.arena = a};
-        const char *text = check_text(a, check);
-        dprintf(log_fd, "==> check: %s\n", text);
-        if (check->kind == CHECK_RUN ? check_command(a, plan, check, log_fd, &one)
-                                     : check_files(a, plan, check, &one))
+        const char *text = check_text(a, check), *output;
+        bool ok = check_run(a, plan, check, &output, &one);
+        dprintf(log_fd, "==> check: %s\n%s", text, output);
+        if (ok)
             continue;
         failures++;
         PUSH(a, notes,
-             str_fmt(a, "%s needs that %s, but %s (%s:%u)",
-                     cond_text(a, check->when, plan->node->name), text, one.message,
-                     check->loc.file, check->loc.line));
-        strs_extend(a, &notes, one.notes);
+             str_fmt(a, "%s needs that %s", cond_text(a, check->when, plan->node->name), text));
+        PUSH(a, notes, str_fmt(a, "  but %s", check_failure_text(a, check, one.message)));
+        strs lines = log_first_errors(a, output);
+        for (size_t i = 0; i < lines.n && i < LINES_SHOWN; i++)
+            PUSH(a, notes, str_fmt(a, "  | %s", lines.at[i]));
     }
     if (!failures)
         return true;

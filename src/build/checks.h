@@ -4,6 +4,11 @@
 
 #include "build/plan.h"
 
+/* *output is what a command printed. */
+bool check_run(struct arena *a, const struct plan *plan, const struct check *check,
+               const char **output, struct diag *d);
+/* The problem, and where the check is written. */
+const char *check_failure_text(struct arena *a, const struct check *check, const char *problem);
 /* Each check and its output go to `log_fd`. Every one is run, and all failures are reported. */
 bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct diag *d);
 

@@ -254,3 +254,22 @@ void environment_make(struct applier *ap, struct plan *plan)
     make_check_env(ap, plan);
     strs_sort(*env);
 }
+
+bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d)
+{
+    static const struct recipe script = {.build = {.system = BUILD_SCRIPT}};
+    struct node *user = NEW(a, struct node);
+    *user = *installs.at[0];
+    user->recipe = &script;
+    user->flags = (choices){0};
+    user->deps = (edges){0};
+    EACH (install, installs)
+        PUSH(a, user->deps, {*install, DEP_BUILD | DEP_RUNTIME, {0}});
+    EACH (edge, installs.at[0]->deps)
+        PUSH(a, user->deps, *edge);
+    struct applier ap = applier_for(a, user, d);
+    plan->node = user;
+    plan->programs = STRS(a, "make", "cmake");
+    environment_make(&ap, plan);
+    return !ap.failed;
+}

@@ -76,9 +76,35 @@ static bool run_command(struct run *r, const struct action *action)
     return false;
 }
 
+static const char *phase_mark(struct arena *a, const struct plan *plan)
+{
+    return path_join(a, plan->stage, "phase");
+}
+
+bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *action)
+{
+    const char *reached = fs_read_or_null(a, phase_mark(a, plan));
+    /* A failure takes the prefix with it, so whatever writes there has to run again. */
+    enum phase latest =
+        plan->node->recipe->build.system == BUILD_SCRIPT ? PHASE_BUILD : PHASE_INSTALL;
+    if (!reached || str_eq(reached, "patch"))
+        return false;
+    for (*action = 0; *action < plan->actions.n; ++*action) {
+        const char *phase = plan->actions.at[*action].phase;
+        if (str_eq(phase, reached) || str_eq(phase, PHASE_NAMES[latest]))
+            return true;
+    }
+    return false;
+}
+
 static bool run_actions(struct run *r)
 {
-    EACH (action, r->plan->actions) {
+    for (size_t i = r->e->first_action; i < r->plan->actions.n; i++) {
+        const struct action *action = &r->plan->actions.at[i];
+        if (!str_eq(r->phase, action->phase) &&
+            !fs_replace(phase_mark(r->arena, r->plan), action->phase, strlen(action->phase),
+                        r->diag))
+            return false;
         enter(r, action->phase);
         dprintf(r->log_fd, "==> %s, in %s: %s\n", action->phase, action->dir,
                 action_text(r->arena, action));
@@ -134,7 +160,8 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     env_set(a, &r.env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : e->jobs));
     if (!fs_make_dirs(path_dir(a, plan->log), d))
         return false;
-    r.log_fd = open(plan->log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    r.log_fd = open(
+        plan->log, O_RDWR | O_CREAT | (e->first_action ? 0 : O_TRUNC) | O_APPEND | O_CLOEXEC, 0666);
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> building %s\n%s\n", node_text(a, plan->node), strs_join(a, r.env, "\n"));

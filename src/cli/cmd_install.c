@@ -103,7 +103,8 @@ const struct command CMD_INSTALL = {
         "audit and its recipe's checks hold.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx",
-    .options = OPT(JSON) | OPT(FRESH) | OPT(JOBS) | OPT(DRY_RUN) | OPT(KEEP_GOING) | OPT(TEST),
+    .options = OPT(JSON) | OPT(FRESH) | OPT(JOBS) | OPT(DRY_RUN) | OPT(KEEP_GOING) | OPT(TEST) |
+               OPT(RESUME),
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,

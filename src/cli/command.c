@@ -15,6 +15,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_DRY_RUN] = {"dry-run", 0, NULL, "print the plan, and change nothing"},
     [OPT_KEEP_GOING] = {"keep-going", 0, NULL, "after a failure, go on with what does not need it"},
     [OPT_TEST] = {"test", 0, NULL, "run the own test suites of the packages named"},
+    [OPT_RESUME] = {"resume", 0, NULL, "take a failed build up again at the phase that failed"},
     [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
@@ -22,12 +23,25 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
 };
 
-const struct command *const COMMANDS[] = {&CMD_INSTALL,    &CMD_UNINSTALL,   &CMD_SPEC,
-                                          &CMD_WHY,        &CMD_GRAPH,       &CMD_LIST,
-                                          &CMD_INFO,       &CMD_FIND,        &CMD_LOCATION,
-                                          &CMD_LOG,        &CMD_FETCH,       &CMD_MIRROR_CREATE,
-                                          &CMD_MIRROR_ADD, &CMD_MODULE_NAME, &CMD_MODULE_REFRESH,
-                                          &CMD_LINT,       &CMD_HELP,        NULL};
+const struct command *const COMMANDS[] = {&CMD_INSTALL,
+                                          &CMD_TEST,
+                                          &CMD_UNINSTALL,
+                                          &CMD_SPEC,
+                                          &CMD_WHY,
+                                          &CMD_GRAPH,
+                                          &CMD_LIST,
+                                          &CMD_INFO,
+                                          &CMD_FIND,
+                                          &CMD_LOCATION,
+                                          &CMD_LOG,
+                                          &CMD_FETCH,
+                                          &CMD_MIRROR_CREATE,
+                                          &CMD_MIRROR_ADD,
+                                          &CMD_MODULE_NAME,
+                                          &CMD_MODULE_REFRESH,
+                                          &CMD_LINT,
+                                          &CMD_HELP,
+                                          NULL};
 
 static size_t name_words(const struct command *command)
 {

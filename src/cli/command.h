@@ -18,6 +18,7 @@ enum option_id {
     OPT_DRY_RUN,
     OPT_KEEP_GOING,
     OPT_TEST,
+    OPT_RESUME,
     OPT_YES,
     OPT_DEPENDENTS,
     OPT_ALL,
@@ -72,6 +73,6 @@ void help_command(struct arena *a, const struct command *command);
 
 extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
     CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
-    CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_LINT, CMD_HELP;
+    CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_LINT, CMD_HELP;
 
 #endif

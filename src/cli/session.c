@@ -133,7 +133,8 @@ bool session_installer(struct session *s, struct observer observer, struct insta
                               .observer = observer,
                               .jobs = (unsigned)jobs,
                               .keep_going = given(s, OPT_KEEP_GOING),
-                              .tests = given(s, OPT_TEST)};
+                              .tests = given(s, OPT_TEST),
+                              .resume = given(s, OPT_RESUME)};
     return true;
 }
 

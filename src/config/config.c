@@ -157,7 +157,10 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
     if (document->kind != YAML_MAP)
         read_fail(r, document, "a configuration file is a map of `key: value` pairs");
     read_format(r, document, 1);
-    read_keys(r, document, "format repos mirrors providers packages modules ca_file");
+    read_keys(r, document, "format repos mirrors providers packages modules host ca_file");
+    yaml_nodes host = read_map(r, read_key(document, "host"));
+    EACH (value, host)
+        PUSH(a, config->host, {(*value)->key->text, str_or(read_text(r, *value), "none")});
     if ((node = read_key(document, "repos")))
         config->repos = read_repos(&m, node);
     if ((node = read_key(document, "mirrors")))

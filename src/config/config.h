@@ -29,11 +29,16 @@ struct package_config {
     struct loc loc, buildable_loc;
 };
 
+struct fact_setting {
+    const char *name, *value;
+};
+
 struct config {
     strs repos;   /* folders, and the word `builtin` */
     strs mirrors; /* folders and URLs */
     provider_orders providers;
     VEC(struct package_config) packages;
+    VEC(struct fact_setting) host; /* the last of a name counts */
     const char *ca_file;
     bool no_openhpc_variables, no_library_path;
 };

@@ -64,6 +64,21 @@ static const char *compiler_value(const struct applier *ap, const char *field, s
     return str_or(compiler->programs[language], "");
 }
 
+static const char *host_value(const struct node *node, const char *field, struct diag *d)
+{
+    const struct choice *fact = choice_find(node->host, field);
+    if (str_eq(field, "os"))
+        return node->os;
+    if (str_eq(field, "arch"))
+        return target_host_arch();
+    if (str_eq(field, "target"))
+        return node->target;
+    if (fact || node->state != NODE_TO_BUILD) /* an install may be older than the fact */
+        return fact ? fact->values.at[0] : "none";
+    diag_input(d, "no repo.yaml defines the host fact `%s`", field);
+    return NULL;
+}
+
 static const char *plain_value(const struct lookup *l, struct template_name name, struct diag *d)
 {
     const struct applier *ap = l->ap;
@@ -83,9 +98,7 @@ static const char *plain_value(const struct lookup *l, struct template_name name
     if (str_eq(name.scope, "compiler"))
         return compiler_value(ap, name.field, d);
     if (str_eq(name.scope, "host"))
-        return str_eq(name.field, "os")     ? node->os
-               : str_eq(name.field, "arch") ? target_host_arch()
-                                            : node->target;
+        return host_value(node, name.field, d);
     const struct choice *choice = choice_find(node->variants, name.subject);
     return choice ? choice_text(ap->arena, choice, l->join)
                   : missing(d, node, "variant", name.subject);

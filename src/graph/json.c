@@ -76,6 +76,12 @@ json_t *node_to_json(struct arena *a, const struct node *node)
     json_object_set_new(object, "compiler", compiler_to_json(node->compiler));
     json_put(object, "target", node->target);
     json_put(object, "os", node->os);
+    choices known = {0};
+    EACH (fact, node->host)
+        if (!strs_has(fact->values, "none"))
+            PUSH(a, known, *fact);
+    if (known.n)
+        json_object_set_new(object, "host", choices_to_json(known));
     json_object_set_new(object, "source", source_to_json(&node->source));
     json_object_set_new(object, "provides", json_texts(provides));
     json_object_set_new(object, "deps", edges_to_json(a, node->deps, false));
@@ -183,6 +189,7 @@ struct node *node_from_json(struct arena *a, const json_t *value, node_finder *f
         if (str_eq(json_string_value(json_object_get(value, "status")), STATES[i]))
             node->state = (enum node_state)i;
     node->flags = choices_from_json(a, json_object_get(value, "flags"));
+    node->host = choices_from_json(a, json_object_get(value, "host"));
     node->compiler = compiler_from_json(a, json_object_get(value, "compiler"));
     node->source = (struct source){.sha256 = json_get(a, source, "sha256"),
                                    .urls = json_strs(a, json_object_get(source, "urls")),

@@ -19,12 +19,16 @@ static bool choice_matches(const struct choice *choice, const struct setting *s)
     return s->text && has_all(choice->values, s->values);
 }
 
-bool platform_matches(const char *os, const char *target, const struct setting *s)
+bool platform_matches(const struct node *node, const struct setting *s)
 {
+    const char *name = str_after(s->key, HOST_KEY);
+    const struct choice *fact = name ? choice_find(node->host, name) : NULL;
     EACH (value, s->values) {
-        if (str_eq(s->key, "target") && target_matches(target, target_host_arch(), *value))
+        if (name && str_eq(*value, fact ? fact->values.at[0] : "none"))
             return true;
-        if (str_eq(s->key, "os") && str_eq(*value, os))
+        if (str_eq(s->key, "target") && target_matches(node->target, target_host_arch(), *value))
+            return true;
+        if (str_eq(s->key, "os") && str_eq(*value, node->os))
             return true;
         if (str_eq(s->key, "platform") && str_eq(*value, "linux"))
             return true;
@@ -38,7 +42,7 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     if (choice)
         return choice_matches(choice, s);
     if (!spec_is_flag_key(s->key))
-        return platform_matches(node->os, node->target, s);
+        return platform_matches(node, s);
     choice = choice_find(node->flags, s->key);
     return s->text && has_all(choice ? choice->values : (strs){0}, s->values);
 }

@@ -8,8 +8,8 @@
 bool node_matches(const struct node *node, const struct term *term);
 bool node_matches_setting(const struct node *node, const struct setting *setting);
 bool compiler_matches(const struct compiler *compiler, const struct term *term);
-/* For `target=`, `os=` and `platform=`. */
-bool platform_matches(const char *os, const char *target, const struct setting *setting);
+/* For `target=`, `os=`, `platform=` and `host.NAME=`, where a list of values means any of them. */
+bool platform_matches(const struct node *node, const struct setting *setting);
 
 /* As in a recipe: other names speak of the node's direct dependencies. */
 bool node_holds(const struct node *node, cond when);

@@ -45,6 +45,7 @@ struct node {
     choices variants, flags; /* by name */
     const struct compiler *compiler;
     const char *target, *os;
+    choices host; /* the host facts, as they were when it was resolved */
     struct source source;
     struct spec provides;
     edges deps; /* by name */

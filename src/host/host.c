@@ -4,11 +4,9 @@
 #include "graph/match.h"
 #include "graph/target.h"
 #include "host/detect.h"
+#include "host/facts.h"
 #include "host/platform.h"
 #include "util/fs.h"
-
-#include <limits.h>
-#include <unistd.h>
 
 void host_open(struct arena *a, struct repos *repos, const struct config *config, struct host *out)
 {
@@ -67,6 +65,7 @@ static struct node *external_node(struct host *host, const struct recipe *recipe
                           .version = found->version,
                           .target = host->arch,
                           .os = host->os,
+                          .host = host_facts(host),
                           .prefix = found->prefix,
                           .state = NODE_EXTERNAL,
                           .recipe = recipe,
@@ -233,8 +232,7 @@ const char *host_native_target(struct host *host)
     struct arena *a = host->arena;
     struct diag ignored = {.arena = a};
     compilers list = {0};
-    char machine[HOST_NAME_MAX + 1] = ""; /* one home folder serves many kinds of node */
-    gethostname(machine, sizeof machine - 1);
+
     host_compilers(host, &list, &ignored);
     EACH (each, list) {
         const struct compiler *compiler = *each;
@@ -242,7 +240,7 @@ const char *host_native_target(struct host *host)
             continue;
         strs argv = STRS(a, compiler->programs[LANG_C], target_flag(a, "native", host->arch));
         strs_extend(a, &argv, compiler->native->argv);
-        const char *name = memo_run(&host->memo, argv, compiler->native->match, machine);
+        const char *name = memo_run(&host->memo, argv, compiler->native->match, fs_host_name());
         if (name)
             return str_replace_chars(a, name, "-", "_");
     }

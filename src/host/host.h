@@ -17,6 +17,7 @@ struct host {
     struct memo memo;
     struct map externals;
     compilers compilers;
+    choices facts;
     bool compilers_known;
 };
 

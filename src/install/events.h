@@ -11,6 +11,7 @@ enum event_kind {
     EVENT_WAITING, /* text: who holds the lock; the node is NULL for the whole store's */
     EVENT_FETCHED,
     EVENT_INSTALLED, /* text: set if another process did it */
+    EVENT_PASSED,    /* text: a test's output */
     EVENT_FAILED,    /* diag */
     EVENT_SKIPPED,   /* text: the dependency that failed */
 };

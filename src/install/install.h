@@ -16,7 +16,7 @@ struct installer {
     const struct config *config;
     struct observer observer;
     unsigned jobs;
-    bool keep_going, tests;
+    bool keep_going, tests, resume;
     int interrupted_by; /* result: the signal that stopped the work, or 0 */
 };
 

@@ -6,6 +6,7 @@
 #include "util/cache.h"
 #include "util/fs.h"
 #include "util/map.h"
+#include "util/tree.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,6 +42,9 @@ struct index {
     const struct row *rows;
     const char *text;
     bool checked;
+    /* Any recipe may include any shared part, so a change to one is a change to every recipe. */
+    uint64_t includes_stamp;
+    bool includes_too_new;
 };
 
 static const char *text_at(const struct index *index, uint64_t offset)
@@ -83,7 +87,7 @@ static bool map_file(struct index *index)
     return bytes != MAP_FAILED && adopt(index, bytes, (size_t)st.st_size);
 }
 
-uint64_t index_stamp(const struct index *index, const char *name)
+static uint64_t stored_stamp(const struct index *index, const char *name)
 {
     for (size_t low = 0, high = index->size.recipes; low < high;) {
         size_t middle = (low + high) / 2;
@@ -96,6 +100,21 @@ uint64_t index_stamp(const struct index *index, const char *name)
             high = middle;
     }
     return 0;
+}
+
+bool index_has(const struct index *index, const char *name)
+{
+    return stored_stamp(index, name);
+}
+
+static uint64_t stamp_of(const struct index *index, const struct stat *st)
+{
+    return (fs_stamp(st) ^ index->includes_stamp) | 1;
+}
+
+bool index_agrees(const struct index *index, const char *name, const struct stat *st)
+{
+    return stored_stamp(index, name) == (st ? stamp_of(index, st) : 0);
 }
 
 static size_t first_row(const struct index *index, enum fact_kind kind, const char *subject)
@@ -286,8 +305,9 @@ static bool scan(struct arena *a, const struct index *index, found_files *out, s
         if (!spec_is_name(*name) || fstatat(dir, str_fmt(a, "%s/" RECIPE_FILE, *name), &st, 0) != 0)
             continue;
         PUSH(a, *out,
-             {*name, fs_too_new(&st, &now) ? UNTRUSTED : fs_stamp(&st),
-              fs_stamp(&st) != index_stamp(index, *name)});
+             {*name,
+              index->includes_too_new || fs_too_new(&st, &now) ? UNTRUSTED : stamp_of(index, &st),
+              !index_agrees(index, *name, &st)});
     }
     close(dir);
     return true;
@@ -329,6 +349,19 @@ bool index_refresh(struct index *index, bool *changed, struct diag *d)
     return index->checked;
 }
 
+static void stamp_includes(struct index *index)
+{
+    strs paths = tree_glob(index->arena, index->repo_dir, INCLUDE_DIR "/*.yaml");
+    struct timespec now;
+    struct stat st;
+    clock_gettime(CLOCK_REALTIME, &now);
+    EACH (path, paths)
+        if (stat(*path, &st) == 0) {
+            index->includes_stamp = index->includes_stamp * 31 + fs_stamp(&st);
+            index->includes_too_new |= fs_too_new(&st, &now);
+        }
+}
+
 bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, struct index **out,
                 struct diag *d)
 {
@@ -336,6 +369,7 @@ bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, st
     bool changed = false;
     index->arena = a;
     index->repo_dir = repo_dir;
+    stamp_includes(index);
     index->path =
         str_fmt(a, "%s/index-%016" PRIx64, cache_dir, hash_bytes(repo_dir, strlen(repo_dir)));
     return map_file(index) || index_refresh(index, &changed, d);

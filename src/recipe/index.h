@@ -4,7 +4,7 @@
 
 #include "util/diag.h"
 
-#include <stdint.h>
+#include <sys/stat.h>
 
 enum fact_kind {
     FACT_NEEDS,    /* the recipe `subject` may depend on `value` */
@@ -28,8 +28,9 @@ bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, st
 /* Looks at every recipe file and reads again those that changed. */
 bool index_refresh(struct index *index, bool *changed, struct diag *d);
 
-/* The fs_stamp of the recipe file that was read for `name`, or 0 if there was none. */
-uint64_t index_stamp(const struct index *index, const char *name);
+bool index_has(const struct index *index, const char *name);
+/* Whether this is the recipe file that was read for `name`. `st` is NULL if there is none now. */
+bool index_agrees(const struct index *index, const char *name, const struct stat *st);
 /* Appends the facts of one kind about one subject, in a fixed order. */
 void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,
                  const char *subject, facts *out);

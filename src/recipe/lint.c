@@ -32,10 +32,20 @@ static bool has_version(const struct recipe *recipe, version_set versions)
     return !versions.n;
 }
 
+static bool check_fact(const struct lint *l, const char *name, struct diag *d)
+{
+    return repos_define_host_fact(l->repos, name) ||
+           diag_input(d, "no repo.yaml defines the host fact `%s`", name);
+}
+
 static void lint_term(void *context, const struct term *term, struct loc loc)
 {
     struct lint *l = context;
     const struct recipe *about = l->recipe;
+    EACH (setting, term->settings)
+        if (str_starts(setting->key, HOST_KEY) &&
+            !check_fact(l, setting->key + strlen(HOST_KEY), &l->diag))
+            report(l, loc);
     if (!recipe_is_subject(l->recipe, term)) {
         if (!term->name || repos_providers(l->arena, l->repos, term->name).n)
             return;
@@ -58,6 +68,8 @@ static void lint_term(void *context, const struct term *term, struct loc loc)
 static const char *lookup_dependency(void *context, struct template_name name, struct diag *d)
 {
     const struct lint *l = context;
+    if (str_eq(name.scope, "host") && !strs_has(STRS(l->arena, "os", "arch", "target"), name.field))
+        return check_fact(l, name.field, d) ? "" : NULL;
     if (!str_eq(name.scope, "deps") || strs_has(l->needs, name.subject))
         return "";
     diag_input(d, "%s does not depend on `%s`", l->recipe->name, name.subject);
@@ -114,6 +126,18 @@ static void lint_env(struct lint *l, env_changes list)
         lint_text(l, change->value, change->loc);
 }
 
+static void lint_checks(struct lint *l, checks list)
+{
+    EACH (check, list) {
+        if (check->kind != CHECK_RUN)
+            lint_text(l, check->text, check->loc);
+        EACH (word, check->argv)
+            lint_text(l, *word, check->loc);
+        lint_text(l, check->expect, check->loc);
+        lint_text(l, check->reject, check->loc);
+    }
+}
+
 static void lint_sources(struct lint *l)
 {
     EACH (release, l->recipe->releases)
@@ -139,14 +163,8 @@ static void lint_build(struct lint *l)
         lint_steps(l, build->instead[phase]);
         lint_steps(l, build->after[phase]);
     }
-    EACH (check, l->recipe->checks) {
-        if (check->kind != CHECK_RUN)
-            lint_text(l, check->text, check->loc);
-        EACH (word, check->argv)
-            lint_text(l, *word, check->loc);
-        lint_text(l, check->expect, check->loc);
-        lint_text(l, check->reject, check->loc);
-    }
+    lint_checks(l, l->recipe->checks);
+    lint_checks(l, l->recipe->tests);
     lint_env(l, l->recipe->run_env);
     lint_env(l, l->recipe->dependent_env);
 }

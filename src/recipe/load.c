@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-static struct spec load_named_spec(struct reader *r, const struct yaml *node)
+struct spec load_named_spec(struct reader *r, const struct yaml *node)
 {
     struct spec spec = load_spec(r, node);
     if (!spec.terms.n || !spec.terms.at[0].name || spec.terms.at[0].caret)
@@ -124,6 +124,8 @@ static void load_variants(struct reader *r, struct recipe *recipe, const struct 
     yaml_nodes nodes = read_map(r, map);
     EACH (node, nodes) {
         struct variant variant = {.name = (*node)->key->text};
+        if (recipe_variant(recipe, variant.name))
+            continue; /* the recipe's own stands over a shared one */
         if (!spec_is_name(variant.name))
             read_fail(r, (*node)->key, "a variant's name is made of letters, digits, `_` and `-`");
         items defs = load_items(r, *node, "default values multi sticky description");
@@ -190,6 +192,44 @@ static void load_small_maps(struct reader *r, struct recipe *recipe, const struc
     recipe->rhel_packages = load_package_names(r, read_key(packages, "rhel"));
 }
 
+static void append_rules(struct reader *r, rules *list, rules more)
+{
+    EACH (rule, more)
+        PUSH(r->arena, *list, *rule);
+}
+
+/* The sections that a shared part may have too. */
+static void load_constraints(struct reader *r, struct recipe *recipe, const struct yaml *map)
+{
+    load_variants(r, recipe, read_key(map, "variants"));
+    dependencies depends = load_depends(r, read_key(map, "depends"));
+    if (!recipe->depends.n)
+        recipe->depends = depends;
+    else
+        EACH (dep, depends)
+            PUSH(r->arena, recipe->depends, *dep);
+    append_rules(r, &recipe->conflicts,
+                 load_rules(r, read_key(map, "conflicts"), "spec message", false));
+    append_rules(r, &recipe->requirements, load_requirements(r, read_key(map, "requires")));
+}
+
+static void load_includes(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    yaml_nodes nodes = read_list(r, list);
+    EACH (node, nodes) {
+        const char *name = str_or(read_text(r, *node), "");
+        const char *path =
+            str_fmt(r->arena, "%s/" INCLUDE_DIR "/%s.yaml", path_dir(r->arena, recipe->dir), name);
+        const struct yaml *part = NULL;
+        if (!spec_is_name(name) || !fs_exists(path))
+            read_fail(r, *node, "there is no %s", path);
+        r->failed = r->failed || !yaml_load(r->arena, path, &part, r->diag);
+        read_keys(r, part, "variants depends conflicts requires");
+        load_constraints(r, recipe, part);
+        PUSH(r->arena, recipe->includes, path);
+    }
+}
+
 bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d)
 {
     const struct yaml *doc;
@@ -206,18 +246,19 @@ bool recipe_load(struct arena *a, const char *path, const struct recipe **out, s
     read_keys(r, doc,
               "name versions variants depends provides conflicts requires format summary "
               "description homepage license category languages url git patches build checks audit "
-              "env module detect system_packages");
+              "tests include env module detect system_packages");
     load_identity(r, recipe, doc);
-    load_variants(r, recipe, read_key(doc, "variants"));
+    load_constraints(r, recipe, doc);
+    load_includes(r, recipe, read_key(doc, "include"));
     load_languages(r, recipe, read_key(doc, "languages"));
     load_releases(r, recipe, doc);
-    recipe->depends = load_depends(r, read_key(doc, "depends"));
+
     recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
-    recipe->conflicts = load_rules(r, read_key(doc, "conflicts"), "spec message", false);
-    recipe->requirements = load_requirements(r, read_key(doc, "requires"));
+
     recipe->patches = load_patches(r, read_key(doc, "patches"));
     load_build(r, recipe, read_key(doc, "build"));
-    recipe->checks = load_checks(r, recipe, read_key(doc, "checks"));
+    recipe->checks = load_checks(r, recipe, read_key(doc, "checks"), false);
+    recipe->tests = load_checks(r, recipe, read_key(doc, "tests"), true);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_small_maps(r, recipe, doc);
     *out = recipe;

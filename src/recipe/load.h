@@ -19,6 +19,8 @@ const struct yaml *load_shorthand(struct reader *r, const struct item *item, con
 /* `outer`, and any of the specs in `when`, and none of those in `unless`. */
 cond load_cond(struct reader *r, cond outer, const struct yaml *when, const struct yaml *unless);
 struct spec load_spec(struct reader *r, const struct yaml *node);
+/* A spec that starts with the name of one package. */
+struct spec load_named_spec(struct reader *r, const struct yaml *node);
 /* Text in which `${...}` will be substituted. */
 const char *load_template(struct reader *r, const struct recipe *recipe, const struct yaml *node);
 strs load_templates(struct reader *r, const struct recipe *recipe, const struct yaml *list);
@@ -28,7 +30,9 @@ dependencies load_depends(struct reader *r, const struct yaml *list);
 patches load_patches(struct reader *r, const struct yaml *list);
 steps load_steps(struct reader *r, const struct recipe *recipe, const struct yaml *list);
 env_changes load_env(struct reader *r, const struct recipe *recipe, const struct yaml *list);
-checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list);
+/* `tests` have more keys than `checks`. */
+checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list,
+                   bool tests);
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map);
 void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document);
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);

@@ -2,6 +2,7 @@
 #include "recipe/load.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 /* A file in the recipe's own folder, where it counts in the hash and is kept with the install. */
 static const char *load_file_name(struct reader *r, const struct yaml *node)
@@ -111,10 +112,24 @@ env_changes load_env(struct reader *r, const struct recipe *recipe, const struct
     return result;
 }
 
-checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list)
+static unsigned load_seconds(struct reader *r, const struct yaml *node)
+{
+    enum { USUAL = 600, MOST = 86400 };
+    const char *text = read_text(r, node);
+    char *end = NULL;
+    long seconds = text ? strtol(text, &end, 10) : USUAL;
+    if (text && (*end || seconds < 1 || seconds > MOST))
+        read_fail(r, node, "`timeout` is a number of seconds, from 1 to %d", MOST);
+    return (unsigned)seconds;
+}
+
+checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list,
+                   bool tests)
 {
     checks result = {0};
-    items found = load_items(r, list, "file no_file run expect reject");
+    items found = load_items(r, list,
+                             tests ? "name run expect reject with timeout"
+                                   : "file no_file run expect reject timeout");
     EACH (item, found) {
         const struct yaml *map = item->node, *value;
         const struct yaml *expect = read_key(map, "expect"), *reject = read_key(map, "reject");
@@ -130,6 +145,11 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
         load_pattern(r, reject);
         check.expect = load_template(r, recipe, expect);
         check.reject = load_template(r, recipe, reject);
+        check.timeout = load_seconds(r, read_key(map, "timeout"));
+        check.name = tests ? read_text(r, read_needed(r, map, "name")) : NULL;
+        yaml_nodes helpers = read_list(r, read_key(map, "with"));
+        EACH (helper, helpers)
+            PUSH(r->arena, check.helpers, load_named_spec(r, *helper));
         PUSH(r->arena, result, check);
     }
     return result;

@@ -54,7 +54,7 @@ const char *recipe_system_advice(struct arena *a, const struct recipe *recipe)
 bool recipe_is_builtin_key(const char *key)
 {
     return str_eq(key, "target") || str_eq(key, "os") || str_eq(key, "platform") ||
-           spec_is_flag_key(key);
+           str_starts(key, HOST_KEY) || spec_is_flag_key(key);
 }
 
 static const char *way_text(struct arena *a, const struct way *way, const char *subject)
@@ -162,6 +162,10 @@ void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *co
     WALK_CONDS(w, recipe->patches);
     walk_build(w, &recipe->build);
     WALK_CONDS(w, recipe->checks);
+    WALK_CONDS(w, recipe->tests);
+    EACH (test, recipe->tests)
+        EACH (spec, test->helpers)
+            walk_spec(w, spec, test->loc);
     WALK_CONDS(w, recipe->run_env);
     WALK_CONDS(w, recipe->dependent_env);
     EACH (probe, recipe->detect.variants)

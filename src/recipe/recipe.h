@@ -6,6 +6,10 @@
 #include "spec/spec.h"
 
 #define RECIPE_FILE "recipe.yaml"
+/* The folder of a repository that holds the parts which recipes share. */
+#define INCLUDE_DIR "_include"
+/* In a spec, what comes before the name of a host fact. */
+#define HOST_KEY "host."
 
 /* One way for a condition to hold: all of `all`, and none of `none`. */
 struct way {
@@ -152,6 +156,9 @@ struct check {
     const char *text; /* a glob, or shell text */
     strs argv;
     const char *expect, *reject;
+    unsigned timeout;         /* seconds */
+    const char *name;         /* of a test */
+    VEC(struct spec) helpers; /* other installs that a test needs */
     cond when;
     struct loc loc;
 };
@@ -176,6 +183,7 @@ struct recipe {
     const char *name, *path, *dir;
     const char *summary, *description, *homepage, *category;
     strs licenses;
+    strs includes; /* the paths of its shared parts */
     bool languages_given;
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
@@ -184,7 +192,7 @@ struct recipe {
     rules provides, conflicts, requirements;
     patches patches;
     struct build build;
-    checks checks;
+    checks checks, tests;
     strs loaded_at_run_time;
     env_changes run_env, dependent_env;
     bool no_openhpc_variables;

@@ -1,5 +1,6 @@
 #include "recipe/repos.h"
 
+#include "recipe/load.h"
 #include "util/fs.h"
 
 #include <ctype.h>
@@ -11,6 +12,40 @@ provider_orders repos_read_providers(struct reader *r, const struct yaml *map)
     EACH (list, lists)
         PUSH(r->arena, orders, {(*list)->key->text, read_texts(r, *list), (*list)->loc});
     return orders;
+}
+
+static struct host_fact read_host_fact(struct reader *r, const struct yaml *list)
+{
+    struct host_fact fact = {.name = list->key->text};
+    yaml_nodes nodes = read_list(r, list);
+    EACH (node, nodes) {
+        const struct yaml *value;
+        read_keys(r, *node, "env program file run match value");
+        struct host_rule rule = {.kind = read_one_of(r, *node, "env program file run", &value)};
+        rule.words = read_texts(r, value);
+        rule.match = str_or(load_pattern(r, read_key(*node, "match")), "^.*");
+        rule.value = read_text(r, read_key(*node, "value"));
+        if (!rule.words.n)
+            read_fail(r, *node, "this rule names nothing to look at");
+        PUSH(r->arena, fact.rules, rule);
+    }
+    return fact;
+}
+
+static bool defines_host_fact(const struct repo *repo, const char *name)
+{
+    EACH (fact, repo->host_facts)
+        if (str_eq(fact->name, name))
+            return true;
+    return false;
+}
+
+bool repos_define_host_fact(const struct repos *repos, const char *name)
+{
+    EACH (repo, repos->list)
+        if (defines_host_fact(repo, name))
+            return true;
+    return defines_host_fact(&repos->builtin, name);
 }
 
 static bool open_repo(struct arena *a, const char *dir, const char *name, struct repo *out,
@@ -27,7 +62,10 @@ static bool open_repo(struct arena *a, const char *dir, const char *name, struct
         return false;
     struct reader r = {.arena = a, .diag = d};
     read_format(&r, document, 1);
-    read_keys(&r, document, "format providers compilers");
+    read_keys(&r, document, "format providers compilers host");
+    yaml_nodes host = read_map(&r, read_key(document, "host"));
+    EACH (list, host)
+        PUSH(a, out->host_facts, read_host_fact(&r, *list));
     out->providers = repos_read_providers(&r, read_key(document, "providers"));
     out->compilers = read_texts(&r, read_key(document, "compilers"));
     return !r.failed;
@@ -73,7 +111,7 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
     struct stat st;
     *out = NULL;
     bool exists = spec_is_name(name) && stat(path, &st) == 0;
-    if (repo->index && index_stamp(repo->index, name) != (exists ? fs_stamp(&st) : 0))
+    if (repo->index && !index_agrees(repo->index, name, exists ? &st : NULL))
         repos->index_doubted = true;
     if (!exists || (*out = map_get(&repos->loaded, path)))
         return true;
@@ -158,7 +196,8 @@ const char *repos_place(struct arena *a, const struct repos *repos, struct loc l
 {
     const char *file = loc.file;
     EACH (repo, repos->list)
-        if (path_within(loc.file, repo->dir) && str_ends(loc.file, "/" RECIPE_FILE))
+        if (path_within(loc.file, repo->dir) &&
+            (str_ends(loc.file, "/" RECIPE_FILE) || strstr(loc.file, "/" INCLUDE_DIR "/")))
             file = str_fmt(a, "%s%s", repo->name, loc.file + strlen(repo->dir));
     return str_fmt(a, "%s:%u", file, loc.line);
 }
@@ -185,7 +224,7 @@ bool repos_refresh(struct repos *repos, bool *changed, struct diag *d)
 static const struct repo *indexed_holder(const struct repos *repos, const char *name)
 {
     EACH (repo, repos->list)
-        if (index_stamp(repo->index, name))
+        if (index_has(repo->index, name))
             return repo;
     return NULL;
 }

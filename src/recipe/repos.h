@@ -15,11 +15,26 @@ struct provider_order {
 };
 typedef VEC(struct provider_order) provider_orders;
 
+enum host_rule_kind { HOST_RULE_ENV, HOST_RULE_PROGRAM, HOST_RULE_FILE, HOST_RULE_RUN };
+
+/* One way to learn a fact. Without `value`, the fact is whatever the rule sees. */
+struct host_rule {
+    enum host_rule_kind kind;
+    strs words; /* a variable, a program, a glob or a command */
+    const char *match, *value;
+};
+
+struct host_fact {
+    const char *name;
+    VEC(struct host_rule) rules; /* the first that sees something counts */
+};
+
 struct repo {
     const char *dir;
     const char *name; /* `builtin`, or the folder's name */
     provider_orders providers;
     strs compilers; /* recipes that describe compilers, most wanted first */
+    VEC(struct host_fact) host_facts;
     struct index *index;
 };
 
@@ -37,6 +52,8 @@ struct repos {
 bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char *cache_dir,
                 struct repos *out, struct diag *d);
 provider_orders repos_read_providers(struct reader *r, const struct yaml *map);
+
+bool repos_define_host_fact(const struct repos *repos, const char *name);
 
 /* These go to the files, and so are never out of date. */
 const struct repo *repos_holder(const struct repos *repos, const char *name);

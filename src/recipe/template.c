@@ -5,7 +5,7 @@
 #define VERSION_FIELDS(of)                                                                         \
     of, of ".major", of ".minor", of ".patch", of ".major_minor", of ".underscored", of ".dashed"
 
-/* `*` stands for the name of a variant or a dependency. */
+/* `*` stands for the name of a variant, a dependency or a host fact. */
 static const char *const NAMES[] = {"name",          VERSION_FIELDS("version"),
                                     "prefix",        "source",
                                     "variants.*",    "deps.*.name",
@@ -14,8 +14,7 @@ static const char *const NAMES[] = {"name",          VERSION_FIELDS("version"),
                                     "compiler.name", VERSION_FIELDS("deps.*.version"),
                                     "compiler.cc",   "compiler.cxx",
                                     "compiler.fc",   "compiler.version",
-                                    "host.os",       "host.arch",
-                                    "host.target",   NULL};
+                                    "host.*",        NULL};
 
 static bool split_name(struct arena *a, const char *text, struct template_name *out, struct diag *d)
 {
@@ -27,6 +26,8 @@ static bool split_name(struct arena *a, const char *text, struct template_name *
         out->field = *dot ? dot + 1 : NULL;
         shape = str_fmt(a, "%s.*%s", out->scope, dot);
     }
+    if (rest && *rest && str_eq(out->scope, "host"))
+        shape = "host.*";
     for (const char *const *name = NAMES; *name; name++)
         if (str_eq(*name, shape))
             return true;

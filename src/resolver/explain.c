@@ -1,5 +1,6 @@
 /* Arranges a core as a short proof: what the recipes say, and last what the user asked for. */
 #include "graph/match.h"
+#include "host/facts.h"
 #include "resolver/solver.h"
 
 /* With the headline, a blank line and two hints, a failure takes 15 lines at most. */
@@ -64,6 +65,17 @@ static void note_compiler(struct solver *s, const struct term *term, reasons *ou
                              "host"});
 }
 
+static void note_platform(struct solver *s, const struct setting *setting, reasons *out)
+{
+    struct host *host = s->world->host;
+    const struct choice *fact =
+        choice_find(host_facts(host), str_or(str_after(setting->key, HOST_KEY), ""));
+    const char *text =
+        fact ? str_fmt(s->arena, "this host has %s=%s", setting->key, fact->values.at[0])
+             : str_fmt(s->arena, "this host is linux-%s-%s", host->os, host->arch);
+    add_once(s, out, (struct reason){text, "host"});
+}
+
 /* A term that nothing can fit is a constant in the clauses, and so has no origin of its own. */
 static void note_impossible(struct solver *s, struct pkg *p, const struct term *term, reasons *out)
 {
@@ -88,10 +100,7 @@ static void note_impossible(struct solver *s, struct pkg *p, const struct term *
     EACH (setting, term->settings)
         if (!slot_find(p, setting->key) && recipe_is_builtin_key(setting->key) &&
             setting_lit(s, p, setting) == LIT_FALSE)
-            add_once(s, out,
-                     (struct reason){str_fmt(a, "this host is linux-%s-%s", s->world->host->os,
-                                             s->world->host->arch),
-                                     "host"});
+            note_platform(s, setting, out);
 }
 
 static void note_origin(struct solver *s, const struct origin *o, reasons *out)

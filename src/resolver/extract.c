@@ -1,6 +1,7 @@
 /* Reads the graph off a solution, and gives each node its source, hash and prefix. */
 #include "graph/identity.h"
 #include "graph/match.h"
+#include "host/facts.h"
 #include "resolver/solver.h"
 
 static struct choice slot_choice(struct solver *s, const struct slot *slot, enum variant_kind kind)
@@ -25,6 +26,7 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
     *node = (struct node){.name = p->name,
                           .version = pick->release->version,
                           .os = s->world->host->os,
+                          .host = host_facts(s->world->host),
                           .archive = pick->archive,
                           .second_choice = pick != p->ranked.at[0]};
     if (pick->archive)

@@ -1,5 +1,6 @@
 /* A package's compiler and CPU target. */
 #include "graph/match.h"
+#include "host/facts.h"
 #include "resolver/solver.h"
 
 static lit *one_of(struct solver *s, const struct pkg *p, size_t n)
@@ -44,8 +45,11 @@ lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
 lit platform_lit(struct solver *s, const struct pkg *p, const struct setting *setting)
 {
     lits fitting = {0};
-    for (size_t i = 0; i < s->targets.n; i++)
-        if (platform_matches(s->world->host->os, s->targets.at[i], setting))
+    struct node sample = {.os = s->world->host->os, .host = host_facts(s->world->host)};
+    for (size_t i = 0; i < s->targets.n; i++) {
+        sample.target = s->targets.at[i];
+        if (platform_matches(&sample, setting))
             PUSH(s->arena, fitting, p->targets[i]);
+    }
     return fitting.n == s->targets.n ? LIT_TRUE : logic_or(&s->logic, fitting);
 }

@@ -4,15 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 static bool sign(int fd, struct arena *a)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    const char *text = str_fmt(a, "process %d of user %d on %s", getpid(), getuid(), host);
+
+    const char *text =
+        str_fmt(a, "process %d of user %d on %s", getpid(), getuid(), fs_host_name());
     return ftruncate(fd, 0) == 0 && pwrite(fd, text, strlen(text), 0) > 0;
 }
 

@@ -64,22 +64,23 @@ static bool write_manifest(struct arena *a, const char *prefix, struct diag *d)
            fs_replace(path_join(a, prefix, PREFIX_META "/manifest.json"), text, strlen(text), d);
 }
 
-static bool keep_file(const struct recipe *recipe, const char *name, const char *dir,
-                      struct diag *d)
+static bool keep_file(const char *from, const char *to, struct diag *d)
 {
-    const char *from = path_join(d->arena, recipe->dir, name), *to = path_join(d->arena, dir, name);
     return !fs_exists(from) ||
            (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
 }
 
-/* The recipe, and the patches and scripts that it names. */
+/* The recipe, and the patches, scripts and shared parts that it names. */
 static bool keep_recipe(struct arena *a, const struct node *node, struct diag *d)
 {
     const struct recipe *recipe = node->recipe;
     const char *dir = path_join(a, node->prefix, PREFIX_META "/recipe");
     strs names = recipe_files(a, recipe, node->archive);
     EACH (name, names)
-        if (!keep_file(recipe, *name, dir, d))
+        if (!keep_file(path_join(a, recipe->dir, *name), path_join(a, dir, *name), d))
+            return false;
+    EACH (path, recipe->includes)
+        if (!keep_file(*path, str_fmt(a, "%s/" INCLUDE_DIR "/%s", dir, path_base(*path)), d))
             return false;
     return true;
 }

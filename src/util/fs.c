@@ -182,11 +182,18 @@ bool fs_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+const char *fs_host_name(void)
+{
+    static char name[HOST_NAME_MAX + 1];
+    if (!*name)
+        gethostname(name, sizeof name - 1);
+    return name;
+}
+
 const char *fs_temp_name(struct arena *a, const char *path)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    return str_fmt(a, "%s/.%s.%s.%d.tmp", path_dir(a, path), path_base(path), host, getpid());
+    return str_fmt(a, "%s/.%s.%s.%d.tmp", path_dir(a, path), path_base(path), fs_host_name(),
+                   getpid());
 }
 
 static bool replace(const char *path, const void *bytes, size_t length, bool sync, struct diag *d)

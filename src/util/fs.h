@@ -38,6 +38,8 @@ bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d);
 /* The contents of a small file, or NULL if it cannot be read. */
 const char *fs_read_or_null(struct arena *a, const char *path);
 bool fs_write_all(int fd, const void *bytes, size_t length);
+/* This machine, among those that share a file system. */
+const char *fs_host_name(void);
 /* A hidden name beside `path` that no other process uses, on this host or another. */
 const char *fs_temp_name(struct arena *a, const char *path);
 /* Replaces `path` in one step, making its folder if need be: readers see the old or the new. */
