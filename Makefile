@@ -15,7 +15,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h tests/unit/*.h)
-SCRIPTS := .ci/run $(filter-out %.py,$(wildcard scripts/*))
+SCRIPTS := .ci/run $(filter-out %.txt,$(wildcard scripts/*)) $(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
 
 .PHONY: all check check-sanitized bench lint format docs install clean
 

@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# What the set-up scripts share. Source it from bash, with `set -euo pipefail`.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+hpcpkg=$top/build/hpcpkg
+root=${HPCPKG_ROOT:-$HOME/.local/share/hpcpkg}
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+debian_names() {
+    case $1 in
+    build) echo gcc make pkg-config libc6-dev libcurl4-openssl-dev libarchive-dev libssl-dev \
+        libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
+    tools) echo g++ autoconf automake libtool bison flex cmake patch python3 git \
+        environment-modules ;;
+    test) echo libcmocka-dev python3-pytest gfortran zsh openssl ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
+    *) echo "$1" ;;
+    esac
+}
+
+rhel_names() {
+    case $1 in
+    build) echo gcc make pkgconf-pkg-config libcurl-devel libarchive-devel openssl-devel \
+        jansson-devel libyaml-devel sqlite-devel ;;
+    tools) echo gcc-c++ autoconf automake libtool bison flex cmake patch python3 git diffutils \
+        environment-modules ;;
+    test) echo libcmocka-devel python3-pytest gcc-gfortran zsh openssl libasan libubsan ;;
+    lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;
+    *) echo "$1" ;;
+    esac
+}
+
+# Whether a package is there, or something that stands in for it.
+have_debian() {
+    local status
+    case $1 in
+    libcurl4-*) pkg-config --exists libcurl 2>/dev/null && return ;;
+    pkg-config) command -v pkg-config >/dev/null && return ;;
+    environment-modules) have_debian lmod && return ;;
+    esac
+    status=$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) && [ "$status" = installed ]
+}
+
+have_rhel() {
+    rpm -q --whatprovides "$1" >/dev/null 2>&1
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_debian() {
+    as_root apt-get update -qq || say "some package lists could not be updated"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# On RHEL and its rebuilds, some -devel packages are in a repository that is off by default.
+install_rhel() {
+    local repo extra=()
+    for repo in $(dnf repolist --disabled 2>/dev/null |
+        awk '$1 ~ /^(crb|powertools|codeready-builder-.*[0-9e]-rpms)$/ && $1 !~ /debug|source/ {print $1}'); do
+        extra+=("--enablerepo=$repo")
+    done
+    as_root dnf install -y "${extra[@]}" "$@"
+}
+
+# install_system_packages NAME...: each is a group (build, tools, test, lint) or a package.
+# Without the right to install, it says what is missing and goes on: the host may have it elsewhere.
+install_system_packages() {
+    local family group name missing=()
+    if command -v apt-get >/dev/null; then
+        family=debian
+    elif command -v dnf >/dev/null; then
+        family=rhel
+    else
+        say "neither apt-get nor dnf is here; docs/installing.md lists what is needed"
+        return
+    fi
+    for group in "$@"; do
+        for name in $("${family}_names" "$group"); do
+            "have_$family" "$name" || missing+=("$name")
+        done
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing system packages: ${missing[*]}"
+    "install_$family" "${missing[@]}" ||
+        say "could not install them; going on without (see docs/installing.md)"
+}
+
+build_hpcpkg() {
+    say "building hpcpkg"
+    make -s -C "$top" -j "$(nproc)"
+}
+
+# The recipes that a request needs a source for, when the host's copies are used.
+recipes_to_mirror() {
+    "$hpcpkg" spec "$@" | sed -nE 's/^build +[a-z0-9]+ +[|` -]*([A-Za-z0-9_-]+)@.*/\1/p'
+}
+
+# hpcpkg_install SPEC...: from upstream if it can be reached, else from Debian's source packages.
+# HPCPKG_OFFLINE=1 leaves upstream alone.
+hpcpkg_install() {
+    local mirror=$root/debian-mirror names
+    if [ -z "${HPCPKG_OFFLINE:-}" ] && "$hpcpkg" fetch "$@"; then
+        "$hpcpkg" install "$@"
+        return
+    fi
+    say "using Debian's source packages in place of upstream's"
+    mapfile -t names < <(recipes_to_mirror "$@")
+    if [ ${#names[@]} -gt 0 ]; then
+        "$top/scripts/debian-mirror" "$mirror" "${names[@]}"
+    fi
+    mkdir -p "$mirror"
+    echo 'mirrors: [.]' >"$mirror/config.yaml"
+    "$hpcpkg" --config "$mirror/config.yaml" --offline install "$@"
+}
