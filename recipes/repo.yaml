@@ -1,3 +1,27 @@
 format: 1
 # Recipes that describe a compiler, most wanted first.
 compilers: [gcc, clang]
+providers: {mpi: [openmpi, mpich]}
+
+host:
+  # What starts parallel jobs.
+  launcher:
+    - {program: srun, value: slurm}
+    - {program: aprun, value: alps}
+  # Whose PMI library the host has.
+  pmi:
+    - {file: /usr/include/slurm/pmi2.h, value: slurm}
+    - {file: /usr/include/slurm/pmi.h, value: slurm}
+    - {file: /opt/cray/pe/pmi/default, value: cray}
+  # The compiler drivers of a Cray programming environment are in this folder's bin.
+  craype_dir:
+    - {env: CRAYPE_DIR}
+  # aries on a Cray XC; ofi or ucx on a Cray EX. With no network module loaded, Slingshot's
+  # provider in libfabric gives an EX away, and the value is cxi.
+  cray_network:
+    - {run: [printenv, CRAYPE_NETWORK_TARGET], match: '^(aries|ofi|ucx)$'}
+    - {env: CRAYPE_NETWORK_TARGET, value: none}
+    - {run: [fi_info, -l], match: '^cxi:', value: cxi}
+  # The libfabric provider to use on a Cray EX.
+  ofi_provider:
+    - {run: [fi_info, -l], match: '^cxi:', value: cxi}

@@ -16,6 +16,11 @@ versions:
   - {version: "57.0", sha256: "5f94c463c931e4a9273f366ca7cb446b54d8bd4732288ade04679886be06862d"}
   - {version: "56.1", sha256: "63ce7f2baa7242c2dbc76375dac957c420187dd27f8c5e148efc07971ee522a8"}
 
+# A build has both. Distributions split them off, so the host's copy may lack either.
+variants:
+  mad: {default: true, description: Has the headers of the management libraries}
+  diags: {default: true, description: Has the InfiniBand diagnostics}
+
 depends:
   - libnl
   - {spec: [cmake, pkgconf, python], type: build}
@@ -25,6 +30,9 @@ detect:
   prefixes: [/usr]
   files: [include/infiniband/verbs.h, include/rdma/rdma_cma.h, lib/libibverbs.so, lib/librdmacm.so]
   version: {name: lib/libibverbs.so, match: '\.so\.[0-9]+\.[0-9]+\.([0-9]+\.[0-9]+)'}
+  variants:
+    - {spec: "+mad", file: include/infiniband/mad.h}
+    - {spec: "+diags", file: sbin/ibnetdiscover}
 system_packages: {debian: libibverbs-dev librdmacm-dev, rhel: rdma-core-devel}
 
 build:
@@ -41,4 +49,5 @@ checks:
   - {file: "lib/libibverbs.so.1*"}
   - {file: "lib/librdmacm.so.1*"}
   - {file: "lib/libibverbs/libmlx5-rdmav*.so"}
-  - {run: [ibstat, -V], expect: "BUILD VERSION: ${version}"}
+  - {file: include/infiniband/mad.h, when: "+mad"}
+  - {run: [ibstat, -V], expect: "BUILD VERSION: ${version}", when: "+diags"}

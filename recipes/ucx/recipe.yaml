@@ -137,5 +137,21 @@ checks:
   - {file: "lib/ucx/libuct_ugni.so*", when: "+ugni"}
   - {file: "lib/jucx*.jar", when: "+java"}
 
+# ucx_perftest's two-process mode listens on every interface, so it talks to itself instead.
+tests:
+  - when: "@1.12:"
+    group:
+      - name: tagged messages
+        run: UCX_TLS=self,posix ucx_perftest -l -t tag_lat -n 10000
+        expect: "^Final: +10000 "
+        timeout: 60
+      - name: cross-memory attach
+        when: "+cma"
+        run: ucx_perftest -l -t put_bw -x cma -d memory -D zcopy -s 65536 -n 1000
+        expect: "^(Final:)? +1000 "
+        timeout: 60
+  - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
+  - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_TL_RC +1", when: "+verbs"}
+
 env:
   run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]

@@ -1,0 +1,51 @@
+name: hwloc
+summary: Describes a machine's cores, caches and memory, and binds processes to them
+homepage: https://www.open-mpi.org/projects/hwloc/
+license: BSD-3-Clause
+category: runtime library
+languages: [c]
+url: "https://download.open-mpi.org/release/hwloc/v${version.major_minor}/hwloc-${version}.tar.gz"
+
+versions:
+  - {version: "2.13.0", sha256: "1514a5253f0a5c23bc006d3bdd30a6f6125c9a8dc9b5fa4984913d1fff45315d"}
+  - {version: "2.12.2", sha256: "ff7d309fdff7ceddfe15c1e79eaff25f3126a134f29f44d4e85571f187a6bab8"}
+  - {version: "2.11.1", sha256: "9f320925cfd0daeaf3a3d724c93e127ecac63750c623654dca0298504aac4c2c"}
+  - {version: "2.10.0", sha256: "c7fd8a1404a9719c76aadc642864b9f77aed1dc1fc8882d6af861a9260ba240d"}
+  - {version: "2.9.3", sha256: "5985db3a30bbe51234c2cd26ebe4ae9b4c3352ab788b1a464c40c0483bf4de59"}
+  - {version: "2.9.2", sha256: "ffb554d5735e0e0a19d1fd4b2b86e771d3b58b2d97f257eedacae67ade5054b3"}
+  - {version: "2.9.1", sha256: "a440e2299f7451dc10a57ddbfa3f116c2a6c4be1bb97c663edd3b9c7b3b3b4cf"}
+  - version: "2.9.0"
+    sha256: "9d7d3450e0a5fea4cb80ca07dc8db939abb7ab62e2a7bb27f9376447658738ec"
+    alternates:
+      - sha256: "b3fb1a43a14d8fbcd8e976de5ede2ea7ce1d768ed173adb33c7ceaaf098dc970"  # Debian's repack
+
+depends:
+  - {spec: pkgconf, type: build}
+
+build:
+  system: autotools
+  before_configure:
+    # No flag keeps lstopo from linking the host's terminal library.
+    - {edit: configure, match: "for curses in ncurses curses", replace: for curses in none, optional: true}
+  args:
+    - --disable-static
+    # configure would turn these on if the host had them.
+    - --disable-cairo
+    - --disable-cuda
+    - --disable-gl
+    - --disable-levelzero
+    - --disable-libudev
+    - --disable-libxml2
+    - --disable-nvml
+    - --disable-opencl
+    - --disable-pci
+    - --disable-rsmi
+  after_install:
+    - {remove: "lib/**/*.la"}
+
+checks:
+  - {file: "lib/libhwloc.so.*"}
+  - {run: [hwloc-info, --version], expect: "hwloc-info ${version}"}
+
+tests:
+  - {name: counts the cores, run: hwloc-calc -N core all, expect: "^[1-9][0-9]*$"}

@@ -1,0 +1,1 @@
+../../opensm/tests/subnet.sh

@@ -1,0 +1,24 @@
+name: libevent
+summary: Event loop library
+homepage: https://libevent.org
+license: BSD-3-Clause
+category: runtime library
+languages: [c]
+url: "https://github.com/libevent/libevent/releases/download/release-${version}-stable/libevent-${version}-stable.tar.gz"
+
+versions:
+  - {version: "2.1.12", sha256: "92e6de1be9ec176428fd2367677e61ceffc2ee1cb119035037a27d346b0403bb"}
+  - {version: "2.1.11", sha256: "a65bac6202ea8c5609fd5c7e480e6d25de467ea1917c08290c521752f147283d"}
+  - {version: "2.1.10", sha256: "e864af41a336bb11dab1a23f32993afe963c1f69618bd9292b89ecf6904845b0"}
+  - {version: "2.1.8", sha256: "965cc5a8bb46ce4199a47e9b2c9e1cae3b137e8356ffdad6d94d3b9069b71dc2"}
+
+build:
+  system: autotools
+  args: [--disable-static, --disable-openssl, --disable-samples, --disable-libevent-regress]
+  after_install:
+    - {remove: "lib/*.la"}
+
+checks:
+  - {file: lib/libevent_core.so}
+  - {file: lib/libevent_pthreads.so}
+  - {file: lib/pkgconfig/libevent.pc, expect: "^Version: ${version}"}

@@ -1,0 +1,91 @@
+name: mpich
+summary: MPI library, over UCX or libfabric
+homepage: https://www.mpich.org
+license: mpich2
+category: runtime library
+languages: [c, cxx, {language: fortran, when: "+fortran"}]
+url: "https://www.mpich.org/static/downloads/${version}/mpich-${version}.tar.gz"
+
+versions:
+  - {version: "5.0.1", sha256: "8c1832a13ddacf071685069f5fadfd1f2877a29e1a628652892c65211b1f3327"}
+  - {version: "5.0.0", sha256: "e9350e32224283e95311f22134f36c98e3cd1c665d17fae20a6cc92ed3cffe11"}
+  - {version: "4.3.2", sha256: "47d774587a7156a53752218c811c852e70ac44db9c502dc3f399b4cb817e3818"}
+  - {version: "4.3.1", sha256: "acc11cb2bdc69678dc8bba747c24a28233c58596f81f03785bf2b7bb7a0ef7dc"}
+  - {version: "4.3.0", sha256: "5e04132984ad83cab9cc53f76072d2b5ef5a6d24b0a9ff9047a8ff96121bcc63"}
+  - {version: "4.2.3", sha256: "7a019180c51d1738ad9c5d8d452314de65e828ee240bcb2d1f80de9a65be88a8"}
+  - version: "4.0.2"
+    sha256: "5a42f1a889d4a2d996c26e48cbf9c595cbf4316c6814f7c181e3320d21dedd42"
+    alternates:
+      - sha256: "b27039f964afeb6b8a3e009c56b441cbe368c26d6d6476ad3bb7190996875860"  # Debian's repack
+
+variants:
+  netmod: {values: [ucx, ofi], default: ucx, sticky: true, description: "The network layer, UCX or libfabric"}
+  fortran: {default: true, description: Fortran bindings}
+  romio: {default: true, description: MPI-IO}
+
+provides:
+  - {spec: "mpi@:4.0", when: "@:4.1"}
+  - {spec: "mpi@:4.1", when: "@4.2:4"}
+  - {spec: "mpi@:5.0", when: "@5:"}
+
+depends:
+  - hwloc
+  - {spec: [perl, pkgconf, python], type: build}
+  - {spec: "ucx@1.7:", when: "netmod=ucx"}
+  - {spec: libfabric, when: "netmod=ofi"}
+
+build:
+  system: autotools
+  out_of_tree: true
+  env:
+    # configure refuses a Fortran compiler that checks argument types across calls.
+    - when: "@:4.0+fortran %gcc@10:"
+      group:
+        - {append: FFLAGS, value: -fallow-argument-mismatch, separator: " "}
+        - {append: FCFLAGS, value: -fallow-argument-mismatch, separator: " "}
+  args:
+    - --disable-static
+    - --disable-dependency-tracking
+    - --disable-maintainer-mode
+    - "--with-device=ch4:${variants.netmod}"
+    - {arg: "--with-ucx=${deps.ucx.prefix}", when: "netmod=ucx"}
+    - {arg: "--with-libfabric=${deps.libfabric.prefix}", when: "netmod=ofi"}
+    - "--with-hwloc=${deps.hwloc.prefix}"
+    - --with-pm=hydra
+    - --with-datatype-engine=dataloop  # the other, Yaksa, is for GPU buffers
+    - {enable: fortran}
+    - {enable: romio}
+    # configure would turn these on if the host had them.
+    - group: [--without-cuda, --without-hip, --without-ze, --without-hcoll, --without-xpmem]
+    - group: [--without-netloc, --without-pbs, --without-slurm]
+  after_install:
+    - {remove: "lib/**/*.la"}
+
+checks:
+  - {run: [mpichversion], expect: "MPICH Version:[[:space:]]+${version}"}
+  - {run: [mpichversion], expect: "MPICH Device:[[:space:]]+ch4:${variants.netmod}"}
+  - {file: bin/mpiexec}
+  - {file: bin/mpicc, expect: '^CC="${compiler.cc}'}
+  - {file: include/mpi.mod, when: "+fortran"}
+  - {file: include/mpio.h, when: "@:4.2+romio"}
+  - {run: [mpichversion], expect: --enable-romio, when: "@4.3:+romio"}
+
+tests:
+  - {name: allreduce in C, run: sh allreduce.sh mpicc allreduce.c, expect: "^2 ranks: sum=3$", timeout: 120}
+  - name: allreduce in Fortran
+    when: "+fortran"
+    run: sh allreduce.sh mpif90 allreduce.f90
+    expect: "^2 ranks: sum=3$"
+    timeout: 120
+
+env:
+  run:
+    - {set: MPICC, value: "${prefix}/bin/mpicc"}
+    - {set: MPICXX, value: "${prefix}/bin/mpic++"}
+    - {set: MPIF77, value: "${prefix}/bin/mpif77", when: "+fortran"}
+    - {set: MPIF90, value: "${prefix}/bin/mpif90", when: "+fortran"}
+  dependents:
+    - {set: MPICH_CC, value: "${compiler.cc}"}
+    - {set: MPICH_CXX, value: "${compiler.cxx}"}
+    - {set: MPICH_FC, value: "${compiler.fc}", when: "+fortran"}
+    - {set: MPICH_F77, value: "${compiler.fc}", when: "+fortran"}

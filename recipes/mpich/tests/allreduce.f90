@@ -1,0 +1,1 @@
+../../openmpi/tests/allreduce.f90

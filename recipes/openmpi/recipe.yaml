@@ -1,0 +1,191 @@
+name: openmpi
+summary: MPI library, over UCX by default
+homepage: https://www.open-mpi.org
+license: BSD-3-Clause-Open-MPI
+category: runtime library
+languages: [c, cxx, {language: fortran, when: "+fortran"}]
+url: "https://download.open-mpi.org/release/open-mpi/v${version.major_minor}/openmpi-${version}.tar.bz2"
+
+versions:
+  - {version: "5.0.10", sha256: "0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6"}
+  - {version: "5.0.9", sha256: "dfb72762531170847af3e4a0f21d77d7b23cf36f67ce7ce9033659273677d80b"}
+  - {version: "5.0.8", sha256: "53131e1a57e7270f645707f8b0b65ba56048f5b5ac3f68faabed3eb0d710e449"}
+  - version: "5.0.7"
+    sha256: "119f2009936a403334d0df3c0d74d5595a32d99497f9b1d41e90019fee2fc2dd"
+    alternates:
+      - sha256: "97f10c04e9b9a1771db3fd005009e4c07afa3ce739f940e41eb0fc7397cb9473"  # Debian's repack
+  - {version: "5.0.6", sha256: "bd4183fcbc43477c254799b429df1a6e576c042e74a2d2f8b37d537b2ff98157"}
+  - {version: "5.0.5", sha256: "6588d57c0a4bd299a24103f4e196051b29e8b55fbda49e11d5b3d32030a32776"}
+  - {version: "5.0.4", sha256: "64526852cdd88b2d30e022087c16ab3e03806c451b10cd691d5c1ac887d8ef9d"}
+  - {version: "5.0.3", sha256: "990582f206b3ab32e938aa31bbf07c639368e4405dca196fabe7f0f76eeda90b"}
+  - {version: "5.0.2", sha256: "ee46ad8eeee2c3ff70772160bff877cbf38c330a0bc3b3ddc811648b3396698f"}
+  - {version: "5.0.1", sha256: "e357043e65fd1b956a47d0dae6156a90cf0e378df759364936c1781f1a25ef80"}
+  - {version: "5.0.0", sha256: "9d845ca94bc1aeb445f83d98d238cd08f6ec7ad0f73b0f79ec1668dbfdacd613"}
+  - {version: "4.1.8", sha256: "466f68e3132a1dc02710cc2011fafced8336d98359fa2dae4dddcfd5719f12a9"}
+  - {version: "4.1.7", sha256: "54a33cb7ad81ff0976f15a6cc8003c3922f0f3d8ceed14e1813ef3603f22cd34"}
+  - {version: "4.1.6", sha256: "f740994485516deb63b5311af122c265179f5328a0d857a567b85db00b11e415"}
+  - {version: "4.1.5", sha256: "a640986bc257389dd379886fdae6264c8cfa56bc98b71ce3ae3dfbd8ce61dbe3"}
+  - version: "4.1.4"
+    sha256: "92912e175fd1234368c8730c03f4996fe5942e7479bb1d10059405e7f2b3930d"
+    alternates:
+      - sha256: "ddaee7dbdb01eb4fab1fda5b5e03e8bbff026711806c095c1f39bb410f99f263"  # Debian's repack
+  - {version: "4.1.3", sha256: "3d81d04c54efb55d3871a465ffb098d8d72c1f48ff1cbaf2580eb058567c0a3b"}
+  - {version: "4.1.2", sha256: "9b78c7cf7fc32131c5cf43dd2ab9740149d9d87cadb2e2189f02685749a6b527"}
+  - {version: "4.1.1", sha256: "e24f7a778bd11a71ad0c14587a7f5b00e68a71aa5623e2157bafee3d44c07cda"}
+  - {version: "4.1.0", sha256: "73866fb77090819b6a8c85cb8539638d37d6877455825b74e289d647a39fd5b5"}
+  - {version: "4.0.7", sha256: "7d3ecc8389161eb721982c855f89c25dca289001577a01a439ae97ce872be997"}
+  - {version: "4.0.6", sha256: "94b7b59ae9860f3bd7b5f378a698713e7b957070fdff2c43453b6cbf8edb410c"}
+  - {version: "4.0.5", sha256: "c58f3863b61d944231077f344fe6b4b8fbb83f3d1bc93ab74640bf3e5acac009"}
+  - {version: "4.0.4", sha256: "47e24eb2223fe5d24438658958a313b6b7a55bb281563542e1afc9dec4a31ac4"}
+  - {version: "4.0.3", sha256: "1402feced8c3847b3ab8252165b90f7d1fa28c23b6b2ca4632b6e4971267fd03"}
+  - {version: "4.0.2", sha256: "900bf751be72eccf06de9d186f7b1c4b5c2fa9fa66458e53b77778dffdfe4057"}
+  - {version: "4.0.1", sha256: "cce7b6d20522849301727f81282201d609553103ac0b09162cf28d102efb9709"}
+  - {version: "4.0.0", sha256: "2f0b8a36cfeb7354b45dda3c5425ef8393c9b04115570b615213faaa3f97366b"}
+  - {version: "1.10.2", sha256: "8846e7e69a203db8f50af90fa037f0ba47e3f32e4c9ccdae2db22898fd4d1f59"}
+  - {version: "1.8.8", sha256: "a28382d1e6a36f4073412dc00836ff2524e42b674da9caf6ca7377baad790b94"}
+  # Other packagers patch these three, and this recipe does not.
+  - {version: "1.10.1", sha256: "7919ecde15962bab2e26d01d5f5f4ead6696bbcacb504b8560f2e3a152bfe492", deprecated: true}
+  - {version: "1.10.0", sha256: "26b432ce8dcbad250a9787402f2c999ecb6c25695b00c9c6ee05a306c78b6490", deprecated: true}
+  - {version: "1.6.5", sha256: "fe37bab89b5ef234e0ac82dc798282c2ab08900bf564a1ec27239d3f1ad1fc85", deprecated: true}
+
+variants:
+  ucx: {default: true, sticky: true, when: "@4:", description: InfiniBand and RoCE through UCX}
+  libfabric: {default: false, when: "@4:", description: Networks through libfabric}
+  verbs: {default: false, when: "@:4", description: "The old InfiniBand transport, openib"}
+  psm: {default: false, when: "@:4", description: Intel True Scale adapters}
+  cuda: {default: false, when: "@4:", description: Buffers in NVIDIA GPU memory}
+  slurm:
+    - {default: false, when: "@4:", description: mpirun uses a Slurm allocation}
+    - {default: true, when: "@4: host.launcher=slurm", description: mpirun uses a Slurm allocation}
+  pmi:
+    - {default: false, when: "@:4", description: srun starts ranks through Slurm's PMI}
+    - {default: true, when: "@:4 host.pmi=slurm", description: srun starts ranks through Slurm's PMI}
+  tm: {default: false, description: mpirun uses a PBS or Torque allocation}
+  fortran: {default: true, description: Fortran bindings}
+  static: {default: true, description: Static libraries beside the shared ones}
+  internal-pmix: {default: false, when: "@4:", description: "The bundled PMIx and, from 5, PRRTE"}
+  platform: {values: any, default: none, description: A file under contrib/platform}
+
+provides:
+  - {spec: "mpi@:2.2", when: "@:1.7.4"}
+  - {spec: "mpi@:3.0", when: "@1.7.5:1"}
+  - {spec: "mpi@:3.1", when: "@2:"}
+
+depends:
+  - {spec: [perl, pkgconf], type: build}
+  - {spec: [hwloc, libevent, zlib], when: "@4:"}
+  - {spec: "pmix@:4", when: "@4.0:4.1.5~internal-pmix"}
+  - {spec: "pmix@:5", when: "@4.1.6:5~internal-pmix"}
+  - {spec: "prrte@3", type: [build, link, run], when: "@5:~internal-pmix"}
+  - {spec: "prrte+slurm", when: "@5:~internal-pmix+slurm"}
+  - {spec: "prrte+tm", when: "@5:~internal-pmix+tm"}
+  - {spec: "ucx@1.9: +thread_multiple", when: "+ucx"}
+  - {spec: "ucx+cuda", when: "+ucx+cuda"}
+  - {spec: libfabric, when: "+libfabric"}
+  - {spec: rdma-core, when: "+verbs"}
+  - {spec: psm, when: "+psm"}
+  - {spec: cuda, when: "+cuda"}
+  - {spec: slurm, type: run, when: "+slurm"}
+  - {spec: "slurm+pmi", when: "+pmi"}
+  - {spec: pbs, when: "+tm"}
+
+build:
+  system: autotools
+  out_of_tree: true
+  args:
+    - --enable-shared
+    - {enable: static}
+    - --disable-dependency-tracking
+    - {arg: "--with-platform=${source}/contrib/platform/${variants.platform}", unless: "platform=none"}
+    - {arg: --with-hwloc=internal, when: "@:1"}  # these releases do not compile with hwloc 2
+    - when: "@4:"
+      group:
+        - "--with-hwloc=${deps.hwloc.prefix}"
+        - "--with-libevent=${deps.libevent.prefix}"
+        - "--with-zlib=${deps.zlib.prefix}"
+        - {arg: "--with-pmix=${deps.pmix.prefix}", when: "~internal-pmix"}
+        - {arg: --with-pmix=internal, when: "+internal-pmix"}
+        - {arg: "--with-prrte=${deps.prrte.prefix}", when: "@5:~internal-pmix"}
+        - {arg: --with-prrte=internal, when: "@5:+internal-pmix"}
+        - --enable-mpirun-prefix-by-default
+        - --with-cma
+        # This transport uses UCX's unstable inner interface; the UCX layer proper does not need it.
+        - --enable-mca-no-build=btl-uct
+    - {with: ucx, value: "${deps.ucx.prefix}"}
+    - {with: ofi, if: "+libfabric", value: "${deps.libfabric.prefix}", when: "@4:"}
+    - {with: openib, if: "+verbs", value: "${deps.rdma-core.prefix}", when: "@:1.6"}
+    - {with: verbs, value: "${deps.rdma-core.prefix}", when: "@1.7:"}
+    - {with: psm, value: "${deps.psm.prefix}"}
+    - {with: cuda, value: "${deps.cuda.prefix}"}
+    - {arg: "--with-cuda-libdir=${deps.cuda.lib}/stubs", when: "@5:+cuda"}
+    - {with: slurm}
+    - {with: pmi, value: "${deps.slurm.prefix}"}
+    - {with: tm, value: "${deps.pbs.prefix}"}
+    - {enable: mpi-fortran, if: "+fortran", when: "@1.7:"}
+    - {group: [{enable: mpi-f77, if: "+fortran"}, {enable: mpi-f90, if: "+fortran"}], when: "@:1.6"}
+    # configure would turn these on if the host had them.
+    - group: [--without-alps, --without-knem, --without-lsf, --without-pvfs2, --without-sge]
+    - {group: [--without-fca, --without-mxm], when: "@:4"}
+    - when: "@1.7:"
+      group: [--without-hcoll, --without-lustre, --without-portals4, --without-ugni, --without-xpmem]
+    - {group: [--without-cray-xpmem, --without-ime, --without-memkind, --without-psm2], when: "@4:"}
+    - {group: [--without-gpfs, --without-ucc], when: "@4.1:"}
+    - {group: [--without-munge, --without-rocm, --without-zlibng, --disable-sphinx], when: "@5:"}
+    - {arg: --disable-vt, when: "@:1"}
+  after_install:
+    - {remove: "lib/**/*.la"}
+
+audit:
+  loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver
+
+checks:
+  - {run: [ompi_info], expect: "Open MPI: ${version}"}
+  - {file: lib/libmpi.so}
+  - {file: lib/libmpi.a, when: "+static"}
+  - {group: [{file: bin/mpirun}, {file: bin/mpic++}]}
+  - {file: share/openmpi/mpicc-wrapper-data.txt, expect: "^compiler=${compiler.cc}"}
+  - {file: share/openmpi/mpic++-wrapper-data.txt, expect: "^compiler=${compiler.cxx}"}
+  - when: "+fortran"
+    group:
+      - {file: bin/mpif77}
+      - {file: share/openmpi/mpif90-wrapper-data.txt, expect: "^compiler=${compiler.fc}"}
+      - {file: lib/mpi.mod}
+  - {run: [ompi_info], expect: "MCA pml: ucx", when: "+ucx"}
+  - {run: [ompi_info], reject: "MCA pml: ucx", when: "~ucx"}
+  - {run: [ompi_info], expect: "MCA mtl: ofi", when: "+libfabric"}
+  - {run: [ompi_info], expect: "MCA btl: openib", when: "+verbs"}
+  - {run: [ompi_info], expect: "MCA mtl: psm ", when: "+psm"}
+  - {run: [ompi_info, --parsable, --all], expect: "mpi_built_with_cuda_support:value:true", when: "+cuda"}
+  - {run: [ompi_info], expect: "MCA plm: slurm", when: "@:4+slurm"}
+  - {run: [ompi_info], expect: "MCA plm: tm", when: "@:4+tm"}
+  - {run: [prte_info], expect: "MCA plm: slurm", when: "@5:+slurm"}
+  - {run: [prte_info], expect: "MCA plm: tm", when: "@5:+tm"}
+  - {run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)", when: "+pmi"}
+
+tests:
+  - {name: C without UCX, run: sh allreduce.sh mpicc allreduce.c ob1, expect: "^2 ranks: sum=3 over ob1$"}
+  - name: C over UCX
+    when: "+ucx"
+    run: sh allreduce.sh mpicc allreduce.c ucx
+    expect: "^2 ranks: sum=3 over ucx$"
+  - name: Fortran over UCX
+    when: "+ucx+fortran"
+    run: sh allreduce.sh mpif90 allreduce.f90 ucx
+    expect: "^2 ranks: sum=3 over ucx$"
+  - name: Fortran without UCX
+    when: "+fortran"
+    unless: "+ucx"
+    run: sh allreduce.sh mpif90 allreduce.f90 ob1
+    expect: "^2 ranks: sum=3 over ob1$"
+
+env:
+  run:
+    - {set: MPICC, value: "${prefix}/bin/mpicc"}
+    - {set: MPICXX, value: "${prefix}/bin/mpic++"}
+    - {set: MPIF77, value: "${prefix}/bin/mpif77", when: "+fortran"}
+    - {set: MPIF90, value: "${prefix}/bin/mpif90", when: "+fortran"}
+  dependents:
+    - {set: OMPI_CC, value: "${compiler.cc}"}
+    - {set: OMPI_CXX, value: "${compiler.cxx}"}
+    - {set: OMPI_FC, value: "${compiler.fc}", when: "+fortran"}
+    - {set: OMPI_F77, value: "${compiler.fc}", when: "+fortran"}

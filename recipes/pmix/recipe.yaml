@@ -1,0 +1,59 @@
+name: pmix
+summary: Interface between parallel programs and their launcher (OpenPMIx)
+homepage: https://openpmix.github.io
+license: BSD-3-Clause-Open-MPI
+category: runtime library
+languages: [c]
+url: "https://github.com/openpmix/openpmix/releases/download/v${version}/pmix-${version}.tar.bz2"
+
+versions:
+  - {version: "6.1.0", sha256: "bb9021c8e100a376f5070ecca727f83a29b5f652dfe381793b88daa79a3b98a2"}
+  - {version: "6.0.0", sha256: "bfe969966d0ce82e032739cac286239bd5ad74a831d7adae013284919f125318"}
+  - {version: "5.0.10", sha256: "78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95"}
+  - {version: "5.0.9", sha256: "38d0667636e35a092e61f97be2dd84481f4cf566bfca11bb73c6b3d5da993b7a"}
+  - {version: "5.0.8", sha256: "bf5f0a341d0ec7f465627a7570f4dcda3b931bc859256428a35f6c72f13462d0"}
+  - {version: "5.0.7", sha256: "b9e6ad482fcdcb58c9b9553ae56956b6d7df875d5605b6ecb96adaff16b2b07a"}
+  - {version: "5.0.6", sha256: "ea51baa0fdee688d54bc9f2c11937671381f00de966233eec6fd88807fb46f83"}
+  - {version: "5.0.5", sha256: "a12e148c8ec4b032593a2c465a762e93c43ad715f3ceb9fbc038525613b0c70d"}
+  - version: "4.2.2"
+    sha256: "935b2f492e4bc409017f1425a83366aa72a7039605ea187c9fac7bb1371cd73c"
+    alternates:
+      # Debian's export of the git tree, which lacks one include.
+      - sha256: "4a534a8f87220c6f0d1b4b3195820f585ffaf3ceb8e21e40460d58439b81d47b"
+        bootstrap: true
+        depends: [{spec: [autoconf, automake, libtool, flex], type: build}]
+        prepare:
+          - edit: src/mca/base/pmix_mca_base_var.c
+            match: '^(#include "src/util/pmix_show_help.h")$'
+            replace: "\\1\n#include \"src/mca/base/pmix_mca_base_vari.h\""
+
+depends:
+  - hwloc
+  - libevent
+  - zlib
+  - {spec: [perl, pkgconf], type: build}
+  - {spec: python, type: build, when: "@6:"}
+
+build:
+  system: autotools
+  bootstrap_steps: [{run: [./autogen.pl]}]
+  args:
+    - --disable-static
+    - --disable-dependency-tracking
+    - "--with-hwloc=${deps.hwloc.prefix}"
+    - "--with-libevent=${deps.libevent.prefix}"
+    - "--with-zlib=${deps.zlib.prefix}"
+    - --disable-python-bindings
+    # configure would turn these on if the host had them.
+    - --without-curl
+    - --without-jansson
+    - --without-libev
+    - --without-lustre
+    - --without-munge
+    - {arg: --disable-sphinx, when: "@5:"}
+  after_install:
+    - {remove: "lib/**/*.la"}
+
+checks:
+  - {file: "lib/libpmix.so.*"}
+  - {run: [pmix_info], expect: "PMIX: ${version}"}

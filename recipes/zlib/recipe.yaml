@@ -1,0 +1,23 @@
+name: zlib
+summary: Compression library
+homepage: https://zlib.net
+license: Zlib
+category: runtime library
+languages: [c]
+url: "https://zlib.net/fossils/zlib-${version}.tar.gz"
+
+versions:
+  - {version: "1.3.2", sha256: "bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16"}
+  - {version: "1.3.1", sha256: "9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23"}
+  - {version: "1.3", sha256: "ff0ba4c292013dbc27530b3a81e1f9a813cd39de01ca5e0f8bf355702efa593e"}
+  - version: "1.2.13"
+    sha256: "b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30"
+    alternates:
+      - sha256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"  # Debian's repack
+
+build:
+  system: autotools
+
+checks:
+  - {file: "lib/libz.so.1*"}
+  - {file: include/zlib.h, expect: 'define ZLIB_VERSION "${version}"'}
