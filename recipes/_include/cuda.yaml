@@ -4,10 +4,10 @@ variants:
     values: ["50", "52", "53", "60", "61", "62", "70", "72", "75", "80", "86", "87", "89", "90", "90a",
              "100", "103", "110", "120", "121"]
     multi: true
-    default: ["80"]
+    default: []
     sticky: true
     when: "+cuda"
-    description: Compute capabilities to compile for
+    description: "Compute capabilities to compile for; with none, nvcc chooses"
 
 depends:
   - {spec: cuda, when: "+cuda"}

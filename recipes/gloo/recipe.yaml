@@ -41,6 +41,7 @@ conflicts:
   - {spec: "+nccl", when: "~cuda", message: NCCL needs CUDA}
   - {spec: "+rccl", when: "~rocm", message: RCCL needs ROCm}
   - {spec: "+cuda+rocm", message: Gloo is built for one kind of GPU}
+  - {spec: "amdgpu_target=none", message: "name the GPUs, as in amdgpu_target=gfx90a"}
 
 build:
   system: cmake
@@ -50,8 +51,11 @@ build:
     - edit: gloo/CMakeLists.txt
       match: 'install\(TARGETS (gloo[a-z_]*) '
       replace: "set_target_properties(\\1 PROPERTIES VERSION $${GLOO_VERSION} SOVERSION 0)\ninstall(TARGETS \\1 "
-    # The AVX code is declared in math.h, but left out of the library.
-    - {edit: gloo/CMakeLists.txt, match: '^(add_library\(gloo .*)\)$', replace: '\1 math.cc)', when: "+avx"}
+    # USE_AVX alone does nothing: math.cc is left out of the library, and math.h never sees the setting.
+    - when: "+avx"
+      group:
+        - {edit: gloo/CMakeLists.txt, match: '^(add_library\(gloo .*)\)$', replace: '\1 math.cc)'}
+        - {edit: gloo/math.h, match: "^#pragma once$", replace: "#pragma once\n#include \"gloo/config.h\""}
     - when: "+cuda"
       group:
         # Gloo's own list of GPUs would be added to cuda_arch.
@@ -90,7 +94,7 @@ build:
         - "-DCMAKE_CUDA_COMPILER=${deps.cuda.bin}/nvcc"
         - "-DCMAKE_CUDA_HOST_COMPILER=${compiler.cxx}"
         - -DCMAKE_CUDA_STANDARD=17
-        - {define: CMAKE_CUDA_ARCHITECTURES, value: "${variants.cuda_arch}"}  # machine code and PTX for each
+        - {define: CMAKE_CUDA_ARCHITECTURES, value: "${variants.cuda_arch}", unless: "cuda_arch=none"}
     - {arg: "-DNCCL_ROOT_DIR=${deps.nccl.prefix}", when: "+nccl"}
     - {define: GLOO_ROCM_ARCH, value: "${variants.amdgpu_target}", when: "+rocm"}
 
@@ -102,7 +106,7 @@ checks:
   - {file: include/gloo/config.h, expect: GLOO_USE_LIBUV 1, when: "+libuv"}
   - {file: include/gloo/config.h, expect: GLOO_USE_REDIS 1, when: "+redis"}
   - {file: include/gloo/config.h, expect: GLOO_USE_MPI 1, when: "+mpi"}
-  - {file: include/gloo/config.h, expect: GLOO_USE_AVX 1, when: "+avx"}
+  - {run: 'nm -DC "$PREFIX/lib/libgloo.so" | grep float16', expect: " T void gloo::sum<gloo::float16>", when: "+avx"}
   - {file: include/gloo/config.h, expect: GLOO_USE_NCCL 1, when: "+nccl"}
   - {file: include/gloo/config.h, expect: GLOO_USE_RCCL 1, when: "+rccl"}
   - {file: lib/libgloo_cuda.so.0, when: "+cuda"}

@@ -8,9 +8,9 @@ languages: [c]
 versions:
   - version: "0.12"
     git: https://github.com/linux-rdma/ibsim.git
-    tag: "ibsim-${version}"
+    commit: "db9c0e46bf23802e92cea5c72b5eea6d9075169a"
     alternates:
-      - sha256: "b0d44e3706b60b4a6996ac20d68dbd6dd59d9302664cef7cee47facf044147fc"  # Debian's archive
+      - sha256: "b0d44e3706b60b4a6996ac20d68dbd6dd59d9302664cef7cee47facf044147fc"  # Debian's export
 
 depends:
   - rdma-core

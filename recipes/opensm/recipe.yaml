@@ -9,7 +9,7 @@ url: "https://github.com/linux-rdma/opensm/releases/download/${version}/opensm-$
 versions:
   - version: "3.3.23"
     git: https://github.com/linux-rdma/opensm.git
-    tag: "${version}"
+    commit: "d35a20f3be113e03316ca6c3afb7d19975772d8d"
     bootstrap: true
     alternates:
       # Debian's export of the git tree.

@@ -50,7 +50,7 @@ versions:
   - {version: master, branch: master, bootstrap: true, depends: *autotools}
 
 variants:
-  verbs: {default: true, description: InfiniBand and RoCE transports}
+  verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}
   rdmacm: {default: true, description: Connection set-up through librdmacm}
   cma: {default: true, description: Shared memory by cross-memory attach}
   thread_multiple: {default: false, description: Calls from several threads at once}
@@ -77,6 +77,7 @@ conflicts:
   - {spec: "+gdrcopy", when: "~cuda", message: GDRCopy needs CUDA}
   - {spec: "+rdmacm", when: "~verbs", message: the connection manager is part of the verbs transport}
   - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
+  - {spec: "%gcc@15:", when: "@:1.18", message: these releases do not compile with it}
 
 requires:
   - any_of: ["target=x86_64:", "target=aarch64:", "target=ppc64le:"]

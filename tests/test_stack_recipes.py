@@ -1,0 +1,479 @@
+"""What the built-in recipes plan to run, on hosts made of stand-ins. Nothing is built.
+
+These cover the versions, variants and machines that no real build reaches. They show that a recipe
+says what was meant, and not that the package accepts it.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TOOLS = ("gcc@13.2.0 gmake@4.3 python@3.11.2 perl@5.36.0 pkgconf@1.8.1 cmake@3.25.1 autoconf@2.71 "
+         "automake@1.16.5 libtool@2.4.7 bison@3.8.2 flex@2.6.4")
+
+
+class Machine:
+    """A host that has only what a test gives it. Package NAME is in the folder HOST/NAME."""
+
+    def __init__(self, path):
+        self.path = path
+        self.host = path / "host"
+        self.config = {"packages": {"all": {"detect": False}}, "host": {"pmi": "none"}}
+        self.env = {"PATH": str(self.host / "bin"), "HOME": str(path),
+                    "XDG_CACHE_HOME": str(path / "cache")}
+        self.program("bin/printenv", f'exec {shutil.which("printenv")} "$@"')
+        for name in ("gcc", "g++", "gfortran"):
+            self.program(f"gcc/bin/{name}", "echo 13.2.0")
+        self.has(*TOOLS.split())
+
+    def file(self, name, text=""):
+        path = self.host / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def program(self, name, text="true"):
+        self.file(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
+
+    def has(self, *specs):
+        for spec in specs:
+            name = spec.split("@")[0]
+            for folder in ("bin", "include", "lib"):
+                (self.host / name / folder).mkdir(parents=True, exist_ok=True)
+            self.config["packages"][name] = {
+                "externals": [{"spec": spec, "prefix": str(self.host / name)}]}
+
+    def detects(self, name):
+        self.config["packages"][name] = {"detect": True}
+
+    def run(self, *args):
+        config = self.path / "config.yaml"
+        config.write_text(json.dumps(self.config))
+        return subprocess.run(
+            [os.environ["HPCPKG"], "--root", self.path / "root", "--config", config, *args],
+            env=self.env, cwd=self.path, capture_output=True, text=True, timeout=60)
+
+    def plan(self, spec, *options):
+        done = self.run("install", "--dry-run", "--json", *options, spec)
+        assert done.returncode == 0, done.stderr
+        return Plan(self, json.loads(done.stdout))
+
+    def refusal(self, spec):
+        done = self.run("install", "--dry-run", spec)
+        assert done.returncode != 0 and not done.stdout, done.stdout
+        return done.stderr
+
+
+class Plan:
+    """The requested package's plan, with HOST and PREFIX in place of the folders."""
+
+    def __init__(self, machine, answer):
+        root = next(n for n in answer["nodes"] if n["hash"] == answer["roots"][0])
+        plan = next((p for p in answer["plans"] if p["hash"] == root["hash"]), {})
+        text = json.dumps([answer["nodes"], plan])
+        if plan:
+            text = text.replace(root["prefix"], "PREFIX")
+            text = text.replace(plan["env"]["HPCPKG_SOURCE"], "SOURCE")
+        nodes, plan = json.loads(text.replace(str(machine.host), "HOST"))
+        self.nodes = {node["name"]: node for node in nodes}
+        self.node = self.nodes[root["name"]]
+        self.env, self.steps, self.checks = (plan.get(key) for key in ("env", "steps", "checks"))
+
+    def commands(self, phase):
+        return [s["argv"] for s in self.steps if s["phase"] == phase and s["kind"] == "run"]
+
+    @property
+    def args(self):
+        return self.commands("configure")[-1][1:]
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def test_the_recipes_pass_lint(machine):
+    done = machine.run("lint")
+    assert done.returncode == 0 and " 0 problems" in done.stderr, done.stderr
+
+
+# UPC++
+
+UPCXX = [
+    "--prefix=PREFIX", "--without-cross", "--with-python=HOST/python/bin/python3",
+    "--with-default-network=ibv", "--with-cc=HOST/gcc/bin/gcc", "--with-cxx=HOST/gcc/bin/g++",
+    "--disable-mpi", "--disable-mpi-compat", "--without-mpicc",
+    "--enable-ibv", "--with-ibv-home=HOST/rdma-core", "--disable-ucx", "--disable-ofi",
+    "--disable-pmi", "--disable-cuda", "--disable-hip", "--disable-ze",
+]
+NO_IBV = {"--enable-ibv": ["--disable-ibv"], "--with-ibv-home=HOST/rdma-core": []}
+CRAY_COMPILERS = {"--with-cc=HOST/gcc/bin/gcc": ["--with-cc=HOST/craype/bin/cc"],
+                  "--with-cxx=HOST/gcc/bin/g++": ["--with-cxx=HOST/craype/bin/CC"]}
+MPI_ON = {"--disable-mpi": ["--enable-mpi"], "--disable-mpi-compat": ["--enable-mpi-compat"],
+          "--without-mpicc": []}
+
+
+def changed(args, changes):
+    assert set(changes) <= set(args)
+    return [new for arg in args for new in changes.get(arg, [arg])]
+
+
+def network(name):
+    return {**NO_IBV, "--with-default-network=ibv": [f"--with-default-network={name}"]}
+
+
+@pytest.fixture
+def cluster(machine):
+    machine.has("rdma-core@56.1", "cuda@12.4.1", "hip@6.2", "oneapi-level-zero@1.21.10",
+                "openmpi@4.1.8", "ucx@1.18.0+thread_multiple", "libfabric@2.1.0", "gasnet@2025.8.0")
+    return machine
+
+
+def make_cray(machine, target, launcher, providers=None):
+    machine.env["CRAYPE_DIR"] = str(machine.host / "craype")
+    if target:
+        machine.env["CRAYPE_NETWORK_TARGET"] = target
+    if launcher:
+        machine.program(f"bin/{launcher}")
+    if providers:
+        machine.program("bin/fi_info", "; ".join(f"echo {name}:" for name in providers))
+
+
+def exported(machine):
+    """What UPC++ puts in the build environment of a package that depends on it."""
+    recipe = machine.path / "repo/app/recipe.yaml"
+    recipe.parent.mkdir(parents=True, exist_ok=True)
+    recipe.write_text('{name: app, versions: ["1"], depends: [upcxx], '
+                      'build: {system: script, steps: [{run: "true"}]}}')
+    machine.config["repos"] = [str(recipe.parents[1]), "builtin"]
+    plan = machine.plan("app")
+    return {name: value.replace(plan.nodes["upcxx"]["prefix"], "UPCXX")
+            for name, value in plan.env.items() if name.startswith(("UPCXX", "GASNET"))}
+
+
+def test_upcxx_by_default_is_for_infiniband(cluster):
+    plan = cluster.plan("upcxx")
+    assert plan.node["version"] == "2025.10.0"
+    assert plan.commands("configure") == [["./configure", *UPCXX]]
+    assert plan.commands("build") + plan.commands("install") == [["make"], ["make", "install"]]
+    assert (plan.steps[-1]["kind"], plan.steps[-1]["path"]) == ("copy", "example")
+    assert plan.env["GASNET_CONFIGURE_ARGS"] == "--enable-rpath"
+    assert exported(cluster) == {"UPCXX_INSTALL": "UPCXX", "UPCXX": "UPCXX/bin/upcxx"}
+
+
+@pytest.mark.parametrize("spec, changes", [
+    ("+mpi", {**MPI_ON, "--with-cxx=HOST/gcc/bin/g++": [
+        "--with-cxx=HOST/openmpi/bin/mpicxx", "--with-mpi-cc=HOST/openmpi/bin/mpicc"]}),
+    ("+cuda", {"--disable-cuda": ["--enable-cuda", "--with-nvcc=HOST/cuda/bin/nvcc"]}),
+    ("+rocm", {"--disable-hip": ["--enable-hip", "--with-hip-home=HOST/hip"]}),
+    ("+level_zero", {"--disable-ze": ["--enable-ze", "--with-ze-home=HOST/oneapi-level-zero"]}),
+    ("+gasnet", {"--with-default-network=ibv": [
+        "--with-default-network=ibv", "--with-gasnet=HOST/gasnet/src"]}),
+    (" cross=my-board", {"--without-cross": ["--with-cross=my-board"]}),
+    (" network=smp", network("smp")),
+    (" network=udp", network("udp")),
+    (" network=ucx", {**network("ucx"),
+                      "--disable-ucx": ["--enable-ucx", "--with-ucx-home=HOST/ucx"]}),
+    (" network=ofi", {**network("ofi"),
+                      "--disable-ofi": ["--enable-ofi", "--with-ofi-home=HOST/libfabric"]}),
+    ("@2022.9.0", {"--disable-ze": []}),
+    ("@2020.3.0", {"--disable-hip": [], "--disable-ze": []}),
+])
+def test_upcxx_variant(cluster, spec, changes):
+    assert cluster.plan("upcxx" + spec).args == changed(UPCXX, changes)
+
+
+@pytest.mark.parametrize("variant, dependency", [("cuda", "cuda"), ("rocm", "hip")])
+def test_upcxx_has_an_rpath_to_the_gpu_libraries(cluster, variant, dependency):
+    flags = cluster.plan(f"upcxx+{variant}").env["LDFLAGS"].split()
+    assert f"-Wl,-rpath,HOST/{dependency}/lib" in flags
+
+
+def test_upcxx_takes_python_2(cluster):
+    cluster.has("python@2.7.18")
+    assert "--with-python=HOST/python/bin/python2" in cluster.plan("upcxx").args
+
+
+def test_upcxx_from_a_branch_never_downloads_gasnet_itself(cluster):
+    cluster.program("bin/git", f'printf "{"a" * 40}\\trefs/heads/%s\\n" develop master')
+    assert "--with-gasnet=HOST/gasnet/src" in cluster.plan("upcxx@develop").args
+    assert "no checksum" in cluster.refusal("upcxx@master~gasnet")
+
+
+def test_upcxx_2020_11_has_its_own_address(cluster):
+    [url] = cluster.plan("upcxx@2020.11.0").node["source"]["urls"]
+    assert url.endswith("/upcxx-2020.11.0-memory_kinds_prototype.tar.gz")
+
+
+@pytest.mark.parametrize("cross, runs", [("none", True), ("my-board", False)])
+def test_upcxx_runs_its_tests_unless_cross_compiling(cluster, cross, runs):
+    every = "NETWORKS=$(CONDUITS)"
+    assert [argv[1:] for argv in cluster.plan(f"upcxx cross={cross}", "--test").commands("test")] \
+        == [["install"], ["test_install", every], ["tests-clean"], ["tests", every],
+            *[["run-tests", "NETWORKS=smp"]] * runs, ["tests-clean"]]
+
+
+@pytest.mark.parametrize("has, spec, reason", [
+    ("hip@4.4.0", "upcxx+rocm", "hip@4.4.1:"),
+    ("oneapi-level-zero@1.7.15", "upcxx+level_zero", "oneapi-level-zero@1.8.0:"),
+    ("python@2.7.4", "upcxx", "python@2.7.5:"),
+    ("hip@6.2", "upcxx@2021.9.0+rocm", "rocm"),
+    ("hip@6.2", "upcxx@2022.9.0+level_zero", "level_zero"),
+    ("hip@6.2", "upcxx~mpi network=mpi", "needs +mpi"),
+    ("cuda@13.0", "upcxx+cuda cuda_arch=52", "cuda@:12"),
+])
+def test_upcxx_refuses(cluster, has, spec, reason):
+    cluster.has(has)
+    assert reason in cluster.refusal(spec)
+
+
+@pytest.mark.parametrize("launcher, cross", [("srun", "slurm"), ("aprun", "alps")])
+def test_upcxx_on_a_cray_xc(cluster, launcher, cross):
+    make_cray(cluster, "aries", launcher)
+    plan = cluster.plan("upcxx")
+    assert plan.node["version"] == "2023.9.0"
+    assert plan.args == changed(UPCXX, {
+        **network("aries"), **CRAY_COMPILERS, "--disable-pmi": [],
+        "--without-cross": [f"--with-cross=cray-aries-{cross}"]})
+    assert exported(cluster) == {
+        "UPCXX_INSTALL": "UPCXX", "UPCXX": "UPCXX/bin/upcxx", "UPCXX_NETWORK": "aries"}
+    assert "needs cross=" in cluster.refusal("upcxx cross=none")
+    assert "no longer supports" in cluster.refusal("upcxx@2025.10.0")
+
+
+def test_upcxx_on_a_cray_xc_with_no_launcher_must_be_told_its_target(cluster):
+    make_cray(cluster, "aries", None)
+    assert "needs cross=" in cluster.refusal("upcxx")
+    assert "--with-cross=cray-aries-alps" in cluster.plan("upcxx cross=cray-aries-alps").args
+
+
+@pytest.mark.parametrize("target, launcher, providers, provider, command", [
+    ("ofi", "srun", ["cxi", "tcp"], "cxi", "srun -n %N -- %C"),
+    ("ucx", "aprun", ["verbs"], "verbs;ofi_rxm", "aprun -n %N %C"),
+    ("ofi", "srun", None, "verbs;ofi_rxm", "srun -n %N -- %C"),
+    (None, "srun", ["tcp", "cxi"], "cxi", "srun -n %N -- %C"),
+])
+def test_upcxx_on_a_cray_ex(cluster, target, launcher, providers, provider, command):
+    make_cray(cluster, target, launcher, providers)
+    expected = changed(UPCXX, {
+        **network("ofi"), **CRAY_COMPILERS,
+        "--disable-ofi": ["--enable-ofi", "--with-ofi-home=HOST/libfabric"],
+        "--disable-pmi": [f"--with-ofi-provider={provider}", "--with-ofi-spawner=pmi",
+                          "--with-pmi-version=cray", f"--with-pmi-runcmd={command}"]})
+    assert cluster.plan("upcxx").args == expected
+    assert cluster.plan("upcxx+mpi").args == changed(expected, {
+        **MPI_ON, "--with-cxx=HOST/craype/bin/CC": [
+            "--with-cxx=HOST/craype/bin/CC", "--with-mpi-cc=HOST/craype/bin/cc"]})
+    assert exported(cluster) == {"UPCXX_INSTALL": "UPCXX", "UPCXX": "UPCXX/bin/upcxx",
+                                 "UPCXX_NETWORK": "ofi", "GASNET_SPAWN_CONTROL": "pmi"}
+
+
+@pytest.mark.parametrize("target, providers", [(None, ["verbs"]), ("infiniband", ["cxi"])])
+def test_other_machines_with_crays_compilers_are_plain_clusters(cluster, target, providers):
+    make_cray(cluster, target, "srun", providers)
+    assert cluster.plan("upcxx").args == UPCXX
+
+
+def test_the_configuration_overrides_the_cray_facts(cluster):
+    make_cray(cluster, "aries", "srun")
+    cluster.config["host"]["cray_network"] = "none"
+    assert cluster.plan("upcxx").args == UPCXX
+
+
+@pytest.mark.parametrize("banner, flags, version, on", [
+    ("20230900L upcxx-2023.9.0 / gex-2024.5.0", "-DUPCXXI_CUDA_ENABLED=1", "2023.9.0", {"cuda"}),
+    ("2025.10.0  / gex-2025.8.0", "-DUPCXXI_HIP_ENABLED=1 -DUPCXXI_ZE_ENABLED=1", "2025.10.0",
+     {"rocm", "level_zero"}),
+    ("2023.9.5 upcxx-2023.9.0-41-g1f2e3d", "-DUPCXXI_CUDA_ENABLED=0", "2023.9.0", set()),
+])
+def test_upcxx_is_detected(machine, banner, flags, version, on):
+    machine.program("site/bin/upcxx", f"echo 'UPC++ version {banner}'; echo 'g++ (GCC) 13.2.0'")
+    machine.program("site/bin/upcxx-meta", f'[ "$1" = CPPFLAGS ] && echo {flags}')
+    machine.env["PATH"] += f":{machine.host}/site/bin"
+    machine.detects("upcxx")
+    node = machine.plan("upcxx").node
+    assert (node["status"], node["prefix"], node["version"]) == ("external", "HOST/site", version)
+    assert {name for name, value in node["variants"].items() if value is True} == on
+
+
+# Open MPI and MPICH
+
+def test_openmpi_by_default_runs_over_ucx_with_verbs(machine):
+    plan = machine.plan("openmpi")
+    ucx = plan.nodes["ucx"]
+    assert ucx["variants"]["verbs"] and ucx["variants"]["thread_multiple"]
+    assert {"--enable-shared", "--enable-static", "--without-slurm", "--without-tm"} <= {*plan.args}
+    for name in ("ucx", "hwloc", "libevent", "pmix", "prrte"):
+        assert f"--with-{name}={plan.nodes[name]['prefix']}" in plan.args
+    assert (plan.node["version"], plan.nodes["pmix"]["version"], plan.nodes["prrte"]["version"]) \
+        == ("5.0.10", "5.0.10", "3.0.13")
+
+
+@pytest.mark.parametrize("spec, present, absent", [
+    ("@1.6.5+verbs", "--with-openib=HOST/rdma-core --enable-mpi-f77 --enable-mpi-f90",
+     "verbs ucx mpi-fortran"),
+    ("@1.6.5~fortran", "--without-openib --disable-mpi-f77 --disable-mpi-f90", "verbs"),
+    ("@1.8.8+verbs+psm", "--with-verbs=HOST/rdma-core --with-psm=HOST/psm", "openib ucx"),
+    ("@1.10.2+tm+pmi", "--with-tm=HOST/pbs --with-pmi=HOST/slurm --with-hwloc=internal", "pmix"),
+    ("@1.10.2 platform=optimized", "--with-platform=SOURCE/contrib/platform/optimized", "ofi"),
+    ("@4.1.8", "--without-verbs --without-psm --without-pmi --without-cuda", "prrte platform"),
+    ("@4.1.8~ucx+libfabric", "--without-ucx --with-ofi=HOST/libfabric", "prrte"),
+    ("@5.0.10+internal-pmix+slurm", "--with-pmix=internal --with-prrte=internal --with-slurm",
+     "verbs psm pmi"),
+    ("@5.0.10~ucx+cuda", "--with-cuda=HOST/cuda --with-cuda-libdir=HOST/cuda/lib/stubs", "verbs"),
+])
+def test_openmpi_arguments(machine, spec, present, absent):
+    machine.has("rdma-core@56.1", "psm@1.16", "pbs@23.06", "slurm@23.11", "cuda@12.4.1",
+                "libfabric@2.1.0")
+    args = machine.plan("openmpi" + spec).args
+    assert set(present.split()) <= set(args)
+    assert not {arg.split("=")[0].split("-", 3)[3] for arg in args[1:]} & set(absent.split())
+
+
+@pytest.mark.parametrize("version, mpi, series", [
+    ("1.6.5", ":2.2", "v1.6"), ("1.8.8", ":3.0", "v1.8"), ("1.10.0", ":3.0", "v1.10"),
+    ("4.0.7", ":3.1", "v4.0")])
+def test_openmpi_versions(machine, version, mpi, series):
+    node = machine.plan(f"openmpi@{version}").node
+    assert [str(each).split("@")[1] for each in node["provides"]] == [mpi]
+    assert node["source"]["urls"][0].endswith(f"/{series}/openmpi-{version}.tar.bz2")
+
+
+def test_openmpi_follows_the_hosts_scheduler(machine):
+    machine.has("slurm@23.11")
+    assert {"--without-slurm", "--without-pmi"} <= set(machine.plan("openmpi@4").args)
+    machine.program("bin/srun")
+    machine.config["host"]["pmi"] = "slurm"
+    assert {"--with-slurm", "--with-pmi=HOST/slurm"} <= set(machine.plan("openmpi@4").args)
+    assert machine.plan("openmpi@5").nodes["prrte"]["variants"]["slurm"]
+
+
+def test_openmpi_has_no_fortran_without_a_compiler_for_it(machine):
+    assert "--enable-mpi-fortran" in machine.plan("openmpi").args
+    (machine.host / "gcc/bin/gfortran").unlink()
+    assert "--disable-mpi-fortran" in machine.plan("openmpi").args
+
+
+def test_a_dependent_gets_the_wrappers_of_either_mpi(machine):
+    for request, name, override in (("", "openmpi", "OMPI"), (" ^mpich", "mpich", "MPICH")):
+        plan = machine.plan("gloo+mpi" + request)
+        assert {"openmpi", "mpich"} & set(plan.nodes) == {name}
+        assert [Path(plan.env[f"MPI{x}"]) for x in ("CC", "CXX", "F77", "F90")] == [
+            Path(plan.nodes[name]["prefix"], "bin", x)
+            for x in ("mpicc", "mpic++", "mpif77", "mpif90")]
+        assert [plan.env[f"{override}_{x}"] for x in ("CC", "CXX", "FC", "F77")] == [
+            f"HOST/gcc/bin/{x}" for x in ("gcc", "g++", "gfortran", "gfortran")]
+
+
+def test_mpich_over_libfabric(machine):
+    machine.has("libfabric@2.1.0")
+    plan = machine.plan("mpich netmod=ofi")
+    assert {"--with-device=ch4:ofi", "--with-libfabric=HOST/libfabric"} <= set(plan.args)
+    assert "ucx" not in plan.nodes
+
+
+# UCX, Gloo and the fabric tools
+
+@pytest.mark.parametrize("variants, arg, evidence", [
+    ("+cuda", "--with-cuda=HOST/cuda", "libucm_cuda.so"),
+    ("+cuda+gdrcopy", "--with-gdrcopy=HOST/gdrcopy", "libuct_cuda_gdrcopy.so"),
+    ("+rocm", "--with-rocm=HOST/hsa-rocr-dev", "libucm_rocm.so"),
+    ("@1.6.1+rocm+gdrcopy", "--with-rocm=HOST/hsa-rocr-dev", "libuct_rocm_gdr.so"),
+    ("+knem", "--with-knem=HOST/knem", "libuct_knem.so"),
+    ("+xpmem", "--with-xpmem=HOST/xpmem", "libuct_xpmem.so"),
+    ("+ugni", "--with-ugni", "libuct_ugni.so"),
+    ("+java", "--with-java", "jucx"),
+])
+def test_ucx_variant(machine, variants, arg, evidence):
+    machine.has("cuda@12.4.1", "gdrcopy@2.4", "hsa-rocr-dev@6.2.0", "knem@1.1.4", "xpmem@2.6.5",
+                "maven@3.8.7")
+    on, off = machine.plan("ucx" + variants), machine.plan("ucx@1.18.0")
+    assert arg in on.args and arg.split("=")[0].replace("with", "without") in off.args
+    assert evidence in " ".join(on.checks) and evidence not in " ".join(off.checks)
+
+
+def test_ucx_says_that_a_toolkit_lacks_nvml(machine):
+    machine.has("cuda@13.0~nvml")
+    assert "nvml.h" in machine.refusal("ucx+cuda")
+
+
+@pytest.mark.parametrize("spec, part", [
+    ("ucx+knem", "knem"), ("openmpi@4+psm", "psm"), ("openmpi+tm", "pbs"),
+    ("openmpi+slurm", "slurm"), ("gloo+cuda", "cuda"), ("upcxx+rocm", "hip"),
+    ("upcxx+level_zero", "oneapi-level-zero"), ("infiniband-diags@2.0.0", "glib")])
+def test_a_missing_host_part_is_named_with_the_way_to_declare_it(machine, spec, part):
+    assert f"{part}: {{externals:" in machine.refusal(spec)
+
+
+def test_gloo_for_nvidia(machine):
+    machine.has("cuda@12.4.1", "nccl@2.21.5")
+    plan = machine.plan("gloo@2024-11-26+nccl cuda_arch=52,61,75,86,90")
+    assert plan.node["source"]["commit"].startswith("accd654d")
+    assert not {"-DUSE_CUDA=ON", "-DUSE_NCCL=ON", "-DUSE_ROCM=OFF", "-DNCCL_ROOT_DIR=HOST/nccl",
+                "-DCMAKE_CUDA_ARCHITECTURES=52;61;75;86;90",
+                "-DCMAKE_CUDA_HOST_COMPILER=HOST/gcc/bin/g++"} - set(plan.args)
+
+
+def test_gloo_for_amd(machine):
+    machine.has("hip@6.2", "rccl@2.20.5")
+    plan = machine.plan("gloo+rccl amdgpu_target=gfx90a,gfx942")
+    assert {"-DUSE_ROCM=ON", "-DUSE_RCCL=ON", "-DGLOO_ROCM_ARCH=gfx90a;gfx942"} <= set(plan.args)
+    assert plan.env["ROCM_PATH"] == "HOST/hip"
+
+
+def test_gloo_has_avx_on_x86_64_only(machine):
+    plan = machine.plan("gloo")
+    x86 = plan.node["target"].startswith("x86_64")
+    assert ("-DUSE_AVX=ON" in plan.args) == ("-mf16c" in plan.env.get("CXXFLAGS", "")) == x86
+
+
+def test_infiniband_diags_come_from_rdma_core_or_their_last_release(machine):
+    machine.has("rdma-core@56.1", "opensm@3.3.22", "glib@2.74.6")
+    assert set(machine.plan("infiniband-diags").nodes) == {"infiniband-diags", "rdma-core"}
+    old = machine.plan("infiniband-diags@2.0.0")
+    assert ["./configure", "--prefix=PREFIX", "--disable-static",
+            "--with-perl-installdir=PREFIX/lib/perl5"] in old.commands("build")
+    assert "-IHOST/opensm/include/infiniband" in old.env["CPPFLAGS"].split()
+
+
+@pytest.mark.parametrize("spec, lacks", [("opensm", "~mad"), ("infiniband-diags", "~diags")])
+def test_a_host_rdma_core_is_passed_over_when_it_lacks_a_part(machine, spec, lacks):
+    machine.has("rdma-core@44.0" + lacks)
+    assert machine.plan("ucx").nodes["rdma-core"]["status"] == "external"
+    built = machine.plan(spec).nodes["rdma-core"]
+    assert built["status"] == "to-build" and all(built["variants"].values())
+
+
+# Detection
+
+NCCL_H = "#define NCCL_MAJOR 2\n#define NCCL_MINOR 21\n#define NCCL_PATCH 5\n"
+
+
+@pytest.mark.parametrize("name, variable, files, version", [
+    ("nccl", "NCCL_HOME", {"include/nccl.h": NCCL_H, "lib/libnccl.so": ""}, "2.21.5"),
+    ("rccl", "ROCM_PATH", {"include/rccl/rccl.h": NCCL_H, "lib/librccl.so": ""}, "2.21.5"),
+    ("hip", "ROCM_PATH", {
+        "bin/hipcc": "", "include/hip/hip_runtime.h": "", "lib/libamdhip64.so": "",
+        "include/hip/hip_version.h": "#define HIP_VERSION_MAJOR 6\n#define HIP_VERSION_MINOR 2\n"},
+     "6.2"),
+    ("hsa-rocr-dev", "ROCM_PATH", {
+        "include/hsa/hsa.h": "", "lib/libhsa-runtime64.so": "", ".info/version": "6.2.0-66\n"},
+     "6.2.0"),
+    ("knem", "KNEM_HOME", {"include/knem_io.h": ""}, "1.1.4.90"),
+    ("slurm", "SLURM_ROOT", {"bin/srun": "echo slurm-wlm 22.05.8"}, "22.05.8"),
+    ("pbs", "PBS_EXEC", {"bin/qstat": "echo pbs_version = 23.06.06", "include/tm.h": ""},
+     "23.06.06"),
+    ("pbs", "PBS_EXEC", {"bin/qstat": "echo Version: 6.1.3 >&2", "include/tm.h": ""}, "6.1.3"),
+])
+def test_a_host_part_is_detected(machine, name, variable, files, version):
+    folder = f"{name}-1.1.4.90mlnx3"
+    for path, text in files.items():
+        (machine.program if path.startswith("bin/") else machine.file)(f"{folder}/{path}", text)
+    machine.env[variable] = str(machine.host / folder)
+    machine.detects(name)
+    node = machine.plan(f"{name}@={version}").node
+    assert (node["status"], node["prefix"]) == ("external", f"HOST/{folder}")
