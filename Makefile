@@ -17,7 +17,7 @@ MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h tests/unit/*.h)
 SCRIPTS := .ci/run $(filter-out %.txt,$(wildcard scripts/*)) $(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
 
-.PHONY: all check check-sanitized bench lint format docs install clean
+.PHONY: all check check-sanitized bench corpus lint format docs install clean
 
 all: $(BUILD)/hpcpkg
 
@@ -44,6 +44,9 @@ check-sanitized:
 
 bench: $(BUILD)/hpcpkg
 	python3 bench/resolver.py $(BUILD)/hpcpkg
+
+corpus: $(BUILD)/hpcpkg
+	python3 bench/corpus.py $(BUILD)/hpcpkg
 
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES))
 	clang-format --dry-run --Werror $(C_FILES)

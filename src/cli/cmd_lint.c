@@ -32,7 +32,7 @@ static bool run(struct session *s)
         print_json(a, json_pack("{s:i, s:o}", "recipes", (int)names.n, "problems", list));
     } else {
         EACH (finding, found)
-            print_error(finding, NULL);
+            print_diag(finding, NULL);
     }
     print_status(a, "Checked", "%zu recipe%s: %zu problem%s", names.n, plural(names.n), found.n,
                  plural(found.n));

@@ -30,7 +30,7 @@ static void report(void *context, const struct smoke_result *r)
         strs lines = str_split(a, r->output, "\r\n");
         for (size_t i = lines.n > LINES_SHOWN ? lines.n - LINES_SHOWN : 0; i < lines.n; i++)
             diag_note(&d, "| %s", lines.at[i]);
-        print_error(&d, r->name);
+        print_diag(&d, r->name);
     }
 }
 

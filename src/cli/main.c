@@ -48,7 +48,7 @@ int main(int argc, char **argv)
     session_close(&session);
     print_warnings(&diag);
     if (!ok && diag.message)
-        print_error(&diag, NULL);
+        print_diag(&diag, NULL);
     int status = ok ? 0 : diag.kind ? (int)diag.kind : DIAG_FAILED;
     arena_free(&arena);
     /* Dying of the signal tells a calling shell script to stop too. */

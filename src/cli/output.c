@@ -25,7 +25,7 @@ bool print_json(struct arena *a, json_t *value)
     return true;
 }
 
-void print_error(const struct diag *d, const char *about)
+void print_diag(const struct diag *d, const char *about)
 {
     struct arena *a = d->arena;
     fflush(stdout);

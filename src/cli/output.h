@@ -24,7 +24,7 @@ const char *styled(struct arena *a, FILE *stream, enum style style, const char *
 /* Prints and frees the value. Returns true, for a command to end on. */
 bool print_json(struct arena *a, json_t *value);
 /* `about` may be NULL. */
-void print_error(const struct diag *d, const char *about);
+void print_diag(const struct diag *d, const char *about);
 /* Prints the warnings gathered so far, and forgets them. */
 void print_warnings(struct diag *d);
 /* A line of progress: a verb, right-aligned, and the rest. */

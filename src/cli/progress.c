@@ -91,7 +91,7 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     else if (e->kind == EVENT_SKIPPED)
         print_status(a, "Skipped", "%s, which needs %s", label, e->text);
     else
-        print_error(e->diag, label);
+        print_diag(e->diag, label);
 }
 
 static void notify(void *context, const struct event *e)

@@ -19,11 +19,25 @@ static const char *word(struct arena *a, const char *text)
     return buf_text(&b);
 }
 
+/* Modules 5.2 hands a newline or a `~` to the shell unquoted, where one would start a command and
+ * the other a home folder. So setenv gets spaces for newlines, and sh is then told the real value.
+ */
+static void add_exact_value(struct buf *b, const struct env_change *change)
+{
+    struct arena *a = b->arena;
+    const char *code = str_fmt(a, "export %s=%s;", change->name, str_shell_word(a, change->value));
+    buf_fmt(b,
+            "if {[module-info mode load] && [module-info shelltype] eq \"sh\"} {puts stdout %s}\n",
+            word(a, code));
+}
+
 static void add_change(struct buf *b, const struct env_change *change)
 {
-    const char *value = word(b->arena, change->value);
+    const char *value = word(b->arena, str_replace_chars(b->arena, change->value, "\n", " "));
     if (change->action == ENV_SET) {
         buf_fmt(b, "setenv %s %s\n", change->name, value);
+        if (strpbrk(change->value, "\n~"))
+            add_exact_value(b, change);
     } else if (change->action == ENV_UNSET) {
         buf_fmt(b, "unsetenv %s\n", change->name);
     } else {

@@ -65,6 +65,64 @@ static void lint_term(void *context, const struct term *term, struct loc loc)
     }
 }
 
+static bool may_exist_at(const struct recipe *recipe, const struct variant *variant,
+                         struct version version)
+{
+    EACH (def, variant->defs)
+        if (recipe_cond_allows(recipe, def->when, version))
+            return true;
+    return false;
+}
+
+/* Whether some listed version fits all that the way says of the package, variants included. */
+static bool has_fitting_version(const struct recipe *recipe, const struct way *way)
+{
+    EACH (release, recipe->releases) {
+        bool fits = true;
+        EACH (term, way->all.terms) {
+            if (!recipe_is_subject(recipe, term))
+                continue;
+            fits &= versions_contain(term->versions, release->version) ||
+                    !has_version(recipe, term->versions);
+            EACH (setting, term->settings) {
+                const struct variant *variant = recipe_variant(recipe, setting->key);
+                fits &= !variant || may_exist_at(recipe, variant, release->version);
+            }
+        }
+        if (fits)
+            return true;
+    }
+    return !recipe->releases.n;
+}
+
+/* What keeps a way from ever holding, although each of its terms makes sense; or NULL. */
+static const char *obstacle(const struct lint *l, const struct way *way)
+{
+    EACH (term, way->all.terms) {
+        bool own = recipe_is_subject(l->recipe, term);
+        if (!own && term->name && !strs_has(l->needs, term->name))
+            return str_fmt(l->arena, "%s is not a direct dependency", term->name);
+        EACH (other, way->all.terms)
+            EACH (setting, term->settings) {
+                const struct setting *same = term_setting(other, setting->key);
+                if (own && recipe_is_subject(l->recipe, other) && same && same->truth &&
+                    setting->truth && same->truth != setting->truth)
+                    return str_fmt(l->arena, "it wants %s both on and off", setting->key);
+            }
+    }
+    return has_fitting_version(l->recipe, way) ? NULL : "no version has all that it names";
+}
+
+static void lint_way(void *context, const struct way *way, struct loc loc)
+{
+    struct lint *l = context;
+    const char *problem = obstacle(l, way);
+    if (!problem)
+        return;
+    diag_input(&l->diag, "`%s` never holds: %s", spec_text(l->arena, &way->all), problem);
+    report(l, loc);
+}
+
 static const char *lookup_dependency(void *context, struct template_name name, struct diag *d)
 {
     const struct lint *l = context;
@@ -169,6 +227,12 @@ static void lint_build(struct lint *l)
     lint_env(l, l->recipe->dependent_env);
 }
 
+static int compare_places(const void *x, const void *y)
+{
+    struct loc p = ((const struct diag *)x)->loc, q = ((const struct diag *)y)->loc;
+    return p.line != q.line ? (int)p.line - (int)q.line : (int)p.column - (int)q.column;
+}
+
 void lint_recipe(struct arena *a, struct repos *repos, const char *name, findings *out)
 {
     struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
@@ -180,10 +244,18 @@ void lint_recipe(struct arena *a, struct repos *repos, const char *name, finding
     EACH (fact, needs) {
         PUSH(a, l.needs, fact->value);
         strs_extend(a, &l.needs, repos_providers(a, repos, fact->value));
+        const struct recipe *dep;
+        if (repos_find(repos, fact->value, &dep, &(struct diag){.arena = a}) && dep)
+            EACH (rule, dep->provides)
+                PUSH(a, l.needs, rule->specs.at[0].terms.at[0].name);
     }
+    size_t first = out->n;
     recipe_each_term(l.recipe, lint_term, &l);
     lint_sources(&l);
     lint_build(&l);
+    recipe_each_way(l.recipe, lint_way, &l);
+    if (out->n > first)
+        sort_items(out->at + first, out->n - first, sizeof *out->at, compare_places);
 }
 
 /* A folder whose recipe has the wrong file name is otherwise just not there. */

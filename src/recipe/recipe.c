@@ -41,6 +41,18 @@ bool recipe_is_subject(const struct recipe *recipe, const struct term *term)
     return term->name ? str_eq(term->name, recipe->name) : !term->caret;
 }
 
+bool recipe_cond_allows(const struct recipe *recipe, cond when, struct version version)
+{
+    EACH (way, when) {
+        bool fits = true;
+        EACH (term, way->all.terms)
+            fits &= !recipe_is_subject(recipe, term) || versions_contain(term->versions, version);
+        if (fits)
+            return true;
+    }
+    return !when.n;
+}
+
 const char *recipe_system_advice(struct arena *a, const struct recipe *recipe)
 {
     strs ways = {0};
@@ -86,19 +98,23 @@ const char *cond_text(struct arena *a, cond when, const char *subject)
 }
 
 struct walk {
-    term_visitor *visit;
+    term_visitor *term;
+    way_visitor *way;
     void *context;
 };
 
 static void walk_spec(struct walk w, const struct spec *spec, struct loc loc)
 {
     EACH (term, spec->terms)
-        w.visit(w.context, term, loc);
+        if (w.term)
+            w.term(w.context, term, loc);
 }
 
 static void walk_cond(struct walk w, cond when, struct loc loc)
 {
     EACH (way, when) {
+        if (w.way)
+            w.way(w.context, way, loc);
         walk_spec(w, &way->all, loc);
         EACH (spec, way->none)
             walk_spec(w, spec, loc);
@@ -143,9 +159,8 @@ static void walk_build(struct walk w, const struct build *build)
     }
 }
 
-void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *context)
+static void walk_recipe(struct walk w, const struct recipe *recipe)
 {
-    struct walk w = {visit, context};
     WALK_CONDS(w, recipe->languages);
     EACH (release, recipe->releases)
         EACH (archive, release->archives) {
@@ -170,6 +185,16 @@ void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *co
     WALK_CONDS(w, recipe->dependent_env);
     EACH (probe, recipe->detect.variants)
         walk_spec(w, &probe->spec, recipe->loc);
+}
+
+void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *context)
+{
+    walk_recipe((struct walk){.term = visit, .context = context}, recipe);
+}
+
+void recipe_each_way(const struct recipe *recipe, way_visitor *visit, void *context)
+{
+    walk_recipe((struct walk){.way = visit, .context = context}, recipe);
 }
 
 static void add_files(struct arena *a, patches patch_list, steps step_list, strs *names)

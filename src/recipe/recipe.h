@@ -213,12 +213,17 @@ strs recipe_versions(struct arena *a, const struct recipe *recipe);
 strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive);
 /* Whether a term in this recipe speaks of the package itself, and not of a dependency. */
 bool recipe_is_subject(const struct recipe *recipe, const struct term *term);
+/* Whether the condition can hold at a version, judged by its version ranges alone. */
+bool recipe_cond_allows(const struct recipe *recipe, cond when, struct version version);
 /* "apt-get install X (Debian) or dnf install Y (RHEL)", or NULL if the recipe names none. */
 const char *recipe_system_advice(struct arena *a, const struct recipe *recipe);
 
 /* Calls `visit` for each term of each spec and condition in the recipe. */
 typedef void term_visitor(void *context, const struct term *term, struct loc loc);
 void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *context);
+/* Likewise for each way in which each condition can hold. */
+typedef void way_visitor(void *context, const struct way *way, struct loc loc);
+void recipe_each_way(const struct recipe *recipe, way_visitor *visit, void *context);
 
 /* Checks what `term` says against the variants and values that the recipe declares. */
 bool recipe_check_settings(const struct recipe *recipe, const struct term *term, struct diag *d);

@@ -92,8 +92,7 @@ struct core core_minimise(struct solver *s, struct sat_support support, lit assu
         add_piece(&p, p.groups.n - 1, decision, 1);
     }
     EACH (given, support.given)
-        if (p.renamed[*given >> 1])
-            add_piece(&p, 0, given, 1);
+        add_piece(&p, 0, given, 1);
     add_piece(&p, 0, &assumed, 1);
 
     for (size_t i = p.groups.n <= MOST_GROUPS ? p.groups.n : 0; i-- > 1;) {

@@ -47,19 +47,19 @@ static struct reason describe_only_when(struct solver *s, const struct origin *o
 {
     strs ways = {0};
     struct loc loc = o->pkg->recipe->loc;
-    bool always = false;
     EACH (need, o->pkg->needs) {
         if (need->arc->to != o->other)
             continue;
-        loc = ways.n || always ? loc : need->dep->loc;
-        always |= !need->way;
+        if (!need->way) /* "only when it is there" goes without saying */
+            return (struct reason){0};
+        loc = ways.n ? loc : need->dep->loc;
         strs_add_once(s->arena, &ways, cond_text(s->arena, need->dep->when, NULL));
     }
-    const char *when = always ? "it is built from source" : strs_phrase(s->arena, ways, "or", FEW);
     if (!ways.n)
         return at(s, loc, str_fmt(s->arena, "%s does not need %s", o->pkg->name, o->other->name));
     return at(s, loc,
-              str_fmt(s->arena, "%s needs %s only when %s", o->pkg->name, o->other->name, when));
+              str_fmt(s->arena, "%s needs %s only when %s", o->pkg->name, o->other->name,
+                      strs_phrase(s->arena, ways, "or", FEW)));
 }
 
 static struct reason describe_rule(struct solver *s, const struct origin *o)
@@ -107,13 +107,7 @@ static const char *versions_with(struct solver *s, const struct pkg *p,
         const struct version *version = i < p->picks.n ? &p->picks.at[i].release->version : NULL;
         bool can = false;
         EACH (def, variant->defs)
-            EACH (way, def->when) {
-                bool fits = version;
-                EACH (term, way->all.terms)
-                    fits = fits && (!recipe_is_subject(p->recipe, term) ||
-                                    versions_contain(term->versions, *version));
-                can |= fits;
-            }
+            can |= version && recipe_cond_allows(p->recipe, def->when, *version);
         if (can && version) {
             last = version->text;
             first = str_or(first, last);
@@ -151,13 +145,13 @@ static struct reason describe_variant(struct solver *s, const struct origin *o)
     }
     EACH (each, variant->defs)
         PUSH(a, parts,
-             str_fmt(a, "%s %s%s%s", each->kind == VARIANT_SET ? "any of" : "one of",
+             str_fmt(a, "%s %s%s%s", each->kind == VARIANT_SET ? "any of" : "just one of",
                      each->free_text ? "the values that specs name"
                                      : strs_phrase(a, each->values, "and", 2 * FEW),
                      variant->defs.n > 1 && each->when.n ? " when " : "",
                      variant->defs.n > 1 ? cond_text(a, each->when, NULL) : ""));
     return at(s, def->loc,
-              str_fmt(a, "%s's %s is %s", name, variant->name, strs_join(a, parts, "; ")));
+              str_fmt(a, "%s's %s takes %s", name, variant->name, strs_join(a, parts, "; ")));
 }
 
 static struct reason describe_language(struct solver *s, const struct origin *o)
@@ -258,6 +252,8 @@ struct reason describe_origin(struct solver *s, const struct origin *o)
         return at(s, NO_LOC,
                   str_fmt(a, "%s is provided only by %s", name,
                           strs_phrase(a, arc_names(s, o->pkg->arcs, false), "and", FEW)));
+    case ORIGIN_ONE_PROVIDER:
+        return at(s, NO_LOC, str_fmt(a, "a graph has only one provider of %s", name));
     case ORIGIN_VARIANT_WHEN:
     case ORIGIN_VARIANT_VALUES:
     case ORIGIN_STICKY:

@@ -211,6 +211,8 @@ static reasons describe_facts(struct solver *s, struct core core, size_t most)
         if (o->kind == ORIGIN_REQUEST || repeats)
             continue;
         struct reason reason = describe_origin(s, o);
+        if (!reason.text)
+            continue;
         if (alike)
             reason.text = str_fmt(s->arena, "%s (and %zu like it)", reason.text, alike);
         add_once(s, &list, reason);

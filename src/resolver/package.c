@@ -125,7 +125,8 @@ static void encode_virtual(struct solver *s, struct pkg *v, strs providers)
     v->newcomer = new_var(s);
     CLAUSE(s, 0, NOT(v->newcomer), v->present);
     PUSH(s->arena, ons, v->newcomer);
-    logic_at_most_one(&s->logic, LIT_TRUE, ons, 0);
+    logic_at_most_one(&s->logic, LIT_TRUE, ons,
+                      origin_add(s, (struct origin){.kind = ORIGIN_ONE_PROVIDER, .pkg = v}));
     logic_at_least_one(&s->logic, v->present, ons,
                        origin_add(s, (struct origin){.kind = ORIGIN_PROVIDERS, .pkg = v}));
 }

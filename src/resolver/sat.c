@@ -85,6 +85,14 @@ size_t sat_decision_level(const struct sat *s, lit l)
     return sat_value(s, l) != SAT_UNSET && !var_of(s, l)->reason ? var_of(s, l)->level : 0;
 }
 
+bool sat_assigned_before(const struct sat *s, lit x, lit y)
+{
+    EACH (l, s->trail)
+        if (*l >> 1 == x >> 1 || *l >> 1 == y >> 1)
+            return *l >> 1 == x >> 1;
+    return false;
+}
+
 void sat_decide(struct sat *s, lit l)
 {
     PUSH(s->arena, s->levels, s->trail.n);
@@ -297,12 +305,26 @@ struct trace {
     struct sat_support found;
     lits pending;
     clauses unfolding;
+    uint32_t given; /* the mark of variables at which to stop */
 };
+
+static struct trace start_trace(struct sat *s)
+{
+    s->stamp += 2;
+    return (struct trace){.sat = s, .given = s->stamp - 1};
+}
+
+static lit true_side(const struct sat *s, lit l)
+{
+    return sat_value(s, l) == SAT_TRUE ? l : NOT(l);
+}
 
 static void trace_literal(struct trace *t, lit l)
 {
     struct sat_var *v = var_of(t->sat, l);
-    if (v->seen != t->sat->stamp)
+    if (v->seen == t->given)
+        PUSH(t->sat->arena, t->found.given, true_side(t->sat, l));
+    else if (v->seen != t->sat->stamp)
         PUSH(t->sat->arena, t->pending, l);
     v->seen = t->sat->stamp;
 }
@@ -338,28 +360,24 @@ static struct sat_support finish_trace(struct trace *t)
         if (v->reason)
             trace_clause(t, v->reason);
         else if (v->level)
-            PUSH(t->sat->arena, t->found.decisions, sat_value(t->sat, l) == SAT_TRUE ? l : NOT(l));
+            PUSH(t->sat->arena, t->found.decisions, true_side(t->sat, l));
     }
     return t->found;
 }
 
 struct sat_support sat_explain_refutation(struct sat *s)
 {
-    struct trace t = {.sat = s};
-    s->stamp++;
+    struct trace t = start_trace(s);
     trace_clause(&t, s->refutation);
     return finish_trace(&t);
 }
 
 struct sat_support sat_explain(struct sat *s, lit l, lits given)
 {
-    struct trace t = {.sat = s};
-    s->stamp++;
-    trace_literal(&t, l);
+    struct trace t = start_trace(s);
     EACH (each, given)
-        if (*each >> 1 != l >> 1) {
-            var_of(s, *each)->seen = s->stamp;
-            PUSH(s->arena, t.found.given, *each);
-        }
+        if (*each >> 1 != l >> 1)
+            var_of(s, *each)->seen = t.given;
+    trace_literal(&t, l);
     return finish_trace(&t);
 }

@@ -71,6 +71,8 @@ static inline size_t sat_level(const struct sat *s)
 
 /* The level that `l` or its negation opened as a decision, or 0 if it is not one. */
 size_t sat_decision_level(const struct sat *s, lit l);
+/* Both must have a value. */
+bool sat_assigned_before(const struct sat *s, lit x, lit y);
 void sat_decide(struct sat *s, lit l);
 void sat_backtrack(struct sat *s, size_t level);
 /* Propagates, learning from each conflict and jumping back. False if there is no solution. */

@@ -23,6 +23,7 @@ enum origin_kind {
     ORIGIN_REQUIRES,       /* what: struct rule */
     ORIGIN_PROVIDES,       /* what: the virtual's name */
     ORIGIN_PROVIDERS,      /* pkg: the virtual */
+    ORIGIN_ONE_PROVIDER,   /* pkg: the virtual */
     ORIGIN_VARIANT_WHEN,   /* what: struct slot */
     ORIGIN_VARIANT_VALUES, /* what: struct slot */
     ORIGIN_STICKY,         /* what: struct slot */
@@ -92,6 +93,7 @@ struct slot {
     options options;
     lit unnamed;    /* free text: a value that the index has not heard of */
     bool contested; /* a dependency sets it to something other than its default */
+    bool stated;    /* the request or the configuration sets it */
     bool sticky_encoded;
 };
 
@@ -312,6 +314,7 @@ struct core {
 struct core core_minimise(struct solver *s, struct sat_support support, lit assumed);
 /* At most `most` reasons for a core. */
 reasons describe_core(struct solver *s, struct core core, size_t most);
+/* The text is NULL for a fact that is not worth a line. */
 struct reason describe_origin(struct solver *s, const struct origin *origin);
 const char *describe_copy(struct solver *s, const struct node *node);
 struct core explain_failure(struct solver *s);

@@ -95,8 +95,12 @@ static void name_values(struct solver *s, struct pkg *p)
         any_free |= has_free_text(slot);
     struct spec terms = terms_about(s, p, true);
     EACH (term, terms.terms)
-        EACH (setting, term->settings)
+        EACH (setting, term->settings) {
             name_value(s, p, setting);
+            struct slot *slot = slot_find(p, setting->key);
+            if (slot && (!setting->propagate || str_eq(term->name, p->name)))
+                slot->stated = true;
+        }
     if (any_free)
         recipe_each_term(p->recipe, name_own_values, &(struct own_terms){s, p});
     name_indexed_values(s, p, p->name, any_free);

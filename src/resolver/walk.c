@@ -142,22 +142,31 @@ static bool choose_flags(struct solver *s, const struct pkg *p)
     return false;
 }
 
+static bool has_member(const struct solver *s, const struct slot *slot)
+{
+    EACH (option, slot->options)
+        if (is_true(s, option->on))
+            return true;
+    return false;
+}
+
 static bool choose_variant(struct solver *s, struct pkg *p, struct slot *slot)
 {
     const struct variant_def *def = slot_def(s, slot);
     if (!def)
         return false;
-    bool departs = false, any = false;
+    bool departs = false;
+    /* Otherwise there would be no way to ask for a set without one of its defaults. */
+    bool replaced = def->kind == VARIANT_SET && slot->stated && has_member(s, slot);
     EACH (option, slot->options) {
-        bool wanted = strs_has(def->defaults, option->value);
+        bool wanted = !replaced && strs_has(def->defaults, option->value);
         if (wanted && want_option(s, p, slot, option, true))
             return true;
         departs |= wanted ? is_false(s, option->on) : is_true(s, option->on);
-        any |= is_true(s, option->on);
     }
     if (departs && def->sticky && encode_sticky(s, p, slot))
         return true;
-    bool needs_one = def->kind == VARIANT_SINGLE && !any;
+    bool needs_one = def->kind == VARIANT_SINGLE && !has_member(s, slot);
     s->leaned |= needs_one && def->free_text;
     /* A set that cannot stay as it is gains its earliest members, as the later are turned down. */
     for (size_t i = 0; i < slot->options.n; i++)

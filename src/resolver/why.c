@@ -6,7 +6,7 @@ enum { MOST_REASONS = 8, MOST_RIVALS = 5, MOST_VERSIONS = 40, FEW = 4 };
 
 struct account {
     struct solver *solver;
-    lits given; /* which packages are in the graph is taken as known */
+    lits given; /* that the walk reached a package needs no account */
     why_parts parts;
 };
 
@@ -158,6 +158,19 @@ static void account_for_version(struct account *acc, const struct pkg *p)
     }
 }
 
+/* What was wanted of a variant and refused, or else the absence of a value that was forced. */
+static lit departure(const struct solver *s, const struct slot *slot, const struct variant_def *def)
+{
+    EACH (option, slot->options)
+        if (is_false(s, default_lit(def, option)) && strs_has(def->defaults, option->value) &&
+            !sat_decision_level(&s->logic.sat, option->on))
+            return option->on;
+    EACH (option, slot->options)
+        if (is_true(s, option->on) && !sat_decision_level(&s->logic.sat, option->on))
+            return NOT(option->on);
+    return LIT_TRUE;
+}
+
 static void account_for_variants(struct account *acc, const struct pkg *p)
 {
     struct solver *s = acc->solver;
@@ -171,15 +184,10 @@ static void account_for_variants(struct account *acc, const struct pkg *p)
         struct setting actual = choice_setting(a, choice);
         struct setting usual =
             choice_setting(a, &(struct choice){slot->name, def->kind, def->defaults});
-        lit denied = LIT_TRUE;
-        EACH (option, slot->options)
-            if (is_false(s, default_lit(def, option)) &&
-                (denied == LIT_TRUE || default_lit(def, option) == option->on))
-                denied = default_lit(def, option);
         say(acc, "variant",
             str_fmt(a, "%s, and not the default %s", setting_text(a, &actual),
                     setting_text(a, &usual)),
-            why_not(acc, denied));
+            why_not(acc, departure(s, slot, def)));
     }
     if (p->node->variants.n)
         say(acc, "variant",
@@ -198,10 +206,19 @@ static void account_for_compiler(struct account *acc, const struct pkg *p)
             why_not(acc, p->compilers[0]));
 }
 
+/* A package that `^x` forced in, ahead of the edge to it, is a cause and has to be traced. */
+static bool came_by_walk(const struct solver *s, const struct pkg *p)
+{
+    const struct arc *arc = p->parent ? arc_find(p->parent, p) : NULL;
+    return !arc || sat_assigned_before(&s->logic.sat, arc->on, p->present);
+}
+
 why_parts explain_choice(struct solver *s, struct pkg *p)
 {
     struct account acc = {.solver = s};
     EACH (each, s->queue) {
+        if (!came_by_walk(s, *each))
+            continue;
         PUSH(s->arena, acc.given, (*each)->present);
         if (*each != p && !(*each)->virtual && is_true(s, (*each)->built))
             PUSH(s->arena, acc.given, (*each)->built);

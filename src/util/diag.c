@@ -55,9 +55,11 @@ const char *diag_line(const struct diag *d)
 
 void diag_offer(struct diag *d, const char *word, strs known, const char *noun)
 {
-    const char *nearest = suggest_nearest(word, known);
-    if (nearest)
-        diag_hint(d, "did you mean `%s`?", nearest);
+    strs nearest = suggest_nearest(d->arena, word, known);
+    EACH (each, nearest)
+        *each = str_fmt(d->arena, "`%s`", *each);
+    if (nearest.n)
+        diag_hint(d, "did you mean %s?", strs_phrase(d->arena, nearest, "or", 4));
     else if (noun && known.n)
         diag_hint(d, "%s: %s", noun, strs_phrase(d->arena, known, "and", 24));
 }

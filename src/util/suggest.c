@@ -35,19 +35,20 @@ static size_t distance(const char *x, size_t n, const char *y, size_t m)
     return rows[n % 3][m];
 }
 
-const char *suggest_nearest(const char *word, strs known)
+strs suggest_nearest(struct arena *a, const char *word, strs known)
 {
-    size_t n = strlen(word), bound = n < 2 ? 1 : n < 6 ? 2 : n < 10 ? 3 : 4;
-    const char *nearest = NULL;
+    size_t n = strlen(word), most = n < 2 ? 0 : n < 6 ? 1 : n < 10 ? 2 : 3;
+    strs nearest = {0};
     EACH (candidate, known) {
         size_t m = strlen(*candidate);
-        if (n > LONGEST || m > LONGEST || (n > m ? n - m : m - n) >= bound)
+        if (n > LONGEST || m > LONGEST || (n > m ? n - m : m - n) > most)
             continue;
         size_t edits = distance(word, n, *candidate, m);
-        if (edits < bound) {
-            bound = edits;
-            nearest = *candidate;
-        }
+        if (edits < most)
+            nearest.n = 0;
+        most = least(most, edits);
+        if (edits == most)
+            strs_add_once(a, &nearest, *candidate);
     }
     return nearest;
 }

@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-/* The first of the closest of `known`, or NULL if none is close. */
-const char *suggest_nearest(const char *word, strs known);
+/* The closest of `known`: several if they tie, and none if none is close. */
+strs suggest_nearest(struct arena *a, const char *word, strs known);
 
 #endif

@@ -1,0 +1,156 @@
+"""The command line, the installed program and the manual."""
+
+import os
+import pty
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import HPCPKG, TOP, Site, script
+
+VARIANTS = {
+    "verbs": {"default": True},
+    "root": {"default": True},
+    "fabrics": {"values": ["ucx", "ofi"], "multi": True, "default": []},
+    "cross": {"values": "any", "default": "none"},
+}
+
+
+@pytest.fixture
+def net(site):
+    site.recipe("dep", versions=["1", "2"])
+    site.recipe("net", summary="A network", variants=VARIANTS, depends=["dep"])
+    return site
+
+
+def test_a_spec_means_the_same_as_one_word_or_many(net):
+    whole = net.json("spec", "net -verbs fabrics=ucx cflags='-g -O' ^dep@1")
+    assert whole == net.json("spec", "net", "-verbs", "fabrics=ucx", "cflags=-g -O", "^dep@1")
+    assert whole["nodes"][0]["variants"]["verbs"] is False
+    assert whole["nodes"][0]["flags"] == {"cflags": ["-g", "-O"]}
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_printed_spec_can_be_pasted(net, shell):
+    request = ["net~root", "fabrics=ucx,ofi", "cross=a b", "cflags=-O2 -DX=\"y z\""]
+    root = net.json("install", *request)["roots"][0]
+    printed = net.run("find", "net").stdout.split(maxsplit=1)[1]
+    command = " ".join(net.argv("spec", "--fresh", "--json")) + " " + printed
+    assert root in subprocess.check_output([shell, "-c", command], env=net.env, text=True)
+
+
+@pytest.mark.parametrize("words, message", [
+    ("spec nte", "did you mean `net`?"),
+    ("spec net+vrebs", "did you mean `verbs`?"),
+    ("spec net fabrics=ofo", "did you mean `ofi`?"),
+    ("spec net+verbs-root", "did you mean `+verbs~root`?"),
+    ("spec net-verbs", "did you mean `net~verbs`?"),
+    ("spec net fabrics=ucx+verbs", "did you mean `net+verbs fabrics=ucx`?"),
+    ("spec net cross=x~verbs", "did you mean `net~verbs cross=x`?"),
+    ("spec net+ucx", "did you mean `fabrics=ucx`?"),
+    ("spec net-1.13.1", "did you mean `net@1.13.1`?"),
+    ("spec net==1.13.1", "did you mean `net@1.13.1`?"),
+    ("spec net/1.13.1", "did you mean `net@1.13.1`?"),
+    ("spec net /home/user", "home folder"),
+    ("spec net ^dpe", "did you mean `dep`?"),
+    ("instal net", "did you mean `install`?"),
+    ("mirror", "is followed by create or add"),
+    ("install net --dryrun", "did you mean `--dry-run`?"),
+    ("install net -j many", "-j takes a number"),
+    ("install -verbs net", "after its package"),
+    ("find --fresh", "has no option --fresh"),
+    ("install", "takes SPEC..."),
+    ("location nte", "did you mean `net`?"),
+])
+def test_a_slip_gets_its_likely_meaning(net, words, message):
+    result = net.run(*words.split(), status=2)
+    assert message in result.stderr and result.stdout == ""
+
+
+def test_list_info_and_graph(net):
+    assert net.run("list").stdout == "dep\nnet                  A network\n"
+    assert net.json("list", "N*") == {"packages": [{"name": "net", "summary": "A network"}]}
+    assert [v["version"] for v in net.json("info", "dep")["versions"]] == ["2", "1"]
+    assert re.search(r"fabrics=none +any of ucx, ofi", net.run("info", "net").stdout)
+    assert net.run("graph", "net").stdout == "net@1.0\n`- dep@2 [build,link]\n"
+    assert '"net" -> "dep" [label="build,link"];' in net.run("graph", "--dot", "net").stdout
+
+
+def test_the_root_comes_from_the_environment_or_the_home_folder(net):
+    argv = [HPCPKG, "--config", net.path / "config.yaml", "install", "dep"]
+    subprocess.run(argv, env=net.env, check=True, capture_output=True)
+    subprocess.run(argv, env={**net.env, "HPCPKG_ROOT": "here"}, cwd=net.path, capture_output=True)
+    assert len(list(net.path.glob(".local/share/hpcpkg/opt/dep-2-*"))) == 1
+    assert len(list(net.path.glob("here/opt/dep-2-*"))) == 1
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_live_progress(site, server, no_color):
+    gate = site.path / "gate"
+    site.package("a", {"f": ""}, server, build=script(
+        f'until [ -e {gate} ]; do sleep 0.01; done; touch "$PREFIX/f"'))
+    site.env.update(TERM="xterm", NO_COLOR=no_color)
+    master, slave = pty.openpty()
+    process = site.start("install", "a", stderr=slave)
+    os.close(slave)
+    screen = ""
+    while "module load" not in screen:
+        screen += os.read(master, 4096).decode()
+        if re.search(r"a@1\.0  build  0:0\d", screen):
+            gate.touch()
+    process.communicate()
+    os.close(master)
+    assert re.search(r"a@1\.0  \d+ B", screen) and "\033[1A\033[J" in screen
+    assert ("\033[32m" in screen) == (not no_color)
+
+
+def test_the_installed_program_works_outside_the_checkout_and_without_root():
+    with tempfile.TemporaryDirectory() as folder:
+        site, build = Site(Path(folder)), os.path.relpath(Path(HPCPKG).parent, TOP)
+        subprocess.run(
+            ["make", "-s", "-C", TOP, "install", f"BUILD={build}", "PREFIX=/opt/x",
+             f"DESTDIR={folder}"], check=True, env={"PATH": os.environ["PATH"]},
+        )
+        site.configure(repos=["repo", "builtin"])
+        site.package("a", {"Makefile": "install:\n\tinstall -D /bin/true $(PREFIX)/bin/a\n"},
+                     languages=["c"], build={"system": "make"})
+        user = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
+        if user:
+            shutil.chown(folder, 65534)
+
+        def run(*words):
+            argv = [f"{folder}/opt/x/bin/hpcpkg", *site.argv(*words)[1:]]
+            return subprocess.check_output(argv, env=site.env, cwd="/", text=True, **user)
+
+        assert f"{folder}/opt/x/share/hpcpkg/recipes/ucx/recipe.yaml" in run("info", "ucx")
+        run("install", "a")
+        assert site.shell("module load a; a; echo $A_DIR") == run("location", "a")
+
+
+def test_the_command_reference_is_current(site):
+    assert site.run("help", "--markdown").stdout == (TOP / "docs/commands.md").read_text()
+
+
+def test_every_command_has_help_and_its_examples_parse(site):
+    overview = site.run("--help").stdout
+    for name in re.findall(r"^## (.+)", site.run("help", "--markdown").stdout, re.M):
+        text = site.run(*name.split(), "--help").stdout
+        assert f"  {name} " in overview and f"\n  hpcpkg {name}" in text
+        assert max(map(len, (text + overview).splitlines())) < 80
+
+
+def test_the_manuals_examples_work(site):
+    recipe = re.search(r"```yaml\n(.*?)```", (TOP / "docs/recipes.md").read_text(), re.S)[1]
+    site.write("hello", recipe)
+    site.configure(repos=["repo", "builtin"])
+    site.run("lint", "hello")
+    assert "--disable-static --with-numa=/" in site.run("install", "--dry-run", "hello").stdout
+    config = re.search(r"```yaml\n(.*?)```", (TOP / "docs/configuration.md").read_text(), re.S)[1]
+    (site.path / "site-recipes").mkdir()
+    (site.path / "config.yaml").write_text(config)
+    nodes = site.nodes("ucx")
+    assert nodes["ucx"]["variants"]["thread_multiple"] and nodes["rdma-core"]["prefix"] == "/usr"

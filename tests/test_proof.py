@@ -1,0 +1,124 @@
+"""Checks, the link audit and smoke tests."""
+
+import subprocess
+
+import pytest
+
+from support import TOUCH, script
+
+LIBRARY = "echo 'int f(void) {{ return 1; }}' | $CC -xc -shared -fPIC -Wl,-soname,{0} -o {1}/{0} -"
+USER = "echo 'int f(void); int main(void) {{ return !f(); }}' | $CC -xc -o {0} - -xnone {1}"
+
+
+def library(site, name="libf.so"):
+    site.recipe("dep", build=script('mkdir "$PREFIX/lib"', LIBRARY.format(name, "$PREFIX/lib")))
+
+
+@pytest.mark.parametrize("check, message", [
+    ({"file": "lib/libverbs.so*"}, "there is no such file"),
+    ({"file": "dangling"}, "there is no such file"),
+    ({"no_file": "**/inf?"}, "bin/info"),
+    ({"file": "bin/info", "expect": "^HAVE"}, "nothing matches `^HAVE`"),
+    ({"run": ["${prefix}/bin/info"], "expect": "HAVE_IB +1"}, "| HAVE_IB 0"),
+    ({"run": ["info"], "reject": "IB 0"}, "it has `IB 0`"),
+    ({"run": "info; exit 4", "expect": "HAVE_IB"}, "exited with status 4"),
+])
+def test_a_feature_that_is_missing_fails_the_install(site, check, message):
+    build = script(
+        'cd "$PREFIX"; mkdir bin; ln -s nowhere dangling',
+        r'printf "#!/bin/sh\necho HAVE_IB 0\n" > "$PREFIX/bin/info"; chmod +x "$PREFIX/bin/info"',
+    )
+    site.recipe("a", variants={"verbs": {"default": True}}, build=build,
+                checks=[{**check, "when": "+verbs"}])
+    error = site.fails(1, "install", "a")
+    assert "check failed" in error and "a+verbs needs that" in error and message in error
+    site.assert_absent("a")
+    assert site.built("a~verbs") == ["a"]
+
+
+def test_a_plugin_without_an_rpath_fails_the_audit(site):
+    library(site)
+    plugin = USER.format('"$PREFIX/lib/a/plugin.so"', "-shared -fPIC {} -lf")
+    for flags, status in (('-L"$HPCPKG_DEP_DEP/lib"', 1), ("$LDFLAGS", 0)):
+        site.recipe("a", depends=["dep"], build=script(
+            'mkdir -p "$PREFIX/lib/a"', plugin.replace("{}", flags)))
+        error = site.fails(status, "install", "a")
+        assert ("lib/a/plugin.so needs libf.so, which is not found" in error) == bool(status)
+        assert site.installed("a") == ["a"][status:]
+
+
+def test_a_library_from_the_build_folder_fails_the_audit(site):
+    site.recipe("a", build=script(
+        LIBRARY.format("libf.so", "."), USER.format('"$PREFIX/app"', '-L. -lf -Wl,-rpath,"$PWD"')))
+    assert "app needs libf.so, which comes from the build folder" in site.fails(1, "install", "a")
+    site.assert_absent("a")
+
+
+@pytest.mark.parametrize("ours", ["libm.so.6", "libm.so.7"])
+def test_a_host_copy_of_what_we_built_fails_the_audit(site, ours):
+    library(site, ours)
+    link = "echo 'int main(void) {}' | $CC -xc -o \"$PREFIX/app\" - -Wl,--no-as-needed -lm"
+    site.recipe("a", depends=["dep"], build=script(link))
+    error = site.fails(1, "install", "a")
+    assert "app needs libm.so.6, which comes from /" in error and "not from dep@1.0" in error
+    site.recipe("a", build=script(link))
+    assert site.built("a") == ["a"]
+
+
+def test_an_external_that_hides_what_we_built_fails_the_audit(site):
+    ext = site.path / "ext/lib"
+    ext.mkdir(parents=True)
+    subprocess.run(LIBRARY.format("libf.so", ext).replace("$CC", "cc"), shell=True, check=True)
+    site.configure(packages={"other": {"externals": [{"spec": "other@1", "prefix": "ext"}]}})
+    site.recipe("other")
+    library(site)
+    site.recipe("a", depends=["dep", "other"], build=script(
+        USER.format('"$PREFIX/app"', f"-Wl,-rpath,{ext} $LDFLAGS -lf")))
+    assert f"comes from {ext}/libf.so, and not from dep@1.0" in site.fails(1, "install", "a")
+
+
+def test_linking_a_build_dependency_fails_the_audit(site):
+    library(site)
+    flags = '-L"$HPCPKG_DEP_DEP/lib" -Wl,-rpath,"$HPCPKG_DEP_DEP/lib" -lf'
+    site.recipe("a", depends=[{"spec": "dep", "type": "build"}],
+                build=script(USER.format('"$PREFIX/app"', flags)))
+    assert "is not a link or run dependency" in site.fails(1, "install", "a")
+
+
+def test_origin_and_a_drivers_library_pass_the_audit(site):
+    site.recipe("a", audit={"loaded_at_run_time": ["libdriver.so*"]}, build=script(
+        'mkdir "$PREFIX/private"',
+        LIBRARY.format("libf.so", '"$PREFIX/private"'),
+        LIBRARY.format("libdriver.so", "."),
+        USER.format('"$PREFIX/app"', "-L\"$PREFIX/private\" -lf '-Wl,-rpath,$ORIGIN/private'"),
+        USER.format('"$PREFIX/gpu"', "-L. -ldriver"),
+    ))
+    site.run("install", "a")
+    assert "the libraries of 3 ELF files are as planned" in site.run("log", "a").stdout
+
+
+def test_smoke_tests_compile_against_the_install_and_match_output(site):
+    site.write("dep", "int f(void); int main(void) { return !f(); }", "tests/use.c")
+    site.recipe("helper", build=script('install -D /bin/echo "$PREFIX/bin/helper"'))
+    site.recipe(
+        "dep", build=script('mkdir "$PREFIX/lib"', LIBRARY.format("libf.so", "$PREFIX/lib")),
+        env={"run": [{"set": "MODE", "value": "fast"}]},
+        tests=[
+            {"name": "links", "run": "$CC use.c $LDFLAGS -lf; ./a.out; echo $MODE",
+             "expect": "^fast$"},
+            {"name": "helped", "with": "helper", "run": ["helper", "no"], "expect": "yes"},
+        ],
+    )
+    site.run("install", "dep")
+    assert [t["outcome"] for t in site.json("test", "dep")["tests"]] == ["passed", "skipped"]
+    site.run("install", "helper")
+    error = site.fails(1, "test", "dep")
+    assert "helped: nothing matches `yes`" in error and "1 passed, 1 failed" in error
+
+
+def test_a_recipe_without_tests_has_its_checks_run_again(site):
+    site.recipe("a", build=TOUCH, checks=[{"file": "file"}])
+    site.run("install", "a")
+    assert "1 passed" in site.run("test", "a").stderr
+    (site.prefix("a") / "file").unlink()
+    assert "there is no such file" in site.fails(1, "test", "a")

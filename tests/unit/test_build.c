@@ -1,0 +1,69 @@
+#include "unit.h"
+
+#include "build/elf.h"
+#include "build/log_scan.h"
+#include "graph/target.h"
+#include "util/fs.h"
+
+static void this_program_needs_libc(void **state)
+{
+    struct elf_info info = {0};
+    (void)state;
+    assert_true(elf_read(A, "/proc/self/exe", &info));
+    assert_true(strs_has(info.needed, "libc.so.6"));
+    assert_false(elf_read(A, "/etc/passwd", &info));
+}
+
+/* Under the sanitizers, any read outside the bytes ends the run. */
+static void a_damaged_elf_file_is_read_within_its_bounds(void **state)
+{
+    struct buf file = {.arena = A};
+    uint64_t seed = 3;
+    size_t accepted = 0;
+    (void)state;
+    assert_true(fs_read("/bin/true", 64 << 20, &file, &(struct diag){.arena = A}));
+    for (int round = 0; round < 2000; round++) {
+        struct arena scratch = {0};
+        struct elf_info info;
+        size_t size = round % 2 ? file.n : random_below(&seed, (uint32_t)file.n);
+        char *bytes = memcpy(arena_alloc(&scratch, size), file.bytes, size);
+        for (int i = 0; i < 8 && size > 1024; i++)
+            bytes[16 + random_below(&seed, 1000)] = (char)random_below(&seed, 256);
+        accepted += elf_parse(&scratch, bytes, size, &info);
+        arena_free(&scratch);
+    }
+    assert_in_range(accepted, 1000, 1999);
+}
+
+static void the_first_real_errors_are_picked_from_a_log(void **state)
+{
+    const char *log =
+        "checking for error: no\ngcc -Werror -c a.c\na.c:1: warning: error: is a word\n"
+        "a.c:3:1: error: no x\n    3 | x\nmake[1]: Leaving directory\nmake: *** [all] Error 2\n";
+    (void)state;
+    assert_string_equal(strs_join(A, log_first_errors(A, log), "/"),
+                        "a.c:3:1: error: no x/    3 | x/make: *** [all] Error 2");
+    assert_string_equal(strs_join(A, log_first_errors(A, "one\n\033[2Jtwo\n"), "/"), "one/ [2Jtwo");
+}
+
+static void targets_have_families_and_levels(void **state)
+{
+    (void)state;
+    assert_true(target_matches("x86_64_v3", "x86_64", "x86_64:"));
+    assert_true(target_matches("zen2", "x86_64", "x86_64:"));
+    assert_true(target_matches("x86_64_v2", "x86_64", ":x86_64_v3"));
+    assert_false(target_matches("x86_64_v3", "x86_64", "x86_64"));
+    assert_false(target_matches("x86_64", "x86_64", "x86_64_v2:"));
+    assert_false(target_matches("aarch64", "aarch64", "x86_64:"));
+    assert_string_equal(target_flag(A, "x86_64_v3", "x86_64"), "-march=x86-64-v3");
+    assert_string_equal(target_flag(A, "neoverse_n1", "aarch64"), "-mcpu=neoverse-n1");
+    assert_null(target_flag(A, "x86_64", "x86_64"));
+}
+
+static const struct CMUnitTest TESTS[] = {
+    cmocka_unit_test(this_program_needs_libc),
+    cmocka_unit_test(a_damaged_elf_file_is_read_within_its_bounds),
+    cmocka_unit_test(the_first_real_errors_are_picked_from_a_log),
+    cmocka_unit_test(targets_have_families_and_levels),
+};
+const struct suite BUILD_SUITE = {TESTS, COUNT(TESTS)};
