@@ -24,6 +24,11 @@ build:
     # Keep Tcl's folder, which is usually /usr/lib, and the build folder out of the RPATH.
     - {edit: ibdm/ibdm/Makefile.in, match: '-Wl,-rpath -Wl,\$\(TCL_PREFIX\)/lib', replace: ""}
     - {edit: ibdm/ibdm/Makefile.in, match: "^(ibdmsh_LDADD =) -libdmcom", replace: '\1 libibdmcom.la'}
+    - {edit: ibdm/ibdm/Makefile.in, match: "^(ibdmsh_LDFLAGS =) -static", replace: '\1'}
+    # These return nothing although declared to, which crashes once optimised.
+    - edit: "ibdm/ibdm/*.cpp"
+      match: "int\n(CrdLoopCleanup|cleanUpNodeMarkings|cleanupFdbForwardPortLidTables|TopoMatchSpecNodesByAdjacentNode)"
+      replace: "void\n\\1"
   args:
     - --disable-static
     - "--with-osm=${deps.opensm.prefix}"
@@ -38,6 +43,7 @@ build:
 
 checks:
   - {file: bin/ibdmchk}
+  - {run: 'readelf -d "$PREFIX/bin/ibdmsh"', expect: PATH, reject: '/\.libs'}
   - {file: "bin/ibdiag*", reject: none}
   - {run: "echo 'puts [info commands ibis_init]' | ibis", expect: ibis_init}
 
