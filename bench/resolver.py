@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from common import DATA, Program, generate_repo, unpack_corpus
 
@@ -45,7 +46,7 @@ def fill_store(program: Program, request: str, count: int) -> None:
     """Writes records without building: copies of the request's graph under other hashes."""
     answer = json.loads(program.run("spec", "--json", request).out)
     for copy in range(-(-count // len(answer["nodes"]))):
-        nodes: dict[str, dict[str, object]] = {}
+        nodes: dict[str, dict[str, Any]] = {}
         below: dict[str, list[str]] = {}
         for node in reversed(answer["nodes"]):
             name, new_hash = node["name"], f"{copy:04}{node['hash'][4:]}"
@@ -86,7 +87,7 @@ def main(binary: Path, work: Path) -> None:
     for count in (500, 5000):
         shutil.rmtree(program.root, ignore_errors=True)
         fill_store(program, request, count)
-        show_time(program, "spec", request, title=f"{count} installs of its graph: `spec {request}`")
+        show_time(program, "spec", request, title=f"{count} installs to reuse: `spec {request}`")
 
 
 if __name__ == "__main__":

@@ -155,7 +155,7 @@ def test_a_step_that_cannot_be_done_fails(site, step, message):
 def test_a_failed_build_shows_phase_error_and_log_and_leaves_nothing(site):
     noise = "\t@for i in $$(seq 200); do echo noise $$i; done\n"
     site.package("a", {
-        "Makefile": f"all:\n\ttouch $(PREFIX)/half\n{noise}\t$(CC) -c a.c || true\n{noise}\tfalse\n",
+        "Makefile": f"all:\n\ttouch $(PREFIX)/half\n{noise}\t-$(CC) -c a.c\n{noise}\tfalse\n",
         "a.c": "int x = nowhere;\n",
     }, build={"system": "make"})
     site.recipe("top", depends=["a"])

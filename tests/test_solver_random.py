@@ -65,7 +65,8 @@ def write_recipe(site, name, recipe, rng=None):
         "name": name,
         "versions": shuffled([str(v) for v in recipe["versions"]]),
         "variants": variants,
-        "depends": [{"spec": term_text(t), "when": condition_text(c)} for t, c in recipe["depends"]],
+        "depends": [{"spec": term_text(t), "when": condition_text(c)}
+                    for t, c in recipe["depends"]],
         "conflicts": shuffled([condition_text(c) for c in recipe["conflicts"]]),
         "provides": [{"spec": f"v@:{top}", "when": term_text(c)} for top, c in recipe["provides"]],
     }

@@ -173,6 +173,9 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
         d->message = str_fmt(a, "%s failed: %s", r.phase, d->message);
         diag_note(d, "log: %s", plan->log);
         diag_note(d, "build folder: %s", plan->build_dir);
+        diag_hint(
+            d,
+            "`hpcpkg build-env SPEC -- sh` enters the build, and `install --resume` takes it up again");
     }
     close(r.log_fd);
     return ok;

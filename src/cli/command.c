@@ -20,28 +20,17 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
     [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
+    [OPT_SYSFS] = {"sysfs", 0, "DIR", "look at this copy of /sys, such as a compute node's"},
     [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
 };
 
-const struct command *const COMMANDS[] = {&CMD_INSTALL,
-                                          &CMD_TEST,
-                                          &CMD_UNINSTALL,
-                                          &CMD_SPEC,
-                                          &CMD_WHY,
-                                          &CMD_GRAPH,
-                                          &CMD_LIST,
-                                          &CMD_INFO,
-                                          &CMD_FIND,
-                                          &CMD_LOCATION,
-                                          &CMD_LOG,
-                                          &CMD_FETCH,
-                                          &CMD_MIRROR_CREATE,
-                                          &CMD_MIRROR_ADD,
-                                          &CMD_MODULE_NAME,
-                                          &CMD_MODULE_REFRESH,
-                                          &CMD_LINT,
-                                          &CMD_HELP,
-                                          NULL};
+const struct command *const COMMANDS[] = {
+    &CMD_INSTALL,       &CMD_TEST,          &CMD_UNINSTALL,   &CMD_SPEC,
+    &CMD_WHY,           &CMD_GRAPH,         &CMD_LIST,        &CMD_INFO,
+    &CMD_FIND,          &CMD_LOCATION,      &CMD_LOG,         &CMD_FETCH,
+    &CMD_MIRROR_CREATE, &CMD_MIRROR_ADD,    &CMD_MODULE_NAME, &CMD_MODULE_REFRESH,
+    &CMD_DOCTOR,        &CMD_EXTERNAL_FIND, &CMD_LINT,        &CMD_CREATE,
+    &CMD_CHECKSUM,      &CMD_BUILD_ENV,     &CMD_HELP,        NULL};
 
 static size_t name_words(const struct command *command)
 {
@@ -163,8 +152,11 @@ bool command_line_parse(struct arena *a, strs argv, struct invocation *out, stru
     *out = (struct invocation){0};
     for (bool options = true; p.next < argv.n;) {
         const char *word = argv.at[p.next++];
+        const struct command *command = match_command(a, out->words);
         if (options && str_eq(word, "--"))
             options = false;
+        else if (!options && command && command->takes_command)
+            PUSH(a, out->command_words, word);
         else if (!options || word[0] != '-' || !word[1])
             PUSH(a, out->words, word);
         else if (!(word[1] == '-' ? parse_long(&p, word) : parse_short(&p, word)))
@@ -173,7 +165,7 @@ bool command_line_parse(struct arena *a, strs argv, struct invocation *out, stru
     if (!out->words.n || out->options[OPT_VERSION])
         return true;
     if (!command_find(a, out->words, &out->command, d))
-        return out->options[OPT_HELP] && out->words.n == 1 && !d->hints.n;
+        return out->options[OPT_HELP] && out->words.n == 1 && !d->hints.n; /* `mirror --help` */
     size_t used = name_words(out->command);
     out->words = (strs){out->words.at + used, out->words.n - used, out->words.n - used};
     return out->options[OPT_HELP] || check_usage(out, d);

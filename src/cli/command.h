@@ -23,6 +23,7 @@ enum option_id {
     OPT_DEPENDENTS,
     OPT_ALL,
     OPT_DOT,
+    OPT_SYSFS,
     OPT_MARKDOWN,
     OPT_COUNT
 };
@@ -51,6 +52,7 @@ struct command {
     unsigned options;
     size_t least, most;  /* arguments; 0 for `most` is any number */
     size_t before_specs; /* arguments that are not specs */
+    bool takes_command;  /* what follows `--` is a command to run */
     enum command_needs needs;
     bool (*run)(struct session *s);
 };
@@ -62,6 +64,7 @@ struct invocation {
     const struct command *command;  /* NULL if there was none */
     const char *options[OPT_COUNT]; /* NULL if not given; empty for one that takes no value */
     strs words;
+    strs command_words;
 };
 
 bool command_line_parse(struct arena *a, strs argv, struct invocation *out, struct diag *d);
@@ -73,6 +76,7 @@ void help_command(struct arena *a, const struct command *command);
 
 extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
     CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
-    CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_LINT, CMD_HELP;
+    CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_DOCTOR, CMD_EXTERNAL_FIND, CMD_CREATE,
+    CMD_CHECKSUM, CMD_BUILD_ENV, CMD_LINT, CMD_HELP;
 
 #endif

@@ -19,10 +19,8 @@ void print_plan(struct arena *a, const struct plan *plan)
         print_line("source", str_fmt(a, "sha256 %s", node->source.sha256));
     EACH (url, node->source.urls)
         print_line("source", *url);
-    EACH (line, plan->env) {
-        int name = (int)strcspn(*line, "=") + 1;
-        print_line("env", str_fmt(a, "%.*s%s", name, *line, str_shell_word(a, *line + name)));
-    }
+    EACH (line, plan->env)
+        print_line("env", env_assignment(a, *line));
     EACH (action, plan->actions) {
         if (!str_eq(dir, action->dir))
             print_line(action->phase, strs_shell_line(a, STRS(a, "cd", action->dir)));
@@ -35,12 +33,9 @@ void print_plan(struct arena *a, const struct plan *plan)
 
 json_t *plan_to_json(struct arena *a, const struct plan *plan)
 {
-    json_t *object = json_object(), *env = json_object(), *actions = json_array();
+    json_t *object = json_object(), *actions = json_array();
     strs kinds = str_split(a, STEP_NAMES, " "), check_texts = {0};
-    EACH (line, plan->env) {
-        size_t name = strcspn(*line, "=");
-        json_put(env, str_ndup(a, *line, name), *line + name + 1);
-    }
+
     EACH (action, plan->actions) {
         const struct step *step = &action->step;
         json_t *item = json_object();
@@ -60,7 +55,7 @@ json_t *plan_to_json(struct arena *a, const struct plan *plan)
         PUSH(a, check_texts, check_text(a, check));
     json_put(object, "name", plan->node->name);
     json_put(object, "hash", plan->node->hash);
-    json_object_set_new(object, "env", env);
+    json_object_set_new(object, "env", env_to_json(a, plan->env));
     json_object_set_new(object, "steps", actions);
     json_object_set_new(object, "checks", json_texts(check_texts));
     return object;

@@ -57,6 +57,22 @@ void print_status(struct arena *a, const char *verb, const char *format, ...)
     fprintf(stderr, "%s %s\n", styled(a, stderr, STYLE_GREEN, str_fmt(a, "%11s", verb)), text);
 }
 
+const char *env_assignment(struct arena *a, const char *line)
+{
+    int name = (int)strcspn(line, "=") + 1;
+    return str_fmt(a, "%.*s%s", name, line, str_shell_word(a, line + name));
+}
+
+json_t *env_to_json(struct arena *a, strs env)
+{
+    json_t *object = json_object();
+    EACH (line, env) {
+        size_t name = strcspn(*line, "=");
+        json_put(object, str_ndup(a, *line, name), *line + name + 1);
+    }
+    return object;
+}
+
 const char *seconds_text(struct arena *a, double seconds)
 {
     long whole = (long)seconds;
@@ -73,5 +89,7 @@ const char *bytes_text(struct arena *a, double bytes)
         return str_fmt(a, "%.0f B", bytes);
     if (bytes < 1024 * 1024)
         return str_fmt(a, "%.0f KiB", bytes / 1024);
-    return str_fmt(a, "%.1f MiB", bytes / (1024 * 1024));
+    if (bytes < 1024 * 1024 * 1024)
+        return str_fmt(a, "%.1f MiB", bytes / (1024 * 1024));
+    return str_fmt(a, "%.1f GiB", bytes / (1024 * 1024 * 1024));
 }

@@ -30,6 +30,10 @@ void print_warnings(struct diag *d);
 /* A line of progress: a verb, right-aligned, and the rest. */
 void print_status(struct arena *a, const char *verb, const char *format, ...) PRINTF_LIKE(3);
 
+/* A NAME=value line as a shell would take it, and a list of them as an object. */
+const char *env_assignment(struct arena *a, const char *line);
+json_t *env_to_json(struct arena *a, strs env);
+
 const char *seconds_text(struct arena *a, double seconds);
 const char *bytes_text(struct arena *a, double bytes);
 

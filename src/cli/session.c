@@ -138,6 +138,24 @@ bool session_installer(struct session *s, struct observer observer, struct insta
     return true;
 }
 
+recipes session_recipes(struct session *s)
+{
+    strs names = repos_names(s->arena, &s->repos), known = host_compiler_names(&s->host);
+    recipes all = {0};
+    EACH (name, known)
+        strs_add_once(s->arena, &names, *name);
+    strs_sort(names);
+    EACH (name, names) {
+        struct diag d = {.arena = s->arena};
+        const struct recipe *recipe = host_compiler_recipe(&s->host, *name);
+        if (!recipe && !repos_find(&s->repos, *name, &recipe, &d))
+            diag_warn(s->diag, "the recipe for %s is left out: %s", *name, diag_line(&d));
+        else if (recipe)
+            PUSH(s->arena, all, recipe);
+    }
+    return all;
+}
+
 nodes session_matches(struct session *s, const struct spec *query, bool broken)
 {
     size_t roots = 0;

@@ -34,6 +34,10 @@ struct world session_world(struct session *s);
 bool session_resolve(struct session *s, struct graph *out);
 bool session_installer(struct session *s, struct observer observer, struct installer *out);
 
+typedef VEC(const struct recipe *) recipes;
+/* Every recipe that loads, by name, and those of the compilers. */
+recipes session_recipes(struct session *s);
+
 /* The installs that fit a query. With `broken`, also those that are no longer whole. */
 nodes session_matches(struct session *s, const struct spec *query, bool broken);
 /* Fails unless there is exactly one, saying what there is and how they differ. */

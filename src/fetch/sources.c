@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define OFFLINE "not tried, because of --offline"
+
 struct source source_from_archive(struct arena *a, const struct archive *archive)
 {
     struct source source = {archive->sha256, archive->urls, archive->git, archive->commit, NULL};
@@ -121,20 +123,27 @@ static bool verify(struct arena *a, const struct source *source, const char *pat
     return false;
 }
 
+static bool transfer(const struct sources *s, const char *url, const char *temp,
+                     const char **reached, struct diag *d)
+{
+    const char *local = url_local_path(s->arena, url);
+    if (local)
+        return fs_exists(local) ? fs_copy(local, temp, 0666, d) : diag_fail(d, "no such file");
+    return s->offline ? diag_fail(d, OFFLINE) : download(s, url, temp, reached, d);
+}
+
 /* Brings one candidate to `temp` and verifies it. */
 static bool try_location(const struct sources *s, const struct source *source, const char *location,
                          const char *temp, struct diag *d)
 {
-    const char *local = url_local_path(s->arena, location), *reached = location;
+    const char *reached = location;
     bool ok;
-    if (!local && s->offline)
-        ok = diag_fail(d, "not tried, because of --offline");
-    else if (location == source->git)
-        ok = git_fetch_pack(s, source, temp, d);
-    else if (local)
-        ok = fs_exists(local) ? fs_copy(local, temp, 0666, d) : diag_fail(d, "no such file");
+    if (location != source->git)
+        ok = transfer(s, location, temp, &reached, d);
+    else if (s->offline && !url_local_path(s->arena, location))
+        ok = diag_fail(d, OFFLINE);
     else
-        ok = download(s, location, temp, &reached, d);
+        ok = git_fetch_pack(s, source, temp, d);
     if (ok && verify(s->arena, source, temp, d))
         return true;
     unlink(temp);
@@ -196,6 +205,21 @@ bool sources_fetch(const struct sources *s, const struct source *source, const c
         unlink(*path);
     return (good || (mirror_prepare(s->cache, d) && fetch_anew(s, source, *path, d))) &&
            mirror_put_ref(s->cache, source, d);
+}
+
+bool sources_fetch_unknown(const struct sources *s, const char *url, const char **sha256,
+                           const char **path, struct diag *d)
+{
+    const char *temp = fs_temp_name(s->arena, path_join(s->arena, s->cache, "download")),
+               *reached = url;
+    bool ok = mirror_prepare(s->cache, d) && transfer(s, url, temp, &reached, d) &&
+              (!looks_like_html(temp) || diag_fail(d, "it is an HTML page, and no archive")) &&
+              mirror_add_file(s->cache, temp, sha256, d);
+    unlink(temp);
+    if (!ok)
+        return diag_fail(d, "cannot get %s: %s", url_for_display(s->arena, url), d->message);
+    *path = path_join(s->arena, s->cache, *sha256);
+    return true;
 }
 
 bool sources_unpack(struct arena *a, const struct source *source, const char *path, const char *dir,

@@ -29,6 +29,10 @@ bool sources_pin(const struct sources *s, struct source *source, struct diag *d)
 /* Puts a verified copy in the cache, and gives its path. */
 bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
                    struct diag *d);
+/* Downloads a file whose checksum is not known yet, and keeps it in the cache under the one it has.
+ */
+bool sources_fetch_unknown(const struct sources *s, const char *url, const char **sha256,
+                           const char **path, struct diag *d);
 /* Unpacks a fetched source so that `dir`, which must not exist yet, is the top of its tree. */
 bool sources_unpack(struct arena *a, const struct source *source, const char *path, const char *dir,
                     struct diag *d);

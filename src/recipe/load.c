@@ -246,7 +246,7 @@ bool recipe_load(struct arena *a, const char *path, const struct recipe **out, s
     read_keys(r, doc,
               "name versions variants depends provides conflicts requires format summary "
               "description homepage license category languages url git patches build checks audit "
-              "tests include env module detect system_packages");
+              "tests include env module detect hardware system_packages");
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     load_includes(r, recipe, read_key(doc, "include"));
@@ -260,6 +260,7 @@ bool recipe_load(struct arena *a, const char *path, const struct recipe **out, s
     recipe->checks = load_checks(r, recipe, read_key(doc, "checks"), false);
     recipe->tests = load_checks(r, recipe, read_key(doc, "tests"), true);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
+    load_hardware(r, recipe, read_key(doc, "hardware"));
     load_small_maps(r, recipe, doc);
     *out = recipe;
     return !r->failed;

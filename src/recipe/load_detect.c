@@ -1,4 +1,4 @@
-/* Reads `detect`: how to find a copy of the package on the host. */
+/* Reads what a recipe says about the host: `detect` and `hardware`. */
 #include "recipe/load.h"
 
 static struct probe load_probe(struct reader *r, const struct yaml *map, const char *keys)
@@ -45,4 +45,16 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
     read_keys(r, compilers, LANGUAGE_NAMES);
     for (size_t i = 0; i < languages.n; i++)
         detect->compilers[i] = read_texts(r, read_key(compilers, languages.at[i]));
+}
+
+void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    yaml_nodes nodes = read_list(r, list);
+    EACH (node, nodes) {
+        read_keys(r, *node, "device sysfs spec");
+        PUSH(r->arena, recipe->hardware,
+             {read_text(r, read_needed(r, *node, "device")),
+              read_text(r, read_needed(r, *node, "sysfs")),
+              load_spec(r, read_needed(r, *node, "spec")), (*node)->loc});
+    }
 }

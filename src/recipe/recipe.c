@@ -183,6 +183,8 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
             walk_spec(w, spec, test->loc);
     WALK_CONDS(w, recipe->run_env);
     WALK_CONDS(w, recipe->dependent_env);
+    EACH (hardware, recipe->hardware)
+        walk_spec(w, &hardware->spec, hardware->loc);
     EACH (probe, recipe->detect.variants)
         walk_spec(w, &probe->spec, recipe->loc);
 }

@@ -179,10 +179,18 @@ struct detect {
     strs compilers[LANG_COUNT];
 };
 
+/* A kind of device, how it shows under /sys, and the variant that supports it. */
+struct hardware {
+    const char *device, *sysfs;
+    struct spec spec;
+    struct loc loc;
+};
+
 struct recipe {
     const char *name, *path, *dir;
     const char *summary, *description, *homepage, *category;
     strs licenses;
+    strs urls;     /* before substitution */
     strs includes; /* the paths of its shared parts */
     bool languages_given;
     VEC(struct language_need) languages;
@@ -197,6 +205,7 @@ struct recipe {
     env_changes run_env, dependent_env;
     bool no_openhpc_variables;
     struct detect detect;
+    VEC(struct hardware) hardware;
     const char *debian_packages, *rhel_packages;
     struct loc loc;
 };

@@ -103,6 +103,16 @@ bool proc_run(struct arena *a, struct proc *p, struct diag *d)
     return p->status == 0 || diag_fail(d, "%s exited with status %d", name, p->status);
 }
 
+bool proc_replace(struct arena *a, strs argv, strs env, const char *dir, struct diag *d)
+{
+    char **own = environ;
+    environ = null_terminated(a, env);
+    if (!dir || chdir(dir) == 0)
+        execvp(argv.at[0], null_terminated(a, argv));
+    environ = own;
+    return diag_errno(d, "cannot run %s", argv.at[0]);
+}
+
 static const char **env_find(strs env, const char *name)
 {
     EACH (line, env) {

@@ -19,6 +19,9 @@ struct proc {
 /* True if the program ran and exited with 0. */
 bool proc_run(struct arena *a, struct proc *p, struct diag *d);
 
+/* Makes this process the program. It returns only if that fails. `dir` may be NULL. */
+bool proc_replace(struct arena *a, strs argv, strs env, const char *dir, struct diag *d);
+
 /* Seconds on a clock that never goes back. */
 double proc_clock(void);
 

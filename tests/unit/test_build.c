@@ -3,6 +3,7 @@
 #include "build/elf.h"
 #include "build/log_scan.h"
 #include "graph/target.h"
+#include "host/survey.h"
 #include "util/fs.h"
 
 static void this_program_needs_libc(void **state)
@@ -60,7 +61,20 @@ static void targets_have_families_and_levels(void **state)
     assert_null(target_flag(A, "x86_64", "x86_64"));
 }
 
+static void mount_options_tell_whether_locks_hold(void **state)
+{
+    (void)state;
+    assert_null(survey_lock_problem(A, "lustre", "rw,flock,lazystatfs"));
+    assert_null(survey_lock_problem(A, "nfs4", "rw,local_lock=none"));
+    assert_string_equal(survey_lock_problem(A, "lustre", "rw,localflock"),
+                        "its locks cover only one node");
+    assert_string_equal(survey_lock_problem(A, "lustre", "rw"), "it is mounted without locks");
+    assert_string_equal(survey_lock_problem(A, "nfs", "rw,nolock"),
+                        "its locks cover only one node");
+}
+
 static const struct CMUnitTest TESTS[] = {
+    cmocka_unit_test(mount_options_tell_whether_locks_hold),
     cmocka_unit_test(this_program_needs_libc),
     cmocka_unit_test(a_damaged_elf_file_is_read_within_its_bounds),
     cmocka_unit_test(the_first_real_errors_are_picked_from_a_log),

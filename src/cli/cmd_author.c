@@ -1,0 +1,206 @@
+/* The commands for those who write recipes: create, checksum and build-env. */
+#include "cli/output.h"
+#include "cli/session.h"
+#include "recipe/draft.h"
+#include "recipe/template.h"
+#include "util/fs.h"
+#include "util/proc.h"
+#include "util/tree.h"
+
+#include <stdlib.h>
+
+static bool draft_from_archive(struct session *s, struct draft_source *source, const char **text)
+{
+    struct arena *a = s->arena;
+    const char *path;
+    if (!sources_fetch_unknown(&s->sources, source->url, &source->sha256, &path, s->diag))
+        return false;
+    const char *dir = fs_temp_name(a, path);
+    bool ok = sources_unpack(a, &(struct source){0}, path, dir, s->diag) &&
+              draft_recipe(a, source, dir, text, s->diag);
+    tree_remove(dir, &(struct diag){.arena = a});
+    return ok;
+}
+
+static bool create(struct session *s)
+{
+    struct arena *a = s->arena;
+    struct draft_source source = {.url = s->call.words.at[0]};
+    const char *text, *path = NULL;
+    if (!strstr(source.url, "://"))
+        source.url = str_fmt(a, "file://%s", path_absolute(a, NULL, source.url));
+    if (s->call.words.n > 1) {
+        const char *word = s->call.words.at[1], *at = strchrnul(word, '@');
+        source.name = at > word ? str_ndup(a, word, (size_t)(at - word)) : NULL;
+        source.version = *at ? at + 1 : NULL;
+    }
+    if (!draft_identify(a, &source, s->diag))
+        return false;
+    EACH (repo, s->repos.list)
+        if (!path && !str_eq(repo->dir, s->repos.builtin.dir))
+            path = str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, source.name);
+    if (path && fs_exists(path)) {
+        diag_input(s->diag, "%s exists already", path);
+        return diag_hint(s->diag, "`hpcpkg checksum %s %s` gives the entry for a new version",
+                         source.name, source.version);
+    }
+    if (!draft_from_archive(s, &source, &text) ||
+        (path && !fs_replace(path, text, strlen(text), s->diag)))
+        return false;
+    fputs(text, stdout);
+    if (path)
+        print_status(a, "Wrote", "%s", path);
+    else
+        print_status(a, "Drafted",
+                     "%s; save it as REPO/%s/" RECIPE_FILE ", and list REPO under `repos`",
+                     source.name, source.name);
+    return true;
+}
+
+const struct command CMD_CREATE = {
+    .name = "create",
+    .arguments = "URL [NAME@VERSION]",
+    .summary = "Draft a recipe from a source archive",
+    .details =
+        "The name, version, languages and build system are guessed. The draft is printed, and saved in the "
+        "first repository that is not the built-in one, if there is such a one.",
+    .examples = "create https://example.org/hello-1.0.tar.gz",
+    .least = 1,
+    .most = 2,
+    .before_specs = 1,
+    .needs = NEEDS_RECIPES,
+    .run = create,
+};
+
+/* A listed version has its own URLs; any other takes the recipe's. */
+static bool urls_for(struct session *s, const struct recipe *recipe, const char *version,
+                     strs *urls, const char **listed)
+{
+    const struct release *release = recipe_release(recipe, version);
+    const struct archive *archive = release && release->archives.n ? release->archives.at : NULL;
+    if (archive && archive->urls.n) {
+        *urls = archive->urls;
+        *listed = archive->sha256;
+        return true;
+    }
+    if (!version_is_valid(version))
+        return diag_input(s->diag, "`%s` is not a version", version);
+    EACH (template, recipe->urls) {
+        const char *url;
+        if (!template_expand_release(s->arena, *template, recipe->name, version, &url, s->diag))
+            return false;
+        PUSH(s->arena, *urls, url);
+    }
+    return urls->n || diag_input(s->diag, "%s has no `url` for version %s", recipe->name, version);
+}
+
+static bool checksum_one(struct session *s, const struct recipe *recipe, const char *version,
+                         json_t *list)
+{
+    strs urls = {0};
+    const char *listed = NULL, *sha256 = NULL, *path;
+    if (!urls_for(s, recipe, version, &urls, &listed))
+        return false;
+    for (size_t i = 0; !sha256; i++)
+        if (i == urls.n ||
+            (!sources_fetch_unknown(&s->sources, urls.at[i], &sha256, &path, s->diag) &&
+             i + 1 == urls.n))
+            return false;
+    json_array_append_new(list, json_pack("{s:s, s:s}", "version", version, "sha256", sha256));
+    if (!given(s, OPT_JSON))
+        printf("  - {version: \"%s\", sha256: \"%s\"}\n", version, sha256);
+    return !listed || str_eq(listed, sha256) ||
+           diag_fail(s->diag, "the recipe has another sha256 for %s: %s", version, listed);
+}
+
+static bool checksum(struct session *s)
+{
+    const struct recipe *recipe;
+    if (!repos_need(&s->repos, s->call.words.at[0], &recipe, s->diag))
+        return false;
+    strs versions = {.at = s->call.words.at + 1, .n = s->call.words.n - 1};
+    bool named = versions.n;
+    for (size_t i = named ? 0 : recipe->releases.n; i-- > 0;) {
+        const struct release *release = &recipe->releases.at[i];
+        if (release->archives.n && release->archives.at[0].urls.n)
+            PUSH(s->arena, versions, release->version.text);
+    }
+    json_t *list = json_array();
+    enum diag_kind worst = DIAG_NONE;
+    EACH (version, versions) {
+        if (!checksum_one(s, recipe, *version, list)) {
+            print_diag(s->diag, NULL);
+            worst = s->diag->kind > worst ? s->diag->kind : worst;
+        }
+        diag_clear(s->diag);
+    }
+    if (given(s, OPT_JSON))
+        print_json(s->arena, json_pack("{s:s, s:O}", "name", recipe->name, "versions", list));
+    json_decref(list);
+    s->diag->kind = worst;
+    return !worst;
+}
+
+const struct command CMD_CHECKSUM = {
+    .name = "checksum",
+    .arguments = "NAME [VERSION...]",
+    .summary = "Download versions, and print their entries for a recipe",
+    .details =
+        "With no version it takes all that the recipe lists, and fails if a checksum differs.",
+    .examples = "checksum ucx 1.20.1",
+    .options = OPT(JSON),
+    .least = 1,
+    .needs = NEEDS_RECIPES,
+    .run = checksum,
+};
+
+static bool run_in(struct session *s, struct plan *plan)
+{
+    struct arena *a = s->arena;
+    if (!fs_make_dirs(path_join(a, plan->stage, "home"), s->diag) ||
+        !fs_make_dirs(path_join(a, plan->stage, "tmp"), s->diag))
+        return false;
+    if (getenv("TERM"))
+        env_set(a, &plan->env, "TERM", getenv("TERM"));
+    print_warnings(s->diag);
+    session_close(s);
+    return proc_replace(a, s->call.command_words, plan->env,
+                        fs_is_dir(plan->build_dir) ? plan->build_dir : NULL, s->diag);
+}
+
+static bool build_env(struct session *s)
+{
+    struct arena *a = s->arena;
+    struct graph graph;
+    struct plan plan;
+    if (!session_resolve(s, &graph))
+        return false;
+    const struct node *node = graph.roots.at[0];
+    if (graph.roots.n > 1 || node->state == NODE_EXTERNAL || !node->recipe)
+        return diag_input(s->diag, "`build-env` takes one package that is built from a recipe");
+    if (!plan_make(a, node, s->root, false, &plan, s->diag))
+        return false;
+    EACH (edge, node->deps)
+        if (edge->node->state == NODE_TO_BUILD)
+            diag_warn(s->diag, "%s is not installed yet", node_label(a, edge->node));
+    if (s->call.command_words.n)
+        return run_in(s, &plan);
+    if (given(s, OPT_JSON))
+        return print_json(a, env_to_json(a, plan.env));
+    EACH (line, plan.env)
+        printf("export %s\n", env_assignment(a, *line));
+    return true;
+}
+
+const struct command CMD_BUILD_ENV = {
+    .name = "build-env",
+    .arguments = "SPEC [-- COMMAND...]",
+    .summary = "Print a build's environment, or run a command in it",
+    .details = "The command runs in the build folder, if a failed build has left one.",
+    .examples = "build-env ucx\nbuild-env ucx -- make V=1",
+    .options = OPT(JSON) | OPT(FRESH),
+    .least = 1,
+    .takes_command = true,
+    .needs = NEEDS_STORE,
+    .run = build_env,
+};

@@ -1,0 +1,64 @@
+"""create, checksum and build-env."""
+
+import pytest
+
+from support import script, sha256, tarball
+
+MAKE = {"Makefile": "install:\n\ttouch $(PREFIX)/f\n", "a.c": "", "b.F90": ""}
+
+
+def test_a_drafted_recipe_lints_and_installs(site, server):
+    data = tarball(MAKE)
+    url = server.url("/v1.10/Hello-1.10.tar.gz", data)
+    text = site.run("create", url).stdout
+    assert text == (site.repo / "hello/recipe.yaml").read_text()
+    assert "/v${version}/Hello-${version}.tar.gz" in text and "languages: [c, fortran]" in text
+    site.run("lint")
+    assert site.built("--offline", "hello@=1.10") == ["hello"]
+    assert "exists already" in site.fails(2, "create", url)
+
+
+@pytest.mark.parametrize("path, files, name, version, system", [
+    ("/libnl3_3.7.0.orig.tar.xz", ["configure", "CMakeLists.txt"], "libnl3", "3.7.0", "autotools"),
+    ("/org/numactl/archive/refs/tags/v2.0.19.tar.gz", ["configure.ac"], "numactl", "2.0.19",
+     "autotools"),
+    ("/libevent-2.1.12-stable.tgz", ["CMakeLists.txt"], "libevent", "2.1.12-stable", "cmake"),
+    ("/h5-tools-v1.2.zip?raw=1", ["README"], "h5-tools", "1.2", "script"),
+])
+def test_name_version_and_build_system_are_guessed(site, server, path, files, name, version, system):
+    site.run("create", server.url(path, tarball(dict.fromkeys(files, ""))))
+    info = site.json("info", name)
+    assert (info["versions"][0]["version"], info["build_system"]) == (version, system)
+
+
+def test_create_asks_when_it_cannot_guess_and_refuses_a_web_page(site, server):
+    url = server.url("/download", tarball(MAKE))
+    assert "NAME@VERSION" in site.fails(2, "create", url)
+    site.run("create", url, "thing@3")
+    assert "HTML page" in site.fails(1, "create", server.url("/a-1.tgz", b"<html>log in"))
+    assert [p.name for p in site.repo.iterdir()] == ["thing"]
+
+
+def test_checksum_gives_new_entries_and_notices_a_changed_archive(site, server):
+    old, new = tarball({"f": "1"}), tarball({"f": "2"})
+    server.url("/a-1.tgz", old)
+    server.url("/a-2.tgz", new)
+    site.recipe("a", url=[server.url("/gone"), server.url("/a-${version}.tgz")],
+                versions=[{"version": "1", "sha256": sha256(old)}])
+    entry = f'  - {{version: "2", sha256: "{sha256(new)}"}}\n'
+    assert site.run("checksum", "a", "2").stdout == entry
+    assert site.json("checksum", "a")["versions"] == [{"version": "1", "sha256": sha256(old)}]
+    assert "404" in site.fails(1, "checksum", "a", "3")
+    server.url("/a-1.tgz", new)
+    assert "the recipe has another sha256" in site.fails(1, "checksum", "a")
+
+
+def test_build_env_enters_a_failed_build(site):
+    site.recipe("dep")
+    site.package("a", {"f": "source"}, depends=["dep"], build=script("false"))
+    assert "dep@1.0 is not installed yet" in site.run("build-env", "a").stderr
+    assert "hpcpkg build-env" in site.fails(1, "install", "a")
+    command = ["sh", "-c", "cat f; echo $HPCPKG_DEP_DEP; exit 7"]
+    result = site.run("build-env", "a", "--", *command, status=7)
+    assert result.stdout == f"source{site.prefix('dep')}\n"
+    assert f"export HPCPKG_DEP_DEP={site.prefix('dep')}\n" in site.run("build-env", "a").stdout

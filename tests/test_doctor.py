@@ -1,0 +1,109 @@
+"""doctor, on sample sysfs trees, and external find."""
+
+import resource
+
+import pytest
+
+from support import write_program
+
+PORT = "class/infiniband/mlx5_0/ports/"
+COMPUTE_NODE = {
+    "class/infiniband/mlx5_0/hca_type": "MT4123",
+    "class/infiniband/mlx5_0/fw_ver": "20.39.1002",
+    "class/infiniband/mlx5_0/device/driver": "-> ../drivers/mlx5_core",
+    PORT + "1/state": "4: ACTIVE",
+    PORT + "1/phys_state": "5: LinkUp",
+    PORT + "1/rate": "200 Gb/sec (4X HDR)",
+    PORT + "1/link_layer": "InfiniBand",
+    PORT + "2/state": "2: INIT",
+    "class/infiniband_verbs/uverbs0/ibdev": "mlx5_0",
+    "bus/pci/devices/0000:17:00.0/class": "0x030200",
+    "bus/pci/devices/0000:17:00.0/vendor": "0x10de",
+    "bus/pci/devices/0000:17:00.0/driver": "-> ../../drivers/nvidia",
+    "bus/pci/devices/0000:03:00.0/class": "0x030000",
+    "bus/pci/devices/0000:03:00.0/vendor": "0x1a03",
+    "module/nvidia/version": "550",
+}
+NO_DRIVER = {
+    "bus/pci/devices/0000:5e:00.0/class": "0x020700",
+    "bus/pci/devices/0000:5e:00.0/vendor": "0x15b3",
+}
+
+
+def sysfs(site, name, files):
+    (site.path / name).mkdir()
+    for relative, text in files.items():
+        path = site.path / name / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(text[3:]) if text.startswith("-> ") else path.write_text(text + "\n")
+    return ["doctor", "--sysfs", site.path / name]
+
+
+@pytest.fixture
+def net(site):
+    site.recipe("kit", versions=[])
+    site.recipe(
+        "net", variants={"verbs": {"default": False}, "cuda": {"default": False}},
+        depends=[{"spec": "kit", "when": "+cuda"}],
+        hardware=[{"device": "InfiniBand", "sysfs": "class/infiniband/*", "spec": "+verbs"},
+                  {"device": "NVIDIA GPU", "sysfs": "module/nvidia", "spec": "+cuda"}],
+    )
+    return site
+
+
+def test_it_reads_the_fabric_and_suggests_what_fits_and_resolves(net):
+    doctor = sysfs(net, "sys", COMPUTE_NODE)
+    report = net.json(*doctor)
+    assert report["adapters"][0]["driver"] == "mlx5_core"
+    assert [port["state"] for port in report["adapters"][0]["ports"]] == ["ACTIVE", "INIT"]
+    assert report["gpus"] == [{"vendor": "NVIDIA", "address": "0000:17:00.0", "driver": "nvidia"}]
+    assert report["suggested"] == ["net+verbs"]
+    advice = "\n".join(report["advice"])
+    assert "port 2 has a link, but no subnet manager" in advice and "ib_uverbs" not in advice
+    assert "NVIDIA GPU is here, but `net+verbs+cuda` does not resolve" in advice
+    net.recipe("kit")
+    text = net.run(*doctor, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_MEMLOCK, (65536, 65536))).stdout
+    assert "port 1: ACTIVE (LinkUp), InfiniBand, 200 Gb/sec (4X HDR)" in text
+    assert "hpcpkg install net+verbs+cuda" in text and "limited to 64 KiB" in text
+
+
+def test_built_in_is_kept_apart_from_present(net):
+    net.run("install", "net+verbs")
+
+    def support(name, files):
+        installs = net.json(*sysfs(net, name, files))["installs"]
+        return [(each["device"], each["built_in"], each["device_present"]) for each in installs]
+
+    assert support("login", {}) == [("InfiniBand", True, False)]
+    assert support("node", COMPUTE_NODE) == [("InfiniBand", True, True), ("NVIDIA GPU", False, True)]
+
+
+def test_it_says_what_keeps_an_adapter_from_working(net):
+    assert "0000:5e:00.0 has no driver" in net.run(*sysfs(net, "a", NO_DRIVER)).stdout
+    files = {path: text for path, text in COMPUTE_NODE.items() if "uverbs" not in path}
+    assert "load the kernel module ib_uverbs" in net.run(*sysfs(net, "b", files)).stdout
+
+
+def test_it_reports_tools_services_and_the_store(site):
+    write_program(site.path / "bin/sbatch", "")
+    site.env.update(PATH=f"{site.path}/bin:/usr/bin", LMOD_CMD="lmod", LMOD_VERSION="8.7")
+    site.configure(repos=["builtin"])
+    report = site.json("--offline", *sysfs(site, "sys", {}))
+    assert (report["scheduler"], report["modules"]) == ("Slurm", "Lmod 8.7")
+    assert report["compilers"][0]["name"] == "gcc" and report["store"]["writable"]
+    assert next(tool for tool in report["tools"] if tool["name"] == "cmake")["version"]
+    assert not site.root.exists()
+
+
+def test_external_find_lists_versions_and_variants(site):
+    write_program(site.path / "opt/bin/tool", "echo tool 2.5 with gpu")
+    site.env["PATH"] = f"{site.path}/opt/bin"
+    site.recipe("tool", variants={"gpu": {"default": False}}, detect={
+        "programs": ["tool"], "version": {"run": ["tool"], "match": "[0-9.]+"},
+        "variants": [{"spec": "+gpu", "run": ["tool"], "match": "with gpu"}],
+    })
+    assert site.run("external", "find").stdout.split() == [
+        "tool@2.5+gpu", f"{site.path}/opt/bin/tool"]
+    assert site.json("external", "find", "tool")["nodes"][0]["prefix"] == f"{site.path}/opt"
+    assert "gcc was not found; get it with" in site.run("external", "find", "gcc").stderr
