@@ -19,8 +19,7 @@ host:
   # aries on a Cray XC; ofi or ucx on a Cray EX. With no network module loaded, Slingshot's
   # provider in libfabric gives an EX away, and the value is cxi.
   cray_network:
-    - {run: [printenv, CRAYPE_NETWORK_TARGET], match: '^(aries|ofi|ucx)$'}
-    - {env: CRAYPE_NETWORK_TARGET, value: none}
+    - {env: CRAYPE_NETWORK_TARGET}
     - {run: [fi_info, -l], match: '^cxi:', value: cxi}
   # The libfabric provider to use on a Cray EX.
   ofi_provider:

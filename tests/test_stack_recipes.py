@@ -6,7 +6,6 @@ says what was meant, and not that the package accepts it.
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,7 +24,6 @@ class Machine:
         self.config = {"packages": {"all": {"detect": False}}, "host": {"pmi": "none"}}
         self.env = {"PATH": str(self.host / "bin"), "HOME": str(path),
                     "XDG_CACHE_HOME": str(path / "cache")}
-        self.program("bin/printenv", f'exec {shutil.which("printenv")} "$@"')
         for name in ("gcc", "g++", "gfortran"):
             self.program(f"gcc/bin/{name}", "echo 13.2.0")
         self.has(*TOOLS.split())
@@ -276,6 +274,12 @@ def test_upcxx_on_a_cray_ex(cluster, target, launcher, providers, provider, comm
 def test_other_machines_with_crays_compilers_are_plain_clusters(cluster, target, providers):
     make_cray(cluster, target, "srun", providers)
     assert cluster.plan("upcxx").args == UPCXX
+
+
+def test_a_cray_ex_without_its_programming_environment_uses_the_usual_compilers(cluster):
+    cluster.program("bin/fi_info", "echo cxi:")
+    assert {"--with-cc=HOST/gcc/bin/gcc", "--with-cxx=HOST/gcc/bin/g++",
+            "--with-ofi-provider=cxi"} <= set(cluster.plan("upcxx").args)
 
 
 def test_the_configuration_overrides_the_cray_facts(cluster):

@@ -80,11 +80,12 @@ build:
         - "--with-cc=${host.craype_dir}/bin/cc"
         - "--with-cxx=${host.craype_dir}/bin/CC"
         - {arg: "--with-mpi-cc=${host.craype_dir}/bin/cc", when: "+mpi"}
-    - when: ["host.craype_dir=none", "host.cray_network=none"]
-      group:
+    - unless: *cray
+      group: &own_compilers
         - "--with-cc=${compiler.cc}"
         - {arg: "--with-cxx=${compiler.cxx}", when: "~mpi"}
         - {group: ["--with-cxx=${deps.mpi.bin}/mpicxx", "--with-mpi-cc=${deps.mpi.bin}/mpicc"], when: "+mpi"}
+    - {when: "host.cray_network=aries,ofi,ucx,cxi host.craype_dir=none", group: *own_compilers}
 
     - {enable: mpi}
     - {enable: mpi-compat, if: "+mpi"}
