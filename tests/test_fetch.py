@@ -257,3 +257,9 @@ def test_a_git_source_that_is_wrong_is_refused(site):
     assert "has no commit" in site.fails(1, "install", "a@2")
     assert "has no refs/tags/gone" in site.fails(1, "install", "a@3")
     site.assert_absent("a")
+
+
+def test_a_version_without_a_source_among_others_is_not_built_from_nothing(site):
+    site.recipe("a", versions=["2.0", site.source("a", DATA)])
+    assert site.nodes("a")["a"]["version"] == "1.0"
+    assert "gives no source for a@2.0" in site.fails(2, "install", "a@2.0")

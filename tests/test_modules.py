@@ -88,3 +88,14 @@ def test_refresh_restores_our_files_and_leaves_the_sites(site):
     assert {p.name for p in ours.parent.iterdir()} == {ours.name, "site", ".modulerc"}
     ours.unlink()
     assert site.built("a") == [] and ours.read_text() == text
+
+
+def test_refresh_follows_the_recipe_and_outlives_it(site):
+    site.recipe("a", env={"run": [{"set": "MODE", "value": "old"}]})
+    site.run("install", "a")
+    site.recipe("a", env={"run": [{"set": "MODE", "value": "new"}]})
+    site.run("module", "refresh")
+    assert variables(site, "module load a")["MODE"] == "new"
+    site.write("a", "broken: [")
+    site.run("module", "refresh")
+    assert variables(site, "module load a")["MODE"] == "old"

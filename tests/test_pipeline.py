@@ -144,7 +144,7 @@ def test_each_prefix_holds_its_own_record(stack):
     assert (node["name"], node["variants"], node["requested"]) == ("base", {"big": True}, False)
     assert node["source"]["sha256"] == sha256((stack.path / "base-1.0.archive").read_bytes())
     recipe = (stack.repo / "base/recipe.yaml").read_text()
-    assert (meta / "recipe/recipe.yaml").read_text() == recipe
+    assert (meta / "recipe/base/recipe.yaml").read_text() == recipe
     files = {f["path"]: f for f in json.loads((meta / "manifest.json").read_text())["files"]}
     assert sorted(files) == ["include", "include/base.h", "lib", "lib/libbase.so"]
     assert files["include/base.h"]["sha256"] == sha256(BASE["base.h"].encode())

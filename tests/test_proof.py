@@ -122,3 +122,31 @@ def test_a_recipe_without_tests_has_its_checks_run_again(site):
     assert "1 passed" in site.run("test", "a").stderr
     (site.prefix("a") / "file").unlink()
     assert "there is no such file" in site.fails(1, "test", "a")
+
+
+def test_the_hosts_copy_cannot_stand_in_for_a_private_or_build_only_library(site):
+    link = "echo 'int main(void) {}' | $CC -xc -o \"$PREFIX/app\" - -Wl,--no-as-needed -lm"
+    site.recipe("a", build=script(
+        'mkdir -p "$PREFIX/lib/own"', LIBRARY.format("libm.so.6", '"$PREFIX/lib/own"'), link))
+    assert "and not from a@1.0" in site.fails(1, "install", "a")
+    library(site, "libm.so.6")
+    site.recipe("a", depends=[{"spec": "dep", "type": "build"}], build=script(link))
+    assert "and not from dep@1.0" in site.fails(1, "install", "a")
+
+
+def test_a_link_into_the_build_folder_fails_the_audit(site):
+    site.recipe("a", build=script('touch made; ln -s "$PWD/made" "$PREFIX/file"'))
+    assert "file is a link into the build folder" in site.fails(1, "install", "a")
+
+
+@pytest.mark.parametrize("subject", [{"file": "data"}, {"run": 'cat "$PREFIX/data"'}])
+def test_a_nul_hides_nothing_from_a_check(site, subject):
+    site.recipe("a", build=script(r'printf "a\0DEBUG" > "$PREFIX/data"'),
+                checks=[{**subject, "reject": "DEBUG"}])
+    assert "it has `DEBUG`" in site.fails(1, "install", "a")
+
+
+def test_a_misspelt_condition_cannot_switch_a_check_off(site):
+    site.recipe("a", variants={"verbs": {"default": True}},
+                checks=[{"file": "absent", "when": "+vrebs"}])
+    assert "did you mean `verbs`?" in site.fails(2, "install", "a")

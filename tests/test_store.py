@@ -252,3 +252,50 @@ def test_the_hash_of_a_known_node_never_changes(site):
     if (node["os"], node["target"]) != ("debian12", "x86_64"):
         pytest.skip("the hash covers the OS and the target")
     assert node["hash"] == "eqs2dbi4nnocngovmg7ic6yvk457wkvy"
+
+
+def test_an_install_that_the_index_missed_still_counts(site):
+    site.recipe("dep")
+    site.recipe("a", depends=["dep"])
+    site.run("install", "dep")
+    before = (site.root / "index.db").read_bytes()
+    site.run("install", "a")
+    (site.root / "index.db").write_bytes(before)
+    assert site.installed() == ["a", "dep"]
+    assert "a@1.0/" in site.fails(1, "uninstall", "-y", "dep")
+    site.run("uninstall", "-y", "--dependents", "dep")
+    site.assert_absent("a")
+
+
+def test_flags_are_reused_only_as_they_were_given(site):
+    site.recipe("a")
+    for flags in ("-O1 -O3", "-O3 -O1", "-O3"):
+        assert site.built("a", f"cflags={flags}") == ["a"]
+    assert site.built("a", "cflags=-O1 -O3") == []
+
+
+@pytest.mark.parametrize("change", [{"depends": []}, {"conflicts": ["@1.0"]}])
+def test_a_dropped_dependency_or_a_new_conflict_is_a_changed_recipe(site, change):
+    site.recipe("dep")
+    site.recipe("a", depends=["dep"])
+    site.run("install", "a")
+    site.recipe("a", **{"depends": ["dep"], **change})
+    assert site.nodes("a")["a"]["recipe_changed"]
+
+
+def test_an_install_outlives_its_recipe_with_what_it_exports(site):
+    site.recipe("dep", env={"dependents": [{"set": "FOO", "value": "${name}"}]})
+    site.recipe("a", depends=["dep"], build=script('touch "$PREFIX/$FOO"'))
+    site.run("install", "dep")
+    shutil.rmtree(site.repo / "dep")
+    site.run("install", "a")
+    assert (site.prefix("a") / "dep").exists()
+
+
+def test_a_daemon_does_not_outlive_its_build(site):
+    pid = site.path / "pid"
+    site.recipe("a", build=script(
+        f"setsid -f sh -c 'echo $$ > {pid}; exec sleep 600'",
+        f'until [ -s {pid} ]; do sleep 0.01; done; touch "$PREFIX/file"'))
+    site.run("install", "a")
+    assert not os.path.exists(f"/proc/{pid.read_text().strip()}")

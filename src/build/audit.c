@@ -31,16 +31,38 @@ static const char *stem(struct arena *a, const char *library)
     return end ? str_ndup(a, name, (size_t)(end - name) + 3) : name;
 }
 
-static void add_planned(struct audit *au, const struct node *node)
+static void add_supplier(struct audit *au, const struct node *node, const char *pattern)
 {
     struct arena *a = au->arena;
-    if (prefix_is_system(node->prefix))
-        return;
-    PUSH(a, au->planned, {node, str_or(path_real(a, node->prefix), node->prefix)});
-    strs libraries = prefix_glob(a, node->prefix, "lib/*.so*");
+    strs libraries = prefix_glob(a, node->prefix, pattern);
     EACH (library, libraries)
         if (!map_get(&au->suppliers, stem(a, *library)))
             map_put(a, &au->suppliers, stem(a, *library), node);
+}
+
+static void add_planned(struct audit *au, const struct node *node)
+{
+    if (prefix_is_system(node->prefix))
+        return;
+    PUSH(au->arena, au->planned, {node, str_or(path_real(au->arena, node->prefix), node->prefix)});
+    /* An external's subfolders hold stubs, and other people's libraries. */
+    add_supplier(au, node,
+                 node == au->node               ? "**/lib*.so*"
+                 : node->state == NODE_EXTERNAL ? "lib/*.so*"
+                                                : "lib/**/lib*.so*");
+}
+
+static void list_sources(struct audit *au)
+{
+    nodes deps = node_closure(au->arena, au->node, DEP_RUNTIME, DEP_RUNTIME);
+    add_planned(au, au->node);
+    for (int external = 0; external < 2; external++)
+        EACH (dep, deps)
+            if (((*dep)->state == NODE_EXTERNAL) == external)
+                add_planned(au, *dep);
+    EACH (edge, au->node->deps)
+        if (!(edge->types & DEP_RUNTIME) && edge->node->state != NODE_EXTERNAL)
+            add_supplier(au, edge->node, "lib/*.so*");
 }
 
 static bool is_loaded_at_run_time(const struct node *node, const char *library)
@@ -70,11 +92,11 @@ static const char *judge(struct audit *au, const char *library, const char *foun
         if (path_within(real_dir, planned->real_prefix) &&
             !(built_by_us && planned->node->state == NODE_EXTERNAL))
             return NULL;
+    if (path_within(real, au->real_opt))
+        return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
     if (supplier)
         return str_fmt(a, "comes from %s, and not from %s in %s", found, node_label(a, supplier),
                        supplier->prefix);
-    if (path_within(real, au->real_opt))
-        return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
     return NULL;
 }
 
@@ -103,18 +125,17 @@ bool audit_install(struct arena *a, const struct node *node, const char *root, s
     tree_entries entries;
     if (!tree_list(a, node->prefix, &entries, d))
         return false;
-    add_planned(&au, node);
-    nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    for (int external = 0; external < 2; external++)
-        EACH (dep, deps)
-            if (((*dep)->state == NODE_EXTERNAL) == external)
-                add_planned(&au, *dep);
+    list_sources(&au);
 
     /* Code for a GPU or another machine is not this loader's business. */
     elf_read(a, "/proc/self/exe", &self);
     *files = 0;
     EACH (entry, entries) {
         const char *path = path_join(a, node->prefix, entry->path);
+        const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
+        if (target && path_within(target, au.real_stage))
+            PUSH(a, au.faults,
+                 str_fmt(a, "%s is a link into the build folder, to %s", entry->path, target));
         if (!S_ISREG(entry->mode) || !elf_read(a, path, &info) ||
             (self.machine && info.machine != self.machine))
             continue;
@@ -123,8 +144,8 @@ bool audit_install(struct arena *a, const struct node *node, const char *root, s
     }
     if (!au.faults.n)
         return true;
-    diag_fail(d, "%zu librar%s would not be the planned one", au.faults.n,
-              au.faults.n == 1 ? "y" : "ies");
+    diag_fail(d, "the install would not get the files that were planned (%zu fault%s)", au.faults.n,
+              plural(au.faults.n));
     for (size_t i = 0; i < au.faults.n && i < MOST_SHOWN; i++)
         diag_note(d, "%s", au.faults.at[i]);
     return diag_hint(

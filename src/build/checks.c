@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { LINES_SHOWN = 3 };
+enum { LINES_SHOWN = 3, LARGEST_FILE = 512 << 20 };
 
 static bool judge_text(struct arena *a, const struct check *check, const char *text, struct diag *d)
 {
@@ -31,11 +31,14 @@ static bool check_files(struct arena *a, const struct plan *plan, const struct c
     struct buf text = {.arena = a};
     bool any = false;
     EACH (path, paths) {
-        any |= fs_exists(*path); /* a dangling link proves nothing */
-        if (check->expect || check->reject)
-            buf_fmt(&text, "%s\n", str_or(fs_read_or_null(a, *path), ""));
+        if (!fs_exists(*path)) /* a dangling link proves nothing */
+            continue;
+        any = true;
+        if ((check->expect || check->reject) && !fs_read(*path, LARGEST_FILE, &text, d))
+            return false;
+        buf_char(&text, '\n');
     }
-    return any ? judge_text(a, check, buf_text(&text), d) : diag_fail(d, "there is no such file");
+    return any ? judge_text(a, check, buf_lines(&text), d) : diag_fail(d, "there is no such file");
 }
 
 bool check_run(struct arena *a, const struct plan *plan, const struct check *check,

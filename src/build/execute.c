@@ -36,11 +36,11 @@ static const char *output_since(struct run *r, off_t offset)
 {
     off_t end = lseek(r->log_fd, 0, SEEK_END);
     offset = end - offset > MOST_SCANNED ? end - MOST_SCANNED : offset;
-    char *text = arena_alloc(r->arena, (size_t)(end - offset) + 1);
-    ssize_t got = pread(r->log_fd, text, (size_t)(end - offset), offset);
-    for (ssize_t i = 0; i < got; i++)
-        text[i] = (char)(text[i] ? text[i] : ' ');
-    return text;
+    struct buf text = {.arena = r->arena, .cap = (size_t)(end - offset) + 1};
+    text.bytes = arena_alloc(r->arena, text.cap);
+    ssize_t got = pread(r->log_fd, text.bytes, text.cap - 1, offset);
+    text.n = got > 0 ? (size_t)got : 0;
+    return buf_lines(&text);
 }
 
 /* Zip archives often lose the modes of their files. */
@@ -167,6 +167,8 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     dprintf(r.log_fd, "==> building %s\n%s\n", node_text(a, plan->node), strs_join(a, r.env, "\n"));
 
     bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) && prove(&r);
+    proc_kill_descendants(); /* nothing may still be writing when the prefix is recorded or removed
+                              */
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

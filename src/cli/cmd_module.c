@@ -33,7 +33,7 @@ static bool refresh(struct session *s)
 {
     size_t count = 0;
     if (!store_make_writable(&s->store, s->diag) ||
-        !publish_all(&s->store, &s->config, &count, s->diag))
+        !publish_all(&s->store, &s->config, &s->repos, &count, s->diag))
         return false;
     print_status(s->arena, "Refreshed", "%zu module%s in %s", count, plural(count),
                  modules_dir(s->arena, s->root));
@@ -45,7 +45,7 @@ const struct command CMD_MODULE_REFRESH = {
     .arguments = "",
     .summary = "Write the modulefiles again",
     .details =
-        "Run it after changing `modules` in the configuration. Files that hpcpkg did not write are left alone.",
+        "Run it after changing a recipe's `env` or the configuration's `modules`. Files that hpcpkg did not write are left alone.",
     .examples = "module refresh",
     .needs = NEEDS_STORE,
     .run = refresh,

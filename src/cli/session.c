@@ -84,19 +84,27 @@ struct world session_world(struct session *s)
                           &s->sources, given(s, OPT_FRESH), given(s, OPT_TEST)};
 }
 
-/* A misspelt name under `packages` would otherwise do nothing, in silence. */
+static void warn_if_unknown(struct session *s, const char *name, struct loc loc)
+{
+    const struct recipe *recipe;
+    struct diag d = {.arena = s->arena};
+    if (str_eq(name, CONFIG_ALL) || repos_holder(&s->repos, name) ||
+        repos_providers(s->arena, &s->repos, name).n || host_compiler_recipe(&s->host, name))
+        return;
+    repos_need(&s->repos, name, &recipe, &d);
+    diag_warn(s->diag, "%s:%u: %s; %s", loc.file, loc.line, d.message,
+              d.hints.n ? d.hints.at[0] : "its settings do nothing");
+}
+
+/* A misspelt name in the configuration would otherwise do nothing, in silence. */
 static void warn_of_unknown_packages(struct session *s)
 {
-    EACH (package, s->config.packages) {
-        const struct recipe *recipe;
-        struct diag d = {.arena = s->arena};
-        const char *name = package->name;
-        if (str_eq(name, CONFIG_ALL) || repos_holder(&s->repos, name) ||
-            repos_providers(s->arena, &s->repos, name).n || host_compiler_recipe(&s->host, name))
-            continue;
-        repos_need(&s->repos, name, &recipe, &d);
-        diag_warn(s->diag, "%s:%u: %s; %s", package->loc.file, package->loc.line, d.message,
-                  d.hints.n ? d.hints.at[0] : "its settings do nothing");
+    EACH (package, s->config.packages)
+        warn_if_unknown(s, package->name, package->loc);
+    EACH (order, s->config.providers) {
+        warn_if_unknown(s, order->virtual, order->loc);
+        EACH (name, order->names)
+            warn_if_unknown(s, *name, order->loc);
     }
 }
 
@@ -220,7 +228,7 @@ bool session_one_install(struct session *s, struct node **out)
     if (!session_spec(s, &query))
         return false;
     nodes matches = session_matches(s, &query, false);
-    if (!session_need_one(s, &query, matches))
+    if (!session_need_one(s, &query, matches) || !matches.n)
         return false;
     *out = matches.at[0];
     return true;

@@ -36,6 +36,18 @@ bool platform_matches(const struct node *node, const struct setting *s)
     return false;
 }
 
+bool flags_contain(strs flags, strs wanted)
+{
+    for (size_t start = 0; start + wanted.n <= flags.n; start++) {
+        size_t same = 0;
+        while (same < wanted.n && str_eq(flags.at[start + same], wanted.at[same]))
+            same++;
+        if (same == wanted.n)
+            return true;
+    }
+    return false;
+}
+
 bool node_matches_setting(const struct node *node, const struct setting *s)
 {
     const struct choice *choice = choice_find(node->variants, s->key);
@@ -44,7 +56,7 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     if (!spec_is_flag_key(s->key))
         return platform_matches(node, s);
     choice = choice_find(node->flags, s->key);
-    return s->text && has_all(choice ? choice->values : (strs){0}, s->values);
+    return s->text && flags_contain(choice ? choice->values : (strs){0}, s->values);
 }
 
 bool compiler_matches(const struct compiler *compiler, const struct term *term)
@@ -73,7 +85,7 @@ bool node_matches(const struct node *node, const struct term *term)
            (!term->hash || (node->hash && str_starts(node->hash, term->hash)));
 }
 
-static bool spec_holds(const struct node *node, const struct spec *spec)
+bool node_holds_spec(const struct node *node, const struct spec *spec)
 {
     EACH (term, spec->terms) {
         const struct node *subject = node;
@@ -92,9 +104,9 @@ static bool spec_holds(const struct node *node, const struct spec *spec)
 bool node_holds(const struct node *node, cond when)
 {
     EACH (way, when) {
-        bool holds = spec_holds(node, &way->all);
+        bool holds = node_holds_spec(node, &way->all);
         EACH (excluded, way->none)
-            holds = holds && !spec_holds(node, excluded);
+            holds = holds && !node_holds_spec(node, excluded);
         if (holds)
             return true;
     }
@@ -104,12 +116,14 @@ bool node_holds(const struct node *node, cond when)
 static bool matches_below(struct arena *a, const struct node *node, const struct term *term)
 {
     nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
-    EACH (dep, below)
-        if (node_matches(*dep, term))
+    for (size_t i = 0; i <= below.n; i++) {
+        const struct node *each = i ? below.at[i - 1] : node;
+        if (i && node_matches(each, term))
             return true;
-    EACH (edge, node->built_with)
-        if (node_matches(edge->node, term))
-            return true;
+        EACH (edge, each->built_with)
+            if (node_matches(edge->node, term))
+                return true;
+    }
     return false;
 }
 

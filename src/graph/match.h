@@ -7,12 +7,15 @@
 /* The term may name the node, a virtual that it provides, or nothing. */
 bool node_matches(const struct node *node, const struct term *term);
 bool node_matches_setting(const struct node *node, const struct setting *setting);
+/* The order of compiler flags matters, so `wanted` has to stand in `flags` as it is. */
+bool flags_contain(strs flags, strs wanted);
 bool compiler_matches(const struct compiler *compiler, const struct term *term);
 /* For `target=`, `os=`, `platform=` and `host.NAME=`, where a list of values means any of them. */
 bool platform_matches(const struct node *node, const struct setting *setting);
 
 /* As in a recipe: other names speak of the node's direct dependencies. */
 bool node_holds(const struct node *node, cond when);
+bool node_holds_spec(const struct node *node, const struct spec *spec);
 /* As on a command line: the node fits one of the roots, with each `^x` anywhere below it. */
 bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query);
 

@@ -56,7 +56,7 @@ struct node {
     const char *recipe_digest; /* of what the recipe and the site said about building it */
     enum node_state state;
 
-    /* Set by the resolver. `recipe` is NULL for an install whose recipe is gone. */
+    /* Set by the resolver. `recipe` may be NULL for a copy whose recipe is gone. */
     const struct recipe *recipe;
     const struct archive *archive;
     strs site_args;

@@ -66,6 +66,34 @@ static bool check_programs(struct installer *in, const struct plan *plan, struct
     return true;
 }
 
+struct spelling {
+    const struct recipe *recipe;
+    struct diag *diag;
+    bool failed;
+};
+
+static void check_spelling(void *context, const struct term *term, struct loc loc)
+{
+    struct spelling *s = context;
+    if (!s->failed && recipe_is_subject(s->recipe, term) &&
+        !recipe_check_settings(s->recipe, term, s->diag)) {
+        s->diag->loc = loc;
+        s->failed = true;
+    }
+}
+
+/* A misspelt variant in a `when` would drop a flag or a check in silence. */
+static bool check_recipe(const struct node *node, struct diag *d)
+{
+    const struct recipe *recipe = node->recipe;
+    struct spelling spelling = {recipe, d, false};
+    if (recipe->has_sources && !node->archive)
+        return diag_at(d, recipe_release(recipe, node->version.text)->loc,
+                       "the recipe gives no source for %s", node_label(d->arena, node));
+    recipe_each_term(recipe, check_spelling, &spelling);
+    return !spelling.failed;
+}
+
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
                        struct diag *d)
 {
@@ -73,6 +101,11 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     nodes needed = in_use(a, graph, NODE_TO_BUILD), externals = in_use(a, graph, NODE_EXTERNAL);
     if (needed.n && !root_check_path(in->store->root, d))
         return false;
+    EACH (root, graph->roots)
+        if (in->tests && (*root)->state != NODE_TO_BUILD)
+            diag_warn(d,
+                      "%s is not built now, so --test runs nothing; `hpcpkg test` tries an install",
+                      node_label(a, *root));
     EACH (node, externals)
         if (!fs_is_dir((*node)->prefix))
             return diag_at(d, (*node)->declared_at,
@@ -82,7 +115,8 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
         struct plan plan;
         struct usage usage;
         if (!plan_make(a, *node, in->store->root, in->tests && is_root(graph, *node), &plan, d) ||
-            !usage_from_recipe(a, *node, &usage, d) || !check_programs(in, &plan, d))
+            !check_recipe(*node, d) || !usage_from_recipe(a, *node, &usage, d) ||
+            !check_programs(in, &plan, d))
             return false;
         PUSH(a, *out, plan);
     }
@@ -101,7 +135,7 @@ static bool enter_store(struct installer *in, enum lock_mode mode, struct lock *
                         struct diag *d)
 {
     *lock = (struct lock){in->store->root, "store", mode, report_waiting, in, 0};
-    bool ok = store_make_writable(in->store, d) && lock_take(lock, d);
+    bool ok = lock_take(lock, d) && store_make_writable(in->store, d);
     store_forget(in->store);
     return ok;
 }

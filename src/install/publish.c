@@ -18,7 +18,10 @@ static bool write_module(const struct store *store, const struct config *config,
 {
     struct arena scratch = {0};
     struct record record;
-    bool ok = record_read(&scratch, node->prefix, &record, d);
+    /* The record stands in for a recipe that is gone, or that no longer fits the install. */
+    bool ok = (node->recipe && usage_from_recipe(&scratch, node, &record.usage,
+                                                 &(struct diag){.arena = &scratch})) ||
+              record_read(&scratch, node->prefix, &record, d);
     if (ok) {
         struct module m = module_for(&scratch, node, &record.usage, config);
         ok = modules_write(&scratch, store->root, &m, d);
@@ -66,7 +69,8 @@ bool publish_removal(struct store *store, const struct node *node, struct diag *
     return ok;
 }
 
-bool publish_all(struct store *store, const struct config *config, size_t *count, struct diag *d)
+bool publish_all(struct store *store, const struct config *config, struct repos *repos,
+                 size_t *count, struct diag *d)
 {
     struct arena *a = store->arena;
     struct lock lock;
@@ -85,6 +89,8 @@ bool publish_all(struct store *store, const struct config *config, size_t *count
         }
         nodes *list = map_get(&by_package, name);
         PUSH(a, *list, *install);
+        if (!repos_find(repos, name, &(*install)->recipe, &(struct diag){.arena = a}))
+            (*install)->recipe = NULL;
         ok = ok && write_module(store, config, *install, d);
     }
     EACH (package, packages)

@@ -10,7 +10,9 @@ bool publish_install(struct store *store, const struct config *config, const str
                      bool requested, struct diag *d);
 /* Takes the module away before the files, so that nobody loads half an install. */
 bool publish_removal(struct store *store, const struct node *node, struct diag *d);
-/* Writes every modulefile again, and removes those whose install is gone. */
-bool publish_all(struct store *store, const struct config *config, size_t *count, struct diag *d);
+/* Writes every modulefile again, from the recipes as they are now, and removes those whose install
+ * is gone. */
+bool publish_all(struct store *store, const struct config *config, struct repos *repos,
+                 size_t *count, struct diag *d);
 
 #endif

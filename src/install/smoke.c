@@ -4,6 +4,7 @@
 #include "build/environment.h"
 #include "graph/match.h"
 #include "install/worker.h"
+#include "store/record.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"
@@ -33,9 +34,12 @@ static bool attach_recipes(const struct smoke *s, struct node *install, struct d
 {
     nodes all = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
     PUSH(s->arena, all, install);
-    EACH (node, all)
+    EACH (node, all) {
         if (!repos_find(s->host->repos, (*node)->name, &(*node)->recipe, d))
             return false;
+        if (!(*node)->recipe)
+            (*node)->recipe = record_recipe(s->arena, *node);
+    }
     return true;
 }
 
@@ -112,7 +116,7 @@ static bool run_one(const struct smoke *s, struct node *install, const struct ch
 bool smoke_run(const struct smoke *s, struct node *install, struct diag *d)
 {
     if (!attach_recipes(s, install, d) ||
-        !repos_need(s->host->repos, install->name, &install->recipe, d))
+        (!install->recipe && !repos_need(s->host->repos, install->name, &install->recipe, d)))
         return false;
     struct applier ap = applier_for(s->arena, install, d);
     /* A recipe with no tests of its own has at least its checks. */

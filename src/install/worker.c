@@ -2,6 +2,7 @@
 
 #include "util/fs.h"
 #include "util/json.h"
+#include "util/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 static void kill_own_group(int signal_number)
 {
     (void)signal_number;
+    proc_kill_descendants();
     kill(0, SIGKILL);
 }
 
@@ -66,12 +68,14 @@ static _Noreturn void work(pid_t parent, int fd, worker_body *body, void *contex
     sigset_t none;
     sigemptyset(&none);
     setsid();
+    proc_adopt_orphans();
     signal(SIGTERM, kill_own_group);
     signal(SIGPIPE, kill_own_group);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &none, NULL);
     if (getppid() == parent)
         body(context, (struct observer){send_event, &fd});
+    proc_kill_descendants();
     _exit(0);
 }
 
@@ -119,9 +123,12 @@ bool worker_listen(struct worker *w, struct observer observer)
 void worker_finish(struct worker *w)
 {
     int status = 0;
-    /* The group first: its number is ours only until the worker is reaped. */
+    siginfo_t ended;
+    kill(w->pid, SIGTERM);
+    while (waitid(P_PID, (id_t)w->pid, &ended, WEXITED | WNOWAIT) < 0 && errno == EINTR)
+        continue;
+    /* In case it was killed outright. The group's number is ours only until it is reaped. */
     kill(-w->pid, SIGKILL);
-    kill(w->pid, SIGKILL);
     while (waitpid(w->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     close(w->fd);

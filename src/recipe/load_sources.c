@@ -157,6 +157,8 @@ void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *d
     yaml_nodes nodes = read_list(r, read_needed(r, document, "versions"));
     EACH (node, nodes)
         PUSH(r->arena, recipe->releases, load_release(s, *node));
+    EACH (release, recipe->releases)
+        recipe->has_sources |= release->archives.n > 0;
     SORT(recipe->releases, compare_releases);
     for (size_t i = 1; i < recipe->releases.n; i++) {
         const struct release *first = &recipe->releases.at[i - 1], *second = first + 1;

@@ -101,7 +101,7 @@ struct archive {
 struct release {
     struct version version;
     bool preferred, deprecated, branch;
-    VEC(struct archive) archives; /* empty if the recipe names no source at all */
+    VEC(struct archive) archives;
     struct loc loc;
 };
 
@@ -193,6 +193,7 @@ struct recipe {
     strs urls;     /* before substitution */
     strs includes; /* the paths of its shared parts */
     bool languages_given;
+    bool has_sources; /* if not, it builds in an empty folder */
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
     VEC(struct variant) variants;

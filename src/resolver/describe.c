@@ -74,6 +74,8 @@ static struct reason describe_rule(struct solver *s, const struct origin *o)
                                                      : "needs";
     const char *text = str_fmt(a, "%s %s %s", subject(s, o->pkg, rule->when), verb,
                                strs_phrase(a, specs, "or", 2 * FEW));
+    if (o->kind == ORIGIN_CONFLICT && !*specs.at[0])
+        text = str_fmt(a, "%s cannot be built", subject(s, o->pkg, rule->when));
     return at(s, rule->loc, with_message(s, text, rule));
 }
 

@@ -3,20 +3,27 @@
 #include "graph/match.h"
 #include "host/facts.h"
 #include "resolver/solver.h"
+#include "store/record.h"
 
-static struct choice slot_choice(struct solver *s, const struct slot *slot, enum variant_kind kind)
+static struct choice variant_choice(struct solver *s, const struct slot *slot)
 {
-    struct choice choice = {slot->name, kind, {0}};
-    EACH (option, slot->options) {
-        if (is_true(s, option->on) && !slot->variant)
-            strs_extend(s->arena, &choice.values, option->words);
-        else if (is_true(s, option->on))
+    struct choice choice = {slot->name, slot_def(s, slot)->kind, {0}};
+    EACH (option, slot->options)
+        if (is_true(s, option->on))
             PUSH(s->arena, choice.values, option->value);
-    }
-    if (kind == VARIANT_BOOL && !choice.values.n)
+    if (choice.kind == VARIANT_BOOL && !choice.values.n)
         PUSH(s->arena, choice.values, "false");
-    if (slot->variant)
-        strs_sort(choice.values);
+    strs_sort(choice.values);
+    return choice;
+}
+
+/* The request's are first among the options, and go last, where a compiler lets them win. */
+static struct choice flag_choice(struct solver *s, const struct slot *slot)
+{
+    struct choice choice = {slot->name, VARIANT_SET, {0}};
+    for (size_t i = slot->options.n; i-- > 0;)
+        if (is_true(s, slot->options.at[i].on))
+            strs_extend(s->arena, &choice.values, slot->options.at[i].words);
     return choice;
 }
 
@@ -33,9 +40,9 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
         node->source = source_from_archive(s->arena, pick->archive);
     EACH (slot, p->slots)
         if (is_true(s, slot->exists))
-            PUSH(s->arena, node->variants, slot_choice(s, slot, slot_def(s, slot)->kind));
+            PUSH(s->arena, node->variants, variant_choice(s, slot));
     EACH (slot, p->flags) {
-        struct choice flag = slot_choice(s, slot, VARIANT_SET);
+        struct choice flag = flag_choice(s, slot);
         if (flag.values.n)
             PUSH(s->arena, node->flags, flag);
     }
@@ -94,7 +101,31 @@ static bool same_source(const struct archive *archive, const struct source *sour
                : str_eq(archive->sha256, source->sha256);
 }
 
-/* Whether today's recipe would build this install in another way. */
+static bool is_needed_by(const struct node *node, dependencies depends, const struct edge *edge)
+{
+    EACH (dep, depends)
+        if (node_edge(node, dep->spec.terms.at[0].name) == edge && node_holds(node, dep->when))
+            return true;
+    return false;
+}
+
+static bool dependencies_changed(const struct node *node)
+{
+    EACH (dep, node->recipe->depends) {
+        const struct term *term = &dep->spec.terms.at[0];
+        const struct edge *edge = node_edge(node, term->name);
+        if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
+            (!edge || ((edge->types & DEP_RUNTIME) && !node_matches(edge->node, term))))
+            return true;
+    }
+    EACH (edge, node->deps)
+        if (!is_needed_by(node, node->recipe->depends, edge) &&
+            !(node->archive && is_needed_by(node, node->archive->depends, edge)))
+            return true;
+    return false;
+}
+
+/* Whether today's recipe would build this install in another way, or not at all. */
 static bool recipe_changed(struct solver *s, struct node *node)
 {
     const struct recipe *recipe = node->recipe;
@@ -107,18 +138,21 @@ static bool recipe_changed(struct solver *s, struct node *node)
     EACH (variant, recipe->variants)
         if (!node_variant_def(node, variant) != !choice_find(node->variants, variant->name))
             return true;
-    EACH (dep, recipe->depends) {
-        const struct term *term = &dep->spec.terms.at[0];
-        const struct edge *edge = node_edge(node, term->name);
-        if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
-            (!edge || ((edge->types & DEP_RUNTIME) && !node_matches(edge->node, term))))
+    EACH (rule, recipe->conflicts)
+        if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
             return true;
-    }
     const char *digest;
     struct diag ignored = {.arena = s->arena};
-    return (release->archives.n && !node->archive) ||
+    return (release->archives.n && !node->archive) || dependencies_changed(node) ||
            !identity_recipe_digest(s->arena, node, &digest, &ignored) ||
            !str_eq(digest, node->recipe_digest);
+}
+
+static void review_install(struct solver *s, struct node *node)
+{
+    node->recipe_changed = recipe_changed(s, node);
+    if (!node->recipe) /* its dependents still need what it exports */
+        node->recipe = record_recipe(s->arena, node);
 }
 
 static bool identify(struct solver *s, struct node *node)
@@ -155,6 +189,17 @@ static bool check_edge_types(struct solver *s, const struct graph *graph, const 
         strs_phrase(s->arena, dep_type_names(s->arena, term->dep_types), "and", 4));
 }
 
+static void warn_if_unused(struct solver *s, const struct graph *graph,
+                           const struct setting *setting)
+{
+    EACH (node, graph->all)
+        if (choice_find((*node)->variants, setting->key))
+            return;
+    if (!recipe_is_builtin_key(setting->key))
+        diag_warn(s->diag, "`%s` does nothing: no package in the graph has that variant",
+                  setting_text(s->arena, setting));
+}
+
 bool extract_graph(struct solver *s, struct graph *out)
 {
     s->queue.n = s->at.queued;
@@ -176,10 +221,12 @@ bool extract_graph(struct solver *s, struct graph *out)
     EACH (each, out->all) {
         struct node *node = *each;
         if (node->state == NODE_INSTALLED)
-            node->recipe_changed = recipe_changed(s, node);
+            review_install(s, node);
         else if (node->state == NODE_TO_BUILD && !identify(s, node))
             return false;
     }
+    EACH (wish, s->propagated)
+        warn_if_unused(s, out, (*wish)->part.settings.at);
     EACH (term, s->request.terms)
         if (term->dep_types && !check_edge_types(s, out, term))
             return false;

@@ -65,17 +65,24 @@ void encode_support(struct solver *s, struct pkg *p)
                        origin_add(s, (struct origin){.kind = ORIGIN_SUPPORT, .pkg = p}));
 }
 
-/* That some dependency on `p` sets the variant. */
+static void add_setters(struct solver *s, struct pkg *p, const char *as, const char *key, lits *out)
+{
+    strs parents = possible_parents(s, as);
+    facts sets = repos_facts(s->arena, s->world->repos, FACT_SETS, as);
+    EACH (fact, sets)
+        if (str_eq(fact->key, key) && strs_has(parents, fact->owner))
+            PUSH(s->arena, *out, sets_lit(s, pkg_get(s, fact->owner), p, key));
+}
+
+/* That some dependency on `p`, or on a virtual that it provides, sets the variant. */
 static lit set_lit(struct solver *s, struct pkg *p, const char *key)
 {
     lits setters = {0};
     if (p == s->sole_root)
         return LIT_FALSE;
-    strs parents = possible_parents(s, p->name);
-    facts sets = repos_facts(s->arena, s->world->repos, FACT_SETS, p->name);
-    EACH (fact, sets)
-        if (str_eq(fact->key, key) && strs_has(parents, fact->owner))
-            PUSH(s->arena, setters, sets_lit(s, pkg_get(s, fact->owner), p, key));
+    add_setters(s, p, p->name, key, &setters);
+    EACH (rule, p->recipe->provides)
+        add_setters(s, p, rule->specs.at[0].terms.at[0].name, key, &setters);
     return logic_or(&s->logic, setters);
 }
 

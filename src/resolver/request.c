@@ -102,6 +102,21 @@ static bool prepare(struct solver *s, const struct spec *request)
     return host_compilers(s->world->host, &s->compilers, s->diag);
 }
 
+/* The variants of a virtual are its provider's, so some provider has to have them. */
+static bool check_provider_settings(struct solver *s, const struct pkg *v, const struct term *term)
+{
+    if (!term->settings.n)
+        return true;
+    for (size_t i = v->arcs.n; i-- > 0;) {
+        struct pkg *provider = v->arcs.at[i]->to;
+        pkg_load(s, provider);
+        if (s->failed || recipe_check_settings(provider->recipe, term, s->diag))
+            return !s->failed;
+    }
+    s->leaned = true;
+    return diag_note(s->diag, "nor has any other provider of %s", v->name);
+}
+
 static bool check_term(struct solver *s, struct pkg *p, const struct term *term)
 {
     strs known = host_compiler_names(s->world->host);
@@ -110,7 +125,7 @@ static bool check_term(struct solver *s, struct pkg *p, const struct term *term)
         return diag_suggest(s->diag, term->compiler, known, "compilers");
     }
     if (p->virtual)
-        return true;
+        return check_provider_settings(s, p, term);
     pkg_load(s, p);
     if (s->failed || (p->missing && !p->candidates.n))
         return !s->failed && repos_need(s->world->repos, p->name, &p->recipe, s->diag);

@@ -125,6 +125,7 @@ struct pkg {
     const char *name;
     const struct recipe *recipe; /* empty if there is none */
     bool virtual, loaded, missing, root, supported;
+    unsigned pardons; /* a bit for each ban that does not apply to it */
     lit present, built;
 
     VEC(struct candidate) candidates; /* most wanted first */
@@ -254,6 +255,8 @@ void encode_candidates(struct solver *s, struct pkg *p);
 void encode_candidate_edges(struct solver *s, struct pkg *p);
 nodes installs_of(struct solver *s, const char *name);
 void encode_versions(struct solver *s, struct pkg *p);
+/* Replaces a refuted ban by one that leaves out a package which stood in its way. */
+void relax_ban(struct solver *s, enum ban ban);
 lit versions_lit(struct solver *s, const struct pkg *p, version_set versions);
 void declare_variants(struct solver *s, struct pkg *p);
 void encode_variants(struct solver *s, struct pkg *p);

@@ -30,6 +30,17 @@ static lit attributes_lit(struct solver *s, struct pkg *p, const struct term *te
     return term->compiler ? logic_both(&s->logic, all, compiler_lit(s, p, term)) : all;
 }
 
+/* Whoever names flags wants those flags, and not a build that had others too. */
+static bool copy_matches(const struct node *node, const struct term *term)
+{
+    EACH (setting, term->settings) {
+        const struct choice *flag = choice_find(node->flags, setting->key);
+        if (flag && flag->values.n != setting->values.n)
+            return false;
+    }
+    return node_matches(node, term);
+}
+
 static lit loaded_match(struct solver *s, struct pkg *p, const struct term *term)
 {
     lits ways = {0};
@@ -45,7 +56,7 @@ static lit loaded_match(struct solver *s, struct pkg *p, const struct term *term
     }
     PUSH(s->arena, ways, logic_both(&s->logic, p->built, attributes_lit(s, p, term)));
     EACH (candidate, p->candidates)
-        if (node_matches(candidate->node, term))
+        if (copy_matches(candidate->node, term))
             PUSH(s->arena, ways, candidate->chosen);
     return logic_or(&s->logic, ways);
 }
@@ -97,7 +108,7 @@ lit fits_or_exempt_lit(struct solver *s, struct pkg *p, const struct term *part)
     lits ways = {0};
     PUSH(s->arena, ways, logic_both(&s->logic, p->built, fits));
     EACH (candidate, p->candidates)
-        if (is_exempt(candidate->node, part) || node_matches(candidate->node, part))
+        if (is_exempt(candidate->node, part) || copy_matches(candidate->node, part))
             PUSH(s->arena, ways, candidate->chosen);
     return logic_or(&s->logic, ways);
 }
@@ -164,9 +175,12 @@ lit sets_lit(struct solver *s, struct pkg *p, struct pkg *target, const char *ke
     if (!p->loaded)
         return promise(s, p, (struct promise){.target = target, .key = key});
     lits setters = {0};
-    EACH (need, p->needs)
-        if (need->arc->to == target && term_setting(&need->dep->spec.terms.at[0], key))
-            PUSH(s->arena, setters, need->active);
+    EACH (need, p->needs) {
+        const struct pkg *to = need->arc->to;
+        lit reaches = to == target ? LIT_TRUE : to->virtual ? arc_lit(to, target) : LIT_FALSE;
+        if (term_setting(&need->dep->spec.terms.at[0], key))
+            PUSH(s->arena, setters, logic_both(&s->logic, need->active, reaches));
+    }
     return logic_or(&s->logic, setters);
 }
 

@@ -1,4 +1,5 @@
 /* A package's variants and compiler flags. An option means "this value, if the variant exists". */
+#include "graph/match.h"
 #include "resolver/solver.h"
 
 static bool is_bool(const struct slot *slot)
@@ -187,13 +188,9 @@ lit default_lit(const struct variant_def *def, const struct option *option)
 static lit flag_lit(struct solver *s, const struct slot *slot, const struct setting *setting)
 {
     lits fitting = {0};
-    EACH (option, slot->options) {
-        bool has_all = true;
-        EACH (word, setting->values)
-            has_all &= strs_has(option->words, *word);
-        if (has_all)
+    EACH (option, slot->options)
+        if (flags_contain(option->words, setting->values))
             PUSH(s->arena, fitting, option->on);
-    }
     return logic_or(&s->logic, fitting);
 }
 

@@ -5,10 +5,11 @@ static const char *const BAN_NAMES[] = {"have no source to be had", "are depreca
                                         "follow a branch"};
 
 /* The first archive at hand, else the first that can be downloaded. */
-static struct pick pick_archive(struct solver *s, const struct release *release)
+static struct pick pick_archive(struct solver *s, const struct recipe *recipe,
+                                const struct release *release)
 {
     struct pick pick = {.release = release, .archive = release->archives.at};
-    pick.at_hand = pick.obtainable = !release->archives.n;
+    pick.at_hand = pick.obtainable = !recipe->has_sources;
     EACH (archive, release->archives) {
         struct source source = source_from_archive(s->arena, archive);
         bool at_hand = sources_at_hand(s->world->sources, &source);
@@ -48,15 +49,14 @@ static bool is_allowed(const struct spec *terms, const struct pick *pick)
     return true;
 }
 
-/* A ban holds for the whole graph or not at all. So it leaves out a package that is bound to
- * break it, or whose best version is meant to. */
+/* A ban leaves out a package whose best allowed version is meant to break it. */
 static void encode_ban(struct solver *s, struct pkg *p, enum ban ban)
 {
     lits banned = {0};
     EACH (pick, p->picks)
         if (is_banned(pick, ban))
             PUSH(s->arena, banned, pick->is);
-    if (!banned.n)
+    if (!banned.n || (p->pardons & (1U << ban)))
         return;
     struct spec terms = terms_about(s, p, true);
     EACH (pick, p->ranked) {
@@ -69,6 +69,25 @@ static void encode_ban(struct solver *s, struct pkg *p, enum ban ban)
     uint32_t tag = origin_add(s, (struct origin){ORIGIN_BAN, p, NULL, BAN_NAMES[ban]});
     EACH (is, banned)
         CLAUSE(s, tag, NOT(s->bans[ban]), NOT(p->built), NOT(*is));
+}
+
+void relax_ban(struct solver *s, enum ban ban)
+{
+    struct sat *sat = &s->logic.sat;
+    struct core core =
+        core_minimise(s, sat_explain(sat, NOT(s->bans[ban]), (lits){0}), s->bans[ban]);
+    struct pkg *farthest = NULL;
+    EACH (tag, core.tags)
+        if (s->origins.at[*tag].kind == ORIGIN_BAN && s->origins.at[*tag].what == BAN_NAMES[ban])
+            farthest = s->origins.at[*tag].pkg;
+    sat_backtrack(sat, 0);
+    CLAUSE(s, 0, NOT(s->bans[ban]));
+    s->bans[ban] = new_var(s);
+    if (!farthest) /* the request has no solution at all, which the search will now find */
+        return;
+    farthest->pardons |= 1U << ban;
+    EACH (p, s->pkgs)
+        encode_ban(s, *p, ban);
 }
 
 static void encode_offline(struct solver *s, struct pkg *p)
@@ -92,7 +111,7 @@ static lit at_least(const struct pkg *p, size_t i)
 void encode_versions(struct solver *s, struct pkg *p)
 {
     EACH (release, p->recipe->releases) {
-        struct pick pick = pick_archive(s, release);
+        struct pick pick = pick_archive(s, p->recipe, release);
         pick.at_least = p->picks.n ? new_var(s) : LIT_TRUE;
         if (p->picks.n)
             CLAUSE(s, 0, NOT(pick.at_least), at_least(p, p->picks.n - 1));

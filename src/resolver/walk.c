@@ -132,13 +132,17 @@ static bool want_option(struct solver *s, const struct pkg *p, const struct slot
                 (struct decision){p, "variant", slot->name, option->value, !on});
 }
 
-/* The request's own flags come first in the list, and so are the last to be turned down. */
+/* The longest are turned down first, so that a flag is never met by a list that holds more. */
 static bool choose_flags(struct solver *s, const struct pkg *p)
 {
-    EACH (slot, p->flags)
-        for (size_t i = slot->options.n; i-- > 0;)
-            if (want_option(s, p, slot, &slot->options.at[i], false))
-                return true;
+    EACH (slot, p->flags) {
+        const struct option *longest = NULL;
+        EACH (option, slot->options)
+            if (is_unset(s, option->on) && (!longest || option->words.n >= longest->words.n))
+                longest = option;
+        if (longest)
+            return want_option(s, p, slot, longest, false);
+    }
     return false;
 }
 
@@ -283,9 +287,14 @@ static bool close_loose_ends(struct solver *s)
 static bool advance(struct solver *s)
 {
     if (s->at.visited == 0) {
-        for (size_t ban = 0; ban < BAN_COUNT; ban++)
+        for (unsigned ban = 0; ban < BAN_COUNT; ban++) {
+            if (is_false(s, s->bans[ban])) {
+                relax_ban(s, ban);
+                return true;
+            }
             if (want(s, s->bans[ban], (struct decision){0}))
                 return true;
+        }
         EACH (root, s->roots)
             if (reach(s, *root, NULL))
                 return true;

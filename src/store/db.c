@@ -20,6 +20,7 @@ enum statement { PUT = DB_DEPENDENTS + 1, PUT_NEED, DELETE, DELETE_NEEDS, DELETE
 
 static const char *const STATEMENTS[] = {
     [DB_ALL] = "SELECT hash, json FROM nodes",
+    [DB_HASHES] = "SELECT hash, '' FROM nodes",
     [DB_BY_NAME] = "SELECT hash, json FROM nodes WHERE name = ?1",
     [DB_BY_HASH] = "SELECT hash, json FROM nodes WHERE hash = ?1",
     [DB_BY_HASH_PREFIX] = "SELECT hash, json FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",

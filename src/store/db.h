@@ -28,7 +28,7 @@ bool db_put(struct db *db, struct db_row row, const char *name, bool external, s
 /* Also drops the externals that nothing needs any more. */
 bool db_delete(struct db *db, const char *hash, struct diag *d);
 
-enum db_query { DB_ALL, DB_BY_NAME, DB_BY_HASH, DB_BY_HASH_PREFIX, DB_DEPENDENTS };
+enum db_query { DB_ALL, DB_HASHES, DB_BY_NAME, DB_BY_HASH, DB_BY_HASH_PREFIX, DB_DEPENDENTS };
 bool db_select(struct arena *a, struct db *db, enum db_query query, const char *key, db_rows *out,
                struct diag *d);
 

@@ -70,14 +70,15 @@ static bool keep_file(const char *from, const char *to, struct diag *d)
            (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
 }
 
-/* The recipe, and the patches, scripts and shared parts that it names. */
+/* The recipe, and the patches, scripts and shared parts that it names, as a repository. */
 static bool keep_recipe(struct arena *a, const struct node *node, struct diag *d)
 {
     const struct recipe *recipe = node->recipe;
     const char *dir = path_join(a, node->prefix, PREFIX_META "/recipe");
     strs names = recipe_files(a, recipe, node->archive);
     EACH (name, names)
-        if (!keep_file(path_join(a, recipe->dir, *name), path_join(a, dir, *name), d))
+        if (!keep_file(path_join(a, recipe->dir, *name),
+                       str_fmt(a, "%s/%s/%s", dir, node->name, *name), d))
             return false;
     EACH (path, recipe->includes)
         if (!keep_file(*path, str_fmt(a, "%s/" INCLUDE_DIR "/%s", dir, path_base(*path)), d))
@@ -178,4 +179,12 @@ bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
     json_object_set_new(json_array_get(json_object_get(value, "nodes"), 0), "requested",
                         json_true());
     return write_record(a, prefix, value, d);
+}
+
+const struct recipe *record_recipe(struct arena *a, const struct node *node)
+{
+    const struct recipe *recipe;
+    const char *path =
+        str_fmt(a, "%s/" PREFIX_META "/recipe/%s/" RECIPE_FILE, node->prefix, node->name);
+    return recipe_load(a, path, &recipe, &(struct diag){.arena = a}) ? recipe : NULL;
 }

@@ -41,30 +41,53 @@ static bool put_node(struct arena *a, struct db *db, const struct node *node, st
     return db_put(db, row, node->name, node->state == NODE_EXTERNAL, needs, d);
 }
 
-static bool put_every_record(const struct store *store, struct db *db, struct diag *d)
+static bool put_records(struct db *db, strs prefixes, struct diag *d)
 {
-    const char *opt = store_path(store, "opt");
-    strs names = {0};
-    if ((fs_is_dir(opt) && !fs_list(store->arena, opt, &names, d)) || !db_begin(db, d))
-        return false;
-    bool ok = true;
-    for (size_t i = 0; ok && i < names.n; i++) {
+    bool ok = db_begin(db, d);
+    for (size_t i = 0; ok && i < prefixes.n; i++) {
         struct arena scratch = {0};
-        struct diag unreadable = {.arena = &scratch};
         struct record record;
-        if (record_read(&scratch, path_join(&scratch, opt, names.at[i]), &record, &unreadable))
+        if (record_read(&scratch, prefixes.at[i], &record, &(struct diag){.arena = &scratch}))
             ok = put_node(&scratch, db, record.node, d);
         arena_free(&scratch);
     }
     return db_end(db, ok, d);
 }
 
-/* Readers can do without the index: it may be lost, damaged, or left mid-write by a kill. */
+/* The prefixes with a record that the index lacks, as after a kill between writing the two. */
+static bool find_unindexed(const struct store *store, struct db *db, strs *out, struct diag *d)
+{
+    struct arena *a = store->arena;
+    const char *opt = store_path(store, "opt");
+    struct map known = {0};
+    strs names = {0};
+    db_rows rows;
+    if (!db_select(a, db, DB_HASHES, NULL, &rows, d) ||
+        (fs_is_dir(opt) && !fs_list(a, opt, &names, d)))
+        return false;
+    EACH (row, rows)
+        map_add(a, &known, row->hash);
+    EACH (name, names) {
+        const char *dash = strrchr(*name, '-');
+        if (dash && !map_get(&known, dash + 1) &&
+            fs_exists(record_path(a, path_join(a, opt, *name))))
+            PUSH(a, *out, path_join(a, opt, *name));
+    }
+    return true;
+}
+
+static bool catch_up(const struct store *store, struct db *db, struct diag *d)
+{
+    strs prefixes = {0};
+    return find_unindexed(store, db, &prefixes, d) && (!prefixes.n || put_records(db, prefixes, d));
+}
+
+/* Readers can do without the index: it may be lost, damaged, behind, or left mid-write. */
 static bool index_in_memory(struct store *store, struct diag *d)
 {
     db_close(store->db);
     diag_clear(d);
-    return db_open(NULL, DB_WRITE, &store->db, d) && put_every_record(store, store->db, d);
+    return db_open(NULL, DB_WRITE, &store->db, d) && catch_up(store, store->db, d);
 }
 
 bool store_open(struct arena *a, const char *root, const char *os, struct store *out,
@@ -75,7 +98,10 @@ bool store_open(struct arena *a, const char *root, const char *os, struct store 
         return false;
     if (!fs_is_dir(store_path(out, "opt")))
         return true;
-    return db_open(store_path(out, "index.db"), DB_READ, &out->db, d) || index_in_memory(out, d);
+    strs unindexed = {0};
+    return (db_open(store_path(out, "index.db"), DB_READ, &out->db, d) &&
+            find_unindexed(out, out->db, &unindexed, d) && !unindexed.n) ||
+           index_in_memory(out, d);
 }
 
 /* The new index is whole before it has the name, so no reader sees it half filled. */
@@ -84,7 +110,7 @@ static bool rebuild_index(struct store *store, const char *path, struct diag *d)
     const char *temp = fs_temp_name(store->arena, path);
     struct db *db = NULL;
     unlink(temp);
-    bool ok = db_open(temp, DB_WRITE, &db, d) && put_every_record(store, db, d);
+    bool ok = db_open(temp, DB_WRITE, &db, d) && catch_up(store, db, d);
     db_close(db);
     unlink(str_fmt(store->arena, "%s-journal", path));
     ok = ok && (rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path));
@@ -99,7 +125,7 @@ static bool open_for_writing(struct store *store, struct diag *d)
     db_close(store->db);
     store->db = NULL;
     if (!store->index_damaged && stat(path, &st) == 0 && st.st_size > 0) {
-        if (db_open(path, DB_WRITE, &store->db, d))
+        if (db_open(path, DB_WRITE, &store->db, d) && catch_up(store, store->db, d))
             return true;
         if (!db_is_damaged(store->db))
             return false;

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -66,7 +67,7 @@ static bool collect(struct arena *a, struct proc *p, pid_t pid, int fd)
     }
     if (!in_time)
         kill(pid, SIGKILL);
-    p->output = buf_text(&output);
+    p->output = buf_lines(&output);
     return in_time;
 }
 
@@ -111,6 +112,31 @@ bool proc_replace(struct arena *a, strs argv, strs env, const char *dir, struct 
         execvp(argv.at[0], null_terminated(a, argv));
     environ = own;
     return diag_errno(d, "cannot run %s", argv.at[0]);
+}
+
+void proc_adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static pid_t first_child(void)
+{
+    char digits[16] = "";
+    pid_t pid = 0;
+    int fd = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? 0 : read(fd, digits, sizeof digits);
+    for (ssize_t i = 0; i < got && digits[i] != ' '; i++)
+        pid = pid * 10 + (digits[i] - '0');
+    if (fd >= 0)
+        close(fd);
+    return pid;
+}
+
+/* As each child dies, its own children become ours. */
+void proc_kill_descendants(void)
+{
+    for (pid_t pid; (pid = first_child()) > 0 && kill(pid, SIGKILL) == 0;)
+        waitpid(pid, NULL, 0);
 }
 
 static const char **env_find(strs env, const char *name)

@@ -22,6 +22,11 @@ bool proc_run(struct arena *a, struct proc *p, struct diag *d);
 /* Makes this process the program. It returns only if that fails. `dir` may be NULL. */
 bool proc_replace(struct arena *a, strs argv, strs env, const char *dir, struct diag *d);
 
+/* Makes this process inherit the orphans among its descendants, so that none can slip away. */
+void proc_adopt_orphans(void);
+/* Kills every descendant, and waits until all are gone. Safe in a signal handler. */
+void proc_kill_descendants(void);
+
 /* Seconds on a clock that never goes back. */
 double proc_clock(void);
 

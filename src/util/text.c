@@ -217,3 +217,11 @@ char *buf_text(struct buf *b)
     buf_add(b, "");
     return b->bytes;
 }
+
+char *buf_lines(struct buf *b)
+{
+    for (size_t i = 0; i < b->n; i++)
+        if (!b->bytes[i])
+            b->bytes[i] = '\n';
+    return buf_text(b);
+}

@@ -65,6 +65,8 @@ void buf_add_n(struct buf *b, const void *bytes, size_t length);
 void buf_add(struct buf *b, const char *text);
 void buf_char(struct buf *b, char c);
 void buf_fmt(struct buf *b, const char *format, ...) PRINTF_LIKE(2);
+/* As buf_text, for bytes that may hold NULs: each becomes a newline, so none hides what follows. */
+char *buf_lines(struct buf *b);
 /* The contents so far, NUL-terminated. */
 char *buf_text(struct buf *b) __attribute__((returns_nonnull));
 
