@@ -15,7 +15,8 @@ from typing import Any
 from common import DATA, Program, generate_repo, unpack_corpus
 
 CORPUS_SIZE = 8305
-HARD = ["hdf5~mpi ^mpich", "zlib ^mpich", "gloo ^ucx", "openmpi@5: ^pmix@:3", "py-torch"]
+HARD = ["hdf5~mpi ^mpich", "zlib ^mpich", "gloo ^ucx", "openmpi@5: ^pmix@:3", "py-torch",
+        "xsdk ^magma@2.8.0 ^cuda@11 ^hip"]
 
 
 def show(work: str, figure: str) -> None:

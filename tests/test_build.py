@@ -225,3 +225,21 @@ def test_a_root_that_build_systems_cannot_handle_is_refused_up_front(site):
     site.root = site.path / "my root"
     assert "has a space in its path" in site.fails(2, "install", "a")
     assert not site.root.exists()
+
+
+def test_the_users_flags_win_under_cmake(site):
+    site.package("a", {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(a C)\n"
+                          "add_executable(a a.c)\ninstall(TARGETS a DESTINATION bin)\n",
+        "a.c": "#ifdef __OPTIMIZE__\n#error optimised\n#endif\n#include <math.h>\n"
+               "int main(int n, char **v) { return cos(n) > 1; }\n",
+    }, build={"system": "cmake"})
+    assert site.built("a", "cflags=-O0", "ldlibs=-lm") == ["a"]
+
+
+def test_a_default_feature_is_never_dropped_in_silence(site):
+    site.recipe("zlib")
+    site.recipe("a", variants={"zip": {"default": True}}, depends=[{"spec": "zlb", "when": "+zip"}])
+    said = site.run("install", "a").stderr
+    assert "so a+zip cannot be built; did you mean `zlib`?" in said
+    assert "Leaving out zip from a, which has it by default" in said

@@ -263,3 +263,5 @@ def test_a_version_without_a_source_among_others_is_not_built_from_nothing(site)
     site.recipe("a", versions=["2.0", site.source("a", DATA)])
     assert site.nodes("a")["a"]["version"] == "1.0"
     assert "gives no source for a@2.0" in site.fails(2, "install", "a@2.0")
+    site.recipe("a", versions=[{"version": "2.0", "source": "none"}, site.source("a", DATA)])
+    assert site.built("--offline", "a@2.0") == ["a"]

@@ -144,3 +144,25 @@ def test_host_facts_steer_recipes_and_can_be_overridden(site):
     assert seen() == ("aries", True)
     site.configure(host={"net": "ib"})
     assert seen() == ("ib", False)
+
+
+def test_a_build_runs_the_planned_copy_of_a_tool(site):
+    write_program(site.path / "a/bin/first", "echo first 1")
+    write_program(site.path / "a/bin/tool", "echo tool 1")
+    write_program(site.path / "b/bin/tool", "echo tool 2")
+    site.env["PATH"] += f":{site.path}/a/bin:{site.path}/b/bin"
+    site.recipe("first", detect={"programs": ["first"], "version": {"run": "first", "match": "1"}})
+    site.recipe("tool", detect=DETECT)
+    site.recipe("a", depends=[{"spec": ["first", "tool@2"], "type": "build"}],
+                build=script('tool > "$PREFIX/said"'))
+    site.run("install", "a")
+    assert (site.prefix("a") / "said").read_text() == "tool 2\n"
+
+
+def test_a_folder_of_wrappers_hides_no_language(site):
+    for name in ("ccache/gcc", "real/gcc", "real/gfortran"):
+        write_program(site.path / name, "echo 12.1.0")
+    site.env["PATH"] = f"{site.path}/ccache:{site.path}/real"
+    site.recipe("a", languages=["c", "fortran"])
+    compiler = site.nodes("a")["a"]["compiler"]
+    assert compiler["c"].endswith("ccache/gcc") and compiler["fortran"].endswith("real/gfortran")

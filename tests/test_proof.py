@@ -52,6 +52,9 @@ def test_a_library_from_the_build_folder_fails_the_audit(site):
         LIBRARY.format("libf.so", "."), USER.format('"$PREFIX/app"', '-L. -lf -Wl,-rpath,"$PWD"')))
     assert "app needs libf.so, which comes from the build folder" in site.fails(1, "install", "a")
     site.assert_absent("a")
+    site.recipe("a", build=script(
+        "echo 'int main(void) {}' | $CC -xc -o \"$PREFIX/app\" - -Wl,-rpath,\"$PWD\""))
+    assert "app looks for libraries in the build folder" in site.fails(1, "install", "a")
 
 
 @pytest.mark.parametrize("ours", ["libm.so.6", "libm.so.7"])

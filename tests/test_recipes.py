@@ -21,6 +21,8 @@ HEAD = "name: a\nversions: [1.10]\n"
     ("depends: [{spec: b, type: biuld}]", "3:27", "did you mean `build`?"),
     ("depends: ['b@2:1']", "3:11", "the range `2:1` is empty"),
     ("depends: [b c]", "3:11", "names two packages"),
+    ("depends: [b ^c]", "3:11", "only of its direct dependencies"),
+    ("depends: [b++x]", "3:11", "propagates only in a request"),
     ("variants: {x: {values: [p, q], default: r}}", "3:41", "is not among the values"),
     ("variants: {x: {default: maybe}}", "3:25", "must be true or false"),
     ("build: {system: make, args: ['${prefx}']}", "3:30", "did you mean `prefix`?"),

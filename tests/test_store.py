@@ -299,3 +299,45 @@ def test_a_daemon_does_not_outlive_its_build(site):
         f'until [ -s {pid} ]; do sleep 0.01; done; touch "$PREFIX/file"'))
     site.run("install", "a")
     assert not os.path.exists(f"/proc/{pid.read_text().strip()}")
+
+
+def test_the_install_that_fits_todays_recipe_is_the_one_reused(site):
+    for file in ("old", "new", "old"):
+        site.recipe("a", build=script(f'touch "$PREFIX/{file}"'))
+        fresh = site.json("install", "--fresh", "a")["roots"]
+        assert site.json("spec", "a")["roots"] == fresh and site.run("spec", "a").stderr == ""
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names an x86-64 level")
+def test_a_build_for_the_baseline_reuses_nothing_higher(site):
+    site.recipe("dep")
+    site.recipe("a", depends=["dep"])
+    site.run("install", "dep", "target=x86_64_v2")
+    assert site.nodes("a", "target=x86_64")["dep"]["target"] == "x86_64"
+    assert site.nodes("a", "target=x86_64_v3")["dep"]["status"] == "installed"
+
+
+def test_a_record_that_cannot_be_read_is_never_built_over(site):
+    site.recipe("a")
+    site.run("install", "a")
+    prefix = site.prefix("a")
+    (prefix / ".hpcpkg/record.json").write_text('{"format": 2}')
+    (site.root / "index.db").unlink()
+    assert "a format that this hpcpkg does not know" in site.fails(1, "install", "a")
+    assert (prefix / "file").exists()
+
+
+def test_an_externals_environment_counts_in_the_hash_and_its_absence_spares_modules(site):
+    def declare(value):
+        site.configure(packages={"ext": {"externals": [
+            {"spec": "ext@1", "prefix": "ext", "env": [{"set": "X", "value": value}]}]}})
+        return hash_of(site, "a")
+
+    (site.path / "ext").mkdir()
+    site.recipe("ext")
+    site.recipe("a", depends=["ext"])
+    assert declare("1") != declare("2")
+    site.run("install", "a")
+    (site.path / "ext").rmdir()
+    site.run("module", "refresh")
+    assert len(list(site.root.glob("modules/tcl/a/1.0-*"))) == 1

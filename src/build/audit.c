@@ -105,12 +105,19 @@ static void audit_file(struct audit *au, const char *relative, const char *path,
 {
     struct arena *a = au->arena;
     strs dirs = loader_own_dirs(a, path, info);
+    size_t before = au->faults.n;
     EACH (library, info->needed) {
         const char *fault =
             judge(au, *library, loader_find(&au->loader, dirs, info->machine, *library));
         if (fault)
             PUSH(a, au->faults, str_fmt(a, "%s needs %s, which %s", relative, *library, fault));
     }
+    /* Whatever a later build put there would be loaded. */
+    EACH (dir, dirs)
+        if (au->faults.n == before &&
+            path_within(str_or(path_real(a, *dir), *dir), au->real_stage) && **dir == '/')
+            PUSH(a, au->faults,
+                 str_fmt(a, "%s looks for libraries in the build folder, %s", relative, *dir));
 }
 
 bool audit_install(struct arena *a, const struct node *node, const char *root, size_t *files,

@@ -80,7 +80,22 @@ static void add_program_dir(struct arena *a, strs *path, const char *program)
         strs_add_once(a, path, dir);
 }
 
-static strs make_path(struct arena *a, const struct plan *plan)
+static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
+{
+    nodes tools = node_tools(a, plan->node);
+    EACH (tool, tools) {
+        const char *planned = (*tool)->program,
+                   *found = planned ? path_search(a, path, path_base(planned)) : NULL;
+        if (found && !str_eq(path_real(a, found), path_real(a, planned)))
+            PUSH(a, plan->pinned, planned);
+    }
+    plan->tools_dir = path_join(a, plan->stage, "tools");
+    strs first = plan->pinned.n ? STRS(a, plan->tools_dir) : (strs){0};
+    strs_extend(a, &first, path);
+    return first;
+}
+
+static strs make_path(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
     nodes tools = in_search_order(a, node_tools(a, node));
@@ -96,7 +111,7 @@ static strs make_path(struct arena *a, const struct plan *plan)
         if (!path_search(a, path, *program))
             add_program_dir(a, &path, path_search(a, users, *program));
     strs_extend(a, &path, STRS(a, SYSTEM_PATH));
-    return path;
+    return pin_hidden_programs(a, plan, path);
 }
 
 static strs prefixed(struct arena *a, const char *flag, strs dirs)
@@ -113,6 +128,15 @@ static strs users_flags(const struct node *node, const char *key)
     return flag ? flag->values : (strs){0};
 }
 
+bool environment_user_optimises(const struct node *node, const char *key)
+{
+    strs words = users_flags(node, key);
+    EACH (word, words)
+        if (str_starts(*word, "-O"))
+            return true;
+    return false;
+}
+
 static void set_list(struct arena *a, strs *env, const char *name, strs words,
                      const char *separator)
 {
@@ -127,10 +151,8 @@ static void set_compile_flags(struct arena *a, struct plan *plan, const char *na
     enum build_system system = plan->node->recipe->build.system;
     const char *target = target_flag(a, plan->node->target, target_host_arch());
     strs own = users_flags(plan->node, key), words = {0};
-    bool optimises = false;
-    EACH (word, own)
-        optimises |= str_starts(*word, "-O");
-    if (!optimises && (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target))))
+    if (!environment_user_optimises(plan->node, key) &&
+        (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target))))
         PUSH(a, words, "-O2");
     if (target)
         PUSH(a, words, target);
@@ -272,4 +294,17 @@ bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, str
     plan->programs = STRS(a, "make", "cmake");
     environment_make(&ap, plan);
     return !ap.failed;
+}
+
+bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *d)
+{
+    EACH (program, plan->pinned) {
+        const char *path = path_join(a, plan->tools_dir, path_base(*program));
+        const char *text = str_fmt(a, "#!/bin/sh\nexec %s \"$@\"\n", str_shell_word(a, *program));
+        if (!fs_replace(path, text, strlen(text), d))
+            return false;
+        chmod(path, 0755);
+    }
+    return fs_make_dirs(path_join(a, plan->stage, "home"), d) &&
+           fs_make_dirs(path_join(a, plan->stage, "tmp"), d);
 }

@@ -2,6 +2,7 @@
 
 #include "build/audit.h"
 #include "build/checks.h"
+#include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log_scan.h"
 #include "util/fs.h"
@@ -145,8 +146,7 @@ static bool make_folders(struct run *r)
     if (!fs_is_dir(plan->source_dir))
         return diag_fail(r->diag, "the source has no folder %s", plan->source_dir);
     return fs_make_dirs(plan->build_dir, r->diag) && fs_make_dirs(plan->node->prefix, r->diag) &&
-           fs_make_dirs(path_join(r->arena, plan->stage, "home"), r->diag) &&
-           fs_make_dirs(path_join(r->arena, plan->stage, "tmp"), r->diag);
+           environment_prepare(r->arena, plan, r->diag);
 }
 
 bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)

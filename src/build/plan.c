@@ -57,6 +57,27 @@ static strs cmake_command(struct planner *p)
         str_fmt(a, "-DCMAKE_BUILD_RPATH=%s", rpath), str_fmt(a, "-DCMAKE_INSTALL_RPATH=%s", rpath));
 }
 
+/* CMake puts a build type's own -O after the user's, and reads no libraries from the environment.
+ */
+static void add_cmake_flags(struct planner *p, strs *argv)
+{
+    static const char *const languages[][2] = {
+        {"C", "cflags"}, {"CXX", "cxxflags"}, {"Fortran", "fflags"}};
+    struct arena *a = p->arena;
+    const struct choice *libraries = choice_find(p->plan->node->flags, "ldlibs");
+    for (size_t i = 0; i < COUNT(languages); i++) {
+        const char *name = languages[i][0];
+        if (environment_user_optimises(p->plan->node, languages[i][1]))
+            strs_extend(a, argv,
+                        STRS(a, str_fmt(a, "-DCMAKE_%s_FLAGS_RELEASE=-DNDEBUG", name),
+                             str_fmt(a, "-DCMAKE_%s_FLAGS_RELWITHDEBINFO=-g -DNDEBUG", name)));
+        if (libraries)
+            PUSH(a, *argv,
+                 str_fmt(a, "-DCMAKE_%s_STANDARD_LIBRARIES=%s", name,
+                         choice_text(a, libraries, " ")));
+    }
+}
+
 static void add_configure(struct planner *p)
 {
     struct arena *a = p->arena;
@@ -69,6 +90,8 @@ static void add_configure(struct planner *p)
                     str_fmt(a, "--prefix=%s", plan->node->prefix));
     else
         return;
+    if (p->build->system == BUILD_CMAKE)
+        add_cmake_flags(p, &argv);
     strs_extend(a, &argv, p->args);
     add_command(p, PHASE_NAMES[PHASE_CONFIGURE], plan->build_dir, argv);
 }

@@ -18,6 +18,10 @@ struct plan {
     const char *log;
     strs programs; /* that the build system itself runs, by their bare names */
     strs env, check_env;
+    /* Host programs that PATH would hide behind another copy. Each gets a wrapper in `tools_dir`.
+     */
+    strs pinned;
+    const char *tools_dir;
     VEC(struct action) actions;
     checks checks;
 };

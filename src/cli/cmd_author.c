@@ -1,4 +1,5 @@
 /* The commands for those who write recipes: create, checksum and build-env. */
+#include "build/environment.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "recipe/draft.h"
@@ -157,8 +158,7 @@ const struct command CMD_CHECKSUM = {
 static bool run_in(struct session *s, struct plan *plan)
 {
     struct arena *a = s->arena;
-    if (!fs_make_dirs(path_join(a, plan->stage, "home"), s->diag) ||
-        !fs_make_dirs(path_join(a, plan->stage, "tmp"), s->diag))
+    if (!environment_prepare(a, plan, s->diag))
         return false;
     if (getenv("TERM"))
         env_set(a, &plan->env, "TERM", getenv("TERM"));

@@ -23,6 +23,19 @@ static bool dry_run(struct session *s, const struct graph *graph, install_plans 
     return true;
 }
 
+/* The resolver may switch a feature off to find a solution, and nobody should learn that later. */
+static void announce_lost_defaults(struct arena *a, const struct node *node)
+{
+    strs lost = {0};
+    EACH (choice, node->variants)
+        if (choice->kind == VARIANT_BOOL && strs_has(choice->values, "false") &&
+            !choice_is_default(node, choice))
+            PUSH(a, lost, choice->name);
+    if (lost.n)
+        print_status(a, "Leaving out", "%s from %s, which has %s by default",
+                     strs_phrase(a, lost, "and", lost.n), node->name, lost.n > 1 ? "them" : "it");
+}
+
 static void announce(struct arena *a, const struct graph *graph, size_t builds, double seconds)
 {
     size_t counts[NODE_EXTERNAL + 1] = {0};
@@ -35,6 +48,9 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
         PUSH(a, parts, str_fmt(a, "%zu from the host", counts[NODE_EXTERNAL]));
     print_status(a, "Resolved", "%zu package%s in %s (%s)", graph->all.n, plural(graph->all.n),
                  seconds_text(a, seconds), strs_join(a, parts, ", "));
+    EACH (node, graph->all)
+        if ((*node)->state == NODE_TO_BUILD)
+            announce_lost_defaults(a, *node);
     /* Which libraries are the host's matters to the user; which tools are seldom does. */
     struct map told = {0};
     EACH (node, graph->all)

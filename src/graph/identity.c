@@ -137,6 +137,7 @@ bool identity_assign(struct arena *a, struct node *node, struct diag *d)
     if (node->compiler) {
         put(b, "compiler", node->compiler->name);
         put(b, "compiler_version", node->compiler->version.text);
+        put_env(b, "compiler_env", node->compiler->env);
     }
     put(b, "recipe", node->recipe_digest);
     put_env(b, "export", apply_exports(&ap));
@@ -155,5 +156,6 @@ void identity_assign_external(struct arena *a, struct node *node)
     struct buf text = {.arena = a};
     put_description(&text, node);
     put(&text, "external", node->prefix);
+    put_env(&text, "env", node->env);
     node->hash = sha256_base32(a, text.bytes, text.n);
 }

@@ -57,7 +57,7 @@ static struct choice stated_choice(struct arena *a, const struct variant *varian
 
 /* It has the variants that are stated, and the recipe's defaults for the others. */
 static struct node *external_node(struct host *host, const struct recipe *recipe,
-                                  const struct found *found)
+                                  const struct found *found, env_changes env)
 {
     struct arena *a = host->arena;
     struct node *node = NEW(a, struct node);
@@ -69,7 +69,8 @@ static struct node *external_node(struct host *host, const struct recipe *recipe
                           .prefix = found->prefix,
                           .state = NODE_EXTERNAL,
                           .recipe = recipe,
-                          .program = found->program};
+                          .program = found->program,
+                          .env = env};
     /* One variant's existence may hang on another that comes later in the file. */
     for (size_t before = SIZE_MAX; before != node->variants.n;) {
         before = node->variants.n;
@@ -117,16 +118,16 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         struct found found;
         if (!declared(host, recipe, external, &found, d))
             return false;
-        struct node *node = external_node(host, recipe, &found);
+        struct node *node = external_node(host, recipe, &found, external->env);
         node->declared_at = external->loc;
-        node->env = external->env;
+
         PUSH(a, *list, node);
         PUSH(a, prefixes, external->prefix);
     }
     founds all = detected(host, recipe);
     EACH (found, all)
         if (!strs_has(prefixes, found->prefix))
-            PUSH(a, *list, external_node(host, recipe, found));
+            PUSH(a, *list, external_node(host, recipe, found, (env_changes){0}));
     map_put(a, &host->externals, recipe->name, list);
     *out = *list;
     return true;
@@ -140,11 +141,17 @@ static void add_compiler(struct host *host, const struct recipe *recipe, const s
     compiler->native = recipe->detect.native.argv.n ? &recipe->detect.native : NULL;
     for (size_t i = 0; i < LANG_COUNT; i++)
         compiler->programs[i] = detect_sibling(host->arena, found, recipe->detect.compilers[i]);
-    /* The hash knows a compiler by name and version alone, so the first of each stands. */
-    EACH (known, host->compilers)
-        if (str_eq((*known)->name, compiler->name) &&
-            str_eq((*known)->version.text, compiler->version.text))
-            return;
+    /* The hash knows a compiler by name and version alone, so the first of each stands.
+     * It may be a folder of wrappers, such as ccache's, that lacks a language. */
+    EACH (each, host->compilers) {
+        struct compiler *known = (struct compiler *)*each;
+        if (!str_eq(known->name, compiler->name) ||
+            !str_eq(known->version.text, compiler->version.text))
+            continue;
+        for (size_t i = 0; i < LANG_COUNT; i++)
+            known->programs[i] = str_or(known->programs[i], compiler->programs[i]);
+        return;
+    }
     PUSH(host->arena, host->compilers, compiler);
 }
 

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-enum { MOST_ANSWERS = 300, PROBE_SECONDS = 20 };
+enum { MOST_ANSWERS = 300, PROBE_SECONDS = 20, RETRY_SECONDS = 60 };
 
 /* An answer starts with one of these. */
 #define FOUND "+"
@@ -92,14 +92,17 @@ const char *memo_run(struct memo *m, strs argv, const char *pattern, const char 
     if (!ask(m, argv.at[0], str_fmt(a, "%s\n%s\n%s", strs_join(a, argv, "\n"), pattern, context),
              &q))
         return NULL;
+    /* A failure may be a licence server's, so it counts only until the minute is over. */
+    const char *key = q.key,
+               *key_of_failure = str_fmt(a, "%s@%lld", key, (long long)time(NULL) / RETRY_SECONDS);
+    q.answer = str_or(q.answer, map_get(&m->answers, key_of_failure));
     if (!q.answer) {
         struct diag ignored = {.arena = a};
         strs env = env_current(a);
         env_set(a, &env, "LC_ALL", "C");
         struct proc proc = {.argv = argv, .env = &env, .dir = "/", .timeout = PROBE_SECONDS};
         bool ran = proc_run(a, &proc, &ignored);
-        /* A missing library or licence server, or a signal, says nothing lasting. */
-        q.worth_keeping &= proc.status < 126;
+        q.key = ran ? key : key_of_failure;
         answer(m, &q, ran ? pattern_find(a, pattern, proc.output) : NULL);
     }
     return str_after(q.answer, FOUND);

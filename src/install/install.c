@@ -87,9 +87,11 @@ static bool check_recipe(const struct node *node, struct diag *d)
 {
     const struct recipe *recipe = node->recipe;
     struct spelling spelling = {recipe, d, false};
-    if (recipe->has_sources && !node->archive)
-        return diag_at(d, recipe_release(recipe, node->version.text)->loc,
-                       "the recipe gives no source for %s", node_label(d->arena, node));
+    const struct release *release = recipe_release(recipe, node->version.text);
+    if (!node->archive && !release->needs_no_source) {
+        diag_at(d, release->loc, "the recipe gives no source for %s", node_label(d->arena, node));
+        return diag_hint(d, "if it needs none, say `source: none`");
+    }
     recipe_each_term(recipe, check_spelling, &spelling);
     return !spelling.failed;
 }

@@ -77,6 +77,11 @@ static bool build(const struct job *job, struct reporter *r, struct diag *d)
     const struct node *node = job->node;
     struct diag ignored = {.arena = in->arena};
     struct plan plan;
+    if (fs_exists(record_path(in->arena, node->prefix))) {
+        struct record record;
+        record_read(in->arena, node->prefix, &record, d);
+        return diag_hint(d, "to build it anew, remove %s", node->prefix);
+    }
     if (!tree_remove(node->prefix, d) ||
         !plan_make(in->arena, node, in->store->root, in->tests && job->requested, &plan, d))
         return false;
@@ -141,10 +146,11 @@ void job_clean_up(const struct job *job)
     enum { TRIES = 10 };
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
+    const char *record = record_path(ignored.arena, job->node->prefix);
     lock.waiting = decline_to_wait;
-    for (int i = 0; i < TRIES && fs_exists(job->node->prefix) && !is_recorded(job); i++)
+    for (int i = 0; i < TRIES && fs_exists(job->node->prefix) && !fs_exists(record); i++)
         if (lock_take(&lock, &ignored)) {
-            if (!is_recorded(job))
+            if (!fs_exists(record))
                 tree_remove(job->node->prefix, &ignored);
             lock_release(&lock);
         }

@@ -13,6 +13,17 @@ static bool take_lock(struct store *store, struct lock *lock, struct diag *d)
     return ok;
 }
 
+/* An install keeps its module while a dependency is away, as on a file system not yet mounted. */
+static nodes recorded(struct store *store, const char *name_or_null)
+{
+    nodes all = store_installs(store, name_or_null, true), kept = {0};
+    EACH (node, all)
+        if (store_get(store, (*node)->hash) ||
+            fs_exists(record_path(store->arena, (*node)->prefix)))
+            PUSH(store->arena, kept, *node);
+    return kept;
+}
+
 static bool write_module(const struct store *store, const struct config *config,
                          const struct node *node, struct diag *d)
 {
@@ -34,7 +45,7 @@ static bool write_module(const struct store *store, const struct config *config,
 static bool settle(struct store *store, const struct config *config, const char *name,
                    struct diag *d)
 {
-    nodes installs = store_installs(store, name, false);
+    nodes installs = recorded(store, name);
     EACH (install, installs)
         if (!modules_has(store->arena, store->root, *install) &&
             !write_module(store, config, *install, d))
@@ -59,7 +70,7 @@ bool publish_removal(struct store *store, const struct node *node, struct diag *
 {
     struct lock lock;
     bool ok = take_lock(store, &lock, d);
-    nodes all = store_installs(store, node->name, false), others = {0};
+    nodes all = recorded(store, node->name), others = {0};
     EACH (install, all)
         if (!str_eq((*install)->hash, node->hash))
             PUSH(store->arena, others, *install);
@@ -78,7 +89,7 @@ bool publish_all(struct store *store, const struct config *config, struct repos 
     strs packages = {0};
     struct map by_package = {0};
     bool ok = take_lock(store, &lock, d) && (!fs_is_dir(dir) || fs_list(a, dir, &packages, d));
-    nodes installs = store_installs(store, NULL, false);
+    nodes installs = recorded(store, NULL);
     EACH (package, packages)
         map_put(a, &by_package, *package, NEW(a, nodes));
     EACH (install, installs) {

@@ -66,8 +66,7 @@ static bool make_scratch(struct arena *a, const struct recipe *recipe, struct pl
         return diag_errno(d, "cannot make the folder %s", dir);
     plan->stage = dir;
     plan->source_dir = path_join(a, dir, "tmp");
-    return fs_make_dirs(path_join(a, dir, "home"), d) && fs_make_dirs(plan->source_dir, d) &&
-           (!fs_is_dir(files) || tree_copy(files, plan->source_dir, d));
+    return !fs_is_dir(files) || tree_copy(files, plan->source_dir, d);
 }
 
 static void ignore_event(void *context, const struct event *event)
@@ -98,6 +97,7 @@ static bool run_one(const struct smoke *s, struct node *install, const struct ch
     /* In a worker, so that no server that a test starts outlives it. */
     bool ok = make_scratch(a, install->recipe, &trial.plan, d) &&
               environment_for_use(a, used, &trial.plan, d) &&
+              environment_prepare(a, &trial.plan, d) &&
               worker_start(a, &worker, install, run_trial, &trial, d);
     if (ok) {
         while (worker_listen(&worker, (struct observer){ignore_event, NULL}))

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 static void kill_own_group(int signal_number)
 {
     (void)signal_number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it makes only safe system calls */
     proc_kill_descendants();
     kill(0, SIGKILL);
 }
@@ -63,11 +65,24 @@ static struct event parse_event(struct arena *a, const char *line)
     return event;
 }
 
+/* So that a prompt fails and does not wait. A new session would do that too, but the kernel gives
+ * each session its own share of the CPU, whatever the user's `nice`. */
+static void leave_terminal(void)
+{
+    int fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (fd >= 0) {
+        ioctl(fd, TIOCNOTTY);
+        close(fd);
+    }
+}
+
 static _Noreturn void work(pid_t parent, int fd, worker_body *body, void *context)
 {
     sigset_t none;
     sigemptyset(&none);
-    setsid();
+    if (setpgid(0, 0) != 0)
+        _exit(1);
+    leave_terminal();
     proc_adopt_orphans();
     signal(SIGTERM, kill_own_group);
     signal(SIGPIPE, kill_own_group);

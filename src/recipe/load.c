@@ -10,9 +10,11 @@ struct spec load_named_spec(struct reader *r, const struct yaml *node)
     struct spec spec = load_spec(r, node);
     if (!spec.terms.n || !spec.terms.at[0].name || spec.terms.at[0].caret)
         read_fail(r, node, "this spec must start with a package's name");
-    for (size_t i = 1; i < spec.terms.n; i++)
-        if (!spec.terms.at[i].caret)
-            read_fail(r, node, "this spec names two packages; give each its own item");
+    if (spec.terms.n > 1 && spec.terms.at[1].caret)
+        read_fail(r, node,
+                  "a recipe speaks only of its direct dependencies; give `^` its own item");
+    if (spec.terms.n > 1)
+        read_fail(r, node, "this spec names two packages; give each its own item");
     if (!r->failed && spec.terms.n && spec.terms.at[0].repo)
         read_fail(r, node, "a package's name has no dots; a version goes after `@`");
     return spec;

@@ -14,6 +14,13 @@ struct spec load_spec(struct reader *r, const struct yaml *node)
         return spec;
     if (!spec_parse(r->arena, text, &spec, r->diag))
         read_blame(r, node);
+    EACH (term, spec.terms)
+        EACH (setting, term->settings)
+            if (setting->propagate && read_fail(r, node, "`%s` propagates only in a request",
+                                                setting_text(r->arena, setting)))
+                diag_hint(
+                    r->diag,
+                    "for every package, set it under `packages: {all: ...}` in the configuration");
     return r->failed ? (struct spec){0} : spec;
 }
 

@@ -18,7 +18,7 @@ struct source_reader {
 static const char *load_digest(struct reader *r, const struct yaml *node, size_t length)
 {
     const char *text = read_text(r, node);
-    if (!text)
+    if (!node || !text)
         return NULL;
     char *digest = str_trim(r->arena, text);
     if (!str_is_hex(digest, length))
@@ -123,7 +123,7 @@ static struct release load_release(struct source_reader s, const struct yaml *no
     struct reader *r = s.r;
     struct release release = {.loc = node->loc};
     if (node->kind != YAML_TEXT)
-        read_keys(r, node, "version preferred deprecated alternates " ARCHIVE_KEYS);
+        read_keys(r, node, "version preferred deprecated source alternates " ARCHIVE_KEYS);
     const struct yaml *version = node->kind == YAML_TEXT ? node : read_needed(r, node, "version");
     s.version = str_or(read_text(r, version), "");
     if (!version_is_valid(s.version))
@@ -132,12 +132,17 @@ static struct release load_release(struct source_reader s, const struct yaml *no
     release.version = version_make(r->arena, s.version);
     release.preferred = read_bool(r, read_key(node, "preferred"), false);
     release.deprecated = read_bool(r, read_key(node, "deprecated"), false);
-    add_archives(&s, node, false, &release);
+    read_choice(r, read_key(node, "source"), "none");
+    release.needs_no_source = read_key(node, "source");
+    if (!release.needs_no_source || read_key(node, "sha256"))
+        add_archives(&s, node, false, &release);
     yaml_nodes alternates = read_list(r, read_key(node, "alternates"));
     EACH (alternate, alternates) {
         read_keys(r, *alternate, ARCHIVE_KEYS);
         add_archives(&s, *alternate, true, &release);
     }
+    if (release.needs_no_source && release.archives.n)
+        read_fail(r, node, "this version has both a source and `source: none`");
     release.branch = follows_a_branch(&release);
     return release;
 }
@@ -157,8 +162,11 @@ void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *d
     yaml_nodes nodes = read_list(r, read_needed(r, document, "versions"));
     EACH (node, nodes)
         PUSH(r->arena, recipe->releases, load_release(s, *node));
+    bool any_source = false;
     EACH (release, recipe->releases)
-        recipe->has_sources |= release->archives.n > 0;
+        any_source |= release->archives.n > 0;
+    EACH (release, recipe->releases)
+        release->needs_no_source |= !any_source;
     SORT(recipe->releases, compare_releases);
     for (size_t i = 1; i < recipe->releases.n; i++) {
         const struct release *first = &recipe->releases.at[i - 1], *second = first + 1;

@@ -30,7 +30,7 @@ struct language_need {
 };
 
 struct dependency {
-    struct spec spec; /* the first term names the dependency */
+    struct spec spec; /* of one term */
     unsigned types;
     cond when;
     struct loc loc;
@@ -101,6 +101,7 @@ struct archive {
 struct release {
     struct version version;
     bool preferred, deprecated, branch;
+    bool needs_no_source; /* it builds in an empty folder */
     VEC(struct archive) archives;
     struct loc loc;
 };
@@ -193,7 +194,7 @@ struct recipe {
     strs urls;     /* before substitution */
     strs includes; /* the paths of its shared parts */
     bool languages_given;
-    bool has_sources; /* if not, it builds in an empty folder */
+
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
     VEC(struct variant) variants;

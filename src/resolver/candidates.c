@@ -1,13 +1,22 @@
 /* Copies of a package that need no build: installs to reuse, and externals. */
+#include "graph/drift.h"
 #include "graph/match.h"
+#include "graph/target.h"
 #include "resolver/solver.h"
 
-/* A target that the user names is usable even where this CPU cannot run it. */
+/* A user who names a target is building for other machines, and this CPU is then beside the point.
+ */
 static bool can_use(struct solver *s, const struct node *node)
 {
     struct host *host = s->world->host;
-    return str_eq(node->os, host->os) &&
-           (strs_has(s->targets, node->target) || host_runs_target(host, node->target));
+    if (!str_eq(node->os, host->os))
+        return false;
+    if (!s->names_target)
+        return host_runs_target(host, node->target);
+    EACH (target, s->targets)
+        if (target_level(node->target) && target_level(node->target) <= target_level(*target))
+            return true;
+    return strs_has(s->targets, node->target);
 }
 
 nodes installs_of(struct solver *s, const char *name)
@@ -21,6 +30,7 @@ nodes installs_of(struct solver *s, const char *name)
 
 struct ranked_install {
     struct node *node;
+    bool drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
 
@@ -40,16 +50,37 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
     return r;
 }
 
-static int compare_installs(const void *x, const void *y)
+static int compare_merit(const struct ranked_install *p, const struct ranked_install *q)
 {
-    const struct ranked_install *p = x, *q = y;
     int order = p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];
-    order = order ? order : p->flaws[2] - q->flaws[2];
+    return order ? order : p->flaws[2] - q->flaws[2];
+}
+
+/* Among equals the latest, since it was built for a reason: a new commit, or a mended recipe. */
+static int compare_installs(const void *x, const void *y)
+{
+    const struct ranked_install *p = x, *q = y;
+    int order = compare_merit(p, q);
+    order = order ? order : p->drifted - q->drifted;
     if (!order && p->node->installed_at != q->node->installed_at)
-        return p->node->installed_at < q->node->installed_at ? -1 : 1;
+        return p->node->installed_at > q->node->installed_at ? -1 : 1;
     return order ? order : strcmp(p->node->hash, q->node->hash);
+}
+
+/* Comparing an install with its recipe takes time, so only the front-runners are. */
+static void sort_installs(struct solver *s, struct ranked_install *installs, size_t n)
+{
+    enum { FRONT = 8 };
+    size_t front = n < FRONT ? n : FRONT;
+    sort_items(installs, n, sizeof *installs, compare_installs);
+    for (size_t i = 0; front > 1 && i < front; i++) {
+        struct node *node = installs[i].node;
+        node->site_args = config_package(s->world->config, node->name)->args;
+        installs[i].drifted = recipe_has_drifted(s->arena, node);
+    }
+    sort_items(installs, front, sizeof *installs, compare_installs);
 }
 
 static void add_candidate(struct solver *s, struct pkg *p, enum candidate_kind kind,
@@ -68,7 +99,7 @@ static void list_candidates(struct solver *s, struct pkg *p)
     EACH (node, stored)
         if ((*node)->state == NODE_INSTALLED)
             PUSH(s->arena, installs, rank_install(s, p, *node));
-    SORT(installs, compare_installs);
+    sort_installs(s, installs.at, installs.n);
     EACH (install, installs)
         add_candidate(s, p, CANDIDATE_INSTALLED, install->node);
     if (!s->failed && !host_externals(s->world->host, p->recipe, &externals, s->diag))

@@ -95,10 +95,6 @@ static void encode_need(struct solver *s, struct pkg *p, struct need *need, uint
     }
     if (!term_is_bare(&spec->terms.at[0]))
         CLAUSE(s, tag, NOT(need->active), match_lit(s, to, &spec->terms.at[0]));
-    if (spec->terms.n > 1) {
-        struct spec rest = {.terms = {.at = spec->terms.at + 1, .n = spec->terms.n - 1}};
-        CLAUSE(s, tag, NOT(need->active), spec_lit(s, p, &rest));
-    }
     if (spec->terms.at[0].settings.n && to->loaded)
         contest(s, to, &spec->terms.at[0]);
     else if (spec->terms.at[0].settings.n)

@@ -1,4 +1,5 @@
 /* Reads the graph off a solution, and gives each node its source, hash and prefix. */
+#include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "host/facts.h"
@@ -94,63 +95,9 @@ static void fill_node(struct solver *s, const struct pkg *p)
     node->site_args = config_package(s->world->config, p->name)->args;
 }
 
-static bool same_source(const struct archive *archive, const struct source *source)
-{
-    return archive->git
-               ? source->git && (!archive->commit || str_eq(archive->commit, source->commit))
-               : str_eq(archive->sha256, source->sha256);
-}
-
-static bool is_needed_by(const struct node *node, dependencies depends, const struct edge *edge)
-{
-    EACH (dep, depends)
-        if (node_edge(node, dep->spec.terms.at[0].name) == edge && node_holds(node, dep->when))
-            return true;
-    return false;
-}
-
-static bool dependencies_changed(const struct node *node)
-{
-    EACH (dep, node->recipe->depends) {
-        const struct term *term = &dep->spec.terms.at[0];
-        const struct edge *edge = node_edge(node, term->name);
-        if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
-            (!edge || ((edge->types & DEP_RUNTIME) && !node_matches(edge->node, term))))
-            return true;
-    }
-    EACH (edge, node->deps)
-        if (!is_needed_by(node, node->recipe->depends, edge) &&
-            !(node->archive && is_needed_by(node, node->archive->depends, edge)))
-            return true;
-    return false;
-}
-
-/* Whether today's recipe would build this install in another way, or not at all. */
-static bool recipe_changed(struct solver *s, struct node *node)
-{
-    const struct recipe *recipe = node->recipe;
-    const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
-    if (!release)
-        return true;
-    EACH (archive, release->archives)
-        if (!node->archive && same_source(archive, &node->source))
-            node->archive = archive;
-    EACH (variant, recipe->variants)
-        if (!node_variant_def(node, variant) != !choice_find(node->variants, variant->name))
-            return true;
-    EACH (rule, recipe->conflicts)
-        if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
-            return true;
-    const char *digest;
-    struct diag ignored = {.arena = s->arena};
-    return (release->archives.n && !node->archive) || dependencies_changed(node) ||
-           !identity_recipe_digest(s->arena, node, &digest, &ignored) ||
-           !str_eq(digest, node->recipe_digest);
-}
-
 static void review_install(struct solver *s, struct node *node)
 {
-    node->recipe_changed = recipe_changed(s, node);
+    node->recipe_changed = recipe_has_drifted(s->arena, node);
     if (!node->recipe) /* its dependents still need what it exports */
         node->recipe = record_recipe(s->arena, node);
 }
@@ -193,11 +140,33 @@ static void warn_if_unused(struct solver *s, const struct graph *graph,
                            const struct setting *setting)
 {
     EACH (node, graph->all)
-        if (choice_find((*node)->variants, setting->key))
+        if (node_matches_setting(*node, setting))
             return;
     if (!recipe_is_builtin_key(setting->key))
-        diag_warn(s->diag, "`%s` does nothing: no package in the graph has that variant",
+        diag_warn(s->diag, "`%s` does nothing: no package in the graph can have it",
                   setting_text(s->arena, setting));
+}
+
+/* A misspelt dependency makes the solver give up whatever needs it, without a word. */
+static void warn_of_slips(struct solver *s, const struct pkg *p)
+{
+    bool departs = p->node->second_choice;
+    EACH (choice, p->node->variants)
+        departs = departs || !choice_is_default(p->node, choice);
+    EACH (need, p->needs) {
+        const struct pkg *to = need->arc->to;
+        const struct recipe *recipe = to->recipe;
+        struct diag d = {.arena = s->arena};
+        if (!departs || to->virtual || !to->loaded || is_true(s, need->active) ||
+            (to->missing ? to->candidates.n || repos_need(s->world->repos, to->name, &recipe, &d)
+                         : recipe_check_settings(recipe, need->dep->spec.terms.at, &d)))
+            continue;
+        diag_warn(s->diag, "%s: %s, so %s cannot be built%s%s",
+                  repos_place(s->arena, s->world->repos, need->dep->loc), d.message,
+                  cond_text(s->arena, need->dep->when, p->name), d.hints.n ? "; " : "",
+                  d.hints.n ? d.hints.at[0] : "");
+        return;
+    }
 }
 
 bool extract_graph(struct solver *s, struct graph *out)
@@ -225,6 +194,9 @@ bool extract_graph(struct solver *s, struct graph *out)
         else if (node->state == NODE_TO_BUILD && !identify(s, node))
             return false;
     }
+    EACH (p, s->queue)
+        if (!(*p)->virtual && is_true(s, (*p)->built))
+            warn_of_slips(s, *p);
     EACH (wish, s->propagated)
         warn_if_unused(s, out, (*wish)->part.settings.at);
     EACH (term, s->request.terms)

@@ -1,6 +1,7 @@
 /* Checks the request, and turns each thing that it says into a clause. */
 #include "graph/target.h"
 #include "resolver/solver.h"
+#include "util/fs.h"
 
 #include <ctype.h>
 
@@ -16,7 +17,7 @@ static bool name_by_hash(struct solver *s, struct term *term)
             diag_note(s->diag, "%s", node_id(s->arena, *node));
         return false;
     }
-    if (!found.n && !term->name) {
+    if (!found.n && (!term->name || fs_is_dir(str_fmt(s->arena, "/%s", term->hash)))) {
         diag_input(s->diag, "no install has a hash that starts with `%s`", term->hash);
         return diag_hint(s->diag, "if you typed ` ~name`, the shell took it for a home folder: "
                                   "leave out the space, or write ` -name`");
@@ -65,6 +66,7 @@ static bool add_targets(struct solver *s, const struct term *term)
         const char **value = &setting->values.at[i];
         if (str_eq(*value, "native") && !(*value = host_native_target(host)))
             return diag_fail(s->diag, "no compiler on this host can tell what `target=native` is");
+        s->names_target |= !str_ends(*value, ":");
         strs ends = str_split(s->arena, *value, ":");
         EACH (end, ends)
             if (str_eq(str_or(target_family(*end), host->arch), host->arch))

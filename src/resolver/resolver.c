@@ -1,6 +1,8 @@
 #include "resolver/solver.h"
 
-enum { MOST_HINTS = 2, MOST_TRIALS = 4, TRIAL_PATIENCE = 500, MOST_WARNINGS = 3 };
+enum { MOST_HINTS = 2, MOST_TRIALS = 4, MOST_WARNINGS = 3 };
+/* For a failed solve and its trials together. It is under a second's work. */
+enum { PATIENCE_FOR_HINTS = 2000000 };
 
 static enum verdict solve(struct solver *s, const struct spec *request)
 {
@@ -46,12 +48,17 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
 static const char *try_without(struct solver *s, const struct wish *wish, bool turn_round)
 {
     struct spec request = request_without(s, wish, turn_round);
-    if (!request.terms.n)
+    size_t *spent = &s->logic.sat.work;
+    if (!request.terms.n || *spent >= PATIENCE_FOR_HINTS)
         return NULL;
     struct diag ignored = {.arena = s->arena};
-    struct solver trial = {
-        .arena = s->arena, .world = s->world, .diag = &ignored, .patience = TRIAL_PATIENCE};
-    if (solve(&trial, &request) != SOLVED)
+    struct solver trial = {.arena = s->arena,
+                           .world = s->world,
+                           .diag = &ignored,
+                           .patience = PATIENCE_FOR_HINTS - *spent};
+    enum verdict verdict = solve(&trial, &request);
+    *spent += trial.logic.sat.work;
+    if (verdict != SOLVED)
         return NULL;
     const struct pkg *p = pkg_get(&trial, wish->pkg->name);
     if (wish->part.versions.n && !p->virtual) {

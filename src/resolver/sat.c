@@ -219,7 +219,7 @@ static struct clause *find_conflict(struct sat *s)
         s->fresh.n -= admitted;
         memmove(s->fresh.at, s->fresh.at + admitted, s->fresh.n * sizeof(struct clause *));
     }
-    while (!conflict && s->propagated < s->trail.n)
+    for (; !conflict && s->propagated < s->trail.n; s->work++)
         conflict = propagate_literal(s, NOT(s->trail.at[s->propagated++]));
     return conflict;
 }

@@ -50,6 +50,7 @@ struct sat {
     lits settled;
     uint32_t stamp;
     size_t conflicts;
+    size_t work; /* literals propagated: a measure of time that is the same on every run */
 };
 
 void sat_init(struct sat *s, struct arena *a);

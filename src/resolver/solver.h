@@ -185,7 +185,7 @@ struct solver {
     struct diag *diag;
     bool failed;     /* with an error in `diag`, such as a recipe that does not load */
     bool leaned;     /* the answer rests on the index being complete */
-    size_t patience; /* conflicts after which to give up; 0 for no limit */
+    size_t patience; /* the sat.work after which to give up; 0 for no limit */
 
     struct logic logic;
     VEC(struct origin) origins;
@@ -198,6 +198,7 @@ struct solver {
     nodes pinned; /* installs that the request names by hash, and their dependencies */
     compilers compilers;
     strs targets;
+    bool names_target; /* the request or the configuration does */
     lit bans[BAN_COUNT];
 
     struct map parents; /* name to strs: who may depend on it, among all that the roots may */

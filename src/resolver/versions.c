@@ -5,11 +5,10 @@ static const char *const BAN_NAMES[] = {"have no source to be had", "are depreca
                                         "follow a branch"};
 
 /* The first archive at hand, else the first that can be downloaded. */
-static struct pick pick_archive(struct solver *s, const struct recipe *recipe,
-                                const struct release *release)
+static struct pick pick_archive(struct solver *s, const struct release *release)
 {
     struct pick pick = {.release = release, .archive = release->archives.at};
-    pick.at_hand = pick.obtainable = !recipe->has_sources;
+    pick.at_hand = pick.obtainable = release->needs_no_source;
     EACH (archive, release->archives) {
         struct source source = source_from_archive(s->arena, archive);
         bool at_hand = sources_at_hand(s->world->sources, &source);
@@ -111,7 +110,7 @@ static lit at_least(const struct pkg *p, size_t i)
 void encode_versions(struct solver *s, struct pkg *p)
 {
     EACH (release, p->recipe->releases) {
-        struct pick pick = pick_archive(s, p->recipe, release);
+        struct pick pick = pick_archive(s, release);
         pick.at_least = p->picks.n ? new_var(s) : LIT_TRUE;
         if (p->picks.n)
             CLAUSE(s, 0, NOT(pick.at_least), at_least(p, p->picks.n - 1));

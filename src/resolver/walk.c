@@ -307,7 +307,7 @@ enum verdict search(struct solver *s)
 {
     struct sat *sat = &s->logic.sat;
     do {
-        if (s->failed || (s->patience && sat->conflicts > s->patience))
+        if (s->failed || (s->patience && sat->work > s->patience))
             return GAVE_UP;
         if (!sat_propagate(sat))
             return UNSOLVABLE;

@@ -109,7 +109,7 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
     if (!chosen && stored.n > usable.n)
         say(acc, "reuse",
             s->world->fresh ? "installed copies are not considered, because of --fresh"
-                            : "an installed copy is for a target that this CPU does not run",
+                            : "an installed copy is for another target",
             (reasons){0});
 }
 
