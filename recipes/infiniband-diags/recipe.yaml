@@ -7,7 +7,7 @@ languages: [{language: c, when: "@2"}]
 
 versions:
   # The tools moved into rdma-core. This version has no source, and links to the ones there.
-  - {version: rdma-core, preferred: true}
+  - {version: rdma-core, source: none, preferred: true}
   - version: "2.0.0"
     url: "https://github.com/linux-rdma/infiniband-diags/archive/${version}.tar.gz"
     sha256: "8ad7bb1d7f2757dc792fc40b338a3b36ccd627ea659a76488474dabeb9d449db"

@@ -189,3 +189,7 @@ env:
     - {set: OMPI_CXX, value: "${compiler.cxx}"}
     - {set: OMPI_FC, value: "${compiler.fc}", when: "+fortran"}
     - {set: OMPI_F77, value: "${compiler.fc}", when: "+fortran"}
+
+hardware:
+  - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+ucx"}
+  - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}

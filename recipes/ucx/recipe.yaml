@@ -156,3 +156,11 @@ tests:
 
 env:
   run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]
+
+hardware:
+  - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+verbs"}
+  - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}
+  - {device: GDRCopy, sysfs: module/gdrdrv, spec: "+gdrcopy"}
+  - {device: AMD GPU, sysfs: class/kfd/kfd, spec: "+rocm"}
+  - {device: KNEM, sysfs: module/knem, spec: "+knem"}
+  - {device: XPMEM, sysfs: module/xpmem, spec: "+xpmem"}
