@@ -55,6 +55,12 @@ def let_clock_tick():
 
 
 TOUCH = script('touch "$PREFIX/file"')
+LIBRARY = "echo 'int f(void) {{ return 1; }}' | $CC -xc -shared -fPIC -Wl,-soname,{0} -o {1}/{0} -"
+USER = "echo 'int f(void); int main(void) {{ return !f(); }}' | $CC -xc -o {0} - -xnone {1}"
+
+
+def library(site, name="libf.so"):
+    site.recipe("dep", build=script('mkdir "$PREFIX/lib"', LIBRARY.format(name, "$PREFIX/lib")))
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

@@ -25,7 +25,7 @@ def test_a_drafted_recipe_lints_and_installs(site, server):
     ("/libevent-2.1.12-stable.tgz", ["CMakeLists.txt"], "libevent", "2.1.12-stable", "cmake"),
     ("/h5-tools-v1.2.zip?raw=1", ["README"], "h5-tools", "1.2", "script"),
 ])
-def test_name_version_and_build_system_are_guessed(site, server, path, files, name, version, system):
+def test_name_version_and_system_are_guessed(site, server, path, files, name, version, system):
     site.run("create", server.url(path, tarball(dict.fromkeys(files, ""))))
     info = site.json("info", name)
     assert (info["versions"][0]["version"], info["build_system"]) == (version, system)

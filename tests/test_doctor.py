@@ -76,7 +76,8 @@ def test_built_in_is_kept_apart_from_present(net):
         return [(each["device"], each["built_in"], each["device_present"]) for each in installs]
 
     assert support("login", {}) == [("InfiniBand", True, False)]
-    assert support("node", COMPUTE_NODE) == [("InfiniBand", True, True), ("NVIDIA GPU", False, True)]
+    assert support("node", COMPUTE_NODE) == [
+        ("InfiniBand", True, True), ("NVIDIA GPU", False, True)]
 
 
 def test_it_says_what_keeps_an_adapter_from_working(net):

@@ -31,6 +31,8 @@ HEAD = "name: a\nversions: [1.10]\n"
     ("checks: [{run: [x], expect: '('}]", "3:29", "not an extended regular expression"),
     ("patches: [../other.patch]", "3:11", "must be in the recipe's folder"),
     ("format: 2", "3:9", "reads formats up to 1"),
+    ("```", "3:1", "which are Markdown's"),
+    ("summary:\xc2\xa0x\nlicense: y", "4:1", "line 3 has a no-break space"),
     ("---\nname: b", "4:1", "a second YAML document"),
     ("summary: caf\xe9 x", "3:14", "save the file as UTF-8"),
     ("summary: " + "[" * 100_000, "3:42", "nested deeper than the limit"),

@@ -1,6 +1,8 @@
+/* The commands that remove installs: uninstall and gc. */
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
+#include "install/upkeep.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -59,25 +61,33 @@ static bool confirm(struct session *s, nodes all)
     return tolower((unsigned char)*answer) == 'y' || diag_fail(s->diag, "nothing was removed");
 }
 
-static bool run(struct session *s)
+static bool remove_all(struct session *s, nodes all)
 {
     struct progress progress = {.arena = s->arena};
     struct installer in;
-    nodes victims = {0};
-    if (!session_installer(s, progress_observer(&progress), &in) || !find_victims(s, &victims))
-        return false;
-    nodes all = uninstall_closure(&s->store, victims);
-    if (all.n > victims.n && !given(s, OPT_DEPENDENTS))
-        return refuse_for_dependents(s, victims, all);
-    if ((!given(s, OPT_YES) && !confirm(s, all)) || !uninstall_nodes(&in, all, s->diag))
-        return false;
     strs hashes = {0};
+    if (all.n && (!session_installer(s, progress_observer(&progress), &in) ||
+                  (!given(s, OPT_YES) && !confirm(s, all)) || !upkeep_uninstall(&in, all, s->diag)))
+        return false;
     EACH (node, all) {
         print_status(s->arena, "Removed", "%s", node_id(s->arena, *node));
         PUSH(s->arena, hashes, (*node)->hash);
     }
+    if (!all.n)
+        print_status(s->arena, "Removed", "nothing");
     return !given(s, OPT_JSON) ||
            print_json(s->arena, json_pack("{s:o}", "removed", json_texts(hashes)));
+}
+
+static bool run(struct session *s)
+{
+    nodes victims = {0};
+    if (!find_victims(s, &victims))
+        return false;
+    nodes all = upkeep_closure(&s->store, victims);
+    if (all.n > victims.n && !given(s, OPT_DEPENDENTS))
+        return refuse_for_dependents(s, victims, all);
+    return remove_all(s, all);
 }
 
 const struct command CMD_UNINSTALL = {
@@ -90,4 +100,21 @@ const struct command CMD_UNINSTALL = {
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,
+};
+
+static bool gc(struct session *s)
+{
+    return remove_all(s, upkeep_garbage(&s->store));
+}
+
+const struct command CMD_GC = {
+    .name = "gc",
+    .arguments = "",
+    .summary = "Remove the installs that nothing needs",
+    .details =
+        "It keeps each install that was asked for by name, and all that those need in order to run. Build tools go.",
+    .examples = "gc -y",
+    .options = OPT(JSON) | OPT(YES),
+    .needs = NEEDS_STORE,
+    .run = gc,
 };

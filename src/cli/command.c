@@ -19,18 +19,40 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
+    [OPT_DOWNLOADS] = {"downloads", 0, NULL, "empty the download cache too"},
     [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
     [OPT_SYSFS] = {"sysfs", 0, "DIR", "look at this copy of /sys, such as a compute node's"},
     [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
 };
 
-const struct command *const COMMANDS[] = {
-    &CMD_INSTALL,       &CMD_TEST,          &CMD_UNINSTALL,   &CMD_SPEC,
-    &CMD_WHY,           &CMD_GRAPH,         &CMD_LIST,        &CMD_INFO,
-    &CMD_FIND,          &CMD_LOCATION,      &CMD_LOG,         &CMD_FETCH,
-    &CMD_MIRROR_CREATE, &CMD_MIRROR_ADD,    &CMD_MODULE_NAME, &CMD_MODULE_REFRESH,
-    &CMD_DOCTOR,        &CMD_EXTERNAL_FIND, &CMD_LINT,        &CMD_CREATE,
-    &CMD_CHECKSUM,      &CMD_BUILD_ENV,     &CMD_HELP,        NULL};
+const struct command *const COMMANDS[] = {&CMD_INSTALL,
+                                          &CMD_TEST,
+                                          &CMD_VERIFY,
+                                          &CMD_UNINSTALL,
+                                          &CMD_GC,
+                                          &CMD_CLEAN,
+                                          &CMD_REINDEX,
+                                          &CMD_SPEC,
+                                          &CMD_WHY,
+                                          &CMD_GRAPH,
+                                          &CMD_LIST,
+                                          &CMD_INFO,
+                                          &CMD_FIND,
+                                          &CMD_LOCATION,
+                                          &CMD_LOG,
+                                          &CMD_FETCH,
+                                          &CMD_MIRROR_CREATE,
+                                          &CMD_MIRROR_ADD,
+                                          &CMD_MODULE_NAME,
+                                          &CMD_MODULE_REFRESH,
+                                          &CMD_DOCTOR,
+                                          &CMD_EXTERNAL_FIND,
+                                          &CMD_LINT,
+                                          &CMD_CREATE,
+                                          &CMD_CHECKSUM,
+                                          &CMD_BUILD_ENV,
+                                          &CMD_HELP,
+                                          NULL};
 
 static size_t name_words(const struct command *command)
 {

@@ -5,7 +5,6 @@
 #include "install/publish.h"
 #include "install/schedule.h"
 #include "modules/tree.h"
-#include "store/lock.h"
 #include "store/root.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -132,9 +131,8 @@ static bool report_waiting(void *context, const char *holder)
     return true;
 }
 
-/* Installs share the store. An uninstall has it alone, so nothing goes from under a build. */
-static bool enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
-                        struct diag *d)
+bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
+                         struct diag *d)
 {
     *lock = (struct lock){in->store->root, "store", mode, report_waiting, in, 0};
     bool ok = lock_take(lock, d) && store_make_writable(in->store, d);
@@ -161,7 +159,7 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
     struct lock lock;
     if (!needed.n && !stale.n)
         return true;
-    bool ok = enter_store(in, LOCK_SHARED, &lock, d);
+    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d);
     EACH (node, installed)
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
@@ -184,37 +182,4 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
 bool install_fetch(struct installer *in, nodes list, struct diag *d)
 {
     return schedule_run(in, list, NULL, d);
-}
-
-static void add_with_dependents(struct store *store, struct node *node, struct map *seen,
-                                nodes *out)
-{
-    if (!map_add(store->arena, seen, node->hash))
-        return;
-    nodes dependents = store_dependents(store, node);
-    EACH (dependent, dependents)
-        add_with_dependents(store, *dependent, seen, out);
-    PUSH(store->arena, *out, node);
-}
-
-nodes uninstall_closure(struct store *store, nodes victims)
-{
-    struct map seen = {0};
-    nodes all = {0};
-    EACH (victim, victims)
-        add_with_dependents(store, *victim, &seen, &all);
-    return all;
-}
-
-bool uninstall_nodes(struct installer *in, nodes victims, struct diag *d)
-{
-    struct lock lock;
-    bool ok = enter_store(in, LOCK_EXCLUSIVE, &lock, d);
-    nodes all = uninstall_closure(in->store, victims);
-    if (ok && all.n > victims.n)
-        ok = diag_fail(d, "something new depends on these installs; run this command again");
-    EACH (node, all)
-        ok = ok && publish_removal(in->store, *node, d);
-    lock_release(&lock);
-    return ok;
 }

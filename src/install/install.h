@@ -1,4 +1,4 @@
-/* Turns a resolved graph into installs, and takes installs away. */
+/* Turns a resolved graph into installs. */
 #ifndef HPCPKG_INSTALL_INSTALL_H
 #define HPCPKG_INSTALL_INSTALL_H
 
@@ -6,6 +6,7 @@
 #include "fetch/sources.h"
 #include "host/host.h"
 #include "install/events.h"
+#include "store/lock.h"
 #include "store/store.h"
 
 struct installer {
@@ -30,9 +31,9 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
 bool install_graph(struct installer *in, const struct graph *graph, struct diag *d);
 bool install_fetch(struct installer *in, nodes list, struct diag *d);
 
-/* `victims` and all that needs them, each before what it needs. */
-nodes uninstall_closure(struct store *store, nodes victims);
-/* Fails, removing nothing, if something outside `victims` needs one of them. */
-bool uninstall_nodes(struct installer *in, nodes victims, struct diag *d);
+/* Locks the store, and opens it for writing. Installs share it; whatever removes things has it
+ * alone, so that nothing goes from under a build. */
+bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
+                         struct diag *d);
 
 #endif

@@ -1,7 +1,7 @@
 /* Puts the origin of a clause into words, in spec syntax. */
 #include "resolver/solver.h"
 
-enum { FEW = 4 };
+enum { FEW = 4, SEVERAL = 8 };
 
 static struct reason at(struct solver *s, struct loc loc, const char *text)
 {
@@ -73,8 +73,8 @@ static struct reason describe_rule(struct solver *s, const struct origin *o)
                        : rule->one_of && specs.n > 1 ? "needs exactly one of"
                                                      : "needs";
     const char *text = str_fmt(a, "%s %s %s", subject(s, o->pkg, rule->when), verb,
-                               strs_phrase(a, specs, "or", 2 * FEW));
-    if (o->kind == ORIGIN_CONFLICT && !*specs.at[0])
+                               strs_phrase(a, specs, "or", SEVERAL));
+    if (o->kind == ORIGIN_CONFLICT && strs_has(specs, ""))
         text = str_fmt(a, "%s cannot be built", subject(s, o->pkg, rule->when));
     return at(s, rule->loc, with_message(s, text, rule));
 }
@@ -149,7 +149,7 @@ static struct reason describe_variant(struct solver *s, const struct origin *o)
         PUSH(a, parts,
              str_fmt(a, "%s %s%s%s", each->kind == VARIANT_SET ? "any of" : "just one of",
                      each->free_text ? "the values that specs name"
-                                     : strs_phrase(a, each->values, "and", 2 * FEW),
+                                     : strs_phrase(a, each->values, "and", SEVERAL),
                      variant->defs.n > 1 && each->when.n ? " when " : "",
                      variant->defs.n > 1 ? cond_text(a, each->when, NULL) : ""));
     return at(s, def->loc,

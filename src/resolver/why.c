@@ -2,7 +2,7 @@
  * in the solution, and the clauses that made it so are the reason. */
 #include "resolver/solver.h"
 
-enum { MOST_REASONS = 8, MOST_RIVALS = 5, MOST_VERSIONS = 40, FEW = 4 };
+enum { MOST_REASONS = 8, MOST_PARENTS = 16, MOST_RIVALS = 5, MOST_VERSIONS = 40, FEW = 4 };
 
 struct account {
     struct solver *solver;
@@ -56,7 +56,7 @@ static void account_for_presence(struct account *acc, const struct pkg *p)
                 PUSH(s->arena, because,
                      describe_origin(s, &(struct origin){ORIGIN_DEPENDS, parent, NULL, need->dep}));
     }
-    if (because.n > 2 * MOST_REASONS) {
+    if (because.n > MOST_PARENTS) {
         size_t omitted = because.n - MOST_REASONS;
         because.n = MOST_REASONS;
         PUSH(s->arena, because, {str_fmt(s->arena, "and %zu more", omitted), NULL});

@@ -2,14 +2,11 @@
 
 #include "graph/json.h"
 #include "graph/prefix.h"
+#include "store/manifest.h"
 #include "util/fs.h"
 #include "util/map.h"
-#include "util/sha256.h"
-#include "util/tree.h"
 
-#include <limits.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { RECORD_FORMAT = 1 };
 
@@ -21,47 +18,6 @@ const char *record_path(struct arena *a, const char *prefix)
 const char *record_log_path(struct arena *a, const char *prefix)
 {
     return path_join(a, prefix, PREFIX_META "/build.log");
-}
-
-static bool describe_file(struct arena *a, const char *prefix, const struct tree_entry *entry,
-                          json_t *item, struct diag *d)
-{
-    const char *path = path_join(a, prefix, entry->path), *digest;
-    char target[PATH_MAX] = "";
-    json_put(item, "path", entry->path);
-    json_put(item, "type", S_ISDIR(entry->mode) ? "dir" : S_ISLNK(entry->mode) ? "link" : "file");
-    if (S_ISLNK(entry->mode)) {
-        if (readlink(path, target, sizeof target - 1) < 0)
-            return diag_errno(d, "cannot read %s", path);
-        json_put(item, "target", target);
-        return true;
-    }
-    json_put(item, "mode", str_fmt(a, "%04o", entry->mode & 07777));
-    if (!S_ISREG(entry->mode))
-        return true;
-    if (!sha256_file(a, path, &digest, d))
-        return false;
-    json_object_set_new(item, "size", json_integer(entry->size));
-    json_put(item, "sha256", digest);
-    return true;
-}
-
-static bool write_manifest(struct arena *a, const char *prefix, struct diag *d)
-{
-    tree_entries entries;
-    json_t *files = json_array();
-    bool ok = tree_list(a, prefix, &entries, d);
-    EACH (entry, entries) {
-        if (!ok || path_within(entry->path, PREFIX_META))
-            continue;
-        json_t *item = json_object();
-        json_array_append_new(files, item);
-        ok = describe_file(a, prefix, entry, item, d);
-    }
-    const char *text =
-        json_compact(a, json_pack("{s:i, s:o}", "format", RECORD_FORMAT, "files", files));
-    return ok &&
-           fs_replace(path_join(a, prefix, PREFIX_META "/manifest.json"), text, strlen(text), d);
 }
 
 static bool keep_file(const char *from, const char *to, struct diag *d)
@@ -121,7 +77,7 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
 {
     struct usage usage;
     struct timespec now;
-    if (!usage_from_recipe(a, node, &usage, d) || !write_manifest(a, node->prefix, d) ||
+    if (!usage_from_recipe(a, node, &usage, d) || !manifest_write(a, node->prefix, d) ||
         !keep_recipe(a, node, d) || !fs_copy(log, record_log_path(a, node->prefix), 0666, d))
         return false;
     nodes roots = {0};

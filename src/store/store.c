@@ -29,6 +29,14 @@ const char *store_prefix_for(const struct store *store, const struct node *node)
                    node->hash);
 }
 
+bool store_names_prefix(const char *path)
+{
+    enum { HASH_LENGTH = 32 };
+    const char *dash = strrchr(path, '-');
+    return dash && strlen(dash + 1) == HASH_LENGTH &&
+           strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH;
+}
+
 static bool put_node(struct arena *a, struct db *db, const struct node *node, struct diag *d)
 {
     strs needs = {0};

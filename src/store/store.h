@@ -23,6 +23,8 @@ void store_close(struct store *store);
 
 const char *store_path(const struct store *store, const char *relative);
 const char *store_prefix_for(const struct store *store, const struct node *node);
+/* Whether a path ends as those do, so that it is no folder of someone else's. */
+bool store_names_prefix(const char *path);
 
 /* These return installs that are whole: their record is there, and so are their dependencies'.
  * All but store_installs also return the externals that installs were linked with. */

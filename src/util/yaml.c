@@ -54,8 +54,12 @@ static bool syntax_error(struct parser *p)
     const char *line = line_text(p, loc.line);
     if (memchr(line, '\t', strspn(line, " \t")))
         return diag_hint(p->diag, "indent with spaces: YAML does not allow tabs");
-    if (strstr(line, "\xc2\xa0"))
-        return diag_hint(p->diag, "this line has a no-break space: replace it with a plain one");
+    if (str_starts(line, "```"))
+        return diag_hint(p->diag, "remove the ``` lines, which are Markdown's");
+    const char *odd_space = memmem(p->bytes, p->length, "\xc2\xa0", 2);
+    if (odd_space)
+        return diag_hint(p->diag, "line %u has a no-break space: replace it with a plain one",
+                         place_of_byte(p, (size_t)(odd_space - p->bytes)).line);
     if (strpbrk(line, "@%*{"))
         return diag_hint(p->diag, "quote specs, globs and ${...} values, as in when: \"@1.2:\"");
     return false;

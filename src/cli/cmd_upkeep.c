@@ -1,0 +1,97 @@
+/* The commands that check and tidy a store: verify, clean and reindex. */
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/session.h"
+#include "install/upkeep.h"
+
+static bool verify(struct session *s)
+{
+    enum { MOST_SHOWN = 20 };
+    struct spec query;
+    if (!session_spec(s, &query))
+        return false;
+    nodes matches = session_matches(s, &query, true);
+    if (query.terms.n && !matches.n)
+        return session_need_one(s, &query, matches);
+    json_t *list = json_array();
+    size_t faulty = 0;
+    EACH (node, matches) {
+        struct arena scratch = {0};
+        strs faults = upkeep_verify(&scratch, &s->store, *node);
+        json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "name", (*node)->name, "hash",
+                                              (*node)->hash, "faults", json_texts(faults)));
+        struct diag d = {.arena = &scratch, .notes = faults};
+        d.message = str_fmt(&scratch, "%zu fault%s", faults.n, plural(faults.n));
+        d.notes.n = faults.n > MOST_SHOWN ? MOST_SHOWN : faults.n;
+        if (faults.n && !given(s, OPT_JSON))
+            print_diag(&d, node_id(&scratch, *node));
+        faulty += faults.n > 0;
+        arena_free(&scratch);
+    }
+    if (given(s, OPT_JSON))
+        print_json(s->arena, json_pack("{s:O}", "installs", list));
+    json_decref(list);
+    print_status(s->arena, "Verified", "%zu install%s: %zu with faults", matches.n,
+                 plural(matches.n), faulty);
+    return !faulty;
+}
+
+const struct command CMD_VERIFY = {
+    .name = "verify",
+    .arguments = "[SPEC...]",
+    .summary = "Check installs against their records",
+    .details = "It finds changed, missing and stray files, and runs the link audit again.",
+    .examples = "verify\nverify ucx",
+    .options = OPT(JSON),
+    .needs = NEEDS_STORE,
+    .run = verify,
+};
+
+static bool clean(struct session *s)
+{
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    strs removed = {0};
+    bool ok = session_installer(s, progress_observer(&progress), &in) &&
+              upkeep_clean(&in, given(s, OPT_DOWNLOADS), &removed, s->diag);
+    EACH (path, removed)
+        print_status(s->arena, "Removed", "%s", *path);
+    if (ok && !removed.n)
+        print_status(s->arena, "Removed", "nothing");
+    return ok;
+}
+
+const struct command CMD_CLEAN = {
+    .name = "clean",
+    .arguments = "",
+    .summary = "Remove what failed and killed builds have left",
+    .details =
+        "That is their build folders, logs and half-made prefixes. It waits until no install runs.",
+    .examples = "clean",
+    .options = OPT(DOWNLOADS),
+    .needs = NEEDS_STORE,
+    .run = clean,
+};
+
+static bool reindex(struct session *s)
+{
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    size_t count = 0;
+    if (!session_installer(s, progress_observer(&progress), &in) ||
+        !upkeep_reindex(&in, &count, s->diag))
+        return false;
+    print_status(s->arena, "Indexed", "%zu install%s", count, plural(count));
+    return true;
+}
+
+const struct command CMD_REINDEX = {
+    .name = "reindex",
+    .arguments = "",
+    .summary = "Make the store's index anew from its prefixes",
+    .details =
+        "Installs whose prefix is gone are forgotten, and the modulefiles are written again.",
+    .examples = "reindex",
+    .needs = NEEDS_STORE,
+    .run = reindex,
+};

@@ -1,0 +1,11 @@
+/* The list of an install's files, against which it can be checked later. */
+#ifndef HPCPKG_STORE_MANIFEST_H
+#define HPCPKG_STORE_MANIFEST_H
+
+#include "util/diag.h"
+
+bool manifest_write(struct arena *a, const char *prefix, struct diag *d);
+/* Appends a line for each file that is changed, missing or stray. */
+bool manifest_compare(struct arena *a, const char *prefix, strs *faults, struct diag *d);
+
+#endif
