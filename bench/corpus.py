@@ -42,12 +42,13 @@ def try_request(request: str) -> tuple[int, float, str]:
     return run.status, run.cpu, problem
 
 
-def try_all(title: str, requests: list[str]) -> int:
+def try_all(title: str, requests: list[str], unsolved: list[str]) -> int:
     with multiprocessing.get_context("fork").Pool() as pool:
         results = pool.map(try_request, requests, 16)
     problems = [f"{r}: {problem}" for r, (_, _, problem) in zip(requests, results) if problem]
     times = [cpu * 1000 for _, cpu, _ in results]
     solved = sum(status == 0 for status, _, _ in results)
+    unsolved += [request for request, (status, _, _) in zip(requests, results) if status]
     print(
         f"{title}: {solved} of {len(requests)} solve, {len(problems)} wrong; CPU ms: median "
         f"{statistics.median(times):.0f}, most {max(times):.0f} "
@@ -93,6 +94,12 @@ if __name__ == "__main__":
         rng = random.Random(1)
         pairs = [f"{rng.choice(names)} ^{rng.choice(names)}" for _ in range(150)]
         failures = compare_with_spack()
-        failures += try_all("Each name", names[:: int(sys.argv[2]) if len(sys.argv) > 2 else 1])
-        failures += try_all("A name and a random ^name", pairs)
+        left: list[str] = []
+        every = int(sys.argv[2]) if len(sys.argv) > 2 else 1
+        failures += try_all("Each name", names[::every], left)
+        failures += try_all("A name and a random ^name", pairs, [])
+        for path in repo.glob("*/recipe.yaml"):
+            if "sticky: true" in (text := path.read_text()):
+                path.write_text(text.replace("sticky: true", "sticky: false"))
+        failures += try_all("The names left, if no variant were sticky", left, [])
         sys.exit(failures > 0)

@@ -129,8 +129,7 @@ static void merge_part(struct arena *a, struct term *term, const struct term *pa
     term->virtuals = part->virtuals.n ? part->virtuals : term->virtuals;
 }
 
-/* A request made of some of its own wishes. */
-static struct spec from_wishes(struct solver *s, const struct wish *const *wishes, size_t n)
+struct spec spec_of_wishes(struct solver *s, const struct wish *const *wishes, size_t n)
 {
     struct spec spec = {0};
     for (size_t i = 0; i < n; i++) {
@@ -140,28 +139,6 @@ static struct spec from_wishes(struct solver *s, const struct wish *const *wishe
         merge_part(s->arena, &spec.terms.at[spec.terms.n - 1], &wish->part);
     }
     return spec;
-}
-
-struct spec request_without(struct solver *s, const struct wish *wish, bool turn_round)
-{
-    const struct setting *setting = wish->part.settings.n ? wish->part.settings.at : NULL;
-    VEC(const struct wish *) kept = {0};
-    struct wish turned = *wish;
-    if (turn_round && (!setting || setting->text))
-        return (struct spec){0};
-    if (turn_round) {
-        turned.part.settings.at = NEW(s->arena, struct setting);
-        *turned.part.settings.at = *setting;
-        turned.part.settings.at->truth = setting->truth == TRUTH_ON ? TRUTH_OFF : TRUTH_ON;
-    }
-    EACH (each, s->wishes) {
-        if (each == wish && turn_round)
-            PUSH(s->arena, kept, &turned);
-        else if (each != wish && !(term_is_bare(&wish->part) && each->term == wish->term))
-            PUSH(s->arena, kept, each);
-    }
-    struct spec spec = from_wishes(s, kept.at, kept.n);
-    return spec.terms.n && !spec.terms.at[0].caret ? spec : (struct spec){0};
 }
 
 static struct reason describe_decision(struct solver *s, const struct decision *d)
@@ -237,7 +214,7 @@ reasons describe_core(struct solver *s, struct core core, size_t most)
         if (s->levels.at[level - 1].decision.topic)
             add_once(s, &list, describe_decision(s, &s->levels.at[level - 1].decision));
     }
-    struct spec asked = from_wishes(s, wishes.at, wishes.n);
+    struct spec asked = spec_of_wishes(s, wishes.at, wishes.n);
     if (asked.terms.n)
         PUSH(a, last, {str_fmt(a, "you asked for %s", spec_text(a, &asked)), "request"});
     if (list.n + last.n > most) {

@@ -1,10 +1,8 @@
 #include "resolver/solver.h"
 
-enum { MOST_HINTS = 2, MOST_TRIALS = 4, MOST_WARNINGS = 3 };
-/* For a failed solve and its trials together. It is under a second's work. */
-enum { PATIENCE_FOR_HINTS = 2000000 };
+enum { MOST_WARNINGS = 3 };
 
-static enum verdict solve(struct solver *s, const struct spec *request)
+enum verdict solve(struct solver *s, const struct spec *request)
 {
     sat_init(&s->logic.sat, s->arena);
     origin_add(s, (struct origin){0});
@@ -42,52 +40,6 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
     }
     warn_of_broken_recipes(s);
     return verdict;
-}
-
-/* The request with one wish changed, as text, if a second solve shows that it has a solution. */
-static const char *try_without(struct solver *s, const struct wish *wish, bool turn_round)
-{
-    struct spec request = request_without(s, wish, turn_round);
-    size_t *spent = &s->logic.sat.work;
-    if (!request.terms.n || *spent >= PATIENCE_FOR_HINTS)
-        return NULL;
-    struct diag ignored = {.arena = s->arena};
-    struct solver trial = {.arena = s->arena,
-                           .world = s->world,
-                           .diag = &ignored,
-                           .patience = PATIENCE_FOR_HINTS - *spent};
-    enum verdict verdict = solve(&trial, &request);
-    *spent += trial.logic.sat.work;
-    if (verdict != SOLVED)
-        return NULL;
-    const struct pkg *p = pkg_get(&trial, wish->pkg->name);
-    if (wish->part.versions.n && !p->virtual) {
-        const struct candidate *copy = chosen_candidate(&trial, p);
-        struct version found =
-            copy ? copy->node->version : chosen_pick(&trial, p)->release->version;
-        PUSH(s->arena, request.terms.at[wish->term].versions, {found, found, false});
-    }
-    return spec_text(s->arena, &request);
-}
-
-static void offer_fixes(struct solver *s, struct core core)
-{
-    strs fixes = {0};
-    size_t trials = 0;
-    /* The later a word stands in a request, the less it is what the user came for. */
-    for (size_t i = core.tags.n; i-- > 0 && trials < MOST_TRIALS && fixes.n < MOST_HINTS;) {
-        const struct origin *o = &s->origins.at[core.tags.at[i]];
-        if (o->kind != ORIGIN_REQUEST)
-            continue;
-        const char *fix = try_without(s, o->what, true);
-        fix = fix ? fix : try_without(s, o->what, false);
-        if (fix)
-            strs_add_once(s->arena, &fixes, str_fmt(s->arena, "`%s`", fix));
-        trials++;
-    }
-    if (fixes.n)
-        diag_hint(s->diag, "%s %s", strs_join(s->arena, fixes, " and "),
-                  fixes.n > 1 ? "both resolve" : "resolves");
 }
 
 static bool resolve_with(struct solver *s, const struct spec *request, struct graph *out)

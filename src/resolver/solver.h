@@ -293,8 +293,9 @@ void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
 lit under_lit(struct solver *s, struct pkg *p, size_t wish);
 
-/* walk.c, shape.c, cycles.c, reach.c: the search */
+/* resolver.c, walk.c, shape.c, cycles.c, reach.c: the search */
 enum verdict { SOLVED, UNSOLVABLE, GAVE_UP };
+enum verdict solve(struct solver *s, const struct spec *request);
 enum verdict search(struct solver *s);
 /* Makes `l` true as a decision and returns true, unless it already has a value. */
 bool want(struct solver *s, lit l, struct decision about);
@@ -309,7 +310,7 @@ strs possible_parents(struct solver *s, const char *name);
 /* extract.c */
 bool extract_graph(struct solver *s, struct graph *out);
 
-/* core.c, describe.c, explain.c, why.c: reasons */
+/* core.c, describe.c, explain.c, fixes.c, why.c: reasons */
 struct core {
     VEC(uint32_t) tags; /* in the order the search met them */
     lits decisions;
@@ -322,8 +323,9 @@ reasons describe_core(struct solver *s, struct core core, size_t most);
 struct reason describe_origin(struct solver *s, const struct origin *origin);
 const char *describe_copy(struct solver *s, const struct node *node);
 struct core explain_failure(struct solver *s);
-/* The request with one of its wishes turned round, or dropped. Empty if that cannot be done. */
-struct spec request_without(struct solver *s, const struct wish *wish, bool turn_round);
+/* A request made of some of its own wishes. */
+struct spec spec_of_wishes(struct solver *s, const struct wish *const *wishes, size_t n);
+void offer_fixes(struct solver *s, struct core core);
 why_parts explain_choice(struct solver *s, struct pkg *p);
 
 #endif

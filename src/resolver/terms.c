@@ -89,10 +89,10 @@ static bool is_exempt(const struct node *node, const struct term *part)
 {
     if (node->state == NODE_EXTERNAL)
         return true;
-    const char *key = part->settings.n ? part->settings.at[0].key : NULL;
-    if (key && choice_find(node->variants, key))
-        return false;
-    return key && !recipe_is_builtin_key(key) ? true : !part->versions.n && !node->compiler;
+    EACH (setting, part->settings)
+        if (choice_find(node->variants, setting->key) || !recipe_is_builtin_key(setting->key))
+            return !choice_find(node->variants, setting->key);
+    return !part->versions.n && !node->compiler;
 }
 
 lit fits_or_exempt_lit(struct solver *s, struct pkg *p, const struct term *part)

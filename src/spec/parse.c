@@ -311,7 +311,7 @@ static bool parse_hash(struct parser *p)
 static bool parse_edge(struct parser *p)
 {
     for (p->at++; *(p->at = skip_space(p->at)) != ']';) {
-        const char *start = p->at, *key = take(p, name_length(p->at)), *value;
+        const char *start = p->at, *key = take(p, name_length(p->at)), *value = "";
         bool virtuals = str_eq(key, "virtuals");
         if ((!virtuals && !str_eq(key, "deptypes")) || *p->at++ != '=')
             return fail_at(p, start, "expected `virtuals=`, `deptypes=` or `]`");
