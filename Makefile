@@ -7,7 +7,8 @@ PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 COMPILE := -std=c11 -D_GNU_SOURCE -Isrc $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+# libcurl is loaded when it is needed; src/fetch/download.c says why.
+LDLIBS += $(shell $(PKG_CONFIG) --libs $(filter-out libcurl,$(LIBRARIES))) -ldl
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 SOURCES := $(sort $(wildcard src/*/*.c))

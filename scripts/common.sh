@@ -16,8 +16,8 @@ die() {
 
 debian_names() {
     case $1 in
-    build) echo gcc make pkg-config libc6-dev libcurl4-openssl-dev libarchive-dev libssl-dev \
-        libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
+    build) echo gcc make pkg-config libc6-dev libcurl4 libcurl4-openssl-dev libarchive-dev \
+        libssl-dev libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
     tools) echo g++ autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
     test) echo libcmocka-dev python3-pytest gfortran zsh openssl ;;
@@ -42,6 +42,7 @@ rhel_names() {
 have_debian() {
     local status
     case $1 in
+    libcurl4) have_debian libcurl4t64 && return ;;
     libcurl4-*) pkg-config --exists libcurl 2>/dev/null && return ;;
     pkg-config) command -v pkg-config >/dev/null && return ;;
     environment-modules) have_debian lmod && return ;;

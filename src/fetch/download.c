@@ -2,9 +2,30 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <dlfcn.h>
 #include <stdlib.h>
 
 enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 20, STALL_SECONDS = 60 };
+
+/* libcurl is loaded at the first download. With the thirty libraries that it brings, loading it at
+ * start-up would be a quarter of the time of a `spec`. */
+static struct {
+    __typeof__(curl_easy_init) *init;
+    __typeof__(curl_easy_setopt) *setopt;
+    __typeof__(curl_easy_perform) *perform;
+    __typeof__(curl_easy_getinfo) *getinfo;
+    __typeof__(curl_easy_cleanup) *cleanup;
+    __typeof__(curl_easy_strerror) *strerror;
+} api;
+
+static bool load_curl(struct diag *d)
+{
+    void *library = dlopen("libcurl.so.4", RTLD_LAZY);
+#define LOAD(name) (api.name = (__typeof__(api.name))dlsym(library, "curl_easy_" #name))
+    return (library && LOAD(init) && LOAD(setopt) && LOAD(perform) && LOAD(getinfo) &&
+            LOAD(cleanup) && LOAD(strerror)) ||
+           diag_fail(d, "cannot load libcurl: %s", dlerror());
+}
 
 const char *url_for_display(struct arena *a, const char *url)
 {
@@ -46,45 +67,47 @@ static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_of
 static void configure(CURL *curl, const struct sources *s)
 {
 #if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+    api.setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    api.setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
 #else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    api.setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    api.setopt(curl, CURLOPT_REDIR_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "hpcpkg");
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, s);
+    api.setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    api.setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    api.setopt(curl, CURLOPT_FAILONERROR, 1L);
+    api.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    api.setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    api.setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    api.setopt(curl, CURLOPT_USERAGENT, "hpcpkg");
+    api.setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    api.setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    api.setopt(curl, CURLOPT_XFERINFODATA, s);
     if (s->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, s->ca_file);
+        api.setopt(curl, CURLOPT_CAINFO, s->ca_file);
 }
 
 bool download(const struct sources *s, const char *url, const char *path, const char **final_url,
               struct diag *d)
 {
+    if (!load_curl(d))
+        return false;
     FILE *file = fopen(path, "wbe");
     if (!file)
         return diag_errno(d, "cannot write %s", path);
     char problem[CURL_ERROR_SIZE] = "", *reached = NULL;
-    CURL *curl = curl_easy_init();
+    CURL *curl = api.init();
     if (!curl)
         out_of_memory();
     configure(curl, s);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, file);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem);
-    CURLcode code = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
+    api.setopt(curl, CURLOPT_URL, url);
+    api.setopt(curl, CURLOPT_WRITEDATA, file);
+    api.setopt(curl, CURLOPT_ERRORBUFFER, problem);
+    CURLcode code = api.perform(curl);
+    api.getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
     *final_url = str_dup(s->arena, str_or(reached, url));
-    curl_easy_cleanup(curl);
+    api.cleanup(curl);
     if (fclose(file) != 0 || code == CURLE_WRITE_ERROR)
         return diag_errno(d, "cannot write %s", path);
-    return code == CURLE_OK || diag_fail(d, "%s", *problem ? problem : curl_easy_strerror(code));
+    return code == CURLE_OK || diag_fail(d, "%s", *problem ? problem : api.strerror(code));
 }
