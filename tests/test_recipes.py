@@ -208,3 +208,9 @@ def test_a_lost_damaged_or_unwritable_cache_changes_no_answer(site):
     assert site.json("spec", "app") == answer
     site.env["XDG_CACHE_HOME"] = "/dev/null/cache"
     assert site.json("spec", "app") == answer and sorted(site.repo.rglob("*")) == before
+
+
+def test_rdma_core_keeps_its_socket_out_of_the_prefix(site):
+    """The path has to fit 108 bytes, which a prefix under a home folder does not leave."""
+    site.configure(repos=["builtin"], packages={"rdma-core": {"detect": False}})
+    assert " -DCMAKE_INSTALL_RUNDIR=/run " in site.run("install", "--dry-run", "rdma-core").stdout

@@ -40,6 +40,8 @@ build:
   args:
     - -DNO_MAN_PAGES=1
     - -DNO_PYVERBS=1
+    # Where the system's ibacm listens. Under a long prefix, its socket's path would not compile.
+    - -DCMAKE_INSTALL_RUNDIR=/run
     # CMake would use these if the host had them.
     - -DCMAKE_DISABLE_FIND_PACKAGE_Systemd=ON
     - -DCMAKE_DISABLE_FIND_PACKAGE_UDev=ON
