@@ -28,14 +28,6 @@ struct graph graph_from_roots(struct arena *a, nodes roots)
     return graph;
 }
 
-struct node *graph_find(const struct graph *graph, const char *name)
-{
-    EACH (node, graph->all)
-        if (str_eq((*node)->name, name))
-            return *node;
-    return NULL;
-}
-
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then)
 {
     nodes found = {0};

@@ -80,7 +80,6 @@ struct graph {
 };
 
 struct graph graph_from_roots(struct arena *a, nodes roots);
-struct node *graph_find(const struct graph *graph, const char *name);
 
 /* The nodes reached by one edge of a type in `first`, then any number in `then`; nearest first. */
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
