@@ -90,10 +90,12 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
         plan->node->recipe->build.system == BUILD_SCRIPT ? PHASE_BUILD : PHASE_INSTALL;
     if (!reached || str_eq(reached, "patch"))
         return false;
-    for (*action = 0; *action < plan->actions.n; ++*action) {
-        const char *phase = plan->actions.at[*action].phase;
-        if (str_eq(phase, reached) || str_eq(phase, PHASE_NAMES[latest]))
+    for (size_t i = 0; i < plan->actions.n; i++) {
+        const char *phase = plan->actions.at[i].phase;
+        if (str_eq(phase, reached) || str_eq(phase, PHASE_NAMES[latest])) {
+            *action = i;
             return true;
+        }
     }
     return false;
 }

@@ -87,8 +87,6 @@ static bool build(const struct job *job, struct reporter *r, struct diag *d)
         return false;
     struct execution e = {&plan, in->store->root, job->make_flags, in->jobs, report_phase, r, 0};
     bool resumes = in->resume && execute_resume_point(in->arena, &plan, &e.first_action);
-    if (!resumes)
-        e.first_action = 0;
     if ((!resumes && (!tree_remove(plan.stage, d) || !stage_source(job, &plan, r, d))) ||
         !execute_plan(in->arena, &e, d) ||
         !record_commit(in->arena, node, plan.log, job->requested, d)) {
