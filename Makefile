@@ -17,6 +17,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h tests/unit/*.h)
 SCRIPTS := .ci/run $(filter-out %.txt,$(wildcard scripts/*)) $(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
+BENCHES ?= $(filter-out common corpus,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install clean
 
@@ -44,7 +45,7 @@ check-sanitized:
 	$(MAKE) check BUILD=build/sanitized CFLAGS='$(SANITIZE)'
 
 bench: $(BUILD)/hpcpkg
-	python3 bench/resolver.py $(BUILD)/hpcpkg
+	set -e; for part in $(BENCHES); do python3 bench/$$part.py $(BUILD)/hpcpkg; done
 
 corpus: $(BUILD)/hpcpkg
 	python3 bench/corpus.py $(BUILD)/hpcpkg

@@ -9,12 +9,12 @@ static const char *option_synopsis(struct arena *a, const struct option_info *op
                    option->name, option->value ? " " : "", str_or(option->value, ""));
 }
 
-static void print_options(struct arena *a, unsigned mask, bool markdown)
+static void print_options(struct arena *a, unsigned long long mask, bool markdown)
 {
     if (mask)
         fputs(markdown ? "\n| Option | Meaning |\n|---|---|\n" : "\nOptions:\n", stdout);
     for (size_t id = 0; id < OPT_COUNT; id++)
-        if (mask & (1U << id))
+        if (mask & (1ULL << id))
             printf(markdown ? "| `%s` | %s |\n" : "  %-16s %s\n", option_synopsis(a, &OPTIONS[id]),
                    OPTIONS[id].help);
 }

@@ -1,10 +1,10 @@
 #include "cli/dry_run.h"
+#include "cli/how_to_use.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
-#include "modules/tree.h"
 #include "util/proc.h"
 
 static bool dry_run(struct session *s, const struct graph *graph, install_plans plans)
@@ -59,23 +59,6 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
                 map_add(a, &told, edge->node->hash))
                 print_status(a, "Using", "the host's %s in %s", node_label(a, edge->node),
                              edge->node->prefix);
-}
-
-static void say_how_to_use(struct session *s, const struct graph *graph)
-{
-    struct arena *a = s->arena;
-    strs modules = {0};
-    EACH (root, graph->roots) {
-        if ((*root)->state == NODE_EXTERNAL)
-            print_status(a, "Using", "the host's %s in %s, so there is no module",
-                         node_label(a, *root), (*root)->prefix);
-        else
-            PUSH(a, modules, module_name(a, *root));
-    }
-    if (modules.n)
-        fprintf(stderr, "To use %s:\n  module use %s\n  module load %s\n",
-                modules.n > 1 ? "them" : "it", str_shell_word(a, modules_dir(a, s->root)),
-                strs_join(a, modules, " "));
 }
 
 static bool run(struct session *s)

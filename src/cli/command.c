@@ -16,6 +16,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_KEEP_GOING] = {"keep-going", 0, NULL, "after a failure, go on with what does not need it"},
     [OPT_TEST] = {"test", 0, NULL, "run the own test suites of the packages named"},
     [OPT_RESUME] = {"resume", 0, NULL, "take a failed build up again at the phase that failed"},
+    [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "let builds write anywhere and use the network"},
     [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
@@ -157,7 +158,7 @@ static bool check_usage(const struct invocation *in, struct diag *d)
 {
     const struct command *c = in->command;
     for (size_t id = 0; id < OPT_COUNT; id++)
-        if (in->options[id] && !((c->options | GLOBAL_OPTIONS) & (1U << id))) {
+        if (in->options[id] && !((c->options | GLOBAL_OPTIONS) & (1ULL << id))) {
             diag_input(d, "`%s` has no option --%s", c->name, OPTIONS[id].name);
             return diag_hint(d, "see `hpcpkg %s --help`", c->name);
         }

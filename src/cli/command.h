@@ -19,6 +19,7 @@ enum option_id {
     OPT_KEEP_GOING,
     OPT_TEST,
     OPT_RESUME,
+    OPT_NO_SANDBOX,
     OPT_YES,
     OPT_DEPENDENTS,
     OPT_ALL,
@@ -29,8 +30,8 @@ enum option_id {
     OPT_COUNT
 };
 
-#define OPT(name) (1U << OPT_##name)
-enum { GLOBAL_OPTIONS = OPT(ROOT) | OPT(CONFIG) | OPT(OFFLINE) | OPT(HELP) | OPT(VERSION) };
+#define OPT(name) (1ULL << OPT_##name)
+#define GLOBAL_OPTIONS (OPT(ROOT) | OPT(CONFIG) | OPT(OFFLINE) | OPT(HELP) | OPT(VERSION))
 
 struct option_info {
     const char *name;
@@ -50,7 +51,7 @@ struct command {
     const char *name; /* one word or two */
     const char *arguments, *summary, *details;
     const char *examples; /* a line each, without the program's name */
-    unsigned options;
+    unsigned long long options;
     size_t least, most;  /* arguments; 0 for `most` is any number */
     size_t before_specs; /* arguments that are not specs */
     bool takes_command;  /* what follows `--` is a command to run */

@@ -137,16 +137,6 @@ static void merge_providers(struct merger *m, const struct yaml *map)
     }
 }
 
-static void merge_modules(struct reader *r, struct config *config, const struct yaml *map)
-{
-    read_keys(r, map, "layout openhpc_variables ld_library_path");
-    read_choice(r, read_key(map, "layout"), "flat");
-    config->no_openhpc_variables =
-        !read_bool(r, read_key(map, "openhpc_variables"), !config->no_openhpc_variables);
-    config->no_library_path =
-        !read_bool(r, read_key(map, "ld_library_path"), !config->no_library_path);
-}
-
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d)
 {
     const struct yaml *document, *node;
@@ -156,6 +146,7 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
     struct reader *r = &m.reader;
     if (document->kind != YAML_MAP)
         read_fail(r, document, "a configuration file is a map of `key: value` pairs");
+    PUSH(a, config->files, path);
     read_format(r, document, 1);
     read_keys(r, document, "format repos mirrors providers packages modules host ca_file");
     yaml_nodes host = read_map(r, read_key(document, "host"));
@@ -168,7 +159,7 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
     if ((node = read_key(document, "ca_file")))
         config->ca_file = read_path(&m, node);
     merge_providers(&m, read_key(document, "providers"));
-    merge_modules(r, config, read_key(document, "modules"));
+    module_settings_merge(r, &config->modules, read_key(document, "modules"));
     yaml_nodes packages = read_map(r, read_key(document, "packages"));
     EACH (package, packages)
         merge_package(&m, *package);

@@ -2,6 +2,7 @@
 #ifndef HPCPKG_CONFIG_CONFIG_H
 #define HPCPKG_CONFIG_CONFIG_H
 
+#include "config/modules.h"
 #include "recipe/repos.h"
 
 /* The name under `packages` that stands for every package. */
@@ -34,13 +35,14 @@ struct fact_setting {
 };
 
 struct config {
+    strs files;   /* that were merged, in order */
     strs repos;   /* folders, and the word `builtin` */
     strs mirrors; /* folders and URLs */
     provider_orders providers;
     VEC(struct package_config) packages;
     VEC(struct fact_setting) host; /* the last of a name counts */
     const char *ca_file;
-    bool no_openhpc_variables, no_library_path;
+    struct module_settings modules;
 };
 
 /* Sets the defaults. */

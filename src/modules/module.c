@@ -32,7 +32,7 @@ static void add_search_paths(struct arena *a, struct module *m, const char *pref
     for (size_t i = 0; i < COUNT(SEARCH_PATHS); i++) {
         const char *variable = SEARCH_PATHS[i].variable;
         strs dirs = prefix_dirs(a, prefix, SEARCH_PATHS[i].dirs);
-        if (config->no_library_path && str_eq(variable, "LD_LIBRARY_PATH"))
+        if (config->modules.no_library_path && str_eq(variable, "LD_LIBRARY_PATH"))
             continue;
         for (size_t j = dirs.n; j-- > 0;)
             add_change(a, m, ENV_PREPEND, variable, dirs.at[j]);
@@ -79,7 +79,7 @@ struct module module_for(struct arena *a, const struct node *node, const struct 
         if ((edge->types & DEP_RUN) && edge->node->state != NODE_EXTERNAL)
             PUSH(a, m.needs, module_name(a, edge->node));
     add_search_paths(a, &m, node->prefix, config);
-    if (!usage->no_openhpc_variables && !config->no_openhpc_variables)
+    if (!usage->no_openhpc_variables && !config->modules.no_openhpc_variables)
         add_openhpc_variables(a, &m, node);
     EACH (change, usage->env)
         PUSH(a, m.env, *change);
