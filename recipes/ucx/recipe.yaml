@@ -86,6 +86,7 @@ requires:
 build:
   system: autotools
   out_of_tree: true
+  network: {when: "+java"}  # Maven downloads its plugins
   bootstrap_steps: [{run: [./autogen.sh]}]
   args:
     - "--libdir=${prefix}/lib"

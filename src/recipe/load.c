@@ -232,11 +232,10 @@ static void load_includes(struct reader *r, struct recipe *recipe, const struct 
     }
 }
 
-bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d)
+bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct recipe **out,
+                      struct diag *d)
 {
-    const struct yaml *doc;
-    if (!yaml_load(a, path, &doc, d))
-        return false;
+    const char *path = doc->loc.file;
     struct reader reader = {.arena = a, .diag = d}, *r = &reader;
     struct recipe *recipe = NEW(a, struct recipe);
     recipe->path = path;
@@ -266,4 +265,10 @@ bool recipe_load(struct arena *a, const char *path, const struct recipe **out, s
     load_small_maps(r, recipe, doc);
     *out = recipe;
     return !r->failed;
+}
+
+bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d)
+{
+    const struct yaml *doc;
+    return yaml_load(a, path, &doc, d) && recipe_from_yaml(a, doc, out, d);
 }

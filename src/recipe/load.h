@@ -12,6 +12,10 @@ struct item {
 };
 typedef VEC(struct item) items;
 
+/* As recipe_load, for a file that is already parsed. */
+bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct recipe **out,
+                      struct diag *d);
+
 /* Flattens a list's groups. Items that are maps may have `keys`, as well as `when` and `unless`. */
 items load_items(struct reader *r, const struct yaml *list, const char *keys);
 /* The value under `key` of an item that is a map, or else the item itself. */

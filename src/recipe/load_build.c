@@ -200,13 +200,32 @@ static void load_phases(struct reader *r, struct recipe *recipe, const struct ya
     }
 }
 
+static void load_network(struct reader *r, struct build *build, const struct yaml *node)
+{
+    if (!node)
+        return;
+    build->network_loc = node->loc;
+    if (node->kind == YAML_TEXT) {
+        bool failed_before = r->failed;
+        build->network = read_bool(r, node, false);
+        if (r->failed && !failed_before)
+            diag_hint(r->diag, "a condition is written network: {when: \"+name\"}");
+        return;
+    }
+    read_keys(r, node, "when unless");
+    build->network_when = load_cond(r, (cond){0}, read_key(node, "when"), read_key(node, "unless"));
+    build->network = true;
+    if (!build->network_when.n)
+        read_fail(r, node, "`network` is true, false, or a map with `when` or `unless`");
+}
+
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
     struct build *build = &recipe->build;
     if (!map)
         return;
     read_keys(r, map,
-              "system args make_args env dir bootstrap parallel out_of_tree steps "
+              "system args make_args env dir bootstrap parallel out_of_tree network steps "
               "bootstrap_steps configure_steps test_steps install_steps "
               "before_bootstrap before_configure before_build before_test before_install "
               "after_bootstrap after_configure after_build after_test after_install");
@@ -221,5 +240,6 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     build->args = load_args(r, recipe, read_key(map, "args"));
     build->make_args = load_args(r, recipe, read_key(map, "make_args"));
     build->env = load_env(r, recipe, read_key(map, "env"));
+    load_network(r, build, read_key(map, "network"));
     load_phases(r, recipe, map);
 }

@@ -152,6 +152,7 @@ static void walk_build(struct walk w, const struct build *build)
     walk_args(w, build->args);
     walk_args(w, build->make_args);
     WALK_CONDS(w, build->env);
+    walk_cond(w, build->network_when, build->network_loc);
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         WALK_CONDS(w, build->before[phase]);
         WALK_CONDS(w, build->instead[phase]);

@@ -145,6 +145,9 @@ struct build {
     enum build_system system;
     const char *dir;
     bool bootstrap, serial, out_of_tree;
+    bool network; /* where `network_when` holds; see node_wants_network */
+    cond network_when;
+    struct loc network_loc;
     args args, make_args;
     env_changes env;
     steps before[PHASE_COUNT], instead[PHASE_COUNT], after[PHASE_COUNT];

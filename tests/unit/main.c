@@ -28,7 +28,7 @@ json_t *read_vectors(const char *name)
 
 int main(void)
 {
-    const struct suite suites[] = {UTIL_SUITE, SPEC_SUITE, SAT_SUITE, BUILD_SUITE};
+    const struct suite suites[] = {UTIL_SUITE, SPEC_SUITE, SAT_SUITE, BUILD_SUITE, RECIPE_SUITE};
     VEC(struct CMUnitTest) all = {0};
     for (size_t i = 0; i < COUNT(suites); i++)
         for (size_t j = 0; j < suites[i].n; j++)

@@ -15,7 +15,7 @@ struct suite {
     size_t n;
 };
 
-extern const struct suite SPEC_SUITE, SAT_SUITE, UTIL_SUITE, BUILD_SUITE;
+extern const struct suite SPEC_SUITE, SAT_SUITE, UTIL_SUITE, BUILD_SUITE, RECIPE_SUITE;
 
 /* Freed when the tests end. */
 extern struct arena *const A;

@@ -1,0 +1,44 @@
+#include "unit.h"
+
+#include "graph/identity.h"
+#include "graph/network.h"
+#include "recipe/load.h"
+
+/* A node of a recipe with the switch `java`, and with `more` among the keys of its `build`. */
+static struct node node_with(const char *more, const char *java)
+{
+    const char *text = str_fmt(
+        A, "{name: a, versions: ['1'], variants: {java: {}}, build: {system: make, %s}}", more);
+    struct diag d = {.arena = A};
+    const struct yaml *doc;
+    struct node node = {.name = "a"};
+    assert_true(yaml_parse(A, "/repo/a/recipe.yaml", text, strlen(text), &doc, &d));
+    assert_true(recipe_from_yaml(A, doc, &node.recipe, &d));
+    PUSH(A, node.variants, {"java", VARIANT_BOOL, STRS(A, java)});
+    assert_true(identity_assign(A, &node, &d));
+    return node;
+}
+
+static void the_network_is_asked_for_by_condition_and_leaves_the_hash_alone(void **state)
+{
+    static const struct {
+        const char *key, *java;
+        bool wanted;
+    } cases[] = {{"", "true", false},
+                 {"network: false", "true", false},
+                 {"network: true", "false", true},
+                 {"network: {when: +java}", "true", true},
+                 {"network: {when: +java}", "false", false},
+                 {"network: {unless: +java}", "false", true}};
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct node node = node_with(cases[i].key, cases[i].java);
+        assert_int_equal(node_wants_network(&node), cases[i].wanted);
+        assert_string_equal(node.hash, node_with("", cases[i].java).hash);
+    }
+}
+
+static const struct CMUnitTest TESTS[] = {
+    cmocka_unit_test(the_network_is_asked_for_by_condition_and_leaves_the_hash_alone),
+};
+const struct suite RECIPE_SUITE = {TESTS, COUNT(TESTS)};
