@@ -1,8 +1,14 @@
-"""A scratch site for each test, and a loopback web server for those that want one."""
+"""A scratch site for each test, a loopback web server, and the tools of tools/."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support import Server, Site
+from support import HPCPKG, TOP, Server, Site
 
 
 @pytest.fixture
@@ -14,3 +20,43 @@ def site(tmp_path):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def open_folder():
+    """A folder that other users can enter, unlike pytest's own."""
+    with tempfile.TemporaryDirectory() as path:
+        os.chmod(path, 0o755)
+        yield Path(path)
+
+
+def compile_tool(folder, name, *flags):
+    command = ["cc", "-D_GNU_SOURCE", "-o", folder / name, TOP / f"tests/tools/{name}.c", *flags]
+    subprocess.run(command, check=True)
+    (folder / name).chmod(0o755)
+    return str(folder / name)
+
+
+@pytest.fixture(scope="session")
+def without(open_folder):
+    """Gives the words that run a command without some system calls; see tools/without.c."""
+    tool = compile_tool(open_folder, "without")
+    return lambda **calls: [tool, *(f"{name}={error}" for name, error in calls.items()), "--"]
+
+
+@pytest.fixture(scope="session")
+def trip(open_folder):
+    return compile_tool(open_folder, "trip", "-shared", "-fPIC", "-ldl")
+
+
+@pytest.fixture
+def open_site(open_folder):
+    """A site that any user can run hpcpkg in, and whose folder all may write to."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as other users")
+    if not (open_folder / "hpcpkg").exists():
+        shutil.copy(HPCPKG, open_folder / "hpcpkg")
+    site = Site(Path(tempfile.mkdtemp(dir=open_folder)))
+    site.path.chmod(0o777)
+    site.program = [str(open_folder / "hpcpkg")]
+    return site

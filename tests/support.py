@@ -5,6 +5,7 @@ import http.server
 import io
 import json
 import os
+import signal
 import subprocess
 import tarfile
 import threading
@@ -63,6 +64,23 @@ def library(site, name="libf.so"):
     site.recipe("dep", build=script('mkdir "$PREFIX/lib"', LIBRARY.format(name, "$PREFIX/lib")))
 
 
+def gated(site, name, notes, **keys):
+    """A build that notes its process in `pids`, then waits for the file `gate`."""
+    site.recipe(name, build=script(
+        f'touch "$PREFIX/file"; echo $$ >> {notes}/pids; '
+        f"until [ -e {notes}/gate ]; do sleep 0.01; done; echo $$ >> {notes}/ended",
+    ), **keys)
+
+
+def default_signals():
+    for each in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(each, signal.SIG_DFL)
+
+
+def can_unshare(*flags):
+    return subprocess.run(["unshare", "-r", *flags, "true"], capture_output=True).returncode == 0
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
@@ -113,10 +131,19 @@ class Site:
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
+        self.program = [HPCPKG]
         self.configure()
 
     def configure(self, **config):
         (self.path / "config.yaml").write_text(json.dumps({"repos": ["repo"], **config}))
+
+    def notes(self, **config):
+        """A folder that builds may write to."""
+        folder = self.path / "notes"
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o777)
+        self.configure(sandbox={"writable": ["notes"]}, **config)
+        return folder
 
     def write(self, name, text, file="recipe.yaml"):
         path = self.repo / name / file
@@ -142,7 +169,7 @@ class Site:
 
     def argv(self, *words):
         config = self.path / "config.yaml"
-        return [HPCPKG, "--root", str(self.root), "--config", str(config), *map(str, words)]
+        return [*self.program, "--root", str(self.root), "--config", str(config), *map(str, words)]
 
     def start(self, *words, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -4,7 +4,7 @@ import platform
 
 import pytest
 
-from support import script, write_program
+from support import script
 
 DUMP = script('env > "$PREFIX/env"')
 
@@ -184,7 +184,7 @@ def test_keep_going_stops_only_the_dependents(site):
 
 
 def test_resume_goes_on_from_the_phase_that_failed(site):
-    count, gate = site.path / "count", site.path / "gate"
+    count, gate = site.notes() / "count", site.path / "gate"
     site.package("a", {
         "configure": f"#!/bin/sh\necho configure >> {count}\n",
         "Makefile": f"all:\n\ttest -e {gate}\ninstall:\n\ttouch $(PREFIX)/file\n",
@@ -204,20 +204,6 @@ def test_the_own_suite_runs_only_under_test_and_leaves_the_hash_alone(site):
     assert site.built("--test", "a") == ["a", "harness"] and "harness" not in plain
     assert site.prefix("a").name.endswith(plain["a"]["hash"])
     assert (site.prefix("a") / "src/ran").exists()
-
-
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_all_builds_share_the_job_pool(site, jobs):
-    running, counts = site.path / "running", site.path / "counts"
-    running.mkdir()
-    write_program(site.path / "job", f"""touch {running}/$$; ls {running} | wc -l >> {counts}
-        while [ $(sort -n {counts} | tail -n 1) -lt {jobs} ]; do sleep 0.01; done
-        sleep 0.05; rm {running}/$$""")
-    makefile = f"all: 1 2 3 4\n1 2 3 4:\n\t{site.path}/job\ninstall:\n\ttouch $(PREFIX)/f\n"
-    for name in "ab":
-        site.package(name, {"Makefile": makefile}, build={"system": "make"})
-    site.run("install", "a", "b", "-j", jobs)
-    assert max(map(int, counts.read_text().split())) == jobs
 
 
 def test_a_root_that_build_systems_cannot_handle_is_refused_up_front(site):

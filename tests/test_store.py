@@ -3,11 +3,10 @@
 import json
 import os
 import shutil
-import signal
 
 import pytest
 
-from support import TOUCH, script, wait_until
+from support import script
 
 
 def hash_of(site, *spec):
@@ -193,51 +192,6 @@ def test_queries_make_no_store(site):
     assert not site.root.exists()
 
 
-def gated(site, name):
-    """A build that notes its process, then waits for the file `gate`."""
-    site.recipe(name, build=script(
-        f'touch "$PREFIX/file"; echo $$ >> {site.path}/pids',
-        f"until [ -e {site.path}/gate ]; do sleep 0.01; done; echo $$ >> {site.path}/ended",
-    ))
-
-
-def test_two_installs_build_a_shared_dependency_once(site):
-    gated(site, "dep")
-    for name in "ab":
-        site.recipe(name, depends=["dep"], build=TOUCH)
-    first = site.start("install", "a")
-    wait_until((site.path / "pids").exists)
-    second = site.start("install", "b")
-    assert "held by process" in next(line for line in second.stderr if "Waiting" in line)
-    (site.path / "gate").touch()
-    for process in (first, second):
-        process.communicate()
-        assert process.returncode == 0
-    assert len((site.path / "pids").read_text().split()) == 1
-    assert site.installed() == ["a", "b", "dep"]
-
-
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
-def test_a_killed_install_leaves_no_install_and_no_orphan(site, name):
-    number = getattr(signal, name)
-    gated(site, "a")
-
-    def default_signals():
-        for each in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(each, signal.SIG_DFL)
-
-    process = site.start("install", "a", preexec_fn=default_signals)
-    wait_until((site.path / "pids").exists)
-    os.kill(process.pid, number)
-    process.communicate()
-    assert process.returncode == -number and site.installed() == []
-    if name != "SIGKILL":
-        site.assert_absent("a")
-    (site.path / "gate").touch()
-    assert site.built("a") == ["a"]
-    assert len((site.path / "ended").read_text().split()) == 1
-
-
 def test_the_hash_of_a_known_node_never_changes(site):
     """Stores and mirrors from earlier releases name nodes by it."""
     site.write("a", "patch", "p.patch")
@@ -293,7 +247,7 @@ def test_an_install_outlives_its_recipe_with_what_it_exports(site):
 
 
 def test_a_daemon_does_not_outlive_its_build(site):
-    pid = site.path / "pid"
+    pid = site.notes() / "pid"
     site.recipe("a", build=script(
         f"setsid -f sh -c 'echo $$ > {pid}; exec sleep 600'",
         f'until [ -s {pid} ]; do sleep 0.01; done; touch "$PREFIX/file"'))

@@ -5,7 +5,9 @@
 #include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log_scan.h"
+#include "build/shebang.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 #include "util/proc.h"
 #include "util/tree.h"
 
@@ -14,6 +16,8 @@
 #include <unistd.h>
 
 enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
+#define SANDBOX_SIGNS                                                                              \
+    "Permission denied|Read-only file system|is unreachable|not resolve|name resolution"
 
 struct run {
     struct arena *arena;
@@ -71,9 +75,14 @@ static bool run_command(struct run *r, const struct action *action)
     const char *command = str_replace_chars(a, action_text(a, action), "\n", " ");
     diag_note(r->diag, "$ %.*s%s", WIDEST_COMMAND, command,
               strlen(command) > WIDEST_COMMAND ? " ..." : "");
-    strs lines = log_first_errors(a, output_since(r, start));
+    const char *output = output_since(r, start);
+    strs lines = log_first_errors(a, output);
     EACH (line, lines)
         diag_note(r->diag, "| %s", *line);
+    if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output))
+        diag_hint(
+            r->diag,
+            "a build may write only to its own folders, and has no network; --no-sandbox lifts that");
     return false;
 }
 
@@ -147,8 +156,7 @@ static bool make_folders(struct run *r)
     const struct plan *plan = r->plan;
     if (!fs_is_dir(plan->source_dir))
         return diag_fail(r->diag, "the source has no folder %s", plan->source_dir);
-    return fs_make_dirs(plan->build_dir, r->diag) && fs_make_dirs(plan->node->prefix, r->diag) &&
-           environment_prepare(r->arena, plan, r->diag);
+    return fs_make_dirs(plan->build_dir, r->diag) && environment_prepare(r->arena, plan, r->diag);
 }
 
 bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
@@ -160,17 +168,13 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     if (!serial)
         env_set(a, &r.env, "MAKEFLAGS", e->make_flags);
     env_set(a, &r.env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : e->jobs));
-    if (!fs_make_dirs(path_dir(a, plan->log), d))
-        return false;
-    r.log_fd = open(
-        plan->log, O_RDWR | O_CREAT | (e->first_action ? 0 : O_TRUNC) | O_APPEND | O_CLOEXEC, 0666);
+    r.log_fd = open(plan->log, O_RDWR | O_APPEND | O_CLOEXEC);
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> building %s\n%s\n", node_text(a, plan->node), strs_join(a, r.env, "\n"));
 
-    bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) && prove(&r);
-    proc_kill_descendants(); /* nothing may still be writing when the prefix is recorded or removed
-                              */
+    bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) &&
+              shebangs_mend(a, plan->node->prefix, d) && prove(&r);
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

@@ -12,11 +12,13 @@ struct execution {
     void (*phase)(void *context, const char *name); /* called as each begins */
     void *context;
     size_t first_action;
+    bool contained; /* it runs in the sandbox */
 };
 
 /* The action at which an earlier attempt's stage can be taken up. False if it cannot be. */
 bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *action);
-/* On failure the error names the phase, the command, the first real errors and the log. */
+/* The prefix and the log have to exist. On failure the error names the phase, the command, the
+ * first real errors and the log. */
 bool execute_plan(struct arena *a, const struct execution *e, struct diag *d);
 
 #endif

@@ -4,17 +4,25 @@
 #include "cli/session.h"
 #include "recipe/draft.h"
 #include "recipe/template.h"
+#include "store/permissions.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"
 
 #include <stdlib.h>
 
+static bool download_unknown(struct session *s, const char *url, const char **sha256,
+                             const char **path)
+{
+    return permissions_adopt(&s->config.store.permissions, s->root, s->diag) &&
+           sources_fetch_unknown(&s->sources, url, sha256, path, s->diag);
+}
+
 static bool draft_from_archive(struct session *s, struct draft_source *source, const char **text)
 {
     struct arena *a = s->arena;
     const char *path;
-    if (!sources_fetch_unknown(&s->sources, source->url, &source->sha256, &path, s->diag))
+    if (!download_unknown(s, source->url, &source->sha256, &path))
         return false;
     const char *dir = fs_temp_name(a, path);
     bool ok = sources_unpack(a, &(struct source){0}, path, dir, s->diag) &&
@@ -103,9 +111,7 @@ static bool checksum_one(struct session *s, const struct recipe *recipe, const c
     if (!urls_for(s, recipe, version, &urls, &listed))
         return false;
     for (size_t i = 0; !sha256; i++)
-        if (i == urls.n ||
-            (!sources_fetch_unknown(&s->sources, urls.at[i], &sha256, &path, s->diag) &&
-             i + 1 == urls.n))
+        if (i == urls.n || (!download_unknown(s, urls.at[i], &sha256, &path) && i + 1 == urls.n))
             return false;
     json_array_append_new(list, json_pack("{s:s, s:s}", "version", version, "sha256", sha256));
     if (!given(s, OPT_JSON))

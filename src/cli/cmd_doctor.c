@@ -126,8 +126,10 @@ static void report_services(struct report *r)
     if (!modules)
         ADVISE(r, "`module load` needs Environment Modules: the package is environment-modules");
     if (fs.lock_problem)
-        ADVISE(r, "install from one node at a time: the store is on %s, and %s", fs.type,
-               fs.lock_problem);
+        ADVISE(
+            r,
+            "set `locks: {method: claims}` before several nodes install at once: the store is on %s, and %s",
+            fs.type, fs.lock_problem);
     json_object_set_new(r->json, "modules", json_text(modules));
     json_object_set_new(r->json, "scheduler", json_text(scheduler));
     json_object_set_new(r->json, "store",

@@ -103,7 +103,7 @@ const struct command CMD_INSTALL = {
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx",
     .options = OPT(JSON) | OPT(FRESH) | OPT(JOBS) | OPT(DRY_RUN) | OPT(KEEP_GOING) | OPT(TEST) |
-               OPT(RESUME),
+               OPT(RESUME) | OPT(NO_SANDBOX),
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,

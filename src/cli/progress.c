@@ -82,6 +82,8 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     p->done += e->kind == EVENT_INSTALLED;
     if (e->kind == EVENT_WAITING)
         print_status(a, "Waiting", "for %s, which is held by %s", label, e->text);
+    else if (e->kind == EVENT_NOTICE)
+        print_status(a, "Note", "%s", e->text);
     else if (e->kind == EVENT_FETCHED)
         print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
     else if (e->kind == EVENT_INSTALLED && e->text)

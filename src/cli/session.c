@@ -2,6 +2,7 @@
 
 #include "graph/match.h"
 #include "host/platform.h"
+#include "store/permissions.h"
 #include "util/cache.h"
 #include "util/fs.h"
 
@@ -52,8 +53,11 @@ bool session_open(struct session *s, enum command_needs needs)
     struct arena *a = s->arena;
     if (needs == NEEDS_NOTHING)
         return true;
-    if (!find_root(s) || !read_config(s) ||
-        !repos_open(a, s->config.repos, find_builtin_recipes(a),
+    if (!find_root(s) || !read_config(s))
+        return false;
+    if (!s->call.command->takes_command) /* the user's own command keeps the user's umask */
+        permissions_set_umask(&s->config.store.permissions);
+    if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
                     cache_dir(a, path_join(a, s->root, "cache")), &s->repos, s->diag))
         return false;
     host_open(a, &s->repos, &s->config, &s->host);
@@ -62,7 +66,8 @@ bool session_open(struct session *s, enum command_needs needs)
                                   .mirrors = s->config.mirrors,
                                   .ca_file = s->config.ca_file,
                                   .offline = given(s, OPT_OFFLINE)};
-    return needs == NEEDS_RECIPES || store_open(a, s->root, s->host.os, &s->store, s->diag);
+    return needs == NEEDS_RECIPES ||
+           store_open(a, s->root, s->host.os, &s->config.store, &s->store, s->diag);
 }
 
 void session_close(struct session *s)
@@ -133,16 +138,19 @@ bool session_installer(struct session *s, struct observer observer, struct insta
     long jobs = text ? strtol(text, &end, 10) : (long)platform_cpu_count(s->arena);
     if (text && (*end || jobs < 1 || jobs > MOST_JOBS))
         return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", MOST_JOBS, text);
-    *out = (struct installer){.arena = s->arena,
-                              .store = &s->store,
-                              .sources = &s->sources,
-                              .host = &s->host,
-                              .config = &s->config,
-                              .observer = observer,
-                              .jobs = (unsigned)jobs,
-                              .keep_going = given(s, OPT_KEEP_GOING),
-                              .tests = given(s, OPT_TEST),
-                              .resume = given(s, OPT_RESUME)};
+    *out =
+        (struct installer){.arena = s->arena,
+                           .store = &s->store,
+                           .sources = &s->sources,
+                           .host = &s->host,
+                           .config = &s->config,
+                           .observer = observer,
+                           .jobs = (unsigned)jobs,
+                           .keep_going = given(s, OPT_KEEP_GOING),
+                           .tests = given(s, OPT_TEST),
+                           .resume = given(s, OPT_RESUME),
+                           .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off,
+                           .may_join_make = !text};
     return true;
 }
 

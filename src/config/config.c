@@ -148,7 +148,9 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
         read_fail(r, document, "a configuration file is a map of `key: value` pairs");
     PUSH(a, config->files, path);
     read_format(r, document, 1);
-    read_keys(r, document, "format repos mirrors providers packages modules host ca_file");
+    read_keys(
+        r, document,
+        "format repos mirrors providers packages modules host ca_file permissions locks sandbox");
     yaml_nodes host = read_map(r, read_key(document, "host"));
     EACH (value, host)
         PUSH(a, config->host, {(*value)->key->text, str_or(read_text(r, *value), "none")});
@@ -159,6 +161,7 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
     if ((node = read_key(document, "ca_file")))
         config->ca_file = read_path(&m, node);
     merge_providers(&m, read_key(document, "providers"));
+    store_settings_merge(r, &config->store, document, m.dir);
     module_settings_merge(r, &config->modules, read_key(document, "modules"));
     yaml_nodes packages = read_map(r, read_key(document, "packages"));
     EACH (package, packages)

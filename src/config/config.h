@@ -3,6 +3,7 @@
 #define HPCPKG_CONFIG_CONFIG_H
 
 #include "config/modules.h"
+#include "config/store.h"
 #include "recipe/repos.h"
 
 /* The name under `packages` that stands for every package. */
@@ -43,6 +44,7 @@ struct config {
     VEC(struct fact_setting) host; /* the last of a name counts */
     const char *ca_file;
     struct module_settings modules;
+    struct store_settings store;
 };
 
 /* Sets the defaults. */

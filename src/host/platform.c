@@ -42,24 +42,38 @@ unsigned platform_cpu_level(void)
 #endif
 }
 
-/* The tightest CPU quota from this process's cgroup (version 2) upward, or 0 for none. */
-static unsigned cgroup_quota(struct arena *a)
+/* `file` is read in this process's cgroup and each above it. Returns the tightest quota, or 0. */
+static unsigned least_quota(struct arena *a, const char *top, const char *own, const char *file)
 {
-    const char *own = strstr(str_or(fs_read_or_null(a, "/proc/self/cgroup"), ""), "0::/");
     unsigned least = 0;
-    if (!own)
-        return 0;
-    for (const char *dir = str_ndup(a, own + 3, strcspn(own + 3, "\n"));; dir = path_dir(a, dir)) {
+    for (const char *dir = own; dir; dir = str_eq(dir, "/") ? NULL : path_dir(a, dir)) {
         char *rest;
-        const char *text = fs_read_or_null(a, str_fmt(a, "/sys/fs/cgroup%s/cpu.max", dir));
-        unsigned long quota = strtoul(str_or(text, ""), &rest, 10),
-                      period = strtoul(rest, NULL, 10);
-        unsigned cpus = quota && period ? (unsigned)((quota + period - 1) / period) : 0;
+        const char *text = fs_read_or_null(a, str_fmt(a, "%s%s/%s", top, dir, file));
+        long quota = strtol(str_or(text, ""), &rest, 10);
+        /* Version 2 has the period on the same line, and version 1 in a file of its own. */
+        const char *apart = fs_read_or_null(a, str_fmt(a, "%s%s/cpu.cfs_period_us", top, dir));
+        long period = strtol(str_or(apart, rest), NULL, 10);
+        unsigned cpus = quota > 0 && period > 0 ? (unsigned)((quota + period - 1) / period) : 0;
         if (cpus && (!least || cpus < least))
             least = cpus;
-        if (str_eq(dir, "/"))
-            return least;
     }
+    return least;
+}
+
+static unsigned cgroup_quota(struct arena *a)
+{
+    const char *groups = str_or(fs_read_or_null(a, "/proc/self/cgroup"), "");
+    const char *old = NULL, *unified = NULL;
+    strs lines = str_split(a, groups, "\n");
+    EACH (line, lines) {
+        const char *path = strstr(*line, ":/");
+        if (path && strs_has(str_split(a, *line, ":,"), "cpu"))
+            old = path + 1;
+        else if (path && str_starts(*line, "0::"))
+            unified = path + 1;
+    }
+    unsigned quota = least_quota(a, "/sys/fs/cgroup/cpu", old, "cpu.cfs_quota_us");
+    return quota ? quota : least_quota(a, "/sys/fs/cgroup", unified, "cpu.max");
 }
 
 unsigned platform_cpu_count(struct arena *a)

@@ -1,10 +1,10 @@
 #include "host/survey.h"
 
 #include "util/fs.h"
+#include "util/mounts.h"
 #include "util/tree.h"
 
 #include <limits.h>
-#include <mntent.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
@@ -76,40 +76,16 @@ struct fabric survey_fabric(struct arena *a, const char *sysfs)
     return fabric;
 }
 
-const char *survey_lock_problem(struct arena *a, const char *type, const char *options)
-{
-    strs set = str_split(a, options, ",");
-    if (str_eq(type, "lustre") && !strs_has(set, "flock"))
-        return strs_has(set, "localflock") ? "its locks cover only one node"
-                                           : "it is mounted without locks";
-    if (str_starts(type, "nfs") &&
-        (strs_has(set, "nolock") || strs_has(set, "local_lock=all") ||
-         strs_has(set, "local_lock=flock") || strs_has(set, "local_lock=posix")))
-        return "its locks cover only one node";
-    return NULL;
-}
-
 struct file_system survey_file_system(struct arena *a, const char *path)
 {
-    struct file_system fs = {.type = "unknown", .options = ""};
+    struct mount mount = mount_of(a, path);
+    struct file_system fs = {.type = mount.type, .lock_problem = mount_lock_problem(a, mount)};
     struct statvfs space;
-    const char *real;
-    while (!(real = path_real(a, path)))
+    while (!fs_exists(path))
         path = path_dir(a, path);
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    size_t longest = 0;
-    for (const struct mntent *m; mounts && (m = getmntent(mounts));)
-        if (path_within(real, m->mnt_dir) && strlen(m->mnt_dir) >= longest) {
-            longest = strlen(m->mnt_dir);
-            fs.type = str_dup(a, m->mnt_type);
-            fs.options = str_dup(a, m->mnt_opts);
-        }
-    if (mounts)
-        endmntent(mounts);
-    if (statvfs(real, &space) == 0)
+    if (statvfs(path, &space) == 0)
         fs.free_bytes = (double)space.f_bavail * (double)space.f_frsize;
-    fs.writable = access(real, W_OK) == 0;
-    fs.lock_problem = survey_lock_problem(a, fs.type, fs.options);
+    fs.writable = access(path, W_OK) == 0;
     return fs;
 }
 

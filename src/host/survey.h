@@ -30,7 +30,7 @@ struct fabric {
 struct fabric survey_fabric(struct arena *a, const char *sysfs);
 
 struct file_system {
-    const char *type, *options;
+    const char *type;
     double free_bytes;
     bool writable;
     const char *lock_problem; /* NULL if locks should hold across nodes */
@@ -38,8 +38,6 @@ struct file_system {
 
 /* Of `path`, or of the nearest folder above it that exists. */
 struct file_system survey_file_system(struct arena *a, const char *path);
-/* What mount options say against locking; NULL if nothing. */
-const char *survey_lock_problem(struct arena *a, const char *type, const char *options);
 
 /* These give NULL if there is none. */
 const char *survey_module_system(struct arena *a);

@@ -134,10 +134,12 @@ static bool report_waiting(void *context, const char *holder)
 bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
                          struct diag *d)
 {
-    *lock = (struct lock){in->store->root, "store", mode, report_waiting, in, 0};
-    bool ok = lock_take(lock, d) && store_make_writable(in->store, d);
-    store_forget(in->store);
-    return ok;
+    *lock = (struct lock){.root = in->store->root,
+                          .name = "store",
+                          .mode = mode,
+                          .waiting = report_waiting,
+                          .context = in};
+    return store_prepare(in->store, d) && lock_take(lock, d) && store_make_writable(in->store, d);
 }
 
 /* Those of a graph's installs that lack a module, or are now asked for by name. */
@@ -149,6 +151,21 @@ static nodes unpublished(struct installer *in, const struct graph *graph, nodes 
             (is_root(graph, *node) && !(*node)->requested))
             PUSH(in->arena, list, *node);
     return list;
+}
+
+static void probe_sandbox(struct installer *in)
+{
+    in->sandbox = sandbox_probe(in->arena);
+    const char *gaps = sandbox_gaps(in->sandbox);
+    if (gaps)
+        observer_tell(
+            in->observer,
+            (struct event){
+                .kind = EVENT_NOTICE,
+                .text = str_fmt(
+                    in->arena,
+                    "builds can %s, as this kernel allows no full sandbox; `sandbox: false` hides this notice",
+                    gaps)});
 }
 
 bool install_graph(struct installer *in, const struct graph *graph, struct diag *d)
@@ -166,6 +183,8 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
                            node_id(in->arena, *node));
     EACH (node, stale)
         ok = ok && publish_install(in->store, in->config, *node, is_root(graph, *node), d);
+    if (ok && needed.n && in->contained)
+        probe_sandbox(in);
     ok = ok && schedule_run(in, needed, &graph->roots, d);
     lock_release(&lock);
     EACH (node, needed) {
@@ -181,5 +200,5 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
 
 bool install_fetch(struct installer *in, nodes list, struct diag *d)
 {
-    return schedule_run(in, list, NULL, d);
+    return (!list.n || store_prepare(in->store, d)) && schedule_run(in, list, NULL, d);
 }

@@ -3,6 +3,7 @@
 #define HPCPKG_INSTALL_INSTALL_H
 
 #include "build/plan.h"
+#include "build/sandbox.h"
 #include "fetch/sources.h"
 #include "host/host.h"
 #include "install/events.h"
@@ -18,7 +19,10 @@ struct installer {
     struct observer observer;
     unsigned jobs;
     bool keep_going, tests, resume;
-    int interrupted_by; /* result: the signal that stopped the work, or 0 */
+    bool contained;         /* builds run in the sandbox */
+    struct sandbox sandbox; /* probed before the first build */
+    bool may_join_make;     /* no number of jobs was given */
+    int interrupted_by;     /* result: the signal that stopped the work, or 0 */
 };
 
 typedef VEC(struct plan) install_plans;

@@ -1,7 +1,10 @@
 #include "install/job.h"
 
 #include "build/execute.h"
+#include "graph/network.h"
+#include "install/worker.h"
 #include "store/lock.h"
+#include "store/permissions.h"
 #include "store/record.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -60,15 +63,49 @@ void job_fetch(void *context, struct observer observer)
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
 
-static bool stage_source(const struct job *job, const struct plan *plan, struct reporter *r,
-                         struct diag *d)
+/* What is done in the sandbox. */
+struct inner {
+    const struct job *job;
+    struct execution execution;
+    const char *source; /* the file to unpack; NULL if there is none, or the stage has it */
+};
+
+static bool enter_sandbox(const struct inner *inner, struct diag *d)
 {
-    const char *path;
-    if (!source_exists(&job->node->source))
-        return fs_make_dirs(plan->unpack_dir, d);
-    report_phase(r, "unpack");
-    return fetch(job, r, &path, d) && fs_make_dirs(plan->stage, d) &&
-           sources_unpack(d->arena, &job->node->source, path, plan->unpack_dir, d);
+    const struct installer *in = inner->job->installer;
+    const struct sandbox_settings *settings = &in->config->store.sandbox;
+    const struct plan *plan = inner->execution.plan;
+    strs writable = STRS(d->arena, plan->stage, plan->node->prefix, plan->log);
+    strs_extend(d->arena, &writable, settings->writable);
+    return !in->contained || sandbox_enter(in->sandbox, writable,
+                                           settings->network || node_wants_network(plan->node), d);
+}
+
+static void build_contained(void *context, struct observer observer)
+{
+    struct inner *inner = context;
+    const struct plan *plan = inner->execution.plan;
+    struct diag d = {.arena = inner->job->installer->arena};
+    struct reporter r = {.observer = observer};
+    inner->execution.context = &r;
+    bool ok = enter_sandbox(inner, &d) &&
+              (inner->source ? sources_unpack(d.arena, &plan->node->source, inner->source,
+                                              plan->unpack_dir, &d)
+                             : fs_make_dirs(plan->unpack_dir, &d)) &&
+              execute_plan(d.arena, &inner->execution, &d);
+    observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
+                                           .diag = ok ? NULL : &d});
+}
+
+static bool make_stage(struct inner *inner, struct reporter *r, struct diag *d)
+{
+    const struct plan *plan = inner->execution.plan;
+    bool has_source = source_exists(&plan->node->source);
+    if (has_source)
+        report_phase(r, "unpack");
+    return tree_discard(plan->stage, d) && fs_make_dirs(plan->stage, d) &&
+           fs_replace(plan->log, "", 0, d) &&
+           (!has_source || fetch(inner->job, r, &inner->source, d));
 }
 
 static bool build(const struct job *job, struct reporter *r, struct diag *d)
@@ -82,14 +119,24 @@ static bool build(const struct job *job, struct reporter *r, struct diag *d)
         record_read(in->arena, node->prefix, &record, d);
         return diag_hint(d, "to build it anew, remove %s", node->prefix);
     }
-    if (!tree_remove(node->prefix, d) ||
+    if (!tree_discard(node->prefix, d) ||
         !plan_make(in->arena, node, in->store->root, in->tests && job->requested, &plan, d))
         return false;
-    struct execution e = {&plan, in->store->root, job->make_flags, in->jobs, report_phase, r, 0};
-    bool resumes = in->resume && execute_resume_point(in->arena, &plan, &e.first_action);
-    if ((!resumes && (!tree_remove(plan.stage, d) || !stage_source(job, &plan, r, d))) ||
-        !execute_plan(in->arena, &e, d) ||
+    struct inner inner = {.job = job,
+                          .execution = {.plan = &plan,
+                                        .root = in->store->root,
+                                        .make_flags = job->make_flags,
+                                        .jobs = in->jobs,
+                                        .phase = report_phase,
+                                        .contained = in->contained}};
+    bool resumes = in->resume && fs_exists(plan.log) &&
+                   execute_resume_point(in->arena, &plan, &inner.execution.first_action);
+    if ((!resumes && !make_stage(&inner, r, d)) || !fs_make_dirs(node->prefix, d) ||
+        !worker_run(build_contained, &inner, r->observer, d) ||
+        !permissions_apply(&in->config->store.permissions, node->prefix, d) ||
         !record_commit(in->arena, node, plan.log, job->requested, d)) {
+        /* Nothing may still be writing when the prefix is removed. */
+        proc_kill_descendants();
         tree_remove(node->prefix, &ignored);
         return false;
     }
@@ -122,7 +169,7 @@ void job_build(void *context, struct observer observer)
     lock.context = &r;
     bool ok = is_recorded(job) || lock_take(&lock, &d), elsewhere = ok && is_recorded(job);
     ok = ok && (elsewhere || build(job, &r, &d));
-    /* The lock is not released: it goes when the last process of this group does. */
+    lock_release(&lock);
     if (ok)
         observer_tell(observer,
                       (struct event){.kind = EVENT_INSTALLED, .text = elsewhere ? "" : NULL});

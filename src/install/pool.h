@@ -6,13 +6,18 @@
 
 /* The first build runs on the slot that every make has; each further one takes a token. */
 struct pool {
-    unsigned jobs, builds;
+    struct arena *arena;
+    unsigned jobs;
+    bool busy;      /* the first slot is */
+    bool joined;    /* the pool is an outer make's */
+    VEC(char) held; /* make wants back the very tokens that were taken */
     int ends[2];
     int poll_fd; /* readable while a token is free */
     const char *make_flags;
 };
 
-bool pool_open(struct arena *a, unsigned jobs, struct pool *out, struct diag *d);
+/* With `may_join`, the pool of a make that runs us is used if it can be, whatever `jobs` is. */
+bool pool_open(struct arena *a, unsigned jobs, bool may_join, struct pool *out, struct diag *d);
 void pool_close(struct pool *pool);
 /* Never waits. */
 bool pool_take(struct pool *pool);

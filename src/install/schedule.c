@@ -4,6 +4,7 @@
 #include "install/pool.h"
 #include "install/publish.h"
 #include "install/worker.h"
+#include "store/timings.h"
 #include "util/proc.h"
 
 #include <poll.h>
@@ -19,7 +20,7 @@ struct task {
     struct job job;
     enum stage stage;
     VEC(struct task *) needs;
-    size_t height; /* of the longest chain of builds that waits for this one */
+    double height; /* seconds of the longest chain of builds that starts with this one */
     struct worker worker;
     double started;
 };
@@ -29,6 +30,7 @@ struct scheduler {
     struct arena *arena;
     VEC(struct task *) tasks; /* the highest first */
     struct pool pool;
+    struct timings timings;
     bool builds, wants_token;
     size_t downloads, running, failures;
     enum diag_kind worst;
@@ -63,10 +65,13 @@ static void make_tasks(struct scheduler *s, nodes list, const nodes *roots)
         map_put(s->arena, &by_hash, node->hash, t);
         PUSH(s->arena, s->tasks, t);
     }
-    for (size_t i = s->tasks.n; i-- > 0;)
-        EACH (need, s->tasks.at[i]->needs)
-            if ((*need)->height <= s->tasks.at[i]->height)
-                (*need)->height = s->tasks.at[i]->height + 1;
+    for (size_t i = s->tasks.n; i-- > 0;) {
+        struct task *t = s->tasks.at[i];
+        t->height += timings_estimate(&s->timings, t->job.node->name);
+        EACH (need, t->needs)
+            if ((*need)->height < t->height)
+                (*need)->height = t->height;
+    }
     SORT(s->tasks, compare_heights);
 }
 
@@ -155,6 +160,8 @@ static void finish(struct scheduler *s, struct task *t)
                !publish_install(s->in->store, s->in->config, t->job.node, t->job.requested, &d)) {
         fail(s, t, &d);
     } else {
+        if (t->stage == BUILDING && !outcome.text)
+            timings_note(&s->timings, t->job.node->name, outcome.seconds);
         t->stage = t->stage == FETCHING && s->builds ? TO_BUILD : DONE;
         observer_tell(s->in->observer, outcome);
     }
@@ -218,8 +225,10 @@ bool schedule_run(struct installer *in, nodes list, const nodes *roots, struct d
 {
     struct scheduler s = {.in = in, .arena = in->arena, .builds = roots};
     sigset_t signals = stop_signals(), before;
-    if (!pool_open(s.arena, in->jobs, &s.pool, d))
+    if (!pool_open(s.arena, in->jobs, in->may_join_make, &s.pool, d))
         return false;
+    in->jobs = s.pool.jobs;
+    s.timings = timings_open(s.arena, in->store->root);
     make_tasks(&s, list, roots);
     sigprocmask(SIG_BLOCK, &signals, &before);
     s.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -233,5 +242,6 @@ bool schedule_run(struct installer *in, nodes list, const nodes *roots, struct d
     close(s.signal_fd);
     sigprocmask(SIG_SETMASK, &before, NULL);
     pool_close(&s.pool);
+    timings_close(s.arena, &s.timings);
     return sum_up(&s, d);
 }

@@ -36,21 +36,31 @@ bool upkeep_uninstall(struct installer *in, nodes victims, struct diag *d)
         ok = diag_fail(d, "something new depends on these installs; run this command again");
     EACH (node, all)
         ok = ok && publish_removal(in->store, *node, d);
+    ok = ok && store_unindex(in->store, all, d);
     lock_release(&lock);
     return ok;
+}
+
+static bool is_wanted(struct store *store, const struct node *node, struct map *known)
+{
+    bool *wanted = map_get(known, node->hash);
+    if (wanted)
+        return *wanted;
+    map_put(store->arena, known, node->hash, wanted = NEW(store->arena, bool));
+    nodes dependents = node->requested ? (nodes){0} : store_dependents(store, node);
+    *wanted = node->requested;
+    EACH (dependent, dependents)
+        *wanted = *wanted || is_wanted(store, *dependent, known);
+    return *wanted;
 }
 
 nodes upkeep_garbage(struct store *store)
 {
     nodes all = store_installs(store, NULL, true), garbage = {0};
-    EACH (install, all) {
-        nodes one = {.at = install, .n = 1}, users = upkeep_closure(store, one);
-        bool wanted = false;
-        EACH (user, users)
-            wanted |= (*user)->requested;
-        if (!wanted)
+    struct map known = {0};
+    EACH (install, all)
+        if (!is_wanted(store, *install, &known))
             PUSH(store->arena, garbage, *install);
-    }
     return upkeep_closure(store, garbage);
 }
 
@@ -62,8 +72,9 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
     if (!fs_exists(root))
         return true;
     bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d);
-    strs paths = tree_glob(a, root, "stage/*"), prefixes = tree_glob(a, root, "opt/*");
+    strs paths = tree_glob(a, root, "stage/*"), prefixes = tree_glob(a, root, "opt/*"), stuck = {0};
     strs_extend(a, &paths, tree_glob(a, root, "logs/*.log"));
+    strs_extend(a, &paths, tree_glob(a, root, "opt/*.discarded"));
     /* A prefix that the index knows has lost its record, and is for `uninstall` to remove. */
     nodes known = store_installs(in->store, NULL, true);
     struct map kept = {0};
@@ -75,9 +86,17 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
             PUSH(a, paths, *prefix);
     if (downloads_too && fs_exists(in->sources->cache))
         PUSH(a, paths, in->sources->cache);
-    EACH (path, paths)
-        if (ok && (ok = tree_remove(*path, d)))
-            PUSH(a, *removed, *path);
+    for (size_t i = 0; ok && i < paths.n; i++) {
+        struct diag problem = {.arena = a};
+        if (tree_remove(paths.at[i], &problem))
+            PUSH(a, *removed, paths.at[i]);
+        else
+            PUSH(a, stuck, problem.message);
+    }
+    if (stuck.n) {
+        ok = diag_fail(d, "%zu of them could not be removed; whoever made them can", stuck.n);
+        strs_extend(a, &d->notes, stuck);
+    }
     lock_release(&lock);
     return ok;
 }
@@ -85,7 +104,7 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
 bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d)
 {
     struct lock lock;
-    in->store->index_damaged = true;
+    in->store->index.damaged = true;
     bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) &&
               publish_all(in->store, in->config, in->host->repos, count, d);
     lock_release(&lock);

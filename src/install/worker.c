@@ -156,3 +156,17 @@ void worker_finish(struct worker *w)
               WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no reason given");
     w->outcome = (struct event){.kind = EVENT_FAILED, .node = w->node, .diag = d};
 }
+
+bool worker_run(worker_body *body, void *context, struct observer observer, struct diag *d)
+{
+    struct worker w;
+    if (!worker_start(d->arena, &w, NULL, body, context, d))
+        return false;
+    while (worker_listen(&w, observer))
+        continue;
+    worker_finish(&w);
+    if (w.outcome.kind != EVENT_FAILED)
+        return true;
+    *d = *w.outcome.diag;
+    return false;
+}

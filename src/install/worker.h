@@ -24,5 +24,7 @@ bool worker_start(struct arena *a, struct worker *w, const struct node *node, wo
 bool worker_listen(struct worker *w, struct observer observer);
 /* Kills whatever is left of the worker and its group. If it gave no outcome, that is a failure. */
 void worker_finish(struct worker *w);
+/* Starts a worker and waits for it. False, with its error, if it failed. */
+bool worker_run(worker_body *body, void *context, struct observer observer, struct diag *d);
 
 #endif

@@ -1,20 +1,18 @@
-/* The journal stays in its default mode: a write-ahead log needs every process on one host. */
+/* A file is never changed once it has its name, so SQLite needs no locks and no journal: neither
+ * can be relied on where a store lives. */
 #include "store/db.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
 
-enum { SCHEMA_VERSION = 1, BUSY_MILLISECONDS = 60000 };
+enum { SCHEMA_VERSION = 1 };
 
-static const char SCHEMA[] =
-    "BEGIN IMMEDIATE;"
-    "CREATE TABLE IF NOT EXISTS nodes (hash TEXT PRIMARY KEY, name TEXT NOT NULL,"
-    " external INTEGER NOT NULL, json TEXT NOT NULL);"
-    "CREATE INDEX IF NOT EXISTS nodes_by_name ON nodes (name);"
-    "CREATE TABLE IF NOT EXISTS needs (parent TEXT NOT NULL, child TEXT NOT NULL,"
-    " PRIMARY KEY (child, parent));"
-    "PRAGMA user_version = 1;"
-    "COMMIT;";
+static const char SCHEMA[] = "CREATE TABLE nodes (hash TEXT PRIMARY KEY, name TEXT NOT NULL,"
+                             " external INTEGER NOT NULL, json TEXT NOT NULL);"
+                             "CREATE INDEX nodes_by_name ON nodes (name);"
+                             "CREATE TABLE needs (parent TEXT NOT NULL, child TEXT NOT NULL,"
+                             " PRIMARY KEY (child, parent));"
+                             "PRAGMA user_version = 1;";
 
 enum statement { PUT = DB_DEPENDENTS + 1, PUT_NEED, DELETE, DELETE_NEEDS, DELETE_UNUSED, VERSION };
 
@@ -36,13 +34,10 @@ static const char *const STATEMENTS[] = {
 struct db {
     sqlite3 *handle;
     sqlite3_stmt *prepared[COUNT(STATEMENTS)];
-    bool damaged;
 };
 
 static bool fail(struct db *db, struct diag *d)
 {
-    int code = sqlite3_errcode(db->handle);
-    db->damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
     return diag_fail(d, "the store's index: %s", sqlite3_errmsg(db->handle));
 }
 
@@ -75,25 +70,41 @@ static bool run(struct arena *a, struct db *db, unsigned which, const char *cons
 #define CHANGE(db, which, d, ...)                                                                  \
     run(NULL, (db), (which), (const char *[]){__VA_ARGS__, NULL}, NULL, (d))
 
-bool db_open(const char *path, enum db_mode mode, struct db **out, struct diag *d)
+static bool open_file(const char *path, int flags, struct db **out, struct diag *d)
 {
-    struct db *db = *out = calloc(1, sizeof *db);
-    db_rows version = {0};
-    if (!db)
+    if (!(*out = calloc(1, sizeof **out)))
         out_of_memory();
-    int flags =
-        mode == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (sqlite3_open_v2(str_or(path, ":memory:"), &db->handle, flags, NULL) != SQLITE_OK)
-        return fail(db, d);
-    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
-    if (!run(d->arena, db, VERSION, (const char *[]){NULL}, &version, d))
+    return sqlite3_open_v2(path, &(*out)->handle, flags, "unix-none") == SQLITE_OK || fail(*out, d);
+}
+
+bool db_open(const char *path, struct db **out, struct diag *d)
+{
+    db_rows version = {0};
+    if (!open_file(path, SQLITE_OPEN_READONLY, out, d) ||
+        !run(d->arena, *out, VERSION, (const char *[]){NULL}, &version, d))
         return false;
     long found = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;
-    if (found == 0 && mode == DB_WRITE)
-        return execute(db, SCHEMA, d);
     return found == SCHEMA_VERSION ||
            diag_fail(d, "the store's index has format %ld, and this hpcpkg uses %d", found,
                      SCHEMA_VERSION);
+}
+
+bool db_create(const char *path, struct db *original, struct db **out, struct diag *d)
+{
+    if (!open_file(str_or(path, ":memory:"), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, out, d) ||
+        !execute(*out, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", d))
+        return false;
+    if (!original)
+        return execute(*out, "BEGIN", d) && execute(*out, SCHEMA, d);
+    sqlite3_backup *copy = sqlite3_backup_init((*out)->handle, "main", original->handle, "main");
+    bool whole = copy && sqlite3_backup_step(copy, -1) == SQLITE_DONE;
+    return ((sqlite3_backup_finish(copy) == SQLITE_OK && whole) || fail(*out, d)) &&
+           execute(*out, "BEGIN", d);
+}
+
+bool db_commit(struct db *db, struct diag *d)
+{
+    return execute(db, "COMMIT", d);
 }
 
 void db_close(struct db *db)
@@ -104,24 +115,6 @@ void db_close(struct db *db)
         sqlite3_finalize(db->prepared[i]);
     sqlite3_close(db->handle);
     free(db);
-}
-
-bool db_is_damaged(const struct db *db)
-{
-    return db->damaged;
-}
-
-bool db_begin(struct db *db, struct diag *d)
-{
-    return execute(db, "BEGIN IMMEDIATE", d);
-}
-
-bool db_end(struct db *db, bool ok, struct diag *d)
-{
-    if (ok && execute(db, "COMMIT", d))
-        return true;
-    sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
-    return false;
 }
 
 bool db_put(struct db *db, struct db_row row, const char *name, bool external, strs needs,

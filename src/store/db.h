@@ -6,17 +6,12 @@
 
 struct db;
 
-enum db_mode { DB_READ, DB_WRITE };
-
-/* A NULL path makes an index in memory. A new or empty file is given its tables in DB_WRITE. */
-bool db_open(const char *path, enum db_mode mode, struct db **out, struct diag *d);
+/* These two set *out even when they fail, and it has to be closed. */
+bool db_open(const char *path, struct db **out, struct diag *d); /* for reading */
+/* A copy of `original` that can be changed, or with NULL an empty index. A NULL path is memory. */
+bool db_create(const char *path, struct db *original, struct db **out, struct diag *d);
+bool db_commit(struct db *db, struct diag *d);
 void db_close(struct db *db);
-/* Whether the last failure means that the file is no use, rather than busy or out of space. */
-bool db_is_damaged(const struct db *db);
-
-bool db_begin(struct db *db, struct diag *d);
-/* Commits if `ok`, else rolls back. */
-bool db_end(struct db *db, bool ok, struct diag *d);
 
 struct db_row {
     const char *hash, *json;

@@ -1,37 +1,112 @@
 #include "store/lock.h"
 
 #include "util/fs.h"
+#include "util/json.h"
+#include "util/mounts.h"
+#include "util/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-static bool sign(int fd, struct arena *a)
-{
+/* The lease is twice as long as an NFS client caches a file's times. */
+enum { CLAIMS_FORMAT = 1, DEFAULT_LEASE = 120, LONGEST_PAUSE_MICROSECONDS = 500000 };
+#define CLAIMS_MARK "locks/claims.json"
 
-    const char *text =
-        str_fmt(a, "process %d of user %d on %s", getpid(), getuid(), fs_host_name());
-    return ftruncate(fd, 0) == 0 && pwrite(fd, text, strlen(text), 0) > 0;
+/* Sets *lease to 0 if the store does not use claims. */
+static bool read_lease(const char *root, unsigned *lease, struct diag *d)
+{
+    const char *path = path_join(d->arena, root, CLAIMS_MARK);
+    json_t *mark;
+    int format = 0, seconds = 0;
+    *lease = 0;
+    if (!fs_exists(path))
+        return true;
+    if (!json_read(path, &mark, d))
+        return false;
+    json_unpack(mark, "{s:i, s:i}", "format", &format, "lease", &seconds);
+    json_decref(mark);
+    *lease = (unsigned)seconds;
+    return (format == CLAIMS_FORMAT && seconds > 0) ||
+           diag_input(d, "%s is in a format that this hpcpkg does not know", path);
 }
 
-static bool acquire(struct lock *lock, const char *path, int fd, struct diag *d)
+/* `lease` may be 0, for the one in force. */
+static bool use_claims(const char *root, unsigned lease, struct diag *d)
 {
-    int operation = lock->mode == LOCK_SHARED ? LOCK_SH : LOCK_EX;
-    if (flock(fd, operation | LOCK_NB) == 0)
+    unsigned now;
+    if (!read_lease(root, &now, d))
+        return false;
+    if (now && (!lease || lease == now))
         return true;
-    if (errno != EWOULDBLOCK) {
-        diag_errno(d, "cannot lock %s", path);
-        return diag_hint(
-            d, "the root has to be on a file system with locks; on Lustre, mount with `flock`");
-    }
-    const char *holder = str_or(fs_read_or_null(d->arena, path), "");
-    holder = *holder ? holder : "another hpcpkg";
-    if (lock->waiting && !lock->waiting(lock->context, holder))
-        return diag_fail(d, "%s is held by %s", path, holder);
-    while (flock(fd, operation) != 0)
-        if (errno != EINTR)
+    const char *text = json_pretty(d->arena, json_pack("{s:i, s:i}", "format", CLAIMS_FORMAT,
+                                                       "lease", lease ? lease : DEFAULT_LEASE));
+    return fs_replace_durably(path_join(d->arena, root, CLAIMS_MARK), text, strlen(text), d);
+}
+
+bool lock_choose_method(const char *root, struct lock_settings settings, struct diag *d)
+{
+    struct arena *a = d->arena;
+    bool claims = settings.claims || fs_exists(path_join(a, root, CLAIMS_MARK)) ||
+                  mount_lock_problem(a, mount_of(a, root));
+    return !claims || use_claims(root, settings.lease, d);
+}
+
+/* Whether to wait. The question is put only once. */
+static bool may_wait(const struct lock *lock, bool *asked, const char *holder, struct diag *d)
+{
+    bool first = !*asked;
+    *asked = true;
+    return !first || !lock->waiting || lock->waiting(lock->context, holder) ||
+           diag_fail(d, "the lock %s is held by %s", lock->name, holder);
+}
+
+static bool sign(int fd, struct arena *a)
+{
+    const char *text =
+        str_fmt(a, "process %d of user %d on %s", getpid(), getuid(), fs_host_name());
+    return pwrite(fd, text, strlen(text), 0) > 0 && ftruncate(fd, (off_t)strlen(text)) == 0;
+}
+
+static bool take_flock(struct lock *lock, const char *path, bool *asked, struct diag *d)
+{
+    int operation = (lock->mode == LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB;
+    int fd = open(path, O_RDWR | O_CREAT | (lock->mode == LOCK_INHERITED ? 0 : O_CLOEXEC), 0666);
+    if (fd < 0)
+        return diag_errno(d, "cannot open %s", path);
+    lock->fd = fd;
+    while (flock(fd, operation) != 0) {
+        if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP)
+            return use_claims(lock->root, 0, d);
+        if (errno != EWOULDBLOCK && errno != EINTR)
             return diag_errno(d, "cannot lock %s", path);
+        const char *holder = str_or(fs_read_or_null(d->arena, path), "");
+        if (!may_wait(lock, asked, *holder ? holder : "another hpcpkg", d))
+            return false;
+        operation &= ~LOCK_NB;
+    }
+    sign(fd, d->arena); /* only a courtesy to those who wait */
+    return true;
+}
+
+static bool take_claim(struct lock *lock, const char *path, bool *asked, struct diag *d)
+{
+    const char *holder;
+    lock->claim = (struct claim){.dir = str_fmt(d->arena, "%s.claims", path),
+                                 .shared = lock->mode == LOCK_SHARED,
+                                 .inherited = lock->mode == LOCK_INHERITED};
+    if (!read_lease(lock->root, &lock->claim.lease, d))
+        return false;
+    for (unsigned pause = 2000; lock->claim.lease;) {
+        if (!claim_try(&lock->claim, &holder, d) || (holder && !may_wait(lock, asked, holder, d)))
+            return false;
+        if (!holder)
+            break;
+        /* Uneven pauses keep two contenders from meeting again. */
+        usleep((useconds_t)((uint64_t)(proc_clock() * 1e9) % pause));
+        pause += pause < LONGEST_PAUSE_MICROSECONDS ? pause / 2 : 0;
+    }
     return true;
 }
 
@@ -39,22 +114,17 @@ bool lock_take(struct lock *lock, struct diag *d)
 {
     const char *dir = path_join(d->arena, lock->root, "locks"),
                *path = path_join(d->arena, dir, lock->name);
-    if (!fs_make_dirs(dir, d))
-        return false;
-    int fd = open(path, O_RDWR | O_CREAT | (lock->mode == LOCK_INHERITED ? 0 : O_CLOEXEC), 0666);
-    if (fd < 0)
-        return diag_errno(d, "cannot open %s", path);
-    if (!acquire(lock, path, fd, d)) {
-        close(fd);
-        return false;
-    }
-    sign(fd, d->arena); /* only a courtesy to those who wait */
-    lock->fd = fd;
-    return true;
+    bool asked = false;
+    if (fs_make_dirs(dir, d) && take_flock(lock, path, &asked, d) &&
+        take_claim(lock, path, &asked, d))
+        return true;
+    lock_release(lock);
+    return false;
 }
 
 void lock_release(struct lock *lock)
 {
+    claim_drop(&lock->claim);
     if (!lock->fd)
         return;
     flock(lock->fd, LOCK_UN);

@@ -1,8 +1,9 @@
-/* Locks between processes that share a store. The kernel frees a lock when its holder dies. */
+/* Locks between processes that share a store. A lock is free again once its holder is dead. */
 #ifndef HPCPKG_STORE_LOCK_H
 #define HPCPKG_STORE_LOCK_H
 
-#include "util/diag.h"
+#include "config/store.h"
+#include "store/claim.h"
 
 enum lock_mode {
     LOCK_SHARED,
@@ -20,8 +21,12 @@ struct lock {
     bool (*waiting)(void *context, const char *holder);
     void *context;
     int fd;
+    struct claim claim;
 };
 
+/* Turns the store over to claims if the settings or its file system call for it. The choice is kept
+ * in the store, so that it binds every node. */
+bool lock_choose_method(const char *root, struct lock_settings settings, struct diag *d);
 bool lock_take(struct lock *lock, struct diag *d);
 /* Does nothing if the lock is not held. */
 void lock_release(struct lock *lock);

@@ -1,15 +1,14 @@
 #include "store/store.h"
 
 #include "graph/json.h"
-#include "store/db.h"
 #include "store/lock.h"
+#include "store/permissions.h"
 #include "store/record.h"
 #include "store/root.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
@@ -37,139 +36,37 @@ bool store_names_prefix(const char *path)
            strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH;
 }
 
-static bool put_node(struct arena *a, struct db *db, const struct node *node, struct diag *d)
+bool store_open(struct arena *a, const char *root, const char *os,
+                const struct store_settings *settings, struct store *out, struct diag *d)
 {
-    strs needs = {0};
-    EACH (edge, node->deps) {
-        PUSH(a, needs, edge->node->hash);
-        if (edge->node->state == NODE_EXTERNAL && !put_node(a, db, edge->node, d))
-            return false;
-    }
-    struct db_row row = {node->hash, json_compact(a, node_to_json(a, node))};
-    return db_put(db, row, node->name, node->state == NODE_EXTERNAL, needs, d);
+    *out = (struct store){
+        .arena = a, .root = root, .os = os, .settings = settings, .index = {.root = root}};
+    return root_check(a, root, os, d);
 }
 
-static bool put_records(struct db *db, strs prefixes, struct diag *d)
+bool store_prepare(struct store *store, struct diag *d)
 {
-    bool ok = db_begin(db, d);
-    for (size_t i = 0; ok && i < prefixes.n; i++) {
-        struct arena scratch = {0};
-        struct record record;
-        if (record_read(&scratch, prefixes.at[i], &record, &(struct diag){.arena = &scratch}))
-            ok = put_node(&scratch, db, record.node, d);
-        arena_free(&scratch);
-    }
-    return db_end(db, ok, d);
-}
-
-/* The prefixes with a record that the index lacks, as after a kill between writing the two. */
-static bool find_unindexed(const struct store *store, struct db *db, strs *out, struct diag *d)
-{
-    struct arena *a = store->arena;
-    const char *opt = store_path(store, "opt");
-    struct map known = {0};
-    strs names = {0};
-    db_rows rows;
-    if (!db_select(a, db, DB_HASHES, NULL, &rows, d) ||
-        (fs_is_dir(opt) && !fs_list(a, opt, &names, d)))
-        return false;
-    EACH (row, rows)
-        map_add(a, &known, row->hash);
-    EACH (name, names) {
-        const char *dash = strrchr(*name, '-');
-        if (dash && !map_get(&known, dash + 1) &&
-            fs_exists(record_path(a, path_join(a, opt, *name))))
-            PUSH(a, *out, path_join(a, opt, *name));
-    }
-    return true;
-}
-
-static bool catch_up(const struct store *store, struct db *db, struct diag *d)
-{
-    strs prefixes = {0};
-    return find_unindexed(store, db, &prefixes, d) && (!prefixes.n || put_records(db, prefixes, d));
-}
-
-/* Readers can do without the index: it may be lost, damaged, behind, or left mid-write. */
-static bool index_in_memory(struct store *store, struct diag *d)
-{
-    db_close(store->db);
-    diag_clear(d);
-    return db_open(NULL, DB_WRITE, &store->db, d) && catch_up(store, store->db, d);
-}
-
-bool store_open(struct arena *a, const char *root, const char *os, struct store *out,
-                struct diag *d)
-{
-    *out = (struct store){.arena = a, .root = root, .os = os};
-    if (!root_check(a, root, os, d))
-        return false;
-    if (!fs_is_dir(store_path(out, "opt")))
-        return true;
-    strs unindexed = {0};
-    return (db_open(store_path(out, "index.db"), DB_READ, &out->db, d) &&
-            find_unindexed(out, out->db, &unindexed, d) && !unindexed.n) ||
-           index_in_memory(out, d);
-}
-
-/* The new index is whole before it has the name, so no reader sees it half filled. */
-static bool rebuild_index(struct store *store, const char *path, struct diag *d)
-{
-    const char *temp = fs_temp_name(store->arena, path);
-    struct db *db = NULL;
-    unlink(temp);
-    bool ok = db_open(temp, DB_WRITE, &db, d) && catch_up(store, db, d);
-    db_close(db);
-    unlink(str_fmt(store->arena, "%s-journal", path));
-    ok = ok && (rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path));
-    unlink(temp);
-    return ok;
-}
-
-static bool open_for_writing(struct store *store, struct diag *d)
-{
-    const char *path = store_path(store, "index.db");
-    struct stat st;
-    db_close(store->db);
-    store->db = NULL;
-    if (!store->index_damaged && stat(path, &st) == 0 && st.st_size > 0) {
-        if (db_open(path, DB_WRITE, &store->db, d) && catch_up(store, store->db, d))
-            return true;
-        if (!db_is_damaged(store->db))
-            return false;
-        db_close(store->db);
-        store->db = NULL;
-        diag_clear(d);
-    }
-    store->index_damaged = false;
-    return rebuild_index(store, path, d) && db_open(path, DB_WRITE, &store->db, d);
+    store->prepared =
+        store->prepared || (permissions_adopt(&store->settings->permissions, store->root, d) &&
+                            root_create(store->arena, store->root, store->os, d) &&
+                            lock_choose_method(store->root, store->settings->locks, d));
+    return store->prepared;
 }
 
 bool store_make_writable(struct store *store, struct diag *d)
 {
-    struct lock lock = {.root = store->root, .name = "index", .mode = LOCK_EXCLUSIVE};
-    bool ok = root_create(store->arena, store->root, store->os, d) && lock_take(&lock, d) &&
-              open_for_writing(store, d);
-    lock_release(&lock);
-    return ok;
+    store_forget(store);
+    return store_prepare(store, d) && index_write(&store->index, NULL, (nodes){0}, d);
 }
 
 void store_close(struct store *store)
 {
-    db_close(store->db);
-    store->db = NULL;
+    index_close(&store->index);
 }
 
 static db_rows select_rows(struct store *store, enum db_query query, const char *key)
 {
-    struct diag d = {.arena = store->arena};
-    db_rows rows = {0};
-    if (store->db && !db_select(store->arena, store->db, query, key, &rows, &d)) {
-        store->index_damaged = db_is_damaged(store->db);
-        if (index_in_memory(store, &d))
-            db_select(store->arena, store->db, query, key, &rows, &d);
-    }
-    return rows;
+    return index_select(store->arena, &store->index, query, key);
 }
 
 static const struct entry *entry_for(struct store *store, struct db_row row);
@@ -267,31 +164,15 @@ nodes store_dependents(struct store *store, const struct node *node)
 void store_forget(struct store *store)
 {
     store->nodes = (struct map){0};
-}
-
-/* Puts `node` in the index, or with `remove` takes it out. A damaged index is made anew. */
-static bool change_index(struct store *store, const struct node *node, bool remove, struct diag *d)
-{
-    store_forget(store);
-    if (!store->index_damaged) {
-        bool ok =
-            db_begin(store->db, d) && db_end(store->db,
-                                             remove ? db_delete(store->db, node->hash, d)
-                                                    : put_node(store->arena, store->db, node, d),
-                                             d);
-        if (ok || !db_is_damaged(store->db))
-            return ok;
-    }
-    diag_clear(d);
-    store->index_damaged = true;
-    return store_make_writable(store, d);
+    index_close(&store->index);
 }
 
 bool store_index(struct store *store, const char *prefix, struct diag *d)
 {
     struct record record;
+    store_forget(store);
     return record_read(store->arena, prefix, &record, d) &&
-           change_index(store, record.node, false, d);
+           index_write(&store->index, record.node, (nodes){0}, d);
 }
 
 bool store_mark_requested(struct store *store, const struct node *node, struct diag *d)
@@ -305,5 +186,12 @@ bool store_remove(struct store *store, const struct node *node, struct diag *d)
     const char *record = record_path(store->arena, node->prefix);
     if (unlink(record) != 0 && errno != ENOENT)
         return diag_errno(d, "cannot remove %s", record);
-    return tree_remove(node->prefix, d) && change_index(store, node, true, d);
+    store_forget(store);
+    return tree_discard(node->prefix, d);
+}
+
+bool store_unindex(struct store *store, nodes removed, struct diag *d)
+{
+    store_forget(store);
+    return index_write(&store->index, NULL, removed, d);
 }

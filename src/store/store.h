@@ -3,21 +3,25 @@
 #ifndef HPCPKG_STORE_STORE_H
 #define HPCPKG_STORE_STORE_H
 
-#include "graph/node.h"
+#include "config/store.h"
+#include "store/index.h"
 #include "util/map.h"
 
 struct store {
     struct arena *arena;
     const char *root, *os;
-    struct db *db;    /* NULL while there is no store */
+    const struct store_settings *settings;
+    struct store_index index;
     struct map nodes; /* by hash, as they are read */
-    bool index_damaged;
+    bool prepared;
 };
 
 /* Opens for reading, which writes nothing. A root that does not exist is an empty store. */
-bool store_open(struct arena *a, const char *root, const char *os, struct store *out,
-                struct diag *d);
-/* Makes the root if need be, and the index if it is lost. */
+bool store_open(struct arena *a, const char *root, const char *os,
+                const struct store_settings *settings, struct store *out, struct diag *d);
+/* Makes the root if need be, with its permissions and its kind of lock. It precedes any write. */
+bool store_prepare(struct store *store, struct diag *d);
+/* As store_prepare, and makes the index anew if it is lost. */
 bool store_make_writable(struct store *store, struct diag *d);
 void store_close(struct store *store);
 
@@ -43,7 +47,9 @@ void store_forget(struct store *store);
 bool store_index(struct store *store, const char *prefix, struct diag *d);
 /* Notes that an install was asked for by name. */
 bool store_mark_requested(struct store *store, const struct node *node, struct diag *d);
-/* The record goes first, so that an interrupted removal leaves no half of an install. */
+/* The record goes first, so that an interrupted removal leaves no half of an install. Until
+ * store_unindex it is listed as broken, so that the removal can be run again. */
 bool store_remove(struct store *store, const struct node *node, struct diag *d);
+bool store_unindex(struct store *store, nodes removed, struct diag *d);
 
 #endif

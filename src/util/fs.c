@@ -223,6 +223,17 @@ bool fs_replace_durably(const char *path, const void *bytes, size_t length, stru
     return replace(path, bytes, length, true, d);
 }
 
+bool fs_rewrite(const char *path, const void *bytes, size_t length, struct diag *d)
+{
+    struct stat st;
+    if (stat(path, &st) != 0 || chmod(path, st.st_mode | S_IWUSR) != 0)
+        return diag_errno(d, "cannot write %s", path);
+    int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    bool ok = fd >= 0 && fs_write_all(fd, bytes, length) && fchmod(fd, st.st_mode) == 0;
+    ok = (fd < 0 || close(fd) == 0) && ok;
+    return ok || diag_errno(d, "cannot write %s", path);
+}
+
 bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d)
 {
     int in = open(from, O_RDONLY | O_CLOEXEC);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static bool list_below(struct arena *a, const char *top, const char *relative, tree_entries *out,
@@ -47,6 +48,16 @@ bool tree_remove(const char *path, struct diag *d)
         ok = ok && tree_remove(path_join(&scratch, path, *name), d);
     arena_free(&scratch);
     return ok && (rmdir(path) == 0 || diag_errno(d, "cannot remove %s", path));
+}
+
+bool tree_discard(const char *path, struct diag *d)
+{
+    if (tree_remove(path, d))
+        return true;
+    if (rename(path, str_fmt(d->arena, "%s.%s.%d.discarded", path, fs_host_name(), getpid())) != 0)
+        return false;
+    diag_clear(d);
+    return true;
 }
 
 static bool copy_link(const char *from, const char *to, struct diag *d)

@@ -17,6 +17,9 @@ typedef VEC(struct tree_entry) tree_entries;
 bool tree_list(struct arena *a, const char *top, tree_entries *out, struct diag *d);
 /* Removes a file or a tree, write-protected folders included. A missing one is no error. */
 bool tree_remove(const char *path, struct diag *d);
+/* Frees the name. What cannot be removed, being a colleague's, is moved aside to NAME.*.discarded.
+ */
+bool tree_discard(const char *path, struct diag *d);
 /* Copies a file, link or tree to `to`, merging into folders that exist. */
 bool tree_copy(const char *from, const char *to, struct diag *d);
 /* The existing paths that match `pattern`, which starts from `base` unless it is absolute.

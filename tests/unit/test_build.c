@@ -3,8 +3,8 @@
 #include "build/elf.h"
 #include "build/log_scan.h"
 #include "graph/target.h"
-#include "host/survey.h"
 #include "util/fs.h"
+#include "util/mounts.h"
 
 static void this_program_needs_libc(void **state)
 {
@@ -64,12 +64,13 @@ static void targets_have_families_and_levels(void **state)
 static void mount_options_tell_whether_locks_hold(void **state)
 {
     (void)state;
-    assert_null(survey_lock_problem(A, "lustre", "rw,flock,lazystatfs"));
-    assert_null(survey_lock_problem(A, "nfs4", "rw,local_lock=none"));
-    assert_string_equal(survey_lock_problem(A, "lustre", "rw,localflock"),
+    assert_null(mount_lock_problem(A, (struct mount){"/", "lustre", "rw,flock,lazystatfs"}));
+    assert_null(mount_lock_problem(A, (struct mount){"/", "nfs4", "rw,local_lock=none"}));
+    assert_string_equal(mount_lock_problem(A, (struct mount){"/", "lustre", "rw,localflock"}),
                         "its locks cover only one node");
-    assert_string_equal(survey_lock_problem(A, "lustre", "rw"), "it is mounted without locks");
-    assert_string_equal(survey_lock_problem(A, "nfs", "rw,nolock"),
+    assert_string_equal(mount_lock_problem(A, (struct mount){"/", "lustre", "rw"}),
+                        "it is mounted without locks");
+    assert_string_equal(mount_lock_problem(A, (struct mount){"/", "nfs", "rw,nolock"}),
                         "its locks cover only one node");
 }
 

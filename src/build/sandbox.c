@@ -1,0 +1,142 @@
+#include "build/sandbox.h"
+
+#include "build/landlock.h"
+#include "util/fs.h"
+#include "util/mounts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SHARED_MEMORY "/dev/shm"
+
+static bool write_setting(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool ok = fd >= 0 && fs_write_all(fd, text, strlen(text));
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+/* All but root need a user namespace first, in which they stay who they are. */
+static bool enter_namespaces(struct arena *a, int kinds)
+{
+    const char *user = str_fmt(a, "%u %u 1", geteuid(), geteuid()),
+               *group = str_fmt(a, "%u %u 1", getegid(), getegid());
+    return unshare(kinds) == 0 ||
+           (unshare(CLONE_NEWUSER | kinds) == 0 && write_setting("/proc/self/setgroups", "deny") &&
+            write_setting("/proc/self/uid_map", user) &&
+            write_setting("/proc/self/gid_map", group));
+}
+
+static bool raise_loopback(void)
+{
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_RUNNING};
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool ok = fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0;
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+/* Our mounts stay ours, while those that an automounter makes later still arrive. */
+static bool isolate(struct arena *a, bool own_mounts, bool own_network)
+{
+    int kinds = (own_mounts ? CLONE_NEWNS : 0) | (own_network ? CLONE_NEWNET : 0);
+    return !kinds || (enter_namespaces(a, kinds) && (!own_network || raise_loopback()) &&
+                      (!own_mounts || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0));
+}
+
+/* In a process that is thrown away, since half an attempt cannot be undone. */
+static bool can_isolate(struct arena *a, bool own_mounts, bool own_network)
+{
+    int status = 1;
+    pid_t pid = fork();
+    if (pid == 0)
+        _exit(!isolate(a, own_mounts, own_network));
+    while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
+struct sandbox sandbox_probe(struct arena *a)
+{
+    bool both = can_isolate(a, true, true);
+    return (struct sandbox){.landlock = landlock_version(),
+                            .own_mounts = both || can_isolate(a, true, false),
+                            .own_network = both || can_isolate(a, false, true)};
+}
+
+const char *sandbox_gaps(struct sandbox sandbox)
+{
+    bool files = sandbox.landlock || sandbox.own_mounts,
+         network = sandbox.own_network || sandbox.landlock >= LANDLOCK_WITH_TCP;
+    if (!files)
+        return network ? "write anywhere" : "write anywhere and use the network";
+    return network ? NULL : "use the network";
+}
+
+static bool within_any(const char *path, strs dirs)
+{
+    EACH (dir, dirs)
+        if (path_within(path, *dir))
+            return true;
+    return false;
+}
+
+/* A user namespace may not drop the flags that a mount came with, so they are named again. */
+static bool remount_read_only(struct arena *a, struct mount m)
+{
+    strs options = str_split(a, m.options, ",");
+    unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY;
+    flags |= strs_has(options, "nosuid") ? MS_NOSUID : 0;
+    flags |= strs_has(options, "nodev") ? MS_NODEV : 0;
+    flags |= strs_has(options, "noexec") ? MS_NOEXEC : 0;
+    return strs_has(options, "ro") || mount(NULL, m.dir, NULL, flags, NULL) == 0;
+}
+
+/* For kernels without Landlock. A mount that we cannot reach, a build cannot reach either. */
+static bool freeze_mounts(strs writable, struct diag *d)
+{
+    EACH (path, writable)
+        if (mount(*path, *path, NULL, MS_BIND | MS_REC, NULL) != 0)
+            return diag_errno(d, "cannot keep %s writable in the sandbox", *path);
+    mounts all = mounts_list(d->arena);
+    EACH (m, all)
+        if (!within_any(m->dir, writable) && !str_eq(m->type, "autofs") &&
+            !remount_read_only(d->arena, *m) && str_eq(m->dir, "/"))
+            return diag_errno(d, "cannot make / read-only in the sandbox");
+    return true;
+}
+
+bool sandbox_enter(struct sandbox sandbox, strs writable, bool network, struct diag *d)
+{
+    struct arena *a = d->arena;
+    const char *memory = path_real(a, SHARED_MEMORY);
+    bool memory_in_use = false;
+    strs paths = {0};
+    EACH (path, writable) {
+        const char *real = path_real(a, *path);
+        if (real)
+            PUSH(a, paths, real);
+        memory_in_use |= real && memory && path_within(real, memory);
+    }
+    if (!isolate(a, sandbox.own_mounts, sandbox.own_network && !network))
+        return diag_errno(d, "cannot make the sandbox");
+    /* Semaphores live there. Where it can, the build gets one of its own. */
+    if (memory && !memory_in_use) {
+        if (sandbox.own_mounts)
+            mount("tmpfs", memory, "tmpfs", MS_NOSUID | MS_NODEV, NULL);
+        PUSH(a, paths, memory);
+    }
+    if (sandbox.landlock)
+        return landlock_restrict(sandbox.landlock, paths, network || sandbox.own_network, d);
+    return !sandbox.own_mounts || freeze_mounts(paths, d);
+}

@@ -1,0 +1,20 @@
+/* Keeps a build from writing outside its own folders and from using the network. It guards against
+ * careless builds; it is no defence against hostile ones. */
+#ifndef HPCPKG_BUILD_SANDBOX_H
+#define HPCPKG_BUILD_SANDBOX_H
+
+#include "util/diag.h"
+
+/* What this kernel lets this user do. A zeroed struct contains nothing. */
+struct sandbox {
+    int landlock; /* its version, or 0 if it is absent or too old to use */
+    bool own_mounts, own_network;
+};
+
+struct sandbox sandbox_probe(struct arena *a);
+/* What builds can still do, as in "builds can ...", or NULL. */
+const char *sandbox_gaps(struct sandbox sandbox);
+/* For this process and all that it starts, for good. Paths that do not exist are passed over. */
+bool sandbox_enter(struct sandbox sandbox, strs writable, bool network, struct diag *d);
+
+#endif

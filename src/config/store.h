@@ -1,0 +1,40 @@
+/* The settings for sharing a store and containing its builds. docs/store.md describes them. */
+#ifndef HPCPKG_CONFIG_STORE_H
+#define HPCPKG_CONFIG_STORE_H
+
+#include "util/reader.h"
+
+enum audience { AUDIENCE_USER, AUDIENCE_GROUP, AUDIENCE_WORLD };
+
+struct permissions {
+    bool given; /* else files follow the installer's umask */
+    const char *group;
+    enum audience read, write;
+    struct loc loc;
+};
+
+struct lock_settings {
+    bool claims;    /* even where flock seems to work */
+    unsigned lease; /* seconds; 0 if it is not set */
+};
+
+struct sandbox_settings {
+    bool off, network;
+    strs writable;
+};
+
+/* A zeroed struct holds the defaults. */
+struct store_settings {
+    struct permissions permissions;
+    struct lock_settings locks;
+    struct sandbox_settings sandbox;
+};
+
+/* Reads `permissions`, `locks` and `sandbox`. Relative paths start from `dir`. */
+void store_settings_merge(struct reader *r, struct store_settings *settings,
+                          const struct yaml *document, const char *dir);
+/* A whole number from `least` to `most`, or `fallback` if the node is absent. */
+unsigned config_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most,
+                       unsigned fallback);
+
+#endif

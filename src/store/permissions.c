@@ -1,0 +1,109 @@
+#include "store/permissions.h"
+
+#include "util/fs.h"
+#include "util/tree.h"
+
+#include <grp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ANY_GROUP ((gid_t)-1)
+
+struct policy {
+    mode_t mask;
+    gid_t group;
+};
+
+static mode_t mask_for(const struct permissions *p)
+{
+    static const mode_t unreadable[] = {077, 007, 0}, unwritable[] = {022, 002};
+    return unreadable[p->read] | unwritable[p->write];
+}
+
+void permissions_set_umask(const struct permissions *p)
+{
+    if (p->given)
+        umask(mask_for(p));
+}
+
+static bool policy_for(const struct permissions *p, struct policy *out, struct diag *d)
+{
+    *out = (struct policy){mask_for(p), ANY_GROUP};
+    if (!p->group)
+        return true;
+    const struct group *entry = getgrnam(p->group);
+    char *end;
+    out->group = entry ? entry->gr_gid : (gid_t)strtoul(p->group, &end, 10);
+    return entry || (*p->group && !*end) || diag_at(d, p->loc, "there is no group `%s`", p->group);
+}
+
+/* Others get what the owner has. Folders are always writable, so that a colleague can uninstall. */
+static mode_t mode_for(struct policy policy, mode_t mode)
+{
+    if (S_ISDIR(mode))
+        return (0777 & ~policy.mask) | (policy.group != ANY_GROUP ? S_ISGID : 0);
+    return ((mode >> 6) & 7) * 0111 & ~policy.mask;
+}
+
+static bool is_right(struct policy policy, const struct stat *st)
+{
+    return (policy.group == ANY_GROUP || st->st_gid == policy.group) &&
+           (S_ISLNK(st->st_mode) ||
+            ((st->st_mode ^ mode_for(policy, st->st_mode)) & (0777 | S_ISGID)) == 0);
+}
+
+static bool mend(struct policy policy, const char *path, struct diag *d)
+{
+    struct stat st;
+    return (lstat(path, &st) == 0 &&
+            (is_right(policy, &st) ||
+             (lchown(path, (uid_t)-1, policy.group) == 0 &&
+              (S_ISLNK(st.st_mode) || chmod(path, mode_for(policy, st.st_mode)) == 0)))) ||
+           diag_errno(d, "cannot give %s the configured group and mode", path);
+}
+
+static bool mend_tree(struct policy policy, const char *top, struct diag *d)
+{
+    tree_entries entries = {0};
+    bool ok = mend(policy, top, d) && (!fs_is_dir(top) || tree_list(d->arena, top, &entries, d));
+    EACH (entry, entries)
+        ok = mend(policy, path_join(d->arena, top, entry->path), d) && ok;
+    return ok;
+}
+
+/* What belongs to a colleague is left as it is. */
+static void mend_own_files(struct policy policy, const char *root, struct arena *a)
+{
+    struct diag ignored = {.arena = a};
+    strs folders = STRS(a, "opt", "stage"), trees = STRS(a, "store.json", "index.db", "locks",
+                                                         "logs", "downloads", "modules", "cache");
+    EACH (name, folders)
+        mend(policy, path_join(a, root, *name), &ignored);
+    EACH (name, trees)
+        mend_tree(policy, path_join(a, root, *name), &ignored);
+}
+
+bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d)
+{
+    struct policy policy;
+    struct stat st;
+    if (!p->given)
+        return fs_make_dirs(root, d);
+    if (!policy_for(p, &policy, d))
+        return false;
+    const char *parent = path_dir(d->arena, root);
+    if ((!fs_exists(parent) && !permissions_adopt(p, parent, d)) || !fs_make_dirs(root, d))
+        return false;
+    const char *real = path_join(d->arena, root, ".");
+    if (stat(real, &st) == 0 && is_right(policy, &st))
+        return true;
+    mend_own_files(policy, root, d->arena);
+    return mend(policy, real, d) ||
+           diag_hint(d, "its owner, who has to be in that group, sets them with `hpcpkg reindex`");
+}
+
+bool permissions_apply(const struct permissions *p, const char *prefix, struct diag *d)
+{
+    struct policy policy;
+    return !p->given || (policy_for(p, &policy, d) && mend_tree(policy, prefix, d));
+}

@@ -1,0 +1,42 @@
+#include "store/timings.h"
+
+#include "util/cache.h"
+#include "util/fs.h"
+
+enum { TIMINGS_FORMAT = 1 };
+
+struct timings timings_open(struct arena *a, const char *root)
+{
+    struct timings t = {.path = path_join(a, root, "timings.json")};
+    json_t *file = json_load_file(t.path, 0, NULL), *seconds = json_object_get(file, "seconds");
+    bool known = json_integer_value(json_object_get(file, "format")) == TIMINGS_FORMAT &&
+                 json_is_object(seconds);
+    t.seconds = known ? json_incref(seconds) : json_object();
+    json_decref(file);
+    return t;
+}
+
+double timings_estimate(const struct timings *t, const char *name)
+{
+    const char *key;
+    json_t *value = json_object_get(t->seconds, name);
+    double sum = 0;
+    if (value)
+        return json_number_value(value);
+    json_object_foreach(t->seconds, key, value) sum += json_number_value(value);
+    return sum > 0 ? sum / (double)json_object_size(t->seconds) : 1;
+}
+
+void timings_note(struct timings *t, const char *name, double seconds)
+{
+    json_object_set_new(t->seconds, name, json_real(seconds));
+    t->changed = true;
+}
+
+void timings_close(struct arena *a, struct timings *t)
+{
+    const char *text =
+        json_pretty(a, json_pack("{s:i, s:o}", "format", TIMINGS_FORMAT, "seconds", t->seconds));
+    if (t->changed)
+        cache_store(t->path, text, strlen(text));
+}

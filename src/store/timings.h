@@ -1,0 +1,20 @@
+/* ROOT/timings.json: how long each package last took to build. It only guides the scheduler, so it
+ * may be lost, and one writer may overwrite another. */
+#ifndef HPCPKG_STORE_TIMINGS_H
+#define HPCPKG_STORE_TIMINGS_H
+
+#include "util/json.h"
+
+struct timings {
+    const char *path;
+    json_t *seconds; /* by package */
+    bool changed;
+};
+
+struct timings timings_open(struct arena *a, const char *root);
+/* For a package that was never built here, the mean of those that were. */
+double timings_estimate(const struct timings *t, const char *name);
+void timings_note(struct timings *t, const char *name, double seconds);
+void timings_close(struct arena *a, struct timings *t);
+
+#endif

@@ -1,0 +1,111 @@
+"""Signals and a full disk, at seeded points in everything that writes to a store."""
+
+import os
+import random
+import shutil
+import signal
+import struct
+import subprocess
+
+import pytest
+
+from support import can_unshare, default_signals, script
+
+FAULTS = [
+    *((number, whom) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
+      for whom in ("top", "group")),
+    (signal.SIGKILL, "caller"),
+    (0, "disk"),
+]
+BOTH = ["app", "dep"]
+
+
+def tripped(site, trip, words, at=0, number=0, whom=""):
+    """Returns how many points the command passed."""
+    counter = site.path / "counter"
+    counter.write_bytes(bytes(8))
+    env = {**site.env, "LD_PRELOAD": trip, "TRIP_COUNTER": str(counter), "TRIP_AT": str(at),
+           "TRIP_SIGNAL": str(int(number)), "TRIP_WHOM": whom}
+    env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    status = subprocess.run(site.argv(*words), env=env, start_new_session=True, timeout=60,
+                            preexec_fn=default_signals, **quiet).returncode
+    assert status in ((0, 1, -number) if at else (0,))
+    return struct.unpack("q", counter.read_bytes())[0]
+
+
+def snapshot(site):
+    """What users see of the store."""
+    files = [*site.root.glob("modules/*/**/*"), *site.root.glob("opt/*/[!.]*")]
+    return {str(p): p.read_bytes() for p in files if p.is_file() and not p.name.endswith(".tmp")}
+
+
+def assert_valid(site, whole):
+    """Every module is whole and has its install, and every install is whole."""
+    records = {p.parents[1].name[-32:][:7] for p in site.root.glob("opt/*/.hpcpkg/record.json")}
+    for path in site.root.glob("modules/*/*/1.0-*"):
+        assert path.read_bytes() == whole[str(path)] and path.name[4:11] in records
+    for prefix in [p.parents[1] for p in site.root.glob("opt/*/.hpcpkg/record.json")]:
+        assert (prefix / "lines").read_text() == "one\ntwo\n"
+    found = site.json("find")["roots"]
+    assert {each[:7] for each in found} == records
+
+
+@pytest.mark.parametrize("work, points, locks", [
+    ("install", 100, "auto"), ("install", 30, "claims"),
+    ("uninstall", 50, "auto"), ("module refresh", 30, "auto"),
+])
+def test_the_store_stays_valid_and_a_rerun_finishes(site, trip, work, points, locks):
+    site.configure(locks={"method": locks})
+    build = script('echo one >> "$PREFIX/lines"', 'echo two >> "$PREFIX/lines"')
+    site.package("dep", {"f": ""}, build=build, languages=[])
+    site.recipe("app", depends=["dep"], build=build, languages=[])
+    site.run("install", "app")
+    whole, saved = snapshot(site), site.path / "saved"
+    shutil.copytree(site.root, saved, symlinks=True, ignore=shutil.ignore_patterns("locks"))
+    words = {"install": ["install", "app"], "module refresh": ["module", "refresh"],
+             "uninstall": ["uninstall", "-y", "--dependents", "dep"]}[work]
+
+    def reset():
+        shutil.rmtree(site.root)
+        if work != "install":
+            shutil.copytree(saved, site.root, symlinks=True)
+        if work == "module refresh":
+            shutil.rmtree(site.root / "modules")
+
+    reset()
+    count, rng = tripped(site, trip, words), random.Random(work + locks)
+    assert count > 10
+    for i in range(points):
+        number, whom = FAULTS[i % len(FAULTS)]
+        at = rng.randint(1, count)
+        print(f"signal {number} to {whom} at {at} of {count}")
+        reset()
+        tripped(site, trip, words, at, number, whom)
+        assert_valid(site, whole)
+        rerun = site.run(*words, status=None)
+        assert rerun.returncode == 0 or (work == "uninstall" and "no install" in rerun.stderr)
+        assert snapshot(site) == ({} if work == "uninstall" else whole)
+        assert site.installed() == ([] if work == "uninstall" else BOTH)
+
+
+@pytest.mark.skipif(not can_unshare("-m"), reason="needs a file system of its own")
+def test_a_disk_that_really_fills_up(site):
+    site.package("dep", {"f": os.urandom(20000).hex()}, build=script('cp f "$PREFIX"'))
+    site.recipe("app", depends=["dep"])
+    site.root.mkdir()
+    text = """
+        for size in $(seq 4 12 200); do
+            mount -t tmpfs -o size=${size}k tmpfs "$ROOT"
+            "$@" install app || echo refused
+            mount -o remount,size=9m "$ROOT"
+            "$@" install app
+            "$@" verify 2>&1 | grep -q '2 installs: 0 with faults'
+            ls "$ROOT"/modules/tcl/app/1.0-* "$ROOT"/modules/tcl/dep/1.0-* >&2
+            umount "$ROOT"
+        done"""
+    site.env["ROOT"] = str(site.root)
+    result = subprocess.run(["unshare", "-rm", "sh", "-ec", text, "sh", *site.argv()],
+                            env=site.env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "refused" in result.stdout and "No space left on device" in result.stderr
