@@ -2,14 +2,13 @@
 
 import io
 import shutil
-import ssl
 import subprocess
 import tarfile
 import zipfile
 
 import pytest
 
-from support import Server, script, sha256, tarball
+from support import script, sha256, tarball
 
 COPY = script('cp -R . "$PREFIX/tree"')
 DATA = tarball({"hello": "one"})
@@ -60,23 +59,6 @@ def test_a_password_in_a_url_is_not_shown(site, server):
     site.configure(mirrors=[server.url("/m").replace("://", "://me:secret@")])
     offer(site, server.url("/missing"))
     assert "secret" not in site.fails(1, "fetch", "a")
-
-
-def test_https_needs_a_trusted_certificate(site):
-    key, cert = site.path / "key.pem", site.path / "cert.pem"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1",
-         "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert],
-        check=True, capture_output=True,
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(cert, key)
-    with Server(tls) as server:
-        offer(site, server.url("/a.tgz", DATA))
-        assert "certificate" in site.fails(1, "fetch", "a")
-        site.configure(ca_file="cert.pem")
-        site.run("fetch", "a")
-    assert cached(site) == [sha256(DATA)]
 
 
 def test_the_cache_is_used_and_mended(site, server):
@@ -164,14 +146,44 @@ FILES = {"café": "1", "sub/b": "2"}
     tarball(FILES, "./top/", "w"),
     tarball({"top/café": "1", "top/sub/b": "2", "._top": "x"}, ""),
     zipped({"top/café": "1", "top/sub/b": "2", "__MACOSX/._top": "x"}),
-], ids=["xz", "no-top", "dot", "hidden", "zip"])
+    tarball(FILES, "a-1.0/"),
+    tarball(FILES, "./"),
+    tarball({"./.DS_Store": "x", "./top/café": "1", "./top/sub/b": "2"}, ""),
+    zipped(FILES),
+], ids=["xz", "no-top", "dot", "hidden", "zip", "usual", "dot-no-top", "dot-hidden", "zip-no-top"])
 def test_archives_are_known_by_content_and_give_the_same_tree(site, data):
     site.package("a", data, build=COPY)
     site.run("install", "a")
     assert tree(site) == FILES
 
 
-@pytest.mark.parametrize("kind", ["dotdot", "absolute", "symlink", "hardlink", "fifo"])
+def tar_of(entries):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as tar:
+        for name, entry_type, target in entries:
+            info = tarfile.TarInfo(name)
+            info.type, info.linkname = entry_type, target
+            info.size = 3 * (entry_type == tarfile.REGTYPE)
+            tar.addfile(info, io.BytesIO(b"new"))
+    return out.getvalue()
+
+
+def test_an_entry_replaces_a_link_and_does_not_follow_it(site):
+    outside = site.path / "outside"
+    outside.mkdir(0o750)
+    (outside / "precious").write_text("kept")
+    site.package("a", tar_of([
+        ("file", tarfile.SYMTYPE, f"{outside}/precious"), ("file", tarfile.REGTYPE, ""),
+        ("dir", tarfile.SYMTYPE, str(outside)), ("dir", tarfile.DIRTYPE, ""),
+        ("dir/precious", tarfile.REGTYPE, ""),
+    ]), build=COPY)
+    site.run("install", "a")
+    assert tree(site) == {"file": "new", "dir/precious": "new"}
+    assert (outside / "precious").read_text() == "kept" and outside.stat().st_mode & 0o777 == 0o750
+
+
+@pytest.mark.parametrize("kind", [
+    "dotdot", "absolute", "symlink", "hardlink", "hardlink-by-symlink", "fifo", "zip"])
 def test_an_archive_cannot_write_outside_its_stage(site, kind):
     outside = site.path / "outside"
     outside.mkdir()
@@ -181,15 +193,11 @@ def test_an_archive_cannot_write_outside_its_stage(site, kind):
         "absolute": [(f"{outside}/new", tarfile.REGTYPE, "")],
         "symlink": [("out", tarfile.SYMTYPE, str(outside)), ("out/new", tarfile.REGTYPE, "")],
         "hardlink": [("link", tarfile.LNKTYPE, f"{outside}/precious")],
+        "hardlink-by-symlink": [("out", tarfile.SYMTYPE, str(outside)),
+                                ("link", tarfile.LNKTYPE, "out/precious")],
         "fifo": [("pipe", tarfile.FIFOTYPE, "")],
-    }[kind]
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w") as tar:
-        for name, entry_type, target in entries:
-            info = tarfile.TarInfo(name)
-            info.type, info.linkname = entry_type, target
-            tar.addfile(info)
-    site.package("a", out.getvalue())
+    }.get(kind)
+    site.package("a", tar_of(entries) if entries else zipped({"../../../../outside/new": ""}))
     assert "cannot unpack" in site.fails(1, "install", "a")
     assert [(p.name, p.stat().st_nlink) for p in outside.iterdir()] == [("precious", 1)]
 

@@ -1,11 +1,24 @@
 #include "fetch/download.h"
 
-#include <ctype.h>
+#include "fetch/route.h"
+#include "util/fs.h"
+
 #include <curl/curl.h>
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 20, STALL_SECONDS = 60 };
+enum { MOST_REDIRECTS = 10, MOST_GIBIBYTES = 16, PAUSE_MICROSECONDS = 500000 };
+#define MOST_BYTES ((curl_off_t)MOST_GIBIBYTES << 30)
+
+struct reply {
+    int fd, write_error;
+    curl_off_t written, length; /* `length` is -1 if the server gave none */
+    CURLcode code;
+    long status, tunnel_status;
+    char problem[CURL_ERROR_SIZE];
+};
 
 /* libcurl is loaded at the first download. With the thirty libraries that it brings, loading it at
  * start-up would be a quarter of the time of a `spec`. */
@@ -27,31 +40,6 @@ static bool load_curl(struct diag *d)
            diag_fail(d, "cannot load libcurl: %s", dlerror());
 }
 
-const char *url_for_display(struct arena *a, const char *url)
-{
-    const char *host = strstr(url, "://");
-    host = host ? host + 3 : url;
-    const char *at = memrchr(host, '@', strcspn(host, "/"));
-    return at ? str_fmt(a, "%.*s%s", (int)(host - url), url, at + 1) : url;
-}
-
-const char *url_local_path(struct arena *a, const char *url)
-{
-    const char *rest = str_after(url, "file:");
-    if (!rest)
-        return *url == '/' ? url : NULL;
-    if (str_starts(rest, "//"))
-        rest = strchrnul(rest + 2, '/');
-    struct buf path = {.arena = a};
-    for (; *rest; rest++) {
-        bool escaped =
-            *rest == '%' && isxdigit((unsigned char)rest[1]) && isxdigit((unsigned char)rest[2]);
-        buf_char(&path, (char)(escaped ? strtol(str_ndup(a, rest + 1, 2), NULL, 16) : *rest));
-        rest += escaped ? 2 : 0;
-    }
-    return buf_text(&path);
-}
-
 static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_off_t to_send,
                        curl_off_t sent)
 {
@@ -63,8 +51,19 @@ static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_of
     return 0;
 }
 
+static size_t on_data(char *bytes, size_t size, size_t count, void *context)
+{
+    struct reply *reply = context;
+    reply->written += (curl_off_t)(size * count);
+    if (reply->written > MOST_BYTES)
+        return 0;
+    if (!fs_write_all(reply->fd, bytes, size * count))
+        reply->write_error = errno;
+    return reply->write_error ? 0 : size * count;
+}
+
 /* Accept-Encoding stays unset: with it, a .tar.gz that is labelled gzip would arrive decoded. */
-static void configure(CURL *curl, const struct sources *s)
+static void configure(CURL *curl, const struct sources *s, unsigned stall_seconds)
 {
 #if LIBCURL_VERSION_NUM >= 0x075500
     api.setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -76,38 +75,130 @@ static void configure(CURL *curl, const struct sources *s)
     api.setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     api.setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     api.setopt(curl, CURLOPT_FAILONERROR, 1L);
-    api.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    api.setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    api.setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    api.setopt(curl, CURLOPT_COOKIEFILE, ""); /* some redirects work only with their cookie */
+    api.setopt(curl, CURLOPT_MAXFILESIZE_LARGE, MOST_BYTES);
+    api.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)stall_seconds);
+    api.setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)ROUTE_STALL_RATE);
+    api.setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)stall_seconds);
     api.setopt(curl, CURLOPT_USERAGENT, "hpcpkg");
     api.setopt(curl, CURLOPT_NOPROGRESS, 0L);
     api.setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     api.setopt(curl, CURLOPT_XFERINFODATA, s);
-    if (s->ca_file)
-        api.setopt(curl, CURLOPT_CAINFO, s->ca_file);
+    if (route_ca_file(s)) {
+        api.setopt(curl, CURLOPT_CAINFO, route_ca_file(s));
+        api.setopt(curl, CURLOPT_PROXY_CAINFO, route_ca_file(s));
+    }
+}
+
+/* Returns the URL that was reached. */
+static const char *perform(const struct sources *s, const char *url, unsigned stall_seconds,
+                           struct reply *reply)
+{
+    char *reached = NULL;
+    CURL *curl = api.init();
+    if (!curl)
+        out_of_memory();
+    configure(curl, s, stall_seconds);
+    api.setopt(curl, CURLOPT_URL, url);
+    api.setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    api.setopt(curl, CURLOPT_WRITEDATA, reply);
+    api.setopt(curl, CURLOPT_ERRORBUFFER, reply->problem);
+    reply->code = api.perform(curl);
+    api.getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    api.getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &reply->tunnel_status);
+    api.getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &reply->length);
+    api.getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
+    url = reached && *reached ? str_dup(s->arena, reached) : url;
+    api.cleanup(curl);
+    return url;
+}
+
+static bool is_shaky(const struct reply *reply)
+{
+    long status = reply->tunnel_status >= 300 ? reply->tunnel_status : reply->status;
+    if (status >= 400)
+        return status == 408 || status == 429 || status >= 500;
+    switch (reply->code) {
+    case CURLE_OK:
+        return reply->length < 0;
+    case CURLE_PARTIAL_FILE:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_GOT_NOTHING:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void describe_failure(const struct reply *reply, unsigned stall_seconds, struct diag *d)
+{
+    if (reply->tunnel_status >= 300)
+        diag_fail(d, "the proxy answered with HTTP status %ld", reply->tunnel_status);
+    else if (reply->code == CURLE_OK || reply->code == CURLE_HTTP_RETURNED_ERROR)
+        diag_fail(d, "HTTP status %ld", reply->status);
+    else if (reply->code == CURLE_FILESIZE_EXCEEDED || reply->written > MOST_BYTES)
+        diag_fail(d, "it is larger than the limit of %d GiB", MOST_GIBIBYTES);
+    else if (reply->code == CURLE_OPERATION_TIMEDOUT)
+        diag_fail(d, "it stalled for %u s, after %lld bytes", stall_seconds,
+                  (long long)reply->written);
+    else
+        diag_fail(d, "%s", *reply->problem ? reply->problem : api.strerror(reply->code));
+
+    if (reply->status == 407 || reply->tunnel_status == 407)
+        diag_hint(d, "the proxy wants a login: write it as http://USER:PASSWORD@HOST:PORT");
+    if (reply->code == CURLE_OPERATION_TIMEDOUT)
+        diag_hint(d, "to wait longer, set " ROUTE_STALL_VARIABLE);
+    if (reply->code == CURLE_PEER_FAILED_VERIFICATION ||
+        strstr(reply->problem, "certificate problem"))
+        diag_hint(d, "if your site has its own certificate authority, name its PEM file as "
+                     "`ca_file` in the configuration");
+}
+
+bool download_once(const struct sources *s, const char *url, const char *path, struct transfer *out,
+                   struct diag *d)
+{
+    unsigned stall_seconds;
+    *out = (struct transfer){.final_url = url};
+    if (!route_stall_seconds(&stall_seconds, d) || !load_curl(d))
+        return false;
+    struct reply reply = {.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
+    if (reply.fd < 0)
+        return diag_errno(d, "cannot write %s", path);
+    out->final_url = perform(s, url, stall_seconds, &reply);
+    if (close(reply.fd) != 0 || reply.write_error) {
+        errno = reply.write_error ? reply.write_error : errno;
+        return diag_errno(d, "cannot write %s", path);
+    }
+    out->absent = reply.status == 404 || reply.status == 410;
+    out->shaky = is_shaky(&reply);
+    /* To libcurl, a redirect that leads nowhere is a success too. */
+    if (reply.code == CURLE_OK && (reply.status == 200 || reply.status == 203))
+        return true;
+    describe_failure(&reply, stall_seconds, d);
+    route_explain(out->final_url, d);
+    return false;
+}
+
+void download_pause(void)
+{
+    usleep(PAUSE_MICROSECONDS);
 }
 
 bool download(const struct sources *s, const char *url, const char *path, const char **final_url,
               struct diag *d)
 {
-    if (!load_curl(d))
-        return false;
-    FILE *file = fopen(path, "wbe");
-    if (!file)
-        return diag_errno(d, "cannot write %s", path);
-    char problem[CURL_ERROR_SIZE] = "", *reached = NULL;
-    CURL *curl = api.init();
-    if (!curl)
-        out_of_memory();
-    configure(curl, s);
-    api.setopt(curl, CURLOPT_URL, url);
-    api.setopt(curl, CURLOPT_WRITEDATA, file);
-    api.setopt(curl, CURLOPT_ERRORBUFFER, problem);
-    CURLcode code = api.perform(curl);
-    api.getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
-    *final_url = str_dup(s->arena, str_or(reached, url));
-    api.cleanup(curl);
-    if (fclose(file) != 0 || code == CURLE_WRITE_ERROR)
-        return diag_errno(d, "cannot write %s", path);
-    return code == CURLE_OK || diag_fail(d, "%s", *problem ? problem : api.strerror(code));
+    struct transfer transfer;
+    bool ok = download_once(s, url, path, &transfer, d);
+    if (!ok && transfer.shaky) {
+        diag_clear(d);
+        download_pause();
+        ok = download_once(s, url, path, &transfer, d);
+    }
+    *final_url = transfer.final_url;
+    return ok;
 }

@@ -3,13 +3,23 @@
 #define HPCPKG_FETCH_DOWNLOAD_H
 
 #include "fetch/sources.h"
+#include "fetch/url.h"
 
-/* Writes the body to `path`, byte for byte. *final_url is where any redirects led. */
+struct transfer {
+    const char *final_url; /* where any redirects led */
+    bool absent;           /* the server says that it has no such file */
+    /* Another try may go better: it was cut, it stalled, or the server was busy. After a success,
+     * the server gave no length, so that a cut would not have shown. */
+    bool shaky;
+};
+
+/* Writes the body to `path`, byte for byte and always from its start. */
+bool download_once(const struct sources *s, const char *url, const char *path, struct transfer *out,
+                   struct diag *d);
+/* As download_once, with a second try after a shaky failure. */
 bool download(const struct sources *s, const char *url, const char *path, const char **final_url,
               struct diag *d);
-/* A URL without its user and password, fit to be shown. */
-const char *url_for_display(struct arena *a, const char *url);
-/* The file that a folder name or `file:` URL stands for, or NULL if it is a remote URL. */
-const char *url_local_path(struct arena *a, const char *url);
+/* Gives a busy server a moment before a second try. */
+void download_pause(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "fetch/git.h"
 
+#include "fetch/route.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"
@@ -8,7 +9,8 @@
 
 enum { COMMIT_LENGTH = 40, ASK_SECONDS = 60 };
 
-static bool run_git(struct arena *a, struct proc *p, const char *ca_file, struct diag *d)
+/* `settings` holds names of variables, each followed by its value. */
+static bool run_git(struct arena *a, struct proc *p, strs settings, struct diag *d)
 {
     static const char *const steering[] = {"GIT_DIR",          "GIT_WORK_TREE",
                                            "GIT_INDEX_FILE",   "GIT_COMMON_DIR",
@@ -19,14 +21,13 @@ static bool run_git(struct arena *a, struct proc *p, const char *ca_file, struct
                          "get it with `apt-get install git` (Debian) or `dnf install git` (RHEL)");
     }
     strs env = env_current(a);
-    strs argv = STRS(a, "git", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null", "-c",
-                     "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60");
+    strs argv = STRS(a, "git", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null");
     for (size_t i = 0; i < COUNT(steering); i++)
         env_unset(&env, steering[i]);
     env_set(a, &env, "GIT_TERMINAL_PROMPT", "0");
     env_set(a, &env, "GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
-    if (ca_file)
-        env_set(a, &env, "GIT_SSL_CAINFO", ca_file);
+    for (size_t i = 0; i + 1 < settings.n; i += 2)
+        env_set(a, &env, settings.at[i], settings.at[i + 1]);
     strs_extend(a, &argv, p->argv);
     struct proc run = *p;
     run.argv = argv;
@@ -40,7 +41,27 @@ static bool run_git(struct arena *a, struct proc *p, const char *ca_file, struct
 }
 
 #define GIT(a, where, d, ...)                                                                      \
-    run_git((a), &(struct proc){.argv = STRS((a), __VA_ARGS__), .dir = (where)}, NULL, (d))
+    run_git((a), &(struct proc){.argv = STRS((a), __VA_ARGS__), .dir = (where)}, (strs){0}, (d))
+
+static bool ask_remote(const struct sources *s, const struct source *source, struct proc *p,
+                       struct diag *d)
+{
+    struct arena *a = s->arena;
+    unsigned seconds;
+    if (!route_stall_seconds(&seconds, d))
+        return false;
+    /* A server is silent while it packs a large repository, but for a few bytes now and then. */
+    strs settings = STRS(a, "GIT_HTTP_LOW_SPEED_LIMIT", "1", "GIT_HTTP_LOW_SPEED_TIME",
+                         str_fmt(a, "%u", 2 * seconds));
+    if (route_ca_file(s))
+        strs_extend(
+            a, &settings,
+            STRS(a, "GIT_SSL_CAINFO", route_ca_file(s), "GIT_PROXY_SSL_CAINFO", route_ca_file(s)));
+    if (run_git(a, p, settings, d))
+        return true;
+    route_explain(source->git, d);
+    return false;
+}
 
 bool git_resolve_ref(const struct sources *s, const struct source *source, const char **commit,
                      struct diag *d)
@@ -50,7 +71,7 @@ bool git_resolve_ref(const struct sources *s, const struct source *source, const
     struct proc p = {.argv = STRS(a, "ls-remote", source->git, source->ref, peeled),
                      .dir = "/",
                      .timeout = ASK_SECONDS};
-    if (!run_git(a, &p, s->ca_file, d))
+    if (!ask_remote(s, source, &p, d))
         return false;
     /* An annotated tag is listed twice, and the second line has its commit. */
     strs lines = str_split(a, p.output, "\n");
@@ -81,7 +102,7 @@ static bool fetch_commit(const struct sources *s, const struct source *source, c
     struct proc all = {.argv = STRS(a, "fetch", "-q", source->git, "+refs/heads/*:refs/all/heads/*",
                                     "+refs/tags/*:refs/all/tags/*"),
                        .dir = dir};
-    if (!run_git(a, &one, s->ca_file, d) && !run_git(a, &all, s->ca_file, d))
+    if (!ask_remote(s, source, &one, d) && !ask_remote(s, source, &all, d))
         return false;
     return GIT(a, dir, d, "cat-file", "commit", source->commit) ||
            diag_fail(d, "the repository has no commit %s", source->commit);
@@ -97,7 +118,7 @@ bool git_fetch_pack(const struct sources *s, const struct source *source, const 
                          .input = path_join(a, dir, "shallow")};
     bool ok = tree_remove(dir, d) && GIT(a, "/", d, "init", "-q", "--bare", dir) &&
               fetch_commit(s, source, dir, d) && cut_history(a, dir, source->commit, d) &&
-              run_git(a, &write, NULL, d);
+              run_git(a, &write, (strs){0}, d);
     strs written = tree_glob(a, dir, "out-*.pack");
     ok = ok && ((written.n == 1 && rename(written.at[0], pack) == 0) ||
                 diag_errno(d, "cannot write %s", pack));
@@ -109,7 +130,7 @@ static bool load_pack(struct arena *a, const char *pack, const char *commit, con
                       struct diag *d)
 {
     struct proc read = {.argv = STRS(a, "index-pack", "--stdin"), .dir = dir, .input = pack};
-    return GIT(a, "/", d, "init", "-q", "--template=", dir) && run_git(a, &read, NULL, d) &&
+    return GIT(a, "/", d, "init", "-q", "--template=", dir) && run_git(a, &read, (strs){0}, d) &&
            cut_history(a, path_join(a, dir, ".git"), commit, d) &&
            GIT(a, dir, d, "rev-list", "--objects", "--quiet", commit);
 }

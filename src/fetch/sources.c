@@ -3,6 +3,7 @@
 #include "fetch/download.h"
 #include "fetch/git.h"
 #include "fetch/mirror.h"
+#include "fetch/route.h"
 #include "fetch/unpack.h"
 #include "util/fs.h"
 #include "util/sha256.h"
@@ -98,13 +99,15 @@ bool sources_pin(const struct sources *s, struct source *source, struct diag *d)
 
 static bool looks_like_html(const char *path)
 {
-    char start[512] = "";
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    bool read = fread(start, 1, sizeof start - 1, file) > 0;
-    fclose(file);
-    return read && (strcasestr(start, "<html") || strcasestr(start, "<!doctype html"));
+    static const char *const tags[] = {"<!doctype html", "<html", "<head",   "<body",
+                                       "<title",         "<meta", "<script", "<form"};
+    /* An archive has a NUL among its first bytes, so the pages inside it are not seen. */
+    char start[4096];
+    unpack_peek(path, start, sizeof start);
+    for (size_t i = 0; i < COUNT(tags); i++)
+        if (strcasestr(start, tags[i]))
+            return true;
+    return false;
 }
 
 static bool verify(struct arena *a, const struct source *source, const char *path, struct diag *d)
@@ -117,39 +120,58 @@ static bool verify(struct arena *a, const struct source *source, const char *pat
         return false;
     if (str_eq(digest, source->sha256))
         return true;
+    bool page = looks_like_html(path);
     diag_fail(d, "wrong checksum: its %lld bytes %shave the sha256 %s",
               stat(path, &st) == 0 ? (long long)st.st_size : 0,
-              looks_like_html(path) ? "look like an HTML page, and " : "", digest);
+              page ? "look like an HTML page, and " : "", digest);
+    if (page)
+        diag_hint(
+            d,
+            "a page in place of a file usually asks for a login, or says that access is blocked");
     return false;
 }
 
-static bool transfer(const struct sources *s, const char *url, const char *temp,
-                     const char **reached, struct diag *d)
+static bool copy_local(const char *path, const char *temp, struct diag *d)
 {
-    const char *local = url_local_path(s->arena, url);
-    if (local)
-        return fs_exists(local) ? fs_copy(local, temp, 0666, d) : diag_fail(d, "no such file");
-    return s->offline ? diag_fail(d, OFFLINE) : download(s, url, temp, reached, d);
+    return fs_exists(path) ? fs_copy(path, temp, 0666, d) : diag_fail(d, "no such file");
+}
+
+/* One place from which a source may come, and what came of trying it. */
+struct attempt {
+    const char *location;
+    struct transfer transfer;
+    struct diag diag;
+};
+
+static bool bring(const struct sources *s, const struct source *source, struct attempt *t,
+                  const char *temp)
+{
+    const char *local = url_local_path(s->arena, t->location);
+    t->transfer = (struct transfer){t->location, local ? !fs_exists(local) : s->offline, false};
+    if (s->offline && !local)
+        return diag_fail(&t->diag, OFFLINE);
+    if (t->location == source->git)
+        return git_fetch_pack(s, source, temp, &t->diag);
+    return local ? copy_local(local, temp, &t->diag)
+                 : download_once(s, t->location, temp, &t->transfer, &t->diag);
 }
 
 /* Brings one candidate to `temp` and verifies it. */
-static bool try_location(const struct sources *s, const struct source *source, const char *location,
-                         const char *temp, struct diag *d)
+static bool try_location(const struct sources *s, const struct source *source, struct attempt *t,
+                         const char *temp)
 {
-    const char *reached = location;
-    bool ok;
-    if (location != source->git)
-        ok = transfer(s, location, temp, &reached, d);
-    else if (s->offline && !url_local_path(s->arena, location))
-        ok = diag_fail(d, OFFLINE);
-    else
-        ok = git_fetch_pack(s, source, temp, d);
-    if (ok && verify(s->arena, source, temp, d))
-        return true;
+    t->diag = (struct diag){.arena = s->arena};
+    if (bring(s, source, t, temp)) {
+        if (verify(s->arena, source, temp, &t->diag))
+            return true;
+        t->transfer.shaky = t->transfer.shaky && !looks_like_html(temp);
+        route_explain(t->transfer.final_url, &t->diag);
+    }
     unlink(temp);
-    return str_eq(reached, location)
+    const char *reached = url_for_display(s->arena, t->transfer.final_url);
+    return str_eq(reached, url_for_display(s->arena, t->location))
                ? false
-               : diag_note(d, "redirected to %s", url_for_display(s->arena, reached));
+               : diag_note(&t->diag, "redirected to %s", reached);
 }
 
 static strs list_locations(const struct sources *s, const struct source *source, const char *name)
@@ -163,30 +185,63 @@ static strs list_locations(const struct sources *s, const struct source *source,
     return locations;
 }
 
+typedef VEC(struct attempt) attempts;
+
+/* Every place has its first try before any has a second, so one that stalls is waited for once. */
+static bool try_all(const struct sources *s, const struct source *source, strs locations,
+                    const char *temp, attempts *failed)
+{
+    EACH (location, locations) {
+        struct attempt attempt = {.location = *location};
+        if (try_location(s, source, &attempt, temp))
+            return true;
+        PUSH(s->arena, *failed, attempt);
+    }
+    EACH (first, *failed) {
+        if (!first->transfer.shaky)
+            continue;
+        struct attempt second = *first;
+        download_pause();
+        if (try_location(s, source, &second, temp))
+            return true;
+        *first = second;
+    }
+    return false;
+}
+
+static const char *attempt_text(struct arena *a, const struct attempt *t)
+{
+    return str_fmt(a, "%s: %s", url_for_display(a, t->location), diag_line(&t->diag));
+}
+
 static bool fetch_anew(const struct sources *s, const struct source *source, const char *path,
                        struct diag *d)
 {
     struct arena *a = s->arena;
     const char *temp = fs_temp_name(a, path);
-    strs locations = list_locations(s, source, path_base(path)), failures = {0}, hints = {0};
-    EACH (location, locations) {
-        struct diag attempt = {.arena = a};
-        if (try_location(s, source, *location, temp, &attempt))
-            return rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path);
-        PUSH(a, failures, str_fmt(a, "%s: %s", url_for_display(a, *location), diag_line(&attempt)));
-        hints = attempt.hints;
+    attempts failed = {0};
+    if (try_all(s, source, list_locations(s, source, path_base(path)), temp, &failed)) {
+        EACH (t, failed)
+            if (!t->transfer.absent)
+                diag_warn(d, "%s", attempt_text(a, t));
+        bool ok = rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path);
+        unlink(temp);
+        return ok;
     }
     diag_fail(d, "cannot get the source with the %s %s", source->git ? "commit" : "sha256",
               str_or(source->commit, source->sha256));
-    strs_extend(a, &d->notes, failures);
+    EACH (t, failed) {
+        diag_note(d, "%s", attempt_text(a, t));
+        EACH (hint, t->diag.hints)
+            strs_add_once(a, &d->hints, *hint);
+    }
     if (!source->urls.n && !source->git)
         diag_note(d, "the recipe gives no URL for this archive");
-    strs_extend(a, &d->hints, hints);
-    return source->git
-               ? false
-               : diag_hint(
-                     d,
-                     "if you have the file, run `hpcpkg mirror add DIR FILE` and list DIR under `mirrors`");
+    if (!source->git)
+        diag_hint(
+            d,
+            "if you have the file, run `hpcpkg mirror add DIR FILE` and list DIR under `mirrors`");
+    return false;
 }
 
 bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
@@ -201,7 +256,8 @@ bool sources_fetch(const struct sources *s, const struct source *source, const c
     *path = path_join(s->arena, s->cache, name);
     bool good =
         fs_exists(*path) && verify(s->arena, source, *path, &(struct diag){.arena = s->arena});
-    if (!good && fs_exists(*path))
+    /* A file that could not be checked, for want of git or of the right to read it, may be good. */
+    if (!good && !source->git && access(*path, R_OK) == 0)
         unlink(*path);
     return (good || (mirror_prepare(s->cache, d) && fetch_anew(s, source, *path, d))) &&
            mirror_put_ref(s->cache, source, d);
@@ -210,14 +266,20 @@ bool sources_fetch(const struct sources *s, const struct source *source, const c
 bool sources_fetch_unknown(const struct sources *s, const char *url, const char **sha256,
                            const char **path, struct diag *d)
 {
-    const char *temp = fs_temp_name(s->arena, path_join(s->arena, s->cache, "download")),
-               *reached = url;
-    bool ok = mirror_prepare(s->cache, d) && transfer(s, url, temp, &reached, d) &&
+    struct arena *a = s->arena;
+    const char *temp = fs_temp_name(a, path_join(a, s->cache, "download"));
+    const char *local = url_local_path(a, url), *reached = url;
+    bool ok = (local || !s->offline || diag_fail(d, OFFLINE)) && mirror_prepare(s->cache, d) &&
+              (local ? copy_local(local, temp, d) : download(s, url, temp, &reached, d)) &&
               (!looks_like_html(temp) || diag_fail(d, "it is an HTML page, and no archive")) &&
               mirror_add_file(s->cache, temp, sha256, d);
     unlink(temp);
-    if (!ok)
-        return diag_fail(d, "cannot get %s: %s", url_for_display(s->arena, url), d->message);
+    if (!ok) {
+        d->message = str_fmt(a, "cannot get %s: %s", url_for_display(a, url), d->message);
+        d->kind = DIAG_FAILED;
+        return str_eq(url, reached) ? false
+                                    : diag_note(d, "redirected to %s", url_for_display(a, reached));
+    }
     *path = path_join(s->arena, s->cache, *sha256);
     return true;
 }

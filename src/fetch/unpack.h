@@ -5,7 +5,9 @@
 #include "util/diag.h"
 
 /* Makes `dir` the archive's one top folder, or else a folder of all its contents. Nothing is
- * written outside the parent of `dir`. Limits: 1,000,000 entries and 16 GiB. */
+ * written outside the parent of `dir`. docs/sources.md gives the limits. */
 bool unpack_archive(struct arena *a, const char *path, const char *dir, struct diag *d);
+/* The first bytes of any file, with gzip undone, and a NUL after them. */
+void unpack_peek(const char *path, char *out, size_t size);
 
 #endif

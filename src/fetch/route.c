@@ -1,0 +1,79 @@
+#include "fetch/route.h"
+
+#include "fetch/url.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* In the order in which libcurl looks. It never reads HTTP_PROXY. */
+static const struct {
+    const char *name, *scheme;
+} PROXIES[] = {{"http_proxy", "http://"},
+               {"https_proxy", "https://"},
+               {"HTTPS_PROXY", "https://"},
+               {"all_proxy", "http"},
+               {"ALL_PROXY", "http"}};
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+bool route_stall_seconds(unsigned *out, struct diag *d)
+{
+    enum { USUAL = 30, MOST = 86400 };
+    const char *text = variable(ROUTE_STALL_VARIABLE);
+    char *end = NULL;
+    long seconds = text ? strtol(text, &end, 10) : USUAL;
+    *out = (unsigned)seconds;
+    return !text || (!*end && seconds >= 1 && seconds <= MOST) ||
+           diag_input(d, ROUTE_STALL_VARIABLE " is a number from 1 to %d, not `%s`", MOST, text);
+}
+
+const char *route_ca_file(const struct sources *s)
+{
+    return str_or(s->ca_file, str_or(variable("CURL_CA_BUNDLE"), variable("SSL_CERT_FILE")));
+}
+
+static bool is_exempt(struct arena *a, const char *host)
+{
+    strs names = str_split(a, str_or(variable("no_proxy"), str_or(variable("NO_PROXY"), "")), ", ");
+    EACH (each, names) {
+        const char *name = *each + (**each == '.');
+        size_t n = strlen(name), m = strlen(host);
+        if (str_eq(name, "*") ||
+            (n <= m && strcasecmp(host + m - n, name) == 0 && (n == m || host[m - n - 1] == '.')))
+            return true;
+    }
+    return false;
+}
+
+/* A proxy has no path, so all that stands before its last `@` is secret. */
+static const char *hide_password(struct arena *a, const char *text, const char *proxy)
+{
+    const char *user = url_after_scheme(proxy), *at = strrchr(user, '@');
+    const char *secret = at ? str_ndup(a, user, (size_t)(at + 1 - user)) : NULL;
+    for (const char *found; secret && (found = strstr(text, secret));)
+        text = str_fmt(a, "%.*s%s", (int)(found - text), text, found + strlen(secret));
+    return text;
+}
+
+void route_explain(const char *url, struct diag *d)
+{
+    struct arena *a = d->arena;
+    bool settled = is_exempt(a, url_host(a, url));
+    for (size_t i = 0; i < COUNT(PROXIES); i++) {
+        const char *proxy = variable(PROXIES[i].name);
+        if (!proxy)
+            continue;
+        d->message = hide_password(a, d->message, proxy);
+        if (!settled && str_starts(url, PROXIES[i].scheme)) {
+            diag_note(d, "the proxy is %s, from $%s", hide_password(a, proxy, proxy),
+                      PROXIES[i].name);
+            settled = true;
+        }
+    }
+    if (!settled && str_starts(url, "http://") && variable("HTTP_PROXY"))
+        diag_hint(d, "$HTTP_PROXY is not read: set http_proxy, in lower case");
+}

@@ -1,0 +1,19 @@
+/* What lies between this machine and a server: proxies, certificate authorities and slow lines.
+ * libcurl and git are given the same settings. */
+#ifndef HPCPKG_FETCH_ROUTE_H
+#define HPCPKG_FETCH_ROUTE_H
+
+#include "fetch/sources.h"
+
+#define ROUTE_STALL_VARIABLE "HPCPKG_STALL_SECONDS"
+/* A transfer that stays below this many bytes a second has stalled. */
+enum { ROUTE_STALL_RATE = 100 };
+
+/* How long a stall may last. */
+bool route_stall_seconds(unsigned *out, struct diag *d);
+/* The certificates to trust, or NULL for the system's. */
+const char *route_ca_file(const struct sources *s);
+/* Takes proxies' passwords out of the error in `d`, and adds the proxy for `url`, if it has one. */
+void route_explain(const char *url, struct diag *d);
+
+#endif
