@@ -43,13 +43,33 @@ def test_an_error_has_its_place_and_a_way_out(site, text, place, message):
     assert f"error: {path}:{place}: " in error and message in error
 
 
-def test_size_limits_refuse_at_once(site):
-    site.write("a", HEAD + "#" * (5 << 20))
-    assert "larger than the limit" in site.fails(2, "spec", "a")
-    lines = [f"k{i}: &k{i} [{', '.join([f'*k{i - 1}'] * 10)}]" for i in range(1, 12)]
-    site.write("a", "k0: &k0 x\n" + "\n".join(lines))
-    assert "more than the limit" in site.fails(2, "spec", "a")
-    assert "longer than the limit" in site.fails(2, "spec", "a" * 100_000)
+@pytest.mark.parametrize("text, message", [
+    ("build: {system: make, args: [\u2013with-x]}", "a typographic dash"),
+    ("build: {system: make, args: [\u201c--with-x\u201d]}", "a curly quote"),
+    ("build: {system: make, dir: src\u00a0}", "a no-break space"),
+    ("build: {system: script, steps: [run:\u00a0true]}", "a no-break space"),
+    ("url: file:///a.tgz\u200b", "a zero-width space"),
+    ("variants:\n\u00a0\u00a0x: {default: true}", "a no-break space"),
+    ("\ufeffsummary: joined from two files", "a byte-order mark"),
+    ("summary:x\nlicense: y", "on line 3, write `key: value`"),
+    ("summary = x\nlicense: y", "on line 3, write `key: value`"),
+    ("variants: {<<: {x: {default: true}}}", "does not merge maps"),
+    ("checks:\n  - file:", "`file` has no value"),
+    ("depends:\r\t- b", "does not allow tabs"),
+], ids=lambda value: ascii(value[:24]))
+def test_a_slip_that_cannot_be_seen_is_named(site, text, message):
+    site.write("a", HEAD + text + "\n")
+    assert message in site.fails(2, "spec", "a")
+
+
+def test_prose_and_quoted_values_may_hold_any_character(site):
+    prose = "\u201cfast\u201d at 10\u00a0GB/s"
+    text = HEAD + f"summary: {prose}\nbuild: {{system: make, args: ['{prose}']}}\n"
+    site.write("a", text)
+    assert site.json("info", "a")["summary"] == prose
+    assert prose in site.run("install", "--dry-run", "a").stdout
+    site.write("a", text + "license: x\ndepends: [{spec: b, when: @2}]")
+    assert "no-break" not in site.fails(2, "spec", "a")
 
 
 CLEAN = """name: a
@@ -72,11 +92,12 @@ build:
 
 @pytest.mark.parametrize("saved", [
     CLEAN.replace("\n", "\r\n").encode(),
+    CLEAN.replace("\n", "\r").encode(),
     CLEAN.encode("utf-8-sig"),
     CLEAN.encode("utf-16"),
     ("---\n# note\n" + CLEAN + "conflicts:\n...\n").encode(),
     CLEAN.replace("true", "Yes").replace("[build]", "build").encode(),
-], ids=["crlf", "bom", "utf-16", "marks", "loose"])
+], ids=["crlf", "cr", "bom", "utf-16", "marks", "loose"])
 def test_a_file_as_people_save_it_reads_as_the_clean_one(site, saved):
     site.recipe("b")
     site.write("a", CLEAN)

@@ -5,6 +5,16 @@
 
 #include <strings.h>
 
+enum { MOST_NAMES = 1000 };
+
+/* For lists in which each new name is compared with all before it. */
+static bool check_count(struct reader *r, const struct yaml *node, size_t count, const char *what)
+{
+    if (count > MOST_NAMES)
+        read_fail(r, node, "more than the limit of %d %s", MOST_NAMES, what);
+    return !r->failed;
+}
+
 struct spec load_named_spec(struct reader *r, const struct yaml *node)
 {
     struct spec spec = load_spec(r, node);
@@ -31,16 +41,17 @@ dependencies load_depends(struct reader *r, const struct yaml *list)
             types |= 1U << read_choice(r, *name, DEP_TYPE_NAMES);
         yaml_nodes specs = read_list(r, load_shorthand(r, item, "spec"));
         EACH (node, specs)
-            PUSH(r->arena, depends,
-                 {load_named_spec(r, *node), types ? types : DEP_BUILD | DEP_LINK, item->when,
-                  specs.n > 1 ? (*node)->loc : item->node->loc});
+            if (load_spend_cond(r, *node, item->when))
+                PUSH(r->arena, depends,
+                     {load_named_spec(r, *node), types ? types : DEP_BUILD | DEP_LINK, item->when,
+                      specs.n > 1 ? (*node)->loc : item->node->loc});
     }
     return depends;
 }
 
 static struct rule start_rule(struct reader *r, const struct item *item)
 {
-    return (struct rule){.message = read_text(r, read_key(item->node, "message")),
+    return (struct rule){.message = read_prose(r, read_key(item->node, "message")),
                          .when = item->when,
                          .loc = item->node->loc};
 }
@@ -92,6 +103,8 @@ static void load_defaults(struct reader *r, const struct yaml *map, struct varia
     } else {
         def->defaults = read_texts(r, node);
     }
+    if (!check_count(r, node, def->defaults.n, "values of a variant"))
+        return;
     EACH (value, def->defaults)
         if (!def->free_text && !strs_has(def->values, *value) &&
             read_fail(r, node, "the default `%s` is not among the values", *value))
@@ -104,7 +117,7 @@ static struct variant_def load_variant_def(struct reader *r, const struct item *
     struct variant_def def = {.when = item->when, .loc = map->loc};
     if (map->kind != YAML_MAP)
         read_fail(r, map, "a variant is a map, such as {default: true}");
-    def.description = read_text(r, read_key(map, "description"));
+    def.description = read_prose(r, read_key(map, "description"));
     def.sticky = read_bool(r, read_key(map, "sticky"), false);
     bool multi = read_bool(r, read_key(map, "multi"), false);
     def.kind = multi ? VARIANT_SET : values ? VARIANT_SINGLE : VARIANT_BOOL;
@@ -112,6 +125,8 @@ static struct variant_def load_variant_def(struct reader *r, const struct item *
     if (multi && !values)
         read_fail(r, map, "a variant with `multi` needs `values`");
     strs listed = def.free_text ? (strs){0} : read_texts(r, values);
+    if (!check_count(r, values, listed.n, "values of a variant"))
+        return def;
     EACH (value, listed) {
         if (strchr(*value, ','))
             read_fail(r, values, "`%s` holds a comma; write the values as a list: [a, b]", *value);
@@ -126,6 +141,8 @@ static void load_variants(struct reader *r, struct recipe *recipe, const struct 
     yaml_nodes nodes = read_map(r, map);
     EACH (node, nodes) {
         struct variant variant = {.name = (*node)->key->text};
+        if (!check_count(r, (*node)->key, recipe->variants.n + 1, "variants"))
+            return;
         if (recipe_variant(recipe, variant.name))
             continue; /* the recipe's own stands over a shared one */
         if (!spec_is_name(variant.name))
@@ -165,10 +182,10 @@ static void load_identity(struct reader *r, struct recipe *recipe, const struct 
     if (!str_eq(recipe->name, path_base(recipe->dir)))
         read_fail(r, name, "the name `%s` differs from the folder's, `%s`", recipe->name,
                   path_base(recipe->dir));
-    recipe->summary = read_text(r, read_key(document, "summary"));
-    recipe->description = read_text(r, read_key(document, "description"));
+    recipe->summary = read_prose(r, read_key(document, "summary"));
+    recipe->description = read_prose(r, read_key(document, "description"));
     recipe->homepage = read_text(r, read_key(document, "homepage"));
-    recipe->category = read_text(r, read_key(document, "category"));
+    recipe->category = read_prose(r, read_key(document, "category"));
     recipe->licenses = read_texts(r, read_key(document, "license"));
 }
 
@@ -223,9 +240,13 @@ static void load_includes(struct reader *r, struct recipe *recipe, const struct 
         const char *path =
             str_fmt(r->arena, "%s/" INCLUDE_DIR "/%s.yaml", path_dir(r->arena, recipe->dir), name);
         const struct yaml *part = NULL;
+        if (strs_has(recipe->includes, path))
+            continue;
         if (!spec_is_name(name) || !fs_exists(path))
             read_fail(r, *node, "there is no %s", path);
         r->failed = r->failed || !yaml_load(r->arena, path, &part, r->diag);
+        if (r->failed)
+            return;
         read_keys(r, part, "variants depends conflicts requires");
         load_constraints(r, recipe, part);
         PUSH(r->arena, recipe->includes, path);

@@ -22,6 +22,8 @@ items load_items(struct reader *r, const struct yaml *list, const char *keys);
 const struct yaml *load_shorthand(struct reader *r, const struct item *item, const char *key);
 /* `outer`, and any of the specs in `when`, and none of those in `unless`. */
 cond load_cond(struct reader *r, cond outer, const struct yaml *when, const struct yaml *unless);
+/* Counts one use of a condition against the file's limit. False if that is passed. */
+bool load_spend_cond(struct reader *r, const struct yaml *node, cond when);
 struct spec load_spec(struct reader *r, const struct yaml *node);
 /* A spec that starts with the name of one package. */
 struct spec load_named_spec(struct reader *r, const struct yaml *node);

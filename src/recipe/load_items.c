@@ -1,16 +1,17 @@
 /* The pieces that every section of a recipe is made of: specs, conditions, lists and templates. */
 #include "recipe/load.h"
 
+#include "recipe/regex_size.h"
 #include "recipe/template.h"
 #include "util/pattern.h"
 
-enum { MAX_WAYS = 256 };
+enum { MAX_WAYS = 256, BYTES_PER_SPEC_BYTE = 64, MOST_PATTERN_PARTS = 1000 };
 
 struct spec load_spec(struct reader *r, const struct yaml *node)
 {
     struct spec spec = {0};
     const char *text = read_text(r, node);
-    if (!text || r->failed)
+    if (!text || !read_spend(r, node, strnlen(text, SPEC_MAX_LENGTH) * BYTES_PER_SPEC_BYTE))
         return spec;
     if (!spec_parse(r->arena, text, &spec, r->diag))
         read_blame(r, node);
@@ -22,6 +23,18 @@ struct spec load_spec(struct reader *r, const struct yaml *node)
                     r->diag,
                     "for every package, set it under `packages: {all: ...}` in the configuration");
     return r->failed ? (struct spec){0} : spec;
+}
+
+static size_t way_bytes(const struct way *way)
+{
+    return sizeof *way + way->all.terms.n * sizeof(struct term) + way->none.n * sizeof(struct spec);
+}
+
+bool load_spend_cond(struct reader *r, const struct yaml *node, cond when)
+{
+    EACH (way, when)
+        read_spend(r, node, way_bytes(way));
+    return !r->failed;
 }
 
 static struct way join_ways(struct arena *a, const struct way *x, const struct way *y)
@@ -57,7 +70,8 @@ cond load_cond(struct reader *r, cond outer, const struct yaml *when, const stru
     for (size_t i = 0; i < options.n && !r->failed; i++) {
         own.all = load_spec(r, options.at[i]);
         EACH (way, outer)
-            PUSH(r->arena, all, join_ways(r->arena, way, &own));
+            if (read_spend(r, when ? when : unless, 2 * (way_bytes(way) + way_bytes(&own))))
+                PUSH(r->arena, all, join_ways(r->arena, way, &own));
     }
     return all;
 }
@@ -73,7 +87,7 @@ static void add_items(struct reader *r, const struct yaml *list, const char *key
         cond when = load_cond(r, outer, read_key(node, "when"), read_key(node, "unless"));
         if (group)
             add_items(r, group, keys, when, out);
-        else if (!r->failed)
+        else if (load_spend_cond(r, node, when))
             PUSH(r->arena, *out, {node, when});
     }
 }
@@ -122,8 +136,16 @@ strs load_templates(struct reader *r, const struct recipe *recipe, const struct 
 const char *load_pattern(struct reader *r, const struct yaml *node)
 {
     const char *text = read_text(r, node);
+    if (!text)
+        return NULL;
+    size_t parts = regex_size(text, MOST_PATTERN_PARTS);
+    if (parts > MOST_PATTERN_PARTS)
+        read_fail(r, node,
+                  "with its repeats written out, this pattern is larger than the limit of %d parts",
+                  MOST_PATTERN_PARTS);
     /* A pattern with substitutions is checked when it is used. */
-    const char *problem = text && !strstr(text, "${") ? pattern_problem(r->arena, text) : NULL;
+    bool checkable = read_spend(r, node, parts * parts) && !strstr(text, "${");
+    const char *problem = checkable ? pattern_problem(r->arena, text) : NULL;
     if (problem)
         read_fail(r, node, "not an extended regular expression: %s", problem);
     return text;

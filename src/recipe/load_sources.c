@@ -31,8 +31,9 @@ static const char *load_digest(struct reader *r, const struct yaml *node, size_t
 
 static const char *load_expanded(const struct source_reader *s, const struct yaml *node)
 {
-    const char *text = read_text(s->r, node);
-    if (text && !s->r->failed &&
+    const char *text = s->r->failed ? NULL : read_text(s->r, node);
+    /* Each version gets its own copy, and `${version}` may be ten times as long as its name. */
+    if (text && read_spend(s->r, node, 32 * strlen(text) + 64) &&
         !template_expand_release(s->r->arena, text, s->recipe->name, s->version, &text, s->r->diag))
         read_blame(s->r, node);
     if (text && *text == '-')

@@ -2,6 +2,7 @@
 
 #include "recipe/load.h"
 #include "util/fs.h"
+#include "util/suggest.h"
 
 #include <ctype.h>
 
@@ -32,20 +33,39 @@ static struct host_fact read_host_fact(struct reader *r, const struct yaml *list
     return fact;
 }
 
-static bool defines_host_fact(const struct repo *repo, const char *name)
+static const struct host_fact *find_host_fact(const struct repos *repos, const char *name)
 {
-    EACH (fact, repo->host_facts)
-        if (str_eq(fact->name, name))
-            return true;
-    return false;
+    for (size_t i = 0; i <= repos->list.n; i++) {
+        const struct repo *repo = i < repos->list.n ? &repos->list.at[i] : &repos->builtin;
+        EACH (fact, repo->host_facts)
+            if (str_eq(fact->name, name))
+                return fact;
+    }
+    return NULL;
 }
 
 bool repos_define_host_fact(const struct repos *repos, const char *name)
 {
-    EACH (repo, repos->list)
-        if (defines_host_fact(repo, name))
-            return true;
-    return defines_host_fact(&repos->builtin, name);
+    return find_host_fact(repos, name);
+}
+
+void repos_check_host_fact(const struct repos *repos, const char *name, const char *value,
+                           struct diag *d)
+{
+    const struct host_fact *fact = find_host_fact(repos, name);
+    if (!fact) {
+        diag_warn(d, "the configuration sets the host fact `%s`, which no repo.yaml defines", name);
+        return;
+    }
+    strs values = STRS(d->arena, "none");
+    bool open = !fact->rules.n;
+    EACH (rule, fact->rules) {
+        open |= !rule->value;
+        strs_add_once(d->arena, &values, str_or(rule->value, "none"));
+    }
+    if (!strs_has(values, value) && (!open || suggest_nearest(d->arena, value, values).n))
+        diag_warn(d, "the configuration sets the host fact `%s` to `%s`; its known values are %s",
+                  name, value, strs_phrase(d->arena, values, "and", 12));
 }
 
 static bool open_repo(struct arena *a, const char *dir, const char *name, struct repo *out,

@@ -54,6 +54,9 @@ bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char 
 provider_orders repos_read_providers(struct reader *r, const struct yaml *map);
 
 bool repos_define_host_fact(const struct repos *repos, const char *name);
+/* Warns in `d` if a configured fact is unknown, or its value looks like a slip. */
+void repos_check_host_fact(const struct repos *repos, const char *name, const char *value,
+                           struct diag *d);
 
 /* These go to the files, and so are never out of date. */
 const struct repo *repos_holder(const struct repos *repos, const char *name);

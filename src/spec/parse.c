@@ -13,6 +13,9 @@ struct parser {
     bool open, versioned;
 };
 
+/* The text of flags that were given more than once, until their term is closed. */
+static const char JOINED[] = "";
+
 static bool is_word(char c)
 {
     return isalnum((unsigned char)c) || c == '_';
@@ -57,6 +60,13 @@ static bool point(struct parser *p, const char *at)
 
 #define fail_at(p, at, ...) (diag_input((p)->diag, __VA_ARGS__) || point((p), (at)))
 
+static bool check_count(struct parser *p, size_t count, const char *what)
+{
+    return count <= SPEC_MAX_PARTS ||
+           fail_at(p, p->at, "a package in a spec has more than the limit of %d %s", SPEC_MAX_PARTS,
+                   what);
+}
+
 static bool take_name(struct parser *p, const char *what, const char **out)
 {
     p->at = skip_space(p->at);
@@ -84,7 +94,9 @@ static bool take_versions(struct parser *p, version_set *out)
 {
     struct buf text = {.arena = p->arena};
     const char *start = p->at++;
-    for (;;) {
+    for (size_t count = 1;; count++) {
+        if (!check_count(p, count, "versions"))
+            return false;
         p->at = skip_space(p->at);
         buf_add(&text, take(p, range_length(p->at)));
         if (*skip_space(p->at) != ',')
@@ -125,12 +137,12 @@ static bool add_setting(struct parser *p, const char *start, struct setting sett
     struct setting *first = (struct setting *)term_setting(&p->term, setting.key);
     if (!first) {
         PUSH(p->arena, p->term.settings, setting);
-        return true;
+        return check_count(p, p->term.settings.n, "settings");
     }
     if (!spec_is_flag_key(setting.key) || !first->text || !setting.text)
         return fail_at(p, start, "`%s` is set twice", setting.key);
     strs_extend(p->arena, &first->values, setting.values);
-    first->text = strs_join(p->arena, first->values, " ");
+    first->text = JOINED;
     return true;
 }
 
@@ -191,6 +203,8 @@ static bool split_values(struct parser *p, const char *start, struct setting *s)
         return diag_hint(p->diag, "put no space after the commas of a list");
     }
     strs pieces = str_split(p->arena, s->text, ",");
+    if (!check_count(p, pieces.n, "values"))
+        return false;
     EACH (piece, pieces)
         strs_add_once(p->arena, &s->values, str_trim(p->arena, *piece));
     strs_sort(s->values);
@@ -256,6 +270,11 @@ static bool merge_term(struct parser *p, struct term *first, const struct term *
     first->dep_types |= second->dep_types;
     EACH (name, second->virtuals)
         strs_add_once(p->arena, &first->virtuals, *name);
+    if (!check_count(p, first->settings.n, "settings") ||
+        !check_count(p, first->versions.n, "versions") ||
+        !check_count(p, first->compiler_versions.n, "versions") ||
+        !check_count(p, first->virtuals.n, "virtuals"))
+        return false;
     if (agree && (!second->compiler || str_eq(first->compiler, second->compiler)) &&
         (!second->hash || str_eq(first->hash, second->hash)))
         return true;
@@ -270,12 +289,17 @@ static bool close_term(struct parser *p)
     p->open = p->versioned = false;
     if (!was_open)
         return true;
+    EACH (setting, term.settings)
+        if (setting->text == JOINED)
+            setting->text = strs_join(p->arena, setting->values, " ");
     for (size_t i = p->spec->terms.n; term.caret && term.name && i-- > 0;) {
         struct term *earlier = &p->spec->terms.at[i];
         if (!earlier->caret)
             break;
         if (str_eq(earlier->name, term.name))
             return merge_term(p, earlier, &term);
+        if (!check_count(p, p->spec->terms.n - i + 1, "dependencies"))
+            return false;
     }
     PUSH(p->arena, p->spec->terms, term);
     return true;
@@ -318,6 +342,8 @@ static bool parse_edge(struct parser *p)
         if (!take_value(p, &value))
             return false;
         strs names = str_split(p->arena, value, ",");
+        if (!check_count(p, p->term.virtuals.n + names.n, "virtuals"))
+            return false;
         EACH (name, names) {
             if (virtuals)
                 strs_add_once(p->arena, &p->term.virtuals, *name);

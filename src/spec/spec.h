@@ -4,7 +4,8 @@
 
 #include "spec/version.h"
 
-enum { SPEC_MAX_LENGTH = 64 * 1024 };
+/* The second is for one package's versions, settings, values or dependencies. */
+enum { SPEC_MAX_LENGTH = 64 * 1024, SPEC_MAX_PARTS = 1000 };
 
 enum dep_type { DEP_BUILD = 1, DEP_LINK = 2, DEP_RUN = 4, DEP_TEST = 8 };
 enum { DEP_RUNTIME = DEP_LINK | DEP_RUN, DEP_ANY = 15 };

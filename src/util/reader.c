@@ -24,6 +24,18 @@ void read_blame(struct reader *r, const struct yaml *node)
     r->failed = true;
 }
 
+bool read_spend(struct reader *r, const struct yaml *node, size_t bytes)
+{
+    enum { MOST_MEBIBYTES = 64 };
+    r->spent += bytes;
+    if (r->spent > (size_t)MOST_MEBIBYTES << 20)
+        read_fail(
+            r, node,
+            "this file's specs, conditions, patterns and URLs take more than the limit of %d MiB",
+            MOST_MEBIBYTES);
+    return !r->failed;
+}
+
 static bool is_empty(const struct yaml *node)
 {
     return !node ||
@@ -103,7 +115,7 @@ yaml_nodes read_list(struct reader *r, const struct yaml *node)
     return items;
 }
 
-const char *read_text(struct reader *r, const struct yaml *node)
+const char *read_prose(struct reader *r, const struct yaml *node)
 {
     if (!node || node->kind == YAML_TEXT)
         return node ? node->text : NULL;
@@ -111,6 +123,29 @@ const char *read_text(struct reader *r, const struct yaml *node)
                   node->kind == YAML_MAP ? "map" : "list"))
         diag_hint(r->diag, "quote text that holds `: `, ends in `:` or starts with a bracket");
     return NULL;
+}
+
+static const char *pasted_character(const char *text)
+{
+    static const char *const quotes[] = {"\u2018", "\u2019", "\u201c", "\u201d", "\u201e"};
+    static const char *const dashes[] = {"\u2010", "\u2011", "\u2013", "\u2014", "\u2212"};
+    const char *start = text + (*text == '-');
+    for (size_t i = 0; (unsigned char)*start > 127 && i < COUNT(quotes); i++) {
+        if (str_starts(start, quotes[i]))
+            return "a curly quote";
+        if (str_starts(start, dashes[i]))
+            return "a typographic dash";
+    }
+    return yaml_hidden_character(text);
+}
+
+const char *read_text(struct reader *r, const struct yaml *node)
+{
+    const char *text = read_prose(r, node);
+    const char *pasted = text && node->plain ? pasted_character(text) : NULL;
+    if (pasted && read_fail(r, node, "%s has %s", subject(r, node), pasted))
+        diag_hint(r->diag, "retype it; or, if it is meant, put the value in plain quotes");
+    return text;
 }
 
 strs read_texts(struct reader *r, const struct yaml *node)
@@ -157,6 +192,8 @@ unsigned read_one_of(struct reader *r, const struct yaml *map, const char *keys,
         if (*value)
             read_fail(r, (*each)->key, "`%s` and `%s` cannot stand in one item",
                       (*value)->key->text, (*each)->key->text);
+        if ((*each)->plain && !*(*each)->text)
+            read_fail(r, (*each)->key, "`%s` has no value", (*each)->key->text);
         *value = *each;
         found = (unsigned)at;
     }

@@ -10,12 +10,15 @@ struct reader {
     struct arena *arena;
     struct diag *diag;
     bool failed;
+    size_t spent;
 };
 
 /* Records an error at `node`. True if it is the first, so that the caller may add hints. */
 bool read_fail(struct reader *r, const struct yaml *node, const char *format, ...) PRINTF_LIKE(3);
 /* Records the error that another function has just left in r->diag as being at `node`. */
 void read_blame(struct reader *r, const struct yaml *node);
+/* Counts memory that a short text makes much of. False, and an error, once it is over the limit. */
+bool read_spend(struct reader *r, const struct yaml *node, size_t bytes);
 
 /* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
 const struct yaml *read_key(const struct yaml *map, const char *key);
@@ -27,8 +30,11 @@ void read_keys(struct reader *r, const struct yaml *node, const char *known);
 yaml_nodes read_map(struct reader *r, const struct yaml *node);
 /* The items of a list. Anything else stands for a list of one. */
 yaml_nodes read_list(struct reader *r, const struct yaml *node);
-/* NULL if the node is absent or is not text. */
+/* NULL if the node is absent or is not text. Outside quotes, it refuses what a web page or a word
+ * processor puts in place of spaces, quotes and dashes. */
 const char *read_text(struct reader *r, const struct yaml *node);
+/* As read_text, for text that only people read, which may hold anything. */
+const char *read_prose(struct reader *r, const struct yaml *node);
 strs read_texts(struct reader *r, const struct yaml *node);
 bool read_bool(struct reader *r, const struct yaml *node, bool fallback);
 /* The position of the node's text among the space-separated `choices`; 0 if it is absent. */

@@ -2,10 +2,12 @@
 
 #include "util/fs.h"
 #include "util/map.h"
+#include "util/pattern.h"
 
 #include <yaml.h>
 
-enum { MAX_BYTES = 4 << 20, MAX_DEPTH = 32, MAX_NODES = 1000000, FEW_KEYS = 16 };
+enum { MAX_BYTES = 4 << 20, MAX_DEPTH = 32, MAX_NODES = 100000, FEW_KEYS = 16 };
+#define BYTE_ORDER_MARK "\ufeff"
 
 struct parser {
     struct arena *arena;
@@ -15,6 +17,7 @@ struct parser {
     yaml_parser_t yaml;
     yaml_event_t event;
     struct map anchors;
+    unsigned made; /* nodes, keys among them */
 };
 
 static struct loc place(const struct parser *p, yaml_mark_t mark)
@@ -22,22 +25,67 @@ static struct loc place(const struct parser *p, yaml_mark_t mark)
     return (struct loc){p->path, (unsigned)mark.line + 1, (unsigned)mark.column + 1};
 }
 
+static bool ends_line(const struct parser *p, size_t i)
+{
+    return p->bytes[i] == '\n' ||
+           (p->bytes[i] == '\r' && (i + 1 == p->length || p->bytes[i + 1] != '\n'));
+}
+
 static struct loc place_of_byte(const struct parser *p, size_t offset)
 {
     struct loc loc = {p->path, 1, 1};
     for (size_t i = 0; i < offset && i < p->length; i++) {
-        loc.line += p->bytes[i] == '\n';
-        loc.column = p->bytes[i] == '\n' ? 1 : loc.column + 1;
+        loc.line += ends_line(p, i);
+        loc.column = ends_line(p, i) ? 1 : loc.column + 1;
     }
     return loc;
 }
 
 static const char *line_text(const struct parser *p, unsigned line)
 {
-    const char *text = str_ndup(p->arena, p->bytes, p->length);
-    for (const char *end; line > 1 && (end = strchr(text, '\n')); line--)
-        text = end + 1;
-    return str_ndup(p->arena, text, strcspn(text, "\r\n"));
+    size_t start = str_starts(p->bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (; start < p->length && line > 1; start++)
+        line -= ends_line(p, start);
+    return str_ndup(p->arena, p->bytes + start, strcspn(p->bytes + start, "\r\n"));
+}
+
+const char *yaml_hidden_character(const char *text)
+{
+    static const char *const known[][2] = {
+        {"\u00a0", "a no-break space"},    {"\u202f", "a no-break space"},
+        {"\u2002", "a typographic space"}, {"\u2003", "a typographic space"},
+        {"\u2009", "a typographic space"}, {"\u3000", "a full-width space"},
+        {"\u200b", "a zero-width space"},  {"\u2060", "a zero-width space"},
+        {"\u200e", "a direction mark"},    {"\u202a", "a direction mark"},
+        {"\u00ad", "a soft hyphen"},       {BYTE_ORDER_MARK, "a byte-order mark"}};
+    for (; *text; text++)
+        for (size_t i = 0; (unsigned char)*text > 127 && i < COUNT(known); i++)
+            if (str_starts(text, known[i][0]))
+                return known[i][1];
+    return NULL;
+}
+
+/* YAML often stumbles only on the line after a slip. */
+static bool advise(struct parser *p, unsigned number)
+{
+    const char *line = line_text(p, number);
+    if (memchr(line, '\t', strspn(line, " \t")))
+        return diag_hint(p->diag, "indent with spaces: YAML does not allow tabs");
+    if (str_starts(line, "```"))
+        return diag_hint(p->diag, "remove the ``` lines, which are Markdown's");
+    const unsigned near[] = {number, number - 1, (unsigned)p->yaml.context_mark.line + 1};
+    for (size_t i = 0; i < COUNT(near); i++) {
+        const char *text = near[i] ? line_text(p, near[i]) : "",
+                   *hidden = yaml_hidden_character(text);
+        if (hidden)
+            return diag_hint(p->diag, "line %u has %s: retype it", near[i], hidden);
+        if (pattern_find(p->arena, "^ *[a-z_0-9]+(:[^ /]| *=|\uff1a)", text))
+            return diag_hint(p->diag, "on line %u, write `key: value`, with a colon and a space",
+                             near[i]);
+    }
+    if (strpbrk(line, "@%*{"))
+        return diag_hint(p->diag, "quote specs, globs and ${...} values, as in when: \"@1.2:\"");
+    return false;
 }
 
 static bool syntax_error(struct parser *p)
@@ -51,18 +99,7 @@ static bool syntax_error(struct parser *p)
     diag_at(p->diag, loc, "%s", str_or(y->problem, "not valid YAML"));
     if (y->context && y->context_mark.line != y->problem_mark.line)
         diag_note(p->diag, "%s that starts on line %zu", y->context, y->context_mark.line + 1);
-    const char *line = line_text(p, loc.line);
-    if (memchr(line, '\t', strspn(line, " \t")))
-        return diag_hint(p->diag, "indent with spaces: YAML does not allow tabs");
-    if (str_starts(line, "```"))
-        return diag_hint(p->diag, "remove the ``` lines, which are Markdown's");
-    const char *odd_space = memmem(p->bytes, p->length, "\xc2\xa0", 2);
-    if (odd_space)
-        return diag_hint(p->diag, "line %u has a no-break space: replace it with a plain one",
-                         place_of_byte(p, (size_t)(odd_space - p->bytes)).line);
-    if (strpbrk(line, "@%*{"))
-        return diag_hint(p->diag, "quote specs, globs and ${...} values, as in when: \"@1.2:\"");
-    return false;
+    return advise(p, loc.line);
 }
 
 static bool advance(struct parser *p)
@@ -77,8 +114,20 @@ static bool add_item(struct parser *p, struct yaml *parent, const struct yaml *i
 {
     PUSH(p->arena, parent->items, item);
     parent->size += item->size;
+    parent->bytes += item->bytes + (item->key ? item->key->bytes : 0);
+    parent->height = item->height < parent->height ? parent->height : item->height + 1;
+    if (parent->bytes > MAX_BYTES)
+        return diag_at(p->diag, item->loc,
+                       "with its aliases written out, this is larger than the limit of %d MiB",
+                       MAX_BYTES >> 20);
     return parent->size <= MAX_NODES ||
            diag_at(p->diag, item->loc, "more than the limit of %d values", MAX_NODES);
+}
+
+static bool check_depth(struct parser *p, const struct yaml *node, unsigned depth)
+{
+    return depth <= MAX_DEPTH ||
+           diag_at(p->diag, node->loc, "nested deeper than the limit of %d levels", MAX_DEPTH);
 }
 
 static bool parse_list(struct parser *p, unsigned depth, struct yaml *list)
@@ -107,6 +156,12 @@ static bool parse_list(struct parser *p, unsigned depth, struct yaml *list)
 static bool check_new_key(struct parser *p, const struct yaml *map, struct map *many,
                           const struct yaml *key)
 {
+    const char *hidden = yaml_hidden_character(key->text);
+    if (hidden)
+        return diag_at(p->diag, key->loc, "this key has %s in or before it: retype the line",
+                       hidden);
+    if (key->plain && str_eq(key->text, "<<"))
+        return diag_at(p->diag, key->loc, "`<<` does not merge maps here: write the keys out");
     const struct yaml *first = map_get(many, key->text);
     for (size_t i = 0; i < map->items.n && i < FEW_KEYS; i++)
         if (str_eq(map->items.at[i]->key->text, key->text))
@@ -139,7 +194,7 @@ static bool parse_map(struct parser *p, unsigned depth, struct yaml *map)
     return false;
 }
 
-static bool parse_alias(struct parser *p, struct yaml *node)
+static bool parse_alias(struct parser *p, unsigned depth, struct yaml *node)
 {
     const char *name = (const char *)p->event.data.alias.anchor;
     const struct yaml *target = map_get(&p->anchors, name);
@@ -147,6 +202,8 @@ static bool parse_alias(struct parser *p, struct yaml *node)
         diag_at(p->diag, node->loc, "`*%s` refers to no earlier anchor", name);
         return diag_hint(p->diag, "quote a value that starts with `*`");
     }
+    if (!check_depth(p, node, depth + target->height))
+        return false;
     *node = *target;
     node->key = NULL;
     return true;
@@ -156,6 +213,7 @@ static bool parse_scalar(struct parser *p, struct yaml *node)
 {
     size_t length = p->event.data.scalar.length;
     node->text = str_ndup(p->arena, (const char *)p->event.data.scalar.value, length);
+    node->bytes = (unsigned)length;
     node->plain = p->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     return strlen(node->text) == length || diag_at(p->diag, node->loc, "text holds a NUL byte");
 }
@@ -166,10 +224,12 @@ static bool parse_node(struct parser *p, unsigned depth, struct yaml **out)
     struct yaml *node = *out = NEW(p->arena, struct yaml);
     node->loc = place(p, e->start_mark);
     node->size = 1;
+    if (++p->made > 2 * MAX_NODES)
+        return diag_at(p->diag, node->loc, "more than the limit of %d values", MAX_NODES);
     if (e->type == YAML_ALIAS_EVENT)
-        return parse_alias(p, node);
-    if (depth > MAX_DEPTH)
-        return diag_at(p->diag, node->loc, "nested deeper than the limit of %d levels", MAX_DEPTH);
+        return parse_alias(p, depth, node);
+    if (!check_depth(p, node, depth))
+        return false;
 
     /* libyaml starts the data of scalars, lists and maps with the same two members. */
     const char *anchor = (const char *)e->data.scalar.anchor;

@@ -10,17 +10,23 @@ typedef VEC(const struct yaml *) yaml_nodes;
 
 struct yaml {
     enum yaml_kind kind;
-    bool plain;    /* a scalar written without quotes */
-    unsigned size; /* nodes in this subtree, aliases expanded */
+    bool plain; /* a scalar written without quotes */
+    /* Of this subtree with its aliases expanded: its values, bytes of text and levels. */
+    unsigned size, bytes, height;
     struct loc loc;
     const char *text;
     const struct yaml *key; /* set on the values of a map */
     yaml_nodes items;       /* of a list, or the values of a map */
 };
 
-/* Reads the one document of a file; an empty file gives an empty map. Limits: 4 MiB, 32 levels. */
+/* Reads the one document of a file; an empty file gives an empty map. docs/recipes.md
+ * gives the limits. */
 bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d);
+/* A NUL has to follow the bytes. */
 bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
                 const struct yaml **out, struct diag *d);
+/* The name of the first character in `text` that shows as a space or as nothing, but is neither
+ * to YAML; NULL if there is none. */
+const char *yaml_hidden_character(const char *text);
 
 #endif
