@@ -158,6 +158,21 @@ def test_a_shared_part_adds_variants_and_dependencies(site):
     assert sorted(site.nodes("a")) == ["a", "kit"]
 
 
+def test_recipes_share_test_files_and_an_install_keeps_them(site):
+    site.write("_include", "echo shared $(cat input)", "show.sh")
+    site.write("_include", "data", "input")
+    site.write("b", "own", "tests/input")
+    for name, said in (("a", "shared data"), ("b", "shared own")):
+        site.recipe(name, test_files=["show.sh", "input"],
+                    tests=[{"name": "shows", "run": "sh show.sh", "expect": f"^{said}$"}])
+        site.run("install", name)
+        assert "1 passed" in site.run("test", name).stderr
+    shutil.rmtree(site.repo / "a")
+    shutil.rmtree(site.repo / "_include")
+    assert "1 passed" in site.run("test", "a").stderr
+    assert "there is no file `show.sh`" in site.fails(2, "lint", "b")
+
+
 def test_configuration_files_merge_by_key_and_the_later_wins(site):
     site.recipe("a", versions=["1", "2"], variants={"x": {"default": False}})
     site.root.mkdir()

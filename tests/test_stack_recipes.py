@@ -6,10 +6,14 @@ says what was meant, and not that the package accepts it.
 
 import json
 import os
+import platform
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from support import TOP
 
 TOOLS = ("gcc@13.2.0 gmake@4.3 python@3.11.2 perl@5.36.0 pkgconf@1.8.1 cmake@3.25.1 autoconf@2.71 "
          "automake@1.16.5 libtool@2.4.7 bison@3.8.2 flex@2.6.4")
@@ -400,6 +404,18 @@ def test_ucx_variant(machine, variants, arg, evidence):
     assert evidence in " ".join(on.checks) and evidence not in " ".join(off.checks)
 
 
+@pytest.mark.parametrize("version, pinned", [
+    ("1.15.0", set()), ("1.16.0", {"--without-mad"}), ("1.17.0", {"--without-mad", "--without-ze"})])
+def test_ucx_is_given_only_the_options_of_its_release(machine, version, pinned):
+    assert set(machine.plan(f"ucx@{version}").args) & {"--without-mad", "--without-ze"} == pinned
+
+
+@pytest.mark.parametrize("version, built", [("1.13.1", True), ("1.14.0", False)])
+def test_ucx_has_rocm_gdr_until_1_14(machine, version, built):
+    machine.has("cuda@12.4.1", "gdrcopy@1.3", "hsa-rocr-dev@6.2.0")
+    assert ("rocm_gdr" in " ".join(machine.plan(f"ucx@{version}+rocm+gdrcopy").checks)) == built
+
+
 def test_ucx_says_that_a_toolkit_lacks_nvml(machine):
     machine.has("cuda@13.0~nvml")
     assert "nvml.h" in machine.refusal("ucx+cuda")
@@ -481,3 +497,41 @@ def test_a_host_part_is_detected(machine, name, variable, files, version):
     machine.detects(name)
     node = machine.plan(f"{name}@={version}").node
     assert (node["status"], node["prefix"]) == ("external", f"HOST/{folder}")
+
+
+DEBIAN_LIB = f"lib/{platform.machine().replace('ppc', 'powerpc')}-linux-gnu"
+
+
+@pytest.mark.parametrize("name, prefix, header, files, version", [
+    ("gdrcopy", "usr/local", "gdrapi.h", {
+        "lib/libgdrapi.so": "-> libgdrapi.so.2", "lib/libgdrapi.so.2": "-> libgdrapi.so.2.4",
+        "lib/libgdrapi.so.2.4": ""}, "2.4"),
+    ("xpmem", "opt/cray/xpmem/default", "xpmem.h", {
+        "lib64/libxpmem.so": "",
+        "lib64/pkgconfig/cray-xpmem.pc": "Name: xpmem\nVersion: 2.6.5-2.1\n"}, "2.6.5"),
+    ("psm", "usr", "psm.h", {
+        f"{DEBIAN_LIB}/libpsm_infinipath.so": "-> libpsm_infinipath.so.1",
+        f"{DEBIAN_LIB}/libpsm_infinipath.so.1": "-> ../libpsm1/libpsm_infinipath.so.1.16",
+        "lib/libpsm1/libpsm_infinipath.so.1.16": ""}, "1.16"),
+    ("oneapi-level-zero", "usr", "level_zero/ze_api.h", {
+        f"{DEBIAN_LIB}/libze_loader.so": "-> libze_loader.so.1",
+        f"{DEBIAN_LIB}/libze_loader.so.1": "-> libze_loader.so.1.8.0",
+        f"{DEBIAN_LIB}/libze_loader.so.1.8.0": ""}, "1.8.0"),
+    ("glib", "usr", "glib-2.0/glib.h", {
+        f"{DEBIAN_LIB}/pkgconfig/glib-2.0.pc": "Name: GLib\nVersion: 2.74.6\n"}, "2.74.6"),
+])
+def test_a_host_part_in_a_fixed_folder_is_detected(machine, name, prefix, header, files, version):
+    """The recipe is the built-in one, with its folders moved below HOST."""
+    text = (TOP / "recipes" / name / "recipe.yaml").read_text()
+    machine.file(f"repo/{name}/recipe.yaml", re.sub("(?=/usr|/opt)", str(machine.host), text))
+    machine.config["repos"] = [str(machine.host / "repo")]
+    machine.detects(name)
+    for path, content in files.items():
+        file = machine.file(f"{prefix}/{path}", content)
+        if content.startswith("-> "):
+            file.unlink()
+            file.symlink_to(content[3:])
+    assert f"{name}: {{externals:" in machine.refusal(name)
+    machine.file(f"{prefix}/include/{header}")
+    node = machine.plan(name).node
+    assert (node["version"], node["prefix"]) == (version, f"HOST/{prefix}")

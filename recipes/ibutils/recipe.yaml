@@ -47,6 +47,7 @@ checks:
   - {file: "bin/ibdiag*", reject: none}
   - {run: "echo 'puts [info commands ibis_init]' | ibis", expect: ibis_init}
 
+test_files: [subnet.sh, subnet.net]
 tests:
   - name: ibdmchk checks a simulated subnet
     with: [ibsim]

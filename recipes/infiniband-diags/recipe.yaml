@@ -50,6 +50,7 @@ checks:
   - {run: ["${prefix}/sbin/ibstat", -V], expect: "BUILD VERSION: "}
   - {file: "share/doc/infiniband-diags-${version}/COPYING", when: "@2"}
 
+test_files: [subnet.sh, subnet.net]
 tests:
   - name: ibnetdiscover sees the far side of a simulated subnet
     with: [ibsim, opensm]

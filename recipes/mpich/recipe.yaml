@@ -70,6 +70,7 @@ checks:
   - {file: include/mpio.h, when: "@:4.2+romio"}
   - {run: [mpichversion], expect: --enable-romio, when: "@4.3:+romio"}
 
+test_files: [allreduce.c, allreduce.f90]
 tests:
   - {name: allreduce in C, run: sh allreduce.sh mpicc allreduce.c, expect: "^2 ranks: sum=3$", timeout: 120}
   - name: allreduce in Fortran

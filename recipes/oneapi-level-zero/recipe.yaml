@@ -4,6 +4,7 @@ homepage: https://github.com/oneapi-src/level-zero
 license: MIT
 versions: []  # it has to match a kernel driver, so it comes from the host
 
+# The version is the loader library's, which may lack the release's patch number.
 detect:
   prefixes: [$LEVEL_ZERO_ROOT, /usr, /usr/local]
   files: [include/level_zero/ze_api.h, lib/libze_loader.so]

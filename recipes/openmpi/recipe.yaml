@@ -162,6 +162,7 @@ checks:
   - {run: [prte_info], expect: "MCA plm: tm", when: "@5:+tm"}
   - {run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)", when: "+pmi"}
 
+test_files: [allreduce.c, allreduce.f90]
 tests:
   - {name: C without UCX, run: sh allreduce.sh mpicc allreduce.c ob1, expect: "^2 ranks: sum=3 over ob1$"}
   - name: C over UCX

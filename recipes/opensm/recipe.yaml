@@ -40,6 +40,7 @@ checks:
   - {file: "share/doc/opensm-${version}/partition-config.txt"}
   - {no_file: "lib/*.a"}
 
+test_files: [subnet.sh, subnet.net]
 tests:
   - name: brings a simulated subnet up
     with: [ibsim]

@@ -110,7 +110,8 @@ build:
     # configure would turn these on if the host had them.
     - {arg: --without-fuse3, when: "@1.11:"}
     - {group: [--without-go, --without-bfd], when: "@1.12:"}
-    - {group: [--without-mad, --without-ze], when: "@1.16:"}
+    - {arg: --without-mad, when: "@1.16:"}
+    - {arg: --without-ze, when: "@1.17:"}
   make_args: [V=1]
   after_install:
     - {remove: "lib/**/*.la"}

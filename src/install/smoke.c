@@ -66,6 +66,11 @@ static bool make_scratch(struct arena *a, const struct recipe *recipe, struct pl
         return diag_errno(d, "cannot make the folder %s", dir);
     plan->stage = dir;
     plan->source_dir = path_join(a, dir, "tmp");
+    if (!fs_make_dirs(plan->source_dir, d))
+        return false;
+    EACH (path, recipe->test_files)
+        if (!tree_copy(*path, path_join(a, plan->source_dir, path_base(*path)), d))
+            return false;
     return !fs_is_dir(files) || tree_copy(files, plan->source_dir, d);
 }
 

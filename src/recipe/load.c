@@ -232,24 +232,42 @@ static void load_constraints(struct reader *r, struct recipe *recipe, const stru
     append_rules(r, &recipe->requirements, load_requirements(r, read_key(map, "requires")));
 }
 
+/* The path of a file that recipes share, or NULL if the recipe has named it already. */
+static const char *load_shared(struct reader *r, struct recipe *recipe, const struct yaml *node,
+                               const char *suffix)
+{
+    const char *name = str_or(read_text(r, node), "");
+    const char *path =
+        str_fmt(r->arena, "%s/" INCLUDE_DIR "/%s%s", path_dir(r->arena, recipe->dir), name, suffix);
+    if (r->failed || strs_has(recipe->includes, path))
+        return NULL;
+    if (strchr(name, '/') || !fs_exists(path) || fs_is_dir(path))
+        read_fail(r, node, "there is no file `%s%s` in %s/" INCLUDE_DIR, name, suffix,
+                  path_dir(r->arena, recipe->dir));
+    PUSH(r->arena, recipe->includes, path);
+    return r->failed ? NULL : path;
+}
+
+static void load_test_files(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    yaml_nodes nodes = read_list(r, list);
+    EACH (node, nodes) {
+        const char *path = load_shared(r, recipe, *node, "");
+        if (path)
+            PUSH(r->arena, recipe->test_files, path);
+    }
+}
+
 static void load_includes(struct reader *r, struct recipe *recipe, const struct yaml *list)
 {
     yaml_nodes nodes = read_list(r, list);
     EACH (node, nodes) {
-        const char *name = str_or(read_text(r, *node), "");
-        const char *path =
-            str_fmt(r->arena, "%s/" INCLUDE_DIR "/%s.yaml", path_dir(r->arena, recipe->dir), name);
+        const char *path = load_shared(r, recipe, *node, ".yaml");
         const struct yaml *part = NULL;
-        if (strs_has(recipe->includes, path))
-            continue;
-        if (!spec_is_name(name) || !fs_exists(path))
-            read_fail(r, *node, "there is no %s", path);
-        r->failed = r->failed || !yaml_load(r->arena, path, &part, r->diag);
-        if (r->failed)
-            return;
+        if (path && !yaml_load(r->arena, path, &part, r->diag))
+            r->failed = true;
         read_keys(r, part, "variants depends conflicts requires");
         load_constraints(r, recipe, part);
-        PUSH(r->arena, recipe->includes, path);
     }
 }
 
@@ -268,7 +286,7 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     read_keys(r, doc,
               "name versions variants depends provides conflicts requires format summary "
               "description homepage license category languages url git patches build checks audit "
-              "tests include env module detect hardware system_packages");
+              "tests test_files include env module detect hardware system_packages");
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     load_includes(r, recipe, read_key(doc, "include"));
@@ -281,6 +299,7 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     load_build(r, recipe, read_key(doc, "build"));
     recipe->checks = load_checks(r, recipe, read_key(doc, "checks"), false);
     recipe->tests = load_checks(r, recipe, read_key(doc, "tests"), true);
+    load_test_files(r, recipe, read_key(doc, "test_files"));
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
     load_small_maps(r, recipe, doc);

@@ -195,7 +195,8 @@ struct recipe {
     const char *summary, *description, *homepage, *category;
     strs licenses;
     strs urls;     /* before substitution */
-    strs includes; /* the paths of its shared parts */
+    strs includes; /* the paths of its shared parts, `test_files` among them */
+    strs test_files;
     bool languages_given;
 
     VEC(struct language_need) languages;

@@ -1,11 +1,11 @@
 # shellcheck shell=sh
-# subnet.sh COMMAND...: simulates the fabric in `net`, has OpenSM sweep it once and dump its
+# subnet.sh COMMAND...: simulates the fabric in subnet.net, has OpenSM sweep it once and dump its
 # tables here, then runs the command on one of its hosts. ibsim talks over a Unix socket.
 set -e
 mkdir cache
 export IBSIM_SOCKNAME="test$$" SIM_HOST=first OSM_CACHE_DIR="$PWD/cache" OSM_TMP_DIR="$PWD"
 
-ibsim -s -n net >ibsim.log 2>&1 &
+ibsim -s -n subnet.net >ibsim.log 2>&1 &
 trap 'kill $!' EXIT
 until grep -q "@$IBSIM_SOCKNAME:ctl" /proc/net/unix; do
     kill -0 $! || { cat ibsim.log; exit 1; }
