@@ -20,7 +20,8 @@ debian_names() {
         libssl-dev libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
     tools) echo g++ autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
-    test) echo libcmocka-dev python3-pytest gfortran zsh openssl ;;
+    test) echo libcmocka-dev python3-pytest gfortran zsh tcsh fish openssl bash-completion man-db \
+        mandoc dpkg-dev debhelper rpm lua5.3 lua-filesystem lua-json lua-posix lua-term ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "$1" ;;
     esac
@@ -32,7 +33,8 @@ rhel_names() {
         jansson-devel libyaml-devel sqlite-devel ;;
     tools) echo gcc-c++ autoconf automake libtool bison flex cmake patch python3 git diffutils \
         environment-modules ;;
-    test) echo libcmocka-devel python3-pytest gcc-gfortran zsh openssl libasan libubsan ;;
+    test) echo libcmocka-devel python3-pytest gcc-gfortran zsh tcsh openssl libasan libubsan \
+        bash-completion man-db rpm-build ;;
     lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;
     *) echo "$1" ;;
     esac
@@ -94,6 +96,23 @@ install_system_packages() {
     say "installing system packages: ${missing[*]}"
     "install_$family" "${missing[@]}" ||
         say "could not install them; going on without (see docs/installing.md)"
+}
+
+# Debian's lmod cannot be installed beside environment-modules, so the tests get it in build/lmod.
+unpack_lmod() {
+    local dir=$top/build/lmod
+    if [ -e /usr/share/lmod/lmod/init/bash ] || [ -e "$dir/ready" ] ||
+        ! command -v apt-get >/dev/null; then
+        return 0
+    fi
+    say "unpacking Lmod"
+    rm -rf "$dir"
+    mkdir -p "$dir"
+    (cd "$dir" && { apt-get download -qq lmod || { as_root apt-get update -qq && apt-get download -qq lmod; }; })
+    dpkg -x "$dir"/lmod_*.deb "$dir"
+    grep -rlIZ /usr/share/lmod "$dir/usr/share/lmod" |
+        xargs -0 sed -i "s|/usr/share/lmod|$dir&|g"
+    touch "$dir/ready"
 }
 
 build_hpcpkg() {

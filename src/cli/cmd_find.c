@@ -34,6 +34,7 @@ const struct command CMD_FIND = {
     .details = "With specs, it lists the installs that fit one of them. Externals are not listed.",
     .examples = "find\nfind ucx+verbs ^numactl",
     .options = OPT(JSON),
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = find,
 };
@@ -66,6 +67,7 @@ const struct command CMD_LOCATION = {
     .examples = "location ucx",
     .options = OPT(JSON),
     .least = 1,
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = location,
 };
@@ -91,6 +93,7 @@ const struct command CMD_LOG = {
     .examples = "log ucx",
     .options = OPT(JSON),
     .least = 1,
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = log_of,
 };

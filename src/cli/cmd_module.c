@@ -1,19 +1,26 @@
+#include "cli/how_to_use.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/publish.h"
-#include "modules/tree.h"
 
 static bool name(struct session *s)
 {
+    struct arena *a = s->arena;
     struct node *node;
     if (!session_one_install(s, &node))
         return false;
-    const char *module = module_name(s->arena, node);
+    struct layout layout = written_layout(s);
+    const struct place *place = layout_place(&layout, node);
+    if (!place->has_module) {
+        diag_fail(s->diag, "%s has no module, as `modules.exclude` covers it", node_id(a, node));
+        return diag_hint(s->diag, "`hpcpkg env` and `hpcpkg run` need none");
+    }
     if (given(s, OPT_JSON))
-        return print_json(s->arena, json_pack("{s:s, s:s, s:s, s:o}", "name", node->name, "hash",
-                                              node->hash, "module", module, "module_path",
-                                              json_text(modules_dir(s->arena, s->root))));
-    puts(module);
+        return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", node->name, "hash",
+                                       node->hash, "module", place->name, "module_path",
+                                       json_text(module_path(s)), "load_first",
+                                       json_texts(modules_above(a, place))));
+    puts(place->name);
     return true;
 }
 
@@ -21,10 +28,12 @@ const struct command CMD_MODULE_NAME = {
     .name = "module name",
     .arguments = "SPEC",
     .summary = "Print the module name of an install",
-    .details = "The spec has to fit exactly one.",
+    .details =
+        "The spec has to fit exactly one. In a hierarchy, --json also says which modules to load first.",
     .examples = "module name ucx+verbs",
     .options = OPT(JSON),
     .least = 1,
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = name,
 };
@@ -35,8 +44,8 @@ static bool refresh(struct session *s)
     if (!store_make_writable(&s->store, s->diag) ||
         !publish_all(&s->store, &s->config, &s->repos, &count, s->diag))
         return false;
-    print_status(s->arena, "Refreshed", "%zu module%s in %s", count, plural(count),
-                 modules_dir(s->arena, s->root));
+    print_status(s->arena, "Refreshed", "the modules of %zu install%s in %s/modules", count,
+                 plural(count), s->root);
     return true;
 }
 

@@ -63,6 +63,7 @@ const struct command CMD_TEST = {
     .examples = "test ucx",
     .options = OPT(JSON),
     .least = 1,
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = run,
 };

@@ -98,6 +98,7 @@ const struct command CMD_UNINSTALL = {
     .examples = "uninstall ucx@1.18\nuninstall -y --dependents numactl",
     .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL),
     .least = 1,
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = run,
 };

@@ -43,6 +43,7 @@ const struct command CMD_VERIFY = {
     .details = "It finds changed, missing and stray files, and runs the link audit again.",
     .examples = "verify\nverify ucx",
     .options = OPT(JSON),
+    .of_installs = true,
     .needs = NEEDS_STORE,
     .run = verify,
 };

@@ -23,7 +23,9 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_DOWNLOADS] = {"downloads", 0, NULL, "empty the download cache too"},
     [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
     [OPT_SYSFS] = {"sysfs", 0, "DIR", "look at this copy of /sys, such as a compute node's"},
+    [OPT_SHELL] = {"shell", 0, "NAME", "write code for sh, csh or fish", "sh csh fish"},
     [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
+    [OPT_MAN] = {"man", 0, "DIR", "write the man pages into this folder"},
 };
 
 const struct command *const COMMANDS[] = {&CMD_INSTALL,
@@ -46,12 +48,16 @@ const struct command *const COMMANDS[] = {&CMD_INSTALL,
                                           &CMD_MIRROR_ADD,
                                           &CMD_MODULE_NAME,
                                           &CMD_MODULE_REFRESH,
+                                          &CMD_ENV,
+                                          &CMD_RUN,
+                                          &CMD_CONFIG,
                                           &CMD_DOCTOR,
                                           &CMD_EXTERNAL_FIND,
                                           &CMD_LINT,
                                           &CMD_CREATE,
                                           &CMD_CHECKSUM,
                                           &CMD_BUILD_ENV,
+                                          &CMD_COMPLETE,
                                           &CMD_HELP,
                                           NULL};
 

@@ -1,4 +1,4 @@
-/* Commands and options. Parsing, help and the reference page all come from these tables. */
+/* Commands and options. Parsing, help, man pages and completion all come from these tables. */
 #ifndef HPCPKG_CLI_COMMAND_H
 #define HPCPKG_CLI_COMMAND_H
 
@@ -26,7 +26,9 @@ enum option_id {
     OPT_DOWNLOADS,
     OPT_DOT,
     OPT_SYSFS,
+    OPT_SHELL,
     OPT_MARKDOWN,
+    OPT_MAN,
     OPT_COUNT
 };
 
@@ -38,6 +40,7 @@ struct option_info {
     char letter;
     const char *value; /* what it takes, or NULL */
     const char *help;
+    const char *choices; /* space-separated values for completion; without them it offers files */
 };
 
 extern const struct option_info OPTIONS[OPT_COUNT];
@@ -55,6 +58,7 @@ struct command {
     size_t least, most;  /* arguments; 0 for `most` is any number */
     size_t before_specs; /* arguments that are not specs */
     bool takes_command;  /* what follows `--` is a command to run */
+    bool of_installs;    /* its specs name installs, which completion then offers */
     enum command_needs needs;
     bool (*run)(struct session *s);
 };
@@ -79,6 +83,7 @@ void help_command(struct arena *a, const struct command *command);
 extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
     CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
     CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_VERIFY, CMD_GC, CMD_CLEAN, CMD_REINDEX,
-    CMD_DOCTOR, CMD_EXTERNAL_FIND, CMD_CREATE, CMD_CHECKSUM, CMD_BUILD_ENV, CMD_LINT, CMD_HELP;
+    CMD_DOCTOR, CMD_EXTERNAL_FIND, CMD_CREATE, CMD_CHECKSUM, CMD_BUILD_ENV, CMD_LINT, CMD_HELP,
+    CMD_ENV, CMD_RUN, CMD_CONFIG, CMD_COMPLETE;
 
 #endif

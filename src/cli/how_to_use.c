@@ -3,19 +3,69 @@
 #include "cli/output.h"
 #include "modules/tree.h"
 
+#include <stdlib.h>
+
+struct layout written_layout(struct session *s)
+{
+    struct module_settings *settings = NEW(s->arena, struct module_settings);
+    modules_read_settings(s->arena, s->root, settings);
+    return (struct layout){.arena = s->arena, .root = s->root, .settings = settings};
+}
+
+const char *module_path(struct session *s)
+{
+    const struct module_system *system = getenv("LMOD_CMD") ? &LUA_MODULES : &TCL_MODULES;
+    return level_dir(s->arena, s->root, system->name, CORE_LEVEL);
+}
+
+strs modules_above(struct arena *a, const struct place *place)
+{
+    if (!place->parent)
+        return (strs){0};
+    strs names = modules_above(a, place->parent);
+    PUSH(a, names, place->parent->name);
+    return names;
+}
+
+/* The command that gives the same environment, in the same store. */
+static const char *env_command(struct session *s, nodes installs)
+{
+    struct arena *a = s->arena;
+    strs words = STRS(a, "hpcpkg");
+    if (given(s, OPT_ROOT))
+        strs_extend(a, &words, STRS(a, "--root", s->root));
+    PUSH(a, words, "env");
+    EACH (node, installs)
+        PUSH(a, words, str_fmt(a, "%s/%.*s", (*node)->name, SHORT_HASH, (*node)->hash));
+    return str_fmt(a, "eval \"$(%s)\"", strs_shell_line(a, words));
+}
+
 void say_how_to_use(struct session *s, const struct graph *graph)
 {
     struct arena *a = s->arena;
+    struct layout layout = written_layout(s);
     strs modules = {0};
+    nodes installs = {0};
+    bool all_have_modules = true;
     EACH (root, graph->roots) {
-        if ((*root)->state == NODE_EXTERNAL)
+        if ((*root)->state == NODE_EXTERNAL) {
             print_status(a, "Using", "the host's %s in %s, so there is no module",
                          node_label(a, *root), (*root)->prefix);
-        else
-            PUSH(a, modules, module_name(a, *root));
+            continue;
+        }
+        const struct place *place = layout_place(&layout, *root);
+        strs names = modules_above(a, place);
+        PUSH(a, names, place->name);
+        EACH (name, names)
+            strs_add_once(a, &modules, *name);
+        PUSH(a, installs, *root);
+        all_have_modules &= place->has_module;
     }
-    if (modules.n)
-        fprintf(stderr, "To use %s:\n  module use %s\n  module load %s\n",
-                modules.n > 1 ? "them" : "it", str_shell_word(a, modules_dir(a, s->root)),
-                strs_join(a, modules, " "));
+    if (!installs.n)
+        return;
+    const char *them = installs.n > 1 ? "them" : "it";
+    fprintf(stderr, "To use %s with no module system:\n  %s\n", them, env_command(s, installs));
+    if (all_have_modules)
+        fprintf(stderr, "To use %s with modules:\n  module use %s\n  module load %s\n", them,
+                str_shell_word(a, module_path(s)), strs_join(a, modules, " "));
 }

@@ -1,9 +1,18 @@
-/* The last lines of an install. */
+/* Telling users which modules to load. */
 #ifndef HPCPKG_CLI_HOW_TO_USE_H
 #define HPCPKG_CLI_HOW_TO_USE_H
 
 #include "cli/session.h"
+#include "modules/layout.h"
 
+/* The layout of the modulefiles as they were last written. */
+struct layout written_layout(struct session *s);
+/* The folder for `module use`, for the module system of this shell. */
+const char *module_path(struct session *s);
+/* The modules that bring one into view, in the order in which to load them. */
+strs modules_above(struct arena *a, const struct place *place);
+
+/* The last lines of an install. */
 void say_how_to_use(struct session *s, const struct graph *graph);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 bool is_terminal(FILE *stream)
@@ -17,6 +18,32 @@ const char *styled(struct arena *a, FILE *stream, enum style style, const char *
     if (!is_terminal(stream) || *str_or(getenv("NO_COLOR"), ""))
         return text;
     return str_fmt(a, "\033[%dm%s\033[0m", style, text);
+}
+
+size_t terminal_width(FILE *stream)
+{
+    struct winsize size;
+    return is_terminal(stream) && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+const char *wrapped(struct arena *a, const char *text, size_t column, size_t indent, size_t width)
+{
+    if (!width)
+        return text;
+    struct buf b = {.arena = a};
+    strs words = str_split(a, text, " \n");
+    EACH (word, words) {
+        if (word != words.at && column + 1 + strlen(*word) > width) {
+            buf_fmt(&b, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (word != words.at) {
+            buf_char(&b, ' ');
+            column++;
+        }
+        buf_add(&b, *word);
+        column += strlen(*word);
+    }
+    return buf_text(&b);
 }
 
 bool print_json(struct arena *a, json_t *value)

@@ -21,6 +21,12 @@ bool is_terminal(FILE *stream);
 /* `text` in colour, if the stream is a terminal and NO_COLOR is not set. */
 const char *styled(struct arena *a, FILE *stream, enum style style, const char *text);
 
+/* The columns of the terminal, or 0 if the stream is none. */
+size_t terminal_width(FILE *stream);
+/* `text` broken into lines of at most `width`, for printing from `column`, with later lines
+ * starting at `indent`. A longer word stays whole. A width of 0 breaks nothing. */
+const char *wrapped(struct arena *a, const char *text, size_t column, size_t indent, size_t width);
+
 /* Prints and frees the value. Returns true, for a command to end on. */
 bool print_json(struct arena *a, json_t *value);
 /* `about` may be NULL. */

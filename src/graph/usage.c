@@ -13,6 +13,8 @@ bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *o
                           .licenses = recipe->licenses,
                           .env = apply_env(&ap, recipe->run_env),
                           .no_openhpc_variables = recipe->no_openhpc_variables};
+    for (size_t i = 0; i < LANG_COUNT; i++)
+        out->is_compiler |= recipe->detect.compilers[i].n > 0;
     return !ap.failed;
 }
 
@@ -35,6 +37,8 @@ json_t *usage_to_json(struct arena *a, const struct usage *usage)
     json_object_set_new(object, "licenses", json_texts(usage->licenses));
     json_object_set_new(object, "env", env);
     json_object_set_new(object, "openhpc_variables", json_boolean(!usage->no_openhpc_variables));
+    if (usage->is_compiler)
+        json_object_set_new(object, "compiler", json_true());
     return object;
 }
 
@@ -46,6 +50,7 @@ struct usage usage_from_json(struct arena *a, const json_t *value)
                           .category = json_get(a, value, "category"),
                           .licenses = json_strs(a, json_object_get(value, "licenses"))};
     usage.no_openhpc_variables = json_is_false(json_object_get(value, "openhpc_variables"));
+    usage.is_compiler = json_is_true(json_object_get(value, "compiler"));
     const json_t *env = json_object_get(value, "env");
     strs actions = str_split(a, ENV_ACTION_NAMES, " ");
     for (size_t i = 0; i < json_array_size(env); i++) {

@@ -11,6 +11,7 @@ struct usage {
     strs licenses;
     env_changes env; /* the recipe's env.run, applied */
     bool no_openhpc_variables;
+    bool is_compiler; /* the recipe names a compiler for some language */
 };
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d);

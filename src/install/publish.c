@@ -1,5 +1,6 @@
 #include "install/publish.h"
 
+#include "graph/match.h"
 #include "modules/tree.h"
 #include "store/lock.h"
 #include "store/record.h"
@@ -14,43 +15,71 @@ static bool take_lock(struct store *store, struct lock *lock, struct diag *d)
 }
 
 /* An install keeps its module while a dependency is away, as on a file system not yet mounted. */
-static nodes recorded(struct store *store, const char *name_or_null)
+static nodes recorded(struct store *store, const char *name_or_null, const char *except_hash)
 {
     nodes all = store_installs(store, name_or_null, true), kept = {0};
     EACH (node, all)
-        if (store_get(store, (*node)->hash) ||
-            fs_exists(record_path(store->arena, (*node)->prefix)))
+        if (!str_eq((*node)->hash, except_hash) &&
+            (store_get(store, (*node)->hash) ||
+             fs_exists(record_path(store->arena, (*node)->prefix))))
             PUSH(store->arena, kept, *node);
     return kept;
 }
 
-static bool write_module(const struct store *store, const struct config *config,
-                         const struct node *node, struct diag *d)
+/* The store's nodes know what was asked for, and the graph's know their recipes. */
+static void lend_recipes(struct store *store, const struct node *node)
 {
-    struct arena scratch = {0};
-    struct record record;
-    /* The record stands in for a recipe that is gone, or that no longer fits the install. */
-    bool ok = (node->recipe && usage_from_recipe(&scratch, node, &record.usage,
-                                                 &(struct diag){.arena = &scratch})) ||
-              record_read(&scratch, node->prefix, &record, d);
-    if (ok) {
-        struct module m = module_for(&scratch, node, &record.usage, config);
-        ok = modules_write(&scratch, store->root, &m, d);
+    nodes below = node_closure(store->arena, node, DEP_RUNTIME, DEP_RUNTIME),
+          builds = store_installs(store, node->name, true);
+    EACH (build, builds)
+        (*build)->recipe = node->recipe;
+    EACH (dependency, below) {
+        struct node *stored = store_get(store, (*dependency)->hash);
+        if (stored)
+            stored->recipe = (*dependency)->recipe;
     }
-    arena_free(&scratch);
-    return ok;
 }
 
-/* A default must not lead to a module that an interrupted install never wrote. */
-static bool settle(struct store *store, const struct config *config, const char *name,
-                   struct diag *d)
+static bool same_settings(struct arena *a, const struct module_settings *x,
+                          const struct module_settings *y)
 {
-    nodes installs = recorded(store, name);
-    EACH (install, installs)
-        if (!modules_has(store->arena, store->root, *install) &&
-            !write_module(store, config, *install, d))
+    return str_eq(json_compact(a, module_settings_to_json(a, x)),
+                  json_compact(a, module_settings_to_json(a, y)));
+}
+
+/* Whether a package's modules can be updated without a look at all the others. The host's
+ * compilers and MPIs have modules in the core for as long as anything is in their levels. */
+static bool stands_alone(struct layout *layout, const struct node *node)
+{
+    const struct place *place = layout_place(layout, node);
+    for (const struct place *above = place->parent; above; above = above->parent)
+        if (!modules_has_place(layout, above))
             return false;
-    return modules_settle(store->arena, store->root, name, installs, d);
+    const char *core = level_dir(layout->arena, layout->root, TCL_MODULES.name, CORE_LEVEL);
+    return !layout->settings->hierarchical ||
+           (!place->opens && !fs_exists(path_join(layout->arena, core, node->name)));
+}
+
+static bool publish_one(struct store *store, const struct config *config, const struct node *node,
+                        struct diag *d)
+{
+    struct arena *a = store->arena;
+    struct module_settings kept;
+    bool known = modules_read_settings(a, store->root, &kept);
+    /* Modules name each other, so all of them have to follow the same settings. */
+    bool changed = !known || (config->modules.given && !same_settings(a, &kept, &config->modules));
+    struct layout layout = {.arena = a,
+                            .root = store->root,
+                            .settings = changed ? &config->modules : &kept,
+                            .config = config};
+    struct module_update update = {.rewrite_all = changed, .rewrite = node->hash};
+    lend_recipes(store, node);
+    const struct node *stored = store_get(store, node->hash);
+    if (!changed && stored && stands_alone(&layout, stored))
+        update.package = node->name;
+    update.installs = recorded(store, update.package, NULL);
+    return modules_update(&layout, &update, d) &&
+           modules_write_settings(a, store->root, layout.settings, d);
 }
 
 bool publish_install(struct store *store, const struct config *config, const struct node *node,
@@ -61,53 +90,83 @@ bool publish_install(struct store *store, const struct config *config, const str
     const struct node *indexed = ok ? store_get(store, node->hash) : NULL;
     if (indexed && requested && !indexed->requested)
         ok = store_mark_requested(store, node, d);
-    ok = ok && write_module(store, config, node, d) && settle(store, config, node->name, d);
+    ok = ok && publish_one(store, config, node, d);
     lock_release(&lock);
     return ok;
+}
+
+static bool withdraw(struct store *store, const struct node *node, struct diag *d)
+{
+    struct arena *a = store->arena;
+    struct module_settings kept;
+    struct layout layout = {.arena = a, .root = store->root, .settings = &kept};
+    modules_read_settings(a, store->root, &kept);
+    const struct place *place = layout_place(&layout, node);
+    if (stands_alone(&layout, node)) {
+        struct module_update own = {node->name, recorded(store, node->name, node->hash), false,
+                                    NULL};
+        if (!modules_update(&layout, &own, d))
+            return false;
+        if (fs_is_dir(level_dir(a, store->root, TCL_MODULES.name, place->level)))
+            return true;
+    }
+    struct module_update all = {.installs = recorded(store, NULL, node->hash)};
+    return modules_update(&layout, &all, d);
 }
 
 bool publish_removal(struct store *store, const struct node *node, struct diag *d)
 {
     struct lock lock;
-    bool ok = take_lock(store, &lock, d);
-    nodes all = recorded(store, node->name), others = {0};
-    EACH (install, all)
-        if (!str_eq((*install)->hash, node->hash))
-            PUSH(store->arena, others, *install);
-    ok = ok && modules_settle(store->arena, store->root, node->name, others, d) &&
-         store_remove(store, node, d);
+    bool ok =
+        take_lock(store, &lock, d) && withdraw(store, node, d) && store_remove(store, node, d);
     lock_release(&lock);
     return ok;
+}
+
+static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    EACH (pin, layout->settings->defaults) {
+        bool fits = false;
+        EACH (install, installs) {
+            const struct place *above = layout_place(layout, *install)->parent;
+            fits = fits || node_satisfies(a, *install, &pin->spec) ||
+                   (above && above->pinned && pin->spec.terms.n &&
+                    str_eq(above->node->name, pin->spec.terms.at[0].name));
+        }
+        if (!fits)
+            diag_warn(d, "%s:%u: no install fits the default `%s`", pin->loc.file, pin->loc.line,
+                      spec_text(a, &pin->spec));
+    }
+}
+
+static bool refresh(struct store *store, const struct config *config, struct repos *repos,
+                    size_t *count, struct diag *d)
+{
+    struct arena *a = store->arena;
+    struct layout layout = {
+        .arena = a, .root = store->root, .settings = &config->modules, .config = config};
+    struct module_update update = {.installs = recorded(store, NULL, NULL), .rewrite_all = true};
+    const struct node *previous = NULL;
+    EACH (install, update.installs) {
+        struct node *node = *install;
+        if (previous && str_eq(previous->name, node->name))
+            node->recipe = previous->recipe;
+        else if (!repos_find(repos, node->name, &node->recipe, &(struct diag){.arena = a}))
+            node->recipe = NULL;
+        previous = node;
+    }
+    *count = update.installs.n;
+    warn_of_idle_pins(&layout, update.installs, d);
+    return modules_update(&layout, &update, d) &&
+           modules_write_settings(a, store->root, layout.settings, d);
 }
 
 bool publish_all(struct store *store, const struct config *config, struct repos *repos,
                  size_t *count, struct diag *d)
 {
-    struct arena *a = store->arena;
     struct lock lock;
-    const char *dir = modules_dir(a, store->root);
-    strs packages = {0};
-    struct map by_package = {0};
-    bool ok = take_lock(store, &lock, d) && (!fs_is_dir(dir) || fs_list(a, dir, &packages, d));
-    nodes installs = recorded(store, NULL);
-    EACH (package, packages)
-        map_put(a, &by_package, *package, NEW(a, nodes));
-    EACH (install, installs) {
-        const char *name = (*install)->name;
-        if (!map_get(&by_package, name)) {
-            PUSH(a, packages, name);
-            map_put(a, &by_package, name, NEW(a, nodes));
-        }
-        nodes *list = map_get(&by_package, name);
-        PUSH(a, *list, *install);
-        if (!repos_find(repos, name, &(*install)->recipe, &(struct diag){.arena = a}))
-            (*install)->recipe = NULL;
-        ok = ok && write_module(store, config, *install, d);
-    }
-    EACH (package, packages)
-        ok = ok &&
-             modules_settle(a, store->root, *package, *(nodes *)map_get(&by_package, *package), d);
+    bool ok = take_lock(store, &lock, d) && refresh(store, config, repos, count, d);
     lock_release(&lock);
-    *count = installs.n;
     return ok;
 }

@@ -1,28 +1,46 @@
-/* What loading an install's module does, apart from any module system's syntax. */
+/* What loading a module does, apart from any module system's syntax. */
 #ifndef HPCPKG_MODULES_MODULE_H
 #define HPCPKG_MODULES_MODULE_H
 
-#include "config/config.h"
-#include "graph/usage.h"
+#include "modules/aliases.h"
+
+/* After a comment mark near the top of each file, so that we know which ones we may remove. */
+#define MODULE_SIGNATURE " Written by hpcpkg. `hpcpkg module refresh` replaces it.\n"
+
+/* A variable that gets a whole new value, and has its old one back after unloading. */
+struct assignment {
+    const char *name;
+    const char *value; /* NULL unsets it */
+    /* Unless these are NULL, an old value that is not empty is kept between them instead. */
+    const char *before, *after;
+};
 
 struct module {
-    const char *name;    /* ucx/1.18.0-abcdefg */
-    const char *package; /* only one module of a package can be loaded */
+    const struct place *place;
     strs help, whatis;
-    strs needs; /* modules to load with it */
-    env_changes env;
+    strs families;
+    places needs;            /* to load with it */
+    bool keeps_system_pages; /* it adds to MANPATH, which would hide them if that was not set */
+    env_changes list_items;  /* only ENV_PREPEND and ENV_APPEND */
+    VEC(struct assignment) assignments;
 };
 
-/* A shorter name that leads to one module: `default`, or a version. */
-struct module_alias {
-    const char *module, *alias;
+/* The syntax of one module system. */
+struct module_system {
+    const char *name; /* of its folder */
+    const char *extension;
+    /* `opened` is the folder of the level that the module opens, or NULL. */
+    const char *(*modulefile)(struct arena *a, const struct module *m, const char *opened);
+    /* The file beside a package's modules that gives their aliases, and hides some. */
+    const char *(*modulerc)(struct arena *a, places siblings, module_aliases aliases);
+    /* The modulefile that stands for an alias other than the default; NULL if `modulerc` does. */
+    const char *(*alias_file)(struct arena *a, const struct module_alias *alias);
 };
-typedef VEC(struct module_alias) module_aliases;
 
-const char *module_name(struct arena *a, const struct node *node);
-struct module module_for(struct arena *a, const struct node *node, const struct usage *usage,
-                         const struct config *config);
-/* For the installs of one package. */
-module_aliases module_aliases_for(struct arena *a, nodes installs);
+extern const struct module_system TCL_MODULES, LUA_MODULES;
+
+struct module module_for(struct arena *a, struct layout *layout, struct place *place);
+/* What loading all of `roots` and all that they need would change, in order. */
+env_changes module_changes(struct layout *layout, places roots);
 
 #endif

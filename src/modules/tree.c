@@ -1,20 +1,31 @@
 #include "modules/tree.h"
 
-#include "modules/tcl.h"
 #include "util/fs.h"
 
 #include <unistd.h>
 
-const char *modules_dir(struct arena *a, const char *root)
+#define MODULERC ".modulerc"
+
+static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES};
+
+static const char *settings_path(struct arena *a, const char *root)
 {
-    return path_join(a, root, "modules/tcl");
+    return path_join(a, root, "modules/settings.json");
 }
 
-bool modules_has(struct arena *a, const char *root, const struct node *node)
+bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out)
 {
-    const char *dir = modules_dir(a, root);
-    return fs_exists(path_join(a, dir, module_name(a, node))) &&
-           fs_exists(str_fmt(a, "%s/%s/.modulerc", dir, node->name));
+    struct diag ignored = {.arena = a};
+    struct reader r = {.arena = a, .diag = &ignored};
+    struct module_settings settings = {0};
+    const struct yaml *document;
+    *out = settings;
+    if (!yaml_load(a, settings_path(a, root), &document, &ignored))
+        return false;
+    module_settings_merge(&r, &settings, document);
+    if (!r.failed)
+        *out = settings;
+    return !r.failed;
 }
 
 static bool write_if_changed(struct arena *a, const char *path, const char *text, struct diag *d)
@@ -22,35 +33,230 @@ static bool write_if_changed(struct arena *a, const char *path, const char *text
     return str_eq(fs_read_or_null(a, path), text) || fs_replace(path, text, strlen(text), d);
 }
 
-bool modules_write(struct arena *a, const char *root, const struct module *m, struct diag *d)
+bool modules_write_settings(struct arena *a, const char *root,
+                            const struct module_settings *settings, struct diag *d)
 {
-    return write_if_changed(a, path_join(a, modules_dir(a, root), m->name), tcl_modulefile(a, m),
-                            d);
+    return write_if_changed(a, settings_path(a, root),
+                            json_pretty(a, module_settings_to_json(a, settings)), d);
 }
 
-bool modules_settle(struct arena *a, const char *root, const char *package, nodes installs,
-                    struct diag *d)
+/* The path of `name` among the modules of the place's package, in its level. */
+static const char *path_beside(struct arena *a, const char *root,
+                               const struct module_system *system, const struct place *place,
+                               const char *name)
 {
-    const char *dir = path_join(a, modules_dir(a, root), package);
-    struct map wanted = {0};
-    strs names = {0};
-    EACH (install, installs)
-        map_add(a, &wanted, path_base(module_name(a, *install)));
-    if (installs.n) {
-        map_add(a, &wanted, ".modulerc");
-        if (!write_if_changed(a, path_join(a, dir, ".modulerc"),
-                              tcl_modulerc(a, module_aliases_for(a, installs)), d))
+    return str_fmt(a, "%s/%s/%s%s", level_dir(a, root, system->name, place->level),
+                   place->node->name, name, system->extension);
+}
+
+static bool has_file(const struct layout *layout, const struct place *place, const char *name)
+{
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+        if (!fs_exists(path_beside(layout->arena, layout->root, SYSTEMS[i], place, name)))
             return false;
+    return true;
+}
+
+/* A compiler that is itself an install has a module under another name. */
+bool modules_has_place(const struct layout *layout, const struct place *place)
+{
+    if (!place->has_module)
+        return true;
+    if (!has_file(layout, place, MODULERC))
+        return false;
+    if (!place->is_host_compiler)
+        return has_file(layout, place, path_base(place->name));
+    const char *path = path_beside(layout->arena, layout->root, &TCL_MODULES, place, MODULERC);
+    return has_file(layout, place, place->release) ||
+           strstr(str_or(fs_read_or_null(layout->arena, path), ""),
+                  str_fmt(layout->arena, " %s\n", place->release));
+}
+
+bool modules_has(struct arena *a, const char *root, const struct node *node)
+{
+    struct module_settings settings;
+    struct layout layout = {.arena = a, .root = root, .settings = &settings};
+    return modules_read_settings(a, root, &settings) &&
+           modules_has_place(&layout, layout_place(&layout, node));
+}
+
+places modules_wanted(struct layout *layout, nodes installs, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    struct map by_name = {0}, opened = {0};
+    places wanted = {0};
+    EACH (install, installs) {
+        struct place *place = layout_place(layout, *install);
+        const struct place *first = map_get(&by_name, place->name);
+        if (!place->has_module)
+            continue;
+        if (first) {
+            diag_warn(d, "/%s gets no module, as /%s has the name %s; a suffix would part them",
+                      place->node->hash, first->node->hash, place->name);
+            continue;
+        }
+        map_put(a, &by_name, place->name, place);
+        PUSH(a, wanted, place);
+        if (place->opens)
+            map_add(a, &opened, place->opens);
     }
-    if (fs_is_dir(dir) && !fs_list(a, dir, &names, d))
+    for (size_t i = 0; i < wanted.n; i++) {
+        struct place *parent = wanted.at[i]->parent;
+        if (parent && parent->node->state == NODE_EXTERNAL && map_add(a, &opened, parent->opens))
+            PUSH(a, wanted, parent);
+    }
+    return wanted;
+}
+
+struct updater {
+    struct layout *layout;
+    const struct module_update *update;
+    struct diag *diag;
+    struct map wanted; /* paths */
+};
+
+static bool write_module(struct updater *u, struct place *place)
+{
+    struct layout *layout = u->layout;
+    const char *name = path_base(place->name), *paths[COUNT(SYSTEMS)];
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++) {
+        paths[i] = path_beside(layout->arena, layout->root, SYSTEMS[i], place, name);
+        map_add(layout->arena, &u->wanted, paths[i]);
+    }
+    if (!u->update->rewrite_all && !str_eq(place->node->hash, u->update->rewrite) &&
+        has_file(layout, place, name))
+        return true;
+    if (layout_problem(layout, place))
+        return diag_fail(u->diag, "%s", layout_problem(layout, place));
+    struct arena scratch = {0};
+    struct module m = module_for(&scratch, layout, place);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
+        const char *opened =
+            place->opens ? level_dir(&scratch, layout->root, SYSTEMS[i]->name, place->opens) : NULL;
+        ok = write_if_changed(&scratch, paths[i], SYSTEMS[i]->modulefile(&scratch, &m, opened),
+                              u->diag);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+/* Unlike a module's full name, this one may be taken by a file of the site's. */
+static bool write_unless_taken(struct updater *u, const char *path, const char *text)
+{
+    struct arena *a = u->layout->arena;
+    const char *old = fs_read_or_null(a, path);
+    map_add(a, &u->wanted, path);
+    if (old && *old && !strstr(old, MODULE_SIGNATURE)) {
+        diag_warn(u->diag, "%s is not hpcpkg's, so it is left as it is", path);
+        return true;
+    }
+    return str_eq(old, text) || fs_replace(path, text, strlen(text), u->diag);
+}
+
+static bool write_aliases(struct updater *u, const struct module_system *system, places siblings)
+{
+    struct arena *a = u->layout->arena;
+    const char *root = u->layout->root;
+    module_aliases aliases = module_aliases_for(a, siblings);
+    EACH (alias, aliases)
+        if (system->alias_file && !str_eq(alias->alias, DEFAULT_ALIAS) &&
+            !write_unless_taken(u, path_beside(a, root, system, alias->place, alias->alias),
+                                system->alias_file(a, alias)))
+            return false;
+    return write_unless_taken(u, path_beside(a, root, system, siblings.at[0], MODULERC),
+                              system->modulerc(a, siblings, aliases));
+}
+
+static bool is_ours(struct arena *a, const char *path)
+{
+    struct stat st;
+    return lstat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+           strstr(str_or(fs_read_or_null(a, path), ""), MODULE_SIGNATURE);
+}
+
+static bool list_folder(struct updater *u, const char *dir, strs *names)
+{
+    *names = (strs){0};
+    return !fs_is_dir(dir) || fs_list(u->layout->arena, dir, names, u->diag);
+}
+
+static bool prune_package(struct updater *u, const char *dir)
+{
+    struct arena *a = u->layout->arena;
+    strs names;
+    size_t kept = 0;
+    if (!list_folder(u, dir, &names))
         return false;
     EACH (name, names) {
         const char *path = path_join(a, dir, *name);
-        if (!map_get(&wanted, *name) &&
-            strstr(str_or(fs_read_or_null(a, path), ""), TCL_SIGNATURE) && unlink(path) != 0)
-            return diag_errno(d, "cannot remove %s", path);
+        if (map_get(&u->wanted, path) || !is_ours(a, path))
+            kept++;
+        else if (unlink(path) != 0)
+            return diag_errno(u->diag, "cannot remove %s", path);
     }
-    if (!installs.n)
-        rmdir(dir); /* it stays if the site has files of its own there */
+    if (!kept)
+        rmdir(dir);
+    return true;
+}
+
+static bool prune_level(struct updater *u, const char *dir)
+{
+    struct arena *a = u->layout->arena;
+    strs packages = STRS(a, u->update->package);
+    if (!packages.n && !list_folder(u, dir, &packages))
+        return false;
+    EACH (package, packages)
+        if (!prune_package(u, path_join(a, dir, *package)))
+            return false;
+    return true;
+}
+
+static bool prune(struct updater *u, const char *system)
+{
+    struct arena *a = u->layout->arena;
+    const char *root = u->layout->root;
+    strs levels;
+    if (!prune_level(u, level_dir(a, root, system, CORE_LEVEL)) ||
+        !list_folder(u, levels_dir(a, root, system), &levels))
+        return false;
+    EACH (level, levels) {
+        const char *dir = level_dir(a, root, system, *level);
+        if (!prune_level(u, dir))
+            return false;
+        rmdir(dir); /* it stays unless it is empty */
+    }
+    return true;
+}
+
+bool modules_update(struct layout *layout, const struct module_update *update, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    struct updater u = {.layout = layout, .update = update, .diag = d};
+    places wanted = modules_wanted(layout, update->installs, d);
+    VEC(places *) folders = {0};
+    struct map by_folder = {0};
+    EACH (place, wanted) {
+        if (update->package && !str_eq((*place)->node->name, update->package))
+            continue;
+        const char *folder = str_fmt(a, "%s/%s", (*place)->level, (*place)->node->name);
+        places *siblings = map_get(&by_folder, folder);
+        if (!siblings) {
+            siblings = NEW(a, places);
+            map_put(a, &by_folder, folder, siblings);
+            PUSH(a, folders, siblings);
+        }
+        PUSH(a, *siblings, *place);
+        if (!write_module(&u, *place))
+            return false;
+    }
+    EACH (siblings, folders)
+        for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+            if (!write_aliases(&u, SYSTEMS[i], **siblings))
+                return false;
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+        if (!prune(&u, SYSTEMS[i]->name) ||
+            !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
+            return false;
     return true;
 }

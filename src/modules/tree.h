@@ -1,15 +1,28 @@
-/* The folder of modulefiles under a root. Each file is replaced in one step. */
+/* The modulefiles under a root, for every module system. Each file is replaced in one step. */
 #ifndef HPCPKG_MODULES_TREE_H
 #define HPCPKG_MODULES_TREE_H
 
 #include "modules/module.h"
 
-/* The folder for `module use`. */
-const char *modules_dir(struct arena *a, const char *root);
+/* The settings that the files were written with. False, and the defaults, if none are kept. */
+bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out);
+bool modules_write_settings(struct arena *a, const char *root,
+                            const struct module_settings *settings, struct diag *d);
+
+/* Whether the install has all the files that it should. */
 bool modules_has(struct arena *a, const char *root, const struct node *node);
-bool modules_write(struct arena *a, const char *root, const struct module *m, struct diag *d);
-/* Sets a package's defaults, and removes the files we wrote for any install not in `installs`. */
-bool modules_settle(struct arena *a, const char *root, const char *package, nodes installs,
-                    struct diag *d);
+bool modules_has_place(const struct layout *layout, const struct place *place);
+/* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
+places modules_wanted(struct layout *layout, nodes installs, struct diag *d);
+
+struct module_update {
+    const char *package; /* the one to look at; NULL for all */
+    nodes installs;      /* all that there are of it */
+    bool rewrite_all;    /* else only files that are missing are written, */
+    const char *rewrite; /* and those of the install with this hash, if it is not NULL */
+};
+
+/* Writes modulefiles, then their aliases, and last removes those of ours that are not wanted. */
+bool modules_update(struct layout *layout, const struct module_update *update, struct diag *d);
 
 #endif

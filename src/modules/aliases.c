@@ -1,0 +1,45 @@
+#include "modules/aliases.h"
+
+#include "util/fs.h"
+
+static bool is_release(const struct node *node)
+{
+    bool follows_branch = node->source.ref && str_starts(node->source.ref, "refs/heads/");
+    return !follows_branch && !version_starts_with_branch(node->version) &&
+           !version_is_prerelease(node->version);
+}
+
+/* The admin's pin, else the highest release; among its builds one that was asked for, then the
+ * first installed. */
+static bool makes_better_default(const struct place *one, const struct place *other)
+{
+    const struct node *x = one->node, *y = other->node;
+    if (one->pinned != other->pinned)
+        return one->pinned;
+    if (is_release(x) != is_release(y) && !str_eq(x->version.text, y->version.text))
+        return is_release(x);
+    if (version_compare(x->version, y->version) != 0)
+        return version_compare(x->version, y->version) > 0;
+    return x->requested != y->requested ? x->requested : x->installed_at < y->installed_at;
+}
+
+module_aliases module_aliases_for(struct arena *a, places siblings)
+{
+    module_aliases aliases = {0};
+    struct map best = {0}, taken = {0};
+    EACH (place, siblings)
+        map_add(a, &taken, path_base((*place)->name));
+    EACH (place, siblings) {
+        const char *const keys[] = {DEFAULT_ALIAS, (*place)->node->version.text, (*place)->release};
+        for (size_t i = 0; i < COUNT(keys); i++) {
+            const struct place *known = map_get(&best, keys[i]);
+            if (!known && !map_get(&taken, keys[i]))
+                PUSH(a, aliases, {.alias = keys[i]});
+            if (!known || makes_better_default(*place, known))
+                map_put(a, &best, keys[i], *place);
+        }
+    }
+    EACH (alias, aliases)
+        alias->place = map_get(&best, alias->alias);
+    return aliases;
+}

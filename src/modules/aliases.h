@@ -1,0 +1,19 @@
+/* The shorter names that lead to a module. */
+#ifndef HPCPKG_MODULES_ALIASES_H
+#define HPCPKG_MODULES_ALIASES_H
+
+#include "modules/layout.h"
+
+#define DEFAULT_ALIAS "default"
+
+/* What follows `NAME/`: DEFAULT_ALIAS, a version, or a version with its suffixes. */
+struct module_alias {
+    const char *alias;
+    const struct place *place;
+};
+typedef VEC(struct module_alias) module_aliases;
+
+/* For the modules of one package in one level. */
+module_aliases module_aliases_for(struct arena *a, places siblings);
+
+#endif

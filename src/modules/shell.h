@@ -1,0 +1,15 @@
+/* Changing the environment of a shell, for those who have no module system. */
+#ifndef HPCPKG_MODULES_SHELL_H
+#define HPCPKG_MODULES_SHELL_H
+
+#include "util/text.h"
+
+enum shell { SHELL_SH, SHELL_CSH, SHELL_FISH };
+
+/* The syntax of a shell such as `/bin/zsh` or `-tcsh`. False if it is none that we know. */
+bool shell_from_program(const char *program, enum shell *out);
+/* One line of code that sets a variable, or unsets it if `value` is NULL. */
+const char *shell_assignment(struct arena *a, enum shell shell, const char *name,
+                             const char *value);
+
+#endif

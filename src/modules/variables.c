@@ -1,0 +1,149 @@
+#include "modules/variables.h"
+
+#include "graph/prefix.h"
+#include "util/fs.h"
+#include "util/proc.h"
+
+/* Each names folders under the prefix; `lib` stands for every library folder. */
+static const struct {
+    const char *variable, *dirs[2];
+} SEARCH_PATHS[] =
+    {
+        {"PATH", {"bin", "sbin"}},
+        {"LD_LIBRARY_PATH", {"lib"}},
+        {"PKG_CONFIG_PATH", {"lib/pkgconfig", "share/pkgconfig"}},
+        {"ACLOCAL_PATH", {"share/aclocal"}},
+        {MANPATH, {"share/man", "man"}},
+},
+  OPENHPC[] = {{"BIN", {"bin", "sbin"}}, {"LIB", {"lib"}}, {"INC", {"include"}}};
+
+static const char *const COMPILER_VARIABLES[LANG_COUNT] = {"CC", "CXX", "FC"};
+
+/* A prefix, listed once, so that few folders have to be asked for one by one. */
+struct folders {
+    struct arena *arena;
+    const char *prefix;
+    strs top, libs;
+};
+
+static struct folders list_folders(struct arena *a, const char *prefix)
+{
+    struct folders f = {.arena = a, .prefix = prefix};
+    fs_list(a, prefix, &f.top, &(struct diag){.arena = a});
+    if (strs_has(f.top, "lib") || strs_has(f.top, "lib64"))
+        f.libs = prefix_lib_dirs(a, prefix);
+    return f;
+}
+
+static void add_if_folder(struct arena *a, strs *dirs, const char *path)
+{
+    if (fs_is_dir(path))
+        PUSH(a, *dirs, path);
+}
+
+static strs existing(const struct folders *f, const char *const names[2])
+{
+    struct arena *a = f->arena;
+    strs dirs = {0};
+    for (size_t i = 0; i < 2 && names[i]; i++) {
+        const char *in_lib = str_after(names[i], "lib/");
+        if (str_eq(names[i], "lib"))
+            strs_extend(a, &dirs, f->libs);
+        else if (in_lib)
+            EACH (lib, f->libs)
+                add_if_folder(a, &dirs, path_join(a, *lib, in_lib));
+        else if (strs_has(f->top, str_ndup(a, names[i], strcspn(names[i], "/"))))
+            add_if_folder(a, &dirs, path_join(a, f->prefix, names[i]));
+    }
+    return dirs;
+}
+
+static void add(struct arena *a, env_changes *out, enum env_action action, const char *name,
+                const char *value)
+{
+    PUSH(a, *out, {.action = action, .name = name, .value = value, .separator = ":"});
+}
+
+static void add_search_paths(const struct folders *f, bool programs_only, bool libraries,
+                             env_changes *out)
+{
+    struct arena *a = f->arena;
+    for (size_t i = 0; i < (programs_only ? 1 : COUNT(SEARCH_PATHS)); i++) {
+        const char *variable = SEARCH_PATHS[i].variable;
+        if (!libraries && str_eq(variable, "LD_LIBRARY_PATH"))
+            continue;
+        strs dirs = existing(f, SEARCH_PATHS[i].dirs);
+        for (size_t j = dirs.n; j-- > 0;)
+            add(a, out, ENV_PREPEND, variable, dirs.at[j]);
+    }
+    if (!programs_only)
+        add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
+}
+
+static void add_openhpc_variables(const struct folders *f, const char *package, env_changes *out)
+{
+    struct arena *a = f->arena;
+    const char *name = str_env_name(a, package);
+    add(a, out, ENV_SET, str_fmt(a, "%s_DIR", name), f->prefix);
+    for (size_t i = 0; i < COUNT(OPENHPC); i++) {
+        strs dirs = existing(f, OPENHPC[i].dirs);
+        if (dirs.n)
+            add(a, out, ENV_SET, str_fmt(a, "%s_%s", name, OPENHPC[i].variable), dirs.at[0]);
+    }
+}
+
+void variables_add(struct arena *a, struct layout *layout, struct place *place, env_changes *out)
+{
+    const struct node *node = place->node;
+    const struct usage *usage = layout_usage(layout, place);
+    const struct module_settings *settings = layout->settings;
+    struct folders folders = list_folders(a, node->prefix);
+    /* A prefix of the host may hold much else, such as other copies of what we built. */
+    bool programs_only = node->state == NODE_EXTERNAL && !place->has_module;
+    if (!prefix_is_system(node->prefix))
+        add_search_paths(&folders, programs_only, !settings->no_library_path, out);
+    if (node->state != NODE_EXTERNAL && !usage->no_openhpc_variables &&
+        !settings->no_openhpc_variables)
+        add_openhpc_variables(&folders, node->name, out);
+    for (size_t i = 0; place->is_host_compiler && i < LANG_COUNT; i++)
+        if (node->compiler->programs[i])
+            add(a, out, ENV_SET, COMPILER_VARIABLES[i], node->compiler->programs[i]);
+    EACH (change, usage->env)
+        PUSH(a, *out, *change);
+}
+
+const char *variable_after(struct arena *a, const char *old, const struct env_change *change)
+{
+    if (change->action == ENV_UNSET)
+        return NULL;
+    if (change->action == ENV_SET || !old || !*old)
+        return change->value;
+    /* Words in a list of flags may repeat, and only a path's items are moved. */
+    bool is_path = str_eq(change->separator, ":");
+    strs items = {0};
+    if (change->action == ENV_PREPEND)
+        PUSH(a, items, change->value);
+    for (const char *item = old, *end = old; *end; item = end + 1) {
+        end = strchrnul(item, *change->separator);
+        const char *text = str_ndup(a, item, (size_t)(end - item));
+        if (!is_path || !str_eq(text, change->value))
+            PUSH(a, items, text);
+    }
+    if (change->action == ENV_APPEND)
+        PUSH(a, items, change->value);
+    return strs_join(a, items, change->separator);
+}
+
+void variables_apply(struct arena *a, strs *env, env_changes changes)
+{
+    EACH (change, changes) {
+        const char *old = env_get(*env, change->name), *value = variable_after(a, old, change);
+        bool adds = change->action == ENV_PREPEND || change->action == ENV_APPEND;
+        if (adds && str_eq(change->name, MANPATH) && !*str_or(old, ""))
+            value = str_fmt(a, "%s:", value);
+        if (value)
+            env_set(a, env, change->name, value);
+        else
+            env_unset(env, change->name);
+    }
+}
