@@ -60,6 +60,9 @@ RECIPES = {
     "urls": (lambda: f"name: a\nurl: 'file:///{'${name}' * 100_000}'\n"
              f"versions: [{many('v#', 50_000)}]", "limit of 64 MiB"),
     "repeats": (lambda: expect("(((a{200}){200}){200}){200}"), "limit of 1000 parts"),
+    "anchors": (lambda: expect(r"(\b){60}"), "limit of 1000 parts"),
+    "empty loops": (lambda: expect("^(()*){20}"), "limit of 1000 parts"),
+    "empty choices": (lambda: expect("^(a?|b?){100}"), "limit of 1000 parts"),
     "pluses": (lambda: expect("a" + "+" * 40), "limit of 1000 parts"),
     "brackets": (lambda: expect("(" * 1_000_000), "limit of 1000 parts"),
 }
@@ -87,6 +90,7 @@ url: "file:///a-${{version}}.tgz"
 versions: [{many(f"{{version: '1.#', sha256: '{'1' * 64}'}}", 2000)}]
 variants: {{{many("v#: {default: false}", 500)}}}
 depends: [{many("{spec: b, when: '@1.#'}", 2000)}]
+checks: [{{run: x, expect: '^({many("word#", 50, "|")}) [0-9a-f]{{64}}( .*)*$'}}]
 include: [{"part, " * 50_000}]
 """)
     assert "a@1.1999" in site.run("spec", "a", preexec_fn=caps).stdout

@@ -405,7 +405,8 @@ def test_ucx_variant(machine, variants, arg, evidence):
 
 
 @pytest.mark.parametrize("version, pinned", [
-    ("1.15.0", set()), ("1.16.0", {"--without-mad"}), ("1.17.0", {"--without-mad", "--without-ze"})])
+    ("1.15.0", set()), ("1.16.0", {"--without-mad"}),
+    ("1.17.0", {"--without-mad", "--without-ze"})])
 def test_ucx_is_given_only_the_options_of_its_release(machine, version, pinned):
     assert set(machine.plan(f"ucx@{version}").args) & {"--without-mad", "--without-ze"} == pinned
 

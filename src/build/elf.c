@@ -49,19 +49,24 @@ static bool dynamic_entry(const struct image *image, const Elf64_Phdr *dynamic, 
 static void read_dynamic(struct arena *a, const struct image *image, const Elf64_Phdr *dynamic,
                          struct elf_info *out)
 {
-    enum { LONGEST = 1 << 16, MOST_ENTRIES = 4096 };
-    uint64_t strings = image->size;
+    enum { LONGEST = 1 << 16, MOST_ENTRIES = 4096, MOST_TEXT = 1 << 20 };
+    uint64_t address = UINT64_MAX;
+    size_t copied = 0; /* entries can all point at one long string */
     Elf64_Dyn entry;
     for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++)
         if (entry.d_tag == DT_STRTAB)
-            strings = file_offset(image, entry.d_un.d_ptr);
+            address = entry.d_un.d_ptr;
+    uint64_t strings = file_offset(image, address);
     for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++) {
         if ((entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) ||
             strings >= image->size || entry.d_un.d_val >= image->size - strings)
             continue;
         const char *start = image->bytes + strings + entry.d_un.d_val;
         size_t room = (size_t)(image->bytes + image->size - start);
-        const char *text = str_ndup(a, start, strnlen(start, room < LONGEST ? room : LONGEST));
+        size_t length = strnlen(start, room < LONGEST ? room : LONGEST);
+        if ((copied += length) > MOST_TEXT)
+            return;
+        const char *text = str_ndup(a, start, length);
         if (entry.d_tag == DT_NEEDED)
             PUSH(a, out->needed, text);
         else

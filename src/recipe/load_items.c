@@ -140,9 +140,10 @@ const char *load_pattern(struct reader *r, const struct yaml *node)
         return NULL;
     size_t parts = regex_size(text, MOST_PATTERN_PARTS);
     if (parts > MOST_PATTERN_PARTS)
-        read_fail(r, node,
-                  "with its repeats written out, this pattern is larger than the limit of %d parts",
-                  MOST_PATTERN_PARTS);
+        read_fail(
+            r, node,
+            "this pattern, with its repeats and anchors, is larger than the limit of %d parts",
+            MOST_PATTERN_PARTS);
     /* A pattern with substitutions is checked when it is used. */
     bool checkable = read_spend(r, node, parts * parts) && !strstr(text, "${");
     const char *problem = checkable ? pattern_problem(r->arena, text) : NULL;

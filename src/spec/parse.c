@@ -318,8 +318,13 @@ static void parse_name(struct parser *p)
 
 static bool parse_hash(struct parser *p)
 {
-    if (p->term.hash && !close_term(p))
-        return false;
+    if (p->term.hash) {
+        if (!close_term(p))
+            return false;
+        /* The term has been folded into an earlier one, so in print this would join another. */
+        if (!p->spec->terms.at[p->spec->terms.n - 1].hash)
+            return fail_at(p, p->at, "a package takes one hash; name an install of its own first");
+    }
     const char *start = p->at++, *hash = take(p, span(p->at, ".-/"));
     if (!*hash || hash[span(hash, "")]) {
         (void)fail_at(p, start, "`/%s` is not a hash", hash);

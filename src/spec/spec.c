@@ -150,7 +150,9 @@ const char *term_text(struct arena *a, const struct term *term)
 const char *spec_text(struct arena *a, const struct spec *spec)
 {
     strs terms = {0};
-    EACH (term, spec->terms)
-        PUSH(a, terms, term_text(a, term));
+    EACH (term, spec->terms) {
+        const char *text = term_text(a, term);
+        PUSH(a, terms, *text ? text : "@:");
+    }
     return strs_join(a, terms, " ");
 }

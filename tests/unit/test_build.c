@@ -4,7 +4,9 @@
 #include "build/log_scan.h"
 #include "graph/target.h"
 #include "util/fs.h"
+
 #include "util/mounts.h"
+#include <elf.h>
 
 static void this_program_needs_libc(void **state)
 {
@@ -34,6 +36,33 @@ static void a_damaged_elf_file_is_read_within_its_bounds(void **state)
         arena_free(&scratch);
     }
     assert_in_range(accepted, 1000, 1999);
+}
+
+static void a_small_elf_file_cannot_make_much_text(void **state)
+{
+    struct file {
+        Elf64_Ehdr header;
+        Elf64_Phdr segments[2];
+        Elf64_Dyn entries[4000];
+        char text[60000];
+    } *f = NEW(A, struct file);
+    struct buf real = {.arena = A};
+    struct elf_info info = {0};
+    (void)state;
+    assert_true(fs_read("/bin/true", 64 << 20, &real, &(struct diag){.arena = A}));
+    memcpy(&f->header, buf_text(&real), sizeof f->header);
+    f->header.e_phoff = offsetof(struct file, segments);
+    f->header.e_phnum = COUNT(f->segments);
+    f->segments[0] = (Elf64_Phdr){.p_type = PT_LOAD, .p_filesz = sizeof *f};
+    f->segments[1] = (Elf64_Phdr){.p_type = PT_DYNAMIC,
+                                  .p_offset = offsetof(struct file, entries),
+                                  .p_filesz = sizeof f->entries};
+    for (size_t i = 0; i < COUNT(f->entries); i++)
+        f->entries[i].d_tag = DT_NEEDED;
+    f->entries[0] = (Elf64_Dyn){DT_STRTAB, {offsetof(struct file, text)}};
+    memset(f->text, 'x', sizeof f->text);
+    assert_true(elf_parse(A, f, sizeof *f, &info));
+    assert_int_equal(info.needed.n, (1 << 20) / sizeof f->text);
 }
 
 static void the_first_real_errors_are_picked_from_a_log(void **state)
@@ -78,6 +107,7 @@ static const struct CMUnitTest TESTS[] = {
     cmocka_unit_test(mount_options_tell_whether_locks_hold),
     cmocka_unit_test(this_program_needs_libc),
     cmocka_unit_test(a_damaged_elf_file_is_read_within_its_bounds),
+    cmocka_unit_test(a_small_elf_file_cannot_make_much_text),
     cmocka_unit_test(the_first_real_errors_are_picked_from_a_log),
     cmocka_unit_test(targets_have_families_and_levels),
 };

@@ -91,6 +91,8 @@ static void specs_print_in_one_form(void **state)
         {"a ^b@1: ^b@:3+x", "a ^b@1:3+x"},
         {"a ^[virtuals=mpi]b", "a ^[virtuals=mpi] b"},
         {"a arch=linux-debian12-zen2", "a platform=linux os=debian12 target=zen2"},
+        {"@:", "@:"},
+        {"a ^b ^c ^b/x /y", "error: a package takes one hash; name an install of its own first"},
         {"a@2:1", "error: the range `2:1` is empty"},
         {"a+x~x", "error: `x` is set twice"},
         {"a k=x, y", "error: `k=x,` has an empty value"},

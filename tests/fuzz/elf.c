@@ -1,0 +1,20 @@
+/* The ELF reader stays within any bytes, and makes no more text than a file could need. */
+#include "fuzz.h"
+
+#include "build/elf.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena a = {0};
+    struct elf_info info;
+    size_t total = 0;
+    if (elf_parse(&a, data, size, &info))
+        EACH (name, info.needed)
+            total += strlen(*name);
+    if (total > 1 << 20)
+        abort();
+    arena_free(&a);
+    return 0;
+}
