@@ -50,6 +50,7 @@ def test_an_error_has_its_place_and_a_way_out(site, text, place, message):
     ("build: {system: script, steps: [run:\u00a0true]}", "a no-break space"),
     ("url: file:///a.tgz\u200b", "a zero-width space"),
     ("variants:\n\u00a0\u00a0x: {default: true}", "a no-break space"),
+    ("build:\n  system:\u00a0make", "a no-break space"),
     ("\ufeffsummary: joined from two files", "a byte-order mark"),
     ("summary:x\nlicense: y", "on line 3, write `key: value`"),
     ("summary = x\nlicense: y", "on line 3, write `key: value`"),
@@ -60,6 +61,11 @@ def test_an_error_has_its_place_and_a_way_out(site, text, place, message):
 def test_a_slip_that_cannot_be_seen_is_named(site, text, message):
     site.write("a", HEAD + text + "\n")
     assert message in site.fails(2, "spec", "a")
+
+
+def test_an_empty_recipe_is_called_empty(site):
+    site.write("a", "# nothing yet\n")
+    assert "this file is empty" in site.fails(2, "spec", "a")
 
 
 def test_prose_and_quoted_values_may_hold_any_character(site):

@@ -282,6 +282,8 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     recipe->loc = doc->loc;
     if (doc->kind != YAML_MAP)
         read_fail(r, doc, "a recipe is a map, with at least `name` and `versions`");
+    if (!doc->items.n)
+        read_fail(r, doc, "this file is empty; a recipe has at least `name` and `versions`");
     read_format(r, doc, 1);
     read_keys(r, doc,
               "name versions variants depends provides conflicts requires format summary "

@@ -79,8 +79,10 @@ const struct yaml *read_needed(struct reader *r, const struct yaml *map, const c
 
 yaml_nodes read_map(struct reader *r, const struct yaml *node)
 {
-    if (!is_empty(node) && node->kind != YAML_MAP)
-        read_fail(r, node, "%s must be a map of `key: value` pairs", subject(r, node));
+    if (!is_empty(node) && node->kind != YAML_MAP &&
+        read_fail(r, node, "%s must be a map of `key: value` pairs", subject(r, node)) &&
+        node->text && yaml_hidden_character(node->text))
+        diag_hint(r->diag, "it has %s: retype it", yaml_hidden_character(node->text));
     return is_empty(node) || r->failed ? (yaml_nodes){0} : node->items;
 }
 

@@ -56,7 +56,7 @@ const char *yaml_hidden_character(const char *text)
         {"\u2002", "a typographic space"}, {"\u2003", "a typographic space"},
         {"\u2009", "a typographic space"}, {"\u3000", "a full-width space"},
         {"\u200b", "a zero-width space"},  {"\u2060", "a zero-width space"},
-        {"\u200e", "a direction mark"},    {"\u202a", "a direction mark"},
+        {"\u200e", "a direction mark"},    {"\u200f", "a direction mark"},
         {"\u00ad", "a soft hyphen"},       {BYTE_ORDER_MARK, "a byte-order mark"}};
     for (; *text; text++)
         for (size_t i = 0; (unsigned char)*text > 127 && i < COUNT(known); i++)
