@@ -6,6 +6,7 @@
 #include "util/tree.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { COMMIT_LENGTH = 40, ASK_SECONDS = 60 };
 
@@ -53,7 +54,7 @@ static bool ask_remote(const struct sources *s, const struct source *source, str
     /* A server is silent while it packs a large repository, but for a few bytes now and then. */
     strs settings = STRS(a, "GIT_HTTP_LOW_SPEED_LIMIT", "1", "GIT_HTTP_LOW_SPEED_TIME",
                          str_fmt(a, "%u", 2 * seconds));
-    if (route_ca_file(s))
+    if (s->ca_file || (route_ca_file(s) && !getenv("GIT_SSL_CAINFO")))
         strs_extend(
             a, &settings,
             STRS(a, "GIT_SSL_CAINFO", route_ca_file(s), "GIT_PROXY_SSL_CAINFO", route_ca_file(s)));

@@ -3,6 +3,7 @@
 #include "graph/identity.h"
 #include "graph/network.h"
 #include "recipe/load.h"
+#include "recipe/repos.h"
 
 /* A node of a recipe with the switch `java`, and with `more` among the keys of its `build`. */
 static struct node node_with(const char *more, const char *java)
@@ -38,7 +39,31 @@ static void the_network_is_asked_for_by_condition_and_leaves_the_hash_alone(void
     }
 }
 
+static void a_slip_in_a_configured_host_fact_gets_a_warning(void **state)
+{
+    static const struct {
+        const char *name, *value;
+        size_t warnings;
+    } cases[] = {{"launcher", "slurm", 0}, {"launcher", "none", 0}, {"launcher", "Slurm", 1},
+                 {"launcher", "pbs", 1},   {"lancher", "slurm", 1}, {"net", "aries", 0},
+                 {"net", "cxi.", 1}};
+    struct repos repos = {.arena = A};
+    struct host_fact launcher = {.name = "launcher"}, net = {.name = "net"};
+    (void)state;
+    PUSH(A, launcher.rules, {.kind = HOST_RULE_PROGRAM, .value = "slurm"});
+    PUSH(A, net.rules, {.kind = HOST_RULE_ENV});
+    PUSH(A, net.rules, {.kind = HOST_RULE_RUN, .value = "cxi"});
+    PUSH(A, repos.builtin.host_facts, launcher);
+    PUSH(A, repos.builtin.host_facts, net);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct diag d = {.arena = A};
+        repos_check_host_fact(&repos, cases[i].name, cases[i].value, &d);
+        assert_int_equal(d.warnings.n, cases[i].warnings);
+    }
+}
+
 static const struct CMUnitTest TESTS[] = {
     cmocka_unit_test(the_network_is_asked_for_by_condition_and_leaves_the_hash_alone),
+    cmocka_unit_test(a_slip_in_a_configured_host_fact_gets_a_warning),
 };
 const struct suite RECIPE_SUITE = {TESTS, COUNT(TESTS)};
