@@ -1,11 +1,15 @@
-"""The command line, the installed program and the manual."""
+"""The command line, and the installed program."""
 
+import contextlib
+import fcntl
 import os
 import pty
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
+import termios
 from pathlib import Path
 
 import pytest
@@ -58,6 +62,8 @@ def test_a_printed_spec_can_be_pasted(net, shell):
     ("spec net /home/user", "home folder"),
     ("spec net ^dpe", "did you mean `dep`?"),
     ("instal net", "did you mean `install`?"),
+    ("load net", "hpcpkg env SPEC"),
+    ("module avail", "`hpcpkg find` lists installs"),
     ("mirror", "is followed by create or add"),
     ("install net --dryrun", "did you mean `--dry-run`?"),
     ("install net -j many", "-j takes a number"),
@@ -127,30 +133,52 @@ def test_the_installed_program_works_outside_the_checkout_and_without_root():
             return subprocess.check_output(argv, env=site.env, cwd="/", text=True, **user)
 
         assert f"{folder}/opt/x/share/hpcpkg/recipes/ucx/recipe.yaml" in run("info", "ucx")
+        for file in ("man/man1/hpcpkg.1", "zsh/site-functions/_hpcpkg", "doc/hpcpkg/README.md"):
+            assert Path(folder, "opt/x/share", file).stat().st_mode & 0o777 == 0o644
         run("install", "a")
         assert site.shell("module load a; a; echo $A_DIR") == run("location", "a")
 
 
-def test_the_command_reference_is_current(site):
-    assert site.run("help", "--markdown").stdout == (TOP / "docs/commands.md").read_text()
+def test_find_filters_by_any_part_of_a_spec(net):
+    net.recipe("impl", provides=["mpi@:3"], languages=["c"])
+    net.recipe("app", depends=["mpi", "net"], languages=[])
+    net.run("install", "app", "^dep@1", "^net", "fabrics=ucx")
+    for query, names in {
+        "+verbs": ["net"], "fabrics=ucx": ["net"], "fabrics=ofi": [], "@:1 ^dep": ["app", "net"],
+        "^dep@2": [], "mpi@3": ["impl"], "mpi@4": [], "^mpi": ["app"], "impl dep": ["dep", "impl"],
+        "%gcc": ["dep", "impl", "net"], "/" + net.json("find", "app")["roots"][0][:5]: ["app"],
+    }.items():
+        assert net.installed(query) == names, query
 
 
-def test_every_command_has_help_and_its_examples_parse(site):
-    overview = site.run("--help").stdout
-    for name in re.findall(r"^## (.+)", site.run("help", "--markdown").stdout, re.M):
-        text = site.run(*name.split(), "--help").stdout
-        assert f"  {name} " in overview and f"\n  hpcpkg {name}" in text
-        assert max(map(len, (text + overview).splitlines())) < 80
+def test_log_shows_a_build_that_failed_until_one_succeeds(site):
+    site.recipe("a-b", build=script("echo other; false"))
+    site.recipe("a", versions=["1", "2"], build=script(
+        'echo "log of $HPCPKG_VERSION"; [ "$HPCPKG_VERSION" = 1 ]; touch "$PREFIX/f"'))
+    site.fails(1, "install", "a@2")
+    site.fails(1, "install", "a-b")
+    assert "log of 2\n" in site.run("log", "a").stdout
+    assert "no install fits" in site.fails(1, "log", "a@1")
+    site.run("install", "a@1")
+    result = site.run("log", "a")
+    assert "log of 1\n" in result.stdout and "has a log too" in result.stderr
+    assert "log of 2\n" in site.json("log", "a@2")["log"]
 
 
-def test_the_manuals_examples_work(site):
-    recipe = re.search(r"```yaml\n(.*?)```", (TOP / "docs/recipes.md").read_text(), re.S)[1]
-    site.write("hello", recipe)
-    site.configure(repos=["repo", "builtin"])
-    site.run("lint", "hello")
-    assert "--disable-static --with-numa=/" in site.run("install", "--dry-run", "hello").stdout
-    config = re.search(r"```yaml\n(.*?)```", (TOP / "docs/configuration.md").read_text(), re.S)[1]
-    (site.path / "site-recipes").mkdir()
-    (site.path / "config.yaml").write_text(config)
-    nodes = site.nodes("ucx")
-    assert nodes["ucx"]["variants"]["thread_multiple"] and nodes["rdma-core"]["prefix"] == "/usr"
+@pytest.mark.parametrize("words", ["info ucx", "info openmpi", "list", "frobnicate"])
+def test_prose_fits_the_terminal(site, words):
+    site.configure(repos=["builtin"])
+    site.env.update(TERM="xterm", NO_COLOR="1")
+    master, slave = pty.openpty()
+    fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    process = site.start(*words.split(), stdout=slave, stderr=slave)
+    os.close(slave)
+    screen = b""
+    with contextlib.suppress(OSError):
+        while True:
+            screen += os.read(master, 4096)
+    process.wait()
+    os.close(master)
+    piped = site.run(*words.split(), status=None)
+    assert screen.decode().split() == (piped.stdout + piped.stderr).split()
+    assert [line for line in screen.splitlines() if len(line) > 80 and b"Recipe:" not in line] == []

@@ -172,7 +172,7 @@ static bool run(struct session *s)
 const struct command CMD_CONFIG = {
     .name = "config",
     .arguments = "[KEY]",
-    .summary = "Show the configuration in force, and which file set each value",
+    .summary = "Show the configuration, and which file set each value",
     .details = "KEY picks a part of it. Paths are shown as written, and a relative one starts from "
                "the file named beside it.",
     .examples = "config\nconfig packages.ucx",

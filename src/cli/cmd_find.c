@@ -32,7 +32,7 @@ const struct command CMD_FIND = {
     .arguments = "[SPEC...]",
     .summary = "List what is installed",
     .details = "With specs, it lists the installs that fit one of them. Externals are not listed.",
-    .examples = "find\nfind ucx+verbs ^numactl",
+    .examples = "find\nfind ucx+verbs ^numactl\nfind %gcc@12 ^mpi",
     .options = OPT(JSON),
     .of_installs = true,
     .needs = NEEDS_STORE,
@@ -72,15 +72,75 @@ const struct command CMD_LOCATION = {
     .run = location,
 };
 
+/* Whether a file called NAME-VERSION-HASH.log fits the name, versions and hash of a term. */
+static bool names_log_of(struct arena *a, const char *file, const struct recipe *recipe,
+                         const struct term *term)
+{
+    const char *rest = str_after(file, str_fmt(a, "%s-", recipe->name)), *dash = strrchr(file, '-');
+    if (!rest || dash < rest || !str_ends(file, ".log"))
+        return false;
+    const struct release *release =
+        recipe_release(recipe, str_ndup(a, rest, (size_t)(dash - rest)));
+    return release && versions_contain(term->versions, release->version) &&
+           str_starts(dash + 1, str_or(term->hash, ""));
+}
+
+/* The latest log of a build that failed or still runs, or NULL. Such a build has no record. */
+static const char *unfinished_log(struct session *s, const struct term *term)
+{
+    struct arena *a = s->arena;
+    struct diag ignored = {.arena = a};
+    const struct recipe *recipe;
+    const char *dir = path_join(a, s->root, "logs"), *latest = NULL;
+    double latest_time = 0;
+    strs files;
+    if (!term->name || !repos_find(&s->repos, term->name, &recipe, &ignored) || !recipe ||
+        !fs_list(a, dir, &files, &ignored))
+        return NULL;
+    EACH (file, files) {
+        const char *path = path_join(a, dir, *file);
+        struct stat st;
+        if (!names_log_of(a, *file, recipe, term) || stat(path, &st) != 0)
+            continue;
+        double time = (double)st.st_mtim.tv_sec + (double)st.st_mtim.tv_nsec / 1e9;
+        if (time >= latest_time) {
+            latest = path;
+            latest_time = time;
+        }
+    }
+    return latest;
+}
+
 static bool log_of(struct session *s)
 {
-    struct node *node;
-    struct buf text = {.arena = s->arena};
-    if (!session_one_install(s, &node) ||
-        !fs_read(record_log_path(s->arena, node->prefix), LARGEST_LOG, &text, s->diag))
+    struct arena *a = s->arena;
+    struct spec query;
+    struct buf text = {.arena = a};
+    if (!session_spec(s, &query))
+        return false;
+    nodes matches = session_matches(s, &query, false);
+    const char *unfinished = query.terms.n ? unfinished_log(s, &query.terms.at[0]) : NULL;
+    struct node build = {0};
+    const char *path = unfinished;
+    if (unfinished && !matches.n) {
+        const char *hash = strrchr(unfinished, '-') + 1;
+        build.name = query.terms.at[0].name;
+        build.hash = str_ndup(a, hash, strcspn(hash, "."));
+        diag_warn(s->diag,
+                  "no install fits, so this was the log of a build that has not succeeded: %s",
+                  unfinished);
+    } else if (session_need_one(s, &query, matches) && matches.n) {
+        build = *matches.at[0];
+        path = record_log_path(a, build.prefix);
+        if (unfinished)
+            diag_warn(s->diag, "a build that has not succeeded has a log too: %s", unfinished);
+    } else {
+        return false;
+    }
+    if (!fs_read(path, LARGEST_LOG, &text, s->diag))
         return false;
     if (given(s, OPT_JSON))
-        return print_json(s->arena, one_fact(node, "log", buf_text(&text)));
+        return print_json(a, one_fact(&build, "log", buf_text(&text)));
     fwrite(buf_text(&text), 1, text.n, stdout);
     return true;
 }
@@ -88,8 +148,9 @@ static bool log_of(struct session *s)
 const struct command CMD_LOG = {
     .name = "log",
     .arguments = "SPEC",
-    .summary = "Print the build log of an install",
-    .details = "The log of a build that failed stays in ROOT/logs.",
+    .summary = "Print the log of a build",
+    .details =
+        "If no install fits, it prints the latest log of a build that failed or still runs, going by name, version and hash.",
     .examples = "log ucx",
     .options = OPT(JSON),
     .least = 1,

@@ -115,9 +115,17 @@ static void print_versions(struct arena *a, const struct recipe *recipe)
 
 static void print_row(struct arena *a, const char *first, strs rest, cond when)
 {
+    enum { MARGIN = 27 };
+    size_t width = terminal_width(stdout);
     if (when.n)
         PUSH(a, rest, str_fmt(a, "when %s", cond_text(a, when, NULL)));
-    printf(rest.n ? "  %-24s %s\n" : "  %s%s\n", first, strs_join(a, rest, "; "));
+    const char *text = wrapped(a, strs_join(a, rest, "; "), MARGIN, MARGIN, width);
+    if (!rest.n)
+        printf("  %s\n", first);
+    else if (strlen(first) > MARGIN - 3)
+        printf("  %s\n%*s%s\n", first, MARGIN, "", text);
+    else
+        printf("  %-*s %s\n", MARGIN - 3, first, text);
 }
 
 static void print_heading(struct arena *a, size_t rows, const char *text)
@@ -149,11 +157,12 @@ static void print_rules(struct arena *a, const char *heading, rules all)
 
 static void print_recipe(struct arena *a, const struct recipe *recipe)
 {
+    size_t width = terminal_width(stdout);
     const char *advice = recipe_system_advice(a, recipe);
     printf("%s%s%s\n", styled(a, stdout, STYLE_BOLD, recipe->name), recipe->summary ? ": " : "",
-           str_or(recipe->summary, ""));
+           wrapped(a, str_or(recipe->summary, ""), strlen(recipe->name) + 2, 2, width));
     if (recipe->description)
-        printf("%s\n", str_trim(a, recipe->description));
+        puts(wrapped(a, str_trim(a, recipe->description), 0, 0, width));
     if (recipe->homepage)
         printf("  Homepage: %s\n", recipe->homepage);
     if (recipe->licenses.n)
@@ -161,7 +170,7 @@ static void print_recipe(struct arena *a, const struct recipe *recipe)
     printf("  Recipe:   %s\n", recipe->path);
     if (recipe->detect.given)
         printf("  The host's copy is used if there is one%s%s.\n", advice ? ":\n  " : "",
-               str_or(advice, ""));
+               wrapped(a, str_or(advice, ""), 2, 2, width));
     print_versions(a, recipe);
     print_heading(a, recipe->variants.n, "Variants, with their defaults:");
     EACH (variant, recipe->variants)

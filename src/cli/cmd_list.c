@@ -1,7 +1,10 @@
 #include "cli/output.h"
 #include "cli/session.h"
+#include "util/suggest.h"
 
 #include <fnmatch.h>
+
+enum { MARGIN = 21 };
 
 static bool fits(const char *name, const char *pattern)
 {
@@ -28,21 +31,29 @@ static bool run(struct session *s)
     struct arena *a = s->arena;
     strs names = repos_names(a, &s->repos);
     json_t *list = json_array();
+    size_t width = terminal_width(stdout), shown = 0;
     EACH (name, names) {
         if (s->call.words.n && !fits(*name, s->call.words.at[0]))
             continue;
+        shown++;
         const char *summary = summary_of(s, *name);
         if (given(s, OPT_JSON))
             json_array_append_new(list, json_pack("{s:o, s:o}", "name", json_text(*name), "summary",
                                                   json_text(summary)));
         else if (*summary)
-            printf("%-20s %s\n", *name, str_replace_chars(a, summary, "\n", " "));
+            printf("%-*s %s\n", MARGIN - 1, *name,
+                   wrapped(a, str_replace_chars(a, summary, "\n", " "), MARGIN, MARGIN, width));
         else
             puts(*name);
     }
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:o}", "packages", list));
     json_decref(list);
+    if (!shown && s->call.words.n && is_terminal(stderr)) {
+        strs near = suggest_nearest(a, s->call.words.at[0], names);
+        fprintf(stderr, "no recipe fits%s%s\n", near.n ? "; the nearest name is " : "",
+                near.n ? near.at[0] : "");
+    }
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "cli/foreign.h"
 #include "cli/output.h"
 #include "cli/session.h"
 
@@ -17,8 +18,11 @@ static void fill_standard_streams(void)
 
 static bool run(struct session *s, strs argv)
 {
-    if (!command_line_parse(s->arena, argv, &s->call, s->diag))
+    if (!command_line_parse(s->arena, argv, &s->call, s->diag)) {
+        if (!s->call.command)
+            hint_for_foreign_command(s->call.words, s->diag);
         return false;
+    }
     const struct command *command = s->call.command;
     if (given(s, OPT_VERSION)) {
         puts("hpcpkg " HPCPKG_VERSION);

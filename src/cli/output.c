@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum { VERB_WIDTH = 11 };
+
 bool is_terminal(FILE *stream)
 {
     static signed char known[STDERR_FILENO + 1];
@@ -26,24 +28,42 @@ size_t terminal_width(FILE *stream)
     return is_terminal(stream) && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+/* What stands in backquotes is for copying, and counts as one word. */
+static size_t word_length(const char *text)
+{
+    size_t n = 0;
+    while (text[n] && text[n] != ' ' && text[n] != '\n') {
+        const char *end = text[n] == '`' ? strchr(text + n + 1, '`') : NULL;
+        n = end ? (size_t)(end - text) + 1 : n + 1;
+    }
+    return n;
+}
+
 const char *wrapped(struct arena *a, const char *text, size_t column, size_t indent, size_t width)
 {
     if (!width)
         return text;
     struct buf b = {.arena = a};
-    strs words = str_split(a, text, " \n");
-    EACH (word, words) {
-        if (word != words.at && column + 1 + strlen(*word) > width) {
+    for (size_t gap = 0; text[gap = strspn(text, " ")];) {
+        size_t length = word_length(text + gap);
+        if (!length || (b.n && column > indent && column + gap + length > width)) {
             buf_fmt(&b, "\n%*s", (int)indent, "");
             column = indent;
-        } else if (word != words.at) {
-            buf_char(&b, ' ');
-            column++;
+            text += gap + !length;
+            gap = 0;
         }
-        buf_add(&b, *word);
-        column += strlen(*word);
+        buf_add_n(&b, text, gap + length);
+        column += gap + length;
+        text += gap + length;
     }
     return buf_text(&b);
+}
+
+/* A label in colour, and prose that is wrapped on a terminal. */
+static void print_labelled(struct arena *a, enum style style, const char *label, const char *text)
+{
+    fprintf(stderr, "%s %s\n", styled(a, stderr, style, label),
+            wrapped(a, text, strlen(label) + 1, 2, terminal_width(stderr)));
 }
 
 bool print_json(struct arena *a, json_t *value)
@@ -56,22 +76,20 @@ void print_diag(const struct diag *d, const char *about)
 {
     struct arena *a = d->arena;
     fflush(stdout);
-    fprintf(stderr, "%s ", styled(a, stderr, STYLE_RED, "error:"));
-    if (about)
-        fprintf(stderr, "%s: ", about);
-    if (d->loc.file)
-        fprintf(stderr, "%s:%u:%u: ", d->loc.file, d->loc.line, d->loc.column);
-    fprintf(stderr, "%s\n", d->message);
+    const char *place =
+        d->loc.file ? str_fmt(a, "%s:%u:%u: ", d->loc.file, d->loc.line, d->loc.column) : "";
+    print_labelled(a, STYLE_RED, "error:",
+                   str_fmt(a, "%s%s%s%s", str_or(about, ""), about ? ": " : "", place, d->message));
     EACH (note, d->notes)
         fprintf(stderr, "  %s\n", *note);
     EACH (hint, d->hints)
-        fprintf(stderr, "%s %s\n", styled(a, stderr, STYLE_CYAN, "hint:"), *hint);
+        print_labelled(a, STYLE_CYAN, "hint:", *hint);
 }
 
 void print_warnings(struct diag *d)
 {
     EACH (warning, d->warnings)
-        fprintf(stderr, "%s %s\n", styled(d->arena, stderr, STYLE_YELLOW, "warning:"), *warning);
+        print_labelled(d->arena, STYLE_YELLOW, "warning:", *warning);
     d->warnings.n = 0;
 }
 
@@ -81,7 +99,8 @@ void print_status(struct arena *a, const char *verb, const char *format, ...)
     va_start(rest, format);
     const char *text = str_vfmt(a, format, rest);
     va_end(rest);
-    fprintf(stderr, "%s %s\n", styled(a, stderr, STYLE_GREEN, str_fmt(a, "%11s", verb)), text);
+    fprintf(stderr, "%s %s\n", styled(a, stderr, STYLE_GREEN, str_fmt(a, "%*s", VERB_WIDTH, verb)),
+            wrapped(a, text, VERB_WIDTH + 1, VERB_WIDTH + 1, terminal_width(stderr)));
 }
 
 const char *env_assignment(struct arena *a, const char *line)
