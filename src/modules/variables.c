@@ -4,18 +4,19 @@
 #include "util/fs.h"
 #include "util/proc.h"
 
-/* Each names folders under the prefix; `lib` stands for every library folder. */
+/* `lib` stands for every library folder. */
 static const struct {
-    const char *variable, *dirs[2];
-} SEARCH_PATHS[] =
-    {
-        {"PATH", {"bin", "sbin"}},
-        {"LD_LIBRARY_PATH", {"lib"}},
-        {"PKG_CONFIG_PATH", {"lib/pkgconfig", "share/pkgconfig"}},
-        {"ACLOCAL_PATH", {"share/aclocal"}},
-        {MANPATH, {"share/man", "man"}},
-},
-  OPENHPC[] = {{"BIN", {"bin", "sbin"}}, {"LIB", {"lib"}}, {"INC", {"include"}}};
+    const char *variable; /* gets all of `dirs` that exist */
+    const char *openhpc;  /* NAME_ and this get the first */
+    const char *dirs[2];
+} FOLDERS[] = {
+    {"PATH", "BIN", {"bin", "sbin"}},
+    {"LD_LIBRARY_PATH", "LIB", {"lib"}},
+    {"PKG_CONFIG_PATH", NULL, {"lib/pkgconfig", "share/pkgconfig"}},
+    {"ACLOCAL_PATH", NULL, {"share/aclocal"}},
+    {MANPATH, NULL, {"share/man", "man"}},
+    {NULL, "INC", {"include"}},
+};
 
 static const char *const COMPILER_VARIABLES[LANG_COUNT] = {"CC", "CXX", "FC"};
 
@@ -64,32 +65,30 @@ static void add(struct arena *a, env_changes *out, enum env_action action, const
     PUSH(a, *out, {.action = action, .name = name, .value = value, .separator = ":"});
 }
 
-static void add_search_paths(const struct folders *f, bool programs_only, bool libraries,
-                             env_changes *out)
+/* `openhpc` is what OpenHPC's variables start with, or NULL to leave them out. */
+static void add_folders(const struct folders *f, const char *openhpc, bool libraries,
+                        env_changes *out)
 {
     struct arena *a = f->arena;
-    for (size_t i = 0; i < (programs_only ? 1 : COUNT(SEARCH_PATHS)); i++) {
-        const char *variable = SEARCH_PATHS[i].variable;
-        if (!libraries && str_eq(variable, "LD_LIBRARY_PATH"))
-            continue;
-        strs dirs = existing(f, SEARCH_PATHS[i].dirs);
-        for (size_t j = dirs.n; j-- > 0;)
-            add(a, out, ENV_PREPEND, variable, dirs.at[j]);
+    if (openhpc)
+        add(a, out, ENV_SET, str_fmt(a, "%s_DIR", openhpc), f->prefix);
+    for (size_t i = 0; i < COUNT(FOLDERS); i++) {
+        const char *variable = FOLDERS[i].variable;
+        strs dirs = existing(f, FOLDERS[i].dirs);
+        if (dirs.n && openhpc && FOLDERS[i].openhpc)
+            add(a, out, ENV_SET, str_fmt(a, "%s_%s", openhpc, FOLDERS[i].openhpc), dirs.at[0]);
+        if (variable && (libraries || !str_eq(variable, "LD_LIBRARY_PATH")))
+            for (size_t j = dirs.n; j-- > 0;)
+                add(a, out, ENV_PREPEND, variable, dirs.at[j]);
     }
-    if (!programs_only)
-        add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
+    add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
 }
 
-static void add_openhpc_variables(const struct folders *f, const char *package, env_changes *out)
+static void add_programs(const struct folders *f, env_changes *out)
 {
-    struct arena *a = f->arena;
-    const char *name = str_env_name(a, package);
-    add(a, out, ENV_SET, str_fmt(a, "%s_DIR", name), f->prefix);
-    for (size_t i = 0; i < COUNT(OPENHPC); i++) {
-        strs dirs = existing(f, OPENHPC[i].dirs);
-        if (dirs.n)
-            add(a, out, ENV_SET, str_fmt(a, "%s_%s", name, OPENHPC[i].variable), dirs.at[0]);
-    }
+    strs dirs = existing(f, FOLDERS[0].dirs);
+    for (size_t i = dirs.n; i-- > 0;)
+        add(f->arena, out, ENV_PREPEND, FOLDERS[0].variable, dirs.at[i]);
 }
 
 void variables_add(struct arena *a, struct layout *layout, struct place *place, env_changes *out)
@@ -97,14 +96,17 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
     const struct node *node = place->node;
     const struct usage *usage = layout_usage(layout, place);
     const struct module_settings *settings = layout->settings;
-    struct folders folders = list_folders(a, node->prefix);
-    /* A prefix of the host may hold much else, such as other copies of what we built. */
-    bool programs_only = node->state == NODE_EXTERNAL && !place->has_module;
-    if (!prefix_is_system(node->prefix))
-        add_search_paths(&folders, programs_only, !settings->no_library_path, out);
-    if (node->state != NODE_EXTERNAL && !usage->no_openhpc_variables &&
-        !settings->no_openhpc_variables)
-        add_openhpc_variables(&folders, node->name, out);
+    bool external = node->state == NODE_EXTERNAL;
+    bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
+    if (!prefix_is_system(node->prefix)) {
+        struct folders folders = list_folders(a, node->prefix);
+        /* A prefix of the host may hold much else, such as other copies of what we built. */
+        if (external && !place->has_module)
+            add_programs(&folders, out);
+        else
+            add_folders(&folders, openhpc ? str_env_name(a, node->name) : NULL,
+                        !settings->no_library_path, out);
+    }
     for (size_t i = 0; place->is_host_compiler && i < LANG_COUNT; i++)
         if (node->compiler->programs[i])
             add(a, out, ENV_SET, COMPILER_VARIABLES[i], node->compiler->programs[i]);
