@@ -1,8 +1,15 @@
 PREFIX ?= /usr/local
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
+
+VERSION := $(shell sed -n 's/.*define HPCPKG_VERSION "\(.*\)"/\1/p' src/cli/command.h)
+TARBALL := $(BUILD)/hpcpkg-$(VERSION).tar.gz
+SHIPPED := Makefile README.md hpcpkg.spec .ci .clang-format .clang-tidy .flake8 bench completions \
+	debian docs recipes scripts src tests
+SHARE = $(DESTDIR)$(PREFIX)/share
 
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -13,13 +20,15 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
+TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
-C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h tests/unit/*.h)
-SCRIPTS := .ci/run $(filter-out %.txt,$(wildcard scripts/*)) $(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
+C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
+SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
+	$(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
 BENCHES ?= $(filter-out common corpus,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: all check check-sanitized bench corpus lint format docs install clean
+.PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
 
 all: $(BUILD)/hpcpkg
 
@@ -50,7 +59,7 @@ bench: $(BUILD)/hpcpkg
 corpus: $(BUILD)/hpcpkg
 	python3 bench/corpus.py $(BUILD)/hpcpkg
 
-lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES))
+lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 	clang-format --dry-run --Werror $(C_FILES)
 	$(MAKE) BUILD=build/strict CFLAGS='-O2 -Werror' build/strict/hpcpkg build/strict/unit-tests
 	shellcheck -x $(SCRIPTS)
@@ -70,8 +79,28 @@ docs: $(BUILD)/hpcpkg
 
 install: $(BUILD)/hpcpkg
 	install -D -m 755 $(BUILD)/hpcpkg "$(DESTDIR)$(PREFIX)/bin/hpcpkg"
-	rm -rf "$(DESTDIR)$(PREFIX)/share/hpcpkg/recipes"
-	find recipes -type f -exec install -D -m 644 {} "$(DESTDIR)$(PREFIX)/share/hpcpkg/{}" \;
+	rm -rf "$(SHARE)/hpcpkg/recipes" "$(SHARE)/doc/hpcpkg/docs"
+	find recipes -type f -exec install -D -m 644 {} "$(SHARE)/hpcpkg/{}" \;
+	umask 022 && $(BUILD)/hpcpkg help --man "$(SHARE)/man/man1"
+	install -D -m 644 completions/hpcpkg.bash "$(SHARE)/bash-completion/completions/hpcpkg"
+	install -D -m 644 completions/_hpcpkg "$(DESTDIR)$(ZSH_COMPLETIONS)/_hpcpkg"
+	install -D -m 644 README.md "$(SHARE)/doc/hpcpkg/README.md"
+	install -D -m 644 -t "$(SHARE)/doc/hpcpkg/docs" docs/*
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(TARBALL) --sort=name --owner=0 --group=0 --numeric-owner --mode=go=rX \
+		--exclude=__pycache__ --exclude='.*_cache' --transform='s|^|hpcpkg-$(VERSION)/|S' $(SHIPPED)
+
+# Both are built from the tarball, by a make that gets none of this one's settings.
+deb: dist
+	rm -rf $(BUILD)/hpcpkg-$(VERSION)
+	tar -xf $(TARBALL) -C $(BUILD)
+	cd $(BUILD)/hpcpkg-$(VERSION) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage -b --no-sign
+
+rpm: dist
+	env -u MAKEFLAGS -u BUILD rpmbuild -tb $(RPMBUILD_FLAGS) --define '_topdir $(abspath $(BUILD))/rpm' \
+		--define '_rpmdir $(abspath $(BUILD))' --define '_rpmfilename %%{NVRA}.rpm' $(TARBALL)
 
 clean:
 	rm -rf $(BUILD)

@@ -18,10 +18,11 @@ debian_names() {
     case $1 in
     build) echo gcc make pkg-config libc6-dev libcurl4 libcurl4-openssl-dev libarchive-dev \
         libssl-dev libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
-    tools) echo g++ autoconf automake libtool bison flex cmake patch python3 git \
+    tools) echo g++ gfortran perl autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
-    test) echo libcmocka-dev python3-pytest gfortran zsh tcsh fish openssl bash-completion man-db \
-        mandoc dpkg-dev debhelper rpm lua5.3 lua-filesystem lua-json lua-posix lua-term ;;
+    test) echo libcmocka-dev python3-pytest zsh tcsh fish openssl man-db \
+        lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux ;;
+    shipping) echo build-essential debhelper rpm cpio man-db ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "$1" ;;
     esac
@@ -31,10 +32,11 @@ rhel_names() {
     case $1 in
     build) echo gcc make pkgconf-pkg-config libcurl-devel libarchive-devel openssl-devel \
         jansson-devel libyaml-devel sqlite-devel ;;
-    tools) echo gcc-c++ autoconf automake libtool bison flex cmake patch python3 git diffutils \
+    tools) echo gcc-c++ gcc-gfortran perl autoconf automake libtool bison flex cmake patch python3 git diffutils \
         environment-modules ;;
-    test) echo libcmocka-devel python3-pytest gcc-gfortran zsh tcsh openssl libasan libubsan \
-        bash-completion man-db rpm-build ;;
+    test) echo libcmocka-devel python3-pytest zsh tcsh openssl libasan libubsan \
+        man-db procps-ng hostname util-linux ;;
+    shipping) echo rpm-build cpio man-db ;;
     lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;
     *) echo "$1" ;;
     esac
@@ -75,7 +77,7 @@ install_rhel() {
     as_root dnf install -y "${extra[@]}" "$@"
 }
 
-# install_system_packages NAME...: each is a group (build, tools, test, lint) or a package.
+# install_system_packages NAME...: each is a group (build, tools, test, lint, shipping) or a package.
 # Without the right to install, it says what is missing and goes on: the host may have it elsewhere.
 install_system_packages() {
     local family group name missing=()

@@ -1,0 +1,116 @@
+"""The manual: its examples run, its links lead somewhere, and its generated pages are current."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import HPCPKG, TOP
+
+PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (TOP / page).read_text(), re.S | re.M)
+
+
+def shell(site, *texts):
+    """Runs examples as a user whose home folder is the site's."""
+    env = {**site.env, "PATH": f"{Path(HPCPKG).parent}:{site.env['PATH']}"}
+    result = subprocess.run(["bash", "-ec", "".join(texts)], env=env, cwd=site.path, text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+def stand_in_for_ucx(site, root):
+    """The real one takes minutes to build."""
+    site.recipe("ucx", versions=[site.source("ucx", {"v": v}, version=v) for v in ("1.18", "1.19")],
+                variants=dict.fromkeys(["thread_multiple", "verbs", "cuda"], {"default": False}),
+                tests=[{"name": "runs", "run": "true"}])
+    root.mkdir(parents=True)
+    (root / "config.yaml").write_text(f"repos: [{site.repo}, builtin]\n")
+
+
+@pytest.mark.parametrize("page, said", [
+    ("README.md", "--with-verbs=/"), ("docs/from-spack.md", "provided by mpich and openmpi"),
+])
+def test_the_queries_run_on_the_shipped_recipes(site, page, said):
+    assert said in shell(site, *blocks(page, "sh"))
+
+
+def test_writing_a_recipe(site):
+    assert shell(site, *blocks("docs/writing-a-recipe.md", "sh")).endswith("HELLO\n")
+
+
+def test_running_a_site(site):
+    stand_in_for_ucx(site, site.root)
+    shell(site, *(text.replace("/opt/hpcpkg", str(site.root))
+                  for text in blocks("docs/site.md", "sh")))
+    assert site.shell("module load ucx; echo $LOADEDMODULES").startswith("ucx/1.19-")
+    assert site.installed("+thread_multiple") == ["ucx"]
+
+
+def test_without_a_network(site):
+    root = site.path / ".local/share/hpcpkg"
+    stand_in_for_ucx(site, root)
+    outside, inside = blocks("docs/air-gapped.md", "sh")
+    shell(site, outside)
+    for path in site.path.glob("*.archive"):
+        path.unlink()
+    shutil.rmtree(root / "downloads", ignore_errors=True)
+    assert "Installed ucx@1.19" in shell(site, inside)
+
+
+def test_the_reference_pages_examples_are_accepted(site):
+    site.write("hello", blocks("docs/recipes.md", "yaml")[0])
+    site.configure(repos=["repo", "builtin"])
+    site.run("lint", "hello")
+    assert "--disable-static --with-numa=/" in site.run("install", "--dry-run", "hello").stdout
+    (site.path / "config.yaml").write_text(blocks("docs/modules.md", "yaml")[0])
+    assert site.json("config", "modules.layout")["settings"][0]["value"] == "hierarchical"
+    (site.path / "site-recipes").mkdir()
+    (site.path / "config.yaml").write_text(blocks("docs/configuration.md", "yaml")[0])
+    nodes = site.nodes("ucx")
+    assert nodes["ucx"]["variants"]["thread_multiple"] and nodes["rdma-core"]["prefix"] == "/usr"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page.name in (TOP / "README.md").read_text() or page.name == "README.md"
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        headings = re.findall(r"^#+ (.+)", (page.parent / (file or page.name)).read_text(), re.M)
+        anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-").lower() for text in headings]
+        assert not anchor or anchor in anchors
+
+
+def test_the_command_reference_is_current(site):
+    assert site.run("help", "--markdown").stdout == (TOP / "docs/commands.md").read_text()
+
+
+def test_every_command_has_help_and_a_man_page(site):
+    overview = site.run("--help").stdout
+    site.run("help", "--man", site.path / "man1")
+
+    def man(page):
+        result = subprocess.run(["man", "--warnings", "-M", site.path, page], capture_output=True,
+                                env={**site.env, "MANWIDTH": "80", "LANG": "C.UTF-8"}, text=True)
+        assert result.returncode == 0 and result.stderr == ""
+        return result.stdout
+
+    main = man("hpcpkg")
+    assert "~cuda" in main and "^rdma-core" in main and "--root DIR" in main
+    assert "install -j 16 ucx@1.18 cflags='-O2 -g'" in man("hpcpkg-install")
+    for name in re.findall(r"^## (.+)", site.run("help", "--markdown").stdout, re.M):
+        text, page = site.run(*name.split(), "--help").stdout, "hpcpkg-" + name.replace(" ", "-")
+        assert f"  {name} " in overview and f"\n  hpcpkg {name}" in text
+        assert max(map(len, (text + overview).splitlines())) < 80
+        assert f"{page}(1)" in main and (site.path / f"man1/{page}.1").exists()
+
+
+def test_the_packages_state_the_programs_version(site):
+    version = site.run("--version").stdout.split()[1]
+    assert (TOP / "debian/changelog").read_text().startswith(f"hpcpkg ({version})")
+    assert re.search(r"^Version: +(.+)", (TOP / "hpcpkg.spec").read_text(), re.M)[1] == version
