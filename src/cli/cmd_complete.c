@@ -161,8 +161,8 @@ static size_t option_named(struct arena *a, const char *word)
 static void offer_value(struct completer *c, const struct option_info *option)
 {
     struct arena *a = c->session->arena;
-    if (option->choices)
-        offer_all(c, "", str_split(a, option->choices, " "));
+    if (str_eq(option->value, "SHELL"))
+        offer_all(c, "", STRS(a, "sh", "csh", "fish"));
     else if (!str_eq(option->value, "N"))
         PUSH(a, c->found, FILES);
 }

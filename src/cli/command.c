@@ -23,7 +23,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_DOWNLOADS] = {"downloads", 0, NULL, "empty the download cache too"},
     [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
     [OPT_SYSFS] = {"sysfs", 0, "DIR", "look at this copy of /sys, such as a compute node's"},
-    [OPT_SHELL] = {"shell", 0, "NAME", "write code for sh, csh or fish", "sh csh fish"},
+    [OPT_SHELL] = {"shell", 0, "SHELL", "write code for sh, csh or fish"},
     [OPT_MARKDOWN] = {"markdown", 0, NULL, "print the whole reference as Markdown"},
     [OPT_MAN] = {"man", 0, "DIR", "write the man pages into this folder"},
 };

@@ -40,7 +40,6 @@ struct option_info {
     char letter;
     const char *value; /* what it takes, or NULL */
     const char *help;
-    const char *choices; /* space-separated values for completion; without them it offers files */
 };
 
 extern const struct option_info OPTIONS[OPT_COUNT];

@@ -118,13 +118,19 @@ struct updater {
 static bool write_module(struct updater *u, struct place *place)
 {
     struct layout *layout = u->layout;
-    const char *name = path_base(place->name), *paths[COUNT(SYSTEMS)];
+    const char *paths[COUNT(SYSTEMS)];
+    bool rewrite = u->update->rewrite_all || str_eq(place->node->hash, u->update->rewrite);
+    size_t due = 0;
+    /* A compiler of the host takes its name back from an install that had it as an alias. */
+    rewrite |= place->is_host_compiler && !has_file(layout, place, place->release);
     for (size_t i = 0; i < COUNT(SYSTEMS); i++) {
-        paths[i] = path_beside(layout->arena, layout->root, SYSTEMS[i], place, name);
-        map_add(layout->arena, &u->wanted, paths[i]);
+        const char *path =
+            path_beside(layout->arena, layout->root, SYSTEMS[i], place, path_base(place->name));
+        map_add(layout->arena, &u->wanted, path);
+        paths[i] = rewrite || !fs_exists(path) ? path : NULL;
+        due += paths[i] != NULL;
     }
-    if (!u->update->rewrite_all && !str_eq(place->node->hash, u->update->rewrite) &&
-        has_file(layout, place, name))
+    if (!due)
         return true;
     if (layout_problem(layout, place))
         return diag_fail(u->diag, "%s", layout_problem(layout, place));
@@ -134,8 +140,8 @@ static bool write_module(struct updater *u, struct place *place)
     for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
         const char *opened =
             place->opens ? level_dir(&scratch, layout->root, SYSTEMS[i]->name, place->opens) : NULL;
-        ok = write_if_changed(&scratch, paths[i], SYSTEMS[i]->modulefile(&scratch, &m, opened),
-                              u->diag);
+        ok = !paths[i] || write_if_changed(&scratch, paths[i],
+                                           SYSTEMS[i]->modulefile(&scratch, &m, opened), u->diag);
     }
     arena_free(&scratch);
     return ok;
