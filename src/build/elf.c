@@ -85,6 +85,9 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
     *out = (struct elf_info){.machine = h->e_machine};
     Elf64_Phdr s;
     for (unsigned i = 0; segment(&image, i, &s); i++)
+        if (s.p_type == PT_LOAD && s.p_offset + s.p_filesz > out->loaded_size)
+            out->loaded_size = s.p_offset + s.p_filesz;
+    for (unsigned i = 0; segment(&image, i, &s); i++)
         if (s.p_type == PT_DYNAMIC) {
             read_dynamic(a, &image, &s, out);
             break;

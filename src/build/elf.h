@@ -6,6 +6,7 @@
 
 struct elf_info {
     unsigned machine;
+    size_t loaded_size; /* what follows, such as debugging information, is never mapped */
     strs needed;
     const char *rpath, *runpath; /* NULL if absent */
 };

@@ -148,7 +148,10 @@ static bool prove(struct run *r)
             plural(files));
     if (r->plan->checks.n)
         enter(r, "check");
-    return checks_run(r->arena, r->plan, r->log_fd, r->diag);
+    double before = proc_children_cpu();
+    bool ok = checks_run(r->arena, r->plan, r->log_fd, r->diag);
+    dprintf(r->log_fd, "==> the checks took %.3f s of CPU\n", proc_children_cpu() - before);
+    return ok;
 }
 
 static bool make_folders(struct run *r)
@@ -171,7 +174,9 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     r.log_fd = open(plan->log, O_RDWR | O_APPEND | O_CLOEXEC);
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
-    dprintf(r.log_fd, "==> building %s\n%s\n", node_text(a, plan->node), strs_join(a, r.env, "\n"));
+    dprintf(r.log_fd, "==> %s %s\n%s\n",
+            plan->node->state == NODE_CACHED ? "restoring" : "building", node_text(a, plan->node),
+            strs_join(a, r.env, "\n"));
 
     bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) &&
               shebangs_mend(a, plan->node->prefix, d) && prove(&r);
@@ -180,6 +185,8 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
                 strs_join(a, d->notes, "\n"));
         d->message = str_fmt(a, "%s failed: %s", r.phase, d->message);
         diag_note(d, "log: %s", plan->log);
+    }
+    if (!ok && plan->actions.n) {
         diag_note(d, "build folder: %s", plan->build_dir);
         diag_hint(
             d,

@@ -149,19 +149,45 @@ static void add_preparation(struct planner *p)
                          path_join(p->arena, node->recipe->dir, patch->file)));
 }
 
+const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
+{
+    return str_fmt(a, "%s/logs/%s.log", root, path_base(node->prefix));
+}
+
+static struct plan empty_plan(struct arena *a, const struct node *node, const char *root)
+{
+    struct plan plan = {.node = node,
+                        .stage = str_fmt(a, "%s/stage/%s", root, path_base(node->prefix)),
+                        .log = plan_log_path(a, node, root)};
+    plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
+    return plan;
+}
+
+static bool finish_plan(struct applier *ap, struct plan *plan)
+{
+    plan->checks = apply_checks(ap, plan->node->recipe->checks);
+    environment_make(ap, plan);
+    return !ap->failed;
+}
+
+bool plan_make_proof(struct arena *a, const struct node *node, const char *root, struct plan *out,
+                     struct diag *d)
+{
+    struct applier ap = applier_for(a, node, d);
+    *out = empty_plan(a, node, root);
+    ap.source_dir = out->source_dir;
+    return finish_plan(&ap, out);
+}
+
 bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
                struct plan *out, struct diag *d)
 {
     const struct build *build = &node->recipe->build;
     struct planner p = {a, applier_for(a, node, d), out, build, {0}, {0}};
-    const char *label = path_base(node->prefix);
     if (build->system == BUILD_NONE)
         return diag_at(d, node->recipe->loc, "%s has no `build` section, so it cannot be built",
                        node->name);
-    *out = (struct plan){.node = node,
-                         .stage = str_fmt(a, "%s/stage/%s", root, label),
-                         .log = str_fmt(a, "%s/logs/%s.log", root, label)};
-    out->unpack_dir = out->source_dir = path_join(a, out->stage, "src");
+    *out = empty_plan(a, node, root);
     if (build->dir)
         out->source_dir =
             path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->recipe->loc));
@@ -176,9 +202,7 @@ bool plan_make(struct arena *a, const struct node *node, const char *root, bool 
     for (unsigned phase = 0; phase < PHASE_COUNT; phase++)
         if ((phase != PHASE_BOOTSTRAP || bootstraps) && (phase != PHASE_TEST || tests))
             add_phase(&p, phase);
-    out->checks = apply_checks(&p.ap, node->recipe->checks);
-    environment_make(&p.ap, out);
-    return !p.ap.failed;
+    return finish_plan(&p.ap, out);
 }
 
 const char *action_text(struct arena *a, const struct action *action)

@@ -29,6 +29,12 @@ struct plan {
 /* With `tests`, the package's own suite runs before it is installed. */
 bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
                struct plan *out, struct diag *d);
+/* A plan with no actions, for files that are in the prefix already: only the audit and the checks.
+ */
+bool plan_make_proof(struct arena *a, const struct node *node, const char *root, struct plan *out,
+                     struct diag *d);
+/* Of a build that runs or has failed. */
+const char *plan_log_path(struct arena *a, const struct node *node, const char *root);
 
 /* A shell command, or a line of that kind for what hpcpkg does itself. */
 const char *action_text(struct arena *a, const struct action *action);

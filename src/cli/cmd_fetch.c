@@ -3,18 +3,19 @@
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "fetch/mirror.h"
+#include "graph/network.h"
+#include "recipe/copy.h"
 #include "util/fs.h"
 
 /* Resolves the request and fetches its sources. `found` gets the nodes that have one. */
-static bool fetch_all(struct session *s, nodes *found)
+static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
 {
     struct progress progress = {.arena = s->arena};
     struct installer in;
-    struct graph graph;
-    if (!session_installer(s, progress_observer(&progress), &in) || !session_resolve(s, &graph))
+    if (!session_installer(s, progress_observer(&progress), &in) || !session_resolve(s, graph))
         return false;
     print_warnings(s->diag);
-    EACH (node, graph.all)
+    EACH (node, graph->all)
         if (source_exists(&(*node)->source))
             PUSH(s->arena, *found, *node);
     in.keep_going = true;
@@ -43,7 +44,9 @@ static bool print_sources(struct session *s, nodes list, const char *dir)
 static bool fetch(struct session *s)
 {
     nodes list = {0};
-    return fetch_all(s, &list) && (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
+    struct graph graph;
+    return fetch_all(s, &graph, &list) &&
+           (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
 }
 
 const struct command CMD_FETCH = {
@@ -52,20 +55,53 @@ const struct command CMD_FETCH = {
     .summary = "Download and verify the sources of a request",
     .details = "Dependencies are included, so that `install --offline` can follow.",
     .examples = "fetch ucx+verbs~cuda",
-    .options = OPT(JSON) | OPT(FRESH),
+    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS,
     .least = 1,
     .needs = NEEDS_STORE,
     .run = fetch,
 };
+
+/* Patches live beside their recipes, and a lock holds only with the recipes that it was made from.
+ */
+static bool mirror_recipes(struct session *s, const struct graph *graph, const char *dir,
+                           struct diag *d)
+{
+    const char *repo = path_join(s->arena, dir, "recipes");
+    EACH (node, graph->all) {
+        const struct recipe *recipe = (*node)->recipe;
+        if (recipe && !path_within(recipe->dir, repo) &&
+            !recipe_copy(s->arena, recipe, (*node)->archive, repo, d))
+            return false;
+    }
+    return true;
+}
+
+static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
+{
+    strs parts = {0};
+    EACH (node, graph->all) {
+        const struct compiler *compiler = (*node)->compiler;
+        if ((*node)->state == NODE_EXTERNAL)
+            strs_add_once(a, &parts, node_label(a, *node));
+        else if (compiler)
+            strs_add_once(a, &parts, str_fmt(a, "%s@%s", compiler->name, compiler->version.text));
+        if ((*node)->state != NODE_EXTERNAL && (*node)->recipe && node_wants_network(*node))
+            print_status(a, "Left out", "what the build of %s downloads for itself",
+                         node_label(a, *node));
+    }
+    if (parts.n)
+        print_status(a, "Left out", "the host's %s", strs_phrase(a, parts, "and", parts.n));
+}
 
 static bool create(struct session *s)
 {
     const char *dir = path_absolute(s->arena, NULL, s->call.words.at[0]);
     nodes list = {0};
     /* The mirror is for a machine that has none of our installs. */
-    s->call.options[OPT_FRESH] = "";
+    s->call.options[OPT_FRESH] = s->call.options[OPT_NO_CACHE] = "";
     PUSH(s->arena, s->sources.mirrors, dir);
-    bool whole = fetch_all(s, &list);
+    struct graph graph = {0};
+    bool whole = fetch_all(s, &graph, &list);
     struct diag problem = {.arena = s->arena};
     bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
     size_t copied = 0;
@@ -74,11 +110,13 @@ static bool create(struct session *s)
             ok = sources_to_mirror(&s->sources, &(*node)->source, dir, &problem);
             copied += ok;
         }
+    ok = ok && (!graph.all.n || s->interrupted_by || mirror_recipes(s, &graph, dir, &problem));
     if (!ok)
         *s->diag = problem;
     if (copied)
         print_status(s->arena, "Mirrored", "%zu of %zu source%s in %s", copied, list.n,
                      plural(list.n), dir);
+    say_what_the_site_needs(s->arena, &graph);
     return whole && ok && (!given(s, OPT_JSON) || print_sources(s, list, dir));
 }
 
@@ -87,9 +125,10 @@ const struct command CMD_MIRROR_CREATE = {
     .arguments = "DIR SPEC...",
     .summary = "Gather the sources of a request in a mirror",
     .details =
-        "Dependencies are included, whether or not they are installed here. DIR may be a mirror already.",
-    .examples = "mirror create ./mirror ucx+verbs~cuda",
-    .options = OPT(JSON) | OPT(FRESH),
+        "Dependencies are included, whether or not they are installed here, and their recipes and patches go to DIR/recipes. DIR may be a mirror already.",
+    .examples =
+        "mirror create ./mirror ucx+verbs~cuda\nmirror create ./mirror -f stack.yaml --locked",
+    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS,
     .least = 2,
     .before_specs = 1,
     .needs = NEEDS_STORE,

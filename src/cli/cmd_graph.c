@@ -24,7 +24,7 @@ const struct command CMD_GRAPH = {
     .details = "Every edge is shown with its types. `...` marks a package whose dependencies are "
                "drawn elsewhere.",
     .examples = "graph ucx\ngraph --dot ucx",
-    .options = OPT(JSON) | OPT(FRESH) | OPT(DOT),
+    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS | OPT(DOT),
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,

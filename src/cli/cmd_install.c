@@ -1,3 +1,4 @@
+#include "cli/batch.h"
 #include "cli/dry_run.h"
 #include "cli/how_to_use.h"
 #include "cli/output.h"
@@ -5,6 +6,8 @@
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
+#include "report/outcomes.h"
+#include "util/fs.h"
 #include "util/proc.h"
 
 static bool dry_run(struct session *s, const struct graph *graph, install_plans plans)
@@ -38,22 +41,25 @@ static void announce_lost_defaults(struct arena *a, const struct node *node)
 
 static void announce(struct arena *a, const struct graph *graph, size_t builds, double seconds)
 {
-    size_t counts[NODE_EXTERNAL + 1] = {0};
+    size_t counts[NODE_STATE_COUNT] = {0};
     strs parts = STRS(a, builds ? str_fmt(a, "%zu to build", builds) : "nothing to build");
-    EACH (node, graph->all)
+    nodes used = install_in_use(a, graph, ~0U);
+    EACH (node, used)
         counts[(*node)->state]++;
+    if (counts[NODE_CACHED])
+        PUSH(a, parts, str_fmt(a, "%zu to restore", counts[NODE_CACHED]));
     if (counts[NODE_INSTALLED])
         PUSH(a, parts, str_fmt(a, "%zu already installed", counts[NODE_INSTALLED]));
     if (counts[NODE_EXTERNAL])
         PUSH(a, parts, str_fmt(a, "%zu from the host", counts[NODE_EXTERNAL]));
-    print_status(a, "Resolved", "%zu package%s in %s (%s)", graph->all.n, plural(graph->all.n),
+    print_status(a, "Resolved", "%zu package%s in %s (%s)", used.n, plural(used.n),
                  seconds_text(a, seconds), strs_join(a, parts, ", "));
-    EACH (node, graph->all)
+    EACH (node, used)
         if ((*node)->state == NODE_TO_BUILD)
             announce_lost_defaults(a, *node);
     /* Which libraries are the host's matters to the user; which tools are seldom does. */
     struct map told = {0};
-    EACH (node, graph->all)
+    EACH (node, used)
         EACH (edge, (*node)->deps)
             if (builds && (edge->types & DEP_RUNTIME) && edge->node->state == NODE_EXTERNAL &&
                 map_add(a, &told, edge->node->hash))
@@ -61,36 +67,75 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
                              edge->node->prefix);
 }
 
-static bool run(struct session *s)
+static json_t *hashes_of(nodes list)
+{
+    json_t *hashes = json_array();
+    EACH (node, list)
+        json_array_append_new(hashes, json_text((*node)->hash));
+    return hashes;
+}
+
+static bool install(struct session *s, struct progress *progress, struct outcomes *outcomes)
 {
     struct arena *a = s->arena;
-    struct progress progress = {.arena = a};
     struct installer in;
     struct graph graph;
     install_plans plans = {0};
     double started = proc_clock();
-    if (!session_installer(s, progress_observer(&progress), &in) || !session_resolve(s, &graph) ||
-        !install_preflight(&in, &graph, &plans, s->diag))
+    if (given(s, OPT_CACHE_ONLY) && given(s, OPT_NO_CACHE))
+        return diag_input(s->diag, "--cache-only and --no-cache leave nothing to install from");
+    if (!session_installer(s, outcomes_observer(outcomes), &in) || !batch_set_up(s, &in) ||
+        !(given(s, OPT_JOB) ? batch_read_job(s, &in, &graph) : session_resolve(s, &graph)))
+        return false;
+    in.cache_only = given(s, OPT_CACHE_ONLY);
+    outcomes_expect(outcomes, &graph);
+    if (!install_preflight(&in, &graph, &plans, s->diag))
         return false;
     print_warnings(s->diag);
     if (given(s, OPT_DRY_RUN))
         return dry_run(s, &graph, plans);
     announce(a, &graph, plans.n, proc_clock() - started);
     host_close(&s->host);
-    progress.total = plans.n;
+    nodes built = install_in_use(a, &graph, STATE(TO_BUILD)),
+          restored = install_in_use(a, &graph, STATE(CACHED));
+    progress->total = built.n + restored.n;
     bool ok = install_graph(&in, &graph, s->diag);
-    progress_end(&progress);
+    progress_end(progress);
     s->interrupted_by = in.interrupted_by;
-    if (!ok)
-        return false;
-    say_how_to_use(s, &graph);
-    if (!given(s, OPT_JSON))
-        return true;
-    json_t *result = graph_to_json(a, &graph), *built = json_array();
-    EACH (plan, plans)
-        json_array_append_new(built, json_text(plan->node->hash));
-    json_object_set_new(result, "built", built);
+    if (ok && !given(s, OPT_JOB))
+        say_how_to_use(s, &graph);
+    if (!ok || !given(s, OPT_JSON))
+        return ok;
+    json_t *result = graph_to_json(a, &graph);
+    json_object_set_new(result, "built", hashes_of(built));
+    json_object_set_new(result, "restored", hashes_of(restored));
     return print_json(a, result);
+}
+
+static bool write_reports(struct session *s, struct outcomes *outcomes, const struct diag *error,
+                          struct diag *d)
+{
+    const char *const *paths = s->call.options;
+    if ((paths[OPT_LOGS] && !outcomes_keep_logs(outcomes, paths[OPT_LOGS], d)) ||
+        (paths[OPT_JUNIT] &&
+         !junit_write(paths[OPT_JUNIT], "hpcpkg install", outcomes_cases(outcomes, error), d)))
+        return false;
+    const char *text =
+        paths[OPT_SUMMARY] ? json_pretty(s->arena, outcomes_summary(outcomes, error)) : NULL;
+    return !text || fs_replace(paths[OPT_SUMMARY], text, strlen(text), d);
+}
+
+static bool run(struct session *s)
+{
+    struct progress progress = {.arena = s->arena};
+    struct outcomes outcomes = {
+        .arena = s->arena, .root = s->root, .next = progress_observer(&progress)};
+    struct diag problem = {.arena = s->arena};
+    bool ok = install(s, &progress, &outcomes);
+    if (given(s, OPT_DRY_RUN) || write_reports(s, &outcomes, ok ? NULL : s->diag, &problem))
+        return ok;
+    print_diag(&problem, NULL);
+    return false;
 }
 
 const struct command CMD_INSTALL = {
@@ -98,12 +143,15 @@ const struct command CMD_INSTALL = {
     .arguments = "SPEC...",
     .summary = "Build and install packages, with their dependencies",
     .details =
-        "What is installed is reused. An install counts only once its libraries pass the link "
+        "What is installed is reused, and what a binary cache has is restored. An install counts only once its libraries pass the link "
         "audit and its recipe's checks hold.",
     .examples =
-        "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx",
+        "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"
+        "install -f stack.yaml --locked --junit report.xml\ninstall --slurm -j 32 --partition build openmpi",
     .options = OPT(JSON) | OPT(FRESH) | OPT(JOBS) | OPT(DRY_RUN) | OPT(KEEP_GOING) | OPT(TEST) |
-               OPT(RESUME) | OPT(NO_SANDBOX),
+               OPT(RESUME) | OPT(NO_SANDBOX) | STACK_OPTIONS | OPT(CACHE_ONLY) | OPT(NO_CACHE) |
+               OPT(JUNIT) | OPT(SUMMARY) | OPT(LOGS) | OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) |
+               OPT(TIME) | OPT(JOB),
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,

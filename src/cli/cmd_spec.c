@@ -19,10 +19,10 @@ const struct command CMD_SPEC = {
     .arguments = "SPEC...",
     .summary = "Show what a request resolves to",
     .details =
-        "Each package is shown once, marked `build`, `installed` or `external`, with its hash "
+        "Each package is shown once, marked `build`, `installed`, `cached` or `external`, with its hash "
         "and any choices that are not its defaults.",
     .examples = "spec ucx+verbs~cuda\nspec --json ucx@1.18 ^numactl@2.0.16",
-    .options = OPT(JSON) | OPT(FRESH),
+    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS | OPT(NO_CACHE),
     .least = 1,
     .needs = NEEDS_STORE,
     .run = run,

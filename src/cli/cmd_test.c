@@ -1,6 +1,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/smoke.h"
+#include "report/junit.h"
 
 enum { LINES_SHOWN = 20 };
 
@@ -8,6 +9,8 @@ struct tally {
     struct arena *arena;
     size_t counts[SMOKE_SKIPPED + 1];
     json_t *results;
+    const struct node *install;
+    test_cases cases;
 };
 
 static void report(void *context, const struct smoke_result *r)
@@ -21,6 +24,11 @@ static void report(void *context, const struct smoke_result *r)
     json_put(item, "output", r->output);
     json_array_append_new(t->results, item);
     t->counts[r->outcome]++;
+    PUSH(a, t->cases,
+         {node_id(a, t->install), str_dup(a, r->name), r->seconds,
+          r->outcome == SMOKE_FAILED ? str_dup(a, r->detail) : NULL,
+          r->outcome == SMOKE_SKIPPED ? str_dup(a, r->detail) : NULL,
+          str_dup(a, str_or(r->output, ""))});
     if (r->outcome == SMOKE_PASSED) {
         print_status(a, "Passed", "%s in %s", r->name, seconds_text(a, r->seconds));
     } else if (r->outcome == SMOKE_SKIPPED) {
@@ -34,23 +42,43 @@ static void report(void *context, const struct smoke_result *r)
     }
 }
 
+static bool test_one(struct session *s, struct node *install, struct tally *t, json_t *reports)
+{
+    *t = (struct tally){
+        .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
+    json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
+                                             install->hash, "tests", t->results));
+    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t}, install, s->diag))
+        return false;
+    print_status(s->arena, "Tested", "%s: %zu passed, %zu failed, %zu skipped",
+                 node_id(s->arena, install), t->counts[SMOKE_PASSED], t->counts[SMOKE_FAILED],
+                 t->counts[SMOKE_SKIPPED]);
+    return true;
+}
+
 static bool run(struct session *s)
 {
-    struct node *install;
-    if (!session_one_install(s, &install))
+    nodes installs = {0};
+    struct node *one = NULL;
+    if (given(s, OPT_FILE) ? !session_installs(s, &installs) : !session_one_install(s, &one))
         return false;
-    struct tally t = {.arena = s->arena, .results = json_array()};
-    bool ran =
-        smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, &t}, install, s->diag);
+    if (one)
+        PUSH(s->arena, installs, one);
+    struct tally t = {0};
+    json_t *reports = json_array();
+    bool ran = true, passed = true;
+    EACH (install, installs) {
+        ran = ran && test_one(s, *install, &t, reports);
+        passed &= !t.counts[SMOKE_FAILED];
+    }
     if (ran && given(s, OPT_JSON))
-        print_json(s->arena, json_pack("{s:s, s:s, s:O}", "name", install->name, "hash",
-                                       install->hash, "tests", t.results));
-    json_decref(t.results);
-    if (ran)
-        print_status(s->arena, "Tested", "%s: %zu passed, %zu failed, %zu skipped",
-                     node_id(s->arena, install), t.counts[SMOKE_PASSED], t.counts[SMOKE_FAILED],
-                     t.counts[SMOKE_SKIPPED]);
-    return ran && !t.counts[SMOKE_FAILED];
+        print_json(s->arena, one ? json_incref(json_array_get(reports, 0))
+                                 : json_pack("{s:O}", "installs", reports));
+    json_decref(reports);
+    return ran &&
+           (!given(s, OPT_JUNIT) ||
+            junit_write(s->call.options[OPT_JUNIT], "hpcpkg test", t.cases, s->diag)) &&
+           passed;
 }
 
 const struct command CMD_TEST = {
@@ -60,8 +88,8 @@ const struct command CMD_TEST = {
     .details =
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
         "A recipe with no `tests` has its `checks` run again.",
-    .examples = "test ucx",
-    .options = OPT(JSON),
+    .examples = "test ucx\ntest -f stack.yaml --junit tests.xml",
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

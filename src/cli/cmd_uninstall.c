@@ -16,12 +16,10 @@ static bool find_victims(struct session *s, nodes *victims)
         return false;
     if (!query.terms.n)
         return diag_input(s->diag, "no package was named");
-    for (size_t start = 0, end; start < query.terms.n; start = end) {
-        for (end = start + 1; end < query.terms.n && query.terms.at[end].caret;)
-            end++;
-        struct spec one = {.terms = {.at = query.terms.at + start, .n = end - start}};
-        nodes matches = session_matches(s, &one, true);
-        if (!(matches.n && given(s, OPT_ALL)) && !session_need_one(s, &one, matches))
+    spec_list roots = spec_roots(s->arena, &query);
+    EACH (one, roots) {
+        nodes matches = session_matches(s, one, true);
+        if (!(matches.n && given(s, OPT_ALL)) && !session_need_one(s, one, matches))
             return matches.n ? diag_hint(s->diag, "or remove them all, with --all") : false;
         EACH (node, matches)
             if (map_add(s->arena, &seen, (*node)->hash))

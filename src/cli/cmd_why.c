@@ -17,11 +17,11 @@ static json_t *part_to_json(const struct why_part *part)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct world world = session_world(s);
+    struct world world;
     struct spec request;
     const struct node *node;
     why_parts parts;
-    if (!session_spec(s, &request) ||
+    if (!session_spec(s, &request) || !session_open_world(s, &world) ||
         !resolve_why(a, &world, &request, s->call.words.at[0], &node, &parts, s->diag))
         return false;
     if (given(s, OPT_JSON)) {

@@ -10,6 +10,9 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_HELP] = {"help", 'h', NULL, "show help"},
     [OPT_VERSION] = {"version", 0, NULL, "show the version of hpcpkg"},
     [OPT_JSON] = {"json", 0, NULL, "print the result as JSON"},
+    [OPT_FILE] = {"file", 'f', "FILE", "take the specs and configuration of this stack file"},
+    [OPT_LOCKED] = {"locked", 0, NULL, "use exactly what the stack's lock has, or refuse"},
+    [OPT_UPDATE] = {"update", 0, "NAMES", "resolve these packages anew, as in a,b; or all"},
     [OPT_FRESH] = {"fresh", 0, NULL, "resolve as if nothing were installed"},
     [OPT_JOBS] = {"jobs", 'j', "N", "run N jobs in all; the default is one for each CPU"},
     [OPT_DRY_RUN] = {"dry-run", 0, NULL, "print the plan, and change nothing"},
@@ -17,6 +20,17 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_TEST] = {"test", 0, NULL, "run the own test suites of the packages named"},
     [OPT_RESUME] = {"resume", 0, NULL, "take a failed build up again at the phase that failed"},
     [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "let builds write anywhere and use the network"},
+    [OPT_CACHE_ONLY] = {"cache-only", 0, NULL, "restore from binary caches, and build nothing"},
+    [OPT_NO_CACHE] = {"no-cache", 0, NULL, "use no binary cache"},
+    [OPT_KEY] = {"key", 0, "KEY", "sign with this private key"},
+    [OPT_JUNIT] = {"junit", 0, "FILE", "write the results as JUnit XML"},
+    [OPT_SUMMARY] = {"summary", 0, "FILE", "write the results as JSON, even after a failure"},
+    [OPT_LOGS] = {"logs", 0, "DIR", "copy the logs into this folder"},
+    [OPT_SLURM] = {"slurm", 0, NULL, "build each package in a Slurm job of -j cores"},
+    [OPT_ACCOUNT] = {"account", 0, "NAME", "the account of the Slurm jobs"},
+    [OPT_PARTITION] = {"partition", 0, "NAME", "their partition"},
+    [OPT_TIME] = {"time", 0, "LIMIT", "the time limit of each, as sbatch takes it"},
+    [OPT_JOB] = {"job", 0, "FILE", "do the work of one such job; --slurm passes it"},
     [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
@@ -46,6 +60,11 @@ const struct command *const COMMANDS[] = {&CMD_INSTALL,
                                           &CMD_FETCH,
                                           &CMD_MIRROR_CREATE,
                                           &CMD_MIRROR_ADD,
+                                          &CMD_LOCK,
+                                          &CMD_DIFF,
+                                          &CMD_SBOM,
+                                          &CMD_CACHE_KEYGEN,
+                                          &CMD_CACHE_PUSH,
                                           &CMD_MODULE_NAME,
                                           &CMD_MODULE_REFRESH,
                                           &CMD_ENV,
@@ -149,7 +168,7 @@ static bool parse_short(struct parser *p, const char *word)
         if (word[1] == OPTIONS[id].letter && (!word[2] || has_number))
             return set_option(p, id, word[2] ? word + 2 : NULL);
     }
-    if (!in_specs(p) || str_eq(word, "-f")) {
+    if (!in_specs(p)) {
         diag_input(p->diag, "there is no option %s", word);
         return word[2]
                    ? diag_hint(p->diag, "a variant is turned off after its package, as in `ucx %s`",
@@ -168,8 +187,13 @@ static bool check_usage(const struct invocation *in, struct diag *d)
             diag_input(d, "`%s` has no option --%s", c->name, OPTIONS[id].name);
             return diag_hint(d, "see `hpcpkg %s --help`", c->name);
         }
-    if (in->words.n >= c->least && (*c->arguments || !in->words.n) &&
-        (!c->most || in->words.n <= c->most))
+    bool from_file = in->options[OPT_FILE] || in->options[OPT_JOB];
+    if (in->options[OPT_LOCKED] && !in->options[OPT_FILE])
+        return diag_input(d, "--locked needs a stack file: -f FILE");
+    if (from_file && in->words.n > c->before_specs)
+        return diag_input(d, "`%s` takes a stack file or specs, but not both", c->name);
+    if (in->words.n >= (from_file ? c->before_specs : c->least) &&
+        (*c->arguments || !in->words.n) && (!c->most || in->words.n <= c->most))
         return true;
     diag_input(d, "`%s` takes %s", c->name, *c->arguments ? c->arguments : "no arguments");
     return diag_hint(d, "for example: hpcpkg %.*s", (int)strcspn(c->examples, "\n"), c->examples);

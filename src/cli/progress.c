@@ -37,9 +37,11 @@ void progress_end(struct progress *p)
     p->lines_drawn = 0;
 }
 
-static const char *verb_for(const char *phase)
+static const char *verb_for(const struct node *node, const char *phase)
 {
-    return str_eq(phase, "fetch") ? "Fetching" : "Building";
+    return str_eq(phase, "fetch")       ? "Fetching"
+           : node->state == NODE_CACHED ? "Restoring"
+                                        : "Building";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)
@@ -64,8 +66,8 @@ static void draw(struct progress *p, struct arena *a)
     size_t rows = (size.ws_row > SPARE_ROWS ? size.ws_row : 24U) - SPARE_ROWS;
     progress_end(p);
     for (size_t i = 0; i < p->activities.n && i < rows; i++, p->lines_drawn++)
-        print_status(a, verb_for(p->activities.at[i].phase), "%.*s", width,
-                     activity_text(a, &p->activities.at[i]));
+        print_status(a, verb_for(p->activities.at[i].node, p->activities.at[i].phase), "%.*s",
+                     width, activity_text(a, &p->activities.at[i]));
     if (p->lines_drawn && p->total > 1) {
         print_status(a, "Done", "%.*s", width, str_fmt(a, "%zu of %zu", p->done, p->total));
         p->lines_drawn++;
@@ -78,18 +80,20 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
 {
     const char *label = e->node ? node_label(a, e->node) : "the store";
     progress_end(p);
-    drop_activity(p, e->node);
+    if (e->kind != EVENT_NOTICE)
+        drop_activity(p, e->node);
     p->done += e->kind == EVENT_INSTALLED;
     if (e->kind == EVENT_WAITING)
         print_status(a, "Waiting", "for %s, which is held by %s", label, e->text);
     else if (e->kind == EVENT_NOTICE)
-        print_status(a, "Note", "%s", e->text);
+        print_status(a, "Note", "%s%s%s", e->node ? label : "", e->node ? ": " : "", e->text);
     else if (e->kind == EVENT_FETCHED)
         print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
     else if (e->kind == EVENT_INSTALLED && e->text)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
     else if (e->kind == EVENT_INSTALLED)
-        print_status(a, "Installed", "%s in %s", label, seconds_text(a, e->seconds));
+        print_status(a, e->node->state == NODE_CACHED ? "Restored" : "Installed", "%s in %s", label,
+                     seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)
         print_status(a, "Skipped", "%s, which needs %s", label, e->text);
     else
@@ -104,10 +108,10 @@ static void notify(void *context, const struct event *e)
     if (e->kind == EVENT_PHASE) {
         activity_for(p, e->node)->phase = e->text;
         if (!live && str_eq(e->text, "fetch"))
-            print_status(&scratch, verb_for(e->text), "%s", node_label(&scratch, e->node));
+            print_status(&scratch, verb_for(e->node, e->text), "%s", node_label(&scratch, e->node));
         else if (!live)
-            print_status(&scratch, verb_for(e->text), "%s  %s", node_label(&scratch, e->node),
-                         e->text);
+            print_status(&scratch, verb_for(e->node, e->text), "%s  %s",
+                         node_label(&scratch, e->node), e->text);
     } else if (e->kind == EVENT_BYTES) {
         activity_for(p, e->node)->done = e->done;
         activity_for(p, e->node)->total = e->total;

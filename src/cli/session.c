@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_JOBS = 4096 };
-
 /* Beside an installed program, or at the top of the checkout that it was built in. */
 static const char *find_builtin_recipes(struct arena *a)
 {
@@ -43,6 +41,9 @@ static bool read_config(struct session *s)
     for (size_t i = 0; i < COUNT(optional); i++)
         if (fs_exists(optional[i]) && !config_merge_file(a, &s->config, optional[i], s->diag))
             return false;
+    if (given(s, OPT_FILE) && !stack_file_read(a, path_absolute(a, NULL, s->call.options[OPT_FILE]),
+                                               &s->config, &s->stack, s->diag))
+        return false;
     return !given(s, OPT_CONFIG) ||
            config_merge_file(a, &s->config, path_absolute(a, NULL, s->call.options[OPT_CONFIG]),
                              s->diag);
@@ -73,6 +74,7 @@ bool session_open(struct session *s, enum command_needs needs)
 void session_close(struct session *s)
 {
     host_close(&s->host);
+    caches_close(&s->caches);
     store_close(&s->store);
 }
 
@@ -83,66 +85,20 @@ bool session_spec(struct session *s, struct spec *out)
     return spec_parse(s->arena, spec_join_words(s->arena, words), out, s->diag);
 }
 
-struct world session_world(struct session *s)
-{
-    return (struct world){&s->repos,   &s->config,          &s->host,          &s->store,
-                          &s->sources, given(s, OPT_FRESH), given(s, OPT_TEST)};
-}
-
-static void warn_if_unknown(struct session *s, const char *name, struct loc loc)
-{
-    const struct recipe *recipe;
-    struct diag d = {.arena = s->arena};
-    if (str_eq(name, CONFIG_ALL) || repos_holder(&s->repos, name) ||
-        repos_providers(s->arena, &s->repos, name).n || host_compiler_recipe(&s->host, name))
-        return;
-    repos_need(&s->repos, name, &recipe, &d);
-    diag_warn(s->diag, "%s:%u: %s; %s", loc.file, loc.line, d.message,
-              d.hints.n ? d.hints.at[0] : "its settings do nothing");
-}
-
-/* A misspelt name in the configuration would otherwise do nothing, in silence. */
-static void warn_of_unknown_packages(struct session *s)
-{
-    EACH (package, s->config.packages)
-        warn_if_unknown(s, package->name, package->loc);
-    EACH (order, s->config.providers) {
-        warn_if_unknown(s, order->virtual, order->loc);
-        EACH (name, order->names)
-            warn_if_unknown(s, *name, order->loc);
-    }
-}
-
-bool session_resolve(struct session *s, struct graph *out)
-{
-    struct spec request;
-    struct world world = session_world(s);
-    if (!session_spec(s, &request) || !repos_open_index(&s->repos, s->diag))
-        return false;
-    warn_of_unknown_packages(s);
-    if (!resolve(s->arena, &world, &request, out, s->diag))
-        return false;
-    EACH (node, out->all)
-        if ((*node)->recipe_changed)
-            diag_warn(
-                s->diag,
-                "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
-                node_id(s->arena, *node));
-    return true;
-}
-
 bool session_installer(struct session *s, struct observer observer, struct installer *out)
 {
     const char *text = s->call.options[OPT_JOBS];
     char *end = NULL;
     long jobs = text ? strtol(text, &end, 10) : (long)platform_cpu_count(s->arena);
-    if (text && (*end || jobs < 1 || jobs > MOST_JOBS))
-        return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", MOST_JOBS, text);
+    if (text && (*end || jobs < 1 || jobs > CONFIG_MOST_JOBS))
+        return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", CONFIG_MOST_JOBS,
+                          text);
     *out =
         (struct installer){.arena = s->arena,
                            .store = &s->store,
                            .sources = &s->sources,
                            .host = &s->host,
+                           .caches = &s->caches,
                            .config = &s->config,
                            .observer = observer,
                            .jobs = (unsigned)jobs,

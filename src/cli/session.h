@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "install/install.h"
 #include "resolver/resolver.h"
+#include "stack/file.h"
 
 struct session {
     struct arena *arena;
@@ -16,6 +17,8 @@ struct session {
     struct host host;
     struct store store;
     struct sources sources;
+    struct caches caches;
+    struct stack_file stack; /* if there is a -f */
     int interrupted_by;
 };
 
@@ -29,9 +32,13 @@ void session_close(struct session *s);
 
 /* The arguments that are specs, as one spec. */
 bool session_spec(struct session *s, struct spec *out);
+/* With no binary caches. */
 struct world session_world(struct session *s);
-/* Resolves the command line's specs. */
+bool session_open_world(struct session *s, struct world *out);
+/* Resolves the command line's specs or its stack, keeping what it can of the stack's lock. */
 bool session_resolve(struct session *s, struct graph *out);
+/* The stack's roots, or every install that fits one of the specs. Each has to be installed. */
+bool session_installs(struct session *s, nodes *out);
 bool session_installer(struct session *s, struct observer observer, struct installer *out);
 
 typedef VEC(const struct recipe *) recipes;

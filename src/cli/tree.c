@@ -8,6 +8,7 @@ static const struct {
     enum style style;
 } STATES[] = {[NODE_TO_BUILD] = {"build", STYLE_YELLOW},
               [NODE_INSTALLED] = {"installed", STYLE_GREEN},
+              [NODE_CACHED] = {"cached", STYLE_GREEN},
               [NODE_EXTERNAL] = {"external", STYLE_CYAN}};
 
 struct drawing {
@@ -110,16 +111,26 @@ void print_edge_tree(struct arena *a, const struct graph *graph)
     draw(a, graph, true);
 }
 
+/* A stack may hold a package several times, and then its name alone will not do. */
+static const char *dot_name(struct arena *a, const struct graph *graph, const struct node *node)
+{
+    EACH (other, graph->all)
+        if (str_eq((*other)->name, node->name) && !str_eq((*other)->hash, node->hash))
+            return node_id(a, node);
+    return node->name;
+}
+
 /* Names and versions hold no character that DOT would read. */
 void print_dot(struct arena *a, const struct graph *graph)
 {
     puts("digraph hpcpkg {\n  node [shape=box];");
     for (size_t i = graph->all.n; i-- > 0;) {
         const struct node *node = graph->all.at[i];
-        printf("  \"%s\" [label=\"%s\\n%s\"];\n", node->name, node_label(a, node),
+        const char *name = dot_name(a, graph, node);
+        printf("  \"%s\" [label=\"%s\\n%s\"];\n", name, node_label(a, node),
                STATES[node->state].word);
         EACH (edge, node->deps)
-            printf("  \"%s\" -> \"%s\" [label=\"%s\"%s];\n", node->name, edge->node->name,
+            printf("  \"%s\" -> \"%s\" [label=\"%s\"%s];\n", name, dot_name(a, graph, edge->node),
                    edge_text(a, edge), edge->types & DEP_RUNTIME ? "" : ", style=dashed");
     }
     puts("}");

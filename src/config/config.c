@@ -42,19 +42,51 @@ static strs read_repos(struct merger *m, const struct yaml *list)
     return dirs;
 }
 
+static const char *read_place(struct merger *m, const struct yaml *node, const char *noun)
+{
+    const char *text = str_or(read_text(&m->reader, node), "");
+    bool url =
+        str_starts(text, "http://") || str_starts(text, "https://") || str_starts(text, "file:/");
+    if (!url && strstr(text, "://"))
+        read_fail(&m->reader, node, "a %s is a folder, or an http, https or file URL", noun);
+    return url ? text : read_path(m, node);
+}
+
 static strs read_mirrors(struct merger *m, const struct yaml *list)
 {
     strs mirrors = {0};
     yaml_nodes nodes = read_list(&m->reader, list);
-    EACH (node, nodes) {
-        const char *text = str_or(read_text(&m->reader, *node), "");
-        bool url = str_starts(text, "http://") || str_starts(text, "https://") ||
-                   str_starts(text, "file:/");
-        if (!url && strstr(text, "://"))
-            read_fail(&m->reader, *node, "a mirror is a folder, or an http, https or file URL");
-        PUSH(m->reader.arena, mirrors, url ? text : read_path(m, *node));
-    }
+    EACH (node, nodes)
+        PUSH(m->reader.arena, mirrors, read_place(m, *node, "mirror"));
     return mirrors;
+}
+
+static void merge_caches(struct merger *m, const struct yaml *list)
+{
+    struct reader *r = &m->reader;
+    yaml_nodes nodes = read_list(r, list);
+    if (list)
+        m->config->caches.n = 0;
+    EACH (node, nodes) {
+        read_keys(r, *node, "url key");
+        struct cache_setting cache = {
+            read_place(m, read_needed(r, *node, "url"), "cache"), {0}, (*node)->loc};
+        yaml_nodes keys = read_list(r, read_needed(r, *node, "key"));
+        EACH (key, keys)
+            PUSH(r->arena, cache.keys, read_path(m, *key));
+        PUSH(r->arena, m->config->caches, cache);
+    }
+}
+
+static void merge_slurm(struct reader *r, struct slurm_settings *slurm, const struct yaml *map)
+{
+    read_keys(r, map, "account partition time cores args");
+    slurm->account = str_or(read_text(r, read_key(map, "account")), slurm->account);
+    slurm->partition = str_or(read_text(r, read_key(map, "partition")), slurm->partition);
+    slurm->time = str_or(read_text(r, read_key(map, "time")), slurm->time);
+    slurm->cores = config_number(r, read_key(map, "cores"), 1, CONFIG_MOST_JOBS, slurm->cores);
+    if (read_key(map, "args"))
+        slurm->args = read_texts(r, read_key(map, "args"));
 }
 
 static config_specs read_specs(struct reader *r, const struct yaml *list)
@@ -137,29 +169,35 @@ static void merge_providers(struct merger *m, const struct yaml *map)
     }
 }
 
-bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d)
+#define KEYS                                                                                       \
+    "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
+    "sandbox padding slurm"
+
+static bool merge(struct arena *a, struct config *config, const char *path,
+                  const struct yaml *document, const char *keys, struct diag *d)
 {
-    const struct yaml *document, *node;
-    if (!yaml_load(a, path, &document, d))
-        return false;
+    const struct yaml *node;
     struct merger m = {{.arena = a, .diag = d}, config, path_dir(a, path)};
     struct reader *r = &m.reader;
     if (document->kind != YAML_MAP)
         read_fail(r, document, "a configuration file is a map of `key: value` pairs");
     PUSH(a, config->files, path);
     read_format(r, document, 1);
-    read_keys(
-        r, document,
-        "format repos mirrors providers packages modules host ca_file permissions locks sandbox");
+    read_keys(r, document, keys);
     yaml_nodes host = read_map(r, read_key(document, "host"));
     EACH (value, host)
-        PUSH(a, config->host, {(*value)->key->text, str_or(read_text(r, *value), "none")});
+        PUSH(a, config->host,
+             {(*value)->key->text,
+              str_or(read_text(r, read_key(read_key(document, "host"), (*value)->key->text)),
+                     "none")});
     if ((node = read_key(document, "repos")))
         config->repos = read_repos(&m, node);
     if ((node = read_key(document, "mirrors")))
         config->mirrors = read_mirrors(&m, node);
     if ((node = read_key(document, "ca_file")))
         config->ca_file = read_path(&m, node);
+    merge_caches(&m, read_key(document, "caches"));
+    merge_slurm(r, &config->slurm, read_key(document, "slurm"));
     merge_providers(&m, read_key(document, "providers"));
     store_settings_merge(r, &config->store, document, m.dir);
     module_settings_merge(r, &config->modules, read_key(document, "modules"));
@@ -167,6 +205,18 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
     EACH (package, packages)
         merge_package(&m, *package);
     return !r->failed;
+}
+
+bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d)
+{
+    const struct yaml *document;
+    return yaml_load(a, path, &document, d) && merge(a, config, path, document, KEYS, d);
+}
+
+bool config_merge_stack(struct arena *a, struct config *config, const char *path,
+                        const struct yaml *document, struct diag *d)
+{
+    return merge(a, config, path, document, "specs " KEYS, d);
 }
 
 struct loc config_preference(const struct config *config, const char *name)

@@ -8,6 +8,7 @@
 
 /* The name under `packages` that stands for every package. */
 #define CONFIG_ALL "all"
+enum { CONFIG_MOST_JOBS = 4096 };
 
 struct config_spec {
     struct spec spec;
@@ -35,10 +36,24 @@ struct fact_setting {
     const char *name, *value;
 };
 
+struct cache_setting {
+    const char *url; /* or a folder */
+    strs keys;       /* files of public keys */
+    struct loc loc;
+};
+
+struct slurm_settings {
+    const char *account, *partition, *time;
+    unsigned cores; /* 0 if it is not set */
+    strs args;
+};
+
 struct config {
     strs files;   /* that were merged, in order */
     strs repos;   /* folders, and the word `builtin` */
     strs mirrors; /* folders and URLs */
+    VEC(struct cache_setting) caches;
+    struct slurm_settings slurm;
     provider_orders providers;
     VEC(struct package_config) packages;
     VEC(struct fact_setting) host; /* the last of a name counts */
@@ -51,6 +66,9 @@ struct config {
 void config_init(struct arena *a, struct config *config);
 /* Merges one file over what is there: maps by key, while lists are replaced. */
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d);
+/* Likewise for a file that has been read, and that may also hold the key `specs`. */
+bool config_merge_stack(struct arena *a, struct config *config, const char *path,
+                        const struct yaml *document, struct diag *d);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
 /* Where the first `prefer` that bears on a package is written. */

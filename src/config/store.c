@@ -67,4 +67,5 @@ void store_settings_merge(struct reader *r, struct store_settings *settings,
     merge_permissions(r, &settings->permissions, read_key(document, "permissions"));
     merge_locks(r, &settings->locks, read_key(document, "locks"));
     merge_sandbox(r, &settings->sandbox, read_key(document, "sandbox"), dir);
+    settings->padding = config_number(r, read_key(document, "padding"), 0, 1024, settings->padding);
 }

@@ -28,9 +28,10 @@ struct store_settings {
     struct permissions permissions;
     struct lock_settings locks;
     struct sandbox_settings sandbox;
+    unsigned padding; /* the least length of the path of the folder of prefixes */
 };
 
-/* Reads `permissions`, `locks` and `sandbox`. Relative paths start from `dir`. */
+/* Reads `permissions`, `locks`, `sandbox` and `padding`. Relative paths start from `dir`. */
 void store_settings_merge(struct reader *r, struct store_settings *settings,
                           const struct yaml *document, const char *dir);
 /* A whole number from `least` to `most`, or `fallback` if the node is absent. */

@@ -1,6 +1,5 @@
 #include "graph/json.h"
 
-static const char *const STATES[] = {"to-build", "installed", "external"};
 static const char *const LANGUAGES[] = {"c", "cxx", "fortran"};
 
 static json_t *choices_to_json(choices list)
@@ -70,7 +69,7 @@ json_t *node_to_json(struct arena *a, const struct node *node)
     json_put(object, "version", node->version.text);
     json_put(object, "hash", node->hash);
     json_put(object, "prefix", node->prefix);
-    json_put(object, "status", STATES[node->state]);
+    json_put(object, "status", node_state_name(node->state));
     json_object_set_new(object, "variants", choices_to_json(node->variants));
     json_object_set_new(object, "flags", choices_to_json(node->flags));
     json_object_set_new(object, "compiler", compiler_to_json(node->compiler));
@@ -147,8 +146,10 @@ static struct node *description_from_json(struct arena *a, const json_t *value)
     const char *version = json_get(a, value, "version");
     node->name = json_get(a, value, "name");
     node->hash = json_get(a, value, "hash");
-    node->prefix = json_get(a, value, "prefix");
-    if (!node->name || !node->hash || !node->prefix || !version)
+    node->prefix = str_or(json_get(a, value, "prefix"), "");
+    /* These three become a path. */
+    if (!node->name || !node->hash || !version || strchr(node->name, '/') ||
+        strchr(node->hash, '/') || strchr(version, '/'))
         return NULL;
     node->version = version_make(a, version);
     node->variants = choices_from_json(a, json_object_get(value, "variants"));
@@ -185,9 +186,9 @@ struct node *node_from_json(struct arena *a, const json_t *value, node_finder *f
         !edges_from_json(a, json_object_get(value, "deps"), find, context, &node->deps) ||
         !edges_from_json(a, json_object_get(value, "built_with"), NULL, NULL, &node->built_with))
         return NULL;
-    for (size_t i = 0; i < COUNT(STATES); i++)
-        if (str_eq(json_string_value(json_object_get(value, "status")), STATES[i]))
-            node->state = (enum node_state)i;
+    for (enum node_state state = 0; state < NODE_STATE_COUNT; state++)
+        if (str_eq(json_string_value(json_object_get(value, "status")), node_state_name(state)))
+            node->state = state;
     node->flags = choices_from_json(a, json_object_get(value, "flags"));
     node->host = choices_from_json(a, json_object_get(value, "host"));
     node->compiler = compiler_from_json(a, json_object_get(value, "compiler"));

@@ -2,7 +2,6 @@
 
 #include "graph/match.h"
 #include "graph/target.h"
-#include "util/map.h"
 
 /* True the first time it is called for a node. */
 static bool first_visit(struct arena *a, struct map *seen, const struct node *node)
@@ -26,6 +25,38 @@ struct graph graph_from_roots(struct arena *a, nodes roots)
     EACH (root, roots)
         add_in_order(a, *root, &seen, &graph.all);
     return graph;
+}
+
+bool graph_has_root(const struct graph *graph, const struct node *node)
+{
+    EACH (root, graph->roots)
+        if (str_eq((*root)->hash, node->hash))
+            return true;
+    return false;
+}
+
+struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
+                           struct map *copies)
+{
+    struct node *copy = map_get(copies, node->hash);
+    if (copy)
+        return copy;
+    copy = NEW(a, struct node);
+    *copy = *node;
+    copy->state = node->state == NODE_EXTERNAL ? NODE_EXTERNAL : state;
+    copy->deps = (edges){0};
+    copy->recipe_changed = false;
+    copy->installed_at = 0;
+    EACH (edge, node->deps) {
+        if (edge->types & DEP_RUNTIME)
+            PUSH(a, copy->deps,
+                 {node_as_built(a, edge->node, state, copies), edge->types & ~(unsigned)DEP_TEST,
+                  edge->virtuals});
+        else if (edge->types != DEP_TEST)
+            PUSH(a, copy->built_with, *edge);
+    }
+    map_put(a, copies, node->hash, copy);
+    return copy;
 }
 
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then)
@@ -118,6 +149,12 @@ struct setting choice_setting(struct arena *a, const struct choice *choice)
     else
         setting.text = choice->values.n ? choice_text(a, choice, ",") : "none";
     return setting;
+}
+
+const char *node_state_name(enum node_state state)
+{
+    static const char *const names[] = {"to-build", "installed", "external", "cached", "locked"};
+    return names[state];
 }
 
 const char *node_label(struct arena *a, const struct node *node)

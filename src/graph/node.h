@@ -3,6 +3,7 @@
 #define HPCPKG_GRAPH_NODE_H
 
 #include "recipe/recipe.h"
+#include "util/map.h"
 
 enum { SHORT_HASH = 7 };
 
@@ -37,7 +38,14 @@ struct edge {
 };
 typedef VEC(struct edge) edges;
 
-enum node_state { NODE_TO_BUILD, NODE_INSTALLED, NODE_EXTERNAL };
+enum node_state {
+    NODE_TO_BUILD,
+    NODE_INSTALLED,
+    NODE_EXTERNAL,
+    NODE_CACHED, /* to be restored from a binary cache */
+    NODE_LOCKED, /* stands for a lock's node while a stack is resolved */
+    NODE_STATE_COUNT
+};
 
 struct node {
     const char *name;
@@ -81,6 +89,12 @@ struct graph {
 
 struct graph graph_from_roots(struct arena *a, nodes roots);
 
+bool graph_has_root(const struct graph *graph, const struct node *node);
+/* A copy of the node as it is once built, in which build-only edges are history. It and its
+ * dependencies get `state`, unless they are externals. `copies` holds them by hash. */
+struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
+                           struct map *copies);
+
 /* The nodes reached by one edge of a type in `first`, then any number in `then`; nearest first. */
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
 /* The edge to a package, or to the provider of a virtual. It looks in `built_with` too. */
@@ -95,6 +109,8 @@ bool choice_is_default(const struct node *node, const struct choice *choice);
 const char *choice_text(struct arena *a, const struct choice *choice, const char *separator);
 struct setting choice_setting(struct arena *a, const struct choice *choice);
 
+/* As JSON has it. */
+const char *node_state_name(enum node_state state);
 /* "ucx@1.18.0" */
 const char *node_label(struct arena *a, const struct node *node);
 /* "ucx@1.18.0/abcdefg" */

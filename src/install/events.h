@@ -9,7 +9,7 @@ enum event_kind {
     EVENT_PHASE,   /* text: its name, which is "fetch" for a download */
     EVENT_BYTES,   /* done and total */
     EVENT_WAITING, /* text: who holds the lock; the node is NULL for the whole store's */
-    EVENT_NOTICE,  /* text; there is no node */
+    EVENT_NOTICE,  /* text; the node may be NULL */
     EVENT_FETCHED,
     EVENT_INSTALLED, /* text: set if another process did it */
     EVENT_PASSED,    /* text: a test's output */

@@ -4,12 +4,12 @@
 #include "graph/usage.h"
 #include "install/publish.h"
 #include "install/schedule.h"
+#include "install/slurm.h"
 #include "modules/tree.h"
 #include "store/root.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
-/* What is installed needs only what it runs with, and not what it was built with. */
 static void mark_in_use(struct arena *a, const struct node *node, struct map *used)
 {
     if (map_add(a, used, node->hash))
@@ -18,24 +18,32 @@ static void mark_in_use(struct arena *a, const struct node *node, struct map *us
                 mark_in_use(a, edge->node, used);
 }
 
-static nodes in_use(struct arena *a, const struct graph *graph, enum node_state state)
+nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states)
 {
     struct map used = {0};
     nodes list = {0};
     EACH (root, graph->roots)
         mark_in_use(a, *root, &used);
     EACH (node, graph->all)
-        if ((*node)->state == state && map_get(&used, (*node)->hash))
+        if ((states & (1U << (*node)->state)) && map_get(&used, (*node)->hash))
             PUSH(a, list, *node);
     return list;
 }
 
-static bool is_root(const struct graph *graph, const struct node *node)
+nodes install_needs(struct arena *a, const struct node *node)
 {
-    EACH (root, graph->roots)
-        if (*root == node)
-            return true;
-    return false;
+    return node_closure(a, node, node->state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME, DEP_RUNTIME);
+}
+
+bool install_sum_up(const struct installer *in, strs failed, enum diag_kind kind,
+                    const char *participle, struct diag *d)
+{
+    if (in->interrupted_by)
+        return diag_fail(d, "stopped: %s", strsignal(in->interrupted_by));
+    if (failed.n)
+        diag_set(d, kind, NO_LOC, "%s could not be %s", strs_phrase(in->arena, failed, "and", 8),
+                 participle);
+    return !failed.n;
 }
 
 /* A dependency that is yet to be built may bring the program. */
@@ -43,7 +51,7 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
 {
     nodes tools = node_tools(a, node);
     EACH (tool, tools)
-        if ((*tool)->state == NODE_TO_BUILD &&
+        if (((1U << (*tool)->state) & STATES_MISSING) && (*tool)->recipe &&
             (strs_has((*tool)->recipe->detect.programs, program) || str_eq((*tool)->name, program)))
             return true;
     return false;
@@ -95,12 +103,29 @@ static bool check_recipe(const struct node *node, struct diag *d)
     return !spelling.failed;
 }
 
+static bool refuse_to_build(const struct installer *in, nodes needed, struct diag *d)
+{
+    strs labels = {0};
+    EACH (node, needed)
+        PUSH(in->arena, labels, node_id(in->arena, *node));
+    diag_fail(d, "no cache has %s, and --cache-only builds nothing",
+              strs_phrase(in->arena, labels, "or", 6));
+    strs_extend(in->arena, &d->notes, in->caches->problems);
+    EACH (node, needed)
+        caches_explain_miss(in->caches, (*node)->name, d);
+    return in->config->caches.n ? false
+                                : diag_hint(d, "name one under `caches` in the configuration");
+}
+
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
                        struct diag *d)
 {
     struct arena *a = in->arena;
-    nodes needed = in_use(a, graph, NODE_TO_BUILD), externals = in_use(a, graph, NODE_EXTERNAL);
-    if (needed.n && !root_check_path(in->store->root, d))
+    nodes needed = install_in_use(a, graph, STATE(TO_BUILD)),
+          externals = install_in_use(a, graph, STATE(EXTERNAL));
+    if (in->cache_only && needed.n)
+        return refuse_to_build(in, needed, d);
+    if (install_in_use(a, graph, STATES_MISSING).n && !root_check_path(in->store->root, d))
         return false;
     EACH (root, graph->roots)
         if (in->tests && (*root)->state != NODE_TO_BUILD)
@@ -115,7 +140,8 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     EACH (node, needed) {
         struct plan plan;
         struct usage usage;
-        if (!plan_make(a, *node, in->store->root, in->tests && is_root(graph, *node), &plan, d) ||
+        if (!plan_make(a, *node, in->store->root, in->tests && graph_has_root(graph, *node), &plan,
+                       d) ||
             !check_recipe(*node, d) || !usage_from_recipe(a, *node, &usage, d) ||
             !check_programs(in, &plan, d))
             return false;
@@ -142,13 +168,19 @@ bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock 
     return store_prepare(in->store, d) && lock_take(lock, d) && store_make_writable(in->store, d);
 }
 
+bool install_is_requested(const struct installer *in, const struct graph *graph,
+                          const struct node *node)
+{
+    return !in->as_dependency && graph_has_root(graph, node);
+}
+
 /* Those of a graph's installs that lack a module, or are now asked for by name. */
 static nodes unpublished(struct installer *in, const struct graph *graph, nodes installed)
 {
     nodes list = {0};
     EACH (node, installed)
         if (!modules_has(in->arena, in->store->root, *node) ||
-            (is_root(graph, *node) && !(*node)->requested))
+            (install_is_requested(in, graph, *node) && !(*node)->requested))
             PUSH(in->arena, list, *node);
     return list;
 }
@@ -170,8 +202,8 @@ static void probe_sandbox(struct installer *in)
 
 bool install_graph(struct installer *in, const struct graph *graph, struct diag *d)
 {
-    nodes needed = in_use(in->arena, graph, NODE_TO_BUILD),
-          installed = in_use(in->arena, graph, NODE_INSTALLED);
+    nodes needed = install_in_use(in->arena, graph, STATES_MISSING),
+          installed = install_in_use(in->arena, graph, STATE(INSTALLED));
     nodes stale = unpublished(in, graph, installed);
     struct lock lock;
     if (!needed.n && !stale.n)
@@ -182,10 +214,11 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
     EACH (node, stale)
-        ok = ok && publish_install(in->store, in->config, *node, is_root(graph, *node), d);
+        ok = ok && publish_install(in->store, in->config, *node,
+                                   install_is_requested(in, graph, *node), d);
     if (ok && needed.n && in->contained)
         probe_sandbox(in);
-    ok = ok && schedule_run(in, needed, &graph->roots, d);
+    ok = ok && (in->job_command.n ? slurm_run : schedule_run)(in, needed, graph, d);
     lock_release(&lock);
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;

@@ -4,8 +4,7 @@
 
 #include "build/plan.h"
 #include "build/sandbox.h"
-#include "fetch/sources.h"
-#include "host/host.h"
+#include "cache/caches.h"
 #include "install/events.h"
 #include "store/lock.h"
 #include "store/store.h"
@@ -15,10 +14,15 @@ struct installer {
     struct store *store;
     const struct sources *sources;
     struct host *host;
+    const struct caches *caches;
     const struct config *config;
     struct observer observer;
     unsigned jobs;
     bool keep_going, tests, resume;
+    bool cache_only;
+    bool as_dependency; /* the roots do not count as asked for */
+    /* With Slurm: the command that a job runs, before its own options. Else it is empty. */
+    strs job_command;
     bool contained;         /* builds run in the sandbox */
     struct sandbox sandbox; /* probed before the first build */
     bool may_join_make;     /* no number of jobs was given */
@@ -26,6 +30,19 @@ struct installer {
 };
 
 typedef VEC(struct plan) install_plans;
+
+/* The nodes in any of the states that an install of the graph uses, each after its dependencies.
+ * What is installed or cached needs only what it runs with, and not what it was built with. */
+nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states);
+#define STATE(name) (1U << NODE_##name)
+#define STATES_MISSING (STATE(TO_BUILD) | STATE(CACHED))
+/* What has to be in the store before the node can be installed. */
+nodes install_needs(struct arena *a, const struct node *node);
+bool install_is_requested(const struct installer *in, const struct graph *graph,
+                          const struct node *node);
+/* The error for an interruption, or for the packages named. True if there was neither. */
+bool install_sum_up(const struct installer *in, strs failed, enum diag_kind kind,
+                    const char *participle, struct diag *d);
 
 /* Plans each build, in order, and checks all that can be known before one starts. It changes
  * nothing. Until a dependency is built, a plan guesses that it has `include`, `lib` and `bin`. */

@@ -2,6 +2,7 @@
 
 #include "build/execute.h"
 #include "graph/network.h"
+#include "install/restore.h"
 #include "install/worker.h"
 #include "store/lock.h"
 #include "store/permissions.h"
@@ -44,7 +45,11 @@ static bool fetch(const struct job *job, struct reporter *r, const char **path, 
     struct sources sources = *job->installer->sources;
     sources.progress = report_bytes;
     sources.context = r;
-    return sources_fetch(&sources, &job->node->source, path, d);
+    bool ok = job->binary ? restore_fetch(&sources, job->binary, path, d)
+                          : sources_fetch(&sources, &job->node->source, path, d);
+    EACH (warning, d->warnings)
+        observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
+    return ok;
 }
 
 void job_fetch(void *context, struct observer observer)
@@ -100,7 +105,7 @@ static void build_contained(void *context, struct observer observer)
 static bool make_stage(struct inner *inner, struct reporter *r, struct diag *d)
 {
     const struct plan *plan = inner->execution.plan;
-    bool has_source = source_exists(&plan->node->source);
+    bool has_source = !inner->job->binary && source_exists(&plan->node->source);
     if (has_source)
         report_phase(r, "unpack");
     return tree_discard(plan->stage, d) && fs_make_dirs(plan->stage, d) &&
@@ -108,36 +113,61 @@ static bool make_stage(struct inner *inner, struct reporter *r, struct diag *d)
            (!has_source || fetch(inner->job, r, &inner->source, d));
 }
 
-static bool build(const struct job *job, struct reporter *r, struct diag *d)
+static struct inner inner_for(const struct job *job, const struct plan *plan)
 {
     const struct installer *in = job->installer;
-    const struct node *node = job->node;
-    struct diag ignored = {.arena = in->arena};
-    struct plan plan;
-    if (fs_exists(record_path(in->arena, node->prefix))) {
-        struct record record;
-        record_read(in->arena, node->prefix, &record, d);
-        return diag_hint(d, "to build it anew, remove %s", node->prefix);
-    }
-    if (!tree_discard(node->prefix, d) ||
-        !plan_make(in->arena, node, in->store->root, in->tests && job->requested, &plan, d))
-        return false;
-    struct inner inner = {.job = job,
-                          .execution = {.plan = &plan,
+    return (struct inner){.job = job,
+                          .execution = {.plan = plan,
                                         .root = in->store->root,
                                         .make_flags = job->make_flags,
                                         .jobs = in->jobs,
                                         .phase = report_phase,
                                         .contained = in->contained}};
-    bool resumes = in->resume && fs_exists(plan.log) &&
-                   execute_resume_point(in->arena, &plan, &inner.execution.first_action);
-    if ((!resumes && !make_stage(&inner, r, d)) || !fs_make_dirs(node->prefix, d) ||
-        !worker_run(build_contained, &inner, r->observer, d) ||
-        !permissions_apply(&in->config->store.permissions, node->prefix, d) ||
-        !record_commit(in->arena, node, plan.log, job->requested, d)) {
-        /* Nothing may still be writing when the prefix is removed. */
-        proc_kill_descendants();
-        tree_remove(node->prefix, &ignored);
+}
+
+static bool build(const struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    if (!plan_make(in->arena, job->node, in->store->root, in->tests && job->requested, plan, d))
+        return false;
+    struct inner inner = inner_for(job, plan);
+    bool resumes = in->resume && fs_exists(plan->log) &&
+                   execute_resume_point(in->arena, plan, &inner.execution.first_action);
+    return (resumes || make_stage(&inner, r, d)) && fs_make_dirs(job->node->prefix, d) &&
+           worker_run(build_contained, &inner, r->observer, d);
+}
+
+static bool restore(const struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    struct node *node = NEW(in->arena, struct node);
+    const char *archive;
+    report_phase(r, "restore");
+    if (!fetch(job, r, &archive, d))
+        return false;
+    bool ok = restore_files(in, job->node, archive, node, d) &&
+              plan_make_proof(in->arena, node, in->store->root, plan, d);
+    unlink(archive);
+    struct inner inner = inner_for(job, plan);
+    return ok && make_stage(&inner, r, d) && worker_run(build_contained, &inner, r->observer, d);
+}
+
+static bool install(const struct job *job, struct reporter *r, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    const char *prefix = job->node->prefix;
+    struct diag ignored = {.arena = in->arena};
+    struct plan plan;
+    if (fs_exists(record_path(in->arena, prefix))) {
+        struct record record;
+        record_read(in->arena, prefix, &record, d);
+        return diag_hint(d, "to build it anew, remove %s", prefix);
+    }
+    if (!tree_discard(prefix, d) || !(job->binary ? restore : build)(job, r, &plan, d) ||
+        !permissions_apply(&in->config->store.permissions, prefix, d) ||
+        !record_commit(in->arena, plan.node, plan.log, job->requested, d)) {
+        proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
+        tree_remove(prefix, &ignored);
         return false;
     }
     tree_remove(plan.stage, &ignored);
@@ -168,7 +198,7 @@ void job_build(void *context, struct observer observer)
     lock.waiting = report_waiting;
     lock.context = &r;
     bool ok = is_recorded(job) || lock_take(&lock, &d), elsewhere = ok && is_recorded(job);
-    ok = ok && (elsewhere || build(job, &r, &d));
+    ok = ok && (elsewhere || install(job, &r, &d));
     lock_release(&lock);
     if (ok)
         observer_tell(observer,

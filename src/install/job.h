@@ -7,6 +7,7 @@
 struct job {
     const struct installer *installer;
     const struct node *node;
+    const struct binary *binary; /* if it is restored and not built */
     bool requested;
     const char *make_flags;
 };

@@ -45,22 +45,24 @@ static int compare_heights(const void *x, const void *y)
     return strcmp(p->job.node->name, q->job.node->name);
 }
 
-static void make_tasks(struct scheduler *s, nodes list, const nodes *roots)
+static void make_tasks(struct scheduler *s, nodes list, const struct graph *graph)
 {
     struct map by_hash = {0};
     EACH (each, list) {
         const struct node *node = *each;
         struct task *t = NEW(s->arena, struct task);
         t->job = (struct job){.installer = s->in, .node = node, .make_flags = s->pool.make_flags};
-        for (size_t i = 0; roots && i < roots->n; i++)
-            t->job.requested |= roots->at[i] == node;
+        t->job.requested = graph && install_is_requested(s->in, graph, node);
+        if (graph && node->state == NODE_CACHED)
+            t->job.binary = caches_binary(s->in->caches, node->hash);
         /* A build checks the cached file itself. */
-        if (!source_exists(&node->source) ||
-            (roots && sources_cached(s->in->sources, &node->source)))
-            t->stage = roots ? TO_BUILD : DONE;
-        nodes deps = node_closure(s->arena, node, DEP_ANY, DEP_RUNTIME);
+        if (t->job.binary ? !t->job.binary->remote
+                          : !source_exists(&node->source) ||
+                                (graph && sources_cached(s->in->sources, &node->source)))
+            t->stage = graph ? TO_BUILD : DONE;
+        nodes deps = install_needs(s->arena, node);
         EACH (dep, deps)
-            if (roots && map_get(&by_hash, (*dep)->hash))
+            if (graph && map_get(&by_hash, (*dep)->hash))
                 PUSH(s->arena, t->needs, map_get(&by_hash, (*dep)->hash));
         map_put(s->arena, &by_hash, node->hash, t);
         PUSH(s->arena, s->tasks, t);
@@ -160,7 +162,7 @@ static void finish(struct scheduler *s, struct task *t)
                !publish_install(s->in->store, s->in->config, t->job.node, t->job.requested, &d)) {
         fail(s, t, &d);
     } else {
-        if (t->stage == BUILDING && !outcome.text)
+        if (t->stage == BUILDING && !outcome.text && !t->job.binary)
             timings_note(&s->timings, t->job.node->name, outcome.seconds);
         t->stage = t->stage == FETCHING && s->builds ? TO_BUILD : DONE;
         observer_tell(s->in->observer, outcome);
@@ -193,43 +195,24 @@ static void wait_for_news(struct scheduler *s, struct pollfd *fds)
     observer_tell(s->in->observer, (struct event){.kind = EVENT_TICK});
 }
 
-/* A signal that is ignored, as under nohup, stays ignored. */
-static sigset_t stop_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT(numbers); i++) {
-        struct sigaction current;
-        if (sigaction(numbers[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
-            sigaddset(&set, numbers[i]);
-    }
-    return set;
-}
-
 static bool sum_up(const struct scheduler *s, struct diag *d)
 {
     strs failed = {0};
     EACH (t, s->tasks)
         if ((*t)->stage == FAILED)
             PUSH(s->arena, failed, node_label(s->arena, (*t)->job.node));
-    if (s->in->interrupted_by)
-        return diag_fail(d, "stopped: %s", strsignal(s->in->interrupted_by));
-    if (failed.n)
-        diag_set(d, s->worst, NO_LOC, "%s could not be %s", strs_phrase(s->arena, failed, "and", 8),
-                 s->builds ? "installed" : "fetched");
-    return !failed.n;
+    return install_sum_up(s->in, failed, s->worst, s->builds ? "installed" : "fetched", d);
 }
 
-bool schedule_run(struct installer *in, nodes list, const nodes *roots, struct diag *d)
+bool schedule_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d)
 {
-    struct scheduler s = {.in = in, .arena = in->arena, .builds = roots};
-    sigset_t signals = stop_signals(), before;
+    struct scheduler s = {.in = in, .arena = in->arena, .builds = graph};
+    sigset_t signals = proc_stop_signals(), before;
     if (!pool_open(s.arena, in->jobs, in->may_join_make, &s.pool, d))
         return false;
     in->jobs = s.pool.jobs;
     s.timings = timings_open(s.arena, in->store->root);
-    make_tasks(&s, list, roots);
+    make_tasks(&s, list, graph);
     sigprocmask(SIG_BLOCK, &signals, &before);
     s.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     struct pollfd *fds = NEW_N(s.arena, struct pollfd, s.tasks.n + 2);

@@ -4,8 +4,8 @@
 
 #include "install/install.h"
 
-/* Fetches the sources of `list`, whose nodes come after their dependencies. With `roots`, it also
- * builds and publishes them, and those among `roots` count as asked for. */
-bool schedule_run(struct installer *in, nodes list, const nodes *roots, struct diag *d);
+/* Fetches the sources of `list`, whose nodes come after their dependencies. With a graph, it also
+ * installs and publishes them, and the graph's roots count as asked for. */
+bool schedule_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d);
 
 #endif

@@ -73,8 +73,9 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
         return true;
     bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d);
     strs paths = tree_glob(a, root, "stage/*"), prefixes = tree_glob(a, root, "opt/*"), stuck = {0};
-    strs_extend(a, &paths, tree_glob(a, root, "logs/*.log"));
+    strs_extend(a, &paths, tree_glob(a, root, "logs/*"));
     strs_extend(a, &paths, tree_glob(a, root, "opt/*.discarded"));
+    strs_extend(a, &paths, tree_glob(a, root, "opt/*.unpacked"));
     /* A prefix that the index knows has lost its record, and is for `uninstall` to remove. */
     nodes known = store_installs(in->store, NULL, true);
     struct map kept = {0};

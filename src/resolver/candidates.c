@@ -1,4 +1,4 @@
-/* Copies of a package that need no build: installs to reuse, and externals. */
+/* Copies of a package that need no build: locked, installed and cached ones, and externals. */
 #include "graph/drift.h"
 #include "graph/match.h"
 #include "graph/target.h"
@@ -19,11 +19,29 @@ static bool can_use(struct solver *s, const struct node *node)
     return strs_has(s->targets, node->target);
 }
 
+nodes copies_matching(struct solver *s, const char *name, const char *hash_start, bool stored)
+{
+    const struct world *world = s->world;
+    nodes sources[] = {world->kept.pool, s->pinned, {0}, {0}}, found = {0};
+    struct map seen = {0};
+    if (stored) {
+        sources[2] = *hash_start ? store_by_hash_prefix(world->store, hash_start)
+                                 : store_by_name(world->store, name);
+        sources[3] = caches_find(world->caches, name, hash_start);
+    }
+    for (size_t i = 0; i < COUNT(sources); i++)
+        EACH (node, sources[i])
+            if ((!name || str_eq((*node)->name, name)) && str_starts((*node)->hash, hash_start) &&
+                map_add(s->arena, &seen, (*node)->hash))
+                PUSH(s->arena, found, *node);
+    return found;
+}
+
 nodes installs_of(struct solver *s, const char *name)
 {
-    nodes all = s->world->fresh ? s->pinned : store_by_name(s->world->store, name), found = {0};
+    nodes all = copies_matching(s, name, "", !s->world->fresh), found = {0};
     EACH (node, all)
-        if (str_eq((*node)->name, name) && can_use(s, *node))
+        if (can_use(s, *node))
             PUSH(s->arena, found, *node);
     return found;
 }
@@ -52,7 +70,9 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
 
 static int compare_merit(const struct ranked_install *p, const struct ranked_install *q)
 {
-    int order = p->flaws[0] - q->flaws[0];
+    static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
+    int order = ranks[p->node->state] - ranks[q->node->state];
+    order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];
     return order ? order : p->flaws[2] - q->flaws[2];
@@ -97,7 +117,7 @@ static void list_candidates(struct solver *s, struct pkg *p)
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};
     EACH (node, stored)
-        if ((*node)->state == NODE_INSTALLED)
+        if ((*node)->state != NODE_EXTERNAL)
             PUSH(s->arena, installs, rank_install(s, p, *node));
     sort_installs(s, installs.at, installs.n);
     EACH (install, installs)

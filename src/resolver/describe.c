@@ -11,8 +11,9 @@ static struct reason at(struct solver *s, struct loc loc, const char *text)
 
 const char *describe_copy(struct solver *s, const struct node *node)
 {
-    if (node->state == NODE_INSTALLED)
-        return str_fmt(s->arena, "the installed %s", node_id(s->arena, node));
+    if (node->state != NODE_EXTERNAL)
+        return str_fmt(s->arena, "the %s %s", node_state_name(node->state),
+                       node_id(s->arena, node));
     return str_fmt(s->arena, "the external %s in %s", node_text(s->arena, node), node->prefix);
 }
 

@@ -111,16 +111,15 @@ static bool identify(struct solver *s, struct node *node)
     EACH (rule, node->recipe->provides)
         if (node_holds(node, rule->when))
             PUSH(s->arena, node->provides.terms, rule->specs.at[0].terms.at[0]);
+    const struct node *old = map_get(&world->kept.versions, node->name);
+    if (old && !node->source.commit && node->source.git &&
+        str_eq(old->source.git, node->source.git) && str_eq(old->source.ref, node->source.ref))
+        node->source.commit = old->source.commit;
     if (!sources_pin(world->sources, &node->source, s->diag) ||
         !identity_assign(s->arena, node, s->diag))
         return diag_note(s->diag, "while resolving %s", node_label(s->arena, node));
     node->prefix = store_prefix_for(world->store, node);
-    const struct node *installed = store_get(world->store, node->hash);
-    if (installed) {
-        node->state = NODE_INSTALLED;
-        node->requested = installed->requested;
-        node->installed_at = installed->installed_at;
-    }
+    caches_spare_build(world->caches, world->store, node);
     return true;
 }
 
@@ -189,7 +188,7 @@ bool extract_graph(struct solver *s, struct graph *out)
     *out = graph_from_roots(s->arena, roots);
     EACH (each, out->all) {
         struct node *node = *each;
-        if (node->state == NODE_INSTALLED)
+        if (node->state == NODE_INSTALLED || node->state == NODE_CACHED)
             review_install(s, node);
         else if (node->state == NODE_TO_BUILD && !identify(s, node))
             return false;

@@ -7,10 +7,7 @@
 
 static bool name_by_hash(struct solver *s, struct term *term)
 {
-    nodes all = store_by_hash_prefix(s->world->store, term->hash), found = {0};
-    EACH (node, all)
-        if (!term->name || str_eq((*node)->name, term->name))
-            PUSH(s->arena, found, *node);
+    nodes found = copies_matching(s, term->name, term->hash, true);
     if (found.n > 1) {
         diag_input(s->diag, "`/%s` fits %zu installs", term->hash, found.n);
         EACH (node, found)

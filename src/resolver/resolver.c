@@ -45,6 +45,8 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
 static bool resolve_with(struct solver *s, const struct spec *request, struct graph *out)
 {
     enum verdict verdict = solve_checked(s, request);
+    if (verdict == UNSOLVABLE && s->world->terse)
+        return diag_unsolvable(s->diag, "there is no solution");
     if (verdict == UNSOLVABLE)
         offer_fixes(s, explain_failure(s));
     return verdict == SOLVED && extract_graph(s, out);

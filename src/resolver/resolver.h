@@ -2,9 +2,14 @@
 #ifndef HPCPKG_RESOLVER_RESOLVER_H
 #define HPCPKG_RESOLVER_RESOLVER_H
 
-#include "fetch/sources.h"
-#include "host/host.h"
-#include "store/store.h"
+#include "cache/caches.h"
+
+/* What a stack wants to stay as it is. */
+struct kept {
+    nodes pool;          /* to be reused before any install, and even when `fresh` */
+    struct map likeness; /* by package or virtual: the node that a new one should resemble */
+    struct map versions; /* by package: the node whose version and source it should have */
+};
 
 /* All that an answer depends on, apart from the request. */
 struct world {
@@ -13,7 +18,10 @@ struct world {
     struct host *host;
     struct store *store;
     const struct sources *sources;
-    bool fresh; /* reuse no install */
+    struct caches *caches;
+    struct kept kept;
+    bool terse; /* a failure need not be explained */
+    bool fresh; /* reuse no install, and prefer nothing for being cached */
     bool tests; /* the roots' test dependencies count */
 };
 

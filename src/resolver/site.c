@@ -70,6 +70,7 @@ static void encode_buildable(struct solver *s, struct pkg *p)
 
 void encode_site(struct solver *s, struct pkg *p)
 {
+    encode_kept(s, p);
     encode_entry(s, p, p->name);
     if (p->virtual)
         return;

@@ -58,7 +58,7 @@ struct wish {
 enum ban { BAN_UNOBTAINABLE, BAN_DEPRECATED, BAN_BRANCH, BAN_COUNT };
 
 enum candidate_kind {
-    CANDIDATE_INSTALLED,
+    CANDIDATE_INSTALLED, /* or cached, or locked */
     CANDIDATE_DECLARED,
     CANDIDATE_DETECTED,
     CANDIDATE_RECORDED /* an external that is known only from an install linked with it */
@@ -135,6 +135,7 @@ struct pkg {
     VEC(struct slot) slots, flags;
     lit *compilers; /* for each of the solver's compilers, and last for none */
     lit *targets;
+    lits kept;      /* as a lock had it */
     lits preferred; /* by the configuration */
     lit *under;     /* for each propagated wish: it reaches this package */
 
@@ -254,6 +255,9 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
 /* candidates.c, versions.c, variants.c, toolchain.c: a package's variables */
 void encode_candidates(struct solver *s, struct pkg *p);
 void encode_candidate_edges(struct solver *s, struct pkg *p);
+/* The stack's and the request's own, and with `stored` those of the store and the caches. */
+nodes copies_matching(struct solver *s, const char *name_or_null, const char *hash_start,
+                      bool stored);
 nodes installs_of(struct solver *s, const char *name);
 void encode_versions(struct solver *s, struct pkg *p);
 /* Replaces a refuted ban by one that leaves out a package which stood in its way. */
@@ -285,10 +289,12 @@ lit cond_lit(struct solver *s, struct pkg *p, cond when);
 lit sets_lit(struct solver *s, struct pkg *p, struct pkg *target, const char *key);
 void keep_promises(struct solver *s, struct pkg *p);
 
-/* directives.c, site.c, request.c: what recipes, the configuration and the user ask for */
+/* directives.c, site.c, kept.c, request.c: what recipes, the configuration, a lock and the user ask
+ * for */
 void declare_needs(struct solver *s, struct pkg *p);
 void encode_directives(struct solver *s, struct pkg *p);
 void encode_site(struct solver *s, struct pkg *p);
+void encode_kept(struct solver *s, struct pkg *p);
 void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
 lit under_lit(struct solver *s, struct pkg *p, size_t wish);

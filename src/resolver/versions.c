@@ -4,11 +4,17 @@
 static const char *const BAN_NAMES[] = {"have no source to be had", "are deprecated",
                                         "follow a branch"};
 
-/* The first archive at hand, else the first that can be downloaded. */
-static struct pick pick_archive(struct solver *s, const struct release *release)
+/* The archive that a lock had, else the first at hand, else the first that can be downloaded. */
+static struct pick pick_archive(struct solver *s, const struct pkg *p,
+                                const struct release *release)
 {
+    const struct node *old = map_get(&s->world->kept.versions, p->name);
     struct pick pick = {.release = release, .archive = release->archives.at};
     pick.at_hand = pick.obtainable = release->needs_no_source;
+    EACH (archive, release->archives)
+        if (old && archive->sha256 && str_eq(archive->sha256, old->source.sha256))
+            return (struct pick){release, archive, sources_at_hand(s->world->sources, &old->source),
+                                 true,    0,       0};
     EACH (archive, release->archives) {
         struct source source = source_from_archive(s->arena, archive);
         bool at_hand = sources_at_hand(s->world->sources, &source);
@@ -110,7 +116,7 @@ static lit at_least(const struct pkg *p, size_t i)
 void encode_versions(struct solver *s, struct pkg *p)
 {
     EACH (release, p->recipe->releases) {
-        struct pick pick = pick_archive(s, release);
+        struct pick pick = pick_archive(s, p, release);
         pick.at_least = p->picks.n ? new_var(s) : LIT_TRUE;
         if (p->picks.n)
             CLAUSE(s, 0, NOT(pick.at_least), at_least(p, p->picks.n - 1));

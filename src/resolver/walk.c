@@ -28,9 +28,17 @@ static bool want_preferred(struct solver *s, const struct pkg *p)
     return false;
 }
 
+static bool want_kept(struct solver *s, const struct pkg *p)
+{
+    EACH (l, p->kept)
+        if (want(s, *l, (struct decision){.pkg = p, .topic = "copy"}))
+            return true;
+    return false;
+}
+
 static bool choose_provider(struct solver *s, const struct pkg *v)
 {
-    if (want_preferred(s, v))
+    if (want_kept(s, v) || want_preferred(s, v))
         return true;
     for (size_t i = 0; i < v->arcs.n; i++) {
         const struct arc *arc = v->arcs.at[i];
@@ -75,8 +83,8 @@ static bool want_candidates(struct solver *s, const struct pkg *p, bool recorded
 static bool choose_copy(struct solver *s, const struct pkg *p)
 {
     struct decision any = {.pkg = p, .topic = "copy"};
-    return want(s, p->reused, any) || want(s, p->declared, any) || want_preferred(s, p) ||
-           want_candidates(s, p, false) ||
+    return want_kept(s, p) || want(s, p->reused, any) || want(s, p->declared, any) ||
+           want_preferred(s, p) || want_candidates(s, p, false) ||
            want(s, p->built, (struct decision){.pkg = p, .topic = "build"}) ||
            want_candidates(s, p, true);
 }

@@ -99,7 +99,7 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
             break;
         const struct node *node = candidate->node;
         const char *what =
-            node->state == NODE_INSTALLED
+            node->state != NODE_EXTERNAL
                 ? str_fmt(s->arena, "%s (%s)", describe_copy(s, node), node_text(s->arena, node))
                 : describe_copy(s, node);
         say(acc, "reuse", str_fmt(s->arena, "%s is not used", what),

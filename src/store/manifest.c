@@ -8,6 +8,7 @@
 #include "util/tree.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { MANIFEST_FORMAT = 1 };
@@ -61,6 +62,27 @@ bool manifest_write(struct arena *a, const char *prefix, struct diag *d)
     return ok && fs_replace(path_join(a, prefix, MANIFEST), text, strlen(text), d);
 }
 
+bool manifest_protect(struct arena *a, const char *prefix, struct diag *d)
+{
+    json_t *manifest;
+    if (!json_read(path_join(a, prefix, MANIFEST), &manifest, d))
+        return false;
+    const json_t *files = json_object_get(manifest, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *item = json_array_get(files, i);
+        const char *mode = json_get(a, item, "mode");
+        struct stat st;
+        if (!mode || (strtoul(mode, NULL, 8) & S_IWUSR))
+            continue;
+        const char *path = path_join(a, prefix, str_or(json_get(a, item, "path"), ""));
+        if (path_within(path_absolute(a, NULL, path), prefix) && lstat(path, &st) == 0 &&
+            !S_ISLNK(st.st_mode))
+            chmod(path, st.st_mode & ~(mode_t)0222);
+    }
+    json_decref(manifest);
+    return true;
+}
+
 static struct map by_path(struct arena *a, const json_t *files)
 {
     struct map map = {0};
@@ -82,7 +104,7 @@ static void list_differences(struct arena *a, const json_t *then, const json_t *
     for (size_t i = 0; i < json_array_size(now); i++) {
         const char *path = json_get(a, json_array_get(now, i), "path");
         if (!map_get(&before, path))
-            PUSH(a, *faults, str_fmt(a, "%s is stray", path));
+            PUSH(a, *faults, str_fmt(a, "%s" MANIFEST_STRAY, path));
     }
 }
 

@@ -4,7 +4,12 @@
 
 #include "util/diag.h"
 
+/* How the line for a file that is not in the list ends. */
+#define MANIFEST_STRAY " is stray"
+
 bool manifest_write(struct arena *a, const char *prefix, struct diag *d);
+/* Takes the right to write from the files that the manifest lists without it. */
+bool manifest_protect(struct arena *a, const char *prefix, struct diag *d);
 /* Appends a line for each file that is changed, missing or stray. */
 bool manifest_compare(struct arena *a, const char *prefix, strs *faults, struct diag *d);
 

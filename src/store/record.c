@@ -2,6 +2,7 @@
 
 #include "graph/json.h"
 #include "graph/prefix.h"
+#include "recipe/copy.h"
 #include "store/manifest.h"
 #include "util/fs.h"
 #include "util/map.h"
@@ -20,56 +21,19 @@ const char *record_log_path(struct arena *a, const char *prefix)
     return path_join(a, prefix, PREFIX_META "/build.log");
 }
 
-static bool keep_file(const char *from, const char *to, struct diag *d)
-{
-    return !fs_exists(from) ||
-           (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
-}
-
-/* The recipe, and the patches, scripts and shared parts that it names, as a repository. */
-static bool keep_recipe(struct arena *a, const struct node *node, struct diag *d)
-{
-    const struct recipe *recipe = node->recipe;
-    const char *dir = path_join(a, node->prefix, PREFIX_META "/recipe");
-    strs names = recipe_files(a, recipe, node->archive);
-    EACH (name, names)
-        if (!keep_file(path_join(a, recipe->dir, *name),
-                       str_fmt(a, "%s/%s/%s", dir, node->name, *name), d))
-            return false;
-    EACH (path, recipe->includes)
-        if (!keep_file(*path, str_fmt(a, "%s/" INCLUDE_DIR "/%s", dir, path_base(*path)), d))
-            return false;
-    return true;
-}
-
-/* A copy of the node as it is once installed: build-only edges are history. */
-static struct node *as_installed(struct arena *a, const struct node *node, struct map *copies)
-{
-    struct node *copy = map_get(copies, node->hash);
-    if (copy)
-        return copy;
-    copy = NEW(a, struct node);
-    *copy = *node;
-    copy->state = node->state == NODE_EXTERNAL ? NODE_EXTERNAL : NODE_INSTALLED;
-    copy->deps = (edges){0};
-    copy->recipe_changed = false;
-    copy->installed_at = 0;
-    EACH (edge, node->deps) {
-        if (edge->types & DEP_RUNTIME)
-            PUSH(a, copy->deps,
-                 {as_installed(a, edge->node, copies), edge->types & ~(unsigned)DEP_TEST,
-                  edge->virtuals});
-        else if (edge->types != DEP_TEST)
-            PUSH(a, copy->built_with, *edge);
-    }
-    map_put(a, copies, node->hash, copy);
-    return copy;
-}
-
 static bool write_record(struct arena *a, const char *prefix, json_t *value, struct diag *d)
 {
     const char *text = json_pretty(a, value);
     return fs_replace_durably(record_path(a, prefix), text, strlen(text), d);
+}
+
+static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
+{
+    if (node->state == NODE_CACHED)
+        return fs_copy(log, path_join(a, node->prefix, PREFIX_META "/restore.log"), 0666, d);
+    return recipe_copy(a, node->recipe, node->archive,
+                       path_join(a, node->prefix, PREFIX_META "/recipe"), d) &&
+           fs_copy(log, record_log_path(a, node->prefix), 0666, d);
 }
 
 bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
@@ -78,10 +42,10 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
     struct usage usage;
     struct timespec now;
     if (!usage_from_recipe(a, node, &usage, d) || !manifest_write(a, node->prefix, d) ||
-        !keep_recipe(a, node, d) || !fs_copy(log, record_log_path(a, node->prefix), 0666, d))
+        !keep_history(a, node, log, d))
         return false;
     nodes roots = {0};
-    PUSH(a, roots, as_installed(a, node, &(struct map){0}));
+    PUSH(a, roots, node_as_built(a, node, NODE_INSTALLED, &(struct map){0}));
     clock_gettime(CLOCK_REALTIME, &now);
     roots.at[0]->requested = requested;
     roots.at[0]->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;

@@ -4,7 +4,12 @@
 #include "util/fs.h"
 #include "util/json.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
 enum { STORE_FORMAT = 1 };
+#define PADDING "padding"
 
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d)
 {
@@ -59,4 +64,35 @@ bool root_create(struct arena *a, const char *root, const char *os, struct diag 
     json_put(value, "root", root);
     const char *text = json_pretty(a, value);
     return fs_replace_durably(path, text, strlen(text), d);
+}
+
+const char *root_opt(struct arena *a, const char *root, unsigned padding, struct diag *d)
+{
+    enum { LONGEST_NAME = 200 };
+    const char *opt = path_join(a, root, "opt");
+    char target[PATH_MAX] = "";
+    if (readlink(opt, target, sizeof target - 1) > 0 && str_starts(target, PADDING))
+        opt = path_join(a, root, target);
+    if (strlen(opt) >= padding)
+        return opt;
+    if (fs_exists(opt)) {
+        diag_warn(d, "`padding` does nothing: %s was made with less, and installs cannot move",
+                  root);
+        return opt;
+    }
+    struct buf padded = {.arena = a};
+    buf_add(&padded, path_join(a, root, PADDING));
+    for (size_t i = 1; padded.n + strlen("/opt") < padding; i++)
+        buf_add(&padded, i % LONGEST_NAME ? "_" : "/_");
+    return path_join(a, buf_text(&padded), "opt");
+}
+
+bool root_create_opt(const char *root, const char *opt, struct diag *d)
+{
+    const char *link = path_join(d->arena, root, "opt");
+    return str_eq(opt, link) ||
+           (fs_make_dirs(opt, d) &&
+            (symlink(strstr(opt + strlen(root), PADDING), link) == 0 ||
+             (errno == EEXIST && str_eq(root_opt(d->arena, root, 0, d), opt)) ||
+             diag_errno(d, "cannot make %s", link)));
 }

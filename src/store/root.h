@@ -9,5 +9,9 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
 /* Refuses a path that build systems cannot handle. */
 bool root_check_path(const char *root, struct diag *d);
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d);
+/* The folder of the prefixes. It is ROOT/opt, unless that is a link into ROOT/padding..., or is yet
+ * to be made and has to be at least `padding` long. */
+const char *root_opt(struct arena *a, const char *root, unsigned padding, struct diag *d);
+bool root_create_opt(const char *root, const char *opt, struct diag *d);
 
 #endif

@@ -24,7 +24,7 @@ const char *store_path(const struct store *store, const char *relative)
 
 const char *store_prefix_for(const struct store *store, const struct node *node)
 {
-    return str_fmt(store->arena, "%s/opt/%s-%s-%s", store->root, node->name, node->version.text,
+    return str_fmt(store->arena, "%s/%s-%s-%s", store->opt, node->name, node->version.text,
                    node->hash);
 }
 
@@ -41,6 +41,7 @@ bool store_open(struct arena *a, const char *root, const char *os,
 {
     *out = (struct store){
         .arena = a, .root = root, .os = os, .settings = settings, .index = {.root = root}};
+    out->opt = root_opt(a, root, settings->padding, d);
     return root_check(a, root, os, d);
 }
 
@@ -49,6 +50,7 @@ bool store_prepare(struct store *store, struct diag *d)
     store->prepared =
         store->prepared || (permissions_adopt(&store->settings->permissions, store->root, d) &&
                             root_create(store->arena, store->root, store->os, d) &&
+                            root_create_opt(store->root, store->opt, d) &&
                             lock_choose_method(store->root, store->settings->locks, d));
     return store->prepared;
 }

@@ -10,6 +10,7 @@
 struct store {
     struct arena *arena;
     const char *root, *os;
+    const char *opt; /* the folder of the prefixes */
     const struct store_settings *settings;
     struct store_index index;
     struct map nodes; /* by hash, as they are read */

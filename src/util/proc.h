@@ -4,6 +4,8 @@
 
 #include "util/diag.h"
 
+#include <signal.h>
+
 struct proc {
     strs argv;         /* a bare argv[0] is looked up on the PATH of `env` */
     const strs *env;   /* NAME=value lines; NULL keeps this process's own */
@@ -29,6 +31,10 @@ void proc_kill_descendants(void);
 
 /* Seconds on a clock that never goes back. */
 double proc_clock(void);
+/* CPU seconds of the programs that have been run and have ended. */
+double proc_children_cpu(void);
+/* SIGINT, SIGTERM and SIGHUP. One that is ignored, as under nohup, is left out and stays so. */
+sigset_t proc_stop_signals(void);
 
 /* Lists of NAME=value lines. */
 const char *env_get(strs env, const char *name);

@@ -19,7 +19,7 @@ static bool list_below(struct arena *a, const char *top, const char *relative, t
         struct stat st;
         if (lstat(path_join(a, top, path), &st) != 0)
             return diag_errno(d, "cannot read %s/%s", top, path);
-        PUSH(a, *out, {path, st.st_mode, st.st_size});
+        PUSH(a, *out, {path, st.st_mode, st.st_size, st.st_ino});
         if (S_ISDIR(st.st_mode) && !list_below(a, top, path, out, d))
             return false;
     }

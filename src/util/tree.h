@@ -10,6 +10,7 @@ struct tree_entry {
     const char *path; /* relative to the top */
     mode_t mode;
     off_t size;
+    ino_t inode;
 };
 typedef VEC(struct tree_entry) tree_entries;
 

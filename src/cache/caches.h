@@ -1,0 +1,44 @@
+/* What the configured binary caches offer this machine. */
+#ifndef HPCPKG_CACHE_CACHES_H
+#define HPCPKG_CACHE_CACHES_H
+
+#include "fetch/sources.h"
+#include "host/host.h"
+#include "store/store.h"
+#include "util/json.h"
+
+/* An entry of an index that a trusted key has signed: an install, or with no archive an external
+ * that one was linked with. */
+struct binary {
+    const char *name, *hash;
+    const json_t *entry;
+    struct source archive;
+    const char *opt; /* the folder of prefixes in which it was built */
+    bool remote;
+    const char *unfit; /* why this machine cannot use it, or NULL */
+};
+
+/* A zeroed struct offers nothing. */
+struct caches {
+    struct store *store;
+    VEC(json_t *) catalogs;
+    VEC(struct binary *) binaries;
+    struct map by_hash, nodes;
+    strs problems; /* a line for each cache that could not be used */
+};
+
+/* A cache that cannot be read or trusted is passed over with a warning; a bad key is an error. */
+bool caches_open(struct host *host, const struct sources *sources, struct store *store,
+                 struct caches *out, struct diag *d);
+void caches_close(struct caches *caches);
+
+/* NULL unless this machine can use it. */
+const struct binary *caches_binary(const struct caches *caches, const char *hash);
+/* The nodes that can be restored with all that they need, by name or by the start of their hash. */
+nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start);
+/* Makes a node that would be built INSTALLED or CACHED, if its hash is to be had. */
+void caches_spare_build(struct caches *caches, struct store *store, struct node *node);
+/* Notes why a package was not found in them. */
+void caches_explain_miss(const struct caches *caches, const char *name, struct diag *d);
+
+#endif

@@ -1,0 +1,77 @@
+/* The commands that fill a binary cache: cache keygen and cache push. */
+#include "cache/push.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "util/fs.h"
+
+static bool keygen(struct session *s)
+{
+    const char *path = s->call.words.at[0];
+    if (!ed25519_generate(path, s->diag))
+        return false;
+    print_status(s->arena, "Wrote", "%s, which signs, and %s.pub, which goes under `caches`", path,
+                 path);
+    return true;
+}
+
+const struct command CMD_CACHE_KEYGEN = {
+    .name = "cache keygen",
+    .arguments = "KEY",
+    .summary = "Make a pair of keys for signing a binary cache",
+    .details = "It writes the private key KEY and the public key KEY.pub, and overwrites neither.",
+    .examples = "cache keygen ci",
+    .least = 1,
+    .most = 1,
+    .before_specs = 1,
+    .run = keygen,
+};
+
+static bool push(struct session *s)
+{
+    struct arena *a = s->arena;
+    const char *dir = s->call.words.at[0];
+    struct pusher pusher;
+    nodes roots = {0};
+    strs pushed = {0}, present = {0};
+    if (!given(s, OPT_KEY))
+        return diag_input(s->diag, "`cache push` needs --key KEY, which `cache keygen KEY` makes");
+    if (strstr(dir, "://"))
+        return diag_input(s->diag,
+                          "`cache push` writes to a folder, which a web server can then serve");
+    if (!session_installs(s, &roots) ||
+        !push_open(path_absolute(a, NULL, dir), s->call.options[OPT_KEY], &pusher, s->diag))
+        return false;
+    struct graph graph = graph_from_roots(a, roots);
+    EACH (node, graph.all) {
+        double bytes;
+        if ((*node)->state == NODE_EXTERNAL)
+            continue;
+        if (!push_install(&pusher, *node, &bytes, s->diag))
+            return false;
+        strs *list = bytes > 0 ? &pushed : &present;
+        PUSH(a, *list, (*node)->hash);
+        if (bytes > 0)
+            print_status(a, "Pushed", "%s (%s)", node_id(a, *node), bytes_text(a, bytes));
+    }
+    if (present.n)
+        print_status(a, "Found", "%zu in the cache already", present.n);
+    return !given(s, OPT_JSON) ||
+           print_json(a, json_pack("{s:o, s:o}", "pushed", json_texts(pushed), "present",
+                                   json_texts(present)));
+}
+
+const struct command CMD_CACHE_PUSH = {
+    .name = "cache push",
+    .arguments = "DIR SPEC...",
+    .summary = "Put installs in a signed binary cache",
+    .details =
+        "Every install that fits is pushed, with all that it needs in order to run. Several jobs may push to one folder at once.",
+    .examples =
+        "cache push --key ci ./cache ucx\ncache push --key ci ./cache -f stack.yaml --locked",
+    .options = OPT(JSON) | OPT(KEY) | STACK_OPTIONS,
+    .least = 2,
+    .before_specs = 1,
+    .of_installs = true,
+    .needs = NEEDS_STORE,
+    .run = push,
+};

@@ -1,0 +1,75 @@
+#include "fetch/pack.h"
+
+#include "util/fs.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+enum { BLOCK = 65536 };
+
+static bool fail(struct archive *out, const char *path, struct diag *d)
+{
+    return diag_fail(d, "cannot pack %s: %s", path,
+                     str_or(archive_error_string(out), "no reason given"));
+}
+
+static bool copy_in(struct archive *out, const char *path, struct diag *d)
+{
+    char chunk[BLOCK];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = -1;
+    bool ok = true;
+    while (ok && fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0)
+        ok = archive_write_data(out, chunk, (size_t)got) == got || fail(out, path, d);
+    ok = ok && (got == 0 || diag_errno(d, "cannot read %s", path));
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool add_entry(struct archive *out, struct archive_entry_linkresolver *links,
+                      const char *path, const char *name, struct diag *d)
+{
+    struct stat st;
+    char target[PATH_MAX] = "";
+    if (lstat(path, &st) != 0 ||
+        (S_ISLNK(st.st_mode) && readlink(path, target, sizeof target - 1) < 0))
+        return diag_errno(d, "cannot read %s", path);
+    struct archive_entry *entry = archive_entry_new(), *spare = NULL;
+    if (!entry)
+        out_of_memory();
+    st.st_uid = st.st_gid = 0;
+    archive_entry_copy_stat(entry, &st);
+    archive_entry_copy_pathname(entry, name);
+    if (*target)
+        archive_entry_copy_symlink(entry, target);
+    archive_entry_linkify(links, &entry, &spare);
+    bool ok = (archive_write_header(out, entry) == ARCHIVE_OK || fail(out, path, d)) &&
+              (!S_ISREG(st.st_mode) || archive_entry_hardlink(entry) || copy_in(out, path, d));
+    archive_entry_free(entry);
+    return ok;
+}
+
+bool pack_archive(const char *dir, tree_entries entries, const char *path, struct diag *d)
+{
+    struct archive *out = archive_write_new();
+    struct archive_entry_linkresolver *links = archive_entry_linkresolver_new();
+    if (!out || !links)
+        out_of_memory();
+    /* GNU's format keeps names as bytes, whatever the locale. */
+    archive_write_set_format_gnutar(out);
+    archive_entry_linkresolver_set_strategy(links, archive_format(out));
+    bool ok = (archive_write_add_filter_zstd(out) >= ARCHIVE_WARN &&
+               archive_write_open_filename(out, path) == ARCHIVE_OK) ||
+              fail(out, path, d);
+    EACH (entry, entries)
+        ok = ok && add_entry(out, links, path_join(d->arena, dir, entry->path),
+                             str_fmt(d->arena, "%s/%s", path_base(dir), entry->path), d);
+    ok = ok && (archive_write_close(out) == ARCHIVE_OK || fail(out, path, d));
+    archive_entry_linkresolver_free(links);
+    archive_write_free(out);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* Puts an install from a binary cache in its prefix. */
+#ifndef HPCPKG_INSTALL_RESTORE_H
+#define HPCPKG_INSTALL_RESTORE_H
+
+#include "install/install.h"
+
+/* Downloads the archive, and verifies it against the signed index. */
+bool restore_fetch(const struct sources *sources, const struct binary *binary, const char **path,
+                   struct diag *d);
+/* Unpacks and relocates it. *out is the node with the recipe that it was built from, whose checks
+ * are the ones that apply. */
+bool restore_files(const struct installer *in, const struct node *node, const char *archive,
+                   struct node *out, struct diag *d);
+
+#endif

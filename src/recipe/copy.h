@@ -1,0 +1,12 @@
+/* Copies of recipes, for installs and mirrors to keep. */
+#ifndef HPCPKG_RECIPE_COPY_H
+#define HPCPKG_RECIPE_COPY_H
+
+#include "recipe/recipe.h"
+
+/* Puts in the repository `repo` a recipe, and the patches, scripts and shared parts that it needs
+ * for a build of `archive`. */
+bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct archive *archive,
+                 const char *repo, struct diag *d);
+
+#endif

@@ -1,0 +1,141 @@
+#include "report/outcomes.h"
+
+#include "install/slurm.h"
+#include "store/record.h"
+#include "util/fs.h"
+
+enum result { REUSED, BUILT, RESTORED, FAILED, SKIPPED, RESULT_COUNT };
+static const char *const RESULTS[] = {"reused", "built", "restored", "failed", "skipped"};
+
+struct outcome {
+    const struct node *node;
+    enum result result;
+    double seconds;
+    const char *reason, *detail, *log;
+    const char *phase;
+    bool ran_suite;
+};
+
+static const char *whole_text(struct arena *a, const struct diag *d)
+{
+    strs lines = STRS(a, d->loc.file ? str_fmt(a, "%s:%u: %s", d->loc.file, d->loc.line, d->message)
+                                     : d->message);
+    strs_extend(a, &lines, d->notes);
+    return strs_join(a, lines, "\n");
+}
+
+static void note_end(struct outcomes *o, struct outcome *it, const struct event *e)
+{
+    struct arena *a = o->arena;
+    const struct node *node = it->node;
+    bool restored = node->state == NODE_CACHED;
+    it->seconds = e->seconds;
+    it->reason = NULL;
+    if (e->kind == EVENT_SKIPPED) {
+        it->reason = str_fmt(a, "it needs %s", e->text);
+    } else if (e->kind == EVENT_FAILED) {
+        const char *log = plan_log_path(a, node, o->root),
+                   *job = slurm_output_path(a, node, o->root);
+        it->result = FAILED;
+        it->reason = e->diag->message;
+        it->detail = whole_text(a, e->diag);
+        it->log = fs_exists(log) ? log : fs_exists(job) ? job : NULL;
+    } else if (e->text) {
+        it->result = REUSED;
+    } else {
+        it->result = restored ? RESTORED : BUILT;
+        it->log = record_log_path(a, node->prefix);
+    }
+}
+
+static void notify(void *context, const struct event *e)
+{
+    struct outcomes *o = context;
+    struct outcome *it = e->node ? map_get(&o->by_hash, e->node->hash) : NULL;
+    if (it && e->kind == EVENT_PHASE) {
+        it->phase = e->text;
+        it->ran_suite |= str_eq(e->text, PHASE_NAMES[PHASE_TEST]);
+    }
+    if (it && (e->kind == EVENT_INSTALLED || e->kind == EVENT_FAILED || e->kind == EVENT_SKIPPED))
+        note_end(o, it, e);
+    o->next.notify(o->next.context, e);
+}
+
+struct observer outcomes_observer(struct outcomes *o)
+{
+    return (struct observer){notify, o};
+}
+
+void outcomes_expect(struct outcomes *o, const struct graph *graph)
+{
+    nodes list = install_in_use(o->arena, graph, STATES_MISSING | STATE(INSTALLED));
+    EACH (node, list) {
+        struct outcome *it = NEW(o->arena, struct outcome);
+        bool there = (*node)->state == NODE_INSTALLED;
+        *it = (struct outcome){.node = *node,
+                               .result = there ? REUSED : SKIPPED,
+                               .reason = there ? NULL : "the install stopped first"};
+        PUSH(o->arena, o->list, it);
+        map_put(o->arena, &o->by_hash, (*node)->hash, it);
+    }
+}
+
+test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
+{
+    struct arena *a = o->arena;
+    test_cases cases = {0};
+    bool blamed = false;
+    EACH (each, o->list) {
+        const struct outcome *it = *each;
+        const char *failure = it->result == FAILED ? it->reason : NULL, *id = node_id(a, it->node);
+        bool suite_failed = failure && str_eq(it->phase, PHASE_NAMES[PHASE_TEST]);
+        blamed |= failure != NULL;
+        PUSH(a, cases,
+             {"build", id, it->seconds, suite_failed ? NULL : failure,
+              it->result == SKIPPED ? it->reason : NULL,
+              failure && !suite_failed ? it->detail
+              : suite_failed           ? NULL
+                                       : RESULTS[it->result]});
+        if (it->ran_suite)
+            PUSH(a, cases,
+                 {"test", id, 0, suite_failed ? failure : NULL, NULL,
+                  suite_failed ? it->detail : NULL});
+    }
+    if (error && !blamed)
+        PUSH(a, cases, {"hpcpkg", "install", 0, error->message, NULL, whole_text(a, error)});
+    return cases;
+}
+
+json_t *outcomes_summary(const struct outcomes *o, const struct diag *error)
+{
+    json_t *packages = json_array(), *counts = json_object();
+    json_int_t totals[RESULT_COUNT] = {0};
+    EACH (each, o->list) {
+        const struct outcome *it = *each;
+        json_t *item = json_pack("{s:s, s:s, s:s, s:s, s:f}", "name", it->node->name, "version",
+                                 it->node->version.text, "hash", it->node->hash, "outcome",
+                                 RESULTS[it->result], "seconds", it->seconds);
+        json_put(item, "reason", it->reason);
+        json_put(item, "log", it->log);
+        json_array_append_new(packages, item);
+        totals[it->result]++;
+    }
+    for (size_t i = 0; i < RESULT_COUNT; i++)
+        json_object_set_new(counts, RESULTS[i], json_integer(totals[i]));
+    return json_pack("{s:b, s:o, s:o, s:o}", "ok", !error, "error",
+                     json_text(error ? whole_text(o->arena, error) : NULL), "counts", counts,
+                     "packages", packages);
+}
+
+bool outcomes_keep_logs(struct outcomes *o, const char *dir, struct diag *d)
+{
+    bool ok = fs_make_dirs(dir, d);
+    EACH (each, o->list) {
+        struct outcome *it = *each;
+        const char *copy = str_fmt(o->arena, "%s/%s-%s-%.*s.log", dir, it->node->name,
+                                   it->node->version.text, SHORT_HASH, it->node->hash);
+        if (ok && it->log && (ok = fs_copy(it->log, copy, 0666, d)))
+            it->log = copy;
+    }
+    return ok;
+}

@@ -1,0 +1,184 @@
+#include "stack/bind.h"
+
+#include "graph/drift.h"
+#include "graph/identity.h"
+#include "host/facts.h"
+#include "store/record.h"
+#include "util/fs.h"
+
+struct verdict {
+    const char *fault; /* of the node itself */
+    bool holds, blamed;
+    bool must_build; /* and so its build-only dependencies matter */
+};
+
+static struct verdict *verdict_of(const struct binding *b, const struct node *node)
+{
+    return map_get(&b->verdicts, node->hash);
+}
+
+bool bind_holds(const struct binding *b, const struct node *node)
+{
+    return verdict_of(b, node)->holds;
+}
+
+bool bind_is_updated(const struct binding *b, const struct node *node)
+{
+    EACH (term, node->provides.terms)
+        if (strs_has(b->updates, term->name))
+            return true;
+    return strs_has(b->updates, node->name);
+}
+
+/* The host's own node has the program and the environment, which a lock leaves out. */
+static bool bind_external(struct binding *b, struct node *node, const char **fault, struct diag *d)
+{
+    struct arena *a = b->arena;
+    const struct recipe *recipe = node->recipe;
+    nodes found = {0};
+    strs others = {0};
+    if (recipe && !host_externals(b->world->host, recipe, &found, d))
+        return false;
+    EACH (each, found) {
+        if (str_eq((*each)->hash, node->hash)) {
+            *node = **each;
+            node->recipe = recipe;
+            return true;
+        }
+        PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->prefix));
+    }
+    *fault =
+        str_fmt(a, "the lock has the host's %s in %s, and this host has %s", node_text(a, node),
+                node->prefix, others.n ? strs_phrase(a, others, "and", 3) : "none");
+    return true;
+}
+
+static bool bind_compiler(struct node *node, compilers known)
+{
+    EACH (compiler, known)
+        if (node->compiler && str_eq((*compiler)->name, node->compiler->name) &&
+            str_eq((*compiler)->version.text, node->compiler->version.text)) {
+            node->compiler = *compiler;
+            return true;
+        }
+    return !node->compiler;
+}
+
+/* JSON leaves out the facts that are `none`. */
+static void bind_facts(struct binding *b, struct node *node)
+{
+    choices known = host_facts(b->world->host);
+    EACH (fact, known)
+        if (!choice_find(node->host, fact->name))
+            PUSH(b->arena, node->host, {fact->name, VARIANT_SINGLE, STRS(b->arena, "none")});
+    choices_sort(node->host);
+}
+
+/* How the recipes or the configuration would now build it in another way, or NULL. */
+static const char *find_drift(struct binding *b, struct node *node, bool has_compiler)
+{
+    struct arena *a = b->arena;
+    const char *label = node_label(a, node);
+    if (!node->recipe)
+        return str_fmt(a, "%s has no recipe any more", label);
+    if (!recipe_release(node->recipe, node->version.text))
+        return str_fmt(a, "the recipe no longer lists %s", label);
+    bool drifted = recipe_has_drifted(a, node);
+    if (node->archive)
+        node->source.urls = source_from_archive(a, node->archive).urls;
+    else if (drifted && source_exists(&node->source))
+        return str_fmt(a, "the recipe gives another source for %s", label);
+    if (drifted)
+        return str_fmt(a, "the recipe, patches or site `args` of %s have changed", label);
+    struct node again = *node;
+    if (has_compiler &&
+        !(identity_assign(a, &again, &(struct diag){.arena = a}) && str_eq(again.hash, node->hash)))
+        return str_fmt(
+            a,
+            "%s would get another hash: what its dependencies or compiler export has changed, or the lock was edited",
+            label);
+    return NULL;
+}
+
+/* A build with `--test` needs dependencies that a lock leaves out. */
+static bool lacks_test_dependency(const struct node *node)
+{
+    EACH (dep, node->recipe->depends)
+        if (dep->types == DEP_TEST && !node_edge(node, dep->spec.terms.at[0].name))
+            return true;
+    return false;
+}
+
+static void bind_built(struct binding *b, struct node *node, compilers known, struct verdict *v)
+{
+    struct arena *a = b->arena;
+    const struct world *world = b->world;
+    bool has_compiler = bind_compiler(node, known);
+    node->prefix = store_prefix_for(world->store, node);
+    node->site_args = config_package(world->config, node->name)->args;
+    bind_facts(b, node);
+    const char *drift = find_drift(b, node, has_compiler);
+    caches_spare_build(world->caches, world->store, node);
+    v->must_build = b->locking || world->fresh || node->state == NODE_TO_BUILD;
+    node->recipe_changed = drift && !v->must_build;
+    if (!node->recipe && node->state == NODE_INSTALLED)
+        node->recipe = record_recipe(a, node);
+    if (!str_eq(node->os, world->host->os))
+        v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
+    else if (v->must_build && drift)
+        v->fault = drift;
+    else if (!b->locking && node->state == NODE_TO_BUILD && !has_compiler)
+        v->fault = str_fmt(a, "the lock has the compiler %s@%s, which this host lacks",
+                           node->compiler->name, node->compiler->version.text);
+}
+
+/* Whether an edge stands in the way. What is built already runs with whatever is at an external's
+ * prefix, and while locking, build tools stay as they were locked. */
+static bool is_broken(const struct binding *b, const struct verdict *v, const struct edge *edge)
+{
+    const struct node *dep = edge->node;
+    bool runtime = edge->types & DEP_RUNTIME;
+    if (bind_holds(b, dep) || (!runtime && !v->must_build))
+        return false;
+    if (dep->state != NODE_EXTERNAL || bind_is_updated(b, dep))
+        return true;
+    return b->locking ? runtime : v->must_build || !fs_is_dir(dep->prefix);
+}
+
+bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d)
+{
+    compilers known;
+    if (!host_compilers(b->world->host, &known, d))
+        return false;
+    EACH (each, stack->graph.all) {
+        struct node *node = *each;
+        struct verdict *v = NEW(b->arena, struct verdict);
+        map_put(b->arena, &b->verdicts, node->hash, v);
+        if (!repos_find(b->world->repos, node->name, &node->recipe, d) ||
+            (node->state == NODE_EXTERNAL && !bind_external(b, node, &v->fault, d)))
+            return false;
+        if (node->state != NODE_EXTERNAL)
+            bind_built(b, node, known, v);
+        v->holds = !v->fault && !bind_is_updated(b, node) &&
+                   !(node->compiler && strs_has(b->updates, node->compiler->name));
+        if (b->world->tests && node->state == NODE_TO_BUILD && v->holds &&
+            graph_has_root(&stack->graph, node))
+            v->holds = !lacks_test_dependency(node);
+        EACH (edge, node->deps)
+            v->holds &= !is_broken(b, v, edge);
+    }
+    return true;
+}
+
+void bind_blame(const struct binding *b, const struct node *node, strs *lines)
+{
+    struct verdict *v = verdict_of(b, node);
+    if (v->holds || v->blamed)
+        return;
+    v->blamed = true;
+    EACH (edge, node->deps)
+        if (is_broken(b, v, edge))
+            bind_blame(b, edge->node, lines);
+    if (v->fault)
+        strs_add_once(b->arena, lines, v->fault);
+}

@@ -1,0 +1,26 @@
+/* Ties a lock's nodes to this machine's recipes, tools, store and caches, and tells which of them
+ * still hold. */
+#ifndef HPCPKG_STACK_BIND_H
+#define HPCPKG_STACK_BIND_H
+
+#include "resolver/resolver.h"
+#include "stack/lock.h"
+
+struct binding {
+    struct arena *arena;
+    const struct world *world;
+    /* A lock is for any machine, so while locking it does not matter what could be built here. */
+    bool locking;
+    strs updates;        /* packages that are to be resolved anew */
+    struct map verdicts; /* by hash */
+};
+
+bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d);
+/* Whether the node, with all that it needs, can stay as it is. */
+bool bind_holds(const struct binding *b, const struct node *node);
+/* Adds a line for each first cause of its not holding. */
+void bind_blame(const struct binding *b, const struct node *node, strs *lines);
+/* Whether the node was named in `updates`. */
+bool bind_is_updated(const struct binding *b, const struct node *node);
+
+#endif

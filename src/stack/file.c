@@ -1,0 +1,167 @@
+#include "stack/file.h"
+
+#include "recipe/load.h"
+
+enum { MOST_SPECS = 2000 };
+
+struct expander {
+    struct reader reader;
+    struct stack_file *out;
+    struct map seen;
+};
+
+static void add_spec(struct expander *e, const struct yaml *node, const struct spec *spec)
+{
+    struct arena *a = e->reader.arena;
+    spec_list roots = spec_roots(a, spec);
+    if (!roots.n)
+        read_fail(&e->reader, node, "this spec is empty");
+    EACH (root, roots) {
+        if (!root->terms.at[0].name || root->terms.at[0].caret)
+            read_fail(&e->reader, node, "`%s` does not start with a package's name",
+                      spec_text(a, root));
+        if (map_add(a, &e->seen, spec_text(a, root)))
+            PUSH(a, e->out->specs, *root);
+    }
+    if (e->out->specs.n > MOST_SPECS)
+        read_fail(&e->reader, node, "a stack has at most %d specs", MOST_SPECS);
+}
+
+/* What a piece says with no `^` is about the package, even if an earlier piece had one. */
+static struct spec join_pieces(struct expander *e, const struct yaml *matrix, spec_list pieces)
+{
+    struct arena *a = e->reader.arena;
+    strs named = {0}, rest = {0}, below = {0};
+    struct spec spec = {0};
+    EACH (piece, pieces)
+        EACH (term, piece->terms) {
+            strs *list = term->caret ? &below : term->name ? &named : &rest;
+            PUSH(a, *list, term_text(a, term));
+        }
+    if (named.n > 1)
+        read_fail(&e->reader, matrix, "this matrix joins the packages %s; a dependency takes a `^`",
+                  strs_phrase(a, named, "and", 3));
+    strs_extend(a, &named, rest);
+    strs_extend(a, &named, below);
+    if (!e->reader.failed && !spec_parse(a, strs_join(a, named, " "), &spec, e->reader.diag))
+        read_blame(&e->reader, matrix);
+    return spec;
+}
+
+static bool versions_within(struct arena *a, version_set inner, version_set outer)
+{
+    version_set both;
+    return !outer.n || (inner.n && versions_intersect(a, inner, outer, &both) &&
+                        str_eq(versions_text(a, both), versions_text(a, inner)));
+}
+
+/* Whether `term` says all that `wanted` does. */
+static bool term_says(struct arena *a, const struct term *term, const struct term *wanted)
+{
+    EACH (setting, wanted->settings) {
+        const struct setting *own = term_setting(term, setting->key);
+        if (!own || own->truth != setting->truth)
+            return false;
+        EACH (value, setting->values)
+            if (!own->truth && !strs_has(own->values, *value))
+                return false;
+    }
+    return term->caret == wanted->caret && (!wanted->name || str_eq(term->name, wanted->name)) &&
+           (!wanted->compiler || str_eq(term->compiler, wanted->compiler)) &&
+           versions_within(a, term->versions, wanted->versions) &&
+           versions_within(a, term->compiler_versions, wanted->compiler_versions);
+}
+
+static bool spec_says(struct arena *a, const struct spec *spec, const struct spec *wanted)
+{
+    EACH (want, wanted->terms) {
+        bool said = false;
+        EACH (term, spec->terms)
+            said |= term_says(a, term, want);
+        if (!said)
+            return false;
+    }
+    return wanted->terms.n;
+}
+
+static spec_list read_specs(struct reader *r, const struct yaml *list)
+{
+    spec_list specs = {0};
+    yaml_nodes nodes = read_list(r, list);
+    EACH (node, nodes)
+        PUSH(r->arena, specs, str_eq((*node)->text, "") ? (struct spec){0} : load_spec(r, *node));
+    return specs;
+}
+
+static void add_matrix(struct expander *e, const struct yaml *map)
+{
+    struct reader *r = &e->reader;
+    struct arena *a = r->arena;
+    VEC(spec_list) rows = {0};
+    size_t count = 1;
+    read_keys(r, map, "matrix exclude");
+    yaml_nodes written = read_list(r, read_needed(r, map, "matrix")),
+               exclusions = read_list(r, read_key(map, "exclude"));
+    spec_list excluded = read_specs(r, read_key(map, "exclude"));
+    bool *used = NEW_N(a, bool, excluded.n + 1);
+    EACH (row, written) {
+        PUSH(a, rows, read_specs(r, *row));
+        count = r->failed ? 0 : count * rows.at[rows.n - 1].n;
+        if (!count || count > MOST_SPECS)
+            read_fail(r, *row, "a matrix has from 1 to %d combinations", MOST_SPECS);
+    }
+    for (size_t i = 0; i < count && !r->failed; i++) {
+        spec_list pieces = {0};
+        size_t stride = count;
+        EACH (row, rows) {
+            stride /= row->n;
+            PUSH(a, pieces, row->at[i / stride % row->n]);
+        }
+        struct spec spec = join_pieces(e, map, pieces);
+        bool wanted = true;
+        for (size_t j = 0; j < excluded.n; j++)
+            if (spec_says(a, &spec, &excluded.at[j])) {
+                used[j] = true;
+                wanted = false;
+            }
+        if (wanted && !r->failed)
+            add_spec(e, map, &spec);
+    }
+    for (size_t j = 0; j < excluded.n && !r->failed; j++)
+        if (!used[j])
+            diag_warn(r->diag, "%s:%u: `%s` excludes nothing: no combination says so", e->out->path,
+                      exclusions.at[j]->loc.line, spec_text(a, &excluded.at[j]));
+}
+
+static const char *lock_path_for(struct arena *a, const char *path)
+{
+    size_t cut = str_ends(path, ".yaml")  ? strlen(".yaml")
+                 : str_ends(path, ".yml") ? strlen(".yml")
+                                          : 0;
+    return str_fmt(a, "%.*s.lock", (int)(strlen(path) - cut), path);
+}
+
+bool stack_file_read(struct arena *a, const char *path, struct config *config,
+                     struct stack_file *out, struct diag *d)
+{
+    const struct yaml *document;
+    struct expander e = {.reader = {.arena = a, .diag = d}, .out = out};
+    *out = (struct stack_file){.path = path, .lock_path = lock_path_for(a, path)};
+    if (str_ends(path, ".lock"))
+        return diag_input(d, "%s is a lock file; -f takes the stack file beside it", path);
+    if (!yaml_load(a, path, &document, d) || !config_merge_stack(a, config, path, document, d))
+        return false;
+    const struct yaml *list = read_needed(&e.reader, document, "specs");
+    yaml_nodes entries = read_list(&e.reader, list);
+    EACH (item, entries) {
+        if (read_key(*item, "matrix") || read_key(*item, "exclude")) {
+            add_matrix(&e, *item);
+        } else {
+            struct spec spec = load_spec(&e.reader, *item);
+            add_spec(&e, *item, &spec);
+        }
+    }
+    if (!out->specs.n)
+        read_fail(&e.reader, list ? list : document, "this stack has no specs");
+    return !e.reader.failed;
+}

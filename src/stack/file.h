@@ -1,0 +1,17 @@
+/* A stack file: specs, matrices of specs, and configuration. docs/stacks.md describes it. */
+#ifndef HPCPKG_STACK_FILE_H
+#define HPCPKG_STACK_FILE_H
+
+#include "config/config.h"
+#include "spec/roots.h"
+
+struct stack_file {
+    const char *path, *lock_path;
+    spec_list specs; /* of one root each, in the order written, with no two alike */
+};
+
+/* Its configuration is merged into `config`. */
+bool stack_file_read(struct arena *a, const char *path, struct config *config,
+                     struct stack_file *out, struct diag *d);
+
+#endif

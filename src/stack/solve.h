@@ -1,0 +1,16 @@
+/* Resolves the specs of a stack: they share dependencies where they can, and differ where they
+ * must. */
+#ifndef HPCPKG_STACK_SOLVE_H
+#define HPCPKG_STACK_SOLVE_H
+
+#include "stack/bind.h"
+#include "stack/file.h"
+
+/* What still holds of `old`, which has been bound and may be empty, stays as it is. */
+bool stack_solve(const struct binding *b, spec_list specs, const struct locked_stack *old,
+                 struct locked_stack *out, struct diag *d);
+/* As stack_solve, but the answer has to be `old` itself. If it cannot be, the error says why. */
+bool stack_solve_locked(const struct binding *b, const struct stack_file *file,
+                        const struct locked_stack *old, struct locked_stack *out, struct diag *d);
+
+#endif

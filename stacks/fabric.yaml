@@ -1,0 +1,13 @@
+# The whole fabric stack. `hpcpkg lock -f stacks/fabric.yaml` pins it for this site.
+specs:
+  - ucx+thread_multiple
+  - ibsim
+  - opensm
+  - infiniband-diags
+  - ibutils
+  - gloo~cuda~mpi
+  - openmpi@4.1.4
+  - openmpi@5.0.7~static
+  - libfabric
+  - mpich
+  - gloo~cuda+mpi ^mpich

@@ -1,0 +1,93 @@
+"""What CI keeps of a run: JUnit, a summary, logs and a bill of materials."""
+
+import json
+import re
+from xml.etree import ElementTree
+
+from support import script
+
+
+def cases(path):
+    suite = ElementTree.parse(path).getroot().find("testsuite")
+    found = {(c.get("classname").split("@")[0], c.get("name").split("@")[0]): c for c in suite}
+    assert [int(suite.get(key)) for key in ("tests", "failures", "skipped")] == [
+        len(suite), len(suite.findall("*/failure")), len(suite.findall("*/skipped"))]
+    return found
+
+
+def verdicts(path):
+    return {key: next((e.tag for e in case if e.tag != "system-out"), "passed")
+            for key, case in cases(path).items()}
+
+
+def test_a_failed_install_is_reported_case_by_case(site):
+    for name in ("old", "good"):
+        site.recipe(name)
+    site.recipe("bad", build=script(r"printf 'error: <a & \42b\42> ]]> \033[1m \377 é\n'; false"))
+    site.recipe("after", depends=["bad"])
+    site.package("flaky", {"Makefile": "all:\ncheck:\n\tfalse\n"}, build={"system": "make"})
+    site.run("install", "old")
+    out = site.path / "out"
+    site.fails(1, "install", "--keep-going", "--test", "--junit", out / "r.xml", "--summary",
+               out / "s.json", "--logs", out / "logs", "old", "good", "after", "flaky")
+    assert verdicts(out / "r.xml") == {
+        ("build", "old"): "passed", ("build", "good"): "passed", ("build", "bad"): "failure",
+        ("build", "after"): "skipped", ("build", "flaky"): "passed", ("test", "flaky"): "failure"}
+    assert '| error: <a & "b"> ]]>' in cases(out / "r.xml")["build", "bad"].find("failure").text
+    summary = json.loads((out / "s.json").read_text())
+    assert not summary["ok"] and summary["counts"] == {
+        "reused": 1, "built": 1, "restored": 0, "failed": 2, "skipped": 1}
+    logs = {p["name"]: p["log"] for p in summary["packages"] if "log" in p}
+    assert sorted(logs) == ["bad", "flaky", "good"]
+    assert sorted(logs.values()) == sorted(map(str, (out / "logs").iterdir()))
+    assert b"error: <a" in open(logs["bad"], "rb").read()
+
+
+def test_a_request_that_does_not_resolve_still_leaves_a_report(site):
+    site.recipe("a")
+    site.fails(3, "install", "--junit", site.path / "r.xml", "a@9")
+    assert verdicts(site.path / "r.xml") == {("hpcpkg", "install"): "failure"}
+
+
+def test_a_stacks_smoke_tests_are_cases_too(site):
+    site.recipe("a", tests=[{"name": "works", "run": "echo yes", "expect": "yes"}])
+    site.recipe("b", tests=[{"name": "breaks", "run": "echo no", "expect": "yes"}])
+    stack = site.path / "stack.yaml"
+    stack.write_text("specs: [b, a]")
+    assert "is not installed" in site.fails(1, "test", "-f", stack)
+    site.run("install", "-f", stack)
+    site.fails(1, "test", "-f", stack, "--junit", site.path / "r.xml")
+    assert verdicts(site.path / "r.xml") == {("a", "works"): "passed", ("b", "breaks"): "failure"}
+
+
+def test_the_bill_of_materials_lists_packages_licences_sources_and_relations(site):
+    site.recipe("my_tool", license="The Site's own licence")
+    site.recipe("dep", license=["MIT", "Apache-2.0 WITH LLVM-exception"], versions=[
+        {"version": "2", "sha256": "1" * 64, "url": "https://me:secret@example.org/dep.tgz"}])
+    site.recipe("a", depends=["dep", {"spec": "my_tool", "type": "build"}], versions=[
+        {"version": "1", "git": "https://example.org/a.git", "commit": "2" * 40}])
+    site.env["SOURCE_DATE_EPOCH"] = "86400"
+    bill = site.json("sbom", "a")
+    assert bill == site.json("sbom", "a") and "secret" not in json.dumps(bill)
+    assert (bill["spdxVersion"], bill["creationInfo"]["created"]) == (
+        "SPDX-2.3", "1970-01-02T00:00:00Z")
+    packages = {p["name"]: p for p in bill["packages"]}
+    names = {p["SPDXID"]: p["name"] for p in bill["packages"]} | {"SPDXRef-DOCUMENT": "document"}
+    assert all(re.fullmatch("SPDXRef-[A-Za-z0-9.-]+", each) for each in names)
+    assert packages["dep"]["checksums"] == [{"algorithm": "SHA256", "checksumValue": "1" * 64}]
+    assert packages["dep"]["licenseDeclared"] == "MIT AND (Apache-2.0 WITH LLVM-exception)"
+    assert packages["a"]["downloadLocation"] == "git+https://example.org/a.git@" + "2" * 40
+    assert [packages["my_tool"]["licenseDeclared"]] == [
+        each["licenseId"] for each in bill["hasExtractedLicensingInfos"]]
+    assert sorted((names[r["spdxElementId"]], r["relationshipType"], names[r["relatedSpdxElement"]])
+                  for r in bill["relationships"]) == [
+        ("a", "DEPENDS_ON", "dep"), ("document", "DESCRIBES", "a"),
+        ("my_tool", "BUILD_DEPENDENCY_OF", "a")]
+
+
+def test_an_installs_bill_keeps_the_tools_that_built_it(site):
+    site.recipe("tool")
+    site.recipe("a", depends=[{"spec": "tool", "type": "build"}])
+    site.run("install", "a")
+    site.run("gc", "-y")
+    assert [p["name"] for p in site.json("sbom", "a")["packages"]] == ["a", "tool"]
