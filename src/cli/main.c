@@ -3,8 +3,11 @@
 #include "cli/session.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
+
+enum { KEPT_BYTES = 4 << 20 };
 
 /* Otherwise a log or a lock could be opened as standard output. */
 static void fill_standard_streams(void)
@@ -46,6 +49,8 @@ int main(int argc, char **argv)
     struct session session = {.arena = &arena, .diag = &diag};
     fill_standard_streams();
     signal(SIGCHLD, SIG_DFL);
+    /* Otherwise each scratch arena is handed back to the kernel, and faulted in again. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
     bool ok = run(&session, strs_from(&arena, (const char *const *)argv + (argc > 0)));
     if (ok && (fflush(stdout) != 0 || ferror(stdout)))
         ok = diag_errno(&diag, "cannot write the output");

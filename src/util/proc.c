@@ -49,20 +49,36 @@ static char **null_terminated(struct arena *a, strs list)
     return array;
 }
 
-static _Noreturn void become(struct arena *a, const struct proc *p, int out)
+/* The child shares our memory until it has become the program, so it only makes system calls. */
+static _Noreturn void become(const struct proc *p, char **argv, int out, volatile int *error)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGPIPE, SIG_DFL);
     int in = open(str_or(p->input, "/dev/null"), O_RDONLY | O_CLOEXEC);
-    if (p->env)
-        environ = null_terminated(a, *p->env);
     if (dup2(out, STDOUT_FILENO) >= 0 && dup2(out, STDERR_FILENO) >= 0 && in >= 0 &&
         dup2(in, STDIN_FILENO) >= 0 && (!p->dir || chdir(p->dir) == 0))
-        execvp(p->argv.at[0], null_terminated(a, p->argv));
-    dprintf(out, "error: cannot run %s: %s\n", p->argv.at[0], strerror(errno));
+        execvp(argv[0], argv);
+    *error = errno;
     _exit(CANNOT_RUN);
+}
+
+/* A fork would copy our page tables, which costs more than many a build step. */
+static pid_t spawn(struct arena *a, const struct proc *p, int out)
+{
+    char **own = environ, **argv = null_terminated(a, p->argv);
+    volatile int error = 0;
+    environ = p->env ? null_terminated(a, *p->env) : own;
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t pid = vfork();
+    if (pid == 0)
+        become(p, argv, out, &error);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    environ = own;
+    if (error)
+        dprintf(out, "error: cannot run %s: %s\n", argv[0], strerror(error));
+    return pid;
 }
 
 /* Reads until the program ends; what it leaves in the background cannot hold us up. */
@@ -101,9 +117,7 @@ bool proc_run(struct arena *a, struct proc *p, struct diag *d)
     p->status = CANNOT_RUN;
     if (!p->log_fd && pipe2(ends, O_CLOEXEC) != 0)
         return diag_errno(d, "cannot run %s", name);
-    pid_t pid = fork();
-    if (pid == 0)
-        become(a, p, ends[1]);
+    pid_t pid = spawn(a, p, ends[1]);
     if (pid < 0)
         diag_errno(d, "cannot run %s", name);
     bool in_time = true;
