@@ -1,10 +1,14 @@
 """What CI keeps of a run: JUnit, a summary, logs and a bill of materials."""
 
 import json
+import os
 import re
+import subprocess
 from xml.etree import ElementTree
 
-from support import script
+import pytest
+
+from support import HPCPKG, TOP, script
 
 
 def cases(path):
@@ -91,3 +95,21 @@ def test_an_installs_bill_keeps_the_tools_that_built_it(site):
     site.run("install", "a")
     site.run("gc", "-y")
     assert [p["name"] for p in site.json("sbom", "a")["packages"]] == ["a", "tool"]
+
+
+@pytest.mark.parametrize("name", ["gitlab-ci.yml", "github-actions.yml"])
+def test_the_commands_of_the_ci_examples_work(site, name):
+    commands = re.findall(r"hpcpkg (?:diff|install|test|sbom|cache) [^;\n]*",
+                          (TOP / "examples" / name).read_text())
+    site.recipe("a", tests=[{"name": "works", "run": "true"}])
+    (site.path / "stack.yaml").write_text(
+        "specs: [a]\nrepos: [repo]\ncaches: [{url: cache, key: key.pub}]")
+    set_up = ["hpcpkg cache keygen key", "hpcpkg lock -f stack.yaml", "cp stack.lock before.lock"]
+    env = {**site.env, "PATH": f"{os.path.dirname(HPCPKG)}:{site.env['PATH']}", "CACHE": "cache",
+           "HPCPKG_KEY": "key", "RUNNER_TEMP": "."}
+    for root, outcome in (("one", "built"), ("two", "restored")):
+        subprocess.run(["sh", "-ec", "\n".join(set_up + commands)], cwd=site.path, check=True,
+                       env={**env, "HPCPKG_ROOT": root})
+        assert json.loads((site.path / "out/summary.json").read_text())["counts"][outcome] == 1
+        set_up = []
+    assert verdicts(site.path / "out/tests.xml") == {("a", "works"): "passed"}

@@ -81,7 +81,6 @@ static bool install(struct session *s, struct progress *progress, struct outcome
     struct installer in;
     struct graph graph;
     install_plans plans = {0};
-    double started = proc_clock();
     if (given(s, OPT_CACHE_ONLY) && given(s, OPT_NO_CACHE))
         return diag_input(s->diag, "--cache-only and --no-cache leave nothing to install from");
     if (!session_installer(s, outcomes_observer(outcomes), &in) || !batch_set_up(s, &in) ||
@@ -94,7 +93,7 @@ static bool install(struct session *s, struct progress *progress, struct outcome
     print_warnings(s->diag);
     if (given(s, OPT_DRY_RUN))
         return dry_run(s, &graph, plans);
-    announce(a, &graph, plans.n, proc_clock() - started);
+    announce(a, &graph, plans.n, proc_clock() - outcomes->started);
     host_close(&s->host);
     nodes built = install_in_use(a, &graph, STATE(TO_BUILD)),
           restored = install_in_use(a, &graph, STATE(CACHED));
@@ -128,8 +127,10 @@ static bool write_reports(struct session *s, struct outcomes *outcomes, const st
 static bool run(struct session *s)
 {
     struct progress progress = {.arena = s->arena};
-    struct outcomes outcomes = {
-        .arena = s->arena, .root = s->root, .next = progress_observer(&progress)};
+    struct outcomes outcomes = {.arena = s->arena,
+                                .root = s->root,
+                                .started = proc_clock(),
+                                .next = progress_observer(&progress)};
     struct diag problem = {.arena = s->arena};
     bool ok = install(s, &progress, &outcomes);
     if (given(s, OPT_DRY_RUN) || write_reports(s, &outcomes, ok ? NULL : s->diag, &problem))

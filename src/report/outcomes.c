@@ -3,6 +3,7 @@
 #include "install/slurm.h"
 #include "store/record.h"
 #include "util/fs.h"
+#include "util/proc.h"
 
 enum result { REUSED, BUILT, RESTORED, FAILED, SKIPPED, RESULT_COUNT };
 static const char *const RESULTS[] = {"reused", "built", "restored", "failed", "skipped"};
@@ -122,7 +123,8 @@ json_t *outcomes_summary(const struct outcomes *o, const struct diag *error)
     }
     for (size_t i = 0; i < RESULT_COUNT; i++)
         json_object_set_new(counts, RESULTS[i], json_integer(totals[i]));
-    return json_pack("{s:b, s:o, s:o, s:o}", "ok", !error, "error",
+    return json_pack("{s:b, s:f, s:f, s:o, s:o, s:o}", "ok", !error, "seconds",
+                     proc_clock() - o->started, "cpu_seconds", proc_children_cpu(), "error",
                      json_text(error ? whole_text(o->arena, error) : NULL), "counts", counts,
                      "packages", packages);
 }

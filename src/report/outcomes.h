@@ -6,10 +6,11 @@
 #include "report/junit.h"
 #include "util/json.h"
 
-/* Start one with `arena`, `root` and `next`. */
+/* Start one with `arena`, `root`, `started` and `next`. */
 struct outcomes {
     struct arena *arena;
     const char *root;
+    double started;
     struct observer next; /* is told everything too */
     VEC(struct outcome *) list;
     struct map by_hash;

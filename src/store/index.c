@@ -56,8 +56,8 @@ static bool find_unindexed(struct arena *a, const char *root, struct db *db, str
     return true;
 }
 
-/* Leaves index->db NULL if the file is of no use. Release 0.1.0 changed it in place, and a journal
- * means that it was killed while doing so. */
+/* Leaves index->db NULL if the file is of no use. The first release changed it in place, and a
+ * journal means that it was killed while doing so. */
 static bool open_file(struct arena *a, struct store_index *index, strs *unindexed, struct diag *d)
 {
     const char *path = path_join(a, index->root, "index.db");

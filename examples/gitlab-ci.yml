@@ -1,0 +1,32 @@
+# Builds a site's locked stack, tests it, and adds it to a binary cache.
+# It expects a runner that has hpcpkg on PATH and can write to $CACHE, and stack.yaml, stack.lock
+# and ci.pub in the repository. HPCPKG_KEY is a protected CI variable of type File.
+# stack.yaml names the same cache:  caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
+variables:
+  CACHE: /data/hpcpkg-cache
+  HPCPKG_ROOT: $CI_PROJECT_DIR/root
+
+review:
+  stage: build
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - git fetch origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - git show FETCH_HEAD:stack.lock > before.lock
+    - hpcpkg diff before.lock stack.lock
+
+stack:
+  stage: build
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - hpcpkg install -f stack.yaml --locked --keep-going --junit out/build.xml --summary out/summary.json --logs out/logs
+    - hpcpkg test -f stack.yaml --locked --junit out/tests.xml
+    - hpcpkg sbom -f stack.yaml --locked > out/sbom.spdx.json
+    - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then hpcpkg cache push --key "$HPCPKG_KEY" "$CACHE" -f stack.yaml --locked; fi
+  artifacts:
+    when: always
+    paths: [out/]
+    reports:
+      junit: out/*.xml
