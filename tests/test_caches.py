@@ -274,3 +274,78 @@ def test_keys_are_private_never_overwritten_and_not_mixed_up(site, cache):
     assert "not an Ed25519 public key" in site.fails(2, "install", "a")
     site.configure(caches=[{"url": "cache"}])
     assert "key" in site.fails(2, "install", "a")
+
+
+def test_a_file_with_names_at_several_depths_works_or_is_refused_in_a_longer_root(site, cache):
+    library(site)
+    flags = '-L"$HPCPKG_DEP_DEP/lib" -Wl,-rpath,"$HPCPKG_DEP_DEP/lib" -lf'
+    site.recipe("a", depends=["dep"], build=script(
+        'mkdir -p "$PREFIX/bin" "$PREFIX/lib/real"',
+        USER.format('"$PREFIX/bin/app"', flags),
+        USER.format('"$PREFIX/lib/real/libg.so"', "-shared -fPIC " + flags),
+        'cd "$PREFIX"; ln bin/app lib/real/app; ln -s real/libg.so lib/libg.so'))
+    cache.deploy("built-" + "x" * 100, caches=[])
+    cache.push("a")
+    cache.deploy("deployed-" + "x" * 200)
+    site.run("install", "--cache-only", "a")
+    for name in ("bin/app", "lib/real/app", "lib/libg.so", "lib/real/libg.so"):
+        assert "not found" not in output("/usr/bin/ldd", site.prefix("a") / name)
+    shutil.rmtree(cache.dir)
+    cache.deploy("b", caches=[])
+    cache.push("a")
+    cache.deploy("deployed-" + "x" * 200)
+    result = site.run("install", "--cache-only", "a", status=None)
+    assert "lib/real/libg.so" in result.stderr if result.returncode else (
+        "not found" not in output("/usr/bin/ldd", site.prefix("a") / "lib/libg.so"))
+
+
+def test_debugging_information_in_a_static_library_is_no_obstacle(site, cache):
+    for name, text in (("debug", "int x;"), ("data", "char x[] = P;")):
+        site.recipe(name, build=script(
+            f'cd "$PREFIX"; echo "{text}" > f.c; $CC -g -c -DP="\\"$PREFIX\\"" "$PREFIX/f.c"',
+            'cd "$PREFIX"; echo odd > o; ar rc libf.a o f.o; rm f.o; grep -q "$PREFIX" libf.a'))
+    cache.push("debug", "data")
+    cache.deploy("a-root-that-is-much-longer")
+    assert "libf.a" in site.fails(1, "install", "data")
+    assert restored(site, "debug") == ["debug"]
+
+
+def test_both_spellings_of_a_root_behind_a_link_are_relocated(site, cache):
+    real = site.path / f"disk{site.path}/apps"
+    real.mkdir(parents=True)
+    (site.path / "apps").symlink_to(real)
+    site.root = site.path / "apps/root"
+    site.recipe("a", build=script('cd "$PREFIX"; { pwd -P; echo "$PREFIX"; pwd -P; } > where'))
+    cache.push("a")
+    cache.deploy()
+    site.run("install", "--cache-only", "a")
+    assert (site.prefix("a") / "where").read_text().split() == [str(site.prefix("a"))] * 3
+
+
+def test_a_later_cache_stands_in_for_a_lost_archive(site, cache):
+    site.recipe("a", build=script('echo "$PREFIX" > "$PREFIX/where"'))
+    cache.push("a")
+    cache.dir.rename(site.path / "second")
+    cache.deploy("elsewhere", caches=[])
+    cache.push("a")
+    next(cache.dir.glob("*.zst")).unlink()
+    cache.deploy(caches=[{"url": name, "key": "key.pub"} for name in ("cache", "second")])
+    assert restored(site, "a") == ["a"]
+    assert (site.prefix("a") / "where").read_text() == f"{site.prefix('a')}\n"
+
+
+def test_a_builders_umask_reaches_neither_the_cache_nor_the_restored_files(site, cache):
+    site.recipe("a", build=script('mkdir "$PREFIX/d"; touch "$PREFIX/d/f"'))
+    cache.dir.mkdir()
+    cache.dir.chmod(0o775)
+    litter = cache.dir / ".killed.host.1.tmp"
+    litter.touch()
+    os.utime(litter, (0, 0))
+    site.run("install", "a", umask=0o077)
+    site.run("cache", "push", "--key", cache.key, cache.dir, "a", umask=0o077)
+    assert {p.stat().st_mode & 0o666 for p in cache.dir.rglob("*")} == {0o664}
+    cache.deploy()
+    site.run("install", "--cache-only", "a", umask=0o022)
+    prefix = site.prefix("a")
+    assert {p.stat().st_mode & 0o666 for p in [prefix, *prefix.rglob("*")]} == {0o644}
+    assert not litter.exists()

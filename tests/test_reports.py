@@ -51,6 +51,9 @@ def test_a_request_that_does_not_resolve_still_leaves_a_report(site):
     site.recipe("a")
     site.fails(3, "install", "--junit", site.path / "r.xml", "a@9")
     assert verdicts(site.path / "r.xml") == {("hpcpkg", "install"): "failure"}
+    (site.path / "bad.yaml").write_text("specs: [")
+    summary = site.run("install", "--summary", "-", "-f", site.path / "bad.yaml", status=2).stdout
+    assert "bad.yaml" in json.loads(summary)["error"]
 
 
 def test_a_stacks_smoke_tests_are_cases_too(site):
@@ -66,7 +69,7 @@ def test_a_stacks_smoke_tests_are_cases_too(site):
 
 def test_the_bill_of_materials_lists_packages_licences_sources_and_relations(site):
     site.recipe("my_tool", license="The Site's own licence")
-    site.recipe("dep", license=["MIT", "Apache-2.0 WITH LLVM-exception"], versions=[
+    site.recipe("dep", license=["(MIT OR Zlib) AND ISC", "Apache-2.0 WITH LLVM-exception"], versions=[
         {"version": "2", "sha256": "1" * 64, "url": "https://me:secret@example.org/dep.tgz"}])
     site.recipe("a", depends=["dep", {"spec": "my_tool", "type": "build"}], versions=[
         {"version": "1", "git": "https://example.org/a.git", "commit": "2" * 40}])
@@ -79,7 +82,8 @@ def test_the_bill_of_materials_lists_packages_licences_sources_and_relations(sit
     names = {p["SPDXID"]: p["name"] for p in bill["packages"]} | {"SPDXRef-DOCUMENT": "document"}
     assert all(re.fullmatch("SPDXRef-[A-Za-z0-9.-]+", each) for each in names)
     assert packages["dep"]["checksums"] == [{"algorithm": "SHA256", "checksumValue": "1" * 64}]
-    assert packages["dep"]["licenseDeclared"] == "MIT AND (Apache-2.0 WITH LLVM-exception)"
+    assert packages["dep"]["licenseDeclared"] == (
+        "((MIT OR Zlib) AND ISC) AND (Apache-2.0 WITH LLVM-exception)")
     assert packages["a"]["downloadLocation"] == "git+https://example.org/a.git@" + "2" * 40
     assert [packages["my_tool"]["licenseDeclared"]] == [
         each["licenseId"] for each in bill["hasExtractedLicensingInfos"]]

@@ -119,3 +119,14 @@ def test_slurms_own_refusal_is_shown(site, cluster):
     site.recipe("a")
     assert "nvalid partition" in site.fails(1, "install", "--slurm", "--partition", "none", "a")
     assert cluster.jobs(site) == {}
+
+
+def test_keep_going_outlasts_a_failed_download_and_a_users_own_filters(site, cluster, server):
+    site.env["SQUEUE_NAMES"] = "other"
+    site.recipe("lost", versions=[{"version": "1", "sha256": "1" * 64, "url": server.url("/no")}])
+    site.recipe("after", depends=["lost"])
+    site.recipe("bad", build=script("false"))
+    site.recipe("good")
+    error = site.fails(1, "install", "--slurm", "--keep-going", "after", "bad", "good")
+    assert "Skipped after@1.0" in error and "without an install: FAILED" in error
+    assert site.installed() == ["good"] and sorted(cluster.jobs(site)) == ["bad", "good"]

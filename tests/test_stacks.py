@@ -1,6 +1,7 @@
 """Stack files, locks and their differences."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -318,3 +319,72 @@ def test_the_shipped_stack_shares_one_ucx_between_its_mpi_libraries(site, stack)
     names = [label.split("@")[0] for label in stack.lock()]
     assert [names.count(name) for name in ("openmpi", "gloo", "ucx", "hwloc")] == [2, 2, 1, 1]
     site.run("install", "-f", stack.file, "--locked", "--dry-run")
+
+
+def links(stack):
+    """For each spec, its root and that root's first dependency."""
+    lock = stack.read()
+    nodes = {n["hash"]: n for n in lock["nodes"]}
+    return {spec: (nodes[h], nodes[nodes[h]["deps"][0]["hash"]])
+            for spec, h in lock["specs"].items()}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_toolchain_of_a_matrix_gets_its_own_dependencies(site, stack, order):
+    site.configure(packages={"gcc": {"externals": [
+        {"spec": f"gcc@{version}", "prefix": "/usr"} for version in (98, 99)]}})
+    site.recipe("dep")
+    for name in "ab":
+        site.recipe(name, depends=["dep"])
+    targets = ["", "target=x86_64_v2"] if os.uname().machine == "x86_64" else [""]
+    stack.write({"matrix": [["a", "b"], ["%gcc@98", "%gcc@99"][::order], targets[::order]]})
+    assert stack.lock().count("dep@1.0") == 2 * len(targets)
+    for root, dep in links(stack).values():
+        assert (root["compiler"], root["target"]) == (dep["compiler"], dep["target"])
+
+
+@pytest.mark.parametrize("special", ["a+x", "a@1", "a cflags=-O3"])
+def test_a_plain_spec_is_not_met_by_another_specs_root(site, stack, special):
+    site.recipe("dep")
+    site.recipe("a", versions=["1", "2"], depends=["dep"], variants={"x": {"default": False}})
+    stack.write(special)
+    stack.lock()
+    stack.write(special, "a")
+    for words in ([], ["--update", "all"], ["--update", "a", "--update", "dep"]):
+        assert stack.lock(*words).count("dep@1.0") == 1
+        assert links(stack)["a"][0]["hash"] == site.nodes("a")["a"]["hash"]
+
+
+def test_a_setting_taken_off_a_dependency_leaves_the_lock(site, stack):
+    site.recipe("dep", variants={"x": {"default": False}})
+    site.recipe("between", depends=["dep"])
+    site.recipe("a", depends=["between"])
+    stack.write("a ^dep+x")
+    stack.lock()
+    stack.write("a")
+    assert len(stack.lock()) == 3 and stack.node("dep")["variants"] == {"x": False}
+
+
+KEYS = {"variants": {"x": {"default": False}, "v": {"values": ["p", "q"], "default": "p"}},
+        "depends": [{"spec": "tool", "type": "build"}], "provides": ["mpi"]}
+
+
+@pytest.mark.parametrize("recipe, packages", [
+    ({"depends": [{"spec": "tool@1", "type": "build"}]}, {}),
+    ({"requires": [{"any_of": ["+x"]}]}, {}),
+    ({"variants": {**KEYS["variants"], "v": {"values": ["q"], "default": "q"}}}, {}),
+    ({"provides": []}, {}),
+    ({}, {"tool": {"require": "@1"}}),
+    ({}, {"tool": {"buildable": False, "externals": [{"spec": "tool@3", "prefix": "/usr"}]}}),
+])
+def test_what_the_recipe_or_the_site_now_forbids_is_not_built(site, stack, recipe, packages):
+    site.recipe("tool", versions=["1", "2"])
+    site.recipe("a", **KEYS)
+    stack.write("a")
+    stack.lock()
+    site.recipe("a", **{**KEYS, **recipe})
+    stack.write("a", packages=packages)
+    assert "cannot be installed as it is locked" in stack.refusal()
+    stack.lock()
+    site.run("install", "-f", stack.file, "--locked")
+    assert site.json("find", "a")["roots"] == site.json("spec", "--fresh", "-f", stack.file)["roots"]

@@ -142,6 +142,7 @@ def test_an_ambiguous_spec_shows_how_its_matches_differ(site):
     site.run("install", "a", "^dep@2.0")
     error = site.fails(2, "location", "a")
     assert "fits 2 installs" in error and "^dep@1.0/" in error and "^dep@2.0/" in error
+    assert "they differ in ^dep" in error
     site.fails(2, "uninstall", "-y", "a")
     site.run("uninstall", "-y", "--all", "a")
     assert site.installed() == ["dep", "dep"]

@@ -1,7 +1,9 @@
 #include "build/elf.h"
 
+#include <ar.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,19 +76,22 @@ static void read_dynamic(struct arena *a, const struct image *image, const Elf64
     }
 }
 
+static bool read_header(struct image *image)
+{
+    const unsigned char *ident = image->header.e_ident;
+    return read_at(image, 0, &image->header, sizeof image->header) &&
+           memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS64 &&
+           ident[EI_DATA] == NATIVE_ORDER;
+}
+
 bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out)
 {
     struct image image = {.bytes = bytes, .size = size};
     const Elf64_Ehdr *h = &image.header;
-    if (!read_at(&image, 0, &image.header, sizeof image.header) ||
-        memcmp(h->e_ident, ELFMAG, SELFMAG) != 0 || h->e_ident[EI_CLASS] != ELFCLASS64 ||
-        h->e_ident[EI_DATA] != NATIVE_ORDER || (h->e_type != ET_EXEC && h->e_type != ET_DYN))
+    if (!read_header(&image) || (h->e_type != ET_EXEC && h->e_type != ET_DYN))
         return false;
     *out = (struct elf_info){.machine = h->e_machine};
     Elf64_Phdr s;
-    for (unsigned i = 0; segment(&image, i, &s); i++)
-        if (s.p_type == PT_LOAD && s.p_offset + s.p_filesz > out->loaded_size)
-            out->loaded_size = s.p_offset + s.p_filesz;
     for (unsigned i = 0; segment(&image, i, &s); i++)
         if (s.p_type == PT_DYNAMIC) {
             read_dynamic(a, &image, &s, out);
@@ -110,4 +115,36 @@ bool elf_read(struct arena *a, const char *path, struct elf_info *out)
     bool ok = elf_parse(a, bytes, (size_t)st.st_size, out);
     munmap(bytes, (size_t)st.st_size);
     return ok;
+}
+
+/* What no section covers may be data that was appended, and counts as loaded. */
+static bool is_loaded_in_file(struct image image, size_t offset)
+{
+    Elf64_Shdr s;
+    for (uint64_t i = 0; read_header(&image) && i < image.header.e_shnum &&
+                         read_at(&image, image.header.e_shoff + i * sizeof s, &s, sizeof s);
+         i++)
+        if (s.sh_type != SHT_NOBITS && offset >= s.sh_offset && offset - s.sh_offset < s.sh_size)
+            return s.sh_flags & SHF_ALLOC;
+    return true;
+}
+
+bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
+{
+    struct image file = {.bytes = bytes, .size = size};
+    struct ar_hdr member;
+    if (size < SARMAG || memcmp(bytes, ARMAG, SARMAG) != 0)
+        return is_loaded_in_file(file, offset);
+    for (size_t at = SARMAG; at <= offset && read_at(&file, at, &member, sizeof member);) {
+        member.ar_fmag[0] = '\0'; /* which ends the size */
+        size_t length = strtoul(member.ar_size, NULL, 10);
+        at += sizeof member;
+        if (length > size - at)
+            break;
+        if (offset >= at && offset - at < length)
+            return is_loaded_in_file((struct image){.bytes = file.bytes + at, .size = length},
+                                     offset - at);
+        at += length + length % 2;
+    }
+    return true;
 }

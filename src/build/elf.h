@@ -6,7 +6,6 @@
 
 struct elf_info {
     unsigned machine;
-    size_t loaded_size; /* what follows, such as debugging information, is never mapped */
     strs needed;
     const char *rpath, *runpath; /* NULL if absent */
 };
@@ -14,5 +13,8 @@ struct elf_info {
 /* False unless the bytes are a 64-bit program or library of this machine's byte order. */
 bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out);
 bool elf_read(struct arena *a, const char *path, struct elf_info *out);
+/* False if the byte at `offset` is one that no program sees, such as debugging information, in a
+ * program, a library, an object file or an archive of those. */
+bool elf_is_loaded(const void *bytes, size_t size, size_t offset);
 
 #endif

@@ -29,31 +29,31 @@ static const char *judge(struct host *host, const json_t *entry)
                : str_fmt(a, "it was built for the target %s, which this CPU does not run", target);
 }
 
-/* Two caches may hold different builds of one hash; a second copy of the same one is a fallback. */
 static void add_binary(struct opener *o, const char *url, const char *hash, const json_t *entry)
 {
     struct arena *a = o->arena;
     const json_t *archive = json_object_get(entry, "archive");
     const char *file = json_get(a, archive, "file"), *sha256 = json_get(a, archive, "sha256"),
                *prefix = json_get(a, entry, "prefix"), *name = json_get(a, entry, "name");
-    struct binary *b = map_get(&o->caches->by_hash, hash);
     if (!prefix || !name ||
         (archive && (!file || strchr(file, '/') || !sha256 || !str_is_hex(sha256, 64))))
         return;
-    if (!b) {
-        b = NEW(a, struct binary);
-        *b = (struct binary){name,
-                             hash,
-                             entry,
-                             {.sha256 = sha256},
-                             path_dir(a, prefix),
-                             !url_local_path(a, url),
-                             judge(o->host, entry)};
-        map_put(a, &o->caches->by_hash, hash, b);
-        PUSH(a, o->caches->binaries, b);
+    struct binary *b = NEW(a, struct binary), *last = map_get(&o->caches->by_hash, hash);
+    *b = (struct binary){.name = name,
+                         .hash = hash,
+                         .entry = entry,
+                         .archive = {sha256, file ? STRS(a, path_join(a, url, file)) : (strs){0}},
+                         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
+                         .remote = !url_local_path(a, url),
+                         .unfit = judge(o->host, entry)};
+    while (last && last->next)
+        last = last->next;
+    if (last) {
+        last->next = b;
+        return;
     }
-    if (archive && str_eq(b->archive.sha256, sha256))
-        strs_add_once(a, &b->archive.urls, path_join(a, url, file));
+    map_put(a, &o->caches->by_hash, hash, b);
+    PUSH(a, o->caches->binaries, b);
 }
 
 /* Sets *entries to NULL if the cache has no index for the key. */

@@ -13,9 +13,10 @@ struct binary {
     const char *name, *hash;
     const json_t *entry;
     struct source archive;
-    const char *opt; /* the folder of prefixes in which it was built */
+    strs opt; /* the folder of prefixes in which it was built, in each of its spellings */
     bool remote;
-    const char *unfit; /* why this machine cannot use it, or NULL */
+    struct binary *next; /* the same hash in a later cache */
+    const char *unfit;   /* why this machine cannot use it, or NULL */
 };
 
 /* A zeroed struct offers nothing. */

@@ -10,13 +10,31 @@
 #include "util/sha256.h"
 
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
+
+/* Removes what killed pushes have left. One that runs writes to its file all the time. */
+static void sweep(const char *dir, struct arena *a)
+{
+    enum { HOUR = 3600 };
+    strs paths = tree_glob(a, dir, ".*.tmp");
+    struct stat st;
+    EACH (path, paths)
+        if (lstat(*path, &st) == 0 && st.st_mtime < time(NULL) - HOUR)
+            unlink(*path);
+}
 
 bool push_open(const char *dir, const char *secret_path, struct pusher *out, struct diag *d)
 {
     *out = (struct pusher){.dir = dir, .secret_path = secret_path};
-    return ed25519_read(secret_path, true, &out->key, d) && fs_make_dirs(dir, d) &&
-           lock_choose_method(dir, (struct lock_settings){0}, d);
+    struct stat st;
+    if (!ed25519_read(secret_path, true, &out->key, d) || !fs_make_dirs(dir, d))
+        return false;
+    /* Whoever may read or write the folder may do so with what we put in it. */
+    if (stat(dir, &st) == 0)
+        umask(~st.st_mode & 077);
+    sweep(dir, d->arena);
+    return lock_choose_method(dir, (struct lock_settings){0}, d);
 }
 
 static const char *catalog_path(const struct pusher *p, struct arena *a)
@@ -104,7 +122,11 @@ static bool publish(const struct pusher *p, const struct node *node, const char 
     if (ok && !is_sound(p, entries, node->hash, a)) {
         const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(node->prefix), sha256);
         *bytes = stat(temp, &st) == 0 ? (double)st.st_size : 0;
-        add_entry(a, entries, node, json_pack("{s:s, s:s}", "file", file, "sha256", sha256));
+        json_t *archive = json_pack("{s:s, s:s}", "file", file, "sha256", sha256);
+        /* A build that asked for its real path has that compiled in. */
+        const char *opt = path_dir(a, node->prefix), *real = path_real(a, opt);
+        json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
+        add_entry(a, entries, node, archive);
         ok = (rename(temp, path_join(a, p->dir, file)) == 0 ||
               diag_errno(d, "cannot write to %s", p->dir)) &&
              catalog_write(catalog_path(p, a), p->secret_path, entries, d);

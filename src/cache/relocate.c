@@ -16,7 +16,9 @@ enum { HASH_LENGTH = 32, MOST_SHOWN = 10 };
 
 struct move {
     struct arena *arena; /* for one file */
-    const char *prefix, *from, *to;
+    const char *prefix, *to;
+    strs from;
+    uint32_t depths; /* of that file: a bit for each depth at which the loader may find it */
 };
 
 /* Whether the name of a prefix starts here. The old folder may hold others' files too. */
@@ -34,17 +36,32 @@ static bool starts_prefix_name(const char *name, const char *end)
     return false;
 }
 
+static char *find_spelling(const char *from, const char *start, const char *last, const char *end,
+                           size_t *room)
+{
+    size_t length = strlen(from);
+    const char *limit = (size_t)(end - last) > length ? last + length : end;
+    for (char *at; (at = memmem(start, (size_t)(limit - start), from, length)); start = at + 1) {
+        size_t taken = length;
+        while (at + taken < end && at[taken] == '/')
+            taken++;
+        if (taken > length && starts_prefix_name(at + taken, end)) {
+            *room = taken;
+            return at;
+        }
+    }
+    return NULL;
+}
+
 /* The next mention of the old folder. *room is its length with the slashes that follow. */
 static char *next_path(const struct move *m, const char *start, const char *end, size_t *room)
 {
-    size_t length = strlen(m->from);
-    for (char *at; (at = memmem(start, (size_t)(end - start), m->from, length)); start = at + 1) {
-        for (*room = length; at + *room < end && at[*room] == '/';)
-            ++*room;
-        if (*room > length && starts_prefix_name(at + *room, end))
-            return at;
+    char *first = NULL;
+    EACH (from, m->from) {
+        char *at = find_spelling(*from, start, first ? first : end, end, room);
+        first = at ? at : first;
     }
-    return NULL;
+    return first;
 }
 
 static struct buf replaced(const struct move *m, const char *text, size_t length)
@@ -61,26 +78,25 @@ static struct buf replaced(const struct move *m, const char *text, size_t length
 }
 
 /* Prefixes are siblings, so the way from a file to any of them is short wherever they are. */
-static const char *from_origin(const struct move *m, const char *relative, const char *rpath)
+static const char *from_origin(const struct move *m, const char *rpath)
 {
     struct arena *a = m->arena;
-    struct buf up = {.arena = a};
-    strs dirs = str_split(a, rpath, ":");
-    buf_add(&up, "$ORIGIN");
-    for (const char *c = relative; (c = strchr(c, '/')); c++)
-        buf_add(&up, "/..");
+    strs dirs = str_split(a, rpath, ":"), relative = {0};
     EACH (dir, dirs) {
-        if (path_within(*dir, m->prefix))
-            *dir = str_fmt(a, "%s%s", buf_text(&up), *dir + strlen(m->prefix));
-        else if (path_within(*dir, m->to))
-            *dir = str_fmt(a, "%s/..%s", buf_text(&up), *dir + strlen(m->to));
+        const char *up = "$ORIGIN";
+        for (uint32_t depths = m->depths; depths; depths >>= 1, up = str_fmt(a, "%s/..", up))
+            if (depths & 1)
+                strs_add_once(
+                    a, &relative,
+                    path_within(*dir, m->prefix) ? str_fmt(a, "%s%s", up, *dir + strlen(m->prefix))
+                    : path_within(*dir, m->to)   ? str_fmt(a, "%s/..%s", up, *dir + strlen(m->to))
+                                                 : *dir);
     }
-    return strs_join(a, dirs, ":");
+    return strs_join(a, relative, ":");
 }
 
 /* The linker may have made a symbol such as `lib` the tail of this string, so the tail stays. */
-static void rewrite_rpath(const struct move *m, const char *relative, const char *old, char *bytes,
-                          size_t size)
+static void rewrite_rpath(const struct move *m, const char *old, char *bytes, size_t size)
 {
     size_t length = old ? strlen(old) : 0;
     char *at = length ? memmem(bytes, size, old, length + 1) : NULL;
@@ -90,7 +106,7 @@ static void rewrite_rpath(const struct move *m, const char *relative, const char
     const char *text = buf_text(&absolute);
     size_t room = length - strlen(path_base(old));
     if (absolute.n > length)
-        text = from_origin(m, relative, text);
+        text = from_origin(m, text);
     if (strlen(text) >= room)
         return;
     memset(at, 0, room);
@@ -98,16 +114,16 @@ static void rewrite_rpath(const struct move *m, const char *relative, const char
 }
 
 /* False if a path that the program may use does not fit. Debugging information may stay behind. */
-static bool patch_binary(const struct move *m, const char *relative, char *bytes, size_t size)
+static bool patch_binary(const struct move *m, char *bytes, size_t size)
 {
-    struct elf_info elf = {.loaded_size = size};
+    struct elf_info elf;
     size_t room, length = strlen(m->to);
     if (elf_parse(m->arena, bytes, size, &elf)) {
-        rewrite_rpath(m, relative, elf.rpath, bytes, size);
-        rewrite_rpath(m, relative, elf.runpath, bytes, size);
+        rewrite_rpath(m, elf.rpath, bytes, size);
+        rewrite_rpath(m, elf.runpath, bytes, size);
     }
     for (char *at = bytes; (at = next_path(m, at, bytes + size, &room)); at += room) {
-        if (room <= length && (size_t)(at - bytes) < elf.loaded_size)
+        if (room <= length && elf_is_loaded(bytes, size, (size_t)(at - bytes)))
             return false;
         if (room > length) {
             memset(at, '/', room);
@@ -127,7 +143,7 @@ static bool move_file(const struct move *m, const struct tree_entry *entry, cons
     struct stat st;
     if (ok && fstat(fd, &st) == 0 && next_path(m, bytes, bytes + size, &room)) {
         if (memchr(bytes, 0, size)) {
-            *fits = patch_binary(m, entry->path, bytes, size);
+            *fits = patch_binary(m, bytes, size);
         } else {
             struct buf text = replaced(m, bytes, size);
             ok = fs_rewrite(path, text.bytes, text.n, d);
@@ -157,36 +173,59 @@ static bool refuse(const struct move *m, strs stuck, struct diag *d)
 {
     diag_fail(d,
               "it cannot be moved to %s, as %zu of its files have the shorter path %s compiled in",
-              m->to, stuck.n, m->from);
+              m->to, stuck.n, m->from.at[0]);
     for (size_t i = 0; i < stuck.n && i < MOST_SHOWN; i++)
         diag_note(d, "%s", stuck.at[i]);
     return diag_hint(
         d,
         "choose a root that is %zu characters shorter, or build it in a new root with `padding: %zu`",
-        strlen(m->to) - strlen(m->from), strlen(m->to));
+        strlen(m->to) - strlen(m->from.at[0]), strlen(m->to));
 }
 
-bool relocate(const char *prefix, const char *from, const char *to, struct diag *d)
+/* $ORIGIN is the folder of the name that was opened: any hard link, and for a library any symbolic
+ * one. The map goes from an inode to a file's `depths`. */
+static struct map list_depths(struct arena *a, const char *prefix, tree_entries entries)
 {
-    struct arena scratch = {0};
-    struct move m = {&scratch, prefix, from, to};
-    struct map seen = {0};
+    enum { DEEPEST = 31 };
+    struct map depths = {0};
+    EACH (entry, entries) {
+        struct stat st = {.st_ino = entry->inode};
+        size_t depth = str_split(a, entry->path, "/").n - 1;
+        if (!S_ISREG(entry->mode) &&
+            !(S_ISLNK(entry->mode) && strstr(path_base(entry->path), ".so") &&
+              stat(path_join(a, prefix, entry->path), &st) == 0))
+            continue;
+        const char *key = str_fmt(a, "%jx", (uintmax_t)st.st_ino);
+        if (!map_get(&depths, key))
+            map_put(a, &depths, key, NEW(a, uint32_t));
+        *(uint32_t *)map_get(&depths, key) |= 1U << (depth < DEEPEST ? depth : DEEPEST);
+    }
+    return depths;
+}
+
+bool relocate(const char *prefix, strs from, const char *to, struct diag *d)
+{
+    struct arena scratch = {0}, *a = d->arena;
+    struct move m = {.arena = &scratch, .prefix = prefix, .to = to, .from = from};
     tree_entries entries = {0};
     strs stuck = {0};
-    bool ok = str_eq(from, to) || tree_list(d->arena, prefix, &entries, d);
-    for (size_t i = 0; ok && i < entries.n; i++) {
-        const struct tree_entry *entry = &entries.at[i];
-        const char *path = path_join(&scratch, prefix, entry->path);
+    bool ok = (from.n == 1 && str_eq(from.at[0], to)) || tree_list(a, prefix, &entries, d);
+    EACH (entry, entries)
+        if (ok && S_ISLNK(entry->mode))
+            ok = move_link(&m, path_join(a, prefix, entry->path), d);
+    struct map depths = list_depths(a, prefix, entries);
+    EACH (entry, entries) {
+        uint32_t *own = map_get(&depths, str_fmt(a, "%jx", (uintmax_t)entry->inode));
         bool fits = true;
-        if (S_ISLNK(entry->mode))
-            ok = move_link(&m, path, d);
-        /* A file with several names is done once. */
-        else if (S_ISREG(entry->mode) && entry->size &&
-                 map_add(d->arena, &seen, str_fmt(d->arena, "%jx", (uintmax_t)entry->inode)))
-            ok = move_file(&m, entry, path, &fits, d);
+        if (!ok || !S_ISREG(entry->mode) || !entry->size || !*own)
+            continue;
+        m.depths = *own;
+        *own = 0; /* a file with several names is done once */
+        ok = move_file(&m, entry, path_join(&scratch, prefix, entry->path), &fits, d);
         if (!fits)
-            PUSH(d->arena, stuck, entry->path);
+            PUSH(a, stuck, entry->path);
         arena_free(&scratch);
     }
+    arena_free(&scratch);
     return ok && (!stuck.n || refuse(&m, stuck, d));
 }

@@ -4,8 +4,8 @@
 
 #include "util/diag.h"
 
-/* `from` and `to` are folders of prefixes. It fails, naming the files, if a path that is compiled
- * in would have to grow. */
-bool relocate(const char *prefix, const char *from, const char *to, struct diag *d);
+/* `to` is a folder of prefixes, and `from` the old one in each of its spellings. It fails, naming
+ * the files, if a path that is compiled in would have to grow. */
+bool relocate(const char *prefix, strs from, const char *to, struct diag *d);
 
 #endif

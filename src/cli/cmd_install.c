@@ -119,20 +119,23 @@ static bool write_reports(struct session *s, struct outcomes *outcomes, const st
         (paths[OPT_JUNIT] &&
          !junit_write(paths[OPT_JUNIT], "hpcpkg install", outcomes_cases(outcomes, error), d)))
         return false;
-    const char *text =
-        paths[OPT_SUMMARY] ? json_pretty(s->arena, outcomes_summary(outcomes, error)) : NULL;
-    return !text || fs_replace(paths[OPT_SUMMARY], text, strlen(text), d);
+    return !paths[OPT_SUMMARY] ||
+           fs_write_named(paths[OPT_SUMMARY],
+                          json_pretty(s->arena, outcomes_summary(outcomes, error)), d);
 }
 
 static bool run(struct session *s)
 {
     struct progress progress = {.arena = s->arena};
     struct outcomes outcomes = {.arena = s->arena,
-                                .root = s->root,
+                                .tests = given(s, OPT_TEST),
                                 .started = proc_clock(),
                                 .next = progress_observer(&progress)};
     struct diag problem = {.arena = s->arena};
-    bool ok = install(s, &progress, &outcomes);
+    /* Opened here, so that a bad stack file or configuration is reported like any other failure. */
+    bool ok = session_open(s, NEEDS_STORE);
+    outcomes.root = s->root;
+    ok = ok && install(s, &progress, &outcomes);
     if (given(s, OPT_DRY_RUN) || write_reports(s, &outcomes, ok ? NULL : s->diag, &problem))
         return ok;
     print_diag(&problem, NULL);
@@ -154,6 +157,5 @@ const struct command CMD_INSTALL = {
                OPT(JUNIT) | OPT(SUMMARY) | OPT(LOGS) | OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) |
                OPT(TIME) | OPT(JOB),
     .least = 1,
-    .needs = NEEDS_STORE,
     .run = run,
 };

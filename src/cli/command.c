@@ -132,6 +132,10 @@ static bool set_option(struct parser *p, size_t id, const char *attached)
     if (option->value && (!attached || !*attached))
         return diag_input(p->diag, "--%s needs a value: --%s %s", option->name, option->name,
                           option->value);
+    if (id == OPT_FILE && p->out->options[id])
+        return diag_input(p->diag, "only one stack file can be given");
+    if (id == OPT_UPDATE && p->out->options[id])
+        attached = str_fmt(p->arena, "%s,%s", p->out->options[id], attached);
     p->out->options[id] = str_or(attached, "");
     return true;
 }

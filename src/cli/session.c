@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/differences.h"
 #include "graph/match.h"
 #include "host/platform.h"
 #include "store/permissions.h"
@@ -172,6 +173,7 @@ bool session_need_one(struct session *s, const struct spec *query, nodes matches
         diag_input(s->diag, "`%s` fits %zu installs", text, matches.n);
         EACH (node, matches)
             diag_note(s->diag, "%s", distinguish(a, *node, matches));
+        note_differences(matches, s->diag);
         return diag_hint(s->diag, "name one by its hash, as in `/%.*s`", SHORT_HASH,
                          matches.at[0]->hash);
     }

@@ -23,6 +23,16 @@ const struct package_config *config_package(const struct config *config, const c
     return &nothing;
 }
 
+const struct package_config *config_buildable(const struct config *config,
+                                              const struct recipe *recipe)
+{
+    const struct package_config *entry = config_package(config, recipe->name);
+    EACH (rule, recipe->provides)
+        if (!entry->buildable)
+            entry = config_package(config, rule->specs.at[0].terms.at[0].name);
+    return entry->buildable ? entry : config_package(config, CONFIG_ALL);
+}
+
 static const char *read_path(struct merger *m, const struct yaml *node)
 {
     return path_absolute(m->reader.arena, m->dir, str_or(read_text(&m->reader, node), ""));

@@ -71,6 +71,9 @@ bool config_merge_stack(struct arena *a, struct config *config, const char *path
                         const struct yaml *document, struct diag *d);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
+/* The entry whose `buildable` counts: the package's own, a virtual's that it provides, or `all`. */
+const struct package_config *config_buildable(const struct config *config,
+                                              const struct recipe *recipe);
 /* Where the first `prefer` that bears on a package is written. */
 struct loc config_preference(const struct config *config, const char *name);
 

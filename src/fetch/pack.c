@@ -38,6 +38,8 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     if (lstat(path, &st) != 0 ||
         (S_ISLNK(st.st_mode) && readlink(path, target, sizeof target - 1) < 0))
         return diag_errno(d, "cannot read %s", path);
+    if (!S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode) && !S_ISLNK(st.st_mode))
+        return diag_fail(d, "cannot pack %s: it is not a file, a folder or a link", path);
     struct archive_entry *entry = archive_entry_new(), *spare = NULL;
     if (!entry)
         out_of_memory();

@@ -128,14 +128,19 @@ differences graph_diff(struct arena *a, const struct graph *before, const struct
     EACH (node, gone)
         if (*node)
             PUSH(a, list, {.kind = DIFFERENCE_REMOVED, .before = *node});
+    EACH (d, list) {
+        const struct node *node = d->after ? d->after : d->before;
+        EACH (other, (d->after ? after : before)->all)
+            d->one_of_several |= *other != node && str_eq((*other)->name, node->name);
+    }
     return list;
 }
 
 const char *difference_text(struct arena *a, const struct difference *d)
 {
     const struct node *node = d->after ? d->after : d->before;
-    const char *label =
-        str_fmt(a, "%s%s", node->state == NODE_EXTERNAL ? "the host's " : "", node_label(a, node));
+    const char *label = str_fmt(a, "%s%s", node->state == NODE_EXTERNAL ? "the host's " : "",
+                                d->one_of_several ? node_id(a, node) : node_label(a, node));
     if (d->kind == DIFFERENCE_CHANGED)
         return str_fmt(a, "change   %s: %s", label, strs_join(a, d->changes, ", "));
     if (d->kind == DIFFERENCE_REBUILT)

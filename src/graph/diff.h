@@ -14,6 +14,7 @@ enum difference_kind {
 struct difference {
     enum difference_kind kind;
     const struct node *before, *after; /* one is NULL for a node that is added or removed */
+    bool one_of_several;               /* of its name, in that graph */
     strs changes;                      /* such as "version 1.0 -> 2.0" */
     strs causes;                       /* the dependencies that differ */
 };

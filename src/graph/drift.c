@@ -23,13 +23,57 @@ static bool dependencies_changed(const struct node *node)
     EACH (dep, node->recipe->depends) {
         const struct term *term = &dep->spec.terms.at[0];
         const struct edge *edge = node_edge(node, term->name);
+        /* Of an install's build-only dependencies too little is known to match them. */
+        bool whole = edge && (node->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME));
         if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
-            (!edge || ((edge->types & DEP_RUNTIME) && !node_matches(edge->node, term))))
+            (!edge || (whole && !node_matches(edge->node, term))))
             return true;
     }
     EACH (edge, node->deps)
         if (!is_needed_by(node, node->recipe->depends, edge) &&
             !(node->archive && is_needed_by(node, node->archive->depends, edge)))
+            return true;
+    return false;
+}
+
+static bool variants_changed(const struct node *node)
+{
+    EACH (variant, node->recipe->variants) {
+        const struct variant_def *def = node_variant_def(node, variant);
+        const struct choice *choice = choice_find(node->variants, variant->name);
+        if (!def != !choice)
+            return true;
+        for (size_t i = 0; def && def->values.n && i < choice->values.n; i++)
+            if (!strs_has(def->values, choice->values.at[i]))
+                return true;
+    }
+    return false;
+}
+
+static bool breaks_rules(const struct node *node)
+{
+    EACH (rule, node->recipe->conflicts)
+        if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
+            return true;
+    EACH (rule, node->recipe->requirements) {
+        size_t met = 0;
+        EACH (spec, rule->specs)
+            met += node_holds_spec(node, spec);
+        if (node_holds(node, rule->when) && (!met || (rule->one_of && met > 1)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it no longer provides something that it did. */
+static bool provisions_changed(struct arena *a, const struct node *node)
+{
+    strs now = {0};
+    EACH (rule, node->recipe->provides)
+        if (node_holds(node, rule->when))
+            PUSH(a, now, term_text(a, rule->specs.at[0].terms.at));
+    EACH (term, node->provides.terms)
+        if (!strs_has(now, term_text(a, term)))
             return true;
     return false;
 }
@@ -43,15 +87,10 @@ bool recipe_has_drifted(struct arena *a, struct node *node)
     EACH (archive, release->archives)
         if (!node->archive && same_source(archive, &node->source))
             node->archive = archive;
-    EACH (variant, recipe->variants)
-        if (!node_variant_def(node, variant) != !choice_find(node->variants, variant->name))
-            return true;
-    EACH (rule, recipe->conflicts)
-        if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
-            return true;
     const char *digest;
     struct diag ignored = {.arena = a};
-    return (release->archives.n && !node->archive) || dependencies_changed(node) ||
+    return (release->archives.n && !node->archive) || variants_changed(node) ||
+           breaks_rules(node) || provisions_changed(a, node) || dependencies_changed(node) ||
            !identity_recipe_digest(a, node, &digest, &ignored) ||
            !str_eq(digest, node->recipe_digest);
 }

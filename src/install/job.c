@@ -40,12 +40,12 @@ static bool report_waiting(void *context, const char *holder)
     return true;
 }
 
-static bool fetch(const struct job *job, struct reporter *r, const char **path, struct diag *d)
+static bool fetch(struct job *job, struct reporter *r, const char **path, struct diag *d)
 {
     struct sources sources = *job->installer->sources;
     sources.progress = report_bytes;
     sources.context = r;
-    bool ok = job->binary ? restore_fetch(&sources, job->binary, path, d)
+    bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
                           : sources_fetch(&sources, &job->node->source, path, d);
     EACH (warning, d->warnings)
         observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
@@ -54,7 +54,7 @@ static bool fetch(const struct job *job, struct reporter *r, const char **path, 
 
 void job_fetch(void *context, struct observer observer)
 {
-    const struct job *job = context;
+    struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
     struct reporter r = {.observer = observer};
     const char *path;
@@ -70,7 +70,7 @@ void job_fetch(void *context, struct observer observer)
 
 /* What is done in the sandbox. */
 struct inner {
-    const struct job *job;
+    struct job *job;
     struct execution execution;
     const char *source; /* the file to unpack; NULL if there is none, or the stage has it */
 };
@@ -113,7 +113,7 @@ static bool make_stage(struct inner *inner, struct reporter *r, struct diag *d)
            (!has_source || fetch(inner->job, r, &inner->source, d));
 }
 
-static struct inner inner_for(const struct job *job, const struct plan *plan)
+static struct inner inner_for(struct job *job, const struct plan *plan)
 {
     const struct installer *in = job->installer;
     return (struct inner){.job = job,
@@ -125,7 +125,7 @@ static struct inner inner_for(const struct job *job, const struct plan *plan)
                                         .contained = in->contained}};
 }
 
-static bool build(const struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+static bool build(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     if (!plan_make(in->arena, job->node, in->store->root, in->tests && job->requested, plan, d))
@@ -137,7 +137,7 @@ static bool build(const struct job *job, struct reporter *r, struct plan *plan, 
            worker_run(build_contained, &inner, r->observer, d);
 }
 
-static bool restore(const struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct node *node = NEW(in->arena, struct node);
@@ -145,14 +145,14 @@ static bool restore(const struct job *job, struct reporter *r, struct plan *plan
     report_phase(r, "restore");
     if (!fetch(job, r, &archive, d))
         return false;
-    bool ok = restore_files(in, job->node, archive, node, d) &&
+    bool ok = restore_files(in, job->node, job->binary, archive, node, d) &&
               plan_make_proof(in->arena, node, in->store->root, plan, d);
     unlink(archive);
     struct inner inner = inner_for(job, plan);
     return ok && make_stage(&inner, r, d) && worker_run(build_contained, &inner, r->observer, d);
 }
 
-static bool install(const struct job *job, struct reporter *r, struct diag *d)
+static bool install(struct job *job, struct reporter *r, struct diag *d)
 {
     const struct installer *in = job->installer;
     const char *prefix = job->node->prefix;
@@ -191,7 +191,7 @@ static bool is_recorded(const struct job *job)
 
 void job_build(void *context, struct observer observer)
 {
-    const struct job *job = context;
+    struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
     struct reporter r = {.observer = observer};
     struct lock lock = package_lock(job);

@@ -5,28 +5,33 @@
 #include "store/manifest.h"
 #include "store/record.h"
 
-bool restore_fetch(const struct sources *sources, const struct binary *binary, const char **path,
+bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d)
 {
     struct sources direct = *sources;
+    strs failures = {0};
     direct.mirrors = (strs){0};
-    if (sources_fetch(&direct, &binary->archive, path, d))
-        return true;
-    d->message = str_fmt(
-        d->arena, "cannot get the archive that the cache's signed index lists, with the sha256 %s",
-        binary->archive.sha256);
-    d->hints = (strs){0};
+    for (const struct binary *each = *binary; each; each = each->next) {
+        if (sources_fetch(&direct, &each->archive, path, d)) {
+            strs_extend(d->arena, &d->warnings, failures);
+            *binary = each;
+            return true;
+        }
+        strs_extend(d->arena, &failures, d->notes.n ? d->notes : STRS(d->arena, d->message));
+    }
+    diag_fail(d, "cannot get the archive that the cache's signed index lists");
+    d->notes = failures;
     return diag_hint(d, "push it again, or build from source with --no-cache");
 }
 
-bool restore_files(const struct installer *in, const struct node *node, const char *archive,
-                   struct node *out, struct diag *d)
+bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
+                   const char *archive, struct node *out, struct diag *d)
 {
     struct arena *a = in->arena;
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
     if (!unpack_archive(a, archive, node->prefix, d) ||
-        !relocate(node->prefix, caches_binary(in->caches, node->hash)->opt, in->store->opt, d) ||
-        !manifest_protect(a, node->prefix, d))
+        !relocate(node->prefix, binary->opt, in->store->opt, d) ||
+        !manifest_restore_modes(a, node->prefix, d))
         return false;
     *out = *node;
     out->archive = NULL;

@@ -4,12 +4,13 @@
 
 #include "install/install.h"
 
-/* Downloads the archive, and verifies it against the signed index. */
-bool restore_fetch(const struct sources *sources, const struct binary *binary, const char **path,
+/* Downloads the archive, and verifies it against the signed index. *binary moves on to a later
+ * cache if need be. */
+bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d);
 /* Unpacks and relocates it. *out is the node with the recipe that it was built from, whose checks
  * are the ones that apply. */
-bool restore_files(const struct installer *in, const struct node *node, const char *archive,
-                   struct node *out, struct diag *d);
+bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
+                   const char *archive, struct node *out, struct diag *d);
 
 #endif

@@ -288,19 +288,58 @@ static bool prepare_here(struct installer *in, nodes *list, const struct graph *
             PUSH(in->arena, sources, *node);
     }
     *list = rest;
-    return install_fetch(in, sources, d) && schedule_run(in, restorable, graph, d);
+    bool ok = install_fetch(in, sources, d);
+    return ((ok || in->keep_going) && schedule_run(in, restorable, graph, d)) && ok;
+}
+
+/* After a failure here, the nodes that can still be installed. */
+static nodes still_possible(struct installer *in, nodes list)
+{
+    struct map queued = {0};
+    nodes possible = {0};
+    store_forget(in->store);
+    EACH (node, list) {
+        nodes needs = install_needs(in->arena, *node);
+        const char *lost = NULL;
+        EACH (need, needs)
+            if ((*need)->state != NODE_EXTERNAL && !map_get(&queued, (*need)->hash) &&
+                !store_get(in->store, (*need)->hash))
+                lost = (*need)->name;
+        if (lost) {
+            observer_tell(in->observer,
+                          (struct event){.kind = EVENT_SKIPPED, .node = *node, .text = lost});
+        } else if ((*node)->state == NODE_CACHED || !source_exists(&(*node)->source) ||
+                   sources_cached(in->sources, &(*node)->source)) {
+            map_add(in->arena, &queued, (*node)->hash);
+            PUSH(in->arena, possible, *node);
+        }
+    }
+    return possible;
+}
+
+/* A make's pool is not the jobs', and a user's own filters would hide them from squeue. */
+static strs slurm_environment(struct arena *a)
+{
+    strs all = env_current(a), kept = {0};
+    EACH (line, all)
+        if (!str_starts(*line, "MAKEFLAGS=") && !str_starts(*line, "SQUEUE_") &&
+            !str_starts(*line, "SCANCEL_"))
+            PUSH(a, kept, *line);
+    return kept;
 }
 
 bool slurm_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d)
 {
     struct arena *a = in->arena;
-    struct batch b = {.in = in, .arena = a, .env = env_current(a), .signals = proc_stop_signals()};
+    struct batch b = {
+        .in = in, .arena = a, .env = slurm_environment(a), .signals = proc_stop_signals()};
     sigset_t before;
     if (list.n && !path_search(a, path_dirs(a), "sbatch"))
         return diag_fail(d, "--slurm needs `sbatch`, which is not on PATH");
-    if (!prepare_here(in, &list, graph, d))
+    bool prepared = prepare_here(in, &list, graph, d);
+    if (!prepared && (!in->keep_going || in->interrupted_by))
         return false;
-    env_unset(&b.env, "MAKEFLAGS");
+    list = prepared ? list : still_possible(in, list);
     sigprocmask(SIG_BLOCK, &b.signals, &before);
     bool ok = !list.n || (submit_all(&b, list, graph, d) && follow(&b, d));
     cancel(&b, open_ids(&b));
@@ -310,5 +349,6 @@ bool slurm_run(struct installer *in, nodes list, const struct graph *graph, stru
         if ((*job)->file)
             unlink((*job)->file);
     store_forget(in->store);
-    return (ok || in->interrupted_by) && install_sum_up(in, b.failed, DIAG_FAILED, "installed", d);
+    return (ok || in->interrupted_by) &&
+           install_sum_up(in, b.failed, DIAG_FAILED, "installed", d) && prepared;
 }

@@ -53,5 +53,5 @@ bool junit_write(const char *path, const char *suite, test_cases cases, struct d
     EACH (c, cases)
         add_case(&b, c);
     buf_add(&b, "  </testsuite>\n</testsuites>\n");
-    return fs_replace(path, b.bytes, b.n, d);
+    return fs_write_named(path, buf_text(&b), d);
 }

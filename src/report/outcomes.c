@@ -13,8 +13,6 @@ struct outcome {
     enum result result;
     double seconds;
     const char *reason, *detail, *log;
-    const char *phase;
-    bool ran_suite;
 };
 
 static const char *whole_text(struct arena *a, const struct diag *d)
@@ -53,10 +51,6 @@ static void notify(void *context, const struct event *e)
 {
     struct outcomes *o = context;
     struct outcome *it = e->node ? map_get(&o->by_hash, e->node->hash) : NULL;
-    if (it && e->kind == EVENT_PHASE) {
-        it->phase = e->text;
-        it->ran_suite |= str_eq(e->text, PHASE_NAMES[PHASE_TEST]);
-    }
     if (it && (e->kind == EVENT_INSTALLED || e->kind == EVENT_FAILED || e->kind == EVENT_SKIPPED))
         note_end(o, it, e);
     o->next.notify(o->next.context, e);
@@ -89,7 +83,10 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
     EACH (each, o->list) {
         const struct outcome *it = *each;
         const char *failure = it->result == FAILED ? it->reason : NULL, *id = node_id(a, it->node);
-        bool suite_failed = failure && str_eq(it->phase, PHASE_NAMES[PHASE_TEST]);
+        /* The log tells, wherever the build ran. */
+        const char *log =
+            o->tests && it->log && it->result != RESTORED ? fs_read_or_null(a, it->log) : NULL;
+        bool suite_failed = failure && log && strstr(log, "\n==> test failed: ");
         blamed |= failure != NULL;
         PUSH(a, cases,
              {"build", id, it->seconds, suite_failed ? NULL : failure,
@@ -97,7 +94,7 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
               failure && !suite_failed ? it->detail
               : suite_failed           ? NULL
                                        : RESULTS[it->result]});
-        if (it->ran_suite)
+        if (log && strstr(log, "\n==> test, in "))
             PUSH(a, cases,
                  {"test", id, 0, suite_failed ? failure : NULL, NULL,
                   suite_failed ? it->detail : NULL});

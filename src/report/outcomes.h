@@ -6,11 +6,12 @@
 #include "report/junit.h"
 #include "util/json.h"
 
-/* Start one with `arena`, `root`, `started` and `next`. */
+/* Start one with the fields up to `next`. */
 struct outcomes {
     struct arena *arena;
     const char *root;
     double started;
+    bool tests;           /* packages' own suites are run */
     struct observer next; /* is told everything too */
     VEC(struct outcome *) list;
     struct map by_hash;

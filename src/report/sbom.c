@@ -9,7 +9,7 @@
 
 #define UNKNOWN "NOASSERTION"
 #define DOCUMENT "SPDXRef-DOCUMENT"
-#define LICENSE_ID "[A-Za-z0-9.-]+\\+?"
+#define OPERAND "\\(*[A-Za-z0-9.-]+\\+?\\)*"
 
 struct bill {
     struct arena *arena;
@@ -39,12 +39,12 @@ static void declare_license(struct bill *b, const char *id, const char *name)
 static const char *license_term(struct bill *b, const char *text)
 {
     struct arena *a = b->arena;
-    if (!pattern_find(a, "^" LICENSE_ID "( (AND|OR|WITH) " LICENSE_ID ")*$", text)) {
+    if (!pattern_find(a, "^" OPERAND "( (AND|OR|WITH) " OPERAND ")*$", text)) {
         const char *id = str_fmt(a, "LicenseRef-%s", id_text(a, text));
         declare_license(b, id, text);
         return id;
     }
-    strs words = str_split(a, text, " ");
+    strs words = str_split(a, text, " ()");
     EACH (word, words)
         if (str_starts(*word, "LicenseRef-"))
             declare_license(b, *word, str_after(*word, "LicenseRef-"));

@@ -53,16 +53,9 @@ static void encode_entry(struct solver *s, struct pkg *p, const char *name)
     }
 }
 
-/* The package's own setting counts; then that of a virtual which it provides; then `all`. */
 static void encode_buildable(struct solver *s, struct pkg *p)
 {
-    const struct config *site = s->world->config;
-    const struct package_config *config = config_package(site, p->name);
-    EACH (rule, p->recipe->provides)
-        if (!config->buildable)
-            config = config_package(site, rule->specs.at[0].terms.at[0].name);
-    if (!config->buildable)
-        config = config_package(site, CONFIG_ALL);
+    const struct package_config *config = config_buildable(s->world->config, p->recipe);
     if (config->buildable == TRUTH_OFF)
         CLAUSE(s, origin_add(s, (struct origin){ORIGIN_NOT_BUILDABLE, p, NULL, config}),
                NOT(p->built));

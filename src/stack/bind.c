@@ -2,13 +2,15 @@
 
 #include "graph/drift.h"
 #include "graph/identity.h"
+#include "graph/match.h"
+#include "graph/target.h"
 #include "host/facts.h"
 #include "store/record.h"
 #include "util/fs.h"
 
 struct verdict {
     const char *fault; /* of the node itself */
-    bool holds, blamed;
+    bool holds, blamed, vetted;
     bool must_build; /* and so its build-only dependencies matter */
 };
 
@@ -28,6 +30,50 @@ bool bind_is_updated(const struct binding *b, const struct node *node)
         if (strs_has(b->updates, term->name))
             return true;
     return strs_has(b->updates, node->name);
+}
+
+static bool any_matches(nodes list, const struct term *term)
+{
+    EACH (node, list)
+        if (node_matches(*node, term))
+            return true;
+    return false;
+}
+
+bool bind_fits(const struct binding *b, const struct node *node, const struct spec *spec)
+{
+    struct arena *a = b->arena;
+    struct world world = *b->world;
+    struct spec pinned = {0};
+    struct graph graph;
+    struct node *view = node_as_built(a, node, NODE_LOCKED, &(struct map){0});
+    nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
+    world.terse = true;
+    world.kept.pool = graph_from_roots(a, (nodes){&view, 1, 1}).all;
+    /* Build-only dependencies are not solved again. */
+    EACH (term, spec->terms)
+        if (!term->caret || any_matches(world.kept.pool, term) || !any_matches(below, term))
+            PUSH(a, pinned.terms, *term);
+    pinned.terms.at[0].hash = node->hash;
+    return resolve(a, &world, &pinned, &graph, &(struct diag){.arena = a});
+}
+
+/* No root's solve reaches a build tool, so each is put to the configuration by itself. */
+static void vet_tool(const struct binding *b, const struct node *tool)
+{
+    struct verdict *v = verdict_of(b, tool);
+    struct spec spec = {0};
+    if (v->vetted || !v->holds)
+        return;
+    PUSH(b->arena, spec.terms, {.name = tool->name});
+    if (!target_is_baseline(tool->target))
+        PUSH(b->arena, spec.terms.at[0].settings,
+             {.key = "target", .text = tool->target, .values = STRS(b->arena, tool->target)});
+    v->vetted = true;
+    v->holds = bind_fits(b, tool, &spec);
+    if (!v->holds)
+        v->fault =
+            str_fmt(b->arena, "%s no longer fits the configuration", node_label(b->arena, tool));
 }
 
 /* The host's own node has the program and the environment, which a lock leaves out. */
@@ -125,6 +171,9 @@ static void bind_built(struct binding *b, struct node *node, compilers known, st
         node->recipe = record_recipe(a, node);
     if (!str_eq(node->os, world->host->os))
         v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
+    else if (v->must_build && node->recipe &&
+             config_buildable(world->config, node->recipe)->buildable == TRUTH_OFF)
+        v->fault = str_fmt(a, "the configuration no longer lets %s be built", node_label(a, node));
     else if (v->must_build && drift)
         v->fault = drift;
     else if (!b->locking && node->state == NODE_TO_BUILD && !has_compiler)
@@ -140,7 +189,7 @@ static bool is_broken(const struct binding *b, const struct verdict *v, const st
     bool runtime = edge->types & DEP_RUNTIME;
     if (bind_holds(b, dep) || (!runtime && !v->must_build))
         return false;
-    if (dep->state != NODE_EXTERNAL || bind_is_updated(b, dep))
+    if (dep->state != NODE_EXTERNAL || bind_is_updated(b, dep) || verdict_of(b, dep)->vetted)
         return true;
     return b->locking ? runtime : v->must_build || !fs_is_dir(dep->prefix);
 }
@@ -164,8 +213,11 @@ bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag
         if (b->world->tests && node->state == NODE_TO_BUILD && v->holds &&
             graph_has_root(&stack->graph, node))
             v->holds = !lacks_test_dependency(node);
-        EACH (edge, node->deps)
+        EACH (edge, node->deps) {
+            if (v->must_build && !(edge->types & DEP_RUNTIME))
+                vet_tool(b, edge->node);
             v->holds &= !is_broken(b, v, edge);
+        }
     }
     return true;
 }

@@ -18,6 +18,8 @@ struct binding {
 bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d);
 /* Whether the node, with all that it needs, can stay as it is. */
 bool bind_holds(const struct binding *b, const struct node *node);
+/* Whether the node and what it runs with fit a spec of one root, and the configuration. */
+bool bind_fits(const struct binding *b, const struct node *node, const struct spec *spec);
 /* Adds a line for each first cause of its not holding. */
 void bind_blame(const struct binding *b, const struct node *node, strs *lines);
 /* Whether the node was named in `updates`. */

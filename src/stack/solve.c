@@ -4,6 +4,7 @@
 
 #include "graph/diff.h"
 #include "graph/match.h"
+#include "stack/shared.h"
 
 struct root {
     struct spec spec;
@@ -16,40 +17,46 @@ struct stacker {
     struct arena *arena;
     const struct binding *binding;
     const struct locked_stack *old;
-    struct world world;
-    struct map whole; /* by hash: the pool's nodes with their build-only dependencies */
-    struct map views;
+    roots all; /* by their text, so that the order in which they are written changes nothing */
+    struct shared shared;
     struct diag *diag;
 };
 
-/* Makes a node and all below it reusable, and returns the one copy that stands for its hash. */
-static struct node *add_to_pool(struct stacker *s, struct node *node)
+static struct root *root_for(const struct stacker *s, const char *text)
 {
-    struct node *known = map_get(&s->whole, node->hash);
-    if (known)
-        return known;
-    map_put(s->arena, &s->whole, node->hash, node);
-    EACH (edge, node->deps)
-        edge->node = add_to_pool(s, edge->node);
-    PUSH(s->arena, s->world.kept.pool, node_as_built(s->arena, node, NODE_LOCKED, &s->views));
-    return node;
+    EACH (root, s->all)
+        if (str_eq((*root)->text, text))
+            return *root;
+    return NULL;
 }
 
-/* A root whose spec is gone may have variants that only that spec asked for. */
-static void pool_old_nodes(struct stacker *s, roots all)
+static bool names_node(const struct spec *spec, const struct node *node)
 {
-    nodes staying = {0};
-    struct map wanted = {0};
-    EACH (root, all)
-        if ((*root)->old)
-            PUSH(s->arena, staying, (*root)->old);
-    struct graph graph = graph_from_roots(s->arena, staying);
-    EACH (node, graph.all)
-        map_add(s->arena, &wanted, (*node)->hash);
-    EACH (node, s->old->graph.all)
-        if (bind_holds(s->binding, *node) &&
-            (map_get(&wanted, (*node)->hash) || !graph_has_root(&s->old->graph, *node)))
-            add_to_pool(s, *node);
+    EACH (term, spec->terms)
+        if (term->name && node_matches(node, &(struct term){.name = term->name}))
+            return true;
+    return false;
+}
+
+/* What a spec that is gone named may be as it is only because of that spec, and is not kept. */
+static void share_old_nodes(struct stacker *s, const char *text, struct node *top)
+{
+    struct arena *a = s->arena;
+    struct map dropped = {0};
+    struct spec spec;
+    bool stays = root_for(s, text);
+    if (!spec_parse(a, text, &spec, &(struct diag){.arena = a}) || !spec.terms.n)
+        return;
+    nodes all = graph_from_roots(a, (nodes){&top, 1, 1}).all;
+    EACH (node, all) {
+        bool drop = !stays && names_node(&spec, *node);
+        EACH (edge, (*node)->deps)
+            drop |= map_get(&dropped, edge->node->hash) != NULL;
+        if (drop)
+            map_add(a, &dropped, (*node)->hash);
+        else if (bind_holds(s->binding, *node))
+            shared_add(&s->shared, *node, &spec, *node == top);
+    }
 }
 
 static void remember(struct stacker *s, struct map *map, const char *name, const struct node *node)
@@ -75,8 +82,13 @@ static void prefer_old_choices(struct stacker *s, roots group, struct kept *kept
                 remember(s, &kept->likeness, term->name, node);
         }
     }
-    EACH (node, s->old->graph.all)
-        remember(s, &kept->versions, (*node)->name, *node);
+    EACH (node, s->old->graph.all) {
+        bool anothers_root = false;
+        EACH (root, s->all)
+            anothers_root |= (*root)->old == *node;
+        if (!anothers_root)
+            remember(s, &kept->versions, (*node)->name, *node);
+    }
 }
 
 static struct node *find_root(const struct graph *graph, const struct spec *spec)
@@ -106,25 +118,30 @@ static bool has_own_dependencies(struct arena *a, const struct graph *graph,
 /* Only a spec on its own has its failure explained. */
 static bool solve_group(struct stacker *s, roots group, struct graph *out, struct diag *d)
 {
-    struct world world = s->world;
+    struct world world = *s->binding->world;
     struct spec request = {0};
+    spec_list specs = {0};
     world.terse = group.n > 1;
     prefer_old_choices(s, group, &world.kept);
-    EACH (root, group)
+    EACH (root, group) {
+        PUSH(s->arena, specs, (*root)->spec);
         EACH (term, (*root)->spec.terms)
             PUSH(s->arena, request.terms, *term);
+    }
+    world.kept.pool = shared_offer(&s->shared, specs);
     bool ok = resolve(s->arena, &world, &request, out, d);
     for (size_t i = 0; ok && group.n > 1 && i < group.n; i++)
         ok = has_own_dependencies(s->arena, out, group.at[i]);
     return ok;
 }
 
-static bool names_package(roots group, const struct root *root)
+static bool may_join(struct arena *a, roots group, const struct root *root)
 {
     EACH (other, group)
         if (str_eq((*other)->spec.terms.at[0].name, root->spec.terms.at[0].name))
-            return true;
-    return false;
+            return false;
+    return !group.n ||
+           str_eq(shared_toolchain(a, &group.at[0]->spec), shared_toolchain(a, &root->spec));
 }
 
 static bool solve_round(struct stacker *s, roots open)
@@ -134,7 +151,7 @@ static bool solve_round(struct stacker *s, roots open)
     struct graph graph, larger;
     roots distinct = {0};
     EACH (root, open)
-        if (!names_package(distinct, *root))
+        if (may_join(a, distinct, *root))
             PUSH(a, distinct, *root);
     roots group = distinct;
     if (distinct.n == 1 || !solve_group(s, distinct, &graph, &d)) {
@@ -148,7 +165,7 @@ static bool solve_round(struct stacker *s, roots open)
         }
         EACH (root, open) {
             struct diag attempt = {.arena = a};
-            if (names_package(group, *root))
+            if (!may_join(a, group, *root))
                 continue;
             PUSH(a, group, *root);
             if (solve_group(s, group, &larger, &attempt)) {
@@ -162,53 +179,42 @@ static bool solve_round(struct stacker *s, roots open)
     EACH (warning, d.warnings)
         strs_add_once(a, &s->diag->warnings, *warning);
     EACH (root, group)
-        (*root)->node =
-            add_to_pool(s, group.n > 1 ? find_root(&graph, &(*root)->spec) : graph.roots.at[0]);
+        (*root)->node = shared_add(
+            &s->shared, group.n > 1 ? find_root(&graph, &(*root)->spec) : graph.roots.at[0],
+            &(*root)->spec, true);
     return true;
 }
 
-/* Whether the old root, to its last dependency, still fits the spec and the configuration. */
-static bool still_fits(struct stacker *s, const struct root *root, struct diag *d)
+static int compare_roots(const void *x, const void *y)
 {
-    struct spec pinned = {0};
-    struct graph graph;
-    nodes tools = node_closure(s->arena, root->old, DEP_ANY, DEP_ANY);
-    nodes linked = node_closure(s->arena, root->old, DEP_RUNTIME, DEP_RUNTIME);
-    EACH (term, root->spec.terms) {
-        /* Build-only dependencies are not solved again. */
-        bool build_only = false;
-        EACH (tool, tools)
-            build_only |= term->caret && node_matches(*tool, term);
-        EACH (dep, linked)
-            build_only &= !node_matches(*dep, term);
-        if (!build_only)
-            PUSH(s->arena, pinned.terms, *term);
-    }
-    pinned.terms.at[0].hash = root->old->hash;
-    return resolve(s->arena, &s->world, &pinned, &graph, d);
+    return strcmp((*(struct root *const *)x)->text, (*(struct root *const *)y)->text);
 }
 
 bool stack_solve(const struct binding *b, spec_list specs, const struct locked_stack *old,
                  struct locked_stack *out, struct diag *d)
 {
     struct arena *a = b->arena;
-    struct stacker s = {.arena = a, .binding = b, .old = old, .world = *b->world, .diag = d};
+    struct stacker s = {.arena = a, .binding = b, .old = old, .diag = d};
     roots all = {0}, open;
+    compilers known;
+    if (!host_compilers(b->world->host, &known, d))
+        return false;
+    s.shared = (struct shared){.arena = a, .usual = known.n ? known.at[0] : NULL};
     EACH (spec, specs) {
         struct root *root = NEW(a, struct root);
         *root = (struct root){.spec = *spec, .text = spec_text(a, spec)};
         root->old = locked_stack_root(old, root->text);
+        if (root->old && bind_holds(b, root->old) && bind_fits(b, root->old, spec))
+            root->node = root->old;
         PUSH(a, all, root);
+        PUSH(a, s.all, root);
     }
-    pool_old_nodes(&s, all);
-    s.world.terse = true;
-    EACH (root, all)
-        if ((*root)->old && bind_holds(b, (*root)->old) &&
-            still_fits(&s, *root, &(struct diag){.arena = a}))
-            (*root)->node = (*root)->old;
+    SORT(s.all, compare_roots);
+    for (size_t i = 0; i < old->specs.n; i++)
+        share_old_nodes(&s, old->specs.at[i], old->roots.at[i]);
     do {
         open = (roots){0};
-        EACH (root, all)
+        EACH (root, s.all)
             if (!(*root)->node)
                 PUSH(a, open, *root);
     } while (open.n && solve_round(&s, open));

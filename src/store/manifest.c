@@ -62,27 +62,6 @@ bool manifest_write(struct arena *a, const char *prefix, struct diag *d)
     return ok && fs_replace(path_join(a, prefix, MANIFEST), text, strlen(text), d);
 }
 
-bool manifest_protect(struct arena *a, const char *prefix, struct diag *d)
-{
-    json_t *manifest;
-    if (!json_read(path_join(a, prefix, MANIFEST), &manifest, d))
-        return false;
-    const json_t *files = json_object_get(manifest, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const json_t *item = json_array_get(files, i);
-        const char *mode = json_get(a, item, "mode");
-        struct stat st;
-        if (!mode || (strtoul(mode, NULL, 8) & S_IWUSR))
-            continue;
-        const char *path = path_join(a, prefix, str_or(json_get(a, item, "path"), ""));
-        if (path_within(path_absolute(a, NULL, path), prefix) && lstat(path, &st) == 0 &&
-            !S_ISLNK(st.st_mode))
-            chmod(path, st.st_mode & ~(mode_t)0222);
-    }
-    json_decref(manifest);
-    return true;
-}
-
 static struct map by_path(struct arena *a, const json_t *files)
 {
     struct map map = {0};
@@ -90,6 +69,30 @@ static struct map by_path(struct arena *a, const json_t *files)
         map_put(a, &map, str_or(json_get(a, json_array_get(files, i), "path"), ""),
                 json_array_get(files, i));
     return map;
+}
+
+bool manifest_restore_modes(struct arena *a, const char *prefix, struct diag *d)
+{
+    json_t *manifest;
+    tree_entries entries;
+    struct stat own;
+    mode_t mask = umask(0);
+    umask(mask);
+    const char *path = path_join(a, prefix, MANIFEST);
+    if (!tree_list(a, prefix, &entries, d) || !json_read(path, &manifest, d))
+        return false;
+    struct map listed = by_path(a, json_object_get(manifest, "files"));
+    /* If even the manifest is private, that was the builder's umask, and no file's own wish. */
+    bool widen = stat(path, &own) == 0 && !(own.st_mode & S_IROTH);
+    EACH (entry, entries) {
+        const char *text = json_get(a, map_get(&listed, entry->path), "mode");
+        mode_t mode = (text ? (mode_t)strtoul(text, NULL, 8) : entry->mode) & 0777;
+        mode = (widen ? mode | ((mode >> 6 & 5) * 011) : mode) & ~mask;
+        if (!S_ISLNK(entry->mode) && mode != (entry->mode & 0777))
+            chmod(path_join(a, prefix, entry->path), mode | (entry->mode & S_ISGID));
+    }
+    json_decref(manifest);
+    return true;
 }
 
 static void list_differences(struct arena *a, const json_t *then, const json_t *now, strs *faults)

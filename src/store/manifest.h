@@ -8,8 +8,8 @@
 #define MANIFEST_STRAY " is stray"
 
 bool manifest_write(struct arena *a, const char *prefix, struct diag *d);
-/* Takes the right to write from the files that the manifest lists without it. */
-bool manifest_protect(struct arena *a, const char *prefix, struct diag *d);
+/* Gives unpacked files the modes that the manifest lists, under our umask and not the builder's. */
+bool manifest_restore_modes(struct arena *a, const char *prefix, struct diag *d);
 /* Appends a line for each file that is changed, missing or stray. */
 bool manifest_compare(struct arena *a, const char *prefix, strs *faults, struct diag *d);
 

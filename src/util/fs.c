@@ -223,6 +223,16 @@ bool fs_replace_durably(const char *path, const void *bytes, size_t length, stru
     return replace(path, bytes, length, true, d);
 }
 
+bool fs_write_named(const char *path, const char *text, struct diag *d)
+{
+    if (!fs_make_dirs(path_dir(d->arena, path), d))
+        return false;
+    FILE *file = str_eq(path, "-") ? stdout : fopen(path, "we");
+    bool ok = file && fputs(text, file) >= 0;
+    return ((!file || file == stdout || fclose(file) == 0) && ok) ||
+           diag_errno(d, "cannot write %s", path);
+}
+
 bool fs_rewrite(const char *path, const void *bytes, size_t length, struct diag *d)
 {
     struct stat st;

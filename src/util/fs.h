@@ -46,6 +46,8 @@ const char *fs_temp_name(struct arena *a, const char *path);
 bool fs_replace(const char *path, const void *bytes, size_t length, struct diag *d);
 /* As fs_replace, and the bytes are on disk before the name is. */
 bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d);
+/* For a file that the user names, which may be a link or a device. `-` is standard output. */
+bool fs_write_named(const char *path, const char *text, struct diag *d);
 /* Gives a file new contents in place, keeping its mode and its hard links, even if read-only. */
 bool fs_rewrite(const char *path, const void *bytes, size_t length, struct diag *d);
 /* Copies a file's contents to a new file with the given mode. */

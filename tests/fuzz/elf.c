@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (elf_parse(&a, data, size, &info))
         EACH (name, info.needed)
             total += strlen(*name);
+    elf_is_loaded(data, size, size / 2);
     if (total > 1 << 20)
         abort();
     arena_free(&a);
