@@ -97,7 +97,7 @@ def test_an_install_works_in_another_root(site, cache, root, compiled_in):
     assert output(prefix / "bin/script") == "script\n"
     assert (prefix / "share/app.pc").read_text() == f"{prefix} {dep}/lib {old}/opt/foreign\n"
     assert os.readlink(prefix / "share/link") == f"{prefix}/share/data"
-    assert [(prefix / name).stat().st_mode & 0o777 for name in ("bin/script", "share")] == [0o555] * 2
+    assert {(prefix / name).stat().st_mode & 0o777 for name in ("bin/script", "share")} == {0o555}
     if root == "short":
         assert f"[{prefix}/lib:{prefix}/lib64:{dep}/lib]" in output(
             "/usr/bin/readelf", "-d", prefix / "bin/app")

@@ -69,7 +69,8 @@ def test_a_stacks_smoke_tests_are_cases_too(site):
 
 def test_the_bill_of_materials_lists_packages_licences_sources_and_relations(site):
     site.recipe("my_tool", license="The Site's own licence")
-    site.recipe("dep", license=["(MIT OR Zlib) AND ISC", "Apache-2.0 WITH LLVM-exception"], versions=[
+    licenses = ["(MIT OR Zlib) AND ISC", "Apache-2.0 WITH LLVM-exception"]
+    site.recipe("dep", license=licenses, versions=[
         {"version": "2", "sha256": "1" * 64, "url": "https://me:secret@example.org/dep.tgz"}])
     site.recipe("a", depends=["dep", {"spec": "my_tool", "type": "build"}], versions=[
         {"version": "1", "git": "https://example.org/a.git", "commit": "2" * 40}])

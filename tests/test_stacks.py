@@ -312,9 +312,9 @@ def test_a_stacks_mirror_is_all_that_an_air_gapped_site_needs(site, stack, serve
 
 
 def test_the_shipped_stack_shares_one_ucx_between_its_mpi_libraries(site, stack):
-    site.configure(repos=["builtin"], packages={name: {"externals": [
-        {"spec": f"{name}@{version}", "prefix": "/usr"}]}
-        for name, version in {"tcl": "8.6", "tk": "8.6", "graphviz": "2.42", "swig": "4.1"}.items()})
+    site.configure(repos=["builtin"], packages={
+        spec.split("@")[0]: {"externals": [{"spec": spec, "prefix": "/usr"}]}
+        for spec in ("tcl@8.6", "tk@8.6", "graphviz@2.42", "swig@4.1")})
     shutil.copy(TOP / "stacks/fabric.yaml", stack.file)
     names = [label.split("@")[0] for label in stack.lock()]
     assert [names.count(name) for name in ("openmpi", "gloo", "ucx", "hwloc")] == [2, 2, 1, 1]
@@ -387,4 +387,5 @@ def test_what_the_recipe_or_the_site_now_forbids_is_not_built(site, stack, recip
     assert "cannot be installed as it is locked" in stack.refusal()
     stack.lock()
     site.run("install", "-f", stack.file, "--locked")
-    assert site.json("find", "a")["roots"] == site.json("spec", "--fresh", "-f", stack.file)["roots"]
+    site.configure(packages=packages)
+    assert site.prefix("a").name.endswith(site.nodes("--fresh", "a")["a"]["hash"])
