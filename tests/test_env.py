@@ -57,7 +57,7 @@ def test_run_becomes_the_command(site):
     result = site.run("run", "a@1", "--", "a", "-h", "--json", "x  y", stdin="in", status=7)
     assert result.stdout == f"{site.prefix('a@1')} -h --json x  y\nin"
     assert subprocess.check_output(
-        ["sh", "-c", hint.replace("hpcpkg", site.argv()[0], 1) + "; echo $A_DIR"], env=site.env,
+        ["sh", "-c", hint + "; echo $A_DIR"], env=site.env,
         text=True) == f"{site.prefix('a@1')}\n"
     assert "fits 2 installs" in site.fails(2, "run", "a", "--", "true")
     assert "only one a can be in use" in site.fails(2, "env", "a@1", "a@2")

@@ -63,6 +63,9 @@ def test_the_last_lines_of_an_install_work(stack, system):
     assert use.split() == ["module", "use", str(user.tree)]
     assert user.run(f"{use}\n{load}\necho $APP_DIR", use=False) == f"{stack.prefix('app')}\n"
     assert stack.json("module", "name", "app")["load_first"] == load.split()[2:-1]
+    assert load.endswith(" app/1.0")
+    other = stack.run("install", "app", "cflags=-g", "^two").stderr.splitlines()[-1]
+    assert user.after(other)["APP_DIR"] == str(stack.prefix("app", "cflags=-g"))
 
 
 @both

@@ -136,15 +136,17 @@ static void offer_argument(struct completer *c)
     if (!usage.n || (c->command->most && c->arguments.n >= c->command->most))
         return;
     const char *kind = usage.at[c->arguments.n < usage.n ? c->arguments.n : usage.n - 1];
+    if (str_eq(kind, "VERSION") || str_eq(kind, "SETTING"))
+        return;
     if (str_eq(kind, "COMMAND"))
         offer_commands(c);
-    else if (!strs_has(STRS(s->arena, "SPEC", "NAME", "PATTERN", "VERSION"), kind))
+    else if (!strs_has(STRS(s->arena, "SPEC", "NAME", "PATTERN"), kind))
         PUSH(s->arena, c->found, FILES);
     else if (!session_open(s, NEEDS_STORE))
         diag_clear(s->diag);
     else if (str_eq(kind, "SPEC"))
         offer_spec(c);
-    else if (!str_eq(kind, "VERSION"))
+    else
         offer_names(c, "");
 }
 

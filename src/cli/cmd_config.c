@@ -171,10 +171,11 @@ static bool run(struct session *s)
 
 const struct command CMD_CONFIG = {
     .name = "config",
-    .arguments = "[KEY]",
+    .arguments = "[SETTING]",
     .summary = "Show the configuration, and which file set each value",
-    .details = "KEY picks a part of it. Paths are shown as written, and a relative one starts from "
-               "the file named beside it.",
+    .details =
+        "SETTING picks a part of it. Paths are shown as written, and a relative one starts from "
+        "the file named beside it.",
     .examples = "config\nconfig packages.ucx",
     .options = OPT(JSON),
     .most = 1,

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "modules/tree.h"
+#include "util/fs.h"
 
 #include <stdlib.h>
 
@@ -27,11 +28,33 @@ strs modules_above(struct arena *a, const struct place *place)
     return names;
 }
 
+/* Lmod finds a module again after a swap only by a name that holds no hash. */
+static const char *name_in_level(struct session *s, struct layout *layout, const struct node *node)
+{
+    struct arena *a = s->arena;
+    const struct place *place = layout_place(layout, node);
+    nodes builds = place->parent ? store_installs(&s->store, node->name, false) : (nodes){0};
+    struct layout stored = {.arena = a, .root = s->root, .settings = layout->settings};
+    places siblings = {0};
+    EACH (build, builds) {
+        struct place *other = layout_place(&stored, *build);
+        if (other->has_module && str_eq(other->level, place->level))
+            PUSH(a, siblings, other);
+    }
+    module_aliases aliases = module_aliases_for(a, siblings);
+    EACH (alias, aliases)
+        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->place->name, place->name))
+            return str_fmt(a, "%s/%s", node->name, alias->alias);
+    return place->name;
+}
+
 /* The command that gives the same environment, in the same store. */
 static const char *env_command(struct session *s, nodes installs)
 {
     struct arena *a = s->arena;
-    strs words = STRS(a, "hpcpkg");
+    const char *self = path_real(a, "/proc/self/exe"),
+               *found = path_search(a, path_dirs(a), "hpcpkg");
+    strs words = STRS(a, !self || (found && str_eq(path_real(a, found), self)) ? "hpcpkg" : self);
     if (given(s, OPT_ROOT))
         strs_extend(a, &words, STRS(a, "--root", s->root));
     PUSH(a, words, "env");
@@ -55,7 +78,8 @@ void say_how_to_use(struct session *s, const struct graph *graph)
         }
         const struct place *place = layout_place(&layout, *root);
         strs names = modules_above(a, place);
-        PUSH(a, names, place->name);
+        /* With several, one could bring into view another build under the same short name. */
+        PUSH(a, names, graph->roots.n == 1 ? name_in_level(s, &layout, *root) : place->name);
         EACH (name, names)
             strs_add_once(a, &modules, *name);
         PUSH(a, installs, *root);
