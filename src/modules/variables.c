@@ -4,6 +4,9 @@
 #include "util/fs.h"
 #include "util/proc.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 /* `lib` stands for every library folder. */
 static const struct {
     const char *variable; /* gets all of `dirs` that exist */
@@ -20,41 +23,33 @@ static const struct {
 
 static const char *const COMPILER_VARIABLES[LANG_COUNT] = {"CC", "CXX", "FC"};
 
-/* A prefix, listed once, so that few folders have to be asked for one by one. */
+/* A prefix held open. Walking its whole path for each folder would be a third of a refresh. */
 struct folders {
     struct arena *arena;
     const char *prefix;
-    strs top, libs;
+    int fd;
+    strs libs;
 };
 
-static struct folders list_folders(struct arena *a, const char *prefix)
+static void add_if_folder(const struct folders *f, strs *dirs, const char *name)
 {
-    struct folders f = {.arena = a, .prefix = prefix};
-    fs_list(a, prefix, &f.top, &(struct diag){.arena = a});
-    if (strs_has(f.top, "lib") || strs_has(f.top, "lib64"))
-        f.libs = prefix_lib_dirs(a, prefix);
-    return f;
-}
-
-static void add_if_folder(struct arena *a, strs *dirs, const char *path)
-{
-    if (fs_is_dir(path))
-        PUSH(a, *dirs, path);
+    struct stat st;
+    if (f->fd >= 0 && fstatat(f->fd, name, &st, 0) == 0 && S_ISDIR(st.st_mode))
+        PUSH(f->arena, *dirs, path_join(f->arena, f->prefix, name));
 }
 
 static strs existing(const struct folders *f, const char *const names[2])
 {
-    struct arena *a = f->arena;
     strs dirs = {0};
     for (size_t i = 0; i < 2 && names[i]; i++) {
         const char *in_lib = str_after(names[i], "lib/");
         if (str_eq(names[i], "lib"))
-            strs_extend(a, &dirs, f->libs);
+            strs_extend(f->arena, &dirs, f->libs);
         else if (in_lib)
             EACH (lib, f->libs)
-                add_if_folder(a, &dirs, path_join(a, *lib, in_lib));
-        else if (strs_has(f->top, str_ndup(a, names[i], strcspn(names[i], "/"))))
-            add_if_folder(a, &dirs, path_join(a, f->prefix, names[i]));
+                add_if_folder(f, &dirs, path_join(f->arena, *lib + strlen(f->prefix) + 1, in_lib));
+        else
+            add_if_folder(f, &dirs, names[i]);
     }
     return dirs;
 }
@@ -99,13 +94,17 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
     bool external = node->state == NODE_EXTERNAL;
     bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
     if (!prefix_is_system(node->prefix)) {
-        struct folders folders = list_folders(a, node->prefix);
+        struct folders folders = {a, node->prefix, open(node->prefix, O_PATH | O_CLOEXEC), {0}};
+        if (folders.fd >= 0)
+            folders.libs = prefix_lib_dirs(a, node->prefix);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
         if (external && !place->has_module)
             add_programs(&folders, out);
         else
             add_folders(&folders, openhpc ? str_env_name(a, node->name) : NULL,
                         !settings->no_library_path, out);
+        if (folders.fd >= 0)
+            close(folders.fd);
     }
     for (size_t i = 0; place->is_host_compiler && i < LANG_COUNT; i++)
         if (node->compiler->programs[i])
