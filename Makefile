@@ -8,7 +8,7 @@ PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 VERSION := $(shell sed -n 's/.*define HPCPKG_VERSION "\(.*\)"/\1/p' src/cli/command.h)
 TARBALL := $(BUILD)/hpcpkg-$(VERSION).tar.gz
 SHIPPED := Makefile README.md hpcpkg.spec .ci .clang-format .clang-tidy .flake8 bench completions \
-	debian docs recipes scripts src tests
+	debian docs examples recipes scripts src stacks tests
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
@@ -79,13 +79,13 @@ docs: $(BUILD)/hpcpkg
 
 install: $(BUILD)/hpcpkg
 	install -D -m 755 $(BUILD)/hpcpkg "$(DESTDIR)$(PREFIX)/bin/hpcpkg"
-	rm -rf "$(SHARE)/hpcpkg/recipes" "$(SHARE)/doc/hpcpkg/docs"
+	rm -rf "$(SHARE)/hpcpkg/recipes" "$(SHARE)/doc/hpcpkg"
 	find recipes -type f -exec install -D -m 644 {} "$(SHARE)/hpcpkg/{}" \;
 	umask 022 && $(BUILD)/hpcpkg help --man "$(SHARE)/man/man1"
 	install -D -m 644 completions/hpcpkg.bash "$(SHARE)/bash-completion/completions/hpcpkg"
 	install -D -m 644 completions/_hpcpkg "$(DESTDIR)$(ZSH_COMPLETIONS)/_hpcpkg"
-	install -D -m 644 README.md "$(SHARE)/doc/hpcpkg/README.md"
-	install -D -m 644 -t "$(SHARE)/doc/hpcpkg/docs" docs/*
+	find README.md docs examples stacks -type f \
+		-exec install -D -m 644 {} "$(SHARE)/doc/hpcpkg/{}" \;
 
 dist:
 	@mkdir -p $(BUILD)

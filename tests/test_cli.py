@@ -133,7 +133,8 @@ def test_the_installed_program_works_outside_the_checkout_and_without_root():
             return subprocess.check_output(argv, env=site.env, cwd="/", text=True, **user)
 
         assert f"{folder}/opt/x/share/hpcpkg/recipes/ucx/recipe.yaml" in run("info", "ucx")
-        for file in ("man/man1/hpcpkg.1", "zsh/site-functions/_hpcpkg", "doc/hpcpkg/README.md"):
+        for file in ("man/man1/hpcpkg.1", "zsh/site-functions/_hpcpkg", "doc/hpcpkg/README.md",
+                     "doc/hpcpkg/stacks/fabric.yaml"):
             assert Path(folder, "opt/x/share", file).stat().st_mode & 0o777 == 0o644
         run("install", "a")
         assert site.shell("module load a; a; echo $A_DIR") == run("location", "a")
