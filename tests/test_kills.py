@@ -53,7 +53,7 @@ def assert_valid(site, whole):
 
 @pytest.mark.parametrize("work, points, locks", [
     ("install", 100, "auto"), ("install", 30, "claims"),
-    ("uninstall", 50, "auto"), ("module refresh", 30, "auto"),
+    ("uninstall", 50, "auto"), ("module refresh", 30, "auto"), ("restore", 20, "auto"),
 ])
 def test_the_store_stays_valid_and_a_rerun_finishes(site, trip, work, points, locks):
     site.configure(locks={"method": locks})
@@ -63,12 +63,17 @@ def test_the_store_stays_valid_and_a_rerun_finishes(site, trip, work, points, lo
     site.run("install", "app")
     whole, saved = snapshot(site), site.path / "saved"
     shutil.copytree(site.root, saved, symlinks=True, ignore=shutil.ignore_patterns("locks"))
-    words = {"install": ["install", "app"], "module refresh": ["module", "refresh"],
+    if work == "restore":
+        site.run("cache", "keygen", site.path / "key")
+        site.run("cache", "push", "--key", site.path / "key", site.path / "cache", "app")
+        site.configure(caches=[{"url": "cache", "key": "key.pub"}])
+    words = {"install": ["install", "app"], "restore": ["install", "--cache-only", "app"],
+             "module refresh": ["module", "refresh"],
              "uninstall": ["uninstall", "-y", "--dependents", "dep"]}[work]
 
     def reset():
         shutil.rmtree(site.root)
-        if work != "install":
+        if words[0] != "install":
             shutil.copytree(saved, site.root, symlinks=True)
         if work == "module refresh":
             shutil.rmtree(site.root / "modules")

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support import TOUCH, gated, script, tarball, wait_until
+from support import TOUCH, can_unshare, gated, script, tarball, wait_until
 
 
 def counting(site, notes, names, together):
@@ -85,3 +85,24 @@ def test_downloads_overlap_each_other_and_builds(site, server):
 
         server.url(f"/{name}-1.0.archive", reply)
     assert site.built("-j1", "a", "b", "local") == ["a", "b", "local"]
+
+
+@pytest.mark.skipif(not can_unshare("-m") or len(os.sched_getaffinity(0)) < 2,
+                    reason="needs two CPUs, and mounts of its own")
+@pytest.mark.parametrize("groups, files", [
+    ("0::/job/step", {"job/cpu.max": "100000 100000", "job/step/cpu.max": "max 100000"}),
+    ("5:cpuset:/\n4:cpu,cpuacct:/job\n0::/",
+     {"cpu/job/cpu.cfs_quota_us": "50000", "cpu/job/cpu.cfs_period_us": "100000",
+      "cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}),
+], ids=["v2", "v1"])
+def test_the_default_follows_a_cgroups_quota(site, groups, files):
+    for name, text in files.items():
+        (site.path / "cgroup" / name).parent.mkdir(parents=True, exist_ok=True)
+        (site.path / "cgroup" / name).write_text(text + "\n")
+    (site.path / "own").write_text(groups + "\n")
+    site.program = ["unshare", "-rm", "sh", "-ec", f"""
+        mount --bind {site.path}/cgroup /sys/fs/cgroup; mount --bind {site.path}/own /proc/$$/cgroup
+        exec "$@" """, "sh", *site.program]
+    site.recipe("a", build=script('touch "$PREFIX/jobs-$HPCPKG_JOBS"'))
+    site.run("install", "a")
+    assert (site.prefix("a") / "jobs-1").exists()

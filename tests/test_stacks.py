@@ -389,3 +389,17 @@ def test_what_the_recipe_or_the_site_now_forbids_is_not_built(site, stack, recip
     site.run("install", "-f", stack.file, "--locked")
     site.configure(packages=packages)
     assert site.prefix("a").name.endswith(site.nodes("--fresh", "a")["a"]["hash"])
+
+
+def test_a_lock_of_format_1_still_installs(site, stack):
+    site.recipe("a", languages=[])
+    if site.nodes("a")["a"]["os"] != "debian12" or os.uname().machine != "x86_64":
+        pytest.skip("a lock is for one OS and architecture")
+    stack.write("a")
+    known = "aooqg72mtai7tcaribuay7rqktssw2pk"
+    stack.lock_file.write_text(json.dumps({"format": 1, "specs": {"a": known}, "nodes": [{
+        "name": "a", "version": "1.0", "hash": known,
+        "variants": {}, "flags": {}, "compiler": None, "target": "x86_64", "os": "debian12",
+        "source": None, "provides": [], "deps": [],
+        "recipe_digest": "plgvwr3hwedopqc2zgduhetpknhrzyea"}]}))
+    assert site.built("-f", stack.file, "--locked") == ["a"]

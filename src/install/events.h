@@ -35,4 +35,17 @@ static inline void observer_tell(struct observer o, struct event event)
     o.notify(o.context, &event);
 }
 
+static inline void observer_phase(struct observer o, const char *name)
+{
+    observer_tell(o, (struct event){.kind = EVENT_PHASE, .text = name});
+}
+
+/* A lock's `waiting`, whose context is an observer. */
+static inline bool observer_waiting(void *context, const char *holder)
+{
+    observer_tell(*(struct observer *)context,
+                  (struct event){.kind = EVENT_WAITING, .text = holder});
+    return true;
+}
+
 #endif

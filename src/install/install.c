@@ -150,21 +150,14 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     return true;
 }
 
-static bool report_waiting(void *context, const char *holder)
-{
-    const struct installer *in = context;
-    observer_tell(in->observer, (struct event){.kind = EVENT_WAITING, .text = holder});
-    return true;
-}
-
 bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
                          struct diag *d)
 {
     *lock = (struct lock){.root = in->store->root,
                           .name = "store",
                           .mode = mode,
-                          .waiting = report_waiting,
-                          .context = in};
+                          .waiting = observer_waiting,
+                          .context = &in->observer};
     return store_prepare(in->store, d) && lock_take(lock, d) && store_make_writable(in->store, d);
 }
 

@@ -1,9 +1,8 @@
 #include "install/job.h"
 
 #include "build/execute.h"
-#include "graph/network.h"
+#include "install/contain.h"
 #include "install/restore.h"
-#include "install/worker.h"
 #include "store/lock.h"
 #include "store/permissions.h"
 #include "store/record.h"
@@ -27,19 +26,6 @@ static void report_bytes(void *context, double done, double total)
     observer_tell(r->observer, (struct event){.kind = EVENT_BYTES, .done = done, .total = total});
 }
 
-static void report_phase(void *context, const char *name)
-{
-    const struct reporter *r = context;
-    observer_tell(r->observer, (struct event){.kind = EVENT_PHASE, .text = name});
-}
-
-static bool report_waiting(void *context, const char *holder)
-{
-    const struct reporter *r = context;
-    observer_tell(r->observer, (struct event){.kind = EVENT_WAITING, .text = holder});
-    return true;
-}
-
 static bool fetch(struct job *job, struct reporter *r, const char **path, struct diag *d)
 {
     struct sources sources = *job->installer->sources;
@@ -59,7 +45,7 @@ void job_fetch(void *context, struct observer observer)
     struct reporter r = {.observer = observer};
     const char *path;
     struct stat st;
-    report_phase(&r, "fetch");
+    observer_phase(observer, "fetch");
     if (fetch(job, &r, &path, &d))
         observer_tell(observer,
                       (struct event){.kind = EVENT_FETCHED,
@@ -68,88 +54,40 @@ void job_fetch(void *context, struct observer observer)
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
 
-/* What is done in the sandbox. */
-struct inner {
-    struct job *job;
-    struct execution execution;
-    const char *source; /* the file to unpack; NULL if there is none, or the stage has it */
-};
-
-static bool enter_sandbox(const struct inner *inner, struct diag *d)
+static bool make_stage(const struct plan *plan, struct diag *d)
 {
-    const struct installer *in = inner->job->installer;
-    const struct sandbox_settings *settings = &in->config->store.sandbox;
-    const struct plan *plan = inner->execution.plan;
-    strs writable = STRS(d->arena, plan->stage, plan->node->prefix, plan->log);
-    strs_extend(d->arena, &writable, settings->writable);
-    return !in->contained || sandbox_enter(in->sandbox, writable,
-                                           settings->network || node_wants_network(plan->node), d);
-}
-
-static void build_contained(void *context, struct observer observer)
-{
-    struct inner *inner = context;
-    const struct plan *plan = inner->execution.plan;
-    struct diag d = {.arena = inner->job->installer->arena};
-    struct reporter r = {.observer = observer};
-    inner->execution.context = &r;
-    bool ok = enter_sandbox(inner, &d) &&
-              (inner->source ? sources_unpack(d.arena, &plan->node->source, inner->source,
-                                              plan->unpack_dir, &d)
-                             : fs_make_dirs(plan->unpack_dir, &d)) &&
-              execute_plan(d.arena, &inner->execution, &d);
-    observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
-                                           .diag = ok ? NULL : &d});
-}
-
-static bool make_stage(struct inner *inner, struct reporter *r, struct diag *d)
-{
-    const struct plan *plan = inner->execution.plan;
-    bool has_source = !inner->job->binary && source_exists(&plan->node->source);
-    if (has_source)
-        report_phase(r, "unpack");
     return tree_discard(plan->stage, d) && fs_make_dirs(plan->stage, d) &&
-           fs_replace(plan->log, "", 0, d) &&
-           (!has_source || fetch(inner->job, r, &inner->source, d));
-}
-
-static struct inner inner_for(struct job *job, const struct plan *plan)
-{
-    const struct installer *in = job->installer;
-    return (struct inner){.job = job,
-                          .execution = {.plan = plan,
-                                        .root = in->store->root,
-                                        .make_flags = job->make_flags,
-                                        .jobs = in->jobs,
-                                        .phase = report_phase,
-                                        .contained = in->contained}};
+           fs_replace(plan->log, "", 0, d);
 }
 
 static bool build(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
+    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     if (!plan_make(in->arena, job->node, in->store->root, in->tests && job->requested, plan, d))
         return false;
-    struct inner inner = inner_for(job, plan);
     bool resumes = in->resume && fs_exists(plan->log) &&
-                   execute_resume_point(in->arena, plan, &inner.execution.first_action);
-    return (resumes || make_stage(&inner, r, d)) && fs_make_dirs(job->node->prefix, d) &&
-           worker_run(build_contained, &inner, r->observer, d);
+                   execute_resume_point(in->arena, plan, &work.first_action);
+    bool unpacks = !resumes && source_exists(&job->node->source);
+    if (unpacks)
+        observer_phase(r->observer, "unpack");
+    return (resumes || make_stage(plan, d)) && (!unpacks || fetch(job, r, &work.source, d)) &&
+           fs_make_dirs(job->node->prefix, d) && contain_run(work, r->observer, d);
 }
 
 static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
+    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     struct node *node = NEW(in->arena, struct node);
     const char *archive;
-    report_phase(r, "restore");
+    observer_phase(r->observer, "unpack");
     if (!fetch(job, r, &archive, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, node, d) &&
               plan_make_proof(in->arena, node, in->store->root, plan, d);
     unlink(archive);
-    struct inner inner = inner_for(job, plan);
-    return ok && make_stage(&inner, r, d) && worker_run(build_contained, &inner, r->observer, d);
+    return ok && make_stage(plan, d) && contain_run(work, r->observer, d);
 }
 
 static bool install(struct job *job, struct reporter *r, struct diag *d)
@@ -195,8 +133,8 @@ void job_build(void *context, struct observer observer)
     struct diag d = {.arena = job->installer->arena};
     struct reporter r = {.observer = observer};
     struct lock lock = package_lock(job);
-    lock.waiting = report_waiting;
-    lock.context = &r;
+    lock.waiting = observer_waiting;
+    lock.context = &observer;
     bool ok = is_recorded(job) || lock_take(&lock, &d), elsewhere = ok && is_recorded(job);
     ok = ok && (elsewhere || install(job, &r, &d));
     lock_release(&lock);

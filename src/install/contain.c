@@ -1,0 +1,48 @@
+#include "install/contain.h"
+
+#include "build/execute.h"
+#include "graph/network.h"
+#include "install/worker.h"
+#include "util/fs.h"
+
+static bool enter_sandbox(const struct installer *in, const struct plan *plan, struct diag *d)
+{
+    const struct sandbox_settings *settings = &in->config->store.sandbox;
+    strs writable = STRS(d->arena, plan->stage, plan->node->prefix, plan->log);
+    strs_extend(d->arena, &writable, settings->writable);
+    return !in->contained || sandbox_enter(in->sandbox, writable,
+                                           settings->network || node_wants_network(plan->node), d);
+}
+
+static void report_phase(void *context, const char *name)
+{
+    observer_phase(*(struct observer *)context, name);
+}
+
+static void work_inside(void *context, struct observer observer)
+{
+    const struct contained_work *work = context;
+    const struct installer *in = work->installer;
+    const struct plan *plan = work->plan;
+    struct diag d = {.arena = in->arena};
+    struct execution e = {.plan = plan,
+                          .root = in->store->root,
+                          .make_flags = work->make_flags,
+                          .jobs = in->jobs,
+                          .phase = report_phase,
+                          .context = &observer,
+                          .first_action = work->first_action,
+                          .contained = in->contained};
+    bool ok = enter_sandbox(in, plan, &d) &&
+              (work->source ? sources_unpack(d.arena, &plan->node->source, work->source,
+                                             plan->unpack_dir, &d)
+                            : fs_make_dirs(plan->unpack_dir, &d)) &&
+              execute_plan(d.arena, &e, &d);
+    observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
+                                           .diag = ok ? NULL : &d});
+}
+
+bool contain_run(struct contained_work work, struct observer observer, struct diag *d)
+{
+    return worker_run(work_inside, &work, observer, d);
+}

@@ -1,0 +1,18 @@
+/* Carries out a plan in the sandbox. That cannot be left again, so it takes a worker of its own. */
+#ifndef HPCPKG_INSTALL_CONTAIN_H
+#define HPCPKG_INSTALL_CONTAIN_H
+
+#include "install/install.h"
+
+struct contained_work {
+    const struct installer *installer;
+    const struct plan *plan;
+    const char *make_flags;
+    const char *source;  /* the file to unpack; NULL if there is none, or the stage has it */
+    size_t first_action; /* when a build is taken up again */
+};
+
+/* The plan's stage, log and prefix have to exist. */
+bool contain_run(struct contained_work work, struct observer observer, struct diag *d);
+
+#endif
