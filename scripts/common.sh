@@ -127,12 +127,12 @@ recipes_to_mirror() {
     "$hpcpkg" spec "$@" | sed -nE 's/^build +[a-z0-9]+ +[|` -]*([A-Za-z0-9_-]+)@.*/\1/p'
 }
 
-# hpcpkg_install SPEC...: from upstream if it can be reached, else from Debian's source packages.
-# HPCPKG_OFFLINE=1 leaves upstream alone.
-hpcpkg_install() {
+# choose_sources SPEC...: sets `sources` to the options by which hpcpkg gets them, from upstream if
+# it can be reached, else from Debian's source packages. HPCPKG_OFFLINE=1 leaves upstream alone.
+choose_sources() {
     local mirror=$root/debian-mirror names
+    sources=()
     if [ -z "${HPCPKG_OFFLINE:-}" ] && "$hpcpkg" fetch "$@"; then
-        "$hpcpkg" install "$@"
         return
     fi
     say "using Debian's source packages in place of upstream's"
@@ -142,5 +142,10 @@ hpcpkg_install() {
     fi
     mkdir -p "$mirror"
     echo 'mirrors: [.]' >"$mirror/config.yaml"
-    "$hpcpkg" --config "$mirror/config.yaml" --offline install "$@"
+    sources=(--config "$mirror/config.yaml" --offline)
+}
+
+hpcpkg_install() {
+    choose_sources "$@"
+    "$hpcpkg" "${sources[@]}" install "$@"
 }

@@ -39,13 +39,14 @@ static void add_binary(struct opener *o, const char *url, const char *hash, cons
         (archive && (!file || strchr(file, '/') || !sha256 || !str_is_hex(sha256, 64))))
         return;
     struct binary *b = NEW(a, struct binary), *last = map_get(&o->caches->by_hash, hash);
-    *b = (struct binary){.name = name,
-                         .hash = hash,
-                         .entry = entry,
-                         .archive = {sha256, file ? STRS(a, path_join(a, url, file)) : (strs){0}},
-                         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
-                         .remote = !url_local_path(a, url),
-                         .unfit = judge(o->host, entry)};
+    *b = (struct binary){
+        .name = name,
+        .hash = hash,
+        .entry = entry,
+        .archive = {.sha256 = sha256, .urls = file ? STRS(a, path_join(a, url, file)) : (strs){0}},
+        .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
+        .remote = !url_local_path(a, url),
+        .unfit = judge(o->host, entry)};
     while (last && last->next)
         last = last->next;
     if (last) {

@@ -92,8 +92,8 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     else if (e->kind == EVENT_INSTALLED && e->text)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
     else if (e->kind == EVENT_INSTALLED)
-        print_status(a, e->node->state == NODE_CACHED ? "Restored" : "Installed", "%s in %s", label,
-                     seconds_text(a, e->seconds));
+        print_status(a, e->node && e->node->state == NODE_CACHED ? "Restored" : "Installed",
+                     "%s in %s", label, seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)
         print_status(a, "Skipped", "%s, which needs %s", label, e->text);
     else
