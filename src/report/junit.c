@@ -12,9 +12,10 @@ static const char *escaped(struct arena *a, const char *text)
         bool no_character = str_starts(c, "\xef\xbf\xbe") || str_starts(c, "\xef\xbf\xbf");
         if (strchr("<>&\"", *c))
             buf_fmt(&out, "&#%d;", *c);
+        else if (no_character || ((unsigned char)*c < ' ' && !strchr("\n\t", *c)))
+            buf_char(&out, '?');
         else
-            buf_char(&out,
-                     no_character || ((unsigned char)*c < ' ' && !strchr("\n\t", *c)) ? '?' : *c);
+            buf_char(&out, *c);
         c += no_character ? 2 : 0;
     }
     json_decref(valid);

@@ -51,10 +51,12 @@ bool bind_fits(const struct binding *b, const struct node *node, const struct sp
     world.terse = true;
     world.kept.pool = graph_from_roots(a, (nodes){&view, 1, 1}).all;
     /* Build-only dependencies are not solved again. */
-    EACH (term, spec->terms)
+    EACH (term, spec->terms) {
+        struct term own = *term;
+        own.hash = term->caret ? term->hash : node->hash;
         if (!term->caret || any_matches(world.kept.pool, term) || !any_matches(below, term))
-            PUSH(a, pinned.terms, *term);
-    pinned.terms.at[0].hash = node->hash;
+            PUSH(a, pinned.terms, own);
+    }
     return resolve(a, &world, &pinned, &graph, &(struct diag){.arena = a});
 }
 
