@@ -25,7 +25,7 @@ class Cluster:
     def __init__(self, path):
         self.path, self.daemons = path, []
         plugins, host = find("usr/lib/*/slurm-wlm"), socket.gethostname().split(".")[0]
-        libraries = f"{plugins}:{plugins.parent}"
+        libraries = f"{plugins}:{plugins.parent}:{UNPACKED}/lib/{plugins.parent.name}"
         self.env = {"PATH": f"{path}/bin:{SYSTEM_PATH}", "SLURM_CONF": str(path / "slurm.conf")}
         for name in ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "slurmctld", "slurmd",
                      "slurmstepd", "munged"):

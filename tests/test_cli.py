@@ -183,3 +183,8 @@ def test_prose_fits_the_terminal(site, words):
     piped = site.run(*words.split(), status=None)
     assert screen.decode().split() == (piped.stdout + piped.stderr).split()
     assert [line for line in screen.splitlines() if len(line) > 80 and b"Recipe:" not in line] == []
+
+
+def test_a_variant_that_starts_with_f_and_a_digit_is_no_stack_file(site):
+    site.recipe("a", variants={"f90": {"default": True}})
+    assert site.nodes("a", "-f90")["a"]["variants"] == {"f90": False}

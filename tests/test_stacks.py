@@ -403,3 +403,13 @@ def test_a_lock_of_format_1_still_installs(site, stack):
         "source": None, "provides": [], "deps": [],
         "recipe_digest": "plgvwr3hwedopqc2zgduhetpknhrzyea"}]}))
     assert site.built("-f", stack.file, "--locked") == ["a"]
+
+
+def test_a_stacks_module_settings_are_not_lost_in_silence(site, stack):
+    site.recipe("a", versions=["1", "2"], build=script('install -D /dev/null "$PREFIX/lib/f"'))
+    stack.write("a@1", "a@2", modules={"ld_library_path": False})
+    assert site.run("install", "-f", stack.file).stderr.endswith("module avail\n")
+    assert "LD_LIBRARY_PATH" not in site.json("env", "a@1")
+    assert "warning" not in site.run("module", "refresh", "-f", stack.file).stderr
+    assert "name it with -f" in site.run("module", "refresh").stderr
+    assert "LD_LIBRARY_PATH" in site.json("env", "a@1")

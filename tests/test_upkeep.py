@@ -72,3 +72,34 @@ def test_reindex_rebuilds_the_index_and_forgets_what_is_gone(site):
     assert "1 install" in site.run("reindex").stderr
     assert site.json("find") == before
     site.assert_absent("b")
+
+
+def test_a_first_install_in_an_older_store_keeps_the_other_modules_current(site):
+    for name in "ab":
+        site.recipe(name)
+    site.run("install", "a")
+    site.recipe("a", env={"run": [{"set": "ADDED", "value": "later"}]})
+    site.run("module", "refresh")
+    (site.root / "modules/settings.json").unlink()
+    site.run("install", "b")
+    assert site.shell("module load a; echo $ADDED") == "later\n"
+
+
+def test_a_sites_own_compiler_module_is_not_overwritten(site):
+    site.configure(modules={"layout": "hierarchical"})
+    site.recipe("a")
+    compiler = site.nodes("a")["a"]["compiler"]
+    own = site.root / f"modules/tcl/{compiler['name']}/{compiler['version']}"
+    own.parent.mkdir(parents=True)
+    own.write_text("#%Module\n")
+    site.run("install", "a")
+    assert "is not hpcpkg's" in site.run("module", "refresh").stderr
+    assert own.read_text() == "#%Module\n"
+
+
+def test_an_install_keeps_its_recipes_test_files(site):
+    site.recipe("a", tests=[{"name": "own", "run": "cat data", "expect": "kept"}])
+    site.write("a", "kept", "tests/data")
+    site.run("install", "a")
+    shutil.rmtree(site.repo / "a")
+    site.run("test", "a")

@@ -111,9 +111,7 @@ static void offer_spec(struct completer *c)
     length = !length && *c->word == '-' ? 1 : length;
     const char *start = str_ndup(a, c->word, length), *name = subject(c);
     const char mark = *(length ? &start[length - 1] : "");
-    const struct recipe *recipe = NULL;
-    if (name && !repos_find(&s->repos, name, &recipe, &(struct diag){.arena = a}))
-        recipe = NULL;
+    const struct recipe *recipe = name ? repos_find_or_null(&s->repos, name) : NULL;
     if (!mark || mark == '^')
         offer_names(c, start);
     if (mark == '%')

@@ -3,6 +3,7 @@
 #include "cli/session.h"
 #include "modules/module.h"
 #include "modules/shell.h"
+#include "modules/tree.h"
 #include "modules/variables.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -49,16 +50,12 @@ static bool named_installs(struct session *s, nodes *out)
         return false;
     if (!all.terms.n)
         return diag_input(s->diag, "`%s` needs the name of a package", s->call.command->name);
-    for (size_t i = 0; i < all.terms.n;) {
-        struct spec query = {0};
-        do
-            PUSH(s->arena, query.terms, all.terms.at[i++]);
-        while (i < all.terms.n && all.terms.at[i].caret);
-        nodes matches = session_matches(s, &query, false);
-        if (!session_need_one(s, &query, matches))
+    spec_list queries = spec_roots(s->arena, &all);
+    EACH (query, queries) {
+        nodes matches = session_matches(s, query, false);
+        if (!session_need_one(s, query, matches) || !matches.n)
             return false;
-        EACH (match, matches)
-            PUSH(s->arena, *out, *match);
+        PUSH(s->arena, *out, matches.at[0]);
     }
     return true;
 }
@@ -72,13 +69,14 @@ static bool environment(struct session *s, strs *env, strs *changed)
         .arena = a, .root = s->root, .settings = &settings, .config = &s->config};
     nodes installs = {0};
     places roots = {0};
+    if (!settings.given)
+        modules_read_settings(a, s->root, &settings);
     settings.hierarchical = false;
     if (!named_installs(s, &installs))
         return false;
     struct graph graph = graph_from_roots(a, installs);
     EACH (node, graph.all)
-        if (!repos_find(&s->repos, (*node)->name, &(*node)->recipe, &(struct diag){.arena = a}))
-            (*node)->recipe = NULL;
+        (*node)->recipe = repos_find_or_null(&s->repos, (*node)->name);
     EACH (install, installs)
         PUSH(a, roots, layout_place(&layout, *install));
     EACH (root, roots)

@@ -80,11 +80,10 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
 {
     strs parts = {0};
     EACH (node, graph->all) {
-        const struct compiler *compiler = (*node)->compiler;
         if ((*node)->state == NODE_EXTERNAL)
             strs_add_once(a, &parts, node_label(a, *node));
-        else if (compiler)
-            strs_add_once(a, &parts, str_fmt(a, "%s@%s", compiler->name, compiler->version.text));
+        else if ((*node)->compiler)
+            strs_add_once(a, &parts, node_compiler_label(a, *node));
         if ((*node)->state != NODE_EXTERNAL && (*node)->recipe && node_wants_network(*node))
             print_status(a, "Left out", "what the build of %s downloads for itself",
                          node_label(a, *node));

@@ -16,9 +16,10 @@ static bool name(struct session *s)
         return diag_hint(s->diag, "`hpcpkg env` and `hpcpkg run` need none");
     }
     if (given(s, OPT_JSON))
-        return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", node->name, "hash",
+        return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o}", "name", node->name, "hash",
                                        node->hash, "module", place->name, "module_path",
-                                       json_text(module_path(s)), "load_first",
+                                       json_text(module_path(s, &TCL_MODULES)), "lua_module_path",
+                                       json_text(module_path(s, &LUA_MODULES)), "load_first",
                                        json_texts(modules_above(a, place))));
     puts(place->name);
     return true;
@@ -56,6 +57,7 @@ const struct command CMD_MODULE_REFRESH = {
     .details =
         "Run it after changing a recipe's `env` or the configuration's `modules`. Files that hpcpkg did not write are left alone.",
     .examples = "module refresh",
+    .options = OPT(FILE),
     .needs = NEEDS_STORE,
     .run = refresh,
 };

@@ -93,6 +93,7 @@ const struct command CMD_REINDEX = {
     .details =
         "Installs whose prefix is gone are forgotten, and the modulefiles are written again.",
     .examples = "reindex",
+    .options = OPT(FILE),
     .needs = NEEDS_STORE,
     .run = reindex,
 };

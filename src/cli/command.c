@@ -168,7 +168,7 @@ static bool parse_long(struct parser *p, const char *word)
 static bool parse_short(struct parser *p, const char *word)
 {
     for (size_t id = 0; id < OPT_COUNT; id++) {
-        bool has_number = OPTIONS[id].value && isdigit((unsigned char)word[2]);
+        bool has_number = id == OPT_JOBS && isdigit((unsigned char)word[2]);
         if (word[1] == OPTIONS[id].letter && (!word[2] || has_number))
             return set_option(p, id, word[2] ? word + 2 : NULL);
     }

@@ -9,11 +9,6 @@ static void add_choices(struct arena *a, strs *out, choices ours, choices theirs
     }
 }
 
-static const char *compiler_text(struct arena *a, const struct compiler *compiler)
-{
-    return compiler ? str_fmt(a, "%s@%s", compiler->name, compiler->version.text) : "";
-}
-
 static void add_differences(struct arena *a, strs *out, const struct node *x, const struct node *y)
 {
     if (!str_eq(x->version.text, y->version.text))
@@ -23,7 +18,7 @@ static void add_differences(struct arena *a, strs *out, const struct node *x, co
         strs_add_once(a, out, "the source");
     add_choices(a, out, x->variants, y->variants);
     add_choices(a, out, x->flags, y->flags);
-    if (!str_eq(compiler_text(a, x->compiler), compiler_text(a, y->compiler)))
+    if (!str_eq(node_compiler_label(a, x), node_compiler_label(a, y)))
         strs_add_once(a, out, "the compiler");
     if (!str_eq(x->target, y->target))
         strs_add_once(a, out, "the target");

@@ -13,9 +13,8 @@ struct layout written_layout(struct session *s)
     return (struct layout){.arena = s->arena, .root = s->root, .settings = settings};
 }
 
-const char *module_path(struct session *s)
+const char *module_path(struct session *s, const struct module_system *system)
 {
-    const struct module_system *system = getenv("LMOD_CMD") ? &LUA_MODULES : &TCL_MODULES;
     return level_dir(s->arena, s->root, system->name, CORE_LEVEL);
 }
 
@@ -88,8 +87,18 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     if (!installs.n)
         return;
     const char *them = installs.n > 1 ? "them" : "it";
+    const char *path =
+        str_shell_word(a, module_path(s, getenv("LMOD_CMD") ? &LUA_MODULES : &TCL_MODULES));
+    /* A stack's roots are not meant to be loaded together, and often cannot be. */
+    if (given(s, OPT_FILE) && installs.n > 1) {
+        fprintf(
+            stderr,
+            "To use one with no module system, see `hpcpkg env`. With modules:\n  module use %s\n  module avail\n",
+            path);
+        return;
+    }
     fprintf(stderr, "To use %s with no module system:\n  %s\n", them, env_command(s, installs));
     if (all_have_modules)
-        fprintf(stderr, "To use %s with modules:\n  module use %s\n  module load %s\n", them,
-                str_shell_word(a, module_path(s)), strs_join(a, modules, " "));
+        fprintf(stderr, "To use %s with modules:\n  module use %s\n  module load %s\n", them, path,
+                strs_join(a, modules, " "));
 }

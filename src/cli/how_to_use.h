@@ -3,12 +3,12 @@
 #define HPCPKG_CLI_HOW_TO_USE_H
 
 #include "cli/session.h"
-#include "modules/layout.h"
+#include "modules/module.h"
 
 /* The layout of the modulefiles as they were last written. */
 struct layout written_layout(struct session *s);
-/* The folder for `module use`, for the module system of this shell. */
-const char *module_path(struct session *s);
+/* The folder for `module use`. */
+const char *module_path(struct session *s, const struct module_system *system);
 /* The modules that bring one into view, in the order in which to load them. */
 strs modules_above(struct arena *a, const struct place *place);
 

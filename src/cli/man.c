@@ -22,6 +22,7 @@ static const struct row SPEC_PARTS[] = {
 
 static const struct row ENVIRONMENT[] = {
     {"HPCPKG_ROOT", "the store, unless `--root` is given"},
+    {"HPCPKG_STALL_SECONDS", "how long a download may stall; 30 unless set"},
     {"NO_COLOR", "turns colour off"},
     {"XDG_CACHE_HOME", "where the recipe index and the answers of probes are kept"},
     {0}};

@@ -131,12 +131,13 @@ const char *apply_text(struct applier *ap, const char *text, struct loc loc)
     return expand(ap, text, (struct lookup){ap, ",", false}, loc);
 }
 
-const char *apply_pattern(struct applier *ap, const char *text, struct loc loc)
+/* As apply_text, with the values escaped so that they match only themselves. */
+static const char *apply_pattern(struct applier *ap, const char *text, struct loc loc)
 {
     return expand(ap, text, (struct lookup){ap, ",", true}, loc);
 }
 
-strs apply_texts(struct applier *ap, strs texts, struct loc loc)
+static strs apply_texts(struct applier *ap, strs texts, struct loc loc)
 {
     strs result = {0};
     EACH (text, texts)

@@ -19,9 +19,6 @@ struct applier applier_for(struct arena *a, const struct node *node, struct diag
 
 /* NULL gives NULL. */
 const char *apply_text(struct applier *ap, const char *text, struct loc loc);
-/* As apply_text, with the values escaped so that they match only themselves. */
-const char *apply_pattern(struct applier *ap, const char *text, struct loc loc);
-strs apply_texts(struct applier *ap, strs texts, struct loc loc);
 strs apply_args(struct applier *ap, args list);
 steps apply_steps(struct applier *ap, steps list);
 env_changes apply_env(struct applier *ap, env_changes list);

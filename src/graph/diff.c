@@ -27,12 +27,6 @@ static void compare_choices(struct arena *a, strs *changes, choices x, choices y
         compare(a, changes, "", choice_word(a, x, *name), choice_word(a, y, *name));
 }
 
-static const char *compiler_text(struct arena *a, const struct node *node)
-{
-    return node->compiler ? str_fmt(a, "%s@%s", node->compiler->name, node->compiler->version.text)
-                          : NULL;
-}
-
 static const char *source_text(struct arena *a, const struct node *node)
 {
     const char *digest = str_or(node->source.commit, node->source.sha256);
@@ -58,7 +52,7 @@ static strs own_changes(struct arena *a, const struct node *x, const struct node
     compare_choices(a, &changes, x->flags, y->flags);
     compare(a, &changes, "from", origin_text(x), origin_text(y));
     if (built)
-        compare(a, &changes, "compiler", compiler_text(a, x), compiler_text(a, y));
+        compare(a, &changes, "compiler", node_compiler_label(a, x), node_compiler_label(a, y));
     compare(a, &changes, "target", x->target, y->target);
     compare(a, &changes, "OS", x->os, y->os);
     return changes;

@@ -162,6 +162,12 @@ const char *node_label(struct arena *a, const struct node *node)
     return str_fmt(a, "%s@%s", node->name, node->version.text);
 }
 
+const char *node_compiler_label(struct arena *a, const struct node *node)
+{
+    return node->compiler ? str_fmt(a, "%s@%s", node->compiler->name, node->compiler->version.text)
+                          : NULL;
+}
+
 const char *node_id(struct arena *a, const struct node *node)
 {
     return str_fmt(a, "%s@%s/%.*s", node->name, node->version.text, SHORT_HASH, node->hash);

@@ -113,6 +113,8 @@ struct setting choice_setting(struct arena *a, const struct choice *choice);
 const char *node_state_name(enum node_state state);
 /* "ucx@1.18.0" */
 const char *node_label(struct arena *a, const struct node *node);
+/* "gcc@12.2.0", or NULL if it has none. */
+const char *node_compiler_label(struct arena *a, const struct node *node);
 /* "ucx@1.18.0/abcdefg" */
 const char *node_id(struct arena *a, const struct node *node);
 /* Everything about the node itself, but for its hash. */

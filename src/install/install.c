@@ -207,7 +207,7 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
     EACH (node, stale)
-        ok = ok && publish_install(in->store, in->config, *node,
+        ok = ok && publish_install(in->store, in->config, in->host->repos, *node,
                                    install_is_requested(in, graph, *node), d);
     if (ok && needed.n && in->contained)
         probe_sandbox(in);

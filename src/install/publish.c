@@ -26,17 +26,15 @@ static nodes recorded(struct store *store, const char *name_or_null, const char 
     return kept;
 }
 
-/* The store's nodes know what was asked for, and the graph's know their recipes. */
-static void lend_recipes(struct store *store, const struct node *node)
+/* Modules follow the recipes as they are now. Without one, an install's record stands in. */
+static void find_recipes(struct store *store, struct repos *repos, nodes installs)
 {
-    nodes below = node_closure(store->arena, node, DEP_RUNTIME, DEP_RUNTIME),
-          builds = store_installs(store, node->name, true);
-    EACH (build, builds)
-        (*build)->recipe = node->recipe;
-    EACH (dependency, below) {
-        struct node *stored = store_get(store, (*dependency)->hash);
-        if (stored)
-            stored->recipe = (*dependency)->recipe;
+    struct map found = {0};
+    struct graph graph = graph_from_roots(store->arena, installs);
+    EACH (node, graph.all) {
+        const struct node *namesake = map_get(&found, (*node)->name);
+        (*node)->recipe = namesake ? namesake->recipe : repos_find_or_null(repos, (*node)->name);
+        map_put(store->arena, &found, (*node)->name, *node);
     }
 }
 
@@ -60,8 +58,8 @@ static bool stands_alone(struct layout *layout, const struct node *node)
            (!place->opens && !fs_exists(path_join(layout->arena, core, node->name)));
 }
 
-static bool publish_one(struct store *store, const struct config *config, const struct node *node,
-                        struct diag *d)
+static bool publish_one(struct store *store, const struct config *config, struct repos *repos,
+                        const struct node *node, struct diag *d)
 {
     struct arena *a = store->arena;
     struct module_settings kept;
@@ -73,7 +71,7 @@ static bool publish_one(struct store *store, const struct config *config, const 
                             .settings = changed ? &config->modules : &kept,
                             .config = config};
     struct module_update update = {.rewrite_all = changed, .rewrite = node->hash};
-    lend_recipes(store, node);
+    find_recipes(store, repos, store_installs(store, changed ? NULL : node->name, true));
     const struct node *stored = store_get(store, node->hash);
     if (!changed && stored && stands_alone(&layout, stored))
         update.package = node->name;
@@ -82,25 +80,27 @@ static bool publish_one(struct store *store, const struct config *config, const 
            modules_write_settings(a, store->root, layout.settings, d);
 }
 
-bool publish_install(struct store *store, const struct config *config, const struct node *node,
-                     bool requested, struct diag *d)
+bool publish_install(struct store *store, const struct config *config, struct repos *repos,
+                     const struct node *node, bool requested, struct diag *d)
 {
     struct lock lock;
     bool ok = take_lock(store, &lock, d) && store_index(store, node->prefix, d);
     const struct node *indexed = ok ? store_get(store, node->hash) : NULL;
     if (indexed && requested && !indexed->requested)
         ok = store_mark_requested(store, node, d);
-    ok = ok && publish_one(store, config, node, d);
+    ok = ok && publish_one(store, config, repos, node, d);
     lock_release(&lock);
     return ok;
 }
 
-static bool withdraw(struct store *store, const struct node *node, struct diag *d)
+static bool withdraw(struct store *store, const struct config *config, const struct node *node,
+                     struct diag *d)
 {
     struct arena *a = store->arena;
     struct module_settings kept;
     struct layout layout = {.arena = a, .root = store->root, .settings = &kept};
-    modules_read_settings(a, store->root, &kept);
+    if (!modules_read_settings(a, store->root, &kept))
+        kept = config->modules;
     const struct place *place = layout_place(&layout, node);
     if (stands_alone(&layout, node)) {
         struct module_update own = {node->name, recorded(store, node->name, node->hash), false,
@@ -114,11 +114,12 @@ static bool withdraw(struct store *store, const struct node *node, struct diag *
     return modules_update(&layout, &all, d);
 }
 
-bool publish_removal(struct store *store, const struct node *node, struct diag *d)
+bool publish_removal(struct store *store, const struct config *config, const struct node *node,
+                     struct diag *d)
 {
     struct lock lock;
-    bool ok =
-        take_lock(store, &lock, d) && withdraw(store, node, d) && store_remove(store, node, d);
+    bool ok = take_lock(store, &lock, d) && withdraw(store, config, node, d) &&
+              store_remove(store, node, d);
     lock_release(&lock);
     return ok;
 }
@@ -147,15 +148,13 @@ static bool refresh(struct store *store, const struct config *config, struct rep
     struct layout layout = {
         .arena = a, .root = store->root, .settings = &config->modules, .config = config};
     struct module_update update = {.installs = recorded(store, NULL, NULL), .rewrite_all = true};
-    const struct node *previous = NULL;
-    EACH (install, update.installs) {
-        struct node *node = *install;
-        if (previous && str_eq(previous->name, node->name))
-            node->recipe = previous->recipe;
-        else if (!repos_find(repos, node->name, &node->recipe, &(struct diag){.arena = a}))
-            node->recipe = NULL;
-        previous = node;
-    }
+    struct module_settings kept;
+    if (!config->modules.given && modules_read_settings(a, store->root, &kept) &&
+        !same_settings(a, &kept, &config->modules))
+        diag_warn(
+            d,
+            "the modules had settings that this configuration lacks, and now have the defaults; if they are in a stack file, name it with -f");
+    find_recipes(store, repos, update.installs);
     *count = update.installs.n;
     warn_of_idle_pins(&layout, update.installs, d);
     return modules_update(&layout, &update, d) &&

@@ -6,10 +6,11 @@
 #include "store/store.h"
 
 /* For an install whose record has been written. Doing it twice does no harm. */
-bool publish_install(struct store *store, const struct config *config, const struct node *node,
-                     bool requested, struct diag *d);
+bool publish_install(struct store *store, const struct config *config, struct repos *repos,
+                     const struct node *node, bool requested, struct diag *d);
 /* Takes the module away before the files, so that nobody loads half an install. */
-bool publish_removal(struct store *store, const struct node *node, struct diag *d);
+bool publish_removal(struct store *store, const struct config *config, const struct node *node,
+                     struct diag *d);
 /* Writes every modulefile again, from the recipes as they are now, and removes those whose install
  * is gone. */
 bool publish_all(struct store *store, const struct config *config, struct repos *repos,

@@ -159,7 +159,8 @@ static void finish(struct scheduler *s, struct task *t)
     } else if (outcome.kind == EVENT_FAILED) {
         fail(s, t, outcome.diag);
     } else if (t->stage == BUILDING &&
-               !publish_install(s->in->store, s->in->config, t->job.node, t->job.requested, &d)) {
+               !publish_install(s->in->store, s->in->config, s->in->host->repos, t->job.node,
+                                t->job.requested, &d)) {
         fail(s, t, &d);
     } else {
         if (t->stage == BUILDING && !outcome.text && !t->job.binary)

@@ -35,7 +35,7 @@ bool upkeep_uninstall(struct installer *in, nodes victims, struct diag *d)
     if (ok && all.n > victims.n)
         ok = diag_fail(d, "something new depends on these installs; run this command again");
     EACH (node, all)
-        ok = ok && publish_removal(in->store, *node, d);
+        ok = ok && publish_removal(in->store, in->config, *node, d);
     ok = ok && store_unindex(in->store, all, d);
     lock_release(&lock);
     return ok;

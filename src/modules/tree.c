@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define MODULERC ".modulerc"
+enum { SETTINGS_FORMAT = 1 };
 
 static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES};
 
@@ -22,7 +23,8 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
     *out = settings;
     if (!yaml_load(a, settings_path(a, root), &document, &ignored))
         return false;
-    module_settings_merge(&r, &settings, document);
+    read_format(&r, document, SETTINGS_FORMAT);
+    module_settings_merge(&r, &settings, read_needed(&r, document, "modules"));
     if (!r.failed)
         *out = settings;
     return !r.failed;
@@ -36,8 +38,11 @@ static bool write_if_changed(struct arena *a, const char *path, const char *text
 bool modules_write_settings(struct arena *a, const char *root,
                             const struct module_settings *settings, struct diag *d)
 {
-    return write_if_changed(a, settings_path(a, root),
-                            json_pretty(a, module_settings_to_json(a, settings)), d);
+    return write_if_changed(
+        a, settings_path(a, root),
+        json_pretty(a, json_pack("{s:i, s:o}", "format", SETTINGS_FORMAT, "modules",
+                                 module_settings_to_json(a, settings))),
+        d);
 }
 
 /* The path of `name` among the modules of the place's package, in its level. */
@@ -80,7 +85,8 @@ bool modules_has(struct arena *a, const char *root, const struct node *node)
            modules_has_place(&layout, layout_place(&layout, node));
 }
 
-places modules_wanted(struct layout *layout, nodes installs, struct diag *d)
+/* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
+static places modules_wanted(struct layout *layout, nodes installs, struct diag *d)
 {
     struct arena *a = layout->arena;
     struct map by_name = {0}, opened = {0};
@@ -115,6 +121,19 @@ struct updater {
     struct map wanted; /* paths */
 };
 
+/* A name without a hash may be taken by a file of the site's. */
+static bool write_unless_taken(struct updater *u, const char *path, const char *text)
+{
+    struct arena *a = u->layout->arena;
+    const char *old = fs_read_or_null(a, path);
+    map_add(a, &u->wanted, path);
+    if (old && *old && !strstr(old, MODULE_SIGNATURE)) {
+        diag_warn(u->diag, "%s is not hpcpkg's, so it is left as it is", path);
+        return true;
+    }
+    return str_eq(old, text) || fs_replace(path, text, strlen(text), u->diag);
+}
+
 static bool write_module(struct updater *u, struct place *place)
 {
     struct layout *layout = u->layout;
@@ -140,24 +159,13 @@ static bool write_module(struct updater *u, struct place *place)
     for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
         const char *opened =
             place->opens ? level_dir(&scratch, layout->root, SYSTEMS[i]->name, place->opens) : NULL;
-        ok = !paths[i] || write_if_changed(&scratch, paths[i],
-                                           SYSTEMS[i]->modulefile(&scratch, &m, opened), u->diag);
+        const char *text = paths[i] ? SYSTEMS[i]->modulefile(&scratch, &m, opened) : NULL;
+        ok = !text ||
+             (place->is_host_compiler ? write_unless_taken(u, paths[i], text)
+                                      : write_if_changed(&scratch, paths[i], text, u->diag));
     }
     arena_free(&scratch);
     return ok;
-}
-
-/* Unlike a module's full name, this one may be taken by a file of the site's. */
-static bool write_unless_taken(struct updater *u, const char *path, const char *text)
-{
-    struct arena *a = u->layout->arena;
-    const char *old = fs_read_or_null(a, path);
-    map_add(a, &u->wanted, path);
-    if (old && *old && !strstr(old, MODULE_SIGNATURE)) {
-        diag_warn(u->diag, "%s is not hpcpkg's, so it is left as it is", path);
-        return true;
-    }
-    return str_eq(old, text) || fs_replace(path, text, strlen(text), u->diag);
 }
 
 static bool write_aliases(struct updater *u, const struct module_system *system, places siblings)

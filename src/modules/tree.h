@@ -12,8 +12,6 @@ bool modules_write_settings(struct arena *a, const char *root,
 /* Whether the install has all the files that it should. */
 bool modules_has(struct arena *a, const char *root, const struct node *node);
 bool modules_has_place(const struct layout *layout, const struct place *place);
-/* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
-places modules_wanted(struct layout *layout, nodes installs, struct diag *d);
 
 struct module_update {
     const char *package; /* the one to look at; NULL for all */

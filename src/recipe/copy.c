@@ -1,6 +1,7 @@
 #include "recipe/copy.h"
 
 #include "util/fs.h"
+#include "util/tree.h"
 
 static bool copy_file(const char *from, const char *to, struct diag *d)
 {
@@ -19,5 +20,6 @@ bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct arch
     EACH (path, recipe->includes)
         if (!copy_file(*path, str_fmt(a, "%s/" INCLUDE_DIR "/%s", repo, path_base(*path)), d))
             return false;
-    return true;
+    const char *tests = path_join(a, recipe->dir, "tests");
+    return !fs_is_dir(tests) || tree_copy(tests, str_fmt(a, "%s/%s/tests", repo, recipe->name), d);
 }

@@ -4,8 +4,8 @@
 
 #include "recipe/recipe.h"
 
-/* Puts in the repository `repo` a recipe, and the patches, scripts and shared parts that it needs
- * for a build of `archive`. */
+/* Puts in the repository `repo` a recipe with its tests, and the patches, scripts and shared parts
+ * that it needs for a build of `archive`. */
 bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct archive *archive,
                  const char *repo, struct diag *d);
 

@@ -168,6 +168,12 @@ static bool hint_run_on(struct repos *repos, const char *name, struct diag *d)
     return false;
 }
 
+const struct recipe *repos_find_or_null(struct repos *repos, const char *name)
+{
+    const struct recipe *recipe;
+    return repos_find(repos, name, &recipe, &(struct diag){.arena = repos->arena}) ? recipe : NULL;
+}
+
 bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d)
 {
     if (!repos_find(repos, name, out, d))

@@ -62,6 +62,8 @@ void repos_check_host_fact(const struct repos *repos, const char *name, const ch
 const struct repo *repos_holder(const struct repos *repos, const char *name);
 /* Sets *out to NULL if no repository has the name. */
 bool repos_find(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
+/* NULL also if the recipe does not load. */
+const struct recipe *repos_find_or_null(struct repos *repos, const char *name);
 bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
                    const struct recipe **out, struct diag *d);
 /* As repos_find, but an unknown name is an error, with a guess at what was meant. */

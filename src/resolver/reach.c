@@ -35,7 +35,8 @@ static void add_children(struct solver *s, const char *name, strs *queue)
         }
 }
 
-strs possible_parents(struct solver *s, const char *name)
+/* The packages, among all that the roots may depend on, that may depend on `name`. */
+static strs possible_parents(struct solver *s, const char *name)
 {
     if (!s->parents.n) {
         strs queue = {0};

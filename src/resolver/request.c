@@ -131,7 +131,7 @@ static bool check_term(struct solver *s, struct pkg *p, const struct term *term)
     return p->missing || recipe_check_settings(p->recipe, term, s->diag);
 }
 
-lit under_lit(struct solver *s, struct pkg *p, size_t wish)
+static lit under_lit(struct solver *s, struct pkg *p, size_t wish)
 {
     if (!p->under) {
         p->under = NEW_N(s->arena, lit, s->propagated.n);

@@ -297,7 +297,6 @@ void encode_site(struct solver *s, struct pkg *p);
 void encode_kept(struct solver *s, struct pkg *p);
 void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
-lit under_lit(struct solver *s, struct pkg *p, size_t wish);
 
 /* resolver.c, walk.c, shape.c, cycles.c, reach.c: the search */
 enum verdict { SOLVED, UNSOLVABLE, GAVE_UP };
@@ -310,8 +309,6 @@ bool mend_shape(struct solver *s);
 bool encode_sticky(struct solver *s, struct pkg *p, struct slot *slot);
 bool forbid_cycles(struct solver *s);
 void encode_support(struct solver *s, struct pkg *p);
-/* The packages, among all that the roots may depend on, that may depend on `name`. */
-strs possible_parents(struct solver *s, const char *name);
 
 /* extract.c */
 bool extract_graph(struct solver *s, struct graph *out);

@@ -179,8 +179,8 @@ static void bind_built(struct binding *b, struct node *node, compilers known, st
     else if (v->must_build && drift)
         v->fault = drift;
     else if (!b->locking && node->state == NODE_TO_BUILD && !has_compiler)
-        v->fault = str_fmt(a, "the lock has the compiler %s@%s, which this host lacks",
-                           node->compiler->name, node->compiler->version.text);
+        v->fault = str_fmt(a, "the lock has the compiler %s, which this host lacks",
+                           node_compiler_label(a, node));
 }
 
 /* Whether an edge stands in the way. What is built already runs with whatever is at an external's

@@ -17,11 +17,6 @@ struct entry {
     bool whole;
 };
 
-const char *store_path(const struct store *store, const char *relative)
-{
-    return path_join(store->arena, store->root, relative);
-}
-
 const char *store_prefix_for(const struct store *store, const struct node *node)
 {
     return str_fmt(store->arena, "%s/%s-%s-%s", store->opt, node->name, node->version.text,

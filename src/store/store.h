@@ -26,7 +26,6 @@ bool store_prepare(struct store *store, struct diag *d);
 bool store_make_writable(struct store *store, struct diag *d);
 void store_close(struct store *store);
 
-const char *store_path(const struct store *store, const char *relative);
 const char *store_prefix_for(const struct store *store, const struct node *node);
 /* Whether a path ends as those do, so that it is no folder of someone else's. */
 bool store_names_prefix(const char *path);
