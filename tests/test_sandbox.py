@@ -3,10 +3,12 @@
 import errno
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support import can_unshare, script
+from support import Site, can_unshare, script
 
 KERNELS = {
     "everything": {},
@@ -106,3 +108,17 @@ def test_a_kernel_with_nothing_gives_one_notice(site, without):
     assert site.run("install", "a", "b").stderr.count(notice) == 1
     assert notice not in site.run("install", "a").stderr
     assert notice not in site.run("install", "--no-sandbox", "c").stderr
+
+
+def test_a_build_that_insists_on_tmp_never_writes_to_the_hosts(kernel, request):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        site = Site(Path(folder))
+        site.program = kernel + site.program
+        name = f"/tmp/{site.path.name}"
+        site.recipe("a", build=script(f"echo yes > {name} || true", f'cp {name} "$PREFIX/file"'))
+        if "no-namespaces" in request.node.name:
+            assert "--no-sandbox" in site.fails(1, "install", "a")
+        else:
+            site.run("install", "a")
+            assert (site.prefix("a") / "file").read_text() == "yes\n"
+        assert not os.path.exists(name)

@@ -21,6 +21,7 @@ build:
   parallel: false  # ibis is linked with an archive that make does not know it needs
   env: [{append: CFLAGS, value: -fcommon, separator: " "}]  # a header defines IbisObj
   before_configure:
+    - {edit: "ib*/configure", match: '/tmp/tcl\.conf', replace: '$TMPDIR/tcl.conf'}
     # Keep Tcl's folder, which is usually /usr/lib, and the build folder out of the RPATH.
     - {edit: ibdm/ibdm/Makefile.in, match: '-Wl,-rpath -Wl,\$\(TCL_PREFIX\)/lib', replace: ""}
     - {edit: ibdm/ibdm/Makefile.in, match: "^(ibdmsh_LDADD =) -libdmcom", replace: '\1 libibdmcom.la'}

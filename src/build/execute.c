@@ -75,11 +75,11 @@ static bool run_command(struct run *r, const struct action *action)
     const char *command = str_replace_chars(a, action_text(a, action), "\n", " ");
     diag_note(r->diag, "$ %.*s%s", WIDEST_COMMAND, command,
               strlen(command) > WIDEST_COMMAND ? " ..." : "");
-    const char *output = output_since(r, start);
-    strs lines = log_first_errors(a, output);
+    strs lines = log_first_errors(a, output_since(r, start));
     EACH (line, lines)
         diag_note(r->diag, "| %s", *line);
-    if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output))
+    /* An earlier step may have been refused, and have gone on. */
+    if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output_since(r, 0)))
         diag_hint(
             r->diag,
             "a build may write only to its own folders, and has no network; --no-sandbox lifts that");

@@ -116,26 +116,37 @@ static bool freeze_mounts(strs writable, struct diag *d)
     return true;
 }
 
-bool sandbox_enter(struct sandbox sandbox, strs writable, bool network, struct diag *d)
+/* The real path of a folder, unless it is absent or one of `paths` lies in it. */
+static const char *if_unused(struct arena *a, const char *dir, strs paths)
+{
+    const char *real = path_real(a, dir);
+    EACH (path, paths)
+        if (real && path_within(*path, real))
+            return NULL;
+    return real;
+}
+
+bool sandbox_enter(struct sandbox sandbox, strs writable, const char *own_tmp, bool network,
+                   struct diag *d)
 {
     struct arena *a = d->arena;
-    const char *memory = path_real(a, SHARED_MEMORY);
-    bool memory_in_use = false;
     strs paths = {0};
     EACH (path, writable) {
         const char *real = path_real(a, *path);
         if (real)
             PUSH(a, paths, real);
-        memory_in_use |= real && memory && path_within(real, memory);
     }
+    const char *memory = if_unused(a, SHARED_MEMORY, paths), *tmp = if_unused(a, "/tmp", paths);
     if (!isolate(a, sandbox.own_mounts, sandbox.own_network && !network))
         return diag_errno(d, "cannot make the sandbox");
     /* Semaphores live there. Where it can, the build gets one of its own. */
-    if (memory && !memory_in_use) {
+    if (memory) {
         if (sandbox.own_mounts)
             mount("tmpfs", memory, "tmpfs", MS_NOSUID | MS_NODEV, NULL);
         PUSH(a, paths, memory);
     }
+    if (tmp && own_tmp && sandbox.own_mounts && mount(own_tmp, tmp, NULL, MS_BIND, NULL) == 0)
+        PUSH(a, paths, tmp);
     if (sandbox.landlock)
         return landlock_restrict(sandbox.landlock, paths, network || sandbox.own_network, d);
     return !sandbox.own_mounts || freeze_mounts(paths, d);

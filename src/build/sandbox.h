@@ -14,7 +14,9 @@ struct sandbox {
 struct sandbox sandbox_probe(struct arena *a);
 /* What builds can still do, as in "builds can ...", or NULL. */
 const char *sandbox_gaps(struct sandbox sandbox);
-/* For this process and all that it starts, for good. Paths that do not exist are passed over. */
-bool sandbox_enter(struct sandbox sandbox, strs writable, bool network, struct diag *d);
+/* For this process and all that it starts, for good. Paths that do not exist are passed over.
+ * `own_tmp`, unless it is NULL, takes the place of /tmp if that hides nothing writable. */
+bool sandbox_enter(struct sandbox sandbox, strs writable, const char *own_tmp, bool network,
+                   struct diag *d);
 
 #endif

@@ -4,14 +4,28 @@
 #include "graph/network.h"
 #include "install/worker.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 
+/* Whether its recipe, a tool or a dependency is in /tmp, which then has to stay in view. */
+static bool reads_from_tmp(struct arena *a, const struct plan *plan)
+{
+    strs texts = STRS(a, str_or(path_real(a, plan->node->recipe->dir), ""));
+    strs_extend(a, &texts, plan->env);
+    strs_extend(a, &texts, plan->node->site_args);
+    return pattern_find(a, "(^|[=:, ]|-[IL])/tmp(/|$)", strs_join(a, texts, "\n"));
+}
+
+/* Old configure scripts write to /tmp whatever TMPDIR says, and go on wrongly if they cannot. */
 static bool enter_sandbox(const struct installer *in, const struct plan *plan, struct diag *d)
 {
+    struct arena *a = d->arena;
     const struct sandbox_settings *settings = &in->config->store.sandbox;
-    strs writable = STRS(d->arena, plan->stage, plan->node->prefix, plan->log);
-    strs_extend(d->arena, &writable, settings->writable);
-    return !in->contained || sandbox_enter(in->sandbox, writable,
-                                           settings->network || node_wants_network(plan->node), d);
+    const char *tmp = reads_from_tmp(a, plan) ? NULL : path_join(a, plan->stage, "tmp");
+    strs writable = STRS(a, plan->stage, plan->node->prefix, plan->log);
+    strs_extend(a, &writable, settings->writable);
+    return (!tmp || fs_make_dirs(tmp, d)) &&
+           sandbox_enter(in->sandbox, writable, tmp,
+                         settings->network || node_wants_network(plan->node), d);
 }
 
 static void report_phase(void *context, const char *name)
@@ -33,7 +47,7 @@ static void work_inside(void *context, struct observer observer)
                           .context = &observer,
                           .first_action = work->first_action,
                           .contained = in->contained};
-    bool ok = enter_sandbox(in, plan, &d) &&
+    bool ok = (!in->contained || enter_sandbox(in, plan, &d)) &&
               (work->source ? sources_unpack(d.arena, &plan->node->source, work->source,
                                              plan->unpack_dir, &d)
                             : fs_make_dirs(plan->unpack_dir, &d)) &&
