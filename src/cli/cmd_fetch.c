@@ -109,7 +109,8 @@ static bool create(struct session *s)
             ok = sources_to_mirror(&s->sources, &(*node)->source, dir, &problem);
             copied += ok;
         }
-    ok = ok && (!graph.all.n || s->interrupted_by || mirror_recipes(s, &graph, dir, &problem));
+    ok = ok && (!given(s, OPT_FILE) || !graph.all.n || s->interrupted_by ||
+                mirror_recipes(s, &graph, dir, &problem));
     if (!ok)
         *s->diag = problem;
     if (copied)
@@ -124,7 +125,7 @@ const struct command CMD_MIRROR_CREATE = {
     .arguments = "DIR SPEC...",
     .summary = "Gather the sources of a request in a mirror",
     .details =
-        "Dependencies are included, whether or not they are installed here, and their recipes and patches go to DIR/recipes. DIR may be a mirror already.",
+        "Dependencies are included, whether or not they are installed here, and a stack's recipes and patches go to DIR/recipes. DIR may be a mirror already.",
     .examples =
         "mirror create ./mirror ucx+verbs~cuda\nmirror create ./mirror -f stack.yaml --locked",
     .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS,
