@@ -68,10 +68,11 @@ def test_a_waiter_names_the_holder_and_takes_over_when_it_dies(site, notes):
     assert (notes / "ended").read_text().split() == (notes / "pids").read_text().split()[1:]
 
 
-def processes_of(site):
+def processes_of(site, top):
+    """In the order in which they were started, even if the numbers have wrapped."""
     found = subprocess.run(["pgrep", "-f", f"^[^ ]*hpcpkg --root {site.root} "],
                            capture_output=True, text=True)
-    return [int(pid) for pid in found.stdout.split()]
+    return sorted(map(int, found.stdout.split()), key=lambda pid: (pid < top.pid, pid))
 
 
 def test_a_build_that_outlives_every_hpcpkg_keeps_the_lock(site, notes):
@@ -82,7 +83,7 @@ def test_a_build_that_outlives_every_hpcpkg_keeps_the_lock(site, notes):
     wait_until((notes / "pids").exists)
     for number in (signal.SIGSTOP, signal.SIGKILL):
         # The deepest first, or the kernel would wake a stopped group that has lost its parent.
-        for pid in reversed(processes_of(site)):
+        for pid in reversed(processes_of(site, first)):
             os.kill(pid, number)
     first.wait()
     second = site.start("install", "a")
@@ -113,7 +114,7 @@ def test_another_nodes_claim_holds_while_it_lives_and_lapses_when_the_node_dies(
     site.program = ["unshare", "-ru", "sh", "-c", 'hostname far && exec "$@"', "sh", *here]
     far = site.start("install", "a")
     wait_until((notes / "pids").exists)
-    far_processes = processes_of(site)
+    far_processes = processes_of(site, far)
     site.program = here
     near = site.start("install", "a")
     assert "on far" in waiting_line(near)
@@ -168,7 +169,7 @@ def test_a_killed_install_leaves_no_install_and_no_orphan(site, name):
     assert process.returncode == -number and site.installed() == []
     if name != "SIGKILL":
         site.assert_absent("a")
-    wait_until(lambda: not processes_of(site))
+    wait_until(lambda: not processes_of(site, process))
     (notes / "gate").touch()
     assert site.built("a") == ["a"]
     assert len((notes / "ended").read_text().split()) == 1
