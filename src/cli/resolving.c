@@ -105,9 +105,9 @@ bool session_installs(struct session *s, nodes *out)
         if (!session_resolve(s, &graph))
             return false;
         EACH (root, graph.roots) {
-            struct node *install = store_get(&s->store, (*root)->hash);
             if ((*root)->state == NODE_EXTERNAL)
                 continue;
+            struct node *install = store_get(&s->store, (*root)->hash);
             if (!install)
                 return diag_fail(s->diag, "%s of the stack is not installed",
                                  node_id(s->arena, *root));

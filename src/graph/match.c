@@ -59,6 +59,11 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     return s->text && flags_contain(choice ? choice->values : (strs){0}, s->values);
 }
 
+bool compiler_same(const struct compiler *x, const struct compiler *y)
+{
+    return x && y && str_eq(x->name, y->name) && str_eq(x->version.text, y->version.text);
+}
+
 bool compiler_matches(const struct compiler *compiler, const struct term *term)
 {
     return compiler && str_eq(compiler->name, term->compiler) &&

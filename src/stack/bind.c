@@ -104,8 +104,7 @@ static bool bind_external(struct binding *b, struct node *node, const char **fau
 static bool bind_compiler(struct node *node, compilers known)
 {
     EACH (compiler, known)
-        if (node->compiler && str_eq((*compiler)->name, node->compiler->name) &&
-            str_eq((*compiler)->version.text, node->compiler->version.text)) {
+        if (compiler_same(*compiler, node->compiler)) {
             node->compiler = *compiler;
             return true;
         }

@@ -48,11 +48,10 @@ struct node *shared_add(struct shared *s, struct node *node, const struct spec *
 /* Whether a node of another toolchain's spec is nonetheless what this root would pass down. */
 static bool would_inherit(const struct shared *s, const struct node *node, const struct term *root)
 {
-    const struct compiler *own = node->compiler, *usual = s->usual;
+    const struct compiler *own = node->compiler;
     const struct setting *target = term_setting(root, "target");
-    bool compiler = !own || (root->compiler ? compiler_matches(own, root)
-                                            : usual && str_eq(own->name, usual->name) &&
-                                                  str_eq(own->version.text, usual->version.text));
+    bool compiler =
+        !own || (root->compiler ? compiler_matches(own, root) : compiler_same(own, s->usual));
     return node->state == NODE_EXTERNAL ||
            (compiler &&
             (target ? platform_matches(node, target) : target_is_baseline(node->target)));
