@@ -1,5 +1,7 @@
 #include "build/elf.h"
 
+#include "util/map.h"
+
 #include <ar.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -100,7 +102,7 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
     return true;
 }
 
-bool elf_read(struct arena *a, const char *path, struct elf_info *out)
+static bool map_file(const char *path, struct image *out)
 {
     struct stat st;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -110,41 +112,109 @@ bool elf_read(struct arena *a, const char *path, struct elf_info *out)
                       ? mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
                       : MAP_FAILED;
     close(fd);
-    if (bytes == MAP_FAILED)
+    if (bytes != MAP_FAILED)
+        *out = (struct image){.bytes = bytes, .size = (size_t)st.st_size};
+    return bytes != MAP_FAILED;
+}
+
+bool elf_read(struct arena *a, const char *path, struct elf_info *out)
+{
+    struct image file;
+    if (!map_file(path, &file))
         return false;
-    bool ok = elf_parse(a, bytes, (size_t)st.st_size, out);
-    munmap(bytes, (size_t)st.st_size);
+    bool ok = elf_parse(a, file.bytes, file.size, out);
+    munmap((void *)file.bytes, file.size);
     return ok;
 }
 
-/* What no section covers may be data that was appended, and counts as loaded. */
-static bool is_loaded_in_file(struct image image, size_t offset)
+/* Steps through the members of a static archive. Any other file is its own one member. */
+static bool next_member(const struct image *file, size_t *at, struct image *out)
 {
+    struct ar_hdr header;
+    if (file->size < SARMAG || memcmp(file->bytes, ARMAG, SARMAG) != 0) {
+        *out = *file;
+        return (*at)++ == 0;
+    }
+    size_t start = (*at ? *at : SARMAG) + sizeof header;
+    if (!read_at(file, start - sizeof header, &header, sizeof header))
+        return false;
+    header.ar_fmag[0] = '\0'; /* which ends the size */
+    size_t length = strtoul(header.ar_size, NULL, 10);
+    *out = (struct image){.bytes = file->bytes + start, .size = length};
+    *at = start + length + length % 2;
+    return length <= file->size - start;
+}
+
+/* A file with very many sections gives their number in the first one. */
+static bool section(const struct image *image, uint64_t i, Elf64_Shdr *out)
+{
+    const Elf64_Ehdr *h = &image->header;
+    return h->e_shoff && read_at(image, h->e_shoff, out, sizeof *out) &&
+           i < (h->e_shnum ? h->e_shnum : out->sh_size) &&
+           read_at(image, h->e_shoff + i * sizeof *out, out, sizeof *out);
+}
+
+/* What no section covers may be data that was appended, and counts as loaded. */
+bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
+{
+    struct image file = {.bytes = bytes, .size = size}, member;
     Elf64_Shdr s;
-    for (uint64_t i = 0; read_header(&image) && i < image.header.e_shnum &&
-                         read_at(&image, image.header.e_shoff + i * sizeof s, &s, sizeof s);
-         i++)
-        if (s.sh_type != SHT_NOBITS && offset >= s.sh_offset && offset - s.sh_offset < s.sh_size)
-            return s.sh_flags & SHF_ALLOC;
+    for (size_t at = 0; next_member(&file, &at, &member);) {
+        size_t within = offset - (size_t)(member.bytes - file.bytes);
+        if (within >= member.size || !read_header(&member))
+            continue;
+        for (uint64_t i = 1; section(&member, i, &s); i++)
+            if (s.sh_type != SHT_NOBITS && within >= s.sh_offset &&
+                within - s.sh_offset < s.sh_size)
+                return s.sh_flags & SHF_ALLOC;
+    }
     return true;
 }
 
-bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
+static bool find_comment(const struct image *image, Elf64_Shdr *out)
 {
-    struct image file = {.bytes = bytes, .size = size};
-    struct ar_hdr member;
-    if (size < SARMAG || memcmp(bytes, ARMAG, SARMAG) != 0)
-        return is_loaded_in_file(file, offset);
-    for (size_t at = SARMAG; at <= offset && read_at(&file, at, &member, sizeof member);) {
-        member.ar_fmag[0] = '\0'; /* which ends the size */
-        size_t length = strtoul(member.ar_size, NULL, 10);
-        at += sizeof member;
-        if (length > size - at)
-            break;
-        if (offset >= at && offset - at < length)
-            return is_loaded_in_file((struct image){.bytes = file.bytes + at, .size = length},
-                                     offset - at);
-        at += length + length % 2;
+    static const char wanted[] = ".comment";
+    char name[sizeof wanted];
+    Elf64_Shdr names;
+    unsigned index = image->header.e_shstrndx;
+    if (!section(image, 0, &names) ||
+        !section(image, index == SHN_XINDEX ? names.sh_link : index, &names))
+        return false;
+    for (uint64_t i = 1; section(image, i, out); i++)
+        if (out->sh_type == SHT_PROGBITS &&
+            read_at(image, names.sh_offset + out->sh_name, name, sizeof name) &&
+            memcmp(name, wanted, sizeof name) == 0)
+            return out->sh_offset <= image->size && out->sh_size <= image->size - out->sh_offset;
+    return false;
+}
+
+strs elf_parse_comments(struct arena *a, const void *bytes, size_t size)
+{
+    struct image file = {.bytes = bytes, .size = size}, member;
+    struct map seen = {0};
+    strs comments = {0};
+    Elf64_Shdr s;
+    for (size_t at = 0; next_member(&file, &at, &member);) {
+        if (!read_header(&member) || !find_comment(&member, &s))
+            continue;
+        for (size_t i = 0, length; i < s.sh_size; i += length + 1) {
+            const char *text = member.bytes + s.sh_offset + i;
+            length = strnlen(text, s.sh_size - i);
+            if (!length || map_get_bytes(&seen, text, length))
+                continue;
+            map_put_bytes(a, &seen, text, length, text);
+            PUSH(a, comments, str_ndup(a, text, length));
+        }
     }
-    return true;
+    return comments;
+}
+
+strs elf_comments(struct arena *a, const char *path)
+{
+    struct image file;
+    if (!map_file(path, &file))
+        return (strs){0};
+    strs comments = elf_parse_comments(a, file.bytes, file.size);
+    munmap((void *)file.bytes, file.size);
+    return comments;
 }

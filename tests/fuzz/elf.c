@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         EACH (name, info.needed)
             total += strlen(*name);
     elf_is_loaded(data, size, size / 2);
+    elf_parse_comments(&a, data, size);
     if (total > 1 << 20)
         abort();
     arena_free(&a);
