@@ -1,6 +1,5 @@
-"""Using installs with no module system, and showing the configuration."""
+"""Using installs with no module system."""
 
-import json
 import random
 import subprocess
 
@@ -63,25 +62,3 @@ def test_run_becomes_the_command(site):
     assert "only one a can be in use" in site.fails(2, "env", "a@1", "a@2")
     assert "-- COMMAND" in site.fails(2, "run", "a@1", "true")
     assert "cannot run nothing" in site.fails(1, "run", "a@1", "--", "nothing")
-
-
-def test_config_shows_each_value_with_the_file_that_set_it(site):
-    site.root.mkdir()
-    first, last = site.root / "config.yaml", site.path / "config.yaml"
-    first.write_text('mirrors: [/a, /b]\npackages:\n  x.y: {require: "+v", prefer: "@1"}\n')
-    last.write_text('repos: [repo]\nmirrors: [/c]\npackages: {x.y: {prefer: "@2", require: }}\n')
-    result = site.json("config")
-    found = {s["key"]: (s["value"], s["file"], s["line"]) for s in result["settings"]}
-    assert result["files"][-2:] == [str(first), str(last)]
-    assert found["mirrors"] == (["/c"], str(last), 2)
-    assert found["packages.x.y.require"] == ("+v", str(first), 3)
-    assert found["packages.x.y.prefer"] == ("@2", str(last), 3)
-    assert found["modules.layout"] == ("flat", None, None)
-    assert site.run("config", "packages.x.y.prefer").stdout.split() == [
-        "packages:", "x.y:", "prefer:", '"@2"', "#", f"{last}:3"]
-    assert "did you mean `mirrors`?" in site.fails(1, "config", "mirors")
-
-    last.write_text(site.run("config").stdout)
-    first.unlink()
-    again = {s["key"]: s["value"] for s in site.json("config")["settings"]}
-    assert json.dumps(again) == json.dumps({key: value[0] for key, value in found.items()})

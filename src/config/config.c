@@ -1,13 +1,12 @@
 #include "config/config.h"
 
+#include "config/merge.h"
 #include "recipe/load.h"
 #include "util/fs.h"
 
-struct merger {
-    struct reader reader;
-    struct config *config;
-    const char *dir; /* where relative paths start */
-};
+#define KEYS                                                                                       \
+    "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
+    "sandbox padding slurm"
 
 void config_init(struct arena *a, struct config *config)
 {
@@ -17,10 +16,8 @@ void config_init(struct arena *a, struct config *config)
 const struct package_config *config_package(const struct config *config, const char *name)
 {
     static const struct package_config nothing;
-    EACH (package, config->packages)
-        if (str_eq(package->name, name))
-            return package;
-    return &nothing;
+    const struct package_config *package = name ? map_get(&config->packages_by_name, name) : NULL;
+    return package ? package : &nothing;
 }
 
 const struct package_config *config_buildable(const struct config *config,
@@ -33,70 +30,46 @@ const struct package_config *config_buildable(const struct config *config,
     return entry->buildable ? entry : config_package(config, CONFIG_ALL);
 }
 
-static const char *read_path(struct merger *m, const struct yaml *node)
-{
-    return path_absolute(m->reader.arena, m->dir, str_or(read_text(&m->reader, node), ""));
-}
-
-static strs read_repos(struct merger *m, const struct yaml *list)
+static strs read_repos(struct reader *r, const struct yaml *list)
 {
     strs dirs = {0};
-    yaml_nodes nodes = read_list(&m->reader, list);
+    yaml_nodes nodes = read_list(r, list);
     EACH (node, nodes) {
         bool builtin = str_eq((*node)->text, "builtin");
-        const char *dir = builtin ? "builtin" : read_path(m, *node);
+        const char *dir = builtin ? "builtin" : str_or(read_absolute_path(r, *node), "");
         if (!builtin && !fs_is_dir(dir))
-            read_fail(&m->reader, *node, "the recipe repository %s is not a folder", dir);
-        PUSH(m->reader.arena, dirs, dir);
+            read_fail(r, *node, "the recipe repository %s is not a folder", dir);
+        PUSH(r->arena, dirs, dir);
     }
     return dirs;
 }
 
-static const char *read_place(struct merger *m, const struct yaml *node, const char *noun)
+static const char *read_folder_or_url(struct reader *r, const struct yaml *node, const char *noun)
 {
-    const char *text = str_or(read_text(&m->reader, node), "");
+    const char *text = str_or(read_text(r, node), "");
     bool url =
         str_starts(text, "http://") || str_starts(text, "https://") || str_starts(text, "file:/");
     if (!url && strstr(text, "://"))
-        read_fail(&m->reader, node, "a %s is a folder, or an http, https or file URL", noun);
-    return url ? text : read_path(m, node);
+        read_fail(r, node, "a %s is a folder, or an http, https or file URL", noun);
+    return url ? text : read_absolute_path(r, node);
 }
 
-static strs read_mirrors(struct merger *m, const struct yaml *list)
+static struct cache_setting read_cache(struct reader *r, const struct yaml *map)
 {
-    strs mirrors = {0};
-    yaml_nodes nodes = read_list(&m->reader, list);
-    EACH (node, nodes)
-        PUSH(m->reader.arena, mirrors, read_place(m, *node, "mirror"));
-    return mirrors;
+    read_keys(r, map, "url key");
+    const char *url = read_folder_or_url(r, read_needed(r, map, "url"), "cache");
+    return (struct cache_setting){url, read_absolute_paths(r, read_needed(r, map, "key")),
+                                  map->loc};
 }
 
-static void merge_caches(struct merger *m, const struct yaml *list)
-{
-    struct reader *r = &m->reader;
-    yaml_nodes nodes = read_list(r, list);
-    if (list)
-        m->config->caches.n = 0;
-    EACH (node, nodes) {
-        read_keys(r, *node, "url key");
-        struct cache_setting cache = {
-            read_place(m, read_needed(r, *node, "url"), "cache"), {0}, (*node)->loc};
-        yaml_nodes keys = read_list(r, read_needed(r, *node, "key"));
-        EACH (key, keys)
-            PUSH(r->arena, cache.keys, read_path(m, *key));
-        PUSH(r->arena, m->config->caches, cache);
-    }
-}
-
-static void merge_slurm(struct reader *r, struct slurm_settings *slurm, const struct yaml *map)
+static void read_slurm(struct reader *r, const struct yaml *map, struct slurm_settings *slurm)
 {
     read_keys(r, map, "account partition time cores args");
-    slurm->account = str_or(read_text(r, read_key(map, "account")), slurm->account);
-    slurm->partition = str_or(read_text(r, read_key(map, "partition")), slurm->partition);
-    slurm->time = str_or(read_text(r, read_key(map, "time")), slurm->time);
-    slurm->cores = config_number(r, read_key(map, "cores"), 1, CONFIG_MOST_JOBS, slurm->cores);
-    if (read_key(map, "args"))
-        slurm->args = read_texts(r, read_key(map, "args"));
+    slurm->account = read_text(r, read_key(map, "account"));
+    slurm->partition = read_text(r, read_key(map, "partition"));
+    slurm->time = read_text(r, read_key(map, "time"));
+    slurm->cores = read_number(r, read_key(map, "cores"), 1, CONFIG_MOST_JOBS);
+    slurm->args = read_texts(r, read_key(map, "args"));
 }
 
 static config_specs read_specs(struct reader *r, const struct yaml *list)
@@ -108,9 +81,8 @@ static config_specs read_specs(struct reader *r, const struct yaml *list)
     return specs;
 }
 
-static struct external read_external(struct merger *m, const char *name, const struct yaml *map)
+static struct external read_external(struct reader *r, const char *name, const struct yaml *map)
 {
-    struct reader *r = &m->reader;
     struct external external = {.loc = map->loc};
     read_keys(r, map, "spec prefix env");
     const struct yaml *node = read_needed(r, map, "spec");
@@ -125,96 +97,81 @@ static struct external read_external(struct merger *m, const char *name, const s
                   "an external's spec is its name, one version and any variants, as in "
                   "`%s@1.2`",
                   name);
-    external.prefix = read_path(m, read_needed(r, map, "prefix"));
+    external.prefix = read_absolute_path(r, read_needed(r, map, "prefix"));
     external.env = load_env(r, &(struct recipe){.name = name}, read_key(map, "env"));
     return external;
 }
 
-static void merge_truth(struct reader *r, const struct yaml *node, enum truth *truth)
+static enum truth read_truth(struct reader *r, const struct yaml *node)
 {
-    if (node)
-        *truth = read_bool(r, node, true) ? TRUTH_ON : TRUTH_OFF;
+    return !node ? TRUTH_NONE : read_bool(r, node, true) ? TRUTH_ON : TRUTH_OFF;
 }
 
-static void merge_package(struct merger *m, const struct yaml *map)
+static struct package_config read_package(struct reader *r, const struct yaml *map)
 {
-    struct reader *r = &m->reader;
-    const char *name = map->key->text;
-    const struct yaml *node;
-    if (!config_package(m->config, name)->name)
-        PUSH(r->arena, m->config->packages, {.name = name, .loc = map->key->loc});
-    struct package_config *package = (struct package_config *)config_package(m->config, name);
+    struct package_config package = {.name = map->key->text, .loc = map->key->loc};
+    const struct yaml *buildable = read_key(map, "buildable");
     read_keys(r, map,
-              str_eq(name, CONFIG_ALL) ? "require prefer buildable detect"
-                                       : "require prefer args externals buildable detect");
-    if ((node = read_key(map, "require")))
-        package->require = read_specs(r, node);
-    if ((node = read_key(map, "prefer")))
-        package->prefer = read_specs(r, node);
-    if ((node = read_key(map, "args")))
-        package->args = read_texts(r, node);
-    if ((node = read_key(map, "buildable")))
-        package->buildable_loc = node->loc;
-    merge_truth(r, node, &package->buildable);
-    merge_truth(r, read_key(map, "detect"), &package->detect);
-    if ((node = read_key(map, "externals")))
-        package->externals.n = 0;
-    yaml_nodes externals = read_list(r, node);
+              str_eq(package.name, CONFIG_ALL) ? "require prefer buildable detect"
+                                               : "require prefer args externals buildable detect");
+    package.require = read_specs(r, read_key(map, "require"));
+    package.prefer = read_specs(r, read_key(map, "prefer"));
+    package.args = read_texts(r, read_key(map, "args"));
+    package.buildable = read_truth(r, buildable);
+    package.buildable_loc = buildable ? buildable->loc : NO_LOC;
+    package.detect = read_truth(r, read_key(map, "detect"));
+    yaml_nodes externals = read_list(r, read_key(map, "externals"));
     EACH (external, externals)
-        PUSH(r->arena, package->externals, read_external(m, name, *external));
+        PUSH(r->arena, package.externals, read_external(r, package.name, *external));
+    return package;
 }
 
-static void merge_providers(struct merger *m, const struct yaml *map)
+static struct config read_config(struct reader *r, const struct yaml *tree, const char *keys)
 {
-    provider_orders orders = repos_read_providers(&m->reader, map);
-    EACH (order, orders) {
-        struct provider_order *known = NULL;
-        EACH (each, m->config->providers)
-            if (str_eq(each->virtual, order->virtual))
-                known = each;
-        if (known)
-            *known = *order;
-        else
-            PUSH(m->reader.arena, m->config->providers, *order);
-    }
+    struct arena *a = r->arena;
+    struct config config;
+    config_init(a, &config);
+    config.tree = tree;
+    if (tree->kind != YAML_MAP)
+        read_fail(r, tree, "a configuration file is a map of `key: value` pairs");
+    read_format(r, tree, 1);
+    read_keys(r, tree, keys);
+    yaml_nodes host = read_map(r, read_key(tree, "host"));
+    EACH (fact, host)
+        PUSH(a, config.host, {(*fact)->key->text, read_text(r, *fact)});
+    if (read_key(tree, "repos"))
+        config.repos = read_repos(r, read_key(tree, "repos"));
+    yaml_nodes mirrors = read_list(r, read_key(tree, "mirrors"));
+    EACH (mirror, mirrors)
+        PUSH(a, config.mirrors, read_folder_or_url(r, *mirror, "mirror"));
+    config.ca_file = read_absolute_path(r, read_key(tree, "ca_file"));
+    yaml_nodes caches = read_list(r, read_key(tree, "caches"));
+    EACH (cache, caches)
+        PUSH(a, config.caches, read_cache(r, *cache));
+    read_slurm(r, read_key(tree, "slurm"), &config.slurm);
+    config.providers = repos_read_providers(r, read_key(tree, "providers"));
+    config.store = store_settings_read(r, tree);
+    config.modules = module_settings_read(r, read_key(tree, "modules"));
+    yaml_nodes packages = read_map(r, read_key(tree, "packages"));
+    EACH (package, packages)
+        PUSH(a, config.packages, read_package(r, *package));
+    EACH (package, config.packages)
+        map_put(a, &config.packages_by_name, package->name, package);
+    return config;
 }
-
-#define KEYS                                                                                       \
-    "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
-    "sandbox padding slurm"
 
 static bool merge(struct arena *a, struct config *config, const char *path,
                   const struct yaml *document, const char *keys, struct diag *d)
 {
-    const struct yaml *node;
-    struct merger m = {{.arena = a, .diag = d}, config, path_dir(a, path)};
-    struct reader *r = &m.reader;
-    if (document->kind != YAML_MAP)
-        read_fail(r, document, "a configuration file is a map of `key: value` pairs");
-    PUSH(a, config->files, path);
-    read_format(r, document, 1);
-    read_keys(r, document, keys);
-    yaml_nodes host = read_map(r, read_key(document, "host"));
-    EACH (value, host)
-        PUSH(a, config->host,
-             {(*value)->key->text,
-              str_or(read_text(r, read_key(read_key(document, "host"), (*value)->key->text)),
-                     "none")});
-    if ((node = read_key(document, "repos")))
-        config->repos = read_repos(&m, node);
-    if ((node = read_key(document, "mirrors")))
-        config->mirrors = read_mirrors(&m, node);
-    if ((node = read_key(document, "ca_file")))
-        config->ca_file = read_path(&m, node);
-    merge_caches(&m, read_key(document, "caches"));
-    merge_slurm(r, &config->slurm, read_key(document, "slurm"));
-    merge_providers(&m, read_key(document, "providers"));
-    store_settings_merge(r, &config->store, document, m.dir);
-    module_settings_merge(r, &config->modules, read_key(document, "modules"));
-    yaml_nodes packages = read_map(r, read_key(document, "packages"));
-    EACH (package, packages)
-        merge_package(&m, *package);
-    return !r->failed;
+    struct reader alone = {.arena = a, .diag = d}, merged = alone;
+    strs files = config->files;
+    read_config(&alone, document, keys); /* for its errors, which merging could hide */
+    if (alone.failed)
+        return false;
+    *config = read_config(&merged, merge_trees(a, config->tree, document), KEYS);
+    PUSH(a, files, path);
+    config->files = files;
+    return !merged.failed;
 }
 
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d)
@@ -227,6 +184,21 @@ bool config_merge_stack(struct arena *a, struct config *config, const char *path
                         const struct yaml *document, struct diag *d)
 {
     return merge(a, config, path, document, "specs " KEYS, d);
+}
+
+bool config_in_force(struct arena *a, const struct config *config, const char *part,
+                     const struct yaml **out, struct diag *d)
+{
+    struct config usual;
+    config_init(a, &usual);
+    const char *defaults =
+        json_compact(a, json_pack("{s:o, s:o}", "repos", json_texts(usual.repos), "modules",
+                                  module_settings_to_json(a, &usual.modules)));
+    if (!yaml_parse(a, NULL, defaults, strlen(defaults), out, d))
+        return false;
+    if (config->tree)
+        *out = merge_trees(a, *out, config->tree);
+    return !part || merge_select(a, *out, part, out, d);
 }
 
 struct loc config_preference(const struct config *config, const char *name)

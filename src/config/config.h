@@ -5,6 +5,7 @@
 #include "config/modules.h"
 #include "config/store.h"
 #include "recipe/repos.h"
+#include "util/map.h"
 
 /* The name under `packages` that stands for every package. */
 #define CONFIG_ALL "all"
@@ -49,14 +50,16 @@ struct slurm_settings {
 };
 
 struct config {
-    strs files;   /* that were merged, in order */
-    strs repos;   /* folders, and the word `builtin` */
-    strs mirrors; /* folders and URLs */
+    const struct yaml *tree; /* the files, merged; all else here is read from it */
+    strs files;              /* that were merged, in order */
+    strs repos;              /* folders, and the word `builtin` */
+    strs mirrors;            /* folders and URLs */
     VEC(struct cache_setting) caches;
     struct slurm_settings slurm;
     provider_orders providers;
     VEC(struct package_config) packages;
-    VEC(struct fact_setting) host; /* the last of a name counts */
+    struct map packages_by_name;
+    VEC(struct fact_setting) host;
     const char *ca_file;
     struct module_settings modules;
     struct store_settings store;
@@ -69,6 +72,10 @@ bool config_merge_file(struct arena *a, struct config *config, const char *path,
 /* Likewise for a file that has been read, and that may also hold the key `specs`. */
 bool config_merge_stack(struct arena *a, struct config *config, const char *path,
                         const struct yaml *document, struct diag *d);
+/* The merged files over the defaults, whose values have no file. `part` is NULL, or a dotted path.
+ */
+bool config_in_force(struct arena *a, const struct config *config, const char *part,
+                     const struct yaml **out, struct diag *d);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
 /* The entry whose `buildable` counts: the package's own, a virtual's that it provides, or `all`. */

@@ -17,13 +17,13 @@ const char *module_settings_level(const struct module_settings *settings)
     return str_or(settings->level, USUAL_VIRTUAL);
 }
 
-static void merge_rules(struct reader *r, const struct yaml *list, module_rules *out)
+static module_rules read_rules(struct reader *r, const struct yaml *list)
 {
+    module_rules read = {0};
     yaml_nodes nodes = read_list(r, list);
-    if (list)
-        *out = (module_rules){0};
     EACH (node, nodes)
-        PUSH(r->arena, *out, {.spec = load_spec(r, *node), .loc = (*node)->loc});
+        PUSH(r->arena, read, {.spec = load_spec(r, *node), .loc = (*node)->loc});
+    return read;
 }
 
 /* Environment Modules reads `+ ~ @ = :` in a name as syntax of its own. */
@@ -35,19 +35,13 @@ static bool is_suffix(const char *text)
     return true;
 }
 
-static void merge_suffix(struct reader *r, const struct yaml *value, module_rules *suffixes)
+static struct module_rule read_suffix(struct reader *r, const struct yaml *value)
 {
-    struct arena *a = r->arena;
-    struct module_rule rule = {load_spec(r, value->key), str_or(read_text(r, value), ""),
-                               value->key->loc};
+    struct module_rule rule = {.spec = load_spec(r, value->key), .loc = value->key->loc};
+    rule.suffix = str_or(read_text(r, value), "");
     if (!is_suffix(rule.suffix))
         read_fail(r, value, "a suffix holds only letters, digits, `.`, `_` and `-`");
-    EACH (known, *suffixes)
-        if (str_eq(spec_text(a, &known->spec), spec_text(a, &rule.spec))) {
-            *known = rule;
-            return;
-        }
-    PUSH(a, *suffixes, rule);
+    return rule;
 }
 
 static const char *read_virtual(struct reader *r, const struct yaml *node)
@@ -67,34 +61,28 @@ static const strs *read_virtuals(struct reader *r, const struct yaml *list)
     return names;
 }
 
-void module_settings_merge(struct reader *r, struct module_settings *settings,
-                           const struct yaml *map)
+struct module_settings module_settings_read(struct reader *r, const struct yaml *map)
 {
-    const struct yaml *node;
-    settings->given |= map != NULL;
+    struct module_settings s = {.given = map != NULL};
     read_keys(r, map,
               "layout defaults exclude suffixes autoload hide_dependencies ld_library_path "
               "openhpc_variables families level core");
-    if ((node = read_key(map, "layout")))
-        settings->hierarchical = read_choice(r, node, "flat hierarchical");
-    if ((node = read_key(map, "autoload")))
-        settings->autoload_all = read_choice(r, node, "needed all");
-    if ((node = read_key(map, "families")))
-        settings->families = read_virtuals(r, node);
-    if ((node = read_key(map, "level")))
-        settings->level = read_virtual(r, node);
-    settings->show_dependencies =
-        !read_bool(r, read_key(map, "hide_dependencies"), !settings->show_dependencies);
-    settings->no_openhpc_variables =
-        !read_bool(r, read_key(map, "openhpc_variables"), !settings->no_openhpc_variables);
-    settings->no_library_path =
-        !read_bool(r, read_key(map, "ld_library_path"), !settings->no_library_path);
-    merge_rules(r, read_key(map, "defaults"), &settings->defaults);
-    merge_rules(r, read_key(map, "exclude"), &settings->exclude);
-    merge_rules(r, read_key(map, "core"), &settings->core);
+    s.hierarchical = read_choice(r, read_key(map, "layout"), "flat hierarchical");
+    s.autoload_all = read_choice(r, read_key(map, "autoload"), "needed all");
+    if (read_key(map, "families"))
+        s.families = read_virtuals(r, read_key(map, "families"));
+    if (read_key(map, "level"))
+        s.level = read_virtual(r, read_key(map, "level"));
+    s.show_dependencies = !read_bool(r, read_key(map, "hide_dependencies"), true);
+    s.no_openhpc_variables = !read_bool(r, read_key(map, "openhpc_variables"), true);
+    s.no_library_path = !read_bool(r, read_key(map, "ld_library_path"), true);
+    s.defaults = read_rules(r, read_key(map, "defaults"));
+    s.exclude = read_rules(r, read_key(map, "exclude"));
+    s.core = read_rules(r, read_key(map, "core"));
     yaml_nodes suffixes = read_map(r, read_key(map, "suffixes"));
     EACH (suffix, suffixes)
-        merge_suffix(r, *suffix, &settings->suffixes);
+        PUSH(r->arena, s.suffixes, read_suffix(r, *suffix));
+    return s;
 }
 
 static json_t *rules_to_json(struct arena *a, module_rules list)

@@ -23,9 +23,8 @@ struct module_settings {
     const char *level;
 };
 
-void module_settings_merge(struct reader *r, struct module_settings *settings,
-                           const struct yaml *map);
-/* As a section that module_settings_merge reads back. Equal settings give equal JSON. */
+struct module_settings module_settings_read(struct reader *r, const struct yaml *map);
+/* As a section that module_settings_read reads back. Equal settings give equal JSON. */
 json_t *module_settings_to_json(struct arena *a, const struct module_settings *settings);
 
 /* The virtuals whose providers exclude each other. */

@@ -31,11 +31,7 @@ struct store_settings {
     unsigned padding; /* the least length of the path of the folder of prefixes */
 };
 
-/* Reads `permissions`, `locks`, `sandbox` and `padding`. Relative paths start from `dir`. */
-void store_settings_merge(struct reader *r, struct store_settings *settings,
-                          const struct yaml *document, const char *dir);
-/* A whole number from `least` to `most`, or `fallback` if the node is absent. */
-unsigned config_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most,
-                       unsigned fallback);
+/* Reads `permissions`, `locks`, `sandbox` and `padding`. */
+struct store_settings store_settings_read(struct reader *r, const struct yaml *tree);
 
 #endif

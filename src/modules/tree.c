@@ -24,7 +24,7 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
     if (!yaml_load(a, settings_path(a, root), &document, &ignored))
         return false;
     read_format(&r, document, SETTINGS_FORMAT);
-    module_settings_merge(&r, &settings, read_needed(&r, document, "modules"));
+    settings = module_settings_read(&r, read_needed(&r, document, "modules"));
     if (!r.failed)
         *out = settings;
     return !r.failed;

@@ -1,5 +1,7 @@
 #include "util/reader.h"
 
+#include "util/fs.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -36,7 +38,7 @@ bool read_spend(struct reader *r, const struct yaml *node, size_t bytes)
     return !r->failed;
 }
 
-static bool is_empty(const struct yaml *node)
+bool read_is_empty(const struct yaml *node)
 {
     return !node ||
            (node->plain && (!*node->text || str_eq(node->text, "~") || str_eq(node->text, "null")));
@@ -65,7 +67,7 @@ const struct yaml *read_key(const struct yaml *map, const char *key)
     if (map && map->kind == YAML_MAP)
         EACH (value, map->items)
             if (str_eq((*value)->key->text, key))
-                return is_empty(*value) ? NULL : *value;
+                return read_is_empty(*value) ? NULL : *value;
     return NULL;
 }
 
@@ -79,11 +81,11 @@ const struct yaml *read_needed(struct reader *r, const struct yaml *map, const c
 
 yaml_nodes read_map(struct reader *r, const struct yaml *node)
 {
-    if (!is_empty(node) && node->kind != YAML_MAP &&
+    if (!read_is_empty(node) && node->kind != YAML_MAP &&
         read_fail(r, node, "%s must be a map of `key: value` pairs", subject(r, node)) &&
         node->text && yaml_hidden_character(node->text))
         diag_hint(r->diag, "it has %s: retype it", yaml_hidden_character(node->text));
-    return is_empty(node) || r->failed ? (yaml_nodes){0} : node->items;
+    return read_is_empty(node) || r->failed ? (yaml_nodes){0} : node->items;
 }
 
 void read_keys(struct reader *r, const struct yaml *node, const char *known)
@@ -105,7 +107,7 @@ void read_keys(struct reader *r, const struct yaml *node, const char *known)
 yaml_nodes read_list(struct reader *r, const struct yaml *node)
 {
     yaml_nodes items = {0};
-    if (is_empty(node) || r->failed)
+    if (read_is_empty(node) || r->failed)
         return items;
     if (node->kind != YAML_LIST) {
         PUSH(r->arena, items, node);
@@ -170,6 +172,31 @@ bool read_bool(struct reader *r, const struct yaml *node, bool fallback)
             return i % 2;
     read_fail(r, node, "%s must be true or false, not `%s`", subject(r, node), text);
     return fallback;
+}
+
+unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most)
+{
+    const char *text = read_text(r, node);
+    char *end = NULL;
+    unsigned long number = text ? strtoul(text, &end, 10) : 0;
+    if (text && (end == text || *end || number < least || number > most))
+        read_fail(r, node, "this is a whole number from %u to %u, not `%s`", least, most, text);
+    return (unsigned)number;
+}
+
+const char *read_absolute_path(struct reader *r, const struct yaml *node)
+{
+    const char *text = read_text(r, node);
+    return text ? path_absolute(r->arena, path_dir(r->arena, node->loc.file), text) : NULL;
+}
+
+strs read_absolute_paths(struct reader *r, const struct yaml *node)
+{
+    strs paths = {0};
+    yaml_nodes items = read_list(r, node);
+    EACH (item, items)
+        PUSH(r->arena, paths, str_or(read_absolute_path(r, *item), ""));
+    return paths;
 }
 
 unsigned read_choice(struct reader *r, const struct yaml *node, const char *choices)

@@ -20,6 +20,8 @@ void read_blame(struct reader *r, const struct yaml *node);
 /* Counts memory that a short text makes much of. False, and an error, once it is over the limit. */
 bool read_spend(struct reader *r, const struct yaml *node, size_t bytes);
 
+/* Whether it is absent, left blank, `~` or `null`. */
+bool read_is_empty(const struct yaml *node);
 /* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
 const struct yaml *read_key(const struct yaml *map, const char *key);
 /* As read_key, but absence is an error. */
@@ -37,6 +39,11 @@ const char *read_text(struct reader *r, const struct yaml *node);
 const char *read_prose(struct reader *r, const struct yaml *node);
 strs read_texts(struct reader *r, const struct yaml *node);
 bool read_bool(struct reader *r, const struct yaml *node, bool fallback);
+/* A whole number from `least` to `most`; 0 if it is absent. */
+unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most);
+/* A relative path starts from the file that holds it. */
+const char *read_absolute_path(struct reader *r, const struct yaml *node);
+strs read_absolute_paths(struct reader *r, const struct yaml *node);
 /* The position of the node's text among the space-separated `choices`; 0 if it is absent. */
 unsigned read_choice(struct reader *r, const struct yaml *node, const char *choices);
 /* The position, among `keys`, of the one key that `map` has; its value goes to `value`. */
