@@ -6,6 +6,8 @@ import resource
 import signal
 import ssl
 import subprocess
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -104,6 +106,29 @@ def test_a_second_failure_ends_it_and_blocks_no_later_run(site, server, second, 
     assert cached(site) == [sha256(DATA)]
 
 
+@pytest.mark.parametrize("status, when", [
+    (429, lambda: 1), (503, lambda: formatdate(time.time() + 2, usegmt=True))], ids=["in", "at"])
+def test_a_server_that_says_when_to_come_back_is_heeded(site, server, status, when):
+    asked = []
+
+    def reply(handler):
+        asked.append(time.monotonic())
+        whole(handler) if len(asked) == 3 else handler.answer(status, Retry_After=when())
+
+    offer(site, server.url("/a.tgz", reply))
+    site.run("fetch", "a")
+    assert min(asked[1] - asked[0], asked[2] - asked[1]) >= 0.99
+
+
+def test_a_server_that_asks_for_too_long_a_wait_is_left_alone(site, server):
+    later = server.url("/later", lambda h: h.answer(503, Retry_After=3600))
+    offer(site, later)
+    assert "come back in 3600 s" in site.fails(1, "fetch", "a")
+    offer(site, [later, server.url("/a.tgz", in_turn(busy, whole))])
+    site.run("fetch", "a")
+    assert server.requests == ["/later", "/later", "/a.tgz", "/a.tgz"]
+
+
 def test_a_mirror_that_stalls_is_waited_for_once(site, server):
     site.env["HPCPKG_STALL_SECONDS"] = "1"
     server.url(f"/m/{sha256(DATA)}", stall)
@@ -164,6 +189,18 @@ def test_the_proxy_variables_are_honoured(site, server, proxy):
     site.run("fetch", "a")
     login = "Basic " + base64.b64encode(LOGIN[:-1].encode()).decode()
     assert proxy.requests == [(server.url("/missing"), login)] and len(server.requests) == 1
+
+
+@pytest.mark.parametrize("exempt", ["127.0.0.0/8", "10.0.0.0/8", "*", "a.org,*", "0.0.1"])
+def test_a_proxy_is_named_only_if_it_was_used(site, server, proxy, exempt):
+    proxy.status = 403
+    site.env.update(http_proxy=f"http://{proxy.address}", no_proxy=exempt)
+    offer(site, server.url("/missing"))
+    site.recipe("g", git=server.url("/g"), versions=[{"version": "1", "commit": "1" * 40}])
+    for name in "ag":
+        assert ("the proxy is" in site.fails(1, "fetch", name)) == bool(proxy.requests)
+        assert bool(server.requests) != bool(proxy.requests)
+        proxy.requests.clear()
 
 
 @pytest.mark.parametrize("status", [403, 407])

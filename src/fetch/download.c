@@ -1,5 +1,6 @@
 #include "fetch/download.h"
 
+#include "fetch/limits.h"
 #include "fetch/route.h"
 #include "util/fs.h"
 
@@ -9,12 +10,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MOST_REDIRECTS = 10, MOST_GIBIBYTES = 16, PAUSE_MICROSECONDS = 500000 };
-#define MOST_BYTES ((curl_off_t)MOST_GIBIBYTES << 30)
+enum { MOST_REDIRECTS = 10 };
 
 struct reply {
     int fd, write_error;
     curl_off_t written, length; /* `length` is -1 if the server gave none */
+    curl_off_t retry_after;
     CURLcode code;
     long status, tunnel_status;
     char problem[CURL_ERROR_SIZE];
@@ -40,6 +41,14 @@ static bool load_curl(struct diag *d)
            diag_fail(d, "cannot load libcurl: %s", dlerror());
 }
 
+static CURL *open_handle(void)
+{
+    CURL *curl = api.init();
+    if (!curl)
+        out_of_memory();
+    return curl;
+}
+
 static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_off_t to_send,
                        curl_off_t sent)
 {
@@ -55,15 +64,14 @@ static size_t on_data(char *bytes, size_t size, size_t count, void *context)
 {
     struct reply *reply = context;
     reply->written += (curl_off_t)(size * count);
-    if (reply->written > MOST_BYTES)
+    if (reply->written > SOURCE_MOST_BYTES)
         return 0;
     if (!fs_write_all(reply->fd, bytes, size * count))
         reply->write_error = errno;
     return reply->write_error ? 0 : size * count;
 }
 
-/* Accept-Encoding stays unset: with it, a .tar.gz that is labelled gzip would arrive decoded. */
-static void configure(CURL *curl, const struct sources *s, unsigned stall_seconds)
+static void allow_only_http(CURL *curl)
 {
 #if LIBCURL_VERSION_NUM >= 0x075500
     api.setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -72,11 +80,17 @@ static void configure(CURL *curl, const struct sources *s, unsigned stall_second
     api.setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
     api.setopt(curl, CURLOPT_REDIR_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
+}
+
+/* Accept-Encoding stays unset: with it, a .tar.gz that is labelled gzip would arrive decoded. */
+static void configure(CURL *curl, const struct sources *s, unsigned stall_seconds)
+{
+    allow_only_http(curl);
     api.setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     api.setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     api.setopt(curl, CURLOPT_FAILONERROR, 1L);
     api.setopt(curl, CURLOPT_COOKIEFILE, ""); /* some redirects work only with their cookie */
-    api.setopt(curl, CURLOPT_MAXFILESIZE_LARGE, MOST_BYTES);
+    api.setopt(curl, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)SOURCE_MOST_BYTES);
     api.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)stall_seconds);
     api.setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)ROUTE_STALL_RATE);
     api.setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)stall_seconds);
@@ -95,9 +109,7 @@ static const char *perform(const struct sources *s, const char *url, unsigned st
                            struct reply *reply)
 {
     char *reached = NULL;
-    CURL *curl = api.init();
-    if (!curl)
-        out_of_memory();
+    CURL *curl = open_handle();
     configure(curl, s, stall_seconds);
     api.setopt(curl, CURLOPT_URL, url);
     api.setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
@@ -107,6 +119,9 @@ static const char *perform(const struct sources *s, const char *url, unsigned st
     api.getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
     api.getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &reply->tunnel_status);
     api.getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &reply->length);
+#if LIBCURL_VERSION_NUM >= 0x074200
+    api.getinfo(curl, CURLINFO_RETRY_AFTER, &reply->retry_after);
+#endif
     api.getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
     url = reached && *reached ? str_dup(s->arena, reached) : url;
     api.cleanup(curl);
@@ -141,8 +156,8 @@ static void describe_failure(const struct reply *reply, unsigned stall_seconds, 
         diag_fail(d, "the proxy answered with HTTP status %ld", reply->tunnel_status);
     else if (reply->code == CURLE_OK || reply->code == CURLE_HTTP_RETURNED_ERROR)
         diag_fail(d, "HTTP status %ld", reply->status);
-    else if (reply->code == CURLE_FILESIZE_EXCEEDED || reply->written > MOST_BYTES)
-        diag_fail(d, "it is larger than the limit of %d GiB", MOST_GIBIBYTES);
+    else if (reply->code == CURLE_FILESIZE_EXCEEDED || reply->written > SOURCE_MOST_BYTES)
+        diag_fail(d, "it is larger than the limit of %d GiB", SOURCE_MOST_GIBIBYTES);
     else if (reply->code == CURLE_OPERATION_TIMEDOUT)
         diag_fail(d, "it stalled for %u s, after %lld bytes", stall_seconds,
                   (long long)reply->written);
@@ -175,30 +190,44 @@ bool download_once(const struct sources *s, const char *url, const char *path, s
         return diag_errno(d, "cannot write %s", path);
     }
     out->absent = reply.status == 404 || reply.status == 410;
+    out->forbidden = reply.status == 403;
     out->shaky = is_shaky(&reply);
+    out->retry_after = (double)reply.retry_after;
     /* To libcurl, a redirect that leads nowhere is a success too. */
     if (reply.code == CURLE_OK && (reply.status == 200 || reply.status == 203))
         return true;
     describe_failure(&reply, stall_seconds, d);
-    route_explain(out->final_url, d);
+    download_explain_route(out->final_url, d);
     return false;
 }
 
-void download_pause(void)
+static int stop_before_lookup(void *resolver, void *reserved, void *context)
 {
-    usleep(PAUSE_MICROSECONDS);
+    (void)resolver;
+    (void)reserved;
+    *(bool *)context = true;
+    return 1;
 }
 
-bool download(const struct sources *s, const char *url, const char *path, const char **final_url,
-              struct diag *d)
+/* What `no_proxy` means depends on libcurl's version, so it is asked, with no use of the network:
+ * given a proxy of an unknown kind, it gets as far as looking up the host only if it is exempt. */
+static bool is_exempt_from_proxies(const char *url)
 {
-    struct transfer transfer;
-    bool ok = download_once(s, url, path, &transfer, d);
-    if (!ok && transfer.shaky) {
-        diag_clear(d);
-        download_pause();
-        ok = download_once(s, url, path, &transfer, d);
-    }
-    *final_url = transfer.final_url;
-    return ok;
+    bool exempt = false;
+    CURL *curl = open_handle();
+    allow_only_http(curl);
+    api.setopt(curl, CURLOPT_URL, url);
+    api.setopt(curl, CURLOPT_PROXY, "none://none");
+    api.setopt(curl, CURLOPT_RESOLVER_START_FUNCTION, stop_before_lookup);
+    api.setopt(curl, CURLOPT_RESOLVER_START_DATA, &exempt);
+    api.perform(curl);
+    api.cleanup(curl);
+    return exempt;
+}
+
+void download_explain_route(const char *url, struct diag *d)
+{
+    if (route_names_proxy())
+        route_explain(
+            url, load_curl(&(struct diag){.arena = d->arena}) && is_exempt_from_proxies(url), d);
 }

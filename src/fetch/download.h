@@ -11,15 +11,15 @@ struct transfer {
     /* Another try may go better: it was cut, it stalled, or the server was busy. After a success,
      * the server gave no length, so that a cut would not have shown. */
     bool shaky;
+    bool forbidden;     /* which some servers also say of a file that they do not have */
+    double retry_after; /* the seconds that the server asks us to wait, or 0 */
 };
 
 /* Writes the body to `path`, byte for byte and always from its start. */
 bool download_once(const struct sources *s, const char *url, const char *path, struct transfer *out,
                    struct diag *d);
-/* As download_once, with a second try after a shaky failure. */
-bool download(const struct sources *s, const char *url, const char *path, const char **final_url,
-              struct diag *d);
-/* Gives a busy server a moment before a second try. */
-void download_pause(void);
+/* Takes proxies' passwords out of the error in `d`, and adds the proxy that libcurl uses for `url`,
+ * if there is one. */
+void download_explain_route(const char *url, struct diag *d);
 
 #endif

@@ -1,152 +1,168 @@
 #include "fetch/git.h"
 
-#include "fetch/route.h"
+#include "fetch/limits.h"
 #include "util/fs.h"
-#include "util/proc.h"
 #include "util/tree.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { COMMIT_LENGTH = 40, ASK_SECONDS = 60 };
-
-/* `settings` holds names of variables, each followed by its value. */
-static bool run_git(struct arena *a, struct proc *p, strs settings, struct diag *d)
-{
-    static const char *const steering[] = {"GIT_DIR",          "GIT_WORK_TREE",
-                                           "GIT_INDEX_FILE",   "GIT_COMMON_DIR",
-                                           "GIT_DEFAULT_HASH", "GIT_OBJECT_DIRECTORY"};
-    if (!path_search(a, path_dirs(a), "git")) {
-        diag_fail(d, "this source is in a git repository, and `git` is not on PATH");
-        return diag_hint(d,
-                         "get it with `apt-get install git` (Debian) or `dnf install git` (RHEL)");
-    }
-    strs env = env_current(a);
-    strs argv = STRS(a, "git", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null");
-    for (size_t i = 0; i < COUNT(steering); i++)
-        env_unset(&env, steering[i]);
-    env_set(a, &env, "GIT_TERMINAL_PROMPT", "0");
-    env_set(a, &env, "GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
-    for (size_t i = 0; i + 1 < settings.n; i += 2)
-        env_set(a, &env, settings.at[i], settings.at[i + 1]);
-    strs_extend(a, &argv, p->argv);
-    struct proc run = *p;
-    run.argv = argv;
-    run.env = &env;
-    bool ok = proc_run(a, &run, d);
-    p->output = run.output;
-    strs lines = str_split(a, run.output, "\r\n");
-    if (!ok && lines.n)
-        diag_fail(d, "git %s: %s", p->argv.at[0], lines.at[0]);
-    return ok;
-}
-
-#define GIT(a, where, d, ...)                                                                      \
-    run_git((a), &(struct proc){.argv = STRS((a), __VA_ARGS__), .dir = (where)}, (strs){0}, (d))
-
-static bool ask_remote(const struct sources *s, const struct source *source, struct proc *p,
-                       struct diag *d)
-{
-    struct arena *a = s->arena;
-    unsigned seconds;
-    if (!route_stall_seconds(&seconds, d))
-        return false;
-    /* A server is silent while it packs a large repository, but for a few bytes now and then. */
-    strs settings = STRS(a, "GIT_HTTP_LOW_SPEED_LIMIT", "1", "GIT_HTTP_LOW_SPEED_TIME",
-                         str_fmt(a, "%u", 2 * seconds));
-    if (s->ca_file || (route_ca_file(s) && !getenv("GIT_SSL_CAINFO")))
-        strs_extend(
-            a, &settings,
-            STRS(a, "GIT_SSL_CAINFO", route_ca_file(s), "GIT_PROXY_SSL_CAINFO", route_ca_file(s)));
-    if (run_git(a, p, settings, d))
-        return true;
-    route_explain(source->git, d);
-    return false;
-}
+enum { ASK_SECONDS = 60 };
+/* A pack holds objects and no names, so the names are the message of a tag object of our own. Each
+ * line is an id, and then a tag's ref or this word for a commit whose parents are not there. */
+#define REFS_TAG "hpcpkg-refs-1"
+#define SHALLOW "shallow"
 
 bool git_resolve_ref(const struct sources *s, const struct source *source, const char **commit,
                      struct diag *d)
 {
     struct arena *a = s->arena;
+    struct git g = {.arena = a, .diag = d};
     const char *peeled = str_fmt(a, "%s^{}", source->ref);
-    struct proc p = {.argv = STRS(a, "ls-remote", source->git, source->ref, peeled),
-                     .dir = "/",
-                     .timeout = ASK_SECONDS};
-    if (!ask_remote(s, source, &p, d))
+    if (!git_run_remote(&g, s, source->git, ASK_SECONDS,
+                        STRS(a, "ls-remote", source->git, source->ref, peeled)))
         return false;
     /* An annotated tag is listed twice, and the second line has its commit. */
-    strs lines = str_split(a, p.output, "\n");
+    strs lines = str_split(a, g.output, "\n");
     *commit = NULL;
     EACH (line, lines) {
         strs fields = str_split(a, *line, "\t");
-        if (fields.n == 2 && str_is_hex(fields.at[0], COMMIT_LENGTH) &&
+        if (fields.n == 2 && str_is_hex(fields.at[0], GIT_ID_LENGTH) &&
             (str_eq(fields.at[1], source->ref) || str_eq(fields.at[1], peeled)))
             *commit = fields.at[0];
     }
     return *commit || diag_fail(d, "the repository has no %s", source->ref);
 }
 
-/* Declares that the commit has no parents here. */
-static bool cut_history(struct arena *a, const char *git_dir, const char *commit, struct diag *d)
+static bool was_too_large(const struct git *g)
 {
-    const char *line = str_fmt(a, "%s\n", commit);
-    return fs_replace(path_join(a, git_dir, "shallow"), line, strlen(line), d);
+    strs partial = tree_glob(g->arena, g->dir, ".git/objects/pack/tmp_pack_*");
+    struct stat st;
+    EACH (path, partial)
+        if (stat(*path, &st) == 0 && st.st_size >= g->most_bytes)
+            return true;
+    return false;
 }
 
-/* Not every server hands out a bare commit, so this falls back to all that it has. */
-static bool fetch_commit(const struct sources *s, const struct source *source, const char *dir,
-                         struct diag *d)
+/* Not every server hands out a bare commit, so this falls back to all that it has. Either way, git
+ * brings the tags that point into what it has fetched. */
+static bool fetch_commit(struct git *g, const struct sources *s, const struct source *source)
 {
-    struct arena *a = s->arena;
-    struct proc one = {.argv = STRS(a, "fetch", "-q", "--depth=1", source->git, source->commit),
-                       .dir = dir};
-    struct proc all = {.argv = STRS(a, "fetch", "-q", source->git, "+refs/heads/*:refs/all/heads/*",
-                                    "+refs/tags/*:refs/all/tags/*"),
-                       .dir = dir};
-    if (!ask_remote(s, source, &one, d) && !ask_remote(s, source, &all, d))
+    struct arena *a = g->arena;
+    strs one = STRS(a, "fetch", "-q", "--update-shallow", source->git,
+                    str_fmt(a, "+%s:refs/wanted", source->commit));
+    strs all = STRS(a, "fetch", "-q", "--update-shallow", source->git, "+refs/heads/*:refs/all/*",
+                    "+refs/tags/*:refs/tags/*");
+    if (git_run_remote(g, s, source->git, 0, one) ||
+        (!was_too_large(g) && git_run_remote(g, s, source->git, 0, all)))
+        return GIT(g, "cat-file", "commit", source->commit) ||
+               diag_fail(g->diag, "the repository has no commit %s", source->commit);
+    return was_too_large(g) &&
+           diag_fail(g->diag, "it is larger than the limit of %d GiB", SOURCE_MOST_GIBIBYTES);
+}
+
+static const char *shallow_path(const struct git *g)
+{
+    return path_join(g->arena, g->dir, ".git/shallow");
+}
+
+/* Writes our tag object. `tips` gets its id, and those of the tags that it names. */
+static bool write_refs(struct git *g, const char *commit, strs *tips)
+{
+    struct arena *a = g->arena;
+    strs text = STRS(a, str_fmt(a, "object %s", commit), "type commit", "tag " REFS_TAG,
+                     "tagger hpcpkg <hpcpkg@invalid> 0 +0000", "");
+    strs cut = str_split(a, str_or(fs_read_or_null(a, shallow_path(g)), ""), "\n");
+    if (!GIT(g, "for-each-ref", "--format=%(objectname) %(refname)", "--merged", commit,
+             "refs/tags"))
         return false;
-    return GIT(a, dir, d, "cat-file", "commit", source->commit) ||
-           diag_fail(d, "the repository has no commit %s", source->commit);
+    strs tags = str_split(a, g->output, "\n");
+    EACH (tag, tags)
+        PUSH(a, *tips, str_fmt(a, "%.*s", GIT_ID_LENGTH, *tag));
+    strs_extend(a, &text, tags);
+    EACH (id, cut)
+        PUSH(a, text, str_fmt(a, "%s " SHALLOW, *id));
+    if (!git_feed(g, text) || !GIT(g, "hash-object", "-w", "-t", "tag", "--stdin"))
+        return false;
+    PUSH(a, *tips, str_trim(a, g->output));
+    return true;
 }
 
 bool git_fetch_pack(const struct sources *s, const struct source *source, const char *pack,
                     struct diag *d)
 {
     struct arena *a = s->arena;
-    const char *dir = str_fmt(a, "%s.git", pack);
-    struct proc write = {.argv = STRS(a, "pack-objects", "-q", "--revs", "out"),
-                         .dir = dir,
-                         .input = path_join(a, dir, "shallow")};
-    bool ok = tree_remove(dir, d) && GIT(a, "/", d, "init", "-q", "--bare", dir) &&
-              fetch_commit(s, source, dir, d) && cut_history(a, dir, source->commit, d) &&
-              run_git(a, &write, (strs){0}, d);
-    strs written = tree_glob(a, dir, "out-*.pack");
+    struct git g = {
+        .arena = a, .dir = str_fmt(a, "%s.git", pack), .diag = d, .most_bytes = SOURCE_MOST_BYTES};
+    strs tips = {0};
+    bool ok = tree_remove(g.dir, d) && git_init(&g) && fetch_commit(&g, s, source) &&
+              write_refs(&g, source->commit, &tips) && git_feed(&g, tips) &&
+              GIT(&g, "pack-objects", "-q", "--revs", "--delta-base-offset", "out");
+    strs written = tree_glob(a, g.dir, "out-*.pack");
     ok = ok && ((written.n == 1 && rename(written.at[0], pack) == 0) ||
                 diag_errno(d, "cannot write %s", pack));
-    tree_remove(dir, &(struct diag){.arena = a});
+    tree_remove(g.dir, &(struct diag){.arena = a});
     return ok;
 }
 
-static bool load_pack(struct arena *a, const char *pack, const char *commit, const char *dir,
-                      struct diag *d)
+/* The message of our tag object, or NULL if the pack has none. */
+static bool read_refs(struct git *g, const char **message)
 {
-    struct proc read = {.argv = STRS(a, "index-pack", "--stdin"), .dir = dir, .input = pack};
-    return GIT(a, "/", d, "init", "-q", "--template=", dir) && run_git(a, &read, (strs){0}, d) &&
-           cut_history(a, path_join(a, dir, ".git"), commit, d) &&
-           GIT(a, dir, d, "rev-list", "--objects", "--quiet", commit);
+    struct arena *a = g->arena;
+    FILE *objects = git_run_long(
+        g, STRS(a, "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)"));
+    strs tags = {0};
+    if (!objects)
+        return false;
+    for (char line[2 * GIT_ID_LENGTH]; fgets(line, sizeof line, objects);)
+        if (str_starts(line, "tag "))
+            PUSH(a, tags, str_trim(a, str_after(line, "tag ")));
+    fclose(objects);
+    if (!git_feed(g, tags) || !GIT(g, "cat-file", "--batch"))
+        return false;
+    const char *ours = strstr(g->output, "\ntag " REFS_TAG "\n"),
+               *start = ours ? strstr(ours, "\n\n") : NULL,
+               *end = start ? strstr(start + 1, "\n\n") : NULL;
+    *message = end ? str_ndup(a, start, (size_t)(end - start)) : NULL;
+    return true;
+}
+
+/* No hash vouches for a tag's name, and builds paste it into commands and code. */
+static bool is_plain_tag(const char *ref)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_@,=%";
+    return str_starts(ref, "refs/tags/") && !ref[strspn(ref, plain)];
+}
+
+bool git_load_pack(struct git *g, const char *pack, const char *commit)
+{
+    struct arena *a = g->arena;
+    struct buf cut = {.arena = a};
+    const char *message;
+    strs updates = {0};
+    g->input = pack;
+    if (!git_init(g) || !GIT(g, "index-pack", "--stdin") || !read_refs(g, &message))
+        return false;
+    /* The packs of the first releases hold the commit alone. */
+    strs lines = str_split(a, str_or(message, str_fmt(a, "%s " SHALLOW, commit)), "\n");
+    EACH (line, lines) {
+        strs fields = str_split(a, *line, " ");
+        if (fields.n != 2 || !str_is_hex(fields.at[0], GIT_ID_LENGTH))
+            return diag_fail(g->diag, "its list of tags is damaged");
+        if (str_eq(fields.at[1], SHALLOW))
+            buf_fmt(&cut, "%s\n", fields.at[0]);
+        else if (is_plain_tag(fields.at[1]))
+            PUSH(a, updates, str_fmt(a, "create %s %s", fields.at[1], fields.at[0]));
+    }
+    return (!cut.n || fs_replace(shallow_path(g), cut.bytes, cut.n, g->diag)) &&
+           git_feed(g, updates) && GIT(g, "update-ref", "--stdin") &&
+           GIT(g, "rev-list", "--objects", "--quiet", commit);
 }
 
 bool git_verify_pack(struct arena *a, const char *pack, const char *commit, struct diag *d)
 {
-    const char *dir = str_fmt(a, "%s.check", fs_temp_name(a, pack));
-    bool ok = load_pack(a, pack, commit, dir, d);
-    tree_remove(dir, &(struct diag){.arena = a});
+    struct git g = {.arena = a, .dir = str_fmt(a, "%s.check", fs_temp_name(a, pack)), .diag = d};
+    bool ok = git_load_pack(&g, pack, commit);
+    tree_remove(g.dir, &(struct diag){.arena = a});
     return ok;
-}
-
-bool git_check_out(struct arena *a, const char *pack, const char *commit, const char *dir,
-                   struct diag *d)
-{
-    return load_pack(a, pack, commit, dir, d) &&
-           GIT(a, dir, d, "checkout", "-q", "--detach", commit);
 }

@@ -3,7 +3,6 @@
 #include "fetch/url.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* In the order in which libcurl looks. It never reads HTTP_PROXY. */
 static const struct {
@@ -36,17 +35,12 @@ const char *route_ca_file(const struct sources *s)
     return str_or(s->ca_file, str_or(variable("CURL_CA_BUNDLE"), variable("SSL_CERT_FILE")));
 }
 
-static bool is_exempt(struct arena *a, const char *host)
+bool route_names_proxy(void)
 {
-    strs names = str_split(a, str_or(variable("no_proxy"), str_or(variable("NO_PROXY"), "")), ", ");
-    EACH (each, names) {
-        const char *name = *each + (**each == '.');
-        size_t n = strlen(name), m = strlen(host);
-        if (str_eq(name, "*") ||
-            (n <= m && strcasecmp(host + m - n, name) == 0 && (n == m || host[m - n - 1] == '.')))
+    for (size_t i = 0; i < COUNT(PROXIES); i++)
+        if (variable(PROXIES[i].name))
             return true;
-    }
-    return false;
+    return variable("HTTP_PROXY");
 }
 
 /* A proxy has no path, so all that stands before its last `@` is secret. */
@@ -59,10 +53,10 @@ static const char *hide_password(struct arena *a, const char *text, const char *
     return text;
 }
 
-void route_explain(const char *url, struct diag *d)
+void route_explain(const char *url, bool exempt, struct diag *d)
 {
     struct arena *a = d->arena;
-    bool settled = is_exempt(a, url_host(a, url));
+    bool settled = exempt;
     for (size_t i = 0; i < COUNT(PROXIES); i++) {
         const char *proxy = variable(PROXIES[i].name);
         if (!proxy)

@@ -13,7 +13,9 @@ enum { ROUTE_STALL_RATE = 100 };
 bool route_stall_seconds(unsigned *out, struct diag *d);
 /* The certificates to trust, or NULL for the system's. */
 const char *route_ca_file(const struct sources *s);
-/* Takes proxies' passwords out of the error in `d`, and adds the proxy for `url`, if it has one. */
-void route_explain(const char *url, struct diag *d);
+/* Whether any of the variables for proxies is set. */
+bool route_names_proxy(void);
+/* As download_explain_route, for a URL that `no_proxy` exempts or does not. */
+void route_explain(const char *url, bool exempt, struct diag *d);
 
 #endif

@@ -1,17 +1,15 @@
 #include "fetch/sources.h"
 
-#include "fetch/download.h"
+#include "fetch/attempts.h"
 #include "fetch/git.h"
+#include "fetch/git_checkout.h"
 #include "fetch/mirror.h"
-#include "fetch/route.h"
 #include "fetch/unpack.h"
 #include "util/fs.h"
 #include "util/sha256.h"
 
 #include <stdio.h>
 #include <unistd.h>
-
-#define OFFLINE "not tried, because of --offline"
 
 struct source source_from_archive(struct arena *a, const struct archive *archive)
 {
@@ -38,7 +36,7 @@ static const char *find_locally(const struct sources *s, const char *name)
 static const char *read_commit(struct arena *a, const char *path)
 {
     const char *text = path ? fs_read_or_null(a, path) : NULL;
-    return text && str_is_hex(str_trim(a, text), 40) ? str_trim(a, text) : NULL;
+    return text && str_is_hex(str_trim(a, text), GIT_ID_LENGTH) ? str_trim(a, text) : NULL;
 }
 
 static const char *remembered_commit(const struct sources *s, const struct source *source)
@@ -136,42 +134,47 @@ static bool copy_local(const char *path, const char *temp, struct diag *d)
     return fs_exists(path) ? fs_copy(path, temp, 0666, d) : diag_fail(d, "no such file");
 }
 
-/* One place from which a source may come, and what came of trying it. */
-struct attempt {
-    const char *location;
-    struct transfer transfer;
-    struct diag diag;
+/* A source that is wanted, and the file to which each place's copy is brought. */
+struct order {
+    const struct sources *sources;
+    const struct source *source;
+    const char *temp;
 };
 
-static bool bring(const struct sources *s, const struct source *source, struct attempt *t,
-                  const char *temp)
+static bool bring(void *context, struct attempt *t)
 {
+    const struct order *o = context;
+    const struct sources *s = o->sources;
     const char *local = url_local_path(s->arena, t->location);
-    t->transfer = (struct transfer){t->location, local ? !fs_exists(local) : s->offline, false};
+    t->transfer.absent = local ? !fs_exists(local) : s->offline;
     if (s->offline && !local)
-        return diag_fail(&t->diag, OFFLINE);
-    if (t->location == source->git)
-        return git_fetch_pack(s, source, temp, &t->diag);
-    return local ? copy_local(local, temp, &t->diag)
-                 : download_once(s, t->location, temp, &t->transfer, &t->diag);
+        return diag_fail(&t->diag, "not tried, because of --offline");
+    if (t->location == o->source->git)
+        return git_fetch_pack(s, o->source, o->temp, &t->diag);
+    return local ? copy_local(local, o->temp, &t->diag)
+                 : download_once(s, t->location, o->temp, &t->transfer, &t->diag);
 }
 
-/* Brings one candidate to `temp` and verifies it. */
-static bool try_location(const struct sources *s, const struct source *source, struct attempt *t,
-                         const char *temp)
+static bool bring_verified(void *context, struct attempt *t)
 {
-    t->diag = (struct diag){.arena = s->arena};
-    if (bring(s, source, t, temp)) {
-        if (verify(s->arena, source, temp, &t->diag))
+    const struct order *o = context;
+    if (bring(context, t)) {
+        if (verify(o->sources->arena, o->source, o->temp, &t->diag))
             return true;
-        t->transfer.shaky = t->transfer.shaky && !looks_like_html(temp);
-        route_explain(t->transfer.final_url, &t->diag);
+        t->transfer.shaky = t->transfer.shaky && !looks_like_html(o->temp);
+        download_explain_route(t->transfer.final_url, &t->diag);
     }
-    unlink(temp);
-    const char *reached = url_for_display(s->arena, t->transfer.final_url);
-    return str_eq(reached, url_for_display(s->arena, t->location))
-               ? false
-               : diag_note(&t->diag, "redirected to %s", reached);
+    unlink(o->temp);
+    return false;
+}
+
+static bool bring_unknown(void *context, struct attempt *t)
+{
+    const struct order *o = context;
+    if (!bring(context, t))
+        return false;
+    t->transfer.shaky = false;
+    return !looks_like_html(o->temp) || diag_fail(&t->diag, "it is an HTML page, and no archive");
 }
 
 static strs list_locations(const struct sources *s, const struct source *source, const char *name)
@@ -185,30 +188,6 @@ static strs list_locations(const struct sources *s, const struct source *source,
     return locations;
 }
 
-typedef VEC(struct attempt) attempts;
-
-/* Every place has its first try before any has a second, so one that stalls is waited for once. */
-static bool try_all(const struct sources *s, const struct source *source, strs locations,
-                    const char *temp, attempts *failed)
-{
-    EACH (location, locations) {
-        struct attempt attempt = {.location = *location};
-        if (try_location(s, source, &attempt, temp))
-            return true;
-        PUSH(s->arena, *failed, attempt);
-    }
-    EACH (first, *failed) {
-        if (!first->transfer.shaky)
-            continue;
-        struct attempt second = *first;
-        download_pause();
-        if (try_location(s, source, &second, temp))
-            return true;
-        *first = second;
-    }
-    return false;
-}
-
 static const char *attempt_text(struct arena *a, const struct attempt *t)
 {
     return str_fmt(a, "%s: %s", url_for_display(a, t->location), diag_line(&t->diag));
@@ -220,7 +199,8 @@ static bool fetch_anew(const struct sources *s, const struct source *source, con
     struct arena *a = s->arena;
     const char *temp = fs_temp_name(a, path);
     attempts failed = {0};
-    if (try_all(s, source, list_locations(s, source, path_base(path)), temp, &failed)) {
+    if (attempts_run(a, list_locations(s, source, path_base(path)), bring_verified,
+                     &(struct order){s, source, temp}, &failed)) {
         EACH (t, failed)
             if (!t->transfer.absent)
                 diag_warn(d, "%s", attempt_text(a, t));
@@ -268,18 +248,21 @@ bool sources_fetch_unknown(const struct sources *s, const char *url, const char 
 {
     struct arena *a = s->arena;
     const char *temp = fs_temp_name(a, path_join(a, s->cache, "download"));
-    const char *local = url_local_path(a, url), *reached = url;
-    bool ok = (local || !s->offline || diag_fail(d, OFFLINE)) && mirror_prepare(s->cache, d) &&
-              (local ? copy_local(local, temp, d) : download(s, url, temp, &reached, d)) &&
-              (!looks_like_html(temp) || diag_fail(d, "it is an HTML page, and no archive")) &&
-              mirror_add_file(s->cache, temp, sha256, d);
+    attempts failed = {0};
+    if (!mirror_prepare(s->cache, d))
+        return false;
+    bool brought = attempts_run(a, STRS(a, url), bring_unknown,
+                                &(struct order){s, &(struct source){0}, temp}, &failed);
+    bool ok = brought && mirror_add_file(s->cache, temp, sha256, d);
     unlink(temp);
-    if (!ok) {
-        d->message = str_fmt(a, "cannot get %s: %s", url_for_display(a, url), d->message);
-        d->kind = DIAG_FAILED;
-        return str_eq(url, reached) ? false
-                                    : diag_note(d, "redirected to %s", url_for_display(a, reached));
-    }
+    EACH (t, failed)
+        if (!brought) {
+            diag_fail(d, "cannot get %s: %s", url_for_display(a, url), t->diag.message);
+            d->notes = t->diag.notes;
+            d->hints = t->diag.hints;
+        }
+    if (!ok)
+        return false;
     *path = path_join(s->arena, s->cache, *sha256);
     return true;
 }
@@ -287,8 +270,7 @@ bool sources_fetch_unknown(const struct sources *s, const char *url, const char 
 bool sources_unpack(struct arena *a, const struct source *source, const char *path, const char *dir,
                     struct diag *d)
 {
-    return source->git ? git_check_out(a, path, source->commit, dir, d)
-                       : unpack_archive(a, path, dir, d);
+    return source->git ? git_check_out(a, path, source, dir, d) : unpack_archive(a, path, dir, d);
 }
 
 bool sources_to_mirror(const struct sources *s, const struct source *source, const char *dir,

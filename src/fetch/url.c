@@ -21,14 +21,6 @@ const char *url_for_display(struct arena *a, const char *url)
     return at ? str_fmt(a, "%.*s%s", (int)(host - url), url, at + 1) : url;
 }
 
-const char *url_host(struct arena *a, const char *url)
-{
-    const char *host = url_after_scheme(url_for_display(a, url));
-    if (*host == '[')
-        return str_ndup(a, host + 1, strcspn(host + 1, "]"));
-    return str_ndup(a, host, strcspn(host, ":/?#"));
-}
-
 const char *url_local_path(struct arena *a, const char *url)
 {
     const char *rest = str_after(url, "file:");
