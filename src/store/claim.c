@@ -46,7 +46,7 @@ static bool shows_life(struct claim *c, struct arena *lasting, const char *path)
 {
     struct stat st;
     if (lstat(path, &st) != 0)
-        return errno != ENOENT;
+        return !fs_is_absent(path);
     struct sighting *last = map_get(&c->seen, path);
     if (!last)
         map_put(lasting, &c->seen, str_dup(lasting, path), last = NEW(lasting, struct sighting));
@@ -54,6 +54,14 @@ static bool shows_life(struct claim *c, struct arena *lasting, const char *path)
         last->modified.tv_nsec != st.st_mtim.tv_nsec || last->at == 0)
         *last = (struct sighting){st.st_mtim, proc_clock()};
     return proc_clock() - last->at <= c->lease;
+}
+
+/* With a lease, the holder is on another node, and nothing here can tell at once that it died. */
+static const char *describe(struct arena *a, strs fields, unsigned lease)
+{
+    return str_fmt(a, "process %s of user %s on %s%s", fields.at[PID], fields.at[USER],
+                   fields.at[HOST],
+                   lease ? str_fmt(a, " (if that has died, its claim lapses in %u s)", lease) : "");
 }
 
 static bool find_rival(struct claim *c, struct arena *a, const char **holder, struct diag *d)
@@ -71,8 +79,7 @@ static bool find_rival(struct claim *c, struct arena *a, const char **holder, st
             continue;
         bool local = str_eq(fields.at[KERNEL], kernel) && str_eq(fields.at[HOST], fs_host_name());
         if (local ? has_reader(path) : shows_life(c, d->arena, path))
-            *holder = str_fmt(a, "process %s of user %s on %s", fields.at[PID], fields.at[USER],
-                              fields.at[HOST]);
+            *holder = describe(a, fields, local ? 0 : c->lease);
         else if (unlink(path) != 0 && errno != ENOENT)
             return diag_errno(d, "cannot remove the dead claim %s", path);
     }

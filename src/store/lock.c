@@ -1,5 +1,6 @@
 #include "store/lock.h"
 
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/json.h"
 #include "util/mounts.h"
@@ -12,24 +13,27 @@
 
 /* The lease is twice as long as an NFS client caches a file's times. */
 enum { CLAIMS_FORMAT = 1, DEFAULT_LEASE = 120, LONGEST_PAUSE_MICROSECONDS = 500000 };
-#define CLAIMS_MARK "locks/claims.json"
+#define MEND_CLAIMS "if it is damaged, delete it while nothing runs"
+#define SIGNATURE "process "
 
 /* Sets *lease to 0 if the store does not use claims. */
 static bool read_lease(const char *root, unsigned *lease, struct diag *d)
 {
-    const char *path = path_join(d->arena, root, CLAIMS_MARK);
+    const char *path = root_path(d->arena, root, ROOT_CLAIMS);
     json_t *mark;
     int format = 0, seconds = 0;
     *lease = 0;
-    if (!fs_exists(path))
+    if (fs_is_absent(path))
         return true;
     if (!json_read(path, &mark, d))
-        return false;
+        return diag_hint(d, MEND_CLAIMS);
     json_unpack(mark, "{s:i, s:i}", "format", &format, "lease", &seconds);
     json_decref(mark);
     *lease = (unsigned)seconds;
-    return (format == CLAIMS_FORMAT && seconds > 0) ||
-           diag_input(d, "%s is in a format that this hpcpkg does not know", path);
+    if (format == CLAIMS_FORMAT && seconds > 0)
+        return true;
+    diag_input(d, "%s is in a format that this hpcpkg does not know", path);
+    return diag_hint(d, MEND_CLAIMS);
 }
 
 /* `lease` may be 0, for the one in force. */
@@ -42,13 +46,13 @@ static bool use_claims(const char *root, unsigned lease, struct diag *d)
         return true;
     const char *text = json_pretty(d->arena, json_pack("{s:i, s:i}", "format", CLAIMS_FORMAT,
                                                        "lease", lease ? lease : DEFAULT_LEASE));
-    return fs_replace_durably(path_join(d->arena, root, CLAIMS_MARK), text, strlen(text), d);
+    return fs_replace_durably(root_path(d->arena, root, ROOT_CLAIMS), text, strlen(text), d);
 }
 
 bool lock_choose_method(const char *root, struct lock_settings settings, struct diag *d)
 {
     struct arena *a = d->arena;
-    bool claims = settings.claims || fs_exists(path_join(a, root, CLAIMS_MARK)) ||
+    bool claims = settings.claims || !fs_is_absent(root_path(a, root, ROOT_CLAIMS)) ||
                   mount_lock_problem(a, mount_of(a, root));
     return !claims || use_claims(root, settings.lease, d);
 }
@@ -62,17 +66,26 @@ static bool may_wait(const struct lock *lock, bool *asked, const char *holder, s
            diag_fail(d, "the lock %s is held by %s", lock->name, holder);
 }
 
+/* A file that says anything else is not ours, and serves as a lock just as well untouched. */
 static bool sign(int fd, struct arena *a)
 {
+    char old[sizeof SIGNATURE] = "";
+    if (pread(fd, old, sizeof old - 1, 0) != 0 && !str_eq(old, SIGNATURE))
+        return false;
     const char *text =
-        str_fmt(a, "process %d of user %d on %s", getpid(), getuid(), fs_host_name());
+        str_fmt(a, SIGNATURE "%d of user %d on %s", getpid(), getuid(), fs_host_name());
     return pwrite(fd, text, strlen(text), 0) > 0 && ftruncate(fd, (off_t)strlen(text)) == 0;
 }
 
 static bool take_flock(struct lock *lock, const char *path, bool *asked, struct diag *d)
 {
     int operation = (lock->mode == LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB;
-    int fd = open(path, O_RDWR | O_CREAT | (lock->mode == LOCK_INHERITED ? 0 : O_CLOEXEC), 0666);
+    int flags = O_RDWR | O_CREAT | O_NOFOLLOW | (lock->mode == LOCK_INHERITED ? 0 : O_CLOEXEC);
+    int fd = open(path, flags, 0666);
+    if (fd < 0 && errno == ELOOP) {
+        diag_fail(d, "the lock %s is a link", path);
+        return diag_hint(d, "delete it while nothing runs");
+    }
     if (fd < 0)
         return diag_errno(d, "cannot open %s", path);
     lock->fd = fd;
@@ -82,7 +95,7 @@ static bool take_flock(struct lock *lock, const char *path, bool *asked, struct 
         if (errno != EWOULDBLOCK && errno != EINTR)
             return diag_errno(d, "cannot lock %s", path);
         const char *holder = str_or(fs_read_or_null(d->arena, path), "");
-        if (!may_wait(lock, asked, *holder ? holder : "another hpcpkg", d))
+        if (!may_wait(lock, asked, str_starts(holder, SIGNATURE) ? holder : "another hpcpkg", d))
             return false;
         operation &= ~LOCK_NB;
     }
@@ -112,7 +125,7 @@ static bool take_claim(struct lock *lock, const char *path, bool *asked, struct 
 
 bool lock_take(struct lock *lock, struct diag *d)
 {
-    const char *dir = path_join(d->arena, lock->root, "locks"),
+    const char *dir = root_path(d->arena, lock->root, ROOT_LOCKS),
                *path = path_join(d->arena, dir, lock->name);
     bool asked = false;
     if (fs_make_dirs(dir, d) && take_flock(lock, path, &asked, d) &&

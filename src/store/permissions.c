@@ -1,5 +1,7 @@
 #include "store/permissions.h"
 
+#include "store/paths.h"
+#include "store/root.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -74,13 +76,15 @@ static bool mend_tree(struct policy policy, const char *top, struct diag *d)
 /* What belongs to a colleague is left as it is. */
 static void mend_own_files(struct policy policy, const char *root, struct arena *a)
 {
+    static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
+                                trees[] = {ROOT_MARK, ROOT_INDEX,     ROOT_BACKLOG, ROOT_LOCKS,
+                                           ROOT_LOGS, ROOT_DOWNLOADS, ROOT_MODULES, ROOT_CACHE};
     struct diag ignored = {.arena = a};
-    strs folders = STRS(a, "opt", "stage"), trees = STRS(a, "store.json", "index.db", "locks",
-                                                         "logs", "downloads", "modules", "cache");
-    EACH (name, folders)
-        mend(policy, path_join(a, root, *name), &ignored);
-    EACH (name, trees)
-        mend_tree(policy, path_join(a, root, *name), &ignored);
+    bool in_use = root_is_store(a, root); /* else what is in those folders is someone else's */
+    for (size_t i = 0; i < COUNT(folders); i++)
+        mend(policy, root_path(a, root, folders[i]), &ignored);
+    for (size_t i = 0; i < COUNT(trees); i++)
+        (in_use ? mend_tree : mend)(policy, root_path(a, root, trees[i]), &ignored);
 }
 
 bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d)

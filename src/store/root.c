@@ -1,8 +1,10 @@
 #include "store/root.h"
 
 #include "graph/target.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/json.h"
+#include "util/tree.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,17 +12,18 @@
 
 enum { STORE_FORMAT = 1 };
 #define PADDING "padding"
+#define MEND_MARK "if it is damaged, delete it and run `hpcpkg reindex`"
 
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d)
 {
-    const char *path = path_join(a, root, "store.json");
+    const char *path = root_path(a, root, ROOT_MARK);
     json_t *value;
     if (fs_exists(root) && !fs_is_dir(root))
         return diag_input(d, "the root %s is not a folder", root);
-    if (!fs_exists(path))
+    if (fs_is_absent(path) || !fs_exists(path_join(a, root, ".")))
         return true;
     if (!json_read(path, &value, d))
-        return false;
+        return diag_hint(d, MEND_MARK);
     json_int_t format = json_integer_value(json_object_get(value, "format"));
     const char *its_os = json_get(a, value, "os"), *its_arch = json_get(a, value, "arch");
     const char *made_at = str_or(json_get(a, value, "root"), root);
@@ -28,16 +31,21 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
     if (format != STORE_FORMAT) {
         diag_input(d, "the store in %s has format %lld, and this hpcpkg knows only %d", root,
                    (long long)format, STORE_FORMAT);
-        return diag_hint(d, "use a newer hpcpkg; the store has not been touched");
+        diag_note(d, "%s says so", path);
+        return diag_hint(d, format > STORE_FORMAT
+                                ? "use a newer hpcpkg; the store has not been touched"
+                                : MEND_MARK);
     }
     if (!str_eq(its_os, os) || !str_eq(its_arch, target_host_arch())) {
         diag_input(d, "the store in %s is for %s on %s, and this host is %s on %s", root,
                    str_or(its_os, "?"), str_or(its_arch, "?"), os, target_host_arch());
+        diag_note(d, "%s says so", path);
         return diag_hint(d, "give each kind of machine its own root, with --root or HPCPKG_ROOT");
     }
     if (!str_eq(made_at, root) && !str_eq(path_real(a, made_at), path_real(a, root)))
-        diag_warn(d, "this store was made in %s, and its programs look for their files there",
-                  made_at);
+        diag_warn(
+            d, "this store was made in %s, and its programs look for their files there; %s says so",
+            made_at, path);
     return true;
 }
 
@@ -53,10 +61,35 @@ bool root_check_path(const char *root, struct diag *d)
     return true;
 }
 
+bool root_is_store(struct arena *a, const char *root)
+{
+    if (!fs_is_absent(root_path(a, root, ROOT_MARK)))
+        return true;
+    strs entries = tree_glob(a, root_path(a, root, ROOT_OPT), "*");
+    EACH (entry, entries)
+        if (prefix_hash(*entry) && fs_exists(meta_path(a, *entry, META_RECORD)))
+            return true;
+    return false;
+}
+
+bool root_check_vacant(struct arena *a, const char *root, struct diag *d)
+{
+    static const enum root_part replaced[] = {ROOT_INDEX, ROOT_BACKLOG, ROOT_MODULE_SETTINGS};
+    for (size_t i = 0; i < COUNT(replaced); i++) {
+        const char *path = root_path(a, root, replaced[i]);
+        /* In this order, since whoever makes a store at this moment writes the mark first. */
+        if (fs_is_absent(path) || root_is_store(a, root))
+            continue;
+        diag_input(d, "%s is no store, and making it one would overwrite %s", root, path);
+        return diag_hint(d, "move that file, or choose another root with --root or HPCPKG_ROOT");
+    }
+    return true;
+}
+
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d)
 {
-    const char *path = path_join(a, root, "store.json");
-    if (fs_exists(path))
+    const char *path = root_path(a, root, ROOT_MARK);
+    if (!fs_is_absent(path))
         return true;
     json_t *value = json_pack("{s:i}", "format", STORE_FORMAT);
     json_put(value, "os", os);
@@ -69,9 +102,10 @@ bool root_create(struct arena *a, const char *root, const char *os, struct diag 
 const char *root_opt(struct arena *a, const char *root, unsigned padding, struct diag *d)
 {
     enum { LONGEST_NAME = 200 };
-    const char *opt = path_join(a, root, "opt");
+    const char *opt = root_path(a, root, ROOT_OPT);
     char target[PATH_MAX] = "";
-    if (readlink(opt, target, sizeof target - 1) > 0 && str_starts(target, PADDING))
+    if (!fs_is_absent(opt) && readlink(opt, target, sizeof target - 1) > 0 &&
+        str_starts(target, PADDING))
         opt = path_join(a, root, target);
     if (strlen(opt) >= padding)
         return opt;
@@ -89,7 +123,7 @@ const char *root_opt(struct arena *a, const char *root, unsigned padding, struct
 
 bool root_create_opt(const char *root, const char *opt, struct diag *d)
 {
-    const char *link = path_join(d->arena, root, "opt");
+    const char *link = root_path(d->arena, root, ROOT_OPT);
     return str_eq(opt, link) ||
            (fs_make_dirs(opt, d) &&
             (symlink(strstr(opt + strlen(root), PADDING), link) == 0 ||

@@ -8,6 +8,10 @@
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d);
 /* Refuses a path that build systems cannot handle. */
 bool root_check_path(const char *root, struct diag *d);
+/* Whether the folder is a store: it has the mark, or has lost it and holds installs. */
+bool root_is_store(struct arena *a, const char *root);
+/* Refuses a folder in which someone else's file has a name that a store would write to. */
+bool root_check_vacant(struct arena *a, const char *root, struct diag *d);
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d);
 /* The folder of the prefixes. It is ROOT/opt, unless that is a link into ROOT/padding..., or is yet
  * to be made and has to be at least `padding` long. */

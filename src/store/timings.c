@@ -1,5 +1,6 @@
 #include "store/timings.h"
 
+#include "store/paths.h"
 #include "util/cache.h"
 #include "util/fs.h"
 
@@ -7,11 +8,12 @@ enum { TIMINGS_FORMAT = 1 };
 
 struct timings timings_open(struct arena *a, const char *root)
 {
-    struct timings t = {.path = path_join(a, root, "timings.json")};
-    json_t *file = json_load_file(t.path, 0, NULL), *seconds = json_object_get(file, "seconds");
+    const char *path = root_path(a, root, ROOT_TIMINGS);
+    json_t *file = json_load_file(path, 0, NULL), *seconds = json_object_get(file, "seconds");
     bool known = json_integer_value(json_object_get(file, "format")) == TIMINGS_FORMAT &&
                  json_is_object(seconds);
-    t.seconds = known ? json_incref(seconds) : json_object();
+    struct timings t = {.path = known || fs_is_absent(path) ? path : NULL,
+                        .seconds = known ? json_incref(seconds) : json_object()};
     json_decref(file);
     return t;
 }
@@ -37,6 +39,6 @@ void timings_close(struct arena *a, struct timings *t)
 {
     const char *text =
         json_pretty(a, json_pack("{s:i, s:o}", "format", TIMINGS_FORMAT, "seconds", t->seconds));
-    if (t->changed)
+    if (t->changed && t->path)
         cache_store(t->path, text, strlen(text));
 }

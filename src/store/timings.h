@@ -6,8 +6,8 @@
 #include "util/json.h"
 
 struct timings {
-    const char *path;
-    json_t *seconds; /* by package */
+    const char *path; /* NULL if the file there is not one of ours */
+    json_t *seconds;  /* by package */
     bool changed;
 };
 

@@ -2,6 +2,7 @@
 
 #include "util/map.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,10 @@ const char *path_join(struct arena *a, const char *dir, const char *name)
 {
     if (*name == '/')
         return name;
-    return str_fmt(a, "%s%s%s", dir, str_ends(dir, "/") ? "" : "/", name);
+    size_t length = strlen(dir);
+    char *path = arena_alloc(a, length + strlen(name) + 2), *end = stpcpy(path, dir);
+    stpcpy(length && end[-1] == '/' ? end : stpcpy(end, "/"), name);
+    return path;
 }
 
 const char *path_dir(struct arena *a, const char *path)
@@ -89,6 +93,27 @@ bool fs_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+void fs_look_again(const char *path)
+{
+    char dir[PATH_MAX];
+    for (size_t i = 0; path[i] && i + 1 < sizeof dir; i++) {
+        dir[i] = path[i];
+        dir[i + 1] = '\0';
+        int fd = path[i] == '/' ? open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+        if (fd >= 0)
+            close(fd);
+    }
+}
+
+bool fs_is_absent(const char *path)
+{
+    struct stat st;
+    if (lstat(path, &st) == 0)
+        return false;
+    fs_look_again(path);
+    return lstat(path, &st) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
 bool fs_is_dir(const char *path)
 {
     struct stat st;
@@ -123,9 +148,13 @@ bool fs_make_dirs(const char *path, struct diag *d)
     const char *parent = path_dir(d->arena, path);
     if (!str_eq(parent, path) && !fs_make_dirs(parent, d))
         return false;
-    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && fs_is_dir(path)))
-        return diag_errno(d, "cannot make the folder %s", path);
-    return true;
+    if (mkdir(path, 0777) == 0)
+        return true;
+    int error = errno;
+    if (error == EEXIST && !fs_is_absent(path) && fs_is_dir(path))
+        return true;
+    errno = error;
+    return diag_errno(d, "cannot make the folder %s", path);
 }
 
 bool fs_list(struct arena *a, const char *dir, strs *names, struct diag *d)
@@ -134,12 +163,13 @@ bool fs_list(struct arena *a, const char *dir, strs *names, struct diag *d)
     DIR *stream = opendir(dir);
     if (!stream)
         return diag_errno(d, "cannot list %s", dir);
-    for (const struct dirent *entry; (entry = readdir(stream));)
+    for (const struct dirent *entry; (errno = 0, entry = readdir(stream));)
         if (!str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
             PUSH(a, *names, str_dup(a, entry->d_name));
+    bool ok = !errno || diag_errno(d, "cannot list %s", dir);
     closedir(stream);
     strs_sort(*names);
-    return true;
+    return ok;
 }
 
 bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d)
@@ -194,6 +224,23 @@ const char *fs_temp_name(struct arena *a, const char *path)
 {
     return str_fmt(a, "%s/.%s.%s.%d.tmp", path_dir(a, path), path_base(path), fs_host_name(),
                    getpid());
+}
+
+bool fs_is_temp_name(const char *name)
+{
+    const char *end = strstr(name, ".tmp");
+    return *name == '.' && end && end > name && isdigit((unsigned char)end[-1]);
+}
+
+bool fs_flush(const char *path, struct diag *d)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some file systems have nothing to flush for a folder, and say so with EINVAL. */
+    bool ok = (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) ||
+              diag_errno(d, "cannot write %s to the disk", path);
+    if (fd >= 0)
+        close(fd);
+    return ok;
 }
 
 static bool replace(const char *path, const void *bytes, size_t length, bool sync, struct diag *d)

@@ -23,6 +23,12 @@ const char *path_search(struct arena *a, strs dirs, const char *program);
 strs path_dirs(struct arena *a);
 
 bool fs_exists(const char *path);
+/* Makes this node see what others have done to `path`. An NFS client remembers that a name was
+ * there or missing until the folder that holds it is opened. */
+void fs_look_again(const char *path);
+/* Whether there is certainly nothing of that name: no link, and nothing that an error or this
+ * node's memory hides. A decision that rests on absence asks this, and not fs_exists. */
+bool fs_is_absent(const char *path);
 bool fs_is_dir(const char *path);
 bool fs_is_program(const char *path);
 /* A number that changes whenever the file does. Never 0. */
@@ -42,6 +48,10 @@ bool fs_write_all(int fd, const void *bytes, size_t length);
 const char *fs_host_name(void);
 /* A hidden name beside `path` that no other process uses, on this host or another. */
 const char *fs_temp_name(struct arena *a, const char *path);
+/* Whether `name` is one that fs_temp_name gives. */
+bool fs_is_temp_name(const char *name);
+/* Waits until a file, or the names in a folder, are on the disk. */
+bool fs_flush(const char *path, struct diag *d);
 /* Replaces `path` in one step, making its folder if need be: readers see the old or the new. */
 bool fs_replace(const char *path, const void *bytes, size_t length, struct diag *d);
 /* As fs_replace, and the bytes are on disk before the name is. */

@@ -11,7 +11,7 @@ struct map {
     size_t n, cap;
 };
 
-/* Fast and not cryptographic. */
+/* Fast and not cryptographic. Stored checksums are made with it, so it must not change. */
 uint64_t hash_bytes(const void *bytes, size_t length);
 
 void *map_get_bytes(const struct map *m, const void *key, size_t length);

@@ -3,6 +3,7 @@
 #include "util/fs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
@@ -32,6 +33,47 @@ bool tree_list(struct arena *a, const char *top, tree_entries *out, struct diag 
     return list_below(a, top, "", out, d);
 }
 
+static void start_writing(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(fd);
+    }
+}
+
+/* syncfs would also wait for what everybody else has written. All files are started first, so that
+ * they share the waits for the disk. */
+bool tree_flush(const char *top, struct diag *d)
+{
+    struct arena scratch = {0};
+    tree_entries entries;
+    bool ok = tree_list(&scratch, top, &entries, d);
+    EACH (entry, entries)
+        if (S_ISREG(entry->mode))
+            start_writing(path_join(&scratch, top, entry->path));
+    EACH (entry, entries)
+        if (S_ISREG(entry->mode) || S_ISDIR(entry->mode))
+            ok = ok && fs_flush(path_join(&scratch, top, entry->path), d);
+    arena_free(&scratch);
+    return ok && fs_flush(top, d);
+}
+
+bool tree_empty(const char *dir, const char *kept_or_null, struct diag *d)
+{
+    struct arena scratch = {0};
+    struct stat st;
+    strs names;
+    if (lstat(dir, &st) == 0 && (st.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(dir, st.st_mode | S_IRWXU);
+    bool ok = fs_list(&scratch, dir, &names, d);
+    EACH (name, names)
+        if (!str_eq(*name, kept_or_null))
+            ok = ok && tree_remove(path_join(&scratch, dir, *name), d);
+    arena_free(&scratch);
+    return ok;
+}
+
 bool tree_remove(const char *path, struct diag *d)
 {
     struct stat st;
@@ -39,15 +81,8 @@ bool tree_remove(const char *path, struct diag *d)
         return errno == ENOENT || diag_errno(d, "cannot remove %s", path);
     if (!S_ISDIR(st.st_mode))
         return unlink(path) == 0 || diag_errno(d, "cannot remove %s", path);
-    if ((st.st_mode & S_IRWXU) != S_IRWXU)
-        chmod(path, st.st_mode | S_IRWXU);
-    struct arena scratch = {0};
-    strs names;
-    bool ok = fs_list(&scratch, path, &names, d);
-    EACH (name, names)
-        ok = ok && tree_remove(path_join(&scratch, path, *name), d);
-    arena_free(&scratch);
-    return ok && (rmdir(path) == 0 || diag_errno(d, "cannot remove %s", path));
+    return tree_empty(path, NULL, d) &&
+           (rmdir(path) == 0 || diag_errno(d, "cannot remove %s", path));
 }
 
 bool tree_discard(const char *path, struct diag *d)

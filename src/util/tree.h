@@ -16,8 +16,12 @@ typedef VEC(struct tree_entry) tree_entries;
 
 /* Everything below `top`, sorted, each folder before its contents. */
 bool tree_list(struct arena *a, const char *top, tree_entries *out, struct diag *d);
+/* Waits until all of it is on the disk. */
+bool tree_flush(const char *top, struct diag *d);
 /* Removes a file or a tree, write-protected folders included. A missing one is no error. */
 bool tree_remove(const char *path, struct diag *d);
+/* Empties a folder, but for the entry called `kept`. */
+bool tree_empty(const char *dir, const char *kept_or_null, struct diag *d);
 /* Frees the name. What cannot be removed, being a colleague's, is moved aside to NAME.*.discarded.
  */
 bool tree_discard(const char *path, struct diag *d);
