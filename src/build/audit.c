@@ -34,7 +34,7 @@ static const char *stem(struct arena *a, const char *library)
 static void add_supplier(struct audit *au, const struct node *node, const char *pattern)
 {
     struct arena *a = au->arena;
-    strs libraries = prefix_glob(a, node->prefix, pattern);
+    strs libraries = prefix_glob(a, node->here->prefix, pattern);
     EACH (library, libraries)
         if (!map_get(&au->suppliers, stem(a, *library)))
             map_put(a, &au->suppliers, stem(a, *library), node);
@@ -42,14 +42,15 @@ static void add_supplier(struct audit *au, const struct node *node, const char *
 
 static void add_planned(struct audit *au, const struct node *node)
 {
-    if (prefix_is_system(node->prefix))
+    if (prefix_is_system(node->here->prefix))
         return;
-    PUSH(au->arena, au->planned, {node, str_or(path_real(au->arena, node->prefix), node->prefix)});
+    PUSH(au->arena, au->planned,
+         {node, str_or(path_real(au->arena, node->here->prefix), node->here->prefix)});
     /* An external's subfolders hold stubs, and other people's libraries. */
     add_supplier(au, node,
-                 node == au->node               ? "**/lib*.so*"
-                 : node->state == NODE_EXTERNAL ? "lib/*.so*"
-                                                : "lib/**/lib*.so*");
+                 node == au->node                     ? "**/lib*.so*"
+                 : node->here->state == NODE_EXTERNAL ? "lib/*.so*"
+                                                      : "lib/**/lib*.so*");
 }
 
 static void list_sources(struct audit *au)
@@ -58,16 +59,16 @@ static void list_sources(struct audit *au)
     add_planned(au, au->node);
     for (int external = 0; external < 2; external++)
         EACH (dep, deps)
-            if (((*dep)->state == NODE_EXTERNAL) == external)
+            if (((*dep)->here->state == NODE_EXTERNAL) == external)
                 add_planned(au, *dep);
     EACH (edge, au->node->deps)
-        if (!(edge->types & DEP_RUNTIME) && edge->node->state != NODE_EXTERNAL)
+        if (!(edge->types & DEP_RUNTIME) && edge->node->here->state != NODE_EXTERNAL)
             add_supplier(au, edge->node, "lib/*.so*");
 }
 
 static bool is_loaded_at_run_time(const struct node *node, const char *library)
 {
-    EACH (pattern, node->recipe->loaded_at_run_time)
+    EACH (pattern, node->here->recipe->loaded_at_run_time)
         if (fnmatch(*pattern, library, 0) == 0)
             return true;
     return false;
@@ -78,7 +79,7 @@ static const char *judge(struct audit *au, const char *library, const char *foun
 {
     struct arena *a = au->arena;
     const struct node *supplier = map_get(&au->suppliers, stem(a, library));
-    const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->prefix) : "";
+    const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->here->prefix) : "";
     if (!found)
         return is_loaded_at_run_time(au->node, library) ? NULL
                                                         : str_fmt(a, "is not found%s", instead);
@@ -87,16 +88,16 @@ static const char *judge(struct audit *au, const char *library, const char *foun
     if (path_within(real, au->real_stage) || path_within(real_dir, au->real_stage))
         return str_fmt(a, "comes from the build folder, %s", found);
     /* An external's folder may hold more than the external, and must not hide what we built. */
-    bool built_by_us = supplier && supplier->state != NODE_EXTERNAL;
+    bool built_by_us = supplier && supplier->here->state != NODE_EXTERNAL;
     EACH (planned, au->planned)
         if (path_within(real_dir, planned->real_prefix) &&
-            !(built_by_us && planned->node->state == NODE_EXTERNAL))
+            !(built_by_us && planned->node->here->state == NODE_EXTERNAL))
             return NULL;
     if (path_within(real, au->real_opt))
         return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
     if (supplier)
         return str_fmt(a, "comes from %s, and not from %s in %s", found, node_label(a, supplier),
-                       supplier->prefix);
+                       supplier->here->prefix);
     return NULL;
 }
 
@@ -130,7 +131,7 @@ bool audit_install(struct arena *a, const struct node *node, const char *root, s
     au.real_opt = str_or(path_real(a, path_join(a, root, "opt")), path_join(a, real_root, "opt"));
     struct elf_info self = {0}, info;
     tree_entries entries;
-    if (!tree_list(a, node->prefix, &entries, d))
+    if (!tree_list(a, node->here->prefix, &entries, d))
         return false;
     list_sources(&au);
 
@@ -138,7 +139,7 @@ bool audit_install(struct arena *a, const struct node *node, const char *root, s
     elf_read(a, "/proc/self/exe", &self);
     *files = 0;
     EACH (entry, entries) {
-        const char *path = path_join(a, node->prefix, entry->path);
+        const char *path = path_join(a, node->here->prefix, entry->path);
         const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
         if (target && path_within(target, au.real_stage))
             PUSH(a, au.faults,

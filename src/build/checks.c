@@ -25,7 +25,7 @@ static bool judge_text(struct arena *a, const struct check *check, const char *t
 static bool check_files(struct arena *a, const struct plan *plan, const struct check *check,
                         struct diag *d)
 {
-    strs paths = tree_glob(a, plan->node->prefix, check->text);
+    strs paths = tree_glob(a, plan->node->here->prefix, check->text);
     if (check->kind == CHECK_NO_FILE)
         return !paths.n || diag_fail(d, "there is %s", paths.at[0]);
     struct buf text = {.arena = a};

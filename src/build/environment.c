@@ -1,7 +1,9 @@
 #include "build/environment.h"
 
+#include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -17,7 +19,8 @@ static nodes in_search_order(struct arena *a, nodes list)
     nodes ordered = {0};
     for (int external = 0; external < 2; external++)
         EACH (node, list)
-            if (((*node)->state == NODE_EXTERNAL) == external && !prefix_is_system((*node)->prefix))
+            if (((*node)->here->state == NODE_EXTERNAL) == external &&
+                !prefix_is_system((*node)->here->prefix))
                 PUSH(a, ordered, *node);
     return ordered;
 }
@@ -33,7 +36,7 @@ static nodes searched(struct arena *a, const struct node *node)
     nodes list = node_closure(a, node, DEP_LINK | DEP_TEST, DEP_LINK);
     EACH (edge, node->deps)
         if (!(edge->types & DEP_LINK) && (edge->types & DEP_BUILD) &&
-            edge->node->state != NODE_EXTERNAL)
+            edge->node->here->state != NODE_EXTERNAL)
             PUSH(a, list, edge->node);
     return in_search_order(a, list);
 }
@@ -48,7 +51,7 @@ static strs dirs_of(struct arena *a, nodes list, const char *names)
 {
     strs dirs = {0};
     EACH (node, list)
-        add_all_once(a, &dirs, prefix_dirs(a, (*node)->prefix, names));
+        add_all_once(a, &dirs, prefix_dirs(a, (*node)->here->prefix, names));
     return dirs;
 }
 
@@ -57,16 +60,17 @@ strs environment_prefixes(struct arena *a, const struct node *node)
     strs prefixes = {0};
     nodes list = searched(a, node);
     EACH (dep, list)
-        strs_add_once(a, &prefixes, (*dep)->prefix);
+        strs_add_once(a, &prefixes, (*dep)->here->prefix);
     return prefixes;
 }
 
 strs environment_rpaths(struct arena *a, const struct node *node)
 {
-    strs dirs = STRS(a, path_join(a, node->prefix, "lib"), path_join(a, node->prefix, "lib64"));
+    strs dirs =
+        STRS(a, path_join(a, node->here->prefix, "lib"), path_join(a, node->here->prefix, "lib64"));
     add_all_once(a, &dirs, dirs_of(a, linked(a, node), "lib"));
     /* A compiler outside the system has its own libstdc++ and libgfortran. */
-    const char *cc = node->compiler ? node->compiler->programs[LANG_C] : NULL;
+    const char *cc = toolchain_program(a, node->toolchain, LANG_C);
     const char *home = cc ? path_dir(a, path_dir(a, str_or(path_real(a, cc), cc))) : "/usr";
     if (!prefix_is_system(home) && !path_within(home, "/usr/lib"))
         add_all_once(a, &dirs, prefix_dirs(a, home, "lib"));
@@ -84,7 +88,7 @@ static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
 {
     nodes tools = node_tools(a, plan->node);
     EACH (tool, tools) {
-        const char *planned = (*tool)->program,
+        const char *planned = (*tool)->here->program,
                    *found = planned ? path_search(a, path, path_base(planned)) : NULL;
         if (found && !str_eq(path_real(a, found), path_real(a, planned)))
             PUSH(a, plan->pinned, planned);
@@ -101,12 +105,12 @@ static strs make_path(struct arena *a, struct plan *plan)
     nodes tools = in_search_order(a, node_tools(a, node));
     strs path = {0}, users = path_dirs(a);
     EACH (tool, tools) {
-        if ((*tool)->program)
-            add_program_dir(a, &path, (*tool)->program);
+        if ((*tool)->here->program)
+            add_program_dir(a, &path, (*tool)->here->program);
         else
-            add_all_once(a, &path, prefix_dirs(a, (*tool)->prefix, "bin sbin"));
+            add_all_once(a, &path, prefix_dirs(a, (*tool)->here->prefix, "bin sbin"));
     }
-    add_program_dir(a, &path, node->compiler ? node->compiler->programs[LANG_C] : NULL);
+    add_program_dir(a, &path, toolchain_program(a, node->toolchain, LANG_C));
     EACH (program, plan->programs)
         if (!path_search(a, path, *program))
             add_program_dir(a, &path, path_search(a, users, *program));
@@ -148,7 +152,7 @@ static void set_list(struct arena *a, strs *env, const char *name, strs words,
 static void set_compile_flags(struct arena *a, struct plan *plan, const char *name, const char *key,
                               strs cppflags)
 {
-    enum build_system system = plan->node->recipe->build.system;
+    enum build_system system = plan->node->here->recipe->build.system;
     const char *target = target_flag(a, plan->node->target, target_host_arch());
     strs own = users_flags(plan->node, key), words = {0};
     if (!environment_user_optimises(plan->node, key) &&
@@ -176,7 +180,7 @@ static void set_flags(struct arena *a, struct plan *plan)
     /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
     strs ldflags = prefixed(a, "-L", dirs_of(a, linked(a, node), "lib"));
     PUSH(a, ldflags, "-Wl,--disable-new-dtags");
-    if (node->recipe->build.system != BUILD_CMAKE)
+    if (node->here->recipe->build.system != BUILD_CMAKE)
         strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, node)));
     strs_extend(a, &ldflags, users_flags(node, "ldflags"));
     set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
@@ -184,16 +188,18 @@ static void set_flags(struct arena *a, struct plan *plan)
     set_list(a, &plan->env, "LDLIBS", users_flags(node, "ldlibs"), " ");
 }
 
-static void set_compilers(struct arena *a, strs *env, const struct compiler *compiler)
+static void set_compilers(struct arena *a, strs *env, struct toolchain toolchain)
 {
     static const struct {
         const char *name;
         enum language language;
     } variables[] = {
         {"CC", LANG_C}, {"CXX", LANG_CXX}, {"FC", LANG_FORTRAN}, {"F77", LANG_FORTRAN}};
-    for (size_t i = 0; compiler && i < COUNT(variables); i++)
-        if (compiler->programs[variables[i].language])
-            env_set(a, env, variables[i].name, compiler->programs[variables[i].language]);
+    for (size_t i = 0; i < COUNT(variables); i++) {
+        const char *program = toolchain_program(a, toolchain, variables[i].language);
+        if (program)
+            env_set(a, env, variables[i].name, program);
+    }
 }
 
 static void set_named(struct arena *a, strs *env, const char *kind, const char *name,
@@ -207,43 +213,28 @@ static void set_facts(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
     nodes deps = node_tools(a, node);
-    env_set(a, &plan->env, "PREFIX", node->prefix);
+    env_set(a, &plan->env, "PREFIX", node->here->prefix);
     env_set(a, &plan->env, "HPCPKG_VERSION", node->version.text);
     env_set(a, &plan->env, "HPCPKG_SOURCE", plan->source_dir);
     EACH (dep, deps)
-        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->prefix);
+        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->here->prefix);
     EACH (edge, node->deps)
         EACH (virtual, edge->virtuals)
-            set_named(a, &plan->env, "dep", *virtual, edge->node->prefix);
+            set_named(a, &plan->env, "dep", *virtual, edge->node->here->prefix);
     EACH (choice, node->variants)
         set_named(a, &plan->env, "variant", choice->name, choice_text(a, choice, ","));
-}
-
-static void change(struct arena *a, strs *env, env_changes changes)
-{
-    EACH (c, changes) {
-        const char *old = env_get(*env, c->name), *value = c->value;
-        if (old && *old && c->action == ENV_PREPEND)
-            value = str_fmt(a, "%s%s%s", value, c->separator, old);
-        if (old && *old && c->action == ENV_APPEND)
-            value = str_fmt(a, "%s%s%s", old, c->separator, value);
-        if (c->action == ENV_UNSET)
-            env_unset(env, c->name);
-        else
-            env_set(a, env, c->name, value);
-    }
 }
 
 /* As a user would run the package, except that no LD_LIBRARY_PATH may help it. */
 static void make_check_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
-    const char *prefix = plan->node->prefix;
+    const char *prefix = plan->node->here->prefix;
     strs_extend(a, &plan->check_env, plan->env);
     env_set(a, &plan->check_env, "PATH",
             str_fmt(a, "%s/bin:%s/sbin:%s", prefix, prefix,
                     str_or(env_get(plan->env, "PATH"), "/bin")));
-    change(a, &plan->check_env, apply_env(ap, plan->node->recipe->run_env));
+    env_apply(a, &plan->check_env, apply_env(ap, plan->node->here->recipe->run_env));
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
 }
 
@@ -261,7 +252,7 @@ void environment_make(struct applier *ap, struct plan *plan)
     env_set(a, env, "LC_ALL", "C");
     /* Builds ask git for their revision, and must not find a repository around the root. */
     env_set(a, env, "GIT_CEILING_DIRECTORIES", plan->stage);
-    set_compilers(a, env, node->compiler);
+    set_compilers(a, env, node->toolchain);
     set_flags(a, plan);
     set_list(a, env, "PKG_CONFIG_PATH",
              dirs_of(a, searched(a, node), "lib/pkgconfig share/pkgconfig"), ":");
@@ -269,10 +260,11 @@ void environment_make(struct applier *ap, struct plan *plan)
     set_list(a, env, "ACLOCAL_PATH",
              dirs_of(a, in_search_order(a, node_tools(a, node)), "share/aclocal"), ":");
     set_facts(a, plan);
-    if (node->compiler)
-        change(a, env, apply_env(ap, node->compiler->env));
-    change(a, env, apply_exports(ap));
-    change(a, env, apply_env(ap, node->recipe->build.env));
+    nodes compilers = toolchain_members(a, node->toolchain);
+    EACH (compiler, compilers)
+        env_apply(a, env, apply_env(ap, (*compiler)->here->env));
+    env_apply(a, env, apply_exports(ap));
+    env_apply(a, env, apply_env(ap, node->here->recipe->build.env));
     make_check_env(ap, plan);
     strs_sort(*env);
 }
@@ -280,9 +272,8 @@ void environment_make(struct applier *ap, struct plan *plan)
 bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d)
 {
     static const struct recipe script = {.build = {.system = BUILD_SCRIPT}};
-    struct node *user = NEW(a, struct node);
-    *user = *installs.at[0];
-    user->recipe = &script;
+    struct node *user = node_copy(a, installs.at[0]);
+    user->here->recipe = &script;
     user->flags = (choices){0};
     user->deps = (edges){0};
     EACH (install, installs)

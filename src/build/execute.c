@@ -96,7 +96,7 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
     const char *reached = fs_read_or_null(a, phase_mark(a, plan));
     /* A failure takes the prefix with it, so whatever writes there has to run again. */
     enum phase latest =
-        plan->node->recipe->build.system == BUILD_SCRIPT ? PHASE_BUILD : PHASE_INSTALL;
+        plan->node->here->recipe->build.system == BUILD_SCRIPT ? PHASE_BUILD : PHASE_INSTALL;
     if (!reached || str_eq(reached, "patch"))
         return false;
     for (size_t i = 0; i < plan->actions.n; i++) {
@@ -130,7 +130,7 @@ static bool run_actions(struct run *r)
 static bool check_not_empty(struct run *r)
 {
     tree_entries entries;
-    if (!tree_list(r->arena, r->plan->node->prefix, &entries, r->diag))
+    if (!tree_list(r->arena, r->plan->node->here->prefix, &entries, r->diag))
         return false;
     EACH (entry, entries)
         if (!S_ISDIR(entry->mode))
@@ -166,7 +166,7 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
 {
     const struct plan *plan = e->plan;
     struct run r = {.arena = a, .e = e, .plan = plan, .phase = "unpack", .diag = d};
-    bool serial = plan->node->recipe->build.serial;
+    bool serial = plan->node->here->recipe->build.serial;
     strs_extend(a, &r.env, plan->env);
     if (!serial)
         env_set(a, &r.env, "MAKEFLAGS", e->make_flags);
@@ -175,11 +175,11 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> %s %s\n%s\n",
-            plan->node->state == NODE_CACHED ? "restoring" : "building", node_text(a, plan->node),
-            strs_join(a, r.env, "\n"));
+            plan->node->here->state == NODE_CACHED ? "restoring" : "building",
+            node_text(a, plan->node), strs_join(a, r.env, "\n"));
 
     bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) &&
-              shebangs_mend(a, plan->node->prefix, d) && prove(&r);
+              shebangs_mend(a, plan->node->here->prefix, d) && prove(&r);
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

@@ -24,12 +24,13 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
 {
     struct arena *a = p->arena;
     const struct node *node = p->plan->node;
-    const char *source = p->plan->source_dir, *base = in_prefix ? node->prefix : source;
+    const char *source = p->plan->source_dir, *base = in_prefix ? node->here->prefix : source;
     steps list = apply_steps(&p->ap, written);
     EACH (step, list) {
         bool shell = step->kind == STEP_SCRIPT || (step->kind == STEP_RUN && step->text);
         if (shell && step->kind == STEP_SCRIPT)
-            step->argv = STRS(a, "/bin/sh", "-e", path_join(a, node->recipe->dir, step->text));
+            step->argv =
+                STRS(a, "/bin/sh", "-e", path_join(a, node->here->recipe->dir, step->text));
         else if (shell)
             step->argv = STRS(a, "/bin/sh", "-e", "-c", step->text);
         if (shell && p->build->system == BUILD_SCRIPT && p->args.n) {
@@ -51,7 +52,7 @@ static strs cmake_command(struct planner *p)
     const char *rpath = strs_join(a, rpaths, ";");
     return STRS(
         a, "cmake", "-G", "Unix Makefiles", p->plan->source_dir,
-        str_fmt(a, "-DCMAKE_INSTALL_PREFIX=%s", node->prefix), "-DCMAKE_INSTALL_LIBDIR=lib",
+        str_fmt(a, "-DCMAKE_INSTALL_PREFIX=%s", node->here->prefix), "-DCMAKE_INSTALL_LIBDIR=lib",
         "-DCMAKE_BUILD_TYPE=Release",
         str_fmt(a, "-DCMAKE_PREFIX_PATH=%s", strs_join(a, environment_prefixes(a, node), ";")),
         str_fmt(a, "-DCMAKE_BUILD_RPATH=%s", rpath), str_fmt(a, "-DCMAKE_INSTALL_RPATH=%s", rpath));
@@ -87,7 +88,7 @@ static void add_configure(struct planner *p)
         argv = cmake_command(p);
     else if (p->build->system == BUILD_AUTOTOOLS)
         argv = STRS(a, path_join(a, p->build->out_of_tree ? plan->source_dir : ".", "configure"),
-                    str_fmt(a, "--prefix=%s", plan->node->prefix));
+                    str_fmt(a, "--prefix=%s", plan->node->here->prefix));
     else
         return;
     if (p->build->system == BUILD_CMAKE)
@@ -99,7 +100,7 @@ static void add_configure(struct planner *p)
 static void add_make(struct planner *p, enum phase phase, const char *target)
 {
     struct arena *a = p->arena;
-    const char *prefix = p->plan->node->prefix;
+    const char *prefix = p->plan->node->here->prefix;
     strs argv = STRS(a, "make", target);
     if (p->build->system == BUILD_SCRIPT)
         return;
@@ -140,24 +141,24 @@ static void add_preparation(struct planner *p)
 {
     const struct node *node = p->plan->node;
     patches list = apply_patches(&p->ap);
-    if (node->archive)
-        add_steps(p, "patch", node->archive->prepare, false);
+    if (node->here->archive)
+        add_steps(p, "patch", node->here->archive->prepare, false);
     EACH (patch, list)
         add_command(p, "patch", p->plan->unpack_dir,
                     STRS(p->arena, "patch", "--batch", "--forward",
                          str_fmt(p->arena, "-p%s", patch->strip), "-i",
-                         path_join(p->arena, node->recipe->dir, patch->file)));
+                         path_join(p->arena, node->here->recipe->dir, patch->file)));
 }
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
 {
-    return str_fmt(a, "%s/logs/%s.log", root, path_base(node->prefix));
+    return str_fmt(a, "%s/logs/%s.log", root, path_base(node->here->prefix));
 }
 
 static struct plan empty_plan(struct arena *a, const struct node *node, const char *root)
 {
     struct plan plan = {.node = node,
-                        .stage = str_fmt(a, "%s/stage/%s", root, path_base(node->prefix)),
+                        .stage = str_fmt(a, "%s/stage/%s", root, path_base(node->here->prefix)),
                         .log = plan_log_path(a, node, root)};
     plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
     return plan;
@@ -165,7 +166,7 @@ static struct plan empty_plan(struct arena *a, const struct node *node, const ch
 
 static bool finish_plan(struct applier *ap, struct plan *plan)
 {
-    plan->checks = apply_checks(ap, plan->node->recipe->checks);
+    plan->checks = apply_checks(ap, plan->node->here->recipe->checks);
     environment_make(ap, plan);
     return !ap->failed;
 }
@@ -182,23 +183,23 @@ bool plan_make_proof(struct arena *a, const struct node *node, const char *root,
 bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
                struct plan *out, struct diag *d)
 {
-    const struct build *build = &node->recipe->build;
+    const struct build *build = &node->here->recipe->build;
     struct planner p = {a, applier_for(a, node, d), out, build, {0}, {0}};
     if (build->system == BUILD_NONE)
-        return diag_at(d, node->recipe->loc, "%s has no `build` section, so it cannot be built",
-                       node->name);
+        return diag_at(d, node->here->recipe->loc,
+                       "%s has no `build` section, so it cannot be built", node->name);
     *out = empty_plan(a, node, root);
     if (build->dir)
         out->source_dir =
-            path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->recipe->loc));
+            path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->here->recipe->loc));
     out->build_dir = build->out_of_tree ? path_join(a, out->stage, "build") : out->source_dir;
     p.ap.source_dir = out->source_dir;
     p.args = apply_args(&p.ap, build->args);
-    strs_extend(a, &p.args, node->site_args);
+    strs_extend(a, &p.args, node->here->site_args);
     p.make_args = apply_args(&p.ap, build->make_args);
 
     add_preparation(&p);
-    bool bootstraps = build->bootstrap || (node->archive && node->archive->bootstrap);
+    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap);
     for (unsigned phase = 0; phase < PHASE_COUNT; phase++)
         if ((phase != PHASE_BOOTSTRAP || bootstraps) && (phase != PHASE_TEST || tests))
             add_phase(&p, phase);

@@ -3,6 +3,7 @@
 #include "cache/catalog.h"
 #include "fetch/download.h"
 #include "graph/json.h"
+#include "graph/toolchain.h"
 #include "util/cache.h"
 #include "util/fs.h"
 #include "util/tree.h"
@@ -140,25 +141,26 @@ const struct binary *caches_binary(const struct caches *caches, const char *hash
 }
 
 /* NULL if it, or something that it needs, is neither installed nor cached nor on the host. */
-static struct node *whole_node(void *context, const char *hash)
+static const struct node *whole_node(void *context, const char *hash)
 {
     struct caches *c = context;
     struct arena *a = c->store->arena;
-    struct node **known = map_get(&c->nodes, hash), *node = store_get(c->store, hash);
+    const struct node **known = map_get(&c->nodes, hash), *node = store_get(c->store, hash);
     if (known || node)
         return node ? node : *known;
-    map_put(a, &c->nodes, hash, known = NEW(a, struct node *));
+    map_put(a, &c->nodes, hash, known = NEW(a, const struct node *));
     const struct binary *binary = caches_binary(c, hash);
-    node = binary ? node_from_json(a, binary->entry, whole_node, c) : NULL;
-    if (!node || !str_eq(node->hash, hash))
+    if (!binary || node_from_json(a, binary->entry, whole_node, c, &node) != NODE_READ ||
+        !str_eq(node->hash, hash))
         return NULL;
     if (!binary->archive.sha256)
-        return *known = node->state == NODE_EXTERNAL && fs_is_dir(node->prefix) ? node : NULL;
-    node->state = NODE_CACHED;
-    node->prefix = store_prefix_for(c->store, node);
+        return *known = node->here->state == NODE_EXTERNAL && fs_is_dir(node->here->prefix) ? node
+                                                                                            : NULL;
+    node->here->state = NODE_CACHED;
+    node->here->prefix = store_prefix_for(c->store, node);
     EACH (edge, node->built_with)
-        if (store_names_prefix(edge->node->prefix))
-            edge->node->prefix = store_prefix_for(c->store, edge->node);
+        if (store_names_prefix(edge->node->here->prefix))
+            edge->node->here->prefix = store_prefix_for(c->store, edge->node);
     return *known = node;
 }
 
@@ -168,25 +170,28 @@ nodes caches_find(struct caches *caches, const char *name_or_null, const char *h
     EACH (binary, caches->binaries) {
         bool fits = (!name_or_null || str_eq((*binary)->name, name_or_null)) &&
                     str_starts((*binary)->hash, hash_start);
-        struct node *node = fits ? whole_node(caches, (*binary)->hash) : NULL;
+        const struct node *node = fits ? whole_node(caches, (*binary)->hash) : NULL;
         if (node)
             PUSH(caches->store->arena, found, node);
     }
     return found;
 }
 
-void caches_spare_build(struct caches *caches, struct store *store, struct node *node)
+void caches_spare_build(struct caches *caches, struct store *store, const struct node *node)
 {
     const struct node *installed = store_get(store, node->hash);
     if (installed) {
-        node->state = NODE_INSTALLED;
-        node->requested = installed->requested;
-        node->installed_at = installed->installed_at;
+        node->here->state = NODE_INSTALLED;
+        node->here->requested = installed->here->requested;
+        node->here->installed_at = installed->here->installed_at;
+        node->here->owed = installed->here->owed;
+        toolchain_borrow_programs(node->toolchain, installed->toolchain);
     } else if (caches_binary(caches, node->hash)) {
         const struct node *cached = whole_node(caches, node->hash);
-        node->state = NODE_CACHED;
-        /* This host may lack the compiler, and then only the cache knows its programs. */
-        node->compiler = cached ? cached->compiler : node->compiler;
+        node->here->state = NODE_CACHED;
+        /* This host may lack a compiler, and then only the cache knows its programs. */
+        if (cached)
+            toolchain_borrow_programs(node->toolchain, cached->toolchain);
     }
 }
 

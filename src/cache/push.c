@@ -73,7 +73,8 @@ static bool pack_install(const struct node *node, const char *path, struct diag 
     struct arena *a = d->arena;
     strs faults = {0};
     tree_entries all, packed = {0};
-    if (!manifest_compare(a, node->prefix, &faults, d) || !tree_list(a, node->prefix, &all, d))
+    if (!manifest_compare(a, node->here->prefix, &faults, d) ||
+        !tree_list(a, node->here->prefix, &all, d))
         return false;
     /* What was added since, such as Python's caches, is left out. */
     struct map stray = {0};
@@ -85,12 +86,12 @@ static bool pack_install(const struct node *node, const char *path, struct diag 
         map_add(a, &stray, str_ndup(a, *fault, strlen(*fault) - strlen(MANIFEST_STRAY)));
     }
     /* With its record, a prefix would count as installed as soon as it was unpacked. */
-    const char *record = record_path(a, node->prefix);
+    const char *record = record_path(a, node->here->prefix);
     EACH (entry, all)
         if (!map_get(&stray, entry->path) &&
-            !str_eq(path_join(a, node->prefix, entry->path), record))
+            !str_eq(path_join(a, node->here->prefix, entry->path), record))
             PUSH(a, packed, *entry);
-    return pack_archive(node->prefix, packed, path, d);
+    return pack_archive(node->here->prefix, packed, path, d);
 }
 
 static void add_entry(struct arena *a, json_t *entries, const struct node *node, json_t *archive)
@@ -103,7 +104,7 @@ static void add_entry(struct arena *a, json_t *entries, const struct node *node,
         json_object_set_new(entry, "archive", archive);
     json_object_set_new(entries, node->hash, entry);
     EACH (edge, node->deps)
-        if (edge->node->state == NODE_EXTERNAL)
+        if (edge->node->here->state == NODE_EXTERNAL)
             add_entry(a, entries, edge->node, NULL);
 }
 
@@ -120,11 +121,11 @@ static bool publish(const struct pusher *p, const struct node *node, const char 
     bool ok =
         sha256_file(a, temp, &sha256, d) && lock_take(&lock, d) && read_entries(p, &entries, d);
     if (ok && !is_sound(p, entries, node->hash, a)) {
-        const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(node->prefix), sha256);
+        const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(node->here->prefix), sha256);
         *bytes = stat(temp, &st) == 0 ? (double)st.st_size : 0;
         json_t *archive = json_pack("{s:s, s:s}", "file", file, "sha256", sha256);
         /* A build that asked for its real path has that compiled in. */
-        const char *opt = path_dir(a, node->prefix), *real = path_real(a, opt);
+        const char *opt = path_dir(a, node->here->prefix), *real = path_real(a, opt);
         json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
         add_entry(a, entries, node, archive);
         ok = (rename(temp, path_join(a, p->dir, file)) == 0 ||
@@ -148,8 +149,8 @@ bool push_install(const struct pusher *p, const struct node *node, double *bytes
     bool there = is_sound(p, entries, node->hash, a);
     json_decref(entries);
     /* The record has the path that is compiled in, even if the root is now known by another. */
-    bool ok = there || (record_read(a, node->prefix, &record, d) && pack_install(node, temp, d) &&
-                        publish(p, record.node, temp, bytes, d));
+    bool ok = there || (record_read(a, node->here->prefix, &record, d) &&
+                        pack_install(node, temp, d) && publish(p, record.node, temp, bytes, d));
     unlink(temp);
     return ok;
 }

@@ -53,7 +53,7 @@ bool batch_read_job(struct session *s, struct installer *in, struct graph *out)
     /* Slurm has been seen to start a job whose dependency had failed. */
     nodes needs = install_needs(a, node);
     EACH (need, needs)
-        if ((1U << (*need)->state) & STATES_MISSING)
+        if ((1U << (*need)->here->state) & STATES_MISSING)
             return diag_fail(s->diag, "%s needs %s, which is not in the store", node_label(a, node),
                              node_id(a, *need));
     bind_blame(&binding, node, &faults);

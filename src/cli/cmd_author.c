@@ -182,17 +182,17 @@ static bool build_env(struct session *s)
     if (!session_resolve(s, &graph))
         return false;
     const struct node *node = graph.roots.at[0];
-    if (graph.roots.n > 1 || node->state == NODE_EXTERNAL || !node->recipe)
+    if (graph.roots.n > 1 || node->here->state == NODE_EXTERNAL || !node->here->recipe)
         return diag_input(s->diag, "`build-env` takes one package that is built from a recipe");
     if (!plan_make(a, node, s->root, false, &plan, s->diag))
         return false;
     EACH (edge, node->deps)
-        if (edge->node->state == NODE_TO_BUILD)
+        if (edge->node->here->state == NODE_TO_BUILD)
             diag_warn(s->diag, "%s is not installed yet", node_label(a, edge->node));
     if (s->call.command_words.n)
         return run_in(s, &plan);
     if (given(s, OPT_JSON))
-        return print_json(a, env_to_json(a, plan.env));
+        return print_json(a, variables_to_json(a, plan.env));
     EACH (line, plan.env)
         printf("export %s\n", env_assignment(a, *line));
     return true;

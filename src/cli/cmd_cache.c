@@ -44,7 +44,7 @@ static bool push(struct session *s)
     struct graph graph = graph_from_roots(a, roots);
     EACH (node, graph.all) {
         double bytes;
-        if ((*node)->state == NODE_EXTERNAL)
+        if ((*node)->here->state == NODE_EXTERNAL)
             continue;
         if (!push_install(&pusher, *node, &bytes, s->diag))
             return false;

@@ -64,13 +64,13 @@ static bool report_compilers(struct report *r)
     struct arena *a = r->arena;
     strs names = str_split(a, LANGUAGE_NAMES, " ");
     json_t *list = add_list(r, "compilers");
-    compilers all = {0};
+    nodes all = {0};
     if (!host_compilers(&r->session->host, &all, r->session->diag))
         return false;
     EACH (c, all) {
         strs languages = {0};
         for (size_t i = 0; i < names.n; i++)
-            if ((*c)->programs[i])
+            if ((*c)->here->programs[i])
                 PUSH(a, languages, names.at[i]);
         line(r, "Compilers", "%s@%s: %s", (*c)->name, (*c)->version.text,
              strs_join(a, languages, ", "));
@@ -99,7 +99,7 @@ static bool report_tools(struct report *r, recipes all)
             return false;
         if (copies.n)
             line(r, "Tools", "%-18s %s", node_label(a, copies.at[0]),
-                 str_or(copies.at[0]->program, copies.at[0]->prefix));
+                 str_or(copies.at[0]->here->program, copies.at[0]->here->prefix));
         else
             PUSH(a, missing, recipe->name);
         json_array_append_new(list,

@@ -76,7 +76,7 @@ static bool environment(struct session *s, strs *env, strs *changed)
         return false;
     struct graph graph = graph_from_roots(a, installs);
     EACH (node, graph.all)
-        (*node)->recipe = repos_find_or_null(&s->repos, (*node)->name);
+        (*node)->here->recipe = repos_find_or_null(&s->repos, (*node)->name);
     EACH (install, installs)
         PUSH(a, roots, layout_place(&layout, *install));
     EACH (root, roots)

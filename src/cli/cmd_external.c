@@ -31,8 +31,9 @@ static bool run(struct session *s)
         return print_json(a, graph_to_json(a, &graph));
     }
     EACH (node, all)
-        printf("%-32s %s%s\n", node_text(a, *node), str_or((*node)->program, (*node)->prefix),
-               (*node)->declared_at.file ? "  (declared)" : "");
+        printf("%-32s %s%s\n", node_text(a, *node),
+               str_or((*node)->here->program, (*node)->here->prefix),
+               (*node)->here->declared_at.file ? "  (declared)" : "");
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/session.h"
 #include "fetch/mirror.h"
 #include "graph/network.h"
+#include "graph/toolchain.h"
 #include "recipe/copy.h"
 #include "util/fs.h"
 
@@ -16,7 +17,7 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
         return false;
     print_warnings(s->diag);
     EACH (node, graph->all)
-        if (source_exists(&(*node)->source))
+        if (source_exists(node_source((*node))))
             PUSH(s->arena, *found, *node);
     in.keep_going = true;
     bool ok = install_fetch(&in, *found, s->diag);
@@ -33,9 +34,10 @@ static bool print_sources(struct session *s, nodes list, const char *dir)
         json_t *item = json_object();
         json_put(item, "name", node->name);
         json_put(item, "version", node->version.text);
-        json_put(item, "sha256", node->source.sha256);
-        json_put(item, "commit", node->source.commit);
-        json_put(item, "path", path_join(s->arena, dir, mirror_file_name(s->arena, &node->source)));
+        json_put(item, "sha256", node_source(node)->sha256);
+        json_put(item, "commit", node_source(node)->commit);
+        json_put(item, "path",
+                 path_join(s->arena, dir, mirror_file_name(s->arena, node_source(node))));
         json_array_append_new(all, item);
     }
     return print_json(s->arena, json_pack("{s:o}", "sources", all));
@@ -68,9 +70,9 @@ static bool mirror_recipes(struct session *s, const struct graph *graph, const c
 {
     const char *repo = path_join(s->arena, dir, "recipes");
     EACH (node, graph->all) {
-        const struct recipe *recipe = (*node)->recipe;
+        const struct recipe *recipe = (*node)->here->recipe;
         if (recipe && !path_within(recipe->dir, repo) &&
-            !recipe_copy(s->arena, recipe, (*node)->archive, repo, d))
+            !recipe_copy(s->arena, recipe, (*node)->here->archive, repo, d))
             return false;
     }
     return true;
@@ -80,11 +82,12 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
 {
     strs parts = {0};
     EACH (node, graph->all) {
-        if ((*node)->state == NODE_EXTERNAL)
+        if ((*node)->here->state == NODE_EXTERNAL)
             strs_add_once(a, &parts, node_label(a, *node));
-        else if ((*node)->compiler)
-            strs_add_once(a, &parts, node_compiler_label(a, *node));
-        if ((*node)->state != NODE_EXTERNAL && (*node)->recipe && node_wants_network(*node))
+        else if ((*node)->toolchain.compiler)
+            strs_add_once(a, &parts, toolchain_label(a, (*node)->toolchain));
+        if ((*node)->here->state != NODE_EXTERNAL && (*node)->here->recipe &&
+            node_wants_network(*node))
             print_status(a, "Left out", "what the build of %s downloads for itself",
                          node_label(a, *node));
     }
@@ -105,8 +108,8 @@ static bool create(struct session *s)
     bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
     size_t copied = 0;
     EACH (node, list)
-        if (ok && !s->interrupted_by && sources_cached(&s->sources, &(*node)->source)) {
-            ok = sources_to_mirror(&s->sources, &(*node)->source, dir, &problem);
+        if (ok && !s->interrupted_by && sources_cached(&s->sources, node_source((*node)))) {
+            ok = sources_to_mirror(&s->sources, node_source((*node)), dir, &problem);
             copied += ok;
         }
     ok = ok && (!given(s, OPT_FILE) || !graph.all.n || s->interrupted_by ||

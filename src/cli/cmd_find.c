@@ -50,12 +50,12 @@ static json_t *one_fact(const struct node *node, const char *key, const char *va
 
 static bool location(struct session *s)
 {
-    struct node *node;
+    const struct node *node;
     if (!session_one_install(s, &node))
         return false;
     if (given(s, OPT_JSON))
-        return print_json(s->arena, one_fact(node, "prefix", node->prefix));
-    puts(node->prefix);
+        return print_json(s->arena, one_fact(node, "prefix", node->here->prefix));
+    puts(node->here->prefix);
     return true;
 }
 
@@ -120,7 +120,7 @@ static bool log_of(struct session *s)
         return false;
     nodes matches = session_matches(s, &query, false);
     const char *unfinished = query.terms.n ? unfinished_log(s, &query.terms.at[0]) : NULL;
-    struct node build = {0};
+    struct node build = {.here = NEW(a, struct placement)};
     const char *path = unfinished;
     if (unfinished && !matches.n) {
         const char *hash = strrchr(unfinished, '-') + 1;
@@ -131,7 +131,7 @@ static bool log_of(struct session *s)
                   unfinished);
     } else if (session_need_one(s, &query, matches) && matches.n) {
         build = *matches.at[0];
-        path = record_log_path(a, build.prefix);
+        path = record_log_path(a, build.here->prefix);
         if (unfinished)
             diag_warn(s->diag, "a build that has not succeeded has a log too: %s", unfinished);
     } else {

@@ -32,7 +32,7 @@ static void announce_lost_defaults(struct arena *a, const struct node *node)
     strs lost = {0};
     EACH (choice, node->variants)
         if (choice->kind == VARIANT_BOOL && strs_has(choice->values, "false") &&
-            !choice_is_default(node, choice))
+            !choice_is_default(node->here->recipe, node, choice))
             PUSH(a, lost, choice->name);
     if (lost.n)
         print_status(a, "Leaving out", "%s from %s, which has %s by default",
@@ -45,7 +45,7 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     strs parts = STRS(a, builds ? str_fmt(a, "%zu to build", builds) : "nothing to build");
     nodes used = install_in_use(a, graph, ~0U);
     EACH (node, used)
-        counts[(*node)->state]++;
+        counts[(*node)->here->state]++;
     if (counts[NODE_CACHED])
         PUSH(a, parts, str_fmt(a, "%zu to restore", counts[NODE_CACHED]));
     if (counts[NODE_INSTALLED])
@@ -55,16 +55,16 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     print_status(a, "Resolved", "%zu package%s in %s (%s)", used.n, plural(used.n),
                  seconds_text(a, seconds), strs_join(a, parts, ", "));
     EACH (node, used)
-        if ((*node)->state == NODE_TO_BUILD)
+        if ((*node)->here->state == NODE_TO_BUILD)
             announce_lost_defaults(a, *node);
     /* Which libraries are the host's matters to the user; which tools are seldom does. */
     struct map told = {0};
     EACH (node, used)
         EACH (edge, (*node)->deps)
-            if (builds && (edge->types & DEP_RUNTIME) && edge->node->state == NODE_EXTERNAL &&
+            if (builds && (edge->types & DEP_RUNTIME) && edge->node->here->state == NODE_EXTERNAL &&
                 map_add(a, &told, edge->node->hash))
                 print_status(a, "Using", "the host's %s in %s", node_label(a, edge->node),
-                             edge->node->prefix);
+                             edge->node->here->prefix);
 }
 
 static json_t *hashes_of(nodes list)

@@ -6,7 +6,7 @@
 static bool name(struct session *s)
 {
     struct arena *a = s->arena;
-    struct node *node;
+    const struct node *node;
     if (!session_one_install(s, &node))
         return false;
     struct layout layout = written_layout(s);

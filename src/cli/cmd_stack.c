@@ -14,7 +14,7 @@ static json_t *side_to_json(const struct node *node)
 
 static bool needs_build(const struct difference *d)
 {
-    return d->after && d->after->state != NODE_EXTERNAL;
+    return d->after && d->after->here->state != NODE_EXTERNAL;
 }
 
 static bool print_differences(struct session *s, differences list)
@@ -49,8 +49,8 @@ static bool check_updates(struct session *s, strs updates, const struct locked_s
         strs_add_once(s->arena, &known, (*node)->name);
         EACH (term, (*node)->provides.terms)
             strs_add_once(s->arena, &known, term->name);
-        if ((*node)->compiler)
-            strs_add_once(s->arena, &known, (*node)->compiler->name);
+        if ((*node)->toolchain.compiler)
+            strs_add_once(s->arena, &known, (*node)->toolchain.compiler->name);
     }
     EACH (name, updates)
         if (!strs_has(known, *name)) {

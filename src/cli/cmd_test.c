@@ -42,7 +42,8 @@ static void report(void *context, const struct smoke_result *r)
     }
 }
 
-static bool test_one(struct session *s, struct node *install, struct tally *t, json_t *reports)
+static bool test_one(struct session *s, const struct node *install, struct tally *t,
+                     json_t *reports)
 {
     *t = (struct tally){
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
@@ -59,7 +60,7 @@ static bool test_one(struct session *s, struct node *install, struct tally *t, j
 static bool run(struct session *s)
 {
     nodes installs = {0};
-    struct node *one = NULL;
+    const struct node *one = NULL;
     if (given(s, OPT_FILE) ? !session_installs(s, &installs) : !session_one_install(s, &one))
         return false;
     if (one)

@@ -1,4 +1,5 @@
 #include "cli/differences.h"
+#include "graph/toolchain.h"
 
 static void add_choices(struct arena *a, strs *out, choices ours, choices theirs)
 {
@@ -13,12 +14,12 @@ static void add_differences(struct arena *a, strs *out, const struct node *x, co
 {
     if (!str_eq(x->version.text, y->version.text))
         strs_add_once(a, out, "the version");
-    else if (!str_eq(x->source.sha256, y->source.sha256) ||
-             !str_eq(x->source.commit, y->source.commit))
+    else if (!str_eq(node_source(x)->sha256, node_source(y)->sha256) ||
+             !str_eq(node_source(x)->commit, node_source(y)->commit))
         strs_add_once(a, out, "the source");
     add_choices(a, out, x->variants, y->variants);
     add_choices(a, out, x->flags, y->flags);
-    if (!str_eq(node_compiler_label(a, x), node_compiler_label(a, y)))
+    if (!str_eq(toolchain_label(a, x->toolchain), toolchain_label(a, y->toolchain)))
         strs_add_once(a, out, "the compiler");
     if (!str_eq(x->target, y->target))
         strs_add_once(a, out, "the target");

@@ -12,12 +12,13 @@ void print_plan(struct arena *a, const struct plan *plan)
     const struct node *node = plan->node;
     const char *dir = NULL;
     printf("\n%s\n", styled(a, stdout, STYLE_BOLD, node_text(a, node)));
-    print_line("prefix", node->prefix);
-    if (node->source.git)
-        print_line("source", str_fmt(a, "commit %s of %s", node->source.commit, node->source.git));
-    if (node->source.sha256)
-        print_line("source", str_fmt(a, "sha256 %s", node->source.sha256));
-    EACH (url, node->source.urls)
+    print_line("prefix", node->here->prefix);
+    if (node_source(node)->git)
+        print_line("source", str_fmt(a, "commit %s of %s", node_source(node)->commit,
+                                     node_source(node)->git));
+    if (node_source(node)->sha256)
+        print_line("source", str_fmt(a, "sha256 %s", node_source(node)->sha256));
+    EACH (url, node_source(node)->urls)
         print_line("source", *url);
     EACH (line, plan->env)
         print_line("env", env_assignment(a, *line));
@@ -55,7 +56,7 @@ json_t *plan_to_json(struct arena *a, const struct plan *plan)
         PUSH(a, check_texts, check_text(a, check));
     json_put(object, "name", plan->node->name);
     json_put(object, "hash", plan->node->hash);
-    json_object_set_new(object, "env", env_to_json(a, plan->env));
+    json_object_set_new(object, "env", variables_to_json(a, plan->env));
     json_object_set_new(object, "steps", actions);
     json_object_set_new(object, "checks", json_texts(check_texts));
     return object;

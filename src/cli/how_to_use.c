@@ -70,9 +70,9 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     nodes installs = {0};
     bool all_have_modules = true;
     EACH (root, graph->roots) {
-        if ((*root)->state == NODE_EXTERNAL) {
+        if ((*root)->here->state == NODE_EXTERNAL) {
             print_status(a, "Using", "the host's %s in %s, so there is no module",
-                         node_label(a, *root), (*root)->prefix);
+                         node_label(a, *root), (*root)->here->prefix);
             continue;
         }
         const struct place *place = layout_place(&layout, *root);

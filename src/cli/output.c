@@ -109,7 +109,7 @@ const char *env_assignment(struct arena *a, const char *line)
     return str_fmt(a, "%.*s%s", name, line, str_shell_word(a, line + name));
 }
 
-json_t *env_to_json(struct arena *a, strs env)
+json_t *variables_to_json(struct arena *a, strs env)
 {
     json_t *object = json_object();
     EACH (line, env) {

@@ -39,9 +39,9 @@ void progress_end(struct progress *p)
 
 static const char *verb_for(const struct node *node, const char *phase)
 {
-    return str_eq(phase, "fetch")       ? "Fetching"
-           : node->state == NODE_CACHED ? "Restoring"
-                                        : "Building";
+    return str_eq(phase, "fetch")             ? "Fetching"
+           : node->here->state == NODE_CACHED ? "Restoring"
+                                              : "Building";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)
@@ -92,7 +92,7 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     else if (e->kind == EVENT_INSTALLED && e->text)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
     else if (e->kind == EVENT_INSTALLED)
-        print_status(a, e->node && e->node->state == NODE_CACHED ? "Restored" : "Installed",
+        print_status(a, e->node && e->node->here->state == NODE_CACHED ? "Restored" : "Installed",
                      "%s in %s", label, seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)
         print_status(a, "Skipped", "%s, which needs %s", label, e->text);

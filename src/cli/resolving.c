@@ -89,7 +89,7 @@ bool session_resolve(struct session *s, struct graph *out)
                              : resolve(s->arena, &world, &request, out, s->diag)))
         return false;
     EACH (node, out->all)
-        if ((*node)->recipe_changed)
+        if ((*node)->here->recipe_changed)
             diag_warn(
                 s->diag,
                 "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
@@ -105,9 +105,9 @@ bool session_installs(struct session *s, nodes *out)
         if (!session_resolve(s, &graph))
             return false;
         EACH (root, graph.roots) {
-            if ((*root)->state == NODE_EXTERNAL)
+            if ((*root)->here->state == NODE_EXTERNAL)
                 continue;
-            struct node *install = store_get(&s->store, (*root)->hash);
+            const struct node *install = store_get(&s->store, (*root)->hash);
             if (!install)
                 return diag_fail(s->diag, "%s of the stack is not installed",
                                  node_id(s->arena, *root));

@@ -188,7 +188,7 @@ bool session_need_one(struct session *s, const struct spec *query, nodes matches
     return false;
 }
 
-bool session_one_install(struct session *s, struct node **out)
+bool session_one_install(struct session *s, const struct node **out)
 {
     struct spec query;
     if (!session_spec(s, &query))

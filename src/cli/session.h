@@ -50,6 +50,6 @@ nodes session_matches(struct session *s, const struct spec *query, bool broken);
 /* Fails unless there is exactly one, saying what there is and how they differ. */
 bool session_need_one(struct session *s, const struct spec *query, nodes matches);
 /* The one install that the command line names. */
-bool session_one_install(struct session *s, struct node **out);
+bool session_one_install(struct session *s, const struct node **out);
 
 #endif

@@ -3,12 +3,13 @@
 #include "graph/match.h"
 #include "graph/prefix.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
 #include "recipe/template.h"
 #include "util/fs.h"
 
 struct applier applier_for(struct arena *a, const struct node *node, struct diag *d)
 {
-    return (struct applier){.arena = a, .diag = d, .node = node, .compiler = node->compiler};
+    return (struct applier){.arena = a, .diag = d, .node = node, .toolchain = node->toolchain};
 }
 
 struct lookup {
@@ -40,16 +41,16 @@ static const char *dependency_value(const struct applier *ap, struct template_na
     if (ap->symbolic)
         return str_fmt(a, "${deps.%s.%s}", dep->name, name.field);
     if (str_eq(name.field, "prefix"))
-        return dep->prefix;
-    if (str_eq(name.field, "bin") && dep->program)
-        return path_dir(a, dep->program);
-    strs dirs = prefix_dirs(a, dep->prefix, name.field);
-    return dirs.n ? dirs.at[0] : path_join(a, dep->prefix, name.field);
+        return dep->here->prefix;
+    if (str_eq(name.field, "bin") && dep->here->program)
+        return path_dir(a, dep->here->program);
+    strs dirs = prefix_dirs(a, dep->here->prefix, name.field);
+    return dirs.n ? dirs.at[0] : path_join(a, dep->here->prefix, name.field);
 }
 
 static const char *compiler_value(const struct applier *ap, const char *field, struct diag *d)
 {
-    const struct compiler *compiler = ap->compiler;
+    const struct node *compiler = ap->toolchain.compiler;
     if (!compiler)
         return missing(d, ap->node, "compiler for", field);
     if (str_eq(field, "name"))
@@ -61,7 +62,7 @@ static const char *compiler_value(const struct applier *ap, const char *field, s
     enum language language = str_eq(field, "cc")    ? LANG_C
                              : str_eq(field, "cxx") ? LANG_CXX
                                                     : LANG_FORTRAN;
-    return str_or(compiler->programs[language], "");
+    return str_or(toolchain_program(ap->arena, ap->toolchain, language), "");
 }
 
 static const char *host_value(const struct node *node, const char *field, struct diag *d)
@@ -73,7 +74,8 @@ static const char *host_value(const struct node *node, const char *field, struct
         return target_host_arch();
     if (str_eq(field, "target"))
         return node->target;
-    if (fact || node->state != NODE_TO_BUILD) /* an install may be older than the fact */
+    /* An install may be older than the fact. */
+    if (fact || node->here->state != NODE_TO_BUILD || choice_find(node->here->facts, field))
         return fact ? fact->values.at[0] : "none";
     diag_input(d, "no repo.yaml defines the host fact `%s`", field);
     return NULL;
@@ -88,7 +90,7 @@ static const char *plain_value(const struct lookup *l, struct template_name name
     if (str_eq(name.scope, "version"))
         return template_version(ap->arena, node->version.text, name.field);
     if (str_eq(name.scope, "prefix"))
-        return ap->symbolic ? "${prefix}" : node->prefix;
+        return ap->symbolic ? "${prefix}" : node->here->prefix;
     if (str_eq(name.scope, "source"))
         return ap->symbolic     ? "${source}"
                : ap->source_dir ? ap->source_dir
@@ -237,8 +239,8 @@ checks apply_checks(struct applier *ap, checks list)
 patches apply_patches(struct applier *ap)
 {
     const struct node *node = ap->node;
-    const patches lists[] = {node->archive ? node->archive->patches : (patches){0},
-                             node->recipe->patches};
+    const patches lists[] = {node->here->archive ? node->here->archive->patches : (patches){0},
+                             node->here->recipe->patches};
     patches result = {0};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (patch, lists[i])
@@ -249,15 +251,15 @@ patches apply_patches(struct applier *ap)
 
 nodes node_tools(struct arena *a, const struct node *node)
 {
-    return node_closure(a, node, DEP_ANY, DEP_RUNTIME);
+    return node_closure(a, node, DEP_ANY & ~DEP_COMPILER, DEP_LINK | DEP_RUN);
 }
 
 static void add_exports(struct applier *ap, const struct node *dep, env_changes list,
-                        const struct compiler *compiler, env_changes *out)
+                        struct toolchain toolchain, env_changes *out)
 {
     struct applier from = *ap;
     from.node = dep;
-    from.compiler = compiler;
+    from.toolchain = toolchain;
     env_changes changes = apply_env(&from, list);
     EACH (change, changes)
         PUSH(ap->arena, *out, *change);
@@ -268,18 +270,18 @@ env_changes apply_exports(struct applier *ap)
 {
     env_changes result = {0};
     /* What only the package's tests need must not change its hash. */
-    nodes deps = node_closure(ap->arena, ap->node, ap->symbolic ? DEP_ANY & ~DEP_TEST : DEP_ANY,
-                              DEP_RUNTIME);
+    unsigned first = DEP_BUILD | DEP_LINK | DEP_RUN | (ap->symbolic ? 0 : DEP_TEST);
+    nodes deps = node_closure(ap->arena, ap->node, first, DEP_LINK | DEP_RUN);
     for (size_t i = deps.n; i-- > 0;) {
         const struct node *dep = deps.at[i];
         if (!ap->symbolic)
-            add_exports(ap, dep, dep->env, ap->compiler, &result);
-        if (!dep->recipe)
+            add_exports(ap, dep, dep->here->env, ap->toolchain, &result);
+        if (!dep->here->recipe)
             continue;
         /* A host's copy is already set up as its owner wants it. */
-        if (dep->state != NODE_EXTERNAL)
-            add_exports(ap, dep, dep->recipe->run_env, dep->compiler, &result);
-        add_exports(ap, dep, dep->recipe->dependent_env, ap->compiler, &result);
+        if (dep->here->state != NODE_EXTERNAL)
+            add_exports(ap, dep, dep->here->recipe->run_env, dep->toolchain, &result);
+        add_exports(ap, dep, dep->here->recipe->dependent_env, ap->toolchain, &result);
     }
     return result;
 }

@@ -9,9 +9,9 @@ struct applier {
     struct arena *arena;
     struct diag *diag;
     const struct node *node;
-    const struct compiler *compiler; /* behind ${compiler...} */
-    const char *source_dir;          /* behind ${source}; NULL outside a build */
-    bool symbolic;                   /* leaves paths as they are written, for hashing */
+    struct toolchain toolchain; /* behind ${compiler...} */
+    const char *source_dir;     /* behind ${source}; NULL outside a build */
+    bool symbolic;              /* leaves paths as they are written, for hashing */
     bool failed;
 };
 
@@ -27,7 +27,8 @@ checks apply_checks(struct applier *ap, checks list);
 patches apply_patches(struct applier *ap);
 /* What the node's dependencies put in its build environment, the farthest first. */
 env_changes apply_exports(struct applier *ap);
-/* The dependencies whose programs a build may run: tools, and what they need in order to run. */
+/* The dependencies whose programs a build may run: tools, and what they need in order to run.
+ * No compiler is among them, since what a compiler needs is its own affair. */
 nodes node_tools(struct arena *a, const struct node *node);
 
 #endif

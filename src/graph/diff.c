@@ -1,4 +1,5 @@
 #include "graph/diff.h"
+#include "graph/toolchain.h"
 
 static void compare(struct arena *a, strs *changes, const char *what, const char *x, const char *y)
 {
@@ -29,19 +30,19 @@ static void compare_choices(struct arena *a, strs *changes, choices x, choices y
 
 static const char *source_text(struct arena *a, const struct node *node)
 {
-    const char *digest = str_or(node->source.commit, node->source.sha256);
+    const char *digest = str_or(node_source(node)->commit, node_source(node)->sha256);
     return digest ? str_fmt(a, "%.12s", digest) : NULL;
 }
 
 static const char *origin_text(const struct node *node)
 {
-    return node->state == NODE_EXTERNAL ? node->prefix : "a build";
+    return node->here->state == NODE_EXTERNAL ? node->here->prefix : "a build";
 }
 
 static strs own_changes(struct arena *a, const struct node *x, const struct node *y)
 {
     strs changes = {0};
-    bool built = x->state != NODE_EXTERNAL && y->state != NODE_EXTERNAL;
+    bool built = x->here->state != NODE_EXTERNAL && y->here->state != NODE_EXTERNAL;
     compare(a, &changes, "version", x->version.text, y->version.text);
     if (!changes.n && built)
         compare(a, &changes, "source", source_text(a, x), source_text(a, y));
@@ -52,7 +53,8 @@ static strs own_changes(struct arena *a, const struct node *x, const struct node
     compare_choices(a, &changes, x->flags, y->flags);
     compare(a, &changes, "from", origin_text(x), origin_text(y));
     if (built)
-        compare(a, &changes, "compiler", node_compiler_label(a, x), node_compiler_label(a, y));
+        compare(a, &changes, "compiler", toolchain_label(a, x->toolchain),
+                toolchain_label(a, y->toolchain));
     compare(a, &changes, "target", x->target, y->target);
     compare(a, &changes, "OS", x->os, y->os);
     return changes;
@@ -91,7 +93,7 @@ static nodes only_in(struct arena *a, const struct graph *graph, const struct gr
 static bool pair_closest(struct arena *a, nodes gone, differences list)
 {
     struct difference best = {0}, *slot = NULL;
-    struct node **taken = NULL;
+    const struct node **taken = NULL;
     EACH (each, list)
         EACH (old, gone) {
             if (each->before || !*old || !str_eq((*old)->name, each->after->name))
@@ -133,12 +135,12 @@ differences graph_diff(struct arena *a, const struct graph *before, const struct
 const char *difference_text(struct arena *a, const struct difference *d)
 {
     const struct node *node = d->after ? d->after : d->before;
-    const char *label = str_fmt(a, "%s%s", node->state == NODE_EXTERNAL ? "the host's " : "",
+    const char *label = str_fmt(a, "%s%s", node->here->state == NODE_EXTERNAL ? "the host's " : "",
                                 d->one_of_several ? node_id(a, node) : node_label(a, node));
     if (d->kind == DIFFERENCE_CHANGED)
         return str_fmt(a, "change   %s: %s", label, strs_join(a, d->changes, ", "));
     if (d->kind == DIFFERENCE_REBUILT)
         return str_fmt(a, "rebuild  %s, because of %s", label, strs_phrase(a, d->causes, "and", 4));
     return str_fmt(a, "%-9s%s", d->after ? "add" : "remove",
-                   node->state == NODE_EXTERNAL ? label : node_text(a, node));
+                   node->here->state == NODE_EXTERNAL ? label : node_text(a, node));
 }

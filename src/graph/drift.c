@@ -20,25 +20,25 @@ static bool is_needed_by(const struct node *node, dependencies depends, const st
 
 static bool dependencies_changed(const struct node *node)
 {
-    EACH (dep, node->recipe->depends) {
+    EACH (dep, node->here->recipe->depends) {
         const struct term *term = &dep->spec.terms.at[0];
         const struct edge *edge = node_edge(node, term->name);
         /* Of an install's build-only dependencies too little is known to match them. */
-        bool whole = edge && (node->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME));
+        bool whole = edge && (node->here->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME));
         if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
             (!edge || (whole && !node_matches(edge->node, term))))
             return true;
     }
     EACH (edge, node->deps)
-        if (!is_needed_by(node, node->recipe->depends, edge) &&
-            !(node->archive && is_needed_by(node, node->archive->depends, edge)))
+        if (!is_needed_by(node, node->here->recipe->depends, edge) &&
+            !(node->here->archive && is_needed_by(node, node->here->archive->depends, edge)))
             return true;
     return false;
 }
 
 static bool variants_changed(const struct node *node)
 {
-    EACH (variant, node->recipe->variants) {
+    EACH (variant, node->here->recipe->variants) {
         const struct variant_def *def = node_variant_def(node, variant);
         const struct choice *choice = choice_find(node->variants, variant->name);
         if (!def != !choice)
@@ -52,10 +52,10 @@ static bool variants_changed(const struct node *node)
 
 static bool breaks_rules(const struct node *node)
 {
-    EACH (rule, node->recipe->conflicts)
+    EACH (rule, node->here->recipe->conflicts)
         if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
             return true;
-    EACH (rule, node->recipe->requirements) {
+    EACH (rule, node->here->recipe->requirements) {
         size_t met = 0;
         EACH (spec, rule->specs)
             met += node_holds_spec(node, spec);
@@ -69,7 +69,7 @@ static bool breaks_rules(const struct node *node)
 static bool provisions_changed(struct arena *a, const struct node *node)
 {
     strs now = {0};
-    EACH (rule, node->recipe->provides)
+    EACH (rule, node->here->recipe->provides)
         if (node_holds(node, rule->when))
             PUSH(a, now, term_text(a, rule->specs.at[0].terms.at));
     EACH (term, node->provides.terms)
@@ -78,18 +78,18 @@ static bool provisions_changed(struct arena *a, const struct node *node)
     return false;
 }
 
-bool recipe_has_drifted(struct arena *a, struct node *node)
+bool recipe_has_drifted(struct arena *a, const struct node *node)
 {
-    const struct recipe *recipe = node->recipe;
+    const struct recipe *recipe = node->here->recipe;
     const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
     if (!release)
         return true;
     EACH (archive, release->archives)
-        if (!node->archive && same_source(archive, &node->source))
-            node->archive = archive;
+        if (!node->here->archive && same_source(archive, node_source(node)))
+            node->here->archive = archive;
     const char *digest;
     struct diag ignored = {.arena = a};
-    return (release->archives.n && !node->archive) || variants_changed(node) ||
+    return (release->archives.n && !node->here->archive) || variants_changed(node) ||
            breaks_rules(node) || provisions_changed(a, node) || dependencies_changed(node) ||
            !identity_recipe_digest(a, node, &digest, &ignored) ||
            !str_eq(digest, node->recipe_digest);

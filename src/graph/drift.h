@@ -6,6 +6,6 @@
 
 /* Whether node->recipe and node->site_args would build it in another way, or not at all.
  * Sets node->archive if the recipe still lists the install's. */
-bool recipe_has_drifted(struct arena *a, struct node *node);
+bool recipe_has_drifted(struct arena *a, const struct node *node);
 
 #endif

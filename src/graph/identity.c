@@ -3,6 +3,7 @@
 #include "graph/identity.h"
 
 #include "graph/apply.h"
+#include "graph/env.h"
 #include "util/fs.h"
 #include "util/sha256.h"
 
@@ -37,10 +38,9 @@ static void put_choices(struct buf *b, const char *label, choices list)
 
 static void put_env(struct buf *b, const char *label, env_changes changes)
 {
-    static const char *const actions[] = {"set", "prepend", "append", "unset"};
     EACH (change, changes) {
         put(b, label, change->name);
-        put(b, actions[change->action], change->value);
+        put(b, env_action_name(change->action), change->value);
         put(b, "separator", change->separator);
     }
 }
@@ -48,8 +48,9 @@ static void put_env(struct buf *b, const char *label, env_changes changes)
 static void put_file(struct buf *b, struct applier *ap, const char *name, struct loc loc)
 {
     const char *digest = NULL;
-    if (!ap->failed && !sha256_file(ap->arena, path_join(ap->arena, ap->node->recipe->dir, name),
-                                    &digest, ap->diag)) {
+    if (!ap->failed &&
+        !sha256_file(ap->arena, path_join(ap->arena, ap->node->here->recipe->dir, name), &digest,
+                     ap->diag)) {
         ap->diag->kind = DIAG_INPUT;
         ap->diag->loc = loc;
         ap->failed = true;
@@ -85,7 +86,7 @@ static struct applier symbolic_applier(struct arena *a, const struct node *node,
 bool identity_recipe_digest(struct arena *a, const struct node *node, const char **out,
                             struct diag *d)
 {
-    const struct build *build = &node->recipe->build;
+    const struct build *build = &node->here->recipe->build;
     struct applier applier = symbolic_applier(a, node, d), *ap = &applier;
     struct buf text = {.arena = a}, *b = &text;
     patches list = apply_patches(ap);
@@ -93,16 +94,16 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
         put(b, "patch", patch->strip);
         put_file(b, ap, patch->file, patch->loc);
     }
-    if (node->archive)
-        put_steps(b, ap, "steps", "prepare", node->archive->prepare);
+    if (node->here->archive)
+        put_steps(b, ap, "steps", "prepare", node->here->archive->prepare);
     put(b, "system", BUILD_SYSTEM_NAMES[build->system]);
-    put(b, "dir", apply_text(ap, build->dir, node->recipe->loc));
+    put(b, "dir", apply_text(ap, build->dir, node->here->recipe->loc));
     put(b, "out_of_tree", build->out_of_tree ? "true" : NULL);
     put_all(b, "arg", apply_args(ap, build->args));
-    put_all(b, "site_arg", node->site_args);
+    put_all(b, "site_arg", node->here->site_args);
     put_all(b, "make_arg", apply_args(ap, build->make_args));
     put_env(b, "env", apply_env(ap, build->env));
-    bool bootstraps = build->bootstrap || (node->archive && node->archive->bootstrap);
+    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap);
     put(b, "bootstrap", bootstraps ? "true" : NULL);
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         if (phase == PHASE_TEST || (phase == PHASE_BOOTSTRAP && !bootstraps))
@@ -115,13 +116,59 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
     return !ap->failed;
 }
 
-static void put_description(struct buf *b, const struct node *node)
+static void put_compiler(struct buf *b, const struct node *compiler, const char *const labels[3])
 {
+    if (!compiler)
+        return;
+    put(b, labels[0], compiler->name);
+    put(b, labels[1], compiler->version.text);
+    put_env(b, labels[2], compiler->env);
+}
+
+static void put_build(struct buf *b, const struct node *node)
+{
+    static const char *const compiler[] = {"compiler", "compiler_version", "compiler_env"};
+    static const char *const fortran[] = {"fortran", "fortran_version", "fortran_env"};
+    edges all = {0};
+    EACH (source, node->sources) {
+        put(b, "sha256", source->sha256);
+        put(b, "commit", source->commit);
+    }
+    put_choices(b, "flag", node->flags);
+    put_compiler(b, node->toolchain.compiler, compiler);
+    put_compiler(b, node->toolchain.fortran, fortran);
+    put(b, "recipe", node->recipe_digest);
+    put_env(b, "export", node->exports);
+    EACH (edge, node->deps)
+        PUSH(b->arena, all, *edge);
+    EACH (edge, node->built_with)
+        PUSH(b->arena, all, *edge);
+    edges_sort(all);
+    EACH (edge, all) {
+        edge->types &= ~(unsigned)DEP_TEST;
+        put(b, "dep", edge->types ? edge->node->hash : NULL);
+        put_all(b, "type", edge_type_names(b->arena, edge));
+    }
+}
+
+const char *identity_hash(struct arena *a, const struct node *node)
+{
+    struct arena scratch = {0};
+    struct buf text = {.arena = &scratch}, *b = &text;
     put(b, "name", node->name);
     put(b, "version", node->version.text);
     put_choices(b, "variant", node->variants);
     put(b, "os", node->os);
     put(b, "target", node->target);
+    if (node->external) {
+        put(b, "external", node->external);
+        put_env(b, "env", node->env);
+    } else {
+        put_build(b, node);
+    }
+    const char *hash = sha256_base32(a, text.bytes, text.n);
+    arena_free(&scratch);
+    return hash;
 }
 
 bool identity_assign(struct arena *a, struct node *node, struct diag *d)
@@ -129,33 +176,8 @@ bool identity_assign(struct arena *a, struct node *node, struct diag *d)
     if (!identity_recipe_digest(a, node, &node->recipe_digest, d))
         return false;
     struct applier ap = symbolic_applier(a, node, d);
-    struct buf text = {.arena = a}, *b = &text;
-    put_description(b, node);
-    put(b, "sha256", node->source.sha256);
-    put(b, "commit", node->source.commit);
-    put_choices(b, "flag", node->flags);
-    if (node->compiler) {
-        put(b, "compiler", node->compiler->name);
-        put(b, "compiler_version", node->compiler->version.text);
-        put_env(b, "compiler_env", node->compiler->env);
-    }
-    put(b, "recipe", node->recipe_digest);
-    put_env(b, "export", apply_exports(&ap));
-    EACH (edge, node->deps) {
-        if (edge->types == DEP_TEST)
-            continue;
-        put(b, "dep", edge->node->hash);
-        put_all(b, "type", dep_type_names(a, edge->types & ~(unsigned)DEP_TEST));
-    }
-    node->hash = sha256_base32(a, text.bytes, text.n);
+    node->exports = apply_exports(&ap);
+    node->incomplete = false;
+    node->hash = identity_hash(a, node);
     return !ap.failed;
-}
-
-void identity_assign_external(struct arena *a, struct node *node)
-{
-    struct buf text = {.arena = a};
-    put_description(&text, node);
-    put(&text, "external", node->prefix);
-    put_env(&text, "env", node->env);
-    node->hash = sha256_base32(a, text.bytes, text.n);
 }

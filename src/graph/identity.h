@@ -8,8 +8,10 @@
 /* A digest of the patches, build section and site arguments that apply to the node. */
 bool identity_recipe_digest(struct arena *a, const struct node *node, const char **out,
                             struct diag *d);
-/* Sets `recipe_digest` and `hash`. The node's dependencies must have theirs. */
+/* The hash that a description has, by itself: no recipe and nothing of its placement is read. */
+const char *identity_hash(struct arena *a, const struct node *node);
+/* Finishes the description of a build from its recipe and its dependencies' recipes, by setting
+ * `recipe_digest`, `exports` and `hash`. The dependencies must have their hashes. */
 bool identity_assign(struct arena *a, struct node *node, struct diag *d);
-void identity_assign_external(struct arena *a, struct node *node);
 
 #endif

@@ -1,5 +1,9 @@
 #include "graph/json.h"
 
+#include "graph/env.h"
+#include "graph/identity.h"
+#include "graph/toolchain.h"
+
 static const char *const LANGUAGES[] = {"c", "cxx", "fortran"};
 
 static json_t *choices_to_json(choices list)
@@ -14,25 +18,20 @@ static json_t *choices_to_json(choices list)
     return object;
 }
 
-static json_t *compiler_to_json(const struct compiler *compiler)
+static json_t *compiler_to_json(const struct node *compiler)
 {
-    if (!compiler)
-        return json_null();
-    json_t *object = json_object();
-    json_put(object, "name", compiler->name);
-    json_put(object, "version", compiler->version.text);
-    for (size_t i = 0; i < LANG_COUNT; i++)
-        json_put(object, LANGUAGES[i], compiler->programs[i]);
-    return object;
+    return compiler ? json_pack("{s:o, s:o}", "name", json_text(compiler->name), "version",
+                                json_text(compiler->version.text))
+                    : json_null();
 }
 
-static json_t *source_to_json(const struct source *source)
+static json_t *source_to_json(const struct source *source, bool placed)
 {
     if (!source->sha256 && !source->git)
         return json_null();
     json_t *object = json_object();
     json_put(object, "sha256", source->sha256);
-    if (source->sha256)
+    if (source->sha256 && placed)
         json_object_set_new(object, "urls", json_texts(source->urls));
     json_put(object, "git", source->git);
     json_put(object, "commit", source->commit);
@@ -40,18 +39,32 @@ static json_t *source_to_json(const struct source *source)
     return object;
 }
 
+static void put_sources(json_t *object, const struct node *node, bool placed)
+{
+    json_object_set_new(object, "source", source_to_json(node_source(node), placed));
+    json_t *more = node->sources.n > 1 ? json_array() : NULL;
+    for (size_t i = 1; i < node->sources.n; i++)
+        json_array_append_new(more, source_to_json(&node->sources.at[i], placed));
+    json_object_set_new(object, "more_sources", more);
+}
+
 static json_t *edges_to_json(struct arena *a, edges list, bool describe)
 {
     json_t *array = json_array();
     EACH (edge, list) {
         json_t *object = json_object();
+        bool compiler = edge->types == DEP_COMPILER;
         json_put(object, "name", edge->node->name);
         json_put(object, "hash", edge->node->hash);
-        json_object_set_new(object, "type", json_texts(dep_type_names(a, edge->types)));
+        json_object_set_new(
+            object, "type",
+            json_texts(dep_type_names(a, compiler ? DEP_BUILD | DEP_LINK : edge->types)));
         json_object_set_new(object, "virtuals", json_texts(edge->virtuals));
+        if (compiler)
+            json_object_set_new(object, "compiler", json_true());
         if (describe) {
             json_put(object, "version", edge->node->version.text);
-            json_put(object, "prefix", edge->node->prefix);
+            json_put(object, "prefix", edge->node->here->prefix);
             json_object_set_new(object, "variants", choices_to_json(edge->node->variants));
         }
         json_array_append_new(array, object);
@@ -59,7 +72,25 @@ static json_t *edges_to_json(struct arena *a, edges list, bool describe)
     return array;
 }
 
-json_t *node_to_json(struct arena *a, const struct node *node)
+static void put_changes(json_t *object, const char *key, env_changes changes)
+{
+    if (changes.n)
+        json_object_set_new(object, key, env_to_json(changes));
+}
+
+static json_t *hashed_env_to_json(const struct node *node)
+{
+    json_t *object = json_object();
+    put_changes(object, "exports", node->exports);
+    put_changes(object, "declared", node->env);
+    if (node->toolchain.compiler)
+        put_changes(object, "compiler", node->toolchain.compiler->env);
+    if (node->toolchain.fortran)
+        put_changes(object, "fortran_compiler", node->toolchain.fortran->env);
+    return object;
+}
+
+static json_t *to_json(struct arena *a, const struct node *node, bool placed)
 {
     json_t *object = json_object();
     strs provides = {0};
@@ -68,31 +99,55 @@ json_t *node_to_json(struct arena *a, const struct node *node)
     json_put(object, "name", node->name);
     json_put(object, "version", node->version.text);
     json_put(object, "hash", node->hash);
-    json_put(object, "prefix", node->prefix);
-    json_put(object, "status", node_state_name(node->state));
+    if (placed || node->external) {
+        json_put(object, "prefix", str_or(node->external, node->here->prefix));
+        json_put(object, "status", node_state_name(node->here->state));
+    }
     json_object_set_new(object, "variants", choices_to_json(node->variants));
     json_object_set_new(object, "flags", choices_to_json(node->flags));
-    json_object_set_new(object, "compiler", compiler_to_json(node->compiler));
+    json_object_set_new(object, "compiler", compiler_to_json(node->toolchain.compiler));
+    if (node->toolchain.fortran)
+        json_object_set_new(object, "fortran_compiler", compiler_to_json(node->toolchain.fortran));
     json_put(object, "target", node->target);
     json_put(object, "os", node->os);
-    choices known = {0};
-    EACH (fact, node->host)
-        if (!strs_has(fact->values, "none"))
-            PUSH(a, known, *fact);
-    if (known.n)
-        json_object_set_new(object, "host", choices_to_json(known));
-    json_object_set_new(object, "source", source_to_json(&node->source));
+    if (node->host.n && (placed || !node->external))
+        json_object_set_new(object, "host", choices_to_json(node->host));
+    put_sources(object, node, placed);
     json_object_set_new(object, "provides", json_texts(provides));
     json_object_set_new(object, "deps", edges_to_json(a, node->deps, false));
     if (node->built_with.n)
         json_object_set_new(object, "built_with", edges_to_json(a, node->built_with, true));
     json_put(object, "recipe_digest", node->recipe_digest);
-    json_put(object, "program", node->program);
-    if (node->recipe_changed)
+    if (!node->incomplete)
+        json_object_set_new(object, "env", hashed_env_to_json(node));
+    return object;
+}
+
+json_t *description_to_json(struct arena *a, const struct node *node)
+{
+    return to_json(a, node, false);
+}
+
+json_t *node_to_json(struct arena *a, const struct node *node)
+{
+    const struct placement *here = node->here;
+    json_t *object = to_json(a, node, true), *programs = json_object();
+    for (size_t i = 0; i < LANG_COUNT; i++) {
+        json_put(json_object_get(object, "compiler"), LANGUAGES[i],
+                 toolchain_program(a, node->toolchain, i));
+        json_put(programs, LANGUAGES[i], here->programs[i]);
+    }
+    if (json_object_size(programs))
+        json_object_set(object, "programs", programs);
+    json_decref(programs);
+    json_put(object, "program", here->program);
+    if (here->recipe_changed)
         json_object_set_new(object, "recipe_changed", json_true());
-    if (node->installed_at > 0) {
-        json_object_set_new(object, "requested", json_boolean(node->requested));
-        json_object_set_new(object, "installed_at", json_real(node->installed_at));
+    if (here->owed.n)
+        json_object_set_new(object, "owed_checks", json_texts(here->owed));
+    if (here->installed_at > 0) {
+        json_object_set_new(object, "requested", json_boolean(here->requested));
+        json_object_set_new(object, "installed_at", json_real(here->installed_at));
     }
     return object;
 }
@@ -127,48 +182,56 @@ static choices choices_from_json(struct arena *a, json_t *object)
     return list;
 }
 
-static const struct compiler *compiler_from_json(struct arena *a, const json_t *object)
+static void programs_from_json(struct arena *a, const json_t *object, struct placement *here)
 {
+    for (size_t i = 0; i < LANG_COUNT; i++)
+        here->programs[i] = json_get(a, object, LANGUAGES[i]);
+}
+
+/* As a compiler of the host's. If it is in the store, an edge takes its place later. */
+static const struct node *compiler_from_json(struct arena *a, const json_t *value, const char *key)
+{
+    const json_t *object = json_object_get(value, key);
     if (!json_is_object(object))
         return NULL;
-    struct compiler *compiler = NEW(a, struct compiler);
-    compiler->name = str_or(json_get(a, object, "name"), "");
-    compiler->version = version_make(a, str_or(json_get(a, object, "version"), ""));
-    for (size_t i = 0; i < LANG_COUNT; i++)
-        compiler->programs[i] = json_get(a, object, LANGUAGES[i]);
+    struct node *compiler = node_new(
+        a,
+        (struct node){.name = str_or(json_get(a, object, "name"), ""),
+                      .version = version_make(a, str_or(json_get(a, object, "version"), "")),
+                      .env = env_from_json(a, json_object_get(json_object_get(value, "env"), key))},
+        (struct placement){.state = NODE_EXTERNAL});
+    programs_from_json(a, json_object_get(value, "compiler"), compiler->here);
     return compiler;
 }
 
-/* What a whole node and an entry of `built_with` have in common. */
-static struct node *description_from_json(struct arena *a, const json_t *value)
+/* What a whole node and an edge say in the same way. An edge in `deps` has no version. */
+static struct node *outline_from_json(struct arena *a, const json_t *value, const char *version)
 {
-    struct node *node = NEW(a, struct node);
-    const char *version = json_get(a, value, "version");
-    node->name = json_get(a, value, "name");
-    node->hash = json_get(a, value, "hash");
-    node->prefix = str_or(json_get(a, value, "prefix"), "");
+    struct node node = {.name = json_get(a, value, "name"), .hash = json_get(a, value, "hash")};
     /* These three become a path. */
-    if (!node->name || !node->hash || !version || strchr(node->name, '/') ||
-        strchr(node->hash, '/') || strchr(version, '/'))
+    if (!node.name || !node.hash || !version || strchr(node.name, '/') || strchr(node.hash, '/') ||
+        strchr(version, '/'))
         return NULL;
-    node->version = version_make(a, version);
-    node->variants = choices_from_json(a, json_object_get(value, "variants"));
-    node->target = str_or(json_get(a, value, "target"), "");
-    node->os = str_or(json_get(a, value, "os"), "");
-    return node;
+    node.version = version_make(a, version);
+    node.variants = choices_from_json(a, json_object_get(value, "variants"));
+    node.target = str_or(json_get(a, value, "target"), "");
+    node.os = str_or(json_get(a, value, "os"), "");
+    return node_new(a, node,
+                    (struct placement){.prefix = str_or(json_get(a, value, "prefix"), "")});
 }
 
-static bool edges_from_json(struct arena *a, const json_t *array, node_finder *find, void *context,
-                            edges *out)
+static bool edges_from_json(struct arena *a, const json_t *array, edges *out)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *value = json_array_get(array, i);
-        struct edge edge = {.virtuals = json_strs(a, json_object_get(value, "virtuals"))};
-        edge.node = find ? find(context, str_or(json_get(a, value, "hash"), ""))
-                         : description_from_json(a, value);
+        struct edge edge = {
+            .node = outline_from_json(a, value, str_or(json_get(a, value, "version"), "")),
+            .virtuals = json_strs(a, json_object_get(value, "virtuals"))};
         strs types = json_strs(a, json_object_get(value, "type"));
         EACH (type, types)
             edge.types |= dep_type_from_name(*type);
+        if (json_is_true(json_object_get(value, "compiler")))
+            edge.types = DEP_COMPILER;
         if (!edge.node)
             return false;
         PUSH(a, *out, edge);
@@ -176,30 +239,79 @@ static bool edges_from_json(struct arena *a, const json_t *array, node_finder *f
     return true;
 }
 
-struct node *node_from_json(struct arena *a, const json_t *value, node_finder *find, void *context)
+static void add_source(struct arena *a, const json_t *value, struct node *node)
 {
-    struct node *node = description_from_json(a, value);
-    const json_t *source = json_object_get(value, "source");
-    struct diag ignored = {.arena = a};
-    const char *provides = strs_join(a, json_strs(a, json_object_get(value, "provides")), " ");
-    if (!node || !spec_parse(a, provides, &node->provides, &ignored) ||
-        !edges_from_json(a, json_object_get(value, "deps"), find, context, &node->deps) ||
-        !edges_from_json(a, json_object_get(value, "built_with"), NULL, NULL, &node->built_with))
-        return NULL;
+    if (json_is_object(value))
+        PUSH(a, node->sources,
+             {.sha256 = json_get(a, value, "sha256"),
+              .urls = json_strs(a, json_object_get(value, "urls")),
+              .git = json_get(a, value, "git"),
+              .commit = json_get(a, value, "commit"),
+              .ref = json_get(a, value, "ref")});
+}
+
+static void placement_from_json(struct arena *a, const json_t *value, struct placement *here)
+{
     for (enum node_state state = 0; state < NODE_STATE_COUNT; state++)
         if (str_eq(json_string_value(json_object_get(value, "status")), node_state_name(state)))
-            node->state = state;
+            here->state = state;
+    here->program = json_get(a, value, "program");
+    programs_from_json(a, json_object_get(value, "programs"), here);
+    here->owed = json_strs(a, json_object_get(value, "owed_checks"));
+    here->requested = json_is_true(json_object_get(value, "requested"));
+    here->installed_at = json_number_value(json_object_get(value, "installed_at"));
+}
+
+/* Its edges lead to outlines. */
+static struct node *parse(struct arena *a, const json_t *value)
+{
+    struct node *node = outline_from_json(a, value, json_get(a, value, "version"));
+    const json_t *env = json_object_get(value, "env"),
+                 *more = json_object_get(value, "more_sources");
+    const char *provides = strs_join(a, json_strs(a, json_object_get(value, "provides")), " ");
+    if (!node || !spec_parse(a, provides, &node->provides, &(struct diag){.arena = a}) ||
+        !edges_from_json(a, json_object_get(value, "deps"), &node->deps) ||
+        !edges_from_json(a, json_object_get(value, "built_with"), &node->built_with))
+        return NULL;
+    placement_from_json(a, value, node->here);
+    node->external = node->here->state == NODE_EXTERNAL ? node->here->prefix : NULL;
     node->flags = choices_from_json(a, json_object_get(value, "flags"));
     node->host = choices_from_json(a, json_object_get(value, "host"));
-    node->compiler = compiler_from_json(a, json_object_get(value, "compiler"));
-    node->source = (struct source){.sha256 = json_get(a, source, "sha256"),
-                                   .urls = json_strs(a, json_object_get(source, "urls")),
-                                   .git = json_get(a, source, "git"),
-                                   .commit = json_get(a, source, "commit"),
-                                   .ref = json_get(a, source, "ref")};
+    node->toolchain = (struct toolchain){compiler_from_json(a, value, "compiler"),
+                                         compiler_from_json(a, value, "fortran_compiler")};
+    add_source(a, json_object_get(value, "source"), node);
+    for (size_t i = 0; i < json_array_size(more); i++)
+        add_source(a, json_array_get(more, i), node);
     node->recipe_digest = json_get(a, value, "recipe_digest");
-    node->program = json_get(a, value, "program");
-    node->requested = json_is_true(json_object_get(value, "requested"));
-    node->installed_at = json_number_value(json_object_get(value, "installed_at"));
+    node->exports = env_from_json(a, json_object_get(env, "exports"));
+    node->env = env_from_json(a, json_object_get(env, "declared"));
     return node;
+}
+
+/* The first releases wrote no `env`, and only these could have had one. */
+static bool may_have_had_env(const struct node *node)
+{
+    return node->external || node->toolchain.compiler || node->deps.n || node->built_with.n;
+}
+
+enum node_reading node_from_json(struct arena *a, const json_t *value, node_finder *find,
+                                 void *context, const struct node **out)
+{
+    struct node *node = parse(a, value);
+    *out = NULL;
+    if (!node || (node->toolchain.fortran && !node->toolchain.compiler))
+        return NODE_MALFORMED;
+    node->incomplete = !str_eq(identity_hash(a, node), node->hash);
+    if (node->incomplete && (json_object_get(value, "env") || !may_have_had_env(node)))
+        return NODE_ALTERED;
+    edges outlines = node->deps;
+    node->deps.n = 0;
+    EACH (outline, outlines) {
+        const struct node *dep = find(context, outline->node->hash);
+        if (dep)
+            node->deps.at[node->deps.n++] = (struct edge){dep, outline->types, outline->virtuals};
+    }
+    node->toolchain = toolchain_among(node->toolchain, node->deps);
+    *out = node;
+    return node->deps.n == outlines.n ? NODE_READ : NODE_LACKS_DEPENDENCY;
 }

@@ -59,15 +59,10 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     return s->text && flags_contain(choice ? choice->values : (strs){0}, s->values);
 }
 
-bool compiler_same(const struct compiler *x, const struct compiler *y)
+bool toolchain_matches(struct toolchain t, const struct term *term)
 {
-    return x && y && str_eq(x->name, y->name) && str_eq(x->version.text, y->version.text);
-}
-
-bool compiler_matches(const struct compiler *compiler, const struct term *term)
-{
-    return compiler && str_eq(compiler->name, term->compiler) &&
-           versions_contain(term->compiler_versions, compiler->version);
+    return !term->compiler || (t.compiler && str_eq(t.compiler->name, term->compiler) &&
+                               versions_contain(term->compiler_versions, t.compiler->version));
 }
 
 static bool provides(const struct node *node, const struct term *term)
@@ -86,7 +81,7 @@ bool node_matches(const struct node *node, const struct term *term)
     EACH (setting, term->settings)
         if (!node_matches_setting(node, setting))
             return false;
-    return (!term->compiler || compiler_matches(node->compiler, term)) &&
+    return toolchain_matches(node->toolchain, term) &&
            (!term->hash || (node->hash && str_starts(node->hash, term->hash)));
 }
 

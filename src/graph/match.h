@@ -9,9 +9,8 @@ bool node_matches(const struct node *node, const struct term *term);
 bool node_matches_setting(const struct node *node, const struct setting *setting);
 /* The order of compiler flags matters, so `wanted` has to stand in `flags` as it is. */
 bool flags_contain(strs flags, strs wanted);
-/* By name and version. NULL is the same as no other. */
-bool compiler_same(const struct compiler *x, const struct compiler *y);
-bool compiler_matches(const struct compiler *compiler, const struct term *term);
+/* True if the term names no compiler. */
+bool toolchain_matches(struct toolchain toolchain, const struct term *term);
 /* For `target=`, `os=`, `platform=` and `host.NAME=`, where a list of values means any of them. */
 bool platform_matches(const struct node *node, const struct setting *setting);
 

@@ -2,6 +2,27 @@
 
 #include "graph/match.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
+
+struct node *node_new(struct arena *a, struct node description, struct placement here)
+{
+    struct node *node = NEW(a, struct node);
+    *node = description;
+    node->here = NEW(a, struct placement);
+    *node->here = here;
+    return node;
+}
+
+struct node *node_copy(struct arena *a, const struct node *node)
+{
+    return node_new(a, *node, *node->here);
+}
+
+const struct source *node_source(const struct node *node)
+{
+    static const struct source none;
+    return node->sources.n ? node->sources.at : &none;
+}
 
 /* True the first time it is called for a node. */
 static bool first_visit(struct arena *a, struct map *seen, const struct node *node)
@@ -9,7 +30,7 @@ static bool first_visit(struct arena *a, struct map *seen, const struct node *no
     return map_add(a, seen, str_or(node->hash, node->name));
 }
 
-static void add_in_order(struct arena *a, struct node *node, struct map *seen, nodes *out)
+static void add_in_order(struct arena *a, const struct node *node, struct map *seen, nodes *out)
 {
     if (!first_visit(a, seen, node))
         return;
@@ -27,6 +48,13 @@ struct graph graph_from_roots(struct arena *a, nodes roots)
     return graph;
 }
 
+struct graph graph_from_root(struct arena *a, const struct node *root)
+{
+    nodes roots = {0};
+    PUSH(a, roots, root);
+    return graph_from_roots(a, roots);
+}
+
 bool graph_has_root(const struct graph *graph, const struct node *node)
 {
     EACH (root, graph->roots)
@@ -35,18 +63,17 @@ bool graph_has_root(const struct graph *graph, const struct node *node)
     return false;
 }
 
-struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
-                           struct map *copies)
+const struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
+                                 struct map *copies)
 {
     struct node *copy = map_get(copies, node->hash);
     if (copy)
         return copy;
-    copy = NEW(a, struct node);
-    *copy = *node;
-    copy->state = node->state == NODE_EXTERNAL ? NODE_EXTERNAL : state;
+    copy = node_copy(a, node);
+    copy->here->state = node->external ? NODE_EXTERNAL : state;
     copy->deps = (edges){0};
-    copy->recipe_changed = false;
-    copy->installed_at = 0;
+    copy->here->recipe_changed = false;
+    copy->here->installed_at = 0;
     EACH (edge, node->deps) {
         if (edge->types & DEP_RUNTIME)
             PUSH(a, copy->deps,
@@ -55,6 +82,7 @@ struct node *node_as_built(struct arena *a, const struct node *node, enum node_s
         else if (edge->types != DEP_TEST)
             PUSH(a, copy->built_with, *edge);
     }
+    copy->toolchain = toolchain_among(copy->toolchain, copy->deps);
     map_put(a, copies, node->hash, copy);
     return copy;
 }
@@ -73,7 +101,8 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 static const struct edge *find_edge(edges list, const char *name)
 {
     EACH (edge, list)
-        if (str_eq(edge->node->name, name) || strs_has(edge->virtuals, name))
+        if (edge->types != DEP_COMPILER &&
+            (str_eq(edge->node->name, name) || strs_has(edge->virtuals, name)))
             return edge;
     return NULL;
 }
@@ -92,6 +121,15 @@ const struct choice *choice_find(choices list, const char *name)
     return NULL;
 }
 
+choices facts_known(struct arena *a, choices all)
+{
+    choices known = {0};
+    EACH (fact, all)
+        if (!strs_has(fact->values, "none"))
+            PUSH(a, known, *fact);
+    return known;
+}
+
 static int compare_choices(const void *x, const void *y)
 {
     return strcmp(((const struct choice *)x)->name, ((const struct choice *)y)->name);
@@ -104,12 +142,20 @@ void choices_sort(choices list)
 
 static int compare_edges(const void *x, const void *y)
 {
-    return strcmp(((const struct edge *)x)->node->name, ((const struct edge *)y)->node->name);
+    const struct edge *p = x, *q = y;
+    int order = strcmp(p->node->name, q->node->name);
+    order = order ? order : (int)p->types - (int)q->types;
+    return order ? order : strcmp(str_or(p->node->hash, ""), str_or(q->node->hash, ""));
 }
 
 void edges_sort(edges list)
 {
     SORT(list, compare_edges);
+}
+
+strs edge_type_names(struct arena *a, const struct edge *edge)
+{
+    return edge->types == DEP_COMPILER ? STRS(a, "compiler") : dep_type_names(a, edge->types);
 }
 
 const struct variant_def *node_variant_def(const struct node *node, const struct variant *variant)
@@ -120,10 +166,10 @@ const struct variant_def *node_variant_def(const struct node *node, const struct
     return NULL;
 }
 
-bool choice_is_default(const struct node *node, const struct choice *choice)
+bool choice_is_default(const struct recipe *recipe, const struct node *node,
+                       const struct choice *choice)
 {
-    const struct variant *variant =
-        node->recipe ? recipe_variant(node->recipe, choice->name) : NULL;
+    const struct variant *variant = recipe ? recipe_variant(recipe, choice->name) : NULL;
     const struct variant_def *def = variant ? node_variant_def(node, variant) : NULL;
     if (!def)
         return false;
@@ -162,12 +208,6 @@ const char *node_label(struct arena *a, const struct node *node)
     return str_fmt(a, "%s@%s", node->name, node->version.text);
 }
 
-const char *node_compiler_label(struct arena *a, const struct node *node)
-{
-    return node->compiler ? str_fmt(a, "%s@%s", node->compiler->name, node->compiler->version.text)
-                          : NULL;
-}
-
 const char *node_id(struct arena *a, const struct node *node)
 {
     return str_fmt(a, "%s@%s/%.*s", node->name, node->version.text, SHORT_HASH, node->hash);
@@ -191,9 +231,9 @@ struct term node_term(struct arena *a, const struct node *node)
     if (!target_is_baseline(node->target))
         PUSH(a, term.settings,
              {.key = "target", .text = node->target, .values = STRS(a, node->target)});
-    if (node->compiler) {
-        term.compiler = node->compiler->name;
-        term.compiler_versions = just(a, node->compiler->version);
+    if (node->toolchain.compiler) {
+        term.compiler = node->toolchain.compiler->name;
+        term.compiler_versions = just(a, node->toolchain.compiler->version);
     }
     return term;
 }

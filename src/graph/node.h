@@ -1,4 +1,5 @@
-/* Resolved packages: one version, one value for each variant, and edges to their dependencies. */
+/* Resolved packages. A node describes what a package is, and its placement says where it is here.
+ */
 #ifndef HPCPKG_GRAPH_NODE_H
 #define HPCPKG_GRAPH_NODE_H
 
@@ -6,14 +7,6 @@
 #include "util/map.h"
 
 enum { SHORT_HASH = 7 };
-
-struct compiler {
-    const char *name;
-    struct version version;
-    const char *programs[LANG_COUNT]; /* absolute; NULL for a language it lacks */
-    env_changes env;
-    const struct probe *native;
-};
 
 /* A variant's value, or the words of a compiler flag. A boolean is "true" or "false". */
 struct choice {
@@ -32,11 +25,45 @@ struct source {
 };
 
 struct edge {
-    struct node *node;
+    const struct node *node;
     unsigned types;
     strs virtuals;
 };
 typedef VEC(struct edge) edges;
+
+/* A compiler is a node too. One that was built in the store is also among the dependencies, as
+ * DEP_COMPILER. One of the host's has no hash: its name, version and `env` are all that count. */
+struct toolchain {
+    const struct node *compiler; /* NULL if nothing is compiled */
+    const struct node *fortran;  /* NULL unless Fortran is another compiler's */
+};
+
+typedef VEC(struct toolchain) toolchains;
+
+/* It is made once and then never changes, and JSON keeps all of it but `here`. */
+struct node {
+    const char *name;
+    struct version version;
+    choices variants, flags; /* by name */
+    struct toolchain toolchain;
+    const char *target, *os;
+    choices host; /* the host facts when it was resolved, less those that were `none` */
+    VEC(struct source) sources;
+    struct spec provides;
+    edges deps; /* by name */
+    /* An install's build-only dependencies. They are history, and no part of a graph. */
+    edges built_with;
+    const char *recipe_digest; /* of what the recipe and the site said about building it */
+    env_changes exports;       /* what its dependencies put in its build environment */
+    const char *external;      /* the prefix, if it is a copy of the host's */
+    env_changes env;           /* that an external or a compiler was declared with */
+    /* It was stored without `exports` or an `env`, and so its hash cannot be worked out again. */
+    bool incomplete;
+    const char *hash;
+
+    struct placement *here;
+};
+typedef VEC(const struct node *) nodes;
 
 enum node_state {
     NODE_TO_BUILD,
@@ -47,64 +74,64 @@ enum node_state {
     NODE_STATE_COUNT
 };
 
-struct node {
-    const char *name;
-    struct version version;
-    choices variants, flags; /* by name */
-    const struct compiler *compiler;
-    const char *target, *os;
-    choices host; /* the host facts, as they were when it was resolved */
-    struct source source;
-    struct spec provides;
-    edges deps; /* by name */
-    /* An install's build-only dependencies. They are history, and no part of a graph. */
-    edges built_with;
-
-    const char *hash, *prefix;
-    const char *recipe_digest; /* of what the recipe and the site said about building it */
+/* All that differs from one root or host to another. None of it is hashed. */
+struct placement {
     enum node_state state;
+    const char *prefix;
+    const char *program;              /* by which an external was found */
+    const char *programs[LANG_COUNT]; /* a compiler's, absolute or under its prefix */
+    bool requested;                   /* an install that was asked for by name */
+    double installed_at;
+    strs owed; /* an install's checks that could not run where it was made */
 
-    /* Set by the resolver. `recipe` may be NULL for a copy whose recipe is gone. */
-    const struct recipe *recipe;
+    /* The rest is never stored: place_on_host and the resolver set it. */
+    bool is_placed;
+    const struct recipe *recipe; /* NULL if it is gone, and so is the install's own copy */
+    bool recipe_is_gone, recipe_changed;
     const struct archive *archive;
     strs site_args;
-    bool recipe_changed;
-    bool second_choice; /* the version is not the one that it would have on its own */
-
-    /* Externals only. */
-    const char *program;    /* by which it was found */
-    struct loc declared_at; /* if the configuration names it */
-    env_changes env;
-
-    /* Installs only. */
-    bool requested; /* asked for by name, not just needed */
-    double installed_at;
+    choices facts;          /* this host's, all of them */
+    env_changes env;        /* what an external or a compiler is declared with now */
+    struct loc declared_at; /* of an external that the configuration names */
+    bool second_choice;     /* the version is not the one that it would have on its own */
 };
-typedef VEC(struct node *) nodes;
 
 struct graph {
     nodes roots;
     nodes all; /* each node after its dependencies */
 };
 
+/* These two are for whoever makes a node, and each gives it a placement of its own. */
+struct node *node_new(struct arena *a, struct node description, struct placement here);
+struct node *node_copy(struct arena *a, const struct node *node);
+/* The first of its sources. It is empty, and not NULL, if there is none. */
+const struct source *node_source(const struct node *node);
+
 struct graph graph_from_roots(struct arena *a, nodes roots);
+struct graph graph_from_root(struct arena *a, const struct node *root);
 
 bool graph_has_root(const struct graph *graph, const struct node *node);
 /* A copy of the node as it is once built, in which build-only edges are history. It and its
  * dependencies get `state`, unless they are externals. `copies` holds them by hash. */
-struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
-                           struct map *copies);
+const struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
+                                 struct map *copies);
 
 /* The nodes reached by one edge of a type in `first`, then any number in `then`; nearest first. */
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
-/* The edge to a package, or to the provider of a virtual. It looks in `built_with` too. */
+/* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
+ * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
 const struct choice *choice_find(choices list, const char *name);
+/* The host facts that are not `none`. */
+choices facts_known(struct arena *a, choices all);
 void choices_sort(choices list);
 void edges_sort(edges list);
+strs edge_type_names(struct arena *a, const struct edge *edge);
 /* The definition that holds for the node, or NULL if the variant does not exist on it. */
 const struct variant_def *node_variant_def(const struct node *node, const struct variant *variant);
-bool choice_is_default(const struct node *node, const struct choice *choice);
+/* False if `recipe` is NULL. */
+bool choice_is_default(const struct recipe *recipe, const struct node *node,
+                       const struct choice *choice);
 /* The value as text, with `separator` between the members of a set. */
 const char *choice_text(struct arena *a, const struct choice *choice, const char *separator);
 struct setting choice_setting(struct arena *a, const struct choice *choice);
@@ -113,8 +140,6 @@ struct setting choice_setting(struct arena *a, const struct choice *choice);
 const char *node_state_name(enum node_state state);
 /* "ucx@1.18.0" */
 const char *node_label(struct arena *a, const struct node *node);
-/* "gcc@12.2.0", or NULL if it has none. */
-const char *node_compiler_label(struct arena *a, const struct node *node);
 /* "ucx@1.18.0/abcdefg" */
 const char *node_id(struct arena *a, const struct node *node);
 /* Everything about the node itself, but for its hash. */

@@ -1,10 +1,11 @@
 #include "graph/usage.h"
 
 #include "graph/apply.h"
+#include "graph/env.h"
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d)
 {
-    const struct recipe *recipe = node->recipe;
+    const struct recipe *recipe = node->here->recipe;
     struct applier ap = applier_for(a, node, d);
     *out = (struct usage){.summary = recipe->summary,
                           .description = recipe->description,
@@ -18,24 +19,15 @@ bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *o
     return !ap.failed;
 }
 
-json_t *usage_to_json(struct arena *a, const struct usage *usage)
+json_t *usage_to_json(const struct usage *usage)
 {
-    json_t *object = json_object(), *env = json_array();
-    strs actions = str_split(a, ENV_ACTION_NAMES, " ");
-    EACH (change, usage->env) {
-        json_t *item = json_object();
-        json_put(item, "action", actions.at[change->action]);
-        json_put(item, "name", change->name);
-        json_put(item, "value", change->value);
-        json_put(item, "separator", change->separator);
-        json_array_append_new(env, item);
-    }
+    json_t *object = json_object();
     json_put(object, "summary", usage->summary);
     json_put(object, "description", usage->description);
     json_put(object, "homepage", usage->homepage);
     json_put(object, "category", usage->category);
     json_object_set_new(object, "licenses", json_texts(usage->licenses));
-    json_object_set_new(object, "env", env);
+    json_object_set_new(object, "env", env_to_json(usage->env));
     json_object_set_new(object, "openhpc_variables", json_boolean(!usage->no_openhpc_variables));
     if (usage->is_compiler)
         json_object_set_new(object, "compiler", json_true());
@@ -51,17 +43,6 @@ struct usage usage_from_json(struct arena *a, const json_t *value)
                           .licenses = json_strs(a, json_object_get(value, "licenses"))};
     usage.no_openhpc_variables = json_is_false(json_object_get(value, "openhpc_variables"));
     usage.is_compiler = json_is_true(json_object_get(value, "compiler"));
-    const json_t *env = json_object_get(value, "env");
-    strs actions = str_split(a, ENV_ACTION_NAMES, " ");
-    for (size_t i = 0; i < json_array_size(env); i++) {
-        const json_t *item = json_array_get(env, i);
-        for (size_t action = 0; action < actions.n; action++)
-            if (str_eq(json_get(a, item, "action"), actions.at[action]))
-                PUSH(a, usage.env,
-                     {.action = (enum env_action)action,
-                      .name = str_or(json_get(a, item, "name"), "_"),
-                      .value = str_or(json_get(a, item, "value"), ""),
-                      .separator = str_or(json_get(a, item, "separator"), ":")});
-    }
+    usage.env = env_from_json(a, json_object_get(value, "env"));
     return usage;
 }

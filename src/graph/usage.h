@@ -15,7 +15,7 @@ struct usage {
 };
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d);
-json_t *usage_to_json(struct arena *a, const struct usage *usage);
+json_t *usage_to_json(const struct usage *usage);
 struct usage usage_from_json(struct arena *a, const json_t *value);
 
 #endif

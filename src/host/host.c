@@ -3,6 +3,7 @@
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
 #include "host/detect.h"
 #include "host/facts.h"
 #include "host/platform.h"
@@ -56,21 +57,23 @@ static struct choice stated_choice(struct arena *a, const struct variant *varian
 }
 
 /* It has the variants that are stated, and the recipe's defaults for the others. */
-static struct node *external_node(struct host *host, const struct recipe *recipe,
-                                  const struct found *found, env_changes env)
+static const struct node *external_node(struct host *host, const struct recipe *recipe,
+                                        const struct found *found, env_changes env)
 {
     struct arena *a = host->arena;
-    struct node *node = NEW(a, struct node);
-    *node = (struct node){.name = recipe->name,
-                          .version = found->version,
-                          .target = host->arch,
-                          .os = host->os,
-                          .host = host_facts(host),
-                          .prefix = found->prefix,
-                          .state = NODE_EXTERNAL,
-                          .recipe = recipe,
-                          .program = found->program,
-                          .env = env};
+    struct node *node = node_new(a,
+                                 (struct node){.name = recipe->name,
+                                               .version = found->version,
+                                               .target = host->arch,
+                                               .os = host->os,
+                                               .host = facts_known(a, host_facts(host)),
+                                               .external = found->prefix,
+                                               .env = env},
+                                 (struct placement){.state = NODE_EXTERNAL,
+                                                    .prefix = found->prefix,
+                                                    .program = found->program,
+                                                    .recipe = recipe,
+                                                    .env = env});
     /* One variant's existence may hang on another that comes later in the file. */
     for (size_t before = SIZE_MAX; before != node->variants.n;) {
         before = node->variants.n;
@@ -86,7 +89,7 @@ static struct node *external_node(struct host *host, const struct recipe *recipe
     EACH (rule, recipe->provides)
         if (node_holds(node, rule->when))
             PUSH(a, node->provides.terms, rule->specs.at[0].terms.at[0]);
-    identity_assign_external(a, node);
+    node->hash = identity_hash(a, node);
     return node;
 }
 
@@ -118,8 +121,8 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         struct found found;
         if (!declared(host, recipe, external, &found, d))
             return false;
-        struct node *node = external_node(host, recipe, &found, external->env);
-        node->declared_at = external->loc;
+        const struct node *node = external_node(host, recipe, &found, external->env);
+        node->here->declared_at = external->loc;
 
         PUSH(a, *list, node);
         PUSH(a, prefixes, external->prefix);
@@ -136,20 +139,21 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
 static void add_compiler(struct host *host, const struct recipe *recipe, const struct found *found,
                          env_changes env)
 {
-    struct compiler *compiler = NEW(host->arena, struct compiler);
-    *compiler = (struct compiler){.name = recipe->name, .version = found->version, .env = env};
-    compiler->native = recipe->detect.native.argv.n ? &recipe->detect.native : NULL;
+    struct placement here = {
+        .state = NODE_EXTERNAL, .prefix = found->prefix, .recipe = recipe, .env = env};
     for (size_t i = 0; i < LANG_COUNT; i++)
-        compiler->programs[i] = detect_sibling(host->arena, found, recipe->detect.compilers[i]);
+        here.programs[i] = detect_sibling(host->arena, found, recipe->detect.compilers[i]);
+    const struct node *compiler =
+        node_new(host->arena,
+                 (struct node){.name = recipe->name, .version = found->version, .env = env}, here);
     /* The hash knows a compiler by name and version alone, so the first of each stands.
      * It may be a folder of wrappers, such as ccache's, that lacks a language. */
     EACH (each, host->compilers) {
-        struct compiler *known = (struct compiler *)*each;
-        if (!str_eq(known->name, compiler->name) ||
-            !str_eq(known->version.text, compiler->version.text))
+        struct placement *known = (*each)->here;
+        if (!compiler_same(*each, compiler))
             continue;
         for (size_t i = 0; i < LANG_COUNT; i++)
-            known->programs[i] = str_or(known->programs[i], compiler->programs[i]);
+            known->programs[i] = str_or(known->programs[i], here.programs[i]);
         return;
     }
     PUSH(host->arena, host->compilers, compiler);
@@ -220,7 +224,7 @@ const struct recipe *host_program_recipe(struct host *host, const char *program)
     return NULL;
 }
 
-bool host_compilers(struct host *host, compilers *out, struct diag *d)
+bool host_compilers(struct host *host, nodes *out, struct diag *d)
 {
     strs names = host->compilers_known ? (strs){0} : host_compiler_names(host);
     EACH (name, names) {
@@ -238,16 +242,17 @@ const char *host_native_target(struct host *host)
 {
     struct arena *a = host->arena;
     struct diag ignored = {.arena = a};
-    compilers list = {0};
+    nodes list = {0};
 
     host_compilers(host, &list, &ignored);
     EACH (each, list) {
-        const struct compiler *compiler = *each;
-        if (!compiler->native || !compiler->programs[LANG_C])
+        const struct probe *native = &(*each)->here->recipe->detect.native;
+        const char *cc = (*each)->here->programs[LANG_C];
+        if (!native->argv.n || !cc)
             continue;
-        strs argv = STRS(a, compiler->programs[LANG_C], target_flag(a, "native", host->arch));
-        strs_extend(a, &argv, compiler->native->argv);
-        const char *name = memo_run(&host->memo, argv, compiler->native->match, fs_host_name());
+        strs argv = STRS(a, cc, target_flag(a, "native", host->arch));
+        strs_extend(a, &argv, native->argv);
+        const char *name = memo_run(&host->memo, argv, native->match, fs_host_name());
         if (name)
             return str_replace_chars(a, name, "-", "_");
     }
@@ -266,10 +271,10 @@ bool host_runs_target(struct host *host, const char *target)
     return native && str_eq(target_flag(a, native, host->arch), target_flag(a, target, host->arch));
 }
 
-bool host_compiler_knows(struct host *host, const struct compiler *compiler, const char *target)
+bool host_compiler_knows(struct host *host, const struct node *compiler, const char *target)
 {
     const char *flag = target_flag(host->arena, target, host->arch),
-               *cc = compiler->programs[LANG_C];
+               *cc = compiler->here->programs[LANG_C];
     return !flag || !cc ||
            memo_run(&host->memo, STRS(host->arena, cc, flag, "-E", "-x", "c", "/dev/null"), "^",
                     "");

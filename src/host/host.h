@@ -6,8 +6,6 @@
 #include "graph/node.h"
 #include "host/memo.h"
 
-typedef VEC(const struct compiler *) compilers;
-
 struct host {
     struct arena *arena;
     struct repos *repos;
@@ -16,7 +14,7 @@ struct host {
     strs path;
     struct memo memo;
     struct map externals;
-    compilers compilers;
+    nodes compilers;
     choices facts;
     bool compilers_known;
 };
@@ -27,7 +25,7 @@ void host_close(struct host *host);
 /* The copies that the configuration declares, then those that the recipe's rules find. */
 bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d);
 /* Most wanted first. */
-bool host_compilers(struct host *host, compilers *out, struct diag *d);
+bool host_compilers(struct host *host, nodes *out, struct diag *d);
 /* The recipe that describes a compiler or detects a program, even if it is shadowed; or NULL. */
 const struct recipe *host_compiler_recipe(struct host *host, const char *name);
 const struct recipe *host_program_recipe(struct host *host, const char *program);
@@ -37,6 +35,6 @@ strs host_compiler_names(const struct host *host);
 /* What the first compiler able to tell calls this CPU, or NULL. */
 const char *host_native_target(struct host *host);
 bool host_runs_target(struct host *host, const char *target);
-bool host_compiler_knows(struct host *host, const struct compiler *compiler, const char *target);
+bool host_compiler_knows(struct host *host, const struct node *compiler, const char *target);
 
 #endif

@@ -9,9 +9,9 @@
 /* Whether its recipe, a tool or a dependency is in /tmp, which then has to stay in view. */
 static bool reads_from_tmp(struct arena *a, const struct plan *plan)
 {
-    strs texts = STRS(a, str_or(path_real(a, plan->node->recipe->dir), ""));
+    strs texts = STRS(a, str_or(path_real(a, plan->node->here->recipe->dir), ""));
     strs_extend(a, &texts, plan->env);
-    strs_extend(a, &texts, plan->node->site_args);
+    strs_extend(a, &texts, plan->node->here->site_args);
     return pattern_find(a, "(^|[=:, ]|-[IL])/tmp(/|$)", strs_join(a, texts, "\n"));
 }
 
@@ -21,7 +21,7 @@ static bool enter_sandbox(const struct installer *in, const struct plan *plan, s
     struct arena *a = d->arena;
     const struct sandbox_settings *settings = &in->config->store.sandbox;
     const char *tmp = reads_from_tmp(a, plan) ? NULL : path_join(a, plan->stage, "tmp");
-    strs writable = STRS(a, plan->stage, plan->node->prefix, plan->log);
+    strs writable = STRS(a, plan->stage, plan->node->here->prefix, plan->log);
     strs_extend(a, &writable, settings->writable);
     return (!tmp || fs_make_dirs(tmp, d)) &&
            sandbox_enter(in->sandbox, writable, tmp,
@@ -48,7 +48,7 @@ static void work_inside(void *context, struct observer observer)
                           .first_action = work->first_action,
                           .contained = in->contained};
     bool ok = (!in->contained || enter_sandbox(in, plan, &d)) &&
-              (work->source ? sources_unpack(d.arena, &plan->node->source, work->source,
+              (work->source ? sources_unpack(d.arena, node_source(plan->node), work->source,
                                              plan->unpack_dir, &d)
                             : fs_make_dirs(plan->unpack_dir, &d)) &&
               execute_plan(d.arena, &e, &d);

@@ -14,7 +14,7 @@ static void mark_in_use(struct arena *a, const struct node *node, struct map *us
 {
     if (map_add(a, used, node->hash))
         EACH (edge, node->deps)
-            if (node->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
+            if (node->here->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
                 mark_in_use(a, edge->node, used);
 }
 
@@ -25,14 +25,15 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
     EACH (root, graph->roots)
         mark_in_use(a, *root, &used);
     EACH (node, graph->all)
-        if ((states & (1U << (*node)->state)) && map_get(&used, (*node)->hash))
+        if ((states & (1U << (*node)->here->state)) && map_get(&used, (*node)->hash))
             PUSH(a, list, *node);
     return list;
 }
 
 nodes install_needs(struct arena *a, const struct node *node)
 {
-    return node_closure(a, node, node->state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME, DEP_RUNTIME);
+    return node_closure(a, node, node->here->state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME,
+                        DEP_RUNTIME);
 }
 
 bool install_sum_up(const struct installer *in, strs failed, enum diag_kind kind,
@@ -51,8 +52,9 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
 {
     nodes tools = node_tools(a, node);
     EACH (tool, tools)
-        if (((1U << (*tool)->state) & STATES_MISSING) && (*tool)->recipe &&
-            (strs_has((*tool)->recipe->detect.programs, program) || str_eq((*tool)->name, program)))
+        if (((1U << (*tool)->here->state) & STATES_MISSING) && (*tool)->here->recipe &&
+            (strs_has((*tool)->here->recipe->detect.programs, program) ||
+             str_eq((*tool)->name, program)))
             return true;
     return false;
 }
@@ -92,10 +94,10 @@ static void check_spelling(void *context, const struct term *term, struct loc lo
 /* A misspelt variant in a `when` would drop a flag or a check in silence. */
 static bool check_recipe(const struct node *node, struct diag *d)
 {
-    const struct recipe *recipe = node->recipe;
+    const struct recipe *recipe = node->here->recipe;
     struct spelling spelling = {recipe, d, false};
     const struct release *release = recipe_release(recipe, node->version.text);
-    if (!node->archive && !release->needs_no_source) {
+    if (!node->here->archive && !release->needs_no_source) {
         diag_at(d, release->loc, "the recipe gives no source for %s", node_label(d->arena, node));
         return diag_hint(d, "if it needs none, say `source: none`");
     }
@@ -128,15 +130,15 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     if (install_in_use(a, graph, STATES_MISSING).n && !root_check_path(in->store->root, d))
         return false;
     EACH (root, graph->roots)
-        if (in->tests && (*root)->state != NODE_TO_BUILD)
+        if (in->tests && (*root)->here->state != NODE_TO_BUILD)
             diag_warn(d,
                       "%s is not built now, so --test runs nothing; `hpcpkg test` tries an install",
                       node_label(a, *root));
     EACH (node, externals)
-        if (!fs_is_dir((*node)->prefix))
-            return diag_at(d, (*node)->declared_at,
+        if (!fs_is_dir((*node)->here->prefix))
+            return diag_at(d, (*node)->here->declared_at,
                            "the external %s is said to be in %s, which is not a folder",
-                           node_label(a, *node), (*node)->prefix);
+                           node_label(a, *node), (*node)->here->prefix);
     EACH (node, needed) {
         struct plan plan;
         struct usage usage;
@@ -173,7 +175,7 @@ static nodes unpublished(struct installer *in, const struct graph *graph, nodes 
     nodes list = {0};
     EACH (node, installed)
         if (!modules_has(in->arena, in->store->root, *node) ||
-            (install_is_requested(in, graph, *node) && !(*node)->requested))
+            (install_is_requested(in, graph, *node) && !(*node)->here->requested))
             PUSH(in->arena, list, *node);
     return list;
 }
@@ -216,9 +218,9 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;
         if (stored) {
-            (*node)->state = NODE_INSTALLED;
-            (*node)->requested = stored->requested;
-            (*node)->installed_at = stored->installed_at;
+            (*node)->here->state = NODE_INSTALLED;
+            (*node)->here->requested = stored->here->requested;
+            (*node)->here->installed_at = stored->here->installed_at;
         }
     }
     return ok;

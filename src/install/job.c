@@ -32,7 +32,7 @@ static bool fetch(struct job *job, struct reporter *r, const char **path, struct
     sources.progress = report_bytes;
     sources.context = r;
     bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
-                          : sources_fetch(&sources, &job->node->source, path, d);
+                          : sources_fetch(&sources, node_source(job->node), path, d);
     EACH (warning, d->warnings)
         observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     return ok;
@@ -68,23 +68,23 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
         return false;
     bool resumes = in->resume && fs_exists(plan->log) &&
                    execute_resume_point(in->arena, plan, &work.first_action);
-    bool unpacks = !resumes && source_exists(&job->node->source);
+    bool unpacks = !resumes && source_exists(node_source(job->node));
     if (unpacks)
         observer_phase(r->observer, "unpack");
     return (resumes || make_stage(plan, d)) && (!unpacks || fetch(job, r, &work.source, d)) &&
-           fs_make_dirs(job->node->prefix, d) && contain_run(work, r->observer, d);
+           fs_make_dirs(job->node->here->prefix, d) && contain_run(work, r->observer, d);
 }
 
 static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    struct node *node = NEW(in->arena, struct node);
+    const struct node *node;
     const char *archive;
     observer_phase(r->observer, "unpack");
     if (!fetch(job, r, &archive, d))
         return false;
-    bool ok = restore_files(in, job->node, job->binary, archive, node, d) &&
+    bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
               plan_make_proof(in->arena, node, in->store->root, plan, d);
     unlink(archive);
     return ok && make_stage(plan, d) && contain_run(work, r->observer, d);
@@ -93,7 +93,7 @@ static bool restore(struct job *job, struct reporter *r, struct plan *plan, stru
 static bool install(struct job *job, struct reporter *r, struct diag *d)
 {
     const struct installer *in = job->installer;
-    const char *prefix = job->node->prefix;
+    const char *prefix = job->node->here->prefix;
     struct diag ignored = {.arena = in->arena};
     struct plan plan;
     if (fs_exists(record_path(in->arena, prefix))) {
@@ -116,7 +116,7 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
 static struct lock package_lock(const struct job *job)
 {
     return (struct lock){.root = job->installer->store->root,
-                         .name = path_base(job->node->prefix),
+                         .name = path_base(job->node->here->prefix),
                          .mode = LOCK_INHERITED};
 }
 
@@ -124,7 +124,7 @@ static bool is_recorded(const struct job *job)
 {
     struct record record;
     struct arena *a = job->installer->arena;
-    return record_read(a, job->node->prefix, &record, &(struct diag){.arena = a});
+    return record_read(a, job->node->here->prefix, &record, &(struct diag){.arena = a});
 }
 
 void job_build(void *context, struct observer observer)
@@ -159,12 +159,12 @@ void job_clean_up(const struct job *job)
     enum { TRIES = 10 };
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
-    const char *record = record_path(ignored.arena, job->node->prefix);
+    const char *record = record_path(ignored.arena, job->node->here->prefix);
     lock.waiting = decline_to_wait;
-    for (int i = 0; i < TRIES && fs_exists(job->node->prefix) && !fs_exists(record); i++)
+    for (int i = 0; i < TRIES && fs_exists(job->node->here->prefix) && !fs_exists(record); i++)
         if (lock_take(&lock, &ignored)) {
             if (!fs_exists(record))
-                tree_remove(job->node->prefix, &ignored);
+                tree_remove(job->node->here->prefix, &ignored);
             lock_release(&lock);
         }
 }

@@ -21,7 +21,7 @@ static nodes recorded(struct store *store, const char *name_or_null, const char 
     EACH (node, all)
         if (!str_eq((*node)->hash, except_hash) &&
             (store_get(store, (*node)->hash) ||
-             fs_exists(record_path(store->arena, (*node)->prefix))))
+             fs_exists(record_path(store->arena, (*node)->here->prefix))))
             PUSH(store->arena, kept, *node);
     return kept;
 }
@@ -33,7 +33,8 @@ static void find_recipes(struct store *store, struct repos *repos, nodes install
     struct graph graph = graph_from_roots(store->arena, installs);
     EACH (node, graph.all) {
         const struct node *namesake = map_get(&found, (*node)->name);
-        (*node)->recipe = namesake ? namesake->recipe : repos_find_or_null(repos, (*node)->name);
+        (*node)->here->recipe =
+            namesake ? namesake->here->recipe : repos_find_or_null(repos, (*node)->name);
         map_put(store->arena, &found, (*node)->name, *node);
     }
 }
@@ -84,9 +85,9 @@ bool publish_install(struct store *store, const struct config *config, struct re
                      const struct node *node, bool requested, struct diag *d)
 {
     struct lock lock;
-    bool ok = take_lock(store, &lock, d) && store_index(store, node->prefix, d);
+    bool ok = take_lock(store, &lock, d) && store_index(store, node->here->prefix, d);
     const struct node *indexed = ok ? store_get(store, node->hash) : NULL;
-    if (indexed && requested && !indexed->requested)
+    if (indexed && requested && !indexed->here->requested)
         ok = store_mark_requested(store, node, d);
     ok = ok && publish_one(store, config, repos, node, d);
     lock_release(&lock);

@@ -2,6 +2,7 @@
 
 #include "cache/relocate.h"
 #include "fetch/unpack.h"
+#include "host/place.h"
 #include "store/manifest.h"
 #include "store/record.h"
 
@@ -25,19 +26,20 @@ bool restore_fetch(const struct sources *sources, const struct binary **binary, 
 }
 
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
-                   const char *archive, struct node *out, struct diag *d)
+                   const char *archive, const struct node **out, struct diag *d)
 {
     struct arena *a = in->arena;
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    if (!unpack_archive(a, archive, node->prefix, d) ||
-        !relocate(node->prefix, binary->opt, in->store->opt, d) ||
-        !manifest_restore_modes(a, node->prefix, d))
+    if (!unpack_archive(a, archive, node->here->prefix, d) ||
+        !relocate(node->here->prefix, binary->opt, in->store->opt, d) ||
+        !manifest_restore_modes(a, node->here->prefix, d))
         return false;
-    *out = *node;
-    out->archive = NULL;
-    out->recipe = record_recipe(a, node);
+    *out = node_copy(a, node);
+    (*out)->here->archive = NULL;
+    (*out)->here->recipe = place_kept_recipe(a, node);
     EACH (dep, deps)
-        if (!(*dep)->recipe && (*dep)->state != NODE_EXTERNAL)
-            (*dep)->recipe = record_recipe(a, *dep);
-    return out->recipe || diag_fail(d, "the archive holds no recipe that this hpcpkg can read");
+        if (!(*dep)->here->recipe && (*dep)->here->state != NODE_EXTERNAL)
+            (*dep)->here->recipe = place_kept_recipe(a, *dep);
+    return (*out)->here->recipe ||
+           diag_fail(d, "the archive holds no recipe that this hpcpkg can read");
 }

@@ -11,6 +11,6 @@ bool restore_fetch(const struct sources *sources, const struct binary **binary, 
 /* Unpacks and relocates it. *out is the node with the recipe that it was built from, whose checks
  * are the ones that apply. */
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
-                   const char *archive, struct node *out, struct diag *d);
+                   const char *archive, const struct node **out, struct diag *d);
 
 #endif

@@ -53,12 +53,12 @@ static void make_tasks(struct scheduler *s, nodes list, const struct graph *grap
         struct task *t = NEW(s->arena, struct task);
         t->job = (struct job){.installer = s->in, .node = node, .make_flags = s->pool.make_flags};
         t->job.requested = graph && install_is_requested(s->in, graph, node);
-        if (graph && node->state == NODE_CACHED)
+        if (graph && node->here->state == NODE_CACHED)
             t->job.binary = caches_binary(s->in->caches, node->hash);
         /* A build checks the cached file itself. */
         if (t->job.binary ? !t->job.binary->remote
-                          : !source_exists(&node->source) ||
-                                (graph && sources_cached(s->in->sources, &node->source)))
+                          : !source_exists(node_source(node)) ||
+                                (graph && sources_cached(s->in->sources, node_source(node))))
             t->stage = graph ? TO_BUILD : DONE;
         nodes deps = install_needs(s->arena, node);
         EACH (dep, deps)

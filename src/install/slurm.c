@@ -34,7 +34,7 @@ struct batch {
 
 const char *slurm_output_path(struct arena *a, const struct node *node, const char *root)
 {
-    return str_fmt(a, "%s/logs/%s.slurm.log", root, path_base(node->prefix));
+    return str_fmt(a, "%s/logs/%s.slurm.log", root, path_base(node->here->prefix));
 }
 
 static bool ask_slurm(const struct batch *b, strs argv, const char **output, struct diag *d)
@@ -84,7 +84,7 @@ static strs sbatch_command(const struct batch *b, const struct batch_job *job)
                str_fmt(a,
                        "exec %s%s --job %s -j \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
                        strs_shell_line(a, b->in->job_command),
-                       job->node->state == NODE_CACHED ? "" : " --no-cache",
+                       job->node->here->state == NODE_CACHED ? "" : " --no-cache",
                        str_shell_word(a, job->file)));
     return argv;
 }
@@ -202,7 +202,7 @@ static void update(struct batch *b, struct batch_job *job, const char *state)
         return;
     }
     job->ended = job->ended > 0 ? job->ended : proc_clock();
-    if (fs_exists(record_path(a, job->node->prefix))) {
+    if (fs_exists(record_path(a, job->node->here->prefix))) {
         job->stage = DONE;
         unlink(slurm_output_path(a, job->node, b->in->store->root));
         tell(b, job, (struct event){.kind = EVENT_INSTALLED});
@@ -277,14 +277,14 @@ static bool prepare_here(struct installer *in, nodes *list, const struct graph *
     struct map later = {0};
     nodes restorable = {0}, sources = {0}, rest = {0};
     EACH (node, *list) {
-        bool waits = (*node)->state == NODE_TO_BUILD;
+        bool waits = (*node)->here->state == NODE_TO_BUILD;
         EACH (edge, (*node)->deps)
             waits |= (edge->types & DEP_RUNTIME) && map_get(&later, edge->node->hash);
         if (waits)
             map_add(in->arena, &later, (*node)->hash);
         nodes *group = waits ? &rest : &restorable;
         PUSH(in->arena, *group, *node);
-        if ((*node)->state == NODE_TO_BUILD)
+        if ((*node)->here->state == NODE_TO_BUILD)
             PUSH(in->arena, sources, *node);
     }
     *list = rest;
@@ -302,14 +302,14 @@ static nodes still_possible(struct installer *in, nodes list)
         nodes needs = install_needs(in->arena, *node);
         const char *lost = NULL;
         EACH (need, needs)
-            if ((*need)->state != NODE_EXTERNAL && !map_get(&queued, (*need)->hash) &&
+            if ((*need)->here->state != NODE_EXTERNAL && !map_get(&queued, (*need)->hash) &&
                 !store_get(in->store, (*need)->hash))
                 lost = (*need)->name;
         if (lost) {
             observer_tell(in->observer,
                           (struct event){.kind = EVENT_SKIPPED, .node = *node, .text = lost});
-        } else if ((*node)->state == NODE_CACHED || !source_exists(&(*node)->source) ||
-                   sources_cached(in->sources, &(*node)->source)) {
+        } else if ((*node)->here->state == NODE_CACHED || !source_exists(node_source((*node))) ||
+                   sources_cached(in->sources, node_source((*node)))) {
             map_add(in->arena, &queued, (*node)->hash);
             PUSH(in->arena, possible, *node);
         }

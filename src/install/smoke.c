@@ -3,6 +3,7 @@
 #include "build/checks.h"
 #include "build/environment.h"
 #include "graph/match.h"
+#include "host/place.h"
 #include "install/worker.h"
 #include "store/record.h"
 #include "util/fs.h"
@@ -30,22 +31,22 @@ static void run_trial(void *context, struct observer observer)
 }
 
 /* Recipes say what an install exports, and the host what its externals need. */
-static bool attach_recipes(const struct smoke *s, struct node *install, struct diag *d)
+static bool attach_recipes(const struct smoke *s, const struct node *install, struct diag *d)
 {
     nodes all = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
     PUSH(s->arena, all, install);
     EACH (node, all) {
-        if (!repos_find(s->host->repos, (*node)->name, &(*node)->recipe, d))
+        if (!repos_find(s->host->repos, (*node)->name, &(*node)->here->recipe, d))
             return false;
-        if (!(*node)->recipe)
-            (*node)->recipe = record_recipe(s->arena, *node);
+        if (!(*node)->here->recipe)
+            (*node)->here->recipe = place_kept_recipe(s->arena, *node);
     }
     return true;
 }
 
 /* One of the install's own dependencies if that fits, else the newest install that does. */
-static struct node *find_helper(const struct smoke *s, const struct node *install,
-                                const struct spec *spec)
+static const struct node *find_helper(const struct smoke *s, const struct node *install,
+                                      const struct spec *spec)
 {
     nodes candidates = store_installs(s->store, spec->terms.at[0].name, false);
     nodes own = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
@@ -80,7 +81,7 @@ static void ignore_event(void *context, const struct event *event)
     (void)event;
 }
 
-static bool run_one(const struct smoke *s, struct node *install, const struct check *test,
+static bool run_one(const struct smoke *s, const struct node *install, const struct check *test,
                     struct smoke_result *result, struct diag *d)
 {
     struct arena *a = s->arena;
@@ -89,7 +90,7 @@ static bool run_one(const struct smoke *s, struct node *install, const struct ch
     nodes used = {0};
     PUSH(a, used, install);
     EACH (spec, test->helpers) {
-        struct node *helper = find_helper(s, install, spec);
+        const struct node *helper = find_helper(s, install, spec);
         if (!helper) {
             result->outcome = SMOKE_SKIPPED;
             result->detail = str_fmt(a, "it needs `hpcpkg install %s`", spec_text(a, spec));
@@ -100,7 +101,7 @@ static bool run_one(const struct smoke *s, struct node *install, const struct ch
             return false;
     }
     /* In a worker, so that no server that a test starts outlives it. */
-    bool ok = make_scratch(a, install->recipe, &trial.plan, d) &&
+    bool ok = make_scratch(a, install->here->recipe, &trial.plan, d) &&
               environment_for_use(a, used, &trial.plan, d) &&
               environment_prepare(a, &trial.plan, d) &&
               worker_start(a, &worker, install, run_trial, &trial, d);
@@ -118,15 +119,17 @@ static bool run_one(const struct smoke *s, struct node *install, const struct ch
     return ok;
 }
 
-bool smoke_run(const struct smoke *s, struct node *install, struct diag *d)
+bool smoke_run(const struct smoke *s, const struct node *install, struct diag *d)
 {
     if (!attach_recipes(s, install, d) ||
-        (!install->recipe && !repos_need(s->host->repos, install->name, &install->recipe, d)))
+        (!install->here->recipe &&
+         !repos_need(s->host->repos, install->name, &install->here->recipe, d)))
         return false;
     struct applier ap = applier_for(s->arena, install, d);
     /* A recipe with no tests of its own has at least its checks. */
-    checks tests = apply_checks(&ap, install->recipe->tests.n ? install->recipe->tests
-                                                              : install->recipe->checks);
+    checks tests =
+        apply_checks(&ap, install->here->recipe->tests.n ? install->here->recipe->tests
+                                                         : install->here->recipe->checks);
     EACH (test, tests) {
         double started = proc_clock();
         struct smoke_result result = {.name = str_or(test->name, check_text(s->arena, test)),

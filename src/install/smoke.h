@@ -24,6 +24,6 @@ struct smoke {
 };
 
 /* False only if the tests could not be run. The store is not written to. */
-bool smoke_run(const struct smoke *s, struct node *install, struct diag *d);
+bool smoke_run(const struct smoke *s, const struct node *install, struct diag *d);
 
 #endif

@@ -1,13 +1,14 @@
 #include "install/upkeep.h"
 
 #include "build/audit.h"
+#include "host/place.h"
 #include "install/publish.h"
 #include "store/manifest.h"
 #include "store/record.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
-static void add_with_dependents(struct store *store, struct node *node, struct map *seen,
+static void add_with_dependents(struct store *store, const struct node *node, struct map *seen,
                                 nodes *out)
 {
     if (!map_add(store->arena, seen, node->hash))
@@ -47,8 +48,8 @@ static bool is_wanted(struct store *store, const struct node *node, struct map *
     if (wanted)
         return *wanted;
     map_put(store->arena, known, node->hash, wanted = NEW(store->arena, bool));
-    nodes dependents = node->requested ? (nodes){0} : store_dependents(store, node);
-    *wanted = node->requested;
+    nodes dependents = node->here->requested ? (nodes){0} : store_dependents(store, node);
+    *wanted = node->here->requested;
     EACH (dependent, dependents)
         *wanted = *wanted || is_wanted(store, *dependent, known);
     return *wanted;
@@ -80,7 +81,7 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
     nodes known = store_installs(in->store, NULL, true);
     struct map kept = {0};
     EACH (node, known)
-        map_add(a, &kept, (*node)->prefix);
+        map_add(a, &kept, (*node)->here->prefix);
     EACH (prefix, prefixes)
         if (store_names_prefix(*prefix) && !map_get(&kept, *prefix) &&
             !fs_exists(record_path(a, *prefix)))
@@ -112,22 +113,22 @@ bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d)
     return ok;
 }
 
-strs upkeep_verify(struct arena *a, struct store *store, struct node *install)
+strs upkeep_verify(struct arena *a, struct store *store, const struct node *install)
 {
     static const struct recipe nothing;
     struct diag d = {.arena = a};
     strs faults = {0};
     size_t files;
-    if (!fs_exists(record_path(a, install->prefix)))
+    if (!fs_exists(record_path(a, install->here->prefix)))
         return STRS(a, "its prefix or its record is gone");
     if (!store_get(store, install->hash))
         PUSH(a, faults, "something that it needs is gone");
-    if (!manifest_compare(a, install->prefix, &faults, &d))
+    if (!manifest_compare(a, install->here->prefix, &faults, &d))
         PUSH(a, faults, d.message);
-    struct node audited = *install;
-    audited.recipe = record_recipe(a, install);
-    audited.recipe = audited.recipe ? audited.recipe : &nothing;
-    if (!audit_install(a, &audited, store->root, &files, &d))
+    const struct node *audited = node_copy(a, install);
+    const struct recipe *kept = place_kept_recipe(a, install);
+    audited->here->recipe = kept ? kept : &nothing;
+    if (!audit_install(a, audited, store->root, &files, &d))
         strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
     return faults;
 }

@@ -16,6 +16,6 @@ bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struc
 /* Makes the index and the modulefiles anew from the records. */
 bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d);
 /* A line for each thing that is wrong with an install's files or libraries. */
-strs upkeep_verify(struct arena *a, struct store *store, struct node *install);
+strs upkeep_verify(struct arena *a, struct store *store, const struct node *install);
 
 #endif

@@ -4,7 +4,8 @@
 
 static bool is_release(const struct node *node)
 {
-    bool follows_branch = node->source.ref && str_starts(node->source.ref, "refs/heads/");
+    bool follows_branch =
+        node_source(node)->ref && str_starts(node_source(node)->ref, "refs/heads/");
     return !follows_branch && !version_starts_with_branch(node->version) &&
            !version_is_prerelease(node->version);
 }
@@ -20,7 +21,8 @@ static bool makes_better_default(const struct place *one, const struct place *ot
         return is_release(x);
     if (version_compare(x->version, y->version) != 0)
         return version_compare(x->version, y->version) > 0;
-    return x->requested != y->requested ? x->requested : x->installed_at < y->installed_at;
+    return x->here->requested != y->here->requested ? x->here->requested
+                                                    : x->here->installed_at < y->here->installed_at;
 }
 
 module_aliases module_aliases_for(struct arena *a, places siblings)

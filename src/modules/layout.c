@@ -43,7 +43,7 @@ static env_changes declared_env(const struct layout *layout, const struct node *
     if (layout->config)
         EACH (external, config_package(layout->config, node->name)->externals)
             if (versions_contain(external->term.versions, node->version) &&
-                path_within(node->prefix, external->prefix))
+                path_within(node->here->prefix, external->prefix))
                 return apply_env(&ap, external->env);
     return (env_changes){0};
 }
@@ -56,15 +56,15 @@ const struct usage *layout_usage(struct layout *layout, struct place *place)
     const struct node *node = place->node;
     struct diag d = {.arena = a};
     struct record *record = NEW(a, struct record);
-    if (node->state == NODE_EXTERNAL) {
+    if (node->here->state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
         record->usage.env = declared_env(layout, node);
         record->usage.is_compiler = place->is_host_compiler;
-    } else if (!node->recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
+    } else if (!node->here->recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
         /* The record stands in for a recipe that is gone, or that no longer fits the install. */
         record->usage = (struct usage){0};
         diag_clear(&d);
-        if (!record_read(a, node->prefix, record, &d))
+        if (!record_read(a, node->here->prefix, record, &d))
             place->problem = d.message;
     }
     return place->usage = &record->usage;
@@ -96,7 +96,7 @@ static const char *compiler_level(struct arena *a, const char *name, struct vers
 }
 
 /* A compiler is no node of a graph, so it gets one here. */
-static struct place *place_compiler(struct layout *layout, const struct compiler *compiler)
+static struct place *place_compiler(struct layout *layout, const struct node *compiler)
 {
     struct arena *a = layout->arena;
     const char *level = compiler_level(a, compiler->name, compiler->version), *program = NULL;
@@ -104,14 +104,15 @@ static struct place *place_compiler(struct layout *layout, const struct compiler
     if (place)
         return place;
     for (size_t i = LANG_COUNT; i-- > 0;)
-        program = str_or(compiler->programs[i], program);
-    struct node *node = NEW(a, struct node);
-    *node = (struct node){.name = compiler->name,
-                          .version = compiler->version,
-                          .compiler = compiler,
-                          .hash = level,
-                          .prefix = path_dir(a, path_dir(a, str_or(program, "/"))),
-                          .state = NODE_EXTERNAL};
+        program = str_or(compiler->here->programs[i], program);
+    const char *prefix = path_dir(a, path_dir(a, str_or(program, "/")));
+    const struct node *node =
+        node_new(a,
+                 (struct node){.name = compiler->name,
+                               .version = compiler->version,
+                               .toolchain = {compiler},
+                               .hash = level},
+                 (struct placement){.state = NODE_EXTERNAL, .prefix = prefix});
     place = NEW(a, struct place);
     *place = (struct place){.node = node,
                             .name = str_fmt(a, "%s/%s", node->name, node->version.text),
@@ -142,8 +143,8 @@ static void put_in_hierarchy(struct layout *layout, struct place *place, bool ex
         place->parent = NULL;
     else if (place->provider)
         place->parent = place->provider;
-    else if (node->compiler)
-        place->parent = place_compiler(layout, node->compiler);
+    else if (node->toolchain.compiler)
+        place->parent = place_compiler(layout, node->toolchain.compiler);
     if (place->parent)
         place->level = place->parent->opens;
     if (!place->opens && !excluded && provides(node, module_settings_level(layout->settings))) {
@@ -170,10 +171,10 @@ struct place *layout_place(struct layout *layout, const struct node *node)
     *place = (struct place){.node = node,
                             .release = strs_join(a, parts, "-"),
                             .level = CORE_LEVEL,
-                            .has_module = !excluded && node->state != NODE_EXTERNAL,
+                            .has_module = !excluded && node->here->state != NODE_EXTERNAL,
                             .pinned = fits_any(a, node, settings->defaults)};
     place->name = str_fmt(a, "%s/%s-%.*s", node->name, place->release, SHORT_HASH, node->hash);
-    place->hidden = !node->requested && !place->pinned && !settings->show_dependencies;
+    place->hidden = !node->here->requested && !place->pinned && !settings->show_dependencies;
     map_put(a, &layout->places, node->hash, place);
     if (settings->hierarchical)
         put_in_hierarchy(layout, place, excluded);

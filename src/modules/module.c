@@ -27,7 +27,7 @@ static void describe(struct arena *a, struct module *m, const struct usage *usag
     add_line(a, &m->help, "", usage->description);
     add_line(a, &m->help,
              "Spec: ", m->place->is_host_compiler ? node_label(a, node) : node_text(a, node));
-    add_line(a, &m->help, "Prefix: ", node->prefix);
+    add_line(a, &m->help, "Prefix: ", node->here->prefix);
     add_line(a, &m->help, "License: ", strs_join(a, usage->licenses, ", "));
 }
 

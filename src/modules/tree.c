@@ -108,7 +108,8 @@ static places modules_wanted(struct layout *layout, nodes installs, struct diag 
     }
     for (size_t i = 0; i < wanted.n; i++) {
         struct place *parent = wanted.at[i]->parent;
-        if (parent && parent->node->state == NODE_EXTERNAL && map_add(a, &opened, parent->opens))
+        if (parent && parent->node->here->state == NODE_EXTERNAL &&
+            map_add(a, &opened, parent->opens))
             PUSH(a, wanted, parent);
     }
     return wanted;

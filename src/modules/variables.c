@@ -91,12 +91,13 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
     const struct node *node = place->node;
     const struct usage *usage = layout_usage(layout, place);
     const struct module_settings *settings = layout->settings;
-    bool external = node->state == NODE_EXTERNAL;
+    bool external = node->here->state == NODE_EXTERNAL;
     bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
-    if (!prefix_is_system(node->prefix)) {
-        struct folders folders = {a, node->prefix, open(node->prefix, O_PATH | O_CLOEXEC), {0}};
+    if (!prefix_is_system(node->here->prefix)) {
+        struct folders folders = {
+            a, node->here->prefix, open(node->here->prefix, O_PATH | O_CLOEXEC), {0}};
         if (folders.fd >= 0)
-            folders.libs = prefix_lib_dirs(a, node->prefix);
+            folders.libs = prefix_lib_dirs(a, node->here->prefix);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
         if (external && !place->has_module)
             add_programs(&folders, out);
@@ -107,8 +108,9 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
             close(folders.fd);
     }
     for (size_t i = 0; place->is_host_compiler && i < LANG_COUNT; i++)
-        if (node->compiler->programs[i])
-            add(a, out, ENV_SET, COMPILER_VARIABLES[i], node->compiler->programs[i]);
+        if (node->toolchain.compiler->here->programs[i])
+            add(a, out, ENV_SET, COMPILER_VARIABLES[i],
+                node->toolchain.compiler->here->programs[i]);
     EACH (change, usage->env)
         PUSH(a, *out, *change);
 }

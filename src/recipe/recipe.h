@@ -3,7 +3,7 @@
 #ifndef HPCPKG_RECIPE_RECIPE_H
 #define HPCPKG_RECIPE_RECIPE_H
 
-#include "spec/spec.h"
+#include "recipe/detect.h"
 
 #define RECIPE_FILE "recipe.yaml"
 /* The folder of a repository that holds the parts which recipes share. */
@@ -19,9 +19,6 @@ struct way {
 
 /* Holds if any way does. A condition with no ways always holds. */
 typedef VEC(struct way) cond;
-
-enum language { LANG_C, LANG_CXX, LANG_FORTRAN, LANG_COUNT };
-#define LANGUAGE_NAMES "c cxx fortran"
 
 struct language_need {
     enum language language;
@@ -168,28 +165,6 @@ struct check {
 };
 typedef VEC(struct check) checks;
 
-/* A question put to the host: a program's output, a file's text or a file's name is matched. */
-struct probe {
-    strs argv;
-    const char *file, *name, *match;
-    struct spec spec; /* what a match means, for a variant */
-};
-
-struct detect {
-    bool given;
-    strs programs, prefixes, files;
-    struct probe version, native;
-    VEC(struct probe) variants;
-    strs compilers[LANG_COUNT];
-};
-
-/* A kind of device, how it shows under /sys, and the variant that supports it. */
-struct hardware {
-    const char *device, *sysfs;
-    struct spec spec;
-    struct loc loc;
-};
-
 struct recipe {
     const char *name, *path, *dir;
     const char *summary, *description, *homepage, *category;
@@ -208,6 +183,7 @@ struct recipe {
     struct build build;
     checks checks, tests;
     strs loaded_at_run_time;
+    strs plugins; /* globs of files that take symbols from the program that loads them */
     env_changes run_env, dependent_env;
     bool no_openhpc_variables;
     struct detect detect;

@@ -27,7 +27,7 @@ static void note_end(struct outcomes *o, struct outcome *it, const struct event 
 {
     struct arena *a = o->arena;
     const struct node *node = it->node;
-    bool restored = node->state == NODE_CACHED;
+    bool restored = node->here->state == NODE_CACHED;
     it->seconds = e->seconds;
     it->reason = NULL;
     if (e->kind == EVENT_SKIPPED) {
@@ -43,7 +43,7 @@ static void note_end(struct outcomes *o, struct outcome *it, const struct event 
         it->result = REUSED;
     } else {
         it->result = restored ? RESTORED : BUILT;
-        it->log = record_log_path(a, node->prefix);
+        it->log = record_log_path(a, node->here->prefix);
     }
 }
 
@@ -66,7 +66,7 @@ void outcomes_expect(struct outcomes *o, const struct graph *graph)
     nodes list = install_in_use(o->arena, graph, STATES_MISSING | STATE(INSTALLED));
     EACH (node, list) {
         struct outcome *it = NEW(o->arena, struct outcome);
-        bool there = (*node)->state == NODE_INSTALLED;
+        bool there = (*node)->here->state == NODE_INSTALLED;
         *it = (struct outcome){.node = *node,
                                .result = there ? REUSED : SKIPPED,
                                .reason = there ? NULL : "the install stopped first"};

@@ -65,23 +65,23 @@ static void describe(struct bill *b, const struct node *node, json_t *package)
 {
     struct arena *a = b->arena;
     strs licenses = {0};
-    if (node->recipe) {
-        json_put(package, "summary", node->recipe->summary);
-        json_put(package, "homepage", node->recipe->homepage);
-        EACH (text, node->recipe->licenses)
+    if (node->here->recipe) {
+        json_put(package, "summary", node->here->recipe->summary);
+        json_put(package, "homepage", node->here->recipe->homepage);
+        EACH (text, node->here->recipe->licenses)
             PUSH(a, licenses, license_term(b, *text));
     }
     json_put(package, "licenseDeclared", licenses.n ? strs_join(a, licenses, " AND ") : UNKNOWN);
     json_put(package, "licenseConcluded", UNKNOWN);
     json_put(package, "copyrightText", UNKNOWN);
-    if (node->source.sha256)
-        json_object_set_new(
-            package, "checksums",
-            json_pack("[{s:s, s:s}]", "algorithm", "SHA256", "checksumValue", node->source.sha256));
+    if (node_source(node)->sha256)
+        json_object_set_new(package, "checksums",
+                            json_pack("[{s:s, s:s}]", "algorithm", "SHA256", "checksumValue",
+                                      node_source(node)->sha256));
     json_put(package, "comment",
-             node->state == NODE_EXTERNAL ? str_fmt(a, "the host's %s", node_text(a, node))
-             : *node->os                  ? str_fmt(a, "%s on %s", node_text(a, node), node->os)
-                                          : NULL);
+             node->here->state == NODE_EXTERNAL ? str_fmt(a, "the host's %s", node_text(a, node))
+             : *node->os ? str_fmt(a, "%s on %s", node_text(a, node), node->os)
+                         : NULL);
 }
 
 static void add_package(struct bill *b, const struct node *node)
@@ -92,7 +92,7 @@ static void add_package(struct bill *b, const struct node *node)
     json_t *package =
         json_pack("{s:s, s:s, s:s, s:b}", "SPDXID", package_id(a, node), "name", node->name,
                   "versionInfo", node->version.text, "filesAnalyzed", false);
-    json_put(package, "downloadLocation", download_location(a, &node->source));
+    json_put(package, "downloadLocation", download_location(a, node_source(node)));
     describe(b, node, package);
     json_array_append_new(b->packages, package);
 }

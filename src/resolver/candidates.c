@@ -47,31 +47,32 @@ nodes installs_of(struct solver *s, const char *name)
 }
 
 struct ranked_install {
-    struct node *node;
+    const struct node *node;
     bool drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
 
-static struct ranked_install rank_install(struct solver *s, const struct pkg *p, struct node *node)
+static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
+                                          const struct node *node)
 {
     struct ranked_install r = {.node = node};
     const struct release *release = recipe_release(p->recipe, node->version.text);
     if (release)
         r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
     r.flaws[0] += version_is_prerelease(node->version);
-    node->recipe = p->missing ? NULL : p->recipe;
+    node->here->recipe = p->missing ? NULL : p->recipe;
     EACH (choice, node->variants)
-        r.flaws[1] += !choice_is_default(node, choice);
+        r.flaws[1] += !choice_is_default(node->here->recipe, node, choice);
     r.flaws[2] = (int)node->flags.n + !str_eq(node->target, s->targets.at[0]);
-    if (node->compiler && s->compilers.n)
-        r.flaws[2] += !str_eq(node->compiler->name, s->compilers.at[0]->name);
+    if (node->toolchain.compiler && s->toolchains.n)
+        r.flaws[2] += !str_eq(node->toolchain.compiler->name, s->toolchains.at[0].compiler->name);
     return r;
 }
 
 static int compare_merit(const struct ranked_install *p, const struct ranked_install *q)
 {
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
-    int order = ranks[p->node->state] - ranks[q->node->state];
+    int order = ranks[p->node->here->state] - ranks[q->node->here->state];
     order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];
@@ -84,8 +85,8 @@ static int compare_installs(const void *x, const void *y)
     const struct ranked_install *p = x, *q = y;
     int order = compare_merit(p, q);
     order = order ? order : p->drifted - q->drifted;
-    if (!order && p->node->installed_at != q->node->installed_at)
-        return p->node->installed_at > q->node->installed_at ? -1 : 1;
+    if (!order && p->node->here->installed_at != q->node->here->installed_at)
+        return p->node->here->installed_at > q->node->here->installed_at ? -1 : 1;
     return order ? order : strcmp(p->node->hash, q->node->hash);
 }
 
@@ -96,15 +97,15 @@ static void sort_installs(struct solver *s, struct ranked_install *installs, siz
     size_t front = n < FRONT ? n : FRONT;
     sort_items(installs, n, sizeof *installs, compare_installs);
     for (size_t i = 0; front > 1 && i < front; i++) {
-        struct node *node = installs[i].node;
-        node->site_args = config_package(s->world->config, node->name)->args;
+        const struct node *node = installs[i].node;
+        node->here->site_args = config_package(s->world->config, node->name)->args;
         installs[i].drifted = recipe_has_drifted(s->arena, node);
     }
     sort_items(installs, front, sizeof *installs, compare_installs);
 }
 
 static void add_candidate(struct solver *s, struct pkg *p, enum candidate_kind kind,
-                          struct node *node)
+                          const struct node *node)
 {
     EACH (known, p->candidates)
         if (kind != CANDIDATE_INSTALLED && str_eq(known->node->hash, node->hash))
@@ -117,7 +118,7 @@ static void list_candidates(struct solver *s, struct pkg *p)
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};
     EACH (node, stored)
-        if ((*node)->state != NODE_EXTERNAL)
+        if ((*node)->here->state != NODE_EXTERNAL)
             PUSH(s->arena, installs, rank_install(s, p, *node));
     sort_installs(s, installs.at, installs.n);
     EACH (install, installs)
@@ -125,10 +126,10 @@ static void list_candidates(struct solver *s, struct pkg *p)
     if (!s->failed && !host_externals(s->world->host, p->recipe, &externals, s->diag))
         s->failed = true;
     EACH (node, externals)
-        add_candidate(s, p, (*node)->declared_at.file ? CANDIDATE_DECLARED : CANDIDATE_DETECTED,
-                      *node);
+        add_candidate(
+            s, p, (*node)->here->declared_at.file ? CANDIDATE_DECLARED : CANDIDATE_DETECTED, *node);
     EACH (node, stored)
-        if ((*node)->state == NODE_EXTERNAL)
+        if ((*node)->here->state == NODE_EXTERNAL)
             add_candidate(s, p, CANDIDATE_RECORDED, *node);
 }
 

@@ -1,4 +1,5 @@
 /* Puts the origin of a clause into words, in spec syntax. */
+#include "graph/toolchain.h"
 #include "resolver/solver.h"
 
 enum { FEW = 4, SEVERAL = 8 };
@@ -11,10 +12,11 @@ static struct reason at(struct solver *s, struct loc loc, const char *text)
 
 const char *describe_copy(struct solver *s, const struct node *node)
 {
-    if (node->state != NODE_EXTERNAL)
-        return str_fmt(s->arena, "the %s %s", node_state_name(node->state),
+    if (node->here->state != NODE_EXTERNAL)
+        return str_fmt(s->arena, "the %s %s", node_state_name(node->here->state),
                        node_id(s->arena, node));
-    return str_fmt(s->arena, "the external %s in %s", node_text(s->arena, node), node->prefix);
+    return str_fmt(s->arena, "the external %s in %s", node_text(s->arena, node),
+                   node->here->prefix);
 }
 
 static const char *copies_text(struct solver *s, const struct pkg *p, const char *if_none)
@@ -162,9 +164,9 @@ static struct reason describe_language(struct solver *s, const struct origin *o)
     static const char *const names[] = {"C", "C++", "Fortran"};
     const struct language_need *need = o->what;
     strs able = {0};
-    EACH (c, s->compilers)
-        if ((*c)->programs[need->language])
-            PUSH(s->arena, able, str_fmt(s->arena, "%%%s@%s", (*c)->name, (*c)->version.text));
+    EACH (c, s->toolchains)
+        if (toolchain_program(s->arena, *c, need->language))
+            PUSH(s->arena, able, str_fmt(s->arena, "%%%s", toolchain_label(s->arena, *c)));
     const char *which = able.n ? str_fmt(s->arena, ": %s", strs_phrase(s->arena, able, "or", FEW))
                                : ", and this host has none";
     return at(s, need->loc,

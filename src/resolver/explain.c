@@ -1,5 +1,6 @@
 /* Arranges a core as a short proof: what the recipes say, and last what the user asked for. */
 #include "graph/match.h"
+#include "graph/toolchain.h"
 #include "host/facts.h"
 #include "resolver/solver.h"
 
@@ -53,10 +54,10 @@ static void note_versions(struct solver *s, const struct pkg *p, version_set wan
 static void note_compiler(struct solver *s, const struct term *term, reasons *out)
 {
     strs known = {0};
-    EACH (c, s->compilers) {
-        if (compiler_matches(*c, term))
+    EACH (c, s->toolchains) {
+        if (toolchain_matches(*c, term))
             return;
-        PUSH(s->arena, known, str_fmt(s->arena, "%%%s@%s", (*c)->name, (*c)->version.text));
+        PUSH(s->arena, known, str_fmt(s->arena, "%%%s", toolchain_label(s->arena, *c)));
     }
     add_once(s, out,
              (struct reason){known.n ? str_fmt(s->arena, "this host has only %s",

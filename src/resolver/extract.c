@@ -3,6 +3,7 @@
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "host/facts.h"
+#include "host/place.h"
 #include "resolver/solver.h"
 #include "store/record.h"
 
@@ -31,14 +32,17 @@ static struct choice flag_choice(struct solver *s, const struct slot *slot)
 static void read_attributes(struct solver *s, const struct pkg *p, struct node *node)
 {
     const struct pick *pick = chosen_pick(s, p);
-    *node = (struct node){.name = p->name,
-                          .version = pick->release->version,
-                          .os = s->world->host->os,
-                          .host = host_facts(s->world->host),
-                          .archive = pick->archive,
-                          .second_choice = pick != p->ranked.at[0]};
+    choices all = host_facts(s->world->host);
+    *node = *node_new(s->arena,
+                      (struct node){.name = p->name,
+                                    .version = pick->release->version,
+                                    .os = s->world->host->os,
+                                    .host = facts_known(s->arena, all)},
+                      (struct placement){.archive = pick->archive,
+                                         .facts = all,
+                                         .second_choice = pick != p->ranked.at[0]});
     if (pick->archive)
-        node->source = source_from_archive(s->arena, pick->archive);
+        PUSH(s->arena, node->sources, source_from_archive(s->arena, pick->archive));
     EACH (slot, p->slots)
         if (is_true(s, slot->exists))
             PUSH(s->arena, node->variants, variant_choice(s, slot));
@@ -49,9 +53,9 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
     }
     choices_sort(node->variants);
     choices_sort(node->flags);
-    for (size_t i = 0; i < s->compilers.n; i++)
+    for (size_t i = 0; i < s->toolchains.n; i++)
         if (is_true(s, p->compilers[i]))
-            node->compiler = s->compilers.at[i];
+            node->toolchain = s->toolchains.at[i];
     for (size_t i = 0; i < s->targets.n; i++)
         if (is_true(s, p->targets[i]))
             node->target = s->targets.at[i];
@@ -60,7 +64,7 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
 static void add_edge(struct solver *s, struct node *node, const struct need *need)
 {
     const struct pkg *to = need->arc->to;
-    struct node *dep = (to->virtual ? provider_of(s, to) : to)->node;
+    const struct node *dep = (to->virtual ? provider_of(s, to) : to)->node;
     struct edge *edge = NULL;
     EACH (each, node->deps)
         if (each->node == dep)
@@ -80,7 +84,7 @@ static void fill_node(struct solver *s, const struct pkg *p)
     struct node *node = p->node;
     const struct candidate *copy = chosen_candidate(s, p);
     if (copy) {
-        *node = *copy->node;
+        *node = *node_copy(s->arena, copy->node);
         node->deps = (edges){0};
         EACH (edge, copy->node->deps)
             PUSH(s->arena, node->deps,
@@ -91,34 +95,37 @@ static void fill_node(struct solver *s, const struct pkg *p)
             if (is_true(s, need->active))
                 add_edge(s, node, need);
     }
-    node->recipe = p->missing ? NULL : p->recipe;
-    node->site_args = config_package(s->world->config, p->name)->args;
+    node->here->recipe = p->missing ? NULL : p->recipe;
+    node->here->site_args = config_package(s->world->config, p->name)->args;
 }
 
-static void review_install(struct solver *s, struct node *node)
+static void review_install(struct solver *s, const struct node *node)
 {
-    node->recipe_changed = recipe_has_drifted(s->arena, node);
-    if (!node->recipe) /* its dependents still need what it exports */
-        node->recipe = record_recipe(s->arena, node);
+    node->here->recipe_changed = recipe_has_drifted(s->arena, node);
+    if (!node->here->recipe) /* its dependents still need what it exports */
+        node->here->recipe = place_kept_recipe(s->arena, node);
 }
 
 static bool identify(struct solver *s, struct node *node)
 {
     const struct world *world = s->world;
-    if (node->compiler && !host_compiler_knows(world->host, node->compiler, node->target))
-        return diag_input(s->diag, "%s@%s does not know the target `%s`", node->compiler->name,
-                          node->compiler->version.text, node->target);
-    EACH (rule, node->recipe->provides)
+    if (node->toolchain.compiler &&
+        !host_compiler_knows(world->host, node->toolchain.compiler, node->target))
+        return diag_input(s->diag, "%s@%s does not know the target `%s`",
+                          node->toolchain.compiler->name, node->toolchain.compiler->version.text,
+                          node->target);
+    EACH (rule, node->here->recipe->provides)
         if (node_holds(node, rule->when))
             PUSH(s->arena, node->provides.terms, rule->specs.at[0].terms.at[0]);
     const struct node *old = map_get(&world->kept.versions, node->name);
-    if (old && !node->source.commit && node->source.git &&
-        str_eq(old->source.git, node->source.git) && str_eq(old->source.ref, node->source.ref))
-        node->source.commit = old->source.commit;
-    if (!sources_pin(world->sources, &node->source, s->diag) ||
+    struct source *source = node->sources.at;
+    if (old && source && !source->commit && str_eq(node_source(old)->git, source->git) &&
+        str_eq(node_source(old)->ref, source->ref))
+        source->commit = node_source(old)->commit;
+    if ((source && !sources_pin(world->sources, source, s->diag)) ||
         !identity_assign(s->arena, node, s->diag))
         return diag_note(s->diag, "while resolving %s", node_label(s->arena, node));
-    node->prefix = store_prefix_for(world->store, node);
+    node->here->prefix = store_prefix_for(world->store, node);
     caches_spare_build(world->caches, world->store, node);
     return true;
 }
@@ -149,9 +156,9 @@ static void warn_if_unused(struct solver *s, const struct graph *graph,
 /* A misspelt dependency makes the solver give up whatever needs it, without a word. */
 static void warn_of_slips(struct solver *s, const struct pkg *p)
 {
-    bool departs = p->node->second_choice;
+    bool departs = p->node->here->second_choice;
     EACH (choice, p->node->variants)
-        departs = departs || !choice_is_default(p->node, choice);
+        departs = departs || !choice_is_default(p->node->here->recipe, p->node, choice);
     EACH (need, p->needs) {
         const struct pkg *to = need->arc->to;
         const struct recipe *recipe = to->recipe;
@@ -181,16 +188,16 @@ bool extract_graph(struct solver *s, struct graph *out)
     nodes roots = {0};
     struct map seen = {0};
     EACH (root, s->roots) {
-        struct node *node = ((*root)->virtual ? provider_of(s, *root) : *root)->node;
+        const struct node *node = ((*root)->virtual ? provider_of(s, *root) : *root)->node;
         if (map_add(s->arena, &seen, node->name))
             PUSH(s->arena, roots, node);
     }
     *out = graph_from_roots(s->arena, roots);
     EACH (each, out->all) {
-        struct node *node = *each;
-        if (node->state == NODE_INSTALLED || node->state == NODE_CACHED)
+        struct node *node = pkg_get(s, (*each)->name)->node;
+        if (node->here->state == NODE_INSTALLED || node->here->state == NODE_CACHED)
             review_install(s, node);
-        else if (node->state == NODE_TO_BUILD && !identify(s, node))
+        else if (node->here->state == NODE_TO_BUILD && !identify(s, node))
             return false;
     }
     EACH (p, s->queue)

@@ -31,7 +31,7 @@ void encode_kept(struct solver *s, struct pkg *p)
     EACH (candidate, p->candidates)
         if (like && str_eq(candidate->node->hash, like->hash))
             PUSH(s->arena, p->kept, candidate->chosen);
-    if (old->state == NODE_EXTERNAL)
+    if (old->here->state == NODE_EXTERNAL)
         return;
     struct term *version = NEW(s->arena, struct term);
     PUSH(s->arena, version->versions, {old->version, old->version, true});

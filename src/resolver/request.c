@@ -98,7 +98,12 @@ static bool prepare(struct solver *s, const struct spec *request)
     EACH (package, s->world->config->packages)
         if (!add_site_targets(s, package->require) || !add_site_targets(s, package->prefer))
             return false;
-    return host_compilers(s->world->host, &s->compilers, s->diag);
+    nodes known;
+    if (!host_compilers(s->world->host, &known, s->diag))
+        return false;
+    EACH (compiler, known)
+        PUSH(s->arena, s->toolchains, {*compiler, NULL});
+    return true;
 }
 
 /* The variants of a virtual are its provider's, so some provider has to have them. */

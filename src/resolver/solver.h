@@ -66,7 +66,7 @@ enum candidate_kind {
 
 struct candidate {
     enum candidate_kind kind;
-    struct node *node;
+    const struct node *node;
     lit chosen;
 };
 
@@ -133,7 +133,7 @@ struct pkg {
     VEC(struct pick) picks;    /* oldest first */
     VEC(struct pick *) ranked; /* most wanted first */
     VEC(struct slot) slots, flags;
-    lit *compilers; /* for each of the solver's compilers, and last for none */
+    lit *compilers; /* for each of the solver's toolchains, and last for none */
     lit *targets;
     lits kept;      /* as a lock had it */
     lits preferred; /* by the configuration */
@@ -197,7 +197,7 @@ struct solver {
     VEC(struct wish) wishes;
     VEC(const struct wish *) propagated;
     nodes pinned; /* installs that the request names by hash, and their dependencies */
-    compilers compilers;
+    toolchains toolchains;
     strs targets;
     bool names_target; /* the request or the configuration does */
     lit bans[BAN_COUNT];

@@ -87,12 +87,12 @@ lit match_lit(struct solver *s, struct pkg *p, const struct term *term)
 
 static bool is_exempt(const struct node *node, const struct term *part)
 {
-    if (node->state == NODE_EXTERNAL)
+    if (node->here->state == NODE_EXTERNAL)
         return true;
     EACH (setting, part->settings)
         if (choice_find(node->variants, setting->key) || !recipe_is_builtin_key(setting->key))
             return !choice_find(node->variants, setting->key);
-    return !part->versions.n && !node->compiler;
+    return !part->versions.n && !node->toolchain.compiler;
 }
 
 lit fits_or_exempt_lit(struct solver *s, struct pkg *p, const struct term *part)

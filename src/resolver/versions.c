@@ -12,9 +12,9 @@ static struct pick pick_archive(struct solver *s, const struct pkg *p,
     struct pick pick = {.release = release, .archive = release->archives.at};
     pick.at_hand = pick.obtainable = release->needs_no_source;
     EACH (archive, release->archives)
-        if (old && archive->sha256 && str_eq(archive->sha256, old->source.sha256))
-            return (struct pick){release, archive, sources_at_hand(s->world->sources, &old->source),
-                                 true,    0,       0};
+        if (old && archive->sha256 && str_eq(archive->sha256, node_source(old)->sha256))
+            return (struct pick){
+                release, archive, sources_at_hand(s->world->sources, node_source(old)), true, 0, 0};
     EACH (archive, release->archives) {
         struct source source = source_from_archive(s->arena, archive);
         bool at_hand = sources_at_hand(s->world->sources, &source);

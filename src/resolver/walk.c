@@ -101,14 +101,14 @@ static bool choose_version(struct solver *s, const struct pkg *p)
 
 static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
 {
-    const char *name = i < s->compilers.n ? s->compilers.at[i]->name : "none";
+    const char *name = i < s->toolchains.n ? s->toolchains.at[i].compiler->name : "none";
     return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
 }
 
 /* A dependency is built as what needs it is: with its compiler, for its target. */
 static bool choose_toolchain(struct solver *s, const struct pkg *p)
 {
-    size_t none = s->compilers.n;
+    size_t none = s->toolchains.n;
     if (p->recipe->languages_given && !p->recipe->languages.n && want_compiler(s, p, none))
         return true;
     for (const struct pkg *above = p->parent; above; above = above->parent) {

@@ -1,5 +1,6 @@
 /* Accounts for one package of a solution. Whatever the walk wanted first and did not get is false
  * in the solution, and the clauses that made it so are the reason. */
+#include "graph/toolchain.h"
 #include "resolver/solver.h"
 
 enum { MOST_REASONS = 8, MOST_PARENTS = 16, MOST_RIVALS = 5, MOST_VERSIONS = 40, FEW = 4 };
@@ -99,7 +100,7 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
             break;
         const struct node *node = candidate->node;
         const char *what =
-            node->state != NODE_EXTERNAL
+            node->here->state != NODE_EXTERNAL
                 ? str_fmt(s->arena, "%s (%s)", describe_copy(s, node), node_text(s->arena, node))
                 : describe_copy(s, node);
         say(acc, "reuse", str_fmt(s->arena, "%s is not used", what),
@@ -178,7 +179,7 @@ static void account_for_variants(struct account *acc, const struct pkg *p)
     size_t before = acc->parts.n;
     EACH (slot, p->slots) {
         const struct choice *choice = choice_find(p->node->variants, slot->name);
-        if (!choice || choice_is_default(p->node, choice))
+        if (!choice || choice_is_default(p->node->here->recipe, p->node, choice))
             continue;
         const struct variant_def *def = slot_def(s, slot);
         struct setting actual = choice_setting(a, choice);
@@ -198,11 +199,11 @@ static void account_for_variants(struct account *acc, const struct pkg *p)
 static void account_for_compiler(struct account *acc, const struct pkg *p)
 {
     struct solver *s = acc->solver;
-    const struct compiler *chosen = p->node->compiler;
-    if (chosen && chosen != s->compilers.at[0])
+    struct toolchain chosen = p->node->toolchain;
+    if (chosen.compiler && !toolchain_same(chosen, s->toolchains.at[0]))
         say(acc, "compiler",
-            str_fmt(s->arena, "%%%s@%s, and not %%%s@%s", chosen->name, chosen->version.text,
-                    s->compilers.at[0]->name, s->compilers.at[0]->version.text),
+            str_fmt(s->arena, "%%%s, and not %%%s", toolchain_label(s->arena, chosen),
+                    toolchain_label(s->arena, s->toolchains.at[0])),
             why_not(acc, p->compilers[0]));
 }
 

@@ -7,8 +7,10 @@
 /* The second is for one package's versions, settings, values or dependencies. */
 enum { SPEC_MAX_LENGTH = 64 * 1024, SPEC_MAX_PARTS = 1000 };
 
-enum dep_type { DEP_BUILD = 1, DEP_LINK = 2, DEP_RUN = 4, DEP_TEST = 8 };
-enum { DEP_RUNTIME = DEP_LINK | DEP_RUN, DEP_ANY = 15 };
+/* No recipe or spec names DEP_COMPILER. It leads to a compiler in the store, whose libraries the
+ * install needs at run time. */
+enum dep_type { DEP_BUILD = 1, DEP_LINK = 2, DEP_RUN = 4, DEP_TEST = 8, DEP_COMPILER = 16 };
+enum { DEP_RUNTIME = DEP_LINK | DEP_RUN | DEP_COMPILER, DEP_ANY = 31 };
 #define DEP_TYPE_NAMES "build link run test"
 
 enum truth { TRUTH_NONE, TRUTH_OFF, TRUTH_ON };

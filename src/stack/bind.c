@@ -4,7 +4,9 @@
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
 #include "host/facts.h"
+#include "host/place.h"
 #include "store/record.h"
 #include "util/fs.h"
 
@@ -46,7 +48,7 @@ bool bind_fits(const struct binding *b, const struct node *node, const struct sp
     struct world world = *b->world;
     struct spec pinned = {0};
     struct graph graph;
-    struct node *view = node_as_built(a, node, NODE_LOCKED, &(struct map){0});
+    const struct node *view = node_as_built(a, node, NODE_LOCKED, &(struct map){0});
     nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
     world.terse = true;
     world.kept.pool = graph_from_roots(a, (nodes){&view, 1, 1}).all;
@@ -79,65 +81,60 @@ static void vet_tool(const struct binding *b, const struct node *tool)
 }
 
 /* The host's own node has the program and the environment, which a lock leaves out. */
-static bool bind_external(struct binding *b, struct node *node, const char **fault, struct diag *d)
+static bool bind_external(struct binding *b, const struct node *node, const char **fault,
+                          struct diag *d)
 {
     struct arena *a = b->arena;
-    const struct recipe *recipe = node->recipe;
+    const struct recipe *recipe = node->here->recipe;
     nodes found = {0};
     strs others = {0};
     if (recipe && !host_externals(b->world->host, recipe, &found, d))
         return false;
     EACH (each, found) {
         if (str_eq((*each)->hash, node->hash)) {
-            *node = **each;
-            node->recipe = recipe;
+            *node->here = *(*each)->here;
             return true;
         }
-        PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->prefix));
+        PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->here->prefix));
     }
     *fault =
         str_fmt(a, "the lock has the host's %s in %s, and this host has %s", node_text(a, node),
-                node->prefix, others.n ? strs_phrase(a, others, "and", 3) : "none");
+                node->here->prefix, others.n ? strs_phrase(a, others, "and", 3) : "none");
     return true;
 }
 
-static bool bind_compiler(struct node *node, compilers known)
+static bool bind_compiler(const struct node *node, nodes known)
 {
     EACH (compiler, known)
-        if (compiler_same(*compiler, node->compiler)) {
-            node->compiler = *compiler;
+        if (compiler_same(*compiler, node->toolchain.compiler)) {
+            *node->toolchain.compiler->here = *(*compiler)->here;
             return true;
         }
-    return !node->compiler;
-}
-
-/* JSON leaves out the facts that are `none`. */
-static void bind_facts(struct binding *b, struct node *node)
-{
-    choices known = host_facts(b->world->host);
-    EACH (fact, known)
-        if (!choice_find(node->host, fact->name))
-            PUSH(b->arena, node->host, {fact->name, VARIANT_SINGLE, STRS(b->arena, "none")});
-    choices_sort(node->host);
+    return !node->toolchain.compiler;
 }
 
 /* How the recipes or the configuration would now build it in another way, or NULL. */
-static const char *find_drift(struct binding *b, struct node *node, bool has_compiler)
+static const char *find_drift(struct binding *b, const struct node *node, bool has_compiler)
 {
     struct arena *a = b->arena;
     const char *label = node_label(a, node);
-    if (!node->recipe)
+    if (!node->here->recipe)
         return str_fmt(a, "%s has no recipe any more", label);
-    if (!recipe_release(node->recipe, node->version.text))
+    if (!recipe_release(node->here->recipe, node->version.text))
         return str_fmt(a, "the recipe no longer lists %s", label);
     bool drifted = recipe_has_drifted(a, node);
-    if (node->archive)
-        node->source.urls = source_from_archive(a, node->archive).urls;
-    else if (drifted && source_exists(&node->source))
+    if (node->here->archive && node->sources.n)
+        node->sources.at->urls = source_from_archive(a, node->here->archive).urls;
+    else if (drifted && source_exists(node_source(node)))
         return str_fmt(a, "the recipe gives another source for %s", label);
     if (drifted)
         return str_fmt(a, "the recipe, patches or site `args` of %s have changed", label);
-    struct node again = *node;
+    struct node again = *node, compiler;
+    if (node->toolchain.compiler) {
+        compiler = *node->toolchain.compiler;
+        compiler.env = compiler.here->env;
+        again.toolchain.compiler = &compiler;
+    }
     if (has_compiler &&
         !(identity_assign(a, &again, &(struct diag){.arena = a}) && str_eq(again.hash, node->hash)))
         return str_fmt(
@@ -150,36 +147,36 @@ static const char *find_drift(struct binding *b, struct node *node, bool has_com
 /* A build with `--test` needs dependencies that a lock leaves out. */
 static bool lacks_test_dependency(const struct node *node)
 {
-    EACH (dep, node->recipe->depends)
+    EACH (dep, node->here->recipe->depends)
         if (dep->types == DEP_TEST && !node_edge(node, dep->spec.terms.at[0].name))
             return true;
     return false;
 }
 
-static void bind_built(struct binding *b, struct node *node, compilers known, struct verdict *v)
+static void bind_built(struct binding *b, const struct node *node, nodes known, struct verdict *v)
 {
     struct arena *a = b->arena;
     const struct world *world = b->world;
     bool has_compiler = bind_compiler(node, known);
-    node->prefix = store_prefix_for(world->store, node);
-    node->site_args = config_package(world->config, node->name)->args;
-    bind_facts(b, node);
+    node->here->prefix = store_prefix_for(world->store, node);
+    node->here->site_args = config_package(world->config, node->name)->args;
+    node->here->facts = host_facts(world->host);
     const char *drift = find_drift(b, node, has_compiler);
     caches_spare_build(world->caches, world->store, node);
-    v->must_build = b->locking || world->fresh || node->state == NODE_TO_BUILD;
-    node->recipe_changed = drift && !v->must_build;
-    if (!node->recipe && node->state == NODE_INSTALLED)
-        node->recipe = record_recipe(a, node);
+    v->must_build = b->locking || world->fresh || node->here->state == NODE_TO_BUILD;
+    node->here->recipe_changed = drift && !v->must_build;
+    if (!node->here->recipe && node->here->state == NODE_INSTALLED)
+        node->here->recipe = place_kept_recipe(a, node);
     if (!str_eq(node->os, world->host->os))
         v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
-    else if (v->must_build && node->recipe &&
-             config_buildable(world->config, node->recipe)->buildable == TRUTH_OFF)
+    else if (v->must_build && node->here->recipe &&
+             config_buildable(world->config, node->here->recipe)->buildable == TRUTH_OFF)
         v->fault = str_fmt(a, "the configuration no longer lets %s be built", node_label(a, node));
     else if (v->must_build && drift)
         v->fault = drift;
-    else if (!b->locking && node->state == NODE_TO_BUILD && !has_compiler)
+    else if (!b->locking && node->here->state == NODE_TO_BUILD && !has_compiler)
         v->fault = str_fmt(a, "the lock has the compiler %s, which this host lacks",
-                           node_compiler_label(a, node));
+                           toolchain_label(a, node->toolchain));
 }
 
 /* Whether an edge stands in the way. What is built already runs with whatever is at an external's
@@ -190,28 +187,29 @@ static bool is_broken(const struct binding *b, const struct verdict *v, const st
     bool runtime = edge->types & DEP_RUNTIME;
     if (bind_holds(b, dep) || (!runtime && !v->must_build))
         return false;
-    if (dep->state != NODE_EXTERNAL || bind_is_updated(b, dep) || verdict_of(b, dep)->vetted)
+    if (dep->here->state != NODE_EXTERNAL || bind_is_updated(b, dep) || verdict_of(b, dep)->vetted)
         return true;
-    return b->locking ? runtime : v->must_build || !fs_is_dir(dep->prefix);
+    return b->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
 }
 
 bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d)
 {
-    compilers known;
+    nodes known;
     if (!host_compilers(b->world->host, &known, d))
         return false;
     EACH (each, stack->graph.all) {
-        struct node *node = *each;
+        const struct node *node = *each;
         struct verdict *v = NEW(b->arena, struct verdict);
         map_put(b->arena, &b->verdicts, node->hash, v);
-        if (!repos_find(b->world->repos, node->name, &node->recipe, d) ||
-            (node->state == NODE_EXTERNAL && !bind_external(b, node, &v->fault, d)))
+        if (!repos_find(b->world->repos, node->name, &node->here->recipe, d) ||
+            (node->here->state == NODE_EXTERNAL && !bind_external(b, node, &v->fault, d)))
             return false;
-        if (node->state != NODE_EXTERNAL)
+        if (node->here->state != NODE_EXTERNAL)
             bind_built(b, node, known, v);
-        v->holds = !v->fault && !bind_is_updated(b, node) &&
-                   !(node->compiler && strs_has(b->updates, node->compiler->name));
-        if (b->world->tests && node->state == NODE_TO_BUILD && v->holds &&
+        v->holds =
+            !v->fault && !bind_is_updated(b, node) &&
+            !(node->toolchain.compiler && strs_has(b->updates, node->toolchain.compiler->name));
+        if (b->world->tests && node->here->state == NODE_TO_BUILD && v->holds &&
             graph_has_root(&stack->graph, node))
             v->holds = !lacks_test_dependency(node);
         EACH (edge, node->deps) {

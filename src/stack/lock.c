@@ -15,7 +15,7 @@ void locked_stack_finish(struct arena *a, struct locked_stack *stack)
     stack->graph = graph_from_roots(a, distinct);
 }
 
-struct node *locked_stack_root(const struct locked_stack *stack, const char *spec)
+const struct node *locked_stack_root(const struct locked_stack *stack, const char *spec)
 {
     for (size_t i = 0; i < stack->specs.n; i++)
         if (str_eq(stack->specs.at[i], spec))
@@ -23,27 +23,9 @@ struct node *locked_stack_root(const struct locked_stack *stack, const char *spe
     return NULL;
 }
 
-static void drop_keys(struct arena *a, json_t *object, const char *keys)
-{
-    strs names = str_split(a, keys, " ");
-    EACH (name, names)
-        json_object_del(object, *name);
-}
-
-/* Leaves out what depends on the store, and what may move without changing the node. */
-static json_t *node_entry(struct arena *a, const struct node *node)
-{
-    json_t *entry = node_to_json(a, node);
-    drop_keys(a, entry, "program recipe_changed requested installed_at");
-    drop_keys(a, entry, node->state == NODE_EXTERNAL ? "host" : "prefix status");
-    drop_keys(a, json_object_get(entry, "compiler"), "c cxx fortran");
-    drop_keys(a, json_object_get(entry, "source"), "urls");
-    return entry;
-}
-
 static int compare_nodes(const void *x, const void *y)
 {
-    const struct node *p = *(struct node *const *)x, *q = *(struct node *const *)y;
+    const struct node *p = *(const struct node *const *)x, *q = *(const struct node *const *)y;
     int order = strcmp(p->name, q->name);
     order = order ? order : version_compare(p->version, q->version);
     return order ? order : strcmp(p->hash, q->hash);
@@ -62,7 +44,7 @@ const char *lock_file_text(struct arena *a, const struct locked_stack *stack)
         PUSH(a, all, *node);
     SORT(all, compare_nodes);
     EACH (node, all)
-        json_array_append_new(list, node_entry(a, *node));
+        json_array_append_new(list, description_to_json(a, *node));
     return json_pretty(
         a, json_pack("{s:i, s:o, s:o}", "format", LOCK_FORMAT, "specs", roots, "nodes", list));
 }
@@ -74,17 +56,20 @@ struct reading {
 };
 
 /* A node is known, as NULL, before its dependencies are read, so a cycle is a missing node. */
-static struct node *read_node(void *context, const char *hash)
+static const struct node *read_node(void *context, const char *hash)
 {
     struct reading *r = context;
-    struct node **known = map_get(&r->nodes, hash);
+    const struct node **known = map_get(&r->nodes, hash);
     if (!known && r->depth < DEEPEST) {
-        map_put(r->arena, &r->nodes, str_dup(r->arena, hash), known = NEW(r->arena, struct node *));
+        map_put(r->arena, &r->nodes, str_dup(r->arena, hash),
+                known = NEW(r->arena, const struct node *));
         r->depth++;
-        *known = node_from_json(r->arena, map_get(&r->entries, hash), read_node, r);
+        const struct node *node;
+        if (node_from_json(r->arena, map_get(&r->entries, hash), read_node, r, &node) == NODE_READ)
+            *known = node;
         r->depth--;
-        if (*known && (*known)->state != NODE_EXTERNAL)
-            (*known)->state = NODE_TO_BUILD;
+        if (*known && !node->external)
+            node->here->state = NODE_TO_BUILD;
     }
     return known ? *known : NULL;
 }
@@ -106,7 +91,8 @@ static bool read_stack(struct arena *a, const char *path, const json_t *value,
         map_put(a, &r.entries, str_or(json_get(a, json_array_get(list, i), "hash"), ""),
                 json_array_get(list, i));
     for (void *i = json_object_iter(roots); i; i = json_object_iter_next(roots, i)) {
-        struct node *root = read_node(&r, str_or(json_string_value(json_object_iter_value(i)), ""));
+        const struct node *root =
+            read_node(&r, str_or(json_string_value(json_object_iter_value(i)), ""));
         if (!root)
             return diag_input(d, "the lock %s is damaged: a node that `%s` needs is missing", path,
                               json_object_iter_key(i));

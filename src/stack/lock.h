@@ -14,7 +14,7 @@ struct locked_stack {
 /* Sets the graph from the roots. */
 void locked_stack_finish(struct arena *a, struct locked_stack *stack);
 /* The root of a spec, or NULL. */
-struct node *locked_stack_root(const struct locked_stack *stack, const char *spec);
+const struct node *locked_stack_root(const struct locked_stack *stack, const char *spec);
 
 /* The same stack gives the same bytes, in any root and whatever is installed. */
 const char *lock_file_text(struct arena *a, const struct locked_stack *stack);

@@ -2,9 +2,10 @@
 
 #include "graph/match.h"
 #include "graph/target.h"
+#include "graph/toolchain.h"
 
 struct shared_node {
-    struct node *whole, *view;
+    const struct node *whole, *view;
     strs toolchains; /* of the specs that it serves */
     bool is_root;
 };
@@ -18,7 +19,7 @@ const char *shared_toolchain(struct arena *a, const struct spec *spec)
                    target ? str_or(target->text, "") : "");
 }
 
-static struct shared_node *add(struct shared *s, struct node *node, const char *toolchain)
+static struct shared_node *add(struct shared *s, const struct node *node, const char *toolchain)
 {
     struct shared_node *entry = map_get(&s->by_hash, node->hash);
     bool known = entry;
@@ -38,7 +39,8 @@ static struct shared_node *add(struct shared *s, struct node *node, const char *
     return entry;
 }
 
-struct node *shared_add(struct shared *s, struct node *node, const struct spec *spec, bool is_root)
+const struct node *shared_add(struct shared *s, const struct node *node, const struct spec *spec,
+                              bool is_root)
 {
     struct shared_node *entry = add(s, node, shared_toolchain(s->arena, spec));
     entry->is_root |= is_root;
@@ -48,11 +50,11 @@ struct node *shared_add(struct shared *s, struct node *node, const struct spec *
 /* Whether a node of another toolchain's spec is nonetheless what this root would pass down. */
 static bool would_inherit(const struct shared *s, const struct node *node, const struct term *root)
 {
-    const struct compiler *own = node->compiler;
+    const struct node *own = node->toolchain.compiler;
     const struct setting *target = term_setting(root, "target");
-    bool compiler =
-        !own || (root->compiler ? compiler_matches(own, root) : compiler_same(own, s->usual));
-    return node->state == NODE_EXTERNAL ||
+    bool compiler = !own || (root->compiler ? toolchain_matches(node->toolchain, root)
+                                            : compiler_same(own, s->usual));
+    return node->here->state == NODE_EXTERNAL ||
            (compiler &&
             (target ? platform_matches(node, target) : target_is_baseline(node->target)));
 }

@@ -9,7 +9,7 @@
 /* Start one with `arena` and `usual`. */
 struct shared {
     struct arena *arena;
-    const struct compiler *usual; /* what a spec that names none gets; may be NULL */
+    const struct node *usual; /* what a spec that names none gets; may be NULL */
     VEC(struct shared_node *) list;
     struct map by_hash, views;
 };
@@ -17,7 +17,8 @@ struct shared {
 /* Equal for specs that pass the same compiler and target down to their dependencies. */
 const char *shared_toolchain(struct arena *a, const struct spec *spec);
 /* Adds a node that was made for `spec`, and all below it. Returns the one copy of its hash. */
-struct node *shared_add(struct shared *s, struct node *node, const struct spec *spec, bool is_root);
+const struct node *shared_add(struct shared *s, const struct node *node, const struct spec *spec,
+                              bool is_root);
 /* As the resolver takes them, for specs of one toolchain. A root is never met by another spec's. */
 nodes shared_offer(const struct shared *s, spec_list group);
 

@@ -9,7 +9,7 @@
 struct root {
     struct spec spec;
     const char *text;
-    struct node *old, *node;
+    const struct node *old, *node;
 };
 typedef VEC(struct root *) roots;
 
@@ -39,7 +39,7 @@ static bool names_node(const struct spec *spec, const struct node *node)
 }
 
 /* What a spec that is gone named may be as it is only because of that spec, and is not kept. */
-static void share_old_nodes(struct stacker *s, const char *text, struct node *top)
+static void share_old_nodes(struct stacker *s, const char *text, const struct node *top)
 {
     struct arena *a = s->arena;
     struct map dropped = {0};
@@ -72,10 +72,10 @@ static void prefer_old_choices(struct stacker *s, roots group, struct kept *kept
                                  : (nodes){0};
         for (size_t i = own.n; i-- > 0;) {
             const struct node *node = own.at[i];
-            struct node *like = NEW(s->arena, struct node);
-            *like = *node;
-            if (like->compiler && strs_has(s->binding->updates, like->compiler->name))
-                like->compiler = NULL;
+            struct node *like = node_copy(s->arena, node);
+            if (like->toolchain.compiler &&
+                strs_has(s->binding->updates, like->toolchain.compiler->name))
+                like->toolchain = (struct toolchain){0};
             remember(s, &kept->likeness, node->name, like);
             remember(s, &kept->versions, node->name, node);
             EACH (term, node->provides.terms)
@@ -91,7 +91,7 @@ static void prefer_old_choices(struct stacker *s, roots group, struct kept *kept
     }
 }
 
-static struct node *find_root(const struct graph *graph, const struct spec *spec)
+static const struct node *find_root(const struct graph *graph, const struct spec *spec)
 {
     EACH (node, graph->roots)
         if (node_matches(*node, &(struct term){.name = spec->terms.at[0].name}))
@@ -196,7 +196,7 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
     struct arena *a = b->arena;
     struct stacker s = {.arena = a, .binding = b, .old = old, .diag = d};
     roots all = {0}, open;
-    compilers known;
+    nodes known;
     if (!host_compilers(b->world->host, &known, d))
         return false;
     s.shared = (struct shared){.arena = a, .usual = known.n ? known.at[0] : NULL};

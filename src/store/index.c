@@ -13,11 +13,11 @@ static bool put_node(struct arena *a, struct db *db, const struct node *node, st
     strs needs = {0};
     EACH (edge, node->deps) {
         PUSH(a, needs, edge->node->hash);
-        if (edge->node->state == NODE_EXTERNAL && !put_node(a, db, edge->node, d))
+        if (edge->node->here->state == NODE_EXTERNAL && !put_node(a, db, edge->node, d))
             return false;
     }
     struct db_row row = {node->hash, json_compact(a, node_to_json(a, node))};
-    return db_put(db, row, node->name, node->state == NODE_EXTERNAL, needs, d);
+    return db_put(db, row, node->name, node->here->state == NODE_EXTERNAL, needs, d);
 }
 
 static bool put_records(struct db *db, strs prefixes, struct diag *d)

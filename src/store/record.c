@@ -29,11 +29,11 @@ static bool write_record(struct arena *a, const char *prefix, json_t *value, str
 
 static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
 {
-    if (node->state == NODE_CACHED)
-        return fs_copy(log, path_join(a, node->prefix, PREFIX_META "/restore.log"), 0666, d);
-    return recipe_copy(a, node->recipe, node->archive,
-                       path_join(a, node->prefix, PREFIX_META "/recipe"), d) &&
-           fs_copy(log, record_log_path(a, node->prefix), 0666, d);
+    if (node->here->state == NODE_CACHED)
+        return fs_copy(log, path_join(a, node->here->prefix, PREFIX_META "/restore.log"), 0666, d);
+    return recipe_copy(a, node->here->recipe, node->here->archive,
+                       path_join(a, node->here->prefix, PREFIX_META "/recipe"), d) &&
+           fs_copy(log, record_log_path(a, node->here->prefix), 0666, d);
 }
 
 bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
@@ -41,23 +41,23 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
 {
     struct usage usage;
     struct timespec now;
-    if (!usage_from_recipe(a, node, &usage, d) || !manifest_write(a, node->prefix, d) ||
+    if (!usage_from_recipe(a, node, &usage, d) || !manifest_write(a, node->here->prefix, d) ||
         !keep_history(a, node, log, d))
         return false;
     nodes roots = {0};
     PUSH(a, roots, node_as_built(a, node, NODE_INSTALLED, &(struct map){0}));
     clock_gettime(CLOCK_REALTIME, &now);
-    roots.at[0]->requested = requested;
-    roots.at[0]->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    roots.at[0]->here->requested = requested;
+    roots.at[0]->here->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
     struct graph graph = graph_from_roots(a, roots);
     json_t *value = json_pack("{s:i}", "format", RECORD_FORMAT), *body = graph_to_json(a, &graph);
     json_object_update(value, body);
     json_decref(body);
-    json_object_set_new(value, "usage", usage_to_json(a, &usage));
-    return write_record(a, node->prefix, value, d);
+    json_object_set_new(value, "usage", usage_to_json(&usage));
+    return write_record(a, node->here->prefix, value, d);
 }
 
-static struct node *find_read(void *context, const char *hash)
+static const struct node *find_read(void *context, const char *hash)
 {
     return map_get(context, hash);
 }
@@ -82,9 +82,11 @@ bool record_read(struct arena *a, const char *prefix, struct record *out, struct
     const json_t *list = json_object_get(value, "nodes");
     *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage"))};
     for (size_t i = json_array_size(list); i-- > 0;) {
-        out->node = node_from_json(a, json_array_get(list, i), find_read, &by_hash);
-        if (!out->node)
+        if (node_from_json(a, json_array_get(list, i), find_read, &by_hash, &out->node) !=
+            NODE_READ) {
+            out->node = NULL;
             break;
+        }
         map_put(a, &by_hash, out->node->hash, out->node);
     }
     json_decref(value);
@@ -99,12 +101,4 @@ bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
     json_object_set_new(json_array_get(json_object_get(value, "nodes"), 0), "requested",
                         json_true());
     return write_record(a, prefix, value, d);
-}
-
-const struct recipe *record_recipe(struct arena *a, const struct node *node)
-{
-    const struct recipe *recipe;
-    const char *path =
-        str_fmt(a, "%s/" PREFIX_META "/recipe/%s/" RECIPE_FILE, node->prefix, node->name);
-    return recipe_load(a, path, &recipe, &(struct diag){.arena = a}) ? recipe : NULL;
 }

@@ -5,7 +5,7 @@
 #include "graph/usage.h"
 
 struct record {
-    struct node *node; /* with all that it needs at run time */
+    const struct node *node; /* with all that it needs at run time */
     struct usage usage;
 };
 
@@ -17,8 +17,6 @@ const char *record_log_path(struct arena *a, const char *prefix);
 bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
                    struct diag *d);
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
-/* The recipe that an install was built from, or NULL if its copy cannot be read. */
-const struct recipe *record_recipe(struct arena *a, const struct node *node);
 bool record_set_requested(struct arena *a, const char *prefix, struct diag *d);
 
 #endif

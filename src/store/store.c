@@ -13,7 +13,7 @@
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
 struct entry {
-    struct node *node;
+    const struct node *node;
     bool whole;
 };
 
@@ -75,7 +75,7 @@ static const struct entry *entry_by_hash(struct store *store, const char *hash)
     return rows.n ? entry_for(store, rows.at[0]) : entry;
 }
 
-static struct node *find_dependency(void *context, const char *hash)
+static const struct node *find_dependency(void *context, const char *hash)
 {
     const struct entry *entry = entry_by_hash(context, hash);
     return entry ? entry->node : NULL;
@@ -89,18 +89,15 @@ static const struct entry *entry_for(struct store *store, struct db_row row)
     entry = NEW(store->arena, struct entry);
     map_put(store->arena, &store->nodes, row.hash, entry);
     json_t *value = json_loads(row.json, 0, NULL);
-    struct node *node = node_from_json(store->arena, value, find_dependency, store);
-    entry->whole = node;
-    if (!node) { /* a dependency is gone */
-        json_object_del(value, "deps");
-        node = node_from_json(store->arena, value, find_dependency, store);
-    }
+    const struct node *node;
+    entry->whole = node_from_json(store->arena, value, find_dependency, store, &node) == NODE_READ;
     json_decref(value);
     if (!node)
         return entry;
-    bool external = node->state == NODE_EXTERNAL;
-    node->prefix = external ? node->prefix : store_prefix_for(store, node);
-    entry->whole &= fs_exists(external ? node->prefix : record_path(store->arena, node->prefix));
+    bool external = node->here->state == NODE_EXTERNAL;
+    node->here->prefix = external ? node->here->prefix : store_prefix_for(store, node);
+    entry->whole &=
+        fs_exists(external ? node->here->prefix : record_path(store->arena, node->here->prefix));
     EACH (edge, node->deps)
         entry->whole &= entry_by_hash(store, edge->node->hash)->whole;
     entry->node = node;
@@ -109,11 +106,11 @@ static const struct entry *entry_for(struct store *store, struct db_row row)
 
 static int compare_nodes(const void *x, const void *y)
 {
-    const struct node *p = *(struct node *const *)x, *q = *(struct node *const *)y;
+    const struct node *p = *(const struct node *const *)x, *q = *(const struct node *const *)y;
     int order = strcmp(p->name, q->name);
     order = order ? order : version_compare(p->version, q->version);
-    if (!order && p->installed_at != q->installed_at)
-        return p->installed_at < q->installed_at ? -1 : 1;
+    if (!order && p->here->installed_at != q->here->installed_at)
+        return p->here->installed_at < q->here->installed_at ? -1 : 1;
     return order ? order : strcmp(p->hash, q->hash);
 }
 
@@ -125,14 +122,14 @@ static nodes select_nodes(struct store *store, enum db_query query, const char *
     EACH (row, rows) {
         const struct entry *entry = entry_for(store, *row);
         if (entry->node && (entry->whole || broken) &&
-            (externals || entry->node->state != NODE_EXTERNAL))
+            (externals || entry->node->here->state != NODE_EXTERNAL))
             PUSH(store->arena, found, entry->node);
     }
     SORT(found, compare_nodes);
     return found;
 }
 
-struct node *store_get(struct store *store, const char *hash)
+const struct node *store_get(struct store *store, const char *hash)
 {
     const struct entry *entry = entry_by_hash(store, hash);
     return entry && entry->whole ? entry->node : NULL;
@@ -174,17 +171,17 @@ bool store_index(struct store *store, const char *prefix, struct diag *d)
 
 bool store_mark_requested(struct store *store, const struct node *node, struct diag *d)
 {
-    return record_set_requested(store->arena, node->prefix, d) &&
-           store_index(store, node->prefix, d);
+    return record_set_requested(store->arena, node->here->prefix, d) &&
+           store_index(store, node->here->prefix, d);
 }
 
 bool store_remove(struct store *store, const struct node *node, struct diag *d)
 {
-    const char *record = record_path(store->arena, node->prefix);
+    const char *record = record_path(store->arena, node->here->prefix);
     if (unlink(record) != 0 && errno != ENOENT)
         return diag_errno(d, "cannot remove %s", record);
     store_forget(store);
-    return tree_discard(node->prefix, d);
+    return tree_discard(node->here->prefix, d);
 }
 
 bool store_unindex(struct store *store, nodes removed, struct diag *d)

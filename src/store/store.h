@@ -32,7 +32,7 @@ bool store_names_prefix(const char *path);
 
 /* These return installs that are whole: their record is there, and so are their dependencies'.
  * All but store_installs also return the externals that installs were linked with. */
-struct node *store_get(struct store *store, const char *hash);
+const struct node *store_get(struct store *store, const char *hash);
 nodes store_by_name(struct store *store, const char *name);
 nodes store_by_hash_prefix(struct store *store, const char *prefix);
 /* By name, then version, then age. With `broken`, those that are not whole are included. */

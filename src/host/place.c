@@ -1,0 +1,69 @@
+#include "host/place.h"
+
+#include "graph/prefix.h"
+#include "util/fs.h"
+
+const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
+{
+    const struct recipe *recipe;
+    const char *path =
+        str_fmt(a, "%s/" PREFIX_META "/recipe/%s/" RECIPE_FILE, node->here->prefix, node->name);
+    return recipe_load(a, path, &recipe, &(struct diag){.arena = a}) ? recipe : NULL;
+}
+
+/* A site may change an `env` after something was built with it, as when a licence server moves. */
+static void take_declared_env(const struct host *host, const struct node *node, const char *path)
+{
+    EACH (external, config_package(host->config, node->name)->externals)
+        if (path && versions_contain(external->term.versions, node->version) &&
+            path_within(path, external->prefix)) {
+            node->here->env = external->env;
+            return;
+        }
+}
+
+static void place_host_compiler(const struct host *host, const struct node *compiler)
+{
+    for (size_t i = 0; compiler && !compiler->hash && !compiler->here->env.n && i < LANG_COUNT; i++)
+        take_declared_env(host, compiler, compiler->here->programs[i]);
+}
+
+/* Until a compiler is built, the first of its recipe's names for each language is expected. */
+static void find_programs(struct arena *a, struct placement *here)
+{
+    for (size_t i = 0; i < LANG_COUNT; i++) {
+        here->programs[i] = NULL;
+        EACH (name, here->recipe->detect.compilers[i]) {
+            const char *program = path_join(a, "bin", *name);
+            if (!here->programs[i] && (here->state != NODE_INSTALLED ||
+                                       fs_is_program(path_join(a, here->prefix, program))))
+                here->programs[i] = program;
+        }
+    }
+}
+
+bool place_on_host(struct host *host, const struct node *node, struct diag *d)
+{
+    struct placement *here = node->here;
+    bool ok = true;
+    if (here->is_placed)
+        return true;
+    here->is_placed = true;
+    EACH (edge, node->deps)
+        ok &= place_on_host(host, edge->node, d);
+    place_host_compiler(host, node->toolchain.compiler);
+    place_host_compiler(host, node->toolchain.fortran);
+    here->site_args = config_package(host->config, node->name)->args;
+    if (!repos_find(host->repos, node->name, &here->recipe, d)) {
+        here->recipe = NULL;
+        ok = false;
+    }
+    here->recipe_is_gone = !here->recipe;
+    if (!here->recipe && here->state == NODE_INSTALLED)
+        here->recipe = place_kept_recipe(host->arena, node);
+    if (node->external && !here->declared_at.file)
+        take_declared_env(host, node, node->external);
+    else if (!node->external && here->recipe)
+        find_programs(host->arena, here);
+    return ok;
+}
