@@ -45,6 +45,13 @@ class User:
         assert result.returncode == 0, result.stderr.decode()
         return result.stdout.decode()
 
+    def attempt(self, setup, command):
+        """Runs a command that may fail. Gives whether it did, its messages and the environment."""
+        text = self.run(f"{setup}\nfailed=\n{command} 2>said || failed=1\n"
+                        'echo "$failed"; env -0')
+        failed, env = text.split("\n", 1)
+        return bool(failed), (self.script.parent / "said").read_text(), parse_env(env)
+
     def steps(self, *commands):
         """The environment after each command."""
         text = self.run("".join(f"{c}\nenv -0\necho @STEP@\n" for c in commands))

@@ -89,7 +89,7 @@ def test_list_info_and_graph(net):
 def test_the_root_comes_from_the_environment_or_the_home_folder(net):
     argv = [HPCPKG, "--config", net.path / "config.yaml", "install", "dep"]
     subprocess.run(argv, env=net.env, check=True, capture_output=True)
-    subprocess.run(argv, env={**net.env, "HPCPKG_ROOT": "here"}, cwd=net.path, capture_output=True)
+    subprocess.run(argv, env={**net.env, "HPCPKG_ROOT": "here"}, cwd=net.path, check=True)
     assert len(list(net.path.glob(".local/share/hpcpkg/opt/dep-2-*"))) == 1
     assert len(list(net.path.glob("here/opt/dep-2-*"))) == 1
 
@@ -110,6 +110,7 @@ def test_a_terminal_gets_live_progress(site, server, no_color):
             gate.touch()
     process.communicate()
     os.close(master)
+    assert process.returncode == 0
     assert re.search(r"a@1\.0  \d+ B", screen) and "\033[1A\033[J" in screen
     assert ("\033[32m" in screen) == (not no_color)
 
@@ -166,8 +167,10 @@ def test_log_shows_a_build_that_failed_until_one_succeeds(site):
     assert "log of 2\n" in site.json("log", "a@2")["log"]
 
 
-@pytest.mark.parametrize("words", ["info ucx", "info openmpi", "list", "frobnicate"])
-def test_prose_fits_the_terminal(site, words):
+@pytest.mark.parametrize("words, status", [
+    ("info ucx", 0), ("info openmpi", 0), ("list", 0), ("frobnicate", 2),
+])
+def test_prose_fits_the_terminal(site, words, status):
     site.configure(repos=["builtin"])
     site.env.update(TERM="xterm", NO_COLOR="1")
     master, slave = pty.openpty()
@@ -178,9 +181,9 @@ def test_prose_fits_the_terminal(site, words):
     with contextlib.suppress(OSError):
         while True:
             screen += os.read(master, 4096)
-    process.wait()
+    assert process.wait() == status
     os.close(master)
-    piped = site.run(*words.split(), status=None)
+    piped = site.run(*words.split(), status=status)
     assert screen.decode().split() == (piped.stdout + piped.stderr).split()
     assert [line for line in screen.splitlines() if len(line) > 80 and b"Recipe:" not in line] == []
 
@@ -188,3 +191,24 @@ def test_prose_fits_the_terminal(site, words):
 def test_a_variant_that_starts_with_f_and_a_digit_is_no_stack_file(site):
     site.recipe("a", variants={"f90": {"default": True}})
     assert site.nodes("a", "-f90")["a"]["variants"] == {"f90": False}
+
+
+def test_no_printed_word_starts_with_a_tilde(site):
+    site.recipe("a", variants={"root": {"default": False}, "k": {"values": "any", "default": "v"}})
+    site.run("install", "a")
+    for words in (["spec", "a"], ["find", "a"], ["spec", "--fresh", "a k=w cflags=-g -root"]):
+        printed = site.run(*words).stdout
+        assert "~root" in printed and not re.search(r"(^|\s)~", printed)
+
+
+def test_a_variant_that_spells_options_is_turned_off(site):
+    site.recipe("a", variants={name: {"default": True} for name in ("mpi", "java", "hwloc", "fj")})
+    result = site.json("install", "--dry-run", "a", "-mpi", "-java", "-hwloc", "-fj", "-j", "1")
+    assert set(result["nodes"][0]["variants"].values()) == {False}
+
+
+def test_a_variant_after_the_compiler_belongs_to_the_package(site):
+    site.recipe("a", languages=["c"], variants={"verbs": {"default": False}})
+    after, before = site.json("spec", "a %gcc +verbs"), site.json("spec", "a +verbs %gcc")
+    assert after == before and after["nodes"][0]["variants"] == {"verbs": True}
+    assert re.search(r"a@1\.0\+verbs .*%gcc@", site.run("spec", "a %gcc +verbs").stdout)

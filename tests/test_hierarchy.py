@@ -50,8 +50,11 @@ def test_environment_modules_never_keeps_a_module_of_another_mpi(stack):
     stack.run("install", "app", "^two")
     user = User(stack, "modules")
     assert user.loaded("module load gcc one app; module unload one") == ["gcc"]
-    env = user.after("module load gcc one app; module switch one two || true")
-    assert "TWO_DIR" not in env or env.get("APP_DIR") != str(stack.prefix("app", "^one"))
+    failed, said, env = user.attempt("module load gcc one app", "module switch one two")
+    assert failed and "Reload of dependent app/1.0-" in said
+    assert env["TWO_DIR"] == str(stack.prefix("two")) and not {"ONE_DIR", "APP_DIR"} & set(env)
+    env = user.attempt("module load gcc one app", "module switch one two || module load app")[2]
+    assert env["APP_DIR"] == str(stack.prefix("app", "^two"))
 
 
 @both

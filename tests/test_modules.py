@@ -193,8 +193,11 @@ def test_versions_and_the_members_of_a_family_exclude_each_other(site, system):
     user = User(site, system)
     for specs in (["a@1", "mpi-one", "cc-one"], ["a@2", "mpi-two", "cc-two"]):
         site.run("install", *specs)
-    for first, second in (("a/1", "a/2"), ("mpi-one", "mpi-two"), ("cc-one", "cc-two")):
-        assert len(user.loaded(f"module load {first}; module load {second} || true")) == 1
+    for pair in (("a/1", "a/2"), ("mpi-one", "mpi-two"), ("cc-one", "cc-two")):
+        alone = [user.after(f"module load {name}")["CMAKE_PREFIX_PATH"] for name in pair]
+        failed, said, env = user.attempt(*(f"module load {name}" for name in pair))
+        assert failed == (system == "modules") and (not failed or "conflict" in said.lower())
+        assert env["CMAKE_PREFIX_PATH"] == alone[0 if failed else 1]
 
 
 @every
@@ -250,7 +253,9 @@ def test_a_tcl_file_does_without_the_commands_that_modules_4_lacks(site):
     for path in user.tree.glob("*/1*"):
         first, rest = path.read_text().split("\n", 1)
         path.write_text(first + "\ncatch {rename family {}; rename depends-on {}}\n" + rest)
-    assert user.loaded("module load one; module load two || true") == ["one", "tool"]
+    failed, said, env = user.attempt("module load one", "module load two")
+    assert failed and "unload one first: only one mpi can be loaded" in said
+    assert {"ONE_DIR", "TOOL_DIR"} < set(env) and "TWO_DIR" not in env
     assert user.loaded("module load one; module unload one; module load two") == ["two"]
 
 
