@@ -1,5 +1,7 @@
 #include "modules/tree.h"
 
+#include "modules/helpers.h"
+#include "store/paths.h"
 #include "util/fs.h"
 
 #include <unistd.h>
@@ -11,7 +13,7 @@ static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES
 
 static const char *settings_path(struct arena *a, const char *root)
 {
-    return path_join(a, root, "modules/settings.json");
+    return root_path(a, root, ROOT_MODULE_SETTINGS);
 }
 
 bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out)
@@ -67,7 +69,7 @@ bool modules_has_place(const struct layout *layout, const struct place *place)
 {
     if (!place->has_module)
         return true;
-    if (!has_file(layout, place, MODULERC))
+    if (!has_file(layout, place, MODULERC) || !helpers_exist(layout->arena, layout->root))
         return false;
     if (!place->is_host_compiler)
         return has_file(layout, place, path_base(place->name));
@@ -251,6 +253,8 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
     places wanted = modules_wanted(layout, update->installs, d);
     VEC(places *) folders = {0};
     struct map by_folder = {0};
+    if (wanted.n && !helpers_write(a, layout->root, d))
+        return false;
     EACH (place, wanted) {
         if (update->package && !str_eq((*place)->node->name, update->package))
             continue;
@@ -273,5 +277,6 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
         if (!prune(&u, SYSTEMS[i]->name) ||
             !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
             return false;
+    helpers_remove_if_unused(a, layout->root);
     return true;
 }

@@ -6,6 +6,15 @@
 
 enum { TIMINGS_FORMAT = 1 };
 
+static double mean_of(json_t *seconds)
+{
+    const char *name;
+    json_t *value;
+    double sum = 0;
+    json_object_foreach(seconds, name, value) sum += json_number_value(value);
+    return sum > 0 ? sum / (double)json_object_size(seconds) : 1;
+}
+
 struct timings timings_open(struct arena *a, const char *root)
 {
     const char *path = root_path(a, root, ROOT_TIMINGS);
@@ -15,18 +24,14 @@ struct timings timings_open(struct arena *a, const char *root)
     struct timings t = {.path = known || fs_is_absent(path) ? path : NULL,
                         .seconds = known ? json_incref(seconds) : json_object()};
     json_decref(file);
+    t.mean = mean_of(t.seconds);
     return t;
 }
 
 double timings_estimate(const struct timings *t, const char *name)
 {
-    const char *key;
-    json_t *value = json_object_get(t->seconds, name);
-    double sum = 0;
-    if (value)
-        return json_number_value(value);
-    json_object_foreach(t->seconds, key, value) sum += json_number_value(value);
-    return sum > 0 ? sum / (double)json_object_size(t->seconds) : 1;
+    const json_t *value = json_object_get(t->seconds, name);
+    return value ? json_number_value(value) : t->mean;
 }
 
 void timings_note(struct timings *t, const char *name, double seconds)

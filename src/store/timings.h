@@ -8,6 +8,7 @@
 struct timings {
     const char *path; /* NULL if the file there is not one of ours */
     json_t *seconds;  /* by package */
+    double mean;
     bool changed;
 };
 
