@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool check_pair(struct session *s, struct layout *layout, struct place *x, struct place *y)
+static bool check_pair(struct session *s, struct layout *layout, struct module_entry *x,
+                       struct module_entry *y)
 {
     struct arena *a = s->arena;
     strs ours = layout_families(layout, x), theirs = layout_families(layout, y);
@@ -24,14 +25,14 @@ static bool check_pair(struct session *s, struct layout *layout, struct place *x
 }
 
 /* Refuses what a module system would. */
-static bool check_together(struct session *s, struct layout *layout, places roots)
+static bool check_together(struct session *s, struct layout *layout, module_entries roots)
 {
-    places all = {0};
+    module_entries all = {0};
     struct map seen = {0};
     EACH (root, roots)
         PUSH(s->arena, all, *root);
     for (size_t i = 0; i < all.n; i++) {
-        places needs = layout_needs(layout, all.at[i]);
+        module_entries needs = layout_needs(layout, all.at[i]);
         EACH (need, needs)
             if (map_add(s->arena, &seen, (*need)->node->hash))
                 PUSH(s->arena, all, *need);
@@ -68,7 +69,7 @@ static bool environment(struct session *s, strs *env, strs *changed)
     struct layout layout = {
         .arena = a, .root = s->root, .settings = &settings, .config = &s->config};
     nodes installs = {0};
-    places roots = {0};
+    module_entries roots = {0};
     if (!settings.given)
         modules_read_settings(a, s->root, &settings);
     settings.hierarchical = false;
@@ -78,7 +79,7 @@ static bool environment(struct session *s, strs *env, strs *changed)
     EACH (node, graph.all)
         (*node)->here->recipe = repos_find_or_null(&s->repos, (*node)->name);
     EACH (install, installs)
-        PUSH(a, roots, layout_place(&layout, *install));
+        PUSH(a, roots, layout_entry(&layout, *install));
     EACH (root, roots)
         if (layout_problem(&layout, *root))
             return diag_fail(s->diag, "%s", layout_problem(&layout, *root));

@@ -10,18 +10,18 @@ static bool name(struct session *s)
     if (!session_one_install(s, &node))
         return false;
     struct layout layout = written_layout(s);
-    const struct place *place = layout_place(&layout, node);
-    if (!place->has_module) {
+    const struct module_entry *entry = layout_entry(&layout, node);
+    if (!entry->has_module) {
         diag_fail(s->diag, "%s has no module, as `modules.exclude` covers it", node_id(a, node));
         return diag_hint(s->diag, "`hpcpkg env` and `hpcpkg run` need none");
     }
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o}", "name", node->name, "hash",
-                                       node->hash, "module", place->name, "module_path",
+                                       node->hash, "module", entry->name, "module_path",
                                        json_text(module_path(s, &TCL_MODULES)), "lua_module_path",
                                        json_text(module_path(s, &LUA_MODULES)), "load_first",
-                                       json_texts(modules_above(a, place))));
-    puts(place->name);
+                                       json_texts(modules_above(a, entry))));
+    puts(entry->name);
     return true;
 }
 

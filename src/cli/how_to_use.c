@@ -18,12 +18,12 @@ const char *module_path(struct session *s, const struct module_system *system)
     return level_dir(s->arena, s->root, system->name, CORE_LEVEL);
 }
 
-strs modules_above(struct arena *a, const struct place *place)
+strs modules_above(struct arena *a, const struct module_entry *entry)
 {
-    if (!place->parent)
+    if (!entry->parent)
         return (strs){0};
-    strs names = modules_above(a, place->parent);
-    PUSH(a, names, place->parent->name);
+    strs names = modules_above(a, entry->parent);
+    PUSH(a, names, entry->parent->name);
     return names;
 }
 
@@ -31,20 +31,20 @@ strs modules_above(struct arena *a, const struct place *place)
 static const char *name_in_level(struct session *s, struct layout *layout, const struct node *node)
 {
     struct arena *a = s->arena;
-    const struct place *place = layout_place(layout, node);
-    nodes builds = place->parent ? store_installs(&s->store, node->name, false) : (nodes){0};
+    const struct module_entry *entry = layout_entry(layout, node);
+    nodes builds = entry->parent ? store_installs(&s->store, node->name, false) : (nodes){0};
     struct layout stored = {.arena = a, .root = s->root, .settings = layout->settings};
-    places siblings = {0};
+    module_entries siblings = {0};
     EACH (build, builds) {
-        struct place *other = layout_place(&stored, *build);
-        if (other->has_module && str_eq(other->level, place->level))
+        struct module_entry *other = layout_entry(&stored, *build);
+        if (other->has_module && str_eq(other->level, entry->level))
             PUSH(a, siblings, other);
     }
     module_aliases aliases = module_aliases_for(a, siblings);
     EACH (alias, aliases)
-        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->place->name, place->name))
+        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->entry->name, entry->name))
             return str_fmt(a, "%s/%s", node->name, alias->alias);
-    return place->name;
+    return entry->name;
 }
 
 /* The command that gives the same environment, in the same store. */
@@ -75,14 +75,14 @@ void say_how_to_use(struct session *s, const struct graph *graph)
                          node_label(a, *root), (*root)->here->prefix);
             continue;
         }
-        const struct place *place = layout_place(&layout, *root);
-        strs names = modules_above(a, place);
+        const struct module_entry *entry = layout_entry(&layout, *root);
+        strs names = modules_above(a, entry);
         /* With several, one could bring into view another build under the same short name. */
-        PUSH(a, names, graph->roots.n == 1 ? name_in_level(s, &layout, *root) : place->name);
+        PUSH(a, names, graph->roots.n == 1 ? name_in_level(s, &layout, *root) : entry->name);
         EACH (name, names)
             strs_add_once(a, &modules, *name);
         PUSH(a, installs, *root);
-        all_have_modules &= place->has_module;
+        all_have_modules &= entry->has_module;
     }
     if (!installs.n)
         return;

@@ -50,13 +50,13 @@ static bool same_settings(struct arena *a, const struct module_settings *x,
  * compilers and MPIs have modules in the core for as long as anything is in their levels. */
 static bool stands_alone(struct layout *layout, const struct node *node)
 {
-    const struct place *place = layout_place(layout, node);
-    for (const struct place *above = place->parent; above; above = above->parent)
-        if (!modules_has_place(layout, above))
+    const struct module_entry *entry = layout_entry(layout, node);
+    for (const struct module_entry *above = entry->parent; above; above = above->parent)
+        if (!modules_has_entry(layout, above))
             return false;
     const char *core = level_dir(layout->arena, layout->root, TCL_MODULES.name, CORE_LEVEL);
     return !layout->settings->hierarchical ||
-           (!place->opens && !fs_exists(path_join(layout->arena, core, node->name)));
+           (!entry->level_below && !fs_exists(path_join(layout->arena, core, node->name)));
 }
 
 static bool publish_one(struct store *store, const struct config *config, struct repos *repos,
@@ -102,13 +102,13 @@ static bool withdraw(struct store *store, const struct config *config, const str
     struct layout layout = {.arena = a, .root = store->root, .settings = &kept};
     if (!modules_read_settings(a, store->root, &kept))
         kept = config->modules;
-    const struct place *place = layout_place(&layout, node);
+    const struct module_entry *entry = layout_entry(&layout, node);
     if (stands_alone(&layout, node)) {
         struct module_update own = {node->name, recorded(store, node->name, node->hash), false,
                                     NULL};
         if (!modules_update(&layout, &own, d))
             return false;
-        if (fs_is_dir(level_dir(a, store->root, TCL_MODULES.name, place->level)))
+        if (fs_is_dir(level_dir(a, store->root, TCL_MODULES.name, entry->level)))
             return true;
     }
     struct module_update all = {.installs = recorded(store, NULL, node->hash)};
@@ -131,7 +131,7 @@ static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag
     EACH (pin, layout->settings->defaults) {
         bool fits = false;
         EACH (install, installs) {
-            const struct place *above = layout_place(layout, *install)->parent;
+            const struct module_entry *above = layout_entry(layout, *install)->parent;
             fits = fits || node_satisfies(a, *install, &pin->spec) ||
                    (above && above->pinned && pin->spec.terms.n &&
                     str_eq(above->node->name, pin->spec.terms.at[0].name));

@@ -12,7 +12,7 @@ static bool is_release(const struct node *node)
 
 /* The admin's pin, else the highest release; among its builds one that was asked for, then the
  * first installed. */
-static bool makes_better_default(const struct place *one, const struct place *other)
+static bool makes_better_default(const struct module_entry *one, const struct module_entry *other)
 {
     const struct node *x = one->node, *y = other->node;
     if (one->pinned != other->pinned)
@@ -25,23 +25,24 @@ static bool makes_better_default(const struct place *one, const struct place *ot
                                                     : x->here->installed_at < y->here->installed_at;
 }
 
-module_aliases module_aliases_for(struct arena *a, places siblings)
+module_aliases module_aliases_for(struct arena *a, module_entries siblings)
 {
     module_aliases aliases = {0};
     struct map best = {0}, taken = {0};
-    EACH (place, siblings)
-        map_add(a, &taken, path_base((*place)->name));
-    EACH (place, siblings) {
-        const char *const keys[] = {DEFAULT_ALIAS, (*place)->node->version.text, (*place)->release};
+    EACH (entry, siblings)
+        map_add(a, &taken, path_base((*entry)->name));
+    EACH (entry, siblings) {
+        const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
+                                    (*entry)->suffixed_version};
         for (size_t i = 0; i < COUNT(keys); i++) {
-            const struct place *known = map_get(&best, keys[i]);
+            const struct module_entry *known = map_get(&best, keys[i]);
             if (!known && !map_get(&taken, keys[i]))
                 PUSH(a, aliases, {.alias = keys[i]});
-            if (!known || makes_better_default(*place, known))
-                map_put(a, &best, keys[i], *place);
+            if (!known || makes_better_default(*entry, known))
+                map_put(a, &best, keys[i], *entry);
         }
     }
     EACH (alias, aliases)
-        alias->place = map_get(&best, alias->alias);
+        alias->entry = map_get(&best, alias->alias);
     return aliases;
 }

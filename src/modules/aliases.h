@@ -9,11 +9,11 @@
 /* What follows `NAME/`: DEFAULT_ALIAS, a version, or a version with its suffixes. */
 struct module_alias {
     const char *alias;
-    const struct place *place;
+    const struct module_entry *entry;
 };
 typedef VEC(struct module_alias) module_aliases;
 
 /* For the modules of one package in one level. */
-module_aliases module_aliases_for(struct arena *a, places siblings);
+module_aliases module_aliases_for(struct arena *a, module_entries siblings);
 
 #endif

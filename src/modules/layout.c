@@ -48,44 +48,44 @@ static env_changes declared_env(const struct layout *layout, const struct node *
     return (env_changes){0};
 }
 
-const struct usage *layout_usage(struct layout *layout, struct place *place)
+const struct usage *layout_usage(struct layout *layout, struct module_entry *entry)
 {
-    if (place->usage)
-        return place->usage;
+    if (entry->usage)
+        return entry->usage;
     struct arena *a = layout->arena;
-    const struct node *node = place->node;
+    const struct node *node = entry->node;
     struct diag d = {.arena = a};
     struct record *record = NEW(a, struct record);
     if (node->here->state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
         record->usage.env = declared_env(layout, node);
-        record->usage.is_compiler = place->is_host_compiler;
+        record->usage.is_compiler = entry->is_host_compiler;
     } else if (!node->here->recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
         /* The record stands in for a recipe that is gone, or that no longer fits the install. */
         record->usage = (struct usage){0};
         diag_clear(&d);
         if (!record_read(a, node->here->prefix, record, &d))
-            place->problem = d.message;
+            entry->problem = d.message;
     }
-    return place->usage = &record->usage;
+    return entry->usage = &record->usage;
 }
 
-const char *layout_problem(struct layout *layout, struct place *place)
+const char *layout_problem(struct layout *layout, struct module_entry *entry)
 {
-    layout_usage(layout, place);
-    return place->problem;
+    layout_usage(layout, entry);
+    return entry->problem;
 }
 
-strs layout_families(struct layout *layout, struct place *place)
+strs layout_families(struct layout *layout, struct module_entry *entry)
 {
     struct arena *a = layout->arena;
     strs families = {0}, virtuals = {0};
-    if (place->node->provides.terms.n)
+    if (entry->node->provides.terms.n)
         virtuals = module_settings_families(a, layout->settings);
-    if (layout_usage(layout, place)->is_compiler)
+    if (layout_usage(layout, entry)->is_compiler)
         PUSH(a, families, COMPILER_FAMILY);
     EACH (virtual, virtuals)
-        if (provides(place->node, *virtual))
+        if (provides(entry->node, *virtual))
             strs_add_once(a, &families, str_replace_chars(a, *virtual, "-.", "_"));
     return families;
 }
@@ -96,13 +96,13 @@ static const char *compiler_level(struct arena *a, const char *name, struct vers
 }
 
 /* A compiler is no node of a graph, so it gets one here. */
-static struct place *place_compiler(struct layout *layout, const struct node *compiler)
+static struct module_entry *host_compiler_entry(struct layout *layout, const struct node *compiler)
 {
     struct arena *a = layout->arena;
     const char *level = compiler_level(a, compiler->name, compiler->version), *program = NULL;
-    struct place *place = map_get(&layout->places, level);
-    if (place)
-        return place;
+    struct module_entry *entry = map_get(&layout->entries, level);
+    if (entry)
+        return entry;
     for (size_t i = LANG_COUNT; i-- > 0;)
         program = str_or(compiler->here->programs[i], program);
     const char *prefix = path_dir(a, path_dir(a, str_or(program, "/")));
@@ -113,94 +113,98 @@ static struct place *place_compiler(struct layout *layout, const struct node *co
                                .toolchain = {compiler},
                                .hash = level},
                  (struct placement){.state = NODE_EXTERNAL, .prefix = prefix});
-    place = NEW(a, struct place);
-    *place = (struct place){.node = node,
-                            .name = str_fmt(a, "%s/%s", node->name, node->version.text),
-                            .release = node->version.text,
-                            .level = CORE_LEVEL,
-                            .opens = level,
-                            .has_module = true,
-                            .is_host_compiler = true};
+    entry = NEW(a, struct module_entry);
+    *entry = (struct module_entry){.node = node,
+                                   .name = str_fmt(a, "%s/%s", node->name, node->version.text),
+                                   .suffixed_version = node->version.text,
+                                   .level = CORE_LEVEL,
+                                   .level_below = level,
+                                   .has_module = true,
+                                   .is_host_compiler = true};
     EACH (rule, layout->settings->defaults)
-        place->pinned |= rule->spec.terms.n == 1 &&
+        entry->pinned |= rule->spec.terms.n == 1 &&
                          str_eq(rule->spec.terms.at[0].name, node->name) &&
                          versions_contain(rule->spec.terms.at[0].versions, node->version);
-    map_put(a, &layout->places, level, place);
-    return place;
+    map_put(a, &layout->entries, level, entry);
+    return entry;
 }
 
-static void put_in_hierarchy(struct layout *layout, struct place *place, bool excluded)
+static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, bool excluded)
 {
     struct arena *a = layout->arena;
-    const struct node *node = place->node;
+    const struct node *node = entry->node;
     EACH (edge, node->deps)
-        if (!place->provider && (edge->types & DEP_RUNTIME))
-            place->provider = layout_place(layout, edge->node)->provider;
+        if (!entry->provider && (edge->types & DEP_RUNTIME))
+            entry->provider = layout_entry(layout, edge->node)->provider;
     /* A compiler stays in the core whatever built it, so that it never opens its own level. */
-    if (place->has_module && layout_usage(layout, place)->is_compiler)
-        place->opens = compiler_level(a, node->name, node->version);
+    if (entry->has_module && layout_usage(layout, entry)->is_compiler)
+        entry->level_below = compiler_level(a, node->name, node->version);
     else if (fits_any(a, node, layout->settings->core))
-        place->parent = NULL;
-    else if (place->provider)
-        place->parent = place->provider;
+        entry->parent = NULL;
+    else if (entry->provider)
+        entry->parent = entry->provider;
     else if (node->toolchain.compiler)
-        place->parent = place_compiler(layout, node->toolchain.compiler);
-    if (place->parent)
-        place->level = place->parent->opens;
-    if (!place->opens && !excluded && provides(node, module_settings_level(layout->settings))) {
-        place->opens = str_replace_chars(a, place->name, "/", "-");
-        place->provider = place;
-        place->has_module = true;
+        entry->parent = host_compiler_entry(layout, node->toolchain.compiler);
+    if (entry->parent)
+        entry->level = entry->parent->level_below;
+    if (!entry->level_below && !excluded &&
+        provides(node, module_settings_level(layout->settings))) {
+        entry->level_below = str_replace_chars(a, entry->name, "/", "-");
+        entry->provider = entry;
+        entry->has_module = true;
     }
-    place->hidden &= !place->opens;
+    entry->hidden &= !entry->level_below;
 }
 
-struct place *layout_place(struct layout *layout, const struct node *node)
+struct module_entry *layout_entry(struct layout *layout, const struct node *node)
 {
     struct arena *a = layout->arena;
     const struct module_settings *settings = layout->settings;
-    struct place *place = map_get(&layout->places, node->hash);
-    if (place)
-        return place;
+    struct module_entry *entry = map_get(&layout->entries, node->hash);
+    if (entry)
+        return entry;
     bool excluded = fits_any(a, node, settings->exclude);
     strs parts = STRS(a, node->version.text);
     EACH (rule, settings->suffixes)
         if (*rule->suffix && node_satisfies(a, node, &rule->spec))
             strs_add_once(a, &parts, rule->suffix);
-    place = NEW(a, struct place);
-    *place = (struct place){.node = node,
-                            .release = strs_join(a, parts, "-"),
-                            .level = CORE_LEVEL,
-                            .has_module = !excluded && node->here->state != NODE_EXTERNAL,
-                            .pinned = fits_any(a, node, settings->defaults)};
-    place->name = str_fmt(a, "%s/%s-%.*s", node->name, place->release, SHORT_HASH, node->hash);
-    place->hidden = !node->here->requested && !place->pinned && !settings->show_dependencies;
-    map_put(a, &layout->places, node->hash, place);
+    entry = NEW(a, struct module_entry);
+    *entry = (struct module_entry){.node = node,
+                                   .suffixed_version = strs_join(a, parts, "-"),
+                                   .level = CORE_LEVEL,
+                                   .has_module = !excluded && node->here->state != NODE_EXTERNAL,
+                                   .pinned = fits_any(a, node, settings->defaults)};
+    entry->name =
+        str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
+    entry->hidden = !node->here->requested && !entry->pinned && !settings->show_dependencies;
+    map_put(a, &layout->entries, node->hash, entry);
     if (settings->hierarchical)
-        put_in_hierarchy(layout, place, excluded);
-    return place;
+        put_in_hierarchy(layout, entry, excluded);
+    return entry;
 }
 
 /* A library is found through its RPATH. It needs more only if it reads variables of its own, or
  * comes with a launcher, as an MPI does. */
-static bool is_needed(struct layout *layout, const struct edge *edge, struct place *dependency)
+static bool is_needed(struct layout *layout, const struct edge *edge,
+                      struct module_entry *dependency)
 {
     return (edge->types & DEP_RUN) || layout->settings->autoload_all ||
            layout_usage(layout, dependency)->env.n || layout_families(layout, dependency).n;
 }
 
-places layout_needs(struct layout *layout, struct place *place)
+module_entries layout_needs(struct layout *layout, struct module_entry *entry)
 {
-    if (place->needs)
-        return *place->needs;
+    if (entry->needs)
+        return *entry->needs;
     struct arena *a = layout->arena;
-    places *needs = NEW(a, places);
-    EACH (edge, place->node->deps) {
+    module_entries *needs = NEW(a, module_entries);
+    EACH (edge, entry->node->deps) {
         if (!(edge->types & DEP_RUNTIME))
             continue;
-        struct place *dependency = layout_place(layout, edge->node);
-        places found = is_needed(layout, edge, dependency) ? (places){.at = &dependency, .n = 1}
-                                                           : layout_needs(layout, dependency);
+        struct module_entry *dependency = layout_entry(layout, edge->node);
+        module_entries found = is_needed(layout, edge, dependency)
+                                   ? (module_entries){.at = &dependency, .n = 1}
+                                   : layout_needs(layout, dependency);
         EACH (need, found) {
             bool known = false;
             EACH (other, *needs)
@@ -209,20 +213,20 @@ places layout_needs(struct layout *layout, struct place *place)
                 PUSH(a, *needs, *need);
         }
     }
-    place->needs = needs;
+    entry->needs = needs;
     return *needs;
 }
 
-bool place_sees(const struct place *place, const struct place *other)
+bool entry_sees(const struct module_entry *entry, const struct module_entry *other)
 {
-    while (place && !str_eq(place->level, other->level))
-        place = place->parent;
-    return place && other->has_module;
+    while (entry && !str_eq(entry->level, other->level))
+        entry = entry->parent;
+    return entry && other->has_module;
 }
 
-bool place_is_below(const struct place *place, const struct place *other)
+bool entry_is_below(const struct module_entry *entry, const struct module_entry *other)
 {
-    while (place && !str_eq(place->level, other->opens))
-        place = place->parent;
-    return place;
+    while (entry && !str_eq(entry->level, other->level_below))
+        entry = entry->parent;
+    return entry;
 }

@@ -1,4 +1,4 @@
-/* Each install's place among the modules: its name, its level, and what has to come with it. */
+/* Each install's entry among the modules: its name, its level, and what has to come with it. */
 #ifndef HPCPKG_MODULES_LAYOUT_H
 #define HPCPKG_MODULES_LAYOUT_H
 
@@ -9,24 +9,24 @@
 /* The level that is in view from the start. The flat layout has no other. */
 #define CORE_LEVEL ""
 
-typedef VEC(struct place *) places;
+typedef VEC(struct module_entry *) module_entries;
 
 /* Where the module of an install goes, or of a compiler or MPI of the host that heads a level. */
-struct place {
+struct module_entry {
     const struct node *node;
-    const char *name;    /* ucx/1.18.0-verbs-abcdefg */
-    const char *release; /* 1.18.0-verbs */
+    const char *name;             /* ucx/1.18.0-verbs-abcdefg */
+    const char *suffixed_version; /* 1.18.0-verbs */
     const char *level;
-    const char *opens;    /* the level that loading it brings into view, or NULL */
-    struct place *parent; /* what opens `level`, or NULL */
+    const char *level_below;     /* the level that loading it brings into view, or NULL */
+    struct module_entry *parent; /* what brings `level` into view, or NULL */
     bool has_module, hidden, pinned;
     bool is_host_compiler; /* then `node` stands for node->compiler */
 
     /* Private to layout.c. */
-    struct place *provider; /* of the level's virtual, at or below this node */
+    struct module_entry *provider; /* of the level's virtual, at or below this node */
     const struct usage *usage;
     const char *problem;
-    const places *needs;
+    const module_entries *needs;
 };
 
 /* Start one with the first four members. It remembers what it has worked out. */
@@ -35,21 +35,21 @@ struct layout {
     const char *root;
     const struct module_settings *settings;
     const struct config *config; /* for the `env` of declared externals; may be NULL */
-    struct map places;
+    struct map entries;
 };
 
-struct place *layout_place(struct layout *layout, const struct node *node);
+struct module_entry *layout_entry(struct layout *layout, const struct node *node);
 /* From the node's recipe, else from its record. Empty if neither can be read. */
-const struct usage *layout_usage(struct layout *layout, struct place *place);
+const struct usage *layout_usage(struct layout *layout, struct module_entry *entry);
 /* Why layout_usage is empty, or NULL. */
-const char *layout_problem(struct layout *layout, struct place *place);
-strs layout_families(struct layout *layout, struct place *place);
+const char *layout_problem(struct layout *layout, struct module_entry *entry);
+strs layout_families(struct layout *layout, struct module_entry *entry);
 /* The nearest dependencies that have to be in the environment for it to run. */
-places layout_needs(struct layout *layout, struct place *place);
-/* Whether `other` has a module that is in view wherever the one of `place` is. */
-bool place_sees(const struct place *place, const struct place *other);
-/* Whether `other` has to be loaded before the module of `place` comes into view. */
-bool place_is_below(const struct place *place, const struct place *other);
+module_entries layout_needs(struct layout *layout, struct module_entry *entry);
+/* Whether `other` has a module that is in view wherever the one of `entry` is. */
+bool entry_sees(const struct module_entry *entry, const struct module_entry *other);
+/* Whether `other` has to be loaded before the module of `entry` comes into view. */
+bool entry_is_below(const struct module_entry *entry, const struct module_entry *other);
 
 /* The folder for `module use`, where `system` is "tcl" or "lua". */
 const char *level_dir(struct arena *a, const char *root, const char *system, const char *level);

@@ -58,9 +58,9 @@ static const char AFTER_PAGES[] =
     "if alone or sharing then append_path(\"__HPCPKG_MANPATH\", myModuleName()) end\n";
 
 /* Holds the full name of the module that was loaded under an alias. */
-static const char *alias_variable(struct arena *a, const struct place *place)
+static const char *alias_variable(struct arena *a, const struct module_entry *entry)
 {
-    return str_fmt(a, "__HPCPKG_AS_%s", str_env_name(a, place->node->name));
+    return str_fmt(a, "__HPCPKG_AS_%s", str_env_name(a, entry->node->name));
 }
 
 static void add_string(struct buf *b, const char *text)
@@ -145,18 +145,18 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     return buf_text(&b);
 }
 
-static const char *modulerc(struct arena *a, places siblings, module_aliases aliases)
+static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     EACH (alias, aliases)
         if (str_eq(alias->alias, DEFAULT_ALIAS))
-            CALL(&b, "module_version", alias->place->name, alias->alias);
+            CALL(&b, "module_version", alias->entry->name, alias->alias);
         else
-            CALL(&b, "hide_version", str_fmt(a, "%s/%s", alias->place->node->name, alias->alias));
-    EACH (place, siblings)
-        if ((*place)->hidden)
-            CALL(&b, "hide_version", (*place)->name);
+            CALL(&b, "hide_version", str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias));
+    EACH (entry, siblings)
+        if ((*entry)->hidden)
+            CALL(&b, "hide_version", (*entry)->name);
     return buf_text(&b);
 }
 
@@ -164,13 +164,13 @@ static const char *modulerc(struct arena *a, places siblings, module_aliases ali
  * find its like after a swap. A link would not do either, since it may change before unloading. */
 static const char *alias_file(struct arena *a, const struct module_alias *alias)
 {
-    const char *variable = alias_variable(a, alias->place);
+    const char *variable = alias_variable(a, alias->entry);
     return str_fmt(a,
                    HEADER "local name = mode() == \"unload\" and os.getenv(\"%s\") or \"%s\"\n"
                           "local file = myFileName():gsub(\"[^/]*/[^/]*$\", name .. \".lua\")\n"
                           "if isFile(file) then assert(loadfile(file))() end\n"
                           "setenv(\"%s\", name)\n",
-                   variable, alias->place->name, variable);
+                   variable, alias->entry->name, variable);
 }
 
 const struct module_system LUA_MODULES = {"lua", ".lua", modulefile, modulerc, alias_file};

@@ -17,7 +17,7 @@ static void add_line(struct arena *a, strs *lines, const char *label, const char
 
 static void describe(struct arena *a, struct module *m, const struct usage *usage)
 {
-    const struct node *node = m->place->node;
+    const struct node *node = m->entry->node;
     add_line(a, &m->whatis, "Name: ", node->name);
     add_line(a, &m->whatis, "Version: ", node->version.text);
     add_line(a, &m->whatis, "Category: ", usage->category);
@@ -26,7 +26,7 @@ static void describe(struct arena *a, struct module *m, const struct usage *usag
     add_line(a, &m->help, "", usage->summary);
     add_line(a, &m->help, "", usage->description);
     add_line(a, &m->help,
-             "Spec: ", m->place->is_host_compiler ? node_label(a, node) : node_text(a, node));
+             "Spec: ", m->entry->is_host_compiler ? node_label(a, node) : node_text(a, node));
     add_line(a, &m->help, "Prefix: ", node->here->prefix);
     add_line(a, &m->help, "License: ", strs_join(a, usage->licenses, ", "));
 }
@@ -40,22 +40,22 @@ struct gatherer {
 };
 
 /* What cannot be loaded from here, having no module or being in another level, is taken in. */
-static void gather(struct gatherer *g, struct place *place)
+static void gather(struct gatherer *g, struct module_entry *entry)
 {
-    places needs = layout_needs(g->layout, place);
+    module_entries needs = layout_needs(g->layout, entry);
     EACH (need, needs) {
         if (!map_add(g->arena, &g->seen, (*need)->node->hash) ||
-            (g->module && place_is_below(g->module->place, *need)))
+            (g->module && entry_is_below(g->module->entry, *need)))
             continue;
-        if (g->module && place_sees(g->module->place, *need))
+        if (g->module && entry_sees(g->module->entry, *need))
             PUSH(g->arena, g->module->needs, *need);
         else
             gather(g, *need);
     }
-    variables_add(g->arena, g->layout, place, &g->changes);
+    variables_add(g->arena, g->layout, entry, &g->changes);
 }
 
-env_changes module_changes(struct layout *layout, places roots)
+env_changes module_changes(struct layout *layout, module_entries roots)
 {
     struct gatherer g = {.arena = layout->arena, .layout = layout};
     EACH (root, roots)
@@ -89,13 +89,13 @@ static bool is_list_item(const struct env_change *change)
            !is_awkward(change->value) && !str_eq(change->separator, " ");
 }
 
-struct module module_for(struct arena *a, struct layout *layout, struct place *place)
+struct module module_for(struct arena *a, struct layout *layout, struct module_entry *entry)
 {
-    struct module m = {.place = place, .families = layout_families(layout, place)};
+    struct module m = {.entry = entry, .families = layout_families(layout, entry)};
     struct gatherer g = {.arena = a, .layout = layout, .module = &m};
     strs assigned = {0};
-    describe(a, &m, layout_usage(layout, place));
-    gather(&g, place);
+    describe(a, &m, layout_usage(layout, entry));
+    gather(&g, entry);
     EACH (change, g.changes)
         if (!is_list_item(change))
             strs_add_once(a, &assigned, change->name);

@@ -16,10 +16,10 @@ struct assignment {
 };
 
 struct module {
-    const struct place *place;
+    const struct module_entry *entry;
     strs help, whatis;
     strs families;
-    places needs;            /* to load with it */
+    module_entries needs;    /* to load with it */
     bool keeps_system_pages; /* it adds to MANPATH, which would hide them if that was not set */
     env_changes list_items;  /* only ENV_PREPEND and ENV_APPEND */
     VEC(struct assignment) assignments;
@@ -32,15 +32,15 @@ struct module_system {
     /* `opened` is the folder of the level that the module opens, or NULL. */
     const char *(*modulefile)(struct arena *a, const struct module *m, const char *opened);
     /* The file beside a package's modules that gives their aliases, and hides some. */
-    const char *(*modulerc)(struct arena *a, places siblings, module_aliases aliases);
+    const char *(*modulerc)(struct arena *a, module_entries siblings, module_aliases aliases);
     /* The modulefile that stands for an alias other than the default; NULL if `modulerc` does. */
     const char *(*alias_file)(struct arena *a, const struct module_alias *alias);
 };
 
 extern const struct module_system TCL_MODULES, LUA_MODULES;
 
-struct module module_for(struct arena *a, struct layout *layout, struct place *place);
+struct module module_for(struct arena *a, struct layout *layout, struct module_entry *entry);
 /* What loading all of `roots` and all that they need would change, in order. */
-env_changes module_changes(struct layout *layout, places roots);
+env_changes module_changes(struct layout *layout, module_entries roots);
 
 #endif

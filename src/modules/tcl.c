@@ -126,8 +126,8 @@ static void add_assignments(struct buf *b, const struct module *m)
 /* `family` and `depends-on` came with Modules 5.1. */
 static void add_relations(struct buf *b, const struct module *m)
 {
-    const struct place *place = m->place;
-    buf_fmt(b, "\nconflict %s\n", place->node->name);
+    const struct module_entry *entry = m->entry;
+    buf_fmt(b, "\nconflict %s\n", entry->node->name);
     EACH (family, m->families) {
         const char *variable =
             str_fmt(b->arena, "MODULES_FAMILY_%s", str_env_name(b->arena, *family));
@@ -139,11 +139,11 @@ static void add_relations(struct buf *b, const struct module *m)
                 "} else {\n"
                 "    setenv %s %s\n"
                 "}\n",
-                *family, variable, variable, *family, variable, place->node->name);
+                *family, variable, variable, *family, variable, entry->node->name);
     }
     /* Unlike Lmod, Modules would leave it loaded when its level goes out of view. */
-    if (place->parent)
-        buf_fmt(b, "prereq %s\n", place->parent->name);
+    if (entry->parent)
+        buf_fmt(b, "prereq %s\n", entry->parent->name);
     EACH (need, m->needs)
         buf_fmt(b,
                 "if {[llength [info commands depends-on]]} {depends-on %s} else {module load %s}\n",
@@ -172,18 +172,18 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
 }
 
 /* The first way to hide came with Modules 4.6, and the second is Lmod's. */
-static const char *modulerc(struct arena *a, places siblings, module_aliases aliases)
+static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     EACH (alias, aliases)
-        buf_fmt(&b, "module-version %s %s\n", alias->place->name, alias->alias);
-    EACH (place, siblings)
-        if ((*place)->hidden)
+        buf_fmt(&b, "module-version %s %s\n", alias->entry->name, alias->alias);
+    EACH (entry, siblings)
+        if ((*entry)->hidden)
             buf_fmt(&b,
                     "if {[llength [info commands module-hide]]} {module-hide --soft %s}\n"
                     "if {[llength [info commands hide-version]]} {hide-version %s}\n",
-                    (*place)->name, (*place)->name);
+                    (*entry)->name, (*entry)->name);
     return buf_text(&b);
 }
 

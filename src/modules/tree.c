@@ -47,36 +47,37 @@ bool modules_write_settings(struct arena *a, const char *root,
         d);
 }
 
-/* The path of `name` among the modules of the place's package, in its level. */
+/* The path of `name` among the modules of the entry's package, in its level. */
 static const char *path_beside(struct arena *a, const char *root,
-                               const struct module_system *system, const struct place *place,
+                               const struct module_system *system, const struct module_entry *entry,
                                const char *name)
 {
-    return str_fmt(a, "%s/%s/%s%s", level_dir(a, root, system->name, place->level),
-                   place->node->name, name, system->extension);
+    return str_fmt(a, "%s/%s/%s%s", level_dir(a, root, system->name, entry->level),
+                   entry->node->name, name, system->extension);
 }
 
-static bool has_file(const struct layout *layout, const struct place *place, const char *name)
+static bool has_file(const struct layout *layout, const struct module_entry *entry,
+                     const char *name)
 {
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-        if (!fs_exists(path_beside(layout->arena, layout->root, SYSTEMS[i], place, name)))
+        if (!fs_exists(path_beside(layout->arena, layout->root, SYSTEMS[i], entry, name)))
             return false;
     return true;
 }
 
 /* A compiler that is itself an install has a module under another name. */
-bool modules_has_place(const struct layout *layout, const struct place *place)
+bool modules_has_entry(const struct layout *layout, const struct module_entry *entry)
 {
-    if (!place->has_module)
+    if (!entry->has_module)
         return true;
-    if (!has_file(layout, place, MODULERC) || !helpers_exist(layout->arena, layout->root))
+    if (!has_file(layout, entry, MODULERC) || !helpers_exist(layout->arena, layout->root))
         return false;
-    if (!place->is_host_compiler)
-        return has_file(layout, place, path_base(place->name));
-    const char *path = path_beside(layout->arena, layout->root, &TCL_MODULES, place, MODULERC);
-    return has_file(layout, place, place->release) ||
+    if (!entry->is_host_compiler)
+        return has_file(layout, entry, path_base(entry->name));
+    const char *path = path_beside(layout->arena, layout->root, &TCL_MODULES, entry, MODULERC);
+    return has_file(layout, entry, entry->suffixed_version) ||
            strstr(str_or(fs_read_or_null(layout->arena, path), ""),
-                  str_fmt(layout->arena, " %s\n", place->release));
+                  str_fmt(layout->arena, " %s\n", entry->suffixed_version));
 }
 
 bool modules_has(struct arena *a, const char *root, const struct node *node)
@@ -84,34 +85,34 @@ bool modules_has(struct arena *a, const char *root, const struct node *node)
     struct module_settings settings;
     struct layout layout = {.arena = a, .root = root, .settings = &settings};
     return modules_read_settings(a, root, &settings) &&
-           modules_has_place(&layout, layout_place(&layout, node));
+           modules_has_entry(&layout, layout_entry(&layout, node));
 }
 
 /* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
-static places modules_wanted(struct layout *layout, nodes installs, struct diag *d)
+static module_entries modules_wanted(struct layout *layout, nodes installs, struct diag *d)
 {
     struct arena *a = layout->arena;
     struct map by_name = {0}, opened = {0};
-    places wanted = {0};
+    module_entries wanted = {0};
     EACH (install, installs) {
-        struct place *place = layout_place(layout, *install);
-        const struct place *first = map_get(&by_name, place->name);
-        if (!place->has_module)
+        struct module_entry *entry = layout_entry(layout, *install);
+        const struct module_entry *first = map_get(&by_name, entry->name);
+        if (!entry->has_module)
             continue;
         if (first) {
             diag_warn(d, "/%s gets no module, as /%s has the name %s; a suffix would part them",
-                      place->node->hash, first->node->hash, place->name);
+                      entry->node->hash, first->node->hash, entry->name);
             continue;
         }
-        map_put(a, &by_name, place->name, place);
-        PUSH(a, wanted, place);
-        if (place->opens)
-            map_add(a, &opened, place->opens);
+        map_put(a, &by_name, entry->name, entry);
+        PUSH(a, wanted, entry);
+        if (entry->level_below)
+            map_add(a, &opened, entry->level_below);
     }
     for (size_t i = 0; i < wanted.n; i++) {
-        struct place *parent = wanted.at[i]->parent;
+        struct module_entry *parent = wanted.at[i]->parent;
         if (parent && parent->node->here->state == NODE_EXTERNAL &&
-            map_add(a, &opened, parent->opens))
+            map_add(a, &opened, parent->level_below))
             PUSH(a, wanted, parent);
     }
     return wanted;
@@ -137,48 +138,50 @@ static bool write_unless_taken(struct updater *u, const char *path, const char *
     return str_eq(old, text) || fs_replace(path, text, strlen(text), u->diag);
 }
 
-static bool write_module(struct updater *u, struct place *place)
+static bool write_module(struct updater *u, struct module_entry *entry)
 {
     struct layout *layout = u->layout;
     const char *paths[COUNT(SYSTEMS)];
-    bool rewrite = u->update->rewrite_all || str_eq(place->node->hash, u->update->rewrite);
+    bool rewrite = u->update->rewrite_all || str_eq(entry->node->hash, u->update->rewrite);
     size_t due = 0;
     /* A compiler of the host takes its name back from an install that had it as an alias. */
-    rewrite |= place->is_host_compiler && !has_file(layout, place, place->release);
+    rewrite |= entry->is_host_compiler && !has_file(layout, entry, entry->suffixed_version);
     for (size_t i = 0; i < COUNT(SYSTEMS); i++) {
         const char *path =
-            path_beside(layout->arena, layout->root, SYSTEMS[i], place, path_base(place->name));
+            path_beside(layout->arena, layout->root, SYSTEMS[i], entry, path_base(entry->name));
         map_add(layout->arena, &u->wanted, path);
         paths[i] = rewrite || !fs_exists(path) ? path : NULL;
         due += paths[i] != NULL;
     }
     if (!due)
         return true;
-    if (layout_problem(layout, place))
-        return diag_fail(u->diag, "%s", layout_problem(layout, place));
+    if (layout_problem(layout, entry))
+        return diag_fail(u->diag, "%s", layout_problem(layout, entry));
     struct arena scratch = {0};
-    struct module m = module_for(&scratch, layout, place);
+    struct module m = module_for(&scratch, layout, entry);
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
-        const char *opened =
-            place->opens ? level_dir(&scratch, layout->root, SYSTEMS[i]->name, place->opens) : NULL;
+        const char *opened = entry->level_below ? level_dir(&scratch, layout->root,
+                                                            SYSTEMS[i]->name, entry->level_below)
+                                                : NULL;
         const char *text = paths[i] ? SYSTEMS[i]->modulefile(&scratch, &m, opened) : NULL;
         ok = !text ||
-             (place->is_host_compiler ? write_unless_taken(u, paths[i], text)
+             (entry->is_host_compiler ? write_unless_taken(u, paths[i], text)
                                       : write_if_changed(&scratch, paths[i], text, u->diag));
     }
     arena_free(&scratch);
     return ok;
 }
 
-static bool write_aliases(struct updater *u, const struct module_system *system, places siblings)
+static bool write_aliases(struct updater *u, const struct module_system *system,
+                          module_entries siblings)
 {
     struct arena *a = u->layout->arena;
     const char *root = u->layout->root;
     module_aliases aliases = module_aliases_for(a, siblings);
     EACH (alias, aliases)
         if (system->alias_file && !str_eq(alias->alias, DEFAULT_ALIAS) &&
-            !write_unless_taken(u, path_beside(a, root, system, alias->place, alias->alias),
+            !write_unless_taken(u, path_beside(a, root, system, alias->entry, alias->alias),
                                 system->alias_file(a, alias)))
             return false;
     return write_unless_taken(u, path_beside(a, root, system, siblings.at[0], MODULERC),
@@ -250,23 +253,23 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
 {
     struct arena *a = layout->arena;
     struct updater u = {.layout = layout, .update = update, .diag = d};
-    places wanted = modules_wanted(layout, update->installs, d);
-    VEC(places *) folders = {0};
+    module_entries wanted = modules_wanted(layout, update->installs, d);
+    VEC(module_entries *) folders = {0};
     struct map by_folder = {0};
     if (wanted.n && !helpers_write(a, layout->root, d))
         return false;
-    EACH (place, wanted) {
-        if (update->package && !str_eq((*place)->node->name, update->package))
+    EACH (entry, wanted) {
+        if (update->package && !str_eq((*entry)->node->name, update->package))
             continue;
-        const char *folder = str_fmt(a, "%s/%s", (*place)->level, (*place)->node->name);
-        places *siblings = map_get(&by_folder, folder);
+        const char *folder = str_fmt(a, "%s/%s", (*entry)->level, (*entry)->node->name);
+        module_entries *siblings = map_get(&by_folder, folder);
         if (!siblings) {
-            siblings = NEW(a, places);
+            siblings = NEW(a, module_entries);
             map_put(a, &by_folder, folder, siblings);
             PUSH(a, folders, siblings);
         }
-        PUSH(a, *siblings, *place);
-        if (!write_module(&u, *place))
+        PUSH(a, *siblings, *entry);
+        if (!write_module(&u, *entry))
             return false;
     }
     EACH (siblings, folders)

@@ -11,7 +11,7 @@ bool modules_write_settings(struct arena *a, const char *root,
 
 /* Whether the install has all the files that it should. */
 bool modules_has(struct arena *a, const char *root, const struct node *node);
-bool modules_has_place(const struct layout *layout, const struct place *place);
+bool modules_has_entry(const struct layout *layout, const struct module_entry *entry);
 
 struct module_update {
     const char *package; /* the one to look at; NULL for all */

@@ -86,10 +86,11 @@ static void add_programs(const struct folders *f, env_changes *out)
         add(f->arena, out, ENV_PREPEND, FOLDERS[0].variable, dirs.at[i]);
 }
 
-void variables_add(struct arena *a, struct layout *layout, struct place *place, env_changes *out)
+void variables_add(struct arena *a, struct layout *layout, struct module_entry *entry,
+                   env_changes *out)
 {
-    const struct node *node = place->node;
-    const struct usage *usage = layout_usage(layout, place);
+    const struct node *node = entry->node;
+    const struct usage *usage = layout_usage(layout, entry);
     const struct module_settings *settings = layout->settings;
     bool external = node->here->state == NODE_EXTERNAL;
     bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
@@ -99,7 +100,7 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
         if (folders.fd >= 0)
             folders.libs = prefix_lib_dirs(a, node->here->prefix);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
-        if (external && !place->has_module)
+        if (external && !entry->has_module)
             add_programs(&folders, out);
         else
             add_folders(&folders, openhpc ? str_env_name(a, node->name) : NULL,
@@ -107,7 +108,7 @@ void variables_add(struct arena *a, struct layout *layout, struct place *place, 
         if (folders.fd >= 0)
             close(folders.fd);
     }
-    for (size_t i = 0; place->is_host_compiler && i < LANG_COUNT; i++)
+    for (size_t i = 0; entry->is_host_compiler && i < LANG_COUNT; i++)
         if (node->toolchain.compiler->here->programs[i])
             add(a, out, ENV_SET, COMPILER_VARIABLES[i],
                 node->toolchain.compiler->here->programs[i]);
