@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -257,6 +258,69 @@ def test_a_tcl_file_does_without_the_commands_that_modules_4_lacks(site):
     assert failed and "unload one first: only one mpi can be loaded" in said
     assert {"ONE_DIR", "TOOL_DIR"} < set(env) and "TWO_DIR" not in env
     assert user.loaded("module load one; module unload one; module load two") == ["two"]
+
+
+def test_a_modulefile_reads_as_one_written_by_hand(site):
+    site.recipe("tool")
+    site.recipe("a", build=FULL, summary="A library", provides=["mpi"], depends=[needs("tool")],
+                languages=[], env=setting(A_MODE="two words"))
+    site.run("install", "a")
+    text = (site.root / "modules/tcl" / name_of(site, "a")).read_text()
+    text = text.replace(str(site.prefix("a")), "/p").replace(str(site.root), "/root")
+    assert text.replace(name_of(site, "tool"), "tool/V").split("\n", 2)[2] == """\
+source /root/modules/hpcpkg-1.tcl
+
+proc ModulesHelp {} {
+    puts stderr "A library"
+    puts stderr "Spec: a@1.0"
+    puts stderr "Prefix: /p"
+}
+
+module-whatis "Name: a"
+module-whatis "Version: 1.0"
+module-whatis "Description: A library"
+
+conflict a
+family mpi
+depends-on tool/V
+
+prepend-path  PATH              /p/sbin
+prepend-path  PATH              /p/bin
+prepend-path  LD_LIBRARY_PATH   /p/lib
+prepend-path  PKG_CONFIG_PATH   /p/lib/pkgconfig
+prepend-path  CMAKE_PREFIX_PATH /p
+keep-system-man-pages {
+    prepend-path  MANPATH           /p/share/man
+}
+
+pushenv       A_DIR             /p
+pushenv       A_BIN             /p/bin
+pushenv       A_LIB             /p/lib
+pushenv       A_INC             /p/include
+pushenv       A_MODE            "two words"
+"""
+
+
+def test_the_shared_procedures_do_not_reach_a_sites_own_modulefile(site):
+    site.recipe("a")
+    site.run("install", "a")
+    user = User(site, "modules")
+    (user.tree / "own").write_text("#%Module\nsetenv SEEN [info procs {*[ep]nv}]\npushenv X 1\n")
+    env = user.after("module load a own")
+    assert (env["SEEN"], env["X"]) == ("", "1") and "__HPCPKG_WAS_X" not in env
+
+
+@both
+def test_shared_procedures_that_are_lost_come_back(site, system):
+    site.recipe("a")
+    site.run("install", "a")
+    cases = {"install a": Path.unlink, "module refresh": lambda path: path.write_text("{")}
+    for mend, damage in cases.items():
+        for path in site.root.glob("modules/hpcpkg-1.*"):
+            damage(path)
+        assert User(site, system).attempt("true", "module load a")[0]
+        site.run(*mend.split())
+        assert User(site, system).loaded("module load a") == ["a"]
 
 
 def test_refresh_restores_our_files_and_leaves_the_sites(site):

@@ -91,7 +91,8 @@ static bool is_list_item(const struct env_change *change)
 
 struct module module_for(struct arena *a, struct layout *layout, struct module_entry *entry)
 {
-    struct module m = {.entry = entry, .families = layout_families(layout, entry)};
+    struct module m = {
+        .entry = entry, .root = layout->root, .families = layout_families(layout, entry)};
     struct gatherer g = {.arena = a, .layout = layout, .module = &m};
     strs assigned = {0};
     describe(a, &m, layout_usage(layout, entry));
@@ -101,9 +102,7 @@ struct module module_for(struct arena *a, struct layout *layout, struct module_e
             strs_add_once(a, &assigned, change->name);
     EACH (change, g.changes)
         if (!strs_has(assigned, change->name))
-            PUSH(a, m.list_items, *change);
-    EACH (change, m.list_items)
-        m.keeps_system_pages |= str_eq(change->name, MANPATH);
+            PUSH(a, *(str_eq(change->name, MANPATH) ? &m.man_pages : &m.list_items), *change);
     EACH (name, assigned)
         PUSH(a, m.assignments, fold(a, *name, g.changes));
     return m;

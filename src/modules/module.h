@@ -17,11 +17,12 @@ struct assignment {
 
 struct module {
     const struct module_entry *entry;
+    const char *root;
     strs help, whatis;
     strs families;
-    module_entries needs;    /* to load with it */
-    bool keeps_system_pages; /* it adds to MANPATH, which would hide them if that was not set */
-    env_changes list_items;  /* only ENV_PREPEND and ENV_APPEND */
+    module_entries needs;   /* to load with it */
+    env_changes list_items; /* only ENV_PREPEND and ENV_APPEND */
+    env_changes man_pages;  /* those of MANPATH, which must not hide the system's own pages */
     VEC(struct assignment) assignments;
 };
 
@@ -29,8 +30,8 @@ struct module {
 struct module_system {
     const char *name; /* of its folder */
     const char *extension;
-    /* `opened` is the folder of the level that the module opens, or NULL. */
-    const char *(*modulefile)(struct arena *a, const struct module *m, const char *opened);
+    /* `level_below` is the folder of the level that the module heads, or NULL. */
+    const char *(*modulefile)(struct arena *a, const struct module *m, const char *level_below);
     /* The file beside a package's modules that gives their aliases, and hides some. */
     const char *(*modulerc)(struct arena *a, module_entries siblings, module_aliases aliases);
     /* The modulefile that stands for an alias other than the default; NULL if `modulerc` does. */

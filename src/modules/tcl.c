@@ -1,75 +1,28 @@
 /* Modulefiles in Tcl, for Environment Modules 4 and 5. Lmod can read them too. */
+#include "modules/helpers.h"
 #include "modules/module.h"
+
+#include <ctype.h>
 
 #define HEADER "#%Module1.0\n#" MODULE_SIGNATURE
 
-/* pushenv would do, but Modules 4 lacks it and 5.2 cuts an old value at its first colon. While
- * unloading, `unsetenv NAME VALUE` sets a variable and `setenv` unsets it.
- * Modules 5.2 hands a newline, `~` and `=` to the shell unquoted, where they would start a command,
- * a home folder or, in zsh, a program's name. So it gets spaces, and the shell is told the real
- * value. */
-static const char ASSIGN[] =
-    "\n# `assign NAME ?VALUE?` is pushenv for any text. A value is a list of none or one.\n"
-    "proc valueOf {name} {\n"
-    "    if {[info exists ::env($name)] && [getenv $name -] eq $::env($name)} {\n"
-    "        list $::env($name)\n"
-    "    }\n"
-    "}\n"
-    "proc store {name value} {\n"
-    "    set text [lindex $value 0]\n"
-    "    if {[regexp {\\n|(^|:)[~=]} $text] || ([module-info shelltype csh] && [regexp {\\[} $text])} {\n"
-    "        switch -- [module-info shelltype] {\n"
-    "            sh {puts stdout \"export $name='[string map {' '\\\\''} $text]';\"}\n"
-    "            fish {puts stdout \"set -gx $name '[string map {' \\\\' \\\\ \\\\\\\\} $text]';\"}\n"
-    "            csh {puts stdout \"setenv $name [regsub -all {[\\t -/:-@[-^`\\{-~]} [string map {\\n { }} $text] {\\\\&}];\"}\n"
-    "        }\n"
-    "        if {[module-info shelltype] in {sh fish csh}} {regsub -all {[[\\n~=]} $text { } text}\n"
-    "    }\n"
-    "    if {[module-info mode load]} {\n"
-    "        if {[llength $value]} {setenv $name $text} else {unsetenv $name}\n"
-    "    } elseif {[llength $value]} {unsetenv $name $text} else {setenv $name {}}\n"
-    "}\n"
-    "proc assign {name args} {\n"
-    "    set lmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}}]\n"
-    "    if {$lmod || !([module-info mode load] || [module-info mode remove])} {\n"
-    "        if {![llength $args]} {return [unsetenv $name]}\n"
-    "        set line [string map {\\n { }} [lindex $args 0]]\n"
-    "        return [[expr {$lmod ? {pushenv} : {setenv}}] $name $line]\n"
-    "    }\n"
-    "    set hex [lindex [valueOf __HPCPKG_WAS_$name] 0]\n"
-    "    set was [encoding convertfrom utf-8 [binary format H* $hex]]\n"
-    "    set at [lsearch -exact -index 0 $was [module-info name]]\n"
-    "    if {[module-info mode load]} {\n"
-    "        lappend was [list [module-info name] [valueOf $name]]\n"
-    "        store $name $args\n"
-    "    } else {\n"
-    "        set old [lindex $was $at 1]\n"
-    "        if {$at >= 0} {set was [lreplace $was $at $at]}\n"
-    "        if {$at >= 0 && $at < [llength $was]} {lset was $at 1 $old} else {store $name $old}\n"
-    "    }\n"
-    "    binary scan [encoding convertto utf-8 $was] H* hex\n"
-    "    store __HPCPKG_WAS_$name [lrange $hex 0 end]\n"
-    "}\n\n";
-
-static const char EXTEND[] =
-    "proc extend {name alone before after} {\n"
-    "    set old [lindex [array get ::env $name] 1]\n"
-    "    if {$old eq {}} {assign $name $alone} else {assign $name $before$old$after}\n"
-    "}\n\n";
-
-/* The first module to set MANPATH adds an empty item, and the last to go takes it away. */
-static const char BEFORE_PAGES[] =
-    "set sharing [lindex [array get ::env __HPCPKG_MANPATH] 1]\n"
-    "set alone [expr {[module-info mode load] ? [lindex [array get ::env MANPATH] 1] eq {}\n"
-    "                                         : $sharing eq [module-info name]}]\n";
-static const char AFTER_PAGES[] =
-    "if {$alone} {append-path MANPATH {}}\n"
-    "if {$alone || $sharing ne {}} {append-path __HPCPKG_MANPATH [module-info name]}\n";
+static bool needs_quotes(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("/._+-:,@=", *c))
+            return true;
+    return !*text;
+}
 
 /* Adds a space, and one Tcl word that is exactly `text`. Braces are escaped too, as the word may
  * stand in a body. */
 static void add_word(struct buf *b, const char *text)
 {
+    if (!needs_quotes(text)) {
+        buf_char(b, ' ');
+        buf_add(b, text);
+        return;
+    }
     buf_add(b, " \"");
     while (*text) {
         size_t plain = 0;
@@ -92,82 +45,79 @@ static void add_line(struct buf *b, const char *start, const char *text)
     buf_char(b, '\n');
 }
 
-static void add_list_item(struct buf *b, const struct env_change *change)
+/* Commands, variables and values each stand in a column. */
+static void add_change(struct buf *b, const char *command, const char *name, const char *value)
 {
-    buf_add(b, change->action == ENV_PREPEND ? "prepend-path " : "append-path ");
-    if (!str_eq(change->separator, ":")) {
-        buf_add(b, "--delim");
-        add_word(b, change->separator);
-        buf_char(b, ' ');
-    }
-    add_line(b, change->name, change->value);
+    buf_fmt(b, value ? "%-13s %-17s" : "%-13s %s", command, name);
+    if (value)
+        add_word(b, value);
 }
 
-static void add_assignments(struct buf *b, const struct module *m)
+static void add_list_items(struct buf *b, const char *indent, env_changes changes)
 {
-    bool extends = false;
-    EACH (each, m->assignments)
-        extends |= each->before != NULL;
-    buf_add(b, m->assignments.n ? ASSIGN : "");
-    buf_add(b, extends ? EXTEND : "");
-    EACH (each, m->assignments) {
-        buf_add(b, each->before ? "extend " : "assign ");
-        buf_add(b, each->name);
-        if (each->value)
-            add_word(b, each->value);
-        if (each->before) {
-            add_word(b, each->before);
-            add_word(b, each->after);
+    EACH (change, changes) {
+        struct buf command = {.arena = b->arena};
+        buf_add(&command, change->action == ENV_PREPEND ? "prepend-path" : "append-path");
+        if (!str_eq(change->separator, ":")) {
+            buf_add(&command, " --delim");
+            add_word(&command, change->separator);
         }
+        buf_add(b, indent);
+        add_change(b, buf_text(&command), change->name, change->value);
         buf_char(b, '\n');
     }
 }
 
-/* `family` and `depends-on` came with Modules 5.1. */
+static void add_assignment(struct buf *b, const struct assignment *each)
+{
+    const char *command = each->before ? "extend-env" : each->value ? "pushenv" : "hide-env";
+    add_change(b, command, each->name, each->value);
+    if (each->before) {
+        add_word(b, each->before);
+        add_word(b, each->after);
+    }
+    buf_char(b, '\n');
+}
+
 static void add_relations(struct buf *b, const struct module *m)
 {
     const struct module_entry *entry = m->entry;
-    buf_fmt(b, "\nconflict %s\n", entry->node->name);
-    EACH (family, m->families) {
-        const char *variable =
-            str_fmt(b->arena, "MODULES_FAMILY_%s", str_env_name(b->arena, *family));
-        buf_fmt(b,
-                "if {[llength [info commands family]]} {\n"
-                "    family %s\n"
-                "} elseif {[module-info mode load] && [getenv %s {}] ne {}} {\n"
-                "    error \"unload [getenv %s] first: only one %s can be loaded\"\n"
-                "} else {\n"
-                "    setenv %s %s\n"
-                "}\n",
-                *family, variable, variable, *family, variable, entry->node->name);
-    }
+    add_line(b, "conflict", entry->node->name);
+    EACH (family, m->families)
+        add_line(b, "family", *family);
     /* Unlike Lmod, Modules would leave it loaded when its level goes out of view. */
     if (entry->parent)
-        buf_fmt(b, "prereq %s\n", entry->parent->name);
+        add_line(b, "prereq", entry->parent->name);
     EACH (need, m->needs)
-        buf_fmt(b,
-                "if {[llength [info commands depends-on]]} {depends-on %s} else {module load %s}\n",
-                (*need)->name, (*need)->name);
+        add_line(b, "depends-on", (*need)->name);
 }
 
-static const char *modulefile(struct arena *a, const struct module *m, const char *opened)
+static const char *modulefile(struct arena *a, const struct module *m, const char *level_below)
 {
     struct buf b = {.arena = a};
-    buf_add(&b, HEADER "\nproc ModulesHelp {} {\n");
+    add_line(&b, HEADER "source", helpers_path(a, m->root, TCL_MODULES.name));
+    buf_add(&b, "\nproc ModulesHelp {} {\n");
     EACH (line, m->help)
         add_line(&b, "    puts stderr", *line);
     buf_add(&b, "}\n\n");
     EACH (line, m->whatis)
         add_line(&b, "module-whatis", *line);
+    buf_char(&b, '\n');
     add_relations(&b, m);
     buf_char(&b, '\n');
-    if (opened)
-        add_line(&b, "prepend-path MODULEPATH", opened);
-    buf_add(&b, m->keeps_system_pages ? BEFORE_PAGES : "");
-    EACH (change, m->list_items)
-        add_list_item(&b, change);
-    buf_add(&b, m->keeps_system_pages ? AFTER_PAGES : "");
-    add_assignments(&b, m);
+    if (level_below) {
+        add_change(&b, "prepend-path", "MODULEPATH", level_below);
+        buf_char(&b, '\n');
+    }
+    add_list_items(&b, "", m->list_items);
+    if (m->man_pages.n) {
+        buf_add(&b, "keep-system-man-pages {\n");
+        add_list_items(&b, "    ", m->man_pages);
+        buf_add(&b, "}\n");
+    }
+    buf_add(&b, m->assignments.n ? "\n" : "");
+    EACH (each, m->assignments)
+        add_assignment(&b, each);
     return buf_text(&b);
 }
 
