@@ -1,0 +1,23 @@
+name: mpfr
+summary: Correctly rounded floating-point arithmetic at any precision
+homepage: https://www.mpfr.org
+license: LGPL-3.0-or-later
+category: runtime library
+languages: [c]
+url: "https://ftp.gnu.org/gnu/mpfr/mpfr-${version}.tar.xz"
+
+versions:
+  - {version: "4.2.0", sha256: "06a378df13501248c1b2db5aa977a2c8126ae849a9d9b7be2546fb4a9c26d993"}
+
+depends:
+  - "gmp@5:"
+
+build:
+  system: autotools
+  args: [--disable-static, "--with-gmp=${deps.gmp.prefix}"]
+  after_install:
+    - {remove: "lib/*.la"}
+
+checks:
+  - {file: "lib/libmpfr.so.*"}
+  - {file: include/mpfr.h, expect: 'define MPFR_VERSION_STRING "${version}'}
