@@ -1,6 +1,6 @@
 format: 1
 # Recipes that describe a compiler, most wanted first.
-compilers: [gcc, clang]
+compilers: [gcc, clang, oneapi, aocc, nvhpc, cce]
 providers: {mpi: [openmpi, mpich]}
 
 host:

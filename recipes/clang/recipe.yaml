@@ -8,6 +8,8 @@ versions: []
 detect:
   programs: [clang]
   version: {run: [clang, --version], match: 'clang version ([0-9][0-9.]*[0-9])'}
+  unless: {run: [clang, --version], match: 'AOCC[_.]|Intel\(R\) oneAPI|^Cray clang'}
   compilers: {c: clang, cxx: clang++, fortran: [flang, flang-new, gfortran]}
+  runtime: {c: [libgcc_s.so.1, libomp.so], cxx: [libstdc++.so, libc++.so.1], fortran: libgfortran.so}
   native: {run: ["-###", -x, c, -c, /dev/null], match: '"-target-cpu" "([^"]+)"'}
 system_packages: {debian: clang, rhel: clang}

@@ -67,6 +67,26 @@ build:
 
 checks:
   - {run: [gcc, -dumpfullversion], expect: "^${version}$"}
+  # Each program uses a runtime library, which it has to find in the prefix.
+  - run: |
+      cd "$TMPDIR"
+      echo 'int main(void) { int n = 0;
+      #pragma omp parallel num_threads(2) reduction(+: n)
+      n++; return __builtin_printf("C %d\n", n) < 0; }' >check.c
+      gcc -O2 -flto -fopenmp check.c -o check && ./check && ldd check | grep -F "$PREFIX" | grep libgomp
+    expect: "^C 2$"
+  - run: |
+      cd "$TMPDIR"
+      echo '#include <iostream>
+      int main() { try { throw 42; } catch (int n) { std::cout << "C++ " << n << "\n"; } }' >check.cc
+      g++ check.cc -o check && ./check && ldd check | grep -F "$PREFIX" | grep libstdc++
+    expect: '^C\+\+ 42$'
+  - run: |
+      cd "$TMPDIR"
+      echo 'use omp_lib; print "(a, i0)", "Fortran ", sum([40, 2]) + omp_get_thread_num(); end' >check.f90
+      gfortran -fopenmp check.f90 -o check && ./check && ldd check | grep -F "$PREFIX" | grep libgfortran
+    expect: "^Fortran 42$"
+  - {file: "lib*/libasan.so", when: "+sanitizers"}
 
 env:
   run:
@@ -78,6 +98,8 @@ env:
 detect:
   programs: [gcc]
   version: {run: [gcc, -dumpfullversion, -dumpversion], match: '^([0-9][0-9.]*)$'}
+  unless: {run: [gcc, --version], match: 'clang version|oneAPI|NVIDIA Compilers'}
   compilers: {c: gcc, cxx: g++, fortran: gfortran}
+  runtime: {c: [libgcc_s.so.1, libgomp.so], cxx: libstdc++.so, fortran: libgfortran.so}
   native: {run: [-Q, --help=target], match: '^ +-m[archpu]+=[[:space:]]+([a-z][a-z0-9_.+-]+)'}
 system_packages: {debian: gcc g++ gfortran, rhel: gcc gcc-c++ gcc-gfortran}

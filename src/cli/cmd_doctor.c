@@ -2,9 +2,11 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/match.h"
+#include "host/compilers.h"
 #include "host/facts.h"
 #include "host/platform.h"
 #include "host/survey.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -69,6 +71,9 @@ static bool report_compilers(struct report *r)
         return false;
     EACH (c, all) {
         strs languages = {0};
+        struct diag stale = {.arena = a};
+        host_check_compiler(&r->session->host, *c, r->session->host.arch, &stale);
+        strs_extend(a, &r->advice, stale.warnings);
         for (size_t i = 0; i < names.n; i++)
             if ((*c)->here->programs[i])
                 PUSH(a, languages, names.at[i]);
@@ -78,6 +83,7 @@ static bool report_compilers(struct report *r)
                               json_pack("{s:s, s:s, s:o}", "name", (*c)->name, "version",
                                         (*c)->version.text, "languages", json_texts(languages)));
     }
+    strs_extend(a, &r->advice, r->session->host.compiler_notes);
     if (!all.n) {
         line(r, "Compilers", "none");
         ADVISE(r, "no compiler was found on PATH; load one, or declare it as an external");
@@ -125,7 +131,7 @@ static void report_services(struct report *r)
          fs.writable ? "writable" : "read-only for you");
     if (!modules)
         ADVISE(r, "`module load` needs Environment Modules: the package is environment-modules");
-    if (fs.lock_problem)
+    if (fs.lock_problem && !fs_exists(root_path(a, root, ROOT_CLAIMS)))
         ADVISE(
             r,
             "set `locks: {method: claims}` before several nodes install at once: the store is on %s, and %s",

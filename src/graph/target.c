@@ -1,5 +1,6 @@
 #include "graph/target.h"
 
+#include <stdio.h>
 #include <sys/utsname.h>
 
 static const struct generic {
@@ -11,12 +12,74 @@ static const struct generic {
     {"riscv64", "riscv64", 1},  {"s390x", "s390x", 1},
 };
 
-static const struct generic *find(const char *name, size_t length)
+/* Spack's names, where they are not GCC's. */
+static const char *const ALIASES[][2] = {
+    {"k10", "amdfam10"},
+    {"bulldozer", "bdver1"},
+    {"piledriver", "bdver2"},
+    {"steamroller", "bdver3"},
+    {"excavator", "bdver4"},
+    {"zen", "znver1"},
+    {"mic_knl", "knl"},
+    {"icelake", "icelake_server"},
+    {"thunderx2", "thunderx2t99"},
+    {"graviton", "cortex_a72"},
+    {"graviton2", "neoverse_n1"},
+    {"graviton3", "neoverse_v1"},
+    {"m1", "apple_m1"},
+    {"m2", "apple_m2"},
+    {"u74mc", "sifive_u74"},
+    {"power8le", "power8"},
+    {"power9le", "power9"},
+    {"power10le", "power10"},
+};
+
+struct name {
+    char text[80];
+};
+
+/* One that is too long for any CPU is cut short. */
+static struct name name_of(const char *text, size_t length)
+{
+    struct name given, name;
+    snprintf(given.text, sizeof given.text, "%.*s", (int)length, text);
+    for (char *dash = given.text; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    name = given;
+    const char *generation = str_after(given.text, "zen");
+    if (generation)
+        snprintf(name.text, sizeof name.text, "znver%.70s", generation);
+    for (size_t i = 0; i < COUNT(ALIASES); i++)
+        if (str_eq(given.text, ALIASES[i][0]))
+            snprintf(name.text, sizeof name.text, "%s", ALIASES[i][1]);
+    return name;
+}
+
+const char *target_name(struct arena *a, const char *text)
+{
+    size_t length = strcspn(text, ":");
+    struct name first = name_of(text, length);
+    return text[length] ? str_fmt(a, "%s:%s", first.text, target_name(a, text + length + 1))
+                        : str_dup(a, first.text);
+}
+
+bool target_same(const char *x, const char *y)
+{
+    if (str_eq(x, y))
+        return true;
+    struct name first = name_of(x, strlen(x)), second = name_of(y, strlen(y));
+    return str_eq(first.text, second.text);
+}
+
+static const struct generic *find(const char *target)
 {
     for (size_t i = 0; i < COUNT(GENERIC); i++)
-        if (strncmp(GENERIC[i].name, name, length) == 0 && !GENERIC[i].name[length])
+        if (str_eq(GENERIC[i].name, target))
             return &GENERIC[i];
-    return NULL;
+    if (!strchr(target, '-'))
+        return NULL;
+    struct name name = name_of(target, strlen(target));
+    return find(name.text);
 }
 
 const char *target_host_arch(void)
@@ -29,13 +92,13 @@ const char *target_host_arch(void)
 
 const char *target_family(const char *target)
 {
-    const struct generic *generic = find(target, strlen(target));
+    const struct generic *generic = find(target);
     return generic ? generic->family : NULL;
 }
 
 unsigned target_level(const char *target)
 {
-    const struct generic *generic = find(target, strlen(target));
+    const struct generic *generic = find(target);
     return generic ? generic->level : 0;
 }
 
@@ -48,26 +111,37 @@ bool target_matches(const char *target, const char *arch, const char *range)
 {
     const char *colon = strchr(range, ':'), *family = str_or(target_family(target), arch);
     if (!colon)
-        return str_eq(target, range);
-    size_t length = (size_t)(colon - range);
-    const struct generic *low = find(range, length), *high = find(colon + 1, strlen(colon + 1));
+        return target_same(target, range);
+    struct name from = name_of(range, (size_t)(colon - range));
+    const struct generic *low = find(from.text), *high = find(colon + 1);
     /* Of a named CPU, only its architecture is known. */
     unsigned level = target_level(target);
     bool above = low ? str_eq(low->family, family) && (level ? level : 1) >= low->level
-                     : !length || (strncmp(target, range, length) == 0 && !target[length]);
+                     : !*from.text || target_same(target, from.text);
     bool below = high ? str_eq(high->family, family) && level && level <= high->level
-                      : !colon[1] || str_eq(target, colon + 1);
+                      : !colon[1] || target_same(target, colon + 1);
     return above && below;
+}
+
+/* Spack's armv8.2a is a level of the architecture, which GCC calls armv8.2-a. */
+static bool is_arm_level(const char *target)
+{
+    return str_starts(target, "armv") && str_ends(target, "a");
+}
+
+const char *target_cpu(struct arena *a, const char *target)
+{
+    const char *name = str_replace_chars(a, target_name(a, target), "_", "-");
+    if (!is_arm_level(name) || str_ends(name, "-a"))
+        return name;
+    size_t length = strlen(name) - strlen(str_ends(name, ".0a") ? ".0a" : "a");
+    return str_fmt(a, "%.*s-a", (int)length, name);
 }
 
 const char *target_flag(struct arena *a, const char *target, const char *arch)
 {
     if (target_is_baseline(target))
         return NULL;
-    const char *name = str_replace_chars(a, target, "_", "-");
-    /* Spack's zen2 is the compilers' znver2. */
-    const char *generation = str_after(target, "zen");
-    if (generation)
-        name = str_fmt(a, "znver%s", *generation ? generation : "1");
-    return str_fmt(a, "%s=%s", str_eq(arch, "x86_64") ? "-march" : "-mcpu", name);
+    return str_fmt(a, "%s=%s", str_eq(arch, "x86_64") || is_arm_level(target) ? "-march" : "-mcpu",
+                   target_cpu(a, target));
 }

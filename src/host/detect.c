@@ -1,9 +1,11 @@
 #include "host/detect.h"
 
 #include "graph/prefix.h"
+#include "host/needs.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 struct search {
@@ -12,9 +14,17 @@ struct search {
     const struct detect *detect;
     strs seen; /* real paths, since /bin and /usr/bin are often one folder */
     founds found;
+    const env_changes *declared; /* its `env`, when a declaration's prefix is searched */
+    bool afresh;
 };
 
-const char *detect_sibling(struct arena *a, const struct found *found, strs names)
+static bool is_compiler(const struct detect *detect)
+{
+    return detect->compilers[LANG_C].n || detect->compilers[LANG_FORTRAN].n;
+}
+
+/* The first of `names` that is beside the copy's program, with the same suffix; or NULL. */
+static const char *sibling(struct arena *a, const struct found *found, strs names)
 {
     const char *dir =
         found->program ? path_dir(a, found->program) : path_join(a, found->prefix, "bin");
@@ -26,16 +36,26 @@ const char *detect_sibling(struct arena *a, const struct found *found, strs name
     return NULL;
 }
 
+/* It has no words if there is no such program. */
+static strs command_of(struct search *s, const struct found *found, const struct probe *probe)
+{
+    strs argv = {0};
+    strs_extend(s->arena, &argv, probe->argv);
+    bool own = found->program && strs_has(s->detect->programs, argv.at[0]);
+    argv.at[0] = own ? found->program : sibling(s->arena, found, STRS(s->arena, argv.at[0]));
+    return argv.at[0] ? argv : (strs){0};
+}
+
 static const char *run_probe(struct search *s, const struct found *found, const struct probe *probe)
 {
     struct arena *a = s->arena;
     if (probe->argv.n) {
-        strs argv = {0};
-        strs_extend(a, &argv, probe->argv);
-        bool own = found->program && strs_has(s->detect->programs, argv.at[0]);
-        argv.at[0] = own ? found->program : detect_sibling(a, found, STRS(a, argv.at[0]));
-        return argv.at[0] ? memo_run(s->memo, argv, probe->match, "") : NULL;
+        struct question question = {command_of(s, found, probe), probe->match, found->asked_in,
+                                    .afresh = s->afresh};
+        return question.argv.n ? memo_ask(s->memo, question).found : NULL;
     }
+    if (!probe->file && !probe->name)
+        return NULL;
     strs files = prefix_glob(a, found->prefix, str_or(probe->file, probe->name));
     EACH (file, files) {
         const char *text =
@@ -62,6 +82,46 @@ static void note_variants(struct search *s, struct found *found, const struct pr
         }
 }
 
+/* Settles the environment in which the copy is asked. */
+static const char *first_answer(struct search *s, struct found *found, const char *real)
+{
+    const struct probe *probe = &s->detect->version;
+    bool compiler = is_compiler(s->detect);
+    strs argv = probe->argv.n ? command_of(s, found, probe) : (strs){0};
+    if (argv.n && s->declared && (compiler || s->declared->n))
+        found->asked_in = needs_env(s->arena, argv.at[0], *s->declared);
+    if (!argv.n || s->declared || !compiler)
+        return run_probe(s, found, probe);
+    struct needs needs = needs_find(s->memo, argv, probe->match, s->detect->variables);
+    found->env = needs.env;
+    found->asked_in = needs.asked_in;
+    found->passes_on = needs.passes_on;
+    if (needs.stands_alone)
+        PUSH(s->arena, s->seen, real);
+    return needs.answer;
+}
+
+static bool is_anothers(struct search *s, const struct found *found)
+{
+    EACH (probe, s->detect->unless)
+        if (!s->declared && run_probe(s, found, probe))
+            return true;
+    return false;
+}
+
+/* A front such as ccache gives its place to the compiler behind it, which no build's PATH can
+ * exchange for another. */
+static void add(struct search *s, struct found found)
+{
+    EACH (earlier, s->found)
+        if (earlier->passes_on && !found.passes_on &&
+            str_eq(earlier->version.text, found.version.text)) {
+            *earlier = found;
+            return;
+        }
+    PUSH(s->arena, s->found, found);
+}
+
 static void examine(struct search *s, struct found found)
 {
     struct arena *a = s->arena;
@@ -72,14 +132,17 @@ static void examine(struct search *s, struct found found)
     EACH (file, s->detect->files)
         if (!prefix_glob(a, found.prefix, *file).n)
             return;
-    const char *version = run_probe(s, &found, &s->detect->version);
-    if (!version || !version_is_valid(version))
+    const char *version = first_answer(s, &found, real);
+    if (!version || !version_is_valid(version) || is_anothers(s, &found))
         return;
     PUSH(a, s->seen, real);
+    if (found.asked_in.n && found.program)
+        found.asked_in = needs_env(a, found.program, s->declared ? *s->declared : found.env);
+    found.said = version;
     found.version = version_make(a, version);
     EACH (probe, s->detect->variants)
         note_variants(s, &found, probe);
-    PUSH(a, s->found, found);
+    add(s, found);
 }
 
 static void examine_program(struct search *s, const char *dir, const char *name, const char *base)
@@ -100,14 +163,17 @@ static void examine_dirs(struct search *s, strs dirs)
         EACH (name, s->detect->programs)
             examine_program(s, *dir, *name, *name);
     /* Compilers are installed side by side, as gcc-11 and gcc-12. */
-    if (!s->detect->compilers[LANG_C].n)
+    if (!is_compiler(s->detect))
         return;
-    EACH (dir, dirs)
-        EACH (base, s->detect->programs) {
-            strs names = memo_list(s->memo, *dir, str_fmt(s->arena, "%s-[0-9]*", *base));
-            for (size_t i = names.n; i-- > 0;)
-                examine_program(s, *dir, names.at[i], *base);
-        }
+    EACH (dir, dirs) {
+        strs names = memo_list(s->memo, *dir, "*-[0-9]*");
+        EACH (base, s->detect->programs)
+            for (size_t i = names.n; i-- > 0;) {
+                const char *suffix = str_after(names.at[i], *base);
+                if (suffix && suffix[0] == '-' && isdigit((unsigned char)suffix[1]))
+                    examine_program(s, *dir, names.at[i], *base);
+            }
+    }
 }
 
 /* `$NAME` is a variable of the environment; other entries may be globs. */
@@ -140,13 +206,59 @@ founds detect_all(struct memo *m, const struct recipe *recipe, strs path)
 }
 
 struct found detect_at(struct memo *m, const struct recipe *recipe, const char *prefix,
-                       version_set versions)
+                       version_set versions, env_changes env)
 {
     struct arena *a = m->arena;
-    struct search s = {.memo = m, .arena = a, .detect = &recipe->detect};
+    struct search s = {.memo = m, .arena = a, .detect = &recipe->detect, .declared = &env};
+    struct found copy = {.prefix = prefix};
     examine_dirs(&s, STRS(a, path_join(a, prefix, "bin")));
-    EACH (found, s.found)
-        if (versions_contain(versions, found->version))
-            return *found;
-    return (struct found){.prefix = prefix};
+    for (size_t i = s.found.n; i-- > 0;)
+        if (versions_contain(versions, s.found.at[i].version))
+            copy = s.found.at[i];
+    copy.env = env;
+    return copy;
+}
+
+const char *detect_version(struct memo *m, const struct detect *detect, const struct found *found,
+                           bool afresh)
+{
+    struct search s = {.memo = m, .arena = m->arena, .detect = detect, .afresh = afresh};
+    return run_probe(&s, found, &detect->version);
+}
+
+/* What a compiler's program for another language says to the version's probe. */
+static const char *siblings_version(struct memo *m, const struct detect *detect,
+                                    const struct found *found, const char *program)
+{
+    struct found other = *found;
+    other.program = program;
+    other.asked_in = needs_env(m->arena, program, found->env);
+    return detect_version(m, detect, &other, false);
+}
+
+static bool is_one_program(struct arena *a, const struct found *found, const char *program)
+{
+    return str_eq(program, found->program) ||
+           (!found->passes_on && str_eq(path_real(a, program), path_real(a, found->program)));
+}
+
+const char *detect_language(struct memo *m, const struct detect *detect, const struct found *found,
+                            enum language language, strs *notes)
+{
+    struct arena *a = m->arena;
+    const char *program = sibling(a, found, detect->compilers[language]);
+    if (!program || !found->program || is_one_program(a, found, program))
+        return program;
+    const char *said = siblings_version(m, detect, found, program), *wanted = found->said;
+    if (!said || str_eq(said, wanted))
+        return program;
+    struct found numbered = *found;
+    numbered.suffix = str_fmt(a, "-%.*s", (int)strcspn(wanted, "."), wanted);
+    const char *better = sibling(a, &numbered, detect->compilers[language]);
+    if (better && str_eq(siblings_version(m, detect, found, better), wanted))
+        return better;
+    strs_add_once(a, notes,
+                  str_fmt(a, "%s is version %s, so it is not used with %s, which is %s", program,
+                          said, found->program, wanted));
+    return NULL;
 }

@@ -11,7 +11,11 @@ struct found {
     const char *program; /* NULL for a library that was found by its files */
     const char *suffix;  /* the "-12" of gcc-12 */
     struct version version;
+    const char *said; /* the version that `program` gave, whatever is declared */
     struct term variants;
+    env_changes env; /* what it is declared with, or what a compiler needs of the user's */
+    strs asked_in;   /* the environment of its probes; with none, the user's */
+    bool passes_on;  /* see struct needs */
 };
 typedef VEC(struct found) founds;
 
@@ -19,8 +23,13 @@ typedef VEC(struct found) founds;
 founds detect_all(struct memo *m, const struct recipe *recipe, strs path);
 /* The program that stands for a copy under a prefix that the user named. */
 struct found detect_at(struct memo *m, const struct recipe *recipe, const char *prefix,
-                       version_set versions);
-/* The first of `names` that is beside the copy's program, with the same suffix; or NULL. */
-const char *detect_sibling(struct arena *a, const struct found *found, strs names);
+                       version_set versions, env_changes env);
+/* What the copy says that its version is, or NULL. */
+const char *detect_version(struct memo *m, const struct detect *detect, const struct found *found,
+                           bool afresh);
+/* A compiler's program for a language, or NULL. One that says it is of another version is passed
+ * over, with a line in `notes` unless a better one is beside it. */
+const char *detect_language(struct memo *m, const struct detect *detect, const struct found *found,
+                            enum language language, strs *notes);
 
 #endif

@@ -22,7 +22,8 @@ static const char *observe(struct host *host, const struct host_rule *rule)
     argv.at[0] = path_search(a, host->path, argv.at[0]);
     if (!argv.at[0] || rule->kind == HOST_RULE_PROGRAM)
         return argv.at[0];
-    return memo_run(&host->memo, argv, rule->match, fs_host_name());
+    return memo_ask(&host->memo, (struct question){argv, rule->match, .context = fs_host_name()})
+        .found;
 }
 
 static void set_fact(struct host *host, const char *name, const char *value)

@@ -4,6 +4,7 @@
 #include "graph/match.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/compilers.h"
 #include "host/detect.h"
 #include "host/facts.h"
 #include "host/platform.h"
@@ -58,7 +59,7 @@ static struct choice stated_choice(struct arena *a, const struct variant *varian
 
 /* It has the variants that are stated, and the recipe's defaults for the others. */
 static const struct node *external_node(struct host *host, const struct recipe *recipe,
-                                        const struct found *found, env_changes env)
+                                        const struct found *found)
 {
     struct arena *a = host->arena;
     struct node *node = node_new(a,
@@ -68,12 +69,12 @@ static const struct node *external_node(struct host *host, const struct recipe *
                                                .os = host->os,
                                                .host = facts_known(a, host_facts(host)),
                                                .external = found->prefix,
-                                               .env = env},
+                                               .env = found->env},
                                  (struct placement){.state = NODE_EXTERNAL,
                                                     .prefix = found->prefix,
                                                     .program = found->program,
                                                     .recipe = recipe,
-                                                    .env = env});
+                                                    .env = found->env});
     /* One variant's existence may hang on another that comes later in the file. */
     for (size_t before = SIZE_MAX; before != node->variants.n;) {
         before = node->variants.n;
@@ -100,7 +101,7 @@ static bool declared(struct host *host, const struct recipe *recipe,
         d->loc = external->loc;
         return false;
     }
-    *out = detect_at(&host->memo, recipe, external->prefix, external->term.versions);
+    *out = detect_at(&host->memo, recipe, external->prefix, external->term.versions, external->env);
     out->prefix = external->prefix;
     out->version = external->term.versions.at[0].low;
     out->variants = external->term;
@@ -121,7 +122,7 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         struct found found;
         if (!declared(host, recipe, external, &found, d))
             return false;
-        const struct node *node = external_node(host, recipe, &found, external->env);
+        const struct node *node = external_node(host, recipe, &found);
         node->here->declared_at = external->loc;
 
         PUSH(a, *list, node);
@@ -130,29 +131,33 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
     founds all = detected(host, recipe);
     EACH (found, all)
         if (!strs_has(prefixes, found->prefix))
-            PUSH(a, *list, external_node(host, recipe, found, (env_changes){0}));
+            PUSH(a, *list, external_node(host, recipe, found));
     map_put(a, &host->externals, recipe->name, list);
     *out = *list;
     return true;
 }
 
 static void add_compiler(struct host *host, const struct recipe *recipe, const struct found *found,
-                         env_changes env)
+                         struct loc declared_at)
 {
-    struct placement here = {
-        .state = NODE_EXTERNAL, .prefix = found->prefix, .recipe = recipe, .env = env};
-    for (size_t i = 0; i < LANG_COUNT; i++)
-        here.programs[i] = detect_sibling(host->arena, found, recipe->detect.compilers[i]);
-    const struct node *compiler =
-        node_new(host->arena,
-                 (struct node){.name = recipe->name, .version = found->version, .env = env}, here);
+    struct placement here = {.state = NODE_EXTERNAL,
+                             .prefix = found->prefix,
+                             .recipe = recipe,
+                             .env = found->env,
+                             .declared_at = declared_at};
+    for (unsigned i = 0; i < LANG_COUNT; i++)
+        here.programs[i] =
+            detect_language(&host->memo, &recipe->detect, found, i, &host->compiler_notes);
+    const struct node *compiler = node_new(
+        host->arena,
+        (struct node){.name = recipe->name, .version = found->version, .env = found->env}, here);
     /* The hash knows a compiler by name and version alone, so the first of each stands.
-     * It may be a folder of wrappers, such as ccache's, that lacks a language. */
+     * It may be a folder of wrappers that lacks a language. */
     EACH (each, host->compilers) {
         struct placement *known = (*each)->here;
         if (!compiler_same(*each, compiler))
             continue;
-        for (size_t i = 0; i < LANG_COUNT; i++)
+        for (size_t i = 0; i < LANG_COUNT && !found->passes_on; i++)
             known->programs[i] = str_or(known->programs[i], here.programs[i]);
         return;
     }
@@ -165,11 +170,11 @@ static bool add_compilers(struct host *host, const struct recipe *recipe, struct
         struct found found;
         if (!declared(host, recipe, external, &found, d))
             return false;
-        add_compiler(host, recipe, &found, external->env);
+        add_compiler(host, recipe, &found, external->loc);
     }
     founds all = detected(host, recipe);
     EACH (found, all)
-        add_compiler(host, recipe, found, (env_changes){0});
+        add_compiler(host, recipe, found, NO_LOC);
     return true;
 }
 
@@ -240,42 +245,28 @@ bool host_compilers(struct host *host, nodes *out, struct diag *d)
 
 const char *host_native_target(struct host *host)
 {
-    struct arena *a = host->arena;
-    struct diag ignored = {.arena = a};
     nodes list = {0};
-
-    host_compilers(host, &list, &ignored);
-    EACH (each, list) {
-        const struct probe *native = &(*each)->here->recipe->detect.native;
-        const char *cc = (*each)->here->programs[LANG_C];
-        if (!native->argv.n || !cc)
-            continue;
-        strs argv = STRS(a, cc, target_flag(a, "native", host->arch));
-        strs_extend(a, &argv, native->argv);
-        const char *name = memo_run(&host->memo, argv, native->match, fs_host_name());
+    host_compilers(host, &list, &(struct diag){.arena = host->arena});
+    EACH (compiler, list) {
+        const char *name = host_compiler_native(host, *compiler);
         if (name)
-            return str_replace_chars(a, name, "-", "_");
+            return name;
     }
     return NULL;
 }
 
 bool host_runs_target(struct host *host, const char *target)
 {
-    struct arena *a = host->arena;
     if (str_eq(target, host->arch))
         return true;
     if (target_family(target))
         return str_eq(target_family(target), host->arch) &&
                target_level(target) <= platform_cpu_level();
     const char *native = host_native_target(host);
-    return native && str_eq(target_flag(a, native, host->arch), target_flag(a, target, host->arch));
+    return native && target_same(native, target);
 }
 
 bool host_compiler_knows(struct host *host, const struct node *compiler, const char *target)
 {
-    const char *flag = target_flag(host->arena, target, host->arch),
-               *cc = compiler->here->programs[LANG_C];
-    return !flag || !cc ||
-           memo_run(&host->memo, STRS(host->arena, cc, flag, "-E", "-x", "c", "/dev/null"), "^",
-                    "");
+    return host_check_compiler(host, compiler, target, &(struct diag){.arena = host->arena});
 }

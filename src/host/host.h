@@ -15,6 +15,7 @@ struct host {
     struct memo memo;
     struct map externals;
     nodes compilers;
+    strs compiler_notes; /* on programs that were passed over */
     choices facts;
     bool compilers_known;
 };

@@ -1,5 +1,6 @@
 #include "host/memo.h"
 
+#include "host/wrapper.h"
 #include "util/cache.h"
 #include "util/fs.h"
 #include "util/json.h"
@@ -10,20 +11,22 @@
 #include <inttypes.h>
 #include <time.h>
 
-enum { MOST_ANSWERS = 300, PROBE_SECONDS = 20, RETRY_SECONDS = 60 };
+enum { MOST_ANSWERS = 400, PROBE_SECONDS = 20, RETRY_SECONDS = 60 };
 
 /* An answer starts with one of these. */
 #define FOUND "+"
 #define NOTHING "-"
+#define FAILED "!"
 
 struct memo memo_open(struct arena *a, const char *cache_dir)
 {
-    return (struct memo){.arena = a, .path = path_join(a, cache_dir, "probes-1.json")};
+    return (struct memo){.arena = a, .path = path_join(a, cache_dir, "probes-2.json")};
 }
 
 static void remember(struct memo *m, const char *key, const char *answer)
 {
-    PUSH(m->arena, m->keys, key);
+    if (!map_get(&m->answers, key))
+        PUSH(m->arena, m->keys, key);
     map_put(m->arena, &m->answers, key, answer);
 }
 
@@ -54,74 +57,78 @@ void memo_save(struct memo *m)
     m->dirty = false;
 }
 
-struct question {
-    const char *key, *answer;
-    bool worth_keeping;
-};
-
-/* False if there is no such file. */
-static bool ask(struct memo *m, const char *file, const char *about, struct question *q)
+static const char *key_of(struct memo *m, uint64_t stamp, const char *about)
 {
-    struct stat st;
-    struct timespec now;
-    if (stat(file, &st) != 0)
-        return false;
     if (!m->loaded)
         load(m);
-    clock_gettime(CLOCK_REALTIME, &now);
-    q->key = str_fmt(m->arena, "%016" PRIx64 "%016" PRIx64, fs_stamp(&st),
-                     hash_bytes(about, strlen(about)));
-    q->answer = map_get(&m->answers, q->key);
-    q->worth_keeping = !fs_too_new(&st, &now);
-    return true;
+    return str_fmt(m->arena, "%016" PRIx64 "%016" PRIx64, stamp, hash_bytes(about, strlen(about)));
 }
 
-static void answer(struct memo *m, struct question *q, const char *found)
+static void keep(struct memo *m, const char *key, const char *answer)
 {
-    q->answer = found ? str_fmt(m->arena, FOUND "%s", found) : NOTHING;
-    if (q->worth_keeping) {
-        remember(m, q->key, q->answer);
-        m->dirty = true;
-    }
+    m->dirty |= !str_eq(map_get(&m->answers, key), answer);
+    remember(m, key, answer);
 }
 
-const char *memo_run(struct memo *m, strs argv, const char *pattern, const char *context)
+/* The output after FOUND, or FAILED. */
+static const char *run(struct memo *m, const struct question *q, strs env, const char *key)
 {
     struct arena *a = m->arena;
-    struct question q;
-    if (!ask(m, argv.at[0], str_fmt(a, "%s\n%s\n%s", strs_join(a, argv, "\n"), pattern, context),
-             &q))
-        return NULL;
+    const char *output = q->afresh ? NULL : map_get(&m->outputs, key);
+    if (output)
+        return output;
+    strs own = {0};
+    strs_extend(a, &own, env);
+    env_set(a, &own, "LC_ALL", "C");
+    struct proc proc = {.argv = q->argv, .env = &own, .dir = "/", .timeout = PROBE_SECONDS};
+    bool ran = proc_run(a, &proc, &(struct diag){.arena = a});
+    output = ran ? str_fmt(a, FOUND "%s", proc.output) : FAILED;
+    map_put(a, &m->outputs, key, output);
+    return output;
+}
+
+struct answer memo_ask(struct memo *m, struct question q)
+{
+    struct arena *a = m->arena;
+    struct wrapper program;
+    strs env = q.env.n ? q.env : env_current(a);
+    if (!wrapper_examine(a, q.argv.at[0], env, &program))
+        return (struct answer){0};
+    const char *command = str_fmt(a, "%s\n%s\n%s", strs_join(a, q.argv, "\n"),
+                                  strs_join(a, q.env, "\n"), str_or(q.context, ""));
+    const char *key = key_of(m, program.stamp, str_fmt(a, "%s\n%s", command, q.pattern));
     /* A failure may be a licence server's, so it counts only until the minute is over. */
-    const char *key = q.key,
-               *key_of_failure = str_fmt(a, "%s@%lld", key, (long long)time(NULL) / RETRY_SECONDS);
-    q.answer = str_or(q.answer, map_get(&m->answers, key_of_failure));
-    if (!q.answer) {
-        struct diag ignored = {.arena = a};
-        strs env = env_current(a);
-        env_set(a, &env, "LC_ALL", "C");
-        struct proc proc = {.argv = argv, .env = &env, .dir = "/", .timeout = PROBE_SECONDS};
-        bool ran = proc_run(a, &proc, &ignored);
-        q.key = ran ? key : key_of_failure;
-        answer(m, &q, ran ? pattern_find(a, pattern, proc.output) : NULL);
+    const char *key_of_failure =
+        q.may_fail ? key : str_fmt(a, "%s@%lld", key, (long long)time(NULL) / RETRY_SECONDS);
+    const char *answer = str_or(map_get(&m->answers, key), map_get(&m->answers, key_of_failure));
+    if (!answer || q.afresh) {
+        const char *output = str_after(run(m, &q, env, key_of(m, program.stamp, command)), FOUND);
+        const char *found = output ? pattern_find(a, q.pattern, output) : NULL;
+        answer = found ? str_fmt(a, FOUND "%s", found) : output ? NOTHING : FAILED;
+        if (!program.too_new)
+            keep(m, output ? key : key_of_failure, answer);
     }
-    return str_after(q.answer, FOUND);
+    return (struct answer){!str_eq(answer, FAILED), str_after(answer, FOUND)};
 }
 
 strs memo_list(struct memo *m, const char *dir, const char *glob)
 {
     struct arena *a = m->arena;
-    struct question q;
-    if (!ask(m, dir, str_fmt(a, "%s\n%s", dir, glob), &q))
+    struct stat st;
+    struct timespec now;
+    if (stat(dir, &st) != 0)
         return (strs){0};
-    if (!q.answer) {
-        struct diag ignored = {.arena = a};
-        strs names, matches = {0};
-        fs_list(a, dir, &names, &ignored);
-        EACH (name, names)
-            if (fnmatch(glob, *name, 0) == 0)
-                PUSH(a, matches, *name);
-        answer(m, &q, strs_join(a, matches, "/"));
-    }
-    return str_split(a, str_or(str_after(q.answer, FOUND), ""), "/");
+    const char *key = key_of(m, fs_stamp(&st), str_fmt(a, "%s\n%s", dir, glob));
+    const char *answer = map_get(&m->answers, key);
+    if (answer)
+        return str_split(a, answer, "/");
+    strs names, matches = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    fs_list(a, dir, &names, &(struct diag){.arena = a});
+    EACH (name, names)
+        if (fnmatch(glob, *name, 0) == 0)
+            PUSH(a, matches, *name);
+    if (!fs_too_new(&st, &now))
+        keep(m, key, strs_join(a, matches, "/"));
+    return matches;
 }

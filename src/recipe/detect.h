@@ -14,12 +14,28 @@ struct probe {
     struct spec spec; /* what a match means, for a variant */
 };
 
+/* In a target's flags, what stands for the CPU's name. */
+#define CPU_NAME "${cpu}"
+
+struct target_rule {
+    strs targets; /* names or ranges; none stands for any */
+    strs flags[LANG_COUNT];
+};
+
 struct detect {
     bool given;
     strs programs, prefixes, files;
-    struct probe version, native;
+    struct probe version;
+    VEC(struct probe) unless; /* a copy that one of these matches is some other package's */
     VEC(struct probe) variants;
+
+    /* The rest is for compilers. */
     strs compilers[LANG_COUNT];
+    strs runtime[LANG_COUNT]; /* file names of libraries */
+    strs variables;           /* globs of those of the user's that it needs */
+    struct probe native;
+    VEC(struct target_rule) targets; /* the first that fits counts */
+    strs target_test;                /* arguments that fail after a flag that it does not know */
 };
 
 /* A kind of device, how it shows under /sys, and the variant that supports it. */

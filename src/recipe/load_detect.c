@@ -19,11 +19,54 @@ static struct probe load_probe(struct reader *r, const struct yaml *map, const c
     return probe;
 }
 
+static void load_by_language(struct reader *r, const struct yaml *map, strs *out)
+{
+    strs languages = str_split(r->arena, LANGUAGE_NAMES, " ");
+    read_keys(r, map, LANGUAGE_NAMES);
+    for (size_t i = 0; i < languages.n; i++)
+        out[i] = read_texts(r, read_key(map, languages.at[i]));
+}
+
+static strs load_flags(struct reader *r, const struct yaml *list)
+{
+    strs flags = read_texts(r, list);
+    EACH (flag, flags) {
+        const char *first = strstr(*flag, "${");
+        if (first && (!str_starts(first, CPU_NAME) || strstr(first + 1, "${")))
+            read_fail(r, list, "a target's flag may hold `" CPU_NAME "` once, and no other name");
+    }
+    return flags;
+}
+
+static struct target_rule load_target_rule(struct reader *r, const struct yaml *map)
+{
+    read_keys(r, map, "target flags fortran");
+    struct target_rule rule = {.targets = read_texts(r, read_key(map, "target"))};
+    const struct yaml *fortran = read_key(map, "fortran");
+    rule.flags[LANG_C] = rule.flags[LANG_CXX] = load_flags(r, read_needed(r, map, "flags"));
+    rule.flags[LANG_FORTRAN] = fortran ? load_flags(r, fortran) : rule.flags[LANG_C];
+    return rule;
+}
+
+static void load_compiler(struct reader *r, struct detect *detect, const struct yaml *map)
+{
+    load_by_language(r, read_key(map, "compilers"), detect->compilers);
+    load_by_language(r, read_key(map, "runtime"), detect->runtime);
+    detect->variables = read_texts(r, read_key(map, "variables"));
+    detect->native = load_probe(r, read_key(map, "native"), "run match");
+    detect->target_test = read_texts(r, read_key(map, "target_test"));
+    yaml_nodes targets = read_list(r, read_key(map, "targets"));
+    EACH (rule, targets)
+        PUSH(r->arena, detect->targets, load_target_rule(r, *rule));
+}
+
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map)
 {
     if (!map)
         return;
-    read_keys(r, map, "programs prefixes files version variants compilers native");
+    read_keys(
+        r, map,
+        "programs prefixes files version unless variants compilers runtime variables native targets target_test");
     detect->given = true;
     detect->programs = read_texts(r, read_key(map, "programs"));
     detect->prefixes = read_texts(r, read_key(map, "prefixes"));
@@ -31,20 +74,17 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
     if (!detect->programs.n && !(detect->prefixes.n && detect->files.n))
         read_fail(r, map, "`detect` needs `programs`, or `prefixes` and `files`");
     detect->version = load_probe(r, read_needed(r, map, "version"), "run file name match");
-    detect->native = load_probe(r, read_key(map, "native"), "run match");
 
+    yaml_nodes others = read_list(r, read_key(map, "unless"));
+    EACH (node, others)
+        PUSH(r->arena, detect->unless, load_probe(r, *node, "run file name match"));
     yaml_nodes variants = read_list(r, read_key(map, "variants"));
     EACH (node, variants) {
         struct probe probe = load_probe(r, *node, "spec run file name match");
         probe.spec = load_spec(r, read_needed(r, *node, "spec"));
         PUSH(r->arena, detect->variants, probe);
     }
-
-    const struct yaml *compilers = read_key(map, "compilers");
-    strs languages = str_split(r->arena, LANGUAGE_NAMES, " ");
-    read_keys(r, compilers, LANGUAGE_NAMES);
-    for (size_t i = 0; i < languages.n; i++)
-        detect->compilers[i] = read_texts(r, read_key(compilers, languages.at[i]));
+    load_compiler(r, detect, map);
 }
 
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list)
