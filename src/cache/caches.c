@@ -1,22 +1,11 @@
 #include "cache/caches.h"
 
-#include "cache/catalog.h"
-#include "fetch/download.h"
+#include "fetch/url.h"
 #include "graph/json.h"
 #include "graph/toolchain.h"
-#include "util/cache.h"
 #include "util/fs.h"
-#include "util/tree.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-struct opener {
-    struct caches *caches;
-    struct host *host;
-    const struct sources *sources;
-    struct arena *arena;
-};
+#define ALTERED "its description does not match its hash"
 
 static const char *judge(struct host *host, const json_t *entry)
 {
@@ -30,100 +19,54 @@ static const char *judge(struct host *host, const json_t *entry)
                : str_fmt(a, "it was built for the target %s, which this CPU does not run", target);
 }
 
-static void add_binary(struct opener *o, const char *url, const char *hash, const json_t *entry)
+static void add_binary(struct caches *c, struct host *host, const char *url, const char *hash,
+                       const json_t *entry)
 {
-    struct arena *a = o->arena;
+    struct arena *a = host->arena;
     const json_t *archive = json_object_get(entry, "archive");
     const char *file = json_get(a, archive, "file"), *sha256 = json_get(a, archive, "sha256"),
                *prefix = json_get(a, entry, "prefix"), *name = json_get(a, entry, "name");
     if (!prefix || !name ||
         (archive && (!file || strchr(file, '/') || !sha256 || !str_is_hex(sha256, 64))))
         return;
-    struct binary *b = NEW(a, struct binary), *last = map_get(&o->caches->by_hash, hash);
+    struct binary *b = NEW(a, struct binary), *last = map_get(&c->by_hash, hash);
     *b = (struct binary){
         .name = name,
         .hash = hash,
+        .cache = url_for_display(a, url),
         .entry = entry,
         .archive = {.sha256 = sha256, .urls = file ? STRS(a, path_join(a, url, file)) : (strs){0}},
         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
         .remote = !url_local_path(a, url),
-        .unfit = judge(o->host, entry)};
+        .unfit = judge(host, entry)};
     while (last && last->next)
         last = last->next;
-    if (last) {
+    if (last)
         last->next = b;
-        return;
-    }
-    map_put(a, &o->caches->by_hash, hash, b);
-    PUSH(a, o->caches->binaries, b);
-}
-
-/* Sets *entries to NULL if the cache has no index for the key. */
-static bool read_catalog(struct opener *o, const char *url, const struct public_key *key,
-                         json_t **entries, struct diag *d)
-{
-    struct arena *a = o->arena;
-    const char *name = catalog_file_name(a, key), *place = path_join(a, url, name),
-               *local = url_local_path(a, place);
-    *entries = NULL;
-    if (local)
-        return !fs_exists(local) || catalog_read(local, key, entries, d);
-    const char *dir = cache_dir(a, str_or(getenv("TMPDIR"), "/tmp")),
-               *temp = fs_temp_name(a, path_join(a, dir, name));
-    struct transfer transfer = {0};
-    bool ok = fs_make_dirs(dir, d) && download_once(o->sources, place, temp, &transfer, d) &&
-              catalog_read(temp, key, entries, d);
-    unlink(temp);
-    return ok || transfer.absent;
-}
-
-static bool open_cache(struct opener *o, const struct cache_setting *cache, struct diag *d)
-{
-    struct arena *a = o->arena;
-    struct caches *c = o->caches;
-    const char *shown = url_for_display(a, cache->url), *dir = url_local_path(a, cache->url);
-    size_t before = c->catalogs.n + c->problems.n;
-    if (!dir && o->sources->offline) {
-        PUSH(a, c->problems, str_fmt(a, "the cache %s is not tried, because of --offline", shown));
-        return true;
-    }
-    EACH (path, cache->keys) {
-        struct public_key key;
-        struct diag problem = {.arena = a};
-        json_t *entries;
-        if (!ed25519_read(*path, false, &key, d)) {
-            d->loc = cache->loc;
-            return false;
-        }
-        if (!read_catalog(o, cache->url, &key, &entries, &problem)) {
-            PUSH(a, c->problems,
-                 str_fmt(a, "the cache %s is not used: %s", shown, diag_line(&problem)));
-            diag_warn(d, "%s", c->problems.at[c->problems.n - 1]);
-        } else if (entries) {
-            PUSH(a, c->catalogs, entries);
-            for (void *i = json_object_iter(entries); i; i = json_object_iter_next(entries, i))
-                add_binary(o, cache->url, json_object_iter_key(i), json_object_iter_value(i));
-        }
-    }
-    if (c->catalogs.n + c->problems.n > before)
-        return true;
-    PUSH(a, c->problems,
-         str_fmt(a, "the cache %s holds nothing that is signed by %s", shown,
-                 strs_phrase(a, cache->keys, "or", 3)));
-    /* An empty cache is no surprise, on a first run. */
-    if (dir && tree_glob(a, dir, "index-*").n)
-        diag_warn(d, "%s", c->problems.at[c->problems.n - 1]);
-    return true;
+    else
+        map_put(a, &c->by_hash, hash, b);
+    binaries *namesakes = map_get(&c->by_name, name);
+    if (!namesakes)
+        map_put(a, &c->by_name, name, namesakes = NEW(a, binaries));
+    PUSH(a, *namesakes, b);
+    PUSH(a, c->all, b);
 }
 
 bool caches_open(struct host *host, const struct sources *sources, struct store *store,
                  struct caches *out, struct diag *d)
 {
-    struct opener o = {out, host, sources, host->arena};
-    *out = (struct caches){.store = store};
-    EACH (cache, host->config->caches)
-        if (!open_cache(&o, cache, d))
+    *out = (struct caches){.store = store, .diag = d};
+    EACH (cache, host->config->caches) {
+        size_t next = out->catalogs.n;
+        if (!indexes_read(sources, cache, &out->catalogs, &out->problems, d))
             return false;
+        for (; next < out->catalogs.n; next++) {
+            json_t *entries = out->catalogs.at[next];
+            for (void *i = json_object_iter(entries); i; i = json_object_iter_next(entries, i))
+                add_binary(out, host, cache->url, json_object_iter_key(i),
+                           json_object_iter_value(i));
+        }
+    }
     return true;
 }
 
@@ -140,6 +83,45 @@ const struct binary *caches_binary(const struct caches *caches, const char *hash
     return binary && !binary->unfit ? binary : NULL;
 }
 
+static const struct node *find_none(void *context, const char *hash)
+{
+    (void)context;
+    (void)hash;
+    return NULL;
+}
+
+static bool matches_its_hash(const struct binary *b)
+{
+    struct arena scratch = {0};
+    const struct node *node;
+    node_from_json(&scratch, b->entry, find_none, NULL, &node);
+    bool matches = node && str_eq(node->hash, b->hash);
+    arena_free(&scratch);
+    return matches;
+}
+
+/* As caches_binary, once the entries for the hash that do not describe it have been dropped. */
+static const struct binary *vetted_binary(struct caches *c, const char *hash)
+{
+    struct binary *first = map_get(&c->by_hash, hash);
+    if (!first || first->is_vetted)
+        return caches_binary(c, hash);
+    hash = first->hash; /* which lasts as long as the map */
+    for (struct binary **link = &first, *b; (b = *link);) {
+        b->is_vetted = true;
+        if (matches_its_hash(b)) {
+            link = &b->next;
+            continue;
+        }
+        b->unfit = str_or(b->unfit, ALTERED);
+        diag_warn(c->diag, "%s/%.*s in the cache %s is passed over: %s", b->name, SHORT_HASH, hash,
+                  b->cache, ALTERED);
+        *link = b->next;
+    }
+    map_put(c->store->arena, &c->by_hash, hash, first);
+    return caches_binary(c, hash);
+}
+
 /* NULL if it, or something that it needs, is neither installed nor cached nor on the host. */
 static const struct node *whole_node(void *context, const char *hash)
 {
@@ -149,9 +131,8 @@ static const struct node *whole_node(void *context, const char *hash)
     if (known || node)
         return node ? node : *known;
     map_put(a, &c->nodes, hash, known = NEW(a, const struct node *));
-    const struct binary *binary = caches_binary(c, hash);
-    if (!binary || node_from_json(a, binary->entry, whole_node, c, &node) != NODE_READ ||
-        !str_eq(node->hash, hash))
+    const struct binary *binary = vetted_binary(c, hash);
+    if (!binary || node_from_json(a, binary->entry, whole_node, c, &node) != NODE_READ)
         return NULL;
     if (!binary->archive.sha256)
         return *known = node->here->state == NODE_EXTERNAL && fs_is_dir(node->here->prefix) ? node
@@ -164,17 +145,61 @@ static const struct node *whole_node(void *context, const char *hash)
     return *known = node;
 }
 
-nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start)
+static binaries named(const struct caches *c, const char *name)
+{
+    const binaries *namesakes = map_get(&c->by_name, name);
+    return namesakes ? *namesakes : (binaries){0};
+}
+
+static int compare_hashes(const void *x, const void *y)
+{
+    return strcmp((*(struct binary *const *)x)->hash, (*(struct binary *const *)y)->hash);
+}
+
+static binaries starting_with(struct caches *c, const char *hash_start)
+{
+    size_t low = 0, high = c->all.n;
+    binaries found = {0};
+    if (!c->is_sorted)
+        SORT(c->all, compare_hashes);
+    c->is_sorted = true;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(c->all.at[middle]->hash, hash_start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < c->all.n && str_starts(c->all.at[low]->hash, hash_start); low++)
+        PUSH(c->store->arena, found, c->all.at[low]);
+    return found;
+}
+
+static nodes whole_nodes(struct caches *c, binaries list, const char *name_or_null)
 {
     nodes found = {0};
-    EACH (binary, caches->binaries) {
-        bool fits = (!name_or_null || str_eq((*binary)->name, name_or_null)) &&
-                    str_starts((*binary)->hash, hash_start);
-        const struct node *node = fits ? whole_node(caches, (*binary)->hash) : NULL;
+    EACH (b, list) {
+        bool fits = (!name_or_null || str_eq((*b)->name, name_or_null)) &&
+                    vetted_binary(c, (*b)->hash) == *b;
+        const struct node *node = fits ? whole_node(c, (*b)->hash) : NULL;
         if (node)
-            PUSH(caches->store->arena, found, node);
+            PUSH(c->store->arena, found, node);
     }
+    found.cap = found.n; /* callers share it */
     return found;
+}
+
+nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start)
+{
+    if (!name_or_null || *hash_start)
+        return whole_nodes(caches, starting_with(caches, hash_start), name_or_null);
+    binaries list = named(caches, name_or_null);
+    nodes *known = map_get(&caches->nodes_by_name, name_or_null);
+    if (list.n && !known) {
+        *(known = NEW(caches->store->arena, nodes)) = whole_nodes(caches, list, NULL);
+        map_put(caches->store->arena, &caches->nodes_by_name, list.at[0]->name, known);
+    }
+    return known ? *known : (nodes){0};
 }
 
 void caches_spare_build(struct caches *caches, struct store *store, const struct node *node)
@@ -186,7 +211,7 @@ void caches_spare_build(struct caches *caches, struct store *store, const struct
         node->here->installed_at = installed->here->installed_at;
         node->here->owed = installed->here->owed;
         toolchain_borrow_programs(node->toolchain, installed->toolchain);
-    } else if (caches_binary(caches, node->hash)) {
+    } else if (vetted_binary(caches, node->hash)) {
         const struct node *cached = whole_node(caches, node->hash);
         node->here->state = NODE_CACHED;
         /* This host may lack a compiler, and then only the cache knows its programs. */
@@ -198,10 +223,8 @@ void caches_spare_build(struct caches *caches, struct store *store, const struct
 void caches_explain_miss(const struct caches *caches, const char *name, struct diag *d)
 {
     enum { MOST_SHOWN = 3 };
-    size_t shown = 0;
-    EACH (binary, caches->binaries)
-        if (str_eq((*binary)->name, name) && shown++ < MOST_SHOWN)
-            diag_note(
-                d, "a cache has %s/%.*s, but %s", name, SHORT_HASH, (*binary)->hash,
-                str_or((*binary)->unfit, "it does not fit, or lacks something that it needs"));
+    binaries list = named(caches, name);
+    for (size_t i = 0; i < list.n && i < MOST_SHOWN; i++)
+        diag_note(d, "a cache has %s/%.*s, but %s", name, SHORT_HASH, list.at[i]->hash,
+                  str_or(list.at[i]->unfit, "it does not fit, or lacks something that it needs"));
 }

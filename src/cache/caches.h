@@ -2,30 +2,36 @@
 #ifndef HPCPKG_CACHE_CACHES_H
 #define HPCPKG_CACHE_CACHES_H
 
-#include "fetch/sources.h"
+#include "cache/indexes.h"
 #include "host/host.h"
 #include "store/store.h"
-#include "util/json.h"
 
 /* An entry of an index that a trusted key has signed: an install, or with no archive an external
  * that one was linked with. */
 struct binary {
     const char *name, *hash;
+    const char *cache; /* its address, fit to be shown */
     const json_t *entry;
     struct source archive;
     strs opt; /* the folder of prefixes in which it was built, in each of its spellings */
     bool remote;
     struct binary *next; /* the same hash in a later cache */
     const char *unfit;   /* why this machine cannot use it, or NULL */
+    bool is_vetted;      /* its description has been checked against its hash */
 };
+typedef VEC(struct binary *) binaries;
 
 /* A zeroed struct offers nothing. */
 struct caches {
     struct store *store;
-    VEC(json_t *) catalogs;
-    VEC(struct binary *) binaries;
-    struct map by_hash, nodes;
-    strs problems; /* a line for each cache that could not be used */
+    struct diag *diag; /* gets a warning for each bad entry, when that is first looked at */
+    catalogs catalogs;
+    binaries all; /* by hash, once one has been sought by the start of its hash */
+    bool is_sorted;
+    struct map by_hash;              /* to the binary in the first cache that has it */
+    struct map by_name;              /* to the binaries of that name */
+    struct map nodes, nodes_by_name; /* as they are read */
+    strs problems;                   /* a line for each cache that could not be used */
 };
 
 /* A cache that cannot be read or trusted is passed over with a warning; a bad key is an error. */
@@ -33,7 +39,7 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
                  struct caches *out, struct diag *d);
 void caches_close(struct caches *caches);
 
-/* NULL unless this machine can use it. */
+/* For a node that is CACHED. NULL unless this machine can use it. */
 const struct binary *caches_binary(const struct caches *caches, const char *hash);
 /* The nodes that can be restored with all that they need, by name or by the start of their hash. */
 nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start);
