@@ -25,7 +25,8 @@ def upstream(site):
 
 
 def offer(site, upstream, build=COPY, **version):
-    site.recipe("a", git=upstream.path.as_uri(), build=build, versions=[{"version": "1", **version}])
+    versions = [{"version": "1", **version}]
+    site.recipe("a", git=upstream.path.as_uri(), build=build, versions=versions)
 
 
 def clone(site, upstream, revision):

@@ -1,7 +1,6 @@
 #include "cli/batch.h"
 
-#include "install/slurm.h"
-#include "stack/bind.h"
+#include "install/slurm_job.h"
 #include "util/fs.h"
 
 static strs job_command(struct session *s)
@@ -38,32 +37,7 @@ bool batch_set_up(struct session *s, struct installer *in)
 
 bool batch_read_job(struct session *s, struct installer *in, struct graph *out)
 {
-    struct arena *a = s->arena;
     struct world world;
-    struct binding binding = {.arena = a, .world = &world};
-    struct locked_stack job;
-    strs faults = {0};
-    if (!lock_file_read(a, s->call.options[OPT_JOB], &job, s->diag))
-        return false;
-    if (job.roots.n != 1)
-        return diag_input(s->diag, "%s is not the file of a job", s->call.options[OPT_JOB]);
-    if (!session_open_world(s, &world) || !bind_stack(&binding, &job, s->diag))
-        return false;
-    const struct node *node = job.roots.at[0];
-    /* Slurm has been seen to start a job whose dependency had failed. */
-    nodes needs = install_needs(a, node);
-    EACH (need, needs)
-        if ((1U << (*need)->here->state) & STATES_MISSING)
-            return diag_fail(s->diag, "%s needs %s, which is not in the store", node_label(a, node),
-                             node_id(a, *need));
-    bind_blame(&binding, node, &faults);
-    if (faults.n) {
-        diag_input(s->diag, "%s cannot build %s as it was resolved", fs_host_name(),
-                   node_id(a, node));
-        strs_extend(a, &s->diag->notes, faults);
-        return false;
-    }
-    in->as_dependency = !str_eq(job.specs.at[0], SLURM_REQUESTED);
-    *out = job.graph;
-    return true;
+    return session_open_world(s, &world) &&
+           job_take_order(in, &world, s->call.options[OPT_JOB], out, s->diag);
 }

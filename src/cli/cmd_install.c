@@ -127,10 +127,8 @@ static bool write_reports(struct session *s, struct outcomes *outcomes, const st
 static bool run(struct session *s)
 {
     struct progress progress = {.arena = s->arena};
-    struct outcomes outcomes = {.arena = s->arena,
-                                .tests = given(s, OPT_TEST),
-                                .started = proc_clock(),
-                                .next = progress_observer(&progress)};
+    struct outcomes outcomes = {
+        .arena = s->arena, .started = proc_clock(), .next = progress_observer(&progress)};
     struct diag problem = {.arena = s->arena};
     /* Opened here, so that a bad stack file or configuration is reported like any other failure. */
     bool ok = session_open(s, NEEDS_STORE);

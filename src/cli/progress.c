@@ -8,7 +8,7 @@
 
 struct activity {
     const struct node *node;
-    const char *phase;
+    const char *phase; /* NULL while it is fetched */
     double started, done, total;
 };
 
@@ -17,7 +17,7 @@ static struct activity *activity_for(struct progress *p, const struct node *node
     EACH (activity, p->activities)
         if (activity->node == node)
             return activity;
-    PUSH(p->arena, p->activities, {.node = node, .phase = "", .started = proc_clock()});
+    PUSH(p->arena, p->activities, {.node = node, .started = proc_clock()});
     return &p->activities.at[p->activities.n - 1];
 }
 
@@ -39,16 +39,14 @@ void progress_end(struct progress *p)
 
 static const char *verb_for(const struct node *node, const char *phase)
 {
-    return str_eq(phase, "fetch")             ? "Fetching"
-           : node->here->state == NODE_CACHED ? "Restoring"
-                                              : "Building";
+    return !phase ? "Fetching" : node->here->state == NODE_CACHED ? "Restoring" : "Building";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)
 {
     long seconds = (long)(proc_clock() - activity->started);
     const char *detail = activity->phase;
-    if (str_eq(detail, "fetch"))
+    if (!detail)
         detail = activity->total > 0 ? str_fmt(a, "%s of %s", bytes_text(a, activity->done),
                                                bytes_text(a, activity->total))
                                      : bytes_text(a, activity->done);
@@ -82,14 +80,16 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     progress_end(p);
     if (e->kind != EVENT_NOTICE)
         drop_activity(p, e->node);
-    p->done += e->kind == EVENT_INSTALLED;
+    p->done += e->kind == EVENT_INSTALLED || e->kind == EVENT_FOUND;
     if (e->kind == EVENT_WAITING)
         print_status(a, "Waiting", "for %s, which is held by %s", label, e->text);
     else if (e->kind == EVENT_NOTICE)
         print_status(a, "Note", "%s%s%s", e->node ? label : "", e->node ? ": " : "", e->text);
+    else if (e->kind == EVENT_QUEUED)
+        print_status(a, "Queued", "%s as job %s", label, e->text);
     else if (e->kind == EVENT_FETCHED)
         print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
-    else if (e->kind == EVENT_INSTALLED && e->text)
+    else if (e->kind == EVENT_FOUND)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
     else if (e->kind == EVENT_INSTALLED)
         print_status(a, e->node && e->node->here->state == NODE_CACHED ? "Restored" : "Installed",
@@ -105,9 +105,9 @@ static void notify(void *context, const struct event *e)
     struct progress *p = context;
     struct arena scratch = {0};
     bool live = is_terminal(stderr);
-    if (e->kind == EVENT_PHASE) {
+    if (e->kind == EVENT_PHASE || e->kind == EVENT_FETCHING) {
         activity_for(p, e->node)->phase = e->text;
-        if (!live && str_eq(e->text, "fetch"))
+        if (!live && e->kind == EVENT_FETCHING)
             print_status(&scratch, verb_for(e->node, e->text), "%s", node_label(&scratch, e->node));
         else if (!live)
             print_status(&scratch, verb_for(e->node, e->text), "%s  %s",

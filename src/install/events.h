@@ -5,17 +5,24 @@
 #include "graph/node.h"
 
 enum event_kind {
-    EVENT_TICK,    /* time has passed; there is no node */
-    EVENT_PHASE,   /* text: its name, which is "fetch" for a download */
-    EVENT_BYTES,   /* done and total */
-    EVENT_WAITING, /* text: who holds the lock; the node is NULL for the whole store's */
-    EVENT_NOTICE,  /* text; the node may be NULL */
+    EVENT_TICK,     /* time has passed; there is no node */
+    EVENT_FETCHING, /* a download starts */
+    EVENT_BYTES,    /* done and total */
+    EVENT_QUEUED,   /* text: the number of its Slurm job, which is not running */
+    EVENT_PHASE,    /* text: its name */
+    EVENT_WAITING,  /* text: who holds the lock; the node is NULL for the whole store's */
+    EVENT_NOTICE,   /* text; the node may be NULL */
+    /* The rest are outcomes. */
     EVENT_FETCHED,
-    EVENT_INSTALLED, /* text: set if another process did it */
-    EVENT_PASSED,    /* text: a test's output */
-    EVENT_FAILED,    /* diag */
-    EVENT_SKIPPED,   /* text: the dependency that failed */
+    EVENT_INSTALLED,
+    EVENT_FOUND,   /* another process has installed it */
+    EVENT_PASSED,  /* text: a test's output */
+    EVENT_FAILED,  /* diag */
+    EVENT_SKIPPED, /* text: the dependency that failed */
 };
+
+/* What became of a package's own tests, which --test runs. */
+enum suite_result { SUITE_NOT_RUN, SUITE_PASSED, SUITE_FAILED };
 
 struct event {
     enum event_kind kind;
@@ -23,7 +30,13 @@ struct event {
     const char *text;
     double done, total, seconds;
     const struct diag *diag;
+    enum suite_result suite; /* with EVENT_INSTALLED and EVENT_FAILED */
 };
+
+static inline bool event_is_outcome(const struct event *event)
+{
+    return event->kind >= EVENT_FETCHED;
+}
 
 struct observer {
     void (*notify)(void *context, const struct event *event);

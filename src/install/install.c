@@ -4,7 +4,6 @@
 #include "graph/usage.h"
 #include "install/publish.h"
 #include "install/schedule.h"
-#include "install/slurm.h"
 #include "modules/tree.h"
 #include "store/root.h"
 #include "util/fs.h"
@@ -34,17 +33,6 @@ nodes install_needs(struct arena *a, const struct node *node)
 {
     return node_closure(a, node, node->here->state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME,
                         DEP_RUNTIME);
-}
-
-bool install_sum_up(const struct installer *in, strs failed, enum diag_kind kind,
-                    const char *participle, struct diag *d)
-{
-    if (in->interrupted_by)
-        return diag_fail(d, "stopped: %s", strsignal(in->interrupted_by));
-    if (failed.n)
-        diag_set(d, kind, NO_LOC, "%s could not be %s", strs_phrase(in->arena, failed, "and", 8),
-                 participle);
-    return !failed.n;
 }
 
 /* A dependency that is yet to be built may bring the program. */
@@ -213,7 +201,8 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
                                    install_is_requested(in, graph, *node), d);
     if (ok && needed.n && in->contained)
         probe_sandbox(in);
-    ok = ok && (in->job_command.n ? slurm_run : schedule_run)(in, needed, graph, d);
+    ok = ok && schedule_run(in, needed, graph->roots,
+                            in->job_command.n ? GOAL_INSTALL_BY_SLURM : GOAL_INSTALL, d);
     lock_release(&lock);
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;
@@ -228,5 +217,6 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
 
 bool install_fetch(struct installer *in, nodes list, struct diag *d)
 {
-    return (!list.n || store_prepare(in->store, d)) && schedule_run(in, list, NULL, d);
+    return (!list.n || store_prepare(in->store, d)) &&
+           schedule_run(in, list, (nodes){0}, GOAL_FETCH, d);
 }

@@ -40,9 +40,6 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
 nodes install_needs(struct arena *a, const struct node *node);
 bool install_is_requested(const struct installer *in, const struct graph *graph,
                           const struct node *node);
-/* The error for an interruption, or for the packages named. True if there was neither. */
-bool install_sum_up(const struct installer *in, strs failed, enum diag_kind kind,
-                    const char *participle, struct diag *d);
 
 /* Plans each build, in order, and checks all that can be known before one starts. It changes
  * nothing. Until a dependency is built, a plan guesses that it has `include`, `lib` and `bin`. */

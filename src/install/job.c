@@ -45,7 +45,7 @@ void job_fetch(void *context, struct observer observer)
     struct reporter r = {.observer = observer};
     const char *path;
     struct stat st;
-    observer_phase(observer, "fetch");
+    observer_tell(observer, (struct event){.kind = EVENT_FETCHING});
     if (fetch(job, &r, &path, &d))
         observer_tell(observer,
                       (struct event){.kind = EVENT_FETCHED,
@@ -139,8 +139,7 @@ void job_build(void *context, struct observer observer)
     ok = ok && (elsewhere || install(job, &r, &d));
     lock_release(&lock);
     if (ok)
-        observer_tell(observer,
-                      (struct event){.kind = EVENT_INSTALLED, .text = elsewhere ? "" : NULL});
+        observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
     else
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }

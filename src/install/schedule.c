@@ -3,8 +3,8 @@
 #include "install/job.h"
 #include "install/pool.h"
 #include "install/publish.h"
+#include "install/slurm.h"
 #include "install/worker.h"
-#include "store/timings.h"
 #include "util/proc.h"
 
 #include <poll.h>
@@ -14,218 +14,210 @@
 
 enum { MOST_DOWNLOADS = 4, TICK_MILLISECONDS = 100 };
 
-enum stage { TO_FETCH, FETCHING, TO_BUILD, BUILDING, DONE, FAILED, SKIPPED };
+enum work { DOWNLOAD, BUILD };
 
-struct task {
+struct running {
+    struct tasks *tasks;
+    struct task *task;
+    enum work work;
     struct job job;
-    enum stage stage;
-    VEC(struct task *) needs;
-    double height; /* seconds of the longest chain of builds that starts with this one */
     struct worker worker;
-    double started;
 };
 
 struct scheduler {
     struct installer *in;
-    struct arena *arena;
-    VEC(struct task *) tasks; /* the highest first */
+    struct tasks *tasks;
+    task_list to_fetch; /* each is held until it is fetched */
+    size_t next_fetch, downloads;
+    VEC(struct running *) running;
+    VEC(struct pollfd) fds;
     struct pool pool;
-    struct timings timings;
-    bool builds, wants_token;
-    size_t downloads, running, failures;
-    enum diag_kind worst;
+    bool wants_token;
     int signal_fd;
 };
 
-static int compare_heights(const void *x, const void *y)
+static const struct binary *binary_of(const struct tasks *ts, const struct task *t)
 {
-    const struct task *p = *(struct task *const *)x, *q = *(struct task *const *)y;
-    if (p->height != q->height)
-        return p->height > q->height ? -1 : 1;
-    return strcmp(p->job.node->name, q->job.node->name);
+    return ts->goal != GOAL_FETCH && t->node->here->state == NODE_CACHED
+               ? caches_binary(ts->in->caches, t->node->hash)
+               : NULL;
 }
 
-static void make_tasks(struct scheduler *s, nodes list, const struct graph *graph)
+/* A build checks a cached file itself, but only one on this host could fetch it again. */
+static bool must_fetch(const struct tasks *ts, const struct task *t)
 {
-    struct map by_hash = {0};
-    EACH (each, list) {
-        const struct node *node = *each;
-        struct task *t = NEW(s->arena, struct task);
-        t->job = (struct job){.installer = s->in, .node = node, .make_flags = s->pool.make_flags};
-        t->job.requested = graph && install_is_requested(s->in, graph, node);
-        if (graph && node->here->state == NODE_CACHED)
-            t->job.binary = caches_binary(s->in->caches, node->hash);
-        /* A build checks the cached file itself. */
-        if (t->job.binary ? !t->job.binary->remote
-                          : !source_exists(node_source(node)) ||
-                                (graph && sources_cached(s->in->sources, node_source(node))))
-            t->stage = graph ? TO_BUILD : DONE;
-        nodes deps = install_needs(s->arena, node);
-        EACH (dep, deps)
-            if (graph && map_get(&by_hash, (*dep)->hash))
-                PUSH(s->arena, t->needs, map_get(&by_hash, (*dep)->hash));
-        map_put(s->arena, &by_hash, node->hash, t);
-        PUSH(s->arena, s->tasks, t);
-    }
-    for (size_t i = s->tasks.n; i-- > 0;) {
-        struct task *t = s->tasks.at[i];
-        t->height += timings_estimate(&s->timings, t->job.node->name);
-        EACH (need, t->needs)
-            if ((*need)->height < t->height)
-                (*need)->height = t->height;
-    }
-    SORT(s->tasks, compare_heights);
+    const struct binary *binary = binary_of(ts, t);
+    const struct source *source = node_source(t->node);
+    if (binary)
+        return binary->remote;
+    return source_exists(source) &&
+           (ts->goal != GOAL_INSTALL || !sources_cached(ts->in->sources, source));
 }
 
-static void fail(struct scheduler *s, struct task *t, const struct diag *d)
+static void give_back(struct scheduler *s, enum work work)
 {
-    t->stage = FAILED;
-    s->failures++;
-    s->worst = d->kind > s->worst ? d->kind : s->worst;
-    observer_tell(s->in->observer,
-                  (struct event){.kind = EVENT_FAILED, .node = t->job.node, .diag = d});
-}
-
-static void release(struct scheduler *s, const struct task *t)
-{
-    s->running--;
-    if (t->stage == FETCHING)
+    if (work == DOWNLOAD)
         s->downloads--;
     else
         pool_give(&s->pool);
 }
 
-static void start(struct scheduler *s, struct task *t, enum stage stage)
+static void start(struct scheduler *s, struct task *t, enum work work)
 {
-    struct diag d = {.arena = s->arena};
-    t->stage = stage;
+    struct arena *a = s->in->arena;
+    struct diag d = {.arena = a};
+    struct running *r = NEW(a, struct running);
+    *r = (struct running){.tasks = s->tasks,
+                          .task = t,
+                          .work = work,
+                          .job = {.installer = s->in,
+                                  .node = t->node,
+                                  .binary = binary_of(s->tasks, t),
+                                  .requested = t->requested,
+                                  .make_flags = s->pool.make_flags}};
+    t->state = TASK_STARTED;
     t->started = proc_clock();
-    s->running++;
-    s->downloads += stage == FETCHING;
-    if (!worker_start(s->arena, &t->worker, t->job.node, stage == FETCHING ? job_fetch : job_build,
-                      &t->job, &d)) {
-        release(s, t);
-        fail(s, t, &d);
+    s->downloads += work == DOWNLOAD;
+    if (worker_start(a, &r->worker, t->node, work == DOWNLOAD ? job_fetch : job_build, &r->job,
+                     &d)) {
+        PUSH(a, s->running, r);
+    } else {
+        give_back(s, work);
+        task_fail(s->tasks, t, &d);
     }
-}
-
-/* Whether all that it needs is installed. If something never will be, it is skipped. */
-static bool is_ready(struct scheduler *s, struct task *t)
-{
-    bool ready = true;
-    EACH (need, t->needs) {
-        ready &= (*need)->stage == DONE;
-        if ((*need)->stage < FAILED)
-            continue;
-        t->stage = SKIPPED;
-        observer_tell(s->in->observer, (struct event){.kind = EVENT_SKIPPED,
-                                                      .node = t->job.node,
-                                                      .text = (*need)->job.node->name});
-        return false;
-    }
-    return ready;
 }
 
 static void start_what_can(struct scheduler *s)
 {
-    s->wants_token = false;
-    EACH (each, s->tasks) {
-        struct task *t = *each;
-        if (s->failures && !s->in->keep_going)
-            return;
-        if (t->stage == TO_FETCH && s->downloads < MOST_DOWNLOADS)
-            start(s, t, FETCHING);
-        if (t->stage != TO_BUILD || !is_ready(s, t))
-            continue;
-        if (!s->wants_token && pool_take(&s->pool))
-            start(s, t, BUILDING);
-        else
-            s->wants_token = true;
+    while (tasks_may_start(s->tasks) && s->downloads < MOST_DOWNLOADS &&
+           s->next_fetch < s->to_fetch.n) {
+        struct task *t = s->to_fetch.at[s->next_fetch++];
+        if (t->state == TASK_WAITING)
+            start(s, t, DOWNLOAD);
+    }
+    struct task *next;
+    while ((next = tasks_may_start(s->tasks) ? tasks_first_ready(s->tasks) : NULL) &&
+           pool_take(&s->pool))
+        start(s, next, BUILD);
+    s->wants_token = next;
+}
+
+static void finish_download(struct scheduler *s, struct task *t, struct event outcome)
+{
+    task_tell(s->tasks, t, outcome);
+    t->started = 0;
+    if (t->state == TASK_STARTED) {
+        t->state = TASK_WAITING;
+        task_release(s->tasks, t);
     }
 }
 
-static void finish(struct scheduler *s, struct task *t)
+static void finish_build(struct scheduler *s, const struct running *r)
 {
-    struct diag d = {.arena = s->arena};
-    bool killed = t->worker.outcome.kind == EVENT_TICK;
-    worker_finish(&t->worker);
-    release(s, t);
-    struct event outcome = t->worker.outcome;
-    outcome.seconds = proc_clock() - t->started;
-    if (killed && t->stage == BUILDING)
-        job_clean_up(&t->job);
-    if (killed && s->in->interrupted_by) {
-        t->stage = FAILED;
-    } else if (outcome.kind == EVENT_FAILED) {
-        fail(s, t, outcome.diag);
-    } else if (t->stage == BUILDING &&
-               !publish_install(s->in->store, s->in->config, s->in->host->repos, t->job.node,
-                                t->job.requested, &d)) {
-        fail(s, t, &d);
+    const struct installer *in = s->in;
+    struct task *t = r->task;
+    struct diag d = {.arena = in->arena};
+    if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary)
+        timings_note(&s->tasks->timings, t->node->name, proc_clock() - t->started);
+    if (publish_install(in->store, in->config, in->host->repos, t->node, t->requested, &d)) {
+        task_end(s->tasks, t, r->worker.outcome);
     } else {
-        if (t->stage == BUILDING && !outcome.text && !t->job.binary)
-            timings_note(&s->timings, t->job.node->name, outcome.seconds);
-        t->stage = t->stage == FETCHING && s->builds ? TO_BUILD : DONE;
-        observer_tell(s->in->observer, outcome);
+        t->suite = t->suite == SUITE_NOT_RUN ? SUITE_NOT_RUN : SUITE_PASSED;
+        task_fail(s->tasks, t, &d);
     }
 }
 
-static bool is_running(const struct task *t)
+static void finish(struct scheduler *s, struct running *r)
 {
-    return t->stage == FETCHING || t->stage == BUILDING;
+    bool killed = !event_is_outcome(&r->worker.outcome);
+    worker_finish(&r->worker);
+    give_back(s, r->work);
+    if (killed && r->work == BUILD)
+        job_clean_up(&r->job);
+    if (killed && s->in->interrupted_by)
+        return;
+    if (r->worker.outcome.kind == EVENT_FAILED)
+        task_end(s->tasks, r->task, r->worker.outcome);
+    else if (r->work == DOWNLOAD)
+        finish_download(s, r->task, r->worker.outcome);
+    else
+        finish_build(s, r);
 }
 
-static void wait_for_news(struct scheduler *s, struct pollfd *fds)
+static void pass_on(void *context, const struct event *event)
 {
-    size_t n = s->tasks.n;
-    for (size_t i = 0; i < n; i++)
-        fds[i] =
-            (struct pollfd){is_running(s->tasks.at[i]) ? s->tasks.at[i]->worker.fd : -1, POLLIN, 0};
-    fds[n] = (struct pollfd){s->signal_fd, POLLIN, 0};
-    fds[n + 1] = (struct pollfd){s->wants_token ? s->pool.poll_fd : -1, POLLIN, 0};
-    poll(fds, n + 2, TICK_MILLISECONDS);
+    struct running *r = context;
+    task_tell(r->tasks, r->task, *event);
+}
+
+static void wait_for_news(struct scheduler *s)
+{
+    struct arena *a = s->in->arena;
     struct signalfd_siginfo info;
-    if (fds[n].revents && read(s->signal_fd, &info, sizeof info) == sizeof info)
+    size_t n = s->running.n;
+    s->fds.n = 0;
+    EACH (r, s->running)
+        PUSH(a, s->fds, {(*r)->worker.fd, POLLIN, 0});
+    PUSH(a, s->fds, {s->signal_fd, POLLIN, 0});
+    PUSH(a, s->fds, {s->wants_token ? s->pool.poll_fd : -1, POLLIN, 0});
+    poll(s->fds.at, s->fds.n, TICK_MILLISECONDS);
+    if (s->fds.at[n].revents && read(s->signal_fd, &info, sizeof info) == sizeof info)
         s->in->interrupted_by = (int)info.ssi_signo;
+    s->running.n = 0;
     for (size_t i = 0; i < n; i++) {
-        struct task *t = s->tasks.at[i];
-        if (is_running(t) && (s->in->interrupted_by ||
-                              (fds[i].revents && !worker_listen(&t->worker, s->in->observer))))
-            finish(s, t);
+        struct running *r = s->running.at[i];
+        if (s->in->interrupted_by ||
+            (s->fds.at[i].revents && !worker_listen(&r->worker, (struct observer){pass_on, r})))
+            finish(s, r);
+        else
+            s->running.at[s->running.n++] = r;
     }
     observer_tell(s->in->observer, (struct event){.kind = EVENT_TICK});
 }
 
-static bool sum_up(const struct scheduler *s, struct diag *d)
+/* Whether this host does more for the task than fetch. */
+static bool installs_here(const struct tasks *ts, const struct task *t)
 {
-    strs failed = {0};
-    EACH (t, s->tasks)
-        if ((*t)->stage == FAILED)
-            PUSH(s->arena, failed, node_label(s->arena, (*t)->job.node));
-    return install_sum_up(s->in, failed, s->worst, s->builds ? "installed" : "fetched", d);
+    return ts->goal == GOAL_INSTALL || binary_of(ts, t);
 }
 
-bool schedule_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d)
+static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
 {
-    struct scheduler s = {.in = in, .arena = in->arena, .builds = graph};
-    sigset_t signals = proc_stop_signals(), before;
-    if (!pool_open(s.arena, in->jobs, in->may_join_make, &s.pool, d))
+    struct installer *in = ts->in;
+    struct scheduler s = {.in = in, .tasks = ts};
+    if (!pool_open(in->arena, in->jobs, in->may_join_make, &s.pool, d))
         return false;
     in->jobs = s.pool.jobs;
-    s.timings = timings_open(s.arena, in->store->root);
-    make_tasks(&s, list, graph);
-    sigprocmask(SIG_BLOCK, &signals, &before);
-    s.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    struct pollfd *fds = NEW_N(s.arena, struct pollfd, s.tasks.n + 2);
-    while (!in->interrupted_by) {
-        start_what_can(&s);
-        if (!s.running)
-            break;
-        wait_for_news(&s, fds);
+    EACH (t, ts->all) {
+        if (!installs_here(ts, *t))
+            task_hold(*t);
+        if (must_fetch(ts, *t)) {
+            task_hold(*t);
+            PUSH(in->arena, s.to_fetch, *t);
+        }
     }
+    s.signal_fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    for (start_what_can(&s); s.running.n; start_what_can(&s))
+        wait_for_news(&s);
     close(s.signal_fd);
-    sigprocmask(SIG_SETMASK, &before, NULL);
     pool_close(&s.pool);
-    timings_close(s.arena, &s.timings);
-    return sum_up(&s, d);
+    EACH (t, ts->all)
+        if (!installs_here(ts, *t))
+            task_release(ts, *t);
+    return true;
+}
+
+bool schedule_run(struct installer *in, nodes list, nodes roots, enum task_goal goal,
+                  struct diag *d)
+{
+    sigset_t signals = proc_stop_signals(), before;
+    bool by_slurm = goal == GOAL_INSTALL_BY_SLURM && list.n;
+    if (by_slurm && !slurm_check(in->arena, d))
+        return false;
+    struct tasks ts = tasks_open(in, list, roots, goal);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    bool ok = run_here(&ts, &signals, d) && (!by_slurm || slurm_run(&ts, &signals, d));
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    tasks_close(&ts);
+    return ok && tasks_sum_up(&ts, d);
 }

@@ -1,354 +1,519 @@
 #include "install/slurm.h"
 
-#include "install/schedule.h"
-#include "stack/lock.h"
-#include "store/record.h"
+#include "install/publish.h"
+#include "install/slurm_job.h"
+#include "install/slurm_queue.h"
+#include "store/lock.h"
+#include "store/paths.h"
 #include "util/fs.h"
-#include "util/pattern.h"
 #include "util/proc.h"
+#include "util/sha256.h"
 
 #include <unistd.h>
 
-/* An NFS client may take a minute to see a file that another node has made. */
-enum { GRACE_SECONDS = 65, MOST_FAILED_POLLS = 60, LINES_SHOWN = 25, COMMAND_SECONDS = 120 };
-#define SHORTEST_PAUSE 0.2
-#define LONGEST_PAUSE 10.0
+enum {
+    GRACE_SECONDS = 65,      /* a file server may take a minute to show what another node wrote */
+    PATIENCE_SECONDS = 3600, /* with a controller that does not answer */
+    MOST_REFUSALS = 3,       /* in a row, before a submission waits for room or fails */
+    RETRY_SECONDS = 60,      /* since colleagues' jobs may count against the limit too */
+    LINES_SHOWN = 25,
+};
+#define SHORTEST_PAUSE 0.5
+#define LONGEST_PAUSE 30.0
 
-enum stage { QUEUED, RUNNING, DONE, FAILED, SKIPPED };
-
-struct batch_job {
-    const struct node *node;
-    const char *id, *file;
-    VEC(struct batch_job *) needs;
-    enum stage stage;
-    double started, ended;
+struct slurm_job {
+    struct task *task;
+    const char *name; /* the same in every run for this root, so that a rerun finds the job */
+    struct job_files files;
+    const char *id;      /* NULL unless it is being followed */
+    const char *earlier; /* the number of a job of that name that is of no use */
+    const char *trouble; /* as last told */
+    bool in_doubt;       /* an sbatch for it failed, and may have left a job all the same */
+    bool inherited;      /* another run submitted it */
+    bool chained;        /* it was submitted to follow others */
+    double gone;         /* when it was first seen to have ended, or to have left the queue */
 };
 
 struct batch {
     struct installer *in;
-    struct arena *arena;
-    VEC(struct batch_job *) jobs; /* each after those that it needs */
-    strs env, failed;
-    sigset_t signals;
+    struct tasks *tasks;
+    const sigset_t *signals;
+    struct queue queue;
+    struct slurm_job *jobs; /* by their tasks' rank */
+    struct map by_name;
+    VEC(struct slurm_job *) followed; /* each after those that it needs */
+    size_t next_in_line;       /* no task of a lower rank can be submitted before it is ready */
+    bool alone;                /* no other run of this user's is submitting to the root */
+    struct slurm_job *refused; /* whose sbatch was the last, and failed */
+    unsigned refusals;
+    bool has_leftovers, has_looked, told_of_refusal, told_of_silence;
+    /* By proc_clock. */
+    double began;
+    double news;     /* when a job last came, started or ended */
+    double heard;    /* when Slurm last answered, or 0 */
+    double retry_at; /* when to submit again even if no room is seen */
+    /* These two last for one round. */
+    struct arena *scratch;
+    strs to_cancel;
 };
 
-const char *slurm_output_path(struct arena *a, const struct node *node, const char *root)
+bool slurm_check(struct arena *a, struct diag *d)
 {
-    return str_fmt(a, "%s/logs/%s.slurm.log", root, path_base(node->here->prefix));
-}
-
-static bool ask_slurm(const struct batch *b, strs argv, const char **output, struct diag *d)
-{
-    struct proc p = {.argv = argv, .env = &b->env, .timeout = COMMAND_SECONDS};
-    bool ok = proc_run(d->arena, &p, d);
-    strs lines = str_split(d->arena, p.output, "\n");
-    if (!ok)
-        strs_extend(d->arena, &d->notes, lines);
-    *output = p.output;
-    return ok;
-}
-
-static void tell(const struct batch *b, const struct batch_job *job, struct event event)
-{
-    event.node = job->node;
-    event.seconds = job->started > 0 ? proc_clock() - job->started : 0;
-    observer_tell(b->in->observer, event);
-}
-
-static void add_option(struct arena *a, strs *argv, const char *name, const char *value)
-{
-    if (value)
-        PUSH(a, *argv, str_fmt(a, "--%s=%s", name, value));
-}
-
-static strs sbatch_command(const struct batch *b, const struct batch_job *job)
-{
-    struct arena *a = b->arena;
-    const struct slurm_settings *site = &b->in->config->slurm;
-    const char *root = b->in->store->root;
-    strs argv = STRS(a, "sbatch", "--parsable", "--hold", "--nodes=1", "--ntasks=1"), after = {0};
-    EACH (need, job->needs)
-        PUSH(a, after, (*need)->id);
-    add_option(a, &argv, "job-name",
-               str_fmt(a, "hpcpkg-%s-%.*s", job->node->name, SHORT_HASH, job->node->hash));
-    add_option(a, &argv, "chdir", root);
-    add_option(a, &argv, "output", slurm_output_path(a, job->node, root));
-    add_option(a, &argv, "dependency",
-               after.n ? str_fmt(a, "afterok:%s", strs_join(a, after, ":")) : NULL);
-    add_option(a, &argv, "account", site->account);
-    add_option(a, &argv, "partition", site->partition);
-    add_option(a, &argv, "time", site->time);
-    add_option(a, &argv, "cpus-per-task", site->cores ? str_fmt(a, "%u", site->cores) : NULL);
-    strs_extend(a, &argv, site->args);
-    add_option(a, &argv, "wrap",
-               str_fmt(a,
-                       "exec %s%s --job %s -j \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
-                       strs_shell_line(a, b->in->job_command),
-                       job->node->here->state == NODE_CACHED ? "" : " --no-cache",
-                       str_shell_word(a, job->file)));
-    return argv;
-}
-
-static bool submit(struct batch *b, struct batch_job *job, bool requested, struct diag *d)
-{
-    struct arena *a = b->arena;
-    struct locked_stack own = {.specs = STRS(a, requested ? SLURM_REQUESTED : SLURM_DEPENDENCY)};
-    const char *output = slurm_output_path(a, job->node, b->in->store->root), *reply;
-    PUSH(a, own.roots, (struct node *)job->node);
-    locked_stack_finish(a, &own);
-    const char *text = lock_file_text(a, &own);
-    job->file = str_fmt(a, "%s.%s.%d.job", output, fs_host_name(), getpid());
-    unlink(output);
-    if (!fs_replace(job->file, text, strlen(text), d) ||
-        !ask_slurm(b, sbatch_command(b, job), &reply, d))
-        return false;
-    job->id = pattern_find(a, "^([0-9]+)", reply);
-    if (job->id)
-        tell(b, job,
-             (struct event){.kind = EVENT_PHASE, .text = str_fmt(a, "queued as job %s", job->id)});
-    return job->id || diag_fail(d, "sbatch gave no job number: %s", str_trim(a, reply));
-}
-
-static bool is_open(const struct batch_job *job)
-{
-    return job->id && job->stage < DONE;
-}
-
-/* Those that are submitted and have not ended. */
-static strs open_ids(const struct batch *b)
-{
-    strs ids = {0};
-    EACH (job, b->jobs)
-        if (is_open(*job))
-            PUSH(b->arena, ids, (*job)->id);
-    return ids;
-}
-
-static void cancel(const struct batch *b, strs ids)
-{
-    struct diag d = {.arena = b->arena};
-    strs argv = STRS(b->arena, "scancel");
-    const char *reply;
-    strs_extend(b->arena, &argv, ids);
-    if (ids.n && !ask_slurm(b, argv, &reply, &d))
-        observer_tell(
-            b->in->observer,
-            (struct event){.kind = EVENT_NOTICE,
-                           .text = str_fmt(b->arena, "run `%s`, which failed: %s",
-                                           strs_shell_line(b->arena, argv), diag_line(&d))});
-}
-
-static bool pause_for(struct batch *b, double seconds)
-{
-    struct timespec time = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
-    int number = sigtimedwait(&b->signals, NULL, &time);
-    b->in->interrupted_by = number > 0 ? number : b->in->interrupted_by;
-    return !b->in->interrupted_by;
-}
-
-/* Held until all are in, so that none ends before its dependents can name it. */
-static bool submit_all(struct batch *b, nodes list, const struct graph *graph, struct diag *d)
-{
-    struct map by_hash = {0};
-    const char *reply;
-    EACH (node, list) {
-        struct batch_job *job = NEW(b->arena, struct batch_job);
-        nodes needs = install_needs(b->arena, *node);
-        job->node = *node;
-        EACH (need, needs)
-            if (map_get(&by_hash, (*need)->hash))
-                PUSH(b->arena, job->needs, map_get(&by_hash, (*need)->hash));
-        map_put(b->arena, &by_hash, (*node)->hash, job);
-        PUSH(b->arena, b->jobs, job);
-        if (!pause_for(b, 0) || !submit(b, job, install_is_requested(b->in, graph, *node), d))
-            return false;
-    }
-    return ask_slurm(
-        b, STRS(b->arena, "scontrol", "release", strs_join(b->arena, open_ids(b), ",")), &reply, d);
-}
-
-static void fail(struct batch *b, struct batch_job *job, const char *state)
-{
-    struct arena *a = b->arena;
-    struct diag *d = NEW(a, struct diag);
-    const char *path = slurm_output_path(a, job->node, b->in->store->root);
-    strs lines = str_split(a, str_or(fs_read_or_null(a, path), ""), "\n");
-    d->arena = a;
-    diag_fail(d, "its Slurm job %s ended without an install: %s", job->id,
-              str_or(state, "it left the queue"));
-    for (size_t i = lines.n > LINES_SHOWN ? lines.n - LINES_SHOWN : 0; i < lines.n; i++)
-        diag_note(d, "| %s", lines.at[i]);
-    if (lines.n)
-        diag_note(d, "the job's output: %s", path);
-    job->stage = FAILED;
-    PUSH(a, b->failed, node_label(a, job->node));
-    tell(b, job, (struct event){.kind = EVENT_FAILED, .diag = d});
-}
-
-/* The store has the last word: a job may be killed after its install is whole. */
-static void update(struct batch *b, struct batch_job *job, const char *state)
-{
-    struct arena *a = b->arena;
-    strs endings = STRS(a, "COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL", "BOOT_FAIL",
-                        "OUT_OF_MEMORY", "DEADLINE", "PREEMPTED", "REVOKED");
-    if (state && !strs_has(endings, state)) {
-        if (job->stage == QUEUED && str_eq(state, "RUNNING")) {
-            job->stage = RUNNING;
-            job->started = proc_clock();
-            tell(b, job,
-                 (struct event){.kind = EVENT_PHASE,
-                                .text = str_fmt(a, "running as job %s", job->id)});
-        }
-        return;
-    }
-    job->ended = job->ended > 0 ? job->ended : proc_clock();
-    if (fs_exists(record_path(a, job->node->here->prefix))) {
-        job->stage = DONE;
-        unlink(slurm_output_path(a, job->node, b->in->store->root));
-        tell(b, job, (struct event){.kind = EVENT_INSTALLED});
-    } else if ((state && !str_eq(state, "COMPLETED")) ||
-               proc_clock() - job->ended > GRACE_SECONDS) {
-        fail(b, job, state);
-    }
-}
-
-/* Slurm would keep a job whose dependency has failed waiting for ever. */
-static bool drop_if_doomed(struct batch *b, struct batch_job *job)
-{
-    EACH (need, job->needs)
-        if ((*need)->stage >= FAILED) {
-            job->stage = SKIPPED;
-            tell(b, job, (struct event){.kind = EVENT_SKIPPED, .text = (*need)->node->name});
-            cancel(b, STRS(b->arena, job->id));
-            return true;
-        }
-    return false;
-}
-
-static void take_news(struct batch *b, const char *listing)
-{
-    strs waiting = {0};
-    EACH (each, b->jobs) {
-        struct batch_job *job = *each;
-        if (is_open(job) && !drop_if_doomed(b, job))
-            update(b, job,
-                   pattern_find(b->arena, str_fmt(b->arena, "^%s ([A-Z_]+)", job->id), listing));
-    }
-    EACH (job, b->jobs)
-        if (b->failed.n && !b->in->keep_going && (*job)->stage == QUEUED && (*job)->ended == 0) {
-            (*job)->stage = SKIPPED;
-            PUSH(b->arena, waiting, (*job)->id);
-        }
-    cancel(b, waiting);
-}
-
-static bool follow(struct batch *b, struct diag *d)
-{
-    strs argv = STRS(b->arena, "squeue", "--noheader", "--all", "--states=all", "--format=%i %T",
-                     str_fmt(b->arena, "--user=%d", getuid()));
-    double since = proc_clock();
-    for (size_t failed_polls = 0, open; (open = open_ids(b).n);) {
-        /* A long wait is no reason to ask the controller often. */
-        double pause = SHORTEST_PAUSE + (proc_clock() - since) / 10;
-        struct arena scratch = {0};
-        struct diag attempt = {.arena = &scratch};
-        const char *listing;
-        if (!pause_for(b, pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE))
-            return false;
-        failed_polls = ask_slurm(b, argv, &listing, &attempt) ? 0 : failed_polls + 1;
-        if (!failed_polls)
-            take_news(b, listing);
-        if (failed_polls == MOST_FAILED_POLLS)
-            diag_fail(d, "cannot follow the jobs: %s", diag_line(&attempt));
-        arena_free(&scratch);
-        if (failed_polls == MOST_FAILED_POLLS)
-            return false;
-        since = open_ids(b).n < open ? proc_clock() : since;
-        observer_tell(b->in->observer, (struct event){.kind = EVENT_TICK});
-    }
+    strs commands = STRS(a, "sbatch", "squeue", "scancel");
+    EACH (command, commands)
+        if (!path_search(a, path_dirs(a), *command))
+            return diag_fail(d, "--slurm needs `%s`, which is not on PATH", *command);
     return true;
 }
 
-/* Compute nodes often have no network, so sources are fetched here, and what can be restored at
- * once is. `list` keeps what is left for jobs. */
-static bool prepare_here(struct installer *in, nodes *list, const struct graph *graph,
-                         struct diag *d)
+static void notice(const struct batch *b, const char *text)
 {
-    struct map later = {0};
-    nodes restorable = {0}, sources = {0}, rest = {0};
-    EACH (node, *list) {
-        bool waits = (*node)->here->state == NODE_TO_BUILD;
-        EACH (edge, (*node)->deps)
-            waits |= (edge->types & DEP_RUNTIME) && map_get(&later, edge->node->hash);
-        if (waits)
-            map_add(in->arena, &later, (*node)->hash);
-        nodes *group = waits ? &rest : &restorable;
-        PUSH(in->arena, *group, *node);
-        if ((*node)->here->state == NODE_TO_BUILD)
-            PUSH(in->arena, sources, *node);
+    observer_tell(b->in->observer, (struct event){.kind = EVENT_NOTICE, .text = text});
+}
+
+/* False if a signal came. */
+static bool pause_for(struct batch *b, double seconds)
+{
+    struct timespec time = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
+    int number = b->in->interrupted_by ? 0 : sigtimedwait(b->signals, NULL, &time);
+    if (number > 0)
+        b->in->interrupted_by = number;
+    return !b->in->interrupted_by;
+}
+
+static void cancel_now(const struct batch *b, strs which)
+{
+    struct diag d = {.arena = b->scratch};
+    if (!queue_cancel(&b->queue, which, &d))
+        notice(b, diag_line(&d));
+}
+
+/* A job that a living run submitted is that run's to cancel, and to clean up after. */
+static bool is_own(const struct batch *b, const struct slurm_job *job)
+{
+    return !job->inherited || b->alone;
+}
+
+static void stop_following(struct batch *b, struct slurm_job *job)
+{
+    if (is_own(b, job)) {
+        unlink(job->files.order);
+        unlink(job->files.result);
     }
-    *list = rest;
-    bool ok = install_fetch(in, sources, d);
-    return ((ok || in->keep_going) && schedule_run(in, restorable, graph, d)) && ok;
+    job->earlier = job->id;
+    job->id = NULL;
+    b->refusals = 0;
+    b->news = proc_clock();
 }
 
-/* After a failure here, the nodes that can still be installed. */
-static nodes still_possible(struct installer *in, nodes list)
+static void withdraw(struct batch *b, struct slurm_job *job)
 {
-    struct map queued = {0};
-    nodes possible = {0};
-    store_forget(in->store);
-    EACH (node, list) {
-        nodes needs = install_needs(in->arena, *node);
-        const char *lost = NULL;
-        EACH (need, needs)
-            if ((*need)->here->state != NODE_EXTERNAL && !map_get(&queued, (*need)->hash) &&
-                !store_get(in->store, (*need)->hash))
-                lost = (*need)->name;
-        if (lost) {
-            observer_tell(in->observer,
-                          (struct event){.kind = EVENT_SKIPPED, .node = *node, .text = lost});
-        } else if ((*node)->here->state == NODE_CACHED || !source_exists(node_source((*node))) ||
-                   sources_cached(in->sources, node_source((*node)))) {
-            map_add(in->arena, &queued, (*node)->hash);
-            PUSH(in->arena, possible, *node);
-        }
+    if (is_own(b, job))
+        PUSH(b->scratch, b->to_cancel, job->id);
+    stop_following(b, job);
+}
+
+static bool is_recorded(const struct batch *b, const struct slurm_job *job)
+{
+    return !fs_is_absent(meta_path(b->scratch, job->task->node->here->prefix, META_RECORD));
+}
+
+static void fail(struct batch *b, struct slurm_job *job, const char *how)
+{
+    struct arena *a = b->in->arena;
+    struct diag d = {.arena = a};
+    bool whole = is_recorded(b, job);
+    fs_look_again(job->files.output);
+    strs lines = str_split(a, str_or(fs_read_or_null(b->scratch, job->files.output), ""), "\n");
+    diag_fail(&d, "its Slurm job %s %s: %s", job->id,
+              whole ? "failed after it had recorded the install" : "ended without an install", how);
+    for (size_t i = lines.n > LINES_SHOWN ? lines.n - LINES_SHOWN : 0; i < lines.n; i++)
+        diag_note(&d, "| %s", lines.at[i]);
+    if (lines.n)
+        diag_note(&d, "the job's output: %s", job->files.output);
+    if (whole)
+        diag_hint(&d, "a rerun does what is left, and does not build it again");
+    job->task->suite = job_read_result(job->files.result);
+    stop_following(b, job);
+    task_fail(b->tasks, job->task, &d);
+}
+
+/* A job that was not ours, or was not seen to succeed, may have left the install unpublished. */
+static void succeed(struct batch *b, struct slurm_job *job, bool is_published)
+{
+    const struct installer *in = b->in;
+    struct task *t = job->task;
+    struct diag d = {.arena = in->arena};
+    struct event outcome = {.kind = job->id ? EVENT_INSTALLED : EVENT_FOUND};
+    t->suite = job_read_result(job->files.result);
+    stop_following(b, job);
+    if (!is_published &&
+        !publish_install(in->store, in->config, in->host->repos, t->node, t->requested, &d)) {
+        task_fail(b->tasks, t, &d);
+        return;
     }
-    return possible;
+    if (is_own(b, job))
+        unlink(job->files.output);
+    task_end(b->tasks, t, outcome);
 }
 
-/* A make's pool is not the jobs', and a user's own filters would hide them from squeue. */
-static strs slurm_environment(struct arena *a)
+static void tell_queued(struct batch *b, const struct slurm_job *job)
 {
-    strs all = env_current(a), kept = {0};
-    EACH (line, all)
-        if (!str_starts(*line, "MAKEFLAGS=") && !str_starts(*line, "SQUEUE_") &&
-            !str_starts(*line, "SCANCEL_"))
-            PUSH(a, kept, *line);
-    return kept;
+    job->task->started = 0;
+    b->news = proc_clock();
+    task_tell(b->tasks, job->task, (struct event){.kind = EVENT_QUEUED, .text = job->id});
 }
 
-bool slurm_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d)
+static void tell_progress(struct batch *b, struct slurm_job *job, const struct queue_entry *e)
 {
-    struct arena *a = in->arena;
-    struct batch b = {
-        .in = in, .arena = a, .env = slurm_environment(a), .signals = proc_stop_signals()};
-    sigset_t before;
-    if (list.n && !path_search(a, path_dirs(a), "sbatch"))
-        return diag_fail(d, "--slurm needs `sbatch`, which is not on PATH");
-    bool prepared = prepare_here(in, &list, graph, d);
-    if (!prepared && (!in->keep_going || in->interrupted_by))
+    struct arena *a = b->in->arena;
+    struct task *t = job->task;
+    if (e->state == ENTRY_PENDING && t->started > 0)
+        tell_queued(b, job);
+    if (e->state == ENTRY_RUNNING && t->started == 0) {
+        b->news = t->started = proc_clock();
+        task_tell(
+            b->tasks, t,
+            (struct event){.kind = EVENT_PHASE, .text = str_fmt(a, "running as job %s", job->id)});
+    }
+    if (e->trouble && !str_eq(e->trouble, job->trouble)) {
+        job->trouble = str_dup(a, e->trouble);
+        task_tell(b->tasks, t,
+                  (struct event){
+                      .kind = EVENT_NOTICE,
+                      .text = str_fmt(a, "Slurm holds its job %s back: %s", job->id, e->trouble)});
+    }
+}
+
+static void update(struct batch *b, struct slurm_job *job)
+{
+    const struct queue_entry *e = map_get(&b->queue.by_id, job->id);
+    job->gone = entry_is_open(e) ? 0 : job->gone > 0 ? job->gone : proc_clock();
+    if (job->task->state == TASK_SKIPPED) {
+        withdraw(b, job);
+    } else if (e && e->state == ENTRY_DOOMED && (job->chained || job->inherited)) {
+        /* What it follows did not end well, and yet its task has not failed: a rerun has submitted
+         * it anew, or its install is whole. */
+        stop_following(b, job);
+        task_put_back(b->tasks, job->task);
+    } else if (e && (e->state == ENTRY_FAILED || e->state == ENTRY_DOOMED)) {
+        fail(b, job, e->state == ENTRY_FAILED ? e->state_name : "it can never start");
+    } else if (entry_is_open(e)) {
+        tell_progress(b, job, e);
+    } else if (is_recorded(b, job)) {
+        succeed(b, job, e && !job->inherited);
+    } else if (proc_clock() - job->gone > GRACE_SECONDS) {
+        fail(b, job, e ? e->state_name : "it left the queue");
+    }
+}
+
+/* Slurm would keep a doomed job for ever, and count it against the user's limit. And a job whose
+ * sbatch timed out may turn up after it has been submitted again. */
+static void cancel_strays(struct batch *b)
+{
+    EACH (each, b->queue.entries) {
+        const struct queue_entry *e = *each;
+        const struct slurm_job *job = map_get(&b->by_name, e->name);
+        bool is_twin = job && job->in_doubt && job->id && !str_eq(job->id, e->id);
+        if (e->is_ours && (e->state == ENTRY_DOOMED || (is_twin && e->state == ENTRY_PENDING)))
+            PUSH(b->scratch, b->to_cancel, e->id);
+    }
+}
+
+static void take_news(struct batch *b)
+{
+    size_t kept = 0;
+    cancel_strays(b);
+    EACH (job, b->followed)
+        update(b, *job);
+    EACH (job, b->followed) {
+        const struct queue_entry *e = (*job)->id ? map_get(&b->queue.by_id, (*job)->id) : NULL;
+        if (e && e->state == ENTRY_PENDING && !tasks_may_start(b->tasks))
+            withdraw(b, *job);
+        if ((*job)->id)
+            b->followed.at[kept++] = *job;
+    }
+    b->followed.n = kept;
+}
+
+static void add_option(struct arena *a, strs *options, const char *name, const char *value)
+{
+    if (value)
+        PUSH(a, *options, str_fmt(a, "--%s=%s", name, value));
+}
+
+static enum submission submit(struct batch *b, struct slurm_job *job, struct diag *d)
+{
+    struct arena *a = d->arena;
+    const struct slurm_settings *site = &b->in->config->slurm;
+    strs defaults = STRS(a, "--nodes=1", "--ntasks=1"), options = {0}, after = {0};
+    add_option(a, &defaults, "chdir", b->in->store->root);
+    add_option(a, &defaults, "account", site->account);
+    add_option(a, &defaults, "partition", site->partition);
+    add_option(a, &defaults, "time", site->time);
+    add_option(a, &defaults, "cpus-per-task", site->cores ? str_fmt(a, "%u", site->cores) : NULL);
+    EACH (need, job->task->needs)
+        if ((*need)->state != TASK_DONE)
+            PUSH(a, after, b->jobs[(*need)->rank].id);
+    job->chained = after.n;
+    add_option(a, &options, "dependency",
+               after.n ? str_fmt(a, "afterok:%s", strs_join(a, after, ":")) : NULL);
+    add_option(a, &options, "job-name", job->name);
+    add_option(a, &options, "output", job->files.output);
+    add_option(a, &options, "wrap",
+               str_fmt(a,
+                       "exec %s%s --job %s -j \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
+                       strs_shell_line(a, b->in->job_command),
+                       job->task->node->here->state == NODE_CACHED ? "" : " --no-cache",
+                       str_shell_word(a, job->files.order)));
+    unlink(job->files.output);
+    unlink(job->files.result);
+    return queue_submit(&b->queue, defaults, options, &job->id, d);
+}
+
+static void follow(struct batch *b, struct slurm_job *job)
+{
+    job->task->state = TASK_STARTED;
+    job->gone = 0;
+    PUSH(b->in->arena, b->followed, job);
+    if (b->refused == job)
+        b->refused = NULL;
+    tell_queued(b, job);
+}
+
+static bool write_order(const struct slurm_job *job, struct diag *d)
+{
+    return job_write_order(job->files.order, job->task->node, job->task->requested, d);
+}
+
+/* Takes over a job that another run has submitted, or whose number sbatch did not tell. */
+static bool adopt(struct batch *b, struct slurm_job *job)
+{
+    const struct queue_entry *e = map_get(&b->queue.by_name, job->name);
+    if (!e || job->task->state != TASK_WAITING || str_eq(e->id, job->earlier))
         return false;
-    list = prepared ? list : still_possible(in, list);
-    sigprocmask(SIG_BLOCK, &b.signals, &before);
-    bool ok = !list.n || (submit_all(&b, list, graph, d) && follow(&b, d));
-    cancel(&b, open_ids(&b));
-    pause_for(&b, 0);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    EACH (job, b.jobs)
-        if ((*job)->file)
-            unlink((*job)->file);
+    if (!job->in_doubt && (!entry_is_open(e) || e->state == ENTRY_DOOMED)) {
+        job->earlier = str_dup(b->in->arena, e->id);
+        return false;
+    }
+    job->id = str_dup(b->in->arena, e->id);
+    job->inherited = !job->in_doubt;
+    if (fs_is_absent(job->files.order)) /* `clean` has been here */
+        write_order(job, &(struct diag){.arena = b->scratch});
+    follow(b, job);
+    return true;
+}
+
+/* Whether there is hope. The first few tries come at once, and later ones when a job has ended. */
+static bool bear_refusal(struct batch *b, struct slurm_job *job, enum submission answer,
+                         const struct diag *why)
+{
+    bool is_full = answer == SUBMISSION_OVER_LIMIT && b->queue.open;
+    job->in_doubt |= answer == SUBMISSION_IN_DOUBT;
+    b->refused = job;
+    b->refusals += is_full ? MOST_REFUSALS : 1;
+    b->retry_at = proc_clock() + RETRY_SECONDS;
+    if (b->refusals < MOST_REFUSALS)
+        return true;
+    if (!is_full && !b->followed.n)
+        return false;
+    if (!b->told_of_refusal)
+        notice(b, str_fmt(why->arena, "more jobs are submitted as others end: %s", diag_line(why)));
+    b->told_of_refusal = true;
+    return true;
+}
+
+static bool can_follow_its_needs(const struct task *t)
+{
+    EACH (need, t->needs)
+        if ((*need)->state == TASK_WAITING)
+            return false;
+    return true;
+}
+
+/* What could run at once gets the places in the queue first. */
+static struct task *next_task(struct batch *b)
+{
+    struct task *t = tasks_first_ready(b->tasks);
+    for (; !t && b->next_in_line < b->tasks->all.n; b->next_in_line++) {
+        struct task *next = b->tasks->all.at[b->next_in_line];
+        if (next->state == TASK_WAITING && can_follow_its_needs(next))
+            return next;
+    }
+    return t;
+}
+
+static bool start(struct batch *b, struct slurm_job *job, struct diag *why)
+{
+    if (adopt(b, job))
+        return true;
+    if (is_recorded(b, job)) {
+        succeed(b, job, false);
+        return true;
+    }
+    if (!write_order(job, why))
+        return false;
+    enum submission answer = submit(b, job, why);
+    if (answer != SUBMITTED)
+        return bear_refusal(b, job, answer, why) || !pause_for(b, 0);
+    job->inherited = false;
+    b->refusals = 0;
+    b->heard = proc_clock();
+    follow(b, job);
+    return true;
+}
+
+/* It stops at a refusal, since only a look at the queue can tell whether that job is in. */
+static bool submit_what_can(struct batch *b, struct diag *d)
+{
+    bool ok = true;
+    if (b->refusals >= MOST_REFUSALS && proc_clock() < b->retry_at)
+        return true;
+    for (struct task *t;
+         ok && pause_for(b, 0) && tasks_may_start(b->tasks) && (t = next_task(b));) {
+        struct arena scratch = {0};
+        struct diag why = {.arena = &scratch};
+        ok = start(b, &b->jobs[t->rank], &why);
+        if (!ok)
+            diag_fail(d, "cannot submit the job for %s: %s", node_label(d->arena, t->node),
+                      why.message);
+        EACH (note, why.notes)
+            if (!ok)
+                diag_note(d, "%s", *note);
+        arena_free(&scratch);
+        if (t->state == TASK_WAITING)
+            break;
+    }
+    return ok;
+}
+
+/* Jobs outlive a restart of the controller, so they are left alone however long it is silent. */
+static bool bear_silence(struct batch *b, const struct diag *why, struct diag *d)
+{
+    if (proc_clock() - (b->heard > 0 ? b->heard : b->began) > PATIENCE_SECONDS) {
+        diag_fail(d, "Slurm has not answered for %d minutes: %s", PATIENCE_SECONDS / 60,
+                  diag_line(why));
+        return diag_hint(d, "the jobs have been left in its queue, and a rerun takes them over");
+    }
+    if (!b->told_of_silence)
+        notice(b, str_fmt(b->scratch, "waiting for Slurm to answer: %s", diag_line(why)));
+    b->told_of_silence = true;
+    return true;
+}
+
+static bool run_round(struct batch *b, struct diag *d)
+{
+    struct diag why = {.arena = b->scratch};
+    size_t open = b->queue.open;
+    if (!queue_look(&b->queue, &why))
+        return !pause_for(b, 0) || (bear_silence(b, &why, d) &&
+                                    (b->heard > 0 || b->has_leftovers || submit_what_can(b, d)));
+    b->heard = proc_clock();
+    b->told_of_silence = false;
+    b->refusals = b->queue.open < open ? 0 : b->refusals;
+    for (size_t i = 0; !b->has_looked && i < b->tasks->all.n; i++)
+        adopt(b, &b->jobs[i]);
+    b->has_looked = true;
+    if (b->refused)
+        adopt(b, b->refused);
+    take_news(b);
+    cancel_now(b, b->to_cancel);
+    return submit_what_can(b, d);
+}
+
+/* squeue's manual asks for few calls. Slurm starts each job by itself, so a late look delays little
+ * but the report: the pause grows with the run's age, and with the time since anything happened. */
+static double next_pause(const struct batch *b)
+{
+    double now = proc_clock(), for_age = (now - b->began) / 30, most_for_age = LONGEST_PAUSE / 3;
+    double pause =
+        SHORTEST_PAUSE + (for_age < most_for_age ? for_age : most_for_age) + (now - b->news) / 2;
+    return pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE;
+}
+
+static bool has_work(struct batch *b)
+{
+    return b->followed.n || (tasks_may_start(b->tasks) && next_task(b));
+}
+
+static void leave(struct batch *b)
+{
+    b->to_cancel = (strs){0};
+    EACH (job, b->followed)
+        if (b->in->interrupted_by)
+            withdraw(b, *job);
+    cancel_now(b, b->to_cancel);
+    if (b->refused && b->refused->in_doubt)
+        cancel_now(b, STRS(b->scratch, str_fmt(b->scratch, "--name=%s", b->refused->name)));
+    if (b->refused)
+        unlink(b->refused->files.order);
+}
+
+static void make_jobs(struct batch *b)
+{
+    struct arena *a = b->in->arena;
+    b->jobs = NEW_N(a, struct slurm_job, b->tasks->all.n);
+    EACH (t, b->tasks->all) {
+        const struct node *node = (*t)->node;
+        struct slurm_job *job = &b->jobs[(*t)->rank];
+        *job = (struct slurm_job){.task = *t,
+                                  .name = str_fmt(a, "hpcpkg-%s-%.*s%s", node->name, SHORT_HASH,
+                                                  node->hash, b->queue.mark),
+                                  .files = job_files_for(a, node, b->in->store->root)};
+        map_put(a, &b->by_name, job->name, job);
+        b->has_leftovers = b->has_leftovers || fs_exists(job->files.order);
+    }
+}
+
+static bool decline_to_wait(void *context, const char *holder)
+{
+    (void)context;
+    (void)holder;
+    return false;
+}
+
+/* Each run shares a lock with the user's others, and first sees whether it could have it alone. */
+static bool join_runs(struct batch *b, struct lock *lock, struct diag *d)
+{
+    *lock = (struct lock){.root = b->in->store->root,
+                          .name = str_fmt(d->arena, "slurm-%u", getuid()),
+                          .mode = LOCK_SHARED};
+    struct lock probe = *lock;
+    probe.mode = LOCK_EXCLUSIVE;
+    probe.waiting = decline_to_wait;
+    b->alone = lock_take(&probe, &(struct diag){.arena = d->arena});
+    lock_release(&probe);
+    return lock_take(lock, d);
+}
+
+/* What the names of this root's jobs end with. */
+static const char *root_mark(struct arena *a, const char *root)
+{
+    const char *real = str_or(path_real(a, root), root);
+    return str_fmt(a, "-%.*s", SHORT_HASH, sha256_hex(a, real, strlen(real)));
+}
+
+bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
+{
+    struct installer *in = ts->in;
+    struct arena scratch = {0};
+    struct batch b = {.in = in, .tasks = ts, .signals = signals, .scratch = &scratch};
+    struct lock lock;
+    if (!has_work(&b))
+        return true;
+    b.queue = queue_open(in->arena, in->config->slurm.args, root_mark(in->arena, in->store->root));
+    b.began = b.news = proc_clock();
+    make_jobs(&b);
+    bool ok = join_runs(&b, &lock, d);
+    while (ok && (ok = run_round(&b, d)) && has_work(&b) && pause_for(&b, next_pause(&b))) {
+        observer_tell(in->observer, (struct event){.kind = EVENT_TICK});
+        arena_free(&scratch);
+        b.to_cancel = (strs){0};
+    }
+    leave(&b);
+    lock_release(&lock);
+    queue_close(&b.queue);
+    arena_free(&scratch);
     store_forget(in->store);
-    return (ok || in->interrupted_by) &&
-           install_sum_up(in, b.failed, DIAG_FAILED, "installed", d) && prepared;
+    return ok;
 }

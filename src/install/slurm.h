@@ -1,16 +1,15 @@
-/* Installs through Slurm: a job for each package, which runs `install --job`. */
+/* Runs tasks as Slurm jobs, one for each, and follows them. docs/ci.md has the rules. */
 #ifndef HPCPKG_INSTALL_SLURM_H
 #define HPCPKG_INSTALL_SLURM_H
 
-#include "install/install.h"
+#include "install/tasks.h"
 
-/* The one spec of a job's file, which is a lock of its package. */
-#define SLURM_REQUESTED "requested"
-#define SLURM_DEPENDENCY "dependency"
+#include <signal.h>
 
-/* As schedule_run. It returns when every job has ended or been cancelled. */
-bool slurm_run(struct installer *in, nodes list, const struct graph *graph, struct diag *d);
-/* Where Slurm writes a job's own output. */
-const char *slurm_output_path(struct arena *a, const struct node *node, const char *root);
+/* Whether Slurm's commands are there. */
+bool slurm_check(struct arena *a, struct diag *d);
+/* Runs the tasks that still wait. `signals` are blocked, and any of them cancels the jobs. A job
+ * that fails is its task's failure: this fails only if Slurm cannot be used. */
+bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d);
 
 #endif

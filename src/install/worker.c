@@ -127,7 +127,7 @@ bool worker_listen(struct worker *w, struct observer observer)
         struct event event = parse_event(w->input.arena, w->input.bytes);
         event.node = w->node;
         w->input.n = 0;
-        if (event.kind >= EVENT_FETCHED)
+        if (event_is_outcome(&event))
             w->outcome = event;
         else
             observer_tell(observer, event);
@@ -148,7 +148,7 @@ void worker_finish(struct worker *w)
         continue;
     close(w->fd);
     w->pid = 0;
-    if (w->outcome.kind != EVENT_TICK)
+    if (event_is_outcome(&w->outcome))
         return;
     struct diag *d = NEW(w->input.arena, struct diag);
     d->arena = w->input.arena;

@@ -12,7 +12,7 @@ struct worker {
     int fd;
     struct buf input;
     const struct node *node;
-    struct event outcome; /* EVENT_TICK until the worker has said how it ended */
+    struct event outcome; /* none, by event_is_outcome, until the worker has said how it ended */
 };
 
 /* Runs in the new process. Its last event is the worker's outcome. */

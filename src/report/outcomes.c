@@ -1,7 +1,7 @@
 #include "report/outcomes.h"
 
-#include "install/slurm.h"
-#include "store/record.h"
+#include "install/slurm_job.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -11,6 +11,7 @@ static const char *const RESULTS[] = {"reused", "built", "restored", "failed", "
 struct outcome {
     const struct node *node;
     enum result result;
+    enum suite_result suite;
     double seconds;
     const char *reason, *detail, *log;
 };
@@ -29,21 +30,22 @@ static void note_end(struct outcomes *o, struct outcome *it, const struct event 
     const struct node *node = it->node;
     bool restored = node->here->state == NODE_CACHED;
     it->seconds = e->seconds;
+    it->suite = e->suite;
     it->reason = NULL;
     if (e->kind == EVENT_SKIPPED) {
         it->reason = str_fmt(a, "it needs %s", e->text);
     } else if (e->kind == EVENT_FAILED) {
         const char *log = plan_log_path(a, node, o->root),
-                   *job = slurm_output_path(a, node, o->root);
+                   *job = job_files_for(a, node, o->root).output;
         it->result = FAILED;
         it->reason = e->diag->message;
         it->detail = whole_text(a, e->diag);
-        it->log = fs_exists(log) ? log : fs_exists(job) ? job : NULL;
-    } else if (e->text) {
+        it->log = !fs_is_absent(log) ? log : !fs_is_absent(job) ? job : NULL;
+    } else if (e->kind == EVENT_FOUND) {
         it->result = REUSED;
     } else {
         it->result = restored ? RESTORED : BUILT;
-        it->log = record_log_path(a, node->here->prefix);
+        it->log = meta_path(a, node->here->prefix, META_BUILD_LOG);
     }
 }
 
@@ -51,7 +53,7 @@ static void notify(void *context, const struct event *e)
 {
     struct outcomes *o = context;
     struct outcome *it = e->node ? map_get(&o->by_hash, e->node->hash) : NULL;
-    if (it && (e->kind == EVENT_INSTALLED || e->kind == EVENT_FAILED || e->kind == EVENT_SKIPPED))
+    if (it && event_is_outcome(e) && e->kind != EVENT_FETCHED)
         note_end(o, it, e);
     o->next.notify(o->next.context, e);
 }
@@ -83,10 +85,7 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
     EACH (each, o->list) {
         const struct outcome *it = *each;
         const char *failure = it->result == FAILED ? it->reason : NULL, *id = node_id(a, it->node);
-        /* The log tells, wherever the build ran. */
-        const char *log =
-            o->tests && it->log && it->result != RESTORED ? fs_read_or_null(a, it->log) : NULL;
-        bool suite_failed = failure && log && strstr(log, "\n==> test failed: ");
+        bool suite_failed = it->suite == SUITE_FAILED;
         blamed |= failure != NULL;
         PUSH(a, cases,
              {"build", id, it->seconds, suite_failed ? NULL : failure,
@@ -94,7 +93,7 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
               failure && !suite_failed ? it->detail
               : suite_failed           ? NULL
                                        : RESULTS[it->result]});
-        if (log && strstr(log, "\n==> test, in "))
+        if (it->suite != SUITE_NOT_RUN)
             PUSH(a, cases,
                  {"test", id, 0, suite_failed ? failure : NULL, NULL,
                   suite_failed ? it->detail : NULL});

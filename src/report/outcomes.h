@@ -11,7 +11,6 @@ struct outcomes {
     struct arena *arena;
     const char *root;
     double started;
-    bool tests;           /* packages' own suites are run */
     struct observer next; /* is told everything too */
     VEC(struct outcome *) list;
     struct map by_hash;

@@ -1,0 +1,122 @@
+#include "install/slurm_job.h"
+
+#include "fetch/mirror.h"
+#include "stack/bind.h"
+#include "store/paths.h"
+#include "util/fs.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { RESULT_FORMAT = 1 };
+/* The one spec of an order. */
+#define REQUESTED "requested"
+#define DEPENDENCY "dependency"
+
+static const char *result_path(struct arena *a, const char *order)
+{
+    return str_fmt(a, "%s.result", order);
+}
+
+struct job_files job_files_for(struct arena *a, const struct node *node, const char *root)
+{
+    const char *prefix = node->here->prefix,
+               *order = root_log_path(a, root, prefix, str_fmt(a, ".slurm.%u.job", getuid()));
+    return (struct job_files){order, result_path(a, order),
+                              root_log_path(a, root, prefix, ".slurm.log")};
+}
+
+bool job_write_order(const char *path, const struct node *node, bool requested, struct diag *d)
+{
+    struct arena *a = d->arena;
+    struct locked_stack own = {.specs = STRS(a, requested ? REQUESTED : DEPENDENCY)};
+    PUSH(a, own.roots, node);
+    locked_stack_finish(a, &own);
+    const char *text = lock_file_text(a, &own);
+    return fs_replace(path, text, strlen(text), d);
+}
+
+enum suite_result job_read_result(const char *path)
+{
+    int format = 0, passed = 0;
+    fs_look_again(path);
+    json_t *value = json_load_file(path, 0, NULL);
+    bool known =
+        json_unpack(value, "{s:i, s:b}", "format", &format, "suite_passed", &passed) == 0 &&
+        format == RESULT_FORMAT;
+    json_decref(value);
+    return !known ? SUITE_NOT_RUN : passed ? SUITE_PASSED : SUITE_FAILED;
+}
+
+struct reporter {
+    struct arena *arena;
+    const char *path;
+    struct observer next;
+};
+
+static void report(void *context, const struct event *event)
+{
+    const struct reporter *r = context;
+    if (event_is_outcome(event) && event->suite != SUITE_NOT_RUN) {
+        const char *text =
+            json_pretty(r->arena, json_pack("{s:i, s:b}", "format", RESULT_FORMAT, "suite_passed",
+                                            event->suite == SUITE_PASSED));
+        fs_replace(r->path, text, strlen(text), &(struct diag){.arena = r->arena});
+    }
+    observer_tell(r->next, *event);
+}
+
+/* Slurm has been seen to start a job whose dependency had failed. */
+static bool check_needs(struct arena *a, const struct node *node, struct diag *d)
+{
+    nodes needs = install_needs(a, node);
+    EACH (need, needs)
+        if ((1U << (*need)->here->state) & STATES_MISSING)
+            return diag_fail(d, "%s needs %s, which is not in the store", node_label(a, node),
+                             node_id(a, *need));
+    return true;
+}
+
+static bool check_host(const struct binding *binding, const struct node *node, struct diag *d)
+{
+    const char *exported = str_or(getenv("SLURM_EXPORT_ENV"), "ALL");
+    strs faults = {0};
+    bind_blame(binding, node, &faults);
+    if (!faults.n)
+        return true;
+    diag_input(d, "%s cannot build %s as it was resolved", fs_host_name(), node_id(d->arena, node));
+    strs_extend(d->arena, &d->notes, faults);
+    return str_starts(exported, "ALL")
+               ? false
+               : diag_hint(
+                     d,
+                     "the job was submitted with --export=%s, so it lacks the modules that were loaded",
+                     exported);
+}
+
+bool job_take_order(struct installer *in, const struct world *world, const char *path,
+                    struct graph *out, struct diag *d)
+{
+    struct arena *a = in->arena;
+    struct binding binding = {.arena = a, .world = world};
+    struct locked_stack order;
+    /* An earlier job on this node may have looked for these files before they were there. */
+    fs_look_again(path);
+    if (!lock_file_read(a, path, &order, d))
+        return false;
+    if (order.roots.n != 1)
+        return diag_input(d, "%s is not the file of a job", path);
+    const struct node *node = order.roots.at[0];
+    EACH (source, node->sources)
+        if (mirror_file_name(a, source))
+            fs_look_again(path_join(a, in->sources->cache, mirror_file_name(a, source)));
+    if (!bind_stack(&binding, &order, d) || !check_needs(a, node, d) ||
+        !check_host(&binding, node, d))
+        return false;
+    struct reporter *reporter = NEW(a, struct reporter);
+    *reporter = (struct reporter){a, result_path(a, path), in->observer};
+    in->observer = (struct observer){report, reporter};
+    in->as_dependency = !str_eq(order.specs.at[0], REQUESTED);
+    *out = order.graph;
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The files by which a Slurm job and the command that submitted it speak, and the job's own end.
+ * docs/ci.md describes them. */
+#ifndef HPCPKG_INSTALL_SLURM_JOB_H
+#define HPCPKG_INSTALL_SLURM_JOB_H
+
+#include "install/install.h"
+#include "resolver/resolver.h"
+
+struct job_files {
+    const char *order;  /* what to install: a lock of one package */
+    const char *result; /* what became of its suite, if that ran */
+    const char *output; /* Slurm writes it */
+};
+
+struct job_files job_files_for(struct arena *a, const struct node *node, const char *root);
+bool job_write_order(const char *path, const struct node *node, bool requested, struct diag *d);
+enum suite_result job_read_result(const char *path);
+
+/* In a job: the graph of its one package, if this host can install that as it was resolved. From
+ * then on, the installer's observer also writes the result. */
+bool job_take_order(struct installer *in, const struct world *world, const char *path,
+                    struct graph *out, struct diag *d);
+
+#endif
