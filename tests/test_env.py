@@ -46,6 +46,16 @@ def test_env_does_what_the_modules_do(site):
     assert "sh, csh or fish" in site.fails(2, "env", "--shell", "rc", "a")
 
 
+def test_only_the_items_of_a_search_path_are_moved(site):
+    site.recipe("a", env={"run": [
+        {"prepend": "FIRST", "value": "/b"}, {"append": "LAST", "value": "/a"},
+        {"append": "WORDS", "value": "a", "separator": ","}]})
+    site.run("install", "a")
+    site.env.update(FIRST="/a::/b:/bb", LAST="/a:/aa:", WORDS="a,b")
+    env = site.json("env", "a")
+    assert (env["FIRST"], env["LAST"], env["WORDS"]) == ("/b:/a::/bb", "/aa::/a", "a,b,a")
+
+
 def test_run_becomes_the_command(site):
     site.recipe("a", versions=["1", "2"], build=script(
         'mkdir "$PREFIX/bin"',

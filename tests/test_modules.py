@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from module_systems import FULL, User, both, every
+from support import script, write_program
 
 PIECES = ["[exit]", "$y", '"', "'", "\\", "{", "}", "]]", "\n", " ", ";", "#", "é", "`x`", ":~",
           "\t", "!", "*", "%s", "&", "???", "--", "~", "=", "😀", "\x01", "\\n"]
@@ -47,6 +48,51 @@ def test_a_module_sets_the_search_paths_and_openhpc_variables(site, system):
     site.configure(modules={"ld_library_path": False, "openhpc_variables": False})
     site.run("module", "refresh")
     assert not {"LD_LIBRARY_PATH", "MY_LIB_DIR"} & set(user.after("module load my-lib"))
+
+
+@both
+def test_no_variable_is_made_up_that_the_packages_own_program_reads(site, system):
+    source = ('#include <stdlib.h>\nint main(void) { return getenv("MY_TOOL_LIB") ||'
+              ' getenv("OLD_MY_TOOL_DIR") || getenv("MY_TOOL_INCLUDE"); }\n')
+    site.package("my-tool", {"m.c": source}, languages=["c"], build=script(
+        'for d in bin lib include; do mkdir "$PREFIX/$d"; done; $CC -o "$PREFIX/bin/my-tool" m.c'))
+    site.recipe("git", build=script('mkdir "$PREFIX/bin"; ln -s /usr/bin/git "$PREFIX/bin"'))
+    site.run("install", "my-tool", "git")
+    use = "module load my-tool git; my-tool; git init -q work; git -C work rev-parse --git-dir"
+    user = User(site, system)
+    assert user.run(use) == ".git\n"
+    for env in (user.after("module load my-tool git"), site.json("env", "my-tool", "git")):
+        assert {name for name in env if name.startswith(("MY_TOOL", "GIT"))} == {
+            "MY_TOOL_DIR", "MY_TOOL_BIN", "MY_TOOL_INC", "GIT_BIN"}
+
+    site.recipe("git", env=setting(GIT_DIR="meant"))
+    site.run("module", "refresh")
+    assert user.after("module load git")["GIT_DIR"] == "meant"
+
+
+@both
+def test_an_external_has_the_env_that_is_declared_now_else_the_one_it_had(site, system):
+    def declare(*env):
+        site.configure(packages={"sdk": {"externals": [
+            {"spec": "sdk@1.0", "prefix": "sdk", "env": env}]}})
+
+    def server():
+        site.run("module", "refresh")
+        value = User(site, system).after("module load a").get("SERVER")
+        assert site.json("env", "a").get("SERVER") == value
+        return value
+
+    write_program(site.path / "sdk/bin/sdk", "true")
+    site.recipe("sdk")
+    site.recipe("a", depends=["sdk"])
+    declare({"set": "SERVER", "value": "old"})
+    site.run("install", "a")
+    declare({"set": "SERVER", "value": "new"})
+    assert server() == "new"
+    declare()
+    assert server() is None
+    site.configure()
+    assert server() == "old"
 
 
 @both

@@ -20,7 +20,7 @@ static bool name(struct session *s)
                                        node->hash, "module", entry->name, "module_path",
                                        json_text(module_path(s, &TCL_MODULES)), "lua_module_path",
                                        json_text(module_path(s, &LUA_MODULES)), "load_first",
-                                       json_texts(modules_above(a, entry))));
+                                       json_texts(entry_modules_above(a, entry))));
     puts(entry->name);
     return true;
 }

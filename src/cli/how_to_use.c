@@ -18,35 +18,6 @@ const char *module_path(struct session *s, const struct module_system *system)
     return level_dir(s->arena, s->root, system->name, CORE_LEVEL);
 }
 
-strs modules_above(struct arena *a, const struct module_entry *entry)
-{
-    if (!entry->parent)
-        return (strs){0};
-    strs names = modules_above(a, entry->parent);
-    PUSH(a, names, entry->parent->name);
-    return names;
-}
-
-/* Lmod finds a module again after a swap only by a name that holds no hash. */
-static const char *name_in_level(struct session *s, struct layout *layout, const struct node *node)
-{
-    struct arena *a = s->arena;
-    const struct module_entry *entry = layout_entry(layout, node);
-    nodes builds = entry->parent ? store_installs(&s->store, node->name, false) : (nodes){0};
-    struct layout stored = {.arena = a, .root = s->root, .settings = layout->settings};
-    module_entries siblings = {0};
-    EACH (build, builds) {
-        struct module_entry *other = layout_entry(&stored, *build);
-        if (other->has_module && str_eq(other->level, entry->level))
-            PUSH(a, siblings, other);
-    }
-    module_aliases aliases = module_aliases_for(a, siblings);
-    EACH (alias, aliases)
-        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->entry->name, entry->name))
-            return str_fmt(a, "%s/%s", node->name, alias->alias);
-    return entry->name;
-}
-
 /* The command that gives the same environment, in the same store. */
 static const char *env_command(struct session *s, nodes installs)
 {
@@ -67,6 +38,7 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     struct arena *a = s->arena;
     struct layout layout = written_layout(s);
     strs modules = {0};
+    struct map named = {0};
     nodes installs = {0};
     bool all_have_modules = true;
     EACH (root, graph->roots) {
@@ -76,11 +48,15 @@ void say_how_to_use(struct session *s, const struct graph *graph)
             continue;
         }
         const struct module_entry *entry = layout_entry(&layout, *root);
-        strs names = modules_above(a, entry);
-        /* With several, one could bring into view another build under the same short name. */
-        PUSH(a, names, graph->roots.n == 1 ? name_in_level(s, &layout, *root) : entry->name);
+        strs names = entry_modules_above(a, entry);
+        /* Lmod finds a module again after a swap only by a name that holds no hash. But with
+         * several roots, one could bring into view another build under the same short name. */
+        bool short_name = entry->parent && graph->roots.n == 1;
+        nodes builds = short_name ? store_installs(&s->store, (*root)->name, false) : (nodes){0};
+        PUSH(a, names, module_short_name(&layout, entry, builds));
         EACH (name, names)
-            strs_add_once(a, &modules, *name);
+            if (map_add(a, &named, *name))
+                PUSH(a, modules, *name);
         PUSH(a, installs, *root);
         all_have_modules &= entry->has_module;
     }

@@ -9,8 +9,6 @@
 struct layout written_layout(struct session *s);
 /* The folder for `module use`. */
 const char *module_path(struct session *s, const struct module_system *system);
-/* The modules that bring one into view, in the order in which to load them. */
-strs modules_above(struct arena *a, const struct module_entry *entry);
 
 /* The last lines of an install. */
 void say_how_to_use(struct session *s, const struct graph *graph);

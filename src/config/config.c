@@ -20,6 +20,16 @@ const struct package_config *config_package(const struct config *config, const c
     return package ? package : &nothing;
 }
 
+const struct external *config_external(const struct config *config, const char *name,
+                                       struct version version, const char *path)
+{
+    EACH (external, config_package(config, name)->externals)
+        if (path && versions_contain(external->term.versions, version) &&
+            path_within(path, external->prefix))
+            return external;
+    return NULL;
+}
+
 const struct package_config *config_buildable(const struct config *config,
                                               const struct recipe *recipe)
 {

@@ -78,6 +78,9 @@ bool config_in_force(struct arena *a, const struct config *config, const char *p
                      const struct yaml **out, struct diag *d);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
+/* The declared copy of that version under whose prefix `path` lies, or NULL. */
+const struct external *config_external(const struct config *config, const char *name,
+                                       struct version version, const char *path);
 /* The entry whose `buildable` counts: the package's own, a virtual's that it provides, or `all`. */
 const struct package_config *config_buildable(const struct config *config,
                                               const struct recipe *recipe);

@@ -9,18 +9,61 @@ const char *env_action_name(enum env_action action)
     return ACTIONS[action];
 }
 
+bool env_adds_item(const struct env_change *change)
+{
+    return change->action == ENV_PREPEND || change->action == ENV_APPEND;
+}
+
+static const char *value_after(struct arena *a, const char *old, const struct env_change *change)
+{
+    if (change->action == ENV_UNSET)
+        return NULL;
+    if (change->action == ENV_SET || !old || !*old)
+        return change->value;
+    return change->action == ENV_PREPEND
+               ? str_fmt(a, "%s%s%s", change->value, change->separator, old)
+               : str_fmt(a, "%s%s%s", old, change->separator, change->value);
+}
+
+static void store(struct arena *a, strs *env, const char *name, const char *value)
+{
+    if (value)
+        env_set(a, env, name, value);
+    else
+        env_unset(env, name);
+}
+
 void env_apply(struct arena *a, strs *env, env_changes changes)
 {
-    EACH (c, changes) {
-        const char *old = env_get(*env, c->name), *value = c->value;
-        if (old && *old && c->action == ENV_PREPEND)
-            value = str_fmt(a, "%s%s%s", value, c->separator, old);
-        if (old && *old && c->action == ENV_APPEND)
-            value = str_fmt(a, "%s%s%s", old, c->separator, value);
-        if (c->action == ENV_UNSET)
-            env_unset(env, c->name);
-        else
-            env_set(a, env, c->name, value);
+    EACH (change, changes)
+        store(a, env, change->name, value_after(a, env_get(*env, change->name), change));
+}
+
+/* Words in a list of flags may repeat, so only the items of a search path are moved. */
+const char *env_after_load(struct arena *a, const char *old, const struct env_change *change)
+{
+    if (!env_adds_item(change) || !old || !*old || !str_eq(change->separator, ":"))
+        return value_after(a, old, change);
+    struct buf path = {.arena = a};
+    size_t length = strlen(change->value);
+    buf_add(&path, change->action == ENV_PREPEND ? change->value : "");
+    for (const char *item = old, *end = old; *end; item = end + 1) {
+        end = strchrnul(item, ':');
+        int size = (int)(end - item);
+        if ((size_t)size != length || memcmp(item, change->value, length) != 0)
+            buf_fmt(&path, change->action == ENV_PREPEND ? ":%.*s" : "%.*s:", size, item);
+    }
+    buf_add(&path, change->action == ENV_APPEND ? change->value : "");
+    return buf_text(&path);
+}
+
+void env_load(struct arena *a, strs *env, env_changes changes)
+{
+    EACH (change, changes) {
+        const char *old = env_get(*env, change->name), *value = env_after_load(a, old, change);
+        if (env_adds_item(change) && str_eq(change->name, MANPATH) && !*str_or(old, ""))
+            value = str_fmt(a, "%s:", value);
+        store(a, env, change->name, value);
     }
 }
 

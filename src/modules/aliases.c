@@ -46,3 +46,22 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings)
         alias->entry = map_get(&best, alias->alias);
     return aliases;
 }
+
+const char *module_short_name(const struct layout *layout, const struct module_entry *entry,
+                              nodes builds)
+{
+    struct arena *a = layout->arena;
+    /* `layout` may know one of them by a node that does not say when it was installed. */
+    struct layout stored = {.arena = a, .root = layout->root, .settings = layout->settings};
+    module_entries siblings = {0};
+    EACH (build, builds) {
+        struct module_entry *other = layout_entry(&stored, *build);
+        if (other->has_module && str_eq(other->level, entry->level))
+            PUSH(a, siblings, other);
+    }
+    module_aliases aliases = module_aliases_for(a, siblings);
+    EACH (alias, aliases)
+        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->entry->name, entry->name))
+            return str_fmt(a, "%s/%s", entry->node->name, alias->alias);
+    return entry->name;
+}

@@ -15,5 +15,8 @@ typedef VEC(struct module_alias) module_aliases;
 
 /* For the modules of one package in one level. */
 module_aliases module_aliases_for(struct arena *a, module_entries siblings);
+/* A name with no hash that leads to the entry among `builds`, all of its package; else its own. */
+const char *module_short_name(const struct layout *layout, const struct module_entry *entry,
+                              nodes builds);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "graph/apply.h"
 #include "graph/match.h"
+#include "store/paths.h"
 #include "store/record.h"
 #include "util/fs.h"
 
@@ -9,14 +10,14 @@
 
 const char *levels_dir(struct arena *a, const char *root, const char *system)
 {
-    return str_fmt(a, "%s/modules/levels/%s", root, system);
+    return str_fmt(a, "%s/levels/%s", root_path(a, root, ROOT_MODULES), system);
 }
 
 /* The other levels lie outside the core's folder, or their modules would show in it. */
 const char *level_dir(struct arena *a, const char *root, const char *system, const char *level)
 {
     return *level ? path_join(a, levels_dir(a, root, system), level)
-                  : str_fmt(a, "%s/modules/%s", root, system);
+                  : path_join(a, root_path(a, root, ROOT_MODULES), system);
 }
 
 static bool fits_any(struct arena *a, const struct node *node, module_rules list)
@@ -35,17 +36,15 @@ static bool provides(const struct node *node, const char *virtual)
     return false;
 }
 
-/* What the configuration says that a program of the host needs in order to run. */
+/* What a program of the host needs in order to run: as it is declared now, else as it was. */
 static env_changes declared_env(const struct layout *layout, const struct node *node)
 {
     struct diag ignored = {.arena = layout->arena};
     struct applier ap = applier_for(layout->arena, node, &ignored);
-    if (layout->config)
-        EACH (external, config_package(layout->config, node->name)->externals)
-            if (versions_contain(external->term.versions, node->version) &&
-                path_within(node->here->prefix, external->prefix))
-                return apply_env(&ap, external->env);
-    return (env_changes){0};
+    const struct external *now = layout->config ? config_external(layout->config, node->name,
+                                                                  node->version, node->here->prefix)
+                                                : NULL;
+    return apply_env(&ap, now ? now->env : node->env);
 }
 
 const struct usage *layout_usage(struct layout *layout, struct module_entry *entry)
@@ -95,7 +94,7 @@ static const char *compiler_level(struct arena *a, const char *name, struct vers
     return str_fmt(a, "%s-%s", name, version.text);
 }
 
-/* A compiler is no node of a graph, so it gets one here. */
+/* A compiler of the host has no hash and no prefix, so it gets a node with both. */
 static struct module_entry *host_compiler_entry(struct layout *layout, const struct node *compiler)
 {
     struct arena *a = layout->arena;
@@ -111,6 +110,7 @@ static struct module_entry *host_compiler_entry(struct layout *layout, const str
                  (struct node){.name = compiler->name,
                                .version = compiler->version,
                                .toolchain = {compiler},
+                               .env = compiler->env,
                                .hash = level},
                  (struct placement){.state = NODE_EXTERNAL, .prefix = prefix});
     entry = NEW(a, struct module_entry);
@@ -129,14 +129,28 @@ static struct module_entry *host_compiler_entry(struct layout *layout, const str
     return entry;
 }
 
+/* NULL if it is an install that heads no level, being excluded. */
+static struct module_entry *compiler_entry(struct layout *layout, const struct node *compiler)
+{
+    struct module_entry *entry =
+        compiler->hash ? layout_entry(layout, compiler) : host_compiler_entry(layout, compiler);
+    return entry->level_below ? entry : NULL;
+}
+
+/* A compiler's libraries are found through RPATHs, and what it built does not need its module. */
+static bool is_used_at_run_time(const struct edge *edge)
+{
+    return edge->types & (DEP_LINK | DEP_RUN);
+}
+
 static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, bool excluded)
 {
     struct arena *a = layout->arena;
     const struct node *node = entry->node;
     EACH (edge, node->deps)
-        if (!entry->provider && (edge->types & DEP_RUNTIME))
+        if (!entry->provider && is_used_at_run_time(edge))
             entry->provider = layout_entry(layout, edge->node)->provider;
-    /* A compiler stays in the core whatever built it, so that it never opens its own level. */
+    /* A compiler stays in the core whatever built it, so that it is never in its own level. */
     if (entry->has_module && layout_usage(layout, entry)->is_compiler)
         entry->level_below = compiler_level(a, node->name, node->version);
     else if (fits_any(a, node, layout->settings->core))
@@ -144,7 +158,7 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, 
     else if (entry->provider)
         entry->parent = entry->provider;
     else if (node->toolchain.compiler)
-        entry->parent = host_compiler_entry(layout, node->toolchain.compiler);
+        entry->parent = compiler_entry(layout, node->toolchain.compiler);
     if (entry->parent)
         entry->level = entry->parent->level_below;
     if (!entry->level_below && !excluded &&
@@ -197,24 +211,41 @@ module_entries layout_needs(struct layout *layout, struct module_entry *entry)
     if (entry->needs)
         return *entry->needs;
     struct arena *a = layout->arena;
-    module_entries *needs = NEW(a, module_entries);
+    module_entries found = {0}, *needs = NEW(a, module_entries);
     EACH (edge, entry->node->deps) {
-        if (!(edge->types & DEP_RUNTIME))
+        if (!is_used_at_run_time(edge))
             continue;
         struct module_entry *dependency = layout_entry(layout, edge->node);
-        module_entries found = is_needed(layout, edge, dependency)
-                                   ? (module_entries){.at = &dependency, .n = 1}
-                                   : layout_needs(layout, dependency);
-        EACH (need, found) {
-            bool known = false;
-            EACH (other, *needs)
-                known |= *other == *need;
-            if (!known)
-                PUSH(a, *needs, *need);
-        }
+        module_entries nearest = is_needed(layout, edge, dependency)
+                                     ? (module_entries){.at = &dependency, .n = 1}
+                                     : layout_needs(layout, dependency);
+        EACH (need, nearest)
+            PUSH(a, found, *need);
+    }
+    EACH (need, found) {
+        if ((*need)->last_needed_by != entry)
+            PUSH(a, *needs, *need);
+        (*need)->last_needed_by = entry;
     }
     entry->needs = needs;
     return *needs;
+}
+
+/* Every build of one release of a compiler heads the same level, and any of them will do. */
+const char *entry_prerequisite(const struct module_entry *entry)
+{
+    const struct module_entry *parent = entry->parent;
+    bool built_compiler = parent->provider != parent && !parent->is_host_compiler;
+    return built_compiler ? parent->node->name : parent->name;
+}
+
+strs entry_modules_above(struct arena *a, const struct module_entry *entry)
+{
+    if (!entry->parent)
+        return (strs){0};
+    strs names = entry_modules_above(a, entry->parent);
+    PUSH(a, names, entry->parent->name);
+    return names;
 }
 
 bool entry_sees(const struct module_entry *entry, const struct module_entry *other)

@@ -20,13 +20,14 @@ struct module_entry {
     const char *level_below;     /* the level that loading it brings into view, or NULL */
     struct module_entry *parent; /* what brings `level` into view, or NULL */
     bool has_module, hidden, pinned;
-    bool is_host_compiler; /* then `node` stands for node->compiler */
+    bool is_host_compiler; /* then `node` stands for the compiler of its toolchain */
 
     /* Private to layout.c. */
     struct module_entry *provider; /* of the level's virtual, at or below this node */
     const struct usage *usage;
     const char *problem;
     const module_entries *needs;
+    const struct module_entry *last_needed_by;
 };
 
 /* Start one with the first four members. It remembers what it has worked out. */
@@ -46,6 +47,10 @@ const char *layout_problem(struct layout *layout, struct module_entry *entry);
 strs layout_families(struct layout *layout, struct module_entry *entry);
 /* The nearest dependencies that have to be in the environment for it to run. */
 module_entries layout_needs(struct layout *layout, struct module_entry *entry);
+/* The name of what has to be loaded for its level to be in view. It must have a parent. */
+const char *entry_prerequisite(const struct module_entry *entry);
+/* The names of the modules that lead from the core to its level. */
+strs entry_modules_above(struct arena *a, const struct module_entry *entry);
 /* Whether `other` has a module that is in view wherever the one of `entry` is. */
 bool entry_sees(const struct module_entry *entry, const struct module_entry *other);
 /* Whether `other` has to be loaded before the module of `entry` comes into view. */

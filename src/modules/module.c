@@ -1,5 +1,6 @@
 #include "modules/module.h"
 
+#include "graph/env.h"
 #include "modules/variables.h"
 
 /* Module systems pass these to a shell unquoted. */
@@ -65,28 +66,21 @@ env_changes module_changes(struct layout *layout, module_entries roots)
 }
 
 /* All changes to one variable as one, since module systems undo them in the order written. */
-static struct assignment fold(struct arena *a, const char *name, env_changes changes)
+static void fold(struct arena *a, struct assignment *whole, const struct env_change *change)
 {
-    struct assignment whole = {name, NULL, "", ""};
-    EACH (change, changes) {
-        if (!str_eq(change->name, name))
-            continue;
-        whole.value = variable_after(a, whole.value, change);
-        if (change->action == ENV_SET || change->action == ENV_UNSET)
-            whole.before = whole.after = NULL;
-        else if (whole.before && change->action == ENV_PREPEND)
-            whole.before = str_fmt(a, "%s%s%s", change->value, change->separator, whole.before);
-        else if (whole.after)
-            whole.after = str_fmt(a, "%s%s%s", whole.after, change->separator, change->value);
-    }
-    return whole;
+    whole->value = env_after_load(a, whole->value, change);
+    if (!env_adds_item(change))
+        whole->before = whole->after = NULL;
+    else if (whole->before && change->action == ENV_PREPEND)
+        whole->before = str_fmt(a, "%s%s%s", change->value, change->separator, whole->before);
+    else if (whole->after)
+        whole->after = str_fmt(a, "%s%s%s", whole->after, change->separator, change->value);
 }
 
 /* Lmod would drop a word that a list of flags repeats, and tidy each like a path. */
 static bool is_list_item(const struct env_change *change)
 {
-    return (change->action == ENV_PREPEND || change->action == ENV_APPEND) &&
-           !is_awkward(change->value) && !str_eq(change->separator, " ");
+    return env_adds_item(change) && !is_awkward(change->value) && !str_eq(change->separator, " ");
 }
 
 struct module module_for(struct arena *a, struct layout *layout, struct module_entry *entry)
@@ -94,16 +88,20 @@ struct module module_for(struct arena *a, struct layout *layout, struct module_e
     struct module m = {
         .entry = entry, .root = layout->root, .families = layout_families(layout, entry)};
     struct gatherer g = {.arena = a, .layout = layout, .module = &m};
-    strs assigned = {0};
+    struct map assigned = {0};
     describe(a, &m, layout_usage(layout, entry));
     gather(&g, entry);
     EACH (change, g.changes)
-        if (!is_list_item(change))
-            strs_add_once(a, &assigned, change->name);
-    EACH (change, g.changes)
-        if (!strs_has(assigned, change->name))
+        if (!is_list_item(change) && map_add(a, &assigned, change->name))
+            PUSH(a, m.assignments, {change->name, NULL, "", ""});
+    EACH (each, m.assignments)
+        map_put(a, &assigned, each->name, each);
+    EACH (change, g.changes) {
+        struct assignment *whole = map_get(&assigned, change->name);
+        if (whole)
+            fold(a, whole, change);
+        else
             PUSH(a, *(str_eq(change->name, MANPATH) ? &m.man_pages : &m.list_items), *change);
-    EACH (name, assigned)
-        PUSH(a, m.assignments, fold(a, *name, g.changes));
+    }
     return m;
 }

@@ -3,6 +3,8 @@
 #include "util/fs.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static const struct {
     const char *program;
@@ -19,6 +21,16 @@ bool shell_from_program(const char *program, enum shell *out)
             return true;
         }
     return false;
+}
+
+/* $SHELL is the login shell, which need not be the one that runs `eval`. */
+enum shell shell_of_caller(struct arena *a)
+{
+    enum shell shell = SHELL_SH;
+    const char *parent = fs_read_or_null(a, str_fmt(a, "/proc/%d/comm", getppid()));
+    if (!shell_from_program(str_trim(a, str_or(parent, "")), &shell))
+        shell_from_program(str_or(getenv("SHELL"), ""), &shell);
+    return shell;
 }
 
 /* Quotes would not stop csh from reading `!`, so it gets backslashes. A

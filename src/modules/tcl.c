@@ -87,7 +87,7 @@ static void add_relations(struct buf *b, const struct module *m)
         add_line(b, "family", *family);
     /* Unlike Lmod, Modules would leave it loaded when its level goes out of view. */
     if (entry->parent)
-        add_line(b, "prereq", entry->parent->name);
+        add_line(b, "prereq", entry_prerequisite(entry));
     EACH (need, m->needs)
         add_line(b, "depends-on", (*need)->name);
 }

@@ -1,10 +1,13 @@
 #include "modules/variables.h"
 
+#include "graph/env.h"
 #include "graph/prefix.h"
+#include "graph/toolchain.h"
 #include "util/fs.h"
-#include "util/proc.h"
 
+#include <ctype.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* `lib` stands for every library folder. */
@@ -26,7 +29,7 @@ static const char *const COMPILER_VARIABLES[LANG_COUNT] = {"CC", "CXX", "FC"};
 /* A prefix held open. Walking its whole path for each folder would be a third of a refresh. */
 struct folders {
     struct arena *arena;
-    const char *prefix;
+    const char *package, *prefix;
     int fd;
     strs libs;
 };
@@ -60,18 +63,46 @@ static void add(struct arena *a, env_changes *out, enum env_action action, const
     PUSH(a, *out, {.action = action, .name = name, .value = value, .separator = ":"});
 }
 
-/* `openhpc` is what OpenHPC's variables start with, or NULL to leave them out. */
-static void add_folders(const struct folders *f, const char *openhpc, bool libraries,
+/* Whether `word` is a whole string of a compiled program, as the name that it gives getenv is. */
+static bool has_string(int dir, const char *program, const char *word)
+{
+    struct stat st = {0};
+    int fd = openat(dir, program, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    size_t size = fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? (size_t)st.st_size : 0;
+    char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0), *at = bytes;
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return false;
+    do
+        at = memmem(at + 1, (size_t)(bytes + size - at - 1), word, strlen(word) + 1);
+    while (at && (isalnum((unsigned char)at[-1]) || at[-1] == '_'));
+    munmap(bytes, size);
+    return at;
+}
+
+/* These names are made up for the user's makefiles. If the package's own program reads one, it has
+ * another meaning for it, and the prefix would steer it astray. */
+static void add_openhpc(const struct folders *f, const char *ending, const char *value,
                         env_changes *out)
 {
     struct arena *a = f->arena;
+    const char *name = str_fmt(a, "%s_%s", str_env_name(a, f->package), ending);
+    if (!has_string(f->fd, path_join(a, "bin", f->package), name))
+        add(a, out, ENV_SET, name, value);
+}
+
+static void add_folders(const struct folders *f, bool openhpc, bool libraries, env_changes *out)
+{
+    struct arena *a = f->arena;
     if (openhpc)
-        add(a, out, ENV_SET, str_fmt(a, "%s_DIR", openhpc), f->prefix);
+        add_openhpc(f, "DIR", f->prefix, out);
     for (size_t i = 0; i < COUNT(FOLDERS); i++) {
         const char *variable = FOLDERS[i].variable;
         strs dirs = existing(f, FOLDERS[i].dirs);
         if (dirs.n && openhpc && FOLDERS[i].openhpc)
-            add(a, out, ENV_SET, str_fmt(a, "%s_%s", openhpc, FOLDERS[i].openhpc), dirs.at[0]);
+            add_openhpc(f, FOLDERS[i].openhpc, dirs.at[0], out);
         if (variable && (libraries || !str_eq(variable, "LD_LIBRARY_PATH")))
             for (size_t j = dirs.n; j-- > 0;)
                 add(a, out, ENV_PREPEND, variable, dirs.at[j]);
@@ -96,58 +127,24 @@ void variables_add(struct arena *a, struct layout *layout, struct module_entry *
     bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
     if (!prefix_is_system(node->here->prefix)) {
         struct folders folders = {
-            a, node->here->prefix, open(node->here->prefix, O_PATH | O_CLOEXEC), {0}};
+            a, node->name, node->here->prefix, open(node->here->prefix, O_PATH | O_CLOEXEC), {0}};
         if (folders.fd >= 0)
             folders.libs = prefix_lib_dirs(a, node->here->prefix);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
         if (external && !entry->has_module)
             add_programs(&folders, out);
         else
-            add_folders(&folders, openhpc ? str_env_name(a, node->name) : NULL,
-                        !settings->no_library_path, out);
+            add_folders(&folders, openhpc, !settings->no_library_path, out);
         if (folders.fd >= 0)
             close(folders.fd);
     }
-    for (size_t i = 0; entry->is_host_compiler && i < LANG_COUNT; i++)
-        if (node->toolchain.compiler->here->programs[i])
-            add(a, out, ENV_SET, COMPILER_VARIABLES[i],
-                node->toolchain.compiler->here->programs[i]);
+    for (size_t i = 0; usage->is_compiler && i < LANG_COUNT; i++) {
+        struct toolchain own =
+            entry->is_host_compiler ? node->toolchain : (struct toolchain){.compiler = node};
+        const char *program = toolchain_program(a, own, i);
+        if (program && (external || fs_is_program(program)))
+            add(a, out, ENV_SET, COMPILER_VARIABLES[i], program);
+    }
     EACH (change, usage->env)
         PUSH(a, *out, *change);
-}
-
-const char *variable_after(struct arena *a, const char *old, const struct env_change *change)
-{
-    if (change->action == ENV_UNSET)
-        return NULL;
-    if (change->action == ENV_SET || !old || !*old)
-        return change->value;
-    /* Words in a list of flags may repeat, and only a path's items are moved. */
-    bool is_path = str_eq(change->separator, ":");
-    strs items = {0};
-    if (change->action == ENV_PREPEND)
-        PUSH(a, items, change->value);
-    for (const char *item = old, *end = old; *end; item = end + 1) {
-        end = strchrnul(item, *change->separator);
-        const char *text = str_ndup(a, item, (size_t)(end - item));
-        if (!is_path || !str_eq(text, change->value))
-            PUSH(a, items, text);
-    }
-    if (change->action == ENV_APPEND)
-        PUSH(a, items, change->value);
-    return strs_join(a, items, change->separator);
-}
-
-void variables_apply(struct arena *a, strs *env, env_changes changes)
-{
-    EACH (change, changes) {
-        const char *old = env_get(*env, change->name), *value = variable_after(a, old, change);
-        bool adds = change->action == ENV_PREPEND || change->action == ENV_APPEND;
-        if (adds && str_eq(change->name, MANPATH) && !*str_or(old, ""))
-            value = str_fmt(a, "%s:", value);
-        if (value)
-            env_set(a, env, change->name, value);
-        else
-            env_unset(env, change->name);
-    }
 }

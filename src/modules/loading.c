@@ -1,0 +1,59 @@
+#include "modules/loading.h"
+
+#include "modules/tree.h"
+
+/* `users` has the entry that took each name. */
+static bool take_name(struct arena *a, struct map *users, const char *name,
+                      const struct module_entry *entry, struct diag *d)
+{
+    const struct module_entry *first = map_get(users, name);
+    map_put(a, users, name, entry);
+    return !first || first == entry ||
+           diag_input(d, "only one %s can be in use, and this needs %s and %s", name,
+                      node_id(a, first->node), node_id(a, entry->node));
+}
+
+static bool check_together(struct layout *layout, module_entries roots, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    struct map seen = {0}, by_package = {0}, by_family = {0};
+    module_entries all = {0};
+    EACH (root, roots)
+        PUSH(a, all, *root);
+    for (size_t i = 0; i < all.n; i++) {
+        struct module_entry *entry = all.at[i];
+        module_entries needs = layout_needs(layout, entry);
+        strs families = layout_families(layout, entry);
+        EACH (need, needs)
+            if (map_add(a, &seen, (*need)->node->hash))
+                PUSH(a, all, *need);
+        EACH (family, families)
+            if (!take_name(a, &by_family, *family, entry, d))
+                return false;
+        if (!take_name(a, &by_package, entry->node->name, entry, d))
+            return false;
+    }
+    return true;
+}
+
+bool loading_changes(struct arena *a, const char *root, const struct config *config,
+                     struct repos *repos, nodes installs, env_changes *out, struct diag *d)
+{
+    struct module_settings settings = config->modules;
+    struct layout layout = {.arena = a, .root = root, .settings = &settings, .config = config};
+    struct graph graph = graph_from_roots(a, installs);
+    module_entries roots = {0};
+    if (!settings.given)
+        modules_read_settings(a, root, &settings);
+    settings.hierarchical = false;
+    EACH (node, graph.all)
+        (*node)->here->recipe = repos_find_or_null(repos, (*node)->name);
+    EACH (install, installs) {
+        struct module_entry *entry = layout_entry(&layout, *install);
+        if (layout_problem(&layout, entry))
+            return diag_fail(d, "%s", layout_problem(&layout, entry));
+        PUSH(a, roots, entry);
+    }
+    *out = module_changes(&layout, roots);
+    return check_together(&layout, roots, d);
+}
