@@ -1,8 +1,8 @@
 #include "build/environment.h"
 
+#include "build/flags.h"
 #include "graph/env.h"
 #include "graph/prefix.h"
-#include "graph/target.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -126,21 +126,6 @@ static strs prefixed(struct arena *a, const char *flag, strs dirs)
     return words;
 }
 
-static strs users_flags(const struct node *node, const char *key)
-{
-    const struct choice *flag = choice_find(node->flags, key);
-    return flag ? flag->values : (strs){0};
-}
-
-bool environment_user_optimises(const struct node *node, const char *key)
-{
-    strs words = users_flags(node, key);
-    EACH (word, words)
-        if (str_starts(*word, "-O"))
-            return true;
-    return false;
-}
-
 static void set_list(struct arena *a, strs *env, const char *name, strs words,
                      const char *separator)
 {
@@ -149,17 +134,16 @@ static void set_list(struct arena *a, strs *env, const char *name, strs words,
 }
 
 /* An unset CFLAGS lets configure choose -O2, so a set one has to bring its own. */
-static void set_compile_flags(struct arena *a, struct plan *plan, const char *name, const char *key,
-                              strs cppflags)
+static void set_compile_flags(struct arena *a, struct plan *plan, const char *name,
+                              enum language language, strs cppflags)
 {
     enum build_system system = plan->node->here->recipe->build.system;
-    const char *target = target_flag(a, plan->node->target, target_host_arch());
-    strs own = users_flags(plan->node, key), words = {0};
-    if (!environment_user_optimises(plan->node, key) &&
-        (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target))))
+    strs target = flags_of_target(a, plan->node, language);
+    strs own = flags_of_language(plan->node, language), words = {0};
+    if (!flags_optimise(plan->node, language) &&
+        (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target.n))))
         PUSH(a, words, "-O2");
-    if (target)
-        PUSH(a, words, target);
+    strs_extend(a, &words, target);
     if (system == BUILD_CMAKE) /* which does not read CPPFLAGS */
         strs_extend(a, &words, cppflags);
     strs_extend(a, &words, own);
@@ -170,22 +154,21 @@ static void set_flags(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
     strs cppflags = prefixed(a, "-I", dirs_of(a, searched(a, node), "include"));
-    strs_extend(a, &cppflags, users_flags(node, "cppflags"));
+    strs_extend(a, &cppflags, flags_of_kind(node, "cppflags"));
     env_set(a, &plan->env, "CPPFLAGS", strs_join(a, cppflags, " "));
-    set_compile_flags(a, plan, "CFLAGS", "cflags", cppflags);
-    set_compile_flags(a, plan, "CXXFLAGS", "cxxflags", cppflags);
-    set_compile_flags(a, plan, "FFLAGS", "fflags", cppflags);
-    set_compile_flags(a, plan, "FCFLAGS", "fflags", cppflags);
+    set_compile_flags(a, plan, "CFLAGS", LANG_C, cppflags);
+    set_compile_flags(a, plan, "CXXFLAGS", LANG_CXX, cppflags);
+    set_compile_flags(a, plan, "FFLAGS", LANG_FORTRAN, cppflags);
+    set_compile_flags(a, plan, "FCFLAGS", LANG_FORTRAN, cppflags);
 
     /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
     strs ldflags = prefixed(a, "-L", dirs_of(a, linked(a, node), "lib"));
     PUSH(a, ldflags, "-Wl,--disable-new-dtags");
-    if (node->here->recipe->build.system != BUILD_CMAKE)
-        strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, node)));
-    strs_extend(a, &ldflags, users_flags(node, "ldflags"));
+    strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, node)));
+    strs_extend(a, &ldflags, flags_of_kind(node, "ldflags"));
     set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
-    set_list(a, &plan->env, "LIBS", users_flags(node, "ldlibs"), " ");
-    set_list(a, &plan->env, "LDLIBS", users_flags(node, "ldlibs"), " ");
+    set_list(a, &plan->env, "LIBS", flags_of_kind(node, "ldlibs"), " ");
+    set_list(a, &plan->env, "LDLIBS", flags_of_kind(node, "ldlibs"), " ");
 }
 
 static void set_compilers(struct arena *a, strs *env, struct toolchain toolchain)

@@ -12,8 +12,6 @@ void environment_make(struct applier *ap, struct plan *plan);
 bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d);
 /* Makes the folders and wrappers that the environment names. */
 bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *d);
-/* Whether the spec's flags of one kind, such as "cflags", choose an optimisation level. */
-bool environment_user_optimises(const struct node *node, const char *key);
 /* Where what is built looks for libraries at run time: its own prefix, then its dependencies. */
 strs environment_rpaths(struct arena *a, const struct node *node);
 /* The prefixes that build systems should search, those that we built first. */

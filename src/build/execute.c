@@ -5,7 +5,10 @@
 #include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log_scan.h"
+#include "build/provenance.h"
 #include "build/shebang.h"
+#include "build/unwrap.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
@@ -24,6 +27,7 @@ struct run {
     const struct execution *e;
     const struct plan *plan;
     strs env;
+    struct wrappers wrappers;
     int log_fd;
     const char *phase;
     struct diag *diag;
@@ -68,8 +72,10 @@ static bool run_command(struct run *r, const struct action *action)
     if (str_ends(program, "/configure") && !ready_configure(r, path_join(a, action->dir, program)))
         return false;
     off_t start = lseek(r->log_fd, 0, SEEK_END);
-    struct proc p = {
-        .argv = action->step.argv, .env = &r->env, .dir = action->dir, .log_fd = r->log_fd};
+    struct proc p = {.argv = wrappers_in_command(a, &r->wrappers, action->step.argv),
+                     .env = &r->env,
+                     .dir = action->dir,
+                     .log_fd = r->log_fd};
     if (proc_run(a, &p, r->diag))
         return true;
     const char *command = str_replace_chars(a, action_text(a, action), "\n", " ");
@@ -127,13 +133,26 @@ static bool run_actions(struct run *r)
     return true;
 }
 
+static bool build(struct run *r)
+{
+    struct arena *a = r->arena;
+    if (!r->plan->actions.n)
+        return true;
+    if (!wrappers_make(a, r->plan, &r->wrappers, &r->env, r->diag) || !run_actions(r))
+        return false;
+    enter(r, "audit");
+    return unwrap_install(a, &r->wrappers, r->plan->node->here->prefix, r->diag) &&
+           provenance_prove(a, r->plan, wrappers_noted_calls(a, &r->wrappers), r->diag);
+}
+
 static bool check_not_empty(struct run *r)
 {
+    const char *meta = meta_path(r->arena, r->plan->node->here->prefix, META_FOLDER);
     tree_entries entries;
     if (!tree_list(r->arena, r->plan->node->here->prefix, &entries, r->diag))
         return false;
     EACH (entry, entries)
-        if (!S_ISDIR(entry->mode))
+        if (!S_ISDIR(entry->mode) && !path_within(entry->path, path_base(meta)))
             return true;
     return diag_fail(r->diag, "the build put no file in its prefix");
 }
@@ -178,7 +197,7 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
             plan->node->here->state == NODE_CACHED ? "restoring" : "building",
             node_text(a, plan->node), strs_join(a, r.env, "\n"));
 
-    bool ok = make_folders(&r) && run_actions(&r) && check_not_empty(&r) &&
+    bool ok = make_folders(&r) && build(&r) && check_not_empty(&r) &&
               shebangs_mend(a, plan->node->here->prefix, d) && prove(&r);
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,

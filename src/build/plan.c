@@ -1,6 +1,8 @@
 #include "build/plan.h"
 
 #include "build/environment.h"
+#include "build/flags.h"
+#include "store/paths.h"
 #include "util/fs.h"
 
 struct planner {
@@ -62,13 +64,12 @@ static strs cmake_command(struct planner *p)
  */
 static void add_cmake_flags(struct planner *p, strs *argv)
 {
-    static const char *const languages[][2] = {
-        {"C", "cflags"}, {"CXX", "cxxflags"}, {"Fortran", "fflags"}};
+    static const char *const languages[LANG_COUNT] = {"C", "CXX", "Fortran"};
     struct arena *a = p->arena;
     const struct choice *libraries = choice_find(p->plan->node->flags, "ldlibs");
     for (size_t i = 0; i < COUNT(languages); i++) {
-        const char *name = languages[i][0];
-        if (environment_user_optimises(p->plan->node, languages[i][1]))
+        const char *name = languages[i];
+        if (flags_optimise(p->plan->node, i))
             strs_extend(a, argv,
                         STRS(a, str_fmt(a, "-DCMAKE_%s_FLAGS_RELEASE=-DNDEBUG", name),
                              str_fmt(a, "-DCMAKE_%s_FLAGS_RELWITHDEBINFO=-g -DNDEBUG", name)));
@@ -152,13 +153,13 @@ static void add_preparation(struct planner *p)
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
 {
-    return str_fmt(a, "%s/logs/%s.log", root, path_base(node->here->prefix));
+    return root_log_path(a, root, node->here->prefix, ".log");
 }
 
 static struct plan empty_plan(struct arena *a, const struct node *node, const char *root)
 {
     struct plan plan = {.node = node,
-                        .stage = str_fmt(a, "%s/stage/%s", root, path_base(node->here->prefix)),
+                        .stage = root_stage_path(a, root, node->here->prefix),
                         .log = plan_log_path(a, node, root)};
     plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
     return plan;

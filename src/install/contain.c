@@ -50,8 +50,11 @@ static void work_inside(void *context, struct observer observer)
     bool ok = (!in->contained || enter_sandbox(in, plan, &d)) &&
               (work->source ? sources_unpack(d.arena, node_source(plan->node), work->source,
                                              plan->unpack_dir, &d)
-                            : fs_make_dirs(plan->unpack_dir, &d)) &&
-              execute_plan(d.arena, &e, &d);
+                            : fs_make_dirs(plan->unpack_dir, &d));
+    EACH (warning, d.warnings)
+        observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
+    d.warnings.n = 0;
+    ok = ok && execute_plan(d.arena, &e, &d);
     observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
                                            .diag = ok ? NULL : &d});
 }

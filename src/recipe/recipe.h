@@ -183,7 +183,9 @@ struct recipe {
     struct build build;
     checks checks, tests;
     strs loaded_at_run_time;
-    strs plugins; /* globs of files that take symbols from the program that loads them */
+    strs dispatch;   /* globs of files or sources that have code for other CPUs than the target */
+    strs unrecorded; /* likewise, of those that the record's compiler and flags do not speak for */
+    strs plugins;    /* globs of files that take symbols from the program that loads them */
     env_changes run_env, dependent_env;
     bool no_openhpc_variables;
     struct detect detect;

@@ -1,0 +1,253 @@
+#include "build/provenance.h"
+
+#include "build/elf.h"
+#include "build/flags.h"
+#include "build/mapped.h"
+#include "build/wrappers.h"
+#include "graph/toolchain.h"
+#include "util/fs.h"
+#include "util/pattern.h"
+#include "util/proc.h"
+#include "util/tree.h"
+
+#include <fnmatch.h>
+
+enum { MOST_SHOWN = 10 };
+
+enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, FAULT_COUNT };
+static const char *const MENDS[FAULT_COUNT] = {
+    "the recipe has to list what it compiles under `languages`",
+    "have the build run $CC, $CXX and $FC, as with `make_args: [\"CC=${compiler.cc}\"]` or an `edit` "
+    "step; `audit: {unrecorded: [FILE]}` lets a file be another compiler's",
+    "have the build run $CC, $CXX and $FC, which bring the flags, and not the compiler's own path; "
+    "`audit: {unrecorded: [FILE]}` lets a file go without",
+    "take the build's own flag out, by an option or an `edit` step, or ask for that `target=`; code "
+    "that runs only on a CPU that has it goes under `audit: {dispatch: [FILE]}`",
+};
+
+struct proof {
+    struct arena *arena;
+    const struct plan *plan;
+    const struct node *node;
+    struct compiler_call recorded[LANG_COUNT]; /* what a right call looks like */
+    struct map features;                       /* by the build's own flags for the CPU */
+    strs faults, mends;
+};
+
+static enum language language_of(struct arena *a, const struct compiler_call *call)
+{
+    const char *driver = path_base(str_or(call->driver, ""));
+    if (pattern_find(a, "\\.[fF]([0-9][0-9]|or|OR|pp)?$", call->source))
+        return LANG_FORTRAN;
+    if (pattern_find(a, "\\.(cc|cpp|cxx|C|c\\+\\+|ii)$", call->source) || strstr(driver, "++"))
+        return LANG_CXX;
+    return strstr(driver, "fortran") && !str_ends(call->source, ".c") ? LANG_FORTRAN : LANG_C;
+}
+
+/* The macros by which the C compiler says what instructions it may use. NULL if it does not. */
+static const char *features(struct proof *p, strs own)
+{
+    struct arena *a = p->arena;
+    const char *key = strs_join(a, own, " "), *known = map_get(&p->features, key);
+    struct proc ask = {.argv = STRS(a, toolchain_program(a, p->node->toolchain, LANG_C)),
+                       .env = &p->plan->env,
+                       .timeout = 120};
+    if (known || !ask.argv.n)
+        return known;
+    strs_extend(a, &ask.argv, own);
+    strs_extend(a, &ask.argv, STRS(a, "-dM", "-E", "-x", "c", "/dev/null"));
+    if (!proc_run(a, &ask, &(struct diag){.arena = a}))
+        return NULL;
+    strs lines = str_split(a, ask.output, "\n"), names = {0};
+    EACH (line, lines)
+        if (str_starts(*line, "#define __") && str_ends(*line, " 1") &&
+            strpbrk(*line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+            PUSH(a, names, *line);
+    strs_sort(names);
+    known = strs_join(a, names, "\n");
+    map_put(a, &p->features, key, known);
+    return known;
+}
+
+/* The build's own flags, if they give the code other instructions than the record's would. */
+static const char *other_cpu(struct proof *p, const struct compiler_call *call,
+                             enum language language)
+{
+    struct arena *a = p->arena;
+    const char *cpu = flags_cpu(call->options), *usual = flags_cpu(p->recorded[language].options);
+    if (!call->mark)
+        return str_eq(cpu, usual) ? NULL : str_or(cpu, "no flag for the target");
+    strs own = str_split(a, call->mark, " "), all = flags_recorded(a, p->node, language);
+    strs asked = {0}, used = {0};
+    EACH (word, all)
+        if (str_starts(*word, "-m") || strs_has(flags_of_target(a, p->node, language), *word))
+            PUSH(a, asked, *word);
+    own = (strs){own.at + 2, own.n - 2, 0};
+    /* A wrapper has put the record's flags first. Of any other call, all is known. */
+    if (!call->driver)
+        strs_extend(a, &used, asked);
+    else
+        EACH (word, asked)
+            if (strs_has(call->options, *word))
+                PUSH(a, used, *word);
+    strs_extend(a, &used, own);
+    const char *got = features(p, used);
+    if (got && str_eq(got, features(p, asked)))
+        return NULL;
+    return own.n ? strs_join(a, own, " ") : "no flag for the target";
+}
+
+static const char *last_on(struct arena *a, strs words, const char *subject)
+{
+    for (size_t i = words.n; i-- > 0;)
+        if (str_eq(flag_subject(a, words.at[i]), subject))
+            return words.at[i];
+    return NULL;
+}
+
+/* Those of the recorded flags that the call lacks or undoes. With `macros`, those that a site's
+ * wrapper adds instead: they tell it from the compiler that it wraps. */
+static strs lost_flags(struct proof *p, const struct compiler_call *call, enum language language,
+                       bool macros)
+{
+    struct arena *a = p->arena;
+    strs asked = flags_joined(a, flags_recorded(a, p->node, language)), lost = {0};
+    strs right = p->recorded[language].options;
+    /* At link time gcc compiles what was compiled with the flags before. */
+    if (strs_has(call->options, "-fltrans"))
+        return lost;
+    EACH (word, right) {
+        const char *subject = flag_subject(a, *word);
+        bool counts =
+            macros ? !strs_has(asked, *word) && str_starts(*word, "-D") && !str_starts(*word, "-D_")
+                   : strs_has(asked, *word) && !flags_cpu(STRS(a, *word));
+        bool undone = subject && str_eq(*word, last_on(a, right, subject)) &&
+                      !str_eq(*word, last_on(a, call->options, subject));
+        if (counts && (undone || !strs_has(call->options, *word)))
+            strs_add_once(a, &lost, *word);
+    }
+    return lost;
+}
+
+static bool is_recorded_driver(struct proof *p, const struct compiler_call *call,
+                               enum language language)
+{
+    for (unsigned each = 0; each < LANG_COUNT; each++)
+        if (call_same_program(call->driver, p->recorded[each].driver))
+            return !lost_flags(p, call, language, true).n;
+    return false;
+}
+
+/* A compiler builds its own libraries with itself, and code for a GPU is not the record's. */
+static bool is_beside_the_record(struct proof *p, const struct compiler_call *call)
+{
+    struct arena *a = p->arena;
+    const char *driver = call->driver ? str_or(path_real(a, call->driver), call->driver) : "";
+    const char *own[] = {p->plan->stage, p->node->here->prefix};
+    for (size_t i = 0; i < COUNT(own); i++)
+        if (path_within(driver, own[i]) ||
+            path_within(driver, str_or(path_real(a, own[i]), own[i])))
+            return true;
+    return call->machine && pattern_find(a, "^(bpf|wasm|nvptx|amdgcn|r600|spir)", call->machine);
+}
+
+static bool is_named(strs globs, const char *file, const struct compiler_call *call)
+{
+    EACH (glob, globs)
+        if (fnmatch(*glob, file, 0) == 0 || fnmatch(*glob, call->source, 0) == 0)
+            return true;
+    return false;
+}
+
+static void add_fault(struct proof *p, enum fault fault, const char *file,
+                      const struct compiler_call *call, const char *how)
+{
+    struct arena *a = p->arena;
+    strs_add_once(a, &p->faults,
+                  str_fmt(a, "%s holds %s, compiled %s", file,
+                          str_eq(call->source, "-") ? "code" : call->source, how));
+    strs_add_once(a, &p->mends, MENDS[fault]);
+}
+
+static void judge(struct proof *p, const char *file, const struct compiler_call *call)
+{
+    struct arena *a = p->arena;
+    const struct recipe *recipe = p->node->here->recipe;
+    enum language language = language_of(a, call);
+    const struct node *compiler = toolchain_compiler(p->node->toolchain, language);
+    if (is_named(recipe->unrecorded, file, call) || is_beside_the_record(p, call))
+        return;
+    const char *unlinked = call->mark ? str_after(call->mark, MARK_WORD " " MARK_OF_LINK) : NULL;
+    if (unlinked) {
+        strs_add_once(a, &p->faults, str_fmt(a, "%s was linked without%s", file, unlinked));
+        strs_add_once(a, &p->mends, MENDS[OTHER_FLAGS]);
+        return;
+    }
+    if (!compiler || (call->driver && !is_recorded_driver(p, call, language))) {
+        add_fault(p, compiler ? OTHER_COMPILER : NO_COMPILER, file, call,
+                  str_fmt(a, "by %s, but the record says %s", call->driver,
+                          compiler ? node_label(a, compiler) : "that nothing is compiled"));
+        return;
+    }
+    strs lost = call->driver ? lost_flags(p, call, language, false) : (strs){0};
+    if (lost.n)
+        add_fault(p, OTHER_FLAGS, file, call,
+                  str_fmt(a, "without the effect of %s", strs_join(a, lost, " ")));
+    const char *cpu = is_named(recipe->dispatch, file, call) ? NULL : other_cpu(p, call, language);
+    bool dropped = call->driver && flags_cpu(flags_recorded(a, p->node, language)) &&
+                   !strs_has(call->options, flags_cpu(flags_recorded(a, p->node, language)));
+    if (cpu)
+        add_fault(p, dropped ? OTHER_FLAGS : OTHER_CPU, file, call,
+                  str_fmt(a, "with %s, but the record says target=%s", cpu, p->node->target));
+}
+
+/* clang leaves no mark of ours. Its signature has to do, and the source's name among the symbols
+ * unless those were stripped. */
+static bool holds_clangs(struct mapped file, strs comments, const struct compiler_call *call)
+{
+    bool is_signed = false;
+    EACH (comment, comments)
+        is_signed |= strstr(*comment, "clang version") || strstr(*comment, "Compiler");
+    return is_signed && (memmem(file.bytes, file.size, call->source, strlen(call->source) + 1) ||
+                         (!memmem(file.bytes, file.size, ".symtab", sizeof ".symtab") &&
+                          !str_starts(call->source, "conftest")));
+}
+
+static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
+{
+    struct mapped file = mapped_open(path_join(p->arena, p->node->here->prefix, relative));
+    strs comments = elf_parse_comments(p->arena, file.bytes, file.size);
+    EACH (call, calls)
+        if (comments.n &&
+            (call->mark ? strs_has(comments, call->mark) : holds_clangs(file, comments, call)))
+            judge(p, relative, call);
+    mapped_close(file);
+}
+
+bool provenance_prove(struct arena *a, const struct plan *plan, compiler_calls calls,
+                      struct diag *d)
+{
+    struct proof p = {.arena = a, .plan = plan, .node = plan->node};
+    tree_entries entries;
+    if (!calls.n)
+        return true;
+    if (!tree_list(a, p.node->here->prefix, &entries, d))
+        return false;
+    for (unsigned language = 0; language < LANG_COUNT; language++) {
+        const char *program = toolchain_program(a, p.node->toolchain, language);
+        if (program)
+            p.recorded[language] =
+                call_ask(a, program, flags_recorded(a, p.node, language), plan->env);
+    }
+    EACH (entry, entries)
+        if (S_ISREG(entry->mode))
+            prove_file(&p, entry->path, calls);
+    if (!p.faults.n)
+        return true;
+    diag_fail(d, "the install was not compiled as its record would say (%zu fault%s)", p.faults.n,
+              plural(p.faults.n));
+    for (size_t i = 0; i < p.faults.n && i < MOST_SHOWN; i++)
+        diag_note(d, "%s", p.faults.at[i]);
+    strs_extend(a, &d->hints, p.mends);
+    return false;
+}

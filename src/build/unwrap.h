@@ -1,0 +1,10 @@
+/* Wrappers go with the stage, so an install must name the real compilers in their place. */
+#ifndef HPCPKG_BUILD_UNWRAP_H
+#define HPCPKG_BUILD_UNWRAP_H
+
+#include "build/wrappers.h"
+
+/* Mends the files and links below `prefix`. A binary keeps its size: its path gets more slashes. */
+bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix, struct diag *d);
+
+#endif
