@@ -12,11 +12,19 @@ struct search {
     struct memo *memo;
     struct arena *arena;
     const struct detect *detect;
-    strs seen; /* real paths, since /bin and /usr/bin are often one folder */
+    strs seen; /* as file_id gives them, since /bin and /usr/bin are often one folder */
     founds found;
     const env_changes *declared; /* its `env`, when a declaration's prefix is searched */
     bool afresh;
 };
+
+/* The same for each name of one file. NULL if there is none. */
+static const char *file_id(struct arena *a, const char *path)
+{
+    struct stat st;
+    return stat(path, &st) == 0 ? str_fmt(a, "%jx:%jx", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino)
+                                : NULL;
+}
 
 static bool is_compiler(const struct detect *detect)
 {
@@ -83,7 +91,7 @@ static void note_variants(struct search *s, struct found *found, const struct pr
 }
 
 /* Settles the environment in which the copy is asked. */
-static const char *first_answer(struct search *s, struct found *found, const char *real)
+static const char *first_answer(struct search *s, struct found *found, const char *id)
 {
     const struct probe *probe = &s->detect->version;
     bool compiler = is_compiler(s->detect);
@@ -97,7 +105,7 @@ static const char *first_answer(struct search *s, struct found *found, const cha
     found->asked_in = needs.asked_in;
     found->passes_on = needs.passes_on;
     if (needs.stands_alone)
-        PUSH(s->arena, s->seen, real);
+        PUSH(s->arena, s->seen, id);
     return needs.answer;
 }
 
@@ -125,17 +133,17 @@ static void add(struct search *s, struct found found)
 static void examine(struct search *s, struct found found)
 {
     struct arena *a = s->arena;
-    const char *real = path_real(a, str_or(found.program, found.prefix));
+    const char *id = file_id(a, str_or(found.program, found.prefix));
     /* One of our own installs, on PATH through its module, is no copy of the host's. */
-    if (!real || strs_has(s->seen, real) || fs_exists(path_join(a, found.prefix, PREFIX_META)))
+    if (!id || strs_has(s->seen, id) || fs_exists(path_join(a, found.prefix, PREFIX_META)))
         return;
     EACH (file, s->detect->files)
         if (!prefix_glob(a, found.prefix, *file).n)
             return;
-    const char *version = first_answer(s, &found, real);
+    const char *version = first_answer(s, &found, id);
     if (!version || !version_is_valid(version) || is_anothers(s, &found))
         return;
-    PUSH(a, s->seen, real);
+    PUSH(a, s->seen, id);
     if (found.asked_in.n && found.program)
         found.asked_in = needs_env(a, found.program, s->declared ? *s->declared : found.env);
     found.said = version;
@@ -239,7 +247,7 @@ static const char *siblings_version(struct memo *m, const struct detect *detect,
 static bool is_one_program(struct arena *a, const struct found *found, const char *program)
 {
     return str_eq(program, found->program) ||
-           (!found->passes_on && str_eq(path_real(a, program), path_real(a, found->program)));
+           (!found->passes_on && str_eq(file_id(a, program), file_id(a, found->program)));
 }
 
 const char *detect_language(struct memo *m, const struct detect *detect, const struct found *found,

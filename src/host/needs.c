@@ -93,6 +93,11 @@ static void cut_down(struct trial *t, env_changes changes, struct env_change *ch
     change->value = whole;
 }
 
+static bool leads_to_another_name(struct arena *a, const char *program)
+{
+    return !str_eq(path_base(str_or(path_real(a, program), program)), path_base(program));
+}
+
 struct needs needs_find(struct memo *m, strs argv, const char *pattern, strs variables)
 {
     struct arena *a = m->arena;
@@ -102,14 +107,14 @@ struct needs needs_find(struct memo *m, strs argv, const char *pattern, strs var
     struct needs needs = {.env = t.given};
     if (!wrapper_examine(a, argv.at[0], here, &program))
         return needs;
-    if (!program.is_script || program.is_alias) {
+    if (!program.is_script || program.is_link) {
         t.question.env = needs_env(a, argv.at[0], t.given);
         env_set(a, &t.question.env, "PATH", "/nonexistent");
         needs.asked_in = t.question.env;
         struct answer alone = memo_ask(m, t.question);
         needs.answer = alone.found;
         needs.stands_alone = alone.ran && !program.is_script;
-        needs.passes_on = !alone.ran && program.is_alias;
+        needs.passes_on = !alone.ran && leads_to_another_name(a, argv.at[0]);
         if (needs.stands_alone)
             return needs;
     }

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A longer script is a program in its own right, and its start says enough. */
+/* A longer script is a program in its own right. Only the variables at its start count. */
 enum { MOST_BYTES = 8192, MOST_DEPTH = 3 };
 
 /* These differ from one command to the next, and a probe sets its own. */
@@ -18,7 +18,8 @@ static const char *const PASSING[] = {"_", "OLDPWD", "PWD", "SHLVL"};
 struct walk {
     struct arena *arena;
     const char *name; /* of the program */
-    strs env, path, visited;
+    strs env, path;
+    VEC(struct stat) visited;
     struct timespec now;
     struct wrapper *out;
 };
@@ -97,7 +98,8 @@ static void follow_words(struct walk *w, const char *text, unsigned depth)
 static void follow_text(struct walk *w, const char *text, unsigned depth)
 {
     follow_variables(w, text, depth);
-    follow_words(w, text, depth);
+    if (strlen(text) < MOST_BYTES)
+        follow_words(w, text, depth);
 }
 
 static void mix_file(struct walk *w, const struct stat *st)
@@ -111,9 +113,12 @@ static void follow(struct walk *w, const char *path, unsigned depth)
 {
     struct arena *a = w->arena;
     struct stat st;
-    if (!path || strs_has(w->visited, path) || stat(path, &st) != 0)
+    if (!path || stat(path, &st) != 0)
         return;
-    PUSH(a, w->visited, path);
+    EACH (known, w->visited)
+        if (known->st_ino == st.st_ino && known->st_dev == st.st_dev)
+            return;
+    PUSH(a, w->visited, st);
     if (S_ISDIR(st.st_mode) && depth < MOST_DEPTH) {
         mix(w, st.st_ino);
         follow(w, path_join(a, path, w->name), depth + 1);
@@ -129,19 +134,19 @@ static void follow(struct walk *w, const char *path, unsigned depth)
 bool wrapper_examine(struct arena *a, const char *program, strs env, struct wrapper *out)
 {
     struct stat st;
-    struct stat link;
-    if (stat(program, &st) != 0)
+    if (lstat(program, &st) != 0)
+        return false;
+    *out = (struct wrapper){.is_link = S_ISLNK(st.st_mode)};
+    if (out->is_link && stat(program, &st) != 0)
         return false;
     const char *text = start_of(a, program);
+    out->is_script = text && str_starts(text, "#!");
     struct walk w = {.arena = a,
                      .name = path_base(program),
                      .env = env,
                      .path = str_split(a, str_or(env_get(env, "PATH"), ""), ":"),
-                     .visited = STRS(a, program),
                      .out = out};
-    *out = (struct wrapper){.is_script = text && str_starts(text, "#!")};
-    out->is_alias = lstat(program, &link) == 0 && S_ISLNK(link.st_mode) &&
-                    !str_eq(path_base(str_or(path_real(a, program), "")), w.name);
+    PUSH(a, w.visited, st);
     clock_gettime(CLOCK_REALTIME, &w.now);
     mix_file(&w, &st);
     if (out->is_script) {
@@ -149,7 +154,7 @@ bool wrapper_examine(struct arena *a, const char *program, strs env, struct wrap
         follow_text(&w, text, 0);
     }
     /* It may run the next program of its own name. */
-    for (size_t i = 0; (out->is_script || out->is_alias) && i < w.path.n; i++)
+    for (size_t i = 0; (out->is_script || out->is_link) && i < w.path.n; i++)
         follow(&w, path_join(a, w.path.at[i], w.name), 1);
     strs_sort(out->variables);
     EACH (name, out->variables) {

@@ -9,8 +9,7 @@
 #include <stdint.h>
 
 struct wrapper {
-    bool is_script;
-    bool is_alias;  /* a link to a file of another name */
+    bool is_script, is_link;
     strs variables; /* those of the environment that a script names, and PATH; sorted */
     uint64_t stamp; /* changes with the program, those variables, and whatever it seems to run */
     bool too_new;   /* so that another change might leave the stamp as it is */
