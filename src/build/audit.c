@@ -1,11 +1,10 @@
 #include "build/audit.h"
 
-#include "build/loader.h"
+#include "build/binding.h"
 #include "graph/prefix.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/tree.h"
-
-#include <fnmatch.h>
 
 enum { MOST_SHOWN = 10 };
 
@@ -21,7 +20,10 @@ struct audit {
     VEC(struct planned) planned;
     struct map suppliers; /* from a library's stem to the first planned prefix that has one */
     struct loader loader;
+    struct binding binding;
+    strs programs, libraries; /* the install's own */
     strs faults;
+    bool unbound; /* one of the faults is of binding */
 };
 
 /* libfoo.so.1 and libfoo.so.2 are both libfoo.so: a host's older copy is still the host's. */
@@ -34,44 +36,36 @@ static const char *stem(struct arena *a, const char *library)
 static void add_supplier(struct audit *au, const struct node *node, const char *pattern)
 {
     struct arena *a = au->arena;
-    strs libraries = prefix_glob(a, node->here->prefix, pattern);
+    const char *prefix = node->here->prefix;
+    strs libraries = prefix_is_system(prefix) ? (strs){0} : prefix_glob(a, prefix, pattern);
     EACH (library, libraries)
         if (!map_get(&au->suppliers, stem(a, *library)))
             map_put(a, &au->suppliers, stem(a, *library), node);
 }
 
-static void add_planned(struct audit *au, const struct node *node)
-{
-    if (prefix_is_system(node->here->prefix))
-        return;
-    PUSH(au->arena, au->planned,
-         {node, str_or(path_real(au->arena, node->here->prefix), node->here->prefix)});
-    /* An external's subfolders hold stubs, and other people's libraries. */
-    add_supplier(au, node,
-                 node == au->node                     ? "**/lib*.so*"
-                 : node->here->state == NODE_EXTERNAL ? "lib/*.so*"
-                                                      : "lib/**/lib*.so*");
-}
-
+/* A dependency's compiler and a compiler's own libraries may be used, but do not have to be. */
 static void list_sources(struct audit *au)
 {
-    nodes deps = node_closure(au->arena, au->node, DEP_RUNTIME, DEP_RUNTIME);
-    add_planned(au, au->node);
-    for (int external = 0; external < 2; external++)
-        EACH (dep, deps)
-            if (((*dep)->here->state == NODE_EXTERNAL) == external)
-                add_planned(au, *dep);
+    struct arena *a = au->arena;
+    nodes all = node_closure(a, au->node, DEP_RUNTIME, DEP_RUNTIME),
+          deps = node_closure(a, au->node, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
+    PUSH(a, all, au->node);
+    EACH (node, all) {
+        const char *prefix = (*node)->here->prefix;
+        if (!prefix_is_system(prefix))
+            PUSH(a, au->planned, {*node, str_or(path_real(a, prefix), prefix)});
+    }
+    add_supplier(au, au->node, "**/lib*.so*");
+    EACH (dep, deps)
+        if (!(*dep)->external)
+            add_supplier(au, *dep, "lib/**/lib*.so*");
+    /* An external's subfolders hold stubs, and other people's libraries. */
+    EACH (dep, deps)
+        if ((*dep)->external)
+            add_supplier(au, *dep, "lib/*.so*");
     EACH (edge, au->node->deps)
-        if (!(edge->types & DEP_RUNTIME) && edge->node->here->state != NODE_EXTERNAL)
+        if (!(edge->types & (DEP_LINK | DEP_RUN)) && !edge->node->external)
             add_supplier(au, edge->node, "lib/*.so*");
-}
-
-static bool is_loaded_at_run_time(const struct node *node, const char *library)
-{
-    EACH (pattern, node->here->recipe->loaded_at_run_time)
-        if (fnmatch(*pattern, library, 0) == 0)
-            return true;
-    return false;
 }
 
 /* What is wrong with getting `library` from `found`, or NULL. */
@@ -81,17 +75,18 @@ static const char *judge(struct audit *au, const char *library, const char *foun
     const struct node *supplier = map_get(&au->suppliers, stem(a, library));
     const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->here->prefix) : "";
     if (!found)
-        return is_loaded_at_run_time(au->node, library) ? NULL
-                                                        : str_fmt(a, "is not found%s", instead);
+        return loader_name_matches(au->node->here->recipe->loaded_at_run_time, library)
+                   ? NULL
+                   : str_fmt(a, "is not found%s", instead);
     const char *real = str_or(path_real(a, found), found);
     const char *real_dir = str_or(path_real(a, path_dir(a, found)), found);
     if (path_within(real, au->real_stage) || path_within(real_dir, au->real_stage))
         return str_fmt(a, "comes from the build folder, %s", found);
     /* An external's folder may hold more than the external, and must not hide what we built. */
-    bool built_by_us = supplier && supplier->here->state != NODE_EXTERNAL;
+    bool built_by_us = supplier && !supplier->external;
     EACH (planned, au->planned)
         if (path_within(real_dir, planned->real_prefix) &&
-            !(built_by_us && planned->node->here->state == NODE_EXTERNAL))
+            !(built_by_us && planned->node->external))
             return NULL;
     if (path_within(real, au->real_opt))
         return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
@@ -101,62 +96,138 @@ static const char *judge(struct audit *au, const char *library, const char *foun
     return NULL;
 }
 
-static void audit_file(struct audit *au, const char *relative, const char *path,
-                       const struct elf_info *info)
+static void judge_library(struct audit *au, const char *file, const char *library,
+                          const char *found, strs *faults)
 {
-    struct arena *a = au->arena;
-    strs dirs = loader_own_dirs(a, path, info);
-    size_t before = au->faults.n;
-    EACH (library, info->needed) {
-        const char *fault =
-            judge(au, *library, loader_find(&au->loader, dirs, info->machine, *library));
-        if (fault)
-            PUSH(a, au->faults, str_fmt(a, "%s needs %s, which %s", relative, *library, fault));
-    }
-    /* Whatever a later build put there would be loaded. */
-    EACH (dir, dirs)
-        if (au->faults.n == before &&
-            path_within(str_or(path_real(a, *dir), *dir), au->real_stage) && **dir == '/')
-            PUSH(a, au->faults,
-                 str_fmt(a, "%s looks for libraries in the build folder, %s", relative, *dir));
+    const char *fault = judge(au, library, found);
+    if (fault)
+        PUSH(au->arena, *faults, str_fmt(au->arena, "%s needs %s, which %s", file, library, fault));
 }
 
-bool audit_install(struct arena *a, const struct node *node, const char *root, size_t *files,
-                   struct diag *d)
+/* What is wrong with the places from which a file of the install gets its own libraries. */
+static strs misplaced(struct audit *au, const struct member *m)
 {
-    const char *real_root = str_or(path_real(a, root), root);
-    struct audit au = {.arena = a, .node = node, .loader = {.arena = a}};
-    au.real_stage =
-        str_or(path_real(a, path_join(a, root, "stage")), path_join(a, real_root, "stage"));
-    au.real_opt = str_or(path_real(a, path_join(a, root, "opt")), path_join(a, real_root, "opt"));
-    struct elf_info self = {0}, info;
-    tree_entries entries;
-    if (!tree_list(a, node->here->prefix, &entries, d))
-        return false;
-    list_sources(&au);
+    struct arena *a = au->arena;
+    const struct elf_info *elf = &m->object->elf;
+    const char *file = m->path + strlen(au->node->here->prefix) + 1;
+    strs faults = {0};
+    if (elf->is_program && elf->interpreter)
+        judge_library(au, file, elf->interpreter,
+                      fs_is_program(elf->interpreter) ? elf->interpreter : NULL, &faults);
+    for (size_t i = 0; i < elf->needed.n; i++)
+        judge_library(au, file, elf->needed.at[i], m->found.at[i], &faults);
+    /* Whatever a later build put there would be loaded. */
+    EACH (dir, m->dirs)
+        if (!faults.n && path_within(str_or(path_real(a, *dir), *dir), au->real_stage) &&
+            **dir == '/')
+            PUSH(a, faults,
+                 str_fmt(a, "%s looks for libraries in the build folder, %s", file, *dir));
+    return faults;
+}
 
-    /* Code for a GPU or another machine is not this loader's business. */
-    elf_read(a, "/proc/self/exe", &self);
-    *files = 0;
-    EACH (entry, entries) {
-        const char *path = path_join(a, node->here->prefix, entry->path);
-        const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
-        if (target && path_within(target, au.real_stage))
-            PUSH(a, au.faults,
-                 str_fmt(a, "%s is a link into the build folder, to %s", entry->path, target));
-        if (!S_ISREG(entry->mode) || !elf_read(a, path, &info) ||
-            (self.machine && info.machine != self.machine))
-            continue;
-        ++*files;
-        audit_file(&au, entry->path, path, &info);
+/* Others link what is directly in a library folder, and cannot be relied on for an RPATH. */
+static bool is_public(struct audit *au, const char *path)
+{
+    return strs_has(prefix_lib_dirs(au->arena, au->node->here->prefix), path_dir(au->arena, path));
+}
+
+/* A library that cannot be loaded alone may be by a program of the install, which brings its RPATH
+ * and its libraries. One that does not even find its own has to be private, and linked there. */
+static bool works_in_a_program(struct audit *au, const char *library, bool finds_its_own)
+{
+    if (!finds_its_own && is_public(au, library))
+        return false;
+    EACH (program, au->programs) {
+        struct process p = {0};
+        loader_load(&au->loader, &p, *program);
+        size_t linked = p.members.n;
+        struct member *m = loader_load(&au->loader, &p, library);
+        m->path = library; /* which the program may know by another name */
+        if ((finds_its_own || (p.members.n == linked && !misplaced(au, m).n)) &&
+            !binding_faults(&au->binding, &p, m).n)
+            return true;
     }
-    if (!au.faults.n)
-        return true;
-    diag_fail(d, "the install would not get the files that were planned (%zu fault%s)", au.faults.n,
-              plural(au.faults.n));
-    for (size_t i = 0; i < au.faults.n && i < MOST_SHOWN; i++)
-        diag_note(d, "%s", au.faults.at[i]);
-    return diag_hint(
+    return false;
+}
+
+static void audit_file(struct audit *au, const char *path)
+{
+    struct process alone = {0};
+    const struct member *m = loader_load(&au->loader, &alone, path);
+    strs faults = misplaced(au, m);
+    bool finds_its_own = !faults.n;
+    if (finds_its_own)
+        faults = binding_faults(&au->binding, &alone, m);
+    if (!faults.n || (!m->object->elf.is_program && works_in_a_program(au, path, finds_its_own)))
+        return;
+    au->unbound = au->unbound || finds_its_own;
+    strs_extend(au->arena, &au->faults, faults);
+}
+
+static void sort_out(struct audit *au, const struct tree_entry *entry)
+{
+    struct arena *a = au->arena;
+    const char *path = path_join(a, au->node->here->prefix, entry->path);
+    const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
+    const struct object *object = S_ISREG(entry->mode) ? loader_object(&au->loader, path) : NULL;
+    if (target && path_within(target, au->real_stage))
+        PUSH(a, au->faults,
+             str_fmt(a, "%s is a link into the build folder, to %s", entry->path, target));
+    if (object && object->elf.is_program)
+        PUSH(a, au->programs, path);
+    else if (object)
+        PUSH(a, au->libraries, path);
+}
+
+static bool refuse(const struct audit *au, struct diag *d)
+{
+    diag_fail(d, "the install would not get the files that were planned (%zu fault%s)",
+              au->faults.n, plural(au->faults.n));
+    for (size_t i = 0; i < au->faults.n && i < MOST_SHOWN; i++)
+        diag_note(d, "%s", au->faults.at[i]);
+    if (au->node->here->state != NODE_TO_BUILD)
+        return diag_hint(
+            d,
+            "a library of the host or of the compiler is not here as it was for the build; provide it where the RPATH leads, or build from source with --no-cache");
+    diag_hint(
         d,
-        "the build has to link with $LDFLAGS, and the recipe has to list what it links under `depends`");
+        "a file finds libraries by its RPATH: the build has to link with $LDFLAGS and set no RPATH of its own in their place, and the recipe has to list what it links under `depends`");
+    return au->unbound &&
+           diag_hint(
+               d,
+               "the RPATH has to lead to the very library that was linked, a compiler's too; a file that takes symbols from the program that loads it goes under `audit: {plugins: [GLOB]}`");
+}
+
+static const char *real_part(struct arena *a, const char *root, enum root_part part)
+{
+    return str_or(path_real(a, root_path(a, root, part)),
+                  root_path(a, str_or(path_real(a, root), root), part));
+}
+
+bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d)
+{
+    struct arena scratch = {0}, *a = &scratch;
+    struct audit au = {.arena = a,
+                       .node = node,
+                       .real_stage = real_part(a, root, ROOT_STAGE),
+                       .real_opt = real_part(a, root, ROOT_OPT),
+                       .loader = {.arena = a},
+                       .binding = {.loader = &au.loader, .node = node}};
+    tree_entries entries;
+    bool ok = tree_list(a, node->here->prefix, &entries, d);
+    EACH (entry, entries)
+        sort_out(&au, entry);
+    *files = au.programs.n + au.libraries.n;
+    if (*files) {
+        au.loader.library_path = binding_library_path(a, node);
+        list_sources(&au);
+    }
+    EACH (path, au.programs)
+        audit_file(&au, *path);
+    EACH (path, au.libraries)
+        audit_file(&au, *path);
+    ok = ok && (!au.faults.n || refuse(&au, d));
+    loader_close(&au.loader);
+    arena_free(a);
+    return ok;
 }

@@ -1,11 +1,11 @@
-/* Proves that every ELF file of an install, plugins too, gets the libraries that were planned. */
+/* Proves that every ELF file of an install, plugins too, gets the libraries that were planned, and
+ * finds in them the symbols and symbol versions that it needs. */
 #ifndef HPCPKG_BUILD_AUDIT_H
 #define HPCPKG_BUILD_AUDIT_H
 
 #include "graph/node.h"
 
-/* `root` is the store's. *files is how many ELF files there were. */
-bool audit_install(struct arena *a, const struct node *node, const char *root, size_t *files,
-                   struct diag *d);
+/* `root` is the store's. *files is how many ELF files there were. Each fault is a note in `d`. */
+bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d);
 
 #endif

@@ -13,157 +13,214 @@
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
 
 struct image {
-    const char *bytes;
-    size_t size;
+    struct elf_span all;
     Elf64_Ehdr header;
 };
 
-/* Every read goes through here: any offset in the file may be a lie. */
-static bool read_at(const struct image *image, uint64_t offset, void *out, size_t size)
+struct elf_span elf_map(const char *path)
 {
-    if (offset > image->size || size > image->size - offset)
+    struct stat st;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return (struct elf_span){0};
+    void *bytes = fstat(fd, &st) == 0 && S_ISREG(st.st_mode)
+                      ? mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                      : MAP_FAILED;
+    close(fd);
+    return bytes == MAP_FAILED ? (struct elf_span){0}
+                               : (struct elf_span){bytes, (size_t)st.st_size};
+}
+
+void elf_unmap(struct elf_span file)
+{
+    if (file.size)
+        munmap((void *)file.bytes, file.size);
+}
+
+bool elf_get(struct elf_span span, uint64_t offset, void *out, size_t size)
+{
+    if (offset >= span.size || size > span.size - offset)
         return false;
-    memcpy(out, image->bytes + offset, size);
+    memcpy(out, span.bytes + offset, size);
     return true;
 }
 
-static bool segment(const struct image *image, unsigned i, Elf64_Phdr *out)
+/* As much of that stretch as there is. */
+static struct elf_span part(struct elf_span span, uint64_t offset, uint64_t size)
 {
-    return i < image->header.e_phnum &&
-           read_at(image, image->header.e_phoff + (uint64_t)i * sizeof *out, out, sizeof *out);
+    if (offset >= span.size)
+        return (struct elf_span){0};
+    return (struct elf_span){span.bytes + offset,
+                             size < span.size - offset ? size : span.size - offset};
 }
 
-static uint64_t file_offset(const struct image *image, uint64_t address)
+const char *elf_string(const struct elf_info *info, uint64_t offset)
 {
-    Elf64_Phdr s;
-    for (unsigned i = 0; segment(image, i, &s); i++)
-        if (s.p_type == PT_LOAD && address >= s.p_vaddr && address - s.p_vaddr < s.p_filesz)
-            return s.p_offset + (address - s.p_vaddr);
-    return image->size;
+    return part(info->tables.strings, offset, 1).bytes;
 }
 
-static bool dynamic_entry(const struct image *image, const Elf64_Phdr *dynamic, uint64_t i,
-                          Elf64_Dyn *out)
+/* Any string that starts in the result ends there. */
+static struct elf_span whole_strings(struct elf_span span)
 {
-    return i < dynamic->p_filesz / sizeof *out &&
-           read_at(image, dynamic->p_offset + i * sizeof *out, out, sizeof *out) &&
-           out->d_tag != DT_NULL;
-}
-
-static void read_dynamic(struct arena *a, const struct image *image, const Elf64_Phdr *dynamic,
-                         struct elf_info *out)
-{
-    enum { LONGEST = 1 << 16, MOST_ENTRIES = 4096, MOST_TEXT = 1 << 20 };
-    uint64_t address = UINT64_MAX;
-    size_t copied = 0; /* entries can all point at one long string */
-    Elf64_Dyn entry;
-    for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++)
-        if (entry.d_tag == DT_STRTAB)
-            address = entry.d_un.d_ptr;
-    uint64_t strings = file_offset(image, address);
-    for (uint64_t i = 0; i < MOST_ENTRIES && dynamic_entry(image, dynamic, i, &entry); i++) {
-        if ((entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) ||
-            strings >= image->size || entry.d_un.d_val >= image->size - strings)
-            continue;
-        const char *start = image->bytes + strings + entry.d_un.d_val;
-        size_t room = (size_t)(image->bytes + image->size - start);
-        size_t length = strnlen(start, room < LONGEST ? room : LONGEST);
-        if ((copied += length) > MOST_TEXT)
-            return;
-        const char *text = str_ndup(a, start, length);
-        if (entry.d_tag == DT_NEEDED)
-            PUSH(a, out->needed, text);
-        else
-            *(entry.d_tag == DT_RPATH ? &out->rpath : &out->runpath) = text;
-    }
+    while (span.size && span.bytes[span.size - 1])
+        span.size--;
+    return span;
 }
 
 static bool read_header(struct image *image)
 {
     const unsigned char *ident = image->header.e_ident;
-    return read_at(image, 0, &image->header, sizeof image->header) &&
+    return elf_get(image->all, 0, &image->header, sizeof image->header) &&
            memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS64 &&
            ident[EI_DATA] == NATIVE_ORDER;
 }
 
+static bool segment(const struct image *image, unsigned i, Elf64_Phdr *out)
+{
+    return i < image->header.e_phnum &&
+           elf_get(image->all, image->header.e_phoff + (uint64_t)i * sizeof *out, out, sizeof *out);
+}
+
+static struct elf_span find_segment(const struct image *image, unsigned type)
+{
+    Elf64_Phdr s;
+    for (unsigned i = 0; segment(image, i, &s); i++)
+        if (s.p_type == type)
+            return part(image->all, s.p_offset, s.p_filesz);
+    return (struct elf_span){0};
+}
+
+static bool dynamic_entry(struct elf_span dynamic, size_t i, Elf64_Dyn *out)
+{
+    enum { MOST_ENTRIES = 4096 };
+    return i < MOST_ENTRIES && elf_get(dynamic, i * sizeof *out, out, sizeof *out) &&
+           out->d_tag != DT_NULL;
+}
+
+static uint64_t dynamic_value(struct elf_span dynamic, int64_t tag, uint64_t otherwise)
+{
+    Elf64_Dyn entry;
+    for (size_t i = 0; dynamic_entry(dynamic, i, &entry); i++)
+        if (entry.d_tag == tag)
+            return entry.d_un.d_val;
+    return otherwise;
+}
+
+/* With DT_NULL for its size, a table runs to the end of the file. */
+static struct elf_span table(const struct image *image, int64_t tag, int64_t size_tag)
+{
+    struct elf_span dynamic = find_segment(image, PT_DYNAMIC);
+    uint64_t address = dynamic_value(dynamic, tag, UINT64_MAX);
+    Elf64_Phdr s;
+    for (unsigned i = 0; segment(image, i, &s); i++)
+        if (s.p_type == PT_LOAD && address >= s.p_vaddr && address - s.p_vaddr < s.p_filesz)
+            return part(image->all, s.p_offset + (address - s.p_vaddr),
+                        dynamic_value(dynamic, size_tag, UINT64_MAX));
+    return (struct elf_span){0};
+}
+
+static void read_names(struct arena *a, struct elf_span dynamic, struct elf_span strings,
+                       struct elf_info *out)
+{
+    enum { MOST_TEXT = 1 << 20 };
+    size_t copied = 0; /* entries can all point at one long string */
+    Elf64_Dyn entry;
+    for (size_t i = 0; dynamic_entry(dynamic, i, &entry); i++) {
+        struct elf_span text = part(strings, entry.d_un.d_val, MOST_TEXT);
+        const char **single = entry.d_tag == DT_RPATH     ? &out->rpath
+                              : entry.d_tag == DT_RUNPATH ? &out->runpath
+                              : entry.d_tag == DT_SONAME  ? &out->soname
+                                                          : NULL;
+        if (!text.size || (!single && entry.d_tag != DT_NEEDED))
+            continue;
+        size_t length = strnlen(text.bytes, text.size);
+        if ((copied += length + 1) > MOST_TEXT)
+            return;
+        if (single)
+            *single = str_ndup(a, text.bytes, length);
+        else
+            PUSH(a, out->needed, str_ndup(a, text.bytes, length));
+    }
+}
+
 bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out)
 {
-    struct image image = {.bytes = bytes, .size = size};
+    struct image image = {.all = {bytes, size}};
     const Elf64_Ehdr *h = &image.header;
     if (!read_header(&image) || (h->e_type != ET_EXEC && h->e_type != ET_DYN))
         return false;
-    *out = (struct elf_info){.machine = h->e_machine};
-    Elf64_Phdr s;
-    for (unsigned i = 0; segment(&image, i, &s); i++)
-        if (s.p_type == PT_DYNAMIC) {
-            read_dynamic(a, &image, &s, out);
-            break;
-        }
+    struct elf_span strings = table(&image, DT_STRTAB, DT_STRSZ);
+    *out = (struct elf_info){.machine = h->e_machine,
+                             .tables = {.strings = whole_strings(strings),
+                                        .symbols = table(&image, DT_SYMTAB, DT_NULL),
+                                        .hash = table(&image, DT_HASH, DT_NULL),
+                                        .gnu_hash = table(&image, DT_GNU_HASH, DT_NULL),
+                                        .relocations = table(&image, DT_RELA, DT_RELASZ),
+                                        .plt_relocations = table(&image, DT_JMPREL, DT_PLTRELSZ),
+                                        .symbol_versions = table(&image, DT_VERSYM, DT_NULL),
+                                        .defined_versions = table(&image, DT_VERDEF, DT_NULL),
+                                        .needed_versions = table(&image, DT_VERNEED, DT_NULL)}};
+    struct elf_span dynamic = find_segment(&image, PT_DYNAMIC),
+                    interpreter = whole_strings(find_segment(&image, PT_INTERP));
+    uint64_t flags = dynamic_value(dynamic, DT_FLAGS_1, 0);
+    read_names(a, dynamic, strings, out);
+    /* A file of debugging information keeps the headers of these segments, without the contents. */
+    if (interpreter.size && out->tables.strings.size)
+        out->interpreter = str_dup(a, interpreter.bytes);
+    /* Some libraries can be run, to print their version. */
+    out->is_program =
+        h->e_type == ET_EXEC || (flags & DF_1_PIE) || (out->interpreter && !out->soname);
+    out->shuns_system_dirs = flags & DF_1_NODEFLIB;
     return true;
-}
-
-static bool map_file(const char *path, struct image *out)
-{
-    struct stat st;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    void *bytes = fstat(fd, &st) == 0 && S_ISREG(st.st_mode)
-                      ? mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
-                      : MAP_FAILED;
-    close(fd);
-    if (bytes != MAP_FAILED)
-        *out = (struct image){.bytes = bytes, .size = (size_t)st.st_size};
-    return bytes != MAP_FAILED;
 }
 
 bool elf_read(struct arena *a, const char *path, struct elf_info *out)
 {
-    struct image file;
-    if (!map_file(path, &file))
-        return false;
+    struct elf_span file = elf_map(path);
     bool ok = elf_parse(a, file.bytes, file.size, out);
-    munmap((void *)file.bytes, file.size);
+    out->tables = (struct elf_tables){0};
+    elf_unmap(file);
     return ok;
 }
 
 /* Steps through the members of a static archive. Any other file is its own one member. */
-static bool next_member(const struct image *file, size_t *at, struct image *out)
+static bool next_member(struct elf_span file, size_t *at, struct image *out)
 {
     struct ar_hdr header;
-    if (file->size < SARMAG || memcmp(file->bytes, ARMAG, SARMAG) != 0) {
-        *out = *file;
+    if (file.size < SARMAG || memcmp(file.bytes, ARMAG, SARMAG) != 0) {
+        out->all = file;
         return (*at)++ == 0;
     }
     size_t start = (*at ? *at : SARMAG) + sizeof header;
-    if (!read_at(file, start - sizeof header, &header, sizeof header))
+    if (!elf_get(file, start - sizeof header, &header, sizeof header))
         return false;
     header.ar_fmag[0] = '\0'; /* which ends the size */
     size_t length = strtoul(header.ar_size, NULL, 10);
-    *out = (struct image){.bytes = file->bytes + start, .size = length};
+    out->all = part(file, start, length);
     *at = start + length + length % 2;
-    return length <= file->size - start;
+    return length <= file.size - start;
 }
 
 /* A file with very many sections gives their number in the first one. */
 static bool section(const struct image *image, uint64_t i, Elf64_Shdr *out)
 {
     const Elf64_Ehdr *h = &image->header;
-    return h->e_shoff && read_at(image, h->e_shoff, out, sizeof *out) &&
+    return h->e_shoff && elf_get(image->all, h->e_shoff, out, sizeof *out) &&
            i < (h->e_shnum ? h->e_shnum : out->sh_size) &&
-           read_at(image, h->e_shoff + i * sizeof *out, out, sizeof *out);
+           elf_get(image->all, h->e_shoff + i * sizeof *out, out, sizeof *out);
 }
 
 /* What no section covers may be data that was appended, and counts as loaded. */
 bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
 {
-    struct image file = {.bytes = bytes, .size = size}, member;
+    struct elf_span file = {bytes, size};
+    struct image member;
     Elf64_Shdr s;
-    for (size_t at = 0; next_member(&file, &at, &member);) {
-        size_t within = offset - (size_t)(member.bytes - file.bytes);
-        if (within >= member.size || !read_header(&member))
+    for (size_t at = 0; next_member(file, &at, &member);) {
+        if (!read_header(&member))
             continue;
-        for (uint64_t i = 1; section(&member, i, &s); i++)
+        size_t within = offset - (size_t)(member.all.bytes - file.bytes);
+        for (uint64_t i = 1; within < member.all.size && section(&member, i, &s); i++)
             if (s.sh_type != SHT_NOBITS && within >= s.sh_offset &&
                 within - s.sh_offset < s.sh_size)
                 return s.sh_flags & SHF_ALLOC;
@@ -171,35 +228,34 @@ bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
     return true;
 }
 
-static bool find_comment(const struct image *image, Elf64_Shdr *out)
+static struct elf_span find_comment(const struct image *image)
 {
     static const char wanted[] = ".comment";
     char name[sizeof wanted];
-    Elf64_Shdr names;
+    Elf64_Shdr names, s;
     unsigned index = image->header.e_shstrndx;
     if (!section(image, 0, &names) ||
         !section(image, index == SHN_XINDEX ? names.sh_link : index, &names))
-        return false;
-    for (uint64_t i = 1; section(image, i, out); i++)
-        if (out->sh_type == SHT_PROGBITS &&
-            read_at(image, names.sh_offset + out->sh_name, name, sizeof name) &&
+        return (struct elf_span){0};
+    for (uint64_t i = 1; section(image, i, &s); i++)
+        if (s.sh_type == SHT_PROGBITS &&
+            elf_get(image->all, names.sh_offset + s.sh_name, name, sizeof name) &&
             memcmp(name, wanted, sizeof name) == 0)
-            return out->sh_offset <= image->size && out->sh_size <= image->size - out->sh_offset;
-    return false;
+            return part(image->all, s.sh_offset, s.sh_size);
+    return (struct elf_span){0};
 }
 
 strs elf_parse_comments(struct arena *a, const void *bytes, size_t size)
 {
-    struct image file = {.bytes = bytes, .size = size}, member;
+    struct elf_span file = {bytes, size};
+    struct image member;
     struct map seen = {0};
     strs comments = {0};
-    Elf64_Shdr s;
-    for (size_t at = 0; next_member(&file, &at, &member);) {
-        if (!read_header(&member) || !find_comment(&member, &s))
-            continue;
-        for (size_t i = 0, length; i < s.sh_size; i += length + 1) {
-            const char *text = member.bytes + s.sh_offset + i;
-            length = strnlen(text, s.sh_size - i);
+    for (size_t at = 0; next_member(file, &at, &member);) {
+        struct elf_span all = read_header(&member) ? find_comment(&member) : (struct elf_span){0};
+        for (size_t i = 0, length; i < all.size; i += length + 1) {
+            const char *text = all.bytes + i;
+            length = strnlen(text, all.size - i);
             if (!length || map_get_bytes(&seen, text, length))
                 continue;
             map_put_bytes(a, &seen, text, length, text);
@@ -211,10 +267,8 @@ strs elf_parse_comments(struct arena *a, const void *bytes, size_t size)
 
 strs elf_comments(struct arena *a, const char *path)
 {
-    struct image file;
-    if (!map_file(path, &file))
-        return (strs){0};
+    struct elf_span file = elf_map(path);
     strs comments = elf_parse_comments(a, file.bytes, file.size);
-    munmap((void *)file.bytes, file.size);
+    elf_unmap(file);
     return comments;
 }

@@ -1,17 +1,42 @@
-/* What the dynamic loader reads from an ELF file. */
+/* Reads ELF files: what the dynamic loader wants to know, and their sections. */
 #ifndef HPCPKG_BUILD_ELF_H
 #define HPCPKG_BUILD_ELF_H
 
 #include "util/text.h"
 
-struct elf_info {
-    unsigned machine;
-    strs needed;
-    const char *rpath, *runpath; /* NULL if absent */
+#include <stdint.h>
+
+/* A stretch of a file. */
+struct elf_span {
+    const char *bytes;
+    size_t size;
 };
 
-/* False unless the bytes are a 64-bit program or library of this machine's byte order. */
+struct elf_info {
+    unsigned machine;
+    bool is_program;
+    bool shuns_system_dirs; /* it was linked with -z nodefaultlib */
+    strs needed;
+    const char *soname, *interpreter, *rpath, *runpath; /* NULL if absent */
+    /* For build/symbols.h. They point into the file, and are empty if it lacks them. */
+    struct elf_tables {
+        struct elf_span strings, symbols, hash, gnu_hash, relocations, plt_relocations;
+        struct elf_span symbol_versions, defined_versions, needed_versions;
+    } tables;
+};
+
+/* The whole of a regular file, until elf_unmap. Empty if it cannot be read. */
+struct elf_span elf_map(const char *path);
+void elf_unmap(struct elf_span file);
+/* Every read goes through these: any offset in a file may be a lie. */
+bool elf_get(struct elf_span span, uint64_t offset, void *out, size_t size);
+/* NULL if it is not in the table of strings. */
+const char *elf_string(const struct elf_info *info, uint64_t offset);
+
+/* False unless the bytes are a 64-bit program or library of this machine's byte order. Like the
+ * loader, it needs no section headers. */
 bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out);
+/* The same, without the tables. */
 bool elf_read(struct arena *a, const char *path, struct elf_info *out);
 /* False if the byte at `offset` is one that no program sees, such as debugging information, in a
  * program, a library, an object file or an archive of those. */

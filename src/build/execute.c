@@ -161,7 +161,7 @@ static bool prove(struct run *r)
 {
     size_t files = 0;
     enter(r, "audit");
-    if (!audit_install(r->arena, r->plan->node, r->e->root, &files, r->diag))
+    if (!audit_install(r->plan->node, r->e->root, &files, r->diag))
         return false;
     dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", files,
             plural(files));

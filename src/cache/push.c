@@ -1,17 +1,41 @@
+/* An archive has its name before the index lists it, and the name holds its checksum, so a reader
+ * never meets half of a push. */
 #include "cache/push.h"
 
 #include "cache/catalog.h"
+#include "fetch/limits.h"
 #include "fetch/pack.h"
 #include "graph/json.h"
+#include "host/place.h"
 #include "store/lock.h"
 #include "store/manifest.h"
+#include "store/paths.h"
 #include "store/record.h"
 #include "util/fs.h"
+#include "util/proc.h"
 #include "util/sha256.h"
 
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
+
+/* An install whose archive is in the folder, and not yet in the index. */
+struct packed {
+    const struct node *node;
+    double bytes;
+    bool mends;          /* it takes the place of an entry that was not sound */
+    const char *entries; /* JSON, by hash: its own, and those of the externals that it needs */
+};
+
+struct pusher {
+    const struct push_request *request;
+    struct arena *arena;
+    struct public_key key;
+    const char *index_path;
+    json_t *entries; /* of the index, when it was last read */
+    VEC(struct packed) waiting;
+    double next_listing;
+};
 
 /* Removes what killed pushes have left. One that runs writes to its file all the time. */
 static void sweep(const char *dir, struct arena *a)
@@ -20,78 +44,87 @@ static void sweep(const char *dir, struct arena *a)
     strs paths = tree_glob(a, dir, ".*.tmp");
     struct stat st;
     EACH (path, paths)
-        if (lstat(*path, &st) == 0 && st.st_mtime < time(NULL) - HOUR)
+        if (fs_is_temp_name(path_base(*path)) && lstat(*path, &st) == 0 &&
+            st.st_mtime < time(NULL) - HOUR)
             unlink(*path);
 }
 
-bool push_open(const char *dir, const char *secret_path, struct pusher *out, struct diag *d)
+/* Signing an index that someone has altered would vouch for whatever they put in. */
+static bool read_index(struct pusher *p, struct diag *d)
 {
-    *out = (struct pusher){.dir = dir, .secret_path = secret_path};
+    json_decref(p->entries);
+    p->entries = fs_is_absent(p->index_path) ? json_object() : NULL;
+    if (p->entries || catalog_read(p->index_path, &p->key, &p->entries, d))
+        return true;
+    diag_fail(d, "cannot add to the cache %s: %s", p->request->dir, d->message);
+    return diag_hint(d, "remove %s, and push everything again", p->index_path);
+}
+
+static bool open_cache(struct pusher *p, struct diag *d)
+{
+    const char *dir = p->request->dir;
     struct stat st;
-    if (!ed25519_read(secret_path, true, &out->key, d) || !fs_make_dirs(dir, d))
+    if (!ed25519_read(p->request->secret_path, true, &p->key, d) || !fs_make_dirs(dir, d))
         return false;
     /* Whoever may read or write the folder may do so with what we put in it. */
     if (stat(dir, &st) == 0)
         umask(~st.st_mode & 077);
-    sweep(dir, d->arena);
-    return lock_choose_method(dir, (struct lock_settings){0}, d);
+    sweep(dir, p->arena);
+    p->index_path = path_join(p->arena, dir, catalog_file_name(p->arena, &p->key));
+    return lock_choose_method(dir, (struct lock_settings){0}, d) && read_index(p, d);
 }
 
-static const char *catalog_path(const struct pusher *p, struct arena *a)
+static const struct node *find_nothing(void *context, const char *hash)
 {
-    return path_join(a, p->dir, catalog_file_name(a, &p->key));
+    (void)context;
+    (void)hash;
+    return NULL;
 }
 
-/* Signing an index that someone has altered would vouch for whatever they put in. */
-static bool read_entries(const struct pusher *p, json_t **entries, struct diag *d)
+/* Whether the index describes the node truly, and its archive is as listed. */
+static bool is_listed(const struct pusher *p, const char *hash)
 {
-    const char *path = catalog_path(p, d->arena);
-    *entries = fs_exists(path) ? NULL : json_object();
-    if (*entries || catalog_read(path, &p->key, entries, d))
-        return true;
-    diag_fail(d, "cannot add to the cache %s: %s", p->dir, d->message);
-    return diag_hint(d, "remove %s, and push everything again", path);
+    struct arena a = {0};
+    const json_t *entry = json_object_get(p->entries, hash),
+                 *archive = json_object_get(entry, "archive");
+    const char *file = json_get(&a, archive, "file"), *digest;
+    const struct node *described = NULL;
+    if (file)
+        node_from_json(&a, entry, find_nothing, NULL, &described);
+    bool sound = described && str_eq(described->hash, hash) &&
+                 sha256_file(&a, path_join(&a, p->request->dir, file), &digest,
+                             &(struct diag){.arena = &a}) &&
+                 str_eq(digest, json_get(&a, archive, "sha256"));
+    arena_free(&a);
+    return sound;
 }
 
-static const char *listed_file(struct arena *a, const json_t *entries, const char *hash,
-                               const char *key)
+/* What was added since the build, such as Python's caches, is left out. So is the record, with
+ * which a prefix would count as installed as soon as it was unpacked. */
+static bool choose_files(struct arena *a, const struct node *node, tree_entries *out,
+                         struct diag *d)
 {
-    return json_get(a, json_object_get(json_object_get(entries, hash), "archive"), key);
-}
-
-static bool is_sound(const struct pusher *p, const json_t *entries, const char *hash,
-                     struct arena *a)
-{
-    const char *file = listed_file(a, entries, hash, "file"), *digest;
-    return file &&
-           sha256_file(a, path_join(a, p->dir, file), &digest, &(struct diag){.arena = a}) &&
-           str_eq(digest, listed_file(a, entries, hash, "sha256"));
-}
-
-static bool pack_install(const struct node *node, const char *path, struct diag *d)
-{
-    struct arena *a = d->arena;
-    strs faults = {0};
-    tree_entries all, packed = {0};
-    if (!manifest_compare(a, node->here->prefix, &faults, d) ||
-        !tree_list(a, node->here->prefix, &all, d))
+    const char *prefix = node->here->prefix;
+    file_faults faults = {0};
+    struct map left_out = {0};
+    tree_entries all;
+    if (!tree_list(a, prefix, &all, d) || !manifest_compare(a, prefix, &faults, d))
         return false;
-    /* What was added since, such as Python's caches, is left out. */
-    struct map stray = {0};
     EACH (fault, faults) {
-        if (!str_ends(*fault, MANIFEST_STRAY)) {
-            diag_fail(d, "%s is no longer as it was built: %s", node_id(a, node), *fault);
+        if (fault->kind != FILE_STRAY) {
+            diag_fail(d, "%s is no longer as it was built: %s", node_id(a, node),
+                      file_fault_text(a, *fault));
             return diag_hint(d, "`hpcpkg verify` lists all that has changed");
         }
-        map_add(a, &stray, str_ndup(a, *fault, strlen(*fault) - strlen(MANIFEST_STRAY)));
+        map_add(a, &left_out, path_join(a, prefix, fault->path));
     }
-    /* With its record, a prefix would count as installed as soon as it was unpacked. */
-    const char *record = record_path(a, node->here->prefix);
+    map_add(a, &left_out, meta_path(a, prefix, META_RECORD));
     EACH (entry, all)
-        if (!map_get(&stray, entry->path) &&
-            !str_eq(path_join(a, node->here->prefix, entry->path), record))
-            PUSH(a, packed, *entry);
-    return pack_archive(node->here->prefix, packed, path, d);
+        if (!map_get(&left_out, path_join(a, prefix, entry->path)))
+            PUSH(a, *out, *entry);
+    return place_kept_recipe(a, node) ||
+           diag_fail(d, "%s could not be restored, as the copy of its recipe in %s cannot be read",
+                     node_id(a, node), meta_path(a, prefix, META_RECIPES));
 }
 
 static void add_entry(struct arena *a, json_t *entries, const struct node *node, json_t *archive)
@@ -100,57 +133,105 @@ static void add_entry(struct arena *a, json_t *entries, const struct node *node,
     json_object_del(entry, "requested");
     json_object_del(entry, "installed_at");
     json_object_del(entry, "recipe_changed");
+    json_object_del(entry, "owed_checks");
     if (archive)
         json_object_set_new(entry, "archive", archive);
     json_object_set_new(entries, node->hash, entry);
     EACH (edge, node->deps)
-        if (edge->node->here->state == NODE_EXTERNAL)
+        if (edge->node->external && !json_object_get(entries, edge->node->hash))
             add_entry(a, entries, edge->node, NULL);
 }
 
-/* The archive has its name before the index does, and the name holds its checksum, so a reader
- * never meets half of a push. */
-static bool publish(const struct pusher *p, const struct node *node, const char *temp,
-                    double *bytes, struct diag *d)
+/* `recorded` has the path that is compiled in, even if the root is now known by another. */
+static const char *describe(struct arena *a, const struct node *recorded, const char *file,
+                            const char *sha256)
 {
-    struct arena *a = d->arena;
-    struct lock lock = {.root = p->dir, .name = "index", .mode = LOCK_EXCLUSIVE};
-    json_t *entries = NULL;
-    const char *sha256;
+    json_t *entries = json_object(),
+           *archive = json_pack("{s:s, s:s}", "file", file, "sha256", sha256);
+    /* A build that asked for its real path has that compiled in. */
+    const char *opt = path_dir(a, recorded->here->prefix), *real = path_real(a, opt);
+    json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
+    add_entry(a, entries, recorded, archive);
+    return json_compact(a, entries);
+}
+
+static bool pack(struct pusher *p, struct arena *a, const struct node *node, const char *temp,
+                 struct diag *d)
+{
+    const char *prefix = node->here->prefix, *dir = p->request->dir, *sha256;
+    tree_entries files = {0};
+    struct record record;
     struct stat st;
-    bool ok =
-        sha256_file(a, temp, &sha256, d) && lock_take(&lock, d) && read_entries(p, &entries, d);
-    if (ok && !is_sound(p, entries, node->hash, a)) {
-        const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(node->here->prefix), sha256);
-        *bytes = stat(temp, &st) == 0 ? (double)st.st_size : 0;
-        json_t *archive = json_pack("{s:s, s:s}", "file", file, "sha256", sha256);
-        /* A build that asked for its real path has that compiled in. */
-        const char *opt = path_dir(a, node->here->prefix), *real = path_real(a, opt);
-        json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
-        add_entry(a, entries, node, archive);
-        ok = (rename(temp, path_join(a, p->dir, file)) == 0 ||
-              diag_errno(d, "cannot write to %s", p->dir)) &&
-             catalog_write(catalog_path(p, a), p->secret_path, entries, d);
+    if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d) ||
+        !pack_archive(a, prefix, files, temp, d) || !sha256_file(a, temp, &sha256, d))
+        return false;
+    const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(prefix), sha256);
+    if (stat(temp, &st) != 0 || rename(temp, path_join(a, dir, file)) != 0)
+        return diag_errno(d, "cannot write to %s", dir);
+    if (st.st_size > SOURCE_MOST_BYTES)
+        diag_warn(d,
+                  "%s is over %d GiB, so it can be restored from a folder, but not from a server",
+                  file, SOURCE_MOST_GIBIBYTES);
+    PUSH(p->arena, p->waiting,
+         {node, (double)st.st_size, json_object_get(p->entries, node->hash) != NULL,
+          str_dup(p->arena, describe(a, record.node, file, sha256))});
+    return true;
+}
+
+/* The index is read and written whole, so it waits for enough new archives to be worth that. */
+static bool list_waiting(struct pusher *p, struct diag *d)
+{
+    enum { LEAST_SECONDS = 1, WORK_PER_LISTING = 30 };
+    struct lock lock = {.root = p->request->dir, .name = "index", .mode = LOCK_EXCLUSIVE};
+    if (!p->waiting.n)
+        return true;
+    bool ok = lock_take(&lock, d);
+    double started = proc_clock();
+    ok = ok && read_index(p, d);
+    EACH (packed, p->waiting) {
+        /* Another push may have been quicker. */
+        if (!ok || (!packed->mends && is_listed(p, packed->node->hash))) {
+            packed->bytes = 0;
+            continue;
+        }
+        json_t *entries = json_loads(packed->entries, 0, NULL);
+        if (json_object_update(p->entries, entries) != 0)
+            out_of_memory();
+        json_decref(entries);
     }
-    json_decref(entries);
+    ok = ok && catalog_write(p->index_path, p->request->secret_path, p->entries, d);
     lock_release(&lock);
+    p->next_listing = proc_clock() + LEAST_SECONDS + WORK_PER_LISTING * (proc_clock() - started);
+    for (size_t i = 0; ok && i < p->waiting.n; i++)
+        p->request->listed(p->request->context, p->waiting.at[i].node, p->waiting.at[i].bytes);
+    p->waiting.n = 0;
     return ok;
 }
 
-bool push_install(const struct pusher *p, const struct node *node, double *bytes, struct diag *d)
+static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
 {
-    struct arena *a = d->arena;
-    const char *temp = fs_temp_name(a, path_join(a, p->dir, node->hash));
-    struct record record;
-    json_t *entries;
-    *bytes = 0;
-    if (!read_entries(p, &entries, d))
-        return false;
-    bool there = is_sound(p, entries, node->hash, a);
-    json_decref(entries);
-    /* The record has the path that is compiled in, even if the root is now known by another. */
-    bool ok = there || (record_read(a, node->here->prefix, &record, d) &&
-                        pack_install(node, temp, d) && publish(p, record.node, temp, bytes, d));
-    unlink(temp);
+    if (is_listed(p, node->hash)) {
+        p->request->listed(p->request->context, node, 0);
+        return true;
+    }
+    struct arena a = {0};
+    const char *temp = fs_temp_name(&a, path_join(&a, p->request->dir, node->hash));
+    bool ok = pack(p, &a, node, temp, d);
+    if (!ok)
+        unlink(temp);
+    arena_free(&a);
+    return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
+}
+
+bool push_installs(struct arena *a, const struct push_request *request, struct diag *d)
+{
+    struct pusher p = {.request = request, .arena = a};
+    struct graph graph = graph_from_roots(a, request->installs);
+    bool ok = open_cache(&p, d);
+    p.next_listing = proc_clock() + 1;
+    EACH (node, graph.all)
+        ok = ok && ((*node)->external || push_one(&p, *node, d));
+    ok = list_waiting(&p, ok ? d : &(struct diag){.arena = a}) && ok;
+    json_decref(p.entries);
     return ok;
 }

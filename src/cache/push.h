@@ -3,16 +3,17 @@
 #define HPCPKG_CACHE_PUSH_H
 
 #include "graph/node.h"
-#include "util/ed25519.h"
 
-struct pusher {
+struct push_request {
     const char *dir, *secret_path;
-    struct public_key key;
+    nodes installs; /* each goes with all that it needs at run time */
+    /* Called once the index lists a node. `bytes` is 0 if the cache had it already. */
+    void (*listed)(void *context, const struct node *node, double bytes);
+    void *context;
 };
 
-bool push_open(const char *dir, const char *secret_path, struct pusher *out, struct diag *d);
-/* Its dependencies have to be pushed first. *bytes is 0 if the cache had it already. Any number of
- * processes may push to one folder at once. */
-bool push_install(const struct pusher *p, const struct node *node, double *bytes, struct diag *d);
+/* Any number of processes may push to one folder at once. What was packed before a failure stays in
+ * the cache. */
+bool push_installs(struct arena *a, const struct push_request *request, struct diag *d);
 
 #endif

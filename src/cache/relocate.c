@@ -3,10 +3,13 @@
 #include "cache/relocate.h"
 
 #include "build/elf.h"
+#include "fetch/sealed.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/map.h"
 #include "util/tree.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/mman.h>
@@ -20,6 +23,8 @@ struct move {
     strs from;
     uint32_t depths; /* of that file: a bit for each depth at which the loader may find it */
 };
+
+enum outcome { MOVED, TOO_LONG, SEALED };
 
 /* Whether the name of a prefix starts here. The old folder may hold others' files too. */
 static bool starts_prefix_name(const char *name, const char *end)
@@ -133,24 +138,70 @@ static bool patch_binary(const struct move *m, char *bytes, size_t size)
     return true;
 }
 
-static bool move_file(const struct move *m, const struct tree_entry *entry, const char *path,
-                      bool *fits, struct diag *d)
+/* The head of a file that Python caches beside a module. */
+struct bytecode {
+    char magic[4];
+    uint32_t flags, source_time, source_size; /* with no flags, it holds while these two do */
+};
+
+/* The path of its module, or NULL if the file is of another kind. */
+static const char *bytecode_source(struct arena *a, const char *path, const char *bytes,
+                                   size_t size)
 {
-    size_t size = (size_t)entry->size, room;
+    const char *dir = path_dir(a, path), *name = path_base(path);
+    if (!str_ends(name, ".pyc") || !str_ends(dir, "/__pycache__") ||
+        size < sizeof(struct bytecode) || memcmp(bytes + 2, "\r\n\0\0\0\0", 6) != 0)
+        return NULL;
+    return str_fmt(a, "%s/%.*s.py", path_dir(a, dir), (int)strcspn(name, "."), name);
+}
+
+/* Python corrects the file name in bytecode as it loads it, and compiles the module again if its
+ * size has changed, as it has if it holds the path. So bytecode is never an obstacle. Where it can
+ * be patched it is made to fit its module again, or the first import would change the install. */
+static void patch_bytecode(const struct move *m, const char *source, char *bytes, size_t size)
+{
+    struct bytecode head;
+    struct stat st;
+    memcpy(&head, bytes, sizeof head);
+    if (patch_binary(m, bytes, size) && stat(source, &st) == 0 &&
+        le32toh(head.source_time) == (uint32_t)st.st_mtime) {
+        head.source_size = htole32((uint32_t)st.st_size);
+        memcpy(bytes, &head, sizeof head);
+    }
+}
+
+static bool move_contents(const struct move *m, const char *path, char *bytes, size_t size,
+                          enum outcome *outcome, struct diag *d)
+{
+    bool is_text = !memchr(bytes, 0, size);
+    size_t open = is_text ? size : sealed_start(bytes, size), room;
+    const char *source = bytecode_source(m->arena, path, bytes, size);
+    if (open < size && sealed_holds(bytes + open, size - open, m->from))
+        *outcome = SEALED;
+    if (!next_path(m, bytes, bytes + open, &room))
+        return true;
+    struct stat st;
+    bool ok = stat(path, &st) == 0 || diag_errno(d, "cannot relocate %s", path);
+    if (is_text) {
+        struct buf text = replaced(m, bytes, size);
+        ok = ok && fs_rewrite(path, text.bytes, text.n, d);
+    } else if (source) {
+        patch_bytecode(m, source, bytes, size);
+    } else if (!patch_binary(m, bytes, open)) {
+        *outcome = TOO_LONG;
+    }
+    /* Make and Python judge a file by its time. */
+    return ok && (utimensat(AT_FDCWD, path, (struct timespec[]){st.st_atim, st.st_mtim}, 0) == 0 ||
+                  diag_errno(d, "cannot relocate %s", path));
+}
+
+static bool move_file(const struct move *m, const char *path, size_t size, enum outcome *outcome,
+                      struct diag *d)
+{
     int fd = open(path, O_RDWR | O_CLOEXEC);
     char *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    bool ok = bytes != MAP_FAILED || diag_errno(d, "cannot relocate %s", path);
-    struct stat st;
-    if (ok && fstat(fd, &st) == 0 && next_path(m, bytes, bytes + size, &room)) {
-        if (memchr(bytes, 0, size)) {
-            *fits = patch_binary(m, bytes, size);
-        } else {
-            struct buf text = replaced(m, bytes, size);
-            ok = fs_rewrite(path, text.bytes, text.n, d);
-        }
-        /* Make and Python judge a file by its time. */
-        futimens(fd, (struct timespec[]){st.st_atim, st.st_mtim});
-    }
+    bool ok = bytes != MAP_FAILED ? move_contents(m, path, bytes, size, outcome, d)
+                                  : diag_errno(d, "cannot relocate %s", path);
     if (bytes != MAP_FAILED)
         munmap(bytes, size);
     if (fd >= 0)
@@ -203,7 +254,7 @@ static struct map list_depths(struct arena *a, const char *prefix, tree_entries 
     return depths;
 }
 
-bool relocate(const char *prefix, strs from, const char *to, struct diag *d)
+bool relocate(const char *prefix, strs from, const char *to, strs *sealed, struct diag *d)
 {
     struct arena scratch = {0}, *a = d->arena;
     struct move m = {.arena = &scratch, .prefix = prefix, .to = to, .from = from};
@@ -214,18 +265,23 @@ bool relocate(const char *prefix, strs from, const char *to, struct diag *d)
         if (ok && S_ISLNK(entry->mode))
             ok = move_link(&m, path_join(a, prefix, entry->path), d);
     struct map depths = list_depths(a, prefix, entries);
-    EACH (entry, entries) {
-        uint32_t *own = map_get(&depths, str_fmt(a, "%jx", (uintmax_t)entry->inode));
-        bool fits = true;
-        if (!ok || !S_ISREG(entry->mode) || !entry->size || !*own)
-            continue;
-        m.depths = *own;
-        *own = 0; /* a file with several names is done once */
-        ok = move_file(&m, entry, path_join(&scratch, prefix, entry->path), &fits, d);
-        if (!fits)
-            PUSH(a, stuck, entry->path);
-        arena_free(&scratch);
-    }
-    arena_free(&scratch);
+    const char *manifest = meta_path(a, prefix, META_MANIFEST); /* which has its own checksum */
+    /* Bytecode follows its module. */
+    for (int late = 0; late < 2; late++)
+        EACH (entry, entries) {
+            if (!ok || !S_ISREG(entry->mode) || !entry->size ||
+                str_ends(entry->path, ".pyc") != late)
+                continue;
+            const char *path = path_join(&scratch, prefix, entry->path);
+            uint32_t *own = map_get(&depths, str_fmt(&scratch, "%jx", (uintmax_t)entry->inode));
+            enum outcome outcome = MOVED;
+            m.depths = *own;
+            *own = 0; /* a file with several names is done once */
+            if (m.depths && !str_eq(path, manifest))
+                ok = move_file(&m, path, (size_t)entry->size, &outcome, d);
+            if (outcome != MOVED)
+                PUSH(a, *(outcome == SEALED ? sealed : &stuck), entry->path);
+            arena_free(&scratch);
+        }
     return ok && (!stuck.n || refuse(&m, stuck, d));
 }

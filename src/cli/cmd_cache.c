@@ -2,6 +2,7 @@
 #include "cache/push.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "util/ed25519.h"
 #include "util/fs.h"
 
 static bool keygen(struct session *s)
@@ -26,38 +27,42 @@ const struct command CMD_CACHE_KEYGEN = {
     .run = keygen,
 };
 
+struct outcome {
+    struct arena *arena;
+    strs pushed, present;
+};
+
+static void note_listed(void *context, const struct node *node, double bytes)
+{
+    struct outcome *o = context;
+    strs *list = bytes > 0 ? &o->pushed : &o->present;
+    PUSH(o->arena, *list, node->hash);
+    if (bytes > 0)
+        print_status(o->arena, "Pushed", "%s (%s)", node_id(o->arena, node),
+                     bytes_text(o->arena, bytes));
+}
+
 static bool push(struct session *s)
 {
     struct arena *a = s->arena;
     const char *dir = s->call.words.at[0];
-    struct pusher pusher;
-    nodes roots = {0};
-    strs pushed = {0}, present = {0};
+    struct outcome o = {.arena = a};
+    struct push_request request = {.dir = path_absolute(a, NULL, dir),
+                                   .secret_path = s->call.options[OPT_KEY],
+                                   .listed = note_listed,
+                                   .context = &o};
     if (!given(s, OPT_KEY))
         return diag_input(s->diag, "`cache push` needs --key KEY, which `cache keygen KEY` makes");
     if (strstr(dir, "://"))
         return diag_input(s->diag,
                           "`cache push` writes to a folder, which a web server can then serve");
-    if (!session_installs(s, &roots) ||
-        !push_open(path_absolute(a, NULL, dir), s->call.options[OPT_KEY], &pusher, s->diag))
+    if (!session_installs(s, &request.installs) || !push_installs(a, &request, s->diag))
         return false;
-    struct graph graph = graph_from_roots(a, roots);
-    EACH (node, graph.all) {
-        double bytes;
-        if ((*node)->here->state == NODE_EXTERNAL)
-            continue;
-        if (!push_install(&pusher, *node, &bytes, s->diag))
-            return false;
-        strs *list = bytes > 0 ? &pushed : &present;
-        PUSH(a, *list, (*node)->hash);
-        if (bytes > 0)
-            print_status(a, "Pushed", "%s (%s)", node_id(a, *node), bytes_text(a, bytes));
-    }
-    if (present.n)
-        print_status(a, "Found", "%zu in the cache already", present.n);
+    if (o.present.n)
+        print_status(a, "Found", "%zu in the cache already", o.present.n);
     return !given(s, OPT_JSON) ||
-           print_json(a, json_pack("{s:o, s:o}", "pushed", json_texts(pushed), "present",
-                                   json_texts(present)));
+           print_json(a, json_pack("{s:o, s:o}", "pushed", json_texts(o.pushed), "present",
+                                   json_texts(o.present)));
 }
 
 const struct command CMD_CACHE_PUSH = {

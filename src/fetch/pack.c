@@ -48,14 +48,16 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     archive_entry_copy_pathname(entry, name);
     if (*target)
         archive_entry_copy_symlink(entry, target);
-    archive_entry_linkify(links, &entry, &spare);
+    if (S_ISREG(st.st_mode)) /* a hard link to a symbolic link would not be unpacked */
+        archive_entry_linkify(links, &entry, &spare);
     bool ok = (archive_write_header(out, entry) == ARCHIVE_OK || fail(out, path, d)) &&
               (!S_ISREG(st.st_mode) || archive_entry_hardlink(entry) || copy_in(out, path, d));
     archive_entry_free(entry);
     return ok;
 }
 
-bool pack_archive(const char *dir, tree_entries entries, const char *path, struct diag *d)
+bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const char *path,
+                  struct diag *d)
 {
     struct archive *out = archive_write_new();
     struct archive_entry_linkresolver *links = archive_entry_linkresolver_new();
@@ -68,8 +70,8 @@ bool pack_archive(const char *dir, tree_entries entries, const char *path, struc
                archive_write_open_filename(out, path) == ARCHIVE_OK) ||
               fail(out, path, d);
     EACH (entry, entries)
-        ok = ok && add_entry(out, links, path_join(d->arena, dir, entry->path),
-                             str_fmt(d->arena, "%s/%s", path_base(dir), entry->path), d);
+        ok = ok && add_entry(out, links, path_join(a, dir, entry->path),
+                             str_fmt(a, "%s/%s", path_base(dir), entry->path), d);
     ok = ok && (archive_write_close(out) == ARCHIVE_OK || fail(out, path, d));
     archive_entry_linkresolver_free(links);
     archive_write_free(out);

@@ -5,6 +5,7 @@
 #include "util/tree.h"
 
 /* The archive holds `entries` of `dir`, in one top folder, and names no owner. */
-bool pack_archive(const char *dir, tree_entries entries, const char *path, struct diag *d);
+bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const char *path,
+                  struct diag *d);
 
 #endif

@@ -26,6 +26,13 @@ static void report_bytes(void *context, double done, double total)
     observer_tell(r->observer, (struct event){.kind = EVENT_BYTES, .done = done, .total = total});
 }
 
+static void tell_warnings(struct observer observer, struct diag *d)
+{
+    EACH (warning, d->warnings)
+        observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
+    d->warnings.n = 0;
+}
+
 static bool fetch(struct job *job, struct reporter *r, const char **path, struct diag *d)
 {
     struct sources sources = *job->installer->sources;
@@ -33,8 +40,7 @@ static bool fetch(struct job *job, struct reporter *r, const char **path, struct
     sources.context = r;
     bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
                           : sources_fetch(&sources, node_source(job->node), path, d);
-    EACH (warning, d->warnings)
-        observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
+    tell_warnings(r->observer, d);
     return ok;
 }
 
@@ -87,6 +93,7 @@ static bool restore(struct job *job, struct reporter *r, struct plan *plan, stru
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
               plan_make_proof(in->arena, node, in->store->root, plan, d);
     unlink(archive);
+    tell_warnings(r->observer, d);
     return ok && make_stage(plan, d) && contain_run(work, r->observer, d);
 }
 

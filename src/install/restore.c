@@ -4,7 +4,7 @@
 #include "fetch/unpack.h"
 #include "host/place.h"
 #include "store/manifest.h"
-#include "store/record.h"
+#include "store/paths.h"
 
 bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d)
@@ -25,14 +25,38 @@ bool restore_fetch(const struct sources *sources, const struct binary **binary, 
     return diag_hint(d, "push it again, or build from source with --no-cache");
 }
 
+static void warn_of(struct diag *d, strs files, const char *what)
+{
+    enum { MOST_NAMED = 10 };
+    if (files.n)
+        diag_warn(d, "%s: %s", what, strs_phrase(d->arena, files, "and", MOST_NAMED));
+}
+
+static bool put_files(const struct installer *in, const char *prefix, const struct binary *binary,
+                      const char *archive, struct diag *d)
+{
+    struct arena *a = in->arena;
+    strs reserved =
+             STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
+         sealed = {0}, by_umask = {0}, set_id = {0};
+    if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d) ||
+        !relocate(prefix, binary->opt, in->store->opt, &sealed, d) ||
+        !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
+        return false;
+    warn_of(d, sealed,
+            str_fmt(a, "the old path %s stays in files that have a checksum", binary->opt.at[0]));
+    warn_of(d, set_id, "the set-user-ID and set-group-ID bits are not restored");
+    if (!in->config->store.permissions.given)
+        warn_of(d, by_umask, "modes follow this umask, and not the builder's");
+    return true;
+}
+
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
                    const char *archive, const struct node **out, struct diag *d)
 {
     struct arena *a = in->arena;
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    if (!unpack_archive(a, archive, node->here->prefix, d) ||
-        !relocate(node->here->prefix, binary->opt, in->store->opt, d) ||
-        !manifest_restore_modes(a, node->here->prefix, d))
+    if (!put_files(in, node->here->prefix, binary, archive, d))
         return false;
     *out = node_copy(a, node);
     (*out)->here->archive = NULL;

@@ -9,7 +9,7 @@
 bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d);
 /* Unpacks and relocates it. *out is the node with the recipe that it was built from, whose checks
- * are the ones that apply. */
+ * are the ones that apply. Whatever differs from the build, but for the paths, is a warning. */
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
                    const char *archive, const struct node **out, struct diag *d);
 

@@ -123,12 +123,15 @@ strs upkeep_verify(struct arena *a, struct store *store, const struct node *inst
         return STRS(a, "its prefix or its record is gone");
     if (!store_get(store, install->hash))
         PUSH(a, faults, "something that it needs is gone");
-    if (!manifest_compare(a, install->here->prefix, &faults, &d))
+    file_faults changes = {0};
+    if (!manifest_compare(a, install->here->prefix, &changes, &d))
         PUSH(a, faults, d.message);
+    EACH (change, changes)
+        PUSH(a, faults, file_fault_text(a, *change));
     const struct node *audited = node_copy(a, install);
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->here->recipe = kept ? kept : &nothing;
-    if (!audit_install(a, audited, store->root, &files, &d))
+    if (!audit_install(audited, store->root, &files, &d))
         strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
     return faults;
 }

@@ -4,13 +4,27 @@
 
 #include "util/diag.h"
 
-/* How the line for a file that is not in the list ends. */
-#define MANIFEST_STRAY " is stray"
+enum file_fault_kind { FILE_MISSING, FILE_STRAY, FILE_CHANGED, FILE_OTHER_MODE };
+struct file_fault {
+    enum file_fault_kind kind;
+    const char *path; /* under the prefix */
+};
+typedef VEC(struct file_fault) file_faults;
 
-bool manifest_write(struct arena *a, const char *prefix, struct diag *d);
-/* Gives unpacked files the modes that the manifest lists, under our umask and not the builder's. */
-bool manifest_restore_modes(struct arena *a, const char *prefix, struct diag *d);
-/* Appends a line for each file that is changed, missing or stray. */
-bool manifest_compare(struct arena *a, const char *prefix, strs *faults, struct diag *d);
+/* Lists the files as they are now. A `restored` prefix has been through manifest_check_unpacked. */
+bool manifest_write(const char *prefix, bool restored, struct diag *d);
+/* Appends each file that is not as it is listed. A damaged manifest is an error that names it. */
+bool manifest_compare(struct arena *a, const char *prefix, file_faults *faults, struct diag *d);
+/* "bin/app is missing" */
+const char *file_fault_text(struct arena *a, struct file_fault fault);
+/* Whether it was built before the audit knew of symbols, when no recipe could name its plugins. */
+bool manifest_predates_symbols(const char *prefix);
+
+/* Fails, naming the files, unless an unpacked prefix has just the contents that are listed. */
+bool manifest_check_unpacked(const char *prefix, struct diag *d);
+/* Gives unpacked files the listed modes, as far as our umask allows and with no set-user-ID or
+ * set-group-ID program. The lists get those that differ for the one reason and for the other. */
+bool manifest_restore_modes(struct arena *a, const char *prefix, strs *by_umask, strs *set_id,
+                            struct diag *d);
 
 #endif

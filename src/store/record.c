@@ -41,7 +41,8 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
 {
     struct usage usage;
     struct timespec now;
-    if (!usage_from_recipe(a, node, &usage, d) || !manifest_write(a, node->here->prefix, d) ||
+    if (!usage_from_recipe(a, node, &usage, d) ||
+        !manifest_write(node->here->prefix, node->here->state == NODE_CACHED, d) ||
         !keep_history(a, node, log, d))
         return false;
     nodes roots = {0};
