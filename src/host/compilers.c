@@ -40,7 +40,7 @@ static const char *ask(struct host *host, const struct node *compiler, enum lang
     strs argv = STRS(host->arena, program);
     strs_extend(host->arena, &argv, question.argv);
     question.argv = argv;
-    question.env = needs_env(host->arena, program, compiler->here->env);
+    question.env = needs_env(&host->memo, program, compiler->here->env);
     return memo_ask(&host->memo, question).found;
 }
 
@@ -161,7 +161,7 @@ static bool is_as_stated(struct host *host, const struct node *compiler, bool af
         return true;
     struct found found = {.prefix = str_or(here->prefix, path_dir(a, path_dir(a, program))),
                           .program = program,
-                          .asked_in = needs_env(a, program, here->env)};
+                          .asked_in = needs_env(&host->memo, program, here->env)};
     const char *said = detect_version(&host->memo, detect_of(host, compiler), &found, afresh);
     if (!said || agree(said, compiler->version.text))
         return true;

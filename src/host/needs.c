@@ -15,9 +15,11 @@ struct trial {
     const char *answer;
 };
 
-strs needs_env(struct arena *a, const char *program, env_changes changes)
+strs needs_env(const struct memo *m, const char *program, env_changes changes)
 {
-    strs env = STRS(a, str_fmt(a, "PATH=%s:/usr/bin:/bin:/usr/sbin:/sbin", path_dir(a, program)));
+    struct arena *a = m->arena;
+    strs env = STRS(a, str_fmt(a, "PATH=%s:/usr/bin:/bin:/usr/sbin:/sbin", path_dir(a, program)),
+                    str_fmt(a, "HOME=%s", path_dir(a, m->path)));
     EACH (change, changes)
         if (!change->when.n && !strstr(str_or(change->value, ""), "${"))
             env_apply(a, &env, (env_changes){.at = change, .n = 1});
@@ -76,7 +78,7 @@ static env_changes together(const struct trial *t, env_changes more)
 
 static const char *ask_with(struct trial *t, env_changes more)
 {
-    t->question.env = needs_env(t->memo->arena, t->question.argv.at[0], together(t, more));
+    t->question.env = needs_env(t->memo, t->question.argv.at[0], together(t, more));
     return memo_ask(t->memo, t->question).found;
 }
 
@@ -108,7 +110,7 @@ struct needs needs_find(struct memo *m, strs argv, const char *pattern, strs var
     if (!wrapper_examine(a, argv.at[0], here, &program))
         return needs;
     if (!program.is_script || program.is_link) {
-        t.question.env = needs_env(a, argv.at[0], t.given);
+        t.question.env = needs_env(m, argv.at[0], t.given);
         env_set(a, &t.question.env, "PATH", "/nonexistent");
         needs.asked_in = t.question.env;
         struct answer alone = memo_ask(m, t.question);

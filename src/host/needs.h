@@ -18,6 +18,6 @@ struct needs {
 struct needs needs_find(struct memo *m, strs argv, const char *pattern, strs variables);
 /* What any build that uses `program` has at least. Changes that depend on the build are left out.
  */
-strs needs_env(struct arena *a, const char *program, env_changes changes);
+strs needs_env(const struct memo *m, const char *program, env_changes changes);
 
 #endif
