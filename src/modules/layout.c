@@ -109,7 +109,7 @@ static struct module_entry *host_compiler_entry(struct layout *layout, const str
         node_new(a,
                  (struct node){.name = compiler->name,
                                .version = compiler->version,
-                               .toolchain = {compiler},
+                               .toolchain = {.compiler = compiler},
                                .env = compiler->env,
                                .hash = level},
                  (struct placement){.state = NODE_EXTERNAL, .prefix = prefix});
