@@ -294,9 +294,8 @@ def test_a_file_with_names_at_several_depths_works_or_is_refused_in_a_longer_roo
     cache.deploy("b", caches=[])
     cache.push("a")
     cache.deploy("deployed-" + "x" * 200)
-    result = site.run("install", "--cache-only", "a", status=None)
-    assert "lib/real/libg.so" in result.stderr if result.returncode else (
-        "not found" not in output("/usr/bin/ldd", site.prefix("a") / "lib/libg.so"))
+    assert "lib/real/libg.so" in site.fails(1, "install", "--cache-only", "a")
+    site.assert_absent("a")
 
 
 def test_debugging_information_in_a_static_library_is_no_obstacle(site, cache):
