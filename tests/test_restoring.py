@@ -3,6 +3,9 @@
 import io
 import json
 import os
+import random
+import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -12,6 +15,7 @@ import pytest
 
 from support import script, sha256
 from test_caches import Cache, flip, output
+from test_kills import tripped
 
 
 @pytest.fixture
@@ -24,8 +28,9 @@ def snapshot(prefix):
     for path in sorted(prefix.rglob("*")):
         name, st = str(path.relative_to(prefix)), path.lstat()
         if not name.startswith(".hpcpkg"):
-            found[name] = (stat.filemode(st.st_mode), os.readlink(path) if path.is_symlink() else
-                           path.is_file() and (path.read_bytes(), inodes.setdefault(st.st_ino, name)))
+            data = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+            first_name = stat.S_ISREG(st.st_mode) and inodes.setdefault(st.st_ino, name)
+            found[name] = (stat.filemode(st.st_mode), data, first_name)
     return found
 
 
@@ -105,7 +110,7 @@ def test_bytecode_follows_its_module(site, cache, root):
 
 
 def repack(cache, change):
-    """Makes the cache's one archive anew from the changed files, the record among them, and signs for that."""
+    """Makes and signs the cache's one archive anew, from changed files and with the record."""
     path = next(cache.dir.glob("*.tar.zst"))
     prefix = cache.site.prefix("a")
     members = {str(p.relative_to(prefix)): p.read_bytes() for p in prefix.rglob("*") if p.is_file()}
@@ -175,7 +180,8 @@ def test_what_could_not_be_restored_is_not_pushed_and_the_rest_is(site, cache):
     site.recipe("a", depends=["dep"])
     site.run("install", "a")
     (site.prefix("a") / ".hpcpkg/recipe/a/recipe.yaml").write_text("")
-    assert "copy of its recipe" in site.fails(1, "cache", "push", "--key", cache.key, cache.dir, "a")
+    error = site.fails(1, "cache", "push", "--key", cache.key, cache.dir, "a")
+    assert "copy of its recipe" in error
     cache.deploy()
     site.run("install", "--cache-only", "dep")
 
@@ -195,8 +201,32 @@ def test_a_push_signs_no_false_description_and_mends_one(site, cache):
 def test_a_source_may_name_a_file_twice(site):
     (site.path / "top").mkdir()
     (site.path / "top/data").write_text("once")
-    subprocess.run("tar cf twice.tar top top/data ./top/data", shell=True, cwd=site.path, check=True)
+    subprocess.run("tar cf twice.tar top top/data ./top/data".split(),
+                   cwd=site.path, check=True)
     site.package("a", (site.path / "twice.tar").read_bytes(),
                  build=script('find . -name data -exec cp {} "$PREFIX" \\;'))
     site.run("install", "a")
     assert (site.prefix("a") / "data").read_text() == "once"
+
+
+def test_a_push_that_is_killed_leaves_a_cache_that_works_and_a_rerun_finishes(site, cache, trip):
+    site.recipe("first")
+    site.recipe("dep")
+    site.recipe("a", depends=["dep"])
+    site.run("install", "a")
+    cache.push("first")
+    before = shutil.copytree(cache.dir, site.path / "before")
+    push = ["cache", "push", "--key", cache.key, cache.dir, "a"]
+    site.configure(caches=[{"url": "cache", "key": "key.pub"}])
+    built, points = site.root, tripped(site, trip, push)
+    for at in random.Random(1).sample(range(1, points + 1), min(points, 8)):
+        shutil.rmtree(cache.dir)
+        shutil.copytree(before, cache.dir)
+        tripped(site, trip, push, at, signal.SIGKILL, "top")
+        site.root = site.path / f"new{at}"
+        site.run("install", "--cache-only", "first")
+        site.root = built
+        site.run(*push)
+        site.root = site.path / f"new{at}"
+        restore(site)
+        site.root = built

@@ -104,15 +104,16 @@ static bool is_hosted(struct binding *b, const struct process *p, const struct i
         EACH (dep, deps)
             add_hosts_in(b, *dep);
     }
-    const struct member *last = map_get(&b->hosted, import->name);
-    for (size_t i = !last; i <= b->hosts.members.n; i++) {
-        const struct member *host = i ? b->hosts.members.at[i - 1] : last;
-        if (symbols_supply(&host->object->symbols, import) &&
-            !map_get(&p->by_name, str_or(host->object->elf.soname, ""))) {
-            map_put(a, &b->hosted, import->name, host);
-            return true;
-        }
+    strs *sonames = map_get(&b->hosted, import->name);
+    if (!sonames) {
+        map_put(a, &b->hosted, import->name, sonames = NEW(a, strs));
+        EACH (host, b->hosts.members)
+            if (symbols_supply(&(*host)->object->symbols, import))
+                PUSH(a, *sonames, str_or((*host)->object->elf.soname, ""));
     }
+    EACH (soname, *sonames)
+        if (!map_get(&p->by_name, *soname))
+            return true;
     return false;
 }
 
@@ -212,8 +213,7 @@ static void find_symbols(struct trial *t, const struct member *m)
                                : "any library that it loads"));
 }
 
-/* A missing library takes its versions with it, and a version its symbols: only the cause is told.
- */
+/* A missing library takes its versions with it, and a version its symbols: we tell the cause. */
 strs binding_faults(struct binding *b, const struct process *p, const struct member *subject)
 {
     static void (*const stages[])(struct trial *, const struct member *) = {

@@ -18,7 +18,7 @@ struct binding {
 
     bool hosts_known;
     struct process hosts; /* all that might be loaded together with one of its libraries */
-    struct map hosted;    /* from a symbol to whether one of those has it */
+    struct map hosted;    /* from a symbol to the sonames of those that have it */
 };
 
 /* The LD_LIBRARY_PATH that the node's externals and compilers were declared with. */
