@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from freeze import fix_host
 from support import TOP, script, write_program
 
 
@@ -393,8 +394,7 @@ def test_what_the_recipe_or_the_site_now_forbids_is_not_built(site, stack, recip
 
 def test_a_lock_of_format_1_still_installs(site, stack):
     site.recipe("a", languages=[])
-    if site.nodes("a")["a"]["os"] != "debian12" or os.uname().machine != "x86_64":
-        pytest.skip("a lock is for one OS and architecture")
+    fix_host(site)
     stack.write("a")
     known = "aooqg72mtai7tcaribuay7rqktssw2pk"
     stack.lock_file.write_text(json.dumps({"format": 1, "specs": {"a": known}, "nodes": [{

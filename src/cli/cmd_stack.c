@@ -1,9 +1,9 @@
 /* The commands that pin and compare graphs: lock, diff and sbom. */
 #include "cli/output.h"
 #include "cli/session.h"
-#include "graph/diff.h"
 #include "report/sbom.h"
-#include "stack/solve.h"
+#include "stack/lock.h"
+#include "stack/stack.h"
 #include "util/fs.h"
 
 static json_t *side_to_json(const struct node *node)
@@ -42,55 +42,22 @@ static bool print_differences(struct session *s, differences list)
     return true;
 }
 
-static bool check_updates(struct session *s, strs updates, const struct locked_stack *old)
-{
-    strs known = {0};
-    EACH (node, old->graph.all) {
-        strs_add_once(s->arena, &known, (*node)->name);
-        EACH (term, (*node)->provides.terms)
-            strs_add_once(s->arena, &known, term->name);
-        if ((*node)->toolchain.compiler)
-            strs_add_once(s->arena, &known, (*node)->toolchain.compiler->name);
-    }
-    EACH (name, updates)
-        if (!strs_has(known, *name)) {
-            diag_input(s->diag, "the lock has no `%s` to update", *name);
-            return diag_suggest(s->diag, *name, known, "it has");
-        }
-    return true;
-}
-
 static bool lock(struct session *s)
 {
     struct arena *a = s->arena;
     struct world world;
-    struct binding binding = {.arena = a,
-                              .world = &world,
-                              .locking = true,
-                              .updates =
-                                  str_split(a, str_or(s->call.options[OPT_UPDATE], ""), ", ")};
-    struct locked_stack old = {0}, none = {0}, now;
-    const char *path = s->stack.lock_path;
+    struct relocking done;
+    strs updates = str_split(a, str_or(s->call.options[OPT_UPDATE], ""), ", ");
     if (!given(s, OPT_FILE))
         return diag_input(s->diag, "`lock` takes a stack file: -f FILE");
-    bool anew = strs_has(binding.updates, CONFIG_ALL);
-    const struct locked_stack *kept = anew ? &none : &old;
-    /* A lock must not depend on what this machine happens to have built. */
-    s->call.options[OPT_FRESH] = s->call.options[OPT_NO_CACHE] = "";
-    if ((fs_exists(path) && !lock_file_read(a, path, &old, s->diag)) ||
-        (!anew && !check_updates(s, binding.updates, &old)) || !session_open_world(s, &world) ||
-        !bind_stack(&binding, kept, s->diag) ||
-        !stack_solve(&binding, s->stack.specs, kept, &now, s->diag))
+    if (!session_open_recipes(s, &world) ||
+        !stack_lock(a, world, &s->stack, updates, &done, s->diag))
         return false;
-    const char *text = lock_file_text(a, &now);
-    bool same = str_eq(text, fs_read_or_null(a, path));
-    if (!same && !fs_replace_durably(path, text, strlen(text), s->diag))
-        return false;
-    print_differences(s, graph_diff(a, &old.graph, &now.graph));
+    print_differences(s, done.differences);
     fflush(stdout);
-    print_status(a, "Locked", "%zu spec%s and %zu package%s in %s%s", now.specs.n,
-                 plural(now.specs.n), now.graph.all.n, plural(now.graph.all.n), path,
-                 same ? ", which is unchanged" : "");
+    print_status(a, "Locked", "%zu spec%s and %zu package%s in %s%s", done.specs,
+                 plural(done.specs), done.packages, plural(done.packages), s->stack.lock_path,
+                 done.unchanged ? ", which is unchanged" : "");
     return true;
 }
 

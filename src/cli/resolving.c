@@ -1,8 +1,8 @@
 /* From the command line's specs or stack file to a graph. */
 #include "cli/session.h"
 
-#include "stack/solve.h"
-#include "util/fs.h"
+#include "request/warnings.h"
+#include "stack/stack.h"
 
 struct world session_world(struct session *s)
 {
@@ -16,68 +16,20 @@ struct world session_world(struct session *s)
                           .tests = given(s, OPT_TEST)};
 }
 
-static void warn_if_unknown(struct session *s, const char *name, struct loc loc)
-{
-    const struct recipe *recipe;
-    struct diag d = {.arena = s->arena};
-    if (str_eq(name, CONFIG_ALL) || repos_holder(&s->repos, name) ||
-        repos_providers(s->arena, &s->repos, name).n || host_compiler_recipe(&s->host, name))
-        return;
-    repos_need(&s->repos, name, &recipe, &d);
-    diag_warn(s->diag, "%s:%u: %s; %s", loc.file, loc.line, d.message,
-              d.hints.n ? d.hints.at[0] : "its settings do nothing");
-}
-
-/* A misspelt name in the configuration would otherwise do nothing, in silence. */
-static void warn_of_unknown_packages(struct session *s)
-{
-    EACH (package, s->config.packages)
-        warn_if_unknown(s, package->name, package->loc);
-    EACH (fact, s->config.host)
-        repos_check_host_fact(&s->repos, fact->name, fact->value, s->diag);
-    EACH (order, s->config.providers) {
-        warn_if_unknown(s, order->virtual, order->loc);
-        EACH (name, order->names)
-            warn_if_unknown(s, *name, order->loc);
-    }
-}
-
-bool session_open_world(struct session *s, struct world *out)
+bool session_open_recipes(struct session *s, struct world *out)
 {
     *out = session_world(s);
     if (!repos_open_index(&s->repos, s->diag))
         return false;
-    warn_of_unknown_packages(s);
-    return given(s, OPT_NO_CACHE) ||
-           caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag);
+    warn_of_unknown_names(&s->host, s->diag);
+    return true;
 }
 
-static bool resolve_stack(struct session *s, const struct world *world, struct graph *out)
+bool session_open_world(struct session *s, struct world *out)
 {
-    const struct stack_file *file = &s->stack;
-    struct binding binding = {.arena = s->arena, .world = world};
-    struct locked_stack old = {0}, now;
-    bool has_lock = fs_exists(file->lock_path);
-    if (!has_lock && given(s, OPT_LOCKED)) {
-        diag_input(s->diag, "there is no lock file %s", file->lock_path);
-        return diag_hint(s->diag, "`hpcpkg lock -f %s` writes it", file->path);
-    }
-    if ((has_lock && !lock_file_read(s->arena, file->lock_path, &old, s->diag)) ||
-        !bind_stack(&binding, &old, s->diag) ||
-        !(given(s, OPT_LOCKED) ? stack_solve_locked(&binding, file, &old, &now, s->diag)
-                               : stack_solve(&binding, file->specs, &old, &now, s->diag)))
-        return false;
-    strs departed = {0};
-    for (size_t i = 0; has_lock && i < now.specs.n; i++) {
-        const struct node *locked = locked_stack_root(&old, now.specs.at[i]);
-        if (!locked || !str_eq(locked->hash, now.roots.at[i]->hash))
-            PUSH(s->arena, departed, str_fmt(s->arena, "`%s`", now.specs.at[i]));
-    }
-    if (departed.n)
-        diag_warn(s->diag, "the lock is not followed for %s; --locked says why",
-                  strs_phrase(s->arena, departed, "and", 4));
-    *out = now.graph;
-    return true;
+    return session_open_recipes(s, out) &&
+           (given(s, OPT_NO_CACHE) ||
+            caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag));
 }
 
 bool session_resolve(struct session *s, struct graph *out)
@@ -85,15 +37,11 @@ bool session_resolve(struct session *s, struct graph *out)
     struct spec request;
     struct world world;
     if (!session_spec(s, &request) || !session_open_world(s, &world) ||
-        !(given(s, OPT_FILE) ? resolve_stack(s, &world, out)
-                             : resolve(s->arena, &world, &request, out, s->diag)))
+        !(given(s, OPT_FILE)
+              ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
+              : resolve(s->arena, &world, &request, out, s->diag)))
         return false;
-    EACH (node, out->all)
-        if ((*node)->here->recipe_changed)
-            diag_warn(
-                s->diag,
-                "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
-                node_id(s->arena, *node));
+    warn_of_stale_reuse(out, s->diag);
     return true;
 }
 

@@ -1,8 +1,9 @@
 #include "cli/session.h"
 
-#include "cli/differences.h"
+#include "graph/diff.h"
 #include "graph/match.h"
 #include "host/platform.h"
+#include "store/paths.h"
 #include "store/permissions.h"
 #include "util/cache.h"
 #include "util/fs.h"
@@ -36,8 +37,7 @@ static bool find_root(struct session *s)
 static bool read_config(struct session *s)
 {
     struct arena *a = s->arena;
-    const char *const optional[] = {"/etc/hpcpkg/config.yaml",
-                                    path_join(a, s->root, "config.yaml")};
+    const char *const optional[] = {"/etc/hpcpkg/config.yaml", root_path(a, s->root, ROOT_CONFIG)};
     config_init(a, &s->config);
     for (size_t i = 0; i < COUNT(optional); i++)
         if (fs_exists(optional[i]) && !config_merge_file(a, &s->config, optional[i], s->diag))
@@ -60,11 +60,11 @@ bool session_open(struct session *s, enum command_needs needs)
     if (!s->call.command->takes_command) /* the user's own command keeps the user's umask */
         permissions_set_umask(&s->config.store.permissions);
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
-                    cache_dir(a, path_join(a, s->root, "cache")), &s->repos, s->diag))
+                    cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
     host_open(a, &s->repos, &s->config, &s->host);
     s->sources = (struct sources){.arena = a,
-                                  .cache = path_join(a, s->root, "downloads"),
+                                  .cache = root_path(a, s->root, ROOT_DOWNLOADS),
                                   .mirrors = s->config.mirrors,
                                   .ca_file = s->config.ca_file,
                                   .offline = given(s, OPT_OFFLINE)};
@@ -161,6 +161,17 @@ static const char *distinguish(struct arena *a, const struct node *node, nodes m
             buf_fmt(&b, " ^%s", node_id(a, edge->node));
     }
     return buf_text(&b);
+}
+
+static void note_differences(nodes matches, struct diag *d)
+{
+    enum { MOST = 8 };
+    if (!str_eq(matches.at[0]->name, matches.at[matches.n - 1]->name))
+        return;
+    strs found = nodes_differ_in(d->arena, matches);
+    diag_note(d, "they differ in %s",
+              found.n ? strs_phrase(d->arena, found, "and", MOST)
+                      : "how they were built: the recipe, the site's `args` or a build tool");
 }
 
 bool session_need_one(struct session *s, const struct spec *query, nodes matches)

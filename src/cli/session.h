@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "install/install.h"
-#include "resolver/resolver.h"
+#include "request/request.h"
 #include "stack/file.h"
 
 struct session {
@@ -34,6 +34,9 @@ void session_close(struct session *s);
 bool session_spec(struct session *s, struct spec *out);
 /* With no binary caches. */
 struct world session_world(struct session *s);
+/* Likewise, with the recipes' index open and the configuration's names checked. */
+bool session_open_recipes(struct session *s, struct world *out);
+/* With the caches too, unless there is a --no-cache. */
 bool session_open_world(struct session *s, struct world *out);
 /* Resolves the command line's specs or its stack, keeping what it can of the stack's lock. */
 bool session_resolve(struct session *s, struct graph *out);

@@ -51,7 +51,7 @@ static void print_in_full(struct arena *a, const struct node *node, const char *
 
 static const char *edge_text(struct arena *a, const struct edge *edge)
 {
-    const char *types = strs_join(a, dep_type_names(a, edge->types), ",");
+    const char *types = strs_join(a, edge_type_names(a, edge), ",");
     return edge->virtuals.n ? str_fmt(a, "%s; as %s", types, strs_join(a, edge->virtuals, ","))
                             : types;
 }

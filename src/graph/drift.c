@@ -10,12 +10,39 @@ static bool same_source(const struct archive *archive, const struct source *sour
                : str_eq(archive->sha256, source->sha256);
 }
 
-static bool is_needed_by(const struct node *node, dependencies depends, const struct edge *edge)
+/* The types that the recipe gives the edge today; 0 if it has no such edge. */
+static unsigned types_today(const struct node *node, const struct recipe *recipe,
+                            const struct edge *edge)
 {
-    EACH (dep, depends)
-        if (node_edge(node, dep->spec.terms.at[0].name) == edge && node_holds(node, dep->when))
-            return true;
-    return false;
+    const struct archive *archive = drift_find_archive(node, recipe);
+    const dependencies lists[] = {recipe->depends, archive ? archive->depends : (dependencies){0}};
+    unsigned types = 0;
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (dep, lists[i])
+            if (node_edge(node, dep->spec.terms.at[0].name) == edge && node_holds(node, dep->when))
+                types |= dep->types;
+    return types & ~(unsigned)DEP_TEST;
+}
+
+static enum drift drift_of_edges(const struct node *node, const struct recipe *recipe)
+{
+    const edges lists[] = {node->deps, node->built_with};
+    enum drift drift = DRIFT_NONE;
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (edge, lists[i]) {
+            unsigned then = edge->types & ~(unsigned)DEP_TEST,
+                     now = types_today(node, recipe, edge);
+            if ((now & DEP_RUNTIME) && !(then & DEP_RUNTIME))
+                return DRIFT_NEEDS;
+            if (now != then && then != DEP_COMPILER)
+                drift = DRIFT_RECIPE;
+        }
+    return drift;
+}
+
+bool drift_lacks_needs(const struct node *node, const struct recipe *recipe)
+{
+    return node->built_with.n && drift_of_edges(node, recipe) == DRIFT_NEEDS;
 }
 
 static bool dependencies_changed(const struct node *node)
@@ -24,15 +51,11 @@ static bool dependencies_changed(const struct node *node)
         const struct term *term = &dep->spec.terms.at[0];
         const struct edge *edge = node_edge(node, term->name);
         /* Of an install's build-only dependencies too little is known to match them. */
-        bool whole = edge && (node->here->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME));
+        bool whole = edge && (!node->built_with.n || (edge->types & DEP_RUNTIME));
         if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
             (!edge || (whole && !node_matches(edge->node, term))))
             return true;
     }
-    EACH (edge, node->deps)
-        if (!is_needed_by(node, node->here->recipe->depends, edge) &&
-            !(node->here->archive && is_needed_by(node, node->here->archive->depends, edge)))
-            return true;
     return false;
 }
 
@@ -78,19 +101,88 @@ static bool provisions_changed(struct arena *a, const struct node *node)
     return false;
 }
 
-bool recipe_has_drifted(struct arena *a, const struct node *node)
+const struct archive *drift_find_archive(const struct node *node, const struct recipe *recipe)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
+    if (release)
+        EACH (archive, release->archives)
+            if (same_source(archive, node_source(node)))
+                return archive;
+    return NULL;
+}
+
+static bool builds_otherwise(struct arena *a, const struct node *node)
+{
+    const char *digest;
+    return variants_changed(node) || breaks_rules(node) || provisions_changed(a, node) ||
+           dependencies_changed(node) ||
+           !identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) ||
+           !str_eq(digest, node->recipe_digest);
+}
+
+enum drift drift_of(const struct node *node, const struct recipe *recipe, strs site_args)
+{
     const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
     if (!release)
-        return true;
-    EACH (archive, release->archives)
-        if (!node->here->archive && same_source(archive, node_source(node)))
-            node->here->archive = archive;
-    const char *digest;
-    struct diag ignored = {.arena = a};
-    return (release->archives.n && !node->here->archive) || variants_changed(node) ||
-           breaks_rules(node) || provisions_changed(a, node) || dependencies_changed(node) ||
-           !identity_recipe_digest(a, node, &digest, &ignored) ||
-           !str_eq(digest, node->recipe_digest);
+        return recipe ? DRIFT_VERSION_GONE : DRIFT_RECIPE_GONE;
+    const struct archive *archive = drift_find_archive(node, recipe);
+    if (release->archives.n && !archive)
+        return DRIFT_SOURCE;
+    struct arena scratch = {0};
+    const struct node *today = node_copy(&scratch, node);
+    today->here->recipe = recipe;
+    today->here->archive = archive;
+    today->here->site_args = site_args;
+    enum drift drift = drift_of_edges(node, recipe);
+    if (!drift && builds_otherwise(&scratch, today))
+        drift = DRIFT_RECIPE;
+    arena_free(&scratch);
+    return drift;
+}
+
+static const struct node *as_declared_now(struct arena *a, const struct node *compiler)
+{
+    if (!compiler || compiler->hash || !compiler->here->prefix)
+        return compiler;
+    struct node *copy = node_copy(a, compiler);
+    copy->env = compiler->here->env;
+    return copy;
+}
+
+const struct node *drift_describe_again(struct arena *a, const struct node *node)
+{
+    struct node *again = node_copy(a, node);
+    again->toolchain = (struct toolchain){as_declared_now(a, node->toolchain.compiler),
+                                          as_declared_now(a, node->toolchain.fortran)};
+    return node->here->recipe && identity_assign(a, again, &(struct diag){.arena = a}) ? again
+                                                                                       : NULL;
+}
+
+enum drift drift_of_build(const struct node *node)
+{
+    const struct placement *here = node->here;
+    const struct node *compiler = node->toolchain.compiler;
+    enum drift drift = drift_of(node, here->recipe_is_gone ? NULL : here->recipe, here->site_args);
+    /* Neither the node nor this host may know what its compiler was declared with. */
+    if (drift || (node->incomplete && compiler && !compiler->here->prefix))
+        return drift;
+    struct arena scratch = {0};
+    const struct node *again = drift_describe_again(&scratch, node);
+    drift = again && str_eq(again->hash, node->hash) ? DRIFT_NONE : DRIFT_EXPORTS;
+    arena_free(&scratch);
+    return drift;
+}
+
+const char *drift_text(struct arena *a, const struct node *node, enum drift drift)
+{
+    static const char *const around[][2] = {
+        [DRIFT_RECIPE_GONE] = {"", " has no recipe any more"},
+        [DRIFT_VERSION_GONE] = {"the recipe no longer lists ", ""},
+        [DRIFT_SOURCE] = {"the recipe gives another source for ", ""},
+        [DRIFT_NEEDS] = {"", " now needs at run time a package that it only had for its build"},
+        [DRIFT_RECIPE] = {"the recipe, patches or site `args` of ", " have changed"},
+        [DRIFT_EXPORTS] = {"", " would get another hash: what its dependencies or compiler export "
+                               "has changed, or the lock was edited"}};
+    return drift ? str_fmt(a, "%s%s%s", around[drift][0], node_label(a, node), around[drift][1])
+                 : NULL;
 }

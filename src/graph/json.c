@@ -118,7 +118,7 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
     if (node->built_with.n)
         json_object_set_new(object, "built_with", edges_to_json(a, node->built_with, true));
     json_put(object, "recipe_digest", node->recipe_digest);
-    if (!node->incomplete)
+    if (!node->incomplete && str_is_utf8(str_or(node->external, "")))
         json_object_set_new(object, "env", hashed_env_to_json(node));
     return object;
 }

@@ -1,6 +1,7 @@
 #include "graph/match.h"
 
 #include "graph/target.h"
+#include "graph/toolchain.h"
 
 static bool has_all(strs have, strs wanted)
 {
@@ -59,10 +60,19 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     return s->text && flags_contain(choice ? choice->values : (strs){0}, s->values);
 }
 
+bool compiler_matches(const struct node *compiler, const char *name, version_set versions)
+{
+    return compiler && str_eq(compiler->name, name) &&
+           versions_contain(versions, compiler->version);
+}
+
 bool toolchain_matches(struct toolchain t, const struct term *term)
 {
-    return !term->compiler || (t.compiler && str_eq(t.compiler->name, term->compiler) &&
-                               versions_contain(term->compiler_versions, t.compiler->version));
+    if (term->compiler && (!compiler_matches(t.compiler, term->compiler, term->compiler_versions) ||
+                           (term->compiler_hash && !str_eq(t.compiler->hash, term->compiler_hash))))
+        return false;
+    return !term->fortran || compiler_matches(toolchain_compiler(t, LANG_FORTRAN), term->fortran,
+                                              term->fortran_versions);
 }
 
 static bool provides(const struct node *node, const struct term *term)

@@ -18,6 +18,16 @@ struct node *node_copy(struct arena *a, const struct node *node)
     return node_new(a, *node, *node->here);
 }
 
+struct source source_of_archive(struct arena *a, const struct archive *archive)
+{
+    struct source source = {archive->sha256, archive->urls, archive->git, archive->commit, NULL};
+    if (archive->tag)
+        source.ref = str_fmt(a, "refs/tags/%s", archive->tag);
+    else if (archive->branch)
+        source.ref = str_fmt(a, "refs/heads/%s", archive->branch);
+    return source;
+}
+
 const struct source *node_source(const struct node *node)
 {
     static const struct source none;
@@ -234,6 +244,10 @@ struct term node_term(struct arena *a, const struct node *node)
     if (node->toolchain.compiler) {
         term.compiler = node->toolchain.compiler->name;
         term.compiler_versions = just(a, node->toolchain.compiler->version);
+    }
+    if (node->toolchain.fortran) {
+        term.fortran = node->toolchain.fortran->name;
+        term.fortran_versions = just(a, node->toolchain.fortran->version);
     }
     return term;
 }

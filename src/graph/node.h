@@ -87,7 +87,8 @@ struct placement {
     /* The rest is never stored: place_on_host and the resolver set it. */
     bool is_placed;
     const struct recipe *recipe; /* NULL if it is gone, and so is the install's own copy */
-    bool recipe_is_gone, recipe_changed;
+    bool recipe_is_gone;
+    bool recipe_changed; /* it is reused, though its recipe would now build it in another way */
     const struct archive *archive;
     strs site_args;
     choices facts;          /* this host's, all of them */
@@ -104,6 +105,7 @@ struct graph {
 /* These two are for whoever makes a node, and each gives it a placement of its own. */
 struct node *node_new(struct arena *a, struct node description, struct placement here);
 struct node *node_copy(struct arena *a, const struct node *node);
+struct source source_of_archive(struct arena *a, const struct archive *archive);
 /* The first of its sources. It is empty, and not NULL, if there is none. */
 const struct source *node_source(const struct node *node);
 

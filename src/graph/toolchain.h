@@ -4,6 +4,12 @@
 
 #include "graph/node.h"
 
+static inline bool recipe_is_compiler(const struct recipe *recipe)
+{
+    const strs *names = recipe->detect.compilers;
+    return names[LANG_C].n || names[LANG_CXX].n || names[LANG_FORTRAN].n;
+}
+
 /* The compiler that answers for a language, whether or not it has a program for it; or NULL. */
 const struct node *toolchain_compiler(struct toolchain t, enum language language);
 /* An absolute path, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "graph/apply.h"
 #include "graph/env.h"
+#include "graph/toolchain.h"
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d)
 {
@@ -14,8 +15,7 @@ bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *o
                           .licenses = recipe->licenses,
                           .env = apply_env(&ap, recipe->run_env),
                           .no_openhpc_variables = recipe->no_openhpc_variables};
-    for (size_t i = 0; i < LANG_COUNT; i++)
-        out->is_compiler |= recipe->detect.compilers[i].n > 0;
+    out->is_compiler = recipe_is_compiler(recipe);
     return !ap.failed;
 }
 

@@ -265,8 +265,3 @@ bool host_runs_target(struct host *host, const char *target)
     const char *native = host_native_target(host);
     return native && target_same(native, target);
 }
-
-bool host_compiler_knows(struct host *host, const struct node *compiler, const char *target)
-{
-    return host_check_compiler(host, compiler, target, &(struct diag){.arena = host->arena});
-}

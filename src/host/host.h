@@ -36,6 +36,5 @@ strs host_compiler_names(const struct host *host);
 /* What the first compiler able to tell calls this CPU, or NULL. */
 const char *host_native_target(struct host *host);
 bool host_runs_target(struct host *host, const char *target);
-bool host_compiler_knows(struct host *host, const struct node *compiler, const char *target);
 
 #endif

@@ -1,6 +1,8 @@
 #include "host/place.h"
 
+#include "graph/drift.h"
 #include "graph/prefix.h"
+#include "graph/toolchain.h"
 #include "util/fs.h"
 
 const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
@@ -14,12 +16,10 @@ const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
 /* A site may change an `env` after something was built with it, as when a licence server moves. */
 static void take_declared_env(const struct host *host, const struct node *node, const char *path)
 {
-    EACH (external, config_package(host->config, node->name)->externals)
-        if (path && versions_contain(external->term.versions, node->version) &&
-            path_within(path, external->prefix)) {
-            node->here->env = external->env;
-            return;
-        }
+    const struct external *now =
+        path ? config_external(host->config, node->name, node->version, path) : NULL;
+    if (now)
+        node->here->env = now->env;
 }
 
 static void place_host_compiler(const struct host *host, const struct node *compiler)
@@ -63,7 +63,9 @@ bool place_on_host(struct host *host, const struct node *node, struct diag *d)
         here->recipe = place_kept_recipe(host->arena, node);
     if (node->external && !here->declared_at.file)
         take_declared_env(host, node, node->external);
-    else if (!node->external && here->recipe)
+    if (!node->external && here->recipe && recipe_is_compiler(here->recipe))
         find_programs(host->arena, here);
+    if (!node->external && !here->archive && !here->recipe_is_gone)
+        here->archive = drift_find_archive(node, here->recipe);
     return ok;
 }

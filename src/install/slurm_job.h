@@ -4,7 +4,7 @@
 #define HPCPKG_INSTALL_SLURM_JOB_H
 
 #include "install/install.h"
-#include "resolver/resolver.h"
+#include "request/request.h"
 
 struct job_files {
     const char *order;  /* what to install: a lock of one package */

@@ -8,27 +8,23 @@
  */
 static bool can_use(struct solver *s, const struct node *node)
 {
-    struct host *host = s->world->host;
-    if (!str_eq(node->os, host->os))
+    if (!str_eq(node->os, s->problem->os))
         return false;
     if (!s->names_target)
-        return host_runs_target(host, node->target);
+        return LOOK_UP(s, runs_target, node->target);
     EACH (target, s->targets)
-        if (target_level(node->target) && target_level(node->target) <= target_level(*target))
+        if (target_same(node->target, *target) ||
+            (target_level(node->target) && target_level(node->target) <= target_level(*target)))
             return true;
-    return strs_has(s->targets, node->target);
+    return false;
 }
 
 nodes copies_matching(struct solver *s, const char *name, const char *hash_start, bool stored)
 {
-    const struct world *world = s->world;
-    nodes sources[] = {world->kept.pool, s->pinned, {0}, {0}}, found = {0};
+    nodes sources[] = {s->problem->keep.pool, s->pinned, {0}}, found = {0};
     struct map seen = {0};
-    if (stored) {
-        sources[2] = *hash_start ? store_by_hash_prefix(world->store, hash_start)
-                                 : store_by_name(world->store, name);
-        sources[3] = caches_find(world->caches, name, hash_start);
-    }
+    if (stored)
+        sources[2] = LOOK_UP(s, stored, name, hash_start);
     for (size_t i = 0; i < COUNT(sources); i++)
         EACH (node, sources[i])
             if ((!name || str_eq((*node)->name, name)) && str_starts((*node)->hash, hash_start) &&
@@ -39,7 +35,7 @@ nodes copies_matching(struct solver *s, const char *name, const char *hash_start
 
 nodes installs_of(struct solver *s, const char *name)
 {
-    nodes all = copies_matching(s, name, "", !s->world->fresh), found = {0};
+    nodes all = copies_matching(s, name, "", !s->problem->fresh), found = {0};
     EACH (node, all)
         if (can_use(s, *node))
             PUSH(s->arena, found, *node);
@@ -60,12 +56,12 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
     if (release)
         r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
     r.flaws[0] += version_is_prerelease(node->version);
-    node->here->recipe = p->missing ? NULL : p->recipe;
     EACH (choice, node->variants)
-        r.flaws[1] += !choice_is_default(node->here->recipe, node, choice);
+        r.flaws[1] += !choice_is_default(p->recipe, node, choice);
     r.flaws[2] = (int)node->flags.n + !str_eq(node->target, s->targets.at[0]);
-    if (node->toolchain.compiler && s->toolchains.n)
-        r.flaws[2] += !str_eq(node->toolchain.compiler->name, s->toolchains.at[0].compiler->name);
+    if (node->toolchain.compiler && s->problem->toolchains.n)
+        r.flaws[2] +=
+            !str_eq(node->toolchain.compiler->name, s->problem->toolchains.at[0].compiler->name);
     return r;
 }
 
@@ -91,16 +87,15 @@ static int compare_installs(const void *x, const void *y)
 }
 
 /* Comparing an install with its recipe takes time, so only the front-runners are. */
-static void sort_installs(struct solver *s, struct ranked_install *installs, size_t n)
+static void sort_installs(struct solver *s, const struct pkg *p, struct ranked_install *installs,
+                          size_t n)
 {
     enum { FRONT = 8 };
     size_t front = n < FRONT ? n : FRONT;
     sort_items(installs, n, sizeof *installs, compare_installs);
-    for (size_t i = 0; front > 1 && i < front; i++) {
-        const struct node *node = installs[i].node;
-        node->here->site_args = config_package(s->world->config, node->name)->args;
-        installs[i].drifted = recipe_has_drifted(s->arena, node);
-    }
+    strs site_args = config_package(s->problem->config, p->name)->args;
+    for (size_t i = 0; front > 1 && i < front; i++)
+        installs[i].drifted = drift_of(installs[i].node, p->recipe, site_args);
     sort_items(installs, front, sizeof *installs, compare_installs);
 }
 
@@ -113,17 +108,26 @@ static void add_candidate(struct solver *s, struct pkg *p, enum candidate_kind k
     PUSH(s->arena, p->candidates, {kind, node, new_var(s)});
 }
 
+static bool is_pinned(const struct solver *s, const struct node *node)
+{
+    EACH (pinned, s->pinned)
+        if (str_eq((*pinned)->hash, node->hash))
+            return true;
+    return false;
+}
+
+/* An install is passed over if it now needs at run time what it does not keep from `gc`. */
 static void list_candidates(struct solver *s, struct pkg *p)
 {
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};
     EACH (node, stored)
-        if ((*node)->here->state != NODE_EXTERNAL)
+        if (!(*node)->external && (is_pinned(s, *node) || !drift_lacks_needs(*node, p->recipe)))
             PUSH(s->arena, installs, rank_install(s, p, *node));
-    sort_installs(s, installs.at, installs.n);
+    sort_installs(s, p, installs.at, installs.n);
     EACH (install, installs)
         add_candidate(s, p, CANDIDATE_INSTALLED, install->node);
-    if (!s->failed && !host_externals(s->world->host, p->recipe, &externals, s->diag))
+    if (!s->failed && !LOOK_UP(s, externals, p->recipe, &externals, s->diag))
         s->failed = true;
     EACH (node, externals)
         add_candidate(
@@ -183,5 +187,6 @@ void encode_candidate_edges(struct solver *s, struct pkg *p)
 {
     EACH (candidate, p->candidates)
         EACH (edge, candidate->node->deps)
-            link_edge(s, p, candidate, edge);
+            if (edge_is_solved(edge))
+                link_edge(s, p, candidate, edge);
 }

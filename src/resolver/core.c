@@ -16,7 +16,7 @@ struct group {
     bool needed;
 };
 
-struct problem {
+struct subproblem {
     struct arena *arena;
     VEC(struct piece) pieces;
     VEC(struct group) groups;
@@ -24,7 +24,7 @@ struct problem {
     size_t vars;
 };
 
-static void add_piece(struct problem *p, size_t group, const lit *literals, size_t n)
+static void add_piece(struct subproblem *p, size_t group, const lit *literals, size_t n)
 {
     struct piece piece = {.group = group};
     for (size_t i = 0; i < n; i++) {
@@ -37,7 +37,7 @@ static void add_piece(struct problem *p, size_t group, const lit *literals, size
 }
 
 /* If the needed groups conflict, keeps just those that the conflict used. */
-static bool still_conflicts(struct problem *p)
+static bool still_conflicts(struct subproblem *p)
 {
     struct arena scratch = {0};
     struct sat sat;
@@ -78,7 +78,7 @@ static int compare_by_tag(const void *x, const void *y)
 struct core core_minimise(struct solver *s, struct sat_support support, lit assumed)
 {
     struct arena scratch = {0};
-    struct problem p = {.arena = &scratch, .renamed = NEW_N(&scratch, lit, s->logic.sat.vars.n)};
+    struct subproblem p = {.arena = &scratch, .renamed = NEW_N(&scratch, lit, s->logic.sat.vars.n)};
     PUSH(&scratch, p.groups, {0});
     SORT(support.clauses, compare_by_tag);
     EACH (each, support.clauses) {

@@ -7,7 +7,7 @@ enum { FEW = 4, SEVERAL = 8 };
 static struct reason at(struct solver *s, struct loc loc, const char *text)
 {
     return (struct reason){text,
-                           loc.file ? repos_place(s->arena, s->world->repos, loc) : "recipes"};
+                           loc.file ? repos_place(s->arena, s->problem->repos, loc) : "recipes"};
 }
 
 const char *describe_copy(struct solver *s, const struct node *node)
@@ -164,7 +164,7 @@ static struct reason describe_language(struct solver *s, const struct origin *o)
     static const char *const names[] = {"C", "C++", "Fortran"};
     const struct language_need *need = o->what;
     strs able = {0};
-    EACH (c, s->toolchains)
+    EACH (c, s->problem->toolchains)
         if (toolchain_program(s->arena, *c, need->language))
             PUSH(s->arena, able, str_fmt(s->arena, "%%%s", toolchain_label(s->arena, *c)));
     const char *which = able.n ? str_fmt(s->arena, ": %s", strs_phrase(s->arena, able, "or", FEW))

@@ -4,7 +4,7 @@
 static void add_needs(struct solver *s, struct pkg *p, dependencies depends, lit guard)
 {
     EACH (dep, depends) {
-        if (dep->types == DEP_TEST && !(s->world->tests && p->root))
+        if (dep->types == DEP_TEST && !(s->problem->tests && p->root))
             continue;
         struct arc *arc = arc_get(s, p, pkg_get(s, dep->spec.terms.at[0].name));
         if (!dep->when.n)
@@ -40,6 +40,8 @@ void declare_needs(struct solver *s, struct pkg *p)
             add_needs(s, p, pick->archive->depends, logic_both(&s->logic, p->built, pick->is));
     EACH (candidate, p->candidates)
         EACH (edge, candidate->node->deps) {
+            if (!edge_is_solved(edge))
+                continue;
             arc_get(s, p, pkg_get(s, edge->node->name));
             EACH (name, edge->virtuals)
                 arc_get(s, p, pkg_get(s, *name));

@@ -1,7 +1,6 @@
 /* Arranges a core as a short proof: what the recipes say, and last what the user asked for. */
 #include "graph/match.h"
 #include "graph/toolchain.h"
-#include "host/facts.h"
 #include "resolver/solver.h"
 
 /* With the headline, a blank line and two hints, a failure takes 15 lines at most. */
@@ -48,13 +47,13 @@ static void note_versions(struct solver *s, const struct pkg *p, version_set wan
     if (known.n)
         add_once(s, out,
                  (struct reason){str_fmt(a, "%s has no version @%s; %s", p->name, text, advice),
-                                 repos_place(a, s->world->repos, p->recipe->loc)});
+                                 repos_place(a, s->problem->repos, p->recipe->loc)});
 }
 
 static void note_compiler(struct solver *s, const struct term *term, reasons *out)
 {
     strs known = {0};
-    EACH (c, s->toolchains) {
+    EACH (c, s->problem->toolchains) {
         if (toolchain_matches(*c, term))
             return;
         PUSH(s->arena, known, str_fmt(s->arena, "%%%s", toolchain_label(s->arena, *c)));
@@ -68,12 +67,11 @@ static void note_compiler(struct solver *s, const struct term *term, reasons *ou
 
 static void note_platform(struct solver *s, const struct setting *setting, reasons *out)
 {
-    struct host *host = s->world->host;
     const struct choice *fact =
-        choice_find(host_facts(host), str_or(str_after(setting->key, HOST_KEY), ""));
+        choice_find(s->problem->facts, str_or(str_after(setting->key, HOST_KEY), ""));
     const char *text =
         fact ? str_fmt(s->arena, "this host has %s=%s", setting->key, fact->values.at[0])
-             : str_fmt(s->arena, "this host is linux-%s-%s", host->os, host->arch);
+             : str_fmt(s->arena, "this host is linux-%s-%s", s->problem->os, s->problem->arch);
     add_once(s, out, (struct reason){text, "host"});
 }
 
@@ -82,7 +80,7 @@ static void note_impossible(struct solver *s, struct pkg *p, const struct term *
 {
     struct arena *a = s->arena;
     struct diag d = {.arena = a};
-    if (term->compiler)
+    if (term_names_compiler(term))
         note_compiler(s, term, out);
     if (p->virtual || !p->loaded || p->missing)
         return;
@@ -92,7 +90,7 @@ static void note_impossible(struct solver *s, struct pkg *p, const struct term *
         add_once(
             s, out,
             (struct reason){d.hints.n ? str_fmt(a, "%s; %s", d.message, d.hints.at[0]) : d.message,
-                            repos_place(a, s->world->repos, p->recipe->loc)});
+                            repos_place(a, s->problem->repos, p->recipe->loc)});
     if (term->hash && match_lit(s, p, &(struct term){.hash = term->hash}) == LIT_FALSE)
         add_once(s, out,
                  (struct reason){
@@ -122,10 +120,8 @@ static void merge_part(struct arena *a, struct term *term, const struct term *pa
         term->versions = part->versions;
     EACH (setting, part->settings)
         PUSH(a, term->settings, *setting);
-    if (part->compiler) {
-        term->compiler = part->compiler;
-        term->compiler_versions = part->compiler_versions;
-    }
+    if (term_names_compiler(part))
+        term_take_compilers(term, part);
     term->hash = str_or(term->hash, part->hash);
     term->virtuals = part->virtuals.n ? part->virtuals : term->virtuals;
 }
@@ -151,7 +147,7 @@ static struct reason describe_decision(struct solver *s, const struct decision *
     if (str_eq(d->topic, "prefer"))
         return (struct reason){
             str_fmt(a, "the configuration prefers otherwise for %s", name),
-            repos_place(a, s->world->repos, config_preference(s->world->config, name))};
+            repos_place(a, s->problem->repos, config_preference(s->problem->config, name))};
     if (str_eq(d->topic, "version"))
         text = str_fmt(a, "%s@%s", name, d->value);
     else if (slot && slot->variant && slot->variant->defs.at[0].kind == VARIANT_BOOL)
@@ -271,7 +267,7 @@ static void advise_install(struct solver *s, const struct recipe *recipe)
 
 static void advise(struct solver *s, const struct origin *o)
 {
-    strs compilers_known = host_compiler_names(s->world->host);
+    strs compilers_known = s->problem->compiler_names;
     const struct recipe *recipe = o->pkg->recipe;
     struct diag unknown = {.arena = s->arena};
     if (o->kind == ORIGIN_NO_VERSIONS || (o->kind == ORIGIN_OFFLINE && recipe->detect.given)) {
@@ -280,9 +276,9 @@ static void advise(struct solver *s, const struct origin *o)
         diag_hint(s->diag, "fill a mirror with `hpcpkg mirror create` or `hpcpkg mirror add`, and "
                            "list it under `mirrors`");
     } else if (o->kind == ORIGIN_LANGUAGE && compilers_known.n) {
-        advise_install(s, host_compiler_recipe(s->world->host, compilers_known.at[0]));
+        advise_install(s, LOOK_UP(s, compiler_recipe, compilers_known.at[0]));
     } else if (o->kind == ORIGIN_MISSING) {
-        repos_need(s->world->repos, o->pkg->name, &recipe, &unknown);
+        repos_need(s->problem->repos, o->pkg->name, &recipe, &unknown);
         s->diag->kind = DIAG_INPUT;
         strs_extend(s->arena, &s->diag->hints, unknown.hints);
     }

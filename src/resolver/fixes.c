@@ -35,8 +35,11 @@ static bool resolves(struct solver *s, const struct spec *request, struct solver
         return false;
     struct diag *ignored = NEW(s->arena, struct diag);
     ignored->arena = s->arena;
-    *trial = (struct solver){
-        .arena = s->arena, .world = s->world, .diag = ignored, .patience = PATIENCE - *spent};
+    *trial = (struct solver){.arena = s->arena,
+                             .results = s->results,
+                             .problem = s->problem,
+                             .diag = ignored,
+                             .patience = PATIENCE - *spent};
     enum verdict verdict = solve(trial, request);
     *spent += trial->logic.sat.work;
     return verdict == SOLVED;

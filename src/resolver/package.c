@@ -75,7 +75,7 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
     }
     const char *const names[] = {p->name, CONFIG_ALL};
     for (size_t i = 0; i < COUNT(names); i++) {
-        const struct package_config *config = config_package(s->world->config, names[i]);
+        const struct package_config *config = config_package(s->problem->config, names[i]);
         add_terms(s, p, config->require, &found);
         if (with_preferences)
             add_terms(s, p, config->prefer, &found);
@@ -88,20 +88,20 @@ static void add_listed(struct solver *s, provider_orders orders, const char *vir
     EACH (order, orders)
         if (str_eq(order->virtual, virtual))
             EACH (name, order->names)
-                if (repos_holder(s->world->repos, *name))
+                if (repos_holder(s->problem->repos, *name))
                     strs_add_once(s->arena, out, *name);
 }
 
 /* Those that the request names, then those listed, then the rest by name. */
 static strs order_providers(struct solver *s, struct pkg *virtual)
 {
-    const struct world *world = s->world;
-    strs known = repos_providers(s->arena, world->repos, virtual->name), names = {0};
+    const struct problem *problem = s->problem;
+    strs known = repos_providers(s->arena, problem->repos, virtual->name), names = {0};
     EACH (term, s->request.terms)
         if (strs_has(known, term->name))
             strs_add_once(s->arena, &names, term->name);
-    add_listed(s, world->config->providers, virtual->name, &names);
-    EACH (repo, world->repos->list)
+    add_listed(s, problem->config->providers, virtual->name, &names);
+    EACH (repo, problem->repos->list)
         add_listed(s, repo->providers, virtual->name, &names);
     virtual->listed = names.n;
     EACH (name, known)
@@ -149,7 +149,7 @@ struct pkg *pkg_get(struct solver *s, const char *name)
     if (p->root && roots == 1)
         s->sole_root = p;
 
-    struct repos *repos = s->world->repos;
+    struct repos *repos = s->problem->repos;
     if (repos_indexed(repos, name) || repos_holder(repos, name))
         return p;
     strs providers = order_providers(s, p);
@@ -165,14 +165,14 @@ struct pkg *pkg_get(struct solver *s, const char *name)
 
 static void read_recipe(struct solver *s, struct pkg *p)
 {
-    if (!s->failed && !repos_find(s->world->repos, p->name, &p->recipe, s->diag))
+    if (!s->failed && !repos_find(s->problem->repos, p->name, &p->recipe, s->diag))
         s->failed = true;
     if (p->recipe && !s->failed)
         return;
     struct recipe *empty = NEW(s->arena, struct recipe);
     empty->name = p->name;
     p->recipe = empty;
-    p->missing = s->leaned = true;
+    p->missing = s->rests_on_index = true;
 }
 
 void pkg_load(struct solver *s, struct pkg *p)

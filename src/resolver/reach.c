@@ -15,7 +15,7 @@ static void add_parent(struct solver *s, const char *name, const char *parent, s
 
 static void add_children(struct solver *s, const char *name, strs *queue)
 {
-    struct repos *repos = s->world->repos;
+    struct repos *repos = s->problem->repos;
     const struct pkg *p =
         repos_indexed(repos, name) ? map_get(&s->by_name, name) : pkg_get(s, name);
     if (p && p->loaded) {
@@ -29,7 +29,8 @@ static void add_children(struct solver *s, const char *name, strs *queue)
     nodes installs = installs_of(s, name);
     EACH (install, installs)
         EACH (edge, (*install)->deps) {
-            add_parent(s, edge->node->name, name, queue);
+            if (edge_is_solved(edge))
+                add_parent(s, edge->node->name, name, queue);
             EACH (virtual, edge->virtuals)
                 add_parent(s, *virtual, name, queue);
         }
@@ -40,7 +41,7 @@ static strs possible_parents(struct solver *s, const char *name)
 {
     if (!s->parents.n) {
         strs queue = {0};
-        s->leaned = true;
+        s->rests_on_index = true;
         EACH (root, s->roots)
             add_parent(s, (*root)->name, NULL, &queue);
         for (size_t i = 0; i < queue.n; i++)
@@ -69,7 +70,7 @@ void encode_support(struct solver *s, struct pkg *p)
 static void add_setters(struct solver *s, struct pkg *p, const char *as, const char *key, lits *out)
 {
     strs parents = possible_parents(s, as);
-    facts sets = repos_facts(s->arena, s->world->repos, FACT_SETS, as);
+    facts sets = repos_facts(s->arena, s->problem->repos, FACT_SETS, as);
     EACH (fact, sets)
         if (str_eq(fact->key, key) && strs_has(parents, fact->owner))
             PUSH(s->arena, *out, sets_lit(s, pkg_get(s, fact->owner), p, key));

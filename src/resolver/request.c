@@ -7,7 +7,7 @@
 
 static bool name_by_hash(struct solver *s, struct term *term)
 {
-    nodes found = copies_matching(s, term->name, term->hash, true);
+    nodes found = copies_matching(s, term->name, term->hash, !s->problem->only_pool);
     if (found.n > 1) {
         diag_input(s->diag, "`/%s` fits %zu installs", term->hash, found.n);
         EACH (node, found)
@@ -29,7 +29,7 @@ static bool name_by_hash(struct solver *s, struct term *term)
 /* People write versions as other tools do: ucx==1.13.1 and ucx-1.13.1. */
 static bool check_name(struct solver *s, const struct term *term)
 {
-    const struct repos *repos = s->world->repos;
+    const struct repos *repos = s->problem->repos;
     const char *text = term_text(s->arena, term);
     if (!term->name) {
         const struct setting *first = term->settings.n ? term->settings.at : NULL;
@@ -57,16 +57,17 @@ static bool check_name(struct solver *s, const struct term *term)
 
 static bool add_targets(struct solver *s, const struct term *term)
 {
-    struct host *host = s->world->host;
     const struct setting *setting = term_setting(term, "target");
     for (size_t i = 0; setting && i < setting->values.n; i++) {
         const char **value = &setting->values.at[i];
-        if (str_eq(*value, "native") && !(*value = host_native_target(host)))
+        const char *name = LOOK_UP(s, target_name, *value);
+        if (!name)
             return diag_fail(s->diag, "no compiler on this host can tell what `target=native` is");
+        *value = name;
         s->names_target |= !str_ends(*value, ":");
         strs ends = str_split(s->arena, *value, ":");
         EACH (end, ends)
-            if (str_eq(str_or(target_family(*end), host->arch), host->arch))
+            if (str_eq(str_or(target_family(*end), s->problem->arch), s->problem->arch))
                 strs_add_once(s->arena, &s->targets, *end);
     }
     return true;
@@ -87,7 +88,7 @@ static bool prepare(struct solver *s, const struct spec *request)
         return diag_input(s->diag, "no package was named");
     if (request->terms.at[0].caret)
         return diag_input(s->diag, "a spec starts with a package's name, before any `^`");
-    PUSH(s->arena, s->targets, s->world->host->arch);
+    PUSH(s->arena, s->targets, s->problem->arch);
     EACH (written, request->terms) {
         struct term term = *written;
         if ((term.hash && !name_by_hash(s, &term)) || !check_name(s, &term) ||
@@ -95,14 +96,9 @@ static bool prepare(struct solver *s, const struct spec *request)
             return false;
         PUSH(s->arena, s->request.terms, term);
     }
-    EACH (package, s->world->config->packages)
+    EACH (package, s->problem->config->packages)
         if (!add_site_targets(s, package->require) || !add_site_targets(s, package->prefer))
             return false;
-    nodes known;
-    if (!host_compilers(s->world->host, &known, s->diag))
-        return false;
-    EACH (compiler, known)
-        PUSH(s->arena, s->toolchains, {*compiler, NULL});
     return true;
 }
 
@@ -117,22 +113,24 @@ static bool check_provider_settings(struct solver *s, const struct pkg *v, const
         if (s->failed || recipe_check_settings(provider->recipe, term, s->diag))
             return !s->failed;
     }
-    s->leaned = true;
+    s->rests_on_index = true;
     return diag_note(s->diag, "nor has any other provider of %s", v->name);
 }
 
 static bool check_term(struct solver *s, struct pkg *p, const struct term *term)
 {
-    strs known = host_compiler_names(s->world->host);
-    if (term->compiler && !strs_has(known, term->compiler)) {
-        diag_input(s->diag, "no compiler is called `%s`", term->compiler);
-        return diag_suggest(s->diag, term->compiler, known, "compilers");
-    }
+    strs known = s->problem->compiler_names;
+    const char *const named[] = {term->compiler, term->fortran};
+    for (size_t i = 0; i < COUNT(named); i++)
+        if (named[i] && !strs_has(known, named[i])) {
+            diag_input(s->diag, "no compiler is called `%s`", named[i]);
+            return diag_suggest(s->diag, named[i], known, "compilers");
+        }
     if (p->virtual)
         return check_provider_settings(s, p, term);
     pkg_load(s, p);
     if (s->failed || (p->missing && !p->candidates.n))
-        return !s->failed && repos_need(s->world->repos, p->name, &p->recipe, s->diag);
+        return !s->failed && repos_need(s->problem->repos, p->name, &p->recipe, s->diag);
     return p->missing || recipe_check_settings(p->recipe, term, s->diag);
 }
 
@@ -176,7 +174,8 @@ void encode_propagation(struct solver *s, struct pkg *p)
                 pass_down(s, p, i, need->arc->to, need->active);
         EACH (candidate, p->candidates)
             EACH (edge, candidate->node->deps)
-                pass_down(s, p, i, pkg_get(s, edge->node->name), candidate->chosen);
+                if (edge_is_solved(edge))
+                    pass_down(s, p, i, pkg_get(s, edge->node->name), candidate->chosen);
         if (!request_sets(s, p, wish))
             CLAUSE(s, wish->tag, NOT(under_lit(s, p, i)), NOT(p->present),
                    fits_or_exempt_lit(s, p, &part));

@@ -14,7 +14,7 @@ enum verdict solve(struct solver *s, const struct spec *request)
 
 static void warn_of_broken_recipes(struct solver *s)
 {
-    facts broken = repos_facts(s->arena, s->world->repos, FACT_BROKEN, "");
+    facts broken = repos_facts(s->arena, s->problem->repos, FACT_BROKEN, "");
     for (size_t i = 0; i < broken.n && i < MOST_WARNINGS && !s->failed; i++)
         diag_warn(s->diag, "the recipe for %s is left out: %s", broken.at[i].owner,
                   broken.at[i].value);
@@ -24,12 +24,12 @@ static void warn_of_broken_recipes(struct solver *s)
 static enum verdict solve_checked(struct solver *s, const struct spec *request)
 {
     const struct solver start = *s;
-    struct repos *repos = s->world->repos;
+    struct repos *repos = s->problem->repos;
     bool changed = false;
     if (!repos_open_index(repos, s->diag))
         return GAVE_UP;
     enum verdict verdict = solve(s, request);
-    if (!s->leaned && !repos->index_doubted)
+    if (!s->rests_on_index && !repos->index_doubted)
         return verdict;
     if (!repos_refresh(repos, &changed, s->diag))
         return GAVE_UP;
@@ -42,29 +42,42 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
     return verdict;
 }
 
-static bool resolve_with(struct solver *s, const struct spec *request, struct graph *out)
+static bool resolve_with(struct solver *s, const struct spec *request, struct solution *out)
 {
     enum verdict verdict = solve_checked(s, request);
-    if (verdict == UNSOLVABLE && s->world->terse)
+    if (verdict == UNSOLVABLE && s->problem->terse)
         return diag_unsolvable(s->diag, "there is no solution");
     if (verdict == UNSOLVABLE)
         offer_fixes(s, explain_failure(s));
-    return verdict == SOLVED && extract_graph(s, out);
+    return verdict == SOLVED && extract_solution(s, out);
 }
 
-bool resolve(struct arena *a, const struct world *world, const struct spec *request,
-             struct graph *out, struct diag *d)
+static void move_texts(struct arena *to, strs *list)
 {
-    struct solver s = {.arena = a, .world = world, .diag = d};
-    return resolve_with(&s, request, out);
+    strs copy = {0};
+    EACH (text, *list)
+        PUSH(to, copy, str_dup(to, *text));
+    *list = copy;
 }
 
-bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
-                 const char *name, const struct node **node, why_parts *out, struct diag *d)
+bool solve_request(struct arena *a, const struct problem *problem, const struct spec *request,
+                   struct solution *out, struct diag *d)
 {
-    struct solver s = {.arena = a, .world = world, .diag = d};
-    struct graph graph;
-    if (!resolve_with(&s, request, &graph))
+    struct arena scratch = {0};
+    struct solver s = {.arena = &scratch, .results = a, .problem = problem, .diag = d};
+    bool ok = resolve_with(&s, request, out);
+    move_texts(d->arena, &d->notes);
+    move_texts(d->arena, &d->hints);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool solve_and_explain(struct arena *a, const struct problem *problem, const struct spec *request,
+                       const char *name, struct solution *solution, const struct node **node,
+                       why_parts *out, struct diag *d)
+{
+    struct solver s = {.arena = a, .results = a, .problem = problem, .diag = d};
+    if (!resolve_with(&s, request, solution))
         return false;
     struct pkg *p = map_get(&s.by_name, name);
     if (!p || !is_reached(&s, p)) {

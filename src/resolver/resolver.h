@@ -1,28 +1,55 @@
-/* From a request, recipes, the host and the store to a graph. docs/resolver.md says how. */
+/* From a request and facts to descriptions. Apart from reading recipes, it touches no file and runs
+ * no program. docs/resolver.md says how it works. */
 #ifndef HPCPKG_RESOLVER_RESOLVER_H
 #define HPCPKG_RESOLVER_RESOLVER_H
 
-#include "cache/caches.h"
+#include "config/config.h"
+#include "graph/node.h"
 
 /* What a stack wants to stay as it is. */
-struct kept {
+struct keep {
     nodes pool;          /* to be reused before any install, and even when `fresh` */
-    struct map likeness; /* by package or virtual: the node that a new one should resemble */
+    struct map models;   /* by package or virtual: the node that a new one should resemble */
     struct map versions; /* by package: the node whose version and source it should have */
 };
 
+/* The facts that are too many to gather beforehand. Each gets the problem's `context` first. */
+struct lookups {
+    /* Installs and then cached binaries, by name or by the start of their hash. */
+    nodes (*stored)(void *, const char *name_or_null, const char *hash_start);
+    bool (*externals)(void *, const struct recipe *, nodes *out, struct diag *);
+    bool (*is_at_hand)(void *, const struct source *);
+    /* For `native`, what this CPU is, or NULL if nothing can tell; else the name that is recorded.
+     */
+    const char *(*target_name)(void *, const char *target);
+    bool (*runs_target)(void *, const char *target);
+    const struct recipe *(*compiler_recipe)(void *, const char *name);
+};
+
 /* All that an answer depends on, apart from the request. */
-struct world {
+struct problem {
     struct repos *repos;
     const struct config *config;
-    struct host *host;
-    struct store *store;
-    const struct sources *sources;
-    struct caches *caches;
-    struct kept kept;
-    bool terse; /* a failure need not be explained */
-    bool fresh; /* reuse no install, and prefer nothing for being cached */
-    bool tests; /* the roots' test dependencies count */
+    const char *os, *arch;
+    choices facts;
+    toolchains toolchains; /* most wanted first */
+    strs compiler_names;   /* that recipes describe, found or not */
+    const struct lookups *lookups;
+    void *context;
+    struct keep keep;
+    bool offline;
+    bool terse;      /* a failure need not be explained */
+    bool fresh;      /* reuse no install, and prefer nothing for being cached */
+    bool only_pool;  /* not even a hash names an install */
+    bool tests;      /* the roots' test dependencies count */
+    bool bootstraps; /* it builds a compiler that the configuration asks for, so cannot use it */
+};
+
+/* A draft describes a build. It still lacks its hash, and the commit of a branch that it follows.
+ */
+struct solution {
+    nodes roots;
+    VEC(struct node *) drafts; /* each after its dependencies */
 };
 
 /* A fact, and where it is written: a file and line, "request", "host" or the like. */
@@ -39,11 +66,12 @@ struct why_part {
 typedef VEC(struct why_part) why_parts;
 
 /* If there is no solution the error is DIAG_UNSOLVABLE, and its notes are a short proof. */
-bool resolve(struct arena *a, const struct world *world, const struct spec *request,
-             struct graph *out, struct diag *d);
-/* Resolves, and accounts for the package or virtual `name`, which comes back as `node`. */
-bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
-                 const char *name, const struct node **node, why_parts *out, struct diag *d);
+bool solve_request(struct arena *a, const struct problem *problem, const struct spec *request,
+                   struct solution *out, struct diag *d);
+/* Also accounts for the package or virtual `name`, which comes back as `node`. */
+bool solve_and_explain(struct arena *a, const struct problem *problem, const struct spec *request,
+                       const char *name, struct solution *solution, const struct node **node,
+                       why_parts *out, struct diag *d);
 
 /* One line for each reason, with the places in a column. */
 strs reasons_lines(struct arena *a, reasons list);

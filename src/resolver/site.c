@@ -1,4 +1,5 @@
 /* What the configuration says under `packages`. */
+#include "graph/match.h"
 #include "resolver/solver.h"
 
 /* The term may speak of `p`, of one of its dependencies, or of a provider if `p` is a virtual. */
@@ -16,6 +17,15 @@ static lit site_term_lit(struct solver *s, struct pkg *p, const struct term *ter
                    : logic_both(&s->logic, related, fits);
 }
 
+/* What builds a compiler cannot be built with it. */
+static bool awaits_this_build(const struct solver *s, const struct term *part)
+{
+    EACH (toolchain, s->problem->toolchains)
+        if (toolchain_matches(*toolchain, part))
+            return false;
+    return s->problem->bootstraps && term_names_compiler(part);
+}
+
 /* One literal for each thing that the spec says. */
 static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec *entry,
                       bool for_all)
@@ -30,7 +40,7 @@ static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec 
         }
         struct spec parts = term_split(s->arena, term);
         EACH (part, parts.terms)
-            if (!own || !term_is_bare(part))
+            if ((!own || !term_is_bare(part)) && !awaits_this_build(s, part))
                 PUSH(s->arena, all, site_term_lit(s, p, part, for_all));
     }
     return all;
@@ -38,7 +48,7 @@ static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec 
 
 static void encode_entry(struct solver *s, struct pkg *p, const char *name)
 {
-    const struct package_config *config = config_package(s->world->config, name);
+    const struct package_config *config = config_package(s->problem->config, name);
     bool for_all = str_eq(name, CONFIG_ALL);
     EACH (entry, config->require) {
         uint32_t tag = origin_add(s, (struct origin){ORIGIN_CONFIG, p, NULL, entry});
@@ -55,7 +65,7 @@ static void encode_entry(struct solver *s, struct pkg *p, const char *name)
 
 static void encode_buildable(struct solver *s, struct pkg *p)
 {
-    const struct package_config *config = config_buildable(s->world->config, p->recipe);
+    const struct package_config *config = config_buildable(s->problem->config, p->recipe);
     if (config->buildable == TRUTH_OFF)
         CLAUSE(s, origin_add(s, (struct origin){ORIGIN_NOT_BUILDABLE, p, NULL, config}),
                NOT(p->built));

@@ -182,11 +182,12 @@ struct level {
 
 struct solver {
     struct arena *arena;
-    const struct world *world;
+    struct arena *results; /* which outlasts `arena` */
+    const struct problem *problem;
     struct diag *diag;
-    bool failed;     /* with an error in `diag`, such as a recipe that does not load */
-    bool leaned;     /* the answer rests on the index being complete */
-    size_t patience; /* the sat.work after which to give up; 0 for no limit */
+    bool failed;         /* with an error in `diag`, such as a recipe that does not load */
+    bool rests_on_index; /* the answer rests on the index being complete */
+    size_t patience;     /* the sat.work after which to give up; 0 for no limit */
 
     struct logic logic;
     VEC(struct origin) origins;
@@ -197,7 +198,6 @@ struct solver {
     VEC(struct wish) wishes;
     VEC(const struct wish *) propagated;
     nodes pinned; /* installs that the request names by hash, and their dependencies */
-    toolchains toolchains;
     strs targets;
     bool names_target; /* the request or the configuration does */
     lit bans[BAN_COUNT];
@@ -232,7 +232,15 @@ static inline lit new_var(struct solver *s)
     return sat_new_var(&s->logic.sat);
 }
 
+#define LOOK_UP(s, what, ...) (s)->problem->lookups->what((s)->problem->context, __VA_ARGS__)
 #define CLAUSE(s, tag, ...) SAT_ADD(&(s)->logic.sat, (tag), __VA_ARGS__)
+
+/* A compiler and what it needs are a graph of their own, which may have other builds of a package.
+ */
+static inline bool edge_is_solved(const struct edge *edge)
+{
+    return edge->types != DEP_COMPILER;
+}
 
 static inline bool is_reached(const struct solver *s, const struct pkg *p)
 {
@@ -289,7 +297,7 @@ lit cond_lit(struct solver *s, struct pkg *p, cond when);
 lit sets_lit(struct solver *s, struct pkg *p, struct pkg *target, const char *key);
 void keep_promises(struct solver *s, struct pkg *p);
 
-/* directives.c, site.c, kept.c, request.c: what recipes, the configuration, a lock and the user ask
+/* directives.c, site.c, keep.c, request.c: what recipes, the configuration, a lock and the user ask
  * for */
 void declare_needs(struct solver *s, struct pkg *p);
 void encode_directives(struct solver *s, struct pkg *p);
@@ -298,20 +306,20 @@ void encode_kept(struct solver *s, struct pkg *p);
 void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
 
-/* resolver.c, walk.c, shape.c, cycles.c, reach.c: the search */
+/* resolver.c, walk.c, least_graph.c, cycles.c, reach.c: the search */
 enum verdict { SOLVED, UNSOLVABLE, GAVE_UP };
 enum verdict solve(struct solver *s, const struct spec *request);
 enum verdict search(struct solver *s);
 /* Makes `l` true as a decision and returns true, unless it already has a value. */
 bool want(struct solver *s, lit l, struct decision about);
 /* These return true if they added a clause or made a decision. */
-bool mend_shape(struct solver *s);
+bool keep_graph_least(struct solver *s);
 bool encode_sticky(struct solver *s, struct pkg *p, struct slot *slot);
 bool forbid_cycles(struct solver *s);
 void encode_support(struct solver *s, struct pkg *p);
 
 /* extract.c */
-bool extract_graph(struct solver *s, struct graph *out);
+bool extract_solution(struct solver *s, struct solution *out);
 
 /* core.c, describe.c, explain.c, fixes.c, why.c: reasons */
 struct core {

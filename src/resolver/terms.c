@@ -27,7 +27,7 @@ static lit attributes_lit(struct solver *s, struct pkg *p, const struct term *te
     lit all = as_provider ? offers_lit(s, p, term) : versions_lit(s, p, term->versions);
     EACH (setting, term->settings)
         all = logic_both(&s->logic, all, setting_lit(s, p, setting));
-    return term->compiler ? logic_both(&s->logic, all, compiler_lit(s, p, term)) : all;
+    return term_names_compiler(term) ? logic_both(&s->logic, all, compiler_lit(s, p, term)) : all;
 }
 
 /* Whoever names flags wants those flags, and not a build that had others too. */

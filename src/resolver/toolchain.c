@@ -1,7 +1,6 @@
 /* A package's compiler and CPU target. */
 #include "graph/toolchain.h"
 #include "graph/match.h"
-#include "host/facts.h"
 #include "resolver/solver.h"
 
 static lit *one_of(struct solver *s, const struct pkg *p, size_t n)
@@ -18,7 +17,7 @@ static lit *one_of(struct solver *s, const struct pkg *p, size_t n)
 
 void declare_toolchain(struct solver *s, struct pkg *p)
 {
-    p->compilers = one_of(s, p, s->toolchains.n + 1);
+    p->compilers = one_of(s, p, s->problem->toolchains.n + 1);
     p->targets = one_of(s, p, s->targets.n);
 }
 
@@ -26,8 +25,8 @@ void encode_languages(struct solver *s, struct pkg *p)
 {
     EACH (need, p->recipe->languages) {
         lits able = {0};
-        for (size_t i = 0; i < s->toolchains.n; i++)
-            if (toolchain_program(s->arena, s->toolchains.at[i], need->language))
+        for (size_t i = 0; i < s->problem->toolchains.n; i++)
+            if (toolchain_program(s->arena, s->problem->toolchains.at[i], need->language))
                 PUSH(s->arena, able, p->compilers[i]);
         logic_at_least_one(&s->logic, logic_both(&s->logic, p->built, cond_lit(s, p, need->when)),
                            able, origin_add(s, (struct origin){ORIGIN_LANGUAGE, p, NULL, need}));
@@ -37,8 +36,8 @@ void encode_languages(struct solver *s, struct pkg *p)
 lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
 {
     lits fitting = {0};
-    for (size_t i = 0; i < s->toolchains.n; i++)
-        if (toolchain_matches(s->toolchains.at[i], term))
+    for (size_t i = 0; i < s->problem->toolchains.n; i++)
+        if (toolchain_matches(s->problem->toolchains.at[i], term))
             PUSH(s->arena, fitting, p->compilers[i]);
     return logic_or(&s->logic, fitting);
 }
@@ -46,7 +45,7 @@ lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
 lit platform_lit(struct solver *s, const struct pkg *p, const struct setting *setting)
 {
     lits fitting = {0};
-    struct node sample = {.os = s->world->host->os, .host = host_facts(s->world->host)};
+    struct node sample = {.os = s->problem->os, .host = s->problem->facts};
     for (size_t i = 0; i < s->targets.n; i++) {
         sample.target = s->targets.at[i];
         if (platform_matches(&sample, setting))

@@ -76,7 +76,7 @@ static void name_own_values(void *context, const struct term *term, struct loc l
 static void name_indexed_values(struct solver *s, struct pkg *p, const char *subject, bool any_free)
 {
     struct arena *a = s->arena;
-    facts named = repos_facts(a, s->world->repos, FACT_NAMES, subject);
+    facts named = repos_facts(a, s->problem->repos, FACT_NAMES, subject);
     EACH (fact, named) {
         const struct slot *slot = any_free ? slot_find(p, fact->key) : NULL;
         struct spec spec;

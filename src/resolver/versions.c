@@ -8,16 +8,16 @@ static const char *const BAN_NAMES[] = {"have no source to be had", "are depreca
 static struct pick pick_archive(struct solver *s, const struct pkg *p,
                                 const struct release *release)
 {
-    const struct node *old = map_get(&s->world->kept.versions, p->name);
+    const struct node *old = map_get(&s->problem->keep.versions, p->name);
     struct pick pick = {.release = release, .archive = release->archives.at};
     pick.at_hand = pick.obtainable = release->needs_no_source;
     EACH (archive, release->archives)
         if (old && archive->sha256 && str_eq(archive->sha256, node_source(old)->sha256))
-            return (struct pick){
-                release, archive, sources_at_hand(s->world->sources, node_source(old)), true, 0, 0};
+            return (struct pick){release, archive, LOOK_UP(s, is_at_hand, node_source(old)),
+                                 true,    0,       0};
     EACH (archive, release->archives) {
-        struct source source = source_from_archive(s->arena, archive);
-        bool at_hand = sources_at_hand(s->world->sources, &source);
+        struct source source = source_of_archive(s->arena, archive);
+        bool at_hand = LOOK_UP(s, is_at_hand, &source);
         if (at_hand || (!pick.obtainable && (archive->git || (archive->sha256 && archive->urls.n))))
             pick = (struct pick){release, archive, at_hand, true, 0, 0};
         if (at_hand)
@@ -134,7 +134,7 @@ void encode_versions(struct solver *s, struct pkg *p)
     SORT(p->ranked, compare_picks);
     for (unsigned ban = 0; ban < BAN_COUNT; ban++)
         encode_ban(s, p, ban);
-    if (s->world->sources->offline)
+    if (s->problem->offline)
         encode_offline(s, p);
 }
 

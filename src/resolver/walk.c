@@ -16,7 +16,7 @@ bool want(struct solver *s, lit l, struct decision about)
 static bool rule_out(struct solver *s, lit unheard_of)
 {
     CLAUSE(s, 0, NOT(unheard_of));
-    s->leaned = true;
+    s->rests_on_index = true;
     return true;
 }
 
@@ -44,7 +44,7 @@ static bool choose_provider(struct solver *s, const struct pkg *v)
         const struct arc *arc = v->arcs.at[i];
         if (is_false(s, arc->on))
             continue;
-        s->leaned |= i >= v->listed;
+        s->rests_on_index |= i >= v->listed;
         return want(s, arc->on, (struct decision){v, "provider", NULL, arc->to->name, false});
     }
     return rule_out(s, v->newcomer);
@@ -101,14 +101,15 @@ static bool choose_version(struct solver *s, const struct pkg *p)
 
 static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
 {
-    const char *name = i < s->toolchains.n ? s->toolchains.at[i].compiler->name : "none";
+    const char *name =
+        i < s->problem->toolchains.n ? s->problem->toolchains.at[i].compiler->name : "none";
     return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
 }
 
 /* A dependency is built as what needs it is: with its compiler, for its target. */
 static bool choose_toolchain(struct solver *s, const struct pkg *p)
 {
-    size_t none = s->toolchains.n;
+    size_t none = s->problem->toolchains.n;
     if (p->recipe->languages_given && !p->recipe->languages.n && want_compiler(s, p, none))
         return true;
     for (const struct pkg *above = p->parent; above; above = above->parent) {
@@ -179,7 +180,7 @@ static bool choose_variant(struct solver *s, struct pkg *p, struct slot *slot)
     if (departs && def->sticky && encode_sticky(s, p, slot))
         return true;
     bool needs_one = def->kind == VARIANT_SINGLE && !has_member(s, slot);
-    s->leaned |= needs_one && def->free_text;
+    s->rests_on_index |= needs_one && def->free_text;
     /* A set that cannot stay as it is gains its earliest members, as the later are turned down. */
     for (size_t i = 0; i < slot->options.n; i++)
         if (want_option(s, p, slot, &slot->options.at[needs_one ? i : slot->options.n - 1 - i],
@@ -308,7 +309,7 @@ static bool advance(struct solver *s)
                 return true;
     }
     return visit_queue(s) || follow_pending(s) || choose_late(s) || close_loose_ends(s) ||
-           mend_shape(s);
+           keep_graph_least(s);
 }
 
 enum verdict search(struct solver *s)

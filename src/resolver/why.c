@@ -106,11 +106,14 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
         say(acc, "reuse", str_fmt(s->arena, "%s is not used", what),
             why_not(acc, candidate->chosen));
     }
-    nodes stored = store_by_name(s->world->store, p->name), usable = installs_of(s, p->name);
-    if (!chosen && stored.n > usable.n)
+    nodes stored = LOOK_UP(s, stored, p->name, ""), usable = installs_of(s, p->name);
+    size_t installed = 0;
+    EACH (node, stored)
+        installed += (*node)->here->state != NODE_CACHED;
+    if (!chosen && installed > usable.n)
         say(acc, "reuse",
-            s->world->fresh ? "installed copies are not considered, because of --fresh"
-                            : "an installed copy is for another target",
+            s->problem->fresh ? "installed copies are not considered, because of --fresh"
+                              : "an installed copy is for another target",
             (reasons){0});
 }
 
@@ -179,7 +182,7 @@ static void account_for_variants(struct account *acc, const struct pkg *p)
     size_t before = acc->parts.n;
     EACH (slot, p->slots) {
         const struct choice *choice = choice_find(p->node->variants, slot->name);
-        if (!choice || choice_is_default(p->node->here->recipe, p->node, choice))
+        if (!choice || choice_is_default(p->recipe, p->node, choice))
             continue;
         const struct variant_def *def = slot_def(s, slot);
         struct setting actual = choice_setting(a, choice);
@@ -200,10 +203,10 @@ static void account_for_compiler(struct account *acc, const struct pkg *p)
 {
     struct solver *s = acc->solver;
     struct toolchain chosen = p->node->toolchain;
-    if (chosen.compiler && !toolchain_same(chosen, s->toolchains.at[0]))
+    if (chosen.compiler && !toolchain_same(chosen, s->problem->toolchains.at[0]))
         say(acc, "compiler",
             str_fmt(s->arena, "%%%s, and not %%%s", toolchain_label(s->arena, chosen),
-                    toolchain_label(s->arena, s->toolchains.at[0])),
+                    toolchain_label(s->arena, s->problem->toolchains.at[0])),
             why_not(acc, p->compilers[0]));
 }
 

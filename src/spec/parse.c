@@ -1,4 +1,5 @@
-/* The spec parser. It reads what Spack 0.23 reads, and the same way. */
+/* The spec parser. It reads what Spack 0.23 reads, and the same way, and Spack 1.0's `%fortran=`.
+ */
 #include "spec/spec.h"
 
 #include <ctype.h>
@@ -119,17 +120,47 @@ static bool parse_versions(struct parser *p)
     return take_versions(p, &p->term.versions);
 }
 
+/* The `c,cxx=` or `fortran=` that may follow a `%`. C and C++ always go together. */
+static bool take_languages(struct parser *p, bool *c, bool *fortran)
+{
+    const char *start = p->at;
+    size_t length = span(p->at, ",");
+    *c = !length || p->at[length] != '=';
+    if (*c)
+        return true;
+    strs names = str_split(p->arena, take(p, length), ",");
+    p->at++;
+    EACH (name, names) {
+        *c |= str_eq(*name, "c") || str_eq(*name, "cxx");
+        *fortran |= str_eq(*name, "fortran");
+        if (!strs_has(STRS(p->arena, "c", "cxx", "fortran"), *name))
+            return fail_at(p, start, "`%s` is not a language: they are c, cxx and fortran", *name);
+    }
+    return names.n || fail_at(p, start, "expected a language before `=`");
+}
+
 static bool parse_compiler(struct parser *p)
 {
-    if (p->term.compiler)
-        return fail_at(p, p->at, "a package takes one compiler");
-    p->at++;
-    if (!take_name(p, "a compiler's name after `%`", &p->term.compiler))
+    const char *start = p->at++, *name;
+    version_set versions = {0};
+    bool c, fortran = false;
+    if (!take_languages(p, &c, &fortran) || !take_name(p, "a compiler's name after `%`", &name))
         return false;
-    if (*skip_space(p->at) != '@')
-        return true;
-    p->at = skip_space(p->at);
-    return take_versions(p, &p->term.compiler_versions);
+    if (*skip_space(p->at) == '@' && (p->at = skip_space(p->at)) && !take_versions(p, &versions))
+        return false;
+    if ((c && p->term.compiler) || (fortran && p->term.fortran)) {
+        (void)fail_at(p, start, "a package takes one compiler");
+        return diag_hint(p->diag, "only Fortran may be another's, as in `%%clang %%fortran=gcc`");
+    }
+    if (c) {
+        p->term.compiler = name;
+        p->term.compiler_versions = versions;
+    }
+    if (fortran) {
+        p->term.fortran = name;
+        p->term.fortran_versions = versions;
+    }
+    return true;
 }
 
 static bool add_setting(struct parser *p, const char *start, struct setting setting)
@@ -179,7 +210,8 @@ static bool take_value(struct parser *p, const char **out)
     }
     p->at++;
     *out = buf_text(&value);
-    return true;
+    return str_is_utf8(*out) ||
+           fail_at(p, start, "this value is not UTF-8, and so could not be recorded as it is");
 }
 
 /* Splits at spaces that are outside quotes. The quotes stay: a shell reads them later. */
@@ -257,7 +289,9 @@ static bool merge_term(struct parser *p, struct term *first, const struct term *
     bool agree =
         versions_intersect(p->arena, first->versions, second->versions, &first->versions) &&
         versions_intersect(p->arena, first->compiler_versions, second->compiler_versions,
-                           &first->compiler_versions);
+                           &first->compiler_versions) &&
+        versions_intersect(p->arena, first->fortran_versions, second->fortran_versions,
+                           &first->fortran_versions);
     EACH (setting, second->settings) {
         const struct setting *other = term_setting(first, setting->key);
         if (other)
@@ -266,6 +300,7 @@ static bool merge_term(struct parser *p, struct term *first, const struct term *
             PUSH(p->arena, first->settings, *setting);
     }
     first->compiler = str_or(first->compiler, second->compiler);
+    first->fortran = str_or(first->fortran, second->fortran);
     first->hash = str_or(first->hash, second->hash);
     first->dep_types |= second->dep_types;
     EACH (name, second->virtuals)
@@ -273,9 +308,11 @@ static bool merge_term(struct parser *p, struct term *first, const struct term *
     if (!check_count(p, first->settings.n, "settings") ||
         !check_count(p, first->versions.n, "versions") ||
         !check_count(p, first->compiler_versions.n, "versions") ||
+        !check_count(p, first->fortran_versions.n, "versions") ||
         !check_count(p, first->virtuals.n, "virtuals"))
         return false;
     if (agree && (!second->compiler || str_eq(first->compiler, second->compiler)) &&
+        (!second->fortran || str_eq(first->fortran, second->fortran)) &&
         (!second->hash || str_eq(first->hash, second->hash)))
         return true;
     return diag_input(p->diag, "`^%s` is given twice, and the two disagree", first->name);

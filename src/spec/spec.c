@@ -43,7 +43,16 @@ const struct setting *term_setting(const struct term *term, const char *key)
 
 bool term_is_bare(const struct term *term)
 {
-    return !term->versions.n && !term->settings.n && !term->compiler && !term->hash;
+    return !term->versions.n && !term->settings.n && !term_names_compiler(term) && !term->hash;
+}
+
+void term_take_compilers(struct term *to, const struct term *from)
+{
+    to->compiler = from->compiler;
+    to->compiler_versions = from->compiler_versions;
+    to->compiler_hash = from->compiler_hash;
+    to->fortran = from->fortran;
+    to->fortran_versions = from->fortran_versions;
 }
 
 struct spec term_split(struct arena *a, const struct term *term)
@@ -63,10 +72,9 @@ struct spec term_split(struct arena *a, const struct term *term)
         PUSH(a, part.settings, *setting);
         PUSH(a, parts.terms, part);
     }
-    if (term->compiler) {
+    if (term_names_compiler(term)) {
         part = bare;
-        part.compiler = term->compiler;
-        part.compiler_versions = term->compiler_versions;
+        term_take_compilers(&part, term);
         PUSH(a, parts.terms, part);
     }
     if (term->hash) {
@@ -144,6 +152,12 @@ const char *term_text(struct arena *a, const struct term *term)
         add_word(&b, str_fmt(a, "%%%s", term->compiler));
     if (term->compiler_versions.n)
         buf_fmt(&b, "@%s", versions_text(a, term->compiler_versions));
+    if (term->fortran)
+        add_word(&b, str_fmt(a, "%%fortran=%s", term->fortran));
+    if (term->fortran_versions.n)
+        buf_fmt(&b, "@%s", versions_text(a, term->fortran_versions));
+    if (term->compiler_hash)
+        add_word(&b, str_fmt(a, "^%s/%s", term->compiler, term->compiler_hash));
     return buf_text(&b);
 }
 

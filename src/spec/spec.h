@@ -33,6 +33,9 @@ struct term {
     VEC(struct setting) settings;
     const char *compiler;
     version_set compiler_versions;
+    const char *compiler_hash; /* of a compiler in the store; the text for it is `^NAME/HASH` */
+    const char *fortran;       /* from `%fortran=gcc` */
+    version_set fortran_versions;
     const char *hash;
     strs virtuals;      /* from `^[virtuals=mpi]` */
     unsigned dep_types; /* from `^[deptypes=build]` */
@@ -61,6 +64,12 @@ bool spec_is_flag_key(const char *key);
 extern const char *const SPEC_FLAG_KEYS[];
 
 const struct setting *term_setting(const struct term *term, const char *key);
+static inline bool term_names_compiler(const struct term *term)
+{
+    return term->compiler || term->fortran;
+}
+/* Gives `to` what `from` says about compilers. */
+void term_take_compilers(struct term *to, const struct term *from);
 /* Whether it names a package and says nothing more. */
 bool term_is_bare(const struct term *term);
 /* The term cut into terms that say one thing each: the name alone first, then its versions, each

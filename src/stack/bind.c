@@ -1,19 +1,19 @@
 #include "stack/bind.h"
 
+#include "graph/diff.h"
 #include "graph/drift.h"
-#include "graph/identity.h"
 #include "graph/match.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/facts.h"
 #include "host/place.h"
-#include "store/record.h"
 #include "util/fs.h"
 
 struct verdict {
     const char *fault; /* of the node itself */
-    bool holds, blamed, vetted;
-    bool must_build; /* and so its build-only dependencies matter */
+    bool holds, blamed, vetted, is_root;
+    bool serves_a_spec; /* and not only a compiler */
+    bool must_build;    /* and so its build-only dependencies matter */
 };
 
 static struct verdict *verdict_of(const struct binding *b, const struct node *node)
@@ -44,22 +44,24 @@ static bool any_matches(nodes list, const struct term *term)
 
 bool bind_fits(const struct binding *b, const struct node *node, const struct spec *spec)
 {
-    struct arena *a = b->arena;
+    struct arena scratch = {0}, *a = &scratch;
     struct world world = *b->world;
     struct spec pinned = {0};
     struct graph graph;
-    const struct node *view = node_as_built(a, node, NODE_LOCKED, &(struct map){0});
     nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
-    world.terse = true;
-    world.kept.pool = graph_from_roots(a, (nodes){&view, 1, 1}).all;
+    world.terse = world.fresh = world.only_pool = true;
+    world.keep.pool = graph_from_root(a, node_as_built(a, node, NODE_LOCKED, &(struct map){0})).all;
+    world.kept_compilers = world.keep.pool;
     /* Build-only dependencies are not solved again. */
     EACH (term, spec->terms) {
         struct term own = *term;
         own.hash = term->caret ? term->hash : node->hash;
-        if (!term->caret || any_matches(world.kept.pool, term) || !any_matches(below, term))
+        if (!term->caret || any_matches(world.keep.pool, term) || !any_matches(below, term))
             PUSH(a, pinned.terms, own);
     }
-    return resolve(a, &world, &pinned, &graph, &(struct diag){.arena = a});
+    bool fits = resolve(a, &world, &pinned, &graph, &(struct diag){.arena = a});
+    arena_free(&scratch);
+    return fits;
 }
 
 /* No root's solve reaches a build tool, so each is put to the configuration by itself. */
@@ -80,68 +82,66 @@ static void vet_tool(const struct binding *b, const struct node *tool)
             str_fmt(b->arena, "%s no longer fits the configuration", node_label(b->arena, tool));
 }
 
-/* The host's own node has the program and the environment, which a lock leaves out. */
+/* A lock of the first format has nodes that cannot be checked against their hashes. Each is held
+ * against another description of that hash, and completed from it. */
+static bool complete_from(const struct binding *b, const struct node *node,
+                          const struct node *other, struct diag *d)
+{
+    if (!node->incomplete || !other || !str_eq(node->hash, other->hash))
+        return true;
+    changes list = node_changes(b->arena, other, node);
+    if (list.n || !str_eq(node->name, other->name)) {
+        lock_refuse_edit(b->path, node_label(b->arena, node), d);
+        EACH (change, list)
+            diag_note(d, "%s", change_text(b->arena, change));
+        return false;
+    }
+    struct node *own = (struct node *)node;
+    own->exports = other->exports;
+    own->env = other->env;
+    own->incomplete = other->incomplete;
+    if (own->toolchain.compiler)
+        ((struct node *)own->toolchain.compiler)->env = other->toolchain.compiler->env;
+    return true;
+}
+
 static bool bind_external(struct binding *b, const struct node *node, const char **fault,
                           struct diag *d)
 {
     struct arena *a = b->arena;
-    const struct recipe *recipe = node->here->recipe;
+    struct recipe *none = NEW(a, struct recipe);
     nodes found = {0};
     strs others = {0};
-    if (recipe && !host_externals(b->world->host, recipe, &found, d))
+    none->name = node->name;
+    if (!host_externals(b->world->host, node->here->recipe ? node->here->recipe : none, &found, d))
         return false;
     EACH (each, found) {
         if (str_eq((*each)->hash, node->hash)) {
-            *node->here = *(*each)->here;
-            return true;
+            node->here->program = (*each)->here->program;
+            node->here->declared_at = (*each)->here->declared_at;
+            node->here->env = (*each)->here->env;
+            return complete_from(b, node, *each, d);
         }
-        PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->here->prefix));
+        PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->external));
     }
     *fault =
         str_fmt(a, "the lock has the host's %s in %s, and this host has %s", node_text(a, node),
-                node->here->prefix, others.n ? strs_phrase(a, others, "and", 3) : "none");
+                node->external, others.n ? strs_phrase(a, others, "and", 3) : "none");
     return true;
 }
 
-static bool bind_compiler(const struct node *node, nodes known)
+/* Returns a compiler that this host lacks, or NULL. */
+static const struct node *bind_compilers(struct arena *a, const struct node *node, nodes known)
 {
-    EACH (compiler, known)
-        if (compiler_same(*compiler, node->toolchain.compiler)) {
-            *node->toolchain.compiler->here = *(*compiler)->here;
-            return true;
-        }
-    return !node->toolchain.compiler;
-}
-
-/* How the recipes or the configuration would now build it in another way, or NULL. */
-static const char *find_drift(struct binding *b, const struct node *node, bool has_compiler)
-{
-    struct arena *a = b->arena;
-    const char *label = node_label(a, node);
-    if (!node->here->recipe)
-        return str_fmt(a, "%s has no recipe any more", label);
-    if (!recipe_release(node->here->recipe, node->version.text))
-        return str_fmt(a, "the recipe no longer lists %s", label);
-    bool drifted = recipe_has_drifted(a, node);
-    if (node->here->archive && node->sources.n)
-        node->sources.at->urls = source_from_archive(a, node->here->archive).urls;
-    else if (drifted && source_exists(node_source(node)))
-        return str_fmt(a, "the recipe gives another source for %s", label);
-    if (drifted)
-        return str_fmt(a, "the recipe, patches or site `args` of %s have changed", label);
-    struct node again = *node, compiler;
-    if (node->toolchain.compiler) {
-        compiler = *node->toolchain.compiler;
-        compiler.env = compiler.here->env;
-        again.toolchain.compiler = &compiler;
+    const struct node *lacking = NULL;
+    nodes members = toolchain_members(a, node->toolchain);
+    EACH (own, members) {
+        EACH (compiler, known)
+            if (compiler_same(*compiler, *own))
+                *(*own)->here = *(*compiler)->here;
+        lacking = (*own)->here->prefix ? lacking : *own;
     }
-    if (has_compiler &&
-        !(identity_assign(a, &again, &(struct diag){.arena = a}) && str_eq(again.hash, node->hash)))
-        return str_fmt(
-            a,
-            "%s would get another hash: what its dependencies or compiler export has changed, or the lock was edited",
-            label);
-    return NULL;
+    return lacking;
 }
 
 /* A build with `--test` needs dependencies that a lock leaves out. */
@@ -153,30 +153,42 @@ static bool lacks_test_dependency(const struct node *node)
     return false;
 }
 
-static void bind_built(struct binding *b, const struct node *node, nodes known, struct verdict *v)
+static bool bind_built(struct binding *b, const struct node *node, nodes known, struct verdict *v,
+                       struct diag *d)
 {
     struct arena *a = b->arena;
     const struct world *world = b->world;
-    bool has_compiler = bind_compiler(node, known);
-    node->here->prefix = store_prefix_for(world->store, node);
-    node->here->site_args = config_package(world->config, node->name)->args;
-    node->here->facts = host_facts(world->host);
-    const char *drift = find_drift(b, node, has_compiler);
-    caches_spare_build(world->caches, world->store, node);
-    v->must_build = b->locking || world->fresh || node->here->state == NODE_TO_BUILD;
-    node->here->recipe_changed = drift && !v->must_build;
-    if (!node->here->recipe && node->here->state == NODE_INSTALLED)
-        node->here->recipe = place_kept_recipe(a, node);
+    struct placement *here = node->here;
+    const struct node *lacking = bind_compilers(a, node, known);
+    here->facts = host_facts(world->host);
+    place_in_store(world, node);
+    if (!place_on_host(world->host, node, d))
+        return false;
+    if (here->archive && node->sources.n)
+        node->sources.at->urls = here->archive->urls;
+    if (node->incomplete) {
+        nodes cached = here->state == NODE_CACHED
+                           ? caches_find(world->caches, node->name, node->hash)
+                           : (nodes){0};
+        if (!complete_from(b, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
+                           d) ||
+            !complete_from(b, node, drift_describe_again(a, node), d))
+            return false;
+    }
+    enum drift drift = drift_of_build(node);
+    v->must_build = b->locking || world->fresh || here->state == NODE_TO_BUILD;
+    here->recipe_changed = drift && drift != DRIFT_RECIPE_GONE && !v->must_build;
     if (!str_eq(node->os, world->host->os))
         v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
-    else if (v->must_build && node->here->recipe &&
-             config_buildable(world->config, node->here->recipe)->buildable == TRUTH_OFF)
+    else if (v->must_build && here->recipe &&
+             config_buildable(world->config, here->recipe)->buildable == TRUTH_OFF)
         v->fault = str_fmt(a, "the configuration no longer lets %s be built", node_label(a, node));
-    else if (v->must_build && drift)
-        v->fault = drift;
-    else if (!b->locking && node->here->state == NODE_TO_BUILD && !has_compiler)
+    else if (drift == DRIFT_NEEDS || (v->must_build && drift))
+        v->fault = drift_text(a, node, drift);
+    else if (!b->locking && here->state == NODE_TO_BUILD && lacking)
         v->fault = str_fmt(a, "the lock has the compiler %s, which this host lacks",
-                           toolchain_label(a, node->toolchain));
+                           node_label(a, lacking));
+    return true;
 }
 
 /* Whether an edge stands in the way. What is built already runs with whatever is at an external's
@@ -192,28 +204,50 @@ static bool is_broken(const struct binding *b, const struct verdict *v, const st
     return b->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
 }
 
+bool bind_has_updated_compiler(const struct binding *b, const struct node *node)
+{
+    nodes compilers = toolchain_members(b->arena, node->toolchain);
+    EACH (compiler, compilers)
+        if (strs_has(b->updates, (*compiler)->name))
+            return true;
+    return false;
+}
+
+/* The configuration's wishes are for the specs' packages, and not for what builds a compiler. */
+static void make_verdicts(struct binding *b, const struct graph *graph)
+{
+    strs compiler_names = host_compiler_names(b->world->host);
+    EACH (node, graph->all)
+        map_put(b->arena, &b->verdicts, (*node)->hash, NEW(b->arena, struct verdict));
+    EACH (root, graph->roots) {
+        verdict_of(b, *root)->is_root = true;
+        verdict_of(b, *root)->serves_a_spec = !strs_has(compiler_names, (*root)->name);
+    }
+    for (size_t i = graph->all.n; i-- > 0;)
+        EACH (edge, graph->all.at[i]->deps)
+            if (edge->types != DEP_COMPILER && verdict_of(b, graph->all.at[i])->serves_a_spec)
+                verdict_of(b, edge->node)->serves_a_spec = true;
+}
+
 bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d)
 {
     nodes known;
     if (!host_compilers(b->world->host, &known, d))
         return false;
+    b->path = stack->path;
+    make_verdicts(b, &stack->graph);
     EACH (each, stack->graph.all) {
         const struct node *node = *each;
-        struct verdict *v = NEW(b->arena, struct verdict);
-        map_put(b->arena, &b->verdicts, node->hash, v);
-        if (!repos_find(b->world->repos, node->name, &node->here->recipe, d) ||
-            (node->here->state == NODE_EXTERNAL && !bind_external(b, node, &v->fault, d)))
+        struct verdict *v = verdict_of(b, node);
+        if (node->external
+                ? !place_on_host(b->world->host, node, d) || !bind_external(b, node, &v->fault, d)
+                : !bind_built(b, node, known, v, d))
             return false;
-        if (node->here->state != NODE_EXTERNAL)
-            bind_built(b, node, known, v);
-        v->holds =
-            !v->fault && !bind_is_updated(b, node) &&
-            !(node->toolchain.compiler && strs_has(b->updates, node->toolchain.compiler->name));
-        if (b->world->tests && node->here->state == NODE_TO_BUILD && v->holds &&
-            graph_has_root(&stack->graph, node))
+        v->holds = !v->fault && !bind_is_updated(b, node) && !bind_has_updated_compiler(b, node);
+        if (b->world->tests && node->here->state == NODE_TO_BUILD && v->holds && v->is_root)
             v->holds = !lacks_test_dependency(node);
         EACH (edge, node->deps) {
-            if (v->must_build && !(edge->types & DEP_RUNTIME))
+            if (v->must_build && v->serves_a_spec && !(edge->types & DEP_RUNTIME))
                 vet_tool(b, edge->node);
             v->holds &= !is_broken(b, v, edge);
         }

@@ -3,7 +3,7 @@
 #ifndef HPCPKG_STACK_BIND_H
 #define HPCPKG_STACK_BIND_H
 
-#include "resolver/resolver.h"
+#include "request/request.h"
 #include "stack/lock.h"
 
 struct binding {
@@ -12,6 +12,7 @@ struct binding {
     /* A lock is for any machine, so while locking it does not matter what could be built here. */
     bool locking;
     strs updates;        /* packages that are to be resolved anew */
+    const char *path;    /* of the lock */
     struct map verdicts; /* by hash */
 };
 
@@ -24,5 +25,6 @@ bool bind_fits(const struct binding *b, const struct node *node, const struct sp
 void bind_blame(const struct binding *b, const struct node *node, strs *lines);
 /* Whether the node was named in `updates`. */
 bool bind_is_updated(const struct binding *b, const struct node *node);
+bool bind_has_updated_compiler(const struct binding *b, const struct node *node);
 
 #endif

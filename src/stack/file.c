@@ -68,6 +68,8 @@ static bool term_says(struct arena *a, const struct term *term, const struct ter
     }
     return term->caret == wanted->caret && (!wanted->name || str_eq(term->name, wanted->name)) &&
            (!wanted->compiler || str_eq(term->compiler, wanted->compiler)) &&
+           (!wanted->fortran || str_eq(term->fortran, wanted->fortran)) &&
+           versions_within(a, term->fortran_versions, wanted->fortran_versions) &&
            versions_within(a, term->versions, wanted->versions) &&
            versions_within(a, term->compiler_versions, wanted->compiler_versions);
 }

@@ -1,9 +1,10 @@
 #include "stack/lock.h"
 
 #include "graph/json.h"
+#include "host/platform.h"
 #include "util/fs.h"
 
-enum { LOCK_FORMAT = 1, DEEPEST = 1000 };
+enum { LOCK_FORMAT = 1, DEEPEST = 1000, LARGEST_LOCK = 256 << 20 };
 
 void locked_stack_finish(struct arena *a, struct locked_stack *stack)
 {
@@ -12,15 +13,14 @@ void locked_stack_finish(struct arena *a, struct locked_stack *stack)
     EACH (root, stack->roots)
         if (map_add(a, &seen, (*root)->hash))
             PUSH(a, distinct, *root);
+    for (size_t i = 0; i < stack->specs.n; i++)
+        map_put(a, &stack->by_spec, stack->specs.at[i], stack->roots.at[i]);
     stack->graph = graph_from_roots(a, distinct);
 }
 
 const struct node *locked_stack_root(const struct locked_stack *stack, const char *spec)
 {
-    for (size_t i = 0; i < stack->specs.n; i++)
-        if (str_eq(stack->specs.at[i], spec))
-            return stack->roots.at[i];
-    return NULL;
+    return map_get(&stack->by_spec, spec);
 }
 
 static int compare_nodes(const void *x, const void *y)
@@ -53,6 +53,7 @@ struct reading {
     struct arena *arena;
     struct map entries, nodes;
     size_t depth;
+    const json_t *altered;
 };
 
 /* A node is known, as NULL, before its dependencies are read, so a cycle is a missing node. */
@@ -65,8 +66,10 @@ static const struct node *read_node(void *context, const char *hash)
                 known = NEW(r->arena, const struct node *));
         r->depth++;
         const struct node *node;
-        if (node_from_json(r->arena, map_get(&r->entries, hash), read_node, r, &node) == NODE_READ)
-            *known = node;
+        const json_t *entry = map_get(&r->entries, hash);
+        enum node_reading reading = node_from_json(r->arena, entry, read_node, r, &node);
+        *known = reading == NODE_READ ? node : NULL;
+        r->altered = reading == NODE_ALTERED ? entry : r->altered;
         r->depth--;
         if (*known && !node->external)
             node->here->state = NODE_TO_BUILD;
@@ -74,8 +77,24 @@ static const struct node *read_node(void *context, const char *hash)
     return known ? *known : NULL;
 }
 
+bool lock_refuse_edit(const char *path, const char *label, struct diag *d)
+{
+    diag_input(d, "the lock %s has been edited: its %s does not match its hash", path, label);
+    return diag_hint(d, "undo the edit, or start afresh with `hpcpkg lock --update all`; to change "
+                        "a package, change the stack file and lock it again");
+}
+
+static bool refuse_entry(struct arena *a, const char *path, const json_t *entry, struct diag *d)
+{
+    const char *os = str_or(json_get(a, entry, "os"), ""), *own = platform_os(a);
+    lock_refuse_edit(
+        path, str_fmt(a, "%s@%s", json_get(a, entry, "name"), json_get(a, entry, "version")), d);
+    return !str_eq(os, own) && diag_note(d, "the lock is for %s, and this host is %s", os, own);
+}
+
+/* *spoilt says that it is a lock, and that its nodes are not to be had from it. */
 static bool read_stack(struct arena *a, const char *path, const json_t *value,
-                       struct locked_stack *out, struct diag *d)
+                       struct locked_stack *out, bool *spoilt, struct diag *d)
 {
     struct reading r = {.arena = a};
     json_t *roots = json_object_get(value, "specs"), *list = json_object_get(value, "nodes");
@@ -93,6 +112,9 @@ static bool read_stack(struct arena *a, const char *path, const json_t *value,
     for (void *i = json_object_iter(roots); i; i = json_object_iter_next(roots, i)) {
         const struct node *root =
             read_node(&r, str_or(json_string_value(json_object_iter_value(i)), ""));
+        *spoilt = !root;
+        if (r.altered)
+            return refuse_entry(a, path, r.altered, d);
         if (!root)
             return diag_input(d, "the lock %s is damaged: a node that `%s` needs is missing", path,
                               json_object_iter_key(i));
@@ -103,19 +125,56 @@ static bool read_stack(struct arena *a, const char *path, const json_t *value,
     return true;
 }
 
-bool lock_file_read(struct arena *a, const char *path, struct locked_stack *out, struct diag *d)
+/* The first line that git has marked, or 0. */
+static unsigned conflict_line(const char *text)
+{
+    for (unsigned line = 1; *text; line++) {
+        if (str_starts(text, "<<<<<<<") || str_starts(text, "=======") ||
+            str_starts(text, ">>>>>>>"))
+            return line;
+        text += strcspn(text, "\n");
+        text += *text != 0;
+    }
+    return 0;
+}
+
+static bool read_file(struct arena *a, const char *path, struct locked_stack *out, bool *spoilt,
+                      struct diag *d)
 {
     json_t *value;
-    *out = (struct locked_stack){0};
-    if (!json_read(path, &value, d)) {
-        d->kind = DIAG_INPUT;
-        return strstr(str_or(fs_read_or_null(a, path), ""), "\n<<<<<<< ")
-                   ? diag_hint(
-                         d,
-                         "it has a merge conflict: take either side, and run `hpcpkg lock` again")
-                   : false;
+    *out = (struct locked_stack){.path = path};
+    if (json_read(path, &value, d)) {
+        bool ok = read_stack(a, path, value, out, spoilt, d);
+        json_decref(value);
+        return ok;
     }
-    bool ok = read_stack(a, path, value, out, d);
-    json_decref(value);
-    return ok;
+    struct buf text = {.arena = a};
+    fs_read(path, LARGEST_LOCK, &text, &(struct diag){.arena = a});
+    struct loc loc = {path, conflict_line(buf_lines(&text)), 1};
+    d->kind = DIAG_INPUT;
+    *spoilt = loc.line;
+    if (!loc.line)
+        return false;
+    diag_clear(d);
+    diag_at(d, loc, "the lock has a merge conflict");
+    return diag_hint(
+        d,
+        "take either side and run `hpcpkg lock` again, or start afresh with `hpcpkg lock --update all`");
+}
+
+bool lock_file_read(struct arena *a, const char *path, struct locked_stack *out, struct diag *d)
+{
+    return read_file(a, path, out, &(bool){false}, d);
+}
+
+bool lock_file_read_to_replace(struct arena *a, const char *path, struct locked_stack *out,
+                               struct diag *d)
+{
+    bool spoilt = false;
+    if (read_file(a, path, out, &spoilt, d))
+        return true;
+    *out = (struct locked_stack){.path = path};
+    if (spoilt)
+        diag_clear(d);
+    return spoilt;
 }

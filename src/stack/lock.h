@@ -6,19 +6,27 @@
 
 /* Specs and what they resolve to. Two specs may have the same root. */
 struct locked_stack {
+    const char *path; /* of the file, if it was read from one */
+    struct map by_spec;
     strs specs;
     nodes roots; /* for each spec */
     struct graph graph;
 };
 
-/* Sets the graph from the roots. */
+/* Sets the graph and `by_spec` from the specs and their roots. */
 void locked_stack_finish(struct arena *a, struct locked_stack *stack);
 /* The root of a spec, or NULL. */
 const struct node *locked_stack_root(const struct locked_stack *stack, const char *spec);
 
 /* The same stack gives the same bytes, in any root and whatever is installed. */
 const char *lock_file_text(struct arena *a, const struct locked_stack *stack);
-/* The nodes have no prefix, recipe or state yet, but for externals, which are known as such. */
+/* Each node is checked against its hash. It has no placement yet, but an external is known as one.
+ */
 bool lock_file_read(struct arena *a, const char *path, struct locked_stack *out, struct diag *d);
+/* As lock_file_read, but a lock with a merge conflict or an edited node counts as an empty one. */
+bool lock_file_read_to_replace(struct arena *a, const char *path, struct locked_stack *out,
+                               struct diag *d);
+/* The error for a node that is not what its hash says. */
+bool lock_refuse_edit(const char *path, const char *label, struct diag *d);
 
 #endif

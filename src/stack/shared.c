@@ -14,9 +14,15 @@ const char *shared_toolchain(struct arena *a, const struct spec *spec)
 {
     const struct term *root = spec->terms.at;
     const struct setting *target = term_setting(root, "target");
-    return str_fmt(a, "%s@%s %s", str_or(root->compiler, ""),
-                   versions_text(a, root->compiler_versions),
-                   target ? str_or(target->text, "") : "");
+    struct spec key = {0};
+    PUSH(a, key.terms, {0});
+    term_take_compilers(key.terms.at, root);
+    if (target)
+        PUSH(a, key.terms.at[0].settings, *target);
+    EACH (term, spec->terms)
+        if (term->caret && root->compiler && str_eq(term->name, root->compiler))
+            PUSH(a, key.terms, *term);
+    return spec_text(a, &key);
 }
 
 static struct shared_node *add(struct shared *s, const struct node *node, const char *toolchain)
@@ -35,6 +41,7 @@ static struct shared_node *add(struct shared *s, const struct node *node, const 
     if (!known) {
         entry->view = node_as_built(s->arena, node, NODE_LOCKED, &s->views);
         PUSH(s->arena, s->list, entry);
+        PUSH(s->arena, s->all, entry->view);
     }
     return entry;
 }
@@ -52,25 +59,28 @@ static bool would_inherit(const struct shared *s, const struct node *node, const
 {
     const struct node *own = node->toolchain.compiler;
     const struct setting *target = term_setting(root, "target");
-    bool compiler = !own || (root->compiler ? toolchain_matches(node->toolchain, root)
-                                            : compiler_same(own, s->usual));
+    bool compiler =
+        !own || (term_names_compiler(root)
+                     ? toolchain_matches(node->toolchain, root)
+                     : toolchain_same(node->toolchain, (struct toolchain){s->usual, NULL}));
     return node->here->state == NODE_EXTERNAL ||
            (compiler &&
             (target ? platform_matches(node, target) : target_is_baseline(node->target)));
 }
 
-nodes shared_offer(const struct shared *s, spec_list group)
+nodes shared_offer(struct arena *a, const struct shared *s, spec_list group)
 {
-    const char *toolchain = shared_toolchain(s->arena, group.at);
+    const char *toolchain = shared_toolchain(a, group.at);
+    struct map names = {0};
     nodes offered = {0};
+    EACH (spec, group)
+        map_add(a, &names, spec->terms.at[0].name);
     EACH (each, s->list) {
         const struct shared_node *entry = *each;
-        bool fits = strs_has(entry->toolchains, toolchain) ||
-                    would_inherit(s, entry->whole, group.at[0].terms.at);
-        EACH (spec, group)
-            fits &= !entry->is_root || !str_eq(entry->whole->name, spec->terms.at[0].name);
-        if (fits)
-            PUSH(s->arena, offered, entry->view);
+        if (!(entry->is_root && map_get(&names, entry->whole->name)) &&
+            (strs_has(entry->toolchains, toolchain) ||
+             would_inherit(s, entry->whole, group.at[0].terms.at)))
+            PUSH(a, offered, entry->view);
     }
     return offered;
 }

@@ -11,6 +11,7 @@ struct shared {
     struct arena *arena;
     const struct node *usual; /* what a spec that names none gets; may be NULL */
     VEC(struct shared_node *) list;
+    nodes all; /* as the resolver takes them */
     struct map by_hash, views;
 };
 
@@ -20,6 +21,6 @@ const char *shared_toolchain(struct arena *a, const struct spec *spec);
 const struct node *shared_add(struct shared *s, const struct node *node, const struct spec *spec,
                               bool is_root);
 /* As the resolver takes them, for specs of one toolchain. A root is never met by another spec's. */
-nodes shared_offer(const struct shared *s, spec_list group);
+nodes shared_offer(struct arena *a, const struct shared *s, spec_list group);
 
 #endif

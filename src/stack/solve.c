@@ -8,7 +8,8 @@
 
 struct root {
     struct spec spec;
-    const char *text;
+    const char *text, *toolchain;
+    bool is_compiler;
     const struct node *old, *node;
 };
 typedef VEC(struct root *) roots;
@@ -18,17 +19,11 @@ struct stacker {
     const struct binding *binding;
     const struct locked_stack *old;
     roots all; /* by their text, so that the order in which they are written changes nothing */
+    struct map by_text;
+    nodes old_dependencies; /* one of each name */
     struct shared shared;
     struct diag *diag;
 };
-
-static struct root *root_for(const struct stacker *s, const char *text)
-{
-    EACH (root, s->all)
-        if (str_eq((*root)->text, text))
-            return *root;
-    return NULL;
-}
 
 static bool names_node(const struct spec *spec, const struct node *node)
 {
@@ -44,10 +39,10 @@ static void share_old_nodes(struct stacker *s, const char *text, const struct no
     struct arena *a = s->arena;
     struct map dropped = {0};
     struct spec spec;
-    bool stays = root_for(s, text);
+    bool stays = map_get(&s->by_text, text);
     if (!spec_parse(a, text, &spec, &(struct diag){.arena = a}) || !spec.terms.n)
         return;
-    nodes all = graph_from_roots(a, (nodes){&top, 1, 1}).all;
+    nodes all = graph_from_root(a, top).all;
     EACH (node, all) {
         bool drop = !stays && names_node(&spec, *node);
         EACH (edge, (*node)->deps)
@@ -59,36 +54,41 @@ static void share_old_nodes(struct stacker *s, const char *text, const struct no
     }
 }
 
-static void remember(struct stacker *s, struct map *map, const char *name, const struct node *node)
+static void remember(struct stacker *s, struct arena *a, struct map *map, const char *name,
+                     const struct node *node)
 {
     if (!map_get(map, name) && !bind_is_updated(s->binding, node))
-        map_put(s->arena, map, name, node);
+        map_put(a, map, name, node);
 }
 
-static void prefer_old_choices(struct stacker *s, roots group, struct kept *kept)
+static void remember_dependencies(struct stacker *s)
+{
+    struct map old_roots = {0}, names = {0};
+    EACH (root, s->all)
+        if ((*root)->old)
+            map_add(s->arena, &old_roots, (*root)->old->hash);
+    EACH (node, s->old->graph.all)
+        if (!map_get(&old_roots, (*node)->hash) && map_add(s->arena, &names, (*node)->name))
+            PUSH(s->arena, s->old_dependencies, *node);
+}
+
+static void prefer_old_choices(struct stacker *s, struct arena *a, roots group, struct keep *keep)
 {
     EACH (root, group) {
-        nodes own = (*root)->old ? graph_from_roots(s->arena, (nodes){&(*root)->old, 1, 1}).all
-                                 : (nodes){0};
+        nodes own = (*root)->old ? graph_from_root(a, (*root)->old).all : (nodes){0};
         for (size_t i = own.n; i-- > 0;) {
             const struct node *node = own.at[i];
-            struct node *like = node_copy(s->arena, node);
-            if (like->toolchain.compiler &&
-                strs_has(s->binding->updates, like->toolchain.compiler->name))
-                like->toolchain = (struct toolchain){0};
-            remember(s, &kept->likeness, node->name, like);
-            remember(s, &kept->versions, node->name, node);
+            struct node *model = node_copy(a, node);
+            if (bind_has_updated_compiler(s->binding, node))
+                model->toolchain = (struct toolchain){0};
+            remember(s, a, &keep->models, node->name, model);
+            remember(s, a, &keep->versions, node->name, node);
             EACH (term, node->provides.terms)
-                remember(s, &kept->likeness, term->name, node);
+                remember(s, a, &keep->models, term->name, node);
         }
     }
-    EACH (node, s->old->graph.all) {
-        bool anothers_root = false;
-        EACH (root, s->all)
-            anothers_root |= (*root)->old == *node;
-        if (!anothers_root)
-            remember(s, &kept->versions, (*node)->name, *node);
-    }
+    EACH (node, s->old_dependencies)
+        remember(s, a, &keep->versions, (*node)->name, *node);
 }
 
 static const struct node *find_root(const struct graph *graph, const struct spec *spec)
@@ -118,30 +118,33 @@ static bool has_own_dependencies(struct arena *a, const struct graph *graph,
 /* Only a spec on its own has its failure explained. */
 static bool solve_group(struct stacker *s, roots group, struct graph *out, struct diag *d)
 {
+    struct arena scratch = {0}, *a = &scratch;
     struct world world = *s->binding->world;
     struct spec request = {0};
     spec_list specs = {0};
     world.terse = group.n > 1;
-    prefer_old_choices(s, group, &world.kept);
+    prefer_old_choices(s, a, group, &world.keep);
     EACH (root, group) {
-        PUSH(s->arena, specs, (*root)->spec);
+        PUSH(a, specs, (*root)->spec);
         EACH (term, (*root)->spec.terms)
-            PUSH(s->arena, request.terms, *term);
+            PUSH(a, request.terms, *term);
     }
-    world.kept.pool = shared_offer(&s->shared, specs);
+    world.keep.pool = shared_offer(a, &s->shared, specs);
+    world.kept_compilers = s->shared.all;
     bool ok = resolve(s->arena, &world, &request, out, d);
     for (size_t i = 0; ok && group.n > 1 && i < group.n; i++)
-        ok = has_own_dependencies(s->arena, out, group.at[i]);
+        ok = has_own_dependencies(a, out, group.at[i]);
+    arena_free(&scratch);
     return ok;
 }
 
-static bool may_join(struct arena *a, roots group, const struct root *root)
+static bool may_join(roots group, const struct root *root)
 {
     EACH (other, group)
         if (str_eq((*other)->spec.terms.at[0].name, root->spec.terms.at[0].name))
             return false;
-    return !group.n ||
-           str_eq(shared_toolchain(a, &group.at[0]->spec), shared_toolchain(a, &root->spec));
+    return !group.n || (str_eq(group.at[0]->toolchain, root->toolchain) &&
+                        group.at[0]->is_compiler == root->is_compiler);
 }
 
 static bool solve_round(struct stacker *s, roots open)
@@ -151,7 +154,7 @@ static bool solve_round(struct stacker *s, roots open)
     struct graph graph, larger;
     roots distinct = {0};
     EACH (root, open)
-        if (may_join(a, distinct, *root))
+        if (may_join(distinct, *root))
             PUSH(a, distinct, *root);
     roots group = distinct;
     if (distinct.n == 1 || !solve_group(s, distinct, &graph, &d)) {
@@ -165,7 +168,7 @@ static bool solve_round(struct stacker *s, roots open)
         }
         EACH (root, open) {
             struct diag attempt = {.arena = a};
-            if (!may_join(a, group, *root))
+            if (!may_join(group, *root))
                 continue;
             PUSH(a, group, *root);
             if (solve_group(s, group, &larger, &attempt)) {
@@ -185,9 +188,12 @@ static bool solve_round(struct stacker *s, roots open)
     return true;
 }
 
+/* A compiler comes first, since the others may be built with it. */
 static int compare_roots(const void *x, const void *y)
 {
-    return strcmp((*(struct root *const *)x)->text, (*(struct root *const *)y)->text);
+    const struct root *p = *(struct root *const *)x, *q = *(struct root *const *)y;
+    return p->is_compiler != q->is_compiler ? q->is_compiler - p->is_compiler
+                                            : strcmp(p->text, q->text);
 }
 
 bool stack_solve(const struct binding *b, spec_list specs, const struct locked_stack *old,
@@ -195,14 +201,18 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
 {
     struct arena *a = b->arena;
     struct stacker s = {.arena = a, .binding = b, .old = old, .diag = d};
-    roots all = {0}, open;
+    roots all = {0}, open = {0};
+    strs compiler_names = host_compiler_names(b->world->host);
     nodes known;
     if (!host_compilers(b->world->host, &known, d))
         return false;
     s.shared = (struct shared){.arena = a, .usual = known.n ? known.at[0] : NULL};
     EACH (spec, specs) {
         struct root *root = NEW(a, struct root);
-        *root = (struct root){.spec = *spec, .text = spec_text(a, spec)};
+        *root = (struct root){
+            .spec = *spec, .text = spec_text(a, spec), .toolchain = shared_toolchain(a, spec)};
+        root->is_compiler = strs_has(compiler_names, spec->terms.at[0].name);
+        map_put(a, &s.by_text, root->text, root);
         root->old = locked_stack_root(old, root->text);
         if (root->old && bind_holds(b, root->old) && bind_fits(b, root->old, spec))
             root->node = root->old;
@@ -210,10 +220,11 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
         PUSH(a, s.all, root);
     }
     SORT(s.all, compare_roots);
+    remember_dependencies(&s);
     for (size_t i = 0; i < old->specs.n; i++)
         share_old_nodes(&s, old->specs.at[i], old->roots.at[i]);
     do {
-        open = (roots){0};
+        open.n = 0;
         EACH (root, s.all)
             if (!(*root)->node)
                 PUSH(a, open, *root);
@@ -232,18 +243,19 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
 static strs list_drift(const struct binding *b, spec_list specs, const struct locked_stack *old)
 {
     struct arena *a = b->arena;
-    strs lines = {0}, texts = {0};
+    strs lines = {0};
+    struct map texts = {0};
     EACH (spec, specs) {
         const char *text = spec_text(a, spec);
         const struct node *root = locked_stack_root(old, text);
-        PUSH(a, texts, text);
+        map_add(a, &texts, text);
         if (root)
             bind_blame(b, root, &lines);
         else
             PUSH(a, lines, str_fmt(a, "`%s` is in the stack, but not in the lock", text));
     }
     EACH (text, old->specs)
-        if (!strs_has(texts, *text))
+        if (!map_get(&texts, *text))
             PUSH(a, lines, str_fmt(a, "`%s` is in the lock, but no longer in the stack", *text));
     return lines;
 }

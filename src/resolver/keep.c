@@ -15,15 +15,16 @@ static void keep_settings(struct solver *s, struct pkg *p, const struct node *ol
     EACH (part, parts.terms) {
         struct diag ignored = {.arena = s->arena};
         bool variant = part->settings.n && choice_find(old->variants, part->settings.at->key);
-        if (part->compiler || (variant && recipe_check_settings(p->recipe, part, &ignored)))
+        if (term_names_compiler(part) ||
+            (variant && recipe_check_settings(p->recipe, part, &ignored)))
             PUSH(s->arena, p->kept, match_lit(s, p, part));
     }
 }
 
 void encode_kept(struct solver *s, struct pkg *p)
 {
-    const struct node *like = map_get(&s->world->kept.likeness, p->name),
-                      *old = map_get(&s->world->kept.versions, p->name);
+    const struct node *like = map_get(&s->problem->keep.models, p->name),
+                      *old = map_get(&s->problem->keep.versions, p->name);
     if (p->virtual)
         keep_provider(s, p, like);
     if (p->virtual || !old)

@@ -146,7 +146,7 @@ static bool mend_package(struct solver *s, struct pkg *p)
     return !p->virtual && (mend_loops(s, p) || mend_sticky(s, p));
 }
 
-bool mend_shape(struct solver *s)
+bool keep_graph_least(struct solver *s)
 {
     if (s->at.absent == 0 && mend_orphans(s))
         return true;

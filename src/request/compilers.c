@@ -1,0 +1,167 @@
+#include "request/compilers.h"
+
+#include "graph/match.h"
+#include "graph/toolchain.h"
+
+enum named_by { BY_REQUEST, BY_REQUIREMENT, BY_PREFERENCE };
+
+struct chooser {
+    struct arena *arena;
+    const struct world *world;
+    struct compiler_choice *out;
+    nodes compilers;
+    struct spec fortrans; /* each `%fortran=`, as a term of its own */
+    struct map tried;
+};
+
+/* NULL unless it is a compiler's recipe, and has something to build. */
+static const struct recipe *buildable_recipe(const struct chooser *c, const char *name)
+{
+    const struct recipe *recipe = repos_find_or_null(c->world->repos, name);
+    return recipe && recipe_is_compiler(recipe) && recipe->releases.n ? recipe : NULL;
+}
+
+static bool resolve_compiler(struct chooser *c, const struct term *term, const struct node **out,
+                             struct diag *d)
+{
+    struct world world = *c->world;
+    struct spec request = {0};
+    struct graph graph;
+    world.keep.pool = world.kept_compilers;
+    world.tests = false;
+    world.bootstraps = true;
+    PUSH(c->arena, request.terms, *term);
+    request.terms.at[0].caret = false;
+    if (!resolve(c->arena, &world, &request, &graph, d))
+        return false;
+    *out = graph.roots.at[0];
+    if ((*out)->external)
+        return diag_input(d, "`%s` fits the copy in %s, which is none of this host's compilers",
+                          spec_text(c->arena, &request), (*out)->external);
+    EACH (known, c->compilers)
+        if (compiler_same(*known, *out))
+            return true;
+    PUSH(c->arena, c->compilers, *out);
+    return true;
+}
+
+static bool is_known(const struct chooser *c, const char *name, version_set versions)
+{
+    EACH (compiler, c->compilers)
+        if (compiler_matches(*compiler, name, versions))
+            return true;
+    return false;
+}
+
+static bool is_root(const struct chooser *c, const char *name)
+{
+    EACH (term, c->out->request.terms)
+        if (!term->caret && str_eq(term->name, name))
+            return true;
+    return false;
+}
+
+/* Whether the request can do without is the resolver's to say: an install may fit it as it is. */
+static void look_for(struct chooser *c, const char *name, version_set versions, enum named_by by)
+{
+    struct term term = {.name = name, .versions = versions};
+    struct diag d = {.arena = c->arena};
+    const struct node *found;
+    if (!name || is_known(c, name, versions) || (by != BY_REQUEST && c->world->bootstraps))
+        return;
+    if (by != BY_REQUEST && is_root(c, name)) {
+        c->out->bootstraps = true;
+        return;
+    }
+    const char *text = term_text(c->arena, &term);
+    size_t before = c->compilers.n;
+    if (!map_add(c->arena, &c->tried, text))
+        return;
+    if (!resolve_compiler(c, &term, &found, &d)) {
+        if (by != BY_PREFERENCE && buildable_recipe(c, name))
+            PUSH(c->arena, c->out->misses,
+                 str_fmt(c->arena, "nor can %s be built: %s", text,
+                         d.notes.n ? d.notes.at[0] : d.message));
+    } else if (by == BY_PREFERENCE && found->here->state == NODE_TO_BUILD) {
+        c->compilers.n = before; /* a preference is no reason for an hour's build */
+    }
+}
+
+static void look_in_spec(struct chooser *c, const struct spec *spec, enum named_by by)
+{
+    EACH (term, spec->terms) {
+        if (!term->compiler_hash)
+            look_for(c, term->compiler, term->compiler_versions, by);
+        look_for(c, term->fortran, term->fortran_versions, by);
+        if (term->fortran)
+            PUSH(c->arena, c->fortrans.terms,
+                 {.name = term->fortran, .versions = term->fortran_versions});
+    }
+}
+
+/* In `ucx %gcc ^gcc/abcdefg`, the `^` says more of the compiler than a `%` can. */
+static bool describes_compiler(const struct chooser *c, const struct term *root,
+                               const struct term *term)
+{
+    bool only_versions = !term->settings.n && !term->hash && !term_names_compiler(term);
+    const struct recipe *recipe =
+        term->caret && root->compiler && str_eq(term->name, root->compiler)
+            ? repos_find_or_null(c->world->repos, term->name)
+            : NULL;
+    return recipe && recipe_is_compiler(recipe) &&
+           !(only_versions && is_known(c, term->name, term->versions));
+}
+
+static bool take_descriptions(struct chooser *c, const struct spec *request, struct diag *d)
+{
+    struct spec *rest = &c->out->request;
+    size_t root = 0;
+    EACH (term, request->terms) {
+        const struct node *compiler;
+        if (!rest->terms.n || !describes_compiler(c, &rest->terms.at[root], term)) {
+            root = term->caret ? root : rest->terms.n;
+            PUSH(c->arena, rest->terms, *term);
+        } else if (resolve_compiler(c, term, &compiler, d)) {
+            rest->terms.at[root].compiler_hash = compiler->hash;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_wanted_for_fortran(const struct chooser *c, const struct node *compiler)
+{
+    EACH (term, c->fortrans.terms)
+        if (compiler_matches(compiler, term->name, term->versions))
+            return compiler->here->programs[LANG_FORTRAN];
+    return false;
+}
+
+bool compilers_choose(struct arena *a, const struct world *world, const struct spec *request,
+                      struct compiler_choice *out, struct diag *d)
+{
+    struct chooser c = {.arena = a, .world = world, .out = out};
+    nodes of_host;
+    *out = (struct compiler_choice){.bootstraps = world->bootstraps};
+    if (!host_compilers(world->host, &of_host, d))
+        return false;
+    EACH (compiler, of_host)
+        PUSH(a, c.compilers, *compiler);
+    if (!take_descriptions(&c, request, d))
+        return false;
+    look_in_spec(&c, &out->request, BY_REQUEST);
+    EACH (package, world->config->packages)
+        EACH (entry, package->require)
+            look_in_spec(&c, &entry->spec, BY_REQUIREMENT);
+    EACH (package, world->config->packages)
+        EACH (entry, package->prefer)
+            look_in_spec(&c, &entry->spec, BY_PREFERENCE);
+    EACH (compiler, c.compilers) {
+        PUSH(a, out->toolchains, {*compiler, NULL});
+        EACH (other, c.compilers)
+            if (other != compiler && is_wanted_for_fortran(&c, *other))
+                PUSH(a, out->toolchains, {*compiler, *other});
+    }
+    return true;
+}

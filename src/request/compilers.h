@@ -1,0 +1,18 @@
+/* The toolchains that a request can choose from. A compiler that the host lacks is resolved first,
+ * as a graph of its own, so that it and what it builds may need different builds of one package. */
+#ifndef HPCPKG_REQUEST_COMPILERS_H
+#define HPCPKG_REQUEST_COMPILERS_H
+
+#include "request/request.h"
+
+struct compiler_choice {
+    toolchains toolchains; /* the host's first */
+    struct spec request;   /* in which a `^NAME` that describes a compiler has become its hash */
+    strs misses;           /* why a compiler that was named cannot be built */
+    bool bootstraps;       /* the request is for a compiler that the configuration names */
+};
+
+bool compilers_choose(struct arena *a, const struct world *world, const struct spec *request,
+                      struct compiler_choice *out, struct diag *d);
+
+#endif

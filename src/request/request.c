@@ -1,0 +1,170 @@
+#include "request/request.h"
+
+#include "graph/drift.h"
+#include "graph/identity.h"
+#include "graph/target.h"
+#include "graph/toolchain.h"
+#include "host/compilers.h"
+#include "host/facts.h"
+#include "host/place.h"
+#include "request/compilers.h"
+
+struct run {
+    struct arena *arena;
+    const struct world *world;
+    struct compiler_choice compilers;
+    struct problem problem;
+    struct solution solution;
+    struct diag *diag;
+};
+
+static const struct world *world_of(void *run)
+{
+    return ((struct run *)run)->world;
+}
+
+static nodes stored(void *run, const char *name, const char *hash_start)
+{
+    const struct world *world = world_of(run);
+    nodes all = *hash_start ? store_by_hash_prefix(world->store, hash_start)
+                            : store_by_name(world->store, name),
+          cached = caches_find(world->caches, name, hash_start);
+    all.cap = all.n; /* so that the store's list is copied */
+    EACH (node, cached)
+        PUSH(((struct run *)run)->arena, all, *node);
+    return all;
+}
+
+static bool externals(void *run, const struct recipe *recipe, nodes *out, struct diag *d)
+{
+    return host_externals(world_of(run)->host, recipe, out, d);
+}
+
+static bool is_at_hand(void *run, const struct source *source)
+{
+    return sources_at_hand(world_of(run)->sources, source);
+}
+
+static const char *recorded_target_name(void *run, const char *target)
+{
+    struct host *host = world_of(run)->host;
+    return str_eq(target, "native") ? host_native_target(host) : target_name(host->arena, target);
+}
+
+static bool runs_target(void *run, const char *target)
+{
+    return host_runs_target(world_of(run)->host, target);
+}
+
+static const struct recipe *compiler_recipe(void *run, const char *name)
+{
+    return host_compiler_recipe(world_of(run)->host, name);
+}
+
+static bool pose_problem(struct run *r, const struct spec *request)
+{
+    static const struct lookups lookups = {
+        stored, externals, is_at_hand, recorded_target_name, runs_target, compiler_recipe};
+    const struct world *world = r->world;
+    if (!compilers_choose(r->arena, world, request, &r->compilers, r->diag))
+        return false;
+    r->problem = (struct problem){.repos = world->repos,
+                                  .config = world->config,
+                                  .os = world->host->os,
+                                  .arch = world->host->arch,
+                                  .facts = host_facts(world->host),
+                                  .toolchains = r->compilers.toolchains,
+                                  .compiler_names = host_compiler_names(world->host),
+                                  .lookups = &lookups,
+                                  .context = r,
+                                  .keep = world->keep,
+                                  .offline = world->sources->offline,
+                                  .terse = world->terse,
+                                  .fresh = world->fresh,
+                                  .only_pool = world->only_pool,
+                                  .tests = world->tests,
+                                  .bootstraps = r->compilers.bootstraps};
+    return true;
+}
+
+void place_in_store(const struct world *world, const struct node *node)
+{
+    node->here->prefix = store_prefix_for(world->store, node);
+    caches_spare_build(world->caches, world->store, node);
+}
+
+/* A branch stays at the commit that a lock had. */
+static bool pin_sources(const struct run *r, struct node *draft)
+{
+    const struct node *old = map_get(&r->world->keep.versions, draft->name);
+    EACH (source, draft->sources) {
+        if (old)
+            EACH (locked, old->sources)
+                if (!source->commit && str_eq(locked->git, source->git) &&
+                    str_eq(locked->ref, source->ref))
+                    source->commit = locked->commit;
+        if (!sources_pin(r->world->sources, source, r->diag))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_draft(const struct run *r, struct node *draft)
+{
+    struct host *host = r->world->host;
+    nodes compilers = toolchain_members(r->arena, draft->toolchain);
+    EACH (compiler, compilers)
+        if (!host_check_compiler(host, *compiler, draft->target, r->diag))
+            return false;
+    if (!pin_sources(r, draft) || !identity_assign(r->arena, draft, r->diag))
+        return diag_note(r->diag, "while resolving %s", node_label(r->arena, draft));
+    place_in_store(r->world, draft);
+    return true;
+}
+
+static bool place_solution(const struct run *r, struct graph *out)
+{
+    EACH (root, r->solution.roots)
+        if (!place_on_host(r->world->host, *root, r->diag))
+            return false;
+    struct graph drafted = graph_from_roots(r->arena, r->solution.roots);
+    EACH (node, drafted.all) {
+        struct placement *here = (*node)->here;
+        if ((here->state == NODE_INSTALLED || here->state == NODE_CACHED) && !here->recipe_is_gone)
+            here->recipe_changed = drift_of(*node, here->recipe, here->site_args);
+    }
+    EACH (draft, r->solution.drafts)
+        if (!finish_draft(r, *draft))
+            return false;
+    *out = graph_from_roots(r->arena, r->solution.roots);
+    return true;
+}
+
+static bool note_misses(const struct run *r)
+{
+    if (r->diag->kind == DIAG_UNSOLVABLE)
+        strs_extend(r->diag->arena, &r->diag->notes, r->compilers.misses);
+    return false;
+}
+
+bool resolve(struct arena *a, const struct world *world, const struct spec *request,
+             struct graph *out, struct diag *d)
+{
+    struct run r = {.arena = a, .world = world, .diag = d};
+    return pose_problem(&r, request) &&
+           (solve_request(a, &r.problem, &r.compilers.request, &r.solution, d) ||
+            note_misses(&r)) &&
+           place_solution(&r, out);
+}
+
+bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
+                 const char *name, const struct node **node, why_parts *out, struct diag *d)
+{
+    struct run r = {.arena = a, .world = world, .diag = d};
+    struct graph graph;
+    return pose_problem(&r, request) &&
+           (solve_and_explain(a, &r.problem, &r.compilers.request, name, &r.solution, node, out,
+                              d) ||
+            note_misses(&r)) &&
+           place_solution(&r, &graph);
+}

@@ -1,0 +1,52 @@
+#include "request/warnings.h"
+
+static void warn_if_unknown(struct host *host, const char *name, struct loc loc, struct diag *d)
+{
+    const struct recipe *recipe;
+    struct diag unknown = {.arena = d->arena};
+    if (str_eq(name, CONFIG_ALL) || repos_holder(host->repos, name) ||
+        repos_providers(d->arena, host->repos, name).n || host_compiler_recipe(host, name) ||
+        config_package(host->config, name)->externals.n)
+        return;
+    repos_need(host->repos, name, &recipe, &unknown);
+    diag_warn(d, "%s:%u: %s; %s", loc.file, loc.line, unknown.message,
+              unknown.hints.n ? unknown.hints.at[0] : "its settings do nothing");
+}
+
+void warn_of_unknown_names(struct host *host, struct diag *d)
+{
+    const struct config *config = host->config;
+    EACH (package, config->packages)
+        warn_if_unknown(host, package->name, package->loc, d);
+    EACH (fact, config->host)
+        repos_check_host_fact(host->repos, fact->name, fact->value, d);
+    EACH (order, config->providers) {
+        warn_if_unknown(host, order->virtual, order->loc, d);
+        EACH (name, order->names)
+            warn_if_unknown(host, *name, order->loc, d);
+    }
+}
+
+void warn_of_stale_reuse(const struct graph *graph, struct diag *d)
+{
+    EACH (each, graph->all) {
+        const struct node *node = *each;
+        const struct placement *here = node->here;
+        if (here->state != NODE_INSTALLED && here->state != NODE_CACHED)
+            continue;
+        const struct release *release = here->recipe_is_gone || !here->recipe
+                                            ? NULL
+                                            : recipe_release(here->recipe, node->version.text);
+        if (here->recipe_is_gone)
+            diag_warn(d, "%s is reused, but has no recipe any more, and so cannot be built again",
+                      node_id(d->arena, node));
+        else if (here->recipe_changed)
+            diag_warn(
+                d,
+                "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
+                node_id(d->arena, node));
+        if (release && release->deprecated)
+            diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
+                      node_id(d->arena, node));
+    }
+}

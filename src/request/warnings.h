@@ -1,0 +1,12 @@
+/* What a user should hear of a request, though it stands in nobody's way. */
+#ifndef HPCPKG_REQUEST_WARNINGS_H
+#define HPCPKG_REQUEST_WARNINGS_H
+
+#include "host/host.h"
+
+/* A misspelt name in the configuration would otherwise do nothing, in silence. */
+void warn_of_unknown_names(struct host *host, struct diag *d);
+/* Of each install or cached binary that is reused, though it would not be built so today. */
+void warn_of_stale_reuse(const struct graph *graph, struct diag *d);
+
+#endif

@@ -1,0 +1,84 @@
+#include "stack/stack.h"
+
+#include "graph/toolchain.h"
+#include "stack/solve.h"
+#include "util/fs.h"
+
+static void warn_of_departures(const struct locked_stack *old, const struct locked_stack *now,
+                               struct diag *d)
+{
+    strs departed = {0};
+    for (size_t i = 0; i < now->specs.n; i++) {
+        const struct node *locked = locked_stack_root(old, now->specs.at[i]);
+        if (!locked || !str_eq(locked->hash, now->roots.at[i]->hash))
+            PUSH(d->arena, departed, str_fmt(d->arena, "`%s`", now->specs.at[i]));
+    }
+    if (departed.n)
+        diag_warn(d, "the lock is not followed for %s; --locked says why",
+                  strs_phrase(d->arena, departed, "and", 4));
+}
+
+bool stack_resolve(struct arena *a, const struct world *world, const struct stack_file *file,
+                   bool locked, struct graph *out, struct diag *d)
+{
+    struct binding binding = {.arena = a, .world = world};
+    struct locked_stack old = {0}, now;
+    bool has_lock = fs_exists(file->lock_path);
+    if (!has_lock && locked) {
+        diag_input(d, "there is no lock file %s", file->lock_path);
+        return diag_hint(d, "`hpcpkg lock -f %s` writes it", file->path);
+    }
+    if ((has_lock && !lock_file_read(a, file->lock_path, &old, d)) ||
+        !bind_stack(&binding, &old, d) ||
+        !(locked ? stack_solve_locked(&binding, file, &old, &now, d)
+                 : stack_solve(&binding, file->specs, &old, &now, d)))
+        return false;
+    if (has_lock)
+        warn_of_departures(&old, &now, d);
+    *out = now.graph;
+    return true;
+}
+
+static bool check_updates(struct arena *a, strs updates, const struct locked_stack *old,
+                          struct diag *d)
+{
+    strs known = {0};
+    for (size_t i = 0; updates.n && i < old->graph.all.n; i++) {
+        const struct node *node = old->graph.all.at[i];
+        nodes compilers = toolchain_members(a, node->toolchain);
+        strs_add_once(a, &known, node->name);
+        EACH (term, node->provides.terms)
+            strs_add_once(a, &known, term->name);
+        EACH (compiler, compilers)
+            strs_add_once(a, &known, (*compiler)->name);
+    }
+    EACH (name, updates)
+        if (!strs_has(known, *name)) {
+            diag_input(d, "the lock has no `%s` to update", *name);
+            return diag_suggest(d, *name, known, "it has");
+        }
+    return true;
+}
+
+bool stack_lock(struct arena *a, struct world world, const struct stack_file *file, strs updates,
+                struct relocking *out, struct diag *d)
+{
+    struct binding binding = {.arena = a, .world = &world, .locking = true, .updates = updates};
+    struct locked_stack old = {0}, none = {0}, now;
+    const char *path = file->lock_path;
+    bool afresh = strs_has(updates, CONFIG_ALL);
+    const struct locked_stack *kept = afresh ? &none : &old;
+    /* A lock must not depend on what this machine happens to have built. */
+    world.fresh = true;
+    if ((fs_exists(path) &&
+         !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
+        (!afresh && !check_updates(a, updates, &old, d)) || !bind_stack(&binding, kept, d) ||
+        !stack_solve(&binding, file->specs, kept, &now, d))
+        return false;
+    struct buf before = {.arena = a};
+    const char *text = lock_file_text(a, &now);
+    *out = (struct relocking){graph_diff(a, &old.graph, &now.graph), now.specs.n, now.graph.all.n,
+                              fs_read(path, strlen(text), &before, &(struct diag){.arena = a}) &&
+                                  str_eq(text, buf_text(&before))};
+    return out->unchanged || fs_replace_durably(path, text, strlen(text), d);
+}
