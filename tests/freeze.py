@@ -23,9 +23,11 @@ from support import SYSTEM_PATH, TOP, Site, script, sha256, tarball, write_progr
 
 WORK = Path("/tmp/hpcpkg-frozen")
 MADE_IN = WORK / "site"
-REQUEST = "app+fast fabrics=ofi,ucx threads=multiple label=blue cflags=-g %standin target=zen2"
+REQUEST = "app+fast fabrics=ofi,ucx threads=multiple label=blue cflags=-g %standin target=znver2"
+# The first releases hashed this name of the same CPU as it was spelt.
+SYNONYM = "launcher target=zen2"
 KEPT = ("answers.json", "config.yaml", "stack.yaml", "stack.lock", "key.pub", "standin", "repo",
-        "mirror", "cache", "root")
+        "mirror", "cache", "root", "synonym", "synonym.yaml", "synonym.lock")
 
 
 def fix_host(site):
@@ -115,11 +117,13 @@ def use_release(site):
                "modules": {name: site.run("module", "name", name).stdout for name in names}}
     (site.path / "answers.json").write_text(json.dumps(answers) + "\n")
     if "cache push" in site.run("--help").stdout:
-        stack = site.path / "stack.yaml"
-        stack.write_text(json.dumps({"specs": [REQUEST]}) + "\n")
-        site.run("lock", "-f", stack)
+        for name, spec in (("stack.yaml", REQUEST), ("synonym.yaml", SYNONYM)):
+            (site.path / name).write_text(json.dumps({"specs": [spec]}) + "\n")
+            site.run("lock", "-f", site.path / name)
         site.run("cache", "keygen", site.path / "key")
         site.run("cache", "push", "--key", site.path / "key", site.path / "cache", "app")
+    site.root = site.path / "synonym"
+    site.run("install", SYNONYM)
 
 
 def entry(path):

@@ -98,7 +98,7 @@ def test_a_repeated_install_builds_nothing(old):
 
 def test_a_store_takes_more_installs(old):
     old.recipe("top", languages=["c"], depends=["app"])
-    assert old.built("--offline", "top", "%standin", "target=zen2") == ["top"]
+    assert old.built("--offline", "top", "%standin", "target=znver2") == ["top"]
     assert "top" in old.fails(1, "uninstall", "-y", "app")
     old.run("uninstall", "-y", "top")
     assert_holds(old, EVERYTHING)
@@ -133,6 +133,22 @@ def test_a_mirror_gives_the_same_hashes_with_no_upstream(old):
     assert old.built("--offline", *WORDS) == EVERYTHING
     assert_holds(old, EVERYTHING, but=["installed_at"])
     assert_module_loads(old)
+
+
+def test_an_install_under_another_name_of_its_cpu_is_reused_by_both(old):
+    old.root = old.path / "synonym"
+    [prefix] = (old.root / "opt").iterdir()
+    old.run("verify")
+    for target in ("target=zen2", "target=znver2"):
+        assert old.built("launcher", target) == []
+        assert old.prefix("launcher", target) == prefix
+
+
+def test_a_lock_keeps_another_name_of_its_cpu(shipped):
+    [prefix] = shipped.path.glob("synonym/opt/*")
+    start_afresh(shipped)
+    assert shipped.built("-f", shipped.path / "synonym.yaml", "--locked") == ["launcher"]
+    assert shipped.prefix("launcher").name == prefix.name
 
 
 def test_a_lock_is_installed_as_it_stands(shipped):
