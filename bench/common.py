@@ -55,11 +55,16 @@ class Program:
             wall=statistics.median(r.wall for r in results),
         )
 
-    def peak_megabytes(self, *words: str) -> float:
-        """Through GNU time: a child of this process would inherit our own peak."""
-        command = ["time", "-f", "%M", *self.argv, *words]
+    def usage(self, *words: str) -> tuple[float, float]:
+        """CPU seconds and peak megabytes, by GNU time: our own child would inherit our peak."""
+        command = ["time", "-f", "%U %S %M", *self.argv, *words]
         result = subprocess.run(command, env=self.env, capture_output=True, text=True)
-        return int(result.stderr.split()[-1]) / 1024
+        assert result.returncode in (0, 3), result.stderr
+        user, system, kilobytes = map(float, result.stderr.split()[-3:])
+        return user + system, kilobytes / 1024
+
+    def peak_megabytes(self, *words: str) -> float:
+        return self.usage(*words)[1]
 
 
 def unpack_corpus(repo: Path) -> bool:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from common import Program, Run
 from install import shell_cpu
-from resolver import fill_store, show
+from resolver import show
+from synthetic import fill_store
 
 INSTALLS = 5000
 FOLDERS = ["bin", "include", "lib/pkgconfig", "share/man"]

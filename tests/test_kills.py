@@ -89,9 +89,24 @@ def test_the_store_stays_valid_and_a_rerun_finishes(site, trip, work, points, lo
         tripped(site, trip, words, at, number, whom)
         assert_valid(site, whole)
         rerun = site.run(*words, status=None)
-        assert rerun.returncode == 0 or (work == "uninstall" and "no install" in rerun.stderr)
+        assert rerun.returncode == 0 or (
+            work == "uninstall" and rerun.returncode == 1 and "no install" in rerun.stderr)
         assert snapshot(site) == ({} if work == "uninstall" else whole)
         assert site.installed() == ([] if work == "uninstall" else BOTH)
+
+
+def test_files_reach_the_disk_before_what_vouches_for_them(site, trip):
+    log = site.path / "calls"
+    site.env["TRIP_LOG"] = str(log)
+    site.recipe("a", build=script('mkdir -p "$PREFIX/lib/x"; echo 1 > "$PREFIX/lib/x/data"'))
+    tripped(site, trip, ["install", "a"])
+    calls, prefix = log.read_text().splitlines(), site.prefix("a")
+    commit = calls.index(f"rename {prefix}/.hpcpkg/record.json")
+    for path in [prefix.parent, prefix, *prefix.rglob("*")]:
+        assert f"flush {path}".replace("record.json", "unfinished") in calls[:commit]
+    assert calls[commit + 1] == f"flush {prefix}/.hpcpkg"
+    published = [i for i, call in enumerate(calls) if call == f"rename {site.root}/index.db"]
+    assert {calls[i - 1] for i in published} == {f"flush {site.root}/.index.db.new"}
 
 
 @pytest.mark.skipif(not can_unshare("-m"), reason="needs a file system of its own")
@@ -105,7 +120,8 @@ def test_a_disk_that_really_fills_up(site):
             "$@" install app || echo refused
             mount -o remount,size=9m "$ROOT"
             "$@" install app
-            "$@" verify 2>&1 | grep -q '2 installs: 0 with faults'
+            said=$("$@" verify 2>&1)
+            echo "$said" | grep -q '2 installs: 0 with faults'
             ls "$ROOT"/modules/tcl/app/1.0-* "$ROOT"/modules/tcl/dep/1.0-* >&2
             umount "$ROOT"
         done"""

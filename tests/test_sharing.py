@@ -72,6 +72,7 @@ def processes_of(site, top):
     """In the order in which they were started, even if the numbers have wrapped."""
     found = subprocess.run(["pgrep", "-f", f"^[^ ]*hpcpkg --root {site.root} "],
                            capture_output=True, text=True)
+    assert found.returncode in (0, 1)
     return sorted(map(int, found.stdout.split()), key=lambda pid: (pid < top.pid, pid))
 
 
@@ -117,7 +118,7 @@ def test_another_nodes_claim_holds_while_it_lives_and_lapses_when_the_node_dies(
     far_processes = processes_of(site, far)
     site.program = here
     near = site.start("install", "a")
-    assert "on far" in waiting_line(near)
+    assert "on far (if that has died, its claim lapses in 2 s)" in waiting_line(near)
     claim = next(site.root.glob("locks/a-*.claims/sole,far,*"))
     since = claim.stat().st_mtime
     wait_until(lambda: claim.stat().st_mtime > since + 2.5)

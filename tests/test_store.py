@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from freeze import fix_host
 from support import script
 
 
@@ -195,6 +196,7 @@ def test_queries_make_no_store(site):
 
 def test_the_hash_of_a_known_node_never_changes(site):
     """Stores and mirrors from earlier releases name nodes by it."""
+    fix_host(site)
     site.write("a", "patch", "p.patch")
     site.recipe("b", languages=[], env={"dependents": [{"set": "B", "value": "${prefix}"}]})
     site.recipe(
@@ -204,8 +206,6 @@ def test_the_hash_of_a_known_node_never_changes(site):
                "after_install": [{"remove": "*.la"}]},
     )
     node = site.nodes("a", "cflags=-g")["a"]
-    if (node["os"], node["target"]) != ("debian12", "x86_64"):
-        pytest.skip("the hash covers the OS and the target")
     assert node["hash"] == "eqs2dbi4nnocngovmg7ic6yvk457wkvy"
 
 

@@ -7,8 +7,10 @@ from support import USER, library, script
 
 
 def faults(site, *spec):
-    report = json.loads(site.run("verify", "--json", *spec, status=None).stdout)
-    return {each["name"]: each["faults"] for each in report["installs"]}
+    result = site.run("verify", "--json", *spec, status=None)
+    found = {each["name"]: each["faults"] for each in json.loads(result.stdout)["installs"]}
+    assert result.returncode == any(found.values())
+    return found
 
 
 def test_verify_finds_changed_missing_and_stray_files_and_broken_links(site):

@@ -3,6 +3,7 @@
 #include "fetch/url.h"
 #include "graph/json.h"
 #include "graph/toolchain.h"
+#include "store/paths.h"
 #include "util/fs.h"
 
 #define ALTERED "its description does not match its hash"
@@ -140,7 +141,7 @@ static const struct node *whole_node(void *context, const char *hash)
     node->here->state = NODE_CACHED;
     node->here->prefix = store_prefix_for(c->store, node);
     EACH (edge, node->built_with)
-        if (store_names_prefix(edge->node->here->prefix))
+        if (prefix_hash(edge->node->here->prefix))
             edge->node->here->prefix = store_prefix_for(c->store, edge->node);
     return *known = node;
 }

@@ -2,7 +2,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/json.h"
-#include "store/record.h"
+#include "store/logs.h"
+#include "store/paths.h"
 #include "util/fs.h"
 
 enum { LARGEST_LOG = 1 << 30 };
@@ -72,45 +73,6 @@ const struct command CMD_LOCATION = {
     .run = location,
 };
 
-/* Whether a file called NAME-VERSION-HASH.log fits the name, versions and hash of a term. */
-static bool names_log_of(struct arena *a, const char *file, const struct recipe *recipe,
-                         const struct term *term)
-{
-    const char *rest = str_after(file, str_fmt(a, "%s-", recipe->name)), *dash = strrchr(file, '-');
-    if (!rest || dash < rest || !str_ends(file, ".log"))
-        return false;
-    const struct release *release =
-        recipe_release(recipe, str_ndup(a, rest, (size_t)(dash - rest)));
-    return release && versions_contain(term->versions, release->version) &&
-           str_starts(dash + 1, str_or(term->hash, ""));
-}
-
-/* The latest log of a build that failed or still runs, or NULL. Such a build has no record. */
-static const char *unfinished_log(struct session *s, const struct term *term)
-{
-    struct arena *a = s->arena;
-    struct diag ignored = {.arena = a};
-    const struct recipe *recipe;
-    const char *dir = path_join(a, s->root, "logs"), *latest = NULL;
-    double latest_time = 0;
-    strs files;
-    if (!term->name || !repos_find(&s->repos, term->name, &recipe, &ignored) || !recipe ||
-        !fs_list(a, dir, &files, &ignored))
-        return NULL;
-    EACH (file, files) {
-        const char *path = path_join(a, dir, *file);
-        struct stat st;
-        if (!names_log_of(a, *file, recipe, term) || stat(path, &st) != 0)
-            continue;
-        double time = (double)st.st_mtim.tv_sec + (double)st.st_mtim.tv_nsec / 1e9;
-        if (time >= latest_time) {
-            latest = path;
-            latest_time = time;
-        }
-    }
-    return latest;
-}
-
 static bool log_of(struct session *s)
 {
     struct arena *a = s->arena;
@@ -119,7 +81,8 @@ static bool log_of(struct session *s)
     if (!session_spec(s, &query))
         return false;
     nodes matches = session_matches(s, &query, false);
-    const char *unfinished = query.terms.n ? unfinished_log(s, &query.terms.at[0]) : NULL;
+    const char *unfinished =
+        query.terms.n ? logs_latest(a, s->root, &s->repos, &query.terms.at[0]) : NULL;
     struct node build = {.here = NEW(a, struct placement)};
     const char *path = unfinished;
     if (unfinished && !matches.n) {
@@ -131,7 +94,7 @@ static bool log_of(struct session *s)
                   unfinished);
     } else if (session_need_one(s, &query, matches) && matches.n) {
         build = *matches.at[0];
-        path = record_log_path(a, build.here->prefix);
+        path = meta_path(a, build.here->prefix, META_BUILD_LOG);
         if (unfinished)
             diag_warn(s->diag, "a build that has not succeeded has a log too: %s", unfinished);
     } else {

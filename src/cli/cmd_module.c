@@ -1,7 +1,7 @@
 #include "cli/how_to_use.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/publish.h"
+#include "install/upkeep.h"
 
 static bool name(struct session *s)
 {
@@ -42,8 +42,8 @@ const struct command CMD_MODULE_NAME = {
 static bool refresh(struct session *s)
 {
     size_t count = 0;
-    if (!store_make_writable(&s->store, s->diag) ||
-        !publish_all(&s->store, &s->config, &s->repos, &count, s->diag))
+    struct installer in;
+    if (!session_installer(s, (struct observer){0}, &in) || !upkeep_refresh(&in, &count, s->diag))
         return false;
     print_status(s->arena, "Refreshed", "the modules of %zu install%s in %s/modules", count,
                  plural(count), s->root);

@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
-#include "install/upkeep.h"
+#include "install/remove.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -28,44 +28,31 @@ static bool find_victims(struct session *s, nodes *victims)
     return true;
 }
 
-static bool refuse_for_dependents(struct session *s, nodes victims, nodes all)
-{
-    struct map named = {0};
-    strs names = {0};
-    EACH (node, victims) {
-        map_add(s->arena, &named, (*node)->hash);
-        PUSH(s->arena, names, node_label(s->arena, *node));
-    }
-    diag_fail(s->diag, "other installs need %s", strs_phrase(s->arena, names, "or", 4));
-    EACH (node, all)
-        if (!map_get(&named, (*node)->hash))
-            diag_note(s->diag, "%s", node_id(s->arena, *node));
-    return diag_hint(s->diag, "--dependents removes them too");
-}
-
-static bool confirm(struct session *s, nodes all)
+static bool confirm(nodes all, struct diag *d)
 {
     char answer[16] = "";
     EACH (node, all)
-        fprintf(stderr, "%.*s  %s\n", SHORT_HASH, (*node)->hash, node_text(s->arena, *node));
+        fprintf(stderr, "%.*s  %s\n", SHORT_HASH, (*node)->hash, node_text(d->arena, *node));
     fprintf(stderr, "Remove %s? [y/N] ", all.n > 1 ? "these" : "this");
     bool answered = fgets(answer, sizeof answer, stdin);
     if (!answered || !isatty(STDIN_FILENO))
         fputc('\n', stderr);
     if (!answered) {
-        diag_input(s->diag, "there was no answer, so nothing was removed");
-        return diag_hint(s->diag, "-y removes without asking");
+        diag_input(d, "there was no answer, so nothing was removed");
+        return diag_hint(d, "-y removes without asking");
     }
-    return tolower((unsigned char)*answer) == 'y' || diag_fail(s->diag, "nothing was removed");
+    return tolower((unsigned char)*answer) == 'y' || diag_fail(d, "nothing was removed");
 }
 
-static bool remove_all(struct session *s, nodes all)
+static bool remove_all(struct session *s, nodes named)
 {
     struct progress progress = {.arena = s->arena};
     struct installer in;
     strs hashes = {0};
-    if (all.n && (!session_installer(s, progress_observer(&progress), &in) ||
-                  (!given(s, OPT_YES) && !confirm(s, all)) || !upkeep_uninstall(&in, all, s->diag)))
+    nodes all;
+    struct removal removal = {named, given(s, OPT_DEPENDENTS), given(s, OPT_YES) ? NULL : confirm};
+    if (!session_installer(s, progress_observer(&progress), &in) ||
+        !remove_installs(&in, removal, &all, s->diag))
         return false;
     EACH (node, all) {
         print_status(s->arena, "Removed", "%s", node_id(s->arena, *node));
@@ -80,12 +67,7 @@ static bool remove_all(struct session *s, nodes all)
 static bool run(struct session *s)
 {
     nodes victims = {0};
-    if (!find_victims(s, &victims))
-        return false;
-    nodes all = upkeep_closure(&s->store, victims);
-    if (all.n > victims.n && !given(s, OPT_DEPENDENTS))
-        return refuse_for_dependents(s, victims, all);
-    return remove_all(s, all);
+    return find_victims(s, &victims) && remove_all(s, victims);
 }
 
 const struct command CMD_UNINSTALL = {
@@ -103,7 +85,7 @@ const struct command CMD_UNINSTALL = {
 
 static bool gc(struct session *s)
 {
-    return remove_all(s, upkeep_garbage(&s->store));
+    return remove_all(s, (nodes){0});
 }
 
 const struct command CMD_GC = {

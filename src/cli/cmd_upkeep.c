@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
+#include "install/clean.h"
 #include "install/upkeep.h"
 
 static bool verify(struct session *s)
@@ -10,10 +11,16 @@ static bool verify(struct session *s)
     struct spec query;
     if (!session_spec(s, &query))
         return false;
+    damages damaged = query.terms.n ? (damages){0} : upkeep_verify_store(&s->store);
     nodes matches = session_matches(s, &query, true);
     if (query.terms.n && !matches.n)
         return session_need_one(s, &query, matches);
-    json_t *list = json_array();
+    json_t *list = json_array(), *of_store = json_array();
+    EACH (damage, damaged) {
+        json_array_append_new(of_store, json_text(damage->message));
+        if (!given(s, OPT_JSON))
+            print_diag(damage, NULL);
+    }
     size_t faulty = 0;
     EACH (node, matches) {
         struct arena scratch = {0};
@@ -29,18 +36,20 @@ static bool verify(struct session *s)
         arena_free(&scratch);
     }
     if (given(s, OPT_JSON))
-        print_json(s->arena, json_pack("{s:O}", "installs", list));
+        print_json(s->arena, json_pack("{s:O, s:O}", "installs", list, "faults", of_store));
+    json_decref(of_store);
     json_decref(list);
     print_status(s->arena, "Verified", "%zu install%s: %zu with faults", matches.n,
                  plural(matches.n), faulty);
-    return !faulty;
+    return !faulty && !damaged.n;
 }
 
 const struct command CMD_VERIFY = {
     .name = "verify",
     .arguments = "[SPEC...]",
     .summary = "Check installs against their records",
-    .details = "It finds changed, missing and stray files, and runs the link audit again.",
+    .details =
+        "It finds changed, missing and stray files and damaged records, and runs the link audit again. With no spec, it checks the index too.",
     .examples = "verify\nverify ucx",
     .options = OPT(JSON),
     .of_installs = true,
@@ -54,7 +63,7 @@ static bool clean(struct session *s)
     struct installer in;
     strs removed = {0};
     bool ok = session_installer(s, progress_observer(&progress), &in) &&
-              upkeep_clean(&in, given(s, OPT_DOWNLOADS), &removed, s->diag);
+              clean_store(&in, given(s, OPT_DOWNLOADS), &removed, s->diag);
     EACH (path, removed)
         print_status(s->arena, "Removed", "%s", *path);
     if (ok && !removed.n)
@@ -91,7 +100,7 @@ const struct command CMD_REINDEX = {
     .arguments = "",
     .summary = "Make the store's index anew from its prefixes",
     .details =
-        "Installs whose prefix is gone are forgotten, and the modulefiles are written again.",
+        "Installs whose prefix is gone are forgotten, and the modulefiles are written again. It stops at a record that cannot be read.",
     .examples = "reindex",
     .options = OPT(FILE),
     .needs = NEEDS_STORE,

@@ -2,9 +2,10 @@
 
 #include "graph/apply.h"
 #include "graph/usage.h"
+#include "host/compilers.h"
 #include "install/publish.h"
 #include "install/schedule.h"
-#include "modules/tree.h"
+#include "store/permissions.h"
 #include "store/root.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -127,6 +128,8 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
             return diag_at(d, (*node)->here->declared_at,
                            "the external %s is said to be in %s, which is not a folder",
                            node_label(a, *node), (*node)->here->prefix);
+    if (!host_confirm_compilers(in->host, needed, d))
+        return false;
     EACH (node, needed) {
         struct plan plan;
         struct usage usage;
@@ -148,24 +151,16 @@ bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock 
                           .mode = mode,
                           .waiting = observer_waiting,
                           .context = &in->observer};
-    return store_prepare(in->store, d) && lock_take(lock, d) && store_make_writable(in->store, d);
+    bool ok =
+        store_prepare(in->store, d) && (lock_take(lock, d) || permissions_explain(lock->root, d));
+    store_forget(in->store);
+    return ok;
 }
 
 bool install_is_requested(const struct installer *in, const struct graph *graph,
                           const struct node *node)
 {
     return !in->as_dependency && graph_has_root(graph, node);
-}
-
-/* Those of a graph's installs that lack a module, or are now asked for by name. */
-static nodes unpublished(struct installer *in, const struct graph *graph, nodes installed)
-{
-    nodes list = {0};
-    EACH (node, installed)
-        if (!modules_has(in->arena, in->store->root, *node) ||
-            (install_is_requested(in, graph, *node) && !(*node)->here->requested))
-            PUSH(in->arena, list, *node);
-    return list;
 }
 
 static void probe_sandbox(struct installer *in)
@@ -187,22 +182,22 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
 {
     nodes needed = install_in_use(in->arena, graph, STATES_MISSING),
           installed = install_in_use(in->arena, graph, STATE(INSTALLED));
-    nodes stale = unpublished(in, graph, installed);
+    nodes stale = publish_lacking(in, graph, installed);
     struct lock lock;
     if (!needed.n && !stale.n)
         return true;
-    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d);
+    bool entered = install_enter_store(in, LOCK_SHARED, &lock, d), ok = entered;
     EACH (node, installed)
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
     EACH (node, stale)
-        ok = ok && publish_install(in->store, in->config, in->host->repos, *node,
-                                   install_is_requested(in, graph, *node), d);
+        ok = ok && publish_install(in, *node, install_is_requested(in, graph, *node), d);
     if (ok && needed.n && in->contained)
         probe_sandbox(in);
     ok = ok && schedule_run(in, needed, graph->roots,
                             in->job_command.n ? GOAL_INSTALL_BY_SLURM : GOAL_INSTALL, d);
+    ok = entered && publish_rest(in, ok ? d : &(struct diag){.arena = in->arena}) && ok;
     lock_release(&lock);
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;

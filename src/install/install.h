@@ -9,6 +9,13 @@
 #include "store/lock.h"
 #include "store/store.h"
 
+/* Installs whose modules are yet to be written; publish.c says when they are. */
+struct unpublished {
+    nodes installs, requested;
+    size_t last_size; /* how many installs the last update had to look at */
+    double last_time;
+};
+
 struct installer {
     struct arena *arena;
     struct store *store;
@@ -26,7 +33,8 @@ struct installer {
     bool contained;         /* builds run in the sandbox */
     struct sandbox sandbox; /* probed before the first build */
     bool may_join_make;     /* no number of jobs was given */
-    int interrupted_by;     /* result: the signal that stopped the work, or 0 */
+    struct unpublished unpublished;
+    int interrupted_by; /* result: the signal that stopped the work, or 0 */
 };
 
 typedef VEC(struct plan) install_plans;

@@ -78,7 +78,8 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
     if (unpacks)
         observer_phase(r->observer, "unpack");
     return (resumes || make_stage(plan, d)) && (!unpacks || fetch(job, r, &work.source, d)) &&
-           fs_make_dirs(job->node->here->prefix, d) && contain_run(work, r->observer, d);
+           index_begin(&in->store->index, job->node->here->prefix, d) &&
+           contain_run(work, r->observer, d) && record_begin(in->arena, job->node->here->prefix, d);
 }
 
 static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
@@ -88,7 +89,7 @@ static bool restore(struct job *job, struct reporter *r, struct plan *plan, stru
     const struct node *node;
     const char *archive;
     observer_phase(r->observer, "unpack");
-    if (!fetch(job, r, &archive, d))
+    if (!fetch(job, r, &archive, d) || !index_begin(&in->store->index, job->node->here->prefix, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
               plan_make_proof(in->arena, node, in->store->root, plan, d);
@@ -103,16 +104,13 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
     const char *prefix = job->node->here->prefix;
     struct diag ignored = {.arena = in->arena};
     struct plan plan;
-    if (fs_exists(record_path(in->arena, prefix))) {
-        struct record record;
-        record_read(in->arena, prefix, &record, d);
-        return diag_hint(d, "to build it anew, remove %s", prefix);
-    }
-    if (!tree_discard(prefix, d) || !(job->binary ? restore : build)(job, r, &plan, d) ||
+    if (!store_vacate(in->store, job->node, d))
+        return false;
+    if (!(job->binary ? restore : build)(job, r, &plan, d) ||
         !permissions_apply(&in->config->store.permissions, prefix, d) ||
         !record_commit(in->arena, plan.node, plan.log, job->requested, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
-        tree_remove(prefix, &ignored);
+        record_discard(in->arena, prefix, &ignored);
         return false;
     }
     tree_remove(plan.stage, &ignored);
@@ -127,13 +125,6 @@ static struct lock package_lock(const struct job *job)
                          .mode = LOCK_INHERITED};
 }
 
-static bool is_recorded(const struct job *job)
-{
-    struct record record;
-    struct arena *a = job->installer->arena;
-    return record_read(a, job->node->here->prefix, &record, &(struct diag){.arena = a});
-}
-
 void job_build(void *context, struct observer observer)
 {
     struct job *job = context;
@@ -142,7 +133,8 @@ void job_build(void *context, struct observer observer)
     struct lock lock = package_lock(job);
     lock.waiting = observer_waiting;
     lock.context = &observer;
-    bool ok = is_recorded(job) || lock_take(&lock, &d), elsewhere = ok && is_recorded(job);
+    bool ok = lock_take(&lock, &d),
+         elsewhere = ok && record_is_there(d.arena, job->node->here->prefix);
     ok = ok && (elsewhere || install(job, &r, &d));
     lock_release(&lock);
     if (ok)
@@ -165,12 +157,11 @@ void job_clean_up(const struct job *job)
     enum { TRIES = 10 };
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
-    const char *record = record_path(ignored.arena, job->node->here->prefix);
     lock.waiting = decline_to_wait;
-    for (int i = 0; i < TRIES && fs_exists(job->node->here->prefix) && !fs_exists(record); i++)
+    for (int i = 0; i < TRIES && fs_exists(job->node->here->prefix); i++)
         if (lock_take(&lock, &ignored)) {
-            if (!fs_exists(record))
-                tree_remove(job->node->here->prefix, &ignored);
+            store_vacate(job->installer->store, job->node, &ignored);
             lock_release(&lock);
+            return;
         }
 }

@@ -2,41 +2,47 @@
 
 #include "graph/match.h"
 #include "modules/tree.h"
-#include "store/lock.h"
+#include "store/paths.h"
 #include "store/record.h"
 #include "util/fs.h"
+#include "util/proc.h"
 
-static bool take_lock(struct store *store, struct lock *lock, struct diag *d)
+/* Updating a package's modules takes a look at all its builds. Waiting for a share of their number
+ * keeps the total linear, and a real build takes longer than the patience. */
+enum { BUILDS_PER_WAITING_ONE = 16, PATIENCE_SECONDS = 2 };
+
+/* One turn at the modules, with the store as it is then. */
+struct turn {
+    struct installer *in;
+    struct arena scratch;
+    struct store store;
+    struct lock lock;
+    struct module_settings kept;
+    struct layout layout;
+    struct module_update update;
+    struct map leaving; /* by hash */
+    size_t looked_at;
+};
+
+static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
 {
-    *lock = (struct lock){.root = store->root, .name = "modules", .mode = LOCK_EXCLUSIVE};
-    bool ok = lock_take(lock, d);
-    store_forget(store);
+    const char *root = in->store->root;
+    *t = (struct turn){.in = in, .lock = {.root = root, .name = "modules", .mode = LOCK_EXCLUSIVE}};
+    t->store = store_view(in->store, &t->scratch);
+    t->layout = (struct layout){
+        .arena = &t->scratch, .root = root, .settings = &in->config->modules, .config = in->config};
+    bool ok = lock_take(&t->lock, d);
+    fs_look_again(root_path(&t->scratch, root, ROOT_MODULE_SETTINGS));
     return ok;
 }
 
-/* An install keeps its module while a dependency is away, as on a file system not yet mounted. */
-static nodes recorded(struct store *store, const char *name_or_null, const char *except_hash)
+static bool turn_end(struct turn *t, bool ok)
 {
-    nodes all = store_installs(store, name_or_null, true), kept = {0};
-    EACH (node, all)
-        if (!str_eq((*node)->hash, except_hash) &&
-            (store_get(store, (*node)->hash) ||
-             fs_exists(record_path(store->arena, (*node)->here->prefix))))
-            PUSH(store->arena, kept, *node);
-    return kept;
-}
-
-/* Modules follow the recipes as they are now. Without one, an install's record stands in. */
-static void find_recipes(struct store *store, struct repos *repos, nodes installs)
-{
-    struct map found = {0};
-    struct graph graph = graph_from_roots(store->arena, installs);
-    EACH (node, graph.all) {
-        const struct node *namesake = map_get(&found, (*node)->name);
-        (*node)->here->recipe =
-            namesake ? namesake->here->recipe : repos_find_or_null(repos, (*node)->name);
-        map_put(store->arena, &found, (*node)->name, *node);
-    }
+    lock_release(&t->lock);
+    store_close(&t->store);
+    arena_free(&t->scratch);
+    store_forget(t->in->store);
+    return ok;
 }
 
 static bool same_settings(struct arena *a, const struct module_settings *x,
@@ -46,9 +52,58 @@ static bool same_settings(struct arena *a, const struct module_settings *x,
                   json_compact(a, module_settings_to_json(a, y)));
 }
 
+/* Modules name each other, so all of them have to follow the same settings. */
+static bool choose_settings(struct turn *t, bool may_change, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    const struct module_settings *configured = &t->in->config->modules;
+    const char *path = root_path(a, t->store.root, ROOT_MODULE_SETTINGS);
+    bool known = modules_read_settings(a, t->store.root, &t->kept);
+    if (!known && !fs_is_absent(path)) {
+        diag_fail(d, "%s is damaged, so the modules are left as they are", path);
+        return diag_hint(d,
+                         "`hpcpkg module refresh` writes them all anew, as the configuration says");
+    }
+    t->update.rewrite_all =
+        may_change && (!known || (configured->given && !same_settings(a, &t->kept, configured)));
+    t->layout.settings = known && !t->update.rewrite_all ? &t->kept : configured;
+    return true;
+}
+
+/* Modules follow the recipes as they are now. Without one, an install's record stands in. */
+static void find_recipes(struct turn *t, nodes installs)
+{
+    struct map found = {0};
+    struct graph graph = graph_from_roots(&t->scratch, installs);
+    EACH (node, graph.all) {
+        const struct node *namesake = map_get(&found, (*node)->name);
+        (*node)->here->recipe = namesake ? namesake->here->recipe
+                                         : repos_find_or_null(t->in->host->repos, (*node)->name);
+        map_put(&t->scratch, &found, (*node)->name, *node);
+    }
+}
+
+/* An install keeps its module while a dependency is away, as on a file system not yet mounted. */
+static void gather(struct turn *t, const char *package_or_null)
+{
+    nodes all = store_installs(&t->store, package_or_null, true), kept = {0};
+    EACH (node, all)
+        if (!map_get(&t->leaving, (*node)->hash) &&
+            (store_get(&t->store, (*node)->hash) ||
+             !fs_is_absent(meta_path(&t->scratch, (*node)->here->prefix, META_RECORD))))
+            PUSH(&t->scratch, kept, *node);
+    find_recipes(t, all);
+    t->update.package = package_or_null;
+    t->update.installs = kept;
+    t->update.keep_unwanted = t->store.index.read.listing_problem.message;
+    EACH (doubt, t->store.index.read.doubts)
+        t->update.keep_unwanted |= !doubt->listed;
+    t->looked_at += all.n;
+}
+
 /* Whether a package's modules can be updated without a look at all the others. The host's
  * compilers and MPIs have modules in the core for as long as anything is in their levels. */
-static bool stands_alone(struct layout *layout, const struct node *node)
+static bool updates_by_itself(struct layout *layout, const struct node *node)
 {
     const struct module_entry *entry = layout_entry(layout, node);
     for (const struct module_entry *above = entry->parent; above; above = above->parent)
@@ -59,70 +114,143 @@ static bool stands_alone(struct layout *layout, const struct node *node)
            (!entry->level_below && !fs_exists(path_join(layout->arena, core, node->name)));
 }
 
-static bool publish_one(struct store *store, const struct config *config, struct repos *repos,
-                        const struct node *node, struct diag *d)
+static bool update_all(struct turn *t, struct diag *d)
 {
-    struct arena *a = store->arena;
-    struct module_settings kept;
-    bool known = modules_read_settings(a, store->root, &kept);
-    /* Modules name each other, so all of them have to follow the same settings. */
-    bool changed = !known || (config->modules.given && !same_settings(a, &kept, &config->modules));
-    struct layout layout = {.arena = a,
-                            .root = store->root,
-                            .settings = changed ? &config->modules : &kept,
-                            .config = config};
-    struct module_update update = {.rewrite_all = changed, .rewrite = node->hash};
-    find_recipes(store, repos, store_installs(store, changed ? NULL : node->name, true));
-    const struct node *stored = store_get(store, node->hash);
-    if (!changed && stored && stands_alone(&layout, stored))
-        update.package = node->name;
-    update.installs = recorded(store, update.package, NULL);
-    return modules_update(&layout, &update, d) &&
-           modules_write_settings(a, store->root, layout.settings, d);
+    gather(t, NULL);
+    return modules_update(&t->layout, &t->update, d);
 }
 
-bool publish_install(struct store *store, const struct config *config, struct repos *repos,
-                     const struct node *node, bool requested, struct diag *d)
+/* `changed` are nodes of the turn's store. */
+static bool update_modules(struct turn *t, nodes changed, struct diag *d)
 {
-    struct lock lock;
-    bool ok = take_lock(store, &lock, d) && store_index(store, node->here->prefix, d);
-    const struct node *indexed = ok ? store_get(store, node->hash) : NULL;
-    if (indexed && requested && !indexed->here->requested)
-        ok = store_mark_requested(store, node, d);
-    ok = ok && publish_one(store, config, repos, node, d);
-    lock_release(&lock);
-    return ok;
-}
-
-static bool withdraw(struct store *store, const struct config *config, const struct node *node,
-                     struct diag *d)
-{
-    struct arena *a = store->arena;
-    struct module_settings kept;
-    struct layout layout = {.arena = a, .root = store->root, .settings = &kept};
-    if (!modules_read_settings(a, store->root, &kept))
-        kept = config->modules;
-    const struct module_entry *entry = layout_entry(&layout, node);
-    if (stands_alone(&layout, node)) {
-        struct module_update own = {node->name, recorded(store, node->name, node->hash), false,
-                                    NULL};
-        if (!modules_update(&layout, &own, d))
+    struct map done = {0};
+    find_recipes(t, changed);
+    EACH (node, changed)
+        if (t->update.rewrite_all || !updates_by_itself(&t->layout, *node))
+            return update_all(t, d);
+    EACH (node, changed) {
+        if (!map_add(&t->scratch, &done, (*node)->name))
+            continue;
+        gather(t, (*node)->name);
+        if (!modules_update(&t->layout, &t->update, d))
             return false;
-        if (fs_is_dir(level_dir(a, store->root, TCL_MODULES.name, entry->level)))
-            return true;
     }
-    struct module_update all = {.installs = recorded(store, NULL, node->hash)};
-    return modules_update(&layout, &all, d);
+    EACH (node, changed) /* the last of a level takes with it what opened the level */
+        if (!fs_is_dir(level_dir(&t->scratch, t->store.root, TCL_MODULES.name,
+                                 layout_entry(&t->layout, *node)->level)))
+            return update_all(t, d);
+    return true;
 }
 
-bool publish_removal(struct store *store, const struct config *config, const struct node *node,
-                     struct diag *d)
+static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
+                           struct diag *d)
 {
+    struct index_change change = {.more_to_come = more_to_come};
+    EACH (node, due->requested)
+        if (!record_set_requested(&t->scratch, (*node)->here->prefix, d))
+            return false;
+    EACH (node, due->installs)
+        PUSH(&t->scratch, change.recorded, (*node)->here->prefix);
+    return store_index(&t->store, change, d);
+}
+
+static bool write_modules(struct turn *t, nodes installs, struct diag *d)
+{
+    nodes stored = {0};
+    EACH (node, installs) {
+        map_add(&t->scratch, &t->update.rewrite, (*node)->hash);
+        if (store_get(&t->store, (*node)->hash))
+            PUSH(&t->scratch, stored, store_get(&t->store, (*node)->hash));
+    }
+    return choose_settings(t, true, d) &&
+           (stored.n == installs.n ? update_modules(t, stored, d) : update_all(t, d)) &&
+           modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d);
+}
+
+static bool publish_due(struct installer *in, bool more_to_come, struct diag *d)
+{
+    struct unpublished *due = &in->unpublished;
+    struct turn t;
+    bool ok = turn_begin(in, &t, d) && index_installs(&t, due, more_to_come, d) &&
+              (!due->installs.n || write_modules(&t, due->installs, d));
+    due->installs.n = due->requested.n = 0;
+    due->last_size = t.looked_at;
+    due->last_time = proc_clock();
+    return turn_end(&t, ok);
+}
+
+bool publish_install(struct installer *in, const struct node *node, bool requested, struct diag *d)
+{
+    struct unpublished *due = &in->unpublished;
+    PUSH(in->arena, due->installs, node);
+    if (requested)
+        PUSH(in->arena, due->requested, node);
+    bool may_wait = due->installs.n * BUILDS_PER_WAITING_ONE < due->last_size &&
+                    proc_clock() - due->last_time < PATIENCE_SECONDS;
+    return may_wait || publish_due(in, true, d);
+}
+
+bool publish_rest(struct installer *in, struct diag *d)
+{
+    return publish_due(in, false, d);
+}
+
+nodes publish_lacking(struct installer *in, const struct graph *graph, nodes installed)
+{
+    struct arena scratch = {0};
+    struct module_settings settings;
+    struct layout layout = {.arena = &scratch, .root = in->store->root, .settings = &settings};
+    bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings);
+    nodes list = {0};
+    EACH (node, installed)
+        if (!known || !modules_has_entry(&layout, layout_entry(&layout, *node)) ||
+            (!(*node)->here->requested && install_is_requested(in, graph, *node)))
+            PUSH(in->arena, list, *node);
+    arena_free(&scratch);
+    return list;
+}
+
+bool publish_owed(struct installer *in, const struct node *install, strs owed, struct diag *d)
+{
+    struct index_change change = {.recorded = STRS(in->arena, install->here->prefix)};
     struct lock lock;
-    bool ok = take_lock(store, &lock, d) && withdraw(store, config, node, d) &&
-              store_remove(store, node, d);
+    struct turn t;
+    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(in, &t, d) &&
+                               record_set_owed(&t.scratch, install->here->prefix, owed, d) &&
+                               store_index(&t.store, change, d));
     lock_release(&lock);
     return ok;
+}
+
+static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
+{
+    struct index_change change = {0};
+    EACH (node, victims) {
+        struct arena scratch = {0};
+        bool removed = record_discard(&scratch, (*node)->here->prefix, d);
+        arena_free(&scratch);
+        if (!removed)
+            break;
+        PUSH(&t->scratch, change.gone, (*node)->hash);
+    }
+    if (change.gone.n == victims.n)
+        return store_index(&t->store, change, d);
+    /* Those that stay get their modules back. */
+    struct diag ignored = {.arena = &t->scratch};
+    t->leaving = (struct map){0};
+    if (store_index(&t->store, change, &ignored))
+        update_all(t, &ignored);
+    return false;
+}
+
+bool publish_removal(struct installer *in, nodes victims, struct diag *d)
+{
+    struct turn t;
+    bool ok = turn_begin(in, &t, d) && choose_settings(&t, false, d);
+    EACH (node, victims)
+        map_add(&t.scratch, &t.leaving, (*node)->hash);
+    return turn_end(&t, ok && update_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
 }
 
 static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag *d)
@@ -142,31 +270,27 @@ static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag
     }
 }
 
-static bool refresh(struct store *store, const struct config *config, struct repos *repos,
-                    size_t *count, struct diag *d)
+static bool refresh(struct turn *t, size_t *count, struct diag *d)
 {
-    struct arena *a = store->arena;
-    struct layout layout = {
-        .arena = a, .root = store->root, .settings = &config->modules, .config = config};
-    struct module_update update = {.installs = recorded(store, NULL, NULL), .rewrite_all = true};
-    struct module_settings kept;
-    if (!config->modules.given && modules_read_settings(a, store->root, &kept) &&
-        !same_settings(a, &kept, &config->modules))
+    struct arena *a = &t->scratch;
+    const char *root = t->store.root, *path = root_path(a, root, ROOT_MODULE_SETTINGS);
+    bool known = modules_read_settings(a, root, &t->kept);
+    if (!known && !fs_is_absent(path))
+        diag_warn(d, "%s was damaged, so the modules now follow this configuration", path);
+    if (known && !t->layout.settings->given && !same_settings(a, &t->kept, t->layout.settings))
         diag_warn(
             d,
             "the modules had settings that this configuration lacks, and now have the defaults; if they are in a stack file, name it with -f");
-    find_recipes(store, repos, update.installs);
-    *count = update.installs.n;
-    warn_of_idle_pins(&layout, update.installs, d);
-    return modules_update(&layout, &update, d) &&
-           modules_write_settings(a, store->root, layout.settings, d);
+    t->update.rewrite_all = true;
+    gather(t, NULL);
+    *count = t->update.installs.n;
+    warn_of_idle_pins(&t->layout, t->update.installs, d);
+    return modules_update(&t->layout, &t->update, d) &&
+           modules_write_settings(a, root, t->layout.settings, d);
 }
 
-bool publish_all(struct store *store, const struct config *config, struct repos *repos,
-                 size_t *count, struct diag *d)
+bool publish_all(struct installer *in, size_t *count, struct diag *d)
 {
-    struct lock lock;
-    bool ok = take_lock(store, &lock, d) && refresh(store, config, repos, count, d);
-    lock_release(&lock);
-    return ok;
+    struct turn t;
+    return turn_end(&t, turn_begin(in, &t, d) && refresh(&t, count, d));
 }

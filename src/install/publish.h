@@ -2,18 +2,21 @@
 #ifndef HPCPKG_INSTALL_PUBLISH_H
 #define HPCPKG_INSTALL_PUBLISH_H
 
-#include "config/config.h"
-#include "store/store.h"
+#include "install/install.h"
 
-/* For an install whose record has been written. Doing it twice does no harm. */
-bool publish_install(struct store *store, const struct config *config, struct repos *repos,
-                     const struct node *node, bool requested, struct diag *d);
-/* Takes the module away before the files, so that nobody loads half an install. */
-bool publish_removal(struct store *store, const struct config *config, const struct node *node,
-                     struct diag *d);
+/* Those of a graph's installs that lack a module, or are now asked for by name. */
+nodes publish_lacking(struct installer *in, const struct graph *graph, nodes installed);
+/* For an install whose record has been written. Doing it twice does no harm. Among many builds that
+ * end in quick succession, it may be put off until publish_rest. */
+bool publish_install(struct installer *in, const struct node *node, bool requested, struct diag *d);
+bool publish_rest(struct installer *in, struct diag *d);
+/* Replaces the list of an install's checks that are yet to be run. It takes the store's lock. */
+bool publish_owed(struct installer *in, const struct node *install, strs owed, struct diag *d);
+
+/* Takes the modules away before the files, so that nobody loads half an install. */
+bool publish_removal(struct installer *in, nodes victims, struct diag *d);
 /* Writes every modulefile again, from the recipes as they are now, and removes those whose install
  * is gone. */
-bool publish_all(struct store *store, const struct config *config, struct repos *repos,
-                 size_t *count, struct diag *d);
+bool publish_all(struct installer *in, size_t *count, struct diag *d);
 
 #endif

@@ -114,12 +114,12 @@ static void finish_download(struct scheduler *s, struct task *t, struct event ou
 
 static void finish_build(struct scheduler *s, const struct running *r)
 {
-    const struct installer *in = s->in;
+    struct installer *in = s->in;
     struct task *t = r->task;
     struct diag d = {.arena = in->arena};
     if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary)
         timings_note(&s->tasks->timings, t->node->name, proc_clock() - t->started);
-    if (publish_install(in->store, in->config, in->host->repos, t->node, t->requested, &d)) {
+    if (publish_install(in, t->node, t->requested, &d)) {
         task_end(s->tasks, t, r->worker.outcome);
     } else {
         t->suite = t->suite == SUITE_NOT_RUN ? SUITE_NOT_RUN : SUITE_PASSED;

@@ -5,6 +5,7 @@
 #include "install/slurm_queue.h"
 #include "store/lock.h"
 #include "store/paths.h"
+#include "store/record.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/sha256.h"
@@ -115,7 +116,7 @@ static void withdraw(struct batch *b, struct slurm_job *job)
 
 static bool is_recorded(const struct batch *b, const struct slurm_job *job)
 {
-    return !fs_is_absent(meta_path(b->scratch, job->task->node->here->prefix, META_RECORD));
+    return record_is_there(b->scratch, job->task->node->here->prefix);
 }
 
 static void fail(struct batch *b, struct slurm_job *job, const char *how)
@@ -141,14 +142,13 @@ static void fail(struct batch *b, struct slurm_job *job, const char *how)
 /* A job that was not ours, or was not seen to succeed, may have left the install unpublished. */
 static void succeed(struct batch *b, struct slurm_job *job, bool is_published)
 {
-    const struct installer *in = b->in;
+    struct installer *in = b->in;
     struct task *t = job->task;
     struct diag d = {.arena = in->arena};
     struct event outcome = {.kind = job->id ? EVENT_INSTALLED : EVENT_FOUND};
     t->suite = job_read_result(job->files.result);
     stop_following(b, job);
-    if (!is_published &&
-        !publish_install(in->store, in->config, in->host->repos, t->node, t->requested, &d)) {
+    if (!is_published && !publish_install(in, t->node, t->requested, &d)) {
         task_fail(b->tasks, t, &d);
         return;
     }

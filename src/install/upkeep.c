@@ -3,114 +3,99 @@
 #include "build/audit.h"
 #include "host/place.h"
 #include "install/publish.h"
+#include "modules/tree.h"
 #include "store/manifest.h"
+#include "store/paths.h"
 #include "store/record.h"
+#include "store/root.h"
 #include "util/fs.h"
-#include "util/tree.h"
 
-static void add_with_dependents(struct store *store, const struct node *node, struct map *seen,
-                                nodes *out)
+/* The copy lasts as long as `d`, and not only as long as what the index has read. */
+static void copy_problem(const struct diag *problem, struct diag *d)
 {
-    if (!map_add(store->arena, seen, node->hash))
-        return;
-    nodes dependents = store_dependents(store, node);
-    EACH (dependent, dependents)
-        add_with_dependents(store, *dependent, seen, out);
-    PUSH(store->arena, *out, node);
+    diag_fail(d, "%s", problem->message);
+    EACH (hint, problem->hints)
+        diag_hint(d, "%s", *hint);
 }
 
-nodes upkeep_closure(struct store *store, nodes victims)
+bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d)
 {
-    struct map seen = {0};
-    nodes all = {0};
-    EACH (victim, victims)
-        add_with_dependents(store, *victim, &seen, &all);
-    return all;
-}
-
-bool upkeep_uninstall(struct installer *in, nodes victims, struct diag *d)
-{
-    struct lock lock;
-    bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d);
-    nodes all = upkeep_closure(in->store, victims);
-    if (ok && all.n > victims.n)
-        ok = diag_fail(d, "something new depends on these installs; run this command again");
-    EACH (node, all)
-        ok = ok && publish_removal(in->store, in->config, *node, d);
-    ok = ok && store_unindex(in->store, all, d);
-    lock_release(&lock);
-    return ok;
-}
-
-static bool is_wanted(struct store *store, const struct node *node, struct map *known)
-{
-    bool *wanted = map_get(known, node->hash);
-    if (wanted)
-        return *wanted;
-    map_put(store->arena, known, node->hash, wanted = NEW(store->arena, bool));
-    nodes dependents = node->here->requested ? (nodes){0} : store_dependents(store, node);
-    *wanted = node->here->requested;
-    EACH (dependent, dependents)
-        *wanted = *wanted || is_wanted(store, *dependent, known);
-    return *wanted;
-}
-
-nodes upkeep_garbage(struct store *store)
-{
-    nodes all = store_installs(store, NULL, true), garbage = {0};
-    struct map known = {0};
-    EACH (install, all)
-        if (!is_wanted(store, *install, &known))
-            PUSH(store->arena, garbage, *install);
-    return upkeep_closure(store, garbage);
-}
-
-bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
-{
-    struct arena *a = in->arena;
-    const char *root = in->store->root;
-    struct lock lock;
-    if (!fs_exists(root))
-        return true;
-    bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d);
-    strs paths = tree_glob(a, root, "stage/*"), prefixes = tree_glob(a, root, "opt/*"), stuck = {0};
-    strs_extend(a, &paths, tree_glob(a, root, "logs/*"));
-    strs_extend(a, &paths, tree_glob(a, root, "opt/*.discarded"));
-    strs_extend(a, &paths, tree_glob(a, root, "opt/*.unpacked"));
-    /* A prefix that the index knows has lost its record, and is for `uninstall` to remove. */
-    nodes known = store_installs(in->store, NULL, true);
-    struct map kept = {0};
-    EACH (node, known)
-        map_add(a, &kept, (*node)->here->prefix);
-    EACH (prefix, prefixes)
-        if (store_names_prefix(*prefix) && !map_get(&kept, *prefix) &&
-            !fs_exists(record_path(a, *prefix)))
-            PUSH(a, paths, *prefix);
-    if (downloads_too && fs_exists(in->sources->cache))
-        PUSH(a, paths, in->sources->cache);
-    for (size_t i = 0; ok && i < paths.n; i++) {
-        struct diag problem = {.arena = a};
-        if (tree_remove(paths.at[i], &problem))
-            PUSH(a, *removed, paths.at[i]);
+    struct map excused = {0};
+    strs others = {0};
+    bool ok = store_examine(store, d);
+    EACH (node, leaving)
+        map_add(store->arena, &excused, (*node)->here->prefix);
+    EACH (doubt, store->index.read.doubts) {
+        if (map_get(&excused, doubt->prefix))
+            continue;
+        if (ok)
+            copy_problem(&doubt->why, d);
         else
-            PUSH(a, stuck, problem.message);
+            PUSH(d->arena, others, str_dup(d->arena, doubt->why.message));
+        ok = false;
     }
-    if (stuck.n) {
-        ok = diag_fail(d, "%zu of them could not be removed; whoever made them can", stuck.n);
-        strs_extend(a, &d->notes, stuck);
-    }
-    lock_release(&lock);
-    return ok;
+    strs_extend(d->arena, &d->notes, others);
+    return ok || diag_note(d, "nothing was changed, since the records say what each install needs");
+}
+
+bool upkeep_mend_index(struct store *store, struct diag *d)
+{
+    const char *problem = store->index.read.file_problem.message;
+    if (problem)
+        diag_warn(d, "%s; it is made anew", problem);
+    store->index.ignored |= problem != NULL;
+    return store_index(store, (struct index_change){0}, d);
 }
 
 bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d)
 {
     struct lock lock;
-    in->store->index.damaged = true;
+    if (!root_is_store(in->arena, in->store->root))
+        return true;
     bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) &&
-              publish_all(in->store, in->config, in->host->repos, count, d);
+              upkeep_trust_records(in->store, (nodes){0}, d);
+    in->store->index.ignored = true;
+    ok = ok && upkeep_mend_index(in->store, d) && publish_all(in, count, d);
     lock_release(&lock);
     return ok;
+}
+
+bool upkeep_refresh(struct installer *in, size_t *count, struct diag *d)
+{
+    if (!root_is_store(in->arena, in->store->root))
+        return true;
+    in->store->index.thorough = true;
+    return store_prepare(in->store, d) && store_index(in->store, (struct index_change){0}, d) &&
+           publish_all(in, count, d);
+}
+
+damages upkeep_verify_store(struct store *store)
+{
+    struct arena *a = store->arena;
+    const struct index_reading *read = &store->index.read;
+    const char *settings = root_path(a, store->root, ROOT_MODULE_SETTINGS);
+    struct diag d = {.arena = a};
+    damages found = {0};
+    if (!root_is_store(a, store->root))
+        return found;
+    if (!store_examine(store, &d))
+        PUSH(a, found, d);
+    if (read->file_problem.message) {
+        copy_problem(&read->file_problem, &d);
+        PUSH(a, found, d);
+    }
+    EACH (doubt, read->doubts) {
+        copy_problem(&doubt->why, &d);
+        if (!doubt->listed)
+            PUSH(a, found, d);
+    }
+    if (!fs_is_absent(settings) &&
+        !modules_read_settings(a, store->root, &(struct module_settings){0})) {
+        diag_fail(&d, "%s is damaged", settings);
+        diag_hint(&d, "`hpcpkg module refresh` makes it anew");
+        PUSH(a, found, d);
+    }
+    return found;
 }
 
 strs upkeep_verify(struct arena *a, struct store *store, const struct node *install)
@@ -119,15 +104,22 @@ strs upkeep_verify(struct arena *a, struct store *store, const struct node *inst
     struct diag d = {.arena = a};
     strs faults = {0};
     size_t files;
-    if (!fs_exists(record_path(a, install->here->prefix)))
+    enum standing standing = record_look(a, install->here->prefix, &(struct record){0}, &d);
+    if (standing == STANDING_VACANT)
         return STRS(a, "its prefix or its record is gone");
+    if (standing != STANDING_INSTALLED)
+        return STRS(a, str_fmt(a, "%s; %s", d.message, strs_join(a, d.hints, "; ")));
     if (!store_get(store, install->hash))
         PUSH(a, faults, "something that it needs is gone");
     file_faults changes = {0};
     if (!manifest_compare(a, install->here->prefix, &changes, &d))
         PUSH(a, faults, d.message);
-    EACH (change, changes)
-        PUSH(a, faults, file_fault_text(a, *change));
+    strs strays = {0};
+    EACH (change, changes) {
+        strs *list = change->kind == FILE_STRAY ? &strays : &faults;
+        PUSH(a, *list, file_fault_text(a, *change));
+    }
+    strs_extend(a, &faults, strays);
     const struct node *audited = node_copy(a, install);
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->here->recipe = kept ? kept : &nothing;

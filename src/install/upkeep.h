@@ -1,21 +1,26 @@
-/* Looking after a store: removing installs, clearing out what failures left, and checking it. */
+/* Looking after a store: checking it, and making anew what follows from its records. Nothing here
+ * makes a store of a folder that is none. */
 #ifndef HPCPKG_INSTALL_UPKEEP_H
 #define HPCPKG_INSTALL_UPKEEP_H
 
 #include "install/install.h"
 
-/* `victims` and all that needs them, each before what it needs. */
-nodes upkeep_closure(struct store *store, nodes victims);
-/* The installs that nobody asked for, and that none which was asked for needs in order to run. */
-nodes upkeep_garbage(struct store *store);
-/* Fails, removing nothing, if something outside `victims` needs one of them. */
-bool upkeep_uninstall(struct installer *in, nodes victims, struct diag *d);
+/* Makes the store's answers rest on its records. Fails if one cannot be believed, unless it is of
+ * an install that is `leaving`. */
+bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d);
+/* After upkeep_trust_records: brings the index up to date, and makes it anew if it was damaged. */
+bool upkeep_mend_index(struct store *store, struct diag *d);
 
-/* Removes stages, logs and prefixes without a record, and lists them in `removed`. */
-bool upkeep_clean(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
 /* Makes the index and the modulefiles anew from the records. */
 bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d);
-/* A line for each thing that is wrong with an install's files or libraries. */
+/* The modulefiles alone. */
+bool upkeep_refresh(struct installer *in, size_t *count, struct diag *d);
+
+typedef VEC(struct diag) damages;
+/* What is wrong with the index and the store's other files, and with records that belong to no
+ * install which is listed. */
+damages upkeep_verify_store(struct store *store);
+/* A line for each thing that is wrong with an install's record, files or libraries. */
 strs upkeep_verify(struct arena *a, struct store *store, const struct node *install);
 
 #endif

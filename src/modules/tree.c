@@ -2,6 +2,7 @@
 
 #include "modules/helpers.h"
 #include "store/paths.h"
+#include "store/root.h"
 #include "util/fs.h"
 
 #include <unistd.h>
@@ -80,14 +81,6 @@ bool modules_has_entry(const struct layout *layout, const struct module_entry *e
                   str_fmt(layout->arena, " %s\n", entry->suffixed_version));
 }
 
-bool modules_has(struct arena *a, const char *root, const struct node *node)
-{
-    struct module_settings settings;
-    struct layout layout = {.arena = a, .root = root, .settings = &settings};
-    return modules_read_settings(a, root, &settings) &&
-           modules_has_entry(&layout, layout_entry(&layout, node));
-}
-
 /* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
 static module_entries modules_wanted(struct layout *layout, nodes installs, struct diag *d)
 {
@@ -123,15 +116,18 @@ struct updater {
     const struct module_update *update;
     struct diag *diag;
     struct map wanted; /* paths */
+    const char *opt;
+    const struct module_system *pruned;
 };
 
 /* A name without a hash may be taken by a file of the site's. */
 static bool write_unless_taken(struct updater *u, const char *path, const char *text)
 {
     struct arena *a = u->layout->arena;
-    const char *old = fs_read_or_null(a, path);
+    bool absent = fs_is_absent(path);
+    const char *old = absent ? NULL : fs_read_or_null(a, path);
     map_add(a, &u->wanted, path);
-    if (old && *old && !strstr(old, MODULE_SIGNATURE)) {
+    if (!absent && (!old || (*old && !strstr(old, MODULE_SIGNATURE)))) {
         diag_warn(u->diag, "%s is not hpcpkg's, so it is left as it is", path);
         return true;
     }
@@ -142,7 +138,7 @@ static bool write_module(struct updater *u, struct module_entry *entry)
 {
     struct layout *layout = u->layout;
     const char *paths[COUNT(SYSTEMS)];
-    bool rewrite = u->update->rewrite_all || str_eq(entry->node->hash, u->update->rewrite);
+    bool rewrite = u->update->rewrite_all || map_get(&u->update->rewrite, entry->node->hash);
     size_t due = 0;
     /* A compiler of the host takes its name back from an install that had it as an alias. */
     rewrite |= entry->is_host_compiler && !has_file(layout, entry, entry->suffixed_version);
@@ -188,17 +184,36 @@ static bool write_aliases(struct updater *u, const struct module_system *system,
                               system->modulerc(a, siblings, aliases));
 }
 
-static bool is_ours(struct arena *a, const char *path)
+static bool ends_in_short_hash(const char *name)
 {
+    const char *dash = strrchr(name, '-');
+    return dash && strlen(dash + 1) == SHORT_HASH && strspn(dash + 1, HASH_DIGITS) == SHORT_HASH;
+}
+
+/* A site's copy of a file of ours has the signature too, but not a name that we would give it. Only
+ * the module of an install tells of the store's prefixes, and its name ends in a hash. */
+static bool is_ours(const struct updater *u, const char *path)
+{
+    struct arena scratch = {0};
     struct stat st;
-    return lstat(path, &st) == 0 && S_ISREG(st.st_mode) &&
-           strstr(str_or(fs_read_or_null(a, path), ""), MODULE_SIGNATURE);
+    const char *name = path_base(path), *extension = u->pruned->extension;
+    bool ours = fs_is_temp_name(name) || str_ends(name, extension);
+    if (ours && !fs_is_temp_name(name))
+        name = str_ndup(&scratch, name, strlen(name) - strlen(extension));
+    const char *text = ours && lstat(path, &st) == 0 && S_ISREG(st.st_mode)
+                           ? fs_read_or_null(&scratch, path)
+                           : NULL;
+    ours = text && strstr(text, MODULE_SIGNATURE) &&
+           (*name == '.' ? str_eq(name, MODULERC) || fs_is_temp_name(name)
+                         : ends_in_short_hash(name) || !strstr(text, u->opt));
+    arena_free(&scratch);
+    return ours;
 }
 
 static bool list_folder(struct updater *u, const char *dir, strs *names)
 {
     *names = (strs){0};
-    return !fs_is_dir(dir) || fs_list(u->layout->arena, dir, names, u->diag);
+    return fs_is_absent(dir) || !fs_is_dir(dir) || fs_list(u->layout->arena, dir, names, u->diag);
 }
 
 static bool prune_package(struct updater *u, const char *dir)
@@ -210,7 +225,7 @@ static bool prune_package(struct updater *u, const char *dir)
         return false;
     EACH (name, names) {
         const char *path = path_join(a, dir, *name);
-        if (map_get(&u->wanted, path) || !is_ours(a, path))
+        if (map_get(&u->wanted, path) || !is_ours(u, path))
             kept++;
         else if (unlink(path) != 0)
             return diag_errno(u->diag, "cannot remove %s", path);
@@ -232,8 +247,10 @@ static bool prune_level(struct updater *u, const char *dir)
     return true;
 }
 
-static bool prune(struct updater *u, const char *system)
+static bool prune(struct updater *u, const struct module_system *pruned)
 {
+    const char *system = pruned->name;
+    u->pruned = pruned;
     struct arena *a = u->layout->arena;
     const char *root = u->layout->root;
     strs levels;
@@ -253,6 +270,7 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
 {
     struct arena *a = layout->arena;
     struct updater u = {.layout = layout, .update = update, .diag = d};
+    u.opt = root_opt(a, layout->root, 0, d);
     module_entries wanted = modules_wanted(layout, update->installs, d);
     VEC(module_entries *) folders = {0};
     struct map by_folder = {0};
@@ -277,7 +295,7 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
             if (!write_aliases(&u, SYSTEMS[i], **siblings))
                 return false;
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-        if (!prune(&u, SYSTEMS[i]->name) ||
+        if ((!update->keep_unwanted && !prune(&u, SYSTEMS[i])) ||
             !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
             return false;
     helpers_remove_if_unused(a, layout->root);

@@ -9,15 +9,15 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
 bool modules_write_settings(struct arena *a, const char *root,
                             const struct module_settings *settings, struct diag *d);
 
-/* Whether the install has all the files that it should. */
-bool modules_has(struct arena *a, const char *root, const struct node *node);
+/* Whether it has all the files that it should. */
 bool modules_has_entry(const struct layout *layout, const struct module_entry *entry);
 
 struct module_update {
     const char *package; /* the one to look at; NULL for all */
     nodes installs;      /* all that there are of it */
     bool rewrite_all;    /* else only files that are missing are written, */
-    const char *rewrite; /* and those of the install with this hash, if it is not NULL */
+    struct map rewrite;  /* and those of the installs with these hashes */
+    bool keep_unwanted;  /* `installs` may not be all */
 };
 
 /* Writes modulefiles, then their aliases, and last removes those of ours that are not wanted. */

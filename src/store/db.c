@@ -2,6 +2,8 @@
  * can be relied on where a store lives. */
 #include "store/db.h"
 
+#include "util/json.h"
+
 #include <sqlite3.h>
 #include <stdlib.h>
 
@@ -11,24 +13,31 @@ static const char SCHEMA[] = "CREATE TABLE nodes (hash TEXT PRIMARY KEY, name TE
                              " external INTEGER NOT NULL, json TEXT NOT NULL);"
                              "CREATE INDEX nodes_by_name ON nodes (name);"
                              "CREATE TABLE needs (parent TEXT NOT NULL, child TEXT NOT NULL,"
-                             " PRIMARY KEY (child, parent));"
-                             "PRAGMA user_version = 1;";
+                             " PRIMARY KEY (child, parent));";
 
-enum statement { PUT = DB_DEPENDENTS + 1, PUT_NEED, DELETE, DELETE_NEEDS, DELETE_UNUSED, VERSION };
+enum statement {
+    PUT = DB_BY_HASH_PREFIX + 1,
+    PUT_NEED,
+    DELETE,
+    DELETE_NEEDS,
+    DELETE_UNUSED,
+    VERSION,
+    CHECK
+};
 
 static const char *const STATEMENTS[] = {
     [DB_ALL] = "SELECT hash, json FROM nodes",
-    [DB_HASHES] = "SELECT hash, '' FROM nodes",
+    [DB_SEALED] = ("SELECT hash, '' FROM nodes WHERE json GLOB '" JSON_SEAL "*'"),
     [DB_BY_NAME] = "SELECT hash, json FROM nodes WHERE name = ?1",
     [DB_BY_HASH] = "SELECT hash, json FROM nodes WHERE hash = ?1",
     [DB_BY_HASH_PREFIX] = "SELECT hash, json FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",
-    [DB_DEPENDENTS] = "SELECT hash, json FROM nodes JOIN needs ON hash = parent WHERE child = ?1",
     [PUT] = "INSERT OR REPLACE INTO nodes VALUES (?1, ?2, CAST(?3 AS INTEGER), ?4)",
     [PUT_NEED] = "INSERT OR IGNORE INTO needs VALUES (?1, ?2)",
     [DELETE] = "DELETE FROM nodes WHERE hash = ?1",
-    [DELETE_NEEDS] = "DELETE FROM needs WHERE parent = ?1",
+    [DELETE_NEEDS] = "DELETE FROM needs WHERE parent NOT IN (SELECT hash FROM nodes)",
     [DELETE_UNUSED] = "DELETE FROM nodes WHERE external AND hash NOT IN (SELECT child FROM needs)",
     [VERSION] = "SELECT user_version, '' FROM pragma_user_version",
+    [CHECK] = "PRAGMA integrity_check(1)",
 };
 
 struct db {
@@ -38,7 +47,7 @@ struct db {
 
 static bool fail(struct db *db, struct diag *d)
 {
-    return diag_fail(d, "the store's index: %s", sqlite3_errmsg(db->handle));
+    return diag_fail(d, "%s", sqlite3_errmsg(db->handle));
 }
 
 static bool execute(struct db *db, const char *sql, struct diag *d)
@@ -87,26 +96,28 @@ bool db_open(const char *path, struct db **out, struct diag *d)
         return false;
     long found = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;
     return found == SCHEMA_VERSION ||
-           diag_fail(d, "the store's index has format %ld, and this hpcpkg uses %d", found,
-                     SCHEMA_VERSION);
+           diag_fail(d, "it has format %ld, and this hpcpkg uses %d", found, SCHEMA_VERSION);
 }
 
 bool db_create(const char *path, struct db *original, struct db **out, struct diag *d)
 {
-    if (!open_file(str_or(path, ":memory:"), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, out, d) ||
+    if (!open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, out, d) ||
         !execute(*out, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", d))
         return false;
-    if (!original)
-        return execute(*out, "BEGIN", d) && execute(*out, SCHEMA, d);
-    sqlite3_backup *copy = sqlite3_backup_init((*out)->handle, "main", original->handle, "main");
-    bool whole = copy && sqlite3_backup_step(copy, -1) == SQLITE_DONE;
-    return ((sqlite3_backup_finish(copy) == SQLITE_OK && whole) || fail(*out, d)) &&
-           execute(*out, "BEGIN", d);
+    if (original) {
+        sqlite3_backup *copy =
+            sqlite3_backup_init((*out)->handle, "main", original->handle, "main");
+        bool whole = copy && sqlite3_backup_step(copy, -1) == SQLITE_DONE;
+        if (sqlite3_backup_finish(copy) != SQLITE_OK || !whole)
+            return fail(*out, d);
+    }
+    return execute(*out, "PRAGMA synchronous = FULL; BEGIN", d) &&
+           (original || execute(*out, SCHEMA, d));
 }
 
 bool db_commit(struct db *db, struct diag *d)
 {
-    return execute(db, "COMMIT", d);
+    return execute(db, "PRAGMA user_version = 1; COMMIT", d);
 }
 
 void db_close(struct db *db)
@@ -119,6 +130,14 @@ void db_close(struct db *db)
     free(db);
 }
 
+bool db_check(struct db *db, struct diag *d)
+{
+    db_rows answer = {0};
+    return run(d->arena, db, CHECK, (const char *[]){NULL}, &answer, d) &&
+           ((answer.n && str_eq(answer.at[0].hash, "ok")) ||
+            diag_fail(d, "its structure is broken"));
+}
+
 bool db_put(struct db *db, struct db_row row, const char *name, bool external, strs needs,
             struct diag *d)
 {
@@ -128,10 +147,12 @@ bool db_put(struct db *db, struct db_row row, const char *name, bool external, s
     return ok;
 }
 
-bool db_delete(struct db *db, const char *hash, struct diag *d)
+bool db_delete(struct db *db, strs hashes, struct diag *d)
 {
-    return CHANGE(db, DELETE, d, hash) && CHANGE(db, DELETE_NEEDS, d, hash) &&
-           CHANGE(db, DELETE_UNUSED, d, NULL);
+    EACH (hash, hashes)
+        if (!CHANGE(db, DELETE, d, *hash))
+            return false;
+    return !hashes.n || (CHANGE(db, DELETE_NEEDS, d, NULL) && CHANGE(db, DELETE_UNUSED, d, NULL));
 }
 
 bool db_select(struct arena *a, struct db *db, enum db_query query, const char *key, db_rows *out,

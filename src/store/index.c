@@ -1,150 +1,282 @@
 #include "store/index.h"
 
 #include "graph/json.h"
-#include "store/lock.h"
+#include "store/paths.h"
 #include "store/record.h"
+#include "store/root.h"
 #include "util/fs.h"
 
-#include <stdio.h>
-#include <unistd.h>
+/* A name in the backlog. A backup of a prefix may end in the same hash. */
+struct waiting {
+    const char *name;
+    bool read;
+    struct waiting *next;
+};
 
-static bool put_node(struct arena *a, struct db *db, const struct node *node, struct diag *d)
+static void blame_file(struct store_index *index, const char *reason)
 {
-    strs needs = {0};
-    EACH (edge, node->deps) {
-        PUSH(a, needs, edge->node->hash);
-        if (edge->node->here->state == NODE_EXTERNAL && !put_node(a, db, edge->node, d))
-            return false;
-    }
-    struct db_row row = {node->hash, json_compact(a, node_to_json(a, node))};
-    return db_put(db, row, node->name, node->here->state == NODE_EXTERNAL, needs, d);
+    struct index_reading *r = &index->read;
+    diag_fail(&r->file_problem, "%s is damaged: %s", root_path(&r->arena, index->root, ROOT_INDEX),
+              reason);
+    diag_hint(&r->file_problem, "`hpcpkg reindex` makes it anew");
 }
 
-static bool put_records(struct db *db, strs prefixes, struct diag *d)
+static void warn(struct store_index *index, const struct diag *problem)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < prefixes.n; i++) {
-        struct arena scratch = {0};
-        struct record record;
-        if (record_read(&scratch, prefixes.at[i], &record, &(struct diag){.arena = &scratch}))
-            ok = put_node(&scratch, db, record.node, d);
-        arena_free(&scratch);
-    }
+    struct diag *d = index->warnings;
+    strs parts = STRS(problem->arena, problem->message);
+    strs_extend(problem->arena, &parts, problem->hints);
+    const char *text = strs_join(problem->arena, parts, "; ");
+    if (d && !strs_has(d->warnings, text))
+        diag_warn(d, "%s", text);
+}
+
+void index_expect(struct store_index *index, const char *name)
+{
+    struct index_reading *r = &index->read;
+    const char *hash = prefix_hash(name);
+    if (!hash || strchr(name, '/'))
+        return;
+    struct waiting *first = map_get(&r->unread, hash), *added = NEW(&r->arena, struct waiting);
+    for (const struct waiting *each = first; each; each = each->next)
+        if (str_eq(each->name, name))
+            return;
+    *added = (struct waiting){.name = name, .next = first};
+    map_put(&r->arena, &r->unread, hash, added);
+    PUSH(&r->arena, r->backlog.names, name);
+}
+
+/* An older release's rows lack what it does not know, so they count as missing. */
+static bool list_backlog(struct store_index *index, bool everything, struct diag *d)
+{
+    struct index_reading *r = &index->read;
+    struct arena scratch = {0};
+    struct map sealed = {0};
+    db_rows rows = {0};
+    strs names = {0};
+    const char *opt = root_path(&scratch, index->root, ROOT_OPT);
+    bool ok = !r->db || everything || db_select(&scratch, r->db, DB_SEALED, NULL, &rows, d);
+    if (ok && !fs_is_absent(opt))
+        fs_list(&scratch, opt, &names, &r->listing_problem);
+    EACH (row, rows)
+        map_add(&scratch, &sealed, row->hash);
+    EACH (name, names)
+        if (prefix_hash(*name) && !map_get(&sealed, prefix_hash(*name)))
+            index_expect(index, str_dup(&r->arena, *name));
+    r->backlog_is_new = true;
+    arena_free(&scratch);
     return ok;
 }
 
-/* The prefixes with a record that `db` lacks, as after a kill between writing the two. */
-static bool find_unindexed(struct arena *a, const char *root, struct db *db, strs *out,
-                           struct diag *d)
+/* The first release changed the file in place, and a journal means that it was killed at that. */
+static bool open_file(struct store_index *index, struct diag *d)
 {
-    const char *opt = path_join(a, root, "opt");
-    struct map known = {0};
-    strs names = {0};
-    db_rows rows = {0};
-    *out = (strs){0};
-    if ((db && !db_select(a, db, DB_HASHES, NULL, &rows, d)) ||
-        (fs_is_dir(opt) && !fs_list(a, opt, &names, d)))
+    struct index_reading *r = &index->read;
+    const char *path = root_path(&r->arena, index->root, ROOT_INDEX);
+    if (index->ignored || !*r->backlog.index_stamp ||
+        fs_exists(str_fmt(&r->arena, "%s-journal", path)))
+        return true;
+    struct backlog noted =
+        index->thorough ? (struct backlog){0} : backlog_read(&r->arena, index->root);
+    bool as_written = str_eq(noted.index_stamp, r->backlog.index_stamp);
+    if (!db_open(path, &r->db, d) || !(as_written || db_check(r->db, d)))
         return false;
-    EACH (row, rows)
-        map_add(a, &known, row->hash);
-    EACH (name, names) {
-        const char *dash = strrchr(*name, '-');
-        if (dash && !map_get(&known, dash + 1) &&
-            fs_exists(record_path(a, path_join(a, opt, *name))))
-            PUSH(a, *out, path_join(a, opt, *name));
-    }
+    if (!as_written || !str_eq(noted.opt_stamp, r->backlog.opt_stamp))
+        return list_backlog(index, false, d);
+    EACH (name, noted.names)
+        index_expect(index, *name);
     return true;
 }
 
-/* Leaves index->db NULL if the file is of no use. The first release changed it in place, and a
- * journal means that it was killed while doing so. */
-static bool open_file(struct arena *a, struct store_index *index, strs *unindexed, struct diag *d)
+static void do_without_file(struct store_index *index)
 {
-    const char *path = path_join(a, index->root, "index.db");
-    struct diag ignored = {.arena = a};
-    index_close(index);
-    if (!index->damaged && !fs_exists(str_fmt(a, "%s-journal", path)) &&
-        db_open(path, &index->db, &ignored) &&
-        find_unindexed(a, index->root, index->db, unindexed, &ignored))
-        return true;
-    index_close(index);
-    return find_unindexed(a, index->root, NULL, unindexed, d);
+    db_close(index->read.db);
+    index->read.db = NULL;
+    list_backlog(index, true, &index->read.listing_problem);
+    index_read_backlog(index); /* only so are the externals known */
 }
 
-static bool load(struct store_index *index)
+void index_read(struct store_index *index)
 {
+    struct index_reading *r = &index->read;
+    if (r->is_open)
+        return;
+    struct diag d = {.arena = &r->arena};
+    r->is_open = true;
+    r->file_problem = r->listing_problem = d;
+    r->backlog = backlog_empty(&r->arena, index->root);
+    bool ok = open_file(index, &d);
+    if (!ok && root_is_store(&r->arena, index->root))
+        blame_file(index, d.message);
+    if (!ok || !r->db)
+        do_without_file(index);
+}
+
+void index_close(struct store_index *index)
+{
+    db_close(index->read.db);
+    arena_free(&index->read.arena);
+    index->read = (struct index_reading){0};
+}
+
+const char *index_stored(struct store_index *index, const char *hash)
+{
+    struct index_reading *r = &index->read;
+    db_rows rows = {0};
+    if (r->db)
+        db_select(&r->arena, r->db, DB_BY_HASH, hash, &rows, &(struct diag){.arena = &r->arena});
+    return rows.n ? rows.at[0].json : NULL;
+}
+
+static void add_row(struct index_reading *r, struct arena *scratch, const struct node *node)
+{
+    struct arena *a = &r->arena;
+    if (map_get(&r->by_hash, node->hash))
+        return;
+    struct index_row *added = NEW(a, struct index_row);
+    *added = (struct index_row){
+        .row = {str_dup(a, node->hash), json_seal(a, node_to_json(scratch, node))},
+        .name = str_dup(a, node->name),
+        .external = node->external};
+    map_put(a, &r->by_hash, added->row.hash, added);
+    PUSH(a, r->rows, added);
+    EACH (edge, node->deps) {
+        PUSH(a, added->needs, str_dup(a, edge->node->hash));
+        if (edge->node->external)
+            add_row(r, scratch, edge->node);
+    }
+}
+
+static void read_prefix(struct store_index *index, const char *name)
+{
+    struct index_reading *r = &index->read;
     struct arena scratch = {0};
-    struct diag ignored = {.arena = &scratch};
-    strs unindexed;
-    bool ok = open_file(&scratch, index, &unindexed, &ignored);
-    if (ok && (!index->db || unindexed.n)) {
-        struct db *file = index->db;
-        ok = db_create(NULL, file, &index->db, &ignored) &&
-             put_records(index->db, unindexed, &ignored);
-        db_close(file);
+    struct diag why = {.arena = &r->arena};
+    struct record record;
+    const char *prefix = path_join(&r->arena, index->opt, name);
+    enum standing standing = record_look(&scratch, prefix, &record, &why);
+    if (standing == STANDING_INSTALLED) {
+        add_row(r, &scratch, record.node);
+    } else if (standing == STANDING_DAMAGED || standing == STANDING_BARE) {
+        bool listed = index_stored(index, prefix_hash(name));
+        if (listed || standing == STANDING_DAMAGED)
+            PUSH(&r->arena, r->doubts, {prefix, why, listed});
     }
     arena_free(&scratch);
-    return ok;
+}
+
+const struct index_row *index_recorded(struct store_index *index, const char *hash)
+{
+    for (struct waiting *each = map_get(&index->read.unread, hash); each; each = each->next) {
+        if (!each->read)
+            read_prefix(index, each->name);
+        each->read = true;
+    }
+    return map_get(&index->read.by_hash, hash);
+}
+
+void index_read_backlog(struct store_index *index)
+{
+    EACH (name, index->read.backlog.names)
+        index_recorded(index, prefix_hash(*name));
+}
+
+static bool select_stored(struct arena *a, struct store_index *index, enum db_query query,
+                          const char *key, db_rows *out, struct diag *d)
+{
+    *out = (db_rows){0};
+    index_read(index);
+    if (index->read.db && !db_select(a, index->read.db, query, key, out, d))
+        return false;
+    EACH (row, *out)
+        if (json_seal_of(row->json) == SEAL_BROKEN)
+            return diag_fail(d, "a row does not match its checksum");
+    return true;
+}
+
+static void select_recorded(struct arena *a, struct store_index *index, enum db_query query,
+                            const char *key, db_rows *out)
+{
+    struct index_reading *r = &index->read;
+    const struct index_row *only = query == DB_BY_HASH ? index_recorded(index, key) : NULL;
+    if (only)
+        PUSH(a, *out, {str_dup(a, only->row.hash), str_dup(a, only->row.json)});
+    if (query == DB_BY_HASH)
+        return;
+    EACH (name, r->backlog.names)
+        if (query == DB_ALL || str_starts(query == DB_BY_NAME ? *name : prefix_hash(*name), key))
+            index_recorded(index, prefix_hash(*name));
+    EACH (each, r->rows)
+        if (query == DB_ALL ||
+            (query == DB_BY_NAME ? str_eq((*each)->name, key) : str_starts((*each)->row.hash, key)))
+            PUSH(a, *out, {str_dup(a, (*each)->row.hash), str_dup(a, (*each)->row.json)});
 }
 
 db_rows index_select(struct arena *a, struct store_index *index, enum db_query query,
                      const char *key)
 {
-    db_rows rows = {0};
-    for (int attempt = 0; attempt < 2; attempt++) {
-        if ((index->db || load(index)) &&
-            db_select(a, index->db, query, key, &rows, &(struct diag){.arena = a}))
-            break;
-        index_close(index);
-        index->damaged = true;
+    struct index_reading *r = &index->read;
+    struct diag d = {.arena = a};
+    db_rows stored, rows = {0};
+    bool was_open = r->is_open;
+    size_t doubts_before = r->doubts.n;
+    if (!select_stored(a, index, query, key, &stored, &d)) {
+        /* On NFS, a file that another node has replaced cannot be read any more. */
+        if (str_eq(backlog_empty(a, index->root).index_stamp, r->backlog.index_stamp))
+            blame_file(index, d.message);
+        do_without_file(index);
+        stored.n = 0;
+        was_open = false;
     }
+    select_recorded(a, index, query, key, &rows);
+    EACH (row, stored)
+        if (!map_get(&r->by_hash, row->hash))
+            PUSH(a, rows, *row);
+    if (!was_open && r->file_problem.message)
+        warn(index, &r->file_problem);
+    if (!was_open && r->listing_problem.message)
+        warn(index, &r->listing_problem);
+    for (size_t i = doubts_before; i < r->doubts.n; i++)
+        warn(index, &r->doubts.at[i].why);
     return rows;
 }
 
-static bool replace_file(struct arena *a, struct store_index *index, const struct node *put,
-                         nodes gone, struct diag *d)
+void index_reject(struct store_index *index, const char *hash)
 {
-    const char *path = path_join(a, index->root, "index.db"),
-               *temp = path_join(a, index->root, ".index.db.new");
-    struct db *copy = NULL;
-    strs unindexed;
-    if (!open_file(a, index, &unindexed, d))
-        return false;
-    if (index->db && !unindexed.n && !put && !gone.n)
-        return true;
-    /* Left to SQLite, the file would never be writable by a group. */
-    bool ok = fs_replace(temp, "", 0, d) && db_create(temp, index->db, &copy, d) &&
-              put_records(copy, unindexed, d) && (!put || put_node(a, copy, put, d));
-    EACH (node, gone)
-        ok = ok && db_delete(copy, (*node)->hash, d);
-    ok = ok && db_commit(copy, d);
-    db_close(copy);
-    ok = ok && (rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path));
-    unlink(ok ? str_fmt(a, "%s-journal", path) : temp);
-    return ok;
+    blame_file(index, str_fmt(&index->read.arena, "the row for /%.*s does not match its hash",
+                              SHORT_HASH, hash));
+    warn(index, &index->read.file_problem);
 }
 
-bool index_write(struct store_index *index, const struct node *put, nodes gone, struct diag *d)
+static bool file_agrees(struct store_index *index, struct diag *d)
 {
-    struct arena scratch = {0};
-    struct lock lock = {.root = index->root, .name = "index", .mode = LOCK_EXCLUSIVE};
-    if (!lock_take(&lock, d))
+    db_rows rows;
+    if (!select_stored(d->arena, index, DB_ALL, NULL, &rows, d))
         return false;
-    bool ok = replace_file(&scratch, index, put, gone, d);
-    if (!ok && !index->damaged) { /* the fault may lie in the file that was copied */
-        diag_clear(d);
-        index->damaged = true;
-        ok = replace_file(&scratch, index, put, gone, d);
+    EACH (row, rows) {
+        const struct index_row *recorded = map_get(&index->read.by_hash, row->hash);
+        if (recorded && !recorded->external && json_seal_of(row->json) == SEAL_WHOLE &&
+            !str_eq(row->json, recorded->row.json))
+            return diag_fail(d, "it disagrees with the record of %s/%.*s", recorded->name,
+                             SHORT_HASH, row->hash);
     }
-    index->damaged &= !ok;
-    index_close(index);
-    lock_release(&lock);
-    arena_free(&scratch);
-    return ok;
+    return true;
 }
 
-void index_close(struct store_index *index)
+bool index_examine(struct store_index *index, struct diag *d)
 {
-    db_close(index->db);
-    index->db = NULL;
+    struct index_reading *r = &index->read;
+    struct arena scratch = {0};
+    struct diag problem = {.arena = &scratch};
+    index_close(index);
+    index->thorough = true;
+    index_read(index);
+    list_backlog(index, true, &problem);
+    index_read_backlog(index);
+    if (!file_agrees(index, &problem)) {
+        blame_file(index, problem.message);
+        do_without_file(index);
+    }
+    arena_free(&scratch);
+    return !r->listing_problem.message || diag_fail(d, "%s", r->listing_problem.message);
 }

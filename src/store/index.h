@@ -1,24 +1,80 @@
-/* Keeps index.db in step with the records. Writers replace the file whole, so a reader needs no
- * lock and no right to write, and no kill can leave it half changed. */
+/* What the records say, without reading them all: index.db, and the records of its backlog. The
+ * file is only ever replaced whole, so a reader needs no lock and no right to write, and no kill
+ * can leave it half changed. index.c reads, and index_write.c writes. */
 #ifndef HPCPKG_STORE_INDEX_H
 #define HPCPKG_STORE_INDEX_H
 
 #include "graph/node.h"
+#include "store/backlog.h"
 #include "store/db.h"
 
-struct store_index {
-    const char *root;
-    struct db *db; /* NULL until it is read */
-    bool damaged;  /* the file is not to be trusted, and the next write makes it anew */
+/* A node as a record has it. It overrides the file's row. */
+struct index_row {
+    struct db_row row;
+    const char *name;
+    bool external;
+    strs needs;
 };
 
-/* Reads the file, and takes from the records whatever it lacks. Never writes. */
+/* A prefix that may be an install, and whose record cannot be believed. */
+struct doubt {
+    const char *prefix;
+    struct diag why;
+    bool listed; /* the file has a row for it */
+};
+typedef VEC(struct doubt) doubts;
+
+/* Start one with the first three members. */
+struct store_index {
+    const char *root, *opt;
+    struct diag *warnings;
+    bool thorough; /* the next read checks the file, and lists the prefixes whatever the backlog
+                      says */
+    bool ignored;  /* the file is not read, and the next write makes it anew */
+
+    /* What has been read since index_close. */
+    struct index_reading {
+        struct arena arena;
+        bool is_open, backlog_is_new;
+        struct db *db;
+        struct diag file_problem, listing_problem; /* each has a message if there is one */
+        struct backlog backlog;
+        struct map unread; /* the backlog's, by hash */
+        struct map by_hash;
+        VEC(struct index_row *) rows;
+        doubts doubts;
+    } read;
+};
+
+/* The rows are allocated in `a`. Whatever is damaged is passed over, with a warning. */
 db_rows index_select(struct arena *a, struct store_index *index, enum db_query query,
                      const char *key);
-/* Brings the file up to date: with every record that it lacks, with `put`, and without `gone`. */
-bool index_write(struct store_index *index, const struct node *put_or_null, nodes gone,
-                 struct diag *d);
+/* Warns of a row that turned out to be no description of that hash. */
+void index_reject(struct store_index *index, const char *hash);
+/* Reads every record, so that no answer rests on the file until index_close, and holds the file
+ * against them. `read.doubts` and `read.file_problem` then tell all that is wrong. */
+bool index_examine(struct store_index *index, struct diag *d);
 /* The next read sees other processes' changes. */
 void index_close(struct store_index *index);
+
+/* Makes an empty prefix that is marked as unfinished, and puts it in the backlog. */
+bool index_begin(struct store_index *index, const char *prefix, struct diag *d);
+
+struct index_change {
+    strs recorded; /* prefixes whose record is new or has changed */
+    strs gone;     /* hashes */
+    bool more_to_come;
+};
+bool index_write(struct store_index *index, struct index_change change, struct diag *d);
+
+/* The rest is for index_write.c. */
+void index_read(struct store_index *index);
+/* Adds a folder of opt to the backlog, unless it is there. */
+void index_expect(struct store_index *index, const char *name);
+/* The row from the record with that hash, if it is in the backlog and can be believed. */
+const struct index_row *index_recorded(struct store_index *index, const char *hash);
+void index_read_backlog(struct store_index *index);
+/* The file's own row, or NULL. */
+const char *index_stored(struct store_index *index, const char *hash);
 
 #endif

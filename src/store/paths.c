@@ -58,7 +58,7 @@ const char *prefix_name(struct arena *a, const char *name, const char *version, 
 /* What follows the hash after a dash, or NULL if none is there. */
 static const char *after_hash(const char *dash)
 {
-    bool found = strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH;
+    bool found = strspn(dash + 1, HASH_DIGITS) == HASH_LENGTH;
     return found ? dash + 1 + HASH_LENGTH : NULL;
 }
 

@@ -38,6 +38,8 @@ enum meta_part {
 };
 const char *meta_path(struct arena *a, const char *prefix, enum meta_part part);
 
+#define HASH_DIGITS "abcdefghijklmnopqrstuvwxyz234567"
+
 /* NAME-VERSION-HASH */
 const char *prefix_name(struct arena *a, const char *name, const char *version, const char *hash);
 /* The hash with which a path ends if it is named as prefixes are, else NULL. */

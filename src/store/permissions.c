@@ -5,6 +5,8 @@
 #include "util/fs.h"
 #include "util/tree.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -104,6 +106,18 @@ bool permissions_adopt(const struct permissions *p, const char *root, struct dia
     mend_own_files(policy, root, d->arena);
     return mend(policy, real, d) ||
            diag_hint(d, "its owner, who has to be in that group, sets them with `hpcpkg reindex`");
+}
+
+bool permissions_explain(const char *root, struct diag *d)
+{
+    while (!fs_exists(root) && !str_eq(root, "/"))
+        root = path_dir(d->arena, root);
+    if (geteuid() == 0 && faccessat(AT_FDCWD, root, W_OK, AT_EACCESS) != 0 && errno == EACCES)
+        diag_hint(
+            d,
+            "a file server that squashes root takes it for nobody; run this as a user who may write to %s",
+            root);
+    return false;
 }
 
 bool permissions_apply(const struct permissions *p, const char *prefix, struct diag *d)

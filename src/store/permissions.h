@@ -9,6 +9,8 @@ void permissions_set_umask(const struct permissions *p);
 /* Makes the root. If that had other permissions, so did what hpcpkg
  * keeps in it, and all but the installs themselves is mended. */
 bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d);
+/* Returns false. Adds a hint to the failure in `d` if the superuser may not write to the root. */
+bool permissions_explain(const char *root, struct diag *d);
 bool permissions_apply(const struct permissions *p, const char *prefix, struct diag *d);
 
 #endif

@@ -1,61 +1,57 @@
 #include "store/record.h"
 
 #include "graph/json.h"
-#include "graph/prefix.h"
 #include "recipe/copy.h"
 #include "store/manifest.h"
+#include "store/paths.h"
 #include "util/fs.h"
-#include "util/map.h"
+#include "util/tree.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <time.h>
 
 enum { RECORD_FORMAT = 1 };
 
-const char *record_path(struct arena *a, const char *prefix)
+static json_t *own_node(const json_t *record)
 {
-    return path_join(a, prefix, PREFIX_META "/record.json");
+    return json_array_get(json_object_get(record, "nodes"), 0);
 }
 
-const char *record_log_path(struct arena *a, const char *prefix)
+/* It leaves out `requested`, which older releases change without a new checksum. */
+static const char *checksum_of(struct arena *a, json_t *record)
 {
-    return path_join(a, prefix, PREFIX_META "/build.log");
+    json_t *rest = json_copy(record), *list = json_copy(json_object_get(record, "nodes")),
+           *own = json_copy(own_node(record));
+    json_object_del(rest, "checksum");
+    json_object_del(own, "requested");
+    json_array_set_new(list, 0, own);
+    json_object_set_new(rest, "nodes", list);
+    return json_checksum(a, rest);
 }
 
-static bool write_record(struct arena *a, const char *prefix, json_t *value, struct diag *d)
+/* Frees `record`. */
+static const char *record_text(struct arena *a, json_t *record)
 {
-    const char *text = json_pretty(a, value);
-    return fs_replace_durably(record_path(a, prefix), text, strlen(text), d);
+    json_put(record, "checksum", checksum_of(a, record));
+    return json_pretty(a, record);
 }
 
-static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
+static bool load(struct arena *a, const char *path, json_t **out, struct diag *d)
 {
-    if (node->here->state == NODE_CACHED)
-        return fs_copy(log, path_join(a, node->here->prefix, PREFIX_META "/restore.log"), 0666, d);
-    return recipe_copy(a, node->here->recipe, node->here->archive,
-                       path_join(a, node->here->prefix, PREFIX_META "/recipe"), d) &&
-           fs_copy(log, record_log_path(a, node->here->prefix), 0666, d);
-}
-
-bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
-                   struct diag *d)
-{
-    struct usage usage;
-    struct timespec now;
-    if (!usage_from_recipe(a, node, &usage, d) ||
-        !manifest_write(node->here->prefix, node->here->state == NODE_CACHED, d) ||
-        !keep_history(a, node, log, d))
+    if (!json_read(path, out, d))
         return false;
-    nodes roots = {0};
-    PUSH(a, roots, node_as_built(a, node, NODE_INSTALLED, &(struct map){0}));
-    clock_gettime(CLOCK_REALTIME, &now);
-    roots.at[0]->here->requested = requested;
-    roots.at[0]->here->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-    struct graph graph = graph_from_roots(a, roots);
-    json_t *value = json_pack("{s:i}", "format", RECORD_FORMAT), *body = graph_to_json(a, &graph);
-    json_object_update(value, body);
-    json_decref(body);
-    json_object_set_new(value, "usage", usage_to_json(&usage));
-    return write_record(a, node->here->prefix, value, d);
+    const char *checksum = json_get(a, *out, "checksum");
+    if (json_integer_value(json_object_get(*out, "format")) != RECORD_FORMAT)
+        diag_fail(d, "%s is in a format that this hpcpkg does not know", path);
+    else if (checksum && !str_eq(checksum, checksum_of(a, *out)))
+        diag_fail(d, "%s is damaged: it does not match its checksum", path);
+    else if (!json_is_boolean(json_object_get(own_node(*out), "requested")))
+        diag_fail(d, "%s is damaged: it does not say whether the install was asked for", path);
+    else
+        return true;
+    json_decref(*out);
+    return false;
 }
 
 static const struct node *find_read(void *context, const char *hash)
@@ -63,43 +59,217 @@ static const struct node *find_read(void *context, const char *hash)
     return map_get(context, hash);
 }
 
-static bool load(struct arena *a, const char *prefix, json_t **out, struct diag *d)
+/* Returns what is wrong, or NULL. */
+static const char *read_nodes(struct arena *a, const json_t *list, const struct node **out)
 {
-    const char *path = record_path(a, prefix);
-    if (!json_read(path, out, d))
-        return false;
-    if (json_integer_value(json_object_get(*out, "format")) == RECORD_FORMAT)
-        return true;
-    json_decref(*out);
-    return diag_fail(d, "%s is in a format that this hpcpkg does not know", path);
+    struct map by_hash = {0};
+    for (size_t i = json_array_size(list); i-- > 0;) {
+        enum node_reading reading =
+            node_from_json(a, json_array_get(list, i), find_read, &by_hash, out);
+        if (reading != NODE_READ)
+            return reading == NODE_ALTERED ? "a description does not match its hash"
+                                           : "a description is incomplete";
+        map_put(a, &by_hash, (*out)->hash, *out);
+    }
+    /* The first releases' records have no checksum, and their hashes cannot always be checked. */
+    bool whole = *out && (*out)->here->state == NODE_INSTALLED &&
+                 graph_from_root(a, *out).all.n == by_hash.n;
+    return whole ? NULL : "its parts do not fit together";
+}
+
+static enum standing read_record(struct arena *a, const char *prefix, struct record *out,
+                                 struct diag *d)
+{
+    const char *path = meta_path(a, prefix, META_RECORD);
+    json_t *value;
+    if (!load(a, path, &value, d))
+        return STANDING_DAMAGED;
+    *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage"))};
+    const char *problem = read_nodes(a, json_object_get(value, "nodes"), &out->node);
+    json_decref(value);
+    if (problem) {
+        diag_fail(d, "%s is damaged: %s", path, problem);
+        return STANDING_DAMAGED;
+    }
+    const struct node *node = out->node;
+    if (str_eq(path_base(prefix), prefix_name(a, node->name, node->version.text, node->hash)))
+        return STANDING_INSTALLED;
+    diag_fail(d, "%s does not belong there: it is the record of %s", path, node_id(a, node));
+    /* A description that could not be checked may as well have a damaged name. */
+    const char *home = path_join(a, path_dir(a, prefix),
+                                 prefix_name(a, node->name, node->version.text, node->hash));
+    bool copy = str_eq(prefix_hash(prefix), node->hash) && (!node->incomplete || fs_exists(home));
+    return copy ? STANDING_COPY : STANDING_DAMAGED;
+}
+
+static bool holds_files(struct arena *a, const char *prefix)
+{
+    strs names;
+    return !fs_list(a, prefix, &names, &(struct diag){.arena = a}) || names.n > 1 ||
+           (names.n &&
+            !str_eq(path_join(a, prefix, names.at[0]), meta_path(a, prefix, META_FOLDER)));
+}
+
+static enum standing look_once(struct arena *a, const char *prefix, struct record *out,
+                               struct diag *d)
+{
+    const char *folder = meta_path(a, prefix, META_FOLDER),
+               *path = meta_path(a, prefix, META_RECORD);
+    struct stat st;
+    if (lstat(folder, &st) == 0 && !S_ISDIR(st.st_mode)) {
+        diag_fail(d, "%s does not count, since %s is no folder of its own", path, folder);
+        return STANDING_DAMAGED;
+    }
+    if (fs_exists(meta_path(a, prefix, META_UNFINISHED))) {
+        diag_fail(d, "%s is unfinished", prefix);
+        return STANDING_VACANT;
+    }
+    if (lstat(path, &st) == 0) {
+        if (S_ISREG(st.st_mode))
+            return read_record(a, prefix, out, d);
+        diag_fail(d, "%s does not count, since it is no file of its own", path);
+        return STANDING_DAMAGED;
+    }
+    bool missing = errno == ENOENT;
+    diag_errno(d, "cannot read %s", path);
+    /* A manifest is written only once the checks have passed. */
+    if (!missing || fs_exists(meta_path(a, prefix, META_MANIFEST)))
+        return STANDING_DAMAGED;
+    if (lstat(prefix, &st) != 0)
+        return errno == ENOENT ? STANDING_VACANT : STANDING_DAMAGED;
+    return !S_ISDIR(st.st_mode)     ? STANDING_DAMAGED
+           : holds_files(a, prefix) ? STANDING_BARE
+                                    : STANDING_VACANT;
+}
+
+enum standing record_look(struct arena *a, const char *prefix, struct record *out, struct diag *d)
+{
+    if (look_once(a, prefix, out, &(struct diag){.arena = a}) == STANDING_INSTALLED)
+        return STANDING_INSTALLED;
+    fs_look_again(meta_path(a, prefix, META_RECORD));
+    enum standing standing = look_once(a, prefix, out, d);
+    if (standing == STANDING_DAMAGED || standing == STANDING_BARE)
+        diag_hint(d, "put the file back from a backup, or else remove %s and install it again",
+                  prefix);
+    return standing;
 }
 
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d)
 {
-    json_t *value;
-    struct map by_hash = {0};
-    if (!load(a, prefix, &value, d))
+    return record_look(a, prefix, out, d) == STANDING_INSTALLED;
+}
+
+bool record_is_there(struct arena *a, const char *prefix)
+{
+    return record_read(a, prefix, &(struct record){0}, &(struct diag){.arena = a});
+}
+
+static bool is_own_folder(const char *path)
+{
+    struct stat st;
+    return lstat(path, &st) == 0 && S_ISDIR(st.st_mode);
+}
+
+bool record_begin(struct arena *a, const char *prefix, struct diag *d)
+{
+    const char *folder = meta_path(a, prefix, META_FOLDER),
+               *mark = meta_path(a, prefix, META_UNFINISHED);
+    if (!fs_make_dirs(prefix, d))
         return false;
-    const json_t *list = json_object_get(value, "nodes");
-    *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage"))};
-    for (size_t i = json_array_size(list); i-- > 0;) {
-        if (node_from_json(a, json_array_get(list, i), find_read, &by_hash, &out->node) !=
-            NODE_READ) {
-            out->node = NULL;
-            break;
-        }
-        map_put(a, &by_hash, out->node->hash, out->node);
+    if (!is_own_folder(prefix))
+        return diag_fail(d, "the build has turned its prefix into a link");
+    return (is_own_folder(folder) || tree_remove(folder, d)) && fs_make_dirs(folder, d) &&
+           (fs_exists(mark) || fs_replace(mark, "", 0, d)) &&
+           tree_empty(folder, path_base(mark), d);
+}
+
+static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
+{
+    const struct placement *here = node->here;
+    if (here->state == NODE_CACHED)
+        return fs_copy(log, meta_path(a, here->prefix, META_RESTORE_LOG), 0666, d);
+    return recipe_copy(a, here->recipe, here->archive, meta_path(a, here->prefix, META_RECIPES),
+                       d) &&
+           fs_copy(log, meta_path(a, here->prefix, META_BUILD_LOG), 0666, d);
+}
+
+static json_t *new_record(struct arena *a, const struct node *node, const struct usage *usage,
+                          bool requested)
+{
+    struct timespec now;
+    const struct node *built = node_as_built(a, node, NODE_INSTALLED, &(struct map){0});
+    clock_gettime(CLOCK_REALTIME, &now);
+    built->here->requested = requested;
+    built->here->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    struct graph graph = graph_from_root(a, built);
+    json_t *value = json_pack("{s:i}", "format", RECORD_FORMAT), *body = graph_to_json(a, &graph);
+    json_object_update(value, body);
+    json_decref(body);
+    json_object_set_new(value, "usage", usage_to_json(usage));
+    return value;
+}
+
+bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
+                   struct diag *d)
+{
+    const char *prefix = node->here->prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
+               *path = meta_path(a, prefix, META_RECORD);
+    struct usage usage;
+    if (!usage_from_recipe(a, node, &usage, d) ||
+        !manifest_write(prefix, node->here->state == NODE_CACHED, d) ||
+        !keep_history(a, node, log, d))
+        return false;
+    const char *text = record_text(a, new_record(a, node, &usage, requested));
+    return fs_replace(mark, text, strlen(text), d) && tree_flush(prefix, d) &&
+           fs_flush(path_dir(a, prefix), d) &&
+           (rename(mark, path) == 0 || diag_errno(d, "cannot write %s", path)) &&
+           fs_flush(path_dir(a, path), d);
+}
+
+bool record_discard(struct arena *a, const char *prefix, struct diag *d)
+{
+    const char *folder = meta_path(a, prefix, META_FOLDER),
+               *path = meta_path(a, prefix, META_RECORD),
+               *mark = meta_path(a, prefix, META_UNFINISHED);
+    struct diag ignored = {.arena = a};
+    if (is_own_folder(prefix) && is_own_folder(folder)) {
+        if (!fs_is_absent(path) &&
+            !((rename(path, mark) == 0 || diag_errno(d, "cannot remove %s", path)) &&
+              fs_flush(folder, d)))
+            return false;
+        tree_empty(prefix, path_base(folder), &ignored);
+        tree_empty(folder, path_base(mark), &ignored);
     }
-    json_decref(value);
-    return out->node || diag_fail(d, "%s is damaged", record_path(a, prefix));
+    return tree_discard(prefix, d);
+}
+
+/* Takes `value`. With NULL, the key goes. */
+static bool amend(struct arena *a, const char *prefix, const char *key, json_t *value,
+                  struct diag *d)
+{
+    const char *path = meta_path(a, prefix, META_RECORD);
+    json_t *record;
+    if (!load(a, path, &record, d)) {
+        json_decref(value);
+        return false;
+    }
+    if (value)
+        json_object_set_new(own_node(record), key, value);
+    else
+        json_object_del(own_node(record), key);
+    const char *text = record_text(a, record);
+    return fs_replace_durably(path, text, strlen(text), d) && fs_flush(path_dir(a, path), d);
 }
 
 bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
 {
-    json_t *value;
-    if (!load(a, prefix, &value, d))
-        return false;
-    json_object_set_new(json_array_get(json_object_get(value, "nodes"), 0), "requested",
-                        json_true());
-    return write_record(a, prefix, value, d);
+    struct record record;
+    return record_read(a, prefix, &record, d) &&
+           (record.node->here->requested || amend(a, prefix, "requested", json_true(), d));
+}
+
+bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)
+{
+    return record_read(a, prefix, &(struct record){0}, d) &&
+           amend(a, prefix, "owed_checks", owed.n ? json_texts(owed) : NULL, d);
 }

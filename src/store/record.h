@@ -1,4 +1,4 @@
-/* What a prefix keeps about itself, in PREFIX/.hpcpkg. docs/store.md describes the files. */
+/* The record that makes a prefix an install, and its coming and going. */
 #ifndef HPCPKG_STORE_RECORD_H
 #define HPCPKG_STORE_RECORD_H
 
@@ -9,14 +9,32 @@ struct record {
     struct usage usage;
 };
 
-const char *record_path(struct arena *a, const char *prefix);
-const char *record_log_path(struct arena *a, const char *prefix);
+/* What a folder that is named as a prefix turns out to be. */
+enum standing {
+    STANDING_INSTALLED,
+    STANDING_VACANT,  /* absent, empty, or marked as unfinished: nothing in it is worth keeping */
+    STANDING_BARE,    /* files, and no sign of a record: perhaps an older release's killed build */
+    STANDING_COPY,    /* of an install that belongs under another name */
+    STANDING_DAMAGED, /* it is or was an install, and its record cannot be believed */
+};
 
-/* Keeps the recipe, the log and a manifest of the files, and last the record: the commit point.
- * A cached node came with its recipe and its build's log. */
+/* Unless it is installed, `d` says why not. No answer rests on what an NFS client remembers. */
+enum standing record_look(struct arena *a, const char *prefix, struct record *out, struct diag *d);
+bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
+bool record_is_there(struct arena *a, const char *prefix);
+
+/* Makes the prefix if need be, and marks it as unfinished, so that nothing which a build puts there
+ * passes for a record. Whatever else is in its own folder goes. */
+bool record_begin(struct arena *a, const char *prefix, struct diag *d);
+/* Keeps the recipe, the log and a manifest of the files, flushes it all to the disk, and last turns
+ * the mark into the record: the commit point. A cached node came with its recipe and its build's
+ * log. */
 bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
                    struct diag *d);
-bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
+/* Turns the record back into the mark, and then removes the prefix, the mark last. */
+bool record_discard(struct arena *a, const char *prefix, struct diag *d);
+
 bool record_set_requested(struct arena *a, const char *prefix, struct diag *d);
+bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d);
 
 #endif

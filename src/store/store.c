@@ -2,58 +2,56 @@
 
 #include "graph/json.h"
 #include "store/lock.h"
+#include "store/paths.h"
 #include "store/permissions.h"
 #include "store/record.h"
 #include "store/root.h"
 #include "util/fs.h"
-#include "util/tree.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
 struct entry {
+    const char *json; /* until it is parsed */
     const struct node *node;
     bool whole;
 };
 
 const char *store_prefix_for(const struct store *store, const struct node *node)
 {
-    return str_fmt(store->arena, "%s/%s-%s-%s", store->opt, node->name, node->version.text,
-                   node->hash);
-}
-
-bool store_names_prefix(const char *path)
-{
-    enum { HASH_LENGTH = 32 };
-    const char *dash = strrchr(path, '-');
-    return dash && strlen(dash + 1) == HASH_LENGTH &&
-           strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH;
+    return path_join(store->arena, store->opt,
+                     prefix_name(store->arena, node->name, node->version.text, node->hash));
 }
 
 bool store_open(struct arena *a, const char *root, const char *os,
                 const struct store_settings *settings, struct store *out, struct diag *d)
 {
-    *out = (struct store){
-        .arena = a, .root = root, .os = os, .settings = settings, .index = {.root = root}};
-    out->opt = root_opt(a, root, settings->padding, d);
+    const char *opt = root_opt(a, root, settings->padding, d);
+    *out = (struct store){.arena = a,
+                          .root = root,
+                          .os = os,
+                          .opt = opt,
+                          .settings = settings,
+                          .index = {.root = root, .opt = opt, .warnings = d}};
     return root_check(a, root, os, d);
+}
+
+struct store store_view(const struct store *store, struct arena *a)
+{
+    struct store view = *store;
+    view.arena = a;
+    view.nodes = (struct map){0};
+    view.index.read = (struct index_reading){0};
+    return view;
 }
 
 bool store_prepare(struct store *store, struct diag *d)
 {
     store->prepared =
-        store->prepared || (permissions_adopt(&store->settings->permissions, store->root, d) &&
+        store->prepared || (root_check_vacant(store->arena, store->root, d) &&
+                            permissions_adopt(&store->settings->permissions, store->root, d) &&
                             root_create(store->arena, store->root, store->os, d) &&
                             root_create_opt(store->root, store->opt, d) &&
                             lock_choose_method(store->root, store->settings->locks, d));
-    return store->prepared;
-}
-
-bool store_make_writable(struct store *store, struct diag *d)
-{
-    store_forget(store);
-    return store_prepare(store, d) && index_write(&store->index, NULL, (nodes){0}, d);
+    return store->prepared || permissions_explain(store->root, d);
 }
 
 void store_close(struct store *store)
@@ -61,19 +59,7 @@ void store_close(struct store *store)
     index_close(&store->index);
 }
 
-static db_rows select_rows(struct store *store, enum db_query query, const char *key)
-{
-    return index_select(store->arena, &store->index, query, key);
-}
-
-static const struct entry *entry_for(struct store *store, struct db_row row);
-
-static const struct entry *entry_by_hash(struct store *store, const char *hash)
-{
-    const struct entry *entry = map_get(&store->nodes, hash);
-    db_rows rows = entry ? (db_rows){0} : select_rows(store, DB_BY_HASH, hash);
-    return rows.n ? entry_for(store, rows.at[0]) : entry;
-}
+static const struct entry *entry_by_hash(struct store *store, const char *hash);
 
 static const struct node *find_dependency(void *context, const char *hash)
 {
@@ -81,26 +67,48 @@ static const struct node *find_dependency(void *context, const char *hash)
     return entry ? entry->node : NULL;
 }
 
-static const struct entry *entry_for(struct store *store, struct db_row row)
+static bool is_present(struct arena *a, const struct node *node)
 {
-    struct entry *entry = map_get(&store->nodes, row.hash);
-    if (entry)
-        return entry;
-    entry = NEW(store->arena, struct entry);
-    map_put(store->arena, &store->nodes, row.hash, entry);
-    json_t *value = json_loads(row.json, 0, NULL);
+    const char *path =
+        node->external ? node->external : meta_path(a, node->here->prefix, META_RECORD);
+    return fs_exists(path) || (!fs_is_absent(path) && fs_exists(path));
+}
+
+static void parse_entry(struct store *store, const char *hash, struct entry *entry)
+{
+    json_t *value = json_loads(entry->json, 0, NULL);
     const struct node *node;
-    entry->whole = node_from_json(store->arena, value, find_dependency, store, &node) == NODE_READ;
+    entry->json = NULL;
+    bool whole = node_from_json(store->arena, value, find_dependency, store, &node) == NODE_READ;
     json_decref(value);
-    if (!node)
-        return entry;
-    bool external = node->here->state == NODE_EXTERNAL;
-    node->here->prefix = external ? node->here->prefix : store_prefix_for(store, node);
-    entry->whole &=
-        fs_exists(external ? node->here->prefix : record_path(store->arena, node->here->prefix));
+    if (!node || !str_eq(node->hash, hash)) {
+        index_reject(&store->index, hash);
+        return;
+    }
+    node->here->prefix = node->external ? node->external : store_prefix_for(store, node);
     EACH (edge, node->deps)
-        entry->whole &= entry_by_hash(store, edge->node->hash)->whole;
-    entry->node = node;
+        whole &= entry_by_hash(store, edge->node->hash)->whole;
+    *entry = (struct entry){.node = node, .whole = whole && is_present(store->arena, node)};
+}
+
+static void add_entries(struct store *store, db_rows rows)
+{
+    EACH (row, rows) {
+        if (map_get(&store->nodes, row->hash))
+            continue;
+        struct entry *entry = NEW(store->arena, struct entry);
+        entry->json = row->json;
+        map_put(store->arena, &store->nodes, str_dup(store->arena, row->hash), entry);
+    }
+}
+
+static const struct entry *entry_by_hash(struct store *store, const char *hash)
+{
+    if (!map_get(&store->nodes, hash))
+        add_entries(store, index_select(store->arena, &store->index, DB_BY_HASH, hash));
+    struct entry *entry = map_get(&store->nodes, hash);
+    if (entry && entry->json)
+        parse_entry(store, hash, entry);
     return entry;
 }
 
@@ -117,14 +125,17 @@ static int compare_nodes(const void *x, const void *y)
 static nodes select_nodes(struct store *store, enum db_query query, const char *key, bool broken,
                           bool externals)
 {
-    db_rows rows = select_rows(store, query, key);
+    struct arena scratch = {0};
+    db_rows rows = index_select(&scratch, &store->index, query, key);
     nodes found = {0};
+    add_entries(store, rows);
     EACH (row, rows) {
-        const struct entry *entry = entry_for(store, *row);
+        const struct entry *entry = entry_by_hash(store, row->hash);
         if (entry->node && (entry->whole || broken) &&
             (externals || entry->node->here->state != NODE_EXTERNAL))
             PUSH(store->arena, found, entry->node);
     }
+    arena_free(&scratch);
     SORT(found, compare_nodes);
     return found;
 }
@@ -150,42 +161,35 @@ nodes store_installs(struct store *store, const char *name_or_null, bool broken)
     return select_nodes(store, name_or_null ? DB_BY_NAME : DB_ALL, name_or_null, broken, false);
 }
 
-nodes store_dependents(struct store *store, const struct node *node)
-{
-    return select_nodes(store, DB_DEPENDENTS, node->hash, true, false);
-}
-
 void store_forget(struct store *store)
 {
     store->nodes = (struct map){0};
     index_close(&store->index);
 }
 
-bool store_index(struct store *store, const char *prefix, struct diag *d)
-{
-    struct record record;
-    store_forget(store);
-    return record_read(store->arena, prefix, &record, d) &&
-           index_write(&store->index, record.node, (nodes){0}, d);
-}
-
-bool store_mark_requested(struct store *store, const struct node *node, struct diag *d)
-{
-    return record_set_requested(store->arena, node->here->prefix, d) &&
-           store_index(store, node->here->prefix, d);
-}
-
-bool store_remove(struct store *store, const struct node *node, struct diag *d)
-{
-    const char *record = record_path(store->arena, node->here->prefix);
-    if (unlink(record) != 0 && errno != ENOENT)
-        return diag_errno(d, "cannot remove %s", record);
-    store_forget(store);
-    return tree_discard(node->here->prefix, d);
-}
-
-bool store_unindex(struct store *store, nodes removed, struct diag *d)
+bool store_examine(struct store *store, struct diag *d)
 {
     store_forget(store);
-    return index_write(&store->index, NULL, removed, d);
+    return index_examine(&store->index, d);
+}
+
+bool store_index(struct store *store, struct index_change change, struct diag *d)
+{
+    store_forget(store);
+    return index_write(&store->index, change, d);
+}
+
+bool store_vacate(struct store *store, const struct node *node, struct diag *d)
+{
+    struct arena *a = store->arena;
+    enum standing standing = record_look(a, node->here->prefix, &(struct record){0}, d);
+    if (standing == STANDING_INSTALLED)
+        return diag_fail(d, "%s is installed", node->here->prefix);
+    if (standing == STANDING_BARE)
+        store_forget(store);
+    if (standing != STANDING_VACANT &&
+        (standing != STANDING_BARE || index_select(a, &store->index, DB_BY_HASH, node->hash).n))
+        return false;
+    diag_clear(d);
+    return record_discard(a, node->here->prefix, d);
 }

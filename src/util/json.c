@@ -1,6 +1,12 @@
 #include "util/json.h"
 
+#include "util/fs.h"
+#include "util/map.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
+
+enum { LARGEST_FILE = 1 << 30 };
 
 json_t *json_text(const char *text)
 {
@@ -68,9 +74,40 @@ const char *json_pretty(struct arena *a, json_t *value)
     return dump(a, value, JSON_INDENT(2), "\n");
 }
 
+const char *json_checksum(struct arena *a, json_t *value)
+{
+    const char *text = json_compact(a, value);
+    return str_fmt(a, "%016" PRIx64, hash_bytes(text, strlen(text)));
+}
+
+const char *json_seal(struct arena *a, json_t *value)
+{
+    struct arena scratch = {0};
+    const char *members = json_compact(&scratch, value) + 1;
+    const char *text =
+        str_fmt(a, JSON_SEAL "%016" PRIx64 "\",%s", hash_bytes(members, strlen(members)), members);
+    arena_free(&scratch);
+    return text;
+}
+
+enum seal json_seal_of(const char *text)
+{
+    const char *digits = str_after(text, JSON_SEAL);
+    char *end;
+    if (!digits)
+        return SEAL_NONE;
+    uint64_t expected = strtoull(digits, &end, 16);
+    const char *members = str_after(end, "\",");
+    return members && hash_bytes(members, strlen(members)) == expected ? SEAL_WHOLE : SEAL_BROKEN;
+}
+
 bool json_read(const char *path, json_t **out, struct diag *d)
 {
+    struct arena scratch = {0};
+    struct buf text = {.arena = &scratch};
     json_error_t error;
-    *out = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
-    return *out || diag_fail(d, "cannot read %s: %s", path, error.text);
+    bool read = fs_read(path, LARGEST_FILE, &text, d);
+    *out = read ? json_loadb(buf_text(&text), text.n, JSON_REJECT_DUPLICATES, &error) : NULL;
+    arena_free(&scratch);
+    return *out || (read && diag_fail(d, "cannot read %s: %s", path, error.text));
 }

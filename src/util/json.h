@@ -16,9 +16,18 @@ void json_put(json_t *object, const char *key, const char *text);
 const char *json_get(struct arena *a, const json_t *object, const char *key);
 strs json_strs(struct arena *a, const json_t *array);
 
-/* These two free `value`. */
+/* These four free `value`. */
 const char *json_compact(struct arena *a, json_t *value);
 const char *json_pretty(struct arena *a, json_t *value);
+/* Against damage, and not against forgery. It is the same however the text was laid out. */
+const char *json_checksum(struct arena *a, json_t *value);
+/* An object that is not empty as compact text, with a first member by which damage shows. */
+const char *json_seal(struct arena *a, json_t *value);
+
+#define JSON_SEAL "{\"seal\":\""
+enum seal { SEAL_NONE, SEAL_WHOLE, SEAL_BROKEN };
+enum seal json_seal_of(const char *text);
+
 /* The caller frees the result with json_decref. */
 bool json_read(const char *path, json_t **out, struct diag *d);
 

@@ -2,10 +2,12 @@
  * processes, and at one of them sends a signal or lets the disk fill up.
  *
  * TRIP_COUNTER is a file of eight zero bytes, and TRIP_AT the call. TRIP_SIGNAL goes to the top
- * process, to its group or to the caller, as TRIP_WHOM says. Without one, the disk is full. */
+ * process, to its group or to the caller, as TRIP_WHOM says. Without one, the disk is full.
+ * TRIP_LOG, if it is set, gets a line for each flush and rename. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -51,6 +53,15 @@ static bool is_file(int fd)
     return fstat(fd, &st) == 0 && S_ISREG(st.st_mode);
 }
 
+static void log_call(const char *call, const char *path)
+{
+    FILE *log = *setting("TRIP_LOG") ? fopen(setting("TRIP_LOG"), "ae") : NULL;
+    if (log) {
+        fprintf(log, "%s %s\n", call, path);
+        fclose(log);
+    }
+}
+
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 #define NO_SPACE (errno = ENOSPC, -1)
 
@@ -65,6 +76,21 @@ ssize_t pwrite64(int fd, const void *bytes, size_t length, off64_t offset)
     return count() ? NO_SPACE : REAL(pwrite64)(fd, bytes, length, offset);
 }
 
+/* The disk itself is spared. */
+int fsync(int fd)
+{
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (readlink(link, path, sizeof path - 1) > 0)
+        log_call("flush", path);
+    return count() ? NO_SPACE : 0;
+}
+
+int fdatasync(int fd)
+{
+    return fsync(fd);
+}
+
 int mkdir(const char *path, mode_t mode)
 {
     return count() ? NO_SPACE : REAL(mkdir)(path, mode);
@@ -73,6 +99,7 @@ int mkdir(const char *path, mode_t mode)
 int rename(const char *from, const char *to)
 {
     count();
+    log_call("rename", to);
     return REAL(rename)(from, to);
 }
 

@@ -1,0 +1,117 @@
+#include "install/clean.h"
+
+#include "store/paths.h"
+#include "store/record.h"
+#include "store/root.h"
+#include "util/fs.h"
+#include "util/pattern.h"
+#include "util/tree.h"
+
+#include <unistd.h>
+
+struct cleaner {
+    struct arena *arena;
+    const char *root;
+    strs *removed, stuck;
+    struct diag *diag;
+};
+
+static strs paths_in(struct cleaner *c, enum root_part part)
+{
+    const char *dir = root_path(c->arena, c->root, part);
+    struct diag problem = {.arena = c->arena};
+    strs names = {0};
+    if (!fs_is_absent(dir) && !fs_list(c->arena, dir, &names, &problem))
+        PUSH(c->arena, c->stuck, problem.message);
+    EACH (name, names)
+        *name = path_join(c->arena, dir, *name);
+    return names;
+}
+
+static void remove_path(struct cleaner *c, const char *path)
+{
+    struct diag problem = {.arena = c->arena};
+    if (tree_remove(path, &problem))
+        PUSH(c->arena, *c->removed, path);
+    else
+        PUSH(c->arena, c->stuck, problem.message);
+}
+
+/* An older release did not mark a prefix as unfinished, but its killed build has left a stage. */
+static bool is_unfinished(struct cleaner *c, const char *prefix)
+{
+    struct arena scratch = {0};
+    struct diag why = {.arena = &scratch};
+    bool unfinished = false;
+    if (!fs_exists(meta_path(&scratch, prefix, META_RECORD)) ||
+        fs_exists(meta_path(&scratch, prefix, META_UNFINISHED))) {
+        enum standing standing = record_look(&scratch, prefix, &(struct record){0}, &why);
+        unfinished =
+            standing == STANDING_VACANT ||
+            (standing == STANDING_BARE && fs_is_dir(root_stage_path(&scratch, c->root, prefix)));
+        if (!unfinished && standing != STANDING_INSTALLED)
+            diag_warn(c->diag, "%s is kept, as it may have been an install: %s", prefix,
+                      why.message);
+    }
+    arena_free(&scratch);
+    return unfinished;
+}
+
+static void clean_prefixes(struct cleaner *c)
+{
+    strs paths = paths_in(c, ROOT_OPT);
+    EACH (path, paths)
+        if (str_ends(*path, ".discarded") || str_ends(*path, ".unpacked")
+                ? named_for_prefix(path_base(*path))
+                : prefix_hash(*path) && is_unfinished(c, *path))
+            remove_path(c, *path);
+}
+
+static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
+{
+    strs paths = paths_in(c, part);
+    EACH (path, paths)
+        if (named_for_prefix(path_base(*path)))
+            remove_path(c, *path);
+}
+
+static bool is_download(struct arena *a, const char *path)
+{
+    const char *name = path_base(path);
+    if (str_eq(name, "FORMAT"))
+        return str_starts(str_or(fs_read_or_null(a, path), ""), "hpcpkg mirror ");
+    return fs_is_temp_name(name) ||
+           pattern_find(a, "^((ref-)?[0-9a-f]{64}|git-[0-9a-f]{40,64}[.]pack)$", name);
+}
+
+static void clean_downloads(struct cleaner *c)
+{
+    const char *dir = root_path(c->arena, c->root, ROOT_DOWNLOADS);
+    strs paths = paths_in(c, ROOT_DOWNLOADS);
+    EACH (path, paths)
+        if (is_download(c->arena, *path))
+            remove_path(c, *path);
+    rmdir(dir); /* it stays unless it is empty */
+}
+
+bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+{
+    struct cleaner c = {.arena = in->arena, .root = in->store->root, .removed = removed, .diag = d};
+    struct lock lock;
+    if (!root_is_store(c.arena, c.root))
+        return true;
+    if (!install_enter_store(in, LOCK_EXCLUSIVE, &lock, d))
+        return false;
+    clean_prefixes(&c);
+    clean_named_for_prefixes(&c, ROOT_STAGE);
+    clean_named_for_prefixes(&c, ROOT_LOGS);
+    if (downloads_too)
+        clean_downloads(&c);
+    bool ok = store_index(in->store, (struct index_change){0}, d);
+    lock_release(&lock);
+    if (!c.stuck.n)
+        return ok;
+    diag_fail(d, "%zu of them could not be removed; whoever made them can", c.stuck.n);
+    d->notes = c.stuck;
+    return false;
+}

@@ -1,0 +1,10 @@
+/* Clearing out what failed and killed builds have left, and nothing that hpcpkg did not make. */
+#ifndef HPCPKG_INSTALL_CLEAN_H
+#define HPCPKG_INSTALL_CLEAN_H
+
+#include "install/install.h"
+
+/* Removes stages, logs and unfinished prefixes, and lists them in `removed`. */
+bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
+
+#endif

@@ -1,0 +1,44 @@
+#include "store/backlog.h"
+
+#include "store/paths.h"
+#include "util/fs.h"
+#include "util/json.h"
+
+#include <inttypes.h>
+
+enum { BACKLOG_FORMAT = 1 };
+
+static const char *stamp_of(struct arena *a, const char *path)
+{
+    struct stat st;
+    return stat(path, &st) == 0 ? str_fmt(a, "%" PRIx64, fs_stamp(&st)) : "";
+}
+
+struct backlog backlog_empty(struct arena *a, const char *root)
+{
+    const char *opt = root_path(a, root, ROOT_OPT);
+    fs_look_again(path_join(a, opt, "."));
+    return (struct backlog){.index_stamp = stamp_of(a, root_path(a, root, ROOT_INDEX)),
+                            .opt_stamp = stamp_of(a, opt)};
+}
+
+struct backlog backlog_read(struct arena *a, const char *root)
+{
+    const char *text = fs_read_or_null(a, root_path(a, root, ROOT_BACKLOG));
+    json_t *value = text && json_seal_of(text) == SEAL_WHOLE ? json_loads(text, 0, NULL) : NULL;
+    struct backlog backlog = {0};
+    if (json_integer_value(json_object_get(value, "format")) == BACKLOG_FORMAT)
+        backlog = (struct backlog){json_get(a, value, "index"), json_get(a, value, "opt"),
+                                   json_strs(a, json_object_get(value, "prefixes"))};
+    json_decref(value);
+    return backlog;
+}
+
+bool backlog_write(struct arena *a, const char *root, const struct backlog *backlog, struct diag *d)
+{
+    const char *text =
+        json_seal(a, json_pack("{s:i, s:s, s:s, s:o}", "format", BACKLOG_FORMAT, "index",
+                               backlog->index_stamp, "opt", backlog->opt_stamp, "prefixes",
+                               json_texts(backlog->names)));
+    return fs_replace(root_path(a, root, ROOT_BACKLOG), text, strlen(text), d);
+}
