@@ -151,19 +151,30 @@ static bool agree(const char *x, const char *y)
     return rest && !(*rest >= '0' && *rest <= '9');
 }
 
+/* What the program for a language says that its version is, unless that is the node's. */
+static const char *other_version(struct host *host, const struct node *compiler,
+                                 enum language language, bool afresh)
+{
+    struct arena *a = host->arena;
+    const char *program = program_of(host, compiler, language);
+    if (!program)
+        return NULL;
+    struct found found = {.prefix =
+                              str_or(compiler->here->prefix, path_dir(a, path_dir(a, program))),
+                          .program = program,
+                          .asked_in = needs_env(&host->memo, program, compiler->here->env)};
+    const char *said = detect_version(&host->memo, detect_of(host, compiler), &found, afresh);
+    return said && !agree(said, compiler->version.text) ? said : NULL;
+}
+
 static bool is_as_stated(struct host *host, const struct node *compiler, bool afresh,
                          struct diag *d)
 {
     struct arena *a = host->arena;
     const struct placement *here = compiler->here;
     const char *program = program_of(host, compiler, first_language(compiler));
-    if (!program)
-        return true;
-    struct found found = {.prefix = str_or(here->prefix, path_dir(a, path_dir(a, program))),
-                          .program = program,
-                          .asked_in = needs_env(&host->memo, program, here->env)};
-    const char *said = detect_version(&host->memo, detect_of(host, compiler), &found, afresh);
-    if (!said || agree(said, compiler->version.text))
+    const char *said = other_version(host, compiler, first_language(compiler), afresh);
+    if (!said)
         return true;
     if (!here->declared_at.file) {
         diag_fail(d, "%s was %s, and now says that it is %s", program, node_label(a, compiler),
@@ -200,6 +211,17 @@ bool host_confirm_compilers(struct host *host, nodes to_build, struct diag *d)
             if (!is_as_stated(host, *compiler, true, d))
                 return diag_note(d, "%s was to be built with it", node_label(a, *node));
         }
+    }
+    return true;
+}
+
+bool host_prove_compiler(struct host *host, const struct node *built, struct diag *d)
+{
+    for (unsigned language = 0; language < LANG_COUNT; language++) {
+        const char *said = other_version(host, built, language, true);
+        if (said)
+            return diag_fail(d, "%s says that it is version %s, but the record would say %s",
+                             built->here->programs[language], said, node_label(host->arena, built));
     }
     return true;
 }
