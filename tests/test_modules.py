@@ -136,6 +136,14 @@ def test_unloading_restores_the_environment_exactly(site, system, before):
     assert last == first
 
 
+@pytest.mark.parametrize("before", ["true", "export A_DIR=/old"])
+def test_lmod_undoes_a_tcl_file_too(site, before):
+    site.recipe("a")
+    site.run("install", "a")
+    first, loaded, last = User(site, "lmod-tcl").steps(before, "module load a", "module unload a")
+    assert (loaded["A_DIR"], last.get("A_DIR")) == (str(site.prefix("a")), first.get("A_DIR"))
+
+
 @both
 def test_a_variable_comes_back_whatever_the_order(site, system):
     site.recipe("a", versions=["1", "2"], env=setting(MODE="a${version}"))

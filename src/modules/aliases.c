@@ -10,8 +10,14 @@ static bool is_release(const struct node *node)
            !version_is_prerelease(node->version);
 }
 
-/* The admin's pin, else the highest release; among its builds one that was asked for, then the
- * first installed. */
+/* A compiler in the store takes the place of the host's copy of its release, and of its level. */
+static bool is_below_an_install(const struct module_entry *entry)
+{
+    return entry->parent && !entry->parent->node->external && !entry->parent->is_host_compiler;
+}
+
+/* The admin's pin, else the highest release; among its builds one that was asked for, then one by
+ * the compiler that heads the level, then the first installed. */
 static bool makes_better_default(const struct module_entry *one, const struct module_entry *other)
 {
     const struct node *x = one->node, *y = other->node;
@@ -21,8 +27,11 @@ static bool makes_better_default(const struct module_entry *one, const struct mo
         return is_release(x);
     if (version_compare(x->version, y->version) != 0)
         return version_compare(x->version, y->version) > 0;
-    return x->here->requested != y->here->requested ? x->here->requested
-                                                    : x->here->installed_at < y->here->installed_at;
+    if (x->here->requested != y->here->requested)
+        return x->here->requested;
+    if (is_below_an_install(one) != is_below_an_install(other))
+        return is_below_an_install(one);
+    return x->here->installed_at < y->here->installed_at;
 }
 
 module_aliases module_aliases_for(struct arena *a, module_entries siblings)
