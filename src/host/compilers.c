@@ -179,7 +179,8 @@ static bool is_as_stated(struct host *host, const struct node *compiler, bool af
     if (!here->declared_at.file) {
         diag_fail(d, "%s was %s, and now says that it is %s", program, node_label(a, compiler),
                   said);
-        return diag_hint(d, "delete %s, which has its earlier answers", host->memo.path);
+        memo_forget(&host->memo);
+        return diag_hint(d, "run the command again, and it is taken for what it is now");
     }
     diag_at(d, here->declared_at, "this declares %s, but %s says that it is %s",
             node_label(a, compiler), program, said);

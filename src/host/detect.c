@@ -258,7 +258,7 @@ const char *detect_language(struct memo *m, const struct detect *detect, const s
     if (!program || !found->program || is_one_program(a, found, program))
         return program;
     const char *said = siblings_version(m, detect, found, program), *wanted = found->said;
-    if (!said || str_eq(said, wanted))
+    if (!said || !wanted || str_eq(said, wanted))
         return program;
     struct found numbered = *found;
     numbered.suffix = str_fmt(a, "-%.*s", (int)strcspn(wanted, "."), wanted);

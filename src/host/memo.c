@@ -57,6 +57,11 @@ void memo_save(struct memo *m)
     m->dirty = false;
 }
 
+void memo_forget(struct memo *m)
+{
+    *m = (struct memo){.arena = m->arena, .path = m->path, .loaded = true, .dirty = true};
+}
+
 static const char *key_of(struct memo *m, uint64_t stamp, const char *about)
 {
     if (!m->loaded)

@@ -19,6 +19,8 @@ struct memo {
 struct memo memo_open(struct arena *a, const char *cache_dir);
 /* Writes the file, if anything was learnt. */
 void memo_save(struct memo *m);
+/* Drops every answer, once one has proved stale. */
+void memo_forget(struct memo *m);
 
 struct question {
     strs argv;           /* argv[0] is absolute */
