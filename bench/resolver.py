@@ -10,9 +10,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 from common import DATA, Program, generate_repo, unpack_corpus
+from synthetic import fill_store
 
 CORPUS_SIZE = 8305
 HARD = ["hdf5~mpi ^mpich", "zlib ^mpich", "gloo ^ucx", "openmpi@5: ^pmix@:3", "py-torch",
@@ -41,27 +41,6 @@ def compare_with_spack(program: Program) -> None:
     ratios = [row["cpu_s"] / program.median("spec", row["spec"]).cpu for row in rows]
     figure = f"median {statistics.median(ratios):.0f}, least {min(ratios):.0f}"
     show(f"Spack's CPU time over ours, {len(rows)} requests", figure)
-
-
-def fill_store(program: Program, request: str, count: int) -> None:
-    """Writes records without building: copies of the request's graph under other hashes."""
-    answer = json.loads(program.run("spec", "--json", request).out)
-    for copy in range(-(-count // len(answer["nodes"]))):
-        nodes: dict[str, dict[str, Any]] = {}
-        below: dict[str, list[str]] = {}
-        for node in reversed(answer["nodes"]):
-            name, new_hash = node["name"], f"{copy:04}{node['hash'][4:]}"
-            deps = [{**dep, "hash": nodes[dep["name"]]["hash"]}
-                    for dep in node["deps"] if dep["type"] != ["build"]]
-            prefix = program.root / f"opt/{name}-{node['version']}-{new_hash}"
-            nodes[name] = {**node, "hash": new_hash, "prefix": str(prefix), "deps": deps,
-                           "status": "installed", "installed_at": 1.0 + copy}
-            below[name] = [name] + [n for dep in deps for n in below[dep["name"]]]
-            closure = [nodes[n] for n in reversed(nodes) if n in below[name]]
-            (prefix / ".hpcpkg").mkdir(parents=True)
-            record = {"format": 1, "roots": [new_hash], "nodes": closure, "usage": {}}
-            (prefix / ".hpcpkg/record.json").write_text(json.dumps(record))
-    assert program.run("module", "refresh").status == 0
 
 
 def main(binary: Path, work: Path) -> None:

@@ -54,7 +54,12 @@ have_debian() {
     status=$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) && [ "$status" = installed ]
 }
 
+# Environment Modules beside a site's Lmod would take over every user's `module`.
 have_rhel() {
+    if [ "$1" = environment-modules ]; then
+        have_rhel 'environment(modules)' || [ -n "${MODULESHOME:-}" ]
+        return
+    fi
     rpm -q --whatprovides "$1" >/dev/null 2>&1
 }
 
@@ -68,13 +73,14 @@ install_debian() {
 }
 
 # On RHEL and its rebuilds, some -devel packages are in a repository that is off by default.
+# Without strict=0, one name that the system lacks would keep out all the others.
 install_rhel() {
     local repo extra=()
     for repo in $(dnf repolist --disabled 2>/dev/null |
-        awk '$1 ~ /^(crb|powertools|codeready-builder-.*[0-9e]-rpms)$/ && $1 !~ /debug|source/ {print $1}'); do
+        awk 'tolower($1) ~ /^(crb|powertools|.*codeready.builder.*)$/ && $1 !~ /debug|source|eus|beta/ {print $1}'); do
         extra+=("--enablerepo=$repo")
     done
-    as_root dnf install -y "${extra[@]}" "$@"
+    as_root dnf install -y --setopt=strict=0 "${extra[@]}" "$@"
 }
 
 # install_system_packages NAME...: each is a group (build, tools, test, lint, shipping) or a package.
