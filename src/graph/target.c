@@ -49,6 +49,10 @@ static struct name name_of(const char *text, size_t length)
     const char *generation = str_after(given.text, "zen");
     if (generation)
         snprintf(name.text, sizeof name.text, "znver%.70s", generation);
+    /* Spack's armv8.2a and armv9.0a are GCC's armv8.2-a and armv9-a. */
+    if (str_starts(given.text, "armv") && str_ends(given.text, "a") && !strchr(given.text, '_'))
+        snprintf(name.text, sizeof name.text, "%.*s_a",
+                 (int)strnlen(given.text, 70) - (str_ends(given.text, ".0a") ? 3 : 1), given.text);
     for (size_t i = 0; i < COUNT(ALIASES); i++)
         if (str_eq(given.text, ALIASES[i][0]))
             snprintf(name.text, sizeof name.text, "%s", ALIASES[i][1]);
@@ -123,25 +127,16 @@ bool target_matches(const char *target, const char *arch, const char *range)
     return above && below;
 }
 
-/* Spack's armv8.2a is a level of the architecture, which GCC calls armv8.2-a. */
-static bool is_arm_level(const char *target)
-{
-    return str_starts(target, "armv") && str_ends(target, "a");
-}
-
 const char *target_cpu(struct arena *a, const char *target)
 {
-    const char *name = str_replace_chars(a, target_name(a, target), "_", "-");
-    if (!is_arm_level(name) || str_ends(name, "-a"))
-        return name;
-    size_t length = strlen(name) - strlen(str_ends(name, ".0a") ? ".0a" : "a");
-    return str_fmt(a, "%.*s-a", (int)length, name);
+    return str_replace_chars(a, target_name(a, target), "_", "-");
 }
 
 const char *target_flag(struct arena *a, const char *target, const char *arch)
 {
     if (target_is_baseline(target))
         return NULL;
-    return str_fmt(a, "%s=%s", str_eq(arch, "x86_64") || is_arm_level(target) ? "-march" : "-mcpu",
+    return str_fmt(a, "%s=%s",
+                   str_eq(arch, "x86_64") || str_starts(target, "armv") ? "-march" : "-mcpu",
                    target_cpu(a, target));
 }
