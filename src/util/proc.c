@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -86,22 +87,27 @@ static bool collect(struct arena *a, struct proc *p, pid_t pid, int fd)
 {
     struct buf output = {.arena = a};
     double deadline = proc_clock() + p->timeout;
-    bool in_time = true, ended = false;
-    while ((in_time = !p->timeout || proc_clock() < deadline)) {
+    bool in_time = true;
+    int left = -1; /* once it has ended: how much of what was then in the pipe is unread */
+    while (left != 0 && (left > 0 || (in_time = !p->timeout || proc_clock() < deadline))) {
         struct pollfd wait = {fd, POLLIN, 0};
-        if (poll(&wait, 1, ended ? 0 : fd < 0 ? 1 : 100) > 0) {
+        siginfo_t info = {0};
+        if (poll(&wait, 1, fd < 0 ? 1 : 100) > 0) {
             char chunk[16384];
-            ssize_t got = read(fd, chunk, sizeof chunk);
+            ssize_t got =
+                read(fd, chunk, left > 0 && left < (int)sizeof chunk ? (size_t)left : sizeof chunk);
             if (got > 0 && output.n < OUTPUT_LIMIT)
                 buf_add_n(&output, chunk, (size_t)got);
-            if (got > 0)
-                continue;
-            fd = -1;
+            if (left > 0)
+                left = got > 0 ? left - (int)got : 0;
+            fd = got > 0 ? fd : -1;
+        } else if (left > 0) {
+            left = 0;
         }
-        if (ended)
-            break;
-        siginfo_t info = {0};
-        ended = waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+        if (left < 0 &&
+            (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid) &&
+            ioctl(fd, FIONREAD, &left) != 0)
+            left = 0;
     }
     if (!in_time)
         kill(pid, SIGKILL);
