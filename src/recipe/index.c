@@ -15,14 +15,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Change this with the layout, and whenever the recipe loader accepts something new. */
-#define MAGIC "hpcpkg index 1"
-
 /* The stamp of a file that was too new to trust; no real stamp is even. */
 enum { UNTRUSTED = 2 };
 
 struct header {
-    char magic[16];
+    uint64_t program; /* another may lay it out otherwise, or load recipes that this one refuses */
     uint64_t recipes, rows, text_size;
 };
 
@@ -58,10 +55,19 @@ static struct fact fact_at(const struct index *index, const struct row *row)
                          text_at(index, row->key), text_at(index, row->value)};
 }
 
+/* The same on each node that mounts the program. */
+static uint64_t this_program(void)
+{
+    struct stat st = {0};
+    stat("/proc/self/exe", &st);
+    const int64_t marks[] = {st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec};
+    return hash_bytes(marks, sizeof marks);
+}
+
 static bool adopt(struct index *index, const char *bytes, size_t length)
 {
     const struct header *h = (const struct header *)bytes;
-    if (length <= sizeof *h || memcmp(h->magic, MAGIC, sizeof MAGIC) != 0 || bytes[length - 1] ||
+    if (length <= sizeof *h || h->program != this_program() || bytes[length - 1] ||
         h->recipes > length || h->rows > length || h->text_size > length ||
         length != sizeof *h + h->recipes * sizeof(struct entry) + h->rows * sizeof(struct row) +
                       h->text_size)
@@ -273,7 +279,7 @@ static void finish(struct index *index, struct draft *draft)
         if (!kept || compare_rows(&rows[kept - 1], &rows[i]) != 0)
             rows[kept++] = rows[i];
 
-    struct header header = {MAGIC, draft->entries.n, kept, text.n};
+    struct header header = {this_program(), draft->entries.n, kept, text.n};
     buf_add_n(&file, &header, sizeof header);
     EACH (e, draft->entries)
         buf_add_n(&file, &(struct entry){e->stamp, e->name->offset}, sizeof(struct entry));
