@@ -1,10 +1,11 @@
 """Plans, the build environment, steps, failures and the job pool."""
 
 import platform
+import subprocess
 
 import pytest
 
-from support import script
+from support import LIBRARY, USER, library, script, write_program
 
 DUMP = script('env > "$PREFIX/env"')
 
@@ -204,6 +205,63 @@ def test_the_own_suite_runs_only_under_test_and_leaves_the_hash_alone(site):
     assert site.built("--test", "a") == ["a", "harness"] and "harness" not in plain
     assert site.prefix("a").name.endswith(plain["a"]["hash"])
     assert (site.prefix("a") / "src/ran").exists()
+
+
+def test_a_test_dependency_leaves_no_trace_in_the_install(site):
+    site.recipe("harness", env={"dependents": [{"set": "HARNESS", "value": "there"}]}, build=script(
+        'cd "$PREFIX"; mkdir bin include lib; echo "int f(void);" >include/f.h',
+        LIBRARY.format("libf.so", "$PREFIX/lib")))
+    suite = "echo 'int main(void) { return !f(); }' | $CC -include f.h -xc - -lf; ./a.out"
+    site.recipe("a", depends=[{"spec": "harness", "type": "test"}], build=script(
+        'echo "int main(void) {}" | $CC -xc - -o "$PREFIX/a" $LDFLAGS',
+        'env | grep -v MAKEFLAGS | sort >"$PREFIX/env"',
+        test_steps=[{"run": suite}, {"run": '[ "$HARNESS" = there ]'}]))
+
+    def files(*options):
+        site.run("install", *options, "a")
+        found = [(site.prefix("a") / name).read_bytes() for name in ("a", "env")]
+        site.run("uninstall", "-y", "a")
+        return found
+
+    assert files() == files("--test")
+
+
+def test_a_cmake_project_with_its_own_rpath_still_finds_its_libraries(site):
+    library(site)
+    site.package("a", {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(a C)\n"
+                          "set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)\nfind_library(F f)\n"
+                          "add_executable(a a.c)\ntarget_link_libraries(a ${F})\n"
+                          "install(TARGETS a DESTINATION bin)\n",
+        "a.c": "int f(void); int main(void) { return 6 + f(); }",
+    }, depends=["dep"], build={"system": "cmake"})
+    site.run("install", "a")
+    assert subprocess.run([site.prefix("a") / "bin/a"], env={}).returncode == 7
+
+
+def test_what_a_compiler_behind_a_wrapper_links_in_is_found_at_run_time(site):
+    runtime = site.path / "compiler/runtime"
+    runtime.mkdir(parents=True)
+    subprocess.run(LIBRARY.format("libgomp.so", runtime), shell=True, check=True,
+                   env={**site.env, "CC": "cc"})
+    write_program(site.path / "apps/bin/gcc", f'exec /usr/bin/gcc -B{runtime}/ "$@"')
+    site.env["PATH"] = f"{site.path}/apps/bin:{site.env['PATH']}"
+    site.recipe("a", build=script(USER.format("$PREFIX/a", "$LDFLAGS -lgomp")))
+    site.run("install", "a")
+    assert subprocess.run([site.prefix("a") / "a"], env={}).returncode == 0
+
+
+def test_an_old_config_guess_is_named(site):
+    site.package("a", {"configure": "#!/bin/sh\necho 'error: cannot guess build type'; exit 1"},
+                 build={"system": "autotools"})
+    assert "config.guess" in site.fails(1, "install", "a")
+
+
+def test_a_failed_build_of_a_jar_says_that_it_was_unpacked(site):
+    version = site.source("a", {"A.class": ""})
+    jar = (site.path / "a-1.0.archive").rename(site.path / "a.jar")
+    site.recipe("a", versions=[{**version, "url": jar.as_uri()}], build=script("cp a.jar $PREFIX"))
+    assert "a.jar was unpacked" in site.fails(1, "install", "a")
 
 
 def test_a_root_that_build_systems_cannot_handle_is_refused_up_front(site):

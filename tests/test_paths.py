@@ -25,7 +25,7 @@ def test_scripts_run_under_a_root_of_300_characters(site, name):
     site.run("install", "a")
     program = site.prefix("a") / name
     result = subprocess.run([program, "a b", "", "*"], env={}, input=b"input", capture_output=True)
-    assert (result.stdout.decode(), result.stderr) == (expected, b"")
+    assert (result.returncode, result.stdout.decode(), result.stderr) == (0, expected, b"")
     assert program.stat().st_mode & 0o777 == 0o555 and program.stat().st_nlink == 2
     site.run("verify")
 

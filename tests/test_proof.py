@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import LIBRARY, TOUCH, USER, library, script
+from support import LIBRARY, TOUCH, USER, library, script, write_program
 
 
 @pytest.mark.parametrize("check, message", [
@@ -146,3 +146,19 @@ def test_a_misspelt_condition_cannot_switch_a_check_off(site):
     site.recipe("a", variants={"verbs": {"default": True}},
                 checks=[{"file": "absent", "when": "+vrebs"}])
     assert "did you mean `verbs`?" in site.fails(2, "install", "a")
+
+
+def test_a_check_is_not_held_up_by_what_it_leaves_talking(site):
+    site.recipe("a", checks=[{"run": "echo started; yes &", "expect": "started", "timeout": 200}])
+    assert site.built("a") == ["a"]
+
+
+def test_tests_get_the_environment_that_the_compiler_is_declared_with(site):
+    write_program(site.path / "cc/bin/gcc", 'exec /usr/bin/gcc "$@"')
+    version = subprocess.check_output(
+        ["/usr/bin/gcc", "-dumpfullversion"], text=True).strip()
+    site.configure(packages={"gcc": {"externals": [{
+        "spec": f"gcc@{version}", "prefix": "cc", "env": [{"set": "KEY", "value": "there"}]}]}})
+    site.recipe("a", tests=[{"name": "key", "run": "echo $KEY", "expect": "there"}])
+    site.run("install", "a")
+    assert [test["outcome"] for test in site.json("test", "a")["tests"]] == ["passed"]

@@ -229,8 +229,9 @@ def test_a_compiler_that_looks_for_another_on_path_does_not_find_itself(site):
 @clang
 def test_a_dependencys_wrapper_is_steered_or_caught(site):
     def mpi(line):
-        site.recipe("mpi", languages=[], env={"dependents": [{"set": "MY_CC", "value": "${compiler.cc}"}]},
-                    build=script(f"mkdir $PREFIX/bin; cd $PREFIX/bin; echo '{line}' >mpicc; chmod +x *"))
+        site.recipe("mpi", languages=[], build=script(
+            f"mkdir $PREFIX/bin; cd $PREFIX/bin; echo '{line}' >mpicc; chmod +x mpicc",
+        ), env={"dependents": [{"set": "MY_CC", "value": "${compiler.cc}"}]})
 
     package(site, f"mpicc m.c {OUT}", depends=["mpi"])
     mpi('exec /usr/bin/gcc "$@"')

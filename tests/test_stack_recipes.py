@@ -5,7 +5,6 @@ says what was meant, and not that the package accepts it.
 """
 
 import json
-import os
 import platform
 import re
 import subprocess
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import TOP
+from support import HPCPKG, TOP
 
 TOOLS = ("gcc@13.2.0 gmake@4.3 python@3.11.2 perl@5.36.0 pkgconf@1.8.1 cmake@3.25.1 autoconf@2.71 "
          "automake@1.16.5 libtool@2.4.7 bison@3.8.2 flex@2.6.4")
@@ -56,7 +55,7 @@ class Machine:
         config = self.path / "config.yaml"
         config.write_text(json.dumps(self.config))
         return subprocess.run(
-            [os.environ["HPCPKG"], "--root", self.path / "root", "--config", config, *args],
+            [HPCPKG, "--root", self.path / "root", "--config", config, *args],
             env=self.env, cwd=self.path, capture_output=True, text=True, timeout=60)
 
     def plan(self, spec, *options):

@@ -1,5 +1,6 @@
 #include "build/checks.h"
 
+#include "build/cpu.h"
 #include "build/log_scan.h"
 #include "util/fs.h"
 #include "util/pattern.h"
@@ -41,12 +42,12 @@ static bool check_files(struct arena *a, const struct plan *plan, const struct c
     return any ? judge_text(a, check, buf_lines(&text), d) : diag_fail(d, "there is no such file");
 }
 
-bool check_run(struct arena *a, const struct plan *plan, const struct check *check,
-               const char **output, struct diag *d)
+enum check_outcome check_run(struct arena *a, const struct plan *plan, const struct check *check,
+                             const char **output, struct diag *d)
 {
     *output = "";
     if (check->kind != CHECK_RUN)
-        return check_files(a, plan, check, d);
+        return check_files(a, plan, check, d) ? CHECK_HOLDS : CHECK_FAILS;
     struct proc p = {.argv =
                          check->text ? STRS(a, "/bin/sh", "-e", "-c", check->text) : check->argv,
                      .env = &plan->check_env,
@@ -54,7 +55,9 @@ bool check_run(struct arena *a, const struct plan *plan, const struct check *che
                      .timeout = check->timeout};
     bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
     *output = p.output;
-    return ok;
+    return ok                                             ? CHECK_HOLDS
+           : cpu_was_too_old(a, plan, p.status, p.output) ? CHECK_OWED
+                                                          : CHECK_FAILS;
 }
 
 const char *check_failure_text(struct arena *a, const struct check *check, const char *problem)
@@ -62,16 +65,34 @@ const char *check_failure_text(struct arena *a, const struct check *check, const
     return str_fmt(a, "%s (%s:%u)", problem, check->loc.file, check->loc.line);
 }
 
+/* It has a digit for each check. */
+static const char *outcomes_path(struct arena *a, const struct plan *plan)
+{
+    return path_join(a, plan->stage, "checks");
+}
+
+strs checks_owed(struct arena *a, const struct plan *plan)
+{
+    const char *digits = str_or(fs_read_or_null(a, outcomes_path(a, plan)), "");
+    strs owed = {0};
+    for (size_t i = 0; i < plan->checks.n && digits[i]; i++)
+        if (digits[i] == '0' + CHECK_OWED)
+            PUSH(a, owed, check_text(a, &plan->checks.at[i]));
+    return owed;
+}
+
 bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct diag *d)
 {
     strs notes = {0};
+    struct buf digits = {.arena = a};
     size_t failures = 0;
     EACH (check, plan->checks) {
         struct diag one = {.arena = a};
         const char *text = check_text(a, check), *output;
-        bool ok = check_run(a, plan, check, &output, &one);
-        dprintf(log_fd, "==> check: %s\n%s", text, output);
-        if (ok)
+        enum check_outcome outcome = check_run(a, plan, check, &output, &one);
+        dprintf(log_fd, "==> check%s: %s\n%s", outcome == CHECK_OWED ? ", owed" : "", text, output);
+        buf_char(&digits, (char)('0' + outcome));
+        if (outcome != CHECK_FAILS)
             continue;
         failures++;
         PUSH(a, notes,
@@ -82,7 +103,7 @@ bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct dia
             PUSH(a, notes, str_fmt(a, "  | %s", lines.at[i]));
     }
     if (!failures)
-        return true;
+        return !digits.n || fs_replace(outcomes_path(a, plan), digits.bytes, digits.n, d);
     diag_fail(d, "the build ended well, but %zu of its %zu checks failed", failures,
               plan->checks.n);
     strs_extend(a, &d->notes, notes);

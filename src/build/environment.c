@@ -4,6 +4,7 @@
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
+#include "host/compilers.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -27,13 +28,13 @@ static nodes in_search_order(struct arena *a, nodes list)
 
 static nodes linked(struct arena *a, const struct node *node)
 {
-    return in_search_order(a, node_closure(a, node, DEP_LINK | DEP_TEST, DEP_LINK));
+    return in_search_order(a, node_closure(a, node, DEP_LINK, DEP_LINK));
 }
 
 /* Those that are linked, and the build dependencies that we built, which may be all headers. */
 static nodes searched(struct arena *a, const struct node *node)
 {
-    nodes list = node_closure(a, node, DEP_LINK | DEP_TEST, DEP_LINK);
+    nodes list = node_closure(a, node, DEP_LINK, DEP_LINK);
     EACH (edge, node->deps)
         if (!(edge->types & DEP_LINK) && (edge->types & DEP_BUILD) &&
             edge->node->here->state != NODE_EXTERNAL)
@@ -64,16 +65,15 @@ strs environment_prefixes(struct arena *a, const struct node *node)
     return prefixes;
 }
 
-strs environment_rpaths(struct arena *a, const struct node *node)
+strs environment_rpaths(struct arena *a, const struct plan *plan)
 {
+    const struct node *node = plan->node;
     strs dirs =
         STRS(a, path_join(a, node->here->prefix, "lib"), path_join(a, node->here->prefix, "lib64"));
     add_all_once(a, &dirs, dirs_of(a, linked(a, node), "lib"));
-    /* A compiler outside the system has its own libstdc++ and libgfortran. */
-    const char *cc = toolchain_program(a, node->toolchain, LANG_C);
-    const char *home = cc ? path_dir(a, path_dir(a, str_or(path_real(a, cc), cc))) : "/usr";
-    if (!prefix_is_system(home) && !path_within(home, "/usr/lib"))
-        add_all_once(a, &dirs, prefix_dirs(a, home, "lib"));
+    nodes compilers = toolchain_members(a, node->toolchain);
+    EACH (compiler, compilers)
+        add_all_once(a, &dirs, host_runtime_dirs(plan->host, *compiler));
     return dirs;
 }
 
@@ -87,6 +87,7 @@ static void add_program_dir(struct arena *a, strs *path, const char *program)
 static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
 {
     nodes tools = node_tools(a, plan->node);
+    size_t before = plan->pinned.n;
     EACH (tool, tools) {
         const char *planned = (*tool)->here->program,
                    *found = planned ? path_search(a, path, path_base(planned)) : NULL;
@@ -94,7 +95,7 @@ static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
             PUSH(a, plan->pinned, planned);
     }
     plan->tools_dir = path_join(a, plan->stage, "tools");
-    strs first = plan->pinned.n ? STRS(a, plan->tools_dir) : (strs){0};
+    strs first = plan->pinned.n > before ? STRS(a, plan->tools_dir) : (strs){0};
     strs_extend(a, &first, path);
     return first;
 }
@@ -137,14 +138,15 @@ static void set_list(struct arena *a, strs *env, const char *name, strs words,
 static void set_compile_flags(struct arena *a, struct plan *plan, const char *name,
                               enum language language, strs cppflags)
 {
-    enum build_system system = plan->node->here->recipe->build.system;
-    strs target = flags_of_target(a, plan->node, language);
+    const struct build_system *system = plan_system(plan);
+    strs target = flags_of_target(plan, language);
     strs own = flags_of_language(plan->node, language), words = {0};
     if (!flags_optimise(plan->node, language) &&
-        (system == BUILD_SCRIPT || (system != BUILD_CMAKE && (own.n || target.n))))
+        (system->optimiser == OPTIMISES_NEVER ||
+         (system->optimiser == OPTIMISES_WITHOUT_FLAGS && (own.n || target.n))))
         PUSH(a, words, "-O2");
     strs_extend(a, &words, target);
-    if (system == BUILD_CMAKE) /* which does not read CPPFLAGS */
+    if (system->ignores_cppflags)
         strs_extend(a, &words, cppflags);
     strs_extend(a, &words, own);
     set_list(a, &plan->env, name, words, " ");
@@ -164,7 +166,7 @@ static void set_flags(struct arena *a, struct plan *plan)
     /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
     strs ldflags = prefixed(a, "-L", dirs_of(a, linked(a, node), "lib"));
     PUSH(a, ldflags, "-Wl,--disable-new-dtags");
-    strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, node)));
+    strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, plan)));
     strs_extend(a, &ldflags, flags_of_kind(node, "ldflags"));
     set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
     set_list(a, &plan->env, "LIBS", flags_of_kind(node, "ldlibs"), " ");
@@ -176,8 +178,8 @@ static void set_compilers(struct arena *a, strs *env, struct toolchain toolchain
     static const struct {
         const char *name;
         enum language language;
-    } variables[] = {
-        {"CC", LANG_C}, {"CXX", LANG_CXX}, {"FC", LANG_FORTRAN}, {"F77", LANG_FORTRAN}};
+    } variables[] = {{"CC", LANG_C},        {"CXX", LANG_CXX},        {"FC", LANG_FORTRAN},
+                     {"F77", LANG_FORTRAN}, {"CC_FOR_BUILD", LANG_C}, {"CXX_FOR_BUILD", LANG_CXX}};
     for (size_t i = 0; i < COUNT(variables); i++) {
         const char *program = toolchain_program(a, toolchain, variables[i].language);
         if (program)
@@ -221,7 +223,7 @@ static void make_check_env(struct applier *ap, struct plan *plan)
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
 }
 
-void environment_make(struct applier *ap, struct plan *plan)
+static void make_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
     const struct node *node = plan->node;
@@ -248,15 +250,61 @@ void environment_make(struct applier *ap, struct plan *plan)
         env_apply(a, env, apply_env(ap, (*compiler)->here->env));
     env_apply(a, env, apply_exports(ap));
     env_apply(a, env, apply_env(ap, node->here->recipe->build.env));
-    make_check_env(ap, plan);
     strs_sort(*env);
+}
+
+/* The build has been configured without the test dependencies, so the compiler and the loader are
+ * told of them directly. */
+static void make_test_env(struct applier *ap, struct plan *plan)
+{
+    static const char *const paths[][2] = {{"CPATH", "include"},
+                                           {"LIBRARY_PATH", "lib"},
+                                           {"LD_LIBRARY_PATH", "lib"},
+                                           {"PKG_CONFIG_PATH", "lib/pkgconfig share/pkgconfig"},
+                                           {"CMAKE_PREFIX_PATH", ""}};
+    struct arena *a = ap->arena;
+    nodes deps = in_search_order(a, node_closure(a, plan->node, DEP_TEST, DEP_LINK));
+    make_env(ap, plan);
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        strs dirs = str_split(a, str_or(env_get(plan->env, paths[i][0]), ""), ":");
+        EACH (dep, deps)
+            add_all_once(a, &dirs,
+                         *paths[i][1] ? prefix_dirs(a, (*dep)->here->prefix, paths[i][1])
+                                      : STRS(a, (*dep)->here->prefix));
+        set_list(a, &plan->env, paths[i][0], dirs, ":");
+    }
+    plan->test_env = plan->env;
+    plan->env = (strs){0};
+}
+
+/* Test dependencies are not in the hash, so nothing that makes the install may learn of them. */
+void environment_make(struct applier *ap, struct plan *plan)
+{
+    struct arena *a = ap->arena;
+    const struct node *node = plan->node;
+    struct node *plain = node_copy(a, node);
+    bool has_tests = false;
+    plain->deps = (edges){0};
+    EACH (edge, node->deps) {
+        has_tests = has_tests || (edge->types & DEP_TEST);
+        if (edge->types != DEP_TEST)
+            PUSH(a, plain->deps, *edge);
+    }
+    if (has_tests)
+        make_test_env(ap, plan);
+    ap->node = plan->node = plain;
+    make_env(ap, plan);
+    make_check_env(ap, plan);
+    ap->node = plan->node = node;
+    if (!has_tests)
+        plan->test_env = plan->env;
 }
 
 bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d)
 {
-    static const struct recipe script = {.build = {.system = BUILD_SCRIPT}};
+    static const struct recipe bare;
     struct node *user = node_copy(a, installs.at[0]);
-    user->here->recipe = &script;
+    user->here->recipe = &bare;
     user->flags = (choices){0};
     user->deps = (edges){0};
     EACH (install, installs)

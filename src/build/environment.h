@@ -5,15 +5,17 @@
 #include "build/plan.h"
 #include "graph/apply.h"
 
-/* Fills plan->env and plan->check_env, from the plan's folders and programs. */
+/* Fills the plan's environments, from the plan's folders and programs. */
 void environment_make(struct applier *ap, struct plan *plan);
 /* Fills the plan's node and check_env for using installs, as a package that needs them would.
- * The first is the one that $PREFIX and the variants speak of. The plan's folders must be set. */
+ * The first is the one that $PREFIX and the variants speak of. The plan's host and folders must be
+ * set. */
 bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d);
 /* Makes the folders and wrappers that the environment names. */
 bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *d);
-/* Where what is built looks for libraries at run time: its own prefix, then its dependencies. */
-strs environment_rpaths(struct arena *a, const struct node *node);
+/* Where what is built looks for libraries at run time: its own prefix, its dependencies, and
+ * its compilers. */
+strs environment_rpaths(struct arena *a, const struct plan *plan);
 /* The prefixes that build systems should search, those that we built first. */
 strs environment_prefixes(struct arena *a, const struct node *node);
 

@@ -2,12 +2,14 @@
 
 #include "build/audit.h"
 #include "build/checks.h"
+#include "build/cpu.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log_scan.h"
 #include "build/provenance.h"
 #include "build/shebang.h"
 #include "build/unwrap.h"
+#include "graph/target.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/pattern.h"
@@ -21,12 +23,13 @@
 enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
 #define SANDBOX_SIGNS                                                                              \
     "Permission denied|Read-only file system|is unreachable|not resolve|name resolution"
+#define GUESS_SIGNS                                                                                \
+    "(cannot|unable to) guess (build|host|system) type|Invalid configuration .* not recognized"
 
 struct run {
     struct arena *arena;
     const struct execution *e;
     const struct plan *plan;
-    strs env;
     struct wrappers wrappers;
     int log_fd;
     const char *phase;
@@ -65,23 +68,56 @@ static bool ready_configure(struct run *r, const char *script)
     return true;
 }
 
-static bool run_command(struct run *r, const struct action *action)
+static strs env_of(struct run *r, const struct action *action)
 {
     struct arena *a = r->arena;
-    const char *program = action->step.argv.at[0];
-    if (str_ends(program, "/configure") && !ready_configure(r, path_join(a, action->dir, program)))
-        return false;
-    off_t start = lseek(r->log_fd, 0, SEEK_END);
-    struct proc p = {.argv = wrappers_in_command(a, &r->wrappers, action->step.argv),
-                     .env = &r->env,
-                     .dir = action->dir,
-                     .log_fd = r->log_fd};
-    if (proc_run(a, &p, r->diag))
+    bool serial = r->plan->node->here->recipe->build.serial;
+    bool tests = str_eq(action->phase, PHASE_NAMES[PHASE_TEST]);
+    strs env = wrappers_in_env(a, &r->wrappers, tests ? r->plan->test_env : r->plan->env);
+    if (!serial)
+        env_set(a, &env, "MAKEFLAGS", r->e->make_flags);
+    env_set(a, &env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : r->e->jobs));
+    return env;
+}
+
+static bool hint_at_cpu(struct run *r)
+{
+    return diag_hint(
+        r->diag,
+        "this CPU cannot run code for target=%s: build on a node that can, as with `install --slurm`, "
+        "or have the recipe compile what the build runs with $CC_FOR_BUILD",
+        r->plan->node->target);
+}
+
+static bool configure_needed_cpu(struct run *r, const struct action *action)
+{
+    struct arena *a = r->arena;
+    struct buf log = {.arena = a};
+    return !target_is_baseline(r->plan->node->target) &&
+           fs_read(path_join(a, action->dir, "config.log"), MOST_SCANNED, &log,
+                   &(struct diag){.arena = a}) &&
+           strstr(buf_lines(&log), "$? = 132") && cpu_was_too_old(a, r->plan, 128 + SIGILL, "");
+}
+
+/* configure takes the death of a test program for a "no", and goes on. */
+static bool check_answers(struct run *r, const struct action *action)
+{
+    if (!configure_needed_cpu(r, action))
         return true;
+    diag_fail(r->diag, "a test program of configure's could not run here, so its answer is wrong");
+    diag_note(r->diag,
+              "config.log says which; the answer can be given under `args`, as ac_cv_NAME=yes");
+    return hint_at_cpu(r);
+}
+
+static bool explain_failure(struct run *r, const struct action *action, int status,
+                            const char *output)
+{
+    struct arena *a = r->arena;
     const char *command = str_replace_chars(a, action_text(a, action), "\n", " ");
     diag_note(r->diag, "$ %.*s%s", WIDEST_COMMAND, command,
               strlen(command) > WIDEST_COMMAND ? " ..." : "");
-    strs lines = log_first_errors(a, output_since(r, start));
+    strs lines = log_first_errors(a, output);
     EACH (line, lines)
         diag_note(r->diag, "| %s", *line);
     /* An earlier step may have been refused, and have gone on. */
@@ -89,7 +125,31 @@ static bool run_command(struct run *r, const struct action *action)
         diag_hint(
             r->diag,
             "a build may write only to its own folders, and has no network; --no-sandbox lifts that");
+    if (pattern_find(a, GUESS_SIGNS, output))
+        diag_hint(
+            r->diag,
+            "the source's config.guess or config.sub is older than this machine; `bootstrap: true` "
+            "brings new ones, or a `copy` step can take those of the host's automake");
+    if (cpu_was_too_old(a, r->plan, status, output) || configure_needed_cpu(r, action))
+        hint_at_cpu(r);
     return false;
+}
+
+static bool run_command(struct run *r, const struct action *action)
+{
+    struct arena *a = r->arena;
+    const char *program = action->step.argv.at[0];
+    if (str_ends(program, "/configure") && !ready_configure(r, path_join(a, action->dir, program)))
+        return false;
+    off_t start = lseek(r->log_fd, 0, SEEK_END);
+    strs env = env_of(r, action);
+    struct proc p = {.argv = wrappers_in_command(a, &r->wrappers, action->step.argv),
+                     .env = &env,
+                     .dir = action->dir,
+                     .log_fd = r->log_fd};
+    if (!proc_run(a, &p, r->diag))
+        return explain_failure(r, action, p.status, output_since(r, start));
+    return check_answers(r, action);
 }
 
 static const char *phase_mark(struct arena *a, const struct plan *plan)
@@ -101,8 +161,7 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
 {
     const char *reached = fs_read_or_null(a, phase_mark(a, plan));
     /* A failure takes the prefix with it, so whatever writes there has to run again. */
-    enum phase latest =
-        plan->node->here->recipe->build.system == BUILD_SCRIPT ? PHASE_BUILD : PHASE_INSTALL;
+    enum phase latest = build_system_is_bare(plan_system(plan)) ? PHASE_BUILD : PHASE_INSTALL;
     if (!reached || str_eq(reached, "patch"))
         return false;
     for (size_t i = 0; i < plan->actions.n; i++) {
@@ -138,7 +197,7 @@ static bool build(struct run *r)
     struct arena *a = r->arena;
     if (!r->plan->actions.n)
         return true;
-    if (!wrappers_make(a, r->plan, &r->wrappers, &r->env, r->diag) || !run_actions(r))
+    if (!wrappers_make(a, r->plan, &r->wrappers, r->diag) || !run_actions(r))
         return false;
     enter(r, "audit");
     return unwrap_install(a, &r->wrappers, r->plan->node->here->prefix, r->diag) &&
@@ -185,17 +244,12 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
 {
     const struct plan *plan = e->plan;
     struct run r = {.arena = a, .e = e, .plan = plan, .phase = "unpack", .diag = d};
-    bool serial = plan->node->here->recipe->build.serial;
-    strs_extend(a, &r.env, plan->env);
-    if (!serial)
-        env_set(a, &r.env, "MAKEFLAGS", e->make_flags);
-    env_set(a, &r.env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : e->jobs));
     r.log_fd = open(plan->log, O_RDWR | O_APPEND | O_CLOEXEC);
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> %s %s\n%s\n",
             plan->node->here->state == NODE_CACHED ? "restoring" : "building",
-            node_text(a, plan->node), strs_join(a, r.env, "\n"));
+            node_text(a, plan->node), strs_join(a, plan->env, "\n"));
 
     bool ok = make_folders(&r) && build(&r) && check_not_empty(&r) &&
               shebangs_mend(a, plan->node->here->prefix, d) && prove(&r);

@@ -1,6 +1,7 @@
 #include "build/flags.h"
 
-#include "graph/target.h"
+#include "graph/toolchain.h"
+#include "host/compilers.h"
 
 #include <strings.h>
 
@@ -16,17 +17,17 @@ strs flags_of_language(const struct node *node, enum language language)
     return flags_of_kind(node, keys[language]);
 }
 
-strs flags_of_target(struct arena *a, const struct node *node, enum language language)
+strs flags_of_target(const struct plan *plan, enum language language)
 {
-    (void)language;
-    return STRS(a, target_flag(a, node->target, target_host_arch()));
+    const struct node *compiler = toolchain_compiler(plan->node->toolchain, language);
+    return host_target_flags(plan->host, compiler, language, plan->node->target);
 }
 
-strs flags_recorded(struct arena *a, const struct node *node, enum language language)
+strs flags_recorded(struct arena *a, const struct plan *plan, enum language language)
 {
-    strs words = flags_of_target(a, node, language);
-    strs_extend(a, &words, flags_of_kind(node, "cppflags"));
-    strs_extend(a, &words, flags_of_language(node, language));
+    strs words = flags_of_target(plan, language);
+    strs_extend(a, &words, flags_of_kind(plan->node, "cppflags"));
+    strs_extend(a, &words, flags_of_language(plan->node, language));
     return words;
 }
 

@@ -2,16 +2,16 @@
 #ifndef HPCPKG_BUILD_FLAGS_H
 #define HPCPKG_BUILD_FLAGS_H
 
-#include "graph/node.h"
+#include "build/plan.h"
 
 /* The spec's words of one kind, such as "ldflags". */
 strs flags_of_kind(const struct node *node, const char *key);
 /* Its cflags, cxxflags or fflags. */
 strs flags_of_language(const struct node *node, enum language language);
-/* What selects the target for the language's compiler. A baseline needs nothing. */
-strs flags_of_target(struct arena *a, const struct node *node, enum language language);
+/* What selects the target for the language's compiler. */
+strs flags_of_target(const struct plan *plan, enum language language);
 /* All that has to reach each compilation: the target's, the cppflags and the language's. */
-strs flags_recorded(struct arena *a, const struct node *node, enum language language);
+strs flags_recorded(struct arena *a, const struct plan *plan, enum language language);
 bool flags_optimise(const struct node *node, enum language language);
 /* The last word that names a CPU, as -march=znver3 does, or NULL. */
 const char *flags_cpu(strs words);

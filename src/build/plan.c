@@ -10,6 +10,7 @@ struct planner {
     struct applier ap;
     struct plan *plan;
     const struct build *build;
+    const struct build_system *system;
     strs args, make_args;
 };
 
@@ -35,7 +36,7 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
                 STRS(a, "/bin/sh", "-e", path_join(a, node->here->recipe->dir, step->text));
         else if (shell)
             step->argv = STRS(a, "/bin/sh", "-e", "-c", step->text);
-        if (shell && p->build->system == BUILD_SCRIPT && p->args.n) {
+        if (shell && build_system_is_bare(p->system) && p->args.n) {
             if (step->kind == STEP_RUN)
                 PUSH(a, step->argv, "sh");
             strs_extend(a, &step->argv, p->args);
@@ -46,85 +47,64 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
     }
 }
 
-static strs cmake_command(struct planner *p)
-{
-    struct arena *a = p->arena;
-    const struct node *node = p->plan->node;
-    strs rpaths = environment_rpaths(a, node);
-    const char *rpath = strs_join(a, rpaths, ";");
-    return STRS(
-        a, "cmake", "-G", "Unix Makefiles", p->plan->source_dir,
-        str_fmt(a, "-DCMAKE_INSTALL_PREFIX=%s", node->here->prefix), "-DCMAKE_INSTALL_LIBDIR=lib",
-        "-DCMAKE_BUILD_TYPE=Release",
-        str_fmt(a, "-DCMAKE_PREFIX_PATH=%s", strs_join(a, environment_prefixes(a, node), ";")),
-        str_fmt(a, "-DCMAKE_BUILD_RPATH=%s", rpath), str_fmt(a, "-DCMAKE_INSTALL_RPATH=%s", rpath));
-}
-
-/* CMake puts a build type's own -O after the user's, and reads no libraries from the environment.
- */
-static void add_cmake_flags(struct planner *p, strs *argv)
+static const char *value_of(struct planner *p, const char *name, enum language language)
 {
     static const char *const languages[LANG_COUNT] = {"C", "CXX", "Fortran"};
     struct arena *a = p->arena;
-    const struct choice *libraries = choice_find(p->plan->node->flags, "ldlibs");
-    for (size_t i = 0; i < COUNT(languages); i++) {
-        const char *name = languages[i];
-        if (flags_optimise(p->plan->node, i))
-            strs_extend(a, argv,
-                        STRS(a, str_fmt(a, "-DCMAKE_%s_FLAGS_RELEASE=-DNDEBUG", name),
-                             str_fmt(a, "-DCMAKE_%s_FLAGS_RELWITHDEBINFO=-g -DNDEBUG", name)));
-        if (libraries)
-            PUSH(a, *argv,
-                 str_fmt(a, "-DCMAKE_%s_STANDARD_LIBRARIES=%s", name,
-                         choice_text(a, libraries, " ")));
-    }
-}
-
-static void add_configure(struct planner *p)
-{
-    struct arena *a = p->arena;
     const struct plan *plan = p->plan;
-    strs argv;
-    if (p->build->system == BUILD_CMAKE)
-        argv = cmake_command(p);
-    else if (p->build->system == BUILD_AUTOTOOLS)
-        argv = STRS(a, path_join(a, p->build->out_of_tree ? plan->source_dir : ".", "configure"),
-                    str_fmt(a, "--prefix=%s", plan->node->here->prefix));
-    else
-        return;
-    if (p->build->system == BUILD_CMAKE)
-        add_cmake_flags(p, &argv);
-    strs_extend(a, &argv, p->args);
-    add_command(p, PHASE_NAMES[PHASE_CONFIGURE], plan->build_dir, argv);
+    if (str_eq(name, "prefix"))
+        return plan->node->here->prefix;
+    if (str_eq(name, "source"))
+        return plan->source_dir;
+    if (str_eq(name, "configure"))
+        return path_join(a, p->build->out_of_tree ? plan->source_dir : ".", "configure");
+    if (str_eq(name, "prefixes"))
+        return strs_join(a, environment_prefixes(a, plan->node), ";");
+    if (str_eq(name, "rpaths"))
+        return strs_join(a, environment_rpaths(a, plan), ";");
+    if (str_eq(name, "libraries"))
+        return strs_join(a, flags_of_kind(plan->node, "ldlibs"), " ");
+    return languages[language];
 }
 
-static void add_make(struct planner *p, enum phase phase, const char *target)
+static const char *fill_in(struct planner *p, const char *word, enum language language)
 {
-    struct arena *a = p->arena;
-    const char *prefix = p->plan->node->here->prefix;
-    strs argv = STRS(a, "make", target);
-    if (p->build->system == BUILD_SCRIPT)
-        return;
-    if (p->build->system == BUILD_MAKE) {
-        strs_extend(a, &argv,
-                    STRS(a, str_fmt(a, "PREFIX=%s", prefix), str_fmt(a, "prefix=%s", prefix)));
-        strs_extend(a, &argv, p->args);
+    struct buf b = {.arena = p->arena};
+    for (const char *open; (open = strchr(word, '{')); word = strchr(open, '}') + 1) {
+        buf_add_n(&b, word, (size_t)(open - word));
+        buf_add(&b, value_of(p, str_ndup(p->arena, open + 1, strcspn(open + 1, "}")), language));
     }
-    strs_extend(a, &argv, p->make_args);
-    add_command(p, PHASE_NAMES[phase], p->plan->build_dir, argv);
+    buf_add(&b, word);
+    return buf_text(&b);
+}
+
+static strs language_args(struct planner *p)
+{
+    const struct node *node = p->plan->node;
+    strs argv = {0};
+    for (unsigned language = 0; language < LANG_COUNT; language++) {
+        const char *const *lists[] = {
+            flags_optimise(node, language) ? p->system->if_optimised : NULL,
+            flags_of_kind(node, "ldlibs").n ? p->system->if_libraries : NULL};
+        for (size_t i = 0; i < COUNT(lists); i++)
+            for (const char *const *word = lists[i]; word && *word; word++)
+                PUSH(p->arena, argv, fill_in(p, *word, language));
+    }
+    return argv;
 }
 
 static void add_default(struct planner *p, enum phase phase)
 {
-    if (phase == PHASE_BOOTSTRAP)
-        add_command(p, PHASE_NAMES[phase], p->plan->source_dir,
-                    STRS(p->arena, "autoreconf", "-fi"));
-    else if (phase == PHASE_CONFIGURE)
-        add_configure(p);
-    else if (phase == PHASE_TEST)
-        add_make(p, phase, p->build->system == BUILD_CMAKE ? "test" : "check");
-    else
-        add_make(p, phase, phase == PHASE_INSTALL ? "install" : NULL);
+    strs argv = {0};
+    for (const char *const *word = p->system->commands[phase]; word && *word; word++)
+        strs_extend(p->arena, &argv,
+                    str_eq(*word, "{args}")            ? p->args
+                    : str_eq(*word, "{make_args}")     ? p->make_args
+                    : str_eq(*word, "{language_args}") ? language_args(p)
+                                                       : STRS(p->arena, fill_in(p, *word, LANG_C)));
+    if (argv.n)
+        add_command(p, PHASE_NAMES[phase],
+                    phase == PHASE_BOOTSTRAP ? p->plan->source_dir : p->plan->build_dir, argv);
 }
 
 static void add_phase(struct planner *p, enum phase phase)
@@ -156,9 +136,16 @@ const char *plan_log_path(struct arena *a, const struct node *node, const char *
     return root_log_path(a, root, node->here->prefix, ".log");
 }
 
-static struct plan empty_plan(struct arena *a, const struct node *node, const char *root)
+const struct build_system *plan_system(const struct plan *plan)
 {
-    struct plan plan = {.node = node,
+    return &BUILD_SYSTEMS[plan->node->here->recipe->build.system];
+}
+
+static struct plan empty_plan(struct host *host, const struct node *node, const char *root)
+{
+    struct arena *a = host->arena;
+    struct plan plan = {.host = host,
+                        .node = node,
                         .stage = root_stage_path(a, root, node->here->prefix),
                         .log = plan_log_path(a, node, root)};
     plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
@@ -172,24 +159,26 @@ static bool finish_plan(struct applier *ap, struct plan *plan)
     return !ap->failed;
 }
 
-bool plan_make_proof(struct arena *a, const struct node *node, const char *root, struct plan *out,
+bool plan_make_proof(struct host *host, const struct node *node, const char *root, struct plan *out,
                      struct diag *d)
 {
-    struct applier ap = applier_for(a, node, d);
-    *out = empty_plan(a, node, root);
+    struct applier ap = applier_for(host->arena, node, d);
+    *out = empty_plan(host, node, root);
     ap.source_dir = out->source_dir;
     return finish_plan(&ap, out);
 }
 
-bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
+bool plan_make(struct host *host, const struct node *node, const char *root, bool tests,
                struct plan *out, struct diag *d)
 {
+    struct arena *a = host->arena;
     const struct build *build = &node->here->recipe->build;
-    struct planner p = {a, applier_for(a, node, d), out, build, {0}, {0}};
-    if (build->system == BUILD_NONE)
+    struct planner p = {a,  applier_for(a, node, d), out, build, &BUILD_SYSTEMS[build->system], {0},
+                        {0}};
+    if (!build->system)
         return diag_at(d, node->here->recipe->loc,
                        "%s has no `build` section, so it cannot be built", node->name);
-    *out = empty_plan(a, node, root);
+    *out = empty_plan(host, node, root);
     if (build->dir)
         out->source_dir =
             path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->here->recipe->loc));

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_BUILD_PLAN_H
 #define HPCPKG_BUILD_PLAN_H
 
-#include "graph/node.h"
+#include "host/host.h"
 
 struct action {
     const char *phase;
@@ -12,12 +12,14 @@ struct action {
 };
 
 struct plan {
+    struct host *host;
     const struct node *node;
     const char *stage; /* holds the source, the build folder, and the build's HOME and TMPDIR */
     const char *unpack_dir, *source_dir, *build_dir;
     const char *log;
     strs programs; /* that the build system itself runs, by their bare names */
     strs env, check_env;
+    strs test_env; /* of the test phase, which alone sees the test dependencies */
     /* Host programs that PATH would hide behind another copy. Each gets a wrapper in `tools_dir`.
      */
     strs pinned;
@@ -27,14 +29,16 @@ struct plan {
 };
 
 /* With `tests`, the package's own suite runs before it is installed. */
-bool plan_make(struct arena *a, const struct node *node, const char *root, bool tests,
+bool plan_make(struct host *host, const struct node *node, const char *root, bool tests,
                struct plan *out, struct diag *d);
 /* A plan with no actions, for files that are in the prefix already: only the audit and the checks.
  */
-bool plan_make_proof(struct arena *a, const struct node *node, const char *root, struct plan *out,
+bool plan_make_proof(struct host *host, const struct node *node, const char *root, struct plan *out,
                      struct diag *d);
 /* Of a build that runs or has failed. */
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root);
+
+const struct build_system *plan_system(const struct plan *plan);
 
 /* A shell command, or a line of that kind for what hpcpkg does itself. */
 const char *action_text(struct arena *a, const struct action *action);

@@ -1,13 +1,12 @@
 #include "build/provenance.h"
 
+#include "build/cpu.h"
 #include "build/elf.h"
 #include "build/flags.h"
-#include "build/mapped.h"
 #include "build/wrappers.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
 #include "util/pattern.h"
-#include "util/proc.h"
 #include "util/tree.h"
 
 #include <fnmatch.h>
@@ -44,28 +43,13 @@ static enum language language_of(struct arena *a, const struct compiler_call *ca
     return strstr(driver, "fortran") && !str_ends(call->source, ".c") ? LANG_FORTRAN : LANG_C;
 }
 
-/* The macros by which the C compiler says what instructions it may use. NULL if it does not. */
-static const char *features(struct proof *p, strs own)
+/* Empty if the compiler does not say. */
+static const char *features(struct proof *p, strs flags)
 {
     struct arena *a = p->arena;
-    const char *key = strs_join(a, own, " "), *known = map_get(&p->features, key);
-    struct proc ask = {.argv = STRS(a, toolchain_program(a, p->node->toolchain, LANG_C)),
-                       .env = &p->plan->env,
-                       .timeout = 120};
-    if (known || !ask.argv.n)
-        return known;
-    strs_extend(a, &ask.argv, own);
-    strs_extend(a, &ask.argv, STRS(a, "-dM", "-E", "-x", "c", "/dev/null"));
-    if (!proc_run(a, &ask, &(struct diag){.arena = a}))
-        return NULL;
-    strs lines = str_split(a, ask.output, "\n"), names = {0};
-    EACH (line, lines)
-        if (str_starts(*line, "#define __") && str_ends(*line, " 1") &&
-            strpbrk(*line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-            PUSH(a, names, *line);
-    strs_sort(names);
-    known = strs_join(a, names, "\n");
-    map_put(a, &p->features, key, known);
+    const char *key = strs_join(a, flags, " "), *known = map_get(&p->features, key);
+    if (!known)
+        map_put(a, &p->features, key, known = strs_join(a, cpu_features(a, p->plan, flags), "\n"));
     return known;
 }
 
@@ -77,10 +61,10 @@ static const char *other_cpu(struct proof *p, const struct compiler_call *call,
     const char *cpu = flags_cpu(call->options), *usual = flags_cpu(p->recorded[language].options);
     if (!call->mark)
         return str_eq(cpu, usual) ? NULL : str_or(cpu, "no flag for the target");
-    strs own = str_split(a, call->mark, " "), all = flags_recorded(a, p->node, language);
+    strs own = str_split(a, call->mark, " "), all = flags_recorded(a, p->plan, language);
     strs asked = {0}, used = {0};
     EACH (word, all)
-        if (str_starts(*word, "-m") || strs_has(flags_of_target(a, p->node, language), *word))
+        if (str_starts(*word, "-m") || strs_has(flags_of_target(p->plan, language), *word))
             PUSH(a, asked, *word);
     own = (strs){own.at + 2, own.n - 2, 0};
     /* A wrapper has put the record's flags first. Of any other call, all is known. */
@@ -92,7 +76,7 @@ static const char *other_cpu(struct proof *p, const struct compiler_call *call,
                 PUSH(a, used, *word);
     strs_extend(a, &used, own);
     const char *got = features(p, used);
-    if (got && str_eq(got, features(p, asked)))
+    if (*got && str_eq(got, features(p, asked)))
         return NULL;
     return own.n ? strs_join(a, own, " ") : "no flag for the target";
 }
@@ -111,7 +95,7 @@ static strs lost_flags(struct proof *p, const struct compiler_call *call, enum l
                        bool macros)
 {
     struct arena *a = p->arena;
-    strs asked = flags_joined(a, flags_recorded(a, p->node, language)), lost = {0};
+    strs asked = flags_joined(a, flags_recorded(a, p->plan, language)), lost = {0};
     strs right = p->recorded[language].options;
     /* At link time gcc compiles what was compiled with the flags before. */
     if (strs_has(call->options, "-fltrans"))
@@ -194,8 +178,8 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
         add_fault(p, OTHER_FLAGS, file, call,
                   str_fmt(a, "without the effect of %s", strs_join(a, lost, " ")));
     const char *cpu = is_named(recipe->dispatch, file, call) ? NULL : other_cpu(p, call, language);
-    bool dropped = call->driver && flags_cpu(flags_recorded(a, p->node, language)) &&
-                   !strs_has(call->options, flags_cpu(flags_recorded(a, p->node, language)));
+    bool dropped = call->driver && flags_cpu(flags_recorded(a, p->plan, language)) &&
+                   !strs_has(call->options, flags_cpu(flags_recorded(a, p->plan, language)));
     if (cpu)
         add_fault(p, dropped ? OTHER_FLAGS : OTHER_CPU, file, call,
                   str_fmt(a, "with %s, but the record says target=%s", cpu, p->node->target));
@@ -203,7 +187,7 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
 
 /* clang leaves no mark of ours. Its signature has to do, and the source's name among the symbols
  * unless those were stripped. */
-static bool holds_clangs(struct mapped file, strs comments, const struct compiler_call *call)
+static bool holds_clangs(struct elf_span file, strs comments, const struct compiler_call *call)
 {
     bool is_signed = false;
     EACH (comment, comments)
@@ -215,13 +199,13 @@ static bool holds_clangs(struct mapped file, strs comments, const struct compile
 
 static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
 {
-    struct mapped file = mapped_open(path_join(p->arena, p->node->here->prefix, relative));
+    struct elf_span file = elf_map(path_join(p->arena, p->node->here->prefix, relative));
     strs comments = elf_parse_comments(p->arena, file.bytes, file.size);
     EACH (call, calls)
         if (comments.n &&
             (call->mark ? strs_has(comments, call->mark) : holds_clangs(file, comments, call)))
             judge(p, relative, call);
-    mapped_close(file);
+    elf_unmap(file);
 }
 
 bool provenance_prove(struct arena *a, const struct plan *plan, compiler_calls calls,
@@ -237,7 +221,7 @@ bool provenance_prove(struct arena *a, const struct plan *plan, compiler_calls c
         const char *program = toolchain_program(a, p.node->toolchain, language);
         if (program)
             p.recorded[language] =
-                call_ask(a, program, flags_recorded(a, p.node, language), plan->env);
+                call_ask(a, program, flags_recorded(a, p.plan, language), plan->env);
     }
     EACH (entry, entries)
         if (S_ISREG(entry->mode))

@@ -1,7 +1,6 @@
 #include "build/unwrap.h"
 
 #include "build/elf.h"
-#include "build/mapped.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -31,7 +30,7 @@ static struct stand_in find_change(struct arena *a, const struct wrappers *w, co
     return (struct stand_in){w->bin, path_dir(a, w->all.at[0].real)};
 }
 
-static bool unwrap(const struct wrappers *w, struct mapped old, struct buf *out)
+static bool unwrap(const struct wrappers *w, struct elf_span old, struct buf *out)
 {
     const char *at = old.bytes, *end = at + old.size, *found;
     if (!old.size || !memmem(at, old.size, w->dir, strlen(w->dir)))
@@ -55,9 +54,9 @@ static bool unwrap_file(const struct wrappers *w, const char *path, struct diag 
 {
     struct arena scratch = {0};
     struct buf mended = {.arena = &scratch};
-    struct mapped file = mapped_open(path);
+    struct elf_span file = elf_map(path);
     bool changed = unwrap(w, file, &mended);
-    mapped_close(file);
+    elf_unmap(file);
     bool ok = !changed || fs_rewrite(path, mended.bytes, mended.n, d);
     arena_free(&scratch);
     return ok;
@@ -68,7 +67,7 @@ static bool unwrap_link(struct arena *a, const struct wrappers *w, const char *p
     char target[4096];
     struct buf mended = {.arena = a};
     ssize_t length = readlink(path, target, sizeof target);
-    return length <= 0 || !unwrap(w, (struct mapped){target, (size_t)length}, &mended) ||
+    return length <= 0 || !unwrap(w, (struct elf_span){target, (size_t)length}, &mended) ||
            (unlink(path) == 0 && symlink(buf_text(&mended), path) == 0) ||
            diag_errno(d, "cannot change the link %s", path);
 }

@@ -140,6 +140,7 @@ static const char LINKER[] =
 
 struct maker {
     struct arena *arena;
+    const struct plan *plan;
     const struct node *node;
     struct wrappers *w;
     const char *programs[LANG_COUNT];
@@ -195,9 +196,9 @@ static void add_flags(struct maker *m, struct buf *b)
         buf_fmt(b, "%s)\n", names.at[language]);
         add_unless_given(b, flags_of_language(m->node, language), false);
         add_unless_given(b, flags_of_kind(m->node, "cppflags"), false);
-        add_unless_given(b, flags_of_target(a, m->node, language), false);
+        add_unless_given(b, flags_of_target(m->plan, language), false);
         buf_fmt(b, "    exec \"$hp_real\" \"$@\" %s ;;\n",
-                strs_shell_line(a, last_words(a, flags_recorded(a, m->node, language))));
+                strs_shell_line(a, last_words(a, flags_recorded(a, m->plan, language))));
     }
     buf_add(b, "esac\n");
 }
@@ -211,7 +212,7 @@ static bool write_wrapper(struct maker *m, enum language language, const char *p
     set(&b, "bin", m->w->bin);
     set(&b, "real", m->programs[language]);
     set(&b, "language", str_split(a, LANGUAGE_NAMES, " ").at[language]);
-    set(&b, "recorded_cpus", str_or(flags_cpu(flags_recorded(a, m->node, language)), ""));
+    set(&b, "recorded_cpus", str_or(flags_cpu(flags_recorded(a, m->plan, language)), ""));
     buf_add(&b, WRAPPER);
     add_flags(m, &b);
     return write_script(path, &b, m->diag);
@@ -317,13 +318,12 @@ static bool add_linker(struct maker *m)
 
 /* Whether $CC can stay the compiler's own path: nothing has to be added, and it is a gcc that will
  * run our `as`. */
-static bool needs_no_wrapper(struct maker *m, strs env, struct compiler_call *plain)
+static bool needs_no_wrapper(struct maker *m, struct compiler_call *plain)
 {
     const char *cc = m->programs[LANG_C];
-    if (!cc || m->node->flags.n || m->node->toolchain.fortran ||
-        flags_of_target(m->arena, m->node, LANG_C).n)
+    if (!cc || m->node->flags.n || m->node->toolchain.fortran || flags_of_target(m->plan, LANG_C).n)
         return false;
-    *plain = call_ask(m->arena, cc, (strs){0}, env);
+    *plain = call_ask(m->arena, cc, (strs){0}, m->plan->env);
     return plain->assembler && call_same_program(plain->driver, cc);
 }
 
@@ -356,30 +356,32 @@ static void prepend(struct arena *a, strs *env, const char *name, const char *di
     env_set(a, env, name, old ? str_fmt(a, "%s:%s", dir, old) : dir);
 }
 
-bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, strs *env,
-                   struct diag *d)
+strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env)
 {
-    struct maker m = {.arena = a, .node = plan->node, .w = out, .diag = d};
+    env = wrappers_in_command(a, w, env);
+    prepend(a, &env, "PATH", w->bin);
+    prepend(a, &env, "COMPILER_PATH", w->dir);
+    env_set(a, &env, "CC_PRINT_OPTIONS", "1");
+    env_set(a, &env, "CC_PRINT_OPTIONS_FILE", path_join(a, w->dir, "clang"));
+    return env;
+}
+
+bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, struct diag *d)
+{
+    struct maker m = {.arena = a, .plan = plan, .node = plan->node, .w = out, .diag = d};
     struct compiler_call plain;
     *out = (struct wrappers){.dir = path_join(a, plan->stage, "compilers")};
     out->bin = path_join(a, out->dir, "bin");
-    m.path = str_split(a, str_or(env_get(*env, "PATH"), ""), ":");
+    m.path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
     for (unsigned language = 0; language < LANG_COUNT; language++) {
         m.programs[language] = toolchain_program(a, plan->node->toolchain, language);
         /* In a binary, the real path has to fit where the wrapper's was. */
         while (strlen(out->bin) < strlen(str_or(m.programs[language], "")))
             out->bin = str_fmt(a, "%s/bin", out->bin);
     }
-    bool direct = needs_no_wrapper(&m, *env, &plain);
-    if (!fs_make_dirs(out->bin, d) || !add_wrappers(&m, !direct) ||
-        !add_assembler(&m, direct ? &plain : NULL) || !add_linker(&m))
-        return false;
-    *env = wrappers_in_command(a, out, *env);
-    prepend(a, env, "PATH", out->bin);
-    prepend(a, env, "COMPILER_PATH", out->dir);
-    env_set(a, env, "CC_PRINT_OPTIONS", "1");
-    env_set(a, env, "CC_PRINT_OPTIONS_FILE", path_join(a, out->dir, "clang"));
-    return true;
+    bool direct = needs_no_wrapper(&m, &plain);
+    return fs_make_dirs(out->bin, d) && add_wrappers(&m, !direct) &&
+           add_assembler(&m, direct ? &plain : NULL) && add_linker(&m);
 }
 
 static const char *read_log(struct arena *a, const struct wrappers *w, const char *name)

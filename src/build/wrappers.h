@@ -28,9 +28,10 @@ struct wrappers {
     VEC(struct stand_in) named;
 };
 
-/* Writes them into the plan's stage, and changes `env` so that they are used. */
-bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, strs *env,
-                   struct diag *d);
+/* Writes them into the plan's stage. */
+bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, struct diag *d);
+/* One of the plan's environments, changed so that they are used. */
+strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env);
 /* The command, with each compiler that it names as PATH or NAME=PATH replaced as $CC is. */
 strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv);
 /* What was noted during the build, and during the attempts that it took up. */

@@ -1,5 +1,6 @@
 /* The commands for those who write recipes: create, checksum and build-env. */
 #include "build/environment.h"
+#include "build/wrappers.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "recipe/draft.h"
@@ -164,13 +165,14 @@ const struct command CMD_CHECKSUM = {
 static bool run_in(struct session *s, struct plan *plan)
 {
     struct arena *a = s->arena;
-    if (!environment_prepare(a, plan, s->diag))
+    struct wrappers wrappers;
+    if (!environment_prepare(a, plan, s->diag) || !wrappers_make(a, plan, &wrappers, s->diag))
         return false;
     if (getenv("TERM"))
         env_set(a, &plan->env, "TERM", getenv("TERM"));
     print_warnings(s->diag);
     session_close(s);
-    return proc_replace(a, s->call.command_words, plan->env,
+    return proc_replace(a, s->call.command_words, wrappers_in_env(a, &wrappers, plan->env),
                         fs_is_dir(plan->build_dir) ? plan->build_dir : NULL, s->diag);
 }
 
@@ -184,7 +186,7 @@ static bool build_env(struct session *s)
     const struct node *node = graph.roots.at[0];
     if (graph.roots.n > 1 || node->here->state == NODE_EXTERNAL || !node->here->recipe)
         return diag_input(s->diag, "`build-env` takes one package that is built from a recipe");
-    if (!plan_make(a, node, s->root, false, &plan, s->diag))
+    if (!plan_make(&s->host, node, s->root, false, &plan, s->diag))
         return false;
     EACH (edge, node->deps)
         if (edge->node->here->state == NODE_TO_BUILD)

@@ -1,5 +1,7 @@
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/session.h"
+#include "install/publish.h"
 #include "install/smoke.h"
 #include "report/junit.h"
 
@@ -42,6 +44,18 @@ static void report(void *context, const struct smoke_result *r)
     }
 }
 
+/* Whoever tests an install need not be able to write to its store. */
+static void record_owed(struct session *s, const struct node *install, strs owed)
+{
+    struct diag d = {.arena = s->arena};
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    if (!session_installer(s, progress_observer(&progress), &in) ||
+        !publish_owed(&in, install, owed, &d))
+        diag_warn(s->diag, "the record of %s still lists checks that have now passed: %s",
+                  node_id(s->arena, install), diag_line(&d));
+}
+
 static bool test_one(struct session *s, const struct node *install, struct tally *t,
                      json_t *reports)
 {
@@ -49,8 +63,14 @@ static bool test_one(struct session *s, const struct node *install, struct tally
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
     json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
                                              install->hash, "tests", t->results));
-    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t}, install, s->diag))
+    strs owed;
+    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t}, install, &owed,
+                   s->diag))
         return false;
+    json_object_set_new(json_array_get(reports, json_array_size(reports) - 1), "owed_checks",
+                        json_texts(owed));
+    if (owed.n < install->here->owed.n)
+        record_owed(s, install, owed);
     print_status(s->arena, "Tested", "%s: %zu passed, %zu failed, %zu skipped",
                  node_id(s->arena, install), t->counts[SMOKE_PASSED], t->counts[SMOKE_FAILED],
                  t->counts[SMOKE_SKIPPED]);
@@ -88,7 +108,8 @@ const struct command CMD_TEST = {
     .summary = "Run a recipe's smoke tests against an install",
     .details =
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
-        "A recipe with no `tests` has its `checks` run again.",
+        "A recipe with no `tests` has its `checks` run again. So has an install that owes checks, "
+        "which the CPU that built it could not run; those that pass are taken off its record.",
     .examples = "test ucx\ntest -f stack.yaml --junit tests.xml",
     .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT),
     .least = 1,

@@ -1,5 +1,6 @@
 #include "install/contain.h"
 
+#include "build/checks.h"
 #include "build/execute.h"
 #include "graph/network.h"
 #include "install/worker.h"
@@ -55,11 +56,31 @@ static void work_inside(void *context, struct observer observer)
         observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     d.warnings.n = 0;
     ok = ok && execute_plan(d.arena, &e, &d);
+    strs urls = node_source(plan->node)->urls;
+    if (!ok && plan->actions.n && urls.n &&
+        pattern_find(d.arena, "\\.(jar|war|ear|whl|egg)$", urls.at[0]))
+        diag_hint(
+            &d,
+            "%s was unpacked, as every source is, so the build sees its contents and not the file",
+            path_base(urls.at[0]));
     observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
                                            .diag = ok ? NULL : &d});
 }
 
 bool contain_run(struct contained_work work, struct observer observer, struct diag *d)
 {
-    return worker_run(work_inside, &work, observer, d);
+    const struct node *node = work.plan->node;
+    if (!worker_run(work_inside, &work, observer, d))
+        return false;
+    strs owed = node->here->owed = checks_owed(d->arena, work.plan);
+    if (owed.n)
+        observer_tell(
+            observer,
+            (struct event){
+                .kind = EVENT_NOTICE,
+                .text = str_fmt(
+                    d->arena,
+                    "this CPU cannot run code for target=%s, so %zu check%s owed; run `hpcpkg test %s` on a node that can",
+                    node->target, owed.n, owed.n == 1 ? " is" : "s are", node_id(d->arena, node))});
+    return true;
 }

@@ -12,7 +12,8 @@ struct contained_work {
     size_t first_action; /* when a build is taken up again */
 };
 
-/* The plan's stage, log and prefix have to exist. */
+/* The plan's stage, log and prefix have to exist. The node's placement gets the checks that are
+ * owed. */
 bool contain_run(struct contained_work work, struct observer observer, struct diag *d);
 
 #endif

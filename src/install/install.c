@@ -133,8 +133,8 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     EACH (node, needed) {
         struct plan plan;
         struct usage usage;
-        if (!plan_make(a, *node, in->store->root, in->tests && graph_has_root(graph, *node), &plan,
-                       d) ||
+        if (!plan_make(in->host, *node, in->store->root, in->tests && graph_has_root(graph, *node),
+                       &plan, d) ||
             !check_recipe(*node, d) || !usage_from_recipe(a, *node, &usage, d) ||
             !check_programs(in, &plan, d))
             return false;

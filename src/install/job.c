@@ -70,7 +70,7 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    if (!plan_make(in->arena, job->node, in->store->root, in->tests && job->requested, plan, d))
+    if (!plan_make(in->host, job->node, in->store->root, in->tests && job->requested, plan, d))
         return false;
     bool resumes = in->resume && fs_exists(plan->log) &&
                    execute_resume_point(in->arena, plan, &work.first_action);
@@ -92,7 +92,7 @@ static bool restore(struct job *job, struct reporter *r, struct plan *plan, stru
     if (!fetch(job, r, &archive, d) || !index_begin(&in->store->index, job->node->here->prefix, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
-              plan_make_proof(in->arena, node, in->store->root, plan, d);
+              plan_make_proof(in->host, node, in->store->root, plan, d);
     unlink(archive);
     tell_warnings(r->observer, d);
     return ok && make_stage(plan, d) && contain_run(work, r->observer, d);

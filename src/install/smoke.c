@@ -5,7 +5,6 @@
 #include "graph/match.h"
 #include "host/place.h"
 #include "install/worker.h"
-#include "store/record.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"
@@ -23,25 +22,11 @@ static void run_trial(void *context, struct observer observer)
     const struct trial *t = context;
     struct diag d = {.arena = t->arena};
     const char *output = "";
-    bool ok = check_run(t->arena, &t->plan, t->test, &output, &d);
+    static const enum event_kind kinds[] = {
+        [CHECK_HOLDS] = EVENT_PASSED, [CHECK_FAILS] = EVENT_FAILED, [CHECK_OWED] = EVENT_SKIPPED};
+    enum check_outcome outcome = check_run(t->arena, &t->plan, t->test, &output, &d);
     d.notes.n = 0;
-    observer_tell(
-        observer,
-        (struct event){.kind = ok ? EVENT_PASSED : EVENT_FAILED, .text = output, .diag = &d});
-}
-
-/* Recipes say what an install exports, and the host what its externals need. */
-static bool attach_recipes(const struct smoke *s, const struct node *install, struct diag *d)
-{
-    nodes all = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
-    PUSH(s->arena, all, install);
-    EACH (node, all) {
-        if (!repos_find(s->host->repos, (*node)->name, &(*node)->here->recipe, d))
-            return false;
-        if (!(*node)->here->recipe)
-            (*node)->here->recipe = place_kept_recipe(s->arena, *node);
-    }
-    return true;
+    observer_tell(observer, (struct event){.kind = kinds[outcome], .text = output, .diag = &d});
 }
 
 /* One of the install's own dependencies if that fits, else the newest install that does. */
@@ -85,7 +70,7 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
                     struct smoke_result *result, struct diag *d)
 {
     struct arena *a = s->arena;
-    struct trial trial = {.arena = a, .test = test};
+    struct trial trial = {.arena = a, .plan = {.host = s->host}, .test = test};
     struct worker worker;
     nodes used = {0};
     PUSH(a, used, install);
@@ -97,7 +82,7 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
             return true;
         }
         PUSH(a, used, helper);
-        if (!attach_recipes(s, helper, d))
+        if (!place_on_host(s->host, helper, d))
             return false;
     }
     /* In a worker, so that no server that a test starts outlives it. */
@@ -111,25 +96,24 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
         worker_finish(&worker);
         result->outcome = worker.outcome.kind == EVENT_PASSED ? SMOKE_PASSED : SMOKE_FAILED;
         result->output = str_or(worker.outcome.text, "");
-        if (result->outcome == SMOKE_FAILED)
+        if (worker.outcome.kind == EVENT_SKIPPED) {
+            result->outcome = SMOKE_SKIPPED;
+            result->detail = str_fmt(a, "this CPU cannot run code for target=%s", install->target);
+        } else if (result->outcome == SMOKE_FAILED) {
             result->detail = check_failure_text(a, test, worker.outcome.diag->message);
+        }
     }
     if (trial.plan.stage)
         tree_remove(trial.plan.stage, &(struct diag){.arena = a});
     return ok;
 }
 
-bool smoke_run(const struct smoke *s, const struct node *install, struct diag *d)
+/* *unmet gets the names of those that did not pass. */
+static bool run_all(const struct smoke *s, const struct node *install, checks written, strs *unmet,
+                    struct diag *d)
 {
-    if (!attach_recipes(s, install, d) ||
-        (!install->here->recipe &&
-         !repos_need(s->host->repos, install->name, &install->here->recipe, d)))
-        return false;
     struct applier ap = applier_for(s->arena, install, d);
-    /* A recipe with no tests of its own has at least its checks. */
-    checks tests =
-        apply_checks(&ap, install->here->recipe->tests.n ? install->here->recipe->tests
-                                                         : install->here->recipe->checks);
+    checks tests = apply_checks(&ap, written);
     EACH (test, tests) {
         double started = proc_clock();
         struct smoke_result result = {.name = str_or(test->name, check_text(s->arena, test)),
@@ -138,6 +122,23 @@ bool smoke_run(const struct smoke *s, const struct node *install, struct diag *d
             return false;
         result.seconds = proc_clock() - started;
         s->report(s->context, &result);
+        if (result.outcome != SMOKE_PASSED)
+            PUSH(s->arena, *unmet, result.name);
     }
     return true;
+}
+
+bool smoke_run(const struct smoke *s, const struct node *install, strs *owed, struct diag *d)
+{
+    struct placement *here = install->here;
+    strs unmet = {0};
+    if (!place_on_host(s->host, install, d) ||
+        (!here->recipe && !repos_need(s->host->repos, install->name, &here->recipe, d)))
+        return false;
+    /* A recipe with no tests of its own has at least its checks. */
+    if ((here->owed.n || !here->recipe->tests.n) &&
+        !run_all(s, install, here->recipe->checks, &unmet, d))
+        return false;
+    *owed = here->owed.n ? unmet : here->owed;
+    return run_all(s, install, here->recipe->tests, &(strs){0}, d);
 }

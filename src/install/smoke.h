@@ -23,7 +23,8 @@ struct smoke {
     void *context;
 };
 
-/* False only if the tests could not be run. The store is not written to. */
-bool smoke_run(const struct smoke *s, const struct node *install, struct diag *d);
+/* The checks run too if the install owes any, and *owed is those that have still not passed. False
+ * only if the tests could not be run. The store is not written to. */
+bool smoke_run(const struct smoke *s, const struct node *install, strs *owed, struct diag *d);
 
 #endif

@@ -229,14 +229,14 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
               "bootstrap_steps configure_steps test_steps install_steps "
               "before_bootstrap before_configure before_build before_test before_install "
               "after_bootstrap after_configure after_build after_test after_install");
-    build->system =
-        1 + read_choice(r, read_needed(r, map, "system"), "autotools cmake make script");
-    if (build->system == BUILD_SCRIPT)
+    build->system = 1 + read_choice(r, read_needed(r, map, "system"), build_system_names(r->arena));
+    const struct build_system *system = &BUILD_SYSTEMS[build->system];
+    if (build_system_is_bare(system))
         read_needed(r, map, "steps");
     build->dir = load_template(r, recipe, read_key(map, "dir"));
     build->bootstrap = read_bool(r, read_key(map, "bootstrap"), false);
     build->serial = !read_bool(r, read_key(map, "parallel"), true);
-    build->out_of_tree = read_bool(r, read_key(map, "out_of_tree"), build->system == BUILD_CMAKE);
+    build->out_of_tree = read_bool(r, read_key(map, "out_of_tree"), system->out_of_tree);
     build->args = load_args(r, recipe, read_key(map, "args"));
     build->make_args = load_args(r, recipe, read_key(map, "make_args"));
     build->env = load_env(r, recipe, read_key(map, "env"));

@@ -1,9 +1,6 @@
 /* Questions about a loaded recipe. */
 #include "recipe/recipe.h"
 
-const char *const BUILD_SYSTEM_NAMES[] = {"none", "autotools", "cmake", "make", "script"};
-const char *const PHASE_NAMES[] = {"bootstrap", "configure", "build", "test", "install"};
-
 const struct variant *recipe_variant(const struct recipe *recipe, const char *name)
 {
     EACH (variant, recipe->variants)

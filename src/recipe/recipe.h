@@ -4,6 +4,7 @@
 #define HPCPKG_RECIPE_RECIPE_H
 
 #include "recipe/detect.h"
+#include "recipe/systems.h"
 
 #define RECIPE_FILE "recipe.yaml"
 /* The folder of a repository that holds the parts which recipes share. */
@@ -126,20 +127,8 @@ struct env_change {
 };
 typedef VEC(struct env_change) env_changes;
 
-enum build_system { BUILD_NONE, BUILD_AUTOTOOLS, BUILD_CMAKE, BUILD_MAKE, BUILD_SCRIPT };
-enum phase {
-    PHASE_BOOTSTRAP,
-    PHASE_CONFIGURE,
-    PHASE_BUILD,
-    PHASE_TEST,
-    PHASE_INSTALL,
-    PHASE_COUNT
-};
-extern const char *const BUILD_SYSTEM_NAMES[];
-extern const char *const PHASE_NAMES[];
-
 struct build {
-    enum build_system system;
+    unsigned system; /* in BUILD_SYSTEMS; 0 if it cannot be built */
     const char *dir;
     bool bootstrap, serial, out_of_tree;
     bool network; /* where `network_when` holds; see node_wants_network */

@@ -1,0 +1,58 @@
+#include "recipe/systems.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define AUTORECONF WORDS("autoreconf", "-fi")
+#define MAKE_SETTINGS "PREFIX={prefix}", "prefix={prefix}", "{args}", "{make_args}"
+
+const char *const BUILD_SYSTEM_NAMES[] = {"none", "autotools", "cmake", "make", "script"};
+const char *const PHASE_NAMES[] = {"bootstrap", "configure", "build", "test", "install"};
+
+const struct build_system BUILD_SYSTEMS[] = {
+    {.name = "none", .optimiser = OPTIMISES_NEVER},
+    {
+        .name = "autotools",
+        .commands = {AUTORECONF, WORDS("{configure}", "--prefix={prefix}", "{args}"),
+                     WORDS("make", "{make_args}"), WORDS("make", "check", "{make_args}"),
+                     WORDS("make", "install", "{make_args}")},
+        .optimiser = OPTIMISES_WITHOUT_FLAGS,
+    },
+    {
+        .name = "cmake",
+        .commands = {AUTORECONF,
+                     WORDS("cmake", "-G", "Unix Makefiles", "{source}",
+                           "-DCMAKE_INSTALL_PREFIX={prefix}", "-DCMAKE_INSTALL_LIBDIR=lib",
+                           "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_PREFIX_PATH={prefixes}",
+                           "-DCMAKE_BUILD_RPATH={rpaths}", "-DCMAKE_INSTALL_RPATH={rpaths}",
+                           "{language_args}", "{args}"),
+                     WORDS("make", "{make_args}"), WORDS("make", "test", "{make_args}"),
+                     WORDS("make", "install", "{make_args}")},
+        /* CMake puts a build type's own -O last, and reads no libraries from the environment. */
+        .if_optimised = WORDS("-DCMAKE_{language}_FLAGS_RELEASE=-DNDEBUG",
+                              "-DCMAKE_{language}_FLAGS_RELWITHDEBINFO=-g -DNDEBUG"),
+        .if_libraries = WORDS("-DCMAKE_{language}_STANDARD_LIBRARIES={libraries}"),
+        .optimiser = OPTIMISES_ITSELF,
+        .out_of_tree = true,
+        .ignores_cppflags = true,
+    },
+    {
+        .name = "make",
+        .commands = {AUTORECONF, NULL, WORDS("make", MAKE_SETTINGS),
+                     WORDS("make", "check", MAKE_SETTINGS),
+                     WORDS("make", "install", MAKE_SETTINGS)},
+        .optimiser = OPTIMISES_WITHOUT_FLAGS,
+    },
+    {.name = "script", .commands = {AUTORECONF}, .optimiser = OPTIMISES_NEVER},
+};
+
+const char *build_system_names(struct arena *a)
+{
+    strs names = {0};
+    for (size_t i = 1; i < COUNT(BUILD_SYSTEMS); i++)
+        PUSH(a, names, BUILD_SYSTEMS[i].name);
+    return strs_join(a, names, " ");
+}
+
+bool build_system_is_bare(const struct build_system *system)
+{
+    return !system->commands[PHASE_BUILD];
+}

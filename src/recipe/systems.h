@@ -1,0 +1,45 @@
+/* The build systems, as data. */
+#ifndef HPCPKG_RECIPE_SYSTEMS_H
+#define HPCPKG_RECIPE_SYSTEMS_H
+
+#include "util/text.h"
+
+enum phase {
+    PHASE_BOOTSTRAP,
+    PHASE_CONFIGURE,
+    PHASE_BUILD,
+    PHASE_TEST,
+    PHASE_INSTALL,
+    PHASE_COUNT
+};
+extern const char *const PHASE_NAMES[];
+
+/* Who chooses an optimisation level, unless the spec does. */
+enum optimiser {
+    OPTIMISES_ITSELF,
+    OPTIMISES_WITHOUT_FLAGS, /* only as long as CFLAGS and the like are unset */
+    OPTIMISES_NEVER,
+};
+
+/* Words end with NULL. {args}, {make_args} and {language_args} stand for any number of words.
+ * Within a word, {prefix}, {source}, {configure}, {prefixes}, {rpaths}, {language} and {libraries}
+ * are replaced; build/plan.c has their values. */
+struct build_system {
+    const char *name;
+    const char *const *commands[PHASE_COUNT]; /* NULL where it does nothing */
+    /* The {language_args}, for each language: if the spec has a -O for it, and if it has ldlibs. */
+    const char *const *if_optimised, *const *if_libraries;
+    enum optimiser optimiser;
+    bool out_of_tree;
+    bool ignores_cppflags;
+};
+
+/* A recipe's `build.system` is a place in this. The first is for a recipe that cannot be built. */
+extern const struct build_system BUILD_SYSTEMS[];
+extern const char *const BUILD_SYSTEM_NAMES[];
+/* The names that a recipe may give, with spaces between. */
+const char *build_system_names(struct arena *a);
+/* Whether the recipe's steps are all there is. They then get its `args`. */
+bool build_system_is_bare(const struct build_system *system);
+
+#endif
