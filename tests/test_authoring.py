@@ -62,3 +62,12 @@ def test_build_env_enters_a_failed_build(site):
     result = site.run("build-env", "a", "--", *command, status=7)
     assert result.stdout == f"source{site.prefix('dep')}\n"
     assert f"export HPCPKG_DEP_DEP={site.prefix('dep')}\n" in site.run("build-env", "a").stdout
+
+
+def test_a_declared_external_needs_no_recipe_for_lint_or_info(site):
+    site.recipe("a", depends=["vendor@2:"])
+    assert "vendor" in site.fails(2, "lint", "a")
+    site.configure(packages={"vendor": {"externals": [{"spec": "vendor@2.0", "prefix": "/opt/v"}]}})
+    site.run("lint", "a")
+    assert site.json("info", "vendor")["externals"] == [{"spec": "vendor@2.0", "prefix": "/opt/v"}]
+    assert "/opt/v" in site.run("info", "vendor").stdout

@@ -85,7 +85,7 @@ static json_t *recipe_json(struct arena *a, const struct recipe *recipe)
     json_object_set_new(object, "license", json_texts(recipe->licenses));
     json_put(object, "recipe", recipe->path);
     json_put(object, "build_system",
-             recipe->build.system ? BUILD_SYSTEM_NAMES[recipe->build.system] : NULL);
+             recipe->build.system ? BUILD_SYSTEMS[recipe->build.system].name : NULL);
     json_object_set_new(object, "detected_on_host", json_boolean(recipe->detect.given));
     json_object_set_new(object, "versions", versions_json(recipe));
     json_object_set_new(object, "variants", variants_json(a, recipe));
@@ -185,6 +185,27 @@ static void print_recipe(struct arena *a, const struct recipe *recipe)
     print_rules(a, "Requires:", recipe->requirements);
 }
 
+static bool print_declared(struct session *s, const struct package_config *package)
+{
+    struct arena *a = s->arena;
+    json_t *list = json_array();
+    if (!given(s, OPT_JSON))
+        printf("%s has no recipe. The configuration declares:\n", package->name);
+    EACH (external, package->externals) {
+        const char *spec = term_text(a, &external->term);
+        json_t *item = json_object();
+        json_put(item, "spec", spec);
+        json_put(item, "prefix", external->prefix);
+        json_array_append_new(list, item);
+        if (!given(s, OPT_JSON))
+            print_row(a, spec, STRS(a, external->prefix), (cond){0});
+    }
+    if (given(s, OPT_JSON))
+        return print_json(a, json_pack("{s:s, s:o}", "name", package->name, "externals", list));
+    json_decref(list);
+    return true;
+}
+
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
@@ -205,6 +226,9 @@ static bool run(struct session *s)
         if (providers.n)
             return printf("%s is a virtual package, provided by %s\n", name,
                           strs_phrase(a, providers, "and", providers.n)) > 0;
+        const struct package_config *package = config_package(&s->config, name);
+        if (package && package->externals.n)
+            return print_declared(s, package);
     }
     if (!repos_need(&s->repos, name, &recipe, s->diag))
         return false;

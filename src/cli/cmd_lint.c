@@ -21,8 +21,12 @@ static bool run(struct session *s)
     if (!repos_refresh(&s->repos, &changed, s->diag))
         return false;
     strs names = s->call.words.n ? s->call.words : repos_names(a, &s->repos);
+    strs declared = {0};
+    EACH (package, s->config.packages)
+        if (package->externals.n)
+            PUSH(a, declared, package->name);
     EACH (name, names)
-        lint_recipe(a, &s->repos, *name, &found);
+        lint_recipe(a, &s->repos, *name, declared, &found);
     if (!s->call.words.n)
         lint_repos(a, &s->repos, &found);
     if (given(s, OPT_JSON)) {

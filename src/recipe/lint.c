@@ -9,6 +9,7 @@ struct lint {
     struct repos *repos;
     const struct recipe *recipe;
     strs needs; /* the names of its possible dependencies */
+    strs declared;
     findings *out;
     struct diag diag;
 };
@@ -47,7 +48,8 @@ static void lint_term(void *context, const struct term *term, struct loc loc)
             !check_fact(l, setting->key + strlen(HOST_KEY), &l->diag))
             report(l, loc);
     if (!recipe_is_subject(l->recipe, term)) {
-        if (!term->name || repos_providers(l->arena, l->repos, term->name).n)
+        if (!term->name || repos_providers(l->arena, l->repos, term->name).n ||
+            (strs_has(l->declared, term->name) && !repos_holder(l->repos, term->name)))
             return;
         if (!repos_need(l->repos, term->name, &about, &l->diag)) {
             if (!l->diag.loc.file) /* otherwise it is the other recipe's own error */
@@ -233,9 +235,11 @@ static int compare_places(const void *x, const void *y)
     return p.line != q.line ? (int)p.line - (int)q.line : (int)p.column - (int)q.column;
 }
 
-void lint_recipe(struct arena *a, struct repos *repos, const char *name, findings *out)
+void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs declared,
+                 findings *out)
 {
-    struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
+    struct lint l = {
+        .declared = declared, .arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
     if (!repos_need(repos, name, &l.recipe, &l.diag)) {
         report(&l, l.diag.loc);
         return;

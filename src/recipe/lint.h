@@ -6,8 +6,10 @@
 
 typedef VEC(struct diag) findings;
 
-/* Appends what is wrong with the recipe `name`. The repositories' index must be fresh. */
-void lint_recipe(struct arena *a, struct repos *repos, const char *name, findings *out);
+/* Appends what is wrong with the recipe `name`. The repositories' index must be fresh.
+ * `declared` are the packages that the site has externals of, which need no recipe. */
+void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs declared,
+                 findings *out);
 /* Appends what is wrong with the repositories apart from their recipes. */
 void lint_repos(struct arena *a, struct repos *repos, findings *out);
 
