@@ -1,4 +1,4 @@
-"""What hpcpkg itself costs in an install and in queries of a store.
+"""What hpcpkg itself costs in an install, and what it adds to a configure run.
 
 usage: install.py HPCPKG
 """
@@ -15,8 +15,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from common import Program, generate_repo
-from resolver import fill_store, show
+from common import Program
+from resolver import show
 
 TINY = 20
 ROUNDS = 9
@@ -77,13 +77,6 @@ def tiny_packages(program: Program, work: Path) -> None:
     show(f"`find`, {len(names)} installs", f"{program.median('find').cpu * 1000:.0f} ms")
 
 
-def large_store(binary: Path, work: Path) -> None:
-    generate_repo(work / "generated", "p", 400)
-    program = Program(binary, work / "large", [work / "generated"])
-    fill_store(program, "p399+v1+v2", 5000)
-    show("`find`, 5,000 installs", f"{program.median('find').cpu * 1000:.0f} ms")
-
-
 def configure_run(program: Program, work: Path) -> None:
     source = work / "probe"
     source.mkdir()
@@ -91,23 +84,24 @@ def configure_run(program: Program, work: Path) -> None:
     shell_cpu("autoreconf -i", source)
     add_package(work / "repo", source,
                 {"system": "script", "steps": [{"run": f'unset CFLAGS; {TIMED} "$PREFIX/cpu"'}]})
-    ratios = []
-    for _ in range(3 * ROUNDS):
-        install_afresh(program, "probe")
-        shell_cpu(f"{TIMED} cpu", source)
-        inside, outside = (sum(map(float, (folder / "cpu").read_text().split()))
-                           for folder in (next(program.root.glob("opt/probe-*")), source))
-        ratios.append(100 * (inside / outside - 1))
-    low, middle, high = statistics.quantiles(ratios)
-    show("A configure run, against the same outside hpcpkg",
-         f"{middle:+.1f}% (quartiles {low:+.1f}%, {high:+.1f}%)")
+    # Without flags, only the assembler is watched. With any, $CC is a wrapper.
+    for flags in ([], ["cppflags=-DASKED"]):
+        ratios = []
+        for _ in range(3 * ROUNDS):
+            install_afresh(program, "probe", *flags)
+            shell_cpu(f"{TIMED} cpu", source)
+            inside, outside = (sum(map(float, (folder / "cpu").read_text().split()))
+                               for folder in (next(program.root.glob("opt/probe-*")), source))
+            ratios.append(100 * (inside / outside - 1))
+        low, middle, high = statistics.quantiles(ratios)
+        show(f"A configure run{' with flags' if flags else ''}, against the same outside hpcpkg",
+             f"{middle:+.1f}% (quartiles {low:+.1f}%, {high:+.1f}%)")
 
 
 def main(binary: Path, work: Path) -> None:
     program = Program(binary, work / "site", [work / "repo"])
     print(f"| Work, on {len(os.sched_getaffinity(0))} cores | CPU |\n|---|---|")
     tiny_packages(program, work)
-    large_store(binary, work)
     configure_run(program, work)
 
 

@@ -274,6 +274,13 @@ def test_cc_is_the_compilers_own_path_when_there_is_nothing_to_add(site):
     assert b"hpcpkg:" not in (site.prefix("p") / "p").read_bytes()
 
 
+def test_code_that_is_compiled_at_link_time_is_judged_too(site):
+    package(site, "/usr/bin/gcc -flto -c m.c", f"$CC -flto m.o {OUT}")
+    assert "p holds m.c, compiled without" in refused(site, "p", "cflags=-DASKED")
+    package(site, "/usr/bin/gcc $CFLAGS -flto -c m.c", f"/usr/bin/gcc -flto m.o {OUT}")
+    assert "asked" in told(site, "p", "cflags=-DASKED")
+
+
 def test_a_build_that_is_taken_up_again_is_still_judged(site):
     makefile = "part.o:\n\t/usr/bin/gcc -c part.c\ninstall:\n\tcp part.o $(PREFIX)\n"
     site.package("p", {**FILES, "Makefile": makefile}, build={"system": "make"})

@@ -197,13 +197,25 @@ static bool holds_clangs(struct elf_span file, strs comments, const struct compi
                           !str_starts(call->source, "conftest")));
 }
 
+/* An object that gcc optimises at link time loses its mark, and its name with it. */
+static bool holds(struct elf_span file, strs comments, const struct compiler_call *call)
+{
+    if (!call->mark)
+        return holds_clangs(file, comments, call);
+    bool is_deferred = false;
+    EACH (option, call->options)
+        is_deferred = is_deferred || str_eq(*option, "-flto") || str_starts(*option, "-flto=");
+    return strs_has(comments, call->mark) ||
+           (is_deferred && !str_starts(call->source, "conftest") &&
+            memmem(file.bytes, file.size, "<artificial>", sizeof "<artificial>"));
+}
+
 static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
 {
     struct elf_span file = elf_map(path_join(p->arena, p->node->here->prefix, relative));
     strs comments = elf_parse_comments(p->arena, file.bytes, file.size);
     EACH (call, calls)
-        if (comments.n &&
-            (call->mark ? strs_has(comments, call->mark) : holds_clangs(file, comments, call)))
+        if (comments.n && holds(file, comments, call))
             judge(p, relative, call);
     elf_unmap(file);
 }

@@ -23,7 +23,7 @@ static const char TRIPLETS[] = "linux-gnu pc-linux-gnu unknown-linux-gnu redhat-
 /* Such flags are how a library chooses code at run time. A program that has them on its `main`
  * has no chance to choose. */
 #define CPU_CASES                                                                                     \
-    "    -march=* | -mcpu=*) hp_cpu=$hp_word ;;\n"                                                    \
+    "    -march=* | -mcpu=* | -x[A-Z][A-Z]* | -tp=*) hp_cpu=$hp_word ;;\n"                            \
     "    -mavx* | -msse[34]* | -mssse3 | -mfma* | -mbmi* | -mf16c | -mpopcnt | -mlzcnt | -maes |\\\n" \
     "        -mpclmul | -msha | -mamx*) hp_more=\"$hp_more $hp_word\" ;;\n"
 #define MAKE_MARK                                                                                  \
@@ -212,7 +212,8 @@ static bool write_wrapper(struct maker *m, enum language language, const char *p
     set(&b, "bin", m->w->bin);
     set(&b, "real", m->programs[language]);
     set(&b, "language", str_split(a, LANGUAGE_NAMES, " ").at[language]);
-    set(&b, "recorded_cpus", str_or(flags_cpu(flags_recorded(a, m->plan, language)), ""));
+    const char *cpu = flags_cpu(flags_recorded(a, m->plan, language));
+    set(&b, "recorded_cpus", str_or(cpu, strs_join(a, flags_of_target(m->plan, language), " ")));
     buf_add(&b, WRAPPER);
     add_flags(m, &b);
     return write_script(path, &b, m->diag);

@@ -3,6 +3,7 @@
 #include "build/checks.h"
 #include "build/execute.h"
 #include "graph/network.h"
+#include "host/compilers.h"
 #include "install/worker.h"
 #include "util/fs.h"
 #include "util/pattern.h"
@@ -55,7 +56,7 @@ static void work_inside(void *context, struct observer observer)
     EACH (warning, d.warnings)
         observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     d.warnings.n = 0;
-    ok = ok && execute_plan(d.arena, &e, &d);
+    ok = ok && execute_plan(d.arena, &e, &d) && host_prove_compiler(in->host, plan->node, &d);
     strs urls = node_source(plan->node)->urls;
     if (!ok && plan->actions.n && urls.n &&
         pattern_find(d.arena, "\\.(jar|war|ear|whl|egg)$", urls.at[0]))
