@@ -69,7 +69,7 @@ def test_a_cache_is_tried_again_as_a_source_is(site, cache, server, file):
 
 
 @pytest.mark.parametrize("status, said", [(403, []), (401, ["used only in part"])])
-def test_a_second_key_without_an_index_does_not_discredit_a_cache(site, cache, server, status, said):
+def test_a_second_key_without_an_index_discredits_no_cache(site, cache, server, status, said):
     site.run("cache", "keygen", site.path / "old")
     serve(cache, server, ["old.pub", "key.pub"])
     site.run("spec", "a")

@@ -131,6 +131,18 @@ def test_a_server_that_hands_out_no_bare_commit_still_gives_its_tags(site, upstr
     assert answer(site, "git tag; git rev-list --count HEAD") == "v1\n2\n"
 
 
+def test_submodules_and_lfs_files_are_said_to_be_missing(site, upstream):
+    (upstream.path / ".gitattributes").write_text("*.dat filter=lfs\n")
+    (upstream.path / "big.dat").write_text("version https://git-lfs.github.com/spec/v1\n")
+    first = upstream.commit("one")
+    upstream.git("update-index", "--add", "--cacheinfo", f"160000,{first},third_party")
+    upstream.git("commit", "-qm", "two")
+    offer(site, upstream, script("make -C third_party"), branch="main")
+    error = site.fails(1, "install", "a")
+    assert "submodules are not fetched, so the source has nothing in third_party" in error
+    assert "LFS are not fetched, so the source has only a pointer for big.dat" in error
+
+
 @pytest.mark.parametrize("size, width, depth, name, message", [
     (1, 100, 5, "f", "limit of 1000000 entries"),
     (1 << 20, 40, 2, "f", "200 times its size"),

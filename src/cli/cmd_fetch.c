@@ -17,7 +17,7 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
         return false;
     print_warnings(s->diag);
     EACH (node, graph->all)
-        if (source_exists(node_source((*node))))
+        if (source_exists(node_source(*node)))
             PUSH(s->arena, *found, *node);
     in.keep_going = true;
     bool ok = install_fetch(&in, *found, s->diag);
@@ -29,17 +29,16 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
 static bool print_sources(struct session *s, nodes list, const char *dir)
 {
     json_t *all = json_array();
-    EACH (each, list) {
-        const struct node *node = *each;
-        json_t *item = json_object();
-        json_put(item, "name", node->name);
-        json_put(item, "version", node->version.text);
-        json_put(item, "sha256", node_source(node)->sha256);
-        json_put(item, "commit", node_source(node)->commit);
-        json_put(item, "path",
-                 path_join(s->arena, dir, mirror_file_name(s->arena, node_source(node))));
-        json_array_append_new(all, item);
-    }
+    EACH (node, list)
+        EACH (source, (*node)->sources) {
+            json_t *item = json_object();
+            json_put(item, "name", (*node)->name);
+            json_put(item, "version", (*node)->version.text);
+            json_put(item, "sha256", source->sha256);
+            json_put(item, "commit", source->commit);
+            json_put(item, "path", path_join(s->arena, dir, mirror_file_name(s->arena, source)));
+            json_array_append_new(all, item);
+        }
     return print_json(s->arena, json_pack("{s:o}", "sources", all));
 }
 
@@ -84,8 +83,10 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
     EACH (node, graph->all) {
         if ((*node)->here->state == NODE_EXTERNAL)
             strs_add_once(a, &parts, node_label(a, *node));
-        else if ((*node)->toolchain.compiler)
-            strs_add_once(a, &parts, toolchain_label(a, (*node)->toolchain));
+        nodes compilers = toolchain_members(a, (*node)->toolchain);
+        EACH (compiler, compilers)
+            if (!(*compiler)->hash)
+                strs_add_once(a, &parts, node_label(a, *compiler));
         if ((*node)->here->state != NODE_EXTERNAL && (*node)->here->recipe &&
             node_wants_network(*node))
             print_status(a, "Left out", "what the build of %s downloads for itself",
@@ -106,19 +107,22 @@ static bool create(struct session *s)
     bool whole = fetch_all(s, &graph, &list);
     struct diag problem = {.arena = s->arena};
     bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
-    size_t copied = 0;
+    size_t wanted = 0, copied = 0;
     EACH (node, list)
-        if (ok && !s->interrupted_by && sources_cached(&s->sources, node_source((*node)))) {
-            ok = sources_to_mirror(&s->sources, node_source((*node)), dir, &problem);
-            copied += ok;
+        EACH (source, (*node)->sources) {
+            wanted++;
+            if (ok && !s->interrupted_by && sources_cached(&s->sources, source)) {
+                ok = sources_to_mirror(&s->sources, source, dir, &problem);
+                copied += ok;
+            }
         }
     ok = ok && (!given(s, OPT_FILE) || !graph.all.n || s->interrupted_by ||
                 mirror_recipes(s, &graph, dir, &problem));
     if (!ok)
         *s->diag = problem;
     if (copied)
-        print_status(s->arena, "Mirrored", "%zu of %zu source%s in %s", copied, list.n,
-                     plural(list.n), dir);
+        print_status(s->arena, "Mirrored", "%zu of %zu source%s in %s", copied, wanted,
+                     plural(wanted), dir);
     say_what_the_site_needs(s->arena, &graph);
     return whole && ok && (!given(s, OPT_JSON) || print_sources(s, list, dir));
 }

@@ -11,16 +11,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct source source_from_archive(struct arena *a, const struct archive *archive)
-{
-    struct source source = {archive->sha256, archive->urls, archive->git, archive->commit, NULL};
-    if (archive->tag)
-        source.ref = str_fmt(a, "refs/tags/%s", archive->tag);
-    else if (archive->branch)
-        source.ref = str_fmt(a, "refs/heads/%s", archive->branch);
-    return source;
-}
-
 /* The cache's or a local mirror's file of that name, or NULL. */
 static const char *find_locally(const struct sources *s, const char *name)
 {

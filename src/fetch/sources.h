@@ -15,7 +15,6 @@ struct sources {
     void *context;
 };
 
-struct source source_from_archive(struct arena *a, const struct archive *archive);
 static inline bool source_exists(const struct source *source)
 {
     return source->sha256 || source->git || source->urls.n;
