@@ -1,4 +1,4 @@
-"""A real Slurm of two nodes on loopback, from what scripts/unpack-slurm has unpacked."""
+"""A real Slurm on loopback, from what scripts/unpack-slurm has unpacked."""
 
 import os
 import socket
@@ -7,6 +7,9 @@ import subprocess
 from support import SYSTEM_PATH, TOP, wait_until, write_program
 
 UNPACKED = TOP / "build/slurm"
+PROGRAMS = ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "sacctmgr", "slurmctld", "slurmd",
+            "slurmstepd", "slurmdbd", "munged", "mariadbd")
+HOST = socket.gethostname().split(".")[0]
 
 
 def free_ports(count):
@@ -18,32 +21,98 @@ def free_ports(count):
 
 
 def find(pattern):
-    return sorted(UNPACKED.glob(pattern))[0]
+    return next(path for path in sorted(UNPACKED.glob(pattern)) if path.exists())
+
+
+class Centre:
+    """What clusters share: programs, MUNGE and, if it is started, the accounting database."""
+
+    def __init__(self, path):
+        self.path, self.daemons, self.accounting = path, [], ""
+        self.plugins = plugins = find("usr/lib/*/slurm-wlm")
+        libraries = f"{plugins}:{plugins.parent}:{UNPACKED}/lib/{plugins.parent.name}"
+        (path / "real").mkdir()
+        for name in PROGRAMS:
+            # Debian adds to the daemons' names, by which Slurm's plugins know where they run.
+            link = path / "real" / name
+            link.symlink_to(find(f"usr/*bin/{name}*"))
+            write_program(path / "bin" / name, f'LD_LIBRARY_PATH={libraries} exec {link} "$@"')
+        self.env = {"PATH": f"{path}/bin:{SYSTEM_PATH}"}
+
+    def __enter__(self):
+        path = self.path
+        (path / "munge.key").write_bytes(os.urandom(128))
+        (path / "munge.key").chmod(0o600)
+        self.spawn({}, "munged", "--foreground", "--force", f"--key-file={path}/munge.key",
+                   f"--socket={path}/munge.socket", f"--pid-file={path}/munge.pid",
+                   f"--seed-file={path}/munge.seed")
+        wait_until((path / "munge.socket").exists)
+        return self
+
+    def __exit__(self, *exception):
+        for daemon in reversed(self.daemons):
+            daemon.terminate()
+            daemon.wait()
+
+    def spawn(self, env, *argv):
+        with open(self.path / "daemons.log", "a") as log:
+            self.daemons.append(subprocess.Popen(
+                argv, env={**self.env, **env}, cwd=self.path, stdout=log, stderr=log))
+        return self.daemons[-1]
+
+    def start_accounting(self):
+        path, [port] = self.path, free_ports(1)
+        (path / "data").mkdir()
+        database = ["mariadbd", "--no-defaults", "--user=root", f"--datadir={path}/data",
+                    f"--basedir={UNPACKED}/usr", "--innodb-log-file-size=8M", "--debug-no-sync"]
+        tables = find("usr/share/*/*_system_tables.sql").read_text()
+        subprocess.run([*database, "--bootstrap"], env=self.env, check=True, capture_output=True,
+                       input=f"create database mysql;\nuse mysql;\n{tables}".encode())
+        self.spawn({}, *database, f"--socket={path}/db.socket", "--skip-networking",
+                   "--skip-grant-tables")
+        wait_until((path / "db.socket").exists)
+        (path / "slurmdbd.conf").write_text(f"""
+            AuthInfo=socket={path}/munge.socket
+            DbdHost={HOST}
+            DbdAddr=127.0.0.1
+            DbdPort={port}
+            CommunicationParameters=NoInAddrAny
+            SlurmUser=root
+            PluginDir={self.plugins}
+            PidFile={path}/slurmdbd.pid
+            StorageType=accounting_storage/mysql
+            StorageHost=localhost
+        """)
+        (path / "slurmdbd.conf").chmod(0o600)
+        self.spawn({"SLURM_CONF": str(path / "slurm.conf"), "MYSQL_UNIX_PORT": f"{path}/db.socket"},
+                   "slurmdbd", "-D")
+        self.accounting = f"""
+            AccountingStorageType=accounting_storage/slurmdbd
+            AccountingStorageHost=127.0.0.1
+            AccountingStoragePort={port}
+            AccountingStoragePass={path}/munge.socket
+            AccountingStorageEnforce=limits
+        """
 
 
 class Cluster:
-    def __init__(self, path):
-        self.path, self.daemons = path, []
-        plugins, host = find("usr/lib/*/slurm-wlm"), socket.gethostname().split(".")[0]
-        libraries = f"{plugins}:{plugins.parent}:{UNPACKED}/lib/{plugins.parent.name}"
-        self.env = {"PATH": f"{path}/bin:{SYSTEM_PATH}", "SLURM_CONF": str(path / "slurm.conf")}
-        for name in ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "slurmctld", "slurmd",
-                     "slurmstepd", "munged"):
-            program = next(p for p in sorted(UNPACKED.glob(f"usr/*bin/{name}*")) if p.is_file())
-            write_program(path / "bin" / name, f'LD_LIBRARY_PATH={libraries} exec {program} "$@"')
-        (path / "munge.key").write_bytes(os.urandom(128))
-        (path / "munge.key").chmod(0o600)
+    """Two nodes of two CPUs."""
+
+    def __init__(self, centre, name="test"):
+        self.centre, self.name, self.path = centre, name, centre.path / name
+        self.env = {**centre.env, "SLURM_CONF": str(self.path / "slurm.conf")}
         controller, *ports = free_ports(3)
-        nodes = "\n".join(f"NodeName=n{i} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=2"
+        nodes = "\n".join(f"NodeName=n{i} NodeHostname={HOST} NodeAddr=127.0.0.1 Port={port} CPUs=2"
                           for i, port in enumerate(ports, 1))
-        (path / "slurm.conf").write_text(f"""
-            ClusterName=test
-            SlurmctldHost={host}(127.0.0.1)
+        self.path.mkdir()
+        (self.path / "slurm.conf").write_text(f"""
+            ClusterName={name}
+            SlurmctldHost={HOST}(127.0.0.1)
             SlurmctldPort={controller}
             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
             SlurmUser=root
-            AuthInfo=socket={path}/munge.socket
-            PluginDir={plugins}
+            AuthInfo=socket={centre.path}/munge.socket
+            PluginDir={centre.plugins}
             ProctrackType=proctrack/linuxproc
             TaskPlugin=task/none
             MpiDefault=none
@@ -53,37 +122,38 @@ class Cluster:
             SlurmdParameters=config_overrides
             SchedulerParameters=sched_interval=1,sched_min_interval=0,batch_sched_delay=0
             KillWait=1
-            StateSaveLocation={path}/state
-            SlurmctldPidFile={path}/slurmctld.pid
-            SlurmdSpoolDir={path}/spool-%n
-            SlurmdPidFile={path}/%n.pid
+            StateSaveLocation={self.path}/state
+            SlurmctldPidFile={self.path}/slurmctld.pid
+            SlurmdSpoolDir={self.path}/spool-%n
+            SlurmdPidFile={self.path}/%n.pid
+            {centre.accounting}
             {nodes}
             PartitionName=main Nodes=n1,n2 Default=YES
             PartitionName=build Nodes=n1,n2
+            PartitionName=short Nodes=n1,n2 MaxTime=5
         """)
 
-    def spawn(self, *argv):
-        with open(self.path / "daemons.log", "a") as log:
-            self.daemons.append(subprocess.Popen(argv, env=self.env, stdout=log, stderr=log))
-
     def start(self):
-        path = self.path
-        self.spawn("munged", "--foreground", "--force", f"--key-file={path}/munge.key",
-                   f"--socket={path}/munge.socket", f"--pid-file={path}/munge.pid",
-                   f"--seed-file={path}/munge.seed")
-        wait_until((path / "munge.socket").exists)
-        self.spawn("slurmctld", "-D")
+        if self.centre.accounting:
+            wait_until(lambda: self.run("sacctmgr", "list", "cluster").returncode == 0)
+            self.ask("sacctmgr", "-i", "add", "cluster", self.name)
+        self.start_controller()
         for node in ("n1", "n2"):
-            self.spawn("slurmd", "-D", "-N", node, "-d", path / "bin/slurmstepd")
-        wait_until(lambda: self.ask("sinfo", "-hN", "-pmain", "-o%T").split() == ["idle"] * 2)
+            self.centre.spawn(self.env, "slurmd", "-D", "-N", node, "-d",
+                              self.centre.path / "bin/slurmstepd")
+        wait_until(lambda: self.run("sinfo", "-hN", "-pmain", "-o%T").stdout == "idle\nidle\n")
+        return self
 
-    def stop(self):
-        for daemon in reversed(self.daemons):
-            daemon.terminate()
-            daemon.wait()
+    def start_controller(self):
+        self.controller = self.centre.spawn(self.env, "slurmctld", "-D")
+
+    def run(self, *argv):
+        return subprocess.run(argv, env=self.env, capture_output=True, text=True)
 
     def ask(self, *argv):
-        return subprocess.run(argv, env=self.env, capture_output=True, text=True).stdout
+        result = self.run(*argv)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
 
     def jobs(self, site, fields="%T"):
         """The fields of each of a site's jobs so far, by package, oldest first."""

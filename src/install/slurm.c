@@ -109,7 +109,7 @@ static void stop_following(struct batch *b, struct slurm_job *job)
 
 static void withdraw(struct batch *b, struct slurm_job *job)
 {
-    if (is_own(b, job))
+    if (is_own(b, job) && job->gone == 0)
         PUSH(b->scratch, b->to_cancel, job->id);
     stop_following(b, job);
 }
@@ -185,9 +185,16 @@ static void tell_progress(struct batch *b, struct slurm_job *job, const struct q
     }
 }
 
+/* A controller that has lost its state gives the same numbers to other jobs. */
+static const struct queue_entry *entry_of(const struct batch *b, const struct slurm_job *job)
+{
+    const struct queue_entry *e = job->id ? map_get(&b->queue.seen.by_id, job->id) : NULL;
+    return e && str_eq(e->name, job->name) ? e : NULL;
+}
+
 static void update(struct batch *b, struct slurm_job *job)
 {
-    const struct queue_entry *e = map_get(&b->queue.by_id, job->id);
+    const struct queue_entry *e = entry_of(b, job);
     job->gone = entry_is_open(e) ? 0 : job->gone > 0 ? job->gone : proc_clock();
     if (job->task->state == TASK_SKIPPED) {
         withdraw(b, job);
@@ -211,7 +218,7 @@ static void update(struct batch *b, struct slurm_job *job)
  * sbatch timed out may turn up after it has been submitted again. */
 static void cancel_strays(struct batch *b)
 {
-    EACH (each, b->queue.entries) {
+    EACH (each, b->queue.seen.entries) {
         const struct queue_entry *e = *each;
         const struct slurm_job *job = map_get(&b->by_name, e->name);
         bool is_twin = job && job->in_doubt && job->id && !str_eq(job->id, e->id);
@@ -227,7 +234,7 @@ static void take_news(struct batch *b)
     EACH (job, b->followed)
         update(b, *job);
     EACH (job, b->followed) {
-        const struct queue_entry *e = (*job)->id ? map_get(&b->queue.by_id, (*job)->id) : NULL;
+        const struct queue_entry *e = entry_of(b, *job);
         if (e && e->state == ENTRY_PENDING && !tasks_may_start(b->tasks))
             withdraw(b, *job);
         if ((*job)->id)
@@ -276,8 +283,10 @@ static void follow(struct batch *b, struct slurm_job *job)
     job->task->state = TASK_STARTED;
     job->gone = 0;
     PUSH(b->in->arena, b->followed, job);
-    if (b->refused == job)
+    if (b->refused == job) {
         b->refused = NULL;
+        b->refusals = 0;
+    }
     tell_queued(b, job);
 }
 
@@ -289,7 +298,7 @@ static bool write_order(const struct slurm_job *job, struct diag *d)
 /* Takes over a job that another run has submitted, or whose number sbatch did not tell. */
 static bool adopt(struct batch *b, struct slurm_job *job)
 {
-    const struct queue_entry *e = map_get(&b->queue.by_name, job->name);
+    const struct queue_entry *e = map_get(&b->queue.seen.by_name, job->name);
     if (!e || job->task->state != TASK_WAITING || str_eq(e->id, job->earlier))
         return false;
     if (!job->in_doubt && (!entry_is_open(e) || e->state == ENTRY_DOOMED)) {
@@ -308,7 +317,7 @@ static bool adopt(struct batch *b, struct slurm_job *job)
 static bool bear_refusal(struct batch *b, struct slurm_job *job, enum submission answer,
                          const struct diag *why)
 {
-    bool is_full = answer == SUBMISSION_OVER_LIMIT && b->queue.open;
+    bool is_full = answer == SUBMISSION_OVER_LIMIT && b->queue.seen.open;
     job->in_doubt |= answer == SUBMISSION_IN_DOUBT;
     b->refused = job;
     b->refusals += is_full ? MOST_REFUSALS : 1;
@@ -404,13 +413,13 @@ static bool bear_silence(struct batch *b, const struct diag *why, struct diag *d
 static bool run_round(struct batch *b, struct diag *d)
 {
     struct diag why = {.arena = b->scratch};
-    size_t open = b->queue.open;
+    size_t open = b->queue.seen.open;
     if (!queue_look(&b->queue, &why))
         return !pause_for(b, 0) || (bear_silence(b, &why, d) &&
                                     (b->heard > 0 || b->has_leftovers || submit_what_can(b, d)));
     b->heard = proc_clock();
     b->told_of_silence = false;
-    b->refusals = b->queue.open < open ? 0 : b->refusals;
+    b->refusals = b->queue.seen.open < open ? 0 : b->refusals;
     for (size_t i = 0; !b->has_looked && i < b->tasks->all.n; i++)
         adopt(b, &b->jobs[i]);
     b->has_looked = true;

@@ -8,6 +8,7 @@
 
 /* sbatch itself goes on trying for two minutes while the controller is full. */
 enum { COMMAND_SECONDS = 300 };
+enum { FIRST_FEDERATED_ID = 1 << 26 };
 #define DIGITS "0123456789"
 
 static bool is_one_of(const char *word, const char *const *words)
@@ -60,7 +61,7 @@ struct queue queue_open(struct arena *a, strs site_args, const char *mark)
 
 void queue_close(struct queue *q)
 {
-    arena_free(&q->seen);
+    arena_free(&q->seen.arena);
 }
 
 static bool ask(const struct queue *q, strs argv, const char **output, struct diag *d)
@@ -82,6 +83,14 @@ static void name_cluster(struct arena *a, strs *argv, const char *cluster)
 static const char *only_cluster(const struct queue *q)
 {
     return q->clusters.n == 1 ? q->clusters.at[0] : NULL;
+}
+
+/* The clusters of a federation share their numbers and their jobs, and so count as one. */
+static void settle_cluster(struct queue *q, const char *cluster, const char *id)
+{
+    bool is_federated = strtoul(id, NULL, 10) >= FIRST_FEDERATED_ID && q->clusters.n;
+    q->clusters = STRS(q->arena, is_federated ? strs_join(q->arena, q->clusters, ",")
+                                              : str_dup(q->arena, cluster));
 }
 
 static enum entry_state state_of(const char *name, const char *reason)
@@ -127,36 +136,37 @@ static bool outranks(const struct queue_entry *e, const struct queue_entry *othe
     return strtoul(e->id, NULL, 10) > strtoul(other->id, NULL, 10);
 }
 
-/* Whether one of the jobs is ours and open. */
-static bool take_listing(struct queue *q, const char *listing)
+/* A federation lists a job for each cluster that was offered it, and revokes it on all but one. */
+static int weight_among_siblings(const struct queue_entry *e)
 {
-    struct arena *a = &q->seen;
-    bool has_ours = false;
+    return str_eq(e->state_name, "REVOKED") ? 0 : entry_is_open(e) ? 2 : 1;
+}
+
+/* Gives one of our jobs that is open, or NULL. */
+static const struct queue_entry *take_listing(struct queue *q, const char *listing)
+{
+    struct arena *a = &q->seen.arena;
+    const struct queue_entry *ours = NULL;
     arena_free(a);
-    *q = (struct queue){.arena = q->arena,
-                        .site_args = q->site_args,
-                        .env = q->env,
-                        .mark = q->mark,
-                        .clusters = q->clusters};
+    q->seen = (struct listing){0};
     strs lines = str_split(a, listing, "\n");
     EACH (line, lines) {
         struct queue_entry *e = parse_entry(a, *line, q->mark),
-                           *same = e ? map_get(&q->by_id, e->id) : NULL;
-        /* A federation lists a job once more where it was revoked, since a sibling has it. */
-        if (same && str_eq(same->state_name, "REVOKED")) {
+                           *same = e ? map_get(&q->seen.by_id, e->id) : NULL;
+        if (same && weight_among_siblings(e) > weight_among_siblings(same)) {
             *same = *e;
         } else if (e && !same) {
-            map_put(a, &q->by_id, e->id, e);
-            PUSH(a, q->entries, e);
+            map_put(a, &q->seen.by_id, e->id, e);
+            PUSH(a, q->seen.entries, e);
         }
     }
-    EACH (e, q->entries) {
-        if (outranks(*e, map_get(&q->by_name, (*e)->name)))
-            map_put(a, &q->by_name, (*e)->name, *e);
-        q->open += entry_is_open(*e);
-        has_ours |= entry_is_open(*e) && (*e)->is_ours;
+    EACH (e, q->seen.entries) {
+        if (outranks(*e, map_get(&q->seen.by_name, (*e)->name)))
+            map_put(a, &q->seen.by_name, (*e)->name, *e);
+        q->seen.open += entry_is_open(*e);
+        ours = entry_is_open(*e) && (*e)->is_ours ? *e : ours;
     }
-    return has_ours;
+    return ours;
 }
 
 bool queue_look(struct queue *q, struct diag *d)
@@ -166,13 +176,14 @@ bool queue_look(struct queue *q, struct diag *d)
     for (size_t i = 0; i < q->clusters.n || i == 0; i++) {
         const char *cluster = q->clusters.n ? q->clusters.at[i] : NULL, *listing;
         strs argv = STRS(a, "squeue", "--noheader", "--all", "--states=all", "--federation",
-                         "--format=%i %T %r|%j", str_fmt(a, "--user=%u", getuid()));
+                         "--sibling", "--format=%i %T %r|%j", str_fmt(a, "--user=%u", getuid()));
         name_cluster(a, &argv, cluster);
         if (!ask(q, argv, &listing, d))
             continue;
         answered = true;
-        if (take_listing(q, listing) && q->clusters.n > 1)
-            q->clusters = STRS(q->arena, cluster);
+        const struct queue_entry *ours = take_listing(q, listing);
+        if (ours && q->clusters.n > 1)
+            settle_cluster(q, cluster, ours->id);
     }
     return answered;
 }
@@ -203,14 +214,14 @@ enum submission queue_submit(struct queue *q, strs defaults, strs options, const
         return strstr(output, "SubmitJob") ? SUBMISSION_OVER_LIMIT : SUBMISSION_IN_DOUBT;
     strs reply = find_reply(a, output);
     if (reply.n == 2)
-        q->clusters = STRS(q->arena, str_dup(q->arena, reply.at[1]));
+        settle_cluster(q, reply.at[1], reply.at[0]);
     if (!reply.n || q->clusters.n > 1) {
         diag_set(d, DIAG_FAILED, NO_LOC, "sbatch did not say which job it made");
         strs_extend(a, &d->notes, str_split(a, output, "\n"));
         return SUBMISSION_IN_DOUBT;
     }
     *id = str_dup(q->arena, reply.at[0]);
-    q->open++;
+    q->seen.open++;
     return SUBMITTED;
 }
 
