@@ -87,3 +87,18 @@ def test_configure_may_not_take_an_old_cpu_for_a_no(site):
     assert "its answer is wrong" in site.fails(1, "install", "a", TARGET)
     recipe("ac_cv_it=yes")
     site.run("install", "a", TARGET)
+
+
+def test_a_restore_owes_what_cannot_run_where_it_is_restored(site):
+    flag = package(site, checks=[{"run": ["a"]}])
+    flag.touch()
+    site.run("install", "a", TARGET)
+    site.run("cache", "keygen", site.path / "key")
+    site.run("cache", "push", "--key", site.path / "key", site.path / "cache", "a")
+    site.configure(caches=[{"url": str(site.path / "cache"), "key": str(site.path / "key.pub")}])
+    assert owed(site) == []
+    flag.unlink()
+    site.root = site.path / "other"
+    assert "which this CPU does not run" in site.fails(1, "install", "--cache-only", "a")
+    assert "1 check is owed" in site.run("install", "--cache-only", "a", TARGET).stderr
+    assert owed(site) == ["`a` succeeds"]

@@ -2,12 +2,20 @@
 
 #include "fetch/url.h"
 #include "graph/json.h"
+#include "graph/target.h"
 #include "graph/toolchain.h"
 #include "store/paths.h"
 #include "util/fs.h"
 
 #define ALTERED "its description does not match its hash"
 
+static const char *target_problem(struct arena *a, const char *target)
+{
+    return str_fmt(a, "it was built for the target %s, which this CPU does not run", target);
+}
+
+/* A binary for a newer CPU of this architecture can be restored, for the nodes that have one. The
+ * resolver takes it only if the request names its target. */
 static const char *judge(struct host *host, const json_t *entry)
 {
     struct arena *a = host->arena;
@@ -15,9 +23,9 @@ static const char *judge(struct host *host, const json_t *entry)
                *target = str_or(json_get(a, entry, "target"), "?");
     if (!str_eq(os, host->os))
         return str_fmt(a, "it was built for %s, and this host is %s", os, host->os);
-    return host_runs_target(host, target)
-               ? NULL
-               : str_fmt(a, "it was built for the target %s, which this CPU does not run", target);
+    return target_family(target) && !str_eq(target_family(target), target_host_arch())
+               ? target_problem(a, target)
+               : NULL;
 }
 
 static void add_binary(struct caches *c, struct host *host, const char *url, const char *hash,
@@ -56,7 +64,7 @@ static void add_binary(struct caches *c, struct host *host, const char *url, con
 bool caches_open(struct host *host, const struct sources *sources, struct store *store,
                  struct caches *out, struct diag *d)
 {
-    *out = (struct caches){.store = store, .diag = d};
+    *out = (struct caches){.store = store, .host = host, .diag = d};
     EACH (cache, host->config->caches) {
         size_t next = out->catalogs.n;
         if (!indexes_read(sources, cache, &out->catalogs, &out->problems, d))
@@ -225,7 +233,12 @@ void caches_explain_miss(const struct caches *caches, const char *name, struct d
 {
     enum { MOST_SHOWN = 3 };
     binaries list = named(caches, name);
-    for (size_t i = 0; i < list.n && i < MOST_SHOWN; i++)
-        diag_note(d, "a cache has %s/%.*s, but %s", name, SHORT_HASH, list.at[i]->hash,
-                  str_or(list.at[i]->unfit, "it does not fit, or lacks something that it needs"));
+    for (size_t i = 0; i < list.n && i < MOST_SHOWN; i++) {
+        const struct binary *b = list.at[i];
+        const char *target = json_get(d->arena, b->entry, "target"), *why = b->unfit;
+        if (!why && target && !host_runs_target(caches->host, target))
+            why = target_problem(d->arena, target);
+        diag_note(d, "a cache has %s/%.*s, but %s", name, SHORT_HASH, b->hash,
+                  str_or(why, "it does not fit, or lacks something that it needs"));
+    }
 }

@@ -24,6 +24,7 @@ typedef VEC(struct binary *) binaries;
 /* A zeroed struct offers nothing. */
 struct caches {
     struct store *store;
+    struct host *host;
     struct diag *diag; /* gets a warning for each bad entry, when that is first looked at */
     catalogs catalogs;
     binaries all; /* by hash, once one has been sought by the start of its hash */
