@@ -1,12 +1,14 @@
 #include "fetch/mirror.h"
 
 #include "util/fs.h"
+#include "util/pattern.h"
 #include "util/sha256.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-#define MARK "hpcpkg mirror 1\n"
+#define MARK_START "hpcpkg mirror "
+#define MARK MARK_START "1\n"
 
 const char *mirror_file_name(struct arena *a, const struct source *source)
 {
@@ -19,13 +21,25 @@ const char *mirror_ref_name(struct arena *a, const struct source *source)
     return str_fmt(a, "ref-%s", sha256_hex(a, key, strlen(key)));
 }
 
+bool mirror_owns(struct arena *a, const char *path)
+{
+    const char *name = path_base(path);
+    if (str_eq(name, "FORMAT"))
+        return str_starts(str_or(fs_read_or_null(a, path), ""), MARK_START);
+    return fs_is_temp_name(name) ||
+           pattern_find(a, "^((ref-)?[0-9a-f]{64}|git-[0-9a-f]{40,64}[.]pack)$", name);
+}
+
 bool mirror_prepare(const char *dir, struct diag *d)
 {
-    const char *path = path_join(d->arena, dir, "FORMAT"), *mark = fs_read_or_null(d->arena, path);
-    if (!mark)
+    enum { LARGEST_MARK = 1 << 20 };
+    const char *path = path_join(d->arena, dir, "FORMAT");
+    struct buf mark = {.arena = d->arena};
+    if (fs_is_absent(path))
         return fs_replace(path, MARK, strlen(MARK), d);
-    return str_eq(mark, MARK) ||
-           diag_input(d, "%s names a mirror format that this hpcpkg does not know", path);
+    return fs_read(path, LARGEST_MARK, &mark, d) &&
+           (str_eq(buf_text(&mark), MARK) ||
+            diag_input(d, "%s names a mirror format that this hpcpkg does not know", path));
 }
 
 bool mirror_put(const char *dir, const char *name, const char *path, struct diag *d)

@@ -8,6 +8,8 @@
 const char *mirror_file_name(struct arena *a, const struct source *source);
 /* The name of the file that says which commit a branch or tag was at. */
 const char *mirror_ref_name(struct arena *a, const struct source *source);
+/* Whether hpcpkg has put this file in a mirror, judged by its name. */
+bool mirror_owns(struct arena *a, const char *path);
 /* Makes the folder and its format mark, or checks the mark that is there. */
 bool mirror_prepare(const char *dir, struct diag *d);
 /* Copies a file in under `name`, in one step. */

@@ -1,10 +1,10 @@
 #include "install/clean.h"
 
+#include "fetch/mirror.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
 #include "util/fs.h"
-#include "util/pattern.h"
 #include "util/tree.h"
 
 #include <unistd.h>
@@ -75,21 +75,12 @@ static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
             remove_path(c, *path);
 }
 
-static bool is_download(struct arena *a, const char *path)
-{
-    const char *name = path_base(path);
-    if (str_eq(name, "FORMAT"))
-        return str_starts(str_or(fs_read_or_null(a, path), ""), "hpcpkg mirror ");
-    return fs_is_temp_name(name) ||
-           pattern_find(a, "^((ref-)?[0-9a-f]{64}|git-[0-9a-f]{40,64}[.]pack)$", name);
-}
-
 static void clean_downloads(struct cleaner *c)
 {
     const char *dir = root_path(c->arena, c->root, ROOT_DOWNLOADS);
     strs paths = paths_in(c, ROOT_DOWNLOADS);
     EACH (path, paths)
-        if (is_download(c->arena, *path))
+        if (mirror_owns(c->arena, *path))
             remove_path(c, *path);
     rmdir(dir); /* it stays unless it is empty */
 }
