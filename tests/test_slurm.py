@@ -1,5 +1,6 @@
 """`install --slurm`, on two real clusters with accounting."""
 
+import json
 import os
 import signal
 import tempfile
@@ -358,7 +359,9 @@ def test_the_report_tells_a_jobs_failed_suite_from_its_failed_build(site, cluste
         site.package(name, {"Makefile": makefile}, build={"system": "make"})
     report = site.path / "report.xml"
     site.fails(1, "install", "--slurm", "--keep-going", "--test", "--junit", report,
-               "good", "flaky", "bad")
+               "--summary", site.path / "summary", "good", "flaky", "bad")
+    packages = json.loads((site.path / "summary").read_text())["packages"]
+    assert [package["seconds"] > 0 for package in packages] == [True] * 3
     assert verdicts(report) == {
         ("build", "good"): "passed", ("test", "good"): "passed", ("build", "flaky"): "passed",
         ("test", "flaky"): "failure", ("build", "bad"): "failure"}
@@ -369,11 +372,12 @@ def test_a_federation_may_run_the_jobs_on_a_sibling(site, cluster, clusters, arg
     """It comes last, since the clusters stay federated."""
     if not cluster.ask("scontrol", "show", "federation"):
         cluster.ask("sacctmgr", "-i", "add", "federation", "both", "clusters=home,other")
-        wait_until(lambda: all("Yes/Yes" in each.ask("scontrol", "show", "federation")
+        wait_until(lambda: all("Yes/Yes Synced:Yes" in each.ask("scontrol", "show", "federation")
                                for each in clusters))
     cluster.ask("scontrol", "update", "partition=main", "state=down")
     site.configure(slurm={"args": args})
-    site.recipe("low")
-    site.recipe("bad", depends=["low"], build=script("false"))
-    assert "without an install: FAILED" in site.fails(1, "install", "--slurm", "bad")
-    assert clusters[1].jobs(site) == {"low": ["COMPLETED"], "bad": ["FAILED"]}
+    site.recipe("good")
+    site.recipe("bad", build=script("false"))
+    error = site.fails(1, "install", "--slurm", "--keep-going", "good", "bad")
+    assert "without an install: FAILED" in error and site.installed() == ["good"]
+    assert clusters[1].jobs(site) == {"good": ["COMPLETED"], "bad": ["FAILED"]}

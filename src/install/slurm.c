@@ -134,7 +134,7 @@ static void fail(struct batch *b, struct slurm_job *job, const char *how)
         diag_note(&d, "the job's output: %s", job->files.output);
     if (whole)
         diag_hint(&d, "a rerun does what is left, and does not build it again");
-    job->task->suite = job_read_result(job->files.result);
+    job_read_result(job->files.result, job->task);
     stop_following(b, job);
     task_fail(b->tasks, job->task, &d);
 }
@@ -146,7 +146,7 @@ static void succeed(struct batch *b, struct slurm_job *job, bool is_published)
     struct task *t = job->task;
     struct diag d = {.arena = in->arena};
     struct event outcome = {.kind = job->id ? EVENT_INSTALLED : EVENT_FOUND};
-    t->suite = job_read_result(job->files.result);
+    job_read_result(job->files.result, t);
     stop_following(b, job);
     if (!is_published && !publish_install(in, t->node, t->requested, &d)) {
         task_fail(b->tasks, t, &d);

@@ -4,6 +4,7 @@
 #include "stack/bind.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/proc.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -36,16 +37,18 @@ bool job_write_order(const char *path, const struct node *node, bool requested, 
     return fs_replace(path, text, strlen(text), d);
 }
 
-enum suite_result job_read_result(const char *path)
+void job_read_result(const char *path, struct task *t)
 {
-    int format = 0, passed = 0;
+    int format = 0;
+    double seconds = 0;
     fs_look_again(path);
-    json_t *value = json_load_file(path, 0, NULL);
-    bool known =
-        json_unpack(value, "{s:i, s:b}", "format", &format, "suite_passed", &passed) == 0 &&
-        format == RESULT_FORMAT;
+    json_t *value = json_load_file(path, 0, NULL), *passed = json_object_get(value, "suite_passed");
+    if (json_unpack(value, "{s:i, s:F}", "format", &format, "seconds", &seconds) == 0 &&
+        format == RESULT_FORMAT) {
+        t->started = proc_clock() - seconds;
+        t->suite = !passed ? SUITE_NOT_RUN : json_is_true(passed) ? SUITE_PASSED : SUITE_FAILED;
+    }
     json_decref(value);
-    return !known ? SUITE_NOT_RUN : passed ? SUITE_PASSED : SUITE_FAILED;
 }
 
 struct reporter {
@@ -57,10 +60,12 @@ struct reporter {
 static void report(void *context, const struct event *event)
 {
     const struct reporter *r = context;
-    if (event_is_outcome(event) && event->suite != SUITE_NOT_RUN) {
-        const char *text =
-            json_pretty(r->arena, json_pack("{s:i, s:b}", "format", RESULT_FORMAT, "suite_passed",
-                                            event->suite == SUITE_PASSED));
+    if (event_is_outcome(event) && event->kind != EVENT_FETCHED) {
+        json_t *result =
+            json_pack("{s:i, s:f}", "format", RESULT_FORMAT, "seconds", event->seconds);
+        if (event->suite != SUITE_NOT_RUN)
+            json_object_set_new(result, "suite_passed", json_boolean(event->suite == SUITE_PASSED));
+        const char *text = json_pretty(r->arena, result);
         fs_replace(r->path, text, strlen(text), &(struct diag){.arena = r->arena});
     }
     observer_tell(r->next, *event);

@@ -3,18 +3,19 @@
 #ifndef HPCPKG_INSTALL_SLURM_JOB_H
 #define HPCPKG_INSTALL_SLURM_JOB_H
 
-#include "install/install.h"
+#include "install/tasks.h"
 #include "request/request.h"
 
 struct job_files {
     const char *order;  /* what to install: a lock of one package */
-    const char *result; /* what became of its suite, if that ran */
+    const char *result; /* how long it took, and what became of its suite */
     const char *output; /* Slurm writes it */
 };
 
 struct job_files job_files_for(struct arena *a, const struct node *node, const char *root);
 bool job_write_order(const char *path, const struct node *node, bool requested, struct diag *d);
-enum suite_result job_read_result(const char *path);
+/* Sets the task's start and suite, if its job got as far as telling them. */
+void job_read_result(const char *path, struct task *t);
 
 /* In a job: the graph of its one package, if this host can install that as it was resolved. From
  * then on, the installer's observer also writes the result. */
