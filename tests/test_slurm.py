@@ -238,6 +238,14 @@ def test_each_job_is_submitted_once_whatever_sbatch_answers(site, cluster, wrapp
     assert settled(cluster, site) == ONCE_EACH and list(site.root.glob("logs/*")) == []
 
 
+def test_a_job_that_turns_up_after_it_was_submitted_again_is_cancelled(site, cluster):
+    site.recipe("a")
+    wrap(site, cluster, "sbatch",
+         'mkdir "$0.failed" && exit 1; real "$@"; real --hold "$@" >"$0.id"')
+    site.run("install", "--slurm", "a")
+    assert settled(cluster, site) == {"a": ["COMPLETED", "CANCELLED"]}
+
+
 def test_a_job_that_is_held_back_says_why_and_is_shown_as_queued_again(site, cluster):
     notes = site.notes()
     gated(site, "a", notes)

@@ -69,7 +69,7 @@ static const char *shallow_path(const struct git *g)
 static bool write_refs(struct git *g, const char *commit, strs *tips)
 {
     struct arena *a = g->arena;
-    strs text = STRS(a, str_fmt(a, "object %s", commit), "type commit", "tag " REFS_TAG,
+    strs text = STRS(a, str_fmt(a, "object %s", commit), "type commit", ("tag " REFS_TAG),
                      "tagger hpcpkg <hpcpkg@invalid> 0 +0000", "");
     strs cut = str_split(a, str_or(fs_read_or_null(a, shallow_path(g)), ""), "\n");
     if (!GIT(g, "for-each-ref", "--format=%(objectname) %(refname)", "--merged", commit,
