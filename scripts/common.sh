@@ -21,7 +21,8 @@ debian_names() {
     tools) echo g++ gfortran perl autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
     test) echo libcmocka-dev python3-pytest zsh tcsh fish openssl man-db \
-        lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd ;;
+        lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd \
+        ccache ;;
     shipping) echo build-essential debhelper rpm cpio man-db ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "$1" ;;
@@ -136,10 +137,17 @@ recipes_to_mirror() {
 # choose_sources SPEC...: sets `sources` to the options by which hpcpkg gets them, from upstream if
 # it can be reached, else from Debian's source packages. HPCPKG_OFFLINE=1 leaves upstream alone.
 choose_sources() {
-    local mirror=$root/debian-mirror names
+    local mirror=$root/debian-mirror log=$root/upstream-fetch.log names status=0
     sources=()
-    if [ -z "${HPCPKG_OFFLINE:-}" ] && "$hpcpkg" fetch "$@"; then
-        return
+    if [ -z "${HPCPKG_OFFLINE:-}" ]; then
+        say "fetching the sources from upstream"
+        mkdir -p "$root"
+        "$hpcpkg" fetch "$@" 2>"$log" || status=$?
+        case $status in
+        0) rm "$log" && return ;;
+        1) say "upstream did not serve every source; $log says why" ;;
+        *) cat "$log" >&2 && exit "$status" ;;
+        esac
     fi
     say "using Debian's source packages in place of upstream's"
     mapfile -t names < <(recipes_to_mirror "$@")
