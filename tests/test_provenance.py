@@ -183,7 +183,7 @@ def test_a_builds_own_cpu_fails_unless_the_recipe_says_that_it_dispatches(site, 
     step = f"$CC $CFLAGS {flags} -shared -fPIC part.c -o $PREFIX/libp.so"
     package(site, step)
     error = refused(site, *request_.split())
-    assert "libp.so holds" in error and "with -march=" in error and "dispatch" in error
+    assert "libp.so " in error and "with -march=" in error and "dispatch" in error
     package(site, step, audit={"dispatch": ["lib*.so"]})
     site.run("install", *request_.split())
 
@@ -276,7 +276,7 @@ def test_cc_is_the_compilers_own_path_when_there_is_nothing_to_add(site):
 
 def test_code_that_is_compiled_at_link_time_is_judged_too(site):
     package(site, "/usr/bin/gcc -flto -c m.c", f"$CC -flto m.o {OUT}")
-    assert "p holds m.c, compiled without" in refused(site, "p", "cflags=-DASKED")
+    assert "p may hold m.c, compiled without" in refused(site, "p", "cflags=-DASKED")
     package(site, "/usr/bin/gcc $CFLAGS -flto -c m.c", f"/usr/bin/gcc -flto m.o {OUT}")
     assert "asked" in told(site, "p", "cflags=-DASKED")
 

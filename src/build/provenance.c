@@ -143,12 +143,22 @@ static bool is_named(strs globs, const char *file, const struct compiler_call *c
     return false;
 }
 
+/* What gcc leaves to link time loses its mark and its name, and so may be in any file. */
+static bool is_left_to_link_time(const struct compiler_call *call)
+{
+    EACH (option, call->options)
+        if (str_eq(*option, "-flto") || str_starts(*option, "-flto="))
+            return call->mark && !str_starts(call->source, "conftest");
+    return false;
+}
+
 static void add_fault(struct proof *p, enum fault fault, const char *file,
                       const struct compiler_call *call, const char *how)
 {
     struct arena *a = p->arena;
     strs_add_once(a, &p->faults,
-                  str_fmt(a, "%s holds %s, compiled %s", file,
+                  str_fmt(a, "%s %s %s, compiled %s", file,
+                          is_left_to_link_time(call) ? "may hold" : "holds",
                           str_eq(call->source, "-") ? "code" : call->source, how));
     strs_add_once(a, &p->mends, MENDS[fault]);
 }
@@ -197,17 +207,10 @@ static bool holds_clangs(struct elf_span file, strs comments, const struct compi
                           !str_starts(call->source, "conftest")));
 }
 
-/* An object that gcc optimises at link time loses its mark, and its name with it. */
 static bool holds(struct elf_span file, strs comments, const struct compiler_call *call)
 {
-    if (!call->mark)
-        return holds_clangs(file, comments, call);
-    bool is_deferred = false;
-    EACH (option, call->options)
-        is_deferred = is_deferred || str_eq(*option, "-flto") || str_starts(*option, "-flto=");
-    return strs_has(comments, call->mark) ||
-           (is_deferred && !str_starts(call->source, "conftest") &&
-            memmem(file.bytes, file.size, "<artificial>", sizeof "<artificial>"));
+    return call->mark ? strs_has(comments, call->mark) || is_left_to_link_time(call)
+                      : holds_clangs(file, comments, call);
 }
 
 static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
