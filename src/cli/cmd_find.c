@@ -14,16 +14,19 @@ static bool find(struct session *s)
     struct spec query;
     if (!session_spec(s, &query))
         return false;
-    nodes matches = session_matches(s, &query, false);
+    bool everything = !query.terms.n && !given(s, OPT_JSON);
+    nodes matches = everything ? (nodes){0} : session_matches(s, &query, false);
     if (given(s, OPT_JSON)) {
         struct graph graph = graph_from_roots(a, matches);
         return print_json(a, graph_to_json(a, &graph));
     }
+    listing list = everything ? store_listing(&s->store) : (listing){0};
     EACH (node, matches)
-        printf("%s  %s\n",
-               styled(a, stdout, STYLE_DIM, str_fmt(a, "%.*s", SHORT_HASH, (*node)->hash)),
-               node_text(a, *node));
-    if (!matches.n && is_terminal(stderr))
+        PUSH(a, list, {(*node)->hash, node_text(a, *node)});
+    EACH (each, list)
+        printf("%s  %s\n", styled(a, stdout, STYLE_DIM, str_ndup(a, each->hash, SHORT_HASH)),
+               each->text);
+    if (!list.n && is_terminal(stderr))
         fprintf(stderr, "no install in %s%s\n", s->root, query.terms.n ? " fits" : "");
     return true;
 }

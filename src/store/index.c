@@ -1,10 +1,11 @@
 #include "store/index.h"
 
-#include "graph/json.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
+#include "store/row.h"
 #include "util/fs.h"
+#include "util/json.h"
 
 /* A name in the backlog. A backup of a prefix may end in the same hash. */
 struct waiting {
@@ -128,22 +129,21 @@ const char *index_stored(struct store_index *index, const char *hash)
     return rows.n ? rows.at[0].json : NULL;
 }
 
-static void add_row(struct index_reading *r, struct arena *scratch, const struct node *node)
+static void add_row(struct index_reading *r, const struct node *node)
 {
     struct arena *a = &r->arena;
     if (map_get(&r->by_hash, node->hash))
         return;
     struct index_row *added = NEW(a, struct index_row);
-    *added = (struct index_row){
-        .row = {str_dup(a, node->hash), json_seal(a, node_to_json(scratch, node))},
-        .name = str_dup(a, node->name),
-        .external = node->external};
+    *added = (struct index_row){.row = {str_dup(a, node->hash), row_from_node(a, node)},
+                                .name = str_dup(a, node->name),
+                                .external = node->external};
     map_put(a, &r->by_hash, added->row.hash, added);
     PUSH(a, r->rows, added);
     EACH (edge, node->deps) {
         PUSH(a, added->needs, str_dup(a, edge->node->hash));
         if (edge->node->external)
-            add_row(r, scratch, edge->node);
+            add_row(r, edge->node);
     }
 }
 
@@ -156,7 +156,7 @@ static void read_prefix(struct store_index *index, const char *name)
     const char *prefix = path_join(&r->arena, index->opt, name);
     enum standing standing = record_look(&scratch, prefix, &record, &why);
     if (standing == STANDING_INSTALLED) {
-        add_row(r, &scratch, record.node);
+        add_row(r, record.node);
     } else if (standing == STANDING_DAMAGED || standing == STANDING_BARE) {
         bool listed = index_stored(index, prefix_hash(name));
         if (listed || standing == STANDING_DAMAGED)
@@ -256,7 +256,7 @@ static bool file_agrees(struct store_index *index, struct diag *d)
     EACH (row, rows) {
         const struct index_row *recorded = map_get(&index->read.by_hash, row->hash);
         if (recorded && !recorded->external && json_seal_of(row->json) == SEAL_WHOLE &&
-            !str_eq(row->json, recorded->row.json))
+            !rows_agree(row->json, recorded->row.json))
             return diag_fail(d, "it disagrees with the record of %s/%.*s", recorded->name,
                              SHORT_HASH, row->hash);
     }

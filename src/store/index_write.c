@@ -3,8 +3,8 @@
 #include "store/lock.h"
 #include "store/paths.h"
 #include "store/record.h"
+#include "store/row.h"
 #include "util/fs.h"
-#include "util/json.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -50,7 +50,7 @@ static bool replace_file(struct store_index *index, strs gone, struct diag *d)
 static bool cannot_wait(struct store_index *index, const struct index_row *recorded)
 {
     const char *stored = index_stored(index, recorded->row.hash);
-    bool urgent = stored && !str_eq(stored, recorded->row.json);
+    bool urgent = stored && !rows_agree(stored, recorded->row.json);
     EACH (hash, recorded->needs) {
         const struct index_row *need = map_get(&index->read.by_hash, *hash);
         urgent = urgent || (need && need->external && !index_stored(index, *hash));

@@ -6,12 +6,14 @@
 #include "store/permissions.h"
 #include "store/record.h"
 #include "store/root.h"
+#include "store/row.h"
 #include "util/fs.h"
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
 struct entry {
     const char *json; /* until it is parsed */
     const struct node *node;
+    const char *text; /* if the node is only an outline */
     bool whole;
 };
 
@@ -74,11 +76,35 @@ static bool is_present(struct arena *a, const struct node *node)
     return fs_exists(path) || (!fs_is_absent(path) && fs_exists(path));
 }
 
+static bool read_outline(struct store *store, const char *hash, const char *row,
+                         struct entry *entry)
+{
+    struct arena *a = store->arena;
+    struct outline outline;
+    if (!row_outline(a, row, &outline))
+        return false;
+    const struct node *node =
+        node_new(a,
+                 (struct node){.name = outline.name,
+                               .version = version_make(a, outline.version),
+                               .hash = str_dup(a, hash)},
+                 (struct placement){.state = NODE_INSTALLED, .installed_at = outline.installed_at});
+    node->here->prefix = store_prefix_for(store, node);
+    bool whole = is_present(a, node);
+    EACH (need, outline.needs)
+        whole = whole && store_get(store, *need);
+    *entry = (struct entry){.node = node, .text = outline.text, .whole = whole};
+    return true;
+}
+
 static void parse_entry(struct store *store, const char *hash, struct entry *entry)
 {
-    json_t *value = json_loads(entry->json, 0, NULL);
-    const struct node *node;
+    const char *row = entry->json;
     entry->json = NULL;
+    if (store->outlines && read_outline(store, hash, row, entry))
+        return;
+    json_t *value = json_loads(row, 0, NULL);
+    const struct node *node;
     bool whole = node_from_json(store->arena, value, find_dependency, store, &node) == NODE_READ;
     json_decref(value);
     if (!node || !str_eq(node->hash, hash)) {
@@ -159,6 +185,20 @@ nodes store_by_hash_prefix(struct store *store, const char *prefix)
 nodes store_installs(struct store *store, const char *name_or_null, bool broken)
 {
     return select_nodes(store, name_or_null ? DB_BY_NAME : DB_ALL, name_or_null, broken, false);
+}
+
+listing store_listing(const struct store *store)
+{
+    struct store view = store_view(store, store->arena);
+    listing list = {0};
+    view.outlines = true;
+    nodes installs = store_installs(&view, NULL, false);
+    EACH (node, installs) {
+        const char *text = entry_by_hash(&view, (*node)->hash)->text;
+        PUSH(store->arena, list, {(*node)->hash, text ? text : node_text(store->arena, *node)});
+    }
+    store_close(&view);
+    return list;
 }
 
 void store_forget(struct store *store)

@@ -14,6 +14,7 @@ struct store {
     const struct store_settings *settings;
     struct store_index index;
     struct map nodes; /* by hash, as they are read */
+    bool outlines;    /* they are read for a listing alone */
     bool prepared;
 };
 
@@ -36,6 +37,13 @@ nodes store_by_name(struct store *store, const char *name);
 nodes store_by_hash_prefix(struct store *store, const char *prefix);
 /* By name, then version, then age. With `broken`, those that are not whole are included. */
 nodes store_installs(struct store *store, const char *name_or_null, bool broken);
+
+struct listed {
+    const char *hash, *text;
+};
+typedef VEC(struct listed) listing;
+/* Every whole install, in that order, as node_text has it. It takes a fraction of the time. */
+listing store_listing(const struct store *store);
 
 /* Drops what has been read, so that other processes' changes are seen. */
 void store_forget(struct store *store);

@@ -13,7 +13,8 @@ enum { REDZONE = 16 };
 enum { REDZONE = 0 };
 #endif
 
-enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 8 };
+/* Blocks start small, since each is zeroed and most scratch arenas hold a few paths. */
+enum { FIRST_BLOCK_SIZE = 1024, BLOCK_SIZE = 64 * 1024, ALIGNMENT = 8 };
 
 struct arena_block {
     struct arena_block *previous;
@@ -45,8 +46,13 @@ void *arena_alloc(struct arena *a, size_t size)
         bytes = add_block(a, room);
     } else {
         if (!a->next || room > (size_t)(a->end - a->next)) {
-            a->next = add_block(a, BLOCK_SIZE);
-            a->end = a->next + BLOCK_SIZE;
+            do
+                a->block_size = !a->block_size               ? FIRST_BLOCK_SIZE
+                                : a->block_size < BLOCK_SIZE ? a->block_size * 4
+                                                             : BLOCK_SIZE;
+            while (a->block_size < room);
+            a->next = add_block(a, a->block_size);
+            a->end = a->next + a->block_size;
         }
         bytes = a->next;
         a->next += room;
@@ -62,7 +68,7 @@ void arena_free(struct arena *a)
         free(a->blocks);
         a->blocks = previous;
     }
-    a->next = a->end = NULL;
+    *a = (struct arena){0};
 }
 
 void *vec_grow(struct arena *a, const void *items, size_t *cap, size_t item_size)

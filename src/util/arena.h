@@ -9,6 +9,7 @@
 struct arena {
     struct arena_block *blocks;
     char *next, *end;
+    size_t block_size;
 };
 
 /* Returns zeroed memory that lasts until arena_free. Never fails: it aborts instead. */
