@@ -36,7 +36,7 @@ static const char *const STATEMENTS[] = {
     [DELETE] = "DELETE FROM nodes WHERE hash = ?1",
     [DELETE_NEEDS] = "DELETE FROM needs WHERE parent NOT IN (SELECT hash FROM nodes)",
     [DELETE_UNUSED] = "DELETE FROM nodes WHERE external AND hash NOT IN (SELECT child FROM needs)",
-    [VERSION] = "SELECT user_version, '' FROM pragma_user_version",
+    [VERSION] = "PRAGMA user_version",
     [CHECK] = "PRAGMA integrity_check(1)",
 };
 

@@ -102,14 +102,16 @@ static bool update(struct store_index *index, struct index_change change, struct
     return apply(index, change, d);
 }
 
-/* Notes the backlog, and lets go of the lock. */
+/* Notes the backlog, and lets go of the lock. What was read still holds unless the backlog changed.
+ */
 static bool conclude(struct store_index *index, struct lock *lock, bool ok, struct diag *d)
 {
     struct index_reading *r = &index->read;
     ok = ok && (!r->backlog_is_new || backlog_write(&r->arena, index->root, &r->backlog, d));
     index->ignored &= !ok;
     index->thorough &= !ok;
-    index_close(index);
+    if (!ok || r->backlog_is_new)
+        index_close(index);
     lock_release(lock);
     return ok;
 }
