@@ -321,6 +321,15 @@ def test_a_store_shares_its_root_with_other_files(site):
     assert os.listdir(site.root / "downloads") == ["paper.pdf"]
 
 
+def test_clean_does_not_empty_a_mirror_that_the_downloads_link_to(site):
+    chain(site)
+    mirror = (site.root / "downloads").rename(site.path / "mirror")
+    (site.root / "downloads").symlink_to(mirror)
+    before = contents(mirror)
+    assert "is a link" in site.run("clean", "--downloads").stderr
+    assert before and contents(mirror) == before and (site.root / "downloads").is_symlink()
+
+
 def test_a_store_that_has_lost_its_mark_is_still_one(site):
     chain(site)
     (site.root / "store.json").unlink()

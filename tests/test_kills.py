@@ -123,6 +123,8 @@ def test_a_disk_that_really_fills_up(site):
             said=$("$@" verify 2>&1)
             echo "$said" | grep -q '2 installs: 0 with faults'
             ls "$ROOT"/modules/tcl/app/1.0-* "$ROOT"/modules/tcl/dep/1.0-* >&2
+            cat /dev/zero > "$ROOT/filler" || "$@" uninstall -y --dependents dep
+            [ -z "$(ls "$ROOT/opt")" ]
             umount "$ROOT"
         done"""
     site.env["ROOT"] = str(site.root)

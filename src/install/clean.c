@@ -78,6 +78,11 @@ static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
 static void clean_downloads(struct cleaner *c)
 {
     const char *dir = root_path(c->arena, c->root, ROOT_DOWNLOADS);
+    struct stat st;
+    if (lstat(dir, &st) == 0 && S_ISLNK(st.st_mode)) {
+        diag_warn(c->diag, "%s is a link, perhaps to a mirror, so it is not emptied", dir);
+        return;
+    }
     strs paths = paths_in(c, ROOT_DOWNLOADS);
     EACH (path, paths)
         if (mirror_owns(c->arena, *path))

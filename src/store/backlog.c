@@ -5,6 +5,7 @@
 #include "util/json.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { BACKLOG_FORMAT = 1 };
 
@@ -34,11 +35,13 @@ struct backlog backlog_read(struct arena *a, const char *root)
     return backlog;
 }
 
-bool backlog_write(struct arena *a, const char *root, const struct backlog *backlog, struct diag *d)
+void backlog_write(struct arena *a, const char *root, const struct backlog *backlog)
 {
     const char *text =
         json_seal(a, json_pack("{s:i, s:s, s:s, s:o}", "format", BACKLOG_FORMAT, "index",
                                backlog->index_stamp, "opt", backlog->opt_stamp, "prefixes",
                                json_texts(backlog->names)));
-    return fs_replace(root_path(a, root, ROOT_BACKLOG), text, strlen(text), d);
+    const char *path = root_path(a, root, ROOT_BACKLOG);
+    if (!fs_replace(path, text, strlen(text), &(struct diag){.arena = a}))
+        unlink(path);
 }

@@ -15,7 +15,7 @@ struct backlog {
 struct backlog backlog_empty(struct arena *a, const char *root);
 /* With NULL stamps if the file is lost or damaged. */
 struct backlog backlog_read(struct arena *a, const char *root);
-bool backlog_write(struct arena *a, const char *root, const struct backlog *backlog,
-                   struct diag *d);
+/* If it cannot be written, as on a full disk, there is none. */
+void backlog_write(struct arena *a, const char *root, const struct backlog *backlog);
 
 #endif

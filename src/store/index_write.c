@@ -104,10 +104,11 @@ static bool update(struct store_index *index, struct index_change change, struct
 
 /* Notes the backlog, and lets go of the lock. What was read still holds unless the backlog changed.
  */
-static bool conclude(struct store_index *index, struct lock *lock, bool ok, struct diag *d)
+static bool conclude(struct store_index *index, struct lock *lock, bool ok)
 {
     struct index_reading *r = &index->read;
-    ok = ok && (!r->backlog_is_new || backlog_write(&r->arena, index->root, &r->backlog, d));
+    if (ok && r->backlog_is_new)
+        backlog_write(&r->arena, index->root, &r->backlog);
     index->ignored &= !ok;
     index->thorough &= !ok;
     if (!ok || r->backlog_is_new)
@@ -124,7 +125,7 @@ static struct lock index_lock(const struct store_index *index)
 bool index_write(struct store_index *index, struct index_change change, struct diag *d)
 {
     struct lock lock = index_lock(index);
-    return conclude(index, &lock, lock_take(&lock, d) && update(index, change, d), d);
+    return conclude(index, &lock, lock_take(&lock, d) && update(index, change, d));
 }
 
 static bool begin(struct store_index *index, const char *prefix, struct diag *d)
@@ -156,5 +157,5 @@ static bool begin(struct store_index *index, const char *prefix, struct diag *d)
 bool index_begin(struct store_index *index, const char *prefix, struct diag *d)
 {
     struct lock lock = index_lock(index);
-    return conclude(index, &lock, lock_take(&lock, d) && begin(index, prefix, d), d);
+    return conclude(index, &lock, lock_take(&lock, d) && begin(index, prefix, d));
 }
