@@ -44,6 +44,7 @@ ODD_FILES = r"""
     printf 1 > "$(printf 'x\377')"; printf 2 > "$(printf 'x\376')"; chmod 600 "$(printf 'x\376')"
     ln -s nowhere dangling; ln -P dangling dangling-too; ln -s "$(printf 'x\377')" odd-link
     deep=$(printf 'folder-of-a-long-name/%.0s' $(seq 140)); mkdir -p $deep; echo 3 > $deep/file
+    truncate -s 1M holes; printf 4 >> holes; truncate -s 2M holes
     chmod 1777 sticky; chmod 2775 shared; chmod 666 open; chmod 400 private; chmod 555 locked"""
 
 

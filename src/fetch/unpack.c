@@ -156,10 +156,10 @@ static bool read_archive(struct unpacker *u)
 static bool extract_here(struct unpacker *u)
 {
     u->out = or_abort(archive_write_disk_new());
-    archive_write_disk_set_options(u->out, ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_SYMLINKS |
-                                               ARCHIVE_EXTRACT_SECURE_NODOTDOT |
-                                               ARCHIVE_EXTRACT_SECURE_NOABSOLUTEPATHS |
-                                               (u->is_install ? ARCHIVE_EXTRACT_PERM : 0));
+    archive_write_disk_set_options(
+        u->out, ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_SYMLINKS |
+                    ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_NOABSOLUTEPATHS |
+                    (u->is_install ? ARCHIVE_EXTRACT_PERM | ARCHIVE_EXTRACT_SPARSE : 0));
     bool ok =
         read_archive(u) && (archive_write_close(u->out) == ARCHIVE_OK || fail(u, u->out, u->noun));
     archive_write_free(u->out);

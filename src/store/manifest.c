@@ -220,15 +220,13 @@ bool manifest_check_unpacked(const char *prefix, struct diag *d)
     const char *path = meta_path(a, prefix, META_MANIFEST);
     file_faults faults = {0};
     strs lines = {0};
-    if (utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW) != 0)
-        return diag_errno(d, "cannot read %s", path);
     if (!manifest_compare(a, prefix, &faults, d))
         return false;
     EACH (fault, faults)
         if (fault->kind != FILE_OTHER_MODE)
             PUSH(a, lines, file_fault_text(a, *fault));
-    if (!lines.n)
-        return true;
+    if (!lines.n) /* its time now says when the digests were last true */
+        return utimensat(AT_FDCWD, path, NULL, 0) == 0 || diag_errno(d, "cannot write %s", path);
     diag_fail(d, "the archive does not hold the files that its manifest lists (%zu fault%s)",
               lines.n, plural(lines.n));
     for (size_t i = 0; i < lines.n && i < MOST_SHOWN; i++)
