@@ -53,9 +53,9 @@ struct batch {
     double news;     /* when a job last came, started or ended */
     double heard;    /* when Slurm last answered, or 0 */
     double retry_at; /* when to submit again even if no room is seen */
-    /* These two last for one round. */
+    /* These last for one round. */
     struct arena *scratch;
-    strs to_cancel;
+    strs to_cancel, to_remove;
 };
 
 bool slurm_check(struct arena *a, struct diag *d)
@@ -89,6 +89,15 @@ static void cancel_now(const struct batch *b, strs which)
         notice(b, diag_line(&d));
 }
 
+/* A job is cancelled before its files go, or it might start without them. */
+static void tidy_up(struct batch *b)
+{
+    cancel_now(b, b->to_cancel);
+    EACH (path, b->to_remove)
+        unlink(*path);
+    b->to_cancel = b->to_remove = (strs){0};
+}
+
 /* A job that a living run submitted is that run's to cancel, and to clean up after. */
 static bool is_own(const struct batch *b, const struct slurm_job *job)
 {
@@ -98,8 +107,8 @@ static bool is_own(const struct batch *b, const struct slurm_job *job)
 static void stop_following(struct batch *b, struct slurm_job *job)
 {
     if (is_own(b, job)) {
-        unlink(job->files.order);
-        unlink(job->files.result);
+        PUSH(b->scratch, b->to_remove, job->files.order);
+        PUSH(b->scratch, b->to_remove, job->files.result);
     }
     job->earlier = job->id;
     job->id = NULL;
@@ -426,7 +435,7 @@ static bool run_round(struct batch *b, struct diag *d)
     if (b->refused)
         adopt(b, b->refused);
     take_news(b);
-    cancel_now(b, b->to_cancel);
+    tidy_up(b);
     return submit_what_can(b, d);
 }
 
@@ -447,11 +456,10 @@ static bool has_work(struct batch *b)
 
 static void leave(struct batch *b)
 {
-    b->to_cancel = (strs){0};
     EACH (job, b->followed)
         if (b->in->interrupted_by)
             withdraw(b, *job);
-    cancel_now(b, b->to_cancel);
+    tidy_up(b);
     if (b->refused && b->refused->in_doubt)
         cancel_now(b, STRS(b->scratch, str_fmt(b->scratch, "--name=%s", b->refused->name)));
     if (b->refused)
@@ -516,8 +524,8 @@ bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
     bool ok = join_runs(&b, &lock, d);
     while (ok && (ok = run_round(&b, d)) && has_work(&b) && pause_for(&b, next_pause(&b))) {
         observer_tell(in->observer, (struct event){.kind = EVENT_TICK});
+        tidy_up(&b);
         arena_free(&scratch);
-        b.to_cancel = (strs){0};
     }
     leave(&b);
     lock_release(&lock);
