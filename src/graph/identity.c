@@ -96,7 +96,7 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
     }
     if (node->here->archive)
         put_steps(b, ap, "steps", "prepare", node->here->archive->prepare);
-    put(b, "system", BUILD_SYSTEM_NAMES[build->system]);
+    put(b, "system", BUILD_SYSTEMS[build->system].name);
     put(b, "dir", apply_text(ap, build->dir, node->here->recipe->loc));
     put(b, "out_of_tree", build->out_of_tree ? "true" : NULL);
     put_all(b, "arg", apply_args(ap, build->args));

@@ -4,7 +4,6 @@
 #define AUTORECONF WORDS("autoreconf", "-fi")
 #define MAKE_SETTINGS "PREFIX={prefix}", "prefix={prefix}", "{args}", "{make_args}"
 
-const char *const BUILD_SYSTEM_NAMES[] = {"none", "autotools", "cmake", "make", "script"};
 const char *const PHASE_NAMES[] = {"bootstrap", "configure", "build", "test", "install"};
 
 const struct build_system BUILD_SYSTEMS[] = {

@@ -36,7 +36,6 @@ struct build_system {
 
 /* A recipe's `build.system` is a place in this. The first is for a recipe that cannot be built. */
 extern const struct build_system BUILD_SYSTEMS[];
-extern const char *const BUILD_SYSTEM_NAMES[];
 /* The names that a recipe may give, with spaces between. */
 const char *build_system_names(struct arena *a);
 /* Whether the recipe's steps are all there is. They then get its `args`. */
