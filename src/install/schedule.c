@@ -216,7 +216,8 @@ bool schedule_run(struct installer *in, nodes list, nodes roots, enum task_goal 
         return false;
     struct tasks ts = tasks_open(in, list, roots, goal);
     sigprocmask(SIG_BLOCK, &signals, &before);
-    bool ok = run_here(&ts, &signals, d) && (!by_slurm || slurm_run(&ts, &signals, d));
+    bool ok = run_here(&ts, &signals, d) &&
+              (!by_slurm || (publish_rest(in, d) && slurm_run(&ts, &signals, d)));
     sigprocmask(SIG_SETMASK, &before, NULL);
     tasks_close(&ts);
     return ok && tasks_sum_up(&ts, d);
