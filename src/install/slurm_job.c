@@ -1,7 +1,7 @@
 #include "install/slurm_job.h"
 
 #include "fetch/mirror.h"
-#include "stack/bind.h"
+#include "stack/review.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -82,11 +82,11 @@ static bool check_needs(struct arena *a, const struct node *node, struct diag *d
     return true;
 }
 
-static bool check_host(const struct binding *binding, const struct node *node, struct diag *d)
+static bool check_host(const struct review *review, const struct node *node, struct diag *d)
 {
     const char *exported = str_or(getenv("SLURM_EXPORT_ENV"), "ALL");
     strs faults = {0};
-    bind_blame(binding, node, &faults);
+    review_blame(review, node, &faults);
     if (!faults.n)
         return true;
     diag_input(d, "%s cannot build %s as it was resolved", fs_host_name(), node_id(d->arena, node));
@@ -103,7 +103,7 @@ bool job_take_order(struct installer *in, const struct world *world, const char 
                     struct graph *out, struct diag *d)
 {
     struct arena *a = in->arena;
-    struct binding binding = {.arena = a, .world = world};
+    struct review review = {.arena = a, .world = world};
     struct locked_stack order;
     /* An earlier job on this node may have looked for these files before they were there. */
     fs_look_again(path);
@@ -115,8 +115,8 @@ bool job_take_order(struct installer *in, const struct world *world, const char 
     EACH (source, node->sources)
         if (mirror_file_name(a, source))
             fs_look_again(path_join(a, in->sources->cache, mirror_file_name(a, source)));
-    if (!bind_stack(&binding, &order, d) || !check_needs(a, node, d) ||
-        !check_host(&binding, node, d))
+    if (!review_lock(&review, &order, d) || !check_needs(a, node, d) ||
+        !check_host(&review, node, d))
         return false;
     struct reporter *reporter = NEW(a, struct reporter);
     *reporter = (struct reporter){a, result_path(a, path), in->observer};

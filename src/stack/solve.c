@@ -16,7 +16,7 @@ typedef VEC(struct root *) roots;
 
 struct stacker {
     struct arena *arena;
-    const struct binding *binding;
+    const struct review *review;
     const struct locked_stack *old;
     roots all; /* by their text, so that the order in which they are written changes nothing */
     struct map by_text;
@@ -49,7 +49,7 @@ static void share_old_nodes(struct stacker *s, const char *text, const struct no
             drop |= map_get(&dropped, edge->node->hash) != NULL;
         if (drop)
             map_add(a, &dropped, (*node)->hash);
-        else if (bind_holds(s->binding, *node))
+        else if (review_holds(s->review, *node))
             shared_add(&s->shared, *node, &spec, *node == top);
     }
 }
@@ -57,7 +57,7 @@ static void share_old_nodes(struct stacker *s, const char *text, const struct no
 static void remember(struct stacker *s, struct arena *a, struct map *map, const char *name,
                      const struct node *node)
 {
-    if (!map_get(map, name) && !bind_is_updated(s->binding, node))
+    if (!map_get(map, name) && !review_is_updated(s->review, node))
         map_put(a, map, name, node);
 }
 
@@ -79,7 +79,7 @@ static void prefer_old_choices(struct stacker *s, struct arena *a, roots group, 
         for (size_t i = own.n; i-- > 0;) {
             const struct node *node = own.at[i];
             struct node *model = node_copy(a, node);
-            if (bind_has_updated_compiler(s->binding, node))
+            if (review_has_updated_compiler(s->review, node))
                 model->toolchain = (struct toolchain){0};
             remember(s, a, &keep->models, node->name, model);
             remember(s, a, &keep->versions, node->name, node);
@@ -119,7 +119,7 @@ static bool has_own_dependencies(struct arena *a, const struct graph *graph,
 static bool solve_group(struct stacker *s, roots group, struct graph *out, struct diag *d)
 {
     struct arena scratch = {0}, *a = &scratch;
-    struct world world = *s->binding->world;
+    struct world world = *s->review->world;
     struct spec request = {0};
     spec_list specs = {0};
     world.terse = group.n > 1;
@@ -196,15 +196,15 @@ static int compare_roots(const void *x, const void *y)
                                             : strcmp(p->text, q->text);
 }
 
-bool stack_solve(const struct binding *b, spec_list specs, const struct locked_stack *old,
+bool stack_solve(const struct review *r, spec_list specs, const struct locked_stack *old,
                  struct locked_stack *out, struct diag *d)
 {
-    struct arena *a = b->arena;
-    struct stacker s = {.arena = a, .binding = b, .old = old, .diag = d};
+    struct arena *a = r->arena;
+    struct stacker s = {.arena = a, .review = r, .old = old, .diag = d};
     roots all = {0}, open = {0};
-    strs compiler_names = host_compiler_names(b->world->host);
+    strs compiler_names = host_compiler_names(r->world->host);
     nodes known;
-    if (!host_compilers(b->world->host, &known, d))
+    if (!host_compilers(r->world->host, &known, d))
         return false;
     s.shared = (struct shared){.arena = a, .usual = known.n ? known.at[0] : NULL};
     EACH (spec, specs) {
@@ -214,7 +214,7 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
         root->is_compiler = strs_has(compiler_names, spec->terms.at[0].name);
         map_put(a, &s.by_text, root->text, root);
         root->old = locked_stack_root(old, root->text);
-        if (root->old && bind_holds(b, root->old) && bind_fits(b, root->old, spec))
+        if (root->old && review_holds(r, root->old) && review_fits(r, root->old, spec))
             root->node = root->old;
         PUSH(a, all, root);
         PUSH(a, s.all, root);
@@ -240,9 +240,9 @@ bool stack_solve(const struct binding *b, spec_list specs, const struct locked_s
     return true;
 }
 
-static strs list_drift(const struct binding *b, spec_list specs, const struct locked_stack *old)
+static strs list_drift(const struct review *r, spec_list specs, const struct locked_stack *old)
 {
-    struct arena *a = b->arena;
+    struct arena *a = r->arena;
     strs lines = {0};
     struct map texts = {0};
     EACH (spec, specs) {
@@ -250,7 +250,7 @@ static strs list_drift(const struct binding *b, spec_list specs, const struct lo
         const struct node *root = locked_stack_root(old, text);
         map_add(a, &texts, text);
         if (root)
-            bind_blame(b, root, &lines);
+            review_blame(r, root, &lines);
         else
             PUSH(a, lines, str_fmt(a, "`%s` is in the stack, but not in the lock", text));
     }
@@ -260,12 +260,12 @@ static strs list_drift(const struct binding *b, spec_list specs, const struct lo
     return lines;
 }
 
-bool stack_solve_locked(const struct binding *b, const struct stack_file *file,
+bool stack_solve_locked(const struct review *r, const struct stack_file *file,
                         const struct locked_stack *old, struct locked_stack *out, struct diag *d)
 {
-    struct arena *a = b->arena;
-    strs lines = list_drift(b, file->specs, old);
-    if (!lines.n && !stack_solve(b, file->specs, old, out, d)) {
+    struct arena *a = r->arena;
+    strs lines = list_drift(r, file->specs, old);
+    if (!lines.n && !stack_solve(r, file->specs, old, out, d)) {
         if (d->kind != DIAG_UNSOLVABLE)
             return false;
         PUSH(a, lines, d->message);

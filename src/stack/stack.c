@@ -21,7 +21,7 @@ static void warn_of_departures(const struct locked_stack *old, const struct lock
 bool stack_resolve(struct arena *a, const struct world *world, const struct stack_file *file,
                    bool locked, struct graph *out, struct diag *d)
 {
-    struct binding binding = {.arena = a, .world = world};
+    struct review review = {.arena = a, .world = world};
     struct locked_stack old = {0}, now;
     bool has_lock = fs_exists(file->lock_path);
     if (!has_lock && locked) {
@@ -29,9 +29,9 @@ bool stack_resolve(struct arena *a, const struct world *world, const struct stac
         return diag_hint(d, "`hpcpkg lock -f %s` writes it", file->path);
     }
     if ((has_lock && !lock_file_read(a, file->lock_path, &old, d)) ||
-        !bind_stack(&binding, &old, d) ||
-        !(locked ? stack_solve_locked(&binding, file, &old, &now, d)
-                 : stack_solve(&binding, file->specs, &old, &now, d)))
+        !review_lock(&review, &old, d) ||
+        !(locked ? stack_solve_locked(&review, file, &old, &now, d)
+                 : stack_solve(&review, file->specs, &old, &now, d)))
         return false;
     if (has_lock)
         warn_of_departures(&old, &now, d);
@@ -63,7 +63,7 @@ static bool check_updates(struct arena *a, strs updates, const struct locked_sta
 bool stack_lock(struct arena *a, struct world world, const struct stack_file *file, strs updates,
                 struct relocking *out, struct diag *d)
 {
-    struct binding binding = {.arena = a, .world = &world, .locking = true, .updates = updates};
+    struct review review = {.arena = a, .world = &world, .locking = true, .updates = updates};
     struct locked_stack old = {0}, none = {0}, now;
     const char *path = file->lock_path;
     bool afresh = strs_has(updates, CONFIG_ALL);
@@ -72,8 +72,8 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
     world.fresh = true;
     if ((fs_exists(path) &&
          !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
-        (!afresh && !check_updates(a, updates, &old, d)) || !bind_stack(&binding, kept, d) ||
-        !stack_solve(&binding, file->specs, kept, &now, d))
+        (!afresh && !check_updates(a, updates, &old, d)) || !review_lock(&review, kept, d) ||
+        !stack_solve(&review, file->specs, kept, &now, d))
         return false;
     struct buf before = {.arena = a};
     const char *text = lock_file_text(a, &now);

@@ -1,4 +1,4 @@
-#include "stack/bind.h"
+#include "stack/review.h"
 
 #include "graph/diff.h"
 #include "graph/drift.h"
@@ -16,22 +16,22 @@ struct verdict {
     bool must_build;    /* and so its build-only dependencies matter */
 };
 
-static struct verdict *verdict_of(const struct binding *b, const struct node *node)
+static struct verdict *verdict_of(const struct review *r, const struct node *node)
 {
-    return map_get(&b->verdicts, node->hash);
+    return map_get(&r->verdicts, node->hash);
 }
 
-bool bind_holds(const struct binding *b, const struct node *node)
+bool review_holds(const struct review *r, const struct node *node)
 {
-    return verdict_of(b, node)->holds;
+    return verdict_of(r, node)->holds;
 }
 
-bool bind_is_updated(const struct binding *b, const struct node *node)
+bool review_is_updated(const struct review *r, const struct node *node)
 {
     EACH (term, node->provides.terms)
-        if (strs_has(b->updates, term->name))
+        if (strs_has(r->updates, term->name))
             return true;
-    return strs_has(b->updates, node->name);
+    return strs_has(r->updates, node->name);
 }
 
 static bool any_matches(nodes list, const struct term *term)
@@ -42,10 +42,10 @@ static bool any_matches(nodes list, const struct term *term)
     return false;
 }
 
-bool bind_fits(const struct binding *b, const struct node *node, const struct spec *spec)
+bool review_fits(const struct review *r, const struct node *node, const struct spec *spec)
 {
     struct arena scratch = {0}, *a = &scratch;
-    struct world world = *b->world;
+    struct world world = *r->world;
     struct spec pinned = {0};
     struct graph graph;
     nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
@@ -65,35 +65,35 @@ bool bind_fits(const struct binding *b, const struct node *node, const struct sp
 }
 
 /* No root's solve reaches a build tool, so each is put to the configuration by itself. */
-static void vet_tool(const struct binding *b, const struct node *tool)
+static void vet_tool(const struct review *r, const struct node *tool)
 {
-    struct verdict *v = verdict_of(b, tool);
+    struct verdict *v = verdict_of(r, tool);
     struct spec spec = {0};
     if (v->vetted || !v->holds)
         return;
-    PUSH(b->arena, spec.terms, {.name = tool->name});
+    PUSH(r->arena, spec.terms, {.name = tool->name});
     if (!target_is_baseline(tool->target))
-        PUSH(b->arena, spec.terms.at[0].settings,
-             {.key = "target", .text = tool->target, .values = STRS(b->arena, tool->target)});
+        PUSH(r->arena, spec.terms.at[0].settings,
+             {.key = "target", .text = tool->target, .values = STRS(r->arena, tool->target)});
     v->vetted = true;
-    v->holds = bind_fits(b, tool, &spec);
+    v->holds = review_fits(r, tool, &spec);
     if (!v->holds)
         v->fault =
-            str_fmt(b->arena, "%s no longer fits the configuration", node_label(b->arena, tool));
+            str_fmt(r->arena, "%s no longer fits the configuration", node_label(r->arena, tool));
 }
 
 /* A lock of the first format has nodes that cannot be checked against their hashes. Each is held
  * against another description of that hash, and completed from it. */
-static bool complete_from(const struct binding *b, const struct node *node,
-                          const struct node *other, struct diag *d)
+static bool complete_from(const struct review *r, const struct node *node, const struct node *other,
+                          struct diag *d)
 {
     if (!node->incomplete || !other || !str_eq(node->hash, other->hash))
         return true;
-    changes list = node_changes(b->arena, other, node);
+    changes list = node_changes(r->arena, other, node);
     if (list.n || !str_eq(node->name, other->name)) {
-        lock_refuse_edit(b->path, node_label(b->arena, node), d);
+        lock_refuse_edit(r->path, node_label(r->arena, node), d);
         EACH (change, list)
-            diag_note(d, "%s", change_text(b->arena, change));
+            diag_note(d, "%s", change_text(r->arena, change));
         return false;
     }
     struct node *own = (struct node *)node;
@@ -105,22 +105,22 @@ static bool complete_from(const struct binding *b, const struct node *node,
     return true;
 }
 
-static bool bind_external(struct binding *b, const struct node *node, const char **fault,
-                          struct diag *d)
+static bool review_external(struct review *r, const struct node *node, const char **fault,
+                            struct diag *d)
 {
-    struct arena *a = b->arena;
+    struct arena *a = r->arena;
     struct recipe *none = NEW(a, struct recipe);
     nodes found = {0};
     strs others = {0};
     none->name = node->name;
-    if (!host_externals(b->world->host, node->here->recipe ? node->here->recipe : none, &found, d))
+    if (!host_externals(r->world->host, node->here->recipe ? node->here->recipe : none, &found, d))
         return false;
     EACH (each, found) {
         if (str_eq((*each)->hash, node->hash)) {
             node->here->program = (*each)->here->program;
             node->here->declared_at = (*each)->here->declared_at;
             node->here->env = (*each)->here->env;
-            return complete_from(b, node, *each, d);
+            return complete_from(r, node, *each, d);
         }
         PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->external));
     }
@@ -131,7 +131,7 @@ static bool bind_external(struct binding *b, const struct node *node, const char
 }
 
 /* Returns a compiler that this host lacks, or NULL. */
-static const struct node *bind_compilers(struct arena *a, const struct node *node, nodes known)
+static const struct node *find_compilers(struct arena *a, const struct node *node, nodes known)
 {
     const struct node *lacking = NULL;
     nodes members = toolchain_members(a, node->toolchain);
@@ -153,13 +153,13 @@ static bool lacks_test_dependency(const struct node *node)
     return false;
 }
 
-static bool bind_built(struct binding *b, const struct node *node, nodes known, struct verdict *v,
-                       struct diag *d)
+static bool review_build(struct review *r, const struct node *node, nodes known, struct verdict *v,
+                         struct diag *d)
 {
-    struct arena *a = b->arena;
-    const struct world *world = b->world;
+    struct arena *a = r->arena;
+    const struct world *world = r->world;
     struct placement *here = node->here;
-    const struct node *lacking = bind_compilers(a, node, known);
+    const struct node *lacking = find_compilers(a, node, known);
     here->facts = host_facts(world->host);
     place_in_store(world, node);
     if (!place_on_host(world->host, node, d))
@@ -170,13 +170,13 @@ static bool bind_built(struct binding *b, const struct node *node, nodes known, 
         nodes cached = here->state == NODE_CACHED
                            ? caches_find(world->caches, node->name, node->hash)
                            : (nodes){0};
-        if (!complete_from(b, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
+        if (!complete_from(r, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
                            d) ||
-            !complete_from(b, node, drift_describe_again(a, node), d))
+            !complete_from(r, node, drift_describe_again(a, node), d))
             return false;
     }
     enum drift drift = drift_of_build(node);
-    v->must_build = b->locking || world->fresh || here->state == NODE_TO_BUILD;
+    v->must_build = r->locking || world->fresh || here->state == NODE_TO_BUILD;
     here->recipe_changed = drift && drift != DRIFT_RECIPE_GONE && !v->must_build;
     if (!str_eq(node->os, world->host->os))
         v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
@@ -185,7 +185,7 @@ static bool bind_built(struct binding *b, const struct node *node, nodes known, 
         v->fault = str_fmt(a, "the configuration no longer lets %s be built", node_label(a, node));
     else if (drift == DRIFT_NEEDS || (v->must_build && drift))
         v->fault = drift_text(a, node, drift);
-    else if (!b->locking && here->state == NODE_TO_BUILD && lacking)
+    else if (!r->locking && here->state == NODE_TO_BUILD && lacking)
         v->fault = str_fmt(a, "the lock has the compiler %s, which this host lacks",
                            node_label(a, lacking));
     return true;
@@ -193,77 +193,79 @@ static bool bind_built(struct binding *b, const struct node *node, nodes known, 
 
 /* Whether an edge stands in the way. What is built already runs with whatever is at an external's
  * prefix, and while locking, build tools stay as they were locked. */
-static bool is_broken(const struct binding *b, const struct verdict *v, const struct edge *edge)
+static bool is_broken(const struct review *r, const struct verdict *v, const struct edge *edge)
 {
     const struct node *dep = edge->node;
     bool runtime = edge->types & DEP_RUNTIME;
-    if (bind_holds(b, dep) || (!runtime && !v->must_build))
+    if (review_holds(r, dep) || (!runtime && !v->must_build))
         return false;
-    if (dep->here->state != NODE_EXTERNAL || bind_is_updated(b, dep) || verdict_of(b, dep)->vetted)
+    if (dep->here->state != NODE_EXTERNAL || review_is_updated(r, dep) ||
+        verdict_of(r, dep)->vetted)
         return true;
-    return b->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
+    return r->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
 }
 
-bool bind_has_updated_compiler(const struct binding *b, const struct node *node)
+bool review_has_updated_compiler(const struct review *r, const struct node *node)
 {
-    nodes compilers = toolchain_members(b->arena, node->toolchain);
+    nodes compilers = toolchain_members(r->arena, node->toolchain);
     EACH (compiler, compilers)
-        if (strs_has(b->updates, (*compiler)->name))
+        if (strs_has(r->updates, (*compiler)->name))
             return true;
     return false;
 }
 
 /* The configuration's wishes are for the specs' packages, and not for what builds a compiler. */
-static void make_verdicts(struct binding *b, const struct graph *graph)
+static void make_verdicts(struct review *r, const struct graph *graph)
 {
-    strs compiler_names = host_compiler_names(b->world->host);
+    strs compiler_names = host_compiler_names(r->world->host);
     EACH (node, graph->all)
-        map_put(b->arena, &b->verdicts, (*node)->hash, NEW(b->arena, struct verdict));
+        map_put(r->arena, &r->verdicts, (*node)->hash, NEW(r->arena, struct verdict));
     EACH (root, graph->roots) {
-        verdict_of(b, *root)->is_root = true;
-        verdict_of(b, *root)->serves_a_spec = !strs_has(compiler_names, (*root)->name);
+        verdict_of(r, *root)->is_root = true;
+        verdict_of(r, *root)->serves_a_spec = !strs_has(compiler_names, (*root)->name);
     }
     for (size_t i = graph->all.n; i-- > 0;)
         EACH (edge, graph->all.at[i]->deps)
-            if (edge->types != DEP_COMPILER && verdict_of(b, graph->all.at[i])->serves_a_spec)
-                verdict_of(b, edge->node)->serves_a_spec = true;
+            if (edge->types != DEP_COMPILER && verdict_of(r, graph->all.at[i])->serves_a_spec)
+                verdict_of(r, edge->node)->serves_a_spec = true;
 }
 
-bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d)
+bool review_lock(struct review *r, const struct locked_stack *stack, struct diag *d)
 {
     nodes known;
-    if (!host_compilers(b->world->host, &known, d))
+    if (!host_compilers(r->world->host, &known, d))
         return false;
-    b->path = stack->path;
-    make_verdicts(b, &stack->graph);
+    r->path = stack->path;
+    make_verdicts(r, &stack->graph);
     EACH (each, stack->graph.all) {
         const struct node *node = *each;
-        struct verdict *v = verdict_of(b, node);
+        struct verdict *v = verdict_of(r, node);
         if (node->external
-                ? !place_on_host(b->world->host, node, d) || !bind_external(b, node, &v->fault, d)
-                : !bind_built(b, node, known, v, d))
+                ? !place_on_host(r->world->host, node, d) || !review_external(r, node, &v->fault, d)
+                : !review_build(r, node, known, v, d))
             return false;
-        v->holds = !v->fault && !bind_is_updated(b, node) && !bind_has_updated_compiler(b, node);
-        if (b->world->tests && node->here->state == NODE_TO_BUILD && v->holds && v->is_root)
+        v->holds =
+            !v->fault && !review_is_updated(r, node) && !review_has_updated_compiler(r, node);
+        if (r->world->tests && node->here->state == NODE_TO_BUILD && v->holds && v->is_root)
             v->holds = !lacks_test_dependency(node);
         EACH (edge, node->deps) {
             if (v->must_build && v->serves_a_spec && !(edge->types & DEP_RUNTIME))
-                vet_tool(b, edge->node);
-            v->holds &= !is_broken(b, v, edge);
+                vet_tool(r, edge->node);
+            v->holds &= !is_broken(r, v, edge);
         }
     }
     return true;
 }
 
-void bind_blame(const struct binding *b, const struct node *node, strs *lines)
+void review_blame(const struct review *r, const struct node *node, strs *lines)
 {
-    struct verdict *v = verdict_of(b, node);
+    struct verdict *v = verdict_of(r, node);
     if (v->holds || v->blamed)
         return;
     v->blamed = true;
     EACH (edge, node->deps)
-        if (is_broken(b, v, edge))
-            bind_blame(b, edge->node, lines);
+        if (is_broken(r, v, edge))
+            review_blame(r, edge->node, lines);
     if (v->fault)
-        strs_add_once(b->arena, lines, v->fault);
+        strs_add_once(r->arena, lines, v->fault);
 }

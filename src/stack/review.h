@@ -1,12 +1,12 @@
 /* Ties a lock's nodes to this machine's recipes, tools, store and caches, and tells which of them
  * still hold. */
-#ifndef HPCPKG_STACK_BIND_H
-#define HPCPKG_STACK_BIND_H
+#ifndef HPCPKG_STACK_REVIEW_H
+#define HPCPKG_STACK_REVIEW_H
 
 #include "request/request.h"
 #include "stack/lock.h"
 
-struct binding {
+struct review {
     struct arena *arena;
     const struct world *world;
     /* A lock is for any machine, so while locking it does not matter what could be built here. */
@@ -16,15 +16,15 @@ struct binding {
     struct map verdicts; /* by hash */
 };
 
-bool bind_stack(struct binding *b, const struct locked_stack *stack, struct diag *d);
+bool review_lock(struct review *r, const struct locked_stack *stack, struct diag *d);
 /* Whether the node, with all that it needs, can stay as it is. */
-bool bind_holds(const struct binding *b, const struct node *node);
+bool review_holds(const struct review *r, const struct node *node);
 /* Whether the node and what it runs with fit a spec of one root, and the configuration. */
-bool bind_fits(const struct binding *b, const struct node *node, const struct spec *spec);
+bool review_fits(const struct review *r, const struct node *node, const struct spec *spec);
 /* Adds a line for each first cause of its not holding. */
-void bind_blame(const struct binding *b, const struct node *node, strs *lines);
+void review_blame(const struct review *r, const struct node *node, strs *lines);
 /* Whether the node was named in `updates`. */
-bool bind_is_updated(const struct binding *b, const struct node *node);
-bool bind_has_updated_compiler(const struct binding *b, const struct node *node);
+bool review_is_updated(const struct review *r, const struct node *node);
+bool review_has_updated_compiler(const struct review *r, const struct node *node);
 
 #endif
