@@ -141,9 +141,9 @@ const struct build_system *plan_system(const struct plan *plan)
     return &BUILD_SYSTEMS[plan->node->here->recipe->build.system];
 }
 
-static struct plan empty_plan(struct host *host, const struct node *node, const char *root)
+static struct plan empty_plan(struct arena *a, struct host *host, const struct node *node,
+                              const char *root)
 {
-    struct arena *a = host->arena;
     struct plan plan = {.host = host,
                         .node = node,
                         .stage = root_stage_path(a, root, node->here->prefix),
@@ -163,22 +163,21 @@ bool plan_make_proof(struct host *host, const struct node *node, const char *roo
                      struct diag *d)
 {
     struct applier ap = applier_for(host->arena, node, d);
-    *out = empty_plan(host, node, root);
+    *out = empty_plan(host->arena, host, node, root);
     ap.source_dir = out->source_dir;
     return finish_plan(&ap, out);
 }
 
-bool plan_make(struct host *host, const struct node *node, const char *root, bool tests,
-               struct plan *out, struct diag *d)
+bool plan_make(struct arena *a, struct host *host, const struct node *node, const char *root,
+               bool tests, struct plan *out, struct diag *d)
 {
-    struct arena *a = host->arena;
     const struct build *build = &node->here->recipe->build;
     struct planner p = {a,  applier_for(a, node, d), out, build, &BUILD_SYSTEMS[build->system], {0},
                         {0}};
     if (!build->system)
         return diag_at(d, node->here->recipe->loc,
                        "%s has no `build` section, so it cannot be built", node->name);
-    *out = empty_plan(host, node, root);
+    *out = empty_plan(a, host, node, root);
     if (build->dir)
         out->source_dir =
             path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->here->recipe->loc));

@@ -29,8 +29,8 @@ struct plan {
 };
 
 /* With `tests`, the package's own suite runs before it is installed. */
-bool plan_make(struct host *host, const struct node *node, const char *root, bool tests,
-               struct plan *out, struct diag *d);
+bool plan_make(struct arena *a, struct host *host, const struct node *node, const char *root,
+               bool tests, struct plan *out, struct diag *d);
 /* A plan with no actions, for files that are in the prefix already: only the audit and the checks.
  */
 bool plan_make_proof(struct host *host, const struct node *node, const char *root, struct plan *out,

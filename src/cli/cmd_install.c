@@ -88,15 +88,15 @@ static bool install(struct session *s, struct progress *progress, struct outcome
         return false;
     in.cache_only = given(s, OPT_CACHE_ONLY);
     outcomes_expect(outcomes, &graph);
-    if (!install_preflight(&in, &graph, &plans, s->diag))
+    if (!install_preflight(&in, &graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
         return false;
     print_warnings(s->diag);
     if (given(s, OPT_DRY_RUN))
         return dry_run(s, &graph, plans);
-    announce(a, &graph, plans.n, proc_clock() - outcomes->started);
     host_close(&s->host);
     nodes built = install_in_use(a, &graph, STATE(TO_BUILD)),
           restored = install_in_use(a, &graph, STATE(CACHED));
+    announce(a, &graph, built.n, proc_clock() - outcomes->started);
     progress->total = built.n + restored.n;
     bool ok = install_graph(&in, &graph, s->diag);
     progress_end(progress);

@@ -48,9 +48,9 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
     return false;
 }
 
-static bool check_programs(struct installer *in, const struct plan *plan, struct diag *d)
+static bool check_programs(struct arena *a, struct installer *in, const struct plan *plan,
+                           struct diag *d)
 {
-    struct arena *a = in->arena;
     strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
     EACH (program, plan->programs) {
         if (path_search(a, path, *program) || will_have(a, plan->node, *program))
@@ -130,17 +130,20 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
                            node_label(a, *node), (*node)->here->prefix);
     if (!host_confirm_compilers(in->host, needed, d))
         return false;
-    EACH (node, needed) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < needed.n; i++) {
+        struct arena scratch = {0}, *own = out ? a : &scratch;
+        const struct node *node = needed.at[i];
         struct plan plan;
-        struct usage usage;
-        if (!plan_make(in->host, *node, in->store->root, in->tests && graph_has_root(graph, *node),
-                       &plan, d) ||
-            !check_recipe(*node, d) || !usage_from_recipe(a, *node, &usage, d) ||
-            !check_programs(in, &plan, d))
-            return false;
-        PUSH(a, *out, plan);
+        ok = plan_make(own, in->host, node, in->store->root,
+                       in->tests && graph_has_root(graph, node), &plan, d) &&
+             check_recipe(node, d) && usage_from_recipe(own, node, &(struct usage){0}, d) &&
+             check_programs(own, in, &plan, d);
+        if (ok && out)
+            PUSH(a, *out, plan);
+        arena_free(&scratch);
     }
-    return true;
+    return ok;
 }
 
 bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,

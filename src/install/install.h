@@ -50,7 +50,8 @@ bool install_is_requested(const struct installer *in, const struct graph *graph,
                           const struct node *node);
 
 /* Plans each build, in order, and checks all that can be known before one starts. It changes
- * nothing. Until a dependency is built, a plan guesses that it has `include`, `lib` and `bin`. */
+ * nothing, and `out` may be NULL. Until a dependency is built, a plan guesses that it has
+ * `include`, `lib` and `bin`. */
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
                        struct diag *d);
 /* Each failure goes to the observer as it happens; `d` then only sums them up. */

@@ -70,7 +70,8 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    if (!plan_make(in->host, job->node, in->store->root, in->tests && job->requested, plan, d))
+    if (!plan_make(in->arena, in->host, job->node, in->store->root, in->tests && job->requested,
+                   plan, d))
         return false;
     bool resumes = in->resume && fs_exists(plan->log) &&
                    execute_resume_point(in->arena, plan, &work.first_action);

@@ -7,6 +7,7 @@
 #include "install/worker.h"
 #include "util/proc.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -196,6 +197,7 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
             PUSH(in->arena, s.to_fetch, *t);
         }
     }
+    malloc_trim(0); /* each worker is a fork, which costs by the page that we hold */
     s.signal_fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
     for (start_what_can(&s); s.running.n; start_what_can(&s))
         wait_for_news(&s);
