@@ -86,6 +86,13 @@ def test_it_says_what_keeps_an_adapter_from_working(net):
     assert "load the kernel module ib_uverbs" in net.run(*sysfs(net, "b", files)).stdout
 
 
+def test_it_knows_soft_roce(net):
+    doctor = sysfs(net, "sys", {"class/infiniband/rxe0/parent": "eth0"})
+    report = net.run(*doctor).stdout
+    assert "rxe0: Soft-RoCE, in software over eth0" in report and "lab.md" in report
+    assert net.json(*doctor)["adapters"][0]["emulated_over"] == "eth0"
+
+
 def test_it_reports_tools_services_and_the_store(site):
     write_program(site.path / "bin/sbatch", "")
     site.env.update(PATH=f"{site.path}/bin:/usr/bin", LMOD_CMD="lmod", LMOD_VERSION="8.7")

@@ -148,10 +148,19 @@ static void report_services(struct report *r)
 static json_t *report_adapter(struct report *r, const struct adapter *adapter)
 {
     json_t *ports = json_array();
-    line(r, "Fabric", "%s: %s, firmware %s, driver %s", adapter->name,
-         *adapter->model ? adapter->model : "adapter",
-         *adapter->firmware ? adapter->firmware : "unknown",
-         *adapter->driver ? adapter->driver : "unknown");
+    if (*adapter->emulated_over) {
+        line(r, "Fabric", "%s: Soft-RoCE, in software over %s", adapter->name,
+             adapter->emulated_over);
+        ADVISE(
+            r,
+            "on %s, programs may hang or turn to TCP without the settings in the manual's lab.md",
+            adapter->name);
+    } else {
+        line(r, "Fabric", "%s: %s, firmware %s, driver %s", adapter->name,
+             *adapter->model ? adapter->model : "adapter",
+             *adapter->firmware ? adapter->firmware : "unknown",
+             *adapter->driver ? adapter->driver : "unknown");
+    }
     EACH (p, adapter->ports) {
         line(r, "Fabric", "  port %s: %s (%s), %s, %s", p->number, p->state, p->physical_state,
              p->link_layer, p->rate);
@@ -163,9 +172,10 @@ static json_t *report_adapter(struct report *r, const struct adapter *adapter)
                              json_text(p->state), "physical_state", json_text(p->physical_state),
                              "link_layer", json_text(p->link_layer), "rate", json_text(p->rate)));
     }
-    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", json_text(adapter->name), "model",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "name", json_text(adapter->name), "model",
                      json_text(adapter->model), "firmware", json_text(adapter->firmware), "driver",
-                     json_text(adapter->driver), "ports", ports);
+                     json_text(adapter->driver), "emulated_over", json_text(adapter->emulated_over),
+                     "ports", ports);
 }
 
 static void report_fabric(struct report *r)

@@ -35,7 +35,8 @@ static struct adapter read_adapter(struct arena *a, const char *dir)
     struct adapter adapter = {.name = path_base(dir),
                               .model = attribute(a, dir, "hca_type"),
                               .firmware = attribute(a, dir, "fw_ver"),
-                              .driver = driver_of(a, path_join(a, dir, "device"))};
+                              .driver = driver_of(a, path_join(a, dir, "device")),
+                              .emulated_over = attribute(a, dir, "parent")};
     strs ports = tree_glob(a, dir, "ports/*");
     EACH (port, ports)
         PUSH(a, adapter.ports,

@@ -10,6 +10,7 @@ struct adapter_port {
 
 struct adapter {
     const char *name, *model, *firmware, *driver; /* empty where sysfs does not say */
+    const char *emulated_over; /* for Soft-RoCE, the Ethernet interface; else empty */
     VEC(struct adapter_port) ports;
 };
 
