@@ -7,8 +7,8 @@ import subprocess
 from support import SYSTEM_PATH, TOP, wait_until, write_program
 
 UNPACKED = TOP / "build/slurm"
-PROGRAMS = ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "sacctmgr", "slurmctld", "slurmd",
-            "slurmstepd", "slurmdbd", "munged", "mariadbd")
+PROGRAMS = ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "salloc", "srun", "sacctmgr",
+            "slurmctld", "slurmd", "slurmstepd", "slurmdbd", "munged", "mariadbd")
 HOST = socket.gethostname().split(".")[0]
 
 

@@ -112,6 +112,14 @@ checks:
   - {file: lib/libgloo_cuda.so.0, when: "+cuda"}
   - {file: lib/libgloo_hip.so.0, when: "+rocm"}
 
+test_files: [two-nodes.sh]
 tests:
   - {name: allreduce over TCP, run: sh allreduce.sh tcp, expect: "^tcp, 2 processes: sum=3$", timeout: 300}
   - {name: allreduce over libuv, run: sh allreduce.sh uv, expect: "^uv, 2 processes: sum=3$", timeout: 300, when: "+libuv"}
+  - name: allreduce between two nodes
+    when: "+verbs"
+    nodes: 2
+    packets: 100
+    run: sh verbs.sh
+    expect: "^transport: ibverbs"
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}

@@ -70,5 +70,14 @@ checks:
   - {run: [fi_info, -l], expect: "^udp:", when: "fabrics=udp"}
   - {run: [fi_info, -l], expect: "^sockets:", when: "fabrics=sockets"}
 
+test_files: [two-nodes.sh]
 tests:
   - {name: offers shared memory, run: fi_info -p shm, expect: "^provider: shm$", when: "fabrics=shm"}
+  - name: messages between two nodes
+    when: "fabrics=verbs"
+    nodes: 2
+    packets: 100
+    run: sh pingpong.sh
+    expect: "^transport: verbs "
+    inherit: ["FI_*"]
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}

@@ -70,7 +70,7 @@ checks:
   - {file: include/mpio.h, when: "@:4.2+romio"}
   - {run: [mpichversion], expect: --enable-romio, when: "@4.3:+romio"}
 
-test_files: [allreduce.c, allreduce.f90]
+test_files: [allreduce.c, allreduce.f90, two-nodes.c, two-nodes.sh]
 tests:
   - {name: allreduce in C, run: sh allreduce.sh mpicc allreduce.c, expect: "^2 ranks: sum=3$", timeout: 120}
   - name: allreduce in Fortran
@@ -78,6 +78,23 @@ tests:
     run: sh allreduce.sh mpif90 allreduce.f90
     expect: "^2 ranks: sum=3$"
     timeout: 120
+  - name: allreduce between two nodes, by mpiexec
+    when: "netmod=ucx"
+    nodes: 2
+    packets: 100
+    run: sh launch.sh mpiexec
+    expect: &rdma "^transport: (rc|dc|ud|srd)[^ ]*$"
+    inherit: &settings ["UCX_*", "MPIR_CVAR_*", "HYDRA_*"]
+    measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
+  - name: allreduce between two nodes, by srun
+    when: "netmod=ucx"
+    nodes: 2
+    packets: 100
+    run: sh launch.sh srun
+    expect: *rdma
+    skip: "^skipped: (.*)"
+    inherit: *settings
+    measure: *figures
 
 env:
   run:

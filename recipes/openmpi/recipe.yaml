@@ -162,7 +162,7 @@ checks:
   - {run: [prte_info], expect: "MCA plm: tm", when: "@5:+tm"}
   - {run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)", when: "+pmi"}
 
-test_files: [allreduce.c, allreduce.f90]
+test_files: [allreduce.c, allreduce.f90, two-nodes.c, two-nodes.sh]
 tests:
   - {name: C without UCX, run: sh allreduce.sh mpicc allreduce.c ob1, expect: "^2 ranks: sum=3 over ob1$"}
   - name: C over UCX
@@ -178,6 +178,23 @@ tests:
     unless: "+ucx"
     run: sh allreduce.sh mpif90 allreduce.f90 ob1
     expect: "^2 ranks: sum=3 over ob1$"
+  - name: allreduce between two nodes, by mpirun
+    when: "+ucx"
+    nodes: 2
+    packets: 100
+    run: sh launch.sh mpirun
+    expect: &rdma "^transport: ucx (rc|dc|ud|srd)[^ ]*$"
+    inherit: &settings ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
+    measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
+  - name: allreduce between two nodes, by srun
+    when: "+ucx"
+    nodes: 2
+    packets: 100
+    run: sh launch.sh srun
+    expect: *rdma
+    skip: "^skipped: (.*)"
+    inherit: *settings
+    measure: *figures
 
 env:
   run:

@@ -140,7 +140,8 @@ checks:
   - {file: "lib/ucx/libuct_ugni.so*", when: "+ugni"}
   - {file: "lib/jucx*.jar", when: "+java"}
 
-# ucx_perftest's two-process mode listens on every interface, so it talks to itself instead.
+# ucx_perftest's two-process mode listens on every interface, so on one node it talks to itself.
+test_files: [two-nodes.sh]
 tests:
   - when: "@1.12:"
     group:
@@ -155,6 +156,14 @@ tests:
         timeout: 60
   - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
   - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_TL_RC +1", when: "+verbs"}
+  - name: tagged messages between two nodes
+    when: "@1.12:+verbs"
+    nodes: 2
+    packets: 100
+    run: sh perftest.sh
+    expect: "^transport: (rc|dc|ud|srd)[^ ]*$"
+    inherit: ["UCX_*"]
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
 
 env:
   run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]

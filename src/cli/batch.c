@@ -20,7 +20,7 @@ static strs job_command(struct session *s)
     return argv;
 }
 
-bool batch_set_up(struct session *s, struct installer *in)
+bool batch_read_options(struct session *s)
 {
     struct slurm_settings *slurm = &s->config.slurm;
     const char *const *options = s->call.options;
@@ -30,7 +30,17 @@ bool batch_set_up(struct session *s, struct installer *in)
     slurm->account = str_or(options[OPT_ACCOUNT], slurm->account);
     slurm->partition = str_or(options[OPT_PARTITION], slurm->partition);
     slurm->time = str_or(options[OPT_TIME], slurm->time);
-    slurm->cores = given(s, OPT_JOBS) ? in->jobs : slurm->cores;
+    return true;
+}
+
+bool batch_set_up(struct session *s, struct installer *in)
+{
+    if (!batch_read_options(s))
+        return false;
+    if (!given(s, OPT_SLURM))
+        return true;
+    if (given(s, OPT_JOBS))
+        s->config.slurm.cores = in->jobs;
     in->job_command = job_command(s);
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include "cli/session.h"
 
+/* Lays --account, --partition and --time over the configuration. */
+bool batch_read_options(struct session *s);
 /* Under --slurm, gives the installer the command for its jobs, and the options' settings. */
 bool batch_set_up(struct session *s, struct installer *in);
 /* In a job: the graph of its one package, once all that it needs is found in the store. */

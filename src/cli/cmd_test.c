@@ -1,9 +1,12 @@
+#include "cli/batch.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "install/publish.h"
 #include "install/smoke.h"
 #include "report/junit.h"
+#include "util/fs.h"
+#include "util/pattern.h"
 
 enum { LINES_SHOWN = 20 };
 
@@ -24,15 +27,23 @@ static void report(void *context, const struct smoke_result *r)
     json_put(item, "name", r->name);
     json_put(item, "detail", r->detail);
     json_put(item, "output", r->output);
+    json_t *measured = json_object();
+    struct buf shown = {.arena = a};
+    EACH (figure, r->figures) {
+        json_object_set_new(measured, figure->name, json_real(figure->value));
+        buf_fmt(&shown, "%s%s=%.10g", shown.n ? " " : ": ", figure->name, figure->value);
+    }
+    json_object_set_new(item, "figures", measured);
     json_array_append_new(t->results, item);
     t->counts[r->outcome]++;
     PUSH(a, t->cases,
          {node_id(a, t->install), str_dup(a, r->name), r->seconds,
           r->outcome == SMOKE_FAILED ? str_dup(a, r->detail) : NULL,
           r->outcome == SMOKE_SKIPPED ? str_dup(a, r->detail) : NULL,
-          str_dup(a, str_or(r->output, ""))});
+          str_dup(a, str_or(r->output, "")), r->figures});
     if (r->outcome == SMOKE_PASSED) {
-        print_status(a, "Passed", "%s in %s", r->name, seconds_text(a, r->seconds));
+        print_status(a, "Passed", "%s in %s%s", r->name, seconds_text(a, r->seconds),
+                     buf_text(&shown));
     } else if (r->outcome == SMOKE_SKIPPED) {
         print_status(a, "Skipped", "%s: %s", r->name, r->detail);
     } else {
@@ -56,16 +67,17 @@ static void record_owed(struct session *s, const struct node *install, strs owed
                   node_id(s->arena, install), diag_line(&d));
 }
 
-static bool test_one(struct session *s, const struct node *install, struct tally *t,
-                     json_t *reports)
+static bool test_one(struct session *s, const struct pair *pair, const struct node *install,
+                     struct tally *t, json_t *reports)
 {
     *t = (struct tally){
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
     json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
                                              install->hash, "tests", t->results));
     strs owed;
-    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t}, install, &owed,
-                   s->diag))
+    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t, pair,
+                                   s->call.options[OPT_MATCH]},
+                   install, &owed, s->diag))
         return false;
     json_object_set_new(json_array_get(reports, json_array_size(reports) - 1), "owed_checks",
                         json_texts(owed));
@@ -77,21 +89,42 @@ static bool test_one(struct session *s, const struct node *install, struct tally
     return true;
 }
 
+static bool read_pair(struct session *s, struct pair *pair)
+{
+    const char *hosts = s->call.options[OPT_HOSTS];
+    pair->sysfs = path_absolute(s->arena, NULL, str_or(s->call.options[OPT_SYSFS], "/sys"));
+    if (hosts && given(s, OPT_SLURM))
+        return diag_input(s->diag, "--hosts and --slurm are two ways to name the nodes; give one");
+    if (!batch_read_options(s))
+        return false;
+    if (given(s, OPT_SLURM))
+        return pair_from_slurm(s->arena, &s->config.slurm, s->call.argv, pair, s->diag);
+    return !hosts || pair_of_hosts(s->arena, hosts, pair, s->diag);
+}
+
 static bool run(struct session *s)
 {
+    struct pair pair = {0};
     nodes installs = {0};
     const struct node *one = NULL;
     if (given(s, OPT_FILE) ? !session_installs(s, &installs) : !session_one_install(s, &one))
         return false;
     if (one)
         PUSH(s->arena, installs, one);
+    const char *match = s->call.options[OPT_MATCH];
+    if (match && pattern_problem(s->arena, match))
+        return diag_input(s->diag, "--match `%s`: %s", match, pattern_problem(s->arena, match));
+    if (!read_pair(s, &pair))
+        return false;
     struct tally t = {0};
     json_t *reports = json_array();
     bool ran = true, passed = true;
     EACH (install, installs) {
-        ran = ran && test_one(s, *install, &t, reports);
+        ran = ran && test_one(s, pair.hosts.n ? &pair : NULL, *install, &t, reports);
         passed &= !t.counts[SMOKE_FAILED];
     }
+    if (ran && match && !t.cases.n)
+        ran = diag_fail(s->diag, "no test's name matches `%s`", match);
     if (ran && given(s, OPT_JSON))
         print_json(s->arena, one ? json_incref(json_array_get(reports, 0))
                                  : json_pack("{s:O}", "installs", reports));
@@ -109,9 +142,12 @@ const struct command CMD_TEST = {
     .details =
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
         "A recipe with no `tests` has its `checks` run again. So has an install that owes checks, "
-        "which the CPU that built it could not run; those that pass are taken off its record.",
-    .examples = "test ucx\ntest -f stack.yaml --junit tests.xml",
-    .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT),
+        "which the CPU that built it could not run; those that pass are taken off its record. "
+        "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. --slurm uses the job that it runs in, or else asks for one.",
+    .examples =
+        "test ucx\ntest -f stack.yaml --junit tests.xml\ntest --hosts node1,node2 ucx\ntest --slurm --partition debug openmpi",
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT) | OPT(MATCH) | OPT(HOSTS) | OPT(SLURM) |
+               OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

@@ -26,7 +26,11 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_JUNIT] = {"junit", 0, "FILE", "write the results as JUnit XML"},
     [OPT_SUMMARY] = {"summary", 0, "FILE", "write the results as JSON, even after a failure"},
     [OPT_LOGS] = {"logs", 0, "DIR", "copy the logs into this folder"},
-    [OPT_SLURM] = {"slurm", 0, NULL, "build each package in a Slurm job of -j cores"},
+    [OPT_MATCH] = {"match", 0, "REGEX", "run only the tests whose names match"},
+    [OPT_HOSTS] = {"hosts", 0, "A,B", "also run the tests that need two nodes, on these, by ssh"},
+    [OPT_SLURM] =
+        {"slurm", 0, NULL,
+         "build each package in a Slurm job of -j cores, or test on two of Slurm's nodes"},
     [OPT_ACCOUNT] = {"account", 0, "NAME", "the account of the Slurm jobs"},
     [OPT_PARTITION] = {"partition", 0, "NAME", "their partition"},
     [OPT_TIME] = {"time", 0, "LIMIT", "the time limit of each, as sbatch takes it"},
@@ -206,7 +210,7 @@ static bool check_usage(const struct invocation *in, struct diag *d)
 bool command_line_parse(struct arena *a, strs argv, struct invocation *out, struct diag *d)
 {
     struct parser p = {a, d, out, argv, 0};
-    *out = (struct invocation){0};
+    *out = (struct invocation){.argv = argv};
     for (bool options = true; p.next < argv.n;) {
         const char *word = argv.at[p.next++];
         const struct command *command = match_command(a, out->words);

@@ -29,6 +29,8 @@ enum option_id {
     OPT_JUNIT,
     OPT_SUMMARY,
     OPT_LOGS,
+    OPT_MATCH,
+    OPT_HOSTS,
     OPT_SLURM,
     OPT_ACCOUNT,
     OPT_PARTITION,
@@ -83,6 +85,7 @@ extern const struct command *const COMMANDS[];
 struct invocation {
     const struct command *command;  /* NULL if there was none */
     const char *options[OPT_COUNT]; /* NULL if not given; empty for one that takes no value */
+    strs argv;                      /* all that followed the program's name */
     strs words;
     strs command_words;
 };

@@ -6,9 +6,11 @@
 #include "host/place.h"
 #include "install/worker.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 #include "util/proc.h"
 #include "util/tree.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct trial {
@@ -43,10 +45,10 @@ static const struct node *find_helper(const struct smoke *s, const struct node *
     return NULL;
 }
 
-static bool make_scratch(struct arena *a, const struct recipe *recipe, struct plan *plan,
-                         struct diag *d)
+static bool make_scratch(struct arena *a, const char *parent, const struct recipe *recipe,
+                         struct plan *plan, struct diag *d)
 {
-    char *dir = str_fmt(a, "%s/hpcpkg-test-XXXXXX", str_or(getenv("TMPDIR"), "/tmp"));
+    char *dir = str_fmt(a, "%s/hpcpkg-test-XXXXXX", parent);
     const char *files = path_join(a, recipe->dir, "tests");
     if (!mkdtemp(dir))
         return diag_errno(d, "cannot make the folder %s", dir);
@@ -66,41 +68,99 @@ static void ignore_event(void *context, const struct event *event)
     (void)event;
 }
 
+static bool read_figures(const struct trial *t, struct smoke_result *result, struct diag *d)
+{
+    EACH (measure, t->test->measures) {
+        const char *text = str_or(pattern_find(t->arena, measure->pattern, result->output), "");
+        char *end;
+        double value = strtod(text, &end);
+        if (!*text || *end || !isfinite(value))
+            return diag_fail(d, "`%s` finds no number for %s", measure->pattern, measure->name);
+        PUSH(t->arena, result->figures, {measure->name, value});
+    }
+    return true;
+}
+
+static void skip(struct smoke_result *result, const char *why)
+{
+    result->outcome = SMOKE_SKIPPED;
+    result->detail = why;
+}
+
+/* False, with the reason, if the test has failed. In a worker, so that no server that a test starts
+ * outlives it. */
+static bool run_in_worker(struct trial *t, const struct node *install, struct smoke_result *result,
+                          struct diag *d)
+{
+    struct arena *a = t->arena;
+    struct worker worker;
+    if (!worker_start(a, &worker, install, run_trial, t, d))
+        return false;
+    while (worker_listen(&worker, (struct observer){ignore_event, NULL}))
+        continue;
+    worker_finish(&worker);
+    result->output = str_or(worker.outcome.text, "");
+    const char *excuse = t->test->skip ? pattern_find(a, t->test->skip, result->output) : NULL;
+    if (excuse)
+        skip(result, excuse);
+    else if (worker.outcome.kind == EVENT_SKIPPED)
+        skip(result, str_fmt(a, "this CPU cannot run code for target=%s", install->target));
+    else if (worker.outcome.kind != EVENT_PASSED)
+        return diag_fail(d, "%s", worker.outcome.diag->message);
+    return result->outcome == SMOKE_SKIPPED || read_figures(t, result, d);
+}
+
+static bool run_on_pair(const struct pair *pair, struct trial *t, const struct node *install,
+                        struct smoke_result *result, struct diag *d)
+{
+    struct traffic before;
+    uint64_t sent = 0;
+    if (!pair_prepare(pair, &t->plan, t->test->timeout, d) ||
+        !pair_read_traffic(pair, &t->plan, t->test->packets, &before, d) ||
+        !run_in_worker(t, install, result, d))
+        return false;
+    if (result->outcome == SMOKE_SKIPPED || !t->test->packets)
+        return true;
+    bool moved = pair_check_traffic(pair, &t->plan, &before, &sent, d);
+    PUSH(t->arena, result->figures, {"rdma_packets", (double)sent});
+    return moved;
+}
+
 static bool run_one(const struct smoke *s, const struct node *install, const struct check *test,
                     struct smoke_result *result, struct diag *d)
 {
     struct arena *a = s->arena;
     struct trial trial = {.arena = a, .plan = {.host = s->host}, .test = test};
-    struct worker worker;
     nodes used = {0};
+    if (test->two_nodes && !s->pair) {
+        skip(result, "it needs two nodes, from --hosts A,B or --slurm");
+        return true;
+    }
     PUSH(a, used, install);
     EACH (spec, test->helpers) {
         const struct node *helper = find_helper(s, install, spec);
         if (!helper) {
-            result->outcome = SMOKE_SKIPPED;
-            result->detail = str_fmt(a, "it needs `hpcpkg install %s`", spec_text(a, spec));
+            skip(result, str_fmt(a, "it needs `hpcpkg install %s`", spec_text(a, spec)));
             return true;
         }
         PUSH(a, used, helper);
         if (!place_on_host(s->host, helper, d))
             return false;
     }
-    /* In a worker, so that no server that a test starts outlives it. */
-    bool ok = make_scratch(a, install->here->recipe, &trial.plan, d) &&
+    /* Two nodes share no temporary folder, but a job's working folder they do. */
+    const char *parent =
+        test->two_nodes ? path_absolute(a, NULL, ".") : str_or(getenv("TMPDIR"), "/tmp");
+    bool ok = make_scratch(a, parent, install->here->recipe, &trial.plan, d) &&
               environment_for_use(a, used, &trial.plan, d) &&
-              environment_prepare(a, &trial.plan, d) &&
-              worker_start(a, &worker, install, run_trial, &trial, d);
+              environment_prepare(a, &trial.plan, d);
     if (ok) {
-        while (worker_listen(&worker, (struct observer){ignore_event, NULL}))
-            continue;
-        worker_finish(&worker);
-        result->outcome = worker.outcome.kind == EVENT_PASSED ? SMOKE_PASSED : SMOKE_FAILED;
-        result->output = str_or(worker.outcome.text, "");
-        if (worker.outcome.kind == EVENT_SKIPPED) {
-            result->outcome = SMOKE_SKIPPED;
-            result->detail = str_fmt(a, "this CPU cannot run code for target=%s", install->target);
-        } else if (result->outcome == SMOKE_FAILED) {
-            result->detail = check_failure_text(a, test, worker.outcome.diag->message);
+        struct diag why = {.arena = a};
+        EACH (glob, test->inherit)
+            env_inherit(a, &trial.plan.check_env, *glob);
+        if (test->two_nodes ? !run_on_pair(s->pair, &trial, install, result, &why)
+                            : !run_in_worker(&trial, install, result, &why)) {
+            result->outcome = SMOKE_FAILED;
+            result->detail = check_failure_text(a, test, why.message);
         }
     }
     if (trial.plan.stage)
@@ -118,6 +178,10 @@ static bool run_all(const struct smoke *s, const struct node *install, checks wr
         double started = proc_clock();
         struct smoke_result result = {.name = str_or(test->name, check_text(s->arena, test)),
                                       .output = ""};
+        if (s->match && !pattern_find(s->arena, s->match, result.name)) {
+            PUSH(s->arena, *unmet, result.name);
+            continue;
+        }
         if (ap.failed || !run_one(s, install, test, &result, d))
             return false;
         result.seconds = proc_clock() - started;

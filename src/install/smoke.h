@@ -3,9 +3,17 @@
 #define HPCPKG_INSTALL_SMOKE_H
 
 #include "host/host.h"
+#include "install/pair.h"
 #include "store/store.h"
 
 enum smoke_outcome { SMOKE_PASSED, SMOKE_FAILED, SMOKE_SKIPPED };
+
+/* What a test has measured. */
+struct figure {
+    const char *name;
+    double value;
+};
+typedef VEC(struct figure) figures;
 
 struct smoke_result {
     const char *name;
@@ -13,6 +21,7 @@ struct smoke_result {
     const char *detail; /* why it failed or was skipped */
     const char *output;
     double seconds;
+    figures figures;
 };
 
 struct smoke {
@@ -21,6 +30,8 @@ struct smoke {
     struct host *host;
     void (*report)(void *context, const struct smoke_result *result);
     void *context;
+    const struct pair *pair; /* for the tests that need two nodes; NULL skips them */
+    const char *match;       /* a pattern for the names of those to run; NULL runs all */
 };
 
 /* The checks run too if the install owes any, and *owed is those that have still not passed. False

@@ -2,6 +2,7 @@
 #include "recipe/load.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 /* A file in the recipe's own folder, where it counts in the hash and is kept with the install. */
@@ -123,12 +124,35 @@ static unsigned load_seconds(struct reader *r, const struct yaml *node)
     return (unsigned)seconds;
 }
 
+/* The keys that a test has beyond those of a check. */
+static void load_test(struct reader *r, const struct yaml *map, struct check *test)
+{
+    const struct yaml *packets = read_key(map, "packets"), *skip = read_key(map, "skip");
+    test->name = read_text(r, read_needed(r, map, "name"));
+    yaml_nodes helpers = read_list(r, read_key(map, "with"));
+    EACH (helper, helpers)
+        PUSH(r->arena, test->helpers, load_named_spec(r, *helper));
+    load_pattern(r, skip);
+    test->skip = read_text(r, skip);
+    test->inherit = read_texts(r, read_key(map, "inherit"));
+    yaml_nodes measures = read_map(r, read_key(map, "measure"));
+    EACH (measure, measures) {
+        load_pattern(r, *measure);
+        PUSH(r->arena, test->measures, {read_text(r, (*measure)->key), read_text(r, *measure)});
+    }
+    test->two_nodes = read_choice(r, read_key(map, "nodes"), "1 2") == 1;
+    test->packets = packets ? read_number(r, packets, 0, INT_MAX) : test->two_nodes;
+    if (packets && !test->two_nodes)
+        read_fail(r, packets, "`packets` goes with `nodes: 2`");
+}
+
 checks load_checks(struct reader *r, const struct recipe *recipe, const struct yaml *list,
                    bool tests)
 {
     checks result = {0};
     items found = load_items(r, list,
-                             tests ? "name run expect reject with timeout"
+                             tests ? "name run expect reject with timeout skip inherit measure "
+                                     "nodes packets"
                                    : "file no_file run expect reject timeout");
     EACH (item, found) {
         const struct yaml *map = item->node, *value;
@@ -146,10 +170,8 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
         check.expect = load_template(r, recipe, expect);
         check.reject = load_template(r, recipe, reject);
         check.timeout = load_seconds(r, read_key(map, "timeout"));
-        check.name = tests ? read_text(r, read_needed(r, map, "name")) : NULL;
-        yaml_nodes helpers = read_list(r, read_key(map, "with"));
-        EACH (helper, helpers)
-            PUSH(r->arena, check.helpers, load_named_spec(r, *helper));
+        if (tests)
+            load_test(r, map, &check);
         PUSH(r->arena, result, check);
     }
     return result;

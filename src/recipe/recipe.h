@@ -141,6 +141,11 @@ struct build {
 
 enum check_kind { CHECK_FILE, CHECK_NO_FILE, CHECK_RUN };
 
+/* A number that a test reports. */
+struct measure {
+    const char *name, *pattern;
+};
+
 struct check {
     enum check_kind kind;
     const char *text; /* a glob, or shell text */
@@ -149,6 +154,11 @@ struct check {
     unsigned timeout;         /* seconds */
     const char *name;         /* of a test */
     VEC(struct spec) helpers; /* other installs that a test needs */
+    const char *skip;         /* output that gives a reason to skip the test */
+    strs inherit;             /* globs of the user's variables that it gets */
+    VEC(struct measure) measures;
+    bool two_nodes;
+    unsigned packets; /* the fewest that each node's RDMA adapters must send */
     cond when;
     struct loc loc;
 };

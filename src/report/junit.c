@@ -27,6 +27,13 @@ static void add_case(struct buf *b, const struct test_case *c)
     struct arena *a = b->arena;
     buf_fmt(b, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">\n", escaped(a, c->group),
             escaped(a, c->name), c->seconds);
+    if (c->figures.n) {
+        buf_add(b, "      <properties>\n");
+        EACH (figure, c->figures)
+            buf_fmt(b, "        <property name=\"%s\" value=\"%.10g\"/>\n",
+                    escaped(a, figure->name), figure->value);
+        buf_add(b, "      </properties>\n");
+    }
     if (c->failure)
         buf_fmt(b, "      <failure message=\"%s\">%s</failure>\n", escaped(a, c->failure),
                 escaped(a, c->output));

@@ -2,13 +2,14 @@
 #ifndef HPCPKG_REPORT_JUNIT_H
 #define HPCPKG_REPORT_JUNIT_H
 
-#include "util/diag.h"
+#include "install/smoke.h"
 
 struct test_case {
     const char *group, *name;
     double seconds;
     const char *failure, *skipped; /* why; NULL if it passed */
     const char *output;
+    figures figures;
 };
 typedef VEC(struct test_case) test_cases;
 

@@ -88,18 +88,27 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
         bool suite_failed = it->suite == SUITE_FAILED;
         blamed |= failure != NULL;
         PUSH(a, cases,
-             {"build", id, it->seconds, suite_failed ? NULL : failure,
+             {"build",
+              id,
+              it->seconds,
+              suite_failed ? NULL : failure,
               it->result == SKIPPED ? it->reason : NULL,
               failure && !suite_failed ? it->detail
               : suite_failed           ? NULL
-                                       : RESULTS[it->result]});
+                                       : RESULTS[it->result],
+              {0}});
         if (it->suite != SUITE_NOT_RUN)
             PUSH(a, cases,
-                 {"test", id, 0, suite_failed ? failure : NULL, NULL,
-                  suite_failed ? it->detail : NULL});
+                 {"test",
+                  id,
+                  0,
+                  suite_failed ? failure : NULL,
+                  NULL,
+                  suite_failed ? it->detail : NULL,
+                  {0}});
     }
     if (error && !blamed)
-        PUSH(a, cases, {"hpcpkg", "install", 0, error->message, NULL, whole_text(a, error)});
+        PUSH(a, cases, {"hpcpkg", "install", 0, error->message, NULL, whole_text(a, error), {0}});
     return cases;
 }
 

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -216,4 +218,13 @@ void env_unset(strs *env, const char *name)
 strs env_current(struct arena *a)
 {
     return strs_from(a, (const char *const *)environ);
+}
+
+void env_inherit(struct arena *a, strs *env, const char *glob)
+{
+    for (char **line = environ; *line; line++) {
+        const char *name = str_ndup(a, *line, strcspn(*line, "=")), *value = getenv(name);
+        if (value && fnmatch(glob, name, 0) == 0)
+            env_set(a, env, name, value);
+    }
 }

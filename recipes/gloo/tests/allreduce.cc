@@ -1,7 +1,7 @@
 // allreduce TRANSPORT RANK FOLDER: one of two processes, which meet through files in FOLDER.
-#include <cstdint>
+#include "store.h"
+
 #include <iostream>
-#include <memory>
 #include <string>
 
 #include <gloo/allreduce.h>
@@ -9,7 +9,6 @@
 #include <gloo/config.h>
 #include <gloo/math.h>
 #include <gloo/rendezvous/context.h>
-#include <gloo/rendezvous/file_store.h>
 #include <gloo/transport/tcp/device.h>
 #if GLOO_HAVE_TRANSPORT_UV
 #include <gloo/transport/uv/device.h>
@@ -27,13 +26,6 @@ static Device loopback(const std::string &transport)
         return gloo::transport::tcp::CreateDevice("127.0.0.1");
     throw std::runtime_error("no transport " + transport);
 }
-
-// Older commits take the store by reference, and newer ones by shared pointer.
-struct StoreArgument {
-    std::shared_ptr<gloo::rendezvous::Store> store;
-    operator gloo::rendezvous::Store &() const { return *store; }
-    operator std::shared_ptr<gloo::rendezvous::Store>() const { return store; }
-};
 
 int main(int argc, char **argv)
 {
