@@ -8,7 +8,7 @@ PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 VERSION := $(shell sed -n 's/.*define HPCPKG_VERSION "\(.*\)"/\1/p' src/cli/command.h)
 TARBALL := $(BUILD)/hpcpkg-$(VERSION).tar.gz
 SHIPPED := Makefile README.md hpcpkg.spec .ci .clang-format .clang-tidy .flake8 bench completions \
-	debian docs examples recipes scripts src stacks tests
+	debian docs examples lab recipes scripts src stacks tests
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
@@ -25,7 +25,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
-	$(wildcard recipes/*/*.sh recipes/*/tests/*.sh)
+	lab/lab-ssh $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
 BENCHES ?= $(filter-out common corpus synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
@@ -65,6 +65,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 	shellcheck -x $(SCRIPTS)
 	flake8
 	mypy --strict bench
+	mypy --strict lab
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)

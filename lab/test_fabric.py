@@ -1,0 +1,100 @@
+"""The real stack over Soft-RoCE: the recipes' own tests, then what a user would type."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+
+from guests import HPCPKG, NODE1, NODE2, TOP
+
+ROOT = os.environ.get("HPCPKG_LAB_ROOT", "")
+COMMAND = [HPCPKG, "--root", ROOT, "--offline"]
+SHARED = "/nfs/v4"
+UCX, OPENMPI4, OPENMPI5 = "ucx+thread_multiple", "openmpi@4", "openmpi@5"
+BY_SSH, BY_SLURM = "--hosts node1,node2", "--slurm"
+# Soft-RoCE needs these, and the recipes' tests set them by themselves.
+SETTINGS = "export UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_pml_ucx_devices=any"
+
+
+def on_host(*words: str) -> str:
+    return subprocess.run([*COMMAND, *words], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def run_test(spec: str, nodes: str, match: str, env: str = "", status: int = 0) -> dict[str, Any]:
+    job = NODE1.run(f"cd {SHARED}; {env} {shlex.join(COMMAND)} test --json {nodes} "
+                    f"--match '{match}' {spec}", status=status)
+    result: dict[str, Any]
+    [result] = json.loads(job.output)["tests"]
+    return result
+
+
+@pytest.mark.parametrize("spec, nodes, match", [
+    (UCX, BY_SSH, "two nodes"),
+    ("libfabric", BY_SLURM, "two nodes"),
+    ("gloo~mpi", BY_SSH, "two nodes"),
+    (OPENMPI4, BY_SSH, "by mpirun"),
+    (OPENMPI4, BY_SLURM, "by srun"),
+    (OPENMPI5, BY_SLURM, "by mpirun"),
+    (OPENMPI5, BY_SLURM, "by srun"),
+    ("mpich", BY_SSH, "by mpiexec"),
+    ("mpich", BY_SLURM, "by srun"),
+])
+def test_the_recipe_proves_rdma(spec: str, nodes: str, match: str) -> None:
+    result = run_test(spec, nodes, match)
+    if result["outcome"] == "skipped":
+        pytest.skip(result["detail"])
+    [transport] = re.findall("^transport: .*", result["output"], re.M)
+    print(transport, result["figures"])
+    assert "rxe0" in transport
+    assert result["figures"]["latency_us"] > 0 and result["figures"]["bandwidth_mb_s"] > 0
+
+
+def test_traffic_over_tcp_fails_the_test() -> None:
+    result = run_test(UCX, BY_SSH, "two nodes", "UCX_TLS=tcp", status=1)
+    assert "transport: tcp/eth0" in result["output"]
+
+
+def loaded(spec: str) -> str:
+    return (f". /usr/share/modules/init/bash; module use {ROOT}/modules/tcl; "
+            f"module load {on_host('module', 'name', spec).strip()}; {SETTINGS}")
+
+
+@contextmanager
+def both_adapters_send(least: int) -> Iterator[None]:
+    def sent() -> list[int]:
+        counter = "/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts"
+        return [int(node.run(f"cat {counter}").output) for node in (NODE1, NODE2)]
+
+    before = sent()
+    yield
+    assert min(now - then for now, then in zip(sent(), before)) >= least
+
+
+def test_ucx_runs_over_ud_through_its_module() -> None:
+    perftest = f"{loaded(UCX)}; UCX_TLS=ud timeout 600 ucx_perftest"
+    with both_adapters_send(50):
+        server = NODE1.start(f"{perftest} -p 13337")
+        NODE1.run("timeout 600 sh -c 'until ss -ltn | grep -q :13337; do sleep 1; done'")
+        client = NODE2.run(f"{perftest} -p 13337 node1 -t tag_lat -n 50")
+        server.finish()
+    assert re.search("^Final: +50 ", client.output, re.M)
+
+
+def test_open_mpi_runs_through_its_module_and_plain_ssh() -> None:
+    NODE1.see_host(TOP / "recipes/_include")
+    with both_adapters_send(50):
+        job = NODE1.run(f"""{loaded(OPENMPI4)}; cd $(mktemp -d -p {SHARED})
+            mpicc {shlex.quote(str(TOP))}/recipes/_include/two-nodes.c
+            timeout 600 mpirun -H node1,node2 -x UCX_UD_VERBS_ETH_DGID_CHECK ./a.out 50""")
+    assert "ranks on node1 and node2: sum=3" in job.output
+
+
+def test_doctor_names_the_adapter() -> None:
+    report = NODE2.run(f"{shlex.join(COMMAND)} doctor").output
+    assert "rxe0" in report and "Soft-RoCE" in report
