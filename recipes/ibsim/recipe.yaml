@@ -1,7 +1,7 @@
 name: ibsim
 summary: Simulates the management traffic of an InfiniBand fabric
 homepage: https://github.com/linux-rdma/ibsim
-license: [GPL-2.0-only, Linux-OpenIB]
+license: GPL-2.0-only OR Linux-OpenIB
 category: fabric management
 languages: [c]
 

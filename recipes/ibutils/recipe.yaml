@@ -1,7 +1,7 @@
 name: ibutils
 summary: Checks the topology and routing of an InfiniBand fabric (ibdiagnet, ibdmchk)
 homepage: https://www.openfabrics.org/downloads/ibutils/
-license: [GPL-2.0-only, Linux-OpenIB]
+license: GPL-2.0-only OR Linux-OpenIB
 category: fabric management
 languages: [c, cxx]
 url: "https://www.openfabrics.org/downloads/ibutils/ibutils-${version}.tar.gz"

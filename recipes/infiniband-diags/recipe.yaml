@@ -1,7 +1,7 @@
 name: infiniband-diags
 summary: InfiniBand diagnostics (ibstat, ibnetdiscover, perfquery and others)
 homepage: https://github.com/linux-rdma/infiniband-diags
-license: [GPL-2.0-only, Linux-OpenIB]
+license: GPL-2.0-only OR Linux-OpenIB
 category: fabric management
 languages: [{language: c, when: "@2"}]
 

@@ -1,7 +1,7 @@
 name: libfabric
 summary: The OpenFabrics interfaces (OFI) to fast networks
 homepage: https://ofiwg.github.io/libfabric/
-license: [BSD-2-Clause, GPL-2.0-only]
+license: BSD-2-Clause OR GPL-2.0-only
 category: runtime library
 languages: [c]
 url: "https://github.com/ofiwg/libfabric/releases/download/v${version}/libfabric-${version}.tar.bz2"

@@ -68,7 +68,7 @@ checks:
   - {file: bin/mpicc, expect: '^CC="${compiler.cc}'}
   - {file: include/mpi.mod, when: "+fortran"}
   - {file: include/mpio.h, when: "@:4.2+romio"}
-  - {run: [mpichversion], expect: --enable-romio, when: "@4.3:+romio"}
+  - {file: lib/libmpi.so, expect: ROMIO_HINTS, when: "@4.3:+romio"}
 
 test_files: [allreduce.c, allreduce.f90, two-nodes.c, two-nodes.sh]
 tests:

@@ -1,7 +1,7 @@
 name: opensm
 summary: InfiniBand subnet manager
 homepage: https://github.com/linux-rdma/opensm
-license: [GPL-2.0-only, Linux-OpenIB]
+license: GPL-2.0-only OR Linux-OpenIB
 category: fabric management
 languages: [c]
 url: "https://github.com/linux-rdma/opensm/releases/download/${version}/opensm-${version}.tar.gz"

@@ -56,4 +56,4 @@ build:
 
 checks:
   - {file: "lib/libpmix.so.*"}
-  - {run: [pmix_info], expect: "PMIX: ${version}"}
+  - {run: [pmix_info], expect: "PMI[Xx]: ${version}"}

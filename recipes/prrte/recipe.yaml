@@ -55,6 +55,9 @@ build:
 
 checks:
   - {file: bin/prterun}
-  - {run: [prte_info], expect: "PRTE: ${version}"}
-  - {run: [prte_info], expect: "MCA plm: slurm", when: "+slurm"}
-  - {run: [prte_info], expect: "MCA plm: tm", when: "+tm"}
+  - {run: [prte_info], expect: "PRR?TE: ${version}"}
+  # From version 4, prte_info may list no components.
+  - {run: [prte_info], expect: "MCA plm: slurm", when: "@:3+slurm"}
+  - {run: [prte_info], expect: "MCA plm: tm", when: "@:3+tm"}
+  - {file: "lib/libprrte.so", expect: prte_mca_plm_slurm_component, when: "@4:+slurm"}
+  - {file: "lib/libprrte.so", expect: prte_mca_plm_tm_component, when: "@4:+tm"}

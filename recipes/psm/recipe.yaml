@@ -1,7 +1,7 @@
 name: psm
 summary: Messaging library of Intel True Scale adapters
 homepage: https://github.com/intel/psm
-license: [BSD-2-Clause, GPL-2.0-only]
+license: BSD-2-Clause OR GPL-2.0-only
 versions: []  # it has to match a kernel driver, so it comes from the host
 
 # The version is the library's, as no program or file names the release.

@@ -1,4 +1,5 @@
 #include "cli/batch.h"
+/* The commands that try a package: test and check. */
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -152,4 +153,55 @@ const struct command CMD_TEST = {
     .of_installs = true,
     .needs = NEEDS_STORE,
     .run = run,
+};
+
+static bool check(struct session *s)
+{
+    struct arena *a = s->arena;
+    struct spec spec;
+    const struct node *copy;
+    if (!given(s, OPT_PREFIX))
+        return diag_input(s->diag, "`check` takes the copy's folder: --prefix DIR") ||
+               diag_hint(s->diag, "`hpcpkg test SPEC` tries one of hpcpkg's own installs");
+    if (!session_spec(s, &spec))
+        return false;
+    if (spec.terms.n != 1 || !spec.terms.at[0].name || spec.terms.at[0].caret)
+        return diag_input(s->diag, "`check` takes the spec of one package, with no `^`");
+    const char *prefix = path_absolute(a, NULL, s->call.options[OPT_PREFIX]);
+    if (!host_foreign_copy(&s->host, spec.terms.at, prefix, &copy, s->diag))
+        return false;
+    struct tally t = {.arena = a, .results = json_array(), .install = copy};
+    json_t *result = json_pack("{s:s, s:s, s:o, s:o}", "name", copy->name, "version",
+                               copy->version.text, "prefix", json_text(prefix), "tests", t.results);
+    bool ran = smoke_check(&(struct smoke){a, &s->store, &s->host, report, &t, NULL, NULL}, copy,
+                           given(s, OPT_TESTS), s->diag);
+    if (ran && !t.cases.n)
+        diag_warn(s->diag, "the recipe has no check for %s, so nothing is proved",
+                  node_text(a, copy));
+    if (ran)
+        print_status(a, "Checked", "%s in %s: %zu passed, %zu failed, %zu skipped",
+                     node_label(a, copy), prefix, t.counts[SMOKE_PASSED], t.counts[SMOKE_FAILED],
+                     t.counts[SMOKE_SKIPPED]);
+    if (ran && given(s, OPT_JSON))
+        print_json(a, json_incref(result));
+    json_decref(result);
+    return ran &&
+           (!given(s, OPT_JUNIT) ||
+            junit_write(s->call.options[OPT_JUNIT], "hpcpkg check", t.cases, s->diag)) &&
+           !t.counts[SMOKE_FAILED];
+}
+
+const struct command CMD_CHECK = {
+    .name = "check",
+    .arguments = "SPEC",
+    .summary = "Run a recipe's checks against a copy that hpcpkg did not build",
+    .details =
+        "SPEC says which variants the copy should have; the others are the recipe's defaults. "
+        "The version is the one that the copy reports, or else the newest that fits SPEC.",
+    .examples =
+        "check --prefix /opt/ucx ucx+verbs\ncheck --prefix /opt/openmpi --tests openmpi@5.0.10~static",
+    .options = OPT(JSON) | OPT(PREFIX) | OPT(TESTS) | OPT(JUNIT),
+    .least = 1,
+    .needs = NEEDS_STORE,
+    .run = check,
 };

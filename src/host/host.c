@@ -58,8 +58,8 @@ static struct choice stated_choice(struct arena *a, const struct variant *varian
 }
 
 /* It has the variants that are stated, and the recipe's defaults for the others. */
-static const struct node *external_node(struct host *host, const struct recipe *recipe,
-                                        const struct found *found)
+static struct node *external_node(struct host *host, const struct recipe *recipe,
+                                  const struct found *found)
 {
     struct arena *a = host->arena;
     struct node *node = node_new(a,
@@ -106,6 +106,62 @@ static bool declared(struct host *host, const struct recipe *recipe,
     out->version = external->term.versions.at[0].low;
     out->variants = external->term;
     return true;
+}
+
+/* What the copy says of itself if that fits, else the newest release that does. */
+static bool choose_version(struct host *host, const struct recipe *recipe, const struct term *term,
+                           struct found *found, struct diag *d)
+{
+    for (size_t i = recipe->releases.n; !found->version.text && i-- > 0;)
+        if (versions_contain(term->versions, recipe->releases.at[i].version) &&
+            !recipe->releases.at[i].branch)
+            found->version = recipe->releases.at[i].version;
+    if (!found->version.text && term->versions.n && *term->versions.at[0].low.text)
+        found->version = version_make(host->arena, term->versions.at[0].low.text);
+    return found->version.text ||
+           diag_input(d, "give the copy's version, as in `%s@1.0`", recipe->name);
+}
+
+static void assume_dependencies(struct arena *a, struct node *copy)
+{
+    const char *prefix = copy->here->prefix;
+    EACH (dep, copy->here->recipe->depends) {
+        const char *name = dep->spec.terms.at[0].name;
+        if (!(dep->types & DEP_RUNTIME) || node_edge(copy, name) || !node_holds(copy, dep->when))
+            continue;
+        struct node beside = {.name = name,
+                              .version = version_make(a, "0"),
+                              .target = copy->target,
+                              .os = copy->os,
+                              .external = prefix};
+        struct placement here = {.state = NODE_EXTERNAL, .prefix = prefix, .is_placed = true};
+        PUSH(a, copy->deps, {node_new(a, beside, here), dep->types, {0}});
+    }
+}
+
+bool host_foreign_copy(struct host *host, const struct term *term, const char *prefix,
+                       const struct node **out, struct diag *d)
+{
+    const struct recipe *recipe;
+    nodes compilers;
+    if (!fs_is_dir(prefix))
+        return diag_input(d, "%s is not a folder", prefix);
+    if (!repos_need(host->repos, term->name, &recipe, d) ||
+        !recipe_check_settings(recipe, term, d) || !host_compilers(host, &compilers, d))
+        return false;
+    struct found said = detect_at(&host->memo, recipe, prefix, term->versions, (env_changes){0});
+    struct found found = {.prefix = prefix, .version = said.version, .variants = *term};
+    if (!choose_version(host, recipe, term, &found, d))
+        return false;
+    struct node *copy = external_node(host, recipe, &found);
+    copy->here->state = NODE_INSTALLED;
+    for (size_t i = compilers.n; i-- > 0;)
+        if (toolchain_matches((struct toolchain){compilers.at[i], NULL}, term))
+            copy->toolchain.compiler = compilers.at[i];
+    assume_dependencies(host->arena, copy);
+    *out = copy;
+    return toolchain_matches(copy->toolchain, term) ||
+           diag_input(d, "this host has no compiler that fits `%s`", term_text(host->arena, term));
 }
 
 bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d)

@@ -206,3 +206,26 @@ bool smoke_run(const struct smoke *s, const struct node *install, strs *owed, st
     *owed = here->owed.n ? unmet : here->owed;
     return run_all(s, install, here->recipe->tests, &(strs){0}, d);
 }
+
+static bool names_compiler(struct arena *a, const struct check *check)
+{
+    strs texts = STRS(a, str_or(check->expect, ""), str_or(check->reject, ""));
+    return strstr(strs_join(a, texts, " "), "${compiler.");
+}
+
+bool smoke_check(const struct smoke *s, const struct node *copy, bool tests, struct diag *d)
+{
+    const struct recipe *recipe = copy->here->recipe;
+    checks fair = {0};
+    EACH (check, recipe->checks) {
+        struct smoke_result result = {.name = check_text(s->arena, check), .output = ""};
+        if (!names_compiler(s->arena, check)) {
+            PUSH(s->arena, fair, *check);
+        } else if (node_holds(copy, check->when)) {
+            skip(&result, "it names the compiler, and the copy's own is not known");
+            s->report(s->context, &result);
+        }
+    }
+    return place_on_host(s->host, copy, d) && run_all(s, copy, fair, &(strs){0}, d) &&
+           (!tests || run_all(s, copy, recipe->tests, &(strs){0}, d));
+}

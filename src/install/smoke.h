@@ -37,5 +37,7 @@ struct smoke {
 /* The checks run too if the install owes any, and *owed is those that have still not passed. False
  * only if the tests could not be run. The store is not written to. */
 bool smoke_run(const struct smoke *s, const struct node *install, strs *owed, struct diag *d);
+/* For a copy that hpcpkg did not build: its checks, and with `tests` those too. */
+bool smoke_check(const struct smoke *s, const struct node *copy, bool tests, struct diag *d);
 
 #endif

@@ -60,7 +60,7 @@ static const char *download_location(struct arena *a, const struct source *sourc
     return source->git ? str_fmt(a, "git+%s@%s", url, source->commit) : url;
 }
 
-/* A recipe's list does not say whether its licences are a choice, so all are taken to apply. */
+/* All of a recipe's licences apply. A choice is one of them, written with OR. */
 static void describe(struct bill *b, const struct node *node, json_t *package)
 {
     struct arena *a = b->arena;
