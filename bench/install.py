@@ -85,7 +85,7 @@ def configure_run(program: Program, work: Path) -> None:
     add_package(work / "repo", source,
                 {"system": "script", "steps": [{"run": f'unset CFLAGS; {TIMED} "$PREFIX/cpu"'}]})
     # Without flags, only the assembler is watched. With any, $CC is a wrapper.
-    for flags in ([], ["cppflags=-DASKED"]):
+    for flags in ((), ("cppflags=-DASKED",)):
         ratios = []
         for _ in range(3 * ROUNDS):
             install_afresh(program, "probe", *flags)

@@ -38,7 +38,7 @@ $CC m.c -o "$PREFIX/bin/app" $LDFLAGS
 
 @pytest.fixture
 def toy(site):
-    """The compiler and the app both need `base`, and the app a version that the other cannot use."""
+    """The compiler and the app need different versions of `base`."""
     (site.repo / "repo.yaml").write_text("compilers: [gcc, toy]\n")
     site.recipe("base", versions=["1", "2"], languages=["c"])
     site.recipe("toy", versions=["7.1", "8.0"], languages=["c"], depends=["base@1"],
