@@ -52,7 +52,7 @@ users() {
         install -d -o $user -g $user /home/$user /home/$user/.ssh
         install -o $user -m 600 $lab/key /home/$user/.ssh/id_ed25519
     done
-    chmod 1777 /tmp
+    chmod 1777 /tmp /var/tmp
 }
 
 ssh_server() {

@@ -18,19 +18,20 @@ LEASE = 20
 class Site:
     """A root with a diamond of tiny recipes. Each build leaves a note of where it ran.
 
-    A build waits while its node has a file `hold`, which is local so that no cache hides it."""
+    A build waits while its node has a file `hold`, which is local so that no cache hides it, and
+    not in /tmp, which the sandbox does hide."""
 
     def __init__(self, mount: str) -> None:
         self.id = uuid.uuid4().hex[:8]
         self.path = f"/nfs/{mount}/{self.id}"
-        self.root, self.hold = f"{self.path}/root", f"/tmp/{self.id}.hold"
+        self.root, self.hold = f"{self.path}/root", f"/var/tmp/{self.id}.hold"
         self.hpcpkg = f"{shlex.quote(HPCPKG)} --root {self.root} --config {self.path}/config.yaml"
         files: dict[str, Any] = {"config.yaml": {
             "repos": ["repo"], "sandbox": {"writable": ["notes"]}, "locks": {"lease": LEASE}}}
         for name, needs in DIAMOND.items():
             step = (f'mktemp {self.path}/notes/{name}.$(uname -n).XXXXXX; mkdir "$PREFIX/bin"; '
                     f'echo "echo {name} works" >"$PREFIX/bin/{name}"; chmod +x "$PREFIX"/bin/*; '
-                    f"while [ -e {self.hold} ]; do sleep 1; done")
+                    f"while [ -e {self.hold} ]; do touch $PREFIX/held; sleep 1; done")
             files[f"repo/{name}/recipe.yaml"] = {
                 "name": name, "versions": ["1.0"], "languages": [], "depends": needs,
                 "build": {"system": "script", "steps": [{"run": step}]}}
@@ -45,9 +46,10 @@ class Site:
         return self.start(node, words, user).finish(status)
 
     def start_held(self, node: Guest, words: str) -> Job:
-        """Returns once the first build has written into its prefix."""
+        """Returns once the first build is waiting, and so holds its lock."""
         job = node.start(f"touch {self.hold}; {self.hpcpkg} {words}").wait_to_say("Building")
-        NODE1.run(f"until [ -e /disk/export/{self.id}/root/opt/*/bin/base ]; do sleep 1; done")
+        held = f"/disk/export/{self.id}/root/opt/*/held"
+        NODE1.run(f"timeout 600 sh -c 'until [ -e {held} ]; do sleep 1; done'")
         return job
 
     def let_go(self, node: Guest) -> None:
