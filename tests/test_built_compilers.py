@@ -184,3 +184,26 @@ def test_fortran_can_be_another_familys(toy):
 ])
 def test_a_slip_in_naming_compilers(toy, spec, message):
     assert message in toy.fails(2, "spec", spec)
+
+
+def test_a_requirement_holds_beside_a_compiler_that_is_asked_for(toy):
+    toy.configure(packages={"all": {"require": "%toy@7"}})
+    graph = toy.json("spec", "toy@7.1+fast", "app")
+    assert len(graph["roots"]) == 2 and len(graph["nodes"]) == 4
+    assert by_label(graph)["app@1.0"]["compiler"]["name"] == "toy"
+
+
+def test_a_recipe_can_require_a_compiler_that_the_host_lacks(toy):
+    toy.recipe("picky", languages=["c"], requires=["%toy@7"])
+    assert toy.nodes("picky")["picky"]["compiler"] == toy.nodes("app%toy@7")["app"]["compiler"]
+    assert "needs %toy@7" in toy.fails(3, "spec", "picky%gcc")
+
+
+def test_a_build_gets_what_its_compiler_runs_and_exports(toy):
+    recipe = json.loads((toy.repo / "toy/recipe.yaml").read_text())
+    toy.recipe("assembler", build=script('mkdir "$PREFIX/bin"; cp /bin/true "$PREFIX/bin/toyas"'))
+    toy.recipe(**{**recipe, "depends": [{"spec": "assembler", "type": "run"}],
+                  "env": {"dependents": [{"set": "TOY", "value": "${prefix}"}]}})
+    toy.recipe("user", languages=["c"], build=script('toyas; echo "$TOY" >"$PREFIX/seen"'))
+    toy.run("install", "user%toy")
+    assert (toy.prefix("user") / "seen").read_text() == f"{toy.prefix('toy')}\n"

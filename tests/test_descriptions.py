@@ -18,6 +18,7 @@ EDITS = {
     "compiler": {"compiler": {"name": "clang", "version": "1"}},
     "target": {"target": "x86_64_v2"},
     "recipe": {"recipe_digest": "a" * 32},
+    "dependencies": {"deps": []},
 }
 
 
@@ -151,3 +152,29 @@ def test_what_json_cannot_hold_is_not_taken_for_an_edit(site):
     site.run("install", "a", errors="replace")
     site.run("verify", errors="replace")
     assert site.installed() == ["a"]
+
+
+def test_a_false_label_in_an_old_record_is_not_signed(site):
+    """The release 02227c1 wrote neither `env` nor a checksum."""
+    cache = Cache(site)
+    site.recipe("a", languages=["c"], variants={"x": {"default": False}})
+    site.run("install", "a")
+    path = site.prefix("a") / ".hpcpkg/record.json"
+    record = json.loads(path.read_text())
+    del record["checksum"], record["nodes"][0]["env"]
+    for label, status in ((False, 0), (True, 1)):
+        record["nodes"][0]["variants"]["x"] = label
+        path.write_text(json.dumps(record))
+        site.run("reindex")
+        for words in (["verify"], ["cache", "push", "--key", cache.key, cache.dir, "a"]):
+            done = site.run(*words, status=status)
+            assert ("does not match its hash" in done.stdout + done.stderr) == label
+
+
+def test_a_restore_provides_what_the_cache_says(site, stack):
+    cache = Cache(site)
+    cache.push("a")
+    cache.deploy()
+    rewrite(stack, {"provides": ["mpi"]})
+    site.run("install", "-f", stack.file, "--locked")
+    assert site.nodes("a")["a"]["provides"] == []

@@ -152,6 +152,12 @@ static bool run_command(struct run *r, const struct action *action)
     return check_answers(r, action);
 }
 
+static bool run_file_step(struct run *r, struct action action)
+{
+    action.step.replace = wrappers_in_text(r->arena, &r->wrappers, action.step.replace);
+    return file_step_run(r->arena, r->plan, &action, r->diag);
+}
+
 static const char *phase_mark(struct arena *a, const struct plan *plan)
 {
     return path_join(a, plan->stage, "phase");
@@ -185,8 +191,7 @@ static bool run_actions(struct run *r)
         enter(r, action->phase);
         dprintf(r->log_fd, "==> %s, in %s: %s\n", action->phase, action->dir,
                 action_text(r->arena, action));
-        if (action->step.kind == STEP_RUN ? !run_command(r, action)
-                                          : !file_step_run(r->arena, r->plan, action, r->diag))
+        if (action->step.kind == STEP_RUN ? !run_command(r, action) : !run_file_step(r, *action))
             return false;
     }
     return true;

@@ -49,13 +49,15 @@ static const char WRAPPER[] =
     "\"$hp_dir\":*) COMPILER_PATH=${COMPILER_PATH#*:} ;;\n"
     "esac\n"
     "unset CC_PRINT_OPTIONS\n"
-    "hp_cpu= hp_more= hp_source= hp_input= hp_native= hp_does=link\n"
+    "hp_cpu= hp_more= hp_macros= hp_source= hp_input= hp_native= hp_does=link\n"
     "for hp_word; do\n"
     "    case $hp_word in\n"
     "    -march=native | -mcpu=native | -xHost | -tp=native | -tp=host) hp_native=1 ;;\n" CPU_CASES
     "    -c | -S | -r) [ $hp_does = read ] || hp_does=compile ;;\n"
     "    -E | -M | -MM | -fsyntax-only) hp_does=read ;;\n"
-    "    -target | --target=* | -emit-llvm | --offload-arch=* | --cuda-gpu-arch=*)\n"
+    "    *.gch | *.pch | c-header | c++-header) hp_input=1; [ $hp_does = read ] || hp_does=compile ;;\n"
+    "    -[DUI]?*) hp_macros=\"$hp_macros $hp_word\" ;;\n"
+    "    -Xclang | -target | --target=* | -emit-llvm | --offload-arch=* | --cuda-gpu-arch=*)\n"
     "        case ${0##*/} in \"${hp_real##*/}\") ;; clang*) exec \"${0##*/}\" \"$@\" ;; esac ;;\n"
     "    -xc++) hp_language=cxx ;;\n"
     "    -) hp_input=1 hp_source=- ;;\n"
@@ -85,8 +87,10 @@ static const char WRAPPER[] =
     "case \" $hp_recorded_cpus \" in *\" $hp_cpu \"*) hp_cpu= ;; esac\n"
     "if [ \"$hp_cpu$hp_more\" ] && [ \"$hp_source\" ] &&\n"
     "    [ $hp_does != read ] && [ $hp_language != fortran ]; then\n"
-    "    grep -Eqs '(^|[ *])main *\\(' \"$hp_source\" </dev/null || hp_more=\n" MAKE_MARK
-    "    if [ \"$hp_cpu$hp_more\" ]; then\n"
+    "    hp_main='(^|(int|void) +)main *\\('\n"
+    "    grep -Eqs \"$hp_main\" \"$hp_source\" </dev/null && {\n"
+    "        \"$hp_real\" -E $hp_macros $hp_more \"$hp_source\" 2>/dev/null </dev/null || echo 'main('\n"
+    "    } | grep -Eq \"$hp_main\" || hp_more=\n" MAKE_MARK "    if [ \"$hp_cpu$hp_more\" ]; then\n"
     "        printf '%s\\n' \"$hp_mark\" >>\"$hp_dir/marks\"\n"
     "        set -- \"$@\" \"-DHPCPKG_MARK=\\\"$hp_mark\\\"\" -include \"$hp_dir/mark.h\"\n"
     "    fi\n"
@@ -183,6 +187,30 @@ static strs last_words(struct arena *a, strs words)
     return last;
 }
 
+/* The spec's libraries may be a dependency's, and a link without $LDFLAGS gets them too. */
+static strs library_paths(struct maker *m)
+{
+    strs words = str_split(m->arena, str_or(env_get(m->plan->env, "LDFLAGS"), ""), " "),
+         paths = {0};
+    EACH (word, words)
+        if (str_starts(*word, "-L/") || str_starts(*word, "-Wl,-rpath,/") ||
+            str_eq(*word, "-Wl,--disable-new-dtags"))
+            PUSH(m->arena, paths, *word);
+    return paths;
+}
+
+/* Some flags harm a call that compiles nothing: -g3 prints macros, and clang warns of the unused.
+ */
+static void add_antidotes(struct buf *b, strs words, strs last)
+{
+    const char *line = strs_join(b->arena, words, "\n");
+    if (pattern_find(b->arena, "^-(Wa,|Wp,|X|mllvm)", line))
+        buf_add(b, "    [ \"$hp_source\" ] || set -- \"$@\" -Wno-unused-command-line-argument\n");
+    if (pattern_find(b->arena, "^-g(gdb)?3$", line))
+        buf_fmt(b, "    [ $hp_does != read ] || exec \"$hp_real\" \"$@\" %s -g0\n",
+                strs_shell_line(b->arena, last));
+}
+
 static void add_flags(struct maker *m, struct buf *b)
 {
     struct arena *a = m->arena;
@@ -190,6 +218,7 @@ static void add_flags(struct maker *m, struct buf *b)
     strs libraries = flags_of_kind(m->node, "ldlibs");
     buf_add(b, "if [ $hp_does = link ]; then :\n");
     add_unless_given(b, flags_of_kind(m->node, "ldflags"), false);
+    add_unless_given(b, libraries.n ? library_paths(m) : libraries, false);
     add_unless_given(b, libraries, true);
     buf_add(b, "fi\ncase $hp_language in\n");
     for (unsigned language = 0; language < LANG_COUNT; language++) {
@@ -197,8 +226,9 @@ static void add_flags(struct maker *m, struct buf *b)
         add_unless_given(b, flags_of_language(m->node, language), false);
         add_unless_given(b, flags_of_kind(m->node, "cppflags"), false);
         add_unless_given(b, flags_of_target(m->plan, language), false);
-        buf_fmt(b, "    exec \"$hp_real\" \"$@\" %s ;;\n",
-                strs_shell_line(a, last_words(a, flags_recorded(a, m->plan, language))));
+        strs recorded = flags_recorded(a, m->plan, language), last = last_words(a, recorded);
+        add_antidotes(b, recorded, last);
+        buf_fmt(b, "    exec \"$hp_real\" \"$@\" %s ;;\n", strs_shell_line(a, last));
     }
     buf_add(b, "esac\n");
 }
@@ -328,19 +358,30 @@ static bool needs_no_wrapper(struct maker *m, struct compiler_call *plain)
     return plain->assembler && call_same_program(plain->driver, cc);
 }
 
+const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const char *text)
+{
+    struct buf out = {.arena = a};
+    /* What is compiled for the build itself has to run here, whatever the target is. */
+    if (!text || !w->named.n ||
+        pattern_find(a, "^[A-Z_]*(_FOR_BUILD|HOSTCC|HOSTCXX|BUILD_CC|BUILD_CXX) *=", text))
+        return text;
+    for (const char *at = text; *at;) {
+        const struct stand_in *found = NULL;
+        EACH (one, w->named)
+            if ((at == text || strchr("= \t\"'", at[-1])) && str_starts(at, one->real) &&
+                strchr(" \t\n\"'", at[strlen(one->real)]))
+                found = one;
+        buf_add_n(&out, found ? found->path : at, found ? strlen(found->path) : 1);
+        at += found ? strlen(found->real) : 1;
+    }
+    return buf_text(&out);
+}
+
+/* Shell text is left as it is written. */
 static const char *in_word(struct arena *a, const struct wrappers *w, const char *word)
 {
-    const char *equals = strchr(word, '='), *value = equals ? equals + 1 : word;
-    /* What is compiled for the build itself has to run here, whatever the target is. */
-    if (equals && w->named.n && *value == '/' &&
-        pattern_find(a, "^[A-Z_]*(_FOR_BUILD|HOSTCC|HOSTCXX|BUILD_CC|BUILD_CXX)=", word))
-        return word;
-    EACH (one, w->named) {
-        const char *rest = str_after(value, one->real);
-        if (rest && (!*rest || (equals && *rest == ' ')))
-            return str_fmt(a, "%.*s%s%s", (int)(value - word), word, one->path, rest);
-    }
-    return word;
+    size_t head = strcspn(word, "= \t\n");
+    return !word[head] || word[head] == '=' ? wrappers_in_text(a, w, word) : word;
 }
 
 strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv)

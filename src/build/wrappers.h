@@ -34,6 +34,8 @@ bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *ou
 strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env);
 /* The command, with each compiler that it names as PATH or NAME=PATH replaced as $CC is. */
 strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv);
+/* Likewise wherever a compiler's path is a word of the text. NULL gives NULL. */
+const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const char *text);
 /* What was noted during the build, and during the attempts that it took up. */
 compiler_calls wrappers_noted_calls(struct arena *a, const struct wrappers *w);
 

@@ -223,8 +223,20 @@ static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }
 
+static bool check_labels(struct arena *a, const struct push_request *request, struct diag *d)
+{
+    nodes all = graph_from_roots(a, request->installs).all;
+    EACH (node, all)
+        if (place_shows_false_label(request->host, *node))
+            return diag_fail(d, "the record of %s does not match its hash", node_id(a, *node)) ||
+                   diag_hint(d, "uninstall it, and install it again");
+    return true;
+}
+
 bool push_installs(struct arena *a, const struct push_request *request, struct diag *d)
 {
+    if (!check_labels(a, request, d))
+        return false;
     struct pusher p = {.request = request, .arena = a};
     struct graph graph = graph_from_roots(a, request->installs);
     bool ok = open_cache(&p, d);

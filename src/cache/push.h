@@ -2,9 +2,10 @@
 #ifndef HPCPKG_CACHE_PUSH_H
 #define HPCPKG_CACHE_PUSH_H
 
-#include "graph/node.h"
+#include "host/host.h"
 
 struct push_request {
+    struct host *host;
     const char *dir, *secret_path;
     nodes installs; /* each goes with all that it needs at run time */
     /* Called once the index lists a node. `bytes` is 0 if the cache had it already. */

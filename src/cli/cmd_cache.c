@@ -47,7 +47,8 @@ static bool push(struct session *s)
     struct arena *a = s->arena;
     const char *dir = s->call.words.at[0];
     struct outcome o = {.arena = a};
-    struct push_request request = {.dir = path_absolute(a, NULL, dir),
+    struct push_request request = {.host = &s->host,
+                                   .dir = path_absolute(a, NULL, dir),
                                    .secret_path = s->call.options[OPT_KEY],
                                    .listed = note_listed,
                                    .context = &o};

@@ -24,7 +24,7 @@ static bool verify(struct session *s)
     size_t faulty = 0;
     EACH (node, matches) {
         struct arena scratch = {0};
-        strs faults = upkeep_verify(&scratch, &s->store, *node);
+        strs faults = upkeep_verify(&scratch, &s->host, &s->store, *node);
         json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "name", (*node)->name, "hash",
                                               (*node)->hash, "faults", json_texts(faults)));
         struct diag d = {.arena = &scratch, .notes = faults};

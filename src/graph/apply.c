@@ -249,9 +249,22 @@ patches apply_patches(struct applier *ap)
     return result;
 }
 
+/* Of what a compiler in the store needs, a build gets only the programs that it runs. */
+static nodes reached_by_build(struct arena *a, const struct node *node, unsigned types)
+{
+    nodes all = node_closure(a, node, types & ~(unsigned)DEP_COMPILER, DEP_LINK | DEP_RUN);
+    EACH (edge, node->deps) {
+        nodes more = edge->types == DEP_COMPILER ? node_closure(a, edge->node, DEP_RUN, DEP_RUN)
+                                                 : (nodes){0};
+        EACH (each, more)
+            PUSH(a, all, *each);
+    }
+    return all;
+}
+
 nodes node_tools(struct arena *a, const struct node *node)
 {
-    return node_closure(a, node, DEP_ANY & ~DEP_COMPILER, DEP_LINK | DEP_RUN);
+    return reached_by_build(a, node, DEP_ANY);
 }
 
 static void add_exports(struct applier *ap, const struct node *dep, env_changes list,
@@ -271,7 +284,11 @@ env_changes apply_exports(struct applier *ap)
     env_changes result = {0};
     /* What only the package's tests need must not change its hash. */
     unsigned first = DEP_BUILD | DEP_LINK | DEP_RUN | (ap->symbolic ? 0 : DEP_TEST);
-    nodes deps = node_closure(ap->arena, ap->node, first, DEP_LINK | DEP_RUN);
+    nodes deps = reached_by_build(ap->arena, ap->node, first);
+    EACH (edge, ap->node->deps)
+        if (edge->types == DEP_COMPILER && edge->node->here->recipe)
+            add_exports(ap, edge->node, edge->node->here->recipe->dependent_env, ap->toolchain,
+                        &result);
     for (size_t i = deps.n; i-- > 0;) {
         const struct node *dep = deps.at[i];
         if (!ap->symbolic)

@@ -28,7 +28,7 @@ patches apply_patches(struct applier *ap);
 /* What the node's dependencies put in its build environment, the farthest first. */
 env_changes apply_exports(struct applier *ap);
 /* The dependencies whose programs a build may run: tools, and what they need in order to run.
- * No compiler is among them, since what a compiler needs is its own affair. */
+ * A compiler is not among them, but its `run` dependencies are. */
 nodes node_tools(struct arena *a, const struct node *node);
 
 #endif

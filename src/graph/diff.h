@@ -24,8 +24,9 @@ struct change {
 };
 typedef VEC(struct change) changes;
 
-/* What follows from another change is left out, as the source of a new version is. */
-changes node_changes(struct arena *a, const struct node *before, const struct node *after);
+/* From `x` to `y`. What follows from another change is left out, as the source of a new version is.
+ */
+changes node_changes(struct arena *a, const struct node *x, const struct node *y);
 /* Such as "version 1.0 -> 2.0". */
 const char *change_text(struct arena *a, const struct change *change);
 /* What tells builds of one package apart, such as "the version" and "^zlib". */

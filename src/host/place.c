@@ -69,3 +69,33 @@ bool place_on_host(struct host *host, const struct node *node, struct diag *d)
         here->archive = drift_find_archive(node, here->recipe);
     return ok;
 }
+
+static bool may_export(const struct recipe *recipe, bool external)
+{
+    return !recipe || recipe->dependent_env.n || (!external && recipe->run_env.n);
+}
+
+static bool may_have_had_env(struct host *host, const struct node *node)
+{
+    struct arena *a = host->arena;
+    const char *cc = toolchain_program(a, node->toolchain, LANG_C);
+    const struct node *compiler = node->toolchain.compiler;
+    if (compiler && (!cc || !prefix_is_system(path_dir(a, path_dir(a, cc))) ||
+                     config_package(host->config, compiler->name)->externals.n))
+        return true;
+    EACH (edge, node->built_with)
+        if (!prefix_is_system(edge->node->here->prefix) ||
+            may_export(repos_find_or_null(host->repos, edge->node->name), true))
+            return true;
+    nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
+    EACH (dep, below)
+        if (may_export(repos_find_or_null(host->repos, (*dep)->name), (*dep)->external) ||
+            (!(*dep)->external && may_export(place_kept_recipe(a, *dep), false)))
+            return true;
+    return false;
+}
+
+bool place_shows_false_label(struct host *host, const struct node *install)
+{
+    return install->incomplete && !install->external && !may_have_had_env(host, install);
+}

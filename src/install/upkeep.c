@@ -98,7 +98,8 @@ damages upkeep_verify_store(struct store *store)
     return found;
 }
 
-strs upkeep_verify(struct arena *a, struct store *store, const struct node *install)
+strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
+                   const struct node *install)
 {
     static const struct recipe nothing;
     struct diag d = {.arena = a};
@@ -111,6 +112,9 @@ strs upkeep_verify(struct arena *a, struct store *store, const struct node *inst
         return STRS(a, str_fmt(a, "%s; %s", d.message, strs_join(a, d.hints, "; ")));
     if (!store_get(store, install->hash))
         PUSH(a, faults, "something that it needs is gone");
+    if (place_shows_false_label(host, install))
+        PUSH(a, faults,
+             "its record.json does not match its hash; uninstall it, and install it again");
     file_faults changes = {0};
     if (!manifest_compare(a, install->here->prefix, &changes, &d))
         PUSH(a, faults, d.message);

@@ -21,6 +21,7 @@ typedef VEC(struct diag) damages;
  * install which is listed. */
 damages upkeep_verify_store(struct store *store);
 /* A line for each thing that is wrong with an install's record, files or libraries. */
-strs upkeep_verify(struct arena *a, struct store *store, const struct node *install);
+strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
+                   const struct node *install);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "graph/match.h"
 #include "graph/toolchain.h"
+#include "spec/roots.h"
 
 enum named_by { BY_REQUEST, BY_REQUIREMENT, BY_PREFERENCE };
 
@@ -21,17 +22,14 @@ static const struct recipe *buildable_recipe(const struct chooser *c, const char
     return recipe && recipe_is_compiler(recipe) && recipe->releases.n ? recipe : NULL;
 }
 
-static bool resolve_compiler(struct chooser *c, const struct term *term, const struct node **out,
-                             struct diag *d)
+static bool resolve_spec(struct chooser *c, struct spec request, const struct node **out,
+                         struct diag *d)
 {
     struct world world = *c->world;
-    struct spec request = {0};
     struct graph graph;
     world.keep.pool = world.kept_compilers;
     world.tests = false;
     world.bootstraps = true;
-    PUSH(c->arena, request.terms, *term);
-    request.terms.at[0].caret = false;
     if (!resolve(c->arena, &world, &request, &graph, d))
         return false;
     *out = graph.roots.at[0];
@@ -43,6 +41,15 @@ static bool resolve_compiler(struct chooser *c, const struct term *term, const s
             return true;
     PUSH(c->arena, c->compilers, *out);
     return true;
+}
+
+static bool resolve_compiler(struct chooser *c, const struct term *term, const struct node **out,
+                             struct diag *d)
+{
+    struct spec request = {0};
+    PUSH(c->arena, request.terms, *term);
+    request.terms.at[0].caret = false;
+    return resolve_spec(c, request, out, d);
 }
 
 static bool is_known(const struct chooser *c, const char *name, version_set versions)
@@ -130,6 +137,31 @@ static bool take_descriptions(struct chooser *c, const struct spec *request, str
     return true;
 }
 
+/* A compiler that is asked for beside other packages is resolved before them, and serves them. */
+static bool take_compiler_roots(struct chooser *c, const struct spec *request, struct spec *rest,
+                                struct diag *d)
+{
+    spec_list roots = request->terms.n && !request->terms.at[0].caret
+                          ? spec_roots(c->arena, request)
+                          : (spec_list){0};
+    strs names = host_compiler_names(c->world->host);
+    *rest = roots.n > 1 ? (struct spec){0} : *request;
+    for (size_t i = 0; roots.n > 1 && i < roots.n; i++) {
+        const struct term *top = roots.at[i].terms.at;
+        const struct node *compiler;
+        if (!strs_has(names, top->name) || !buildable_recipe(c, top->name) ||
+            is_known(c, top->name, top->versions) || (!rest->terms.n && i + 1 == roots.n)) {
+            EACH (term, roots.at[i].terms)
+                PUSH(c->arena, rest->terms, *term);
+        } else if (resolve_spec(c, roots.at[i], &compiler, d)) {
+            PUSH(c->arena, c->out->roots, compiler);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_wanted_for_fortran(const struct chooser *c, const struct node *compiler)
 {
     EACH (term, c->fortrans.terms)
@@ -139,18 +171,20 @@ static bool is_wanted_for_fortran(const struct chooser *c, const struct node *co
 }
 
 bool compilers_choose(struct arena *a, const struct world *world, const struct spec *request,
-                      struct compiler_choice *out, struct diag *d)
+                      const struct spec *of_recipes, struct compiler_choice *out, struct diag *d)
 {
     struct chooser c = {.arena = a, .world = world, .out = out};
+    struct spec rest;
     nodes of_host;
     *out = (struct compiler_choice){.bootstraps = world->bootstraps};
     if (!host_compilers(world->host, &of_host, d))
         return false;
     EACH (compiler, of_host)
         PUSH(a, c.compilers, *compiler);
-    if (!take_descriptions(&c, request, d))
+    if (!take_compiler_roots(&c, request, &rest, d) || !take_descriptions(&c, &rest, d))
         return false;
     look_in_spec(&c, &out->request, BY_REQUEST);
+    look_in_spec(&c, of_recipes, BY_REQUIREMENT);
     EACH (package, world->config->packages)
         EACH (entry, package->require)
             look_in_spec(&c, &entry->spec, BY_REQUIREMENT);

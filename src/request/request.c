@@ -13,6 +13,7 @@ struct run {
     struct arena *arena;
     const struct world *world;
     struct compiler_choice compilers;
+    struct spec lacking; /* the compilers that were named, and that no toolchain fits */
     struct problem problem;
     struct solution solution;
     struct diag *diag;
@@ -61,12 +62,21 @@ static const struct recipe *compiler_recipe(void *run, const char *name)
     return host_compiler_recipe(world_of(run)->host, name);
 }
 
+static void lacks_compiler(void *run, const struct term *term)
+{
+    struct run *r = run;
+    struct term named = {0};
+    term_take_compilers(&named, term);
+    PUSH(r->arena, r->lacking.terms, named);
+}
+
 static bool pose_problem(struct run *r, const struct spec *request)
 {
     static const struct lookups lookups = {
-        stored, externals, is_at_hand, recorded_target_name, runs_target, compiler_recipe};
+        stored,      externals,       is_at_hand,    recorded_target_name,
+        runs_target, compiler_recipe, lacks_compiler};
     const struct world *world = r->world;
-    if (!compilers_choose(r->arena, world, request, &r->compilers, r->diag))
+    if (!compilers_choose(r->arena, world, request, &r->lacking, &r->compilers, r->diag))
         return false;
     r->problem = (struct problem){.repos = world->repos,
                                   .config = world->config,
@@ -136,7 +146,10 @@ static bool place_solution(const struct run *r, struct graph *out)
     EACH (draft, r->solution.drafts)
         if (!finish_draft(r, *draft))
             return false;
-    *out = graph_from_roots(r->arena, r->solution.roots);
+    nodes roots = r->compilers.roots;
+    EACH (root, r->solution.roots)
+        PUSH(r->arena, roots, *root);
+    *out = graph_from_roots(r->arena, roots);
     return true;
 }
 
@@ -147,13 +160,34 @@ static bool note_misses(const struct run *r)
     return false;
 }
 
+/* A recipe may need a compiler that the host lacks. If that does not help, the error stands. */
+static bool solve_with_more_compilers(struct run *r, const struct spec *request)
+{
+    struct diag *d = r->diag, again = {.arena = d->arena};
+    size_t before = r->compilers.toolchains.n;
+    if (d->kind != DIAG_UNSOLVABLE || !r->lacking.terms.n || r->world->bootstraps)
+        return false;
+    r->diag = &again;
+    bool ok = pose_problem(r, request) && r->compilers.toolchains.n > before;
+    r->problem.terse = true;
+    ok = ok && solve_request(r->arena, &r->problem, &r->compilers.request, &r->solution, &again);
+    r->diag = d;
+    if (ok) {
+        diag_clear(d);
+        strs_extend(d->arena, &d->warnings, again.warnings);
+    }
+    return ok;
+}
+
 bool resolve(struct arena *a, const struct world *world, const struct spec *request,
              struct graph *out, struct diag *d)
 {
     struct run r = {.arena = a, .world = world, .diag = d};
-    return pose_problem(&r, request) &&
-           (solve_request(a, &r.problem, &r.compilers.request, &r.solution, d) ||
-            note_misses(&r)) &&
+    if (!pose_problem(&r, request))
+        return false;
+    const struct run first = r;
+    return (solve_request(a, &r.problem, &r.compilers.request, &r.solution, d) ||
+            solve_with_more_compilers(&r, request) || note_misses(&first)) &&
            place_solution(&r, out);
 }
 

@@ -24,6 +24,8 @@ struct lookups {
     const char *(*target_name)(void *, const char *target);
     bool (*runs_target)(void *, const char *target);
     const struct recipe *(*compiler_recipe)(void *, const char *name);
+    /* Hears of each term that no toolchain fits. */
+    void (*lacks_compiler)(void *, const struct term *);
 };
 
 /* All that an answer depends on, apart from the request. */

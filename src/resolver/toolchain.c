@@ -39,6 +39,8 @@ lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
     for (size_t i = 0; i < s->problem->toolchains.n; i++)
         if (toolchain_matches(s->problem->toolchains.at[i], term))
             PUSH(s->arena, fitting, p->compilers[i]);
+    if (!fitting.n)
+        LOOK_UP(s, lacks_compiler, term);
     return logic_or(&s->logic, fitting);
 }
 

@@ -2,6 +2,7 @@
 
 #include "graph/diff.h"
 #include "graph/drift.h"
+#include "graph/identity.h"
 #include "graph/match.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
@@ -102,7 +103,8 @@ static bool complete_from(const struct review *r, const struct node *node, const
     own->incomplete = other->incomplete;
     if (own->toolchain.compiler)
         ((struct node *)own->toolchain.compiler)->env = other->toolchain.compiler->env;
-    return true;
+    return own->incomplete || str_eq(identity_hash(r->arena, own), own->hash) ||
+           lock_refuse_edit(r->path, node_label(r->arena, node), d);
 }
 
 static bool review_external(struct review *r, const struct node *node, const char **fault,
@@ -166,16 +168,16 @@ static bool review_build(struct review *r, const struct node *node, nodes known,
         return false;
     if (here->archive && node->sources.n)
         node->sources.at->urls = here->archive->urls;
-    if (node->incomplete) {
-        nodes cached = here->state == NODE_CACHED
-                           ? caches_find(world->caches, node->name, node->hash)
-                           : (nodes){0};
-        if (!complete_from(r, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
-                           d) ||
-            !complete_from(r, node, drift_describe_again(a, node), d))
-            return false;
-    }
+    nodes cached = here->state == NODE_CACHED ? caches_find(world->caches, node->name, node->hash)
+                                              : (nodes){0};
+    if (node->incomplete &&
+        (!complete_from(r, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
+                        d) ||
+         !complete_from(r, node, drift_describe_again(a, node), d)))
+        return false;
     enum drift drift = drift_of_build(node);
+    if (drift && cached.n) /* no hash vouches for these, and now neither does the recipe */
+        ((struct node *)node)->provides = cached.at[0]->provides;
     v->must_build = r->locking || world->fresh || here->state == NODE_TO_BUILD;
     here->recipe_changed = drift && drift != DRIFT_RECIPE_GONE && !v->must_build;
     if (!str_eq(node->os, world->host->os))
