@@ -226,7 +226,7 @@ static void make_verdicts(struct review *r, const struct graph *graph)
         verdict_of(r, *root)->is_root = true;
         verdict_of(r, *root)->serves_a_spec = !strs_has(compiler_names, (*root)->name);
     }
-    for (size_t i = graph->all.n; i-- > 0;)
+    for (size_t i = graph->all.n; graph->all.at && i-- > 0;)
         EACH (edge, graph->all.at[i]->deps)
             if (edge->types != DEP_COMPILER && verdict_of(r, graph->all.at[i])->serves_a_spec)
                 verdict_of(r, edge->node)->serves_a_spec = true;
