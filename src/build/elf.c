@@ -264,11 +264,3 @@ strs elf_parse_comments(struct arena *a, const void *bytes, size_t size)
     }
     return comments;
 }
-
-strs elf_comments(struct arena *a, const char *path)
-{
-    struct elf_span file = elf_map(path);
-    strs comments = elf_parse_comments(a, file.bytes, file.size);
-    elf_unmap(file);
-    return comments;
-}

@@ -44,6 +44,5 @@ bool elf_is_loaded(const void *bytes, size_t size, size_t offset);
 /* The strings of the `.comment` sections in any of those four kinds of file, each once: compilers
  * and linkers sign their work there. A file of another kind has none. */
 strs elf_parse_comments(struct arena *a, const void *bytes, size_t size);
-strs elf_comments(struct arena *a, const char *path);
 
 #endif
