@@ -32,8 +32,8 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
     EACH (step, list) {
         bool shell = step->kind == STEP_SCRIPT || (step->kind == STEP_RUN && step->text);
         if (shell && step->kind == STEP_SCRIPT)
-            step->argv =
-                STRS(a, "/bin/sh", "-e", path_join(a, node->here->recipe->dir, step->text));
+            step->argv = STRS(a, "/bin/sh", "-e",
+                              recipe_file_path(a, node->here->recipe, step->text, step->loc));
         else if (shell)
             step->argv = STRS(a, "/bin/sh", "-e", "-c", step->text);
         if (shell && build_system_is_bare(p->system) && p->args.n) {
@@ -128,7 +128,7 @@ static void add_preparation(struct planner *p)
         add_command(p, "patch", p->plan->unpack_dir,
                     STRS(p->arena, "patch", "--batch", "--forward",
                          str_fmt(p->arena, "-p%s", patch->strip), "-i",
-                         path_join(p->arena, node->here->recipe->dir, patch->file)));
+                         recipe_file_path(p->arena, node->here->recipe, patch->file, patch->loc)));
 }
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)

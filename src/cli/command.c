@@ -21,6 +21,14 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_PREFIX] = {"prefix", 0, "DIR", "the folder that holds the copy"},
     [OPT_TESTS] = {"tests", 0, NULL, "also run the recipe's tests"},
     [OPT_RESUME] = {"resume", 0, NULL, "take a failed build up again at the phase that failed"},
+    [OPT_SOURCE] = {"source", 0, "NAME=DIR", "build this package from a working tree"},
+    [OPT_VERBOSE] = {"verbose", 0, NULL, "print the builds' output as it comes"},
+    [OPT_KEEP_STAGE] = {"keep-stage", 0, NULL, "keep the build folders"},
+    [OPT_UNTIL] = {"until", 0, "PHASE", "stop the packages named after this phase, uninstalled"},
+    [OPT_ONLY] = {"only", 0, "dependencies", "install what the packages need, and not themselves"},
+    [OPT_FOLLOW] = {"follow", 0, NULL, "go on printing until the build ends"},
+    [OPT_REBUILD] = {"rebuild", 0, NULL,
+                     "build it again beside the install, and compare the files"},
     [OPT_NO_SANDBOX] = {"no-sandbox", 0, NULL, "let builds write anywhere and use the network"},
     [OPT_CACHE_ONLY] = {"cache-only", 0, NULL, "restore from binary caches, and build nothing"},
     [OPT_NO_CACHE] = {"no-cache", 0, NULL, "use no binary cache"},
@@ -40,6 +48,15 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_YES] = {"yes", 'y', NULL, "do not ask first"},
     [OPT_DEPENDENTS] = {"dependents", 0, NULL, "also remove the installs that need it"},
     [OPT_ALL] = {"all", 0, NULL, "take every install that matches"},
+    [OPT_CHECK] = {"check", 0, NULL,
+                   "exit with 1 if an install has an advisory or no longer works"},
+    [OPT_RELINK] = {"relink", 0, NULL, "reuse the old binaries where that is proved sound"},
+    [OPT_REPLACED] = {"replaced", 0, NULL, "also remove what upgrades have replaced"},
+    [OPT_ASKED] = {"asked", 0, NULL, "keep it for its own sake"},
+    [OPT_DEPENDENCY] = {"dependency", 0, NULL, "keep it only while something needs it"},
+    [OPT_ADD] = {"add", 0, NULL, "write the version into the site's repository"},
+    [OPT_OCI] = {"oci", 0, "FILE", "write an OCI image archive"},
+    [OPT_BASE] = {"base", 0, "IMAGE", "put the installs on top of this OCI image"},
     [OPT_DOWNLOADS] = {"downloads", 0, NULL, "empty the download cache too"},
     [OPT_DOT] = {"dot", 0, NULL, "print Graphviz DOT"},
     [OPT_SYSFS] = {"sysfs", 0, "DIR", "look at this copy of /sys, such as a compute node's"},
@@ -50,7 +67,9 @@ const struct option_info OPTIONS[OPT_COUNT] = {
 
 const struct command *const COMMANDS[] = {&CMD_INSTALL,       &CMD_TEST,
                                           &CMD_CHECK,         &CMD_VERIFY,
-                                          &CMD_UNINSTALL,     &CMD_GC,
+                                          &CMD_OUTDATED,      &CMD_UPGRADE,
+                                          &CMD_ROLLBACK,      &CMD_UNINSTALL,
+                                          &CMD_MARK,          &CMD_GC,
                                           &CMD_CLEAN,         &CMD_REINDEX,
                                           &CMD_SPEC,          &CMD_WHY,
                                           &CMD_GRAPH,         &CMD_LIST,
@@ -60,6 +79,8 @@ const struct command *const COMMANDS[] = {&CMD_INSTALL,       &CMD_TEST,
                                           &CMD_MIRROR_ADD,    &CMD_LOCK,
                                           &CMD_DIFF,          &CMD_SBOM,
                                           &CMD_CACHE_KEYGEN,  &CMD_CACHE_PUSH,
+                                          &CMD_CACHE_PRUNE,   &CMD_VIEW,
+                                          &CMD_EXPORT,        &CMD_IMPORT_SPACK,
                                           &CMD_MODULE_NAME,   &CMD_MODULE_REFRESH,
                                           &CMD_ENV,           &CMD_RUN,
                                           &CMD_CONFIG,        &CMD_DOCTOR,
@@ -122,6 +143,8 @@ static bool set_option(struct parser *p, size_t id, const char *attached)
                           option->value);
     if (id == OPT_FILE && p->out->options[id])
         return diag_input(p->diag, "only one stack file can be given");
+    if (id == OPT_SOURCE && p->out->options[id])
+        attached = str_fmt(p->arena, "%s\n%s", p->out->options[id], attached);
     if (id == OPT_UPDATE && p->out->options[id])
         attached = str_fmt(p->arena, "%s,%s", p->out->options[id], attached);
     p->out->options[id] = str_or(attached, "");

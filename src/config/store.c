@@ -33,6 +33,14 @@ static struct sandbox_settings read_sandbox(struct reader *r, const struct yaml 
         .network = network, .writable = read_absolute_paths(r, read_key(node, "writable"))};
 }
 
+static void read_compile_cache(struct reader *r, const struct yaml *node,
+                               struct store_settings *out)
+{
+    struct reader trial = {.arena = r->arena, .diag = &(struct diag){.arena = r->arena}};
+    out->compile_cache = read_bool(&trial, node, false) || trial.failed;
+    out->compile_cache_dir = trial.failed ? read_absolute_path(r, node) : NULL;
+}
+
 struct store_settings store_settings_read(struct reader *r, const struct yaml *tree)
 {
     struct store_settings settings = {0};
@@ -40,5 +48,8 @@ struct store_settings store_settings_read(struct reader *r, const struct yaml *t
     settings.locks = read_locks(r, read_key(tree, "locks"));
     settings.sandbox = read_sandbox(r, read_key(tree, "sandbox"));
     settings.padding = read_number(r, read_key(tree, "padding"), 0, 1024);
+    settings.stage = read_absolute_path(r, read_key(tree, "stage"));
+    settings.no_shortcuts = !read_bool(r, read_key(tree, "shortcuts"), true);
+    read_compile_cache(r, read_key(tree, "compile_cache"), &settings);
     return settings;
 }

@@ -28,10 +28,14 @@ struct store_settings {
     struct permissions permissions;
     struct lock_settings locks;
     struct sandbox_settings sandbox;
-    unsigned padding; /* the least length of the path of the folder of prefixes */
+    unsigned padding;  /* the least length of the path of the folder of prefixes */
+    const char *stage; /* a folder for the builds; NULL for the root's own */
+    bool compile_cache;
+    const char *compile_cache_dir; /* NULL for the root's own */
+    bool no_shortcuts;
 };
 
-/* Reads `permissions`, `locks`, `sandbox` and `padding`. */
+/* Reads `permissions`, `locks`, `sandbox`, `padding`, `stage`, `compile_cache` and `shortcuts`. */
 struct store_settings store_settings_read(struct reader *r, const struct yaml *tree);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "graph/apply.h"
 #include "graph/env.h"
-#include "util/fs.h"
 #include "util/sha256.h"
 
 static void put(struct buf *b, const char *label, const char *value)
@@ -49,8 +48,8 @@ static void put_file(struct buf *b, struct applier *ap, const char *name, struct
 {
     const char *digest = NULL;
     if (!ap->failed &&
-        !sha256_file(ap->arena, path_join(ap->arena, ap->node->here->recipe->dir, name), &digest,
-                     ap->diag)) {
+        !sha256_file(ap->arena, recipe_file_path(ap->arena, ap->node->here->recipe, name, loc),
+                     &digest, ap->diag)) {
         ap->diag->kind = DIAG_INPUT;
         ap->diag->loc = loc;
         ap->failed = true;
@@ -134,6 +133,8 @@ static void put_build(struct buf *b, const struct node *node)
         put(b, "sha256", source->sha256);
         put(b, "commit", source->commit);
     }
+    put(b, "relinked_from", node->relinked_from);
+    put(b, "working_tree", node->working_tree);
     put_choices(b, "flag", node->flags);
     put_compiler(b, node->toolchain.compiler, compiler);
     put_compiler(b, node->toolchain.fortran, fortran);

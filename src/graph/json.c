@@ -113,6 +113,8 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
     if (node->host.n && (placed || !node->external))
         json_object_set_new(object, "host", choices_to_json(node->host));
     put_sources(object, node, placed);
+    json_put(object, "relinked_from", node->relinked_from);
+    json_put(object, "working_tree", node->working_tree);
     json_object_set_new(object, "provides", json_texts(provides));
     json_object_set_new(object, "deps", edges_to_json(a, node->deps, false));
     if (node->built_with.n)
@@ -282,6 +284,8 @@ static struct node *parse(struct arena *a, const json_t *value)
     add_source(a, json_object_get(value, "source"), node);
     for (size_t i = 0; i < json_array_size(more); i++)
         add_source(a, json_array_get(more, i), node);
+    node->relinked_from = json_get(a, value, "relinked_from");
+    node->working_tree = json_get(a, value, "working_tree");
     node->recipe_digest = json_get(a, value, "recipe_digest");
     node->exports = env_from_json(a, json_object_get(env, "exports"));
     node->env = env_from_json(a, json_object_get(env, "declared"));

@@ -57,6 +57,9 @@ struct node {
     env_changes exports;       /* what its dependencies put in its build environment */
     const char *external;      /* the prefix, if it is a copy of the host's */
     env_changes env;           /* that an external or a compiler was declared with */
+    /* The hash of the install whose binaries it was made of, if it was relinked and not built. */
+    const char *relinked_from;
+    const char *working_tree; /* the folder that it is built from, in place of `sources` */
     /* It was stored without `exports` or an `env`, and so its hash cannot be worked out again. */
     bool incomplete;
     const char *hash;

@@ -173,6 +173,16 @@ static void load_languages(struct reader *r, struct recipe *recipe, const struct
     }
 }
 
+static void load_advisories(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    items found = load_items(r, list, "id summary url");
+    EACH (item, found)
+        PUSH(r->arena, recipe->advisories,
+             {str_or(read_text(r, load_shorthand(r, item, "id")), ""),
+              read_prose(r, read_key(item->node, "summary")),
+              read_text(r, read_key(item->node, "url")), item->when, item->node->loc});
+}
+
 static void load_identity(struct reader *r, struct recipe *recipe, const struct yaml *document)
 {
     const struct yaml *name = read_needed(r, document, "name");
@@ -186,6 +196,8 @@ static void load_identity(struct reader *r, struct recipe *recipe, const struct 
     recipe->description = read_prose(r, read_key(document, "description"));
     recipe->homepage = read_text(r, read_key(document, "homepage"));
     recipe->category = read_prose(r, read_key(document, "category"));
+    recipe->cpe = read_text(r, read_key(document, "cpe"));
+    recipe->purl = read_text(r, read_key(document, "purl"));
     recipe->licenses = read_texts(r, read_key(document, "license"));
 }
 
@@ -288,10 +300,11 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     if (!doc->items.n)
         read_fail(r, doc, "this file is empty; a recipe has at least `name` and `versions`");
     read_format(r, doc, 1);
-    read_keys(r, doc,
-              "name versions variants depends provides conflicts requires format summary "
-              "description homepage license category languages url git patches build checks audit "
-              "tests test_files include env module detect hardware system_packages");
+    read_keys(
+        r, doc,
+        "name versions variants depends provides conflicts requires format summary "
+        "description homepage license category languages url git patches build checks audit "
+        "tests test_files include env module detect hardware system_packages advisories cpe purl");
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     load_includes(r, recipe, read_key(doc, "include"));
@@ -301,6 +314,7 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
 
     recipe->patches = load_patches(r, read_key(doc, "patches"));
+    load_advisories(r, recipe, read_key(doc, "advisories"));
     load_build(r, recipe, read_key(doc, "build"));
     recipe->checks = load_checks(r, recipe, read_key(doc, "checks"), false);
     recipe->tests = load_checks(r, recipe, read_key(doc, "tests"), true);

@@ -17,13 +17,13 @@ static const char *load_file_name(struct reader *r, const struct yaml *node)
 patches load_patches(struct reader *r, const struct yaml *list)
 {
     patches result = {0};
-    items found = load_items(r, list, "file strip");
+    items found = load_items(r, list, "file strip fixes");
     EACH (item, found) {
         const struct yaml *strip = read_key(item->node, "strip");
         read_choice(r, strip, "0 1 2 3 4 5 6 7 8 9");
         PUSH(r->arena, result,
              {load_file_name(r, load_shorthand(r, item, "file")), str_or(read_text(r, strip), "1"),
-              item->when, item->node->loc});
+              read_texts(r, read_key(item->node, "fixes")), item->when, item->node->loc});
     }
     return result;
 }
@@ -241,16 +241,28 @@ static void load_network(struct reader *r, struct build *build, const struct yam
         read_fail(r, node, "`network` is true, false, or a map with `when` or `unless`");
 }
 
+static unsigned load_shortcuts(struct reader *r, const struct yaml *map)
+{
+    strs names = str_split(r->arena, SHORTCUT_NAMES, " ");
+    unsigned taken = 0;
+    read_keys(r, map, SHORTCUT_NAMES);
+    for (unsigned i = 0; i < names.n; i++)
+        if (read_bool(r, read_key(map, names.at[i]), USUAL_SHORTCUTS & (1U << i)))
+            taken |= 1U << i;
+    return taken;
+}
+
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
     struct build *build = &recipe->build;
     if (!map)
         return;
-    read_keys(r, map,
-              "system args make_args env dir bootstrap parallel out_of_tree network steps "
-              "bootstrap_steps configure_steps test_steps install_steps "
-              "before_bootstrap before_configure before_build before_test before_install "
-              "after_bootstrap after_configure after_build after_test after_install");
+    read_keys(
+        r, map,
+        "system args make_args env dir bootstrap parallel out_of_tree network shortcuts steps "
+        "bootstrap_steps configure_steps test_steps install_steps "
+        "before_bootstrap before_configure before_build before_test before_install "
+        "after_bootstrap after_configure after_build after_test after_install");
     build->system = 1 + read_choice(r, read_needed(r, map, "system"), build_system_names(r->arena));
     const struct build_system *system = &BUILD_SYSTEMS[build->system];
     if (build_system_is_bare(system))
@@ -262,6 +274,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     build->args = load_args(r, recipe, read_key(map, "args"));
     build->make_args = load_args(r, recipe, read_key(map, "make_args"));
     build->env = load_env(r, recipe, read_key(map, "env"));
+    build->shortcuts = load_shortcuts(r, read_key(map, "shortcuts"));
     load_network(r, build, read_key(map, "network"));
     load_phases(r, recipe, map);
 }

@@ -1,6 +1,8 @@
 /* Questions about a loaded recipe. */
 #include "recipe/recipe.h"
 
+#include "util/fs.h"
+
 const struct variant *recipe_variant(const struct recipe *recipe, const char *name)
 {
     EACH (variant, recipe->variants)
@@ -218,4 +220,11 @@ strs recipe_files(struct arena *a, const struct recipe *recipe, const struct arc
         add_files(a, (patches){0}, recipe->build.after[phase], &names);
     }
     return names;
+}
+
+const char *recipe_file_path(struct arena *a, const struct recipe *recipe, const char *name,
+                             struct loc loc)
+{
+    (void)loc;
+    return path_join(a, recipe->dir, name);
 }

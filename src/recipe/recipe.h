@@ -79,10 +79,18 @@ typedef VEC(struct step) steps;
 struct patch {
     const char *file;
     const char *strip;
+    strs fixes; /* the ids of advisories */
     cond when;
     struct loc loc;
 };
 typedef VEC(struct patch) patches;
+
+/* A published fault of security. */
+struct advisory {
+    const char *id, *summary, *url;
+    cond when;
+    struct loc loc;
+};
 
 /* One form in which a release's source can be had. */
 struct archive {
@@ -127,11 +135,23 @@ struct env_change {
 };
 typedef VEC(struct env_change) env_changes;
 
+/* Ways to build faster that leave the install as it is, and so are not hashed. */
+enum shortcut {
+    SHORTCUT_POSIX_SHELL = 1 << 0,
+    SHORTCUT_ONE_COMPILE = 1 << 1,
+    SHORTCUT_PARALLEL_INSTALL = 1 << 2,
+    SHORTCUT_NO_TRACKING = 1 << 3,
+    SHORTCUT_COMPILE_CACHE = 1 << 4,
+    USUAL_SHORTCUTS = SHORTCUT_NO_TRACKING | SHORTCUT_COMPILE_CACHE
+};
+#define SHORTCUT_NAMES "posix_shell one_compile parallel_install no_tracking compile_cache"
+
 struct build {
     unsigned system; /* in BUILD_SYSTEMS; 0 if it cannot be built */
     const char *dir;
     bool bootstrap, serial, out_of_tree;
-    bool network; /* where `network_when` holds; see node_wants_network */
+    unsigned shortcuts; /* a bit for each that it takes */
+    bool network;       /* where `network_when` holds; see node_wants_network */
     cond network_when;
     struct loc network_loc;
     args args, make_args;
@@ -167,6 +187,7 @@ typedef VEC(struct check) checks;
 struct recipe {
     const char *name, *path, *dir;
     const char *summary, *description, *homepage, *category;
+    const char *cpe, *purl; /* what scanners know it by, without a version */
     strs licenses;
     strs urls;     /* before substitution */
     strs includes; /* the paths of its shared parts, `test_files` among them */
@@ -179,6 +200,7 @@ struct recipe {
     dependencies depends;
     rules provides, conflicts, requirements;
     patches patches;
+    VEC(struct advisory) advisories;
     struct build build;
     checks checks, tests;
     strs loaded_at_run_time;
@@ -203,6 +225,9 @@ const struct release *recipe_release(const struct recipe *recipe, const char *ve
 strs recipe_versions(struct arena *a, const struct recipe *recipe);
 /* The recipe's own file, and the patches and scripts that a build of `archive` may use. */
 strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive);
+/* The path of a patch or script that the item at `loc` names. */
+const char *recipe_file_path(struct arena *a, const struct recipe *recipe, const char *name,
+                             struct loc loc);
 /* Whether a term in this recipe speaks of the package itself, and not of a dependency. */
 bool recipe_is_subject(const struct recipe *recipe, const struct term *term);
 /* Whether the condition can hold at a version, judged by its version ranges alone. */

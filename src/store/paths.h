@@ -33,6 +33,7 @@ enum meta_part {
     META_UNFINISHED, /* in the record's stead, while the prefix is being made or removed */
     META_MANIFEST,
     META_RECIPES,
+    META_INPUTS,
     META_BUILD_LOG,
     META_RESTORE_LOG,
 };

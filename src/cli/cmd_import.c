@@ -1,0 +1,15 @@
+#include "cli/session.h"
+
+static bool run(struct session *s)
+{
+    return diag_fail(s->diag, "this command is not written yet");
+}
+
+const struct command CMD_IMPORT_SPACK = {
+    .name = "import spack",
+    .arguments = "",
+    .summary = "Not written yet",
+    .details = "",
+    .examples = "import spack",
+    .run = run,
+};

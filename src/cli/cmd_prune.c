@@ -1,0 +1,15 @@
+#include "cli/session.h"
+
+static bool run(struct session *s)
+{
+    return diag_fail(s->diag, "this command is not written yet");
+}
+
+const struct command CMD_CACHE_PRUNE = {
+    .name = "cache prune",
+    .arguments = "",
+    .summary = "Not written yet",
+    .details = "",
+    .examples = "cache prune",
+    .run = run,
+};
