@@ -175,6 +175,7 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
     walk_rules(w, recipe->conflicts);
     walk_rules(w, recipe->requirements);
     WALK_CONDS(w, recipe->patches);
+    WALK_CONDS(w, recipe->advisories);
     walk_build(w, &recipe->build);
     WALK_CONDS(w, recipe->checks);
     WALK_CONDS(w, recipe->tests);
