@@ -1,0 +1,100 @@
+#include "host/advisories.h"
+
+#include "graph/apply.h"
+#include "graph/drift.h"
+#include "graph/identity.h"
+#include "graph/match.h"
+#include "host/place.h"
+#include "util/sha256.h"
+
+struct applied {
+    const struct patch *patch;
+    const char *digest; /* NULL if the file cannot be read */
+};
+typedef VEC(struct applied) applieds;
+
+static applieds patches_by(struct arena *a, const struct node *node, const struct recipe *recipe)
+{
+    struct diag ignored = {.arena = a};
+    const struct node *copy = node_copy(a, node);
+    applieds list = {0};
+    if (!recipe || node->external || node->working_tree)
+        return list;
+    copy->here->recipe = recipe;
+    if (recipe != node->here->recipe)
+        copy->here->archive = drift_find_archive(node, recipe);
+    struct applier ap = applier_for(a, copy, &ignored);
+    patches all = apply_patches(&ap);
+    EACH (patch, all) {
+        const char *digest = NULL;
+        sha256_file(a, recipe_file_path(a, recipe, patch->file, patch->loc), &digest, &ignored);
+        PUSH(a, list, {patch, digest});
+    }
+    return list;
+}
+
+/* An install keeps its recipe. Of any other node, only the digest can tell what went into it. */
+static applieds patches_had(struct arena *a, const struct node *node, applieds today)
+{
+    const char *digest;
+    if (identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) &&
+        str_eq(digest, node->recipe_digest))
+        return today;
+    return patches_by(a, node,
+                      node->here->state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL);
+}
+
+/* A patch may have been edited since, or only later have been said to fix anything. */
+static bool had_patch(applieds had, const struct applied *wanted, const char *id)
+{
+    EACH (each, had)
+        if ((each->digest && str_eq(each->digest, wanted->digest)) ||
+            (str_eq(each->patch->file, wanted->patch->file) && strs_has(each->patch->fixes, id)))
+            return true;
+    return false;
+}
+
+/* A fix may take several patches, and then it takes them all. */
+static struct finding judge(const struct advisory *advisory, applieds today, applieds had)
+{
+    struct finding found = {.advisory = advisory};
+    EACH (each, today) {
+        if (!strs_has(each->patch->fixes, advisory->id))
+            continue;
+        found = (struct finding){advisory, had_patch(had, each, advisory->id), each->patch->file};
+        if (!found.fixed)
+            break;
+    }
+    EACH (each, had)
+        if (!found.patch && strs_has(each->patch->fixes, advisory->id))
+            found = (struct finding){advisory, true, each->patch->file};
+    return found;
+}
+
+findings advisories_of(struct arena *a, const struct node *node)
+{
+    const struct recipe *recipe = node->here->recipe;
+    findings found = {0};
+    strs ids = {0};
+    if (recipe)
+        EACH (advisory, recipe->advisories)
+            if (node_holds(node, advisory->when) && !strs_has(ids, advisory->id)) {
+                PUSH(a, ids, advisory->id);
+                PUSH(a, found, {.advisory = advisory});
+            }
+    if (!found.n || node->external)
+        return found;
+    applieds today = patches_by(a, node, recipe), had = patches_had(a, node, today);
+    EACH (each, found)
+        *each = judge(each->advisory, today, had);
+    return found;
+}
+
+findings advisories_affecting(struct arena *a, const struct node *node)
+{
+    findings all = advisories_of(a, node), open = {0};
+    EACH (each, all)
+        if (!each->fixed)
+            PUSH(a, open, *each);
+    return open;
+}

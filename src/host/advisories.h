@@ -1,0 +1,21 @@
+/* Which of a recipe's advisories concern a node. The advisories are those of today's recipe, but a
+ * fix counts only if the node is known to have been built with it. */
+#ifndef HPCPKG_HOST_ADVISORIES_H
+#define HPCPKG_HOST_ADVISORIES_H
+
+#include "graph/node.h"
+
+/* An advisory whose condition holds for the node. */
+struct finding {
+    const struct advisory *advisory;
+    bool fixed;        /* by a patch that the node was built with, or will be */
+    const char *patch; /* which that is; else the one that a new build would get, or NULL */
+};
+typedef VEC(struct finding) findings;
+
+/* The node has to be placed: see place_on_host. No file is read unless an advisory holds. */
+findings advisories_of(struct arena *a, const struct node *node);
+/* Those that are not fixed. */
+findings advisories_affecting(struct arena *a, const struct node *node);
+
+#endif
