@@ -160,6 +160,44 @@ static void load_variants(struct reader *r, struct recipe *recipe, const struct 
     }
 }
 
+static struct spec load_meaning(struct reader *r, const struct yaml *node)
+{
+    struct spec means = load_spec(r, node);
+    EACH (term, means.terms)
+        if (!term->caret && (term->name || term->hash || term_names_compiler(term)))
+            read_fail(r, node,
+                      "an alias means variants, versions or `^` dependencies, with no name");
+    return means;
+}
+
+static void load_aliases(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    yaml_nodes nodes = read_list(r, list);
+    EACH (map, nodes) {
+        const struct yaml *value;
+        read_keys(r, *map, "spec means message");
+        struct alias alias = {.has_equal = read_one_of(r, *map, "means message", &value) == 0,
+                              .loc = (*map)->loc};
+        if (alias.has_equal)
+            alias.means = load_meaning(r, value);
+        else
+            alias.message = read_prose(r, value);
+        yaml_nodes spellings = read_list(r, read_needed(r, *map, "spec"));
+        EACH (node, spellings) {
+            struct spec spec = load_spec(r, *node);
+            const struct term *term = spec.terms.at;
+            if (spec.terms.n != 1 || term->name || term_split(r->arena, term).terms.n != 2 ||
+                term->settings.n != 1 || term->settings.at->values.n > 1) {
+                read_fail(r, *node, "an alias is one `+name`, `~name` or `key=value`");
+                return;
+            }
+            alias.setting = term->settings.at[0];
+            if (check_count(r, *node, recipe->aliases.n + 1, "aliases"))
+                PUSH(r->arena, recipe->aliases, alias);
+        }
+    }
+}
+
 static void load_languages(struct reader *r, struct recipe *recipe, const struct yaml *list)
 {
     items found = load_items(r, list, "language");
@@ -304,10 +342,12 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
         r, doc,
         "name versions variants depends provides conflicts requires format summary "
         "description homepage license category languages url git patches build checks audit "
-        "tests test_files include env module detect hardware system_packages advisories cpe purl");
+        "tests test_files include env module detect hardware system_packages advisories cpe purl "
+        "aliases");
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     load_includes(r, recipe, read_key(doc, "include"));
+    load_aliases(r, recipe, read_key(doc, "aliases"));
     load_languages(r, recipe, read_key(doc, "languages"));
     load_releases(r, recipe, doc);
 

@@ -170,6 +170,8 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
         }
     EACH (variant, recipe->variants)
         WALK_CONDS(w, variant->defs);
+    EACH (alias, recipe->aliases)
+        walk_spec(w, &alias->means, alias->loc);
     walk_depends(w, recipe->depends);
     walk_rules(w, recipe->provides);
     walk_rules(w, recipe->conflicts);

@@ -62,6 +62,15 @@ struct variant {
     VEC(struct variant_def) defs; /* the last whose condition holds counts */
 };
 
+/* Another spelling of a setting, which a request may use. */
+struct alias {
+    struct setting setting; /* with one value, where `*` stands for any */
+    bool has_equal;
+    struct spec means;   /* empty if there is nothing to set */
+    const char *message; /* what comes nearest, if it has no equal */
+    struct loc loc;
+};
+
 enum step_kind { STEP_RUN, STEP_SCRIPT, STEP_EDIT, STEP_REMOVE, STEP_COPY, STEP_MOVE, STEP_MKDIR };
 #define STEP_NAMES "run script edit remove copy move mkdir"
 
@@ -197,6 +206,7 @@ struct recipe {
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
     VEC(struct variant) variants;
+    VEC(struct alias) aliases;
     dependencies depends;
     rules provides, conflicts, requirements;
     patches patches;
@@ -244,6 +254,9 @@ void recipe_each_way(const struct recipe *recipe, way_visitor *visit, void *cont
 
 /* Checks what `term` says against the variants and values that the recipe declares. */
 bool recipe_check_settings(const struct recipe *recipe, const struct term *term, struct diag *d);
+/* Whether the package itself has this setting, with no alias. */
+bool recipe_takes_setting(struct arena *a, const struct recipe *recipe,
+                          const struct setting *setting);
 /* Keys such as `target` and `cflags`, which every package has unless a variant takes the name. */
 bool recipe_is_builtin_key(const char *key);
 

@@ -1,5 +1,6 @@
 /* Checking a spec's variants and values against a recipe, and guessing what a slip meant. */
-#include "recipe/recipe.h"
+#include "recipe/aliases.h"
+#include "util/suggest.h"
 
 /* Where `text` runs on into one of the recipe's variants after one of `signs`, or NULL. */
 static const char *run_on(struct arena *a, const struct recipe *recipe, const char *text,
@@ -29,7 +30,12 @@ static bool unknown_variant(const struct recipe *recipe, const struct setting *s
         return diag_hint(d, "did you mean `%s@%s`?", recipe->name, s->text);
     if (str_eq(s->key, "arch") && s->text)
         return diag_hint(d, "did you mean `target=%s`?", s->text);
-    return diag_suggest(d, s->key, recipe_variant_names(a, recipe), "its variants");
+    strs names = recipe_variant_names(a, recipe), all = {0};
+    strs_extend(a, &all, names);
+    EACH (alias, recipe->aliases)
+        if (alias->has_equal)
+            strs_add_once(a, &all, alias->setting.key);
+    return diag_suggest(d, s->key, suggest_nearest(a, s->key, all).n ? all : names, "its variants");
 }
 
 static bool check_value(const struct recipe *recipe, const struct variant *variant,
@@ -84,14 +90,20 @@ static bool check_setting(const struct recipe *recipe, const struct setting *s, 
     return true;
 }
 
+bool recipe_takes_setting(struct arena *a, const struct recipe *recipe,
+                          const struct setting *setting)
+{
+    return check_setting(recipe, setting, &(struct diag){.arena = a});
+}
+
 bool recipe_check_settings(const struct recipe *recipe, const struct term *term, struct diag *d)
 {
     EACH (setting, term->settings) {
         /* A propagated variant may be meant for dependencies alone. */
         if (setting->propagate && !recipe_variant(recipe, setting->key))
             continue;
-        if (!check_setting(recipe, setting, d))
-            return false;
+        if (!recipe_takes_setting(d->arena, recipe, setting))
+            return !aliases_explain(recipe, term, setting, d) && check_setting(recipe, setting, d);
     }
     return true;
 }
