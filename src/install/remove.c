@@ -4,6 +4,7 @@
 #include "install/upkeep.h"
 #include "store/record.h"
 #include "store/root.h"
+#include "store/wants.h"
 
 static struct map by_hash(struct arena *a, nodes list)
 {
@@ -37,13 +38,13 @@ static struct map with_dependents(struct arena *a, nodes named, nodes in_order)
     return chosen;
 }
 
-static struct map unwanted(struct store *store, nodes installs)
+static struct map unwanted(struct store *store, struct wants *wants, nodes installs)
 {
     struct arena *a = store->arena;
     struct map chosen = {0};
     nodes requested = {0};
     EACH (install, installs)
-        if ((*install)->here->requested)
+        if ((*install)->here->requested || wants_of(wants, (*install)->hash, false).n)
             PUSH(a, requested, *install);
     struct map wanted = by_hash(a, needs_in_order(store, requested));
     EACH (install, installs)
@@ -72,10 +73,13 @@ static bool refuse_for_dependents(nodes named, nodes victims, struct diag *d)
 static bool choose(struct store *store, struct removal removal, nodes *out, struct diag *d)
 {
     struct arena *a = store->arena;
+    struct wants wants;
+    if (!wants_read(a, store->root, &wants, d))
+        return false;
     nodes installs = store_installs(store, NULL, true), in_order = needs_in_order(store, installs);
     struct map installed = by_hash(a, installs),
                chosen = removal.named.n ? with_dependents(a, removal.named, in_order)
-                                        : unwanted(store, installs);
+                                        : unwanted(store, &wants, installs);
     *out = (nodes){0};
     for (size_t i = in_order.n; i-- > 0;) {
         const struct node *install = map_get(&installed, in_order.at[i]->hash);

@@ -10,6 +10,7 @@ enum root_part {
     ROOT_OPT, /* may be a link; `store->opt` is the folder as installs spell it */
     ROOT_INDEX,
     ROOT_BACKLOG,
+    ROOT_WANTS,
     ROOT_MODULES,
     ROOT_MODULE_SETTINGS,
     ROOT_DOWNLOADS,
