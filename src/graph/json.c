@@ -143,6 +143,7 @@ json_t *node_to_json(struct arena *a, const struct node *node)
         json_object_set(object, "programs", programs);
     json_decref(programs);
     json_put(object, "program", here->program);
+    json_put(object, "upstream", here->upstream);
     if (here->recipe_changed)
         json_object_set_new(object, "recipe_changed", json_true());
     if (here->owed.n)

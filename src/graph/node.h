@@ -87,6 +87,10 @@ struct placement {
     double installed_at;
     strs owed; /* an install's checks that could not run where it was made */
 
+    /* The store sets these two as it reads an install. */
+    const char *upstream; /* the root that it is in, if that is another's, and so read only */
+    bool is_broken;       /* it, or something that it needs, is gone */
+
     /* The rest is never stored: place_on_host and the resolver set it. */
     bool is_placed;
     const struct recipe *recipe; /* NULL if it is gone, and so is the install's own copy */
