@@ -30,9 +30,20 @@ static bool copy_in(struct archive *out, const char *path, struct diag *d)
     return ok;
 }
 
-static bool add_entry(struct archive *out, struct archive_entry_linkresolver *links,
-                      const char *path, const char *name, struct diag *d)
+/* The sticky bit marks a folder that all may write to. */
+static void make_plain(struct stat *st)
 {
+    mode_t mode = S_ISDIR(st->st_mode) && (st->st_mode & S_ISVTX)    ? 01777
+                  : !S_ISREG(st->st_mode) || (st->st_mode & S_IXUSR) ? 0755
+                                                                     : 0644;
+    st->st_mode = (st->st_mode & S_IFMT) | mode;
+    st->st_mtim = st->st_atim = st->st_ctim = (struct timespec){0};
+}
+
+static bool add_entry(struct archive *out, struct archive_entry_linkresolver *links,
+                      const struct pack_item *item, bool plain, struct diag *d)
+{
+    const char *path = item->path;
     struct stat st;
     char target[PATH_MAX] = "";
     if (lstat(path, &st) != 0 ||
@@ -44,8 +55,10 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     if (!entry)
         out_of_memory();
     st.st_uid = st.st_gid = 0;
+    if (plain)
+        make_plain(&st);
     archive_entry_copy_stat(entry, &st);
-    archive_entry_copy_pathname(entry, name);
+    archive_entry_copy_pathname(entry, item->name);
     if (*target)
         archive_entry_copy_symlink(entry, target);
     if (S_ISREG(st.st_mode)) /* a hard link to a symbolic link would not be unpacked */
@@ -56,8 +69,7 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     return ok;
 }
 
-bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const char *path,
-                  struct diag *d)
+static bool pack(pack_items items, bool plain, const char *path, struct diag *d)
 {
     struct archive *out = archive_write_new();
     struct archive_entry_linkresolver *links = archive_entry_linkresolver_new();
@@ -66,14 +78,28 @@ bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const 
     /* GNU's format keeps names as bytes, whatever the locale. */
     archive_write_set_format_gnutar(out);
     archive_entry_linkresolver_set_strategy(links, archive_format(out));
-    bool ok = (archive_write_add_filter_zstd(out) >= ARCHIVE_WARN &&
+    bool ok = ((plain || archive_write_add_filter_zstd(out) >= ARCHIVE_WARN) &&
                archive_write_open_filename(out, path) == ARCHIVE_OK) ||
               fail(out, path, d);
-    EACH (entry, entries)
-        ok = ok && add_entry(out, links, path_join(a, dir, entry->path),
-                             str_fmt(a, "%s/%s", path_base(dir), entry->path), d);
+    EACH (item, items)
+        ok = ok && add_entry(out, links, item, plain, d);
     ok = ok && (archive_write_close(out) == ARCHIVE_OK || fail(out, path, d));
     archive_entry_linkresolver_free(links);
     archive_write_free(out);
     return ok;
+}
+
+bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const char *path,
+                  struct diag *d)
+{
+    pack_items items = {0};
+    EACH (entry, entries)
+        PUSH(a, items,
+             {str_fmt(a, "%s/%s", path_base(dir), entry->path), path_join(a, dir, entry->path)});
+    return pack(items, false, path, d);
+}
+
+bool pack_plainly(pack_items items, const char *path, struct diag *d)
+{
+    return pack(items, true, path, d);
 }

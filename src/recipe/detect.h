@@ -25,6 +25,7 @@ struct target_rule {
 struct detect {
     bool given;
     strs programs, prefixes, files;
+    strs run_time_files; /* globs of what a copy opens as it runs, beside the libraries it links */
     struct probe version;
     VEC(struct probe) unless; /* a copy that one of these matches is some other package's */
     VEC(struct probe) variants;

@@ -236,6 +236,7 @@ static void load_identity(struct reader *r, struct recipe *recipe, const struct 
     recipe->category = read_prose(r, read_key(document, "category"));
     recipe->cpe = read_text(r, read_key(document, "cpe"));
     recipe->purl = read_text(r, read_key(document, "purl"));
+    recipe->other_names = read_texts(r, read_key(document, "other_names"));
     recipe->licenses = read_texts(r, read_key(document, "license"));
 }
 
@@ -340,7 +341,7 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     read_format(r, doc, 1);
     read_keys(
         r, doc,
-        "name versions variants depends provides conflicts requires format summary "
+        "name versions variants depends provides conflicts requires format summary other_names "
         "description homepage license category languages url git patches build checks audit "
         "tests test_files include env module detect hardware system_packages advisories cpe purl "
         "aliases");

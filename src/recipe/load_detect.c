@@ -66,11 +66,12 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
         return;
     read_keys(
         r, map,
-        "programs prefixes files version unless variants compilers runtime variables native targets target_test");
+        "programs prefixes files version unless variants compilers runtime variables native targets target_test run_time_files");
     detect->given = true;
     detect->programs = read_texts(r, read_key(map, "programs"));
     detect->prefixes = read_texts(r, read_key(map, "prefixes"));
     detect->files = read_texts(r, read_key(map, "files"));
+    detect->run_time_files = read_texts(r, read_key(map, "run_time_files"));
     if (!detect->programs.n && !(detect->prefixes.n && detect->files.n))
         read_fail(r, map, "`detect` needs `programs`, or `prefixes` and `files`");
     detect->version = load_probe(r, read_needed(r, map, "version"), "run file name match");

@@ -197,6 +197,7 @@ struct recipe {
     const char *name, *path, *dir;
     const char *summary, *description, *homepage, *category;
     const char *cpe, *purl; /* what scanners know it by, without a version */
+    strs other_names;       /* what another package manager calls it */
     strs licenses;
     strs urls;     /* before substitution */
     strs includes; /* the paths of its shared parts, `test_files` among them */

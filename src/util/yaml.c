@@ -18,6 +18,7 @@ struct parser {
     yaml_event_t event;
     struct map anchors;
     unsigned made; /* nodes, keys among them */
+    bool foreign;
 };
 
 static struct loc place(const struct parser *p, yaml_mark_t mark)
@@ -137,7 +138,7 @@ static bool parse_list(struct parser *p, unsigned depth, struct yaml *list)
     while (advance(p)) {
         if (p->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
-        bool touches = previous && p->event.start_mark.index == previous_end + 1;
+        bool touches = previous && !p->foreign && p->event.start_mark.index == previous_end + 1;
         struct yaml *item;
         if (!parse_node(p, depth, &item) || !add_item(p, list, item))
             return false;
@@ -156,6 +157,8 @@ static bool parse_list(struct parser *p, unsigned depth, struct yaml *list)
 static bool check_new_key(struct parser *p, const struct yaml *map, struct map *many,
                           const struct yaml *key)
 {
+    if (p->foreign)
+        return true;
     const char *hidden = yaml_hidden_character(key->text);
     if (hidden)
         return diag_at(p->diag, key->loc, "this key has %s in or before it: retype the line",
@@ -270,33 +273,50 @@ static bool parse_stream(struct parser *p, const struct yaml **out)
     return false;
 }
 
-bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
-                const struct yaml **out, struct diag *d)
+static bool parse_file(struct parser p, const struct yaml **out)
 {
-    struct parser p = {.arena = a, .diag = d, .path = path, .bytes = bytes, .length = length};
     if (!yaml_parser_initialize(&p.yaml))
         out_of_memory();
-    yaml_parser_set_input_string(&p.yaml, (const unsigned char *)bytes, length);
+    yaml_parser_set_input_string(&p.yaml, (const unsigned char *)p.bytes, p.length);
     bool ok = parse_stream(&p, out);
     yaml_event_delete(&p.event);
     yaml_parser_delete(&p.yaml);
     if (!*out) {
-        struct yaml *empty = NEW(a, struct yaml);
-        *empty = (struct yaml){.kind = YAML_MAP, .loc = {path, 1, 1}};
+        struct yaml *empty = NEW(p.arena, struct yaml);
+        *empty = (struct yaml){.kind = YAML_MAP, .loc = {p.path, 1, 1}};
         *out = empty;
     }
     return ok;
 }
 
-bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d)
+bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
+                const struct yaml **out, struct diag *d)
+{
+    struct parser p = {.arena = a, .diag = d, .path = path, .bytes = bytes, .length = length};
+    return parse_file(p, out);
+}
+
+static bool load_file(struct parser p, const struct yaml **out)
 {
     struct arena scratch = {0};
     struct buf file = {.arena = &scratch};
-    bool ok = fs_read(path, MAX_BYTES, &file, d);
+    bool ok = fs_read(p.path, MAX_BYTES, &file, p.diag);
+    p.bytes = buf_text(&file);
+    p.length = file.n;
     if (ok)
-        ok = yaml_parse(a, path, buf_text(&file), file.n, out, d);
+        ok = parse_file(p, out);
     else
-        d->kind = DIAG_INPUT;
+        p.diag->kind = DIAG_INPUT;
     arena_free(&scratch);
     return ok;
+}
+
+bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d)
+{
+    return load_file((struct parser){.arena = a, .diag = d, .path = path}, out);
+}
+
+bool yaml_load_foreign(struct arena *a, const char *path, const struct yaml **out, struct diag *d)
+{
+    return load_file((struct parser){.arena = a, .diag = d, .path = path, .foreign = true}, out);
 }

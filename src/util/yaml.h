@@ -22,6 +22,9 @@ struct yaml {
 /* Reads the one document of a file; an empty file gives an empty map. docs/recipes.md
  * gives the limits. */
 bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d);
+/* For another program's file, whose slips are not ours to refuse. A `<<` and a key that is given
+ * twice stay in their map as they are written. */
+bool yaml_load_foreign(struct arena *a, const char *path, const struct yaml **out, struct diag *d);
 /* A NUL has to follow the bytes. */
 bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
                 const struct yaml **out, struct diag *d);
