@@ -9,8 +9,11 @@
 struct layout written_layout(struct session *s)
 {
     struct module_settings *settings = NEW(s->arena, struct module_settings);
+    struct upgrades *history = NEW(s->arena, struct upgrades);
     modules_read_settings(s->arena, s->root, settings);
-    return (struct layout){.arena = s->arena, .root = s->root, .settings = settings};
+    upgrades_read(&s->store, history, &(struct diag){.arena = s->arena});
+    return (struct layout){
+        .arena = s->arena, .root = s->root, .settings = settings, .history = history};
 }
 
 const char *module_path(struct session *s, const struct module_system *system)

@@ -18,11 +18,17 @@ struct turn {
     struct store store;
     struct lock lock;
     struct module_settings kept;
+    struct upgrades history;
     struct layout layout;
     struct module_update update;
     struct map leaving; /* by hash */
     size_t looked_at;
 };
+
+static const char *switch_folder(struct arena *a, const char *root)
+{
+    return path_join(a, root_path(a, root, ROOT_MODULES), "switch");
+}
 
 static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
 {
@@ -33,7 +39,7 @@ static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
         .arena = &t->scratch, .root = root, .settings = &in->config->modules, .config = in->config};
     bool ok = lock_take(&t->lock, d);
     fs_look_again(root_path(&t->scratch, root, ROOT_MODULE_SETTINGS));
-    return ok;
+    return ok && together_settle(root, switch_folder(&t->scratch, root), d);
 }
 
 static bool turn_end(struct turn *t, bool ok)
@@ -52,6 +58,28 @@ static bool same_settings(struct arena *a, const struct module_settings *x,
                   json_compact(a, module_settings_to_json(a, y)));
 }
 
+static bool write_history(struct turn *t, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    strs paths = upgrades_paths(a, t->store.root);
+    const char *text = upgrades_text(&t->history);
+    EACH (path, paths)
+        if (!str_eq(fs_read_or_null(a, *path), text) &&
+            !fs_replace_durably(*path, text, strlen(text), d))
+            return false;
+    return true;
+}
+
+static bool read_history(struct turn *t, struct diag *d)
+{
+    t->layout.history = &t->history;
+    if (!upgrades_read(&t->store, &t->history, d))
+        return false;
+    if (t->history.flaw)
+        diag_warn(d, "%s; it is made anew", t->history.flaw);
+    return !t->history.is_stored || write_history(t, d);
+}
+
 /* Modules name each other, so all of them have to follow the same settings. */
 static bool choose_settings(struct turn *t, bool may_change, struct diag *d)
 {
@@ -67,7 +95,7 @@ static bool choose_settings(struct turn *t, bool may_change, struct diag *d)
     t->update.rewrite_all =
         may_change && (!known || (configured->given && !same_settings(a, &t->kept, configured)));
     t->layout.settings = known && !t->update.rewrite_all ? &t->kept : configured;
-    return true;
+    return read_history(t, d);
 }
 
 /* Modules follow the recipes as they are now. Without one, an install's record stands in. */
@@ -200,7 +228,8 @@ nodes publish_lacking(struct installer *in, const struct graph *graph, nodes ins
     struct arena scratch = {0};
     struct module_settings settings;
     struct layout layout = {.arena = &scratch, .root = in->store->root, .settings = &settings};
-    bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings);
+    bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings) &&
+                 fs_is_absent(switch_folder(&scratch, layout.root));
     nodes list = {0};
     EACH (node, installed)
         if (!known || !modules_has_entry(&layout, layout_entry(&layout, *node)) ||
@@ -292,5 +321,37 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
 bool publish_all(struct installer *in, size_t *count, struct diag *d)
 {
     struct turn t;
-    return turn_end(&t, turn_begin(in, &t, d) && refresh(&t, count, d));
+    return turn_end(&t, turn_begin(in, &t, d) && read_history(&t, d) && refresh(&t, count, d));
+}
+
+static bool switch_names(struct turn *t, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    const char *root = t->store.root, *text = upgrades_text(&t->history);
+    strs paths = upgrades_paths(a, root);
+    new_files files = {0};
+    EACH (path, paths)
+        PUSH(a, files, {*path, text});
+    t->update.names = &files;
+    return update_all(t, d) && together_replace(root, switch_folder(a, root), files, d);
+}
+
+static bool edit_history(struct turn *t, struct history_edit edit, struct diag *d)
+{
+    /* The copies have to be there before they can change together with other files. */
+    if (!choose_settings(t, false, d) || !write_history(t, d) ||
+        !edit.apply(edit.context, &t->history, d))
+        return false;
+    upgrades_link(&t->history);
+    return edit.moves_names ? switch_names(t, d) : write_history(t, d);
+}
+
+bool publish_history(struct installer *in, struct history_edit edit, struct diag *d)
+{
+    struct lock lock;
+    struct turn t;
+    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(in, &t, d) && edit_history(&t, edit, d));
+    lock_release(&lock);
+    return ok;
 }

@@ -3,6 +3,7 @@
 #define HPCPKG_INSTALL_PUBLISH_H
 
 #include "install/install.h"
+#include "store/upgrades.h"
 
 /* Those of a graph's installs that lack a module, or are now asked for by name. */
 nodes publish_lacking(struct installer *in, const struct graph *graph, nodes installed);
@@ -18,5 +19,15 @@ bool publish_removal(struct installer *in, nodes victims, struct diag *d);
 /* Writes every modulefile again, from the recipes as they are now, and removes those whose install
  * is gone. */
 bool publish_all(struct installer *in, size_t *count, struct diag *d);
+
+struct history_edit {
+    /* Changes the lists of the history, as it is under the modules' lock. */
+    bool (*apply)(void *context, struct upgrades *history, struct diag *d);
+    void *context;
+    bool moves_names;
+};
+/* The history and every short name that follows from it change in one step. It takes the store's
+ * lock. */
+bool publish_history(struct installer *in, struct history_edit edit, struct diag *d);
 
 #endif

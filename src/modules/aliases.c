@@ -16,13 +16,18 @@ static bool is_below_an_install(const struct module_entry *entry)
     return entry->parent && !entry->parent->node->external && !entry->parent->is_host_compiler;
 }
 
-/* The admin's pin, else the highest release; among its builds one that was asked for, then one by
- * the compiler that heads the level, then the first installed. */
+/* Nothing of an unfinished upgrade. Then the admin's pin, else what no upgrade or rollback has put
+ * aside, else the highest release; among its builds one that was asked for, then one by the
+ * compiler that heads the level, then the first installed. */
 static bool makes_better_default(const struct module_entry *one, const struct module_entry *other)
 {
     const struct node *x = one->node, *y = other->node;
+    if ((one->tenure == TENURE_PENDING) != (other->tenure == TENURE_PENDING))
+        return other->tenure == TENURE_PENDING;
     if (one->pinned != other->pinned)
         return one->pinned;
+    if (one->tenure != other->tenure)
+        return one->tenure < other->tenure;
     if (is_release(x) != is_release(y) && !str_eq(x->version.text, y->version.text))
         return is_release(x);
     if (version_compare(x->version, y->version) != 0)
@@ -31,7 +36,7 @@ static bool makes_better_default(const struct module_entry *one, const struct mo
         return x->here->requested;
     if (is_below_an_install(one) != is_below_an_install(other))
         return is_below_an_install(one);
-    return x->here->installed_at < y->here->installed_at;
+    return one->seniority < other->seniority;
 }
 
 module_aliases module_aliases_for(struct arena *a, module_entries siblings)
@@ -61,7 +66,8 @@ const char *module_short_name(const struct layout *layout, const struct module_e
 {
     struct arena *a = layout->arena;
     /* `layout` may know one of them by a node that does not say when it was installed. */
-    struct layout stored = {.arena = a, .root = layout->root, .settings = layout->settings};
+    struct layout stored = {
+        .arena = a, .root = layout->root, .settings = layout->settings, .history = layout->history};
     module_entries siblings = {0};
     EACH (build, builds) {
         struct module_entry *other = layout_entry(&stored, *build);

@@ -191,6 +191,10 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
     entry->name =
         str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
     entry->hidden = !node->here->requested && !entry->pinned && !settings->show_dependencies;
+    if (layout->history) {
+        entry->tenure = upgrades_tenure(layout->history, node->hash);
+        entry->seniority = upgrades_seniority(layout->history, node);
+    }
     map_put(a, &layout->entries, node->hash, entry);
     if (settings->hierarchical)
         put_in_hierarchy(layout, entry, excluded);

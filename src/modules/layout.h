@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "graph/usage.h"
-#include "util/map.h"
+#include "store/upgrades.h"
 
 /* The level that is in view from the start. The flat layout has no other. */
 #define CORE_LEVEL ""
@@ -20,6 +20,8 @@ struct module_entry {
     const char *level_below;     /* the level that loading it brings into view, or NULL */
     struct module_entry *parent; /* what brings `level` into view, or NULL */
     bool has_module, hidden, pinned;
+    enum tenure tenure;
+    double seniority;
     bool is_host_compiler; /* then `node` stands for the compiler of its toolchain */
 
     /* Private to layout.c. */
@@ -30,12 +32,13 @@ struct module_entry {
     const struct module_entry *last_needed_by;
 };
 
-/* Start one with the first four members. It remembers what it has worked out. */
+/* Start one with the first five members. It remembers what it has worked out. */
 struct layout {
     struct arena *arena;
     const char *root;
     const struct module_settings *settings;
-    const struct config *config; /* for the `env` of declared externals; may be NULL */
+    const struct config *config;    /* for the `env` of declared externals; may be NULL */
+    const struct upgrades *history; /* may be NULL, if no short name is asked for */
     struct map entries;
 };
 

@@ -105,9 +105,16 @@ static module_entries modules_wanted(struct layout *layout, nodes installs, stru
     for (size_t i = 0; i < wanted.n; i++) {
         struct module_entry *parent = wanted.at[i]->parent;
         if (parent && parent->node->here->state == NODE_EXTERNAL &&
-            map_add(a, &opened, parent->level_below))
+            map_add(a, &opened, parent->level_below)) {
+            parent->tenure = TENURE_PENDING;
             PUSH(a, wanted, parent);
+        }
     }
+    /* What the host has is as much in force as the best of what is below it. */
+    EACH (entry, wanted)
+        for (struct module_entry *above = (*entry)->parent; above; above = above->parent)
+            if (above->node->here->state == NODE_EXTERNAL && (*entry)->tenure < above->tenure)
+                above->tenure = (*entry)->tenure;
     return wanted;
 }
 
@@ -131,7 +138,11 @@ static bool write_unless_taken(struct updater *u, const char *path, const char *
         diag_warn(u->diag, "%s is not hpcpkg's, so it is left as it is", path);
         return true;
     }
-    return str_eq(old, text) || fs_replace(path, text, strlen(text), u->diag);
+    if (str_eq(old, text))
+        return true;
+    if (u->update->names)
+        PUSH(a, *u->update->names, {path, str_dup(a, text)});
+    return u->update->names || fs_replace(path, text, strlen(text), u->diag);
 }
 
 static bool write_module(struct updater *u, struct module_entry *entry)

@@ -3,6 +3,7 @@
 #define HPCPKG_MODULES_TREE_H
 
 #include "modules/module.h"
+#include "util/together.h"
 
 /* The settings that the files were written with. False, and the defaults, if none are kept. */
 bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out);
@@ -18,6 +19,7 @@ struct module_update {
     bool rewrite_all;    /* else only files that are missing are written, */
     struct map rewrite;  /* and those of the installs with these hashes */
     bool keep_unwanted;  /* `installs` may not be all */
+    new_files *names;    /* unless NULL, takes the files of short names in place of the disk */
 };
 
 /* Writes modulefiles, then their aliases, and last removes those of ours that are not wanted. */
