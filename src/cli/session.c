@@ -1,8 +1,10 @@
 #include "cli/session.h"
 
+#include "config/aliases.h"
 #include "graph/diff.h"
 #include "graph/match.h"
 #include "host/platform.h"
+#include "recipe/aliases.h"
 #include "store/paths.h"
 #include "store/permissions.h"
 #include "util/cache.h"
@@ -62,6 +64,8 @@ bool session_open(struct session *s, enum command_needs needs)
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
                     cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
+    config_apply_aliases(a, &s->repos, &s->config);
+    s->stack.specs = aliases_apply_to_each(a, &s->repos, s->stack.specs);
     host_open(a, &s->repos, &s->config, &s->host);
     s->sources = (struct sources){.arena = a,
                                   .cache = root_path(a, s->root, ROOT_DOWNLOADS),
@@ -83,7 +87,10 @@ bool session_spec(struct session *s, struct spec *out)
 {
     size_t skipped = s->call.command->before_specs;
     strs words = {.at = s->call.words.at + skipped, .n = s->call.words.n - skipped};
-    return spec_parse(s->arena, spec_join_words(s->arena, words), out, s->diag);
+    if (!spec_parse(s->arena, spec_join_words(s->arena, words), out, s->diag))
+        return false;
+    *out = aliases_apply(s->arena, &s->repos, out, NULL);
+    return true;
 }
 
 bool session_installer(struct session *s, struct observer observer, struct installer *out)
@@ -139,9 +146,14 @@ nodes session_matches(struct session *s, const struct spec *query, bool broken)
     nodes all = store_installs(&s->store, name, broken), found = {0};
     if (name && !all.n)
         all = store_installs(&s->store, NULL, broken);
-    EACH (node, all)
-        if (node_satisfies(s->arena, *node, query))
+    struct spec own = *query;
+    EACH (node, all) {
+        /* A query with no name speaks of each package in turn, and so may use its aliases. */
+        if (!name && (node == all.at || !str_eq(node[-1]->name, (*node)->name)))
+            own = aliases_apply(s->arena, &s->repos, query, (*node)->name);
+        if (node_satisfies(s->arena, *node, &own))
             PUSH(s->arena, found, *node);
+    }
     return found;
 }
 
