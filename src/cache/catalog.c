@@ -11,6 +11,11 @@ const char *catalog_file_name(struct arena *a, const struct public_key *key)
     return str_fmt(a, "index-%.16s", sha256_hex(a, key->bytes, sizeof key->bytes));
 }
 
+bool catalog_is_file_name(const char *name)
+{
+    return str_starts(name, "index-") && str_is_hex(str_after(name, "index-"), 16);
+}
+
 static bool parse(struct arena *a, const char *path, const struct public_key *key, json_t **entries,
                   struct diag *d)
 {
@@ -21,7 +26,7 @@ static bool parse(struct arena *a, const char *path, const struct public_key *ke
                *end = signature ? strchr(signature, '\n') : NULL;
     if (!end)
         return diag_fail(d, "its index has no signature");
-    if (!ed25519_verify(key, end + 1, str_ndup(a, signature, (size_t)(end - signature))))
+    if (key && !ed25519_verify(key, end + 1, str_ndup(a, signature, (size_t)(end - signature))))
         return diag_fail(
             d, "its index does not match its signature, so it has been altered or cut short");
     json_t *value = json_loads(end + 1, 0, NULL);

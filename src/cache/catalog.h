@@ -7,7 +7,9 @@
 
 /* Each key has its own, so that jobs with different keys can share a folder. */
 const char *catalog_file_name(struct arena *a, const struct public_key *key);
-/* Gives the entries by hash, which the caller frees, if the key signed them. */
+bool catalog_is_file_name(const char *name);
+/* Gives the entries by hash, which the caller frees, if the key signed them. With no key they are
+ * anybody's word. */
 bool catalog_read(const char *path, const struct public_key *key, json_t **entries, struct diag *d);
 bool catalog_write(const char *path, const char *secret_path, json_t *entries, struct diag *d);
 

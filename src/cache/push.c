@@ -2,12 +2,11 @@
  * never meets half of a push. */
 #include "cache/push.h"
 
-#include "cache/catalog.h"
+#include "cache/folder.h"
 #include "fetch/limits.h"
 #include "fetch/pack.h"
 #include "graph/json.h"
 #include "host/place.h"
-#include "store/lock.h"
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -16,12 +15,12 @@
 #include "util/sha256.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 /* An install whose archive is in the folder, and not yet in the index. */
 struct packed {
     const struct node *node;
+    const char *path;
     double bytes;
     bool mends;          /* it takes the place of an entry that was not sound */
     const char *entries; /* JSON, by hash: its own, and those of the externals that it needs */
@@ -30,49 +29,12 @@ struct packed {
 struct pusher {
     const struct push_request *request;
     struct arena *arena;
-    struct public_key key;
-    const char *index_path;
-    json_t *entries; /* of the index, when it was last read */
+    struct cache_folder folder;
     VEC(struct packed) waiting;
     double next_listing;
+    struct map told; /* hashes */
+    bool undercut;   /* a prune has taken away something that this push had counted on */
 };
-
-/* Removes what killed pushes have left. One that runs writes to its file all the time. */
-static void sweep(const char *dir, struct arena *a)
-{
-    enum { HOUR = 3600 };
-    strs paths = tree_glob(a, dir, ".*.tmp");
-    struct stat st;
-    EACH (path, paths)
-        if (fs_is_temp_name(path_base(*path)) && lstat(*path, &st) == 0 &&
-            st.st_mtime < time(NULL) - HOUR)
-            unlink(*path);
-}
-
-/* Signing an index that someone has altered would vouch for whatever they put in. */
-static bool read_index(struct pusher *p, struct diag *d)
-{
-    json_decref(p->entries);
-    p->entries = fs_is_absent(p->index_path) ? json_object() : NULL;
-    if (p->entries || catalog_read(p->index_path, &p->key, &p->entries, d))
-        return true;
-    diag_fail(d, "cannot add to the cache %s: %s", p->request->dir, d->message);
-    return diag_hint(d, "remove %s, and push everything again", p->index_path);
-}
-
-static bool open_cache(struct pusher *p, struct diag *d)
-{
-    const char *dir = p->request->dir;
-    struct stat st;
-    if (!ed25519_read(p->request->secret_path, true, &p->key, d) || !fs_make_dirs(dir, d))
-        return false;
-    /* Whoever may read or write the folder may do so with what we put in it. */
-    if (stat(dir, &st) == 0)
-        umask(~st.st_mode & 077);
-    sweep(dir, p->arena);
-    p->index_path = path_join(p->arena, dir, catalog_file_name(p->arena, &p->key));
-    return lock_choose_method(dir, (struct lock_settings){0}, d) && read_index(p, d);
-}
 
 static const struct node *find_nothing(void *context, const char *hash)
 {
@@ -85,7 +47,7 @@ static const struct node *find_nothing(void *context, const char *hash)
 static bool is_listed(const struct pusher *p, const char *hash)
 {
     struct arena a = {0};
-    const json_t *entry = json_object_get(p->entries, hash),
+    const json_t *entry = json_object_get(p->folder.entries, hash),
                  *archive = json_object_get(entry, "archive");
     const char *file = json_get(&a, archive, "file"), *digest;
     const struct node *described = NULL;
@@ -165,7 +127,7 @@ static bool pack(struct pusher *p, struct arena *a, const struct node *node, con
     if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d) ||
         !pack_archive(a, prefix, files, temp, d) || !sha256_file(a, temp, &sha256, d))
         return false;
-    const char *file = str_fmt(a, "%s.%.16s.tar.zst", path_base(prefix), sha256);
+    const char *file = str_fmt(a, "%s.%.16s" ARCHIVE_ENDING, path_base(prefix), sha256);
     if (stat(temp, &st) != 0 || rename(temp, path_join(a, dir, file)) != 0)
         return diag_errno(d, "cannot write to %s", dir);
     if (st.st_size > SOURCE_MOST_BYTES)
@@ -173,37 +135,60 @@ static bool pack(struct pusher *p, struct arena *a, const struct node *node, con
                   "%s is over %d GiB, so it can be restored from a folder, but not from a server",
                   file, SOURCE_MOST_GIBIBYTES);
     PUSH(p->arena, p->waiting,
-         {node, (double)st.st_size, json_object_get(p->entries, node->hash) != NULL,
+         {node, path_join(p->arena, dir, file), (double)st.st_size,
+          json_object_get(p->folder.entries, node->hash) != NULL,
           str_dup(p->arena, describe(a, record.node, file, sha256))});
     return true;
+}
+
+static void tell(struct pusher *p, const struct node *node, double bytes)
+{
+    if (map_add(p->arena, &p->told, node->hash))
+        p->request->listed(p->request->context, node, bytes);
+}
+
+static bool can_be_restored(const struct pusher *p, const struct packed *packed)
+{
+    EACH (edge, packed->node->deps)
+        if (!edge->node->external && !json_object_get(p->folder.entries, edge->node->hash))
+            return false;
+    return !fs_is_absent(packed->path);
+}
+
+static void add_to_index(struct pusher *p, struct packed *packed)
+{
+    /* Another push may have been quicker. */
+    if (!packed->mends && is_listed(p, packed->node->hash)) {
+        packed->bytes = 0;
+    } else if (!can_be_restored(p, packed)) {
+        packed->node = NULL;
+        p->undercut = true;
+    } else {
+        json_t *entries = json_loads(packed->entries, 0, NULL);
+        if (json_object_update(p->folder.entries, entries) != 0)
+            out_of_memory();
+        json_decref(entries);
+    }
 }
 
 /* The index is read and written whole, so it waits for enough new archives to be worth that. */
 static bool list_waiting(struct pusher *p, struct diag *d)
 {
     enum { LEAST_SECONDS = 1, WORK_PER_LISTING = 30 };
-    struct lock lock = {.root = p->request->dir, .name = "index", .mode = LOCK_EXCLUSIVE};
+    struct cache_folder *f = &p->folder;
     if (!p->waiting.n)
         return true;
-    bool ok = lock_take(&lock, d);
+    bool ok = folder_lock(f, d);
     double started = proc_clock();
-    ok = ok && read_index(p, d);
-    EACH (packed, p->waiting) {
-        /* Another push may have been quicker. */
-        if (!ok || (!packed->mends && is_listed(p, packed->node->hash))) {
-            packed->bytes = 0;
-            continue;
-        }
-        json_t *entries = json_loads(packed->entries, 0, NULL);
-        if (json_object_update(p->entries, entries) != 0)
-            out_of_memory();
-        json_decref(entries);
-    }
-    ok = ok && catalog_write(p->index_path, p->request->secret_path, p->entries, d);
-    lock_release(&lock);
-    p->next_listing = proc_clock() + LEAST_SECONDS + WORK_PER_LISTING * (proc_clock() - started);
+    ok = ok && folder_read_index(f, d);
     for (size_t i = 0; ok && i < p->waiting.n; i++)
-        p->request->listed(p->request->context, p->waiting.at[i].node, p->waiting.at[i].bytes);
+        add_to_index(p, &p->waiting.at[i]);
+    ok = ok && catalog_write(f->index_path, f->secret_path, f->entries, d);
+    folder_unlock(f);
+    p->next_listing = proc_clock() + LEAST_SECONDS + WORK_PER_LISTING * (proc_clock() - started);
+    EACH (packed, p->waiting)
+        if (ok && packed->node)
+            tell(p, packed->node, packed->bytes);
     p->waiting.n = 0;
     return ok;
 }
@@ -211,7 +196,7 @@ static bool list_waiting(struct pusher *p, struct diag *d)
 static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
 {
     if (is_listed(p, node->hash)) {
-        p->request->listed(p->request->context, node, 0);
+        tell(p, node, 0);
         return true;
     }
     struct arena a = {0};
@@ -223,27 +208,60 @@ static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }
 
-static bool check_labels(struct arena *a, const struct push_request *request, struct diag *d)
+/* The install itself, or a tool that built it, if that came from a working tree. */
+static const struct node *working_tree_of(struct store *store, const struct node *node)
 {
-    nodes all = graph_from_roots(a, request->installs).all;
-    EACH (node, all)
+    EACH (edge, node->built_with) {
+        const struct node *tool = store_get(store, edge->node->hash);
+        if (tool && tool->working_tree)
+            return tool;
+    }
+    return node->working_tree ? node : NULL;
+}
+
+static bool check_fitness(struct arena *a, const struct push_request *request, nodes all,
+                          struct diag *d)
+{
+    EACH (node, all) {
+        const struct node *tree = working_tree_of(request->store, *node);
+        if (tree)
+            return diag_fail(
+                       d,
+                       "%s was built from the working tree %s, so neither it nor what needs it can be pushed",
+                       node_id(a, tree), tree->working_tree) ||
+                   diag_hint(
+                       d, "commit the change, and give it to the recipe as a version or a patch");
         if (place_shows_false_label(request->host, *node))
             return diag_fail(d, "the record of %s does not match its hash", node_id(a, *node)) ||
                    diag_hint(d, "uninstall it, and install it again");
+    }
     return true;
+}
+
+static bool push_all(struct pusher *p, nodes all, struct diag *d)
+{
+    bool ok = folder_read_index(&p->folder, d);
+    p->next_listing = proc_clock() + 1;
+    p->undercut = false;
+    EACH (node, all)
+        ok = ok && ((*node)->external || push_one(p, *node, d));
+    return list_waiting(p, ok ? d : &(struct diag){.arena = p->arena}) && ok;
 }
 
 bool push_installs(struct arena *a, const struct push_request *request, struct diag *d)
 {
-    if (!check_labels(a, request, d))
-        return false;
-    struct pusher p = {.request = request, .arena = a};
-    struct graph graph = graph_from_roots(a, request->installs);
-    bool ok = open_cache(&p, d);
-    p.next_listing = proc_clock() + 1;
-    EACH (node, graph.all)
-        ok = ok && ((*node)->external || push_one(&p, *node, d));
-    ok = list_waiting(&p, ok ? d : &(struct diag){.arena = a}) && ok;
-    json_decref(p.entries);
-    return ok;
+    enum { TRIES = 5 };
+    struct pusher p = {
+        .request = request,
+        .arena = a,
+        .folder = {.arena = a, .dir = request->dir, .secret_path = request->secret_path},
+        .undercut = true};
+    nodes all = graph_from_roots(a, request->installs).all;
+    bool ok = check_fitness(a, request, all, d) && folder_open(&p.folder, d) &&
+              folder_prepare(&p.folder, d);
+    for (int i = 0; ok && p.undercut && i < TRIES; i++)
+        ok = push_all(&p, all, d);
+    folder_close(&p.folder);
+    return ok && (!p.undercut ||
+                  diag_fail(d, "a prune of %s keeps removing what this push needs", request->dir));
 }

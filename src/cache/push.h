@@ -3,9 +3,11 @@
 #define HPCPKG_CACHE_PUSH_H
 
 #include "host/host.h"
+#include "store/store.h"
 
 struct push_request {
     struct host *host;
+    struct store *store;
     const char *dir, *secret_path;
     nodes installs; /* each goes with all that it needs at run time */
     /* Called once the index lists a node. `bytes` is 0 if the cache had it already. */

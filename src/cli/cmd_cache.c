@@ -48,6 +48,7 @@ static bool push(struct session *s)
     const char *dir = s->call.words.at[0];
     struct outcome o = {.arena = a};
     struct push_request request = {.host = &s->host,
+                                   .store = &s->store,
                                    .dir = path_absolute(a, NULL, dir),
                                    .secret_path = s->call.options[OPT_KEY],
                                    .listed = note_listed,
