@@ -1,6 +1,7 @@
 /* The commands that pin and compare graphs: lock, diff and sbom. */
 #include "cli/output.h"
 #include "cli/session.h"
+#include "recipe/aliases.h"
 #include "report/sbom.h"
 #include "stack/lock.h"
 #include "stack/stack.h"
@@ -82,9 +83,12 @@ static bool read_side(struct session *s, const char *word, struct graph *out)
     world.fresh = true;
     if (str_ends(word, ".yaml") || str_ends(word, ".yml"))
         return diag_input(s->diag, "%s is a stack file; `diff` takes its lock", word);
-    if (!str_ends(word, ".lock") && (!fs_exists(word) || fs_is_dir(word) || spec_is_name(word)))
-        return spec_parse(s->arena, word, &request, s->diag) &&
-               resolve(s->arena, &world, &request, out, s->diag);
+    if (!str_ends(word, ".lock") && (!fs_exists(word) || fs_is_dir(word) || spec_is_name(word))) {
+        if (!spec_parse(s->arena, word, &request, s->diag))
+            return false;
+        request = aliases_apply(s->arena, &s->repos, &request, NULL);
+        return resolve(s->arena, &world, &request, out, s->diag);
+    }
     if (!lock_file_read(s->arena, word, &stack, s->diag))
         return false;
     *out = stack.graph;

@@ -1,5 +1,6 @@
 /* What the configuration says under `packages`. */
 #include "graph/match.h"
+#include "recipe/aliases.h"
 #include "resolver/solver.h"
 
 /* The term may speak of `p`, of one of its dependencies, or of a provider if `p` is a virtual. */
@@ -31,7 +32,10 @@ static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec 
                       bool for_all)
 {
     lits all = {0};
-    EACH (term, entry->spec.terms) {
+    struct spec spec = for_all && p->recipe->aliases.n
+                           ? aliases_apply(s->arena, s->problem->repos, &entry->spec, p->name)
+                           : entry->spec;
+    EACH (term, spec.terms) {
         bool own = recipe_is_subject(p->recipe, term);
         if (own && !for_all && !p->virtual && !p->missing && !s->failed &&
             !recipe_check_settings(p->recipe, term, s->diag)) {
