@@ -2,6 +2,7 @@ name: gcc
 summary: The GNU compilers for C, C++ and Fortran
 homepage: https://gcc.gnu.org
 license: GPL-3.0-or-later
+cpe: "cpe:2.3:a:gnu:gcc"
 category: compiler
 languages: [c, cxx]
 url: "https://ftp.gnu.org/gnu/gcc/gcc-${version}/gcc-${version}.tar.xz"
