@@ -43,6 +43,10 @@ static void print_in_full(struct arena *a, const struct node *node, const char *
            styled(a, stdout, STYLE_BOLD, node->name), spec + strlen(node->name));
     if (node->here->state == NODE_EXTERNAL)
         printf("  (%s)", str_or(node->here->program, node->here->prefix));
+    if (node->relinked_from)
+        printf("  (relinked from /%.*s)", SHORT_HASH, node->relinked_from);
+    if (node->working_tree)
+        printf("  (from the working tree %s)", node->working_tree);
     if (unusual.n)
         printf("  %s", styled(a, stdout, STYLE_YELLOW,
                               str_fmt(a, "[not default: %s]", strs_join(a, unusual, " "))));

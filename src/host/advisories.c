@@ -7,12 +7,6 @@
 #include "host/place.h"
 #include "util/sha256.h"
 
-struct applied {
-    const struct patch *patch;
-    const char *digest; /* NULL if the file cannot be read */
-};
-typedef VEC(struct applied) applieds;
-
 static applieds patches_by(struct arena *a, const struct node *node, const struct recipe *recipe)
 {
     struct diag ignored = {.arena = a};
@@ -42,6 +36,13 @@ static applieds patches_had(struct arena *a, const struct node *node, applieds t
         return today;
     return patches_by(a, node,
                       node->here->state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL);
+}
+
+applieds patches_of(struct arena *a, const struct node *node)
+{
+    if (node->external || !node->here->recipe)
+        return (applieds){0};
+    return patches_had(a, node, patches_by(a, node, node->here->recipe));
 }
 
 /* A patch may have been edited since, or only later have been said to fix anything. */

@@ -18,4 +18,13 @@ findings advisories_of(struct arena *a, const struct node *node);
 /* Those that are not fixed. */
 findings advisories_affecting(struct arena *a, const struct node *node);
 
+struct applied {
+    const struct patch *patch;
+    const char *digest; /* NULL if the file cannot be read */
+};
+typedef VEC(struct applied) applieds;
+
+/* The patches that a placed node was built with, or will be, as far as that can be known. */
+applieds patches_of(struct arena *a, const struct node *node);
+
 #endif

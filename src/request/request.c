@@ -8,12 +8,14 @@
 #include "host/facts.h"
 #include "host/place.h"
 #include "request/compilers.h"
+#include "request/reuse.h"
 
 struct run {
     struct arena *arena;
     const struct world *world;
     struct compiler_choice compilers;
     struct spec lacking; /* the compilers that were named, and that no toolchain fits */
+    struct map working_trees;
     struct problem problem;
     struct solution solution;
     struct diag *diag;
@@ -26,14 +28,28 @@ static const struct world *world_of(void *run)
 
 static nodes stored(void *run, const char *name, const char *hash_start)
 {
-    const struct world *world = world_of(run);
-    nodes all = *hash_start ? store_by_hash_prefix(world->store, hash_start)
-                            : store_by_name(world->store, name),
-          cached = caches_find(world->caches, name, hash_start);
-    all.cap = all.n; /* so that the store's list is copied */
+    struct run *r = run;
+    struct store *store = r->world->store;
+    nodes installs =
+              *hash_start ? store_by_hash_prefix(store, hash_start) : store_by_name(store, name),
+          cached = caches_find(r->world->caches, name, hash_start), all = {0};
+    EACH (node, installs)
+        if (*hash_start || !reuse_working_tree(store, *node, &r->working_trees))
+            PUSH(r->arena, all, *node);
     EACH (node, cached)
-        PUSH(((struct run *)run)->arena, all, *node);
+        if (*hash_start || !reuse_working_tree(store, *node, &r->working_trees))
+            PUSH(r->arena, all, *node);
     return all;
+}
+
+static int tenure(void *run, const struct node *node)
+{
+    return (int)reuse_tenure(world_of(run), node);
+}
+
+static bool is_affected(void *run, const struct node *node, const struct recipe *recipe)
+{
+    return reuse_is_affected(world_of(run), node, recipe);
 }
 
 static bool externals(void *run, const struct recipe *recipe, nodes *out, struct diag *d)
@@ -72,9 +88,9 @@ static void lacks_compiler(void *run, const struct term *term)
 
 static bool pose_problem(struct run *r, const struct spec *request)
 {
-    static const struct lookups lookups = {
-        stored,      externals,       is_at_hand,    recorded_target_name,
-        runs_target, compiler_recipe, lacks_compiler};
+    static const struct lookups lookups = {stored,      tenure,          is_affected,
+                                           externals,   is_at_hand,      recorded_target_name,
+                                           runs_target, compiler_recipe, lacks_compiler};
     const struct world *world = r->world;
     if (!compilers_choose(r->arena, world, request, &r->lacking, &r->compilers, r->diag))
         return false;

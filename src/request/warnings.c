@@ -1,5 +1,8 @@
 #include "request/warnings.h"
 
+#include "host/advisories.h"
+#include "request/reuse.h"
+
 static void warn_if_unknown(struct host *host, const char *name, struct loc loc, struct diag *d)
 {
     const struct recipe *recipe;
@@ -27,7 +30,7 @@ void warn_of_unknown_names(struct host *host, struct diag *d)
     }
 }
 
-void warn_of_stale_reuse(const struct graph *graph, struct diag *d)
+void warn_of_stale_reuse(const struct world *world, const struct graph *graph, struct diag *d)
 {
     EACH (each, graph->all) {
         const struct node *node = *each;
@@ -48,5 +51,42 @@ void warn_of_stale_reuse(const struct graph *graph, struct diag *d)
         if (release && release->deprecated)
             diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
                       node_id(d->arena, node));
+        if (reuse_tenure(world, node) == TENURE_REPLACED)
+            diag_warn(d, "%s is reused, but an upgrade has replaced it", node_id(d->arena, node));
+    }
+}
+
+static void warn_of_finding(const struct node *node, const struct finding *found, struct diag *d)
+{
+    struct arena *a = d->arena;
+    const struct advisory *advisory = found->advisory;
+    const char *what = str_fmt(a, "%s%s%s", advisory->id, advisory->summary ? ": " : "",
+                               str_or(advisory->summary, ""));
+    if (node->external)
+        diag_warn(d, "unless its vendor has mended it, the host's %s is affected by %s",
+                  node_label(a, node), what);
+    else if (found->patch)
+        diag_warn(
+            d, "%s was built without %s, which `hpcpkg upgrade %s` applies, and is affected by %s",
+            node_id(a, node), found->patch, node->name, what);
+    else
+        diag_warn(d, "%s is affected by %s", node_id(a, node), what);
+}
+
+void warn_of_advisories(const struct graph *graph, struct diag *d)
+{
+    struct map runs = {0};
+    EACH (root, graph->roots)
+        map_add(d->arena, &runs, (*root)->hash);
+    for (size_t i = graph->all.n; i-- > 0;) {
+        const struct node *node = graph->all.at[i];
+        if (node->external && !map_get(&runs, node->hash))
+            continue;
+        EACH (edge, node->deps)
+            if (edge->node->external && (edge->types & DEP_RUNTIME))
+                map_add(d->arena, &runs, edge->node->hash);
+        findings open = advisories_affecting(d->arena, node);
+        EACH (found, open)
+            warn_of_finding(node, found, d);
     }
 }

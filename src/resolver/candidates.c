@@ -10,6 +10,9 @@ static bool can_use(struct solver *s, const struct node *node)
 {
     if (!str_eq(node->os, s->problem->os))
         return false;
+    const struct node *model = map_get(&s->problem->keep.models, node->name);
+    if (s->problem->keep.anew && model && str_eq(model->hash, node->hash))
+        return true; /* a successor goes with what the install that it replaces did */
     if (!s->names_target)
         return LOOK_UP(s, runs_target, node->target);
     EACH (target, s->targets)
@@ -44,7 +47,8 @@ nodes installs_of(struct solver *s, const char *name)
 
 struct ranked_install {
     const struct node *node;
-    bool drifted;
+    int tenure;
+    bool affected, drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
 
@@ -53,6 +57,10 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
 {
     struct ranked_install r = {.node = node};
     const struct release *release = recipe_release(p->recipe, node->version.text);
+    if (node->here->state != NODE_LOCKED) {
+        r.tenure = LOOK_UP(s, tenure, node);
+        r.affected = LOOK_UP(s, is_affected, node, p->recipe);
+    }
     if (release)
         r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
     r.flaws[0] += version_is_prerelease(node->version);
@@ -68,7 +76,9 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
 static int compare_merit(const struct ranked_install *p, const struct ranked_install *q)
 {
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
-    int order = ranks[p->node->here->state] - ranks[q->node->here->state];
+    int order = p->tenure - q->tenure;
+    order = order ? order : ranks[p->node->here->state] - ranks[q->node->here->state];
+    order = order ? order : p->affected - q->affected;
     order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];
@@ -119,6 +129,8 @@ static bool is_pinned(const struct solver *s, const struct node *node)
 /* An install is passed over if it now needs at run time what it does not keep from `gc`. */
 static void list_candidates(struct solver *s, struct pkg *p)
 {
+    if (str_eq(p->name, s->problem->keep.anew))
+        return;
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};
     EACH (node, stored)

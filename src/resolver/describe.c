@@ -280,6 +280,8 @@ struct reason describe_origin(struct solver *s, const struct origin *o)
     case ORIGIN_RECORDED:
         return (struct reason){str_fmt(a, "%s is no longer found", describe_copy(s, o->what)),
                                "host"};
+    case ORIGIN_SUCCESSOR:
+        return (struct reason){str_fmt(a, "%s is to be %s", name, node_id(a, o->what)), "upgrade"};
     case ORIGIN_SUPPORT:
         return describe_support(s, o->pkg);
     case ORIGIN_INTO_ROOT:

@@ -1,4 +1,4 @@
-/* A locked node that has to be built anew changes as little as it can. */
+/* A locked node or an install that has to be built anew changes as little as it can. */
 #include "resolver/solver.h"
 
 static void keep_provider(struct solver *s, struct pkg *v, const struct node *provider)
@@ -8,25 +8,51 @@ static void keep_provider(struct solver *s, struct pkg *v, const struct node *pr
         PUSH(s->arena, v->kept, arc->on);
 }
 
-static void keep_settings(struct solver *s, struct pkg *p, const struct node *old)
+struct spec kept_variants(struct solver *s, const struct pkg *p)
 {
-    struct term whole = node_term(s->arena, old);
-    struct spec parts = term_split(s->arena, &whole);
-    EACH (part, parts.terms) {
-        struct diag ignored = {.arena = s->arena};
-        bool variant = part->settings.n && choice_find(old->variants, part->settings.at->key);
-        if (term_names_compiler(part) ||
-            (variant && recipe_check_settings(p->recipe, part, &ignored)))
-            PUSH(s->arena, p->kept, match_lit(s, p, part));
+    const struct node *like = map_get(&s->problem->keep.models, p->name);
+    struct spec parts = {0};
+    if (!like || like->here->state == NODE_EXTERNAL)
+        return parts;
+    EACH (choice, like->variants) {
+        struct term part = {.name = p->name};
+        PUSH(s->arena, part.settings, choice_setting(s->arena, choice));
+        if (recipe_check_settings(p->recipe, &part, &(struct diag){.arena = s->arena}))
+            PUSH(s->arena, parts.terms, part);
     }
+    return parts;
+}
+
+/* A variant that a newer version lacks is no reason to stay with the old one. */
+static void keep_settings(struct solver *s, struct pkg *p, const struct node *like)
+{
+    struct term whole = node_term(s->arena, like), *compilers = NEW(s->arena, struct term);
+    struct spec variants = kept_variants(s, p);
+    EACH (part, variants.terms)
+        PUSH(s->arena, p->kept, fits_or_exempt_lit(s, p, part));
+    term_take_compilers(compilers, &whole);
+    if (term_names_compiler(compilers))
+        PUSH(s->arena, p->kept, match_lit(s, p, compilers));
+}
+
+static void encode_successor(struct solver *s, struct pkg *p, const struct node *successor)
+{
+    struct term *same = NEW(s->arena, struct term);
+    same->hash = successor->hash;
+    CLAUSE(s, origin_add(s, (struct origin){ORIGIN_SUCCESSOR, p, NULL, successor}), NOT(p->present),
+           match_lit(s, p, same));
 }
 
 void encode_kept(struct solver *s, struct pkg *p)
 {
-    const struct node *like = map_get(&s->problem->keep.models, p->name),
-                      *old = map_get(&s->problem->keep.versions, p->name);
+    const struct keep *keep = &s->problem->keep;
+    const struct node *like = map_get(&keep->models, p->name),
+                      *old = map_get(&keep->versions, p->name),
+                      *successor = map_get(&keep->successors, p->name);
     if (p->virtual)
         keep_provider(s, p, like);
+    else if (successor)
+        encode_successor(s, p, successor);
     if (p->virtual || !old)
         return;
     EACH (candidate, p->candidates)
@@ -36,7 +62,8 @@ void encode_kept(struct solver *s, struct pkg *p)
         return;
     struct term *version = NEW(s->arena, struct term);
     PUSH(s->arena, version->versions, {old->version, old->version, true});
-    PUSH(s->arena, p->kept, match_lit(s, p, version));
+    if (!str_eq(p->name, keep->anew))
+        PUSH(s->arena, p->kept, match_lit(s, p, version));
     if (like)
         keep_settings(s, p, like);
 }

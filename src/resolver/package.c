@@ -80,6 +80,9 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
         if (with_preferences)
             add_terms(s, p, config->prefer, &found);
     }
+    struct spec kept = with_preferences ? kept_variants(s, p) : (struct spec){0};
+    EACH (term, kept.terms)
+        PUSH(s->arena, found.terms, *term);
     return found;
 }
 

@@ -6,17 +6,23 @@
 #include "config/config.h"
 #include "graph/node.h"
 
-/* What a stack wants to stay as it is. */
+/* What a stack or an upgrade wants to stay as it is. */
 struct keep {
     nodes pool;          /* to be reused before any install, and even when `fresh` */
     struct map models;   /* by package or virtual: the node that a new one should resemble */
     struct map versions; /* by package: the node whose version and source it should have */
+    /* For an upgrade. */
+    const char *anew;      /* a package that has to be built, at the best version that is allowed */
+    struct map successors; /* by package: the node of the pool that it has to be */
 };
 
 /* The facts that are too many to gather beforehand. Each gets the problem's `context` first. */
 struct lookups {
     /* Installs and then cached binaries, by name or by the start of their hash. */
     nodes (*stored)(void *, const char *name_or_null, const char *hash_start);
+    /* Above 0 for one that upgrades have put out of force; the lowest is reused first. */
+    int (*tenure)(void *, const struct node *);
+    bool (*is_affected)(void *, const struct node *, const struct recipe *);
     bool (*externals)(void *, const struct recipe *, nodes *out, struct diag *);
     bool (*is_at_hand)(void *, const struct source *);
     /* For `native`, what this CPU is, or NULL if nothing can tell; else the name that is recorded.

@@ -31,9 +31,10 @@ enum origin_kind {
     ORIGIN_NO_VERSIONS,
     ORIGIN_MISSING,
     ORIGIN_OFFLINE,
-    ORIGIN_BAN,      /* what: the enum ban's name */
-    ORIGIN_LINKED,   /* what: the dependency's node; other: the dependency */
-    ORIGIN_RECORDED, /* what: the node */
+    ORIGIN_BAN,       /* what: the enum ban's name */
+    ORIGIN_LINKED,    /* what: the dependency's node; other: the dependency */
+    ORIGIN_RECORDED,  /* what: the node */
+    ORIGIN_SUCCESSOR, /* what: the node */
     ORIGIN_SUPPORT,
     ORIGIN_INTO_ROOT, /* other: the root */
     ORIGIN_CYCLE,     /* what: its text */
@@ -257,10 +258,10 @@ struct arc *arc_get(struct solver *s, struct pkg *from, struct pkg *to);
 struct pkg *provider_of(const struct solver *s, const struct pkg *virtual);
 const struct candidate *chosen_candidate(const struct solver *s, const struct pkg *p);
 const struct pick *chosen_pick(const struct solver *s, const struct pkg *p);
-/* The request's and the configuration's terms that speak of `p`. */
+/* The request's and the configuration's terms that speak of `p`. Kept variants are preferences. */
 struct spec terms_about(struct solver *s, const struct pkg *p, bool with_preferences);
 
-/* candidates.c, versions.c, variants.c, toolchain.c: a package's variables */
+/* candidates.c, versions.c, affected.c, variants.c, toolchain.c: a package's variables */
 void encode_candidates(struct solver *s, struct pkg *p);
 void encode_candidate_edges(struct solver *s, struct pkg *p);
 /* The stack's and the request's own, and with `stored` those of the store and the caches. */
@@ -270,6 +271,11 @@ nodes installs_of(struct solver *s, const char *name);
 void encode_versions(struct solver *s, struct pkg *p);
 /* Replaces a refuted ban by one that leaves out a package which stood in its way. */
 void relax_ban(struct solver *s, enum ban ban);
+/* The first advisory that a build of the version would probably be affected by, or NULL. */
+const struct advisory *pick_advisory(struct solver *s, const struct pkg *p,
+                                     const struct pick *pick);
+/* The most wanted version that is still open. NULL if there is none. */
+const struct pick *best_pick(struct solver *s, const struct pkg *p);
 lit versions_lit(struct solver *s, const struct pkg *p, version_set versions);
 void declare_variants(struct solver *s, struct pkg *p);
 void encode_variants(struct solver *s, struct pkg *p);
@@ -303,6 +309,8 @@ void declare_needs(struct solver *s, struct pkg *p);
 void encode_directives(struct solver *s, struct pkg *p);
 void encode_site(struct solver *s, struct pkg *p);
 void encode_kept(struct solver *s, struct pkg *p);
+/* A term for each variant of the node that `p` should resemble, if the recipe still has it. */
+struct spec kept_variants(struct solver *s, const struct pkg *p);
 void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
 

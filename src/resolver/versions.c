@@ -46,6 +46,29 @@ static int compare_picks(const void *x, const void *y)
     return flaws(p) != flaws(q) ? flaws(p) - flaws(q) : p < q ? 1 : -1;
 }
 
+/* To avoid an advisory is no reason to take a kind of version that is otherwise avoided. */
+static bool is_as_sound(const struct pick *pick, const struct pick *best)
+{
+    for (unsigned ban = 0; ban < BAN_COUNT; ban++)
+        if (is_banned(pick, ban) && !is_banned(best, ban))
+            return false;
+    return version_is_prerelease(pick->release->version) <=
+           version_is_prerelease(best->release->version);
+}
+
+const struct pick *best_pick(struct solver *s, const struct pkg *p)
+{
+    const struct pick *best = NULL;
+    EACH (pick, p->ranked) {
+        if (is_false(s, (*pick)->is))
+            continue;
+        best = best ? best : *pick;
+        if (is_as_sound(*pick, best) && !pick_advisory(s, p, *pick))
+            return *pick;
+    }
+    return best;
+}
+
 static bool is_allowed(const struct spec *terms, const struct pick *pick)
 {
     EACH (term, terms->terms)

@@ -91,12 +91,9 @@ static bool choose_copy(struct solver *s, const struct pkg *p)
 
 static bool choose_version(struct solver *s, const struct pkg *p)
 {
-    EACH (pick, p->ranked)
-        if (!is_false(s, (*pick)->is))
-            return want(
-                s, (*pick)->is,
-                (struct decision){p, "version", NULL, (*pick)->release->version.text, false});
-    return false;
+    const struct pick *pick = best_pick(s, p);
+    return pick && want(s, pick->is,
+                        (struct decision){p, "version", NULL, pick->release->version.text, false});
 }
 
 static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)

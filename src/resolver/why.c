@@ -134,6 +134,22 @@ static bool same_reasons(reasons x, reasons y)
     return x.n == y.n;
 }
 
+/* A version that was ruled out only by the choice of another was passed over for an advisory. */
+static reasons why_not_version(struct account *acc, const struct pkg *p, const struct pick *pick)
+{
+    struct solver *s = acc->solver;
+    const struct advisory *advisory = pick_advisory(s, p, pick);
+    reasons because = {0};
+    if (!advisory || sat_assigned_before(&s->logic.sat, pick->is, chosen_pick(s, p)->is) ||
+        pick_advisory(s, p, chosen_pick(s, p)))
+        return why_not(acc, pick->is);
+    PUSH(s->arena, because,
+         {str_fmt(s->arena, "%s is affected by %s", cond_text(s->arena, advisory->when, p->name),
+                  advisory->id),
+          repos_place(s->arena, s->problem->repos, advisory->loc)});
+    return because;
+}
+
 static void account_for_version(struct account *acc, const struct pkg *p)
 {
     struct solver *s = acc->solver;
@@ -146,7 +162,7 @@ static void account_for_version(struct account *acc, const struct pkg *p)
     reasons because = {0};
     for (size_t i = 0, told = 0; told < MOST_RIVALS; i++) {
         bool done = p->ranked.at[i] == chosen || i == MOST_VERSIONS;
-        reasons next = done ? (reasons){0} : why_not(acc, p->ranked.at[i]->is);
+        reasons next = done ? (reasons){0} : why_not_version(acc, p, p->ranked.at[i]);
         if (rivals.n && (done || !same_reasons(because, next))) {
             say(acc, "version",
                 str_fmt(s->arena, "%s, and not %s", version,

@@ -1,6 +1,8 @@
 #include "stack/stack.h"
 
 #include "graph/toolchain.h"
+#include "request/reuse.h"
+#include "request/warnings.h"
 #include "stack/solve.h"
 #include "util/fs.h"
 
@@ -60,6 +62,25 @@ static bool check_updates(struct arena *a, strs updates, const struct locked_sta
     return true;
 }
 
+/* Only a spec that names one by its hash can have brought it in. */
+static bool check_buildable(struct store *store, const struct graph *graph, struct diag *d)
+{
+    struct map known = {0};
+    EACH (node, graph->all) {
+        const struct node *tree = reuse_working_tree(store, *node, &known);
+        if (tree)
+            diag_input(d, "%s was built from the working tree %s, so no lock can pin it",
+                       node_id(d->arena, tree), tree->working_tree);
+        else if ((*node)->relinked_from)
+            diag_input(d, "%s was relinked, and a lock pins only builds from source",
+                       node_id(d->arena, *node));
+        else
+            continue;
+        return diag_hint(d, "in the stack file, name it without a hash");
+    }
+    return true;
+}
+
 bool stack_lock(struct arena *a, struct world world, const struct stack_file *file, strs updates,
                 struct relocking *out, struct diag *d)
 {
@@ -73,8 +94,10 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
     if ((fs_exists(path) &&
          !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
         (!afresh && !check_updates(a, updates, &old, d)) || !review_lock(&review, kept, d) ||
-        !stack_solve(&review, file->specs, kept, &now, d))
+        !stack_solve(&review, file->specs, kept, &now, d) ||
+        !check_buildable(world.store, &now.graph, d))
         return false;
+    warn_of_advisories(&now.graph, d);
     struct buf before = {.arena = a};
     const char *text = lock_file_text(a, &now);
     *out = (struct relocking){graph_diff(a, &old.graph, &now.graph), now.specs.n, now.graph.all.n,

@@ -1,0 +1,17 @@
+/* What speaks against reusing an install or a cached binary for a request that does not name it. */
+#ifndef HPCPKG_REQUEST_REUSE_H
+#define HPCPKG_REQUEST_REUSE_H
+
+#include "request/request.h"
+
+/* The working tree that went into the node, or into anything that it needs or was built with; else
+ * NULL. `known` remembers the answers by hash. */
+const struct node *reuse_working_tree(struct store *store, const struct node *node,
+                                      struct map *known);
+/* Where an install stands after the upgrades of the root that it is in. */
+enum tenure reuse_tenure(const struct world *world, const struct node *node);
+/* `recipe` is today's. The node need not be placed. */
+bool reuse_is_affected(const struct world *world, const struct node *node,
+                       const struct recipe *recipe);
+
+#endif
