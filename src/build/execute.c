@@ -253,7 +253,9 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> %s %s\n%s\n",
-            plan->node->here->state == NODE_CACHED ? "restoring" : "building",
+            plan->node->here->state == NODE_CACHED ? "restoring"
+            : plan->node->relinked_from            ? "relinking"
+                                                   : "building",
             node_text(a, plan->node), strs_join(a, plan->env, "\n"));
 
     bool ok = make_folders(&r) && build(&r) && check_not_empty(&r) &&

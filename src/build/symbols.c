@@ -153,7 +153,7 @@ static bool word(struct elf_span table, uint64_t i, uint32_t *out)
 }
 
 /* A header, a Bloom filter that we can do without, the buckets, then a hash for each symbol. */
-static bool find_by_gnu_hash(const struct symbols *s, const struct import *import)
+static uint64_t find_by_gnu_hash(const struct symbols *s, const struct import *import)
 {
     struct elf_span table = s->elf->tables.gnu_hash;
     struct {
@@ -161,20 +161,20 @@ static bool find_by_gnu_hash(const struct symbols *s, const struct import *impor
     } header;
     uint32_t start, hash = 0;
     if (!elf_get(table, 0, &header, sizeof header) || !header.buckets)
-        return false;
+        return 0;
     uint64_t buckets = 4 + 2 * (uint64_t)header.filter_size, hashes = buckets + header.buckets;
     if (!word(table, buckets + import->gnu_hash % header.buckets, &start) || !start ||
         start < header.first_symbol)
-        return false;
+        return 0;
     for (uint64_t i = start; !(hash & 1) && word(table, hashes + i - header.first_symbol, &hash);
          i++)
         if ((hash | 1) == (import->gnu_hash | 1) && matches(s, i, import))
-            return true;
-    return false;
+            return i;
+    return 0;
 }
 
 /* The numbers of buckets and of symbols, the buckets, then each symbol's successor. */
-static bool find_by_system_v_hash(const struct symbols *s, const struct import *import)
+static uint64_t find_by_system_v_hash(const struct symbols *s, const struct import *import)
 {
     struct elf_span table = s->elf->tables.hash;
     uint32_t buckets, i, hash = 0;
@@ -183,18 +183,34 @@ static bool find_by_system_v_hash(const struct symbols *s, const struct import *
         hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
     }
     if (!word(table, 0, &buckets) || !buckets || !word(table, 2 + (uint64_t)(hash % buckets), &i))
-        return false;
+        return 0;
     for (size_t steps = table.size / sizeof i; i && steps; steps--) { /* a chain may be a ring */
         if (matches(s, i, import))
-            return true;
+            return i;
         if (!word(table, 2 + (uint64_t)buckets + i, &i))
             break;
     }
-    return false;
+    return 0;
+}
+
+/* The definition's place in the table, or 0. */
+static uint64_t find(const struct symbols *s, const struct import *import)
+{
+    return s->elf->tables.gnu_hash.size ? find_by_gnu_hash(s, import)
+                                        : find_by_system_v_hash(s, import);
 }
 
 bool symbols_supply(const struct symbols *symbols, const struct import *import)
 {
-    return symbols->elf->tables.gnu_hash.size ? find_by_gnu_hash(symbols, import)
-                                              : find_by_system_v_hash(symbols, import);
+    return find(symbols, import);
+}
+
+uint64_t symbols_data_size(const struct symbols *symbols, const struct import *import)
+{
+    Elf64_Sym symbol;
+    uint64_t i = find(symbols, import);
+    if (!i || !read_symbol(symbols, i, &symbol))
+        return 0;
+    unsigned type = ELF64_ST_TYPE(symbol.st_info);
+    return type == STT_OBJECT || type == STT_TLS ? symbol.st_size : 0;
 }

@@ -19,15 +19,23 @@ enum { HASH_LENGTH = 32, MOST_SHOWN = 10 };
 
 struct move {
     struct arena *arena; /* for one file */
-    const char *prefix, *to;
-    strs from;
+    const char *prefix;
+    struct relocation how;
     uint32_t depths; /* of that file: a bit for each depth at which the loader may find it */
 };
 
 enum outcome { MOVED, TOO_LONG, SEALED };
 
-/* Whether the name of a prefix starts here. The old folder may hold others' files too. */
-static bool starts_prefix_name(const char *name, const char *end)
+/* An old path, and the folder and name that take its place. The name is empty if it stays. */
+struct mention {
+    char *at;
+    size_t room;
+    const char *dir, *name;
+};
+
+/* Where the name of a prefix ends, if one starts here. The old folder may hold others' files too.
+ */
+static const char *prefix_name_end(const char *name, const char *end)
 {
     size_t run = 0;
     bool after_dash = false;
@@ -36,13 +44,13 @@ static bool starts_prefix_name(const char *name, const char *end)
         after_dash = digit ? after_dash : *c == '-';
         run = digit ? run + 1 : 0;
         if (after_dash && run == HASH_LENGTH)
-            return true;
+            return c + 1;
     }
-    return false;
+    return NULL;
 }
 
-static char *find_spelling(const char *from, const char *start, const char *last, const char *end,
-                           size_t *room)
+static struct mention find_spelling(const struct move *m, const char *from, const char *start,
+                                    const char *last, const char *end)
 {
     size_t length = strlen(from);
     const char *limit = (size_t)(end - last) > length ? last + length : end;
@@ -50,21 +58,25 @@ static char *find_spelling(const char *from, const char *start, const char *last
         size_t taken = length;
         while (at + taken < end && at[taken] == '/')
             taken++;
-        if (taken > length && starts_prefix_name(at + taken, end)) {
-            *room = taken;
-            return at;
-        }
+        const char *after = taken > length ? prefix_name_end(at + taken, end) : NULL;
+        const char *place =
+            after ? map_get_bytes(&m->how.places, after - HASH_LENGTH, HASH_LENGTH) : NULL;
+        if (place)
+            return (struct mention){at, (size_t)(after - at),
+                                    *from == '/' ? path_dir(m->arena, place) : from,
+                                    path_base(place)};
+        if (after && m->how.to)
+            return (struct mention){at, taken, m->how.to, ""};
     }
-    return NULL;
+    return (struct mention){0};
 }
 
-/* The next mention of the old folder. *room is its length with the slashes that follow. */
-static char *next_path(const struct move *m, const char *start, const char *end, size_t *room)
+static struct mention next_path(const struct move *m, const char *start, const char *end)
 {
-    char *first = NULL;
-    EACH (from, m->from) {
-        char *at = find_spelling(*from, start, first ? first : end, end, room);
-        first = at ? at : first;
+    struct mention first = {0};
+    EACH (from, m->how.from) {
+        struct mention found = find_spelling(m, *from, start, first.at ? first.at : end, end);
+        first = found.at ? found : first;
     }
     return first;
 }
@@ -73,10 +85,9 @@ static struct buf replaced(const struct move *m, const char *text, size_t length
 {
     struct buf out = {.arena = m->arena};
     const char *end = text + length;
-    size_t room;
-    for (const char *at; (at = next_path(m, text, end, &room)); text = at + room) {
-        buf_add_n(&out, text, (size_t)(at - text));
-        buf_fmt(&out, "%s/", m->to);
+    for (struct mention old; (old = next_path(m, text, end)).at; text = old.at + old.room) {
+        buf_add_n(&out, text, (size_t)(old.at - text));
+        buf_fmt(&out, "%s/%s", old.dir, old.name);
     }
     buf_add_n(&out, text, (size_t)(end - text));
     return out;
@@ -86,6 +97,7 @@ static struct buf replaced(const struct move *m, const char *text, size_t length
 static const char *from_origin(const struct move *m, const char *rpath)
 {
     struct arena *a = m->arena;
+    const char *opt = path_dir(a, m->prefix);
     strs dirs = str_split(a, rpath, ":"), relative = {0};
     EACH (dir, dirs) {
         const char *up = "$ORIGIN";
@@ -94,7 +106,7 @@ static const char *from_origin(const struct move *m, const char *rpath)
                 strs_add_once(
                     a, &relative,
                     path_within(*dir, m->prefix) ? str_fmt(a, "%s%s", up, *dir + strlen(m->prefix))
-                    : path_within(*dir, m->to)   ? str_fmt(a, "%s/..%s", up, *dir + strlen(m->to))
+                    : path_within(*dir, opt)     ? str_fmt(a, "%s/..%s", up, *dir + strlen(opt))
                                                  : *dir);
     }
     return strs_join(a, relative, ":");
@@ -122,17 +134,19 @@ static void rewrite_rpath(const struct move *m, const char *old, char *bytes, si
 static bool patch_binary(const struct move *m, char *bytes, size_t size)
 {
     struct elf_info elf;
-    size_t room, length = strlen(m->to);
     if (elf_parse(m->arena, bytes, size, &elf)) {
         rewrite_rpath(m, elf.rpath, bytes, size);
         rewrite_rpath(m, elf.runpath, bytes, size);
     }
-    for (char *at = bytes; (at = next_path(m, at, bytes + size, &room)); at += room) {
-        if (room <= length && elf_is_loaded(bytes, size, (size_t)(at - bytes)))
+    for (struct mention old = {.at = bytes};
+         (old = next_path(m, old.at + old.room, bytes + size)).at;) {
+        size_t head = strlen(old.dir), tail = strlen(old.name);
+        if (old.room > head + tail) {
+            memset(old.at, '/', old.room);
+            memcpy(old.at, old.dir, head);
+            memcpy(old.at + old.room - tail, old.name, tail);
+        } else if (elf_is_loaded(bytes, size, (size_t)(old.at - bytes))) {
             return false;
-        if (room > length) {
-            memset(at, '/', room);
-            memcpy(at, m->to, length);
         }
     }
     return true;
@@ -174,11 +188,11 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
                           enum outcome *outcome, struct diag *d)
 {
     bool is_text = !memchr(bytes, 0, size);
-    size_t open = is_text ? size : sealed_start(bytes, size), room;
+    size_t open = is_text ? size : sealed_start(bytes, size);
     const char *source = bytecode_source(m->arena, path, bytes, size);
-    if (open < size && sealed_holds(bytes + open, size - open, m->from))
+    if (open < size && sealed_holds(bytes + open, size - open, m->how.from))
         *outcome = SEALED;
-    if (!next_path(m, bytes, bytes + open, &room))
+    if (!next_path(m, bytes, bytes + open).at)
         return true;
     struct stat st;
     bool ok = stat(path, &st) == 0 || diag_errno(d, "cannot relocate %s", path);
@@ -222,15 +236,21 @@ static bool move_link(const struct move *m, const char *path, struct diag *d)
 
 static bool refuse(const struct move *m, strs stuck, struct diag *d)
 {
-    diag_fail(d,
-              "it cannot be moved to %s, as %zu of its files have the shorter path %s compiled in",
-              m->to, stuck.n, m->from.at[0]);
+    const char *from = m->how.from.at[0], *to = m->how.to;
+    bool longer = to && strlen(to) > strlen(from);
+    if (longer)
+        diag_fail(
+            d, "it cannot be moved to %s, as %zu of its files have the shorter path %s compiled in",
+            to, stuck.n, from);
+    else
+        diag_fail(d, "%s has a path compiled in, and the new one is longer", stuck.at[0]);
     for (size_t i = 0; i < stuck.n && i < MOST_SHOWN; i++)
         diag_note(d, "%s", stuck.at[i]);
-    return diag_hint(
-        d,
-        "choose a root that is %zu characters shorter, or build it in a new root with `padding: %zu`",
-        strlen(m->to) - strlen(m->from.at[0]), strlen(m->to));
+    return longer &&
+           diag_hint(
+               d,
+               "choose a root that is %zu characters shorter, or build it in a new root with `padding: %zu`",
+               strlen(to) - strlen(from), strlen(to));
 }
 
 /* $ORIGIN is the folder of the name that was opened: any hard link, and for a library any symbolic
@@ -254,13 +274,14 @@ static struct map list_depths(struct arena *a, const char *prefix, tree_entries 
     return depths;
 }
 
-bool relocate(const char *prefix, strs from, const char *to, strs *sealed, struct diag *d)
+bool relocate(const char *prefix, struct relocation how, strs *sealed, struct diag *d)
 {
     struct arena scratch = {0}, *a = d->arena;
-    struct move m = {.arena = &scratch, .prefix = prefix, .to = to, .from = from};
+    struct move m = {.arena = &scratch, .prefix = prefix, .how = how};
     tree_entries entries = {0};
     strs stuck = {0};
-    bool ok = (from.n == 1 && str_eq(from.at[0], to)) || tree_list(a, prefix, &entries, d);
+    bool ok = (!how.places.n && how.from.n == 1 && str_eq(how.from.at[0], how.to)) ||
+              tree_list(a, prefix, &entries, d);
     EACH (entry, entries)
         if (ok && S_ISLNK(entry->mode))
             ok = move_link(&m, path_join(a, prefix, entry->path), d);

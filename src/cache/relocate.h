@@ -1,12 +1,18 @@
-/* Rewrites the paths in an install that was built in another store. */
+/* Rewrites the paths in an install that was built in another store, or on other dependencies. */
 #ifndef HPCPKG_CACHE_RELOCATE_H
 #define HPCPKG_CACHE_RELOCATE_H
 
 #include "util/diag.h"
+#include "util/map.h"
 
-/* `to` is a folder of prefixes, and `from` the old one in each of its spellings. It fails, naming
- * the files, if a path that is compiled in would have to grow. *sealed gets the files that keep the
- * old path because a change would break their checksum. */
-bool relocate(const char *prefix, strs from, const char *to, strs *sealed, struct diag *d);
+struct relocation {
+    strs from;         /* the old folders of prefixes, in each of their spellings */
+    struct map places; /* from the hash in an old prefix to the whole of the new one */
+    const char *to;    /* the folder of every other prefix; NULL if those stay */
+};
+
+/* It fails, naming the files, if a path that is compiled in would have to grow. *sealed gets the
+ * files that keep an old path because a change would break their checksum. */
+bool relocate(const char *prefix, struct relocation how, strs *sealed, struct diag *d);
 
 #endif

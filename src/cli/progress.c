@@ -39,7 +39,17 @@ void progress_end(struct progress *p)
 
 static const char *verb_for(const struct node *node, const char *phase)
 {
-    return !phase ? "Fetching" : node->here->state == NODE_CACHED ? "Restoring" : "Building";
+    return !phase                             ? "Fetching"
+           : node->here->state == NODE_CACHED ? "Restoring"
+           : node->relinked_from              ? "Relinking"
+                                              : "Building";
+}
+
+static const char *verb_when_done(const struct node *node)
+{
+    return node->here->state == NODE_CACHED ? "Restored"
+           : node->relinked_from            ? "Relinked"
+                                            : "Installed";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)
@@ -91,12 +101,11 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
         print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
     else if (e->kind == EVENT_FOUND)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
-    else if (e->kind == EVENT_INSTALLED)
-        print_status(a, e->node && e->node->here->state == NODE_CACHED ? "Restored" : "Installed",
-                     "%s in %s", label, seconds_text(a, e->seconds));
+    else if (e->kind == EVENT_INSTALLED && e->node)
+        print_status(a, verb_when_done(e->node), "%s in %s", label, seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)
         print_status(a, "Skipped", "%s, which needs %s", label, e->text);
-    else
+    else if (e->diag)
         print_diag(e->diag, label);
 }
 

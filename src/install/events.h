@@ -5,13 +5,14 @@
 #include "graph/node.h"
 
 enum event_kind {
-    EVENT_TICK,     /* time has passed; there is no node */
-    EVENT_FETCHING, /* a download starts */
-    EVENT_BYTES,    /* done and total */
-    EVENT_QUEUED,   /* text: the number of its Slurm job, which is not running */
-    EVENT_PHASE,    /* text: its name */
-    EVENT_WAITING,  /* text: who holds the lock; the node is NULL for the whole store's */
-    EVENT_NOTICE,   /* text; the node may be NULL */
+    EVENT_TICK,      /* time has passed; there is no node */
+    EVENT_FETCHING,  /* a download starts */
+    EVENT_BYTES,     /* done and total */
+    EVENT_QUEUED,    /* text: the number of its Slurm job, which is not running */
+    EVENT_PHASE,     /* text: its name */
+    EVENT_WAITING,   /* text: who holds the lock; the node is NULL for the whole store's */
+    EVENT_NOTICE,    /* text; the node may be NULL */
+    EVENT_ABANDONED, /* the work on the node ends, and that is no failure */
     /* The rest are outcomes. */
     EVENT_FETCHED,
     EVENT_INSTALLED,

@@ -3,7 +3,9 @@
 #include "build/execute.h"
 #include "install/contain.h"
 #include "install/restore.h"
+#include "relink/files.h"
 #include "store/lock.h"
+#include "store/paths.h"
 #include "store/permissions.h"
 #include "store/record.h"
 #include "util/fs.h"
@@ -99,6 +101,25 @@ static bool restore(struct job *job, struct reporter *r, struct plan *plan, stru
     return ok && make_stage(plan, d) && contain_run(work, r->observer, d);
 }
 
+/* The old log comes first, since that build made the binaries. */
+static bool relink(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    struct arena *a = in->arena;
+    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
+    struct plan_options options = install_plan_options(in, false);
+    const struct node *node = job->node, *from = store_get(in->store, node->relinked_from);
+    if (!from)
+        return diag_fail(d, "it is to be relinked from /%.*s, which is not installed", SHORT_HASH,
+                         node->relinked_from);
+    observer_phase(r->observer, "copy");
+    return index_begin(&in->store->index, node->here->prefix, d) &&
+           relink_files(a, from, node, d) && plan_make_proof(in->host, node, &options, plan, d) &&
+           make_stage(plan, d) && tree_remove(plan->log, d) &&
+           fs_copy(meta_path(a, from->here->prefix, META_BUILD_LOG), plan->log, 0666, d) &&
+           contain_run(work, r->observer, d) && relink_inputs(a, from, node, d);
+}
+
 static bool install(struct job *job, struct reporter *r, struct diag *d)
 {
     const struct installer *in = job->installer;
@@ -107,7 +128,9 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
     struct plan plan;
     if (!store_vacate(in->store, job->node, d))
         return false;
-    if (!(job->binary ? restore : build)(job, r, &plan, d) ||
+    if (!(job->binary                ? restore
+          : job->node->relinked_from ? relink
+                                     : build)(job, r, &plan, d) ||
         !permissions_apply(&in->config->store.permissions, prefix, d) ||
         !record_commit(in->arena, plan.node, plan.log, job->requested, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */

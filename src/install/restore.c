@@ -40,7 +40,8 @@ static bool put_files(const struct installer *in, const char *prefix, const stru
              STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
          sealed = {0}, by_umask = {0}, set_id = {0};
     if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d) ||
-        !relocate(prefix, binary->opt, in->store->opt, &sealed, d) ||
+        !relocate(prefix, (struct relocation){.from = binary->opt, .to = in->store->opt}, &sealed,
+                  d) ||
         !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
         return false;
     warn_of(d, sealed,

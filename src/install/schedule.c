@@ -51,7 +51,7 @@ static bool must_fetch(const struct tasks *ts, const struct task *t)
     const struct source *source = node_source(t->node);
     if (binary)
         return binary->remote;
-    return source_exists(source) &&
+    return !t->node->relinked_from && source_exists(source) &&
            (ts->goal != GOAL_INSTALL || !sources_cached(ts->in->sources, source));
 }
 
@@ -118,7 +118,7 @@ static void finish_build(struct scheduler *s, const struct running *r)
     struct installer *in = s->in;
     struct task *t = r->task;
     struct diag d = {.arena = in->arena};
-    if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary)
+    if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary && !t->node->relinked_from)
         timings_note(&s->tasks->timings, t->node->name, proc_clock() - t->started);
     if (publish_install(in, t->node, t->requested, &d)) {
         task_end(s->tasks, t, r->worker.outcome);

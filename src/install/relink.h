@@ -1,0 +1,12 @@
+/* Installs an upgrade's successors, from the old binaries where that is sound. */
+#ifndef HPCPKG_INSTALL_RELINK_H
+#define HPCPKG_INSTALL_RELINK_H
+
+#include "graph/succession.h"
+#include "install/install.h"
+
+/* The successors come as builds from source. Each is replaced by the node that was installed, and
+ * one that was built gets its `why_rebuilt`. It calls switch_prepare, and moves no name. */
+bool relink_successors(struct installer *in, successions list, struct diag *d);
+
+#endif
