@@ -7,7 +7,7 @@ specs:
   - ibutils
   - gloo~cuda~mpi
   - openmpi@4.1.4
-  - openmpi@5.0.7~static
+  - openmpi@5.0.7
   - libfabric
   - mpich
   - gloo~cuda+mpi ^mpich

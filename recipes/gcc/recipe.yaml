@@ -2,6 +2,7 @@ name: gcc
 summary: The GNU compilers for C, C++ and Fortran
 homepage: https://gcc.gnu.org
 license: GPL-3.0-or-later
+cpe: "cpe:2.3:a:gnu:gcc"
 category: compiler
 languages: [c, cxx]
 url: "https://ftp.gnu.org/gnu/gcc/gcc-${version}/gcc-${version}.tar.xz"
@@ -20,6 +21,7 @@ versions:
         prepare:
           - {run: [tar, -xf, gcc-12.2.0-dfsg.tar.xz, --strip-components=1]}
           - {remove: "*.tar.xz"}
+          - {edit: gcc/Makefile.in, match: "install-cpp install-man install-info ", replace: "install-cpp "}
   - {version: "11.5.0", sha256: "a6e21868ead545cf87f0c01f84276e4b5281d672098591c1c896241f09363478"}
 
 variants:
@@ -72,7 +74,7 @@ checks:
   - run: |
       [ -e /usr/include/stdio.h ] && command -v ld || { echo cannot link here; exit; }
       cd "$TMPDIR"
-      echo 'int main(void) { int n = 0;
+      printf '%s\n' 'int main(void) { int n = 0;
       #pragma omp parallel num_threads(2) reduction(+: n)
       n++; return __builtin_printf("C %d\n", n) < 0; }' >check.c
       gcc -O2 -flto -fopenmp check.c -o check && ./check && ldd check | grep -F "$PREFIX" | grep libgomp
@@ -80,7 +82,7 @@ checks:
   - run: |
       [ -e /usr/include/stdio.h ] && command -v ld || { echo cannot link here; exit; }
       cd "$TMPDIR"
-      echo '#include <iostream>
+      printf '%s\n' '#include <iostream>
       int main() { try { throw 42; } catch (int n) { std::cout << "C++ " << n << "\n"; } }' >check.cc
       g++ check.cc -o check && ./check && ldd check | grep -F "$PREFIX" | grep libstdc++
     expect: '^(C\+\+ 42|cannot link here)$'

@@ -2,6 +2,7 @@ name: glib
 summary: GNOME's C utility library
 homepage: https://docs.gtk.org/glib/
 license: LGPL-2.1-or-later
+cpe: "cpe:2.3:a:gnome:glib"
 versions: []
 
 detect:

@@ -2,6 +2,7 @@ name: gmp
 summary: Arithmetic on integers and fractions of any size
 homepage: https://gmplib.org
 license: LGPL-3.0-or-later OR GPL-2.0-or-later
+cpe: "cpe:2.3:a:gmplib:gmp"
 category: runtime library
 languages: [c]
 url: "https://ftp.gnu.org/gnu/gmp/gmp-${version}.tar.xz"
@@ -15,6 +16,12 @@ versions:
         prepare:
           - {edit: configure, match: " doc/Makefile ", replace: " "}
           - {edit: Makefile.in, match: "^(SUBDIRS = .*) doc$", replace: '\1'}
+
+advisories:
+  - id: CVE-2021-43618
+    when: "@:6.2.1"
+    summary: Crafted input to mpz_inp_raw overflows a buffer on 32-bit machines
+    url: https://www.cve.org/CVERecord?id=CVE-2021-43618
 
 depends:
   - {spec: m4, type: build}

@@ -2,6 +2,7 @@ name: hwloc
 summary: Describes a machine's cores, caches and memory, and binds processes to them
 homepage: https://www.open-mpi.org/projects/hwloc/
 license: BSD-3-Clause
+cpe: "cpe:2.3:a:open-mpi:hwloc"
 category: runtime library
 languages: [c]
 url: "https://download.open-mpi.org/release/hwloc/v${version.major_minor}/hwloc-${version}.tar.gz"
@@ -19,6 +20,12 @@ versions:
     alternates:
       - sha256: "b3fb1a43a14d8fbcd8e976de5ede2ea7ce1d768ed173adb33c7ceaaf098dc970"  # Debian's repack
 
+advisories:
+  - id: CVE-2022-47022
+    when: "@2.1.0:2.9.2"
+    summary: A flaw in the handling of glibc CPU sets can crash a program
+    url: https://www.cve.org/CVERecord?id=CVE-2022-47022
+
 depends:
   - {spec: pkgconf, type: build}
 
@@ -27,6 +34,8 @@ build:
   before_configure:
     # No flag keeps lstopo from linking the host's terminal library.
     - {edit: configure, match: "for curses in ncurses curses", replace: for curses in none, optional: true}
+    # --disable-pci would drop Linux's own discovery of adapters along with libpciaccess.
+    - {edit: configure, match: hwloc_pciaccess_happy=yes, replace: hwloc_pciaccess_happy=no}
   args:
     - --disable-static
     # configure would turn these on if the host had them.
@@ -38,13 +47,13 @@ build:
     - --disable-libxml2
     - --disable-nvml
     - --disable-opencl
-    - --disable-pci
     - --disable-rsmi
   after_install:
     - {remove: "lib/**/*.la"}
 
 checks:
   - {file: "lib/libhwloc.so.*"}
+  - {file: lib/libhwloc.so, expect: /sys/bus/pci/slots}
   - {run: [hwloc-info, --version], expect: "hwloc-info ${version}"}
 
 tests:

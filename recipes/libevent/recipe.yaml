@@ -2,6 +2,7 @@ name: libevent
 summary: Event loop library
 homepage: https://libevent.org
 license: BSD-3-Clause
+cpe: "cpe:2.3:a:libevent_project:libevent"
 category: runtime library
 languages: [c]
 url: "https://github.com/libevent/libevent/releases/download/release-${version}-stable/libevent-${version}-stable.tar.gz"

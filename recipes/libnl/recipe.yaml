@@ -2,6 +2,7 @@ name: libnl
 summary: Libraries for the kernel's netlink interfaces
 homepage: https://github.com/thom311/libnl
 license: LGPL-2.1-only
+cpe: "cpe:2.3:a:libnl_project:libnl"
 category: runtime library
 languages: [c]
 url: "https://github.com/thom311/libnl/releases/download/libnl${version.underscored}/libnl-${version}.tar.gz"

@@ -2,6 +2,7 @@ name: libuv
 summary: Asynchronous input and output library
 homepage: https://libuv.org
 license: MIT
+cpe: "cpe:2.3:a:libuv:libuv"
 category: runtime library
 languages: [c]
 url: "https://dist.libuv.org/dist/v${version}/libuv-v${version}.tar.gz"
@@ -15,6 +16,12 @@ versions:
     sha256: "ccfcdc968c55673c6526d8270a9c8655a806ea92468afcbcabc2b16040f03cb4"
     alternates:
       - sha256: "d79b4b06ef04be85fb890bf39d55942cc64c2e15fd14eaa32dae5dce94485484"  # Debian's archive
+
+advisories:
+  - id: CVE-2024-24806
+    when: "@1.44:1.47"
+    summary: uv_getaddrinfo cuts a long host name short, and so can be led to another host
+    url: https://www.cve.org/CVERecord?id=CVE-2024-24806
 
 depends:
   - {spec: cmake, type: build}

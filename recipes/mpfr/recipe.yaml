@@ -2,6 +2,7 @@ name: mpfr
 summary: Correctly rounded floating-point arithmetic at any precision
 homepage: https://www.mpfr.org
 license: LGPL-3.0-or-later
+cpe: "cpe:2.3:a:mpfr:gnu_mpfr"
 category: runtime library
 languages: [c]
 url: "https://ftp.gnu.org/gnu/mpfr/mpfr-${version}.tar.xz"

@@ -45,14 +45,14 @@ build:
         - {append: FCFLAGS, value: -fallow-argument-mismatch, separator: " "}
   args:
     - --disable-static
-    - --disable-dependency-tracking
     - --disable-maintainer-mode
     - "--with-device=ch4:${variants.netmod}"
     - {arg: "--with-ucx=${deps.ucx.prefix}", when: "netmod=ucx"}
     - {arg: "--with-libfabric=${deps.libfabric.prefix}", when: "netmod=ofi"}
     - "--with-hwloc=${deps.hwloc.prefix}"
     - --with-pm=hydra
-    - --with-datatype-engine=dataloop  # the other, Yaksa, is for GPU buffers
+    # Upstream's default, Yaksa, is for GPU buffers and slow to compile; but dataloop may not link with libfabric.
+    - {arg: --with-datatype-engine=dataloop, when: "@:4.1 netmod=ucx"}
     - {enable: fortran}
     - {enable: romio}
     # configure would turn these on if the host had them.

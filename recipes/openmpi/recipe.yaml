@@ -54,9 +54,15 @@ variants:
   verbs: {default: false, when: "@:4", description: "The old InfiniBand transport, openib"}
   psm: {default: false, when: "@:4", description: Intel True Scale adapters}
   cuda: {default: false, when: "@4:", description: Buffers in NVIDIA GPU memory}
-  slurm:
-    - {default: false, when: "@4:", description: mpirun uses a Slurm allocation}
-    - {default: true, when: "@4: host.launcher=slurm", description: mpirun uses a Slurm allocation}
+  lustre: {default: false, when: "@4:", description: MPI-IO that knows Lustre's stripes}
+  gpfs: {default: false, when: "@4.1:", description: MPI-IO for GPFS (Storage Scale)}
+  psm2: {default: false, when: "@4:", description: Omni-Path adapters}
+  ucc: {default: false, when: "@4.1.4:", description: Collectives through UCC}
+  xpmem: {default: false, when: "@4:", description: Shared memory through the XPMEM kernel module}
+  knem: {default: false, when: "@4:", description: Shared memory through the KNEM kernel module}
+  slurm: {default: true, when: "@4:", description: mpirun uses a Slurm allocation}
+  lsf: {default: false, when: "@4:", description: mpirun uses an LSF allocation}
+  sge: {default: false, when: "@4:", description: mpirun uses a Grid Engine allocation}
   pmi:
     - {default: false, when: "@:4", description: srun starts ranks through Slurm's PMI}
     - {default: true, when: "@:4 host.pmi=slurm", description: srun starts ranks through Slurm's PMI}
@@ -79,23 +85,49 @@ depends:
   - {spec: "prrte@3", type: [build, link, run], when: "@5:~internal-pmix"}
   - {spec: "prrte+slurm", when: "@5:~internal-pmix+slurm"}
   - {spec: "prrte+tm", when: "@5:~internal-pmix+tm"}
+  - {spec: "prrte+lsf", when: "@5:~internal-pmix+lsf"}
+  - {spec: "prrte+sge", when: "@5:~internal-pmix+sge"}
   - {spec: "ucx@1.9: +thread_multiple", when: "+ucx"}
   - {spec: "ucx+cuda", when: "+ucx+cuda"}
   - {spec: libfabric, when: "+libfabric"}
   - {spec: rdma-core, when: "+verbs"}
   - {spec: psm, when: "+psm"}
   - {spec: cuda, when: "+cuda"}
-  - {spec: slurm, type: run, when: "+slurm"}
+  - {spec: lustre, when: "+lustre"}
+  - {spec: gpfs, when: "+gpfs"}
+  - {spec: libpsm2, when: "+psm2"}
+  - {spec: ucc, when: "+ucc"}
+  - {spec: xpmem, when: "+xpmem"}
+  - {spec: knem, when: "+knem"}
+  - {spec: lsf, when: "+lsf"}
+  - {spec: slurm, type: run, when: "+slurm host.launcher=slurm"}  # the build needs no file of Slurm's
   - {spec: "slurm+pmi", when: "+pmi"}
   - {spec: pbs, when: "+tm"}
+
+conflicts:
+  - {spec: "+ucc", when: "~ucx", message: UCC runs over UCX}
 
 build:
   system: autotools
   out_of_tree: true
+  shortcuts: {posix_shell: true, one_compile: true}
+  before_configure:
+    # What only bash reads.
+    - {edit: configure, match: '(test "[^"]*") == ', replace: '\1 = ', optional: true}
+    - {edit: configure, match: '^( *)(CPPFLAGS|LDFLAGS|LIBS)\+="', replace: '\1\2="$\2', optional: true}
+    # What GCC 14, and then GCC 16, refuse.
+    - when: "@4:"
+      group:
+        - {edit: oshmem/mca/sshmem/base/sshmem_base_open.c, match: "= UINTPTR_MAX;", replace: "= (void *)UINTPTR_MAX;", optional: true}
+        - {edit: oshmem/mca/memheap/base/memheap_base_frame.c, match: '= \{\{+0\}+;', replace: "= {0};", optional: true}
+        - edit: ompi/mca/part/persist/part_persist.h
+          match: "__opal_attribute_always_inline__ (static inline int\nmca_part_persist_start)"
+          replace: '\1'
+          optional: true
   args:
     - --enable-shared
     - {enable: static}
-    - --disable-dependency-tracking
+    - {arg: --with-pic, when: "@4:+static"}
     - {arg: "--with-platform=${source}/contrib/platform/${variants.platform}", unless: "platform=none"}
     - {arg: --with-hwloc=internal, when: "@:1"}  # these releases do not compile with hwloc 2
     - when: "@4:"
@@ -118,18 +150,27 @@ build:
     - {with: psm, value: "${deps.psm.prefix}"}
     - {with: cuda, value: "${deps.cuda.prefix}"}
     - {arg: "--with-cuda-libdir=${deps.cuda.lib}/stubs", when: "@5:+cuda"}
+    - {with: lustre, value: "${deps.lustre.prefix}"}
+    - {with: gpfs, value: "${deps.gpfs.prefix}"}
+    - {with: psm2, value: "${deps.libpsm2.prefix}"}
+    - {with: ucc, value: "${deps.ucc.prefix}"}
+    - {with: xpmem, value: "${deps.xpmem.prefix}"}
+    - {with: knem, value: "${deps.knem.prefix}"}
     - {with: slurm}
+    - {with: sge}
+    - {with: lsf, value: "${deps.lsf.prefix}/.."}
+    - {arg: "--with-lsf-libdir=${deps.lsf.lib}", when: "+lsf"}
     - {with: pmi, value: "${deps.slurm.prefix}"}
     - {with: tm, value: "${deps.pbs.prefix}"}
     - {enable: mpi-fortran, if: "+fortran", when: "@1.7:"}
     - {group: [{enable: mpi-f77, if: "+fortran"}, {enable: mpi-f90, if: "+fortran"}], when: "@:1.6"}
     # configure would turn these on if the host had them.
-    - group: [--without-alps, --without-knem, --without-lsf, --without-pvfs2, --without-sge]
+    - group: [--without-alps, --without-pvfs2]
+    - {group: [--without-knem, --without-lsf, --without-sge], when: "@:1"}
     - {group: [--without-fca, --without-mxm], when: "@:4"}
-    - when: "@1.7:"
-      group: [--without-hcoll, --without-lustre, --without-portals4, --without-ugni, --without-xpmem]
-    - {group: [--without-cray-xpmem, --without-ime, --without-memkind, --without-psm2], when: "@4:"}
-    - {group: [--without-gpfs, --without-ucc], when: "@4.1:"}
+    - {group: [--without-hcoll, --without-portals4, --without-ugni], when: "@1.7:"}
+    - {group: [--without-lustre, --without-xpmem], when: "@1.7:1"}
+    - {group: [--without-cray-xpmem, --without-ime, --without-memkind], when: "@4:"}
     - {group: [--without-munge, --without-rocm, --without-zlibng, --disable-sphinx], when: "@5:"}
     - {arg: --disable-vt, when: "@:1"}
   after_install:
@@ -156,6 +197,16 @@ checks:
   - {run: [ompi_info], expect: "MCA btl: openib", when: "+verbs"}
   - {run: [ompi_info], expect: "MCA mtl: psm ", when: "+psm"}
   - {run: [ompi_info, --parsable, --all], expect: "mpi_built_with_cuda_support:value:true", when: "+cuda"}
+  - {run: [ompi_info], expect: "MCA fs: lustre", when: "+lustre"}
+  - {run: [ompi_info], expect: "MCA fs: gpfs", when: "+gpfs"}
+  - {run: [ompi_info], expect: "MCA mtl: psm2", when: "+psm2"}
+  - {run: [ompi_info], expect: "MCA coll: ucc", when: "+ucc"}
+  - {run: [ompi_info, --all], expect: "MCA smsc: xpmem|[0-9]:.xpmem.", when: "+xpmem"}
+  - {run: [ompi_info, --all], expect: "MCA smsc: knem|[0-9]:.knem.", when: "+knem"}
+  - {run: [ompi_info], expect: "MCA plm: lsf", when: "@:4+lsf"}
+  - {run: [ompi_info], expect: "MCA ras: gridengine", when: "@:4+sge"}
+  - {run: [prte_info], expect: "MCA plm: lsf", when: "@5:+lsf"}
+  - {run: [prte_info], expect: "MCA ras: gridengine", when: "@5:+sge"}
   - {run: [ompi_info], expect: "MCA plm: slurm", when: "@:4+slurm"}
   - {run: [ompi_info], expect: "MCA plm: tm", when: "@:4+tm"}
   - {run: [prte_info], expect: "MCA plm: slurm", when: "@5:+slurm"}
@@ -202,6 +253,8 @@ env:
     - {set: MPICXX, value: "${prefix}/bin/mpic++"}
     - {set: MPIF77, value: "${prefix}/bin/mpif77", when: "+fortran"}
     - {set: MPIF90, value: "${prefix}/bin/mpif90", when: "+fortran"}
+    # Slurm's PMIx offers MUNGE, and each rank that lacks it would complain.
+    - {set: PMIX_MCA_psec, value: ^munge, when: ["^pmix~munge", "+internal-pmix"]}
   dependents:
     - {set: OMPI_CC, value: "${compiler.cc}"}
     - {set: OMPI_CXX, value: "${compiler.cxx}"}
@@ -211,3 +264,9 @@ env:
 hardware:
   - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+ucx"}
   - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}
+  - {device: Omni-Path, sysfs: module/hfi1, spec: "+psm2"}
+  - {device: Lustre, sysfs: module/lustre, spec: "+lustre"}
+  - {device: GPFS, sysfs: module/mmfs26, spec: "+gpfs"}
+  - {device: XPMEM, sysfs: module/xpmem, spec: "+xpmem"}
+  - {device: KNEM, sysfs: module/knem, spec: "+knem"}
+  - {device: An adapter that offloads collectives, sysfs: "class/infiniband/mlx5_*", spec: "+ucc"}

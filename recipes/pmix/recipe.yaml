@@ -2,6 +2,7 @@ name: pmix
 summary: Interface between parallel programs and their launcher (OpenPMIx)
 homepage: https://openpmix.github.io
 license: BSD-3-Clause-Open-MPI
+cpe: "cpe:2.3:a:openpmix:openpmix"
 category: runtime library
 languages: [c]
 url: "https://github.com/openpmix/openpmix/releases/download/v${version}/pmix-${version}.tar.bz2"
@@ -27,7 +28,17 @@ versions:
             match: '^(#include "src/util/pmix_show_help.h")$'
             replace: "\\1\n#include \"src/mca/base/pmix_mca_base_vari.h\""
 
+advisories:
+  - id: CVE-2023-41915
+    when: ["@:4.2.5", "@5.0.0"]
+    summary: A race in code that runs as root lets a user take over any file
+    url: https://www.cve.org/CVERecord?id=CVE-2023-41915
+
+variants:
+  munge: {default: false, description: Checks who connects through MUNGE}
+
 depends:
+  - {spec: munge, when: "+munge"}
   - hwloc
   - libevent
   - zlib
@@ -39,17 +50,16 @@ build:
   bootstrap_steps: [{run: [./autogen.pl]}]
   args:
     - --disable-static
-    - --disable-dependency-tracking
     - "--with-hwloc=${deps.hwloc.prefix}"
     - "--with-libevent=${deps.libevent.prefix}"
     - "--with-zlib=${deps.zlib.prefix}"
+    - {with: munge, value: "${deps.munge.prefix}"}
     - --disable-python-bindings
     # configure would turn these on if the host had them.
     - --without-curl
     - --without-jansson
     - --without-libev
     - --without-lustre
-    - --without-munge
     - {arg: --disable-sphinx, when: "@5:"}
   after_install:
     - {remove: "lib/**/*.la"}
@@ -57,3 +67,8 @@ build:
 checks:
   - {file: "lib/libpmix.so.*"}
   - {run: [pmix_info], expect: "PMI[Xx]: ${version}"}
+  - {run: [pmix_info], expect: "MCA psec: munge", when: "@:5+munge"}
+
+env:
+  # Slurm's PMIx offers MUNGE, and each rank that lacks it would complain.
+  run: [{set: PMIX_MCA_psec, value: ^munge, when: "~munge"}]

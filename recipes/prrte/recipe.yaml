@@ -17,9 +17,9 @@ versions:
   - {version: "3.0.8", sha256: "e798192fa0ab38172818a109a6c89bcc37e4b1123ca150d8c115dee5231750de"}
 
 variants:
-  slurm:
-    - {default: false, description: Uses a Slurm allocation}
-    - {default: true, when: "host.launcher=slurm", description: Uses a Slurm allocation}
+  slurm: {default: true, description: Uses a Slurm allocation}
+  lsf: {default: false, description: Uses an LSF allocation}
+  sge: {default: false, description: Uses a Grid Engine allocation}
   tm: {default: false, description: Uses a PBS or Torque allocation}
 
 depends:
@@ -30,25 +30,26 @@ depends:
   - {spec: "pmix@6.1:", when: "@4.1:"}
   - {spec: [perl, pkgconf], type: build}
   - {spec: python, type: build, when: "@4:"}
-  - {spec: slurm, type: run, when: "+slurm"}
+  - {spec: slurm, type: run, when: "+slurm host.launcher=slurm"}  # the build needs no file of Slurm's
+  - {spec: lsf, when: "+lsf"}
   - {spec: pbs, when: "+tm"}
 
 build:
   system: autotools
   args:
     - --disable-static
-    - --disable-dependency-tracking
     - --disable-sphinx
     - --enable-prte-prefix-by-default
     - "--with-hwloc=${deps.hwloc.prefix}"
     - "--with-libevent=${deps.libevent.prefix}"
     - "--with-pmix=${deps.pmix.prefix}"
     - {with: slurm}
+    - {with: sge}
+    - {with: lsf, value: "${deps.lsf.prefix}/.."}
+    - {arg: "--with-lsf-libdir=${deps.lsf.lib}", when: "+lsf"}
     - {with: tm, value: "${deps.pbs.prefix}"}
     # configure would turn these on if the host had them.
     - --without-libev
-    - --without-lsf
-    - --without-sge
     - {arg: --without-alps, when: "@3"}
   after_install:
     - {remove: "lib/**/*.la"}
@@ -59,5 +60,9 @@ checks:
   # From version 4, prte_info may list no components.
   - {run: [prte_info], expect: "MCA plm: slurm", when: "@:3+slurm"}
   - {run: [prte_info], expect: "MCA plm: tm", when: "@:3+tm"}
+  - {run: [prte_info], expect: "MCA plm: lsf", when: "@:3+lsf"}
+  - {run: [prte_info], expect: "MCA ras: gridengine", when: "@:3+sge"}
   - {file: "lib/libprrte.so", expect: prte_mca_plm_slurm_component, when: "@4:+slurm"}
   - {file: "lib/libprrte.so", expect: prte_mca_plm_tm_component, when: "@4:+tm"}
+  - {file: "lib/libprrte.so", expect: prte_mca_plm_lsf_component, when: "@4:+lsf"}
+  - {file: "lib/libprrte.so", expect: prte_mca_ras_gridengine_component, when: "@4:+sge"}

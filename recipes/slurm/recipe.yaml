@@ -2,6 +2,7 @@ name: slurm
 summary: Job scheduler
 homepage: https://slurm.schedmd.com
 license: GPL-2.0-or-later
+cpe: "cpe:2.3:a:schedmd:slurm"
 versions: []  # it has to match the cluster's daemons, so it comes from the host
 
 variants:

@@ -52,6 +52,13 @@ versions:
 variants:
   verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}
   rdmacm: {default: true, description: Connection set-up through librdmacm}
+  rc: {default: true, description: The reliable connected transport}
+  ud: {default: true, description: "The datagram transport, through which the others connect"}
+  dc: {default: true, description: "The dynamically connected transport, for large jobs"}
+  mlx5_dv: {default: true, description: The fast path of ConnectX adapters}
+  dm: {default: true, description: Small messages through the adapter's own memory}
+  ib_hw_tm: {default: true, description: Tag matching in the adapter}
+  optimizations: {default: true, description: "SSE 4 and AVX, as far as the target has them"}
   cma: {default: true, description: Shared memory by cross-memory attach}
   thread_multiple: {default: false, description: Calls from several threads at once}
   cuda: {default: false, description: NVIDIA GPU memory}
@@ -76,6 +83,16 @@ depends:
 conflicts:
   - {spec: "+gdrcopy", when: "~cuda", message: GDRCopy needs CUDA}
   - {spec: "+rdmacm", when: "~verbs", message: the connection manager is part of the verbs transport}
+  - when: "~verbs"
+    group:
+      - {spec: "+rc", message: &verbs_only it is part of the verbs transport}
+      - {spec: "+ud", message: *verbs_only}
+      - {spec: "+mlx5_dv", message: *verbs_only}
+      - {spec: "+dm", message: *verbs_only}
+  - when: "~mlx5_dv"
+    group:
+      - {spec: "+dc", message: &mlx5_only only the mlx5 driver has it}
+      - {spec: "+ib_hw_tm", message: *mlx5_only}
   - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
   - {spec: "%gcc@15:", when: "@:1.18", message: these releases do not compile with it}
 
@@ -88,10 +105,17 @@ build:
   out_of_tree: true
   network: {when: "+java"}  # Maven downloads its plugins
   bootstrap_steps: [{run: [./autogen.sh]}]
+  shortcuts: {posix_shell: true}
+  before_configure:
+    - {edit: configure, match: '(test "[^"]*") == ', replace: '\1 = ', optional: true}
+    # configure's tests need -Werror, but with it each new compiler or glibc can break the build.
+    - {edit: "**/Makefile.in", match: "^(BASE_C(XX)?FLAGS = @.*@)$", replace: '\1 -Wno-error'}
   args:
     - "--libdir=${prefix}/lib"
     - --disable-static
-    - --disable-optimizations
+    - --disable-optimizations  # that would tune for the CPU of the build's host
+    - {group: [--with-sse41, --with-sse42], when: "+optimizations target=x86_64_v2:"}
+    - {arg: --with-avx, when: "+optimizations target=x86_64_v3:"}
     - --disable-logging
     - --disable-debug
     - --disable-assertions
@@ -100,6 +124,9 @@ build:
     - {enable: mt, if: "+thread_multiple"}
     - {with: verbs, value: "${deps.rdma-core.prefix}"}
     - {with: rdmacm, value: "${deps.rdma-core.prefix}"}
+    - group: [{with: rc}, {with: ud}, {with: dc}, {with: dm}, {with: ib-hw-tm, if: "+ib_hw_tm"}]
+    - {with: mlx5-dv, if: "+mlx5_dv", when: "@:1.17"}
+    - {with: mlx5, if: "+mlx5_dv", when: "@1.17:"}
     - {with: cuda, value: "${deps.cuda.prefix}"}
     - {with: gdrcopy, value: "${deps.gdrcopy.prefix}"}
     - {with: rocm, value: "${deps.hsa-rocr-dev.prefix}"}
@@ -128,6 +155,14 @@ checks:
       - {file: "lib/ucx/libuct_ib.so*"}
       - {run: [ucx_info, -b], expect: "HAVE_IB +1"}
   - {no_file: "lib/ucx/libuct_ib.so*", when: "~verbs"}
+  - {run: [ucx_info, -b], expect: "HAVE_TL_RC +1", when: "+rc"}
+  - {run: [ucx_info, -b], expect: "HAVE_TL_UD +1", when: "+ud"}
+  - {run: [ucx_info, -b], expect: "HAVE_TL_DC +1", when: "+dc"}
+  - {run: [ucx_info, -b], expect: "HAVE_MLX5_HW(_UD)? +1", when: "+mlx5_dv"}
+  - {run: [ucx_info, -b], expect: "HAVE_IBV_(EXP_)?DM +1", when: "+dm"}
+  - {run: [ucx_info, -b], expect: "IBV_(EXP_)?HW_TM +1", when: "+ib_hw_tm"}
+  # The library checks, when it starts, that the CPU has what it was built for.
+  - {file: lib/libucs.so, expect: '^\|(avx|sse41)', when: "+optimizations target=x86_64_v2:"}
   - {file: "lib/ucx/libuct_rdmacm.so*", when: "+rdmacm"}
   - {file: "lib/ucx/libuct_cma.so*", when: "+cma"}
   - {run: [ucx_info, -b], expect: "ENABLE_MT +1", when: "+thread_multiple"}
@@ -155,7 +190,7 @@ tests:
         expect: "^(Final:)? +1000 "
         timeout: 60
   - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
-  - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_TL_RC +1", when: "+verbs"}
+  - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_IB +1", when: "+verbs"}
   - name: tagged messages between two nodes
     when: "@1.12:+verbs"
     nodes: 2

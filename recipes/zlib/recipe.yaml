@@ -2,6 +2,8 @@ name: zlib
 summary: Compression library
 homepage: https://zlib.net
 license: Zlib
+other_names: [zlib-api]
+cpe: "cpe:2.3:a:zlib:zlib"
 category: runtime library
 languages: [c]
 url: "https://zlib.net/fossils/zlib-${version}.tar.gz"
@@ -14,6 +16,16 @@ versions:
     sha256: "b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30"
     alternates:
       - sha256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"  # Debian's repack
+
+advisories:
+  - id: CVE-2026-27171
+    when: "@:1.3.1"
+    summary: crc32_combine64 and crc32_combine_gen64 can loop for ever
+    url: https://www.cve.org/CVERecord?id=CVE-2026-27171
+  - id: CVE-2026-85091
+    when: "@1.3.1.2:1.3.2"
+    summary: gzprintf after a stalled non-blocking write overflows a heap buffer
+    url: https://www.cve.org/CVERecord?id=CVE-2026-85091
 
 build:
   system: autotools

@@ -204,7 +204,8 @@ static const char *real_part(struct arena *a, const char *root, enum root_part p
                   root_path(a, str_or(path_real(a, root), root), part));
 }
 
-bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d)
+bool audit_build(const struct node *node, const char *root, const char *stage, size_t *files,
+                 struct diag *d)
 {
     struct arena scratch = {0}, *a = &scratch;
     struct audit au = {.arena = a,
@@ -213,6 +214,9 @@ bool audit_install(const struct node *node, const char *root, size_t *files, str
                        .real_opt = real_part(a, root, ROOT_OPT),
                        .loader = {.arena = a},
                        .binding = {.loader = &au.loader, .node = node}};
+    const char *own_stage = stage ? path_real(a, stage) : NULL;
+    if (own_stage && !path_within(own_stage, au.real_stage))
+        au.real_stage = own_stage;
     tree_entries entries;
     bool ok = tree_list(a, node->here->prefix, &entries, d);
     EACH (entry, entries)
@@ -230,4 +234,9 @@ bool audit_install(const struct node *node, const char *root, size_t *files, str
     loader_close(&au.loader);
     arena_free(a);
     return ok;
+}
+
+bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d)
+{
+    return audit_build(node, root, NULL, files, d);
 }

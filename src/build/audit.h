@@ -7,5 +7,8 @@
 
 /* `root` is the store's. *files is how many ELF files there were. Each fault is a note in `d`. */
 bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d);
+/* The same after a build in `stage`, which need not be under the root. */
+bool audit_build(const struct node *node, const char *root, const char *stage, size_t *files,
+                 struct diag *d);
 
 #endif

@@ -1,6 +1,7 @@
 #include "build/environment.h"
 
 #include "build/flags.h"
+#include "build/sandbox.h"
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
@@ -10,7 +11,9 @@
 
 #include <stdlib.h>
 
-static const char *const INHERITED[] = {"USER", "LOGNAME", "TZ", "SOURCE_DATE_EPOCH"};
+/* The first day of 1980, which is the earliest that a zip archive can hold. */
+#define BUILD_DATE "315532800"
+#define BUILD_USER "hpcpkg"
 #define SYSTEM_PATH "/usr/bin", "/bin", "/usr/sbin", "/sbin"
 
 /* What we built comes before any external, and the system's own folders are never named: either
@@ -228,9 +231,11 @@ static void make_env(struct applier *ap, struct plan *plan)
     struct arena *a = ap->arena;
     const struct node *node = plan->node;
     strs *env = &plan->env;
-    for (size_t i = 0; i < COUNT(INHERITED); i++)
-        if (getenv(INHERITED[i]))
-            env_set(a, env, INHERITED[i], getenv(INHERITED[i]));
+    env_set(a, env, "SOURCE_DATE_EPOCH", str_or(getenv("SOURCE_DATE_EPOCH"), BUILD_DATE));
+    env_set(a, env, "TZ", "UTC");
+    env_set(a, env, "USER", BUILD_USER);
+    env_set(a, env, "LOGNAME", BUILD_USER);
+    env_set(a, env, "HOSTNAME", BUILD_HOST);
     set_list(a, env, "PATH", make_path(a, plan), ":");
     env_set(a, env, "HOME", path_join(a, plan->stage, "home"));
     env_set(a, env, "TMPDIR", path_join(a, plan->stage, "tmp"));
@@ -315,6 +320,12 @@ bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, str
     plan->node = user;
     plan->programs = STRS(a, "make", "cmake");
     environment_make(&ap, plan);
+    /* A test talks to other nodes and to Slurm, as who and where it really is. */
+    strs names = STRS(a, "USER", "LOGNAME", "HOSTNAME", "TZ");
+    EACH (name, names) {
+        env_unset(&plan->check_env, *name);
+        env_inherit(a, &plan->check_env, *name);
+    }
     return !ap.failed;
 }
 

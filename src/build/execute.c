@@ -1,13 +1,16 @@
 #include "build/execute.h"
 
+#include "build/archives.h"
 #include "build/audit.h"
 #include "build/checks.h"
 #include "build/cpu.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
+#include "build/inputs.h"
 #include "build/log_scan.h"
 #include "build/provenance.h"
 #include "build/shebang.h"
+#include "build/shortcuts.h"
 #include "build/unwrap.h"
 #include "graph/target.h"
 #include "store/paths.h"
@@ -74,6 +77,7 @@ static strs env_of(struct run *r, const struct action *action)
     bool serial = r->plan->node->here->recipe->build.serial;
     bool tests = str_eq(action->phase, PHASE_NAMES[PHASE_TEST]);
     strs env = wrappers_in_env(a, &r->wrappers, tests ? r->plan->test_env : r->plan->env);
+    shortcuts_in_env(a, r->plan, action->phase, &env);
     if (!serial)
         env_set(a, &env, "MAKEFLAGS", r->e->make_flags);
     env_set(a, &env, "HPCPKG_JOBS", str_fmt(a, "%u", serial ? 1 : r->e->jobs));
@@ -147,7 +151,18 @@ static bool run_command(struct run *r, const struct action *action)
                      .env = &env,
                      .dir = action->dir,
                      .log_fd = r->log_fd};
-    if (!proc_run(a, &p, r->diag))
+    bool ok = proc_run(a, &p, r->diag);
+    if (str_eq(action->phase, PHASE_NAMES[PHASE_CONFIGURE]) &&
+        shortcuts_needed_bash(a, r->plan, output_since(r, start))) {
+        struct plan *plain = NEW(a, struct plan);
+        *plain = *r->plan;
+        plain->shortcuts &= ~(unsigned)SHORTCUT_POSIX_SHELL;
+        r->plan = plain;
+        diag_clear(r->diag);
+        dprintf(r->log_fd, "==> that needs bash, so it runs again without `posix_shell`\n");
+        return run_command(r, action);
+    }
+    if (!ok)
         return explain_failure(r, action, p.status, output_since(r, start));
     return check_answers(r, action);
 }
@@ -200,12 +215,21 @@ static bool run_actions(struct run *r)
 static bool build(struct run *r)
 {
     struct arena *a = r->arena;
+    const char *prefix = r->plan->node->here->prefix;
+    tree_entries entries;
     if (!r->plan->actions.n)
         return true;
-    if (!wrappers_make(a, r->plan, &r->wrappers, r->diag) || !run_actions(r))
+    if (!wrappers_make(a, r->plan, &r->wrappers, r->diag))
         return false;
+    struct input_watch watch = inputs_watch(a, r->plan, r->e->first_action > 0);
+    bool ok = run_actions(r);
+    inputs_note(a, r->plan, &watch);
+    if (!ok || r->plan->stops_early)
+        return ok;
     enter(r, "audit");
-    return unwrap_install(a, &r->wrappers, r->plan->node->here->prefix, r->diag) &&
+    return tree_list(a, prefix, &entries, r->diag) &&
+           unwrap_install(a, &r->wrappers, prefix, entries, r->diag) &&
+           archives_mend(prefix, entries, r->diag) &&
            provenance_prove(a, r->plan, wrappers_noted_calls(a, &r->wrappers), r->diag);
 }
 
@@ -225,7 +249,7 @@ static bool prove(struct run *r)
 {
     size_t files = 0;
     enter(r, "audit");
-    if (!audit_install(r->plan->node, r->e->root, &files, r->diag))
+    if (!audit_build(r->plan->node, r->e->root, r->plan->stage, &files, r->diag))
         return false;
     dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", files,
             plural(files));
@@ -258,8 +282,9 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
                                                    : "building",
             node_text(a, plan->node), strs_join(a, plan->env, "\n"));
 
-    bool ok = make_folders(&r) && build(&r) && check_not_empty(&r) &&
-              shebangs_mend(a, plan->node->here->prefix, d) && prove(&r);
+    bool ok = make_folders(&r) && build(&r) &&
+              (plan->stops_early ||
+               (check_not_empty(&r) && shebangs_mend(a, plan->node->here->prefix, d) && prove(&r)));
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

@@ -52,7 +52,12 @@ strs log_first_errors(struct arena *a, const char *output)
     for (size_t i = 0; i < lines.n && shown.n < MOST_LINES; i++) {
         /* Compilers and CMake go on with an error in indented lines. */
         bool continues = shown.n && i == next && *lines.at[i] == ' ';
-        if (continues || is_error(lines.at[i])) {
+        /* Under -j, what make has just given up on may be far from the end. */
+        bool gives_up = !shown.n && str_starts(lines.at[i], "make") &&
+                        strstr(lines.at[i], ": *** ") && i + MOST_LINES < lines.n;
+        if (gives_up && i)
+            PUSH(a, shown, printable(a, lines.at[i - 1]));
+        if (continues || gives_up || is_error(lines.at[i])) {
             PUSH(a, shown, printable(a, lines.at[i]));
             next = i + 1;
         }

@@ -2,8 +2,10 @@
 
 #include "build/environment.h"
 #include "build/flags.h"
+#include "build/shortcuts.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/sha256.h"
 
 struct planner {
     struct arena *arena;
@@ -116,6 +118,10 @@ static void add_phase(struct planner *p, enum phase phase)
     if (p->plan->actions.n == before)
         add_default(p, phase);
     add_steps(p, name, p->build->after[phase], phase == PHASE_INSTALL);
+    steps shortcuts =
+        phase == PHASE_CONFIGURE ? shortcuts_after_configure(p->arena, p->plan) : (steps){0};
+    EACH (step, shortcuts)
+        PUSH(p->arena, p->plan->actions, {name, *step, p->plan->build_dir, p->plan->build_dir});
 }
 
 static void add_preparation(struct planner *p)
@@ -141,13 +147,22 @@ const struct build_system *plan_system(const struct plan *plan)
     return &BUILD_SYSTEMS[plan->node->here->recipe->build.system];
 }
 
-static struct plan empty_plan(struct arena *a, struct host *host, const struct node *node,
-                              const char *root)
+const char *plan_stage_ending(struct arena *a, const char *root)
 {
+    return str_fmt(a, ".%.*s", SHORT_HASH, sha256_base32(a, root, strlen(root)));
+}
+
+static struct plan empty_plan(struct arena *a, struct host *host, const struct node *node,
+                              const struct plan_options *options)
+{
+    const char *root = options->root, *stages = options->settings->stage;
     struct plan plan = {.host = host,
                         .node = node,
                         .stage = root_stage_path(a, root, node->here->prefix),
                         .log = plan_log_path(a, node, root)};
+    if (stages)
+        plan.stage =
+            str_fmt(a, "%s/%s%s", stages, path_base(plan.stage), plan_stage_ending(a, root));
     plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
     return plan;
 }
@@ -159,17 +174,17 @@ static bool finish_plan(struct applier *ap, struct plan *plan)
     return !ap->failed;
 }
 
-bool plan_make_proof(struct host *host, const struct node *node, const char *root, struct plan *out,
-                     struct diag *d)
+bool plan_make_proof(struct host *host, const struct node *node, const struct plan_options *options,
+                     struct plan *out, struct diag *d)
 {
     struct applier ap = applier_for(host->arena, node, d);
-    *out = empty_plan(host->arena, host, node, root);
+    *out = empty_plan(host->arena, host, node, options);
     ap.source_dir = out->source_dir;
     return finish_plan(&ap, out);
 }
 
-bool plan_make(struct arena *a, struct host *host, const struct node *node, const char *root,
-               bool tests, struct plan *out, struct diag *d)
+bool plan_make(struct arena *a, struct host *host, const struct node *node,
+               const struct plan_options *options, struct plan *out, struct diag *d)
 {
     const struct build *build = &node->here->recipe->build;
     struct planner p = {a,  applier_for(a, node, d), out, build, &BUILD_SYSTEMS[build->system], {0},
@@ -177,7 +192,7 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node, cons
     if (!build->system)
         return diag_at(d, node->here->recipe->loc,
                        "%s has no `build` section, so it cannot be built", node->name);
-    *out = empty_plan(a, host, node, root);
+    *out = empty_plan(a, host, node, options);
     if (build->dir)
         out->source_dir =
             path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->here->recipe->loc));
@@ -187,11 +202,17 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node, cons
     strs_extend(a, &p.args, node->here->site_args);
     p.make_args = apply_args(&p.ap, build->make_args);
 
+    shortcuts_choose(a, options, out);
     add_preparation(&p);
     bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap);
-    for (unsigned phase = 0; phase < PHASE_COUNT; phase++)
+    bool tests = options->tests || str_eq(options->until, PHASE_NAMES[PHASE_TEST]);
+    out->stops_early = options->until;
+    for (unsigned phase = 0; phase < PHASE_COUNT && !str_eq(options->until, "patch"); phase++) {
         if ((phase != PHASE_BOOTSTRAP || bootstraps) && (phase != PHASE_TEST || tests))
             add_phase(&p, phase);
+        if (str_eq(options->until, PHASE_NAMES[phase]))
+            break;
+    }
     return finish_plan(&p.ap, out);
 }
 

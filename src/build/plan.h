@@ -4,6 +4,8 @@
 
 #include "host/host.h"
 
+#define COMPILE_CACHE_PROGRAM "ccache"
+
 struct action {
     const char *phase;
     struct step step;   /* substituted; a command is always STEP_RUN with an argv */
@@ -26,15 +28,26 @@ struct plan {
     const char *tools_dir;
     VEC(struct action) actions;
     checks checks;
+    unsigned shortcuts;
+    const char *compile_cache; /* its folder, if it is used */
+    bool stops_early;          /* it installs nothing */
 };
 
-/* With `tests`, the package's own suite runs before it is installed. */
-bool plan_make(struct arena *a, struct host *host, const struct node *node, const char *root,
-               bool tests, struct plan *out, struct diag *d);
+struct plan_options {
+    const char *root;
+    const struct store_settings *settings;
+    bool tests;        /* the package's own suite runs before it is installed */
+    const char *until; /* the last phase to run, if it is not to be installed */
+};
+
+bool plan_make(struct arena *a, struct host *host, const struct node *node,
+               const struct plan_options *options, struct plan *out, struct diag *d);
 /* A plan with no actions, for files that are in the prefix already: only the audit and the checks.
  */
-bool plan_make_proof(struct host *host, const struct node *node, const char *root, struct plan *out,
-                     struct diag *d);
+bool plan_make_proof(struct host *host, const struct node *node, const struct plan_options *options,
+                     struct plan *out, struct diag *d);
+/* How the names of a root's stages end in a folder that the configuration gives for them. */
+const char *plan_stage_ending(struct arena *a, const char *root);
 /* Of a build that runs or has failed. */
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root);
 

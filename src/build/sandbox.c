@@ -139,6 +139,9 @@ bool sandbox_enter(struct sandbox sandbox, strs writable, const char *own_tmp, b
     const char *memory = if_unused(a, SHARED_MEMORY, paths), *tmp = if_unused(a, "/tmp", paths);
     if (!isolate(a, sandbox.own_mounts, sandbox.own_network && !network))
         return diag_errno(d, "cannot make the sandbox");
+    /* A licence server may know the host by its name. */
+    if (sandbox.own_network && !network && unshare(CLONE_NEWUTS) == 0)
+        (void)!sethostname(BUILD_HOST, strlen(BUILD_HOST));
     /* Semaphores live there. Where it can, the build gets one of its own. */
     if (memory) {
         if (sandbox.own_mounts)
@@ -150,4 +153,10 @@ bool sandbox_enter(struct sandbox sandbox, strs writable, const char *own_tmp, b
     if (sandbox.landlock)
         return landlock_restrict(sandbox.landlock, paths, network || sandbox.own_network, d);
     return !sandbox.own_mounts || freeze_mounts(paths, d);
+}
+
+bool sandbox_redirect(const char *place, const char *dir, struct diag *d)
+{
+    return (isolate(d->arena, true, false) && mount(dir, place, NULL, MS_BIND, NULL) == 0) ||
+           diag_errno(d, "cannot hide %s in a mount namespace", place);
 }

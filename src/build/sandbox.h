@@ -5,6 +5,9 @@
 
 #include "util/diag.h"
 
+/* The name that a build's host has, so that its own gets into no file. */
+#define BUILD_HOST "localhost"
+
 /* What this kernel lets this user do. A zeroed struct contains nothing. */
 struct sandbox {
     int landlock; /* its version, or 0 if it is absent or too old to use */
@@ -18,5 +21,7 @@ const char *sandbox_gaps(struct sandbox sandbox);
  * `own_tmp`, unless it is NULL, takes the place of /tmp if that hides nothing writable. */
 bool sandbox_enter(struct sandbox sandbox, strs writable, const char *own_tmp, bool network,
                    struct diag *d);
+/* Makes this process and all that it starts find the folder `dir` at `place`. */
+bool sandbox_redirect(const char *place, const char *dir, struct diag *d);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "build/elf.h"
 #include "util/fs.h"
-#include "util/tree.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -72,10 +71,10 @@ static bool unwrap_link(struct arena *a, const struct wrappers *w, const char *p
            diag_errno(d, "cannot change the link %s", path);
 }
 
-bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix, struct diag *d)
+bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix,
+                    tree_entries entries, struct diag *d)
 {
-    tree_entries entries;
-    bool ok = tree_list(a, prefix, &entries, d);
+    bool ok = true;
     EACH (entry, entries) {
         if (ok && S_ISREG(entry->mode))
             ok = unwrap_file(w, path_join(a, prefix, entry->path), d);

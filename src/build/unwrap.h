@@ -3,8 +3,10 @@
 #define HPCPKG_BUILD_UNWRAP_H
 
 #include "build/wrappers.h"
+#include "util/tree.h"
 
 /* Mends the files and links below `prefix`. A binary keeps its size: its path gets more slashes. */
-bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix, struct diag *d);
+bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix,
+                    tree_entries entries, struct diag *d);
 
 #endif

@@ -211,6 +211,17 @@ static void add_antidotes(struct buf *b, strs words, strs last)
                 strs_shell_line(b->arena, last));
 }
 
+/* The stage must leave the debugging information, or no object would suit another stage. */
+static void add_compile_cache(struct maker *m, struct buf *b, strs last)
+{
+    struct arena *a = m->arena;
+    buf_fmt(b,
+            "    [ $hp_does != compile ] || [ -z \"$CCACHE_STATSLOG\" ] ||\n"
+            "        exec %s \"$hp_real\" \"$@\" %s \"-fdebug-prefix-map=$CCACHE_BASEDIR=.\"\n",
+            str_shell_word(a, str_or(path_search(a, m->path, COMPILE_CACHE_PROGRAM), "false")),
+            strs_shell_line(a, last));
+}
+
 static void add_flags(struct maker *m, struct buf *b)
 {
     struct arena *a = m->arena;
@@ -228,6 +239,8 @@ static void add_flags(struct maker *m, struct buf *b)
         add_unless_given(b, flags_of_target(m->plan, language), false);
         strs recorded = flags_recorded(a, m->plan, language), last = last_words(a, recorded);
         add_antidotes(b, recorded, last);
+        if (m->plan->compile_cache && language != LANG_FORTRAN)
+            add_compile_cache(m, b, last);
         buf_fmt(b, "    exec \"$hp_real\" \"$@\" %s ;;\n", strs_shell_line(a, last));
     }
     buf_add(b, "esac\n");
@@ -352,7 +365,8 @@ static bool add_linker(struct maker *m)
 static bool needs_no_wrapper(struct maker *m, struct compiler_call *plain)
 {
     const char *cc = m->programs[LANG_C];
-    if (!cc || m->node->flags.n || m->node->toolchain.fortran || flags_of_target(m->plan, LANG_C).n)
+    if (!cc || m->plan->compile_cache || m->node->flags.n || m->node->toolchain.fortran ||
+        flags_of_target(m->plan, LANG_C).n)
         return false;
     *plain = call_ask(m->arena, cc, (strs){0}, m->plan->env);
     return plain->assembler && call_same_program(plain->driver, cc);

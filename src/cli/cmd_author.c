@@ -186,7 +186,9 @@ static bool build_env(struct session *s)
     const struct node *node = graph.roots.at[0];
     if (graph.roots.n > 1 || node->here->state == NODE_EXTERNAL || !node->here->recipe)
         return diag_input(s->diag, "`build-env` takes one package that is built from a recipe");
-    if (!plan_make(s->arena, &s->host, node, s->root, false, &plan, s->diag))
+    if (!plan_make(s->arena, &s->host, node,
+                   &(struct plan_options){.root = s->root, .settings = &s->config.store}, &plan,
+                   s->diag))
         return false;
     EACH (edge, node->deps)
         if (edge->node->here->state == NODE_TO_BUILD)

@@ -87,6 +87,9 @@ static bool install(struct session *s, struct progress *progress, struct outcome
         !(given(s, OPT_JOB) ? batch_read_job(s, &in, &graph) : session_resolve(s, &graph)))
         return false;
     in.cache_only = given(s, OPT_CACHE_ONLY);
+    if (!given(s, OPT_JOB))
+        in.wanter =
+            (struct wanter){given(s, OPT_FILE) ? WANTER_STACK : WANTER_REQUEST, s->stack.path};
     outcomes_expect(outcomes, &graph);
     if (!install_preflight(&in, &graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
         return false;

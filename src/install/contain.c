@@ -2,6 +2,7 @@
 
 #include "build/checks.h"
 #include "build/execute.h"
+#include "build/shortcuts.h"
 #include "graph/network.h"
 #include "host/compilers.h"
 #include "install/worker.h"
@@ -25,6 +26,8 @@ static bool enter_sandbox(const struct installer *in, const struct plan *plan, s
     const char *tmp = reads_from_tmp(a, plan) ? NULL : path_join(a, plan->stage, "tmp");
     strs writable = STRS(a, plan->stage, plan->node->here->prefix, plan->log);
     strs_extend(a, &writable, settings->writable);
+    if (plan->compile_cache)
+        PUSH(a, writable, plan->compile_cache);
     return (!tmp || fs_make_dirs(tmp, d)) &&
            sandbox_enter(in->sandbox, writable, tmp,
                          settings->network || node_wants_network(plan->node), d);
@@ -49,7 +52,8 @@ static void work_inside(void *context, struct observer observer)
                           .context = &observer,
                           .first_action = work->first_action,
                           .contained = in->contained};
-    bool ok = (!in->contained || enter_sandbox(in, plan, &d)) &&
+    bool ok = (!plan->compile_cache || fs_make_dirs(plan->compile_cache, &d)) &&
+              (!in->contained || enter_sandbox(in, plan, &d)) &&
               (work->source ? sources_unpack(d.arena, node_source(plan->node), work->source,
                                              plan->unpack_dir, &d)
                             : fs_make_dirs(plan->unpack_dir, &d));
@@ -73,6 +77,15 @@ bool contain_run(struct contained_work work, struct observer observer, struct di
     const struct node *node = work.plan->node;
     if (!worker_run(work_inside, &work, observer, d))
         return false;
+    struct cache_use use = shortcuts_cache_use(d->arena, work.plan);
+    if (use.compilations)
+        observer_tell(
+            observer,
+            (struct event){.kind = EVENT_NOTICE,
+                           .text = str_fmt(d->arena,
+                                           "the compile cache had %zu hit%s in %zu compilation%s",
+                                           use.hits, plural(use.hits), use.compilations,
+                                           plural(use.compilations))});
     strs owed = node->here->owed = checks_owed(d->arena, work.plan);
     if (owed.n)
         observer_tell(

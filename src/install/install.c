@@ -108,6 +108,14 @@ static bool refuse_to_build(const struct installer *in, nodes needed, struct dia
                                 : diag_hint(d, "name one under `caches` in the configuration");
 }
 
+struct plan_options install_plan_options(const struct installer *in, bool is_root)
+{
+    return (struct plan_options){.root = in->store->root,
+                                 .settings = &in->config->store,
+                                 .tests = in->tests && is_root,
+                                 .until = is_root ? in->until : NULL};
+}
+
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
                        struct diag *d)
 {
@@ -135,9 +143,9 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
         struct arena scratch = {0}, *own = out ? a : &scratch;
         const struct node *node = needed.at[i];
         struct plan plan;
-        ok = plan_make(own, in->host, node, in->store->root,
-                       in->tests && graph_has_root(graph, node), &plan, d) &&
-             check_recipe(node, d) && usage_from_recipe(own, node, &(struct usage){0}, d) &&
+        struct plan_options options = install_plan_options(in, graph_has_root(graph, node));
+        ok = plan_make(own, in->host, node, &options, &plan, d) && check_recipe(node, d) &&
+             usage_from_recipe(own, node, &(struct usage){0}, d) &&
              check_programs(own, in, &plan, d);
         if (ok && out)
             PUSH(a, *out, plan);
@@ -187,13 +195,14 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
           installed = install_in_use(in->arena, graph, STATE(INSTALLED));
     nodes stale = publish_lacking(in, graph, installed);
     struct lock lock;
-    if (!needed.n && !stale.n)
+    if (!needed.n && !stale.n && !wanting_is_due(in->store, in->wanter, graph->roots))
         return true;
     bool entered = install_enter_store(in, LOCK_SHARED, &lock, d), ok = entered;
     EACH (node, installed)
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
+    ok = ok && wanting_record(in->store, in->wanter, graph->roots, WANT_ALSO, d);
     EACH (node, stale)
         ok = ok && publish_install(in, *node, install_is_requested(in, graph, *node), d);
     if (ok && needed.n && in->contained)
@@ -201,6 +210,7 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
     ok = ok && schedule_run(in, needed, graph->roots,
                             in->job_command.n ? GOAL_INSTALL_BY_SLURM : GOAL_INSTALL, d);
     ok = entered && publish_rest(in, ok ? d : &(struct diag){.arena = in->arena}) && ok;
+    ok = ok && wanting_record(in->store, in->wanter, graph->roots, WANT_ONLY, d);
     lock_release(&lock);
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;

@@ -7,7 +7,7 @@
 #include "cache/caches.h"
 #include "install/events.h"
 #include "store/lock.h"
-#include "store/store.h"
+#include "store/wanting.h"
 
 /* Installs whose modules are yet to be written; publish.c says when they are. */
 struct unpublished {
@@ -27,7 +27,10 @@ struct installer {
     unsigned jobs;
     bool keep_going, tests, resume;
     bool cache_only;
-    bool as_dependency; /* the roots do not count as asked for */
+    bool keep_stage;
+    const char *until;    /* the phase after which the roots stop, and are not installed */
+    bool as_dependency;   /* the roots do not count as asked for */
+    struct wanter wanter; /* of the roots; none for a Slurm job or an upgrade */
     /* With Slurm: the command that a job runs, before its own options. Else it is empty. */
     strs job_command;
     bool contained;         /* builds run in the sandbox */
@@ -48,6 +51,8 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
 nodes install_needs(struct arena *a, const struct node *node);
 bool install_is_requested(const struct installer *in, const struct graph *graph,
                           const struct node *node);
+
+struct plan_options install_plan_options(const struct installer *in, bool is_root);
 
 /* Plans each build, in order, and checks all that can be known before one starts. It changes
  * nothing, and `out` may be NULL. Until a dependency is built, a plan guesses that it has

@@ -1,6 +1,7 @@
 #include "install/job.h"
 
 #include "build/execute.h"
+#include "build/inputs.h"
 #include "install/contain.h"
 #include "install/restore.h"
 #include "relink/files.h"
@@ -72,8 +73,8 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    if (!plan_make(in->arena, in->host, job->node, in->store->root, in->tests && job->requested,
-                   plan, d))
+    struct plan_options options = install_plan_options(in, job->requested);
+    if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
         return false;
     bool resumes = in->resume && fs_exists(plan->log) &&
                    execute_resume_point(in->arena, plan, &work.first_action);
@@ -82,20 +83,22 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
         observer_phase(r->observer, "unpack");
     return (resumes || make_stage(plan, d)) && (!unpacks || fetch(job, r, &work.source, d)) &&
            index_begin(&in->store->index, job->node->here->prefix, d) &&
-           contain_run(work, r->observer, d) && record_begin(in->arena, job->node->here->prefix, d);
+           contain_run(work, r->observer, d) &&
+           record_begin(in->arena, job->node->here->prefix, d) && inputs_keep(in->arena, plan, d);
 }
 
 static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
+    struct plan_options options = install_plan_options(in, false);
     const struct node *node;
     const char *archive;
     observer_phase(r->observer, "unpack");
     if (!fetch(job, r, &archive, d) || !index_begin(&in->store->index, job->node->here->prefix, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
-              plan_make_proof(in->host, node, in->store->root, plan, d);
+              plan_make_proof(in->host, node, &options, plan, d);
     unlink(archive);
     tell_warnings(r->observer, d);
     return ok && make_stage(plan, d) && contain_run(work, r->observer, d);

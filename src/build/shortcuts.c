@@ -1,0 +1,111 @@
+#include "build/shortcuts.h"
+
+#include "graph/toolchain.h"
+#include "util/fs.h"
+#include "util/pattern.h"
+#include "util/proc.h"
+
+#define POSIX_SHELL "/bin/dash"
+#define COMPLAINTS_OF_BASHISMS                                                                     \
+    ": [0-9]+: (.*unexpected operator|Bad substitution|(\\[\\[|source|[A-Za-z_]+\\+=.*): not found)"
+
+void shortcuts_choose(struct arena *a, const struct plan_options *options, struct plan *plan)
+{
+    const struct store_settings *settings = options->settings;
+    unsigned allowed = settings->no_shortcuts ? SHORTCUT_COMPILE_CACHE : ~0U;
+    if (!settings->compile_cache || !plan->node->toolchain.compiler)
+        allowed &= ~(unsigned)SHORTCUT_COMPILE_CACHE;
+    if (!str_eq(plan_system(plan)->name, "autotools"))
+        allowed &= ~(unsigned)(SHORTCUT_POSIX_SHELL | SHORTCUT_ONE_COMPILE | SHORTCUT_NO_TRACKING);
+    if (plan->node->working_tree)
+        allowed &= ~(unsigned)SHORTCUT_NO_TRACKING;
+    if (!fs_is_program(POSIX_SHELL))
+        allowed &= ~(unsigned)SHORTCUT_POSIX_SHELL;
+    plan->shortcuts = plan->node->here->recipe->build.shortcuts & allowed;
+    if (!(plan->shortcuts & SHORTCUT_COMPILE_CACHE))
+        return;
+    plan->compile_cache =
+        str_or(settings->compile_cache_dir, path_join(a, options->root, "compile-cache"));
+    strs_add_once(a, &plan->programs, COMPILE_CACHE_PROGRAM);
+}
+
+static const char *stats_path(struct arena *a, const struct plan *plan)
+{
+    return path_join(a, plan->stage, "compile-cache.log");
+}
+
+/* ccache would go by the time and size of the program, which may be only a site's wrapper. */
+static const char *compiler_identity(struct arena *a, const struct plan *plan)
+{
+    const struct node *compiler = plan->node->toolchain.compiler;
+    struct buf text = {.arena = a};
+    buf_fmt(&text, "string:%s %s", node_label(a, compiler), plan->node->os);
+    for (unsigned language = LANG_C; language <= LANG_CXX; language++) {
+        const char *program = toolchain_program(a, plan->node->toolchain, language);
+        struct stat st;
+        if (program && stat(program, &st) == 0)
+            buf_fmt(&text, " %s %jd %jd", program, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
+    }
+    EACH (change, compiler->env)
+        buf_fmt(&text, " %s=%s", change->name, change->value);
+    return buf_text(&text);
+}
+
+/* Its direct mode would overlook a header that has come to hide another. */
+static void set_cache_variables(struct arena *a, const struct plan *plan, strs *env)
+{
+    env_set(a, env, "CCACHE_DIR", plan->compile_cache);
+    env_set(a, env, "CCACHE_TEMPDIR", path_join(a, plan->stage, "tmp"));
+    env_set(a, env, "CCACHE_STATSLOG", stats_path(a, plan));
+    env_set(a, env, "CCACHE_BASEDIR", str_or(path_real(a, plan->stage), plan->stage));
+    env_set(a, env, "CCACHE_COMPILERCHECK", compiler_identity(a, plan));
+    env_set(a, env, "CCACHE_NODIRECT", "1");
+    env_set(a, env, "CCACHE_SLOPPINESS", "");
+}
+
+void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phase, strs *env)
+{
+    if ((plan->shortcuts & SHORTCUT_POSIX_SHELL) && !env_get(*env, "CONFIG_SHELL"))
+        env_set(a, env, "CONFIG_SHELL", POSIX_SHELL);
+    /* As an argument it would stop a configure that autoconf has not made. */
+    if (plan->shortcuts & SHORTCUT_NO_TRACKING)
+        env_set(a, env, "enable_dependency_tracking", "no");
+    if (plan->compile_cache && str_eq(phase, PHASE_NAMES[PHASE_BUILD]))
+        set_cache_variables(a, plan, env);
+}
+
+/* Under --with-pic, libtool's two commands for a source differ only in where the object goes. */
+steps shortcuts_after_configure(struct arena *a, const struct plan *plan)
+{
+    steps list = {0};
+    if (plan->shortcuts & SHORTCUT_ONE_COMPILE)
+        PUSH(a, list,
+             {.kind = STEP_EDIT,
+              .text = "**/libtool",
+              .match = "(# Only build a position-dependent object.*\n *)if ",
+              .replace = "\\1if test \"$build_libtool_libs$build_old_libs$pic_mode\" = yesyesyes; "
+                         "then ln -f \"$lobj\" \"$obj\" || exit; elif ",
+              .optional = true});
+    return list;
+}
+
+bool shortcuts_needed_bash(struct arena *a, const struct plan *plan, const char *output)
+{
+    return (plan->shortcuts & SHORTCUT_POSIX_SHELL) &&
+           pattern_find(a, COMPLAINTS_OF_BASHISMS, output);
+}
+
+struct cache_use shortcuts_cache_use(struct arena *a, const struct plan *plan)
+{
+    struct cache_use use = {0};
+    struct buf log = {.arena = a};
+    if (plan->compile_cache)
+        fs_read(stats_path(a, plan), SIZE_MAX / 2, &log, &(struct diag){.arena = a});
+    strs lines = str_split(a, buf_text(&log), "\n");
+    EACH (line, lines) {
+        bool hit = str_eq(*line, "preprocessed_cache_hit");
+        use.hits += hit;
+        use.compilations += hit || str_eq(*line, "cache_miss");
+    }
+    return use;
+}

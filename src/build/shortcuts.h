@@ -1,0 +1,21 @@
+/* Ways to build faster that are no part of a hash. docs/building.md describes each. */
+#ifndef HPCPKG_BUILD_SHORTCUTS_H
+#define HPCPKG_BUILD_SHORTCUTS_H
+
+#include "build/plan.h"
+
+/* Sets which the plan takes, and adds the programs that they need. */
+void shortcuts_choose(struct arena *a, const struct plan_options *options, struct plan *plan);
+/* Adds what they need in the environment of a phase. */
+void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phase, strs *env);
+/* The steps that follow configure, in the build folder. */
+steps shortcuts_after_configure(struct arena *a, const struct plan *plan);
+/* Whether this output of a configure script shows that it has misread something without bash. */
+bool shortcuts_needed_bash(struct arena *a, const struct plan *plan, const char *output);
+
+struct cache_use {
+    size_t hits, compilations;
+};
+struct cache_use shortcuts_cache_use(struct arena *a, const struct plan *plan);
+
+#endif
