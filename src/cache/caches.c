@@ -46,6 +46,7 @@ static void add_binary(struct caches *c, struct host *host, const char *url, con
         .entry = entry,
         .archive = {.sha256 = sha256, .urls = file ? STRS(a, path_join(a, url, file)) : (strs){0}},
         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
+        .borrowed_opts = json_strs(a, json_object_get(archive, "borrowed_opts")),
         .remote = !url_local_path(a, url),
         .unfit = judge(host, entry)};
     while (last && last->next)
@@ -216,6 +217,8 @@ void caches_spare_build(struct caches *caches, struct store *store, const struct
     const struct node *installed = store_get(store, node->hash);
     if (installed) {
         node->here->state = NODE_INSTALLED;
+        node->here->prefix = installed->here->prefix;
+        node->here->upstream = installed->here->upstream;
         node->here->requested = installed->here->requested;
         node->here->installed_at = installed->here->installed_at;
         node->here->owed = installed->here->owed;

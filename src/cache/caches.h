@@ -13,7 +13,8 @@ struct binary {
     const char *cache; /* its address, fit to be shown */
     const json_t *entry;
     struct source archive;
-    strs opt; /* the folder of prefixes in which it was built, in each of its spellings */
+    strs opt;           /* the folder of prefixes in which it was built, in each of its spellings */
+    strs borrowed_opts; /* likewise for the upstreams that held its dependencies */
     bool remote;
     struct binary *next; /* the same hash in a later cache */
     const char *unfit;   /* why this machine cannot use it, or NULL */

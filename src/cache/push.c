@@ -96,6 +96,7 @@ static void add_entry(struct arena *a, json_t *entries, const struct node *node,
     json_object_del(entry, "installed_at");
     json_object_del(entry, "recipe_changed");
     json_object_del(entry, "owed_checks");
+    json_object_del(entry, "upstream");
     if (archive)
         json_object_set_new(entry, "archive", archive);
     json_object_set_new(entries, node->hash, entry);
@@ -113,6 +114,14 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
     /* A build that asked for its real path has that compiled in. */
     const char *opt = path_dir(a, recorded->here->prefix), *real = path_real(a, opt);
     json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
+    strs borrowed = record_borrowed(a, recorded), opts = {0};
+    EACH (prefix, borrowed) {
+        const char *dir = path_dir(a, *prefix);
+        strs_add_once(a, &opts, dir);
+        strs_add_once(a, &opts, str_or(path_real(a, dir), dir));
+    }
+    if (opts.n)
+        json_object_set_new(archive, "borrowed_opts", json_texts(opts));
     add_entry(a, entries, recorded, archive);
     return json_compact(a, entries);
 }

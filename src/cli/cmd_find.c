@@ -1,33 +1,46 @@
 /* The commands that look up installs: find, location and log. */
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "graph/json.h"
+#include "install/victims.h"
 #include "store/logs.h"
 #include "store/paths.h"
 #include "util/fs.h"
 
 enum { LARGEST_LOG = 1 << 30 };
 
+static bool of_stack(struct session *s, nodes *out)
+{
+    const struct want *want;
+    nodes roots = {0};
+    strs hashes = {0};
+    if (!session_stack_roots(s, &want, &roots))
+        return false;
+    strs_extend(s->arena, &hashes, want->installs);
+    nodes named = graph_from_roots(s->arena, roots).all;
+    EACH (node, named)
+        PUSH(s->arena, hashes, (*node)->hash);
+    *out = installs_below(&s->store, hashes);
+    store_sort(*out);
+    return true;
+}
+
 static bool find(struct session *s)
 {
-    struct arena *a = s->arena;
     struct spec query;
-    if (!session_spec(s, &query))
+    nodes found = {0};
+    if (!session_spec(s, &query) || (given(s, OPT_FILE) && !of_stack(s, &found)))
         return false;
-    bool everything = !query.terms.n && !given(s, OPT_JSON);
-    nodes matches = everything ? (nodes){0} : session_matches(s, &query, false);
-    if (given(s, OPT_JSON)) {
-        struct graph graph = graph_from_roots(a, matches);
-        return print_json(a, graph_to_json(a, &graph));
-    }
-    listing list = everything ? store_listing(&s->store) : (listing){0};
-    EACH (node, matches)
-        PUSH(a, list, {(*node)->hash, node_text(a, *node)});
-    EACH (each, list)
-        printf("%s  %s\n", styled(a, stdout, STYLE_DIM, str_ndup(a, each->hash, SHORT_HASH)),
-               each->text);
-    if (!list.n && is_terminal(stderr))
-        fprintf(stderr, "no install in %s%s\n", s->root, query.terms.n ? " fits" : "");
+    bool some = query.terms.n || given(s, OPT_FILE), quick = !some && !given(s, OPT_JSON);
+    struct store outlines = store_outlines(&s->store), *store = quick ? &outlines : &s->store;
+    if (!given(s, OPT_FILE))
+        found = quick ? store_usable(store, NULL, false) : session_all_matches(s, &query);
+    if (given(s, OPT_JSON))
+        return print_json(s->arena, installs_to_json(store, found, s->diag));
+    print_installs(store, found, s->diag);
+    store_close(&outlines);
+    if (!found.n && is_terminal(stderr))
+        fprintf(stderr, "no install in %s%s\n", s->root, some ? " fits" : "");
     return true;
 }
 
@@ -35,9 +48,10 @@ const struct command CMD_FIND = {
     .name = "find",
     .arguments = "[SPEC...]",
     .summary = "List what is installed",
-    .details = "With specs, it lists the installs that fit one of them. Externals are not listed.",
-    .examples = "find\nfind ucx+verbs ^numactl\nfind %gcc@12 ^mpi",
-    .options = OPT(JSON),
+    .details =
+        "It shows when each was installed, its size and who wants it. With specs, it lists the installs that fit one of them, and with -f a stack's. Externals are not listed.",
+    .examples = "find\nfind ucx+verbs ^numactl\nfind %gcc@12 ^mpi\nfind -f stack.yaml",
+    .options = OPT(JSON) | OPT(FILE),
     .of_installs = true,
     .needs = NEEDS_STORE,
     .run = find,

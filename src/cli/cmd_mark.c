@@ -1,15 +1,40 @@
+#include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/session.h"
+#include "install/mark.h"
 
 static bool run(struct session *s)
 {
-    return diag_fail(s->diag, "this command is not written yet");
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    nodes installs = {0};
+    strs hashes = {0};
+    bool asked = given(s, OPT_ASKED);
+    if (asked == given(s, OPT_DEPENDENCY))
+        return diag_input(s->diag, "`mark` takes either --asked or --dependency");
+    if (!session_named_installs(s, true, &installs) ||
+        !session_installer(s, progress_observer(&progress), &in) ||
+        !(asked ? mark_asked : mark_dependency)(&in, installs, s->diag))
+        return false;
+    EACH (node, installs) {
+        print_status(s->arena, "Marked", "%s as %s", node_id(s->arena, *node),
+                     asked ? "asked for" : "a dependency");
+        PUSH(s->arena, hashes, (*node)->hash);
+    }
+    return !given(s, OPT_JSON) ||
+           print_json(s->arena, json_pack("{s:o}", "marked", json_texts(hashes)));
 }
 
 const struct command CMD_MARK = {
     .name = "mark",
-    .arguments = "",
-    .summary = "Not written yet",
-    .details = "",
-    .examples = "mark",
+    .arguments = "SPEC...",
+    .summary = "Say whether gc keeps an install for its own sake",
+    .details =
+        "--asked does what naming it to `install` does. --dependency takes that back; a stack or a view that wants the install still keeps it.",
+    .examples = "mark --asked hwloc\nmark --dependency --all ucx",
+    .options = OPT(JSON) | OPT(ASKED) | OPT(DEPENDENCY) | OPT(ALL),
+    .least = 1,
+    .of_installs = true,
+    .needs = NEEDS_STORE,
     .run = run,
 };

@@ -3,30 +3,10 @@
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "install/remove.h"
+#include "util/fs.h"
 
 #include <ctype.h>
 #include <unistd.h>
-
-/* Each root of the query has to fit one install, or with --all at least one. */
-static bool find_victims(struct session *s, nodes *victims)
-{
-    struct spec query;
-    struct map seen = {0};
-    if (!session_spec(s, &query))
-        return false;
-    if (!query.terms.n)
-        return diag_input(s->diag, "no package was named");
-    spec_list roots = spec_roots(s->arena, &query);
-    EACH (one, roots) {
-        nodes matches = session_matches(s, one, true);
-        if (!(matches.n && given(s, OPT_ALL)) && !session_need_one(s, one, matches))
-            return matches.n ? diag_hint(s->diag, "or remove them all, with --all") : false;
-        EACH (node, matches)
-            if (map_add(s->arena, &seen, (*node)->hash))
-                PUSH(s->arena, *victims, *node);
-    }
-    return true;
-}
 
 static bool confirm(nodes all, struct diag *d)
 {
@@ -44,48 +24,75 @@ static bool confirm(nodes all, struct diag *d)
     return tolower((unsigned char)*answer) == 'y' || diag_fail(d, "nothing was removed");
 }
 
-static bool remove_all(struct session *s, nodes named)
+static const char *removed(const struct session *s)
+{
+    return given(s, OPT_DRY_RUN) ? "Would remove" : "Removed";
+}
+
+static bool remove_all(struct session *s, struct removal removal)
 {
     struct progress progress = {.arena = s->arena};
     struct installer in;
     strs hashes = {0};
-    nodes all;
-    struct removal removal = {named, given(s, OPT_DEPENDENTS), given(s, OPT_YES) ? NULL : confirm};
+    struct remover r = {.removal = removal,
+                        .dry_run = given(s, OPT_DRY_RUN),
+                        .confirm = given(s, OPT_YES) || given(s, OPT_DRY_RUN) ? NULL : confirm};
     if (!session_installer(s, progress_observer(&progress), &in) ||
-        !remove_installs(&in, removal, &all, s->diag))
+        !remove_installs(&in, &r, s->diag))
         return false;
-    EACH (node, all) {
-        print_status(s->arena, "Removed", "%s", node_id(s->arena, *node));
+    EACH (node, r.removed) {
+        print_status(s->arena, removed(s), "%s", node_id(s->arena, *node));
         PUSH(s->arena, hashes, (*node)->hash);
     }
-    if (!all.n)
-        print_status(s->arena, "Removed", "nothing");
+    if (!r.removed.n)
+        print_status(s->arena, removed(s), "nothing");
     return !given(s, OPT_JSON) ||
            print_json(s->arena, json_pack("{s:o}", "removed", json_texts(hashes)));
 }
 
-static bool run(struct session *s)
+static bool uninstall_stack(struct session *s)
 {
-    nodes victims = {0};
-    return find_victims(s, &victims) && remove_all(s, victims);
+    struct removal removal = {.kind = REMOVE_STACK,
+                              .stack = path_absolute(s->arena, NULL, s->call.options[OPT_FILE])};
+    const struct want *want;
+    if (given(s, OPT_DEPENDENTS) || given(s, OPT_ALL))
+        return diag_input(s->diag, "--dependents and --all are for specs, and not for a stack");
+    /* A stack can be retired after its file was deleted. */
+    if (fs_is_absent(removal.stack)) {
+        s->call.options[OPT_FILE] = NULL;
+        s->stack.path = removal.stack;
+    }
+    return session_open(s, NEEDS_STORE) && session_stack_roots(s, &want, &removal.named) &&
+           remove_all(s, removal);
+}
+
+static bool uninstall(struct session *s)
+{
+    struct removal removal = {.kind = REMOVE_NAMED, .dependents = given(s, OPT_DEPENDENTS)};
+    if (given(s, OPT_FILE))
+        return uninstall_stack(s);
+    return session_open(s, NEEDS_STORE) && session_named_installs(s, false, &removal.named) &&
+           remove_all(s, removal);
 }
 
 const struct command CMD_UNINSTALL = {
     .name = "uninstall",
     .arguments = "SPEC...",
     .summary = "Remove installs and their modules",
-    .details = "It refuses while another install needs one at run time. Dependencies stay.",
-    .examples = "uninstall ucx@1.18\nuninstall -y --dependents numactl",
-    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL),
+    .details =
+        "It refuses while another install needs one at run time. Dependencies stay. With -f it removes a stack's installs and their dependencies, but for what something else wants or needs.",
+    .examples =
+        "uninstall ucx@1.18\nuninstall -y --dependents numactl\nuninstall --dry-run -f stack.yaml",
+    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | OPT(FILE) | OPT(DRY_RUN),
     .least = 1,
     .of_installs = true,
-    .needs = NEEDS_STORE,
-    .run = run,
+    .run = uninstall,
 };
 
 static bool gc(struct session *s)
 {
-    return remove_all(s, (nodes){0});
+    return remove_all(
+        s, (struct removal){.kind = REMOVE_UNWANTED, .replaced = given(s, OPT_REPLACED)});
 }
 
 const struct command CMD_GC = {
@@ -93,9 +100,9 @@ const struct command CMD_GC = {
     .arguments = "",
     .summary = "Remove the installs that nothing needs",
     .details =
-        "It keeps each install that was asked for by name, and all that those need in order to run. Build tools go.",
-    .examples = "gc -y",
-    .options = OPT(JSON) | OPT(YES),
+        "It keeps each install that was asked for by name or that a stack or a view wants, and all that those need in order to run. Build tools go. What an upgrade replaced or a stack dropped stays until --replaced.",
+    .examples = "gc -y\ngc --replaced --dry-run",
+    .options = OPT(JSON) | OPT(YES) | OPT(REPLACED) | OPT(DRY_RUN),
     .needs = NEEDS_STORE,
     .run = gc,
 };

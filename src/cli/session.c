@@ -5,8 +5,10 @@
 #include "graph/match.h"
 #include "host/platform.h"
 #include "recipe/aliases.h"
+#include "stack/lock.h"
 #include "store/paths.h"
 #include "store/permissions.h"
+#include "store/tenure.h"
 #include "util/cache.h"
 #include "util/fs.h"
 
@@ -136,16 +138,17 @@ recipes session_recipes(struct session *s)
     return all;
 }
 
-nodes session_matches(struct session *s, const struct spec *query, bool broken)
+static nodes matches_among(struct session *s, const struct spec *query, bool broken,
+                           nodes (*select)(struct store *, const char *, bool))
 {
     size_t roots = 0;
     EACH (term, query->terms)
         roots += !term->caret;
     /* Most queries name one package, and then the rest of the store need not be read. */
     const char *name = roots == 1 && !query->terms.at[0].caret ? query->terms.at[0].name : NULL;
-    nodes all = store_installs(&s->store, name, broken), found = {0};
+    nodes all = select(&s->store, name, broken), found = {0};
     if (name && !all.n)
-        all = store_installs(&s->store, NULL, broken);
+        all = select(&s->store, NULL, broken);
     struct spec own = *query;
     EACH (node, all) {
         /* A query with no name speaks of each package in turn, and so may use its aliases. */
@@ -155,6 +158,19 @@ nodes session_matches(struct session *s, const struct spec *query, bool broken)
             PUSH(s->arena, found, *node);
     }
     return found;
+}
+
+nodes session_all_matches(struct session *s, const struct spec *query)
+{
+    return matches_among(s, query, false, store_usable);
+}
+
+nodes session_matches(struct session *s, const struct spec *query, bool broken)
+{
+    if (!broken)
+        return tenure_in_force(&s->store, session_all_matches(s, query));
+    nodes own = matches_among(s, query, true, store_installs);
+    return own.n || !query->terms.n ? own : session_all_matches(s, query);
 }
 
 /* What tells one match from the others: its own spec, and the dependencies that differ. */
@@ -200,7 +216,7 @@ bool session_need_one(struct session *s, const struct spec *query, nodes matches
         return diag_hint(s->diag, "name one by its hash, as in `/%.*s`", SHORT_HASH,
                          matches.at[0]->hash);
     }
-    nodes others = name ? store_installs(&s->store, name, false) : (nodes){0};
+    nodes others = name ? store_usable(&s->store, name, false) : (nodes){0};
     const struct recipe *recipe = NULL;
     if (name && !others.n && repos_open_index(&s->repos, s->diag) &&
         !repos_providers(a, &s->repos, name).n && !repos_need(&s->repos, name, &recipe, s->diag))
@@ -221,4 +237,46 @@ bool session_one_install(struct session *s, const struct node **out)
         return false;
     *out = matches.at[0];
     return true;
+}
+
+bool session_named_installs(struct session *s, bool in_force, nodes *out)
+{
+    struct spec query;
+    struct map seen = {0};
+    if (!session_spec(s, &query))
+        return false;
+    if (!query.terms.n)
+        return diag_input(s->diag, "no package was named");
+    spec_list roots = spec_roots(s->arena, &query);
+    EACH (one, roots) {
+        nodes matches = session_matches(s, one, true);
+        if (in_force && !given(s, OPT_ALL))
+            matches = tenure_in_force(&s->store, matches);
+        if (!(matches.n && given(s, OPT_ALL)) && !session_need_one(s, one, matches))
+            return matches.n ? diag_hint(s->diag, "or %s them all, with --all",
+                                         in_force ? "mark" : "remove")
+                             : false;
+        EACH (node, matches)
+            if (map_add(s->arena, &seen, (*node)->hash))
+                PUSH(s->arena, *out, *node);
+    }
+    return true;
+}
+
+bool session_stack_roots(struct session *s, const struct want **want, nodes *out)
+{
+    struct wants wants;
+    struct locked_stack stack = {0};
+    if (!wants_read(s->arena, s->root, &wants, s->diag))
+        return false;
+    *want = wants_get(&wants, (struct wanter){WANTER_STACK, s->stack.path});
+    bool known = (*want)->installs.n || (*want)->dropped.n;
+    if (!s->stack.lock_path)
+        return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
+                                   s->stack.path);
+    bool ok = fs_exists(s->stack.lock_path)
+                  ? lock_file_read(s->arena, s->stack.lock_path, &stack, s->diag)
+                  : known || session_resolve(s, &stack.graph);
+    *out = stack.graph.roots;
+    return ok;
 }

@@ -6,6 +6,7 @@
 #include "install/install.h"
 #include "request/request.h"
 #include "stack/file.h"
+#include "store/wants.h"
 
 struct session {
     struct arena *arena;
@@ -48,8 +49,17 @@ typedef VEC(const struct recipe *) recipes;
 /* Every recipe that loads, by name, and those of the compilers. */
 recipes session_recipes(struct session *s);
 
-/* The installs that fit a query. With `broken`, also those that are no longer whole. */
+/* The whole installs that fit a query, here and in upstreams. */
+nodes session_all_matches(struct session *s, const struct spec *query);
+/* Those of them that are in force; see tenure_in_force. With `broken` it is for upkeep, and gives
+ * all of this root's that fit, whole or not; an upstream's only if a query fits none here. */
 nodes session_matches(struct session *s, const struct spec *query, bool broken);
+/* For upkeep: the one install that each spec of the command line fits, or with --all every one.
+ * With `in_force`, a spec that fits several means those that are in force. */
+bool session_named_installs(struct session *s, bool in_force, nodes *out);
+/* The roots in the stack's lock. With no lock, and if the store has never seen the stack, those
+ * that it resolves to. `want` is what the store has on file. */
+bool session_stack_roots(struct session *s, const struct want **want, nodes *out);
 /* Fails unless there is exactly one, saying what there is and how they differ. */
 bool session_need_one(struct session *s, const struct spec *query, nodes matches);
 /* The one install that the command line names. */

@@ -6,7 +6,7 @@
 
 #define KEYS                                                                                       \
     "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
-    "sandbox padding slurm stage compile_cache shortcuts"
+    "sandbox padding slurm stage compile_cache shortcuts upstreams"
 
 void config_init(struct arena *a, struct config *config)
 {

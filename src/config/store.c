@@ -47,6 +47,7 @@ struct store_settings store_settings_read(struct reader *r, const struct yaml *t
     settings.permissions = read_permissions(r, read_key(tree, "permissions"));
     settings.locks = read_locks(r, read_key(tree, "locks"));
     settings.sandbox = read_sandbox(r, read_key(tree, "sandbox"));
+    settings.upstreams = read_absolute_paths(r, read_key(tree, "upstreams"));
     settings.padding = read_number(r, read_key(tree, "padding"), 0, 1024);
     settings.stage = read_absolute_path(r, read_key(tree, "stage"));
     settings.no_shortcuts = !read_bool(r, read_key(tree, "shortcuts"), true);

@@ -28,6 +28,7 @@ struct store_settings {
     struct permissions permissions;
     struct lock_settings locks;
     struct sandbox_settings sandbox;
+    strs upstreams;    /* roots */
     unsigned padding;  /* the least length of the path of the folder of prefixes */
     const char *stage; /* a folder for the builds; NULL for the root's own */
     bool compile_cache;
@@ -35,7 +36,8 @@ struct store_settings {
     bool no_shortcuts;
 };
 
-/* Reads `permissions`, `locks`, `sandbox`, `padding`, `stage`, `compile_cache` and `shortcuts`. */
+/* Reads `permissions`, `locks`, `sandbox`, `upstreams`, `padding`, `stage`, `compile_cache` and
+ * `shortcuts`. */
 struct store_settings store_settings_read(struct reader *r, const struct yaml *tree);
 
 #endif

@@ -11,14 +11,14 @@
 
 struct cleaner {
     struct arena *arena;
-    const char *root;
+    const char *root, *stage; /* the configured folder for builds, or NULL */
+    bool dry_run;
     strs *removed, stuck;
     struct diag *diag;
 };
 
-static strs paths_in(struct cleaner *c, enum root_part part)
+static strs paths_in(struct cleaner *c, const char *dir)
 {
-    const char *dir = root_path(c->arena, c->root, part);
     struct diag problem = {.arena = c->arena};
     strs names = {0};
     if (!fs_is_absent(dir) && !fs_list(c->arena, dir, &names, &problem))
@@ -31,7 +31,7 @@ static strs paths_in(struct cleaner *c, enum root_part part)
 static void remove_path(struct cleaner *c, const char *path)
 {
     struct diag problem = {.arena = c->arena};
-    if (tree_remove(path, &problem))
+    if (c->dry_run || tree_remove(path, &problem))
         PUSH(c->arena, *c->removed, path);
     else
         PUSH(c->arena, c->stuck, problem.message);
@@ -59,7 +59,7 @@ static bool is_unfinished(struct cleaner *c, const char *prefix)
 
 static void clean_prefixes(struct cleaner *c)
 {
-    strs paths = paths_in(c, ROOT_OPT);
+    strs paths = paths_in(c, root_path(c->arena, c->root, ROOT_OPT));
     EACH (path, paths)
         if (str_ends(*path, ".discarded") || str_ends(*path, ".unpacked")
                 ? named_for_prefix(path_base(*path))
@@ -69,9 +69,19 @@ static void clean_prefixes(struct cleaner *c)
 
 static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
 {
-    strs paths = paths_in(c, part);
+    strs paths = paths_in(c, root_path(c->arena, c->root, part));
     EACH (path, paths)
         if (named_for_prefix(path_base(*path)))
+            remove_path(c, *path);
+}
+
+/* Other roots may build there too. */
+static void clean_outside_stage(struct cleaner *c)
+{
+    strs paths = c->stage ? paths_in(c, c->stage) : (strs){0};
+    EACH (path, paths)
+        if (named_for_prefix(path_base(*path)) &&
+            str_ends(*path, plan_stage_ending(c->arena, c->root)))
             remove_path(c, *path);
 }
 
@@ -83,31 +93,49 @@ static void clean_downloads(struct cleaner *c)
         diag_warn(c->diag, "%s is a link, perhaps to a mirror, so it is not emptied", dir);
         return;
     }
-    strs paths = paths_in(c, ROOT_DOWNLOADS);
+    strs paths = paths_in(c, dir);
     EACH (path, paths)
         if (mirror_owns(c->arena, *path))
             remove_path(c, *path);
-    rmdir(dir); /* it stays unless it is empty */
+    if (!c->dry_run)
+        rmdir(dir); /* it stays unless it is empty */
 }
 
-bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+static bool clean(struct installer *in, bool downloads_too, bool dry_run, strs *removed,
+                  struct diag *d)
 {
-    struct cleaner c = {.arena = in->arena, .root = in->store->root, .removed = removed, .diag = d};
-    struct lock lock;
+    struct cleaner c = {.arena = in->arena,
+                        .root = in->store->root,
+                        .stage = in->config->store.stage,
+                        .dry_run = dry_run,
+                        .removed = removed,
+                        .diag = d};
+    struct lock lock = {0};
     if (!root_is_store(c.arena, c.root))
         return true;
-    if (!install_enter_store(in, LOCK_EXCLUSIVE, &lock, d))
+    if (!dry_run && !install_enter_store(in, LOCK_EXCLUSIVE, &lock, d))
         return false;
     clean_prefixes(&c);
     clean_named_for_prefixes(&c, ROOT_STAGE);
+    clean_outside_stage(&c);
     clean_named_for_prefixes(&c, ROOT_LOGS);
     if (downloads_too)
         clean_downloads(&c);
-    bool ok = store_index(in->store, (struct index_change){0}, d);
+    bool ok = dry_run || store_index(in->store, (struct index_change){0}, d);
     lock_release(&lock);
     if (!c.stuck.n)
         return ok;
     diag_fail(d, "%zu of them could not be removed; whoever made them can", c.stuck.n);
     d->notes = c.stuck;
     return false;
+}
+
+bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+{
+    return clean(in, downloads_too, false, removed, d);
+}
+
+bool clean_preview(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+{
+    return clean(in, downloads_too, true, removed, d);
 }

@@ -6,5 +6,7 @@
 
 /* Removes stages, logs and unfinished prefixes, and lists them in `removed`. */
 bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
+/* Lists them and changes nothing. It takes no lock, so those of running builds are among them. */
+bool clean_preview(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
 
 #endif

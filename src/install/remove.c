@@ -1,136 +1,158 @@
 #include "install/remove.h"
 
+#include "install/mark.h"
 #include "install/publish.h"
 #include "install/upkeep.h"
-#include "store/record.h"
 #include "store/root.h"
-#include "store/wants.h"
 
-static struct map by_hash(struct arena *a, nodes list)
+static struct map set_of(struct arena *a, nodes list)
 {
-    struct map map = {0};
+    struct map set = {0};
     EACH (node, list)
-        map_put(a, &map, (*node)->hash, *node);
-    return map;
+        map_add(a, &set, (*node)->hash);
+    return set;
 }
 
-/* An install needs all that its record lists, also beyond a dependency that is gone. */
-static nodes needs_in_order(struct store *store, nodes installs)
+static struct want *stack_of(struct wants *wants, const struct removal *removal)
 {
-    struct arena *a = store->arena;
-    nodes roots = {0};
-    EACH (install, installs) {
-        struct record record;
-        bool fuller = !store_get(store, (*install)->hash) &&
-                      record_read(a, (*install)->here->prefix, &record, &(struct diag){.arena = a});
-        PUSH(a, roots, fuller ? record.node : *install);
+    return wants_get(wants, (struct wanter){WANTER_STACK, removal->stack});
+}
+
+/* Who wants an install has no bearing on one that is named. */
+static bool choose(struct store *store, const struct removal *removal, struct wants *wants,
+                   nodes *out, struct diag *d)
+{
+    bool by_name = removal->kind == REMOVE_NAMED;
+    return (wants_read(store->arena, store->root, wants,
+                       by_name ? &(struct diag){.arena = store->arena} : d) ||
+            by_name) &&
+           victims_choose(store, wants, removal, out, d);
+}
+
+static void warn_of_views(struct wants *wants, nodes victims, struct diag *d)
+{
+    EACH (node, victims) {
+        want_list wanters = wants_of(wants, (*node)->hash, false);
+        EACH (want, wanters)
+            if ((*want)->by.kind == WANTER_VIEW)
+                diag_warn(d, "the view %s links to %s", (*want)->by.path, node_id(d->arena, *node));
     }
-    return graph_from_roots(a, roots).all;
 }
 
-static struct map with_dependents(struct arena *a, nodes named, nodes in_order)
-{
-    struct map chosen = by_hash(a, named);
-    EACH (node, in_order)
-        EACH (edge, (*node)->deps)
-            if (map_get(&chosen, edge->node->hash))
-                map_add(a, &chosen, (*node)->hash);
-    return chosen;
-}
-
-static struct map unwanted(struct store *store, struct wants *wants, nodes installs)
-{
-    struct arena *a = store->arena;
-    struct map chosen = {0};
-    nodes requested = {0};
-    EACH (install, installs)
-        if ((*install)->here->requested || wants_of(wants, (*install)->hash, false).n)
-            PUSH(a, requested, *install);
-    struct map wanted = by_hash(a, needs_in_order(store, requested));
-    EACH (install, installs)
-        if (!map_get(&wanted, (*install)->hash))
-            map_add(a, &chosen, (*install)->hash);
-    return chosen;
-}
-
-static bool refuse_for_dependents(nodes named, nodes victims, struct diag *d)
+static void warn_of_survivors(struct store *store, struct wants *wants, const struct remover *r,
+                              struct diag *d)
 {
     struct arena *a = d->arena;
-    struct map is_named = by_hash(a, named);
-    strs labels = {0}, others = {0};
-    EACH (node, victims)
-        if (!map_get(&is_named, (*node)->hash))
-            PUSH(a, others, node_id(a, *node));
-    if (!others.n)
-        return true;
-    EACH (node, named)
-        PUSH(a, labels, node_label(a, *node));
-    diag_fail(d, "other installs need %s", strs_phrase(a, labels, "or", 4));
-    d->notes = others;
-    return diag_hint(d, "--dependents removes them too");
+    const struct want *stack = stack_of(wants, &r->removal);
+    struct map told = set_of(a, r->removed);
+    strs roots = {0};
+    strs_extend(a, &roots, stack->installs);
+    EACH (node, r->removal.named)
+        PUSH(a, roots, (*node)->hash);
+    EACH (hash, roots) {
+        const struct node *node = map_add(a, &told, *hash) ? store_get(store, *hash) : NULL;
+        if (!node || node->external || node->here->upstream)
+            continue;
+        want_list wanters = wants_of(wants, *hash, node->here->requested);
+        strs others = {0};
+        EACH (want, wanters)
+            if (*want != stack)
+                PUSH(a, others, wanter_text(a, (*want)->by));
+        diag_warn(d, "%s stays, for %s", node_id(a, node),
+                  others.n ? strs_phrase(a, others, "and", 3) : "another install that needs it");
+    }
 }
 
-static bool choose(struct store *store, struct removal removal, nodes *out, struct diag *d)
+static void warn(struct store *store, struct wants *wants, const struct remover *r, struct diag *d)
 {
-    struct arena *a = store->arena;
-    struct wants wants;
-    if (!wants_read(a, store->root, &wants, d))
-        return false;
-    nodes installs = store_installs(store, NULL, true), in_order = needs_in_order(store, installs);
-    struct map installed = by_hash(a, installs),
-               chosen = removal.named.n ? with_dependents(a, removal.named, in_order)
-                                        : unwanted(store, &wants, installs);
-    *out = (nodes){0};
-    for (size_t i = in_order.n; i-- > 0;) {
-        const struct node *install = map_get(&installed, in_order.at[i]->hash);
-        if (install && map_get(&chosen, install->hash))
-            PUSH(a, *out, install);
-    }
-    return !removal.named.n || removal.dependents || refuse_for_dependents(removal.named, *out, d);
+    warn_of_views(wants, r->removed, d);
+    if (r->removal.kind == REMOVE_STACK)
+        warn_of_survivors(store, wants, r, d);
 }
 
 /* What was confirmed may since have come to be wanted, and other things to be unwanted. */
-static bool keep_to_confirmed(struct arena *a, struct removal removal, nodes confirmed,
-                              nodes *victims, struct diag *d)
+static bool keep_to_confirmed(struct arena *a, struct remover *r, nodes confirmed, struct diag *d)
 {
-    struct map allowed = by_hash(a, confirmed);
+    struct map allowed = set_of(a, confirmed);
     nodes others = {0}, kept = {0};
-    EACH (node, *victims)
+    EACH (node, r->removed)
         if (!map_get(&allowed, (*node)->hash))
             PUSH(a, others, *node);
-    if (others.n && removal.named.n)
+    if (others.n && r->removal.kind == REMOVE_NAMED)
         return diag_fail(d, "something new depends on these installs; run this command again");
-    struct map staying = by_hash(a, graph_from_roots(a, others).all);
-    EACH (node, *victims)
+    struct map staying = set_of(a, graph_from_roots(a, others).all);
+    EACH (node, r->removed)
         if (!map_get(&staying, (*node)->hash))
             PUSH(a, kept, *node);
-    *victims = kept;
+    r->removed = kept;
     return true;
 }
 
-static bool remove_locked(struct installer *in, struct removal removal, nodes confirmed,
-                          nodes *removed, struct diag *d)
+/* Once a root is gone, nothing else would lead a second run to what it needed. */
+static bool note_leaving(struct wants *wants, const struct remover *r, struct diag *d)
 {
-    return upkeep_trust_records(in->store, removal.named, d) &&
-           choose(in->store, removal, removed, d) &&
-           (!removal.confirm || keep_to_confirmed(in->arena, removal, confirmed, removed, d)) &&
-           upkeep_mend_index(in->store, d) && (!removed->n || publish_removal(in, *removed, d));
+    strs hashes = {0};
+    if (r->removal.kind != REMOVE_STACK)
+        return true;
+    EACH (node, r->removed)
+        PUSH(wants->arena, hashes, (*node)->hash);
+    want_add(wants, stack_of(wants, &r->removal), hashes);
+    return wants_write(wants, d);
 }
 
-bool remove_installs(struct installer *in, struct removal removal, nodes *removed, struct diag *d)
+/* A view goes on wanting what it links to, in case that is installed again. */
+static bool forget_removed(struct installer *in, struct wants *wants, const struct remover *r,
+                           struct diag *d)
 {
+    struct map gone = set_of(in->arena, r->removed);
+    EACH (want, wants->all)
+        if ((*want)->by.kind != WANTER_VIEW)
+            want_forget(*want, &gone);
+    if (r->removal.kind == REMOVE_UNWANTED)
+        wants_drop_lapsed(wants);
+    if (r->removal.kind != REMOVE_STACK)
+        return wants_write(wants, d);
+    struct want *stack = stack_of(wants, &r->removal);
+    strs rest = {0};
+    strs_extend(in->arena, &rest, stack->installs);
+    strs_extend(in->arena, &rest, stack->dropped);
+    return mark_withdraw(in, wants, stack, rest, d);
+}
+
+static bool decide_and_remove(struct installer *in, struct remover *r, nodes confirmed,
+                              struct diag *d)
+{
+    struct wants wants;
+    if (!upkeep_trust_records(in->store,
+                              r->removal.kind == REMOVE_NAMED ? r->removal.named : (nodes){0}, d) ||
+        !choose(in->store, &r->removal, &wants, &r->removed, d))
+        return false;
+    if (r->confirm && !r->dry_run && !keep_to_confirmed(in->arena, r, confirmed, d))
+        return false;
+    warn(in->store, &wants, r, d);
+    return r->dry_run || (upkeep_mend_index(in->store, d) && note_leaving(&wants, r, d) &&
+                          (!r->removed.n || publish_removal(in, r->removed, d)) &&
+                          forget_removed(in, &wants, r, d));
+}
+
+bool remove_installs(struct installer *in, struct remover *r, struct diag *d)
+{
+    enum removal_kind kind = r->removal.kind;
     struct lock lock;
-    *removed = (nodes){0};
+    nodes proposed = {0};
+    r->removed = (nodes){0};
+    /* The index is good enough to ask with, and to refuse by without a wait. */
+    if ((r->confirm || kind == REMOVE_NAMED) &&
+        !choose(in->store, &r->removal, &(struct wants){0}, &proposed, d))
+        return false;
     if (!root_is_store(in->arena, in->store->root))
         return true;
-    /* The index is good enough to ask with, and to refuse by without a wait. */
-    nodes proposed = {0};
-    if ((removal.confirm || removal.named.n) && !choose(in->store, removal, &proposed, d))
-        return false;
-    if (removal.confirm && (!proposed.n || !removal.confirm(proposed, d)))
+    if (r->dry_run)
+        return decide_and_remove(in, r, proposed, d);
+    if (r->confirm && (proposed.n ? !r->confirm(proposed, d) : kind != REMOVE_STACK))
         return !proposed.n;
-    bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) &&
-              remove_locked(in, removal, proposed, removed, d);
+    bool ok =
+        install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) && decide_and_remove(in, r, proposed, d);
     lock_release(&lock);
     return ok;
 }

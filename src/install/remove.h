@@ -4,15 +4,18 @@
 #define HPCPKG_INSTALL_REMOVE_H
 
 #include "install/install.h"
+#include "install/victims.h"
 
-struct removal {
-    nodes named;     /* if there are none, whatever nothing that was asked for needs */
-    bool dependents; /* what needs the named ones may go too */
+struct remover {
+    struct removal removal;
+    bool dry_run; /* it decides in the same way, but takes no lock and changes nothing */
     /* Called before the lock is taken, and then nothing else goes. NULL asks nobody. */
     bool (*confirm)(nodes victims, struct diag *d);
+
+    nodes removed; /* result: each install before those that it needs */
 };
 
-/* `removed` has each install before those that it needs. */
-bool remove_installs(struct installer *in, struct removal removal, nodes *removed, struct diag *d);
+/* It warns of a view that loses an install, and of each root of a stack that stays. */
+bool remove_installs(struct installer *in, struct remover *r, struct diag *d);
 
 #endif

@@ -8,6 +8,8 @@
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
+#include "store/upgrades.h"
+#include "store/wants.h"
 #include "util/fs.h"
 
 /* The copy lasts as long as `d`, and not only as long as what the index has read. */
@@ -95,7 +97,25 @@ damages upkeep_verify_store(struct store *store)
         diag_hint(&d, "`hpcpkg module refresh` makes it anew");
         PUSH(a, found, d);
     }
+    struct upgrades history;
+    if (!upgrades_read(store, &history, &d))
+        PUSH(a, found, d);
+    if (history.flaw) {
+        diag_fail(&d, "%s", history.flaw);
+        diag_hint(&d, "`hpcpkg module refresh` mends it");
+        PUSH(a, found, d);
+    }
+    if (!wants_read(a, store->root, &(struct wants){0}, &d))
+        PUSH(a, found, d);
     return found;
+}
+
+/* The first line is the same whatever is gone, and the others name the installs among it. */
+static strs losses(struct arena *a, struct store *store, const struct node *install)
+{
+    strs lines = STRS(a, "something that it needs is gone");
+    strs_extend(a, &lines, store_lost(store, install));
+    return lines;
 }
 
 strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
@@ -111,7 +131,7 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     if (standing != STANDING_INSTALLED)
         return STRS(a, str_fmt(a, "%s; %s", d.message, strs_join(a, d.hints, "; ")));
     if (!store_get(store, install->hash))
-        PUSH(a, faults, "something that it needs is gone");
+        faults = losses(a, store, install);
     if (place_shows_false_label(host, install))
         PUSH(a, faults,
              "its record.json does not match its hash; uninstall it, and install it again");
@@ -127,7 +147,7 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     const struct node *audited = node_copy(a, install);
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->here->recipe = kept ? kept : &nothing;
-    if (!audit_install(audited, store->root, &files, &d))
+    if (!audit_install(audited, str_or(install->here->upstream, store->root), &files, &d))
         strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
     return faults;
 }

@@ -1,5 +1,6 @@
 #include "store/index.h"
 
+#include "store/manifest.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
@@ -129,13 +130,13 @@ const char *index_stored(struct store_index *index, const char *hash)
     return rows.n ? rows.at[0].json : NULL;
 }
 
-static void add_row(struct index_reading *r, const struct node *node)
+static void add_row(struct index_reading *r, const struct node *node, double size)
 {
     struct arena *a = &r->arena;
     if (map_get(&r->by_hash, node->hash))
         return;
     struct index_row *added = NEW(a, struct index_row);
-    *added = (struct index_row){.row = {str_dup(a, node->hash), row_from_node(a, node)},
+    *added = (struct index_row){.row = {str_dup(a, node->hash), row_from_node(a, node, size)},
                                 .name = str_dup(a, node->name),
                                 .external = node->external};
     map_put(a, &r->by_hash, added->row.hash, added);
@@ -143,7 +144,7 @@ static void add_row(struct index_reading *r, const struct node *node)
     EACH (edge, node->deps) {
         PUSH(a, added->needs, str_dup(a, edge->node->hash));
         if (edge->node->external)
-            add_row(r, edge->node);
+            add_row(r, edge->node, -1);
     }
 }
 
@@ -156,7 +157,9 @@ static void read_prefix(struct store_index *index, const char *name)
     const char *prefix = path_join(&r->arena, index->opt, name);
     enum standing standing = record_look(&scratch, prefix, &record, &why);
     if (standing == STANDING_INSTALLED) {
-        add_row(r, record.node);
+        /* An older release's record has no size, and a new file is worth reading it up for. */
+        add_row(r, record.node,
+                record.size < 0 && index->ignored ? manifest_size(prefix) : record.size);
     } else if (standing == STANDING_DAMAGED || standing == STANDING_BARE) {
         bool listed = index_stored(index, prefix_hash(name));
         if (listed || standing == STANDING_DAMAGED)

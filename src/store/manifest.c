@@ -150,7 +150,25 @@ static bool has_symbols_audited(const json_t *manifest)
     return json_is_true(json_object_get(manifest, "symbols_audited"));
 }
 
-bool manifest_write(const char *prefix, bool restored, struct diag *d)
+static double sum_of_sizes(const json_t *files)
+{
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(files); i++)
+        sum += json_number_value(json_object_get(json_array_get(files, i), "size"));
+    return sum;
+}
+
+double manifest_size(const char *prefix)
+{
+    struct survey s = {.prefix = prefix};
+    double size = read_manifest(&s, &(struct diag){.arena = &s.arena})
+                      ? sum_of_sizes(json_object_get(s.manifest, "files"))
+                      : -1;
+    finish(&s, true);
+    return size;
+}
+
+bool manifest_write(const char *prefix, bool restored, double *size, struct diag *d)
 {
     struct survey s = {.prefix = prefix};
     struct arena *a = &s.arena;
@@ -162,6 +180,7 @@ bool manifest_write(const char *prefix, bool restored, struct diag *d)
             json_array_append_new(files, item);
             ok = describe_file(&s, &s.entries.at[i], known_digest(&s, i), item, d);
         }
+    *size = sum_of_sizes(files);
     json_t *value = json_pack("{s:i, s:b, s:o}", "format", MANIFEST_FORMAT, "symbols_audited",
                               !restored || has_symbols_audited(s.manifest), "files", files);
     json_put(value, "sha256", digest_of(a, value));

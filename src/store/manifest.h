@@ -11,8 +11,11 @@ struct file_fault {
 };
 typedef VEC(struct file_fault) file_faults;
 
-/* Lists the files as they are now. A `restored` prefix has been through manifest_check_unpacked. */
-bool manifest_write(const char *prefix, bool restored, struct diag *d);
+/* Lists the files as they are now, and gives the sum of their sizes. A `restored` prefix has been
+ * through manifest_check_unpacked. */
+bool manifest_write(const char *prefix, bool restored, double *size, struct diag *d);
+/* The sum of the listed sizes, or -1 if the manifest cannot be read. */
+double manifest_size(const char *prefix);
 /* Appends each file that is not as it is listed. A damaged manifest is an error that names it. */
 bool manifest_compare(struct arena *a, const char *prefix, file_faults *faults, struct diag *d);
 /* "bin/app is missing" */

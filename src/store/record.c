@@ -84,7 +84,9 @@ static enum standing read_record(struct arena *a, const char *prefix, struct rec
     json_t *value;
     if (!load(a, path, &value, d))
         return STANDING_DAMAGED;
-    *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage"))};
+    const json_t *size = json_object_get(value, "size");
+    *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage")),
+                           .size = size ? json_number_value(size) : -1};
     const char *problem = read_nodes(a, json_object_get(value, "nodes"), &out->node);
     json_decref(value);
     if (problem) {
@@ -159,9 +161,41 @@ bool record_read(struct arena *a, const char *prefix, struct record *out, struct
     return record_look(a, prefix, out, d) == STANDING_INSTALLED;
 }
 
+static bool is_borrowed(struct arena *a, const struct node *recorded, const struct node *need)
+{
+    return !need->external &&
+           !str_eq(path_dir(a, need->here->prefix), path_dir(a, recorded->here->prefix));
+}
+
+strs record_borrowed(struct arena *a, const struct node *recorded)
+{
+    nodes all = graph_from_root(a, recorded).all;
+    strs prefixes = {0};
+    EACH (need, all)
+        if (is_borrowed(a, recorded, *need))
+            PUSH(a, prefixes, (*need)->here->prefix);
+    return prefixes;
+}
+
+strs record_lost(struct arena *a, const char *prefix, const struct node *recorded)
+{
+    nodes all = graph_from_root(a, recorded).all;
+    strs lost = {0};
+    EACH (need, all) {
+        const char *where = (*need)->here->prefix;
+        if (!is_borrowed(a, recorded, *need))
+            where = path_join(a, path_dir(a, prefix), path_base(where));
+        if (!(*need)->external && fs_is_absent(meta_path(a, where, META_RECORD)))
+            PUSH(a, lost, where);
+    }
+    return lost;
+}
+
 bool record_is_there(struct arena *a, const char *prefix)
 {
-    return record_read(a, prefix, &(struct record){0}, &(struct diag){.arena = a});
+    struct record record;
+    return record_read(a, prefix, &record, &(struct diag){.arena = a}) &&
+           !record_lost(a, prefix, record.node).n;
 }
 
 static bool is_own_folder(const char *path)
@@ -215,11 +249,14 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
     const char *prefix = node->here->prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
                *path = meta_path(a, prefix, META_RECORD);
     struct usage usage;
+    double size;
     if (!usage_from_recipe(a, node, &usage, d) ||
-        !manifest_write(prefix, node->here->state == NODE_CACHED, d) ||
+        !manifest_write(prefix, node->here->state == NODE_CACHED, &size, d) ||
         !keep_history(a, node, log, d))
         return false;
-    const char *text = record_text(a, new_record(a, node, &usage, requested));
+    json_t *record = new_record(a, node, &usage, requested);
+    json_object_set_new(record, "size", json_integer((json_int_t)size));
+    const char *text = record_text(a, record);
     return fs_replace(mark, text, strlen(text), d) && tree_flush(prefix, d) &&
            fs_flush(path_dir(a, prefix), d) &&
            (rename(mark, path) == 0 || diag_errno(d, "cannot write %s", path)) &&
@@ -261,11 +298,22 @@ static bool amend(struct arena *a, const char *prefix, const char *key, json_t *
     return fs_replace_durably(path, text, strlen(text), d) && fs_flush(path_dir(a, path), d);
 }
 
-bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
+static bool mark(struct arena *a, const char *prefix, bool requested, struct diag *d)
 {
     struct record record;
     return record_read(a, prefix, &record, d) &&
-           (record.node->here->requested || amend(a, prefix, "requested", json_true(), d));
+           (record.node->here->requested == requested ||
+            amend(a, prefix, "requested", json_boolean(requested), d));
+}
+
+bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
+{
+    return mark(a, prefix, true, d);
+}
+
+bool record_clear_requested(struct arena *a, const char *prefix, struct diag *d)
+{
+    return mark(a, prefix, false, d);
 }
 
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)

@@ -7,6 +7,7 @@
 struct record {
     const struct node *node; /* with all that it needs at run time */
     struct usage usage;
+    double size; /* of its files, in bytes; below 0 if an older release wrote it */
 };
 
 /* What a folder that is named as a prefix turns out to be. */
@@ -21,6 +22,12 @@ enum standing {
 /* Unless it is installed, `d` says why not. No answer rests on what an NFS client remembers. */
 enum standing record_look(struct arena *a, const char *prefix, struct record *out, struct diag *d);
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
+/* The prefixes in other roots that a record's node was made with. Unlike the rest of what it needs,
+ * they are not beside it. */
+strs record_borrowed(struct arena *a, const struct node *recorded);
+/* The prefixes that it was made with and that are gone. `prefix` is where its record was read. */
+strs record_lost(struct arena *a, const char *prefix, const struct node *recorded);
+/* Whether the prefix is an install that has lost nothing. */
 bool record_is_there(struct arena *a, const char *prefix);
 
 /* Makes the prefix if need be, and marks it as unfinished, so that nothing which a build puts there
@@ -35,6 +42,7 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
 bool record_discard(struct arena *a, const char *prefix, struct diag *d);
 
 bool record_set_requested(struct arena *a, const char *prefix, struct diag *d);
+bool record_clear_requested(struct arena *a, const char *prefix, struct diag *d);
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d);
 
 #endif

@@ -49,6 +49,16 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
     return true;
 }
 
+const char *root_as_made(struct arena *a, const char *root)
+{
+    json_t *value;
+    if (!json_read(root_path(a, root, ROOT_MARK), &value, &(struct diag){.arena = a}))
+        return root;
+    const char *made_at = str_or(json_get(a, value, "root"), root);
+    json_decref(value);
+    return str_eq(path_real(a, made_at), path_real(a, root)) ? made_at : root;
+}
+
 bool root_check_path(const char *root, struct diag *d)
 {
     for (const char *c = root; *c; c++) {

@@ -6,6 +6,8 @@
 
 /* Refuses a store of a newer format, or of another OS or architecture. An absent one is fine. */
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d);
+/* The path under which the store was made, if that still leads to it, else `root`. */
+const char *root_as_made(struct arena *a, const char *root);
 /* Refuses a path that build systems cannot handle. */
 bool root_check_path(const char *root, struct diag *d);
 /* Whether the folder is a store: it has the mark, or has lost it and holds installs. */

@@ -5,6 +5,7 @@
 
 #include "config/store.h"
 #include "store/index.h"
+#include "store/upstreams.h"
 #include "util/map.h"
 
 struct store {
@@ -12,9 +13,11 @@ struct store {
     const char *root, *os;
     const char *opt; /* the folder of the prefixes */
     const struct store_settings *settings;
+    struct upstreams upstreams;
     struct store_index index;
-    struct map nodes; /* by hash, as they are read */
-    bool outlines;    /* they are read for a listing alone */
+    struct store_reading *read; /* what has been read since store_forget */
+    struct map *told;           /* the hashes whose losses have been warned of */
+    bool outlines;              /* installs are read for a listing alone */
     bool prepared;
 };
 
@@ -30,20 +33,33 @@ void store_close(struct store *store);
 
 const char *store_prefix_for(const struct store *store, const struct node *node);
 
-/* These return installs that are whole: their record is there, and so are their dependencies'.
- * All but store_installs also return the externals that installs were linked with. */
+/* These return installs that are whole: their record is there, and so are those of all that they
+ * were made with. The first three also return the externals that installs were linked with, and the
+ * installs of upstreams. A hash means the copy in the nearest root that has one. */
 const struct node *store_get(struct store *store, const char *hash);
 nodes store_by_name(struct store *store, const char *name);
 nodes store_by_hash_prefix(struct store *store, const char *prefix);
-/* By name, then version, then age. With `broken`, those that are not whole are included. */
+/* This root's own, by name, then version, then age. With `broken`, those that are not whole are
+ * included. */
 nodes store_installs(struct store *store, const char *name_or_null, bool broken);
+/* Likewise, together with the whole installs of upstreams. */
+nodes store_usable(struct store *store, const char *name_or_null, bool broken);
+/* As store_get, but it need not be whole. */
+const struct node *store_present(struct store *store, const char *hash);
+/* The installs of upstreams that were asked for in this root, or that its installs need. */
+nodes store_borrowed(struct store *store);
+/* Puts installs in the order of store_installs. */
+void store_sort(nodes installs);
+/* For an install that is not whole, a line for each install that it needs and that is gone. */
+strs store_lost(struct store *store, const struct node *install);
+/* The bytes in an install's files, as they were when it was made, or -1. */
+double store_size(struct store *store, const struct node *install);
 
-struct listed {
-    const char *hash, *text;
-};
-typedef VEC(struct listed) listing;
-/* Every whole install, in that order, as node_text has it. It takes a fraction of the time. */
-listing store_listing(const struct store *store);
+/* The same store, for a listing that takes a fraction of the time. A node of it may have only its
+ * name, version, hash and placement, and store_text stands in for node_text. It has to be closed.
+ */
+struct store store_outlines(const struct store *store);
+const char *store_text(struct store *store, const struct node *install);
 
 /* Drops what has been read, so that other processes' changes are seen. */
 void store_forget(struct store *store);
@@ -51,7 +67,10 @@ void store_forget(struct store *store);
 bool store_examine(struct store *store, struct diag *d);
 bool store_index(struct store *store, struct index_change change, struct diag *d);
 
-/* Removes what an unfinished build has left of a prefix. Fails if that may be an install. */
+/* Refuses to make an install anew whose loss may only be an upstream that is not mounted. */
+bool store_may_mend(struct store *store, const struct node *node, struct diag *d);
+/* Removes what an unfinished build has left of a prefix, or an install that was made with a prefix
+ * which is gone, and whose place another has taken. Fails if it may be any other install. */
 bool store_vacate(struct store *store, const struct node *node, struct diag *d);
 
 #endif

@@ -2,19 +2,23 @@
 
 #include "store/lock.h"
 #include "store/root.h"
+#include "store/tenure.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Whether a direct request has to be filed, because the record alone would not show it. */
+/* Whether a direct request has to be filed, because the record alone would not show it, or would
+ * not keep it from `gc --replaced`. */
 static bool request_needs_file(struct store *store, struct wants *wants, struct wanter by,
                                const char *hash)
 {
-    const struct node *install = store_get(store, hash);
+    const struct node *install = store_present(store, hash);
     bool explained = wants_stack_explains(wants, hash);
     if (by.kind == WANTER_REQUEST)
-        return explained || wants->unreadable.n;
-    return by.kind == WANTER_STACK && !explained && install && install->here->requested;
+        return explained || wants->unreadable.n ||
+               (install && (install->here->upstream || tenure_successor(store, install)));
+    return by.kind == WANTER_STACK && !explained && install && install->here->requested &&
+           !install->here->upstream;
 }
 
 static void change(struct store *store, struct wants *wants, struct wanter by, nodes roots,
@@ -27,7 +31,7 @@ static void change(struct store *store, struct wants *wants, struct wanter by, n
     EACH (hash, hashes)
         if (request_needs_file(store, wants, by, *hash))
             PUSH(wants->arena, requests, *hash);
-    want_add(wants, wants_get(wants, (struct wanter){.kind = WANTER_REQUEST}), requests);
+    want_add(wants, wants_get(wants, DIRECT_REQUEST), requests);
     if (by.kind != WANTER_REQUEST)
         (mode == WANT_ONLY ? want_only : want_add)(wants, wants_get(wants, by), hashes);
 }
@@ -62,6 +66,19 @@ bool wanting_record(struct store *store, struct wanter by, nodes roots, enum wan
     return ok;
 }
 
+bool wanting_hold(struct store *store, const char *hash, struct diag *d)
+{
+    struct lock lock = wants_lock(store);
+    if (!lock_take(&lock, d))
+        return false;
+    struct wants wants = read_what_can_be(store);
+    if (!wants_stack_explains(&wants, hash))
+        want_add(&wants, wants_get(&wants, DIRECT_REQUEST), STRS(store->arena, hash));
+    bool ok = wants_write(&wants, d);
+    lock_release(&lock);
+    return ok;
+}
+
 bool wanting_is_due(struct store *store, struct wanter by, nodes roots)
 {
     if (!by.kind)
@@ -85,7 +102,7 @@ bool wanting_pass_on(struct store *store, successions list, struct diag *d)
         nodes successor = {.at = &list.at[i].successor, .n = 1};
         if (list.at[i].replaced->here->requested &&
             !wants_stack_explains(&wants, list.at[i].replaced->hash))
-            change(store, &wants, (struct wanter){.kind = WANTER_REQUEST}, successor, WANT_ALSO);
+            change(store, &wants, DIRECT_REQUEST, successor, WANT_ALSO);
         EACH (want, wanters) {
             if ((*want)->by.kind == WANTER_STACK)
                 change(store, &wants, (*want)->by, successor, WANT_ALSO);

@@ -15,6 +15,8 @@ enum want_mode { WANT_ALSO, WANT_ONLY };
  */
 bool wanting_record(struct store *store, struct wanter by, nodes roots, enum want_mode mode,
                     struct diag *d);
+/* For a requested install whose record is about to be made anew: it stays wanted. */
+bool wanting_hold(struct store *store, const char *hash, struct diag *d);
 /* Whether WANT_ONLY has anything to write, and may. It needs no lock. */
 bool wanting_is_due(struct store *store, struct wanter by, nodes roots);
 /* Before an upgrade installs: the stacks and requests that want an install want its successor too.

@@ -18,6 +18,12 @@ const char *wanter_kind_name(enum wanter_kind kind)
     return names[kind];
 }
 
+const char *wanter_text(struct arena *a, struct wanter by)
+{
+    return by.path ? str_fmt(a, "the %s %s", wanter_kind_name(by.kind), by.path)
+                   : "a direct request";
+}
+
 /* One spelling for all ways to it, also once it is gone. A view may itself be a link that moves. */
 static const char *true_path(struct arena *a, const char *path)
 {
@@ -99,13 +105,23 @@ bool wants_read(struct arena *a, const char *root, struct wants *out, struct dia
     return !out->unreadable.n || diag_hint(d, MEND);
 }
 
-bool wants_stack_explains(const struct wants *wants, const char *hash)
+static bool is_wanted_by(const struct wants *wants, const char *hash, enum wanter_kind kind)
 {
     const want_list *list = map_get(&wants->wanting, hash);
     for (size_t i = 0; list && i < list->n; i++)
-        if (list->at[i]->by.kind == WANTER_STACK)
+        if (list->at[i]->by.kind == kind)
             return true;
-    return map_get(&wants->dropped_by, hash);
+    return false;
+}
+
+bool wants_stack_explains(const struct wants *wants, const char *hash)
+{
+    return is_wanted_by(wants, hash, WANTER_STACK) || map_get(&wants->dropped_by, hash);
+}
+
+bool wants_ask_for(const struct wants *wants, const char *hash)
+{
+    return wants_stack_explains(wants, hash) || is_wanted_by(wants, hash, WANTER_REQUEST);
 }
 
 want_list wants_of(struct wants *wants, const char *hash, bool requested)
@@ -113,10 +129,7 @@ want_list wants_of(struct wants *wants, const char *hash, bool requested)
     static struct want unfiled = {.by.kind = WANTER_REQUEST};
     const want_list *filed = map_get(&wants->wanting, hash);
     want_list list = {0};
-    bool direct = requested && !wants_stack_explains(wants, hash);
-    for (size_t i = 0; filed && i < filed->n; i++)
-        direct &= filed->at[i]->by.kind != WANTER_REQUEST;
-    if (direct)
+    if (requested && !wants_ask_for(wants, hash))
         PUSH(wants->arena, list, &unfiled);
     for (size_t i = 0; filed && i < filed->n; i++)
         PUSH(wants->arena, list, filed->at[i]);

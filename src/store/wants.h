@@ -14,6 +14,7 @@ struct wanter {
     enum wanter_kind kind;
     const char *path; /* of the stack file or the view, absolute */
 };
+#define DIRECT_REQUEST ((struct wanter){.kind = WANTER_REQUEST})
 
 struct want {
     struct wanter by;
@@ -38,7 +39,11 @@ bool wants_read(struct arena *a, const char *root, struct wants *out, struct dia
 want_list wants_of(struct wants *wants, const char *hash, bool requested);
 /* Whether a stack has or had it, and so may be why its record says `requested`. */
 bool wants_stack_explains(const struct wants *wants, const char *hash);
+/* Whether the files show that it was asked for by name, as a view does not. */
+bool wants_ask_for(const struct wants *wants, const char *hash);
 const char *wanter_kind_name(enum wanter_kind kind);
+/* "the stack /sw/stack.yaml" */
+const char *wanter_text(struct arena *a, struct wanter by);
 
 /* Never NULL: it is empty if there is no file yet. */
 struct want *wants_get(struct wants *wants, struct wanter by);

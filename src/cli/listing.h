@@ -1,0 +1,13 @@
+/* How `find` shows installs: when each came, its size, who wants it, and what is special about it.
+ */
+#ifndef HPCPKG_CLI_LISTING_H
+#define HPCPKG_CLI_LISTING_H
+
+#include "store/store.h"
+#include "util/json.h"
+
+/* A line each: the hash, the spec, and the rest as a shell's comment, so that it can be pasted. */
+void print_installs(struct store *store, nodes installs, struct diag *d);
+json_t *installs_to_json(struct store *store, nodes installs, struct diag *d);
+
+#endif

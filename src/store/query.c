@@ -1,0 +1,365 @@
+#include "store/query.h"
+
+#include "graph/json.h"
+#include "store/manifest.h"
+#include "store/paths.h"
+#include "store/record.h"
+#include "store/row.h"
+#include "store/upgrades.h"
+#include "store/wants.h"
+#include "util/fs.h"
+
+/* One root: the store's own, or an upstream. */
+struct shelf {
+    struct store_index *index;
+    const char *upstream;
+    struct map entries; /* by hash, as they are read */
+    struct upgrades *history;
+};
+
+struct store_reading {
+    VEC(struct shelf) shelves; /* the nearest first */
+    struct wants *wants;
+};
+
+/* A node as it was read. One that is not whole can only be listed and removed. */
+struct entry {
+    const struct shelf *shelf;
+    const char *json; /* until it is parsed */
+    const struct node *node;
+    const char *text; /* if the node is only an outline */
+    double size;
+    bool present, whole;
+};
+
+static struct store_reading *reading(struct store *store)
+{
+    struct arena *a = store->arena;
+    if (store->read)
+        return store->read;
+    store->read = NEW(a, struct store_reading);
+    PUSH(a, store->read->shelves, {.index = &store->index});
+    EACH (upstream, store->upstreams.found) {
+        struct store_index *index = NEW(a, struct store_index);
+        *index = (struct store_index){
+            .root = upstream->root, .opt = upstream->opt, .warnings = store->index.warnings};
+        PUSH(a, store->read->shelves, {.index = index, .upstream = upstream->root});
+    }
+    return store->read;
+}
+
+void query_close(struct store *store)
+{
+    for (size_t i = 1; store->read && i < store->read->shelves.n; i++)
+        index_close(store->read->shelves.at[i].index);
+    store->read = NULL;
+}
+
+static const struct entry *entry_by_hash(struct store *store, const char *hash);
+
+static const struct node *find_dependency(void *context, const char *hash)
+{
+    const struct entry *entry = entry_by_hash(context, hash);
+    return entry ? entry->node : NULL;
+}
+
+static bool is_there(const char *path)
+{
+    return fs_exists(path) || (!fs_is_absent(path) && fs_exists(path));
+}
+
+static bool has_record(struct arena *a, const char *prefix)
+{
+    return is_there(meta_path(a, prefix, META_RECORD));
+}
+
+static const char *prefix_on(struct arena *a, const struct shelf *shelf, const struct node *node)
+{
+    return path_join(a, shelf->index->opt,
+                     prefix_name(a, node->name, node->version.text, node->hash));
+}
+
+/* An upstream's record tells what was asked for there, and not here. */
+static bool is_asked_for_here(struct store *store, const char *hash)
+{
+    struct store_reading *r = reading(store);
+    if (!r->wants)
+        wants_read(store->arena, store->root, r->wants = NEW(store->arena, struct wants),
+                   &(struct diag){.arena = store->arena});
+    return wants_ask_for(r->wants, hash);
+}
+
+static void place(struct store *store, struct entry *entry, const struct node *node)
+{
+    struct placement *here = node->here;
+    entry->node = node;
+    here->prefix = node->external ? node->external : prefix_on(store->arena, entry->shelf, node);
+    entry->present =
+        node->external ? is_there(node->external) : has_record(store->arena, here->prefix);
+    here->upstream = node->external ? NULL : entry->shelf->upstream;
+    if (here->upstream)
+        here->requested = is_asked_for_here(store, node->hash);
+}
+
+/* A copy in another root is no use to a binary that has the path of the one beside it. */
+static bool has_need(struct store *store, const struct entry *entry, const char *hash,
+                     strs borrowed)
+{
+    const struct entry *need = entry_by_hash(store, hash);
+    if (!need || !need->whole)
+        return false;
+    if (need->shelf == entry->shelf || need->node->external)
+        return true;
+    EACH (prefix, borrowed)
+        if (str_eq(prefix_hash(*prefix), hash))
+            return true;
+    return has_record(store->arena, prefix_on(store->arena, entry->shelf, need->node));
+}
+
+static bool read_outline(struct store *store, const char *hash, const char *row,
+                         struct entry *entry)
+{
+    struct arena *a = store->arena;
+    struct outline outline;
+    if (!row_outline(a, row, &outline))
+        return false;
+    place(store, entry,
+          node_new(a,
+                   (struct node){.name = outline.name,
+                                 .version = version_make(a, outline.version),
+                                 .hash = str_dup(a, hash)},
+                   (struct placement){.state = NODE_INSTALLED,
+                                      .requested = outline.requested,
+                                      .installed_at = outline.installed_at}));
+    bool whole = entry->present;
+    EACH (need, outline.needs)
+        whole = whole && has_need(store, entry, *need, (strs){0});
+    entry->text = outline.text;
+    entry->size = outline.size;
+    entry->whole = whole;
+    return true;
+}
+
+/* An upstream that is away has been warned of, and would otherwise give a line for each install. */
+static void warn_of_loss(struct store *store, const struct node *node)
+{
+    struct diag *d = store->index.warnings;
+    if (!d || store->upstreams.away.n || map_get(store->told, node->hash))
+        return;
+    strs lines = store_lost(store, node);
+    map_add(d->arena, store->told, str_dup(d->arena, node->hash));
+    if (lines.n)
+        diag_warn(d, "%s does not work until it is installed again: %s", node_id(d->arena, node),
+                  strs_phrase(d->arena, lines, "and", 3));
+}
+
+static void read_row(struct store *store, const char *hash, const char *row, struct entry *entry)
+{
+    struct arena *a = store->arena;
+    json_t *value = json_loads(row, 0, NULL);
+    const struct node *node;
+    bool whole = node_from_json(a, value, find_dependency, store, &node) == NODE_READ;
+    strs borrowed = row_borrowed(a, value);
+    entry->size = row_size(value);
+    json_decref(value);
+    if (!node || !str_eq(node->hash, hash)) {
+        index_reject(entry->shelf->index, hash);
+        return;
+    }
+    EACH (edge, node->deps)
+        whole &= has_need(store, entry, edge->node->hash, borrowed);
+    bool has_borrowed = true;
+    EACH (prefix, borrowed)
+        has_borrowed = has_borrowed && has_record(a, *prefix);
+    place(store, entry, node);
+    entry->whole = whole && has_borrowed && entry->present;
+    if (!has_borrowed && entry->present && !node->here->upstream)
+        warn_of_loss(store, node);
+}
+
+static void add_entries(struct store *store, struct shelf *shelf, db_rows rows)
+{
+    EACH (row, rows) {
+        if (map_get(&shelf->entries, row->hash))
+            continue;
+        struct entry *entry = NEW(store->arena, struct entry);
+        *entry = (struct entry){.shelf = shelf, .json = row->json};
+        map_put(store->arena, &shelf->entries, str_dup(store->arena, row->hash), entry);
+    }
+}
+
+static const struct entry *entry_on(struct store *store, struct shelf *shelf, const char *hash)
+{
+    if (!map_get(&shelf->entries, hash))
+        add_entries(store, shelf, index_select(store->arena, shelf->index, DB_BY_HASH, hash));
+    struct entry *entry = map_get(&shelf->entries, hash);
+    const char *row = entry ? entry->json : NULL;
+    if (!row)
+        return entry;
+    entry->json = NULL;
+    if (!store->outlines || !read_outline(store, hash, row, entry))
+        read_row(store, hash, row, entry);
+    if (entry->node)
+        entry->node->here->is_broken = !entry->whole;
+    return entry;
+}
+
+static const struct entry *entry_by_hash(struct store *store, const char *hash)
+{
+    const struct entry *first = NULL;
+    struct store_reading *r = reading(store);
+    EACH (shelf, r->shelves) {
+        const struct entry *entry = entry_on(store, shelf, hash);
+        if (entry && entry->present)
+            return entry;
+        first = first ? first : entry;
+    }
+    return first;
+}
+
+static int compare_nodes(const void *x, const void *y)
+{
+    const struct node *p = *(const struct node *const *)x, *q = *(const struct node *const *)y;
+    int order = strcmp(p->name, q->name);
+    order = order ? order : version_compare(p->version, q->version);
+    if (!order && p->here->installed_at != q->here->installed_at)
+        return p->here->installed_at < q->here->installed_at ? -1 : 1;
+    return order ? order : strcmp(p->hash, q->hash);
+}
+
+void store_sort(nodes installs)
+{
+    SORT(installs, compare_nodes);
+}
+
+enum { WITH_BROKEN = 1, WITH_EXTERNALS = 2, WITH_UPSTREAMS = 4 };
+
+static bool is_selected(struct store *store, const struct entry *entry, unsigned with)
+{
+    if (!entry->node || (entry->node->external && !(with & WITH_EXTERNALS)))
+        return false;
+    if (entry->shelf->upstream)
+        return entry->whole && entry_by_hash(store, entry->node->hash) == entry;
+    return entry->whole || (with & WITH_BROKEN);
+}
+
+static nodes select_nodes(struct store *store, enum db_query query, const char *key, unsigned with)
+{
+    struct store_reading *r = reading(store);
+    nodes found = {0};
+    EACH (shelf, r->shelves) {
+        if (shelf->upstream && !(with & WITH_UPSTREAMS))
+            break;
+        struct arena scratch = {0};
+        db_rows rows = index_select(&scratch, shelf->index, query, key);
+        add_entries(store, shelf, rows);
+        EACH (row, rows) {
+            const struct entry *entry = entry_on(store, shelf, row->hash);
+            if (is_selected(store, entry, with))
+                PUSH(store->arena, found, entry->node);
+        }
+        arena_free(&scratch);
+    }
+    store_sort(found);
+    return found;
+}
+
+const struct node *store_get(struct store *store, const char *hash)
+{
+    const struct entry *entry = entry_by_hash(store, hash);
+    return entry && entry->whole ? entry->node : NULL;
+}
+
+const struct node *store_present(struct store *store, const char *hash)
+{
+    const struct entry *entry = entry_by_hash(store, hash);
+    return entry && entry->present ? entry->node : NULL;
+}
+
+nodes store_by_name(struct store *store, const char *name)
+{
+    return select_nodes(store, DB_BY_NAME, name, WITH_EXTERNALS | WITH_UPSTREAMS);
+}
+
+nodes store_by_hash_prefix(struct store *store, const char *prefix)
+{
+    return select_nodes(store, DB_BY_HASH_PREFIX, prefix, WITH_EXTERNALS | WITH_UPSTREAMS);
+}
+
+nodes store_installs(struct store *store, const char *name_or_null, bool broken)
+{
+    return select_nodes(store, name_or_null ? DB_BY_NAME : DB_ALL, name_or_null,
+                        broken ? WITH_BROKEN : 0);
+}
+
+nodes store_usable(struct store *store, const char *name_or_null, bool broken)
+{
+    return select_nodes(store, name_or_null ? DB_BY_NAME : DB_ALL, name_or_null,
+                        (broken ? WITH_BROKEN : 0) | WITH_UPSTREAMS);
+}
+
+nodes store_borrowed(struct store *store)
+{
+    struct arena *a = store->arena;
+    struct wants wants;
+    nodes borrowed = {0};
+    if (!store->upstreams.found.n)
+        return borrowed;
+    nodes roots = store_installs(store, NULL, true);
+    wants_read(a, store->root, &wants, &(struct diag){.arena = a});
+    EACH (want, wants.all)
+        EACH (hash, (*want)->installs)
+            if (wants_ask_for(&wants, *hash) && store_get(store, *hash))
+                PUSH(a, roots, store_get(store, *hash));
+    nodes all = graph_from_roots(a, roots).all;
+    EACH (node, all)
+        if ((*node)->here->upstream && !(*node)->here->is_broken)
+            PUSH(a, borrowed, *node);
+    store_sort(borrowed);
+    return borrowed;
+}
+
+strs store_lost(struct store *store, const struct node *install)
+{
+    struct arena *a = store->arena;
+    struct record record;
+    strs lines = {0};
+    if (!record_read(a, install->here->prefix, &record, &(struct diag){.arena = a}))
+        return lines;
+    strs lost = record_lost(a, install->here->prefix, record.node);
+    nodes needs = graph_from_root(a, record.node).all;
+    EACH (prefix, lost)
+        EACH (need, needs)
+            if (str_eq(prefix_hash(*prefix), (*need)->hash))
+                PUSH(a, lines,
+                     str_fmt(a, "%s is gone from %s", node_id(a, *need), path_dir(a, *prefix)));
+    return lines;
+}
+
+double store_size(struct store *store, const struct node *install)
+{
+    const struct entry *entry = entry_by_hash(store, install->hash);
+    return entry && entry->size >= 0 ? entry->size : manifest_size(install->here->prefix);
+}
+
+const char *store_text(struct store *store, const struct node *install)
+{
+    const struct entry *entry = entry_by_hash(store, install->hash);
+    return entry && entry->text ? entry->text : node_text(store->arena, install);
+}
+
+const struct upgrades *query_history(struct store *store, const char *upstream)
+{
+    struct shelf *shelf = reading(store)->shelves.at;
+    EACH (each, store->read->shelves)
+        if (str_eq(each->upstream, upstream))
+            shelf = each;
+    if (shelf->history)
+        return shelf->history;
+    struct store there = *store;
+    there.root = shelf->index->root;
+    shelf->history = NEW(store->arena, struct upgrades);
+    upgrades_read(&there, shelf->history, &(struct diag){.arena = store->arena});
+    shelf->history->store = store;
+    return shelf->history;
+}
