@@ -1,4 +1,5 @@
 /* Using installs without a module system: env and run. */
+#include "cli/how_to_use.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/env.h"
@@ -16,10 +17,10 @@ static bool named_installs(struct session *s, nodes *out)
         return diag_input(s->diag, "`%s` needs the name of a package", s->call.command->name);
     spec_list queries = spec_roots(s->arena, &all);
     EACH (query, queries) {
-        nodes matches = session_matches(s, query, false);
-        if (!session_need_one(s, query, matches) || !matches.n)
+        const struct node *install;
+        if (!install_to_use(s, query, &install))
             return false;
-        PUSH(s->arena, *out, matches.at[0]);
+        PUSH(s->arena, *out, install);
     }
     return true;
 }
@@ -64,8 +65,9 @@ const struct command CMD_ENV = {
     .name = "env",
     .arguments = "SPEC...",
     .summary = "Print shell code that does what loading the modules would",
-    .details = "Each spec has to fit exactly one install. Use it as eval \"$(hpcpkg env ucx)\", or "
-               "with backquotes in csh. The code is for the shell that calls it, else for $SHELL.",
+    .details =
+        "Each spec has to fit exactly one install, but for those that an upgrade has replaced. Use it as eval \"$(hpcpkg env ucx)\", or "
+        "with backquotes in csh. The code is for the shell that calls it, else for $SHELL.",
     .examples = "env ucx\nenv --shell fish openmpi@4 ucx",
     .options = OPT(JSON) | OPT(SHELL),
     .least = 1,
@@ -92,7 +94,8 @@ const struct command CMD_RUN = {
     .name = "run",
     .arguments = "SPEC... -- COMMAND...",
     .summary = "Run a command as if the modules were loaded",
-    .details = "Each spec has to fit exactly one install. The exit status is the command's.",
+    .details =
+        "Each spec has to fit exactly one install, but for those that an upgrade has replaced. The exit status is the command's.",
     .examples = "run ucx -- ucx_info -v\nrun openmpi -- mpicc -o hello hello.c",
     .least = 1,
     .takes_command = true,

@@ -7,7 +7,8 @@ static bool name(struct session *s)
 {
     struct arena *a = s->arena;
     const struct node *node;
-    if (!session_one_install(s, &node))
+    struct spec query;
+    if (!session_spec(s, &query) || !install_to_use(s, &query, &node))
         return false;
     struct layout layout = written_layout(s);
     const struct module_entry *entry = layout_entry(&layout, node);
@@ -30,7 +31,7 @@ const struct command CMD_MODULE_NAME = {
     .arguments = "SPEC",
     .summary = "Print the module name of an install",
     .details =
-        "The spec has to fit exactly one. In a hierarchy, --json also says which modules to load first.",
+        "The spec has to fit exactly one, but for those that an upgrade has replaced. In a hierarchy, --json also says which modules to load first.",
     .examples = "module name ucx+verbs",
     .options = OPT(JSON),
     .least = 1,

@@ -67,6 +67,20 @@ const char *target_name(struct arena *a, const char *text)
                         : str_dup(a, first.text);
 }
 
+strs target_spellings(struct arena *a, const char *name)
+{
+    strs names = STRS(a, name);
+    if (str_starts(name, "znver"))
+        PUSH(a, names, str_fmt(a, "zen%s", str_after(name, "znver")));
+    if (str_starts(name, "armv") && str_ends(name, "_a"))
+        PUSH(a, names,
+             str_fmt(a, "%.*s%sa", (int)strlen(name) - 2, name, strchr(name, '.') ? "" : ".0"));
+    for (size_t i = 0; i < COUNT(ALIASES); i++)
+        if (str_eq(ALIASES[i][1], name))
+            PUSH(a, names, ALIASES[i][0]);
+    return names;
+}
+
 bool target_same(const char *x, const char *y)
 {
     if (str_eq(x, y))

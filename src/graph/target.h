@@ -7,6 +7,8 @@
 /* A CPU's one name, which is GCC's with `_` for `-`: Spack's zen3 gives znver3. In a range, each
  * end. */
 const char *target_name(struct arena *a, const char *text);
+/* A name as target_name gives it, and the others that stand for it. */
+strs target_spellings(struct arena *a, const char *name);
 /* Whether the two name one CPU. What is stored may have any spelling, and so may all below. */
 bool target_same(const char *x, const char *y);
 /* The architecture of a generic target such as x86_64_v3, or NULL for a name such as zen2. */

@@ -1,6 +1,8 @@
 #include "install/publish.h"
 
 #include "graph/match.h"
+#include "modules/helpers.h"
+#include "modules/init.h"
 #include "modules/tree.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -95,6 +97,8 @@ static bool choose_settings(struct turn *t, bool may_change, struct diag *d)
     t->update.rewrite_all =
         may_change && (!known || (configured->given && !same_settings(a, &t->kept, configured)));
     t->layout.settings = known && !t->update.rewrite_all ? &t->kept : configured;
+    /* An older release's modules know nothing of CPUs. */
+    t->update.rewrite_all |= may_change && init_look(a, t->store.root) != INIT_WHOLE;
     return read_history(t, d);
 }
 
@@ -170,6 +174,11 @@ static bool update_modules(struct turn *t, nodes changed, struct diag *d)
     return true;
 }
 
+static bool write_init(struct turn *t, struct diag *d)
+{
+    return modules_update_init(&t->layout, (strs){0}, d);
+}
+
 static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
                            struct diag *d)
 {
@@ -192,7 +201,8 @@ static bool write_modules(struct turn *t, nodes installs, struct diag *d)
     }
     return choose_settings(t, true, d) &&
            (stored.n == installs.n ? update_modules(t, stored, d) : update_all(t, d)) &&
-           modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d);
+           modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d) &&
+           write_init(t, d);
 }
 
 static bool publish_due(struct installer *in, bool more_to_come, struct diag *d)
@@ -229,7 +239,8 @@ nodes publish_lacking(struct installer *in, const struct graph *graph, nodes ins
     struct module_settings settings;
     struct layout layout = {.arena = &scratch, .root = in->store->root, .settings = &settings};
     bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings) &&
-                 fs_is_absent(switch_folder(&scratch, layout.root));
+                 fs_is_absent(switch_folder(&scratch, layout.root)) &&
+                 init_look(&scratch, layout.root) != INIT_PARTIAL;
     nodes list = {0};
     EACH (node, installed)
         if (!known || !modules_has_entry(&layout, layout_entry(&layout, *node)) ||
@@ -279,7 +290,9 @@ bool publish_removal(struct installer *in, nodes victims, struct diag *d)
     bool ok = turn_begin(in, &t, d) && choose_settings(&t, false, d);
     EACH (node, victims)
         map_add(&t.scratch, &t.leaving, (*node)->hash);
-    return turn_end(&t, ok && update_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
+    ok = ok && update_modules(&t, victims, d) &&
+         (helpers_exist(&t.scratch, t.store.root) || write_init(&t, d));
+    return turn_end(&t, ok && remove_prefixes(&t, victims, d));
 }
 
 static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag *d)
@@ -315,13 +328,25 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
     *count = t->update.installs.n;
     warn_of_idle_pins(&t->layout, t->update.installs, d);
     return modules_update(&t->layout, &t->update, d) &&
-           modules_write_settings(a, root, t->layout.settings, d);
+           modules_write_settings(a, root, t->layout.settings, d) && write_init(t, d);
 }
 
 bool publish_all(struct installer *in, size_t *count, struct diag *d)
 {
     struct turn t;
     return turn_end(&t, turn_begin(in, &t, d) && read_history(&t, d) && refresh(&t, count, d));
+}
+
+static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
+{
+    EACH (install, t->update.installs) {
+        const struct node *successor = upgrades_successor(&t->history, (*install)->hash);
+        if (successor && layout_entry(&t->layout, *install)->pinned &&
+            !layout_entry(&t->layout, successor)->pinned)
+            diag_warn(d, "`modules.defaults` keeps the name %s on %s, so it does not move to %s",
+                      (*install)->name, node_id(&t->scratch, *install),
+                      node_id(&t->scratch, successor));
+    }
 }
 
 static bool switch_names(struct turn *t, struct diag *d)
@@ -333,7 +358,10 @@ static bool switch_names(struct turn *t, struct diag *d)
     EACH (path, paths)
         PUSH(a, files, {*path, text});
     t->update.names = &files;
-    return update_all(t, d) && together_replace(root, switch_folder(a, root), files, d);
+    if (!update_all(t, d) || !together_replace(root, switch_folder(a, root), files, d))
+        return false;
+    warn_of_pins_in_the_way(t, d);
+    return true;
 }
 
 static bool edit_history(struct turn *t, struct history_edit edit, struct diag *d)
@@ -354,4 +382,11 @@ bool publish_history(struct installer *in, struct history_edit edit, struct diag
               turn_end(&t, turn_begin(in, &t, d) && edit_history(&t, edit, d));
     lock_release(&lock);
     return ok;
+}
+
+bool publish_settle(struct installer *in, struct diag *d)
+{
+    struct turn t;
+    return fs_is_absent(switch_folder(in->arena, in->store->root)) ||
+           turn_end(&t, turn_begin(in, &t, d));
 }

@@ -11,6 +11,8 @@ nodes publish_lacking(struct installer *in, const struct graph *graph, nodes ins
  * end in quick succession, it may be put off until publish_rest. */
 bool publish_install(struct installer *in, const struct node *node, bool requested, struct diag *d);
 bool publish_rest(struct installer *in, struct diag *d);
+/* Tidies what a killed switch of names has left, if anything. */
+bool publish_settle(struct installer *in, struct diag *d);
 /* Replaces the list of an install's checks that are yet to be run. It takes the store's lock. */
 bool publish_owed(struct installer *in, const struct node *install, strs owed, struct diag *d);
 

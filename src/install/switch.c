@@ -100,7 +100,8 @@ static bool add_upgrade(void *context, struct upgrades *history, struct diag *d)
 
 bool switch_to_successors(struct installer *in, successions list, struct diag *d)
 {
-    return !list.n || publish_history(in, (struct history_edit){add_upgrade, &list, true}, d);
+    return list.n ? publish_history(in, (struct history_edit){add_upgrade, &list, true}, d)
+                  : publish_settle(in, d);
 }
 
 static bool last_upgrade(const struct upgrades *history, struct upgrade *out, struct diag *d)
@@ -112,9 +113,7 @@ static bool last_upgrade(const struct upgrades *history, struct upgrade *out, st
     EACH (each, out->replacements)
         if (!store_get(history->store, each->replaced) &&
             store_get(history->store, each->successor))
-            PUSH(d->arena, gone,
-                 str_fmt(d->arena, "%s@%s/%.*s", each->name, each->replaced_version, SHORT_HASH,
-                         each->replaced));
+            PUSH(d->arena, gone, replacement_id(d->arena, each, false));
     if (!gone.n)
         return true;
     diag_fail(d, "the last upgrade cannot be rolled back, since what it replaced has been removed");

@@ -16,48 +16,107 @@ static bool is_below_an_install(const struct module_entry *entry)
     return entry->parent && !entry->parent->node->external && !entry->parent->is_host_compiler;
 }
 
-/* Nothing of an unfinished upgrade. Then the admin's pin, else what no upgrade or rollback has put
- * aside, else the highest release; among its builds one that was asked for, then one by the
- * compiler that heads the level, then the first installed. */
-static bool makes_better_default(const struct module_entry *one, const struct module_entry *other)
+/* Each of these is positive if the first has the better claim to a name. */
+
+/* Nothing of an unfinished upgrade; then the admin's pin; then what has not been put aside. */
+static int compare_force(const struct module_entry *x, const struct module_entry *y)
 {
-    const struct node *x = one->node, *y = other->node;
-    if ((one->tenure == TENURE_PENDING) != (other->tenure == TENURE_PENDING))
-        return other->tenure == TENURE_PENDING;
-    if (one->pinned != other->pinned)
-        return one->pinned;
-    if (one->tenure != other->tenure)
-        return one->tenure < other->tenure;
+    int order = (y->tenure == TENURE_PENDING) - (x->tenure == TENURE_PENDING);
+    order = order ? order : x->pinned - y->pinned;
+    return order ? order : (int)y->tenure - (int)x->tenure;
+}
+
+static int compare_releases(const struct node *x, const struct node *y)
+{
     if (is_release(x) != is_release(y) && !str_eq(x->version.text, y->version.text))
-        return is_release(x);
-    if (version_compare(x->version, y->version) != 0)
-        return version_compare(x->version, y->version) > 0;
-    if (x->here->requested != y->here->requested)
-        return x->here->requested;
-    if (is_below_an_install(one) != is_below_an_install(other))
-        return is_below_an_install(one);
-    return one->seniority < other->seniority;
+        return is_release(x) - is_release(y);
+    return version_compare(x->version, y->version);
+}
+
+/* Its own target, then those of what it needs. */
+static int compare_targets(const struct module_entry *x, const struct module_entry *y)
+{
+    if (x->own_rank != y->own_rank)
+        return x->own_rank > y->own_rank ? 1 : -1;
+    return (x->top_rank > y->top_rank) - (x->top_rank < y->top_rank);
+}
+
+/* One that was asked for, then one by the compiler that heads the level, then the first. */
+static int compare_builds(const struct module_entry *x, const struct module_entry *y)
+{
+    int order = x->node->here->requested - y->node->here->requested;
+    order = order ? order : is_below_an_install(x) - is_below_an_install(y);
+    return order ? order : (x->seniority < y->seniority) - (x->seniority > y->seniority);
+}
+
+static bool makes_better_default(const struct module_entry *x, const struct module_entry *y,
+                                 bool by_cpu)
+{
+    int order = compare_force(x, y);
+    order = order ? order : compare_releases(x->node, y->node);
+    order = order || !by_cpu ? order : compare_targets(x, y);
+    return (order ? order : compare_builds(x, y)) > 0;
+}
+
+/* Whether `x` runs wherever `y` does, as far as their names tell. */
+static bool asks_no_more(const struct module_entry *x, const struct module_entry *y)
+{
+    EACH (target, x->targets)
+        if (!strs_has(y->targets, *target))
+            return false;
+    return true;
+}
+
+/* Keeps `by_cpu` in order, and free of those that no node would get. */
+static void offer_by_cpu(struct arena *a, struct module_alias *alias, struct module_entry *entry)
+{
+    module_entries *list = &alias->by_cpu;
+    size_t at = 0, kept;
+    for (; at < list->n && !makes_better_default(entry, list->at[at], true); at++)
+        if (asks_no_more(list->at[at], entry))
+            return;
+    kept = at;
+    for (size_t i = at; i < list->n; i++)
+        if (!asks_no_more(entry, list->at[i]))
+            list->at[kept++] = list->at[i];
+    list->n = kept;
+    PUSH(a, *list, entry);
+    for (size_t i = kept; i > at; i--)
+        list->at[i] = list->at[i - 1];
+    list->at[at] = entry;
 }
 
 module_aliases module_aliases_for(struct arena *a, module_entries siblings)
 {
+    VEC(struct module_alias *) found = {0};
+    struct map by_name = {0}, taken = {0};
     module_aliases aliases = {0};
-    struct map best = {0}, taken = {0};
     EACH (entry, siblings)
         map_add(a, &taken, path_base((*entry)->name));
     EACH (entry, siblings) {
         const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
                                     (*entry)->suffixed_version};
         for (size_t i = 0; i < COUNT(keys); i++) {
-            const struct module_entry *known = map_get(&best, keys[i]);
-            if (!known && !map_get(&taken, keys[i]))
-                PUSH(a, aliases, {.alias = keys[i]});
-            if (!known || makes_better_default(*entry, known))
-                map_put(a, &best, keys[i], *entry);
+            struct module_alias *alias = map_get(&by_name, keys[i]);
+            if (map_get(&taken, keys[i]))
+                continue;
+            if (!alias) {
+                alias = NEW(a, struct module_alias);
+                alias->alias = keys[i];
+                map_put(a, &by_name, keys[i], alias);
+                PUSH(a, found, alias);
+            }
+            if (!alias->entry || makes_better_default(*entry, alias->entry, false))
+                alias->entry = *entry;
+            offer_by_cpu(a, alias, *entry);
         }
     }
-    EACH (alias, aliases)
-        alias->entry = map_get(&best, alias->alias);
+    EACH (alias, found) {
+        module_entries *list = &(*alias)->by_cpu;
+        if (list->n && list->at[list->n - 1] == (*alias)->entry)
+            list->n--;
+        PUSH(a, aliases, **alias);
+    }
     return aliases;
 }
 
@@ -76,7 +135,25 @@ const char *module_short_name(const struct layout *layout, const struct module_e
     }
     module_aliases aliases = module_aliases_for(a, siblings);
     EACH (alias, aliases)
-        if (!str_eq(alias->alias, DEFAULT_ALIAS) && str_eq(alias->entry->name, entry->name))
+        if (!str_eq(alias->alias, DEFAULT_ALIAS) && !alias->by_cpu.n &&
+            str_eq(alias->entry->name, entry->name))
             return str_fmt(a, "%s/%s", entry->node->name, alias->alias);
     return entry->name;
+}
+
+nodes module_in_force(struct layout *layout, nodes installs)
+{
+    nodes kept = {0};
+    EACH (install, installs) {
+        const struct module_entry *entry = layout_entry(layout, *install);
+        bool behind = false;
+        EACH (rival, installs) {
+            const struct module_entry *other = layout_entry(layout, *rival);
+            behind |= other->tenure != entry->tenure && compare_force(other, entry) > 0 &&
+                      str_eq((*rival)->name, (*install)->name);
+        }
+        if (!behind)
+            PUSH(layout->arena, kept, *install);
+    }
+    return kept;
 }

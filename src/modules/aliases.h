@@ -9,7 +9,9 @@
 /* What follows `NAME/`: DEFAULT_ALIAS, a version, or a version with its suffixes. */
 struct module_alias {
     const char *alias;
-    const struct module_entry *entry;
+    /* It leads to the first of these whose targets the node runs, if the node is known. */
+    module_entries by_cpu;
+    const struct module_entry *entry; /* else to this */
 };
 typedef VEC(struct module_alias) module_aliases;
 
@@ -18,5 +20,7 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings);
 /* A name with no hash that leads to the entry among `builds`, all of its package; else its own. */
 const char *module_short_name(const struct layout *layout, const struct module_entry *entry,
                               nodes builds);
+/* Leaves out those that an upgrade or a rollback has put behind another of the same package. */
+nodes module_in_force(struct layout *layout, nodes installs);
 
 #endif

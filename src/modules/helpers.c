@@ -1,8 +1,10 @@
 #include "modules/helpers.h"
 
-#include "modules/layout.h"
+#include "graph/target.h"
+#include "modules/module.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/together.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -206,13 +208,27 @@ static const char LUA[] =
     "    add()\n"
     "    if alone then append_path(\"MANPATH\", \"\") end\n"
     "    if alone or sharers then append_path(\"__HPCPKG_MANPATH\", myModuleName()) end\n"
-    "end\n"
-    "\n"
-    "return hpcpkg\n";
+    "end\n";
 
-static const struct {
-    const char *system, *text;
-} HELPERS[] = {{"tcl", TCL}, {"lua", LUA}};
+static const char TCL_REFUSAL[] =
+    "# require-cpu TARGET refuses the module if init.sh has found that this node cannot run it.\n"
+    "proc require-cpu {target} {\n"
+    "    set runs [lindex [array get ::env " CPU_VARIABLE "] 1]\n"
+    "    if {[module-info mode load] && $runs ne {} && [string first :$target: $runs] < 0} {\n"
+    "        error \"[module-info name] needs a CPU that runs $target, and this node's cannot\"\n"
+    "    }\n"
+    "}\n";
+
+static const char LUA_REFUSAL[] =
+    "-- Refuses the module if init.sh has found that this node cannot run the target.\n"
+    "local function require_cpu(target)\n"
+    "    local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n"
+    "    if mode() == \"load\" and runs ~= \"\" and not runs:find(\":\" .. target .. \":\", 1, true) then\n"
+    "        LmodError(myModuleFullName() .. \" needs a CPU that runs \" .. target .. \", and this node's cannot\")\n"
+    "    end\n"
+    "end\n";
+
+static const char *const SYSTEMS[] = {"tcl", "lua"};
 
 /* It lies outside every folder of modules, where an older release would prune it. The number is
  * its format: modulefiles that need other commands will name another file. */
@@ -221,25 +237,40 @@ const char *helpers_path(struct arena *a, const char *root, const char *system)
     return str_fmt(a, "%s/hpcpkg-1.%s", root_path(a, root, ROOT_MODULES), system);
 }
 
-static bool is_current(struct arena *a, const char *root, size_t which)
+/* An older release would replace the first file with one that lacks the refusal. */
+const char *helpers_refusal_path(struct arena *a, const char *root, const char *system)
 {
-    const char *path = helpers_path(a, root, HELPERS[which].system);
-    return str_eq(fs_read_or_null(a, path), HELPERS[which].text);
+    return str_fmt(a, "%s/cpu-1.%s", root_path(a, root, ROOT_MODULES), system);
 }
 
 bool helpers_exist(struct arena *a, const char *root)
 {
-    for (size_t i = 0; i < COUNT(HELPERS); i++)
-        if (!fs_exists(helpers_path(a, root, HELPERS[i].system)))
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+        if (!fs_exists(helpers_path(a, root, SYSTEMS[i])))
             return false;
     return true;
 }
 
 bool helpers_write(struct arena *a, const char *root, struct diag *d)
 {
-    for (size_t i = 0; i < COUNT(HELPERS); i++)
-        if (!is_current(a, root, i) && !fs_replace(helpers_path(a, root, HELPERS[i].system),
-                                                   HELPERS[i].text, strlen(HELPERS[i].text), d))
+    const char *arch = target_host_arch();
+    new_files files = {0};
+    PUSH(
+        a, files,
+        {helpers_refusal_path(a, root, "tcl"), str_fmt(a, "#" MODULE_SIGNATURE "%s", TCL_REFUSAL)});
+    PUSH(a, files,
+         {helpers_refusal_path(a, root, "lua"),
+          str_fmt(a, "--" MODULE_SIGNATURE "%sreturn require_cpu\n", LUA_REFUSAL)});
+    /* Every module asks for the architecture. */
+    PUSH(a, files,
+         {helpers_path(a, root, "tcl"),
+          str_fmt(a, "%s\n%srequire-cpu %s\n", TCL, TCL_REFUSAL, arch)});
+    PUSH(a, files,
+         {helpers_path(a, root, "lua"),
+          str_fmt(a, "%s\n%srequire_cpu(\"%s\")\n\nreturn hpcpkg\n", LUA, LUA_REFUSAL, arch)});
+    EACH (file, files)
+        if (!str_eq(fs_read_or_null(a, file->path), file->text) &&
+            !fs_replace(file->path, file->text, strlen(file->text), d))
             return false;
     return true;
 }
@@ -258,7 +289,9 @@ static bool is_empty_folder(const char *path)
 
 void helpers_remove_if_unused(struct arena *a, const char *root)
 {
-    for (size_t i = 0; i < COUNT(HELPERS); i++)
-        if (is_empty_folder(level_dir(a, root, HELPERS[i].system, CORE_LEVEL)))
-            unlink(helpers_path(a, root, HELPERS[i].system));
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+        if (is_empty_folder(level_dir(a, root, SYSTEMS[i], CORE_LEVEL))) {
+            unlink(helpers_path(a, root, SYSTEMS[i]));
+            unlink(helpers_refusal_path(a, root, SYSTEMS[i]));
+        }
 }

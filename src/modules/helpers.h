@@ -5,8 +5,13 @@
 
 #include "util/diag.h"
 
+/* The targets that the node runs, as in ":x86_64:x86_64_v2:". It is unset without init.sh. */
+#define CPU_VARIABLE "__HPCPKG_CPU"
+
 /* `system` is "tcl" or "lua". */
 const char *helpers_path(struct arena *a, const char *root, const char *system);
+/* What a module reads besides, if it needs more of a CPU than the architecture's baseline. */
+const char *helpers_refusal_path(struct arena *a, const char *root, const char *system);
 bool helpers_exist(struct arena *a, const char *root);
 /* Call it before a modulefile is written. */
 bool helpers_write(struct arena *a, const char *root, struct diag *d);

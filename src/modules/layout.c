@@ -1,7 +1,9 @@
 #include "modules/layout.h"
 
 #include "graph/apply.h"
+#include "graph/cpus.h"
 #include "graph/match.h"
+#include "graph/target.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "util/fs.h"
@@ -170,6 +172,27 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, 
     entry->hidden &= !entry->level_below;
 }
 
+static void find_targets(struct layout *layout, struct module_entry *entry)
+{
+    struct arena *a = layout->arena;
+    const struct node *node = entry->node;
+    if (node->external || !node->target || !*node->target)
+        return;
+    if (!target_is_baseline(node->target)) {
+        PUSH(a, entry->targets, target_name(a, node->target));
+        entry->own_rank = entry->top_rank = cpu_rank(a, entry->targets.at[0]);
+    }
+    EACH (edge, node->deps) {
+        if (!(edge->types & DEP_RUNTIME))
+            continue;
+        const struct module_entry *below = layout_entry(layout, edge->node);
+        EACH (target, below->targets)
+            strs_add_once(a, &entry->targets, *target);
+        if (below->top_rank > entry->top_rank)
+            entry->top_rank = below->top_rank;
+    }
+}
+
 struct module_entry *layout_entry(struct layout *layout, const struct node *node)
 {
     struct arena *a = layout->arena;
@@ -196,6 +219,7 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         entry->seniority = upgrades_seniority(layout->history, node);
     }
     map_put(a, &layout->entries, node->hash, entry);
+    find_targets(layout, entry);
     if (settings->hierarchical)
         put_in_hierarchy(layout, entry, excluded);
     return entry;

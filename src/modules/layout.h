@@ -22,7 +22,10 @@ struct module_entry {
     bool has_module, hidden, pinned;
     enum tenure tenure;
     double seniority;
-    bool is_host_compiler; /* then `node` stands for the compiler of its toolchain */
+    /* Its own and those of all that it needs, but for the baseline. */
+    strs targets;
+    unsigned own_rank, top_rank; /* cpu_rank of its own, and the highest; 0 for the baseline */
+    bool is_host_compiler;       /* then `node` stands for the compiler of its toolchain */
 
     /* Private to layout.c. */
     struct module_entry *provider; /* of the level's virtual, at or below this node */

@@ -66,11 +66,19 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     struct buf b = {.arena = a};
     buf_add(&b, HEADER "local hpcpkg = assert(loadfile(");
     add_string(&b, helpers_path(a, m->root, LUA_MODULES.name));
-    buf_add(&b, "))()\n\n");
+    buf_add(&b, "))()\n");
+    if (m->targets.n) {
+        buf_add(&b, "local require_cpu = assert(loadfile(");
+        add_string(&b, helpers_refusal_path(a, m->root, LUA_MODULES.name));
+        buf_add(&b, "))()\n");
+    }
+    buf_char(&b, '\n');
     CALL(&b, "help", strs_join(a, m->help, "\n"));
     EACH (line, m->whatis)
         CALL(&b, "whatis", *line);
     buf_char(&b, '\n');
+    EACH (target, m->targets)
+        CALL(&b, "require_cpu", *target);
     EACH (family, m->families)
         CALL(&b, "family", *family);
     EACH (need, m->needs)
@@ -90,13 +98,34 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     return buf_text(&b);
 }
 
+/* An expression for the full name that the alias leads to on this node. */
+static const char *choice(struct arena *a, const struct module_alias *alias)
+{
+    struct buf b = {.arena = a};
+    EACH (entry, alias->by_cpu) {
+        EACH (target, (*entry)->targets)
+            buf_fmt(&b, "runs:find(\":%s:\", 1, true) and ", *target);
+        buf_fmt(&b, "%s\"%s\"\n    or ", (*entry)->targets.n ? "" : "runs ~= \"\" and ",
+                (*entry)->name);
+    }
+    add_string(&b, alias->entry->name);
+    return buf_text(&b);
+}
+
+/* The line that has to precede it. */
+static const char *before_choice(const struct module_alias *alias)
+{
+    return alias->by_cpu.n ? "local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n" : "";
+}
+
 static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     EACH (alias, aliases)
         if (str_eq(alias->alias, DEFAULT_ALIAS))
-            CALL(&b, "module_version", alias->entry->name, alias->alias);
+            buf_fmt(&b, "%smodule_version(%s, \"%s\")\n", before_choice(alias), choice(a, alias),
+                    alias->alias);
         else
             CALL(&b, "hide_version", str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias));
     EACH (entry, siblings)
@@ -111,11 +140,11 @@ static const char *alias_file(struct arena *a, const struct module_alias *alias)
 {
     const char *variable = alias_variable(a, alias->entry);
     return str_fmt(a,
-                   HEADER "local name = mode() == \"unload\" and os.getenv(\"%s\") or \"%s\"\n"
+                   HEADER "%slocal name = mode() == \"unload\" and os.getenv(\"%s\") or %s\n"
                           "local file = myFileName():gsub(\"[^/]*/[^/]*$\", name .. \".lua\")\n"
                           "if isFile(file) then assert(loadfile(file))() end\n"
                           "setenv(\"%s\", name)\n",
-                   variable, alias->entry->name, variable);
+                   before_choice(alias), variable, choice(a, alias), variable);
 }
 
 const struct module_system LUA_MODULES = {"lua", ".lua", modulefile, modulerc, alias_file};

@@ -1,5 +1,6 @@
 #include "modules/module.h"
 
+#include "graph/cpus.h"
 #include "graph/env.h"
 #include "modules/variables.h"
 
@@ -90,6 +91,9 @@ struct module module_for(struct arena *a, struct layout *layout, struct module_e
     struct gatherer g = {.arena = a, .layout = layout, .module = &m};
     struct map assigned = {0};
     describe(a, &m, layout_usage(layout, entry));
+    EACH (target, entry->targets)
+        if (cpu_find(*target))
+            PUSH(a, m.targets, *target);
     gather(&g, entry);
     EACH (change, g.changes)
         if (!is_list_item(change) && map_add(a, &assigned, change->name))

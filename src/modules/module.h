@@ -20,6 +20,7 @@ struct module {
     const char *root;
     strs help, whatis;
     strs families;
+    strs targets;           /* it is refused on a node that cannot run one of these */
     module_entries needs;   /* to load with it */
     env_changes list_items; /* only ENV_PREPEND and ENV_APPEND */
     env_changes man_pages;  /* those of MANPATH, which must not hide the system's own pages */

@@ -35,7 +35,7 @@ enum shell shell_of_caller(struct arena *a)
 
 /* Quotes would not stop csh from reading `!`, so it gets backslashes. A
  * newline cannot pass through backquotes as itself; tcsh has the form used here from 6.24. */
-static const char *csh_word(struct arena *a, const char *text)
+const char *shell_csh_word(struct arena *a, const char *text)
 {
     struct buf b = {.arena = a};
     for (const char *c = text; *c; c++) {
@@ -64,7 +64,7 @@ const char *shell_assignment(struct arena *a, enum shell shell, const char *name
         return value ? str_fmt(a, "export %s=%s;", name, str_shell_word(a, value))
                      : str_fmt(a, "unset %s;", name);
     if (shell == SHELL_CSH)
-        return value ? str_fmt(a, "setenv %s %s;", name, csh_word(a, value))
+        return value ? str_fmt(a, "setenv %s %s;", name, shell_csh_word(a, value))
                      : str_fmt(a, "unsetenv %s;", name);
     /* fish fails when asked to erase what is not there. */
     return value ? str_fmt(a, "set -gx %s %s;", name, fish_word(a, value))

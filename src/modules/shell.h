@@ -10,6 +10,8 @@ enum shell { SHELL_SH, SHELL_CSH, SHELL_FISH };
 bool shell_from_program(const char *program, enum shell *out);
 /* That of the parent process if it is a shell, else that of $SHELL, else sh. */
 enum shell shell_of_caller(struct arena *a);
+/* `text` as one word for csh. */
+const char *shell_csh_word(struct arena *a, const char *text);
 /* One line of code that sets a variable, or unsets it if `value` is NULL. */
 const char *shell_assignment(struct arena *a, enum shell shell, const char *name,
                              const char *value);

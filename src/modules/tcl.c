@@ -82,6 +82,8 @@ static void add_assignment(struct buf *b, const struct assignment *each)
 static void add_relations(struct buf *b, const struct module *m)
 {
     const struct module_entry *entry = m->entry;
+    EACH (target, m->targets)
+        add_line(b, "require-cpu", *target);
     add_line(b, "conflict", entry->node->name);
     EACH (family, m->families)
         add_line(b, "family", *family);
@@ -96,6 +98,8 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
 {
     struct buf b = {.arena = a};
     add_line(&b, HEADER "source", helpers_path(a, m->root, TCL_MODULES.name));
+    if (m->targets.n)
+        add_line(&b, "source", helpers_refusal_path(a, m->root, TCL_MODULES.name));
     buf_add(&b, "\nproc ModulesHelp {} {\n");
     EACH (line, m->help)
         add_line(&b, "    puts stderr", *line);
@@ -121,13 +125,30 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     return buf_text(&b);
 }
 
+static void add_alias(struct buf *b, const struct module_alias *alias)
+{
+    if (!alias->by_cpu.n) {
+        buf_fmt(b, "module-version %s %s\n", alias->entry->name, alias->alias);
+        return;
+    }
+    buf_add(b, "set runs [split [lindex [array get ::env " CPU_VARIABLE "] 1] :]\n");
+    EACH (entry, alias->by_cpu) {
+        buf_add(b, entry == alias->by_cpu.at ? "if {" : "} elseif {");
+        EACH (target, (*entry)->targets)
+            buf_fmt(b, "%s{%s} in $runs", target == (*entry)->targets.at ? "" : " && ", *target);
+        buf_fmt(b, "%s} {\n    module-version %s %s\n", (*entry)->targets.n ? "" : "$runs ne {}",
+                (*entry)->name, alias->alias);
+    }
+    buf_fmt(b, "} else {\n    module-version %s %s\n}\n", alias->entry->name, alias->alias);
+}
+
 /* The first way to hide came with Modules 4.6, and the second is Lmod's. */
 static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     EACH (alias, aliases)
-        buf_fmt(&b, "module-version %s %s\n", alias->entry->name, alias->alias);
+        add_alias(&b, alias);
     EACH (entry, siblings)
         if ((*entry)->hidden)
             buf_fmt(&b,

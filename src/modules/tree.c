@@ -1,6 +1,7 @@
 #include "modules/tree.h"
 
 #include "modules/helpers.h"
+#include "modules/init.h"
 #include "store/paths.h"
 #include "store/root.h"
 #include "util/fs.h"
@@ -310,5 +311,20 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
             !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
             return false;
     helpers_remove_if_unused(a, layout->root);
+    return true;
+}
+
+bool modules_update_init(struct layout *layout, strs upstreams, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    struct updater u = {.layout = layout, .update = &(struct module_update){0}, .diag = d};
+    new_files files = init_scripts(a, layout->root, upstreams);
+    bool wanted = upstreams.n || helpers_exist(a, layout->root);
+    EACH (file, files) {
+        if (wanted && !write_unless_taken(&u, file->path, file->text))
+            return false;
+        if (!wanted && strstr(str_or(fs_read_or_null(a, file->path), ""), MODULE_SIGNATURE))
+            unlink(file->path);
+    }
     return true;
 }

@@ -24,5 +24,8 @@ struct module_update {
 
 /* Writes modulefiles, then their aliases, and last removes those of ours that are not wanted. */
 bool modules_update(struct layout *layout, const struct module_update *update, struct diag *d);
+/* After it, writes init.sh and its fellows. They go with the last module, unless there are
+ * `upstreams` to put in view. */
+bool modules_update_init(struct layout *layout, strs upstreams, struct diag *d);
 
 #endif

@@ -13,6 +13,12 @@ strs upgrades_paths(struct arena *a, const char *root)
                 path_join(a, root_path(a, root, ROOT_MODULES), FILE_NAME));
 }
 
+const char *replacement_id(struct arena *a, const struct replacement *r, bool successor)
+{
+    return str_fmt(a, "%s@%s/%.*s", r->name, successor ? r->successor_version : r->replaced_version,
+                   SHORT_HASH, successor ? r->successor : r->replaced);
+}
+
 static json_t *upgrade_to_json(const struct upgrade *upgrade)
 {
     json_t *list = json_array();
@@ -80,8 +86,13 @@ static void lists_from_json(struct upgrades *history, const json_t *file)
 
 bool upgrades_read(struct store *store, struct upgrades *out, struct diag *d)
 {
+    return upgrades_read_in(store, store->root, out, d);
+}
+
+bool upgrades_read_in(struct store *store, const char *root, struct upgrades *out, struct diag *d)
+{
     struct arena *a = store->arena;
-    strs paths = upgrades_paths(a, store->root), damaged = {0};
+    strs paths = upgrades_paths(a, root), damaged = {0};
     const char *sound = NULL, *sound_path = NULL;
     *out = (struct upgrades){.store = store};
     EACH (path, paths) {

@@ -13,6 +13,8 @@ struct replacement {
     bool marked;  /* the successor counts as asked for only because the replaced one was */
 };
 typedef VEC(struct replacement) replacements;
+/* Either of the two, as node_id has it. */
+const char *replacement_id(struct arena *a, const struct replacement *r, bool successor);
 
 struct upgrade {
     double at;
@@ -45,6 +47,8 @@ enum tenure { TENURE_CURRENT, TENURE_REPLACED, TENURE_ROLLED_BACK, TENURE_PENDIN
 /* A store that was never upgraded has an empty history. It fails, and `out` is empty, if no copy
  * can be believed. */
 bool upgrades_read(struct store *store, struct upgrades *out, struct diag *d);
+/* Likewise for one of the store's upstreams. */
+bool upgrades_read_in(struct store *store, const char *root, struct upgrades *out, struct diag *d);
 /* Call it after a change to the lists. */
 void upgrades_link(struct upgrades *history);
 

@@ -1,0 +1,160 @@
+#include "modules/init.h"
+
+#include "graph/cpus.h"
+#include "graph/target.h"
+#include "modules/helpers.h"
+#include "modules/module.h"
+#include "modules/shell.h"
+#include "store/paths.h"
+#include "util/fs.h"
+
+#define INIT_SH "init.sh"
+#define INIT_CSH "init.csh"
+#define CPU_SH "cpu.sh"
+
+static const char CPU_START[] =
+    "#!/bin/sh\n"
+    "#" MODULE_SIGNATURE
+    "# Prints the targets that this node's CPU runs, or that the one named by $HPCPKG_TARGET would.\n"
+    "set -f\n"
+    "runs=:\n"
+    "\n"
+    "# Sets `has` to the architecture and the features of the first processor.\n"
+    "detect() {\n"
+    "    while read -r key rest; do\n"
+    "        case \"$key $rest\" in\n"
+    "        'flags '*) has=\"x86_64 $rest\" ;;\n"
+    "        'Features '*) has=\"aarch64 $rest\" ;;\n"
+    "        'cpu '*POWER8*) has=ppc64le ;;\n"
+    "        'cpu '*POWER9*) has='ppc64le power9' ;;\n"
+    "        'cpu '*P[Oo][Ww][Ee][Rr]1[0-9]*) has='ppc64le power9 power10' ;;\n"
+    "        *) continue ;;\n"
+    "        esac\n"
+    "        return\n"
+    "    done </proc/cpuinfo\n"
+    "}\n"
+    "\n"
+    "# cpu NAME BASE FEATURE... adds a target if its base runs, and the features are there.\n"
+    "cpu() {\n"
+    "    name=$1\n"
+    "    case $runs in *:$2:*) ;; *) [ -z \"$2\" ] || return 0 ;; esac\n"
+    "    shift 2\n"
+    "    for feature; do\n"
+    "        case \" $has \" in *\" $feature \"*) ;; *) return 0 ;; esac\n"
+    "    done\n"
+    "    runs=$runs$name:\n"
+    "}\n"
+    "\n";
+
+static const char CPU_OTHERWISE[] =
+    "'' | native) detect ;;\n"
+    "*)\n"
+    "    printf 'hpcpkg: HPCPKG_TARGET is %s, which is not a known CPU, so this node is asked what else it runs\\n' \"$HPCPKG_TARGET\" >&2\n"
+    "    case $HPCPKG_TARGET in *[!a-zA-Z0-9._]*) ;; *) runs=:$HPCPKG_TARGET: ;; esac\n"
+    "    detect\n"
+    "    ;;\n"
+    "esac\n"
+    "\n";
+
+static const char *file_of(struct arena *a, const char *root, const char *name)
+{
+    return path_join(a, root_path(a, root, ROOT_MODULES), name);
+}
+
+static const char *cpu_script(struct arena *a)
+{
+    struct buf b = {.arena = a};
+    cpus known = cpus_known();
+    buf_fmt(&b, "%shas=%s\ncase ${HPCPKG_TARGET:-} in\n", CPU_START,
+            str_shell_word(a, target_host_arch()));
+    EACH (cpu, known) {
+        const char *names = strs_join(a, target_spellings(a, cpu->name), " | ");
+        buf_fmt(&b, "%s) has='%s' ;;\n", str_replace_chars(a, names, "_", "[-_]"),
+                strs_join(a, cpu_flags(a, cpu), " "));
+    }
+    buf_add(&b, CPU_OTHERWISE);
+    EACH (cpu, known)
+        buf_fmt(&b, "cpu %s %s%s%s\n", cpu->name, str_or(cpu->base, "''"), *cpu->adds ? " " : "",
+                cpu->adds);
+    buf_add(&b, "echo \"$runs\"\n");
+    return buf_text(&b);
+}
+
+static const char *sh_script(struct arena *a, const char *root, strs upstreams)
+{
+    struct buf b = {.arena = a};
+    buf_add(
+        &b,
+        "# shellcheck shell=sh disable=SC1091\n#" MODULE_SIGNATURE
+        "# Source it after the module system's own start, to put this root's modules in view.\n");
+    for (size_t i = upstreams.n; i-- > 0;) {
+        const char *theirs = str_shell_word(a, file_of(a, upstreams.at[i], INIT_SH));
+        buf_fmt(&b, "if [ -r %s ]; then . %s; fi\n", theirs, theirs);
+    }
+    buf_fmt(
+        &b,
+        "__hpcpkg=%s\n" CPU_VARIABLE
+        "=$(HPCPKG_TARGET=${HPCPKG_TARGET:-} /bin/sh \"$__hpcpkg/" CPU_SH "\") || true\n"
+        "if [ -n \"${LMOD_CMD:-}\" ]; then __hpcpkg=$__hpcpkg/lua; else __hpcpkg=$__hpcpkg/tcl; fi\n"
+        "case \":${MODULEPATH:-}:\" in\n"
+        "*\":$__hpcpkg:\"*) ;;\n"
+        "*) MODULEPATH=$__hpcpkg${MODULEPATH:+:$MODULEPATH} ;;\n"
+        "esac\n"
+        "export " CPU_VARIABLE " MODULEPATH\n"
+        "unset __hpcpkg\n",
+        str_shell_word(a, root_path(a, root, ROOT_MODULES)));
+    return buf_text(&b);
+}
+
+static const char *csh_script(struct arena *a, const char *root, strs upstreams)
+{
+    struct buf b = {.arena = a};
+    buf_add(
+        &b,
+        "#" MODULE_SIGNATURE
+        "# Source it after the module system's own start, to put this root's modules in view.\n");
+    for (size_t i = upstreams.n; i-- > 0;) {
+        const char *theirs = shell_csh_word(a, file_of(a, upstreams.at[i], INIT_CSH));
+        buf_fmt(&b, "if (-r %s) source %s\n", theirs, theirs);
+    }
+    buf_fmt(
+        &b,
+        "set __hpcpkg = %s\n"
+        "setenv " CPU_VARIABLE " `/bin/sh $__hpcpkg:q/" CPU_SH "`\n"
+        "if ($?LMOD_CMD) then\n"
+        "    set __hpcpkg = \"$__hpcpkg/lua\"\n"
+        "else\n"
+        "    set __hpcpkg = \"$__hpcpkg/tcl\"\n"
+        "endif\n"
+        "if (! $?MODULEPATH) setenv MODULEPATH\n"
+        "if (\"$MODULEPATH\" == \"\") setenv MODULEPATH \"$__hpcpkg\"\n"
+        "if (\":${MODULEPATH}:\" !~ *\":${__hpcpkg}:\"*) setenv MODULEPATH \"${__hpcpkg}:$MODULEPATH\"\n"
+        "unset __hpcpkg\n",
+        shell_csh_word(a, root_path(a, root, ROOT_MODULES)));
+    return buf_text(&b);
+}
+
+new_files init_scripts(struct arena *a, const char *root, strs upstreams)
+{
+    new_files files = {0};
+    PUSH(a, files, {file_of(a, root, CPU_SH), cpu_script(a)});
+    PUSH(a, files, {file_of(a, root, INIT_CSH), csh_script(a, root, upstreams)});
+    PUSH(a, files, {file_of(a, root, INIT_SH), sh_script(a, root, upstreams)});
+    return files;
+}
+
+static strs init_paths(struct arena *a, const char *root)
+{
+    return STRS(a, file_of(a, root, INIT_SH), file_of(a, root, INIT_CSH), file_of(a, root, CPU_SH),
+                helpers_refusal_path(a, root, TCL_MODULES.name),
+                helpers_refusal_path(a, root, LUA_MODULES.name));
+}
+
+enum init_state init_look(struct arena *a, const char *root)
+{
+    strs paths = init_paths(a, root);
+    size_t found = 0;
+    EACH (path, paths)
+        found += fs_exists(*path);
+    return found == paths.n ? INIT_WHOLE : found ? INIT_PARTIAL : INIT_ABSENT;
+}
