@@ -23,6 +23,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_LOCKS] = "locks",
         [ROOT_CLAIMS] = "locks/claims.json",
         [ROOT_TIMINGS] = "timings.json",
+        [ROOT_COMPILE_CACHE] = "compile-cache",
         [ROOT_CACHE] = "cache",
     };
     return path_join(a, root, names[part]);

@@ -20,6 +20,7 @@ enum root_part {
     ROOT_LOCKS,
     ROOT_CLAIMS,
     ROOT_TIMINGS,
+    ROOT_COMPILE_CACHE,
     ROOT_CACHE, /* for a user who has no cache folder */
 };
 const char *root_path(struct arena *a, const char *root, enum root_part part);

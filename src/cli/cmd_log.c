@@ -1,0 +1,57 @@
+#include "cli/output.h"
+#include "cli/session.h"
+#include "store/logs.h"
+#include "store/paths.h"
+#include "util/fs.h"
+
+enum { LARGEST_LOG = 1 << 30 };
+
+static bool log_of(struct session *s)
+{
+    struct arena *a = s->arena;
+    struct spec query;
+    struct buf text = {.arena = a};
+    if (!session_spec(s, &query))
+        return false;
+    nodes matches = session_matches(s, &query, false);
+    const char *unfinished =
+        query.terms.n ? logs_latest(a, s->root, &s->repos, &query.terms.at[0]) : NULL;
+    struct node build = {.here = NEW(a, struct placement)};
+    const char *path = unfinished;
+    if (unfinished && !matches.n) {
+        const char *hash = strrchr(unfinished, '-') + 1;
+        build.name = query.terms.at[0].name;
+        build.hash = str_ndup(a, hash, strcspn(hash, "."));
+        diag_warn(s->diag,
+                  "no install fits, so this was the log of a build that has not succeeded: %s",
+                  unfinished);
+    } else if (session_need_one(s, &query, matches) && matches.n) {
+        build = *matches.at[0];
+        path = meta_path(a, build.here->prefix, META_BUILD_LOG);
+        if (unfinished)
+            diag_warn(s->diag, "a build that has not succeeded has a log too: %s", unfinished);
+    } else {
+        return false;
+    }
+    if (!fs_read(path, LARGEST_LOG, &text, s->diag))
+        return false;
+    if (given(s, OPT_JSON))
+        return print_json(a, json_pack("{s:o, s:o, s:o}", "name", json_text(build.name), "hash",
+                                       json_text(build.hash), "log", json_text(buf_text(&text))));
+    fwrite(buf_text(&text), 1, text.n, stdout);
+    return true;
+}
+
+const struct command CMD_LOG = {
+    .name = "log",
+    .arguments = "SPEC",
+    .summary = "Print the log of a build",
+    .details =
+        "If no install fits, it prints the latest log of a build that failed or still runs, going by name, version and hash.",
+    .examples = "log ucx",
+    .options = OPT(JSON),
+    .least = 1,
+    .of_installs = true,
+    .needs = NEEDS_STORE,
+    .run = log_of,
+};
