@@ -1,0 +1,252 @@
+#include "export/image.h"
+
+#include "export/host_layer.h"
+#include "export/oci.h"
+#include "graph/env.h"
+#include "host/place.h"
+#include "modules/loading.h"
+#include "util/fs.h"
+#include "util/proc.h"
+#include "util/sha256.h"
+
+#include <stdio.h>
+
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define NO_TIME "1970-01-01T00:00:00Z"
+
+enum { DOCKER_MOST_LAYERS = 125 };
+
+struct image {
+    struct arena *arena;
+    struct diag *diag;
+    const char *scratch;
+    unsigned files;      /* made there so far */
+    struct layer layout; /* the files of the archive */
+    json_t *config, *layers;
+};
+
+/* An object's member, which is made if it is missing or of another type. */
+static json_t *member(json_t *object, const char *key, json_t *empty)
+{
+    json_t *found = json_object_get(object, key);
+    if (!found || json_typeof(found) != json_typeof(empty))
+        json_object_set(object, key, found = empty);
+    json_decref(empty);
+    return found;
+}
+
+static const char *scratch_file(struct image *im)
+{
+    return str_fmt(im->arena, "%s/%u", im->scratch, im->files++);
+}
+
+static const char *blob_name(struct arena *a, const char *hex)
+{
+    return str_fmt(a, "/" OCI_BLOBS "/%s", hex);
+}
+
+/* Gives a descriptor, which the caller frees. */
+static bool add_blob(struct image *im, const char *file, const char *type, json_t **out)
+{
+    struct arena *a = im->arena;
+    const char *hex;
+    struct stat st;
+    if (!sha256_file(a, file, &hex, im->diag))
+        return false;
+    if (stat(file, &st) != 0)
+        return diag_errno(im->diag, "cannot read %s", file);
+    layer_add_as(&im->layout, file, blob_name(a, hex));
+    *out = json_pack("{s:s+, s:s+, s:I}", "mediaType", OCI_TYPE, type, "digest", OCI_DIGEST, hex,
+                     "size", (json_int_t)st.st_size);
+    return true;
+}
+
+/* It frees `value`. */
+static bool write_json(struct image *im, const char *file, json_t *value)
+{
+    const char *text = json_compact(im->arena, value);
+    return fs_replace(file, text, strlen(text), im->diag);
+}
+
+static bool add_json_blob(struct image *im, json_t *value, const char *type, json_t **out)
+{
+    const char *file = scratch_file(im);
+    return write_json(im, file, value) && add_blob(im, file, type, out);
+}
+
+static bool add_json_file(struct image *im, const char *name, json_t *value)
+{
+    const char *file = scratch_file(im);
+    layer_add_as(&im->layout, file, name);
+    return write_json(im, file, value);
+}
+
+/* A layer is not compressed, so its digest is that of its contents, whatever zlib this host has. */
+static bool add_layer(struct image *im, struct layer *layer, const char *what)
+{
+    const char *file = scratch_file(im);
+    json_t *descriptor, *rootfs = member(im->config, "rootfs", json_object());
+    if (!layer_write(layer, file, im->diag) || !add_blob(im, file, "layer.v1.tar", &descriptor))
+        return false;
+    json_put(rootfs, "type", "layers");
+    json_array_append(member(rootfs, "diff_ids", json_array()),
+                      json_object_get(descriptor, "digest"));
+    json_array_append_new(im->layers, descriptor);
+    /* A history has to account for every layer, so a base that has none gets none. */
+    if (json_array_size(im->layers) == 1 || json_array_size(json_object_get(im->config, "history")))
+        json_array_append_new(member(im->config, "history", json_array()),
+                              json_pack("{s:s, s:o}", "created", NO_TIME, "created_by",
+                                        json_text(str_fmt(im->arena, "hpcpkg: %s", what))));
+    return true;
+}
+
+static bool start_from_base(struct image *im, const char *name, const struct graph *graph)
+{
+    struct arena *a = im->arena;
+    struct oci_base base;
+    bool ok = oci_read(a, name, path_join(a, im->scratch, "base"), &base, im->diag);
+    im->config = base.config;
+    im->layers = base.layers;
+    if (!ok)
+        return false;
+    EACH (file, base.files)
+        layer_add_as(&im->layout, str_or(path_real(a, *file), *file),
+                     blob_name(a, path_base(*file)));
+    EACH (node, graph->all)
+        if ((*node)->external)
+            diag_warn(im->diag, "the base has to hold %s in %s, as this host does",
+                      node_label(a, *node), (*node)->external);
+    return true;
+}
+
+static bool start_from_host(struct image *im, struct host_layer *host, env_changes *env)
+{
+    im->config = json_pack("{s:s, s:s, s:{s:[s]}}", "architecture", oci_architecture(), "os",
+                           "linux", "config", "Cmd", "/bin/sh");
+    im->layers = json_array();
+    EACH (dir, host->library_path)
+        PUSH(im->arena, *env,
+             {.action = ENV_APPEND, .name = "LD_LIBRARY_PATH", .value = *dir, .separator = ":"});
+    EACH (line, host->lacks)
+        diag_warn(im->diag, "the image lacks %s; --base can supply it", *line);
+    return add_layer(im, &host->layer, "what the installs need of the host");
+}
+
+static bool add_install(struct image *im, const struct node *node)
+{
+    struct arena scratch = {0};
+    struct layer layer = {.arena = &scratch};
+    const char *origin = node->working_tree    ? ", from a working tree"
+                         : node->relinked_from ? ", relinked"
+                                               : "";
+    bool ok = layer_add_tree(&layer, node->here->prefix, im->diag) &&
+              add_layer(im, &layer, str_fmt(im->arena, "%s%s", node_id(im->arena, node), origin));
+    arena_free(&scratch);
+    return ok;
+}
+
+static void set_environment(struct image *im, env_changes changes)
+{
+    json_t *settings = member(im->config, "config", json_object());
+    strs env = json_strs(im->arena, json_object_get(settings, "Env"));
+    if (!env_get(env, "PATH"))
+        env_set(im->arena, &env, "PATH", USUAL_PATH);
+    env_load(im->arena, &env, changes);
+    json_object_set_new(settings, "Env", json_texts(env));
+}
+
+static bool add_index(struct image *im, const char **digest)
+{
+    json_t *config, *manifest;
+    json_put(im->config, "created", NO_TIME);
+    if (!add_json_blob(im, json_incref(im->config), "config.v1+json", &config) ||
+        !add_json_blob(im,
+                       json_pack("{s:i, s:s, s:o, s:O}", "schemaVersion", 2, "mediaType",
+                                 OCI_TYPE "manifest.v1+json", "config", config, "layers",
+                                 im->layers),
+                       "manifest.v1+json", &manifest))
+        return false;
+    *digest = json_get(im->arena, manifest, "digest");
+    json_object_set_new(manifest, "annotations", json_pack("{s:s}", OCI_TAG, "latest"));
+    return add_json_file(im, "/index.json",
+                         json_pack("{s:i, s:s, s:[o]}", "schemaVersion", 2, "mediaType",
+                                   OCI_TYPE "index.v1+json", "manifests", manifest)) &&
+           add_json_file(im, "/oci-layout", json_pack("{s:s}", "imageLayoutVersion", "1.0.0"));
+}
+
+static int by_name_and_hash(const void *x, const void *y)
+{
+    const struct node *first = *(const struct node *const *)x;
+    const struct node *second = *(const struct node *const *)y;
+    int order = strcmp(first->name, second->name);
+    return order ? order : strcmp(first->hash, second->hash);
+}
+
+static bool assemble(struct image *im, const struct image_request *request,
+                     struct image_summary *out)
+{
+    struct arena *a = im->arena;
+    struct host *host = request->host;
+    struct host_layer needs;
+    env_changes env;
+    nodes roots = {0};
+    EACH (install, request->installs)
+        PUSH(a, roots, *install);
+    SORT(roots, by_name_and_hash);
+    struct graph graph = graph_from_roots(a, roots);
+    if (!loading_changes(a, request->root, host->config, host->repos, roots, &env, im->diag))
+        return false;
+    EACH (root, roots)
+        if (!place_on_host(host, *root, im->diag))
+            return false;
+    if (!host_layer_gather(a, &graph, im->scratch, &needs, im->diag) ||
+        !(request->base ? start_from_base(im, request->base, &graph)
+                        : start_from_host(im, &needs, &env)))
+        return false;
+    out->host_libraries = needs.libraries;
+    EACH (node, graph.all) {
+        if ((*node)->external)
+            continue;
+        if (!add_install(im, *node))
+            return false;
+        PUSH(a, out->installs, *node);
+    }
+    if (json_array_size(im->layers) > DOCKER_MOST_LAYERS)
+        diag_warn(im->diag, "the image has %zu layers, and Docker runs none with more than %d",
+                  json_array_size(im->layers), DOCKER_MOST_LAYERS);
+    set_environment(im, env);
+    return add_index(im, &out->digest);
+}
+
+static bool write_archive(struct image *im, const char *path, double *bytes)
+{
+    const char *whole = path_join(im->arena, im->scratch, "image");
+    const char *plain = path_join(im->arena, im->scratch, "folder");
+    struct stat st;
+    layer_add_as(&im->layout, plain, "/blobs");
+    layer_add_as(&im->layout, plain, "/" OCI_BLOBS);
+    if (!fs_make_dirs(plain, im->diag) || !layer_write(&im->layout, whole, im->diag))
+        return false;
+    if (stat(whole, &st) != 0 || rename(whole, path) != 0)
+        return diag_errno(im->diag, "cannot write %s", path);
+    *bytes = (double)st.st_size;
+    return true;
+}
+
+bool image_write(struct arena *a, const struct image_request *request, struct image_summary *out,
+                 struct diag *d)
+{
+    const char *path = str_or(path_real(a, request->path), path_absolute(a, NULL, request->path));
+    struct image im = {
+        .arena = a, .diag = d, .scratch = fs_temp_name(a, path), .layout = {.arena = a}};
+    struct stat st;
+    *out = (struct image_summary){0};
+    if (str_eq(request->path, "-") || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+        return diag_input(d, "an image is written to a file, and `%s` is none", request->path);
+    bool ok = fs_make_dirs(im.scratch, d) && assemble(&im, request, out) &&
+              write_archive(&im, path, &out->bytes);
+    json_decref(im.config);
+    json_decref(im.layers);
+    tree_remove(im.scratch, &(struct diag){.arena = a});
+    return ok;
+}
