@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import HPCPKG, TOP, script
+from support import HPCPKG, TOP, script, sha256
 
 
 def cases(path):
@@ -118,3 +118,45 @@ def test_the_commands_of_the_ci_examples_work(site, name):
         assert json.loads((site.path / "out/summary.json").read_text())["counts"][outcome] == 1
         set_up = []
     assert verdicts(site.path / "out/tests.xml") == {("a", "works"): "passed"}
+
+
+def references(package):
+    return {each["referenceType"]: each["referenceLocator"] for each in package["externalRefs"]}
+
+
+@pytest.mark.parametrize("keys, purl, cpe", [
+    ({}, "pkg:generic/a@1.2-rc1", None),
+    ({"cpe": "cpe:2.3:a:acme:a", "purl": "pkg:github/acme/a?arch=x#sub"},
+     "pkg:github/acme/a@1.2-rc1?arch=x#sub", "cpe:2.3:a:acme:a:1.2-rc1:*:*:*:*:*:*:*"),
+    ({"cpe": "cpe:2.3:a:acme:a:*:*:*:*:*:linux:*:*"},
+     "pkg:generic/a@1.2-rc1", "cpe:2.3:a:acme:a:1.2-rc1:*:*:*:*:linux:*:*"),
+])
+def test_the_bill_names_a_package_as_scanners_know_it(site, keys, purl, cpe):
+    site.recipe("a", versions=["1.2-rc1"], **keys)
+    found = references(site.json("sbom", "a")["packages"][0])
+    assert (found["purl"], found.get("cpe23Type")) == (purl, cpe)
+
+
+def test_the_bill_has_the_compiler_and_the_patches_and_advisories_of_the_install_as_built(site):
+    patch = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n"
+    advisories = [{"id": f"CVE-{n}", "when": "@1", "summary": "Bad", "url": f"https://x.test/{n}"}
+                  for n in (1, 2)] + [{"id": "CVE-3", "when": "@0", "summary": "Old"}]
+    keys = {"languages": ["c"], "advisories": advisories}
+    site.write("a", patch, "one.patch")
+    site.package("a", {"f": "old\n"}, patches=[{"file": "one.patch", "fixes": "CVE-1"}], **keys)
+    site.run("install", "a")
+    site.write("a", "--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+new\n", "two.patch")
+    site.package("a", {"f": "old\n"}, **keys, patches=[
+        {"file": "one.patch", "fixes": "CVE-1"}, {"file": "two.patch", "fixes": "CVE-2"}])
+    bill = site.json("sbom", "a")
+    packages = {p["name"]: p for p in bill["packages"]}
+    names = {p["SPDXID"]: p["name"] for p in bill["packages"]}
+    compiler = site.nodes("a")["a"]["compiler"]
+    assert {(names[r["spdxElementId"]], r["relationshipType"]) for r in bill["relationships"][1:]} \
+        == {(compiler["name"], "BUILD_TOOL_OF"), ("one.patch", "PATCH_APPLIED")}
+    assert packages[compiler["name"]]["versionInfo"] == compiler["version"]
+    assert packages["one.patch"]["checksums"][0]["checksumValue"] == sha256(patch.encode())
+    assert references(packages["a"]) == {
+        "purl": "pkg:generic/a@1.0", "fix": "https://x.test/1", "advisory": "https://x.test/2"}
+    fresh = {p["name"]: p for p in site.json("sbom", "--fresh", "a")["packages"]}
+    assert "two.patch" in fresh and "advisory" not in references(fresh["a"])

@@ -1,6 +1,9 @@
 #include "report/sbom.h"
 
 #include "fetch/url.h"
+#include "graph/toolchain.h"
+#include "host/advisories.h"
+#include "report/identifiers.h"
 #include "util/pattern.h"
 #include "util/sha256.h"
 
@@ -22,9 +25,11 @@ static const char *id_text(struct arena *a, const char *text)
     return str_or(pattern_replace(a, "[^A-Za-z0-9.-]", "-", text), text);
 }
 
+/* A compiler of the host has no hash. */
 static const char *package_id(struct arena *a, const struct node *node)
 {
-    return str_fmt(a, "SPDXRef-%s-%s", id_text(a, node->name), node->hash);
+    return str_fmt(a, "SPDXRef-%s-%s", id_text(a, node->name),
+                   str_or(node->hash, id_text(a, node->version.text)));
 }
 
 /* A licence that is not on SPDX's list has to be declared in the document. */
@@ -60,6 +65,14 @@ static const char *download_location(struct arena *a, const struct source *sourc
     return source->git ? str_fmt(a, "git+%s@%s", url, source->commit) : url;
 }
 
+static void add_checksum(json_t *package, const char *sha256)
+{
+    if (sha256)
+        json_object_set_new(
+            package, "checksums",
+            json_pack("[{s:s, s:s}]", "algorithm", "SHA256", "checksumValue", sha256));
+}
+
 /* All of a recipe's licences apply. A choice is one of them, written with OR. */
 static void describe(struct bill *b, const struct node *node, json_t *package)
 {
@@ -71,37 +84,138 @@ static void describe(struct bill *b, const struct node *node, json_t *package)
         EACH (text, node->here->recipe->licenses)
             PUSH(a, licenses, license_term(b, *text));
     }
-    json_put(package, "licenseDeclared", licenses.n ? strs_join(a, licenses, " AND ") : UNKNOWN);
-    json_put(package, "licenseConcluded", UNKNOWN);
-    json_put(package, "copyrightText", UNKNOWN);
-    if (node_source(node)->sha256)
-        json_object_set_new(package, "checksums",
-                            json_pack("[{s:s, s:s}]", "algorithm", "SHA256", "checksumValue",
-                                      node_source(node)->sha256));
-    json_put(package, "comment",
-             node->here->state == NODE_EXTERNAL ? str_fmt(a, "the host's %s", node_text(a, node))
-             : *node->os ? str_fmt(a, "%s on %s", node_text(a, node), node->os)
-                         : NULL);
+    if (licenses.n)
+        json_put(package, "licenseDeclared", strs_join(a, licenses, " AND "));
+    json_put(
+        package, "comment",
+        !node->hash || node->here->state == NODE_EXTERNAL
+            ? str_fmt(a, "the host's %s", node->hash ? node_text(a, node) : node_label(a, node))
+        : *node->os ? str_fmt(a, "%s on %s", node_text(a, node), node->os)
+                    : NULL);
+}
+
+/* An install that was not built from the source that its recipe names must not pass for one. */
+static void describe_source(struct bill *b, const struct node *node, json_t *package)
+{
+    struct arena *a = b->arena;
+    if (node->working_tree) {
+        json_put(package, "sourceInfo",
+                 str_fmt(a, "built from the working tree %s, and not from a release",
+                         node->working_tree));
+        return;
+    }
+    if (node->relinked_from)
+        json_put(package, "sourceInfo",
+                 str_fmt(a,
+                         "relinked from the binaries of the install %s, and not built from source",
+                         node->relinked_from));
+    json_put(package, "downloadLocation", download_location(a, node_source(node)));
+    add_checksum(package, node_source(node)->sha256);
+}
+
+static void add_reference(json_t *list, const char *category, const char *type, const char *locator,
+                          const char *comment)
+{
+    if (!locator)
+        return;
+    json_t *reference = json_pack("{s:s, s:s, s:o}", "referenceCategory", category, "referenceType",
+                                  type, "referenceLocator", json_text(locator));
+    json_put(reference, "comment", comment);
+    json_array_append_new(list, reference);
+}
+
+/* SPDX refers to an advisory by its address, so one with no `url` goes under another category. */
+static void add_references(struct bill *b, const struct node *node, json_t *package)
+{
+    struct arena *a = b->arena;
+    const struct recipe *recipe = node->here->recipe;
+    json_t *list = json_array();
+    add_reference(list, "PACKAGE-MANAGER", "purl", identifier_purl(a, recipe, node), NULL);
+    add_reference(list, "SECURITY", "cpe23Type", identifier_cpe(a, recipe, node), NULL);
+    findings found = node->hash ? advisories_of(a, node) : (findings){0};
+    EACH (each, found) {
+        const struct advisory *advisory = each->advisory;
+        const char *state =
+            each->fixed ? str_fmt(a, "is fixed by %s", each->patch) : "affects this package";
+        const char *comment = str_fmt(a, "%s %s%s%s", advisory->id, state,
+                                      advisory->summary ? ": " : "", str_or(advisory->summary, ""));
+        if (advisory->url && pattern_find(a, "^https?://[^[:space:]]+$", advisory->url))
+            add_reference(list, "SECURITY", each->fixed ? "fix" : "advisory", advisory->url,
+                          comment);
+        else
+            add_reference(list, "OTHER", each->fixed ? "fix-id" : "advisory-id",
+                          id_text(a, advisory->id), comment);
+    }
+    json_object_set_new(package, "externalRefs", list);
+}
+
+/* NULL if it is listed already. */
+static json_t *new_package(struct bill *b, const char *id, const char *name)
+{
+    if (!map_add(b->arena, &b->listed, id))
+        return NULL;
+    json_t *package =
+        json_pack("{s:s, s:o, s:b, s:s, s:s, s:s, s:s}", "SPDXID", id, "name", json_text(name),
+                  "filesAnalyzed", false, "downloadLocation", UNKNOWN, "licenseDeclared", UNKNOWN,
+                  "licenseConcluded", UNKNOWN, "copyrightText", UNKNOWN);
+    json_array_append_new(b->packages, package);
+    return package;
 }
 
 static void add_package(struct bill *b, const struct node *node)
 {
-    struct arena *a = b->arena;
-    if (!map_add(a, &b->listed, node->hash))
+    json_t *package = new_package(b, package_id(b->arena, node), node->name);
+    if (!package)
         return;
-    json_t *package =
-        json_pack("{s:s, s:s, s:s, s:b}", "SPDXID", package_id(a, node), "name", node->name,
-                  "versionInfo", node->version.text, "filesAnalyzed", false);
-    json_put(package, "downloadLocation", download_location(a, node_source(node)));
+    json_put(package, "versionInfo", node->version.text);
     describe(b, node, package);
-    json_array_append_new(b->packages, package);
+    describe_source(b, node, package);
+    add_references(b, node, package);
 }
 
 static void relate(struct bill *b, const char *from, const char *kind, const char *to)
 {
-    json_array_append_new(b->relationships,
-                          json_pack("{s:s, s:s, s:s}", "spdxElementId", from, "relationshipType",
-                                    kind, "relatedSpdxElement", to));
+    if (map_add(b->arena, &b->listed, str_fmt(b->arena, "%s %s %s", from, kind, to)))
+        json_array_append_new(b->relationships,
+                              json_pack("{s:s, s:s, s:s}", "spdxElementId", from,
+                                        "relationshipType", kind, "relatedSpdxElement", to));
+}
+
+/* A build is offered a compiler even if it only runs a script that needs none. */
+static bool is_compiled(const struct node *node)
+{
+    const struct recipe *recipe = node->here->recipe;
+    return !node->external && (!recipe || recipe->languages.n ||
+                               !build_system_is_bare(&BUILD_SYSTEMS[recipe->build.system]));
+}
+
+static void add_compilers(struct bill *b, const struct node *node)
+{
+    nodes compilers = toolchain_members(b->arena, node->toolchain);
+    EACH (compiler, compilers) {
+        add_package(b, *compiler);
+        relate(b, package_id(b->arena, *compiler), "BUILD_TOOL_OF", package_id(b->arena, node));
+    }
+}
+
+/* Each is a package of one file. An element of the kind `file` would have to have a SHA-1. */
+static void add_patches(struct bill *b, const struct node *node)
+{
+    struct arena *a = b->arena;
+    applieds all = patches_of(a, node);
+    EACH (each, all) {
+        const struct patch *patch = each->patch;
+        const char *id = str_fmt(a, "SPDXRef-patch-%s-%.12s", id_text(a, patch->file),
+                                 str_or(each->digest, node->hash));
+        json_t *package = new_package(b, id, patch->file);
+        relate(b, id, "PATCH_APPLIED", package_id(a, node));
+        if (!package)
+            continue;
+        json_put(package, "primaryPackagePurpose", "FILE");
+        add_checksum(package, each->digest);
+        if (patch->fixes.n)
+            json_put(package, "comment", str_fmt(a, "fixes %s", strs_join(a, patch->fixes, ", ")));
+    }
 }
 
 static void add_edges(struct bill *b, const struct node *node, edges list)
@@ -143,6 +257,9 @@ json_t *sbom_document(struct arena *a, const struct graph *graph, const char *to
     EACH (node, graph->all) {
         add_edges(&b, *node, (*node)->deps);
         add_edges(&b, *node, (*node)->built_with);
+        if (is_compiled(*node))
+            add_compilers(&b, *node);
+        add_patches(&b, *node);
     }
     const char *key = strs_join(a, identity, " ");
     return json_pack(
