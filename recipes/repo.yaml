@@ -1,7 +1,7 @@
 format: 1
 # Recipes that describe a compiler, most wanted first.
 compilers: [gcc, clang, oneapi, aocc, nvhpc, cce]
-providers: {mpi: [openmpi, mpich]}
+providers: {mpi: [openmpi, mpich], blas: [netlib-blas]}
 
 host:
   # What starts parallel jobs.
