@@ -2,6 +2,7 @@ name: perl
 summary: The Perl interpreter
 homepage: https://www.perl.org
 license: Artistic-1.0-Perl
+cpe: "cpe:2.3:a:perl:perl"
 category: build tool
 versions: []
 

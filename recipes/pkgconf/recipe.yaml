@@ -2,6 +2,8 @@ name: pkgconf
 summary: Compiler and linker flags of libraries, as pkg-config
 homepage: http://pkgconf.org
 license: ISC
+other_names: [pkg-config, pkgconfig]
+cpe: "cpe:2.3:a:pkgconf:pkgconf"
 category: build tool
 languages: [c]
 url: "https://distfiles.ariadne.space/pkgconf/pkgconf-${version}.tar.xz"

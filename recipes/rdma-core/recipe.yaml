@@ -30,6 +30,7 @@ detect:
   prefixes: [/usr]
   files: [include/infiniband/verbs.h, include/rdma/rdma_cma.h, lib/libibverbs.so, lib/librdmacm.so]
   version: {name: lib/libibverbs.so, match: '\.so\.[0-9]+\.[0-9]+\.([0-9]+\.[0-9]+)'}
+  run_time_files: ["lib/libibverbs/*", "etc/libibverbs.d/*", "/etc/libibverbs.d/*"]
   variants:
     - {spec: "+mad", file: include/infiniband/mad.h}
     - {spec: "+diags", file: sbin/ibnetdiscover}
