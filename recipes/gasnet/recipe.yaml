@@ -15,6 +15,7 @@ versions:
 # Its clients usually configure and build it themselves, from the sources installed in src/.
 variants:
   conduits: {values: [smp, udp, ibv, ofi, ucx, mpi], multi: true, default: [smp], description: The networks to build}
+  pmi: {default: false, description: "Its launchers start jobs with srun, through Slurm's PMI"}
 
 depends:
   - {spec: perl, type: [build, run]}
@@ -22,6 +23,7 @@ depends:
   - {spec: libfabric, when: "conduits=ofi"}
   - {spec: ucx, when: "conduits=ucx"}
   - {spec: mpi, when: "conduits=mpi"}
+  - {spec: "slurm+pmi", type: [build, link, run], when: "+pmi"}
 
 build:
   system: autotools
@@ -29,7 +31,13 @@ build:
   args:
     - --enable-rpath
     - --disable-auto-conduit-detect
-    - --disable-pmi
+    - {enable: pmi}
+    - when: "+pmi"
+      group:
+        - "--with-pmi-home=${deps.slurm.prefix}"
+        - --with-pmi-version=2
+        - "--with-pmirun-cmd=${deps.slurm.bin}/srun --mpi=pmi2 -n %N -- %C"
+        - group: [--with-ibv-spawner=pmi, --with-ofi-spawner=pmi, --with-ucx-spawner=pmi]
     - {enable: smp, if: "conduits=smp"}
     - {enable: udp, if: "conduits=udp"}
     - {enable: ibv, if: "conduits=ibv"}

@@ -40,6 +40,12 @@ variants:
       description: The default network; smp and udp are always built
     - {values: [smp, aries], default: aries, sticky: true, when: &xc "host.cray_network=aries"}
     - {values: [smp, udp, ofi, mpi], default: ofi, sticky: true, when: &ex "host.cray_network=ofi,ucx,cxi"}
+  # Without this or +mpi, a job's processes can only be started through ssh. A Cray has its own PMI.
+  pmi:
+    - default: false
+      unless: &cray "host.cray_network=aries,ofi,ucx,cxi"
+      description: &pmi upcxx-run starts jobs with srun, through Slurm's PMI
+    - {default: true, when: "host.pmi=slurm", unless: *cray, description: *pmi}
   cross:
     - {values: any, default: none, sticky: true, description: The target to cross-compile for}
     - {values: any, default: cray-aries-slurm, sticky: true, when: "host.cray_network=aries host.launcher=slurm"}
@@ -48,6 +54,7 @@ variants:
 depends:
   - {spec: ["python@2.7.5:", perl], type: [build, run]}
   - {spec: mpi, when: "+mpi"}
+  - {spec: "slurm+pmi", type: [build, link, run], when: "+pmi"}
   - {spec: rdma-core, when: "network=ibv"}
   - {spec: libfabric, when: ["network=ofi", *ex]}
   - {spec: ucx, when: "network=ucx"}
@@ -74,7 +81,7 @@ build:
     - {arg: "--with-gasnet=${deps.gasnet.prefix}/src", when: "+gasnet"}
 
     # The installed `upcxx` runs these compilers, so they are named by path.
-    - when: &cray "host.cray_network=aries,ofi,ucx,cxi"
+    - when: *cray
       unless: "host.craype_dir=none"
       group:
         - "--with-cc=${host.craype_dir}/bin/cc"
@@ -96,7 +103,13 @@ build:
     - {arg: "--with-ucx-home=${deps.ucx.prefix}", when: "network=ucx"}
     - {enable: ofi, if: ["network=ofi", *ex]}
     - {arg: "--with-ofi-home=${deps.libfabric.prefix}", when: ["network=ofi", *ex]}
-    - {arg: --disable-pmi, unless: *cray}
+    - {enable: pmi}
+    - when: "+pmi"
+      group:
+        - "--with-pmi-home=${deps.slurm.prefix}"
+        - --with-pmi-version=2
+        - "--with-pmirun-cmd=${deps.slurm.bin}/srun --mpi=pmi2 -n %N -- %C"
+        - {arg: "--with-${variants.network}-spawner=pmi", when: ["network=ibv", "network=ofi", "network=ucx"]}
     - when: *ex
       group:
         - {arg: --with-ofi-provider=cxi, when: "host.ofi_provider=cxi"}
