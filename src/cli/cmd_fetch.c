@@ -17,7 +17,7 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
         return false;
     print_warnings(s->diag);
     EACH (node, graph->all)
-        if (source_exists(node_source(*node)))
+        if ((*node)->sources.n)
             PUSH(s->arena, *found, *node);
     in.keep_going = true;
     bool ok = install_fetch(&in, *found, s->diag);
@@ -36,6 +36,7 @@ static bool print_sources(struct session *s, nodes list, const char *dir)
             json_put(item, "version", (*node)->version.text);
             json_put(item, "sha256", source->sha256);
             json_put(item, "commit", source->commit);
+            json_put(item, "into", source->into);
             json_put(item, "path", path_join(s->arena, dir, mirror_file_name(s->arena, source)));
             json_array_append_new(all, item);
         }

@@ -19,8 +19,7 @@ static const char *summary_of(struct session *s, const char *name)
     const struct repo *repo = repos_holder(&s->repos, name);
     const struct recipe *recipe;
     const char *summary = "";
-    if (repo && recipe_load(&scratch, str_fmt(&scratch, "%s/%s/" RECIPE_FILE, repo->dir, name),
-                            &recipe, &(struct diag){.arena = &scratch}))
+    if (repo && repo_load(&scratch, repo, name, &recipe, &(struct diag){.arena = &scratch}))
         summary = str_trim(s->arena, str_or(recipe->summary, ""));
     arena_free(&scratch);
     return summary;

@@ -2,8 +2,10 @@
 
 #include "fetch/git.h"
 #include "fetch/limits.h"
+#include "fetch/submodules.h"
 #include "fetch/url.h"
 #include "util/fs.h"
+#include "util/tree.h"
 
 #include <stdlib.h>
 
@@ -52,15 +54,17 @@ static bool add_own_tag(struct git *g, const struct source *source)
            GIT(g, "update-ref", source->ref, source->commit);
 }
 
-static bool warn_of_gaps(struct git *g, strs submodules)
+static bool warn_of_gaps(struct git *g, const struct source *source, strs submodules)
 {
     struct arena *a = g->arena;
     if (!GIT(g, "ls-files", "-z", "--", ":(attr:filter=lfs)"))
         return false;
     strs pointers = str_split(a, g->output, "\n");
-    if (submodules.n)
-        diag_warn(g->diag, "git submodules are not fetched, so the source has nothing in %s",
-                  strs_phrase(a, submodules, "and", MOST_SHOWN));
+    if (submodules.n && !source->submodules)
+        diag_warn(
+            g->diag,
+            "git submodules are not fetched, so the source has nothing in %s; `submodules: true` fetches them",
+            strs_phrase(a, submodules, "and", MOST_SHOWN));
     if (pointers.n)
         diag_warn(g->diag,
                   "files in Git LFS are not fetched, so the source has only a pointer for %s",
@@ -69,7 +73,7 @@ static bool warn_of_gaps(struct git *g, strs submodules)
 }
 
 bool git_check_out(struct arena *a, const char *pack, const struct source *source, const char *dir,
-                   struct diag *d)
+                   source_list *wanted, struct diag *d)
 {
     struct git g = {.arena = a, .dir = dir, .diag = d};
     const char *branch = source->ref ? str_after(source->ref, "refs/heads/") : NULL;
@@ -79,5 +83,17 @@ bool git_check_out(struct arena *a, const char *pack, const struct source *sourc
            GIT(&g, "remote", "add", "--", "origin", url_for_display(a, source->git)) &&
            (branch ? GIT(&g, "checkout", "-q", "-B", branch, source->commit)
                    : GIT(&g, "checkout", "-q", "--detach", source->commit)) &&
-           warn_of_gaps(&g, submodules);
+           warn_of_gaps(&g, source, submodules) &&
+           (!source->submodules || submodules_read(&g, source, submodules, wanted));
+}
+
+bool git_list_submodules(struct arena *a, const char *pack, const struct source *source,
+                         source_list *wanted, struct diag *d)
+{
+    struct git g = {.arena = a, .dir = str_fmt(a, "%s.check", fs_temp_name(a, pack)), .diag = d};
+    strs paths = {0};
+    bool ok = git_load_pack(&g, pack, source->commit) && survey(g, pack, source->commit, &paths) &&
+              submodules_read(&g, source, paths, wanted);
+    tree_remove(g.dir, &(struct diag){.arena = a});
+    return ok;
 }

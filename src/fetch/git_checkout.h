@@ -4,8 +4,12 @@
 
 #include "graph/node.h"
 
-/* What the commit points to but does not hold gets a warning. */
+/* The submodules that the source asks for are left empty, and appended to `wanted`. Whatever else
+ * the commit points to but does not hold gets a warning. */
 bool git_check_out(struct arena *a, const char *pack, const struct source *source, const char *dir,
-                   struct diag *d);
+                   source_list *wanted, struct diag *d);
+/* Only appends the submodules. */
+bool git_list_submodules(struct arena *a, const char *pack, const struct source *source,
+                         source_list *wanted, struct diag *d);
 
 #endif

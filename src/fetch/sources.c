@@ -3,13 +3,17 @@
 #include "fetch/attempts.h"
 #include "fetch/git.h"
 #include "fetch/git_checkout.h"
+#include "fetch/graft.h"
 #include "fetch/mirror.h"
 #include "fetch/unpack.h"
 #include "util/fs.h"
 #include "util/sha256.h"
+#include "util/tree.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+enum { MOST_SUBMODULES = 1000 };
 
 /* The cache's or a local mirror's file of that name, or NULL. */
 static const char *find_locally(const struct sources *s, const char *name)
@@ -214,8 +218,8 @@ static bool fetch_anew(const struct sources *s, const struct source *source, con
     return false;
 }
 
-bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
-                   struct diag *d)
+static bool fetch_one(const struct sources *s, const struct source *source, const char **path,
+                      struct diag *d)
 {
     const char *name = mirror_file_name(s->arena, source);
     if (!name) {
@@ -231,6 +235,34 @@ bool sources_fetch(const struct sources *s, const struct source *source, const c
         unlink(*path);
     return (good || (mirror_prepare(s->cache, d) && fetch_anew(s, source, *path, d))) &&
            mirror_put_ref(s->cache, source, d);
+}
+
+/* `paths` gets the source's file, and then those of its submodules at any depth. */
+static bool fetch_whole(const struct sources *s, const struct source *source, strs *paths,
+                        struct diag *d)
+{
+    source_list queue = {0};
+    PUSH(s->arena, queue, *source);
+    for (size_t i = 0; i < queue.n; i++) {
+        const struct source next = queue.at[i];
+        const char *path;
+        if (i > MOST_SUBMODULES)
+            return diag_fail(d, "it has more than the limit of %d submodules", MOST_SUBMODULES);
+        if (!fetch_one(s, &next, &path, d) ||
+            (next.submodules && !git_list_submodules(s->arena, path, &next, &queue, d)))
+            return i && diag_note(d, "it is the submodule `%s`", next.into);
+        PUSH(s->arena, *paths, path);
+    }
+    return true;
+}
+
+bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
+                   struct diag *d)
+{
+    strs paths = {0};
+    bool ok = fetch_whole(s, source, &paths, d);
+    *path = paths.n ? paths.at[0] : "";
+    return ok;
 }
 
 bool sources_fetch_unknown(const struct sources *s, const char *url, const char **sha256,
@@ -257,16 +289,40 @@ bool sources_fetch_unknown(const struct sources *s, const char *url, const char 
     return true;
 }
 
+/* A download has no mode, so a script or a program is known by its first bytes. */
+static bool place_file(struct arena *a, const char *path, const char *dir, const char *name,
+                       struct diag *d)
+{
+    char start[8];
+    unpack_peek(path, start, sizeof start);
+    bool runs = str_starts(start, "#!") || str_starts(start, "\177ELF");
+    return fs_make_dirs(dir, d) &&
+           fs_copy(path, path_join(a, dir, path_base(name)), runs ? 0777 : 0666, d);
+}
+
 bool sources_unpack(struct arena *a, const struct source *source, const char *path, const char *dir,
                     struct diag *d)
 {
-    return source->git ? git_check_out(a, path, source, dir, d) : unpack_archive(a, path, dir, d);
+    source_list submodules = {0};
+    if (!source->git)
+        return source->file ? place_file(a, path, dir, source->file, d)
+                            : unpack_archive(a, path, dir, d);
+    bool ok = git_check_out(a, path, source, dir, &submodules, d);
+    const char *apart = str_fmt(a, "%s.sub", dir);
+    EACH (each, submodules)
+        ok = ok &&
+             sources_unpack(a, each, path_join(a, path_dir(a, path), mirror_file_name(a, each)),
+                            apart, d) &&
+             graft_tree(a, apart, dir, each->into, d) && tree_remove(apart, d);
+    return ok;
 }
 
 bool sources_to_mirror(const struct sources *s, const struct source *source, const char *dir,
                        struct diag *d)
 {
-    const char *path;
-    return sources_fetch(s, source, &path, d) && mirror_put(dir, path_base(path), path, d) &&
-           mirror_put_ref(dir, source, d);
+    strs paths = {0};
+    bool ok = fetch_whole(s, source, &paths, d);
+    EACH (path, paths)
+        ok = ok && mirror_put(dir, path_base(*path), *path, d);
+    return ok && mirror_put_ref(dir, source, d);
 }

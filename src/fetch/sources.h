@@ -25,7 +25,7 @@ bool sources_at_hand(const struct sources *s, const struct source *source);
 bool sources_cached(const struct sources *s, const struct source *source);
 /* Sets the commit of a source that names only a branch or a tag. */
 bool sources_pin(const struct sources *s, struct source *source, struct diag *d);
-/* Puts a verified copy in the cache, and gives its path. */
+/* Puts a verified copy in the cache, with any submodules beside it, and gives its path. */
 bool sources_fetch(const struct sources *s, const struct source *source, const char **path,
                    struct diag *d);
 /* Downloads a file whose checksum is not known yet, and keeps it in the cache under the one it has.

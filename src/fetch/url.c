@@ -1,7 +1,6 @@
 #include "fetch/url.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include "util/percent.h"
 
 const char *url_after_scheme(const char *url)
 {
@@ -28,12 +27,5 @@ const char *url_local_path(struct arena *a, const char *url)
         return *url == '/' ? url : NULL;
     if (str_starts(rest, "//"))
         rest = strchrnul(rest + 2, '/');
-    struct buf path = {.arena = a};
-    for (; *rest; rest++) {
-        bool escaped =
-            *rest == '%' && isxdigit((unsigned char)rest[1]) && isxdigit((unsigned char)rest[2]);
-        buf_char(&path, (char)(escaped ? strtol(str_ndup(a, rest + 1, 2), NULL, 16) : *rest));
-        rest += escaped ? 2 : 0;
-    }
-    return buf_text(&path);
+    return percent_decode(a, rest);
 }

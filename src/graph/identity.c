@@ -4,6 +4,7 @@
 
 #include "graph/apply.h"
 #include "graph/env.h"
+#include "graph/sources.h"
 #include "util/sha256.h"
 
 static void put(struct buf *b, const char *label, const char *value)
@@ -75,6 +76,34 @@ static void put_steps(struct buf *b, struct applier *ap, const char *label, cons
     }
 }
 
+static void put_layout(struct buf *b, const struct source *source)
+{
+    put(b, "kept_as", source->file);
+    put(b, "into", source->into);
+    put(b, "submodules", source->submodules ? "true" : NULL);
+}
+
+static void put_source(struct buf *b, const struct source *source)
+{
+    put(b, "sha256", source->sha256);
+    put(b, "commit", source->commit);
+    put_layout(b, source);
+}
+
+/* As the recipe has them today, so that a change shows in its digest. */
+static void put_written_sources(struct buf *b, const struct node *node)
+{
+    source_list resources = node_resources(b->arena, node);
+    if (node->here->archive) {
+        struct source own = source_of_archive(b->arena, node->here->archive);
+        put_layout(b, &own);
+    }
+    EACH (resource, resources) {
+        put_source(b, resource);
+        put(b, "ref", resource->commit ? NULL : resource->ref);
+    }
+}
+
 static struct applier symbolic_applier(struct arena *a, const struct node *node, struct diag *d)
 {
     struct applier ap = applier_for(a, node, d);
@@ -88,6 +117,7 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
     const struct build *build = &node->here->recipe->build;
     struct applier applier = symbolic_applier(a, node, d), *ap = &applier;
     struct buf text = {.arena = a}, *b = &text;
+    put_written_sources(b, node);
     patches list = apply_patches(ap);
     EACH (patch, list) {
         put(b, "patch", patch->strip);
@@ -96,7 +126,7 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
     if (node->here->archive)
         put_steps(b, ap, "steps", "prepare", node->here->archive->prepare);
     put(b, "system", BUILD_SYSTEMS[build->system].name);
-    put(b, "dir", apply_text(ap, build->dir, node->here->recipe->loc));
+    put(b, "dir", apply_text(ap, build->dir, build->dir_loc));
     put(b, "out_of_tree", build->out_of_tree ? "true" : NULL);
     put_all(b, "arg", apply_args(ap, build->args));
     put_all(b, "site_arg", node->here->site_args);
@@ -129,10 +159,8 @@ static void put_build(struct buf *b, const struct node *node)
     static const char *const compiler[] = {"compiler", "compiler_version", "compiler_env"};
     static const char *const fortran[] = {"fortran", "fortran_version", "fortran_env"};
     edges all = {0};
-    EACH (source, node->sources) {
-        put(b, "sha256", source->sha256);
-        put(b, "commit", source->commit);
-    }
+    EACH (source, node->sources)
+        put_source(b, source);
     put(b, "relinked_from", node->relinked_from);
     put(b, "working_tree", node->working_tree);
     put_choices(b, "flag", node->flags);

@@ -36,14 +36,19 @@ static json_t *source_to_json(const struct source *source, bool placed)
     json_put(object, "git", source->git);
     json_put(object, "commit", source->commit);
     json_put(object, "ref", source->ref);
+    json_put(object, "file", source->file);
+    json_put(object, "into", source->into);
+    if (source->submodules)
+        json_object_set_new(object, "submodules", json_true());
     return object;
 }
 
 static void put_sources(json_t *object, const struct node *node, bool placed)
 {
     json_object_set_new(object, "source", source_to_json(node_source(node), placed));
-    json_t *more = node->sources.n > 1 ? json_array() : NULL;
-    for (size_t i = 1; i < node->sources.n; i++)
+    size_t first = node_source(node) == node->sources.at;
+    json_t *more = node->sources.n > first ? json_array() : NULL;
+    for (size_t i = first; i < node->sources.n; i++)
         json_array_append_new(more, source_to_json(&node->sources.at[i], placed));
     json_object_set_new(object, "more_sources", more);
 }
@@ -250,7 +255,10 @@ static void add_source(struct arena *a, const json_t *value, struct node *node)
               .urls = json_strs(a, json_object_get(value, "urls")),
               .git = json_get(a, value, "git"),
               .commit = json_get(a, value, "commit"),
-              .ref = json_get(a, value, "ref")});
+              .ref = json_get(a, value, "ref"),
+              .file = json_get(a, value, "file"),
+              .into = json_get(a, value, "into"),
+              .submodules = json_is_true(json_object_get(value, "submodules"))});
 }
 
 static void placement_from_json(struct arena *a, const json_t *value, struct placement *here)

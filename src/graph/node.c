@@ -20,7 +20,12 @@ struct node *node_copy(struct arena *a, const struct node *node)
 
 struct source source_of_archive(struct arena *a, const struct archive *archive)
 {
-    struct source source = {archive->sha256, archive->urls, archive->git, archive->commit, NULL};
+    struct source source = {.sha256 = archive->sha256,
+                            .urls = archive->urls,
+                            .git = archive->git,
+                            .commit = archive->commit,
+                            .file = archive->file,
+                            .submodules = archive->submodules};
     if (archive->tag)
         source.ref = str_fmt(a, "refs/tags/%s", archive->tag);
     else if (archive->branch)
@@ -31,7 +36,7 @@ struct source source_of_archive(struct arena *a, const struct archive *archive)
 const struct source *node_source(const struct node *node)
 {
     static const struct source none;
-    return node->sources.n ? node->sources.at : &none;
+    return node->sources.n && !node->sources.at->into ? node->sources.at : &none;
 }
 
 /* True the first time it is called for a node. */

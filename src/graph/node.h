@@ -21,8 +21,12 @@ struct source {
     const char *sha256;
     strs urls;
     const char *git, *commit;
-    const char *ref; /* such as refs/heads/main, if the recipe names a branch or tag */
+    const char *ref;  /* such as refs/heads/main, if the recipe names a branch or tag */
+    const char *file; /* the name that it keeps, if it is not unpacked */
+    const char *into; /* set for a resource only: its folder, under the top of the source */
+    bool submodules;
 };
+typedef VEC(struct source) source_list;
 
 struct edge {
     const struct node *node;
@@ -47,8 +51,8 @@ struct node {
     choices variants, flags; /* by name */
     struct toolchain toolchain;
     const char *target, *os;
-    choices host; /* the host facts when it was resolved, less those that were `none` */
-    VEC(struct source) sources;
+    choices host;        /* the host facts when it was resolved, less those that were `none` */
+    source_list sources; /* its version's own, if there is one, and then its resources */
     struct spec provides;
     edges deps; /* by name */
     /* An install's build-only dependencies. They are history, and no part of a graph. */
@@ -113,7 +117,7 @@ struct graph {
 struct node *node_new(struct arena *a, struct node description, struct placement here);
 struct node *node_copy(struct arena *a, const struct node *node);
 struct source source_of_archive(struct arena *a, const struct archive *archive);
-/* The first of its sources. It is empty, and not NULL, if there is none. */
+/* Its version's own source. It is empty, and not NULL, if there is none. */
 const struct source *node_source(const struct node *node);
 
 struct graph graph_from_roots(struct arena *a, nodes roots);

@@ -9,17 +9,29 @@ static bool copy_file(const char *from, const char *to, struct diag *d)
            (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
 }
 
+/* Copies those of `paths` that lie in the folder `from`. */
+static bool copy_within(struct arena *a, strs paths, const char *from, const char *to,
+                        struct diag *d)
+{
+    EACH (path, paths)
+        if (path_within(*path, from) &&
+            !copy_file(*path, str_fmt(a, "%s%s", to, *path + strlen(from)), d))
+            return false;
+    return true;
+}
+
 bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct archive *archive,
                  const char *repo, struct diag *d)
 {
-    strs names = recipe_files(a, recipe, archive);
-    EACH (name, names)
-        if (!copy_file(path_join(a, recipe->dir, *name),
-                       str_fmt(a, "%s/%s/%s", repo, recipe->name, *name), d))
+    strs files = recipe_files(a, recipe, archive);
+    EACH (dir, recipe->dirs) {
+        const char *to = path_join(a, repo, path_base(*dir)), *tests = path_join(a, *dir, "tests");
+        if (!copy_within(a, files, *dir, to, d) ||
+            !copy_within(a, recipe->includes, path_join(a, path_dir(a, *dir), INCLUDE_DIR),
+                         path_join(a, repo, INCLUDE_DIR), d) ||
+            (fs_is_dir(tests) && !tree_copy(tests, path_join(a, to, "tests"), d)))
             return false;
-    EACH (path, recipe->includes)
-        if (!copy_file(*path, str_fmt(a, "%s/" INCLUDE_DIR "/%s", repo, path_base(*path)), d))
-            return false;
-    const char *tests = path_join(a, recipe->dir, "tests");
-    return !fs_is_dir(tests) || tree_copy(tests, str_fmt(a, "%s/%s/tests", repo, recipe->name), d);
+        repo = path_join(a, to, BASE_DIR);
+    }
+    return true;
 }

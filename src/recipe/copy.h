@@ -5,7 +5,8 @@
 #include "recipe/recipe.h"
 
 /* Puts in the repository `repo` a recipe with its tests, and the patches, scripts and shared parts
- * that it needs for a build of `archive`. */
+ * that it needs for a build of `archive`. What it extends goes inside it, so the copy stands alone.
+ */
 bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct archive *archive,
                  const char *repo, struct diag *d);
 

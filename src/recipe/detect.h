@@ -12,6 +12,7 @@ struct probe {
     strs argv;
     const char *file, *name, *match;
     struct spec spec; /* what a match means, for a variant */
+    struct loc loc;
 };
 
 /* In a target's flags, what stands for the CPU's name. */

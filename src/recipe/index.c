@@ -17,6 +17,7 @@
 
 /* The stamp of a file that was too new to trust; no real stamp is even. */
 enum { UNTRUSTED = 2 };
+#define TOO_NEW "new"
 
 struct header {
     uint64_t program; /* another may lay it out otherwise, or load recipes that this one refuses */
@@ -34,6 +35,7 @@ struct row {
 struct index {
     struct arena *arena;
     const char *repo_dir, *path;
+    strs later;
     struct header size;
     const struct entry *entries;
     const struct row *rows;
@@ -118,11 +120,6 @@ static uint64_t stamp_of(const struct index *index, const struct stat *st)
     return (fs_stamp(st) ^ index->includes_stamp) | 1;
 }
 
-bool index_agrees(const struct index *index, const char *name, const struct stat *st)
-{
-    return stored_stamp(index, name) == (st ? stamp_of(index, st) : 0);
-}
-
 static size_t first_row(const struct index *index, enum fact_kind kind, const char *subject)
 {
     size_t low = 0, high = index->size.rows;
@@ -147,6 +144,27 @@ void index_facts(struct arena *a, const struct index *index, enum fact_kind kind
             break;
         PUSH(a, *out, fact);
     }
+}
+
+/* "0" if there is no such file. */
+static const char *stamp_text(struct arena *a, const char *path)
+{
+    struct timespec now;
+    struct stat st;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return stat(path, &st) != 0    ? "0"
+           : fs_too_new(&st, &now) ? TOO_NEW
+                                   : str_fmt(a, "%" PRIx64, fs_stamp(&st));
+}
+
+bool index_agrees(const struct index *index, const char *name, const struct stat *st)
+{
+    facts bases = {0};
+    index_facts(index->arena, index, FACT_CONSULTS, name, &bases);
+    EACH (base, bases)
+        if (str_eq(base->key, TOO_NEW) || !str_eq(base->key, stamp_text(index->arena, base->value)))
+            return false;
+    return stored_stamp(index, name) == (st ? stamp_of(index, st) : 0);
 }
 
 void index_subjects(struct arena *a, const struct index *index, enum fact_kind kind, strs *out)
@@ -224,12 +242,13 @@ static void add_depends(struct draft *draft, dependencies depends)
     }
 }
 
-static void summarise(struct draft *draft, const char *repo_dir, const char *name)
+static void summarise(struct draft *draft, const struct index *index, const char *name)
 {
     struct arena scratch = {0};
     struct diag d = {.arena = &scratch};
-    const char *path = str_fmt(&scratch, "%s/%s/" RECIPE_FILE, repo_dir, name);
-    if (recipe_load(&scratch, path, &draft->recipe, &d)) {
+    const char *path = str_fmt(&scratch, "%s/%s/" RECIPE_FILE, index->repo_dir, name);
+    struct recipe_search search = {.later = index->later};
+    if (recipe_load_over(&scratch, path, &search, &draft->recipe, &d)) {
         add_depends(draft, draft->recipe->depends);
         EACH (release, draft->recipe->releases)
             EACH (archive, release->archives)
@@ -242,6 +261,9 @@ static void summarise(struct draft *draft, const char *repo_dir, const char *nam
         d.notes.n = 0;
         add_fact(draft, (struct fact){FACT_BROKEN, "", name, "", diag_line(&d)});
     }
+    EACH (file, search.consulted)
+        add_fact(draft,
+                 (struct fact){FACT_CONSULTS, name, name, stamp_text(&scratch, *file), *file});
     arena_free(&scratch);
 }
 
@@ -325,7 +347,7 @@ static void rebuild(struct index *index, struct draft *draft, found_files files)
     EACH (file, files) {
         PUSH(&draft->arena, draft->entries, {word(draft, file->name), file->stamp});
         if (file->changed)
-            summarise(draft, index->repo_dir, file->name);
+            summarise(draft, index, file->name);
         else
             map_add(&draft->arena, &unchanged, file->name);
     }
@@ -368,15 +390,16 @@ static void stamp_includes(struct index *index)
         }
 }
 
-bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, struct index **out,
-                struct diag *d)
+bool index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
+                struct index **out, struct diag *d)
 {
     struct index *index = *out = NEW(a, struct index);
     bool changed = false;
     index->arena = a;
     index->repo_dir = repo_dir;
+    index->later = later;
     stamp_includes(index);
-    index->path =
-        str_fmt(a, "%s/index-%016" PRIx64, cache_dir, hash_bytes(repo_dir, strlen(repo_dir)));
+    const char *key = str_fmt(a, "%s\n%s", repo_dir, strs_join(a, later, "\n"));
+    index->path = str_fmt(a, "%s/index-%016" PRIx64, cache_dir, hash_bytes(key, strlen(key)));
     return map_file(index) || index_refresh(index, &changed, d);
 }

@@ -12,6 +12,7 @@ enum fact_kind {
     FACT_SETS,     /* a dependency of `owner` sets `subject`'s `key` */
     FACT_NAMES,    /* a spec in `owner` mentions `key=value` for `subject` */
     FACT_BROKEN,   /* `owner` does not load, and `value` says why; `subject` is empty */
+    FACT_CONSULTS, /* `subject` extends a recipe, and so rests on the file `value`, stamped `key` */
 };
 
 struct fact {
@@ -22,14 +23,16 @@ typedef VEC(struct fact) facts;
 
 struct index;
 
-/* Opens the index kept in `cache_dir`, or builds it. An opened one may be out of date. */
-bool index_open(struct arena *a, const char *repo_dir, const char *cache_dir, struct index **out,
-                struct diag *d);
+/* Opens the index kept in `cache_dir`, or builds it. An opened one may be out of date.
+ * `later` are the repositories in which its recipes look for those that they extend. */
+bool index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
+                struct index **out, struct diag *d);
 /* Looks at every recipe file and reads again those that changed. */
 bool index_refresh(struct index *index, bool *changed, struct diag *d);
 
 bool index_has(const struct index *index, const char *name);
-/* Whether this is the recipe file that was read for `name`. `st` is NULL if there is none now. */
+/* Whether this is the recipe file that was read for `name`, and what it extends is unchanged too.
+ * `st` is NULL if there is none now. */
 bool index_agrees(const struct index *index, const char *name, const struct stat *st);
 /* Appends the facts of one kind about one subject, in a fixed order. */
 void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,

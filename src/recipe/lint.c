@@ -145,7 +145,7 @@ static void lint_text(struct lint *l, const char *text, struct loc loc)
 
 static void lint_file(struct lint *l, const char *name, struct loc loc)
 {
-    if (fs_exists(path_join(l->arena, l->recipe->dir, name)))
+    if (fs_exists(recipe_file_path(l->arena, l->recipe, name, loc)))
         return;
     diag_input(&l->diag, "there is no file `%s` beside the recipe", name);
     report(l, loc);
@@ -232,6 +232,8 @@ static void lint_build(struct lint *l)
 static int compare_places(const void *x, const void *y)
 {
     struct loc p = ((const struct diag *)x)->loc, q = ((const struct diag *)y)->loc;
+    if (!str_eq(p.file, q.file))
+        return strcmp(str_or(p.file, ""), str_or(q.file, ""));
     return p.line != q.line ? (int)p.line - (int)q.line : (int)p.column - (int)q.column;
 }
 

@@ -223,13 +223,7 @@ static void load_advisories(struct reader *r, struct recipe *recipe, const struc
 
 static void load_identity(struct reader *r, struct recipe *recipe, const struct yaml *document)
 {
-    const struct yaml *name = read_needed(r, document, "name");
-    recipe->name = str_or(read_text(r, name), "");
-    if (!spec_is_name(recipe->name))
-        read_fail(r, name, "a package's name is made of letters, digits, `_` and `-`");
-    if (!str_eq(recipe->name, path_base(recipe->dir)))
-        read_fail(r, name, "the name `%s` differs from the folder's, `%s`", recipe->name,
-                  path_base(recipe->dir));
+    recipe->name = str_or(read_text(r, read_key(document, "name")), "");
     recipe->summary = read_prose(r, read_key(document, "summary"));
     recipe->description = read_prose(r, read_key(document, "description"));
     recipe->homepage = read_text(r, read_key(document, "homepage"));
@@ -286,18 +280,33 @@ static void load_constraints(struct reader *r, struct recipe *recipe, const stru
     append_rules(r, &recipe->requirements, load_requirements(r, read_key(map, "requires")));
 }
 
+const char *load_shared_path(struct arena *a, strs dirs, const struct yaml *name,
+                             const char *suffix)
+{
+    const char *own = path_dir(a, name->loc.file), *first = NULL;
+    EACH (dir, dirs) {
+        if (!first && !str_eq(*dir, own))
+            continue;
+        const char *path =
+            str_fmt(a, "%s/" INCLUDE_DIR "/%s%s", path_dir(a, *dir), name->text, suffix);
+        if (fs_exists(path))
+            return path;
+        first = str_or(first, path);
+    }
+    return str_or(first, "");
+}
+
 /* The path of a file that recipes share, or NULL if the recipe has named it already. */
 static const char *load_shared(struct reader *r, struct recipe *recipe, const struct yaml *node,
                                const char *suffix)
 {
     const char *name = str_or(read_text(r, node), "");
-    const char *path =
-        str_fmt(r->arena, "%s/" INCLUDE_DIR "/%s%s", path_dir(r->arena, recipe->dir), name, suffix);
-    if (r->failed || strs_has(recipe->includes, path))
+    const char *path = r->failed ? NULL : load_shared_path(r->arena, recipe->dirs, node, suffix);
+    if (!path || strs_has(recipe->includes, path))
         return NULL;
     if (strchr(name, '/') || !fs_exists(path) || fs_is_dir(path))
         read_fail(r, node, "there is no file `%s%s` in %s/" INCLUDE_DIR, name, suffix,
-                  path_dir(r->arena, recipe->dir));
+                  path_dir(r->arena, path_dir(r->arena, node->loc.file)));
     PUSH(r->arena, recipe->includes, path);
     return r->failed ? NULL : path;
 }
@@ -325,15 +334,8 @@ static void load_includes(struct reader *r, struct recipe *recipe, const struct 
     }
 }
 
-bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct recipe **out,
-                      struct diag *d)
+void load_heading(struct reader *r, const struct yaml *doc)
 {
-    const char *path = doc->loc.file;
-    struct reader reader = {.arena = a, .diag = d}, *r = &reader;
-    struct recipe *recipe = NEW(a, struct recipe);
-    recipe->path = path;
-    recipe->dir = path_dir(a, path);
-    recipe->loc = doc->loc;
     if (doc->kind != YAML_MAP)
         read_fail(r, doc, "a recipe is a map, with at least `name` and `versions`");
     if (!doc->items.n)
@@ -344,16 +346,29 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
         "name versions variants depends provides conflicts requires format summary other_names "
         "description homepage license category languages url git patches build checks audit "
         "tests test_files include env module detect hardware system_packages advisories cpe purl "
-        "aliases");
+        "aliases extends resources");
+    const struct yaml *node = read_needed(r, doc, "name");
+    const char *name = str_or(read_text(r, node), ""),
+               *folder = path_base(path_dir(r->arena, doc->loc.file));
+    if (!spec_is_name(name))
+        read_fail(r, node, "a package's name is made of letters, digits, `_` and `-`");
+    if (!str_eq(name, folder))
+        read_fail(r, node, "the name `%s` differs from the folder's, `%s`", name, folder);
+}
+
+void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc)
+{
+    recipe->path = doc->loc.file;
+    recipe->dir = recipe->dirs.at[0];
+    recipe->loc = doc->loc;
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     load_includes(r, recipe, read_key(doc, "include"));
     load_aliases(r, recipe, read_key(doc, "aliases"));
     load_languages(r, recipe, read_key(doc, "languages"));
     load_releases(r, recipe, doc);
-
+    load_resources(r, recipe, read_key(doc, "resources"));
     recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
-
     recipe->patches = load_patches(r, read_key(doc, "patches"));
     load_advisories(r, recipe, read_key(doc, "advisories"));
     load_build(r, recipe, read_key(doc, "build"));
@@ -363,12 +378,4 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct reci
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
     load_small_maps(r, recipe, doc);
-    *out = recipe;
-    return !r->failed;
-}
-
-bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d)
-{
-    const struct yaml *doc;
-    return yaml_load(a, path, &doc, d) && recipe_from_yaml(a, doc, out, d);
 }

@@ -12,9 +12,17 @@ struct item {
 };
 typedef VEC(struct item) items;
 
-/* As recipe_load, for a file that is already parsed. */
-bool recipe_from_yaml(struct arena *a, const struct yaml *doc, const struct recipe **out,
-                      struct diag *d);
+/* As recipe_load_over, for a file that is already parsed. `search` may be NULL. */
+bool recipe_from_yaml(struct arena *a, const struct yaml *doc, struct recipe_search *search,
+                      const struct recipe **out, struct diag *d);
+/* Checks what each file has to get right by itself: its format, its keys and its name. */
+void load_heading(struct reader *r, const struct yaml *doc);
+/* `doc` has been merged with all that it extends, and the recipe has its `dirs`. */
+void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc);
+/* The shared file that `name` stands for: in the repository of the file that names it, else in that
+ * of a recipe which this extends. */
+const char *load_shared_path(struct arena *a, strs dirs, const struct yaml *name,
+                             const char *suffix);
 
 /* Flattens a list's groups. Items that are maps may have `keys`, as well as `when` and `unless`. */
 items load_items(struct reader *r, const struct yaml *list, const char *keys);
@@ -41,6 +49,7 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
                    bool tests);
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map);
 void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document);
+void load_resources(struct reader *r, struct recipe *recipe, const struct yaml *list);
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list);
 

@@ -268,6 +268,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     if (build_system_is_bare(system))
         read_needed(r, map, "steps");
     build->dir = load_template(r, recipe, read_key(map, "dir"));
+    build->dir_loc = build->dir ? read_key(map, "dir")->loc : map->loc;
     build->bootstrap = read_bool(r, read_key(map, "bootstrap"), false);
     build->serial = !read_bool(r, read_key(map, "parallel"), true);
     build->out_of_tree = read_bool(r, read_key(map, "out_of_tree"), system->out_of_tree);

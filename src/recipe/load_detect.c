@@ -7,6 +7,7 @@ static struct probe load_probe(struct reader *r, const struct yaml *map, const c
     const struct yaml *value;
     if (!map)
         return probe;
+    probe.loc = map->loc;
     read_keys(r, map, keys);
     unsigned kind = read_one_of(r, map, "run file name", &value);
     if (kind == 0)

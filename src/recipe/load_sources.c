@@ -1,19 +1,27 @@
-/* Reads `versions`: the releases of a package and where their sources are. */
+/* Reads `versions` and `resources`: the releases of a package and where their sources are. */
 #include "recipe/load.h"
 
 #include "recipe/template.h"
 #include "util/fs.h"
+#include "util/percent.h"
 
 #include <ctype.h>
 
-#define ARCHIVE_KEYS "sha256 url git commit tag branch bootstrap patches prepare depends"
+#define SOURCE_KEYS "sha256 url unpack file git commit tag branch submodules"
+#define ARCHIVE_KEYS SOURCE_KEYS " bootstrap patches prepare depends"
 
 struct source_reader {
     struct reader *r;
     const struct recipe *recipe;
     const struct yaml *document;
-    const char *version;
+    const char *version; /* NULL for a resource, whose texts are checked and left as they are */
 };
+
+/* `${name}` in a URL is that of the recipe which wrote it, and not of one that extends this. */
+static const char *writer_of(struct arena *a, struct loc loc)
+{
+    return path_base(path_dir(a, loc.file));
+}
 
 static const char *load_digest(struct reader *r, const struct yaml *node, size_t length)
 {
@@ -31,14 +39,15 @@ static const char *load_digest(struct reader *r, const struct yaml *node, size_t
 
 static const char *load_expanded(const struct source_reader *s, const struct yaml *node)
 {
-    const char *text = s->r->failed ? NULL : read_text(s->r, node);
+    const char *text = s->r->failed ? NULL : read_text(s->r, node), *expanded = text;
     /* Each version gets its own copy, and `${version}` may be ten times as long as its name. */
     if (text && read_spend(s->r, node, 32 * strlen(text) + 64) &&
-        !template_expand_release(s->r->arena, text, s->recipe->name, s->version, &text, s->r->diag))
+        !template_expand_release(s->r->arena, text, writer_of(s->r->arena, node->loc),
+                                 str_or(s->version, "0"), &expanded, s->r->diag))
         read_blame(s->r, node);
-    if (text && *text == '-')
+    if (expanded && *expanded == '-')
         read_fail(s->r, node, "this cannot start with `-`");
-    return text;
+    return s->version ? expanded : text;
 }
 
 static strs load_urls(const struct source_reader *s, const struct yaml *list)
@@ -69,22 +78,51 @@ static void add_git(const struct source_reader *s, const struct yaml *map, struc
     const struct yaml *commit = read_key(map, "commit"), *tag = read_key(map, "tag");
     const struct yaml *branch = read_key(map, "branch"), *git = read_key(map, "git");
     if (!commit && !tag && !branch) {
-        if (git)
-            read_fail(s->r, git, "`git` needs a `commit`, `tag` or `branch` beside it");
+        const struct yaml *stray = git ? git : read_key(map, "submodules");
+        if (stray)
+            read_fail(s->r, stray, "`%s` needs a `commit`, `tag` or `branch` beside it",
+                      stray->key->text);
         return;
     }
     struct archive archive = load_preparation(s, map);
-    archive.git = load_expanded(s, git ? git : read_key(s->document, "git"));
+    git = git ? git : read_key(s->document, "git");
+    archive.git = load_expanded(s, git);
+    archive.submodules = read_bool(s->r, read_key(map, "submodules"), false);
     archive.commit = load_digest(s->r, commit, 40);
     archive.tag = load_expanded(s, tag);
     archive.branch = load_expanded(s, branch);
     if (!archive.git)
         read_fail(s->r, map, "`git` is missing");
     else if (*archive.git == '.')
-        archive.git = path_absolute(s->r->arena, s->recipe->dir, archive.git);
+        archive.git = path_absolute(s->r->arena, path_dir(s->r->arena, git->loc.file), archive.git);
     if (tag && branch)
         read_fail(s->r, branch, "give a `tag` or a `branch`, not both");
     PUSH(s->r->arena, release->archives, archive);
+}
+
+static const char *name_in_url(struct arena *a, const char *url)
+{
+    return percent_decode(a, path_base(str_ndup(a, url, strcspn(url, "?#"))));
+}
+
+/* NULL if the source is unpacked. */
+static const char *load_kept_name(const struct source_reader *s, const struct yaml *map, strs urls)
+{
+    const struct yaml *unpack = read_key(map, "unpack"), *file = read_key(map, "file");
+    if (read_bool(s->r, unpack, true)) {
+        if (file)
+            read_fail(s->r, file, "`file` goes with `unpack: false`");
+        return NULL;
+    }
+    const char *name = file     ? str_or(load_expanded(s, file), "")
+                       : urls.n ? name_in_url(s->r->arena, urls.at[0])
+                                : "";
+    if ((!*name || strchr(name, '/') || str_eq(name, ".") || str_eq(name, "..") ||
+         !str_is_utf8(name)) &&
+        read_fail(s->r, file ? file : unpack,
+                  "a source that is not unpacked needs a file's name, and `%s` is none", name))
+        diag_hint(s->r->diag, "give it one with `file`, with no folder before it");
+    return name;
 }
 
 /* An alternate never takes the recipe's own `url`, which leads to a different file. */
@@ -99,7 +137,10 @@ static void add_archives(const struct source_reader *s, const struct yaml *map, 
         struct archive archive = load_preparation(s, map);
         archive.sha256 = load_digest(s->r, sha256, 64);
         archive.urls = load_urls(s, url ? url : shared_url);
+        archive.file = load_kept_name(s, map, archive.urls);
         PUSH(s->r->arena, release->archives, archive);
+    } else if (!read_bool(s->r, read_key(map, "unpack"), true)) {
+        read_fail(s->r, read_key(map, "unpack"), "`unpack: false` needs a `sha256` beside it");
     }
     add_git(s, map, release);
     if (alternate && release->archives.n == before)
@@ -175,4 +216,56 @@ void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *d
             read_fail(r, &(struct yaml){.loc = second->loc}, "version %s is also on line %u",
                       first->version.text, first->loc.line);
     }
+}
+
+static const char *load_into(const struct source_reader *s, const struct yaml *node)
+{
+    const char *into = str_or(load_expanded(s, node), ".");
+    strs parts = str_split(s->r->arena, into, "/");
+    if ((*into == '/' || strs_has(parts, "..")) &&
+        read_fail(s->r, node, "`%s` would put the resource outside the source folder", into))
+        diag_hint(s->r->diag, "`into` is a path from the top of the source, with no `..`");
+    return parts.n ? strs_join(s->r->arena, parts, "/") : ".";
+}
+
+void load_resources(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    const struct source_reader s = {r, recipe, NULL, NULL};
+    items found = load_items(r, list, SOURCE_KEYS " into");
+    EACH (item, found) {
+        struct release forms = {0};
+        add_archives(&s, item->node, false, &forms);
+        if (forms.archives.n != 1 || (!forms.archives.at->sha256 && !forms.archives.at->git)) {
+            read_fail(r, item->node,
+                      "a resource has a `url` and its `sha256`, or else `git` with a "
+                      "`commit`, `tag` or `branch`");
+            return;
+        }
+        PUSH(r->arena, recipe->resources,
+             {forms.archives.at[0], load_into(&s, read_key(item->node, "into")), item->when,
+              item->node->loc});
+    }
+}
+
+static void expand_in(struct arena *a, const char **text, struct loc loc, const char *version)
+{
+    if (*text)
+        template_expand_release(a, *text, writer_of(a, loc), version, text,
+                                &(struct diag){.arena = a});
+}
+
+struct resource resource_at_version(struct arena *a, const struct resource *resource,
+                                    const char *version)
+{
+    struct resource own = *resource;
+    struct archive *archive = &own.archive;
+    const char **const texts[] = {&archive->git, &archive->tag, &archive->branch, &archive->file,
+                                  &own.into};
+    for (size_t i = 0; i < COUNT(texts); i++)
+        expand_in(a, texts[i], own.loc, version);
+    archive->urls = (strs){0};
+    strs_extend(a, &archive->urls, resource->archive.urls);
+    EACH (url, archive->urls)
+        expand_in(a, url, own.loc, version);
+    return own;
 }

@@ -176,6 +176,7 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
     walk_rules(w, recipe->provides);
     walk_rules(w, recipe->conflicts);
     walk_rules(w, recipe->requirements);
+    WALK_CONDS(w, recipe->resources);
     WALK_CONDS(w, recipe->patches);
     WALK_CONDS(w, recipe->advisories);
     walk_build(w, &recipe->build);
@@ -189,7 +190,7 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
     EACH (hardware, recipe->hardware)
         walk_spec(w, &hardware->spec, hardware->loc);
     EACH (probe, recipe->detect.variants)
-        walk_spec(w, &probe->spec, recipe->loc);
+        walk_spec(w, &probe->spec, probe->loc);
 }
 
 void recipe_each_term(const struct recipe *recipe, term_visitor *visit, void *context)
@@ -202,32 +203,34 @@ void recipe_each_way(const struct recipe *recipe, way_visitor *visit, void *cont
     walk_recipe((struct walk){.way = visit, .context = context}, recipe);
 }
 
-static void add_files(struct arena *a, patches patch_list, steps step_list, strs *names)
+static void add_files(struct arena *a, const struct recipe *recipe, patches patch_list,
+                      steps step_list, strs *paths)
 {
     EACH (patch, patch_list)
-        strs_add_once(a, names, patch->file);
+        strs_add_once(a, paths, recipe_file_path(a, recipe, patch->file, patch->loc));
     EACH (step, step_list)
         if (step->kind == STEP_SCRIPT)
-            strs_add_once(a, names, step->text);
+            strs_add_once(a, paths, recipe_file_path(a, recipe, step->text, step->loc));
 }
 
 strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive)
 {
-    strs names = STRS(a, RECIPE_FILE);
-    add_files(a, recipe->patches, (steps){0}, &names);
+    strs paths = {0};
+    EACH (dir, recipe->dirs)
+        PUSH(a, paths, path_join(a, *dir, RECIPE_FILE));
+    add_files(a, recipe, recipe->patches, (steps){0}, &paths);
     if (archive)
-        add_files(a, archive->patches, archive->prepare, &names);
+        add_files(a, recipe, archive->patches, archive->prepare, &paths);
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
-        add_files(a, (patches){0}, recipe->build.before[phase], &names);
-        add_files(a, (patches){0}, recipe->build.instead[phase], &names);
-        add_files(a, (patches){0}, recipe->build.after[phase], &names);
+        add_files(a, recipe, (patches){0}, recipe->build.before[phase], &paths);
+        add_files(a, recipe, (patches){0}, recipe->build.instead[phase], &paths);
+        add_files(a, recipe, (patches){0}, recipe->build.after[phase], &paths);
     }
-    return names;
+    return paths;
 }
 
 const char *recipe_file_path(struct arena *a, const struct recipe *recipe, const char *name,
                              struct loc loc)
 {
-    (void)loc;
-    return path_join(a, recipe->dir, name);
+    return path_join(a, loc.file ? path_dir(a, loc.file) : recipe->dir, name);
 }

@@ -9,6 +9,8 @@
 #define RECIPE_FILE "recipe.yaml"
 /* The folder of a repository that holds the parts which recipes share. */
 #define INCLUDE_DIR "_include"
+/* In a copy of a recipe, the repository that holds the recipe which it extends. */
+#define BASE_DIR "_base"
 /* In a spec, what comes before the name of a host fact. */
 #define HOST_KEY "host."
 
@@ -106,10 +108,19 @@ struct archive {
     const char *sha256;
     strs urls;
     const char *git, *commit, *tag, *branch;
-    bool bootstrap;
+    const char *file; /* the name that it keeps, if it is not to be unpacked */
+    bool submodules, bootstrap;
     patches patches;
     steps prepare;
     dependencies depends;
+    struct loc loc;
+};
+
+/* One more source. Its texts may still hold `${version}`. */
+struct resource {
+    struct archive archive;
+    const char *into; /* under the top of the source */
+    cond when;
     struct loc loc;
 };
 
@@ -157,6 +168,7 @@ enum shortcut {
 struct build {
     unsigned system; /* in BUILD_SYSTEMS; 0 if it cannot be built */
     const char *dir;
+    struct loc dir_loc;
     bool bootstrap, serial, out_of_tree;
     unsigned shortcuts; /* a bit for each that it takes */
     bool network;       /* where `network_when` holds; see node_wants_network */
@@ -194,6 +206,7 @@ typedef VEC(struct check) checks;
 
 struct recipe {
     const char *name, *path, *dir;
+    strs dirs; /* `dir`, and then the folder of each recipe that it extends in turn */
     const char *summary, *description, *homepage, *category;
     const char *cpe, *purl; /* what scanners know it by, without a version */
     strs other_names;       /* what another package manager calls it */
@@ -205,6 +218,7 @@ struct recipe {
 
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
+    VEC(struct resource) resources;
     VEC(struct variant) variants;
     VEC(struct alias) aliases;
     dependencies depends;
@@ -225,7 +239,16 @@ struct recipe {
     struct loc loc;
 };
 
-/* Reads one recipe. No code runs and no other file is read. */
+/* Where `extends` looks for a recipe. */
+struct recipe_search {
+    strs later;     /* the repositories after the recipe's own */
+    strs consulted; /* result: the other files on which it depends, whether or not they exist */
+};
+
+/* Reads one recipe. No code runs. */
+bool recipe_load_over(struct arena *a, const char *path, struct recipe_search *search,
+                      const struct recipe **out, struct diag *d);
+/* Likewise with no other repository, as for an install's copy. */
 bool recipe_load(struct arena *a, const char *path, const struct recipe **out, struct diag *d);
 
 const struct variant *recipe_variant(const struct recipe *recipe, const char *name);
@@ -233,9 +256,13 @@ strs recipe_variant_names(struct arena *a, const struct recipe *recipe);
 const struct release *recipe_release(const struct recipe *recipe, const char *version);
 /* The versions, newest first. */
 strs recipe_versions(struct arena *a, const struct recipe *recipe);
-/* The recipe's own file, and the patches and scripts that a build of `archive` may use. */
+/* The paths of the recipe's files, and of the patches and scripts that a build of `archive` may
+ * use. */
 strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive);
-/* The path of a patch or script that the item at `loc` names. */
+/* With `${version}` and `${name}` replaced. */
+struct resource resource_at_version(struct arena *a, const struct resource *resource,
+                                    const char *version);
+/* The path of a patch or script that the item at `loc` names: it is beside that file. */
 const char *recipe_file_path(struct arena *a, const struct recipe *recipe, const char *name,
                              struct loc loc);
 /* Whether a term in this recipe speaks of the package itself, and not of a dependency. */

@@ -106,6 +106,8 @@ bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char 
             return diag_hint(
                 d, "run it from its build folder, or put it in place with `make install`");
         }
+        EACH (earlier, out->list)
+            PUSH(a, earlier->later, repo.dir);
         PUSH(a, out->list, repo);
     }
     return true;
@@ -114,6 +116,13 @@ bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char 
 static const char *recipe_path(struct arena *a, const struct repo *repo, const char *name)
 {
     return str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, name);
+}
+
+bool repo_load(struct arena *a, const struct repo *repo, const char *name,
+               const struct recipe **out, struct diag *d)
+{
+    return recipe_load_over(a, recipe_path(a, repo, name),
+                            &(struct recipe_search){.later = repo->later}, out, d);
 }
 
 const struct repo *repos_holder(const struct repos *repos, const char *name)
@@ -135,7 +144,7 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
         repos->index_doubted = true;
     if (!exists || (*out = map_get(&repos->loaded, path)))
         return true;
-    if (!recipe_load(repos->arena, path, out, d))
+    if (!repo_load(repos->arena, repo, name, out, d))
         return false;
     map_put(repos->arena, &repos->loaded, path, *out);
     return true;
@@ -231,7 +240,8 @@ const char *repos_place(struct arena *a, const struct repos *repos, struct loc l
 bool repos_open_index(struct repos *repos, struct diag *d)
 {
     EACH (repo, repos->list)
-        if (!repo->index && !index_open(repos->arena, repo->dir, repos->cache_dir, &repo->index, d))
+        if (!repo->index &&
+            !index_open(repos->arena, repo->dir, repo->later, repos->cache_dir, &repo->index, d))
             return false;
     return true;
 }

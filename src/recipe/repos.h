@@ -32,6 +32,7 @@ struct host_fact {
 struct repo {
     const char *dir;
     const char *name; /* `builtin`, or the folder's name */
+    strs later;       /* the folders of the repositories after it, where `extends` looks */
     provider_orders providers;
     strs compilers; /* recipes that describe compilers, most wanted first */
     VEC(struct host_fact) host_facts;
@@ -68,6 +69,9 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
                    const struct recipe **out, struct diag *d);
 /* As repos_find, but an unknown name is an error, with a guess at what was meant. */
 bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
+/* Reads the files again, and remembers nothing. */
+bool repo_load(struct arena *a, const struct repo *repo, const char *name,
+               const struct recipe **out, struct diag *d);
 strs repo_names(struct arena *a, const struct repo *repo);
 strs repos_names(struct arena *a, const struct repos *repos);
 /* "builtin/ucx/recipe.yaml:31" for a place in a repository, else the file's name and the line. */

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct recipe *recipe;
     buf_add_n(&text, data, size);
     if (yaml_parse(&a, "recipes/a/recipe.yaml", buf_text(&text), size, &document, &d) &&
-        recipe_from_yaml(&a, document, &recipe, &d)) {
+        recipe_from_yaml(&a, document, NULL, &recipe, &d)) {
         recipe_each_term(recipe, visit_term, &(struct visit){recipe, &d});
         recipe_files(&a, recipe, NULL);
     } else if (d.kind != DIAG_INPUT || !d.message || !d.loc.file) {

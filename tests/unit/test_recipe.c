@@ -14,7 +14,7 @@ static struct node node_with(const char *more, const char *java)
     const struct yaml *doc;
     struct node node = {.name = "a", .here = NEW(A, struct placement)};
     assert_true(yaml_parse(A, "/repo/a/recipe.yaml", text, strlen(text), &doc, &d));
-    assert_true(recipe_from_yaml(A, doc, &node.here->recipe, &d));
+    assert_true(recipe_from_yaml(A, doc, NULL, &node.here->recipe, &d));
     PUSH(A, node.variants, {"java", VARIANT_BOOL, STRS(A, java)});
     assert_true(identity_assign(A, &node, &d));
     return node;

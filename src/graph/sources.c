@@ -1,0 +1,36 @@
+#include "graph/sources.h"
+
+#include "graph/match.h"
+
+source_list node_resources(struct arena *a, const struct node *node)
+{
+    source_list list = {0};
+    EACH (resource, node->here->recipe->resources) {
+        if (!node_holds(node, resource->when))
+            continue;
+        struct resource own = resource_at_version(a, resource, node->version.text);
+        struct source source = source_of_archive(a, &own.archive);
+        source.into = own.into;
+        PUSH(a, list, source);
+    }
+    return list;
+}
+
+void node_add_resources(struct arena *a, struct node *node)
+{
+    source_list resources = node_resources(a, node);
+    EACH (resource, resources)
+        PUSH(a, node->sources, *resource);
+}
+
+void node_renew_urls(struct arena *a, const struct node *node)
+{
+    source_list today = node->here->recipe ? node_resources(a, node) : (source_list){0};
+    EACH (source, node->sources) {
+        if (!source->into && node->here->archive)
+            source->urls = node->here->archive->urls;
+        EACH (resource, today)
+            if (source->into && source->sha256 && str_eq(source->sha256, resource->sha256))
+                source->urls = resource->urls;
+    }
+}

@@ -1,0 +1,14 @@
+/* A node's sources, as its recipe gives them: its version's archive, and then its resources. */
+#ifndef HPCPKG_GRAPH_SOURCES_H
+#define HPCPKG_GRAPH_SOURCES_H
+
+#include "graph/node.h"
+
+/* Those of the recipe's resources whose conditions hold, which may speak of its dependencies. */
+source_list node_resources(struct arena *a, const struct node *node);
+/* Completes a node that has its edges and its version's own source. */
+void node_add_resources(struct arena *a, struct node *node);
+/* A lock has no URLs, since a recipe may change them freely. This gives the node today's. */
+void node_renew_urls(struct arena *a, const struct node *node);
+
+#endif
