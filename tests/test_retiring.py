@@ -183,3 +183,17 @@ def test_nothing_goes_on_the_word_of_a_damaged_file(two):
     file.unlink()
     two.run("gc", "-y", "--replaced")
     assert two.installed() == ["a", "b", "both", "lib", "own"]
+
+
+def test_a_view_keeps_what_it_uses_for_as_long_as_it_is_there(site):
+    site.recipe("lib", build=script('touch "$PREFIX/lib"'))
+    site.recipe("a", depends=["lib"])
+    site.run("install", "a")
+    site.run("view", site.path / "view", "a")
+    site.run("mark", "--dependency", "a")
+    site.run("gc", "-y")
+    assert site.installed() == ["a", "lib"] and wanters(site, "a") == [str(site.path / "view")]
+    assert "the view" in site.run("uninstall", "--dry-run", "a").stderr
+    site.shell(f"rm -r {site.path}/view")
+    site.run("gc", "-y")
+    assert site.installed() == [] and list((site.root / "wants").iterdir()) == []

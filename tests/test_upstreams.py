@@ -60,8 +60,9 @@ def site_removes_dep(site):
 def test_another_user_builds_on_a_root_and_changes_nothing_in_it(open_site):
     site = open_site
     recipes(site)
-    for file in site.repo.glob("*/recipe.yaml"):  # this copy of hpcpkg has no compilers' recipes
-        file.write_text(file.read_text().replace("$CC", "cc"))
+    shutil.copytree(TOP / "recipes", site.path / "recipes")  # for the compilers
+    (site.path / "bin").mkdir()
+    site.program = [shutil.copy(site.program[0], site.path / "bin")]
     use(site, "the-site")
     site.run("install", "dep")
     (site.root / "index.backlog").unlink()

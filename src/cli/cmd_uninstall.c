@@ -1,27 +1,16 @@
 /* The commands that remove installs: uninstall and gc. */
+#include "cli/ask.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "install/remove.h"
 #include "util/fs.h"
 
-#include <ctype.h>
-#include <unistd.h>
-
 static bool confirm(nodes all, struct diag *d)
 {
-    char answer[16] = "";
     EACH (node, all)
         fprintf(stderr, "%.*s  %s\n", SHORT_HASH, (*node)->hash, node_text(d->arena, *node));
-    fprintf(stderr, "Remove %s? [y/N] ", all.n > 1 ? "these" : "this");
-    bool answered = fgets(answer, sizeof answer, stdin);
-    if (!answered || !isatty(STDIN_FILENO))
-        fputc('\n', stderr);
-    if (!answered) {
-        diag_input(d, "there was no answer, so nothing was removed");
-        return diag_hint(d, "-y removes without asking");
-    }
-    return tolower((unsigned char)*answer) == 'y' || diag_fail(d, "nothing was removed");
+    return ask(all.n > 1 ? "Remove these?" : "Remove this?", "removed", d);
 }
 
 static const char *removed(const struct session *s)

@@ -188,6 +188,8 @@ static const char *distinguish(struct arena *a, const struct node *node, nodes m
         if (differs)
             buf_fmt(&b, " ^%s", node_id(a, edge->node));
     }
+    if (node->here->is_broken)
+        buf_add(&b, "  # broken");
     return buf_text(&b);
 }
 

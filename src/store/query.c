@@ -149,8 +149,8 @@ static void warn_of_loss(struct store *store, const struct node *node)
     strs lines = store_lost(store, node);
     map_add(d->arena, store->told, str_dup(d->arena, node->hash));
     if (lines.n)
-        diag_warn(d, "%s does not work until it is installed again: %s", node_id(d->arena, node),
-                  strs_phrase(d->arena, lines, "and", 3));
+        diag_warn(d, "%s is broken, as %s; install it again, or uninstall it",
+                  node_id(d->arena, node), strs_phrase(d->arena, lines, "and", 3));
 }
 
 static void read_row(struct store *store, const char *hash, const char *row, struct entry *entry)
