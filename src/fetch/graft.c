@@ -7,6 +7,7 @@
 struct graft {
     struct arena *arena;
     const char *top; /* with no link on its way */
+    bool keeps;
     struct diag *diag;
 };
 
@@ -32,19 +33,20 @@ static bool move_contents(const struct graft *g, const char *from, const char *t
     EACH (name, names) {
         const char *old = path_join(g->arena, from, *name), *new = path_join(g->arena, to, *name);
         struct stat st;
-        bool merges = lstat(new, &st) == 0 && lstat(old, &st) == 0 && S_ISDIR(st.st_mode);
+        bool taken = lstat(new, &st) == 0,
+             merges = taken && lstat(old, &st) == 0 && S_ISDIR(st.st_mode);
         if (merges && !(enter(g, new, &new) && move_contents(g, old, new)))
             return false;
-        if (!merges && rename(old, new) != 0)
+        if (!merges && !(taken && g->keeps) && rename(old, new) != 0)
             return diag_errno(g->diag, "cannot make %s", new);
     }
     return true;
 }
 
-bool graft_tree(struct arena *a, const char *from, const char *top, const char *into,
+bool graft_tree(struct arena *a, const char *from, const char *top, const char *into, bool keeps,
                 struct diag *d)
 {
-    const struct graft g = {a, path_real(a, top), d};
+    const struct graft g = {a, path_real(a, top), keeps, d};
     const char *dir = g.top;
     if (!dir)
         return diag_errno(d, "cannot find %s", top);

@@ -66,7 +66,7 @@ bool source_tree_unpack(const struct sources *s, const struct node *node, const 
     EACH (source, node->sources) {
         bool ok =
             sources_unpack(a, source, cached_path(s, source), source->into ? apart : dir, d) &&
-            (!source->into || graft_tree(a, apart, dir, source->into, d));
+            (!source->into || graft_tree(a, apart, dir, source->into, node->working_tree, d));
         tree_remove(apart, &(struct diag){.arena = a});
         if (!ok)
             return blame(source, d);

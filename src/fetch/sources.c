@@ -313,7 +313,7 @@ bool sources_unpack(struct arena *a, const struct source *source, const char *pa
         ok = ok &&
              sources_unpack(a, each, path_join(a, path_dir(a, path), mirror_file_name(a, each)),
                             apart, d) &&
-             graft_tree(a, apart, dir, each->into, d) && tree_remove(apart, d);
+             graft_tree(a, apart, dir, each->into, false, d) && tree_remove(apart, d);
     return ok;
 }
 
