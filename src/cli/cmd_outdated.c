@@ -1,15 +1,113 @@
+#include "cli/output.h"
 #include "cli/session.h"
+#include "upgrade/outdated.h"
+
+static json_t *concern_to_json(const struct concern *concern)
+{
+    const struct advisory *advisory = concern->finding.advisory;
+    json_t *object = json_object();
+    json_put(object, "kind", concern_kind_name(concern->kind));
+    if (advisory) {
+        json_put(object, "id", advisory->id);
+        json_put(object, "summary", advisory->summary);
+        json_put(object, "url", advisory->url);
+        json_put(object, "patch", concern->finding.patch);
+    }
+    if (concern->about) {
+        json_put(object, "name", concern->about->name);
+        json_put(object, "hash", concern->about->hash);
+    }
+    json_put(object, "version", concern->about ? concern->about->version.text : concern->version);
+    if (concern->broken)
+        json_object_set_new(object, "broken", json_true());
+    json_put(object, "text", concern->text);
+    return object;
+}
+
+static json_t *entry_to_json(const struct outdated *entry)
+{
+    json_t *object = json_object(), *list = json_array();
+    EACH (concern, entry->concerns)
+        json_array_append_new(list, concern_to_json(concern));
+    json_put(object, "name", entry->install->name);
+    json_put(object, "version", entry->install->version.text);
+    json_put(object, "hash", entry->install->hash);
+    json_put(object, "replaced_by", entry->successor ? entry->successor->hash : NULL);
+    json_object_set_new(object, "reasons", list);
+    return object;
+}
+
+static void print_entry(struct arena *a, const struct outdated *entry)
+{
+    printf("%s%s\n", styled(a, stdout, STYLE_BOLD, node_id(a, entry->install)),
+           entry->successor ? str_fmt(a, ", replaced by %s", node_id(a, entry->successor)) : "");
+    EACH (concern, entry->concerns) {
+        bool urgent = !entry->successor && (concern->broken || concern->finding.advisory);
+        printf("  %s %s%s\n",
+               styled(a, stdout, urgent ? STYLE_RED : STYLE_DIM,
+                      str_fmt(a, "%-11s", concern_kind_name(concern->kind))),
+               concern->text,
+               concern->broken && concern->kind == CONCERN_HOST ? ", so it no longer works" : "");
+    }
+}
+
+static bool find_installs(struct session *s, nodes *out)
+{
+    struct spec query;
+    if (!session_spec(s, &query))
+        return false;
+    spec_list roots = spec_roots(s->arena, &query);
+    if (!roots.n)
+        *out = store_installs(&s->store, NULL, true);
+    EACH (root, roots) {
+        nodes matches = session_matches(s, root, true);
+        if (!matches.n)
+            return session_need_one(s, root, matches);
+        EACH (node, matches)
+            PUSH(s->arena, *out, *node);
+    }
+    return true;
+}
 
 static bool run(struct session *s)
 {
-    return diag_fail(s->diag, "this command is not written yet");
+    struct arena *a = s->arena;
+    struct world world;
+    nodes installs = {0};
+    size_t urgent = 0;
+    if (!session_open_recipes(s, &world) || !find_installs(s, &installs))
+        return false;
+    outdated_list list = outdated_among(a, &world, installs, s->diag);
+    json_t *entries = json_array();
+    EACH (entry, list) {
+        urgent += outdated_is_urgent(entry);
+        if (given(s, OPT_JSON))
+            json_array_append_new(entries, entry_to_json(entry));
+        else
+            print_entry(a, entry);
+    }
+    if (given(s, OPT_JSON))
+        print_json(a, json_pack("{s:O}", "installs", entries));
+    else if (!list.n)
+        print_status(a, "Checked", "%zu install%s, and none is outdated", installs.n,
+                     plural(installs.n));
+    json_decref(entries);
+    return !given(s, OPT_CHECK) || !urgent ||
+           diag_fail(s->diag, "%zu install%s in force %s", urgent, plural(urgent),
+                     urgent > 1 ? "have an advisory or no longer work"
+                                : "has an advisory or no longer works");
 }
 
 const struct command CMD_OUTDATED = {
     .name = "outdated",
-    .arguments = "",
-    .summary = "Not written yet",
-    .details = "",
-    .examples = "outdated",
+    .arguments = "[SPEC...]",
+    .summary = "List the installs that want attention",
+    .details =
+        "An install is listed for an advisory, a newer release, a deprecated version, a changed recipe or a changed host, and if it needs "
+        "one that has an advisory or no longer works. What an upgrade has replaced does not count for --check.",
+    .examples = "outdated\noutdated --check --json openmpi",
+    .options = OPT(JSON) | OPT(CHECK),
+    .of_installs = true,
+    .needs = NEEDS_STORE,
     .run = run,
 };

@@ -22,11 +22,6 @@ bool session_open_recipes(struct session *s, struct world *out)
     if (!repos_open_index(&s->repos, s->diag))
         return false;
     warn_of_unknown_names(&s->host, s->diag);
-    struct upgrades *history = NEW(s->arena, struct upgrades);
-    struct diag damage = {.arena = s->arena};
-    if (!upgrades_read(&s->store, history, &damage))
-        diag_warn(s->diag, "%s", damage.message);
-    out->history = history;
     return true;
 }
 
@@ -46,7 +41,7 @@ bool session_resolve(struct session *s, struct graph *out)
               ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
               : resolve(s->arena, &world, &request, out, s->diag)))
         return false;
-    warn_of_stale_reuse(&world, out, s->diag);
+    warn_of_stale_reuse(&s->store, out, s->diag);
     warn_of_advisories(out, s->diag);
     return true;
 }

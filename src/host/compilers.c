@@ -167,6 +167,11 @@ static const char *other_version(struct host *host, const struct node *compiler,
     return said && !agree(said, compiler->version.text) ? said : NULL;
 }
 
+bool host_compiler_says_otherwise(struct host *host, const struct node *compiler)
+{
+    return other_version(host, compiler, first_language(compiler), false);
+}
+
 static bool is_as_stated(struct host *host, const struct node *compiler, bool afresh,
                          struct diag *d)
 {

@@ -19,7 +19,10 @@ bool host_check_compiler(struct host *host, const struct node *compiler, const c
 /* Asks the host's compilers of these nodes their versions afresh, and fails if one is not what the
  * node says. One that does not answer passes. */
 bool host_confirm_compilers(struct host *host, nodes to_build, struct diag *d);
-/* Likewise for each program of a compiler that has just been built. Any other package passes. */
+/* Whether it gives a version that is not the node's. */
+bool host_compiler_says_otherwise(struct host *host, const struct node *compiler);
+/* As host_confirm_compilers, for each program of a compiler that has just been built. Any other
+ * package passes. */
 bool host_prove_compiler(struct host *host, const struct node *built, struct diag *d);
 
 #endif

@@ -13,7 +13,7 @@ struct host {
     const char *os, *arch;
     strs path;
     struct memo memo;
-    struct map externals;
+    struct map externals, changes;
     nodes compilers;
     strs compiler_notes; /* on programs that were passed over */
     choices facts;

@@ -28,7 +28,7 @@ static bool resolve_spec(struct chooser *c, struct spec request, const struct no
     struct world world = *c->world;
     struct graph graph;
     world.keep.pool = world.kept_compilers;
-    world.keep.anew = NULL;
+    world.keep.anew = (strs){0};
     world.keep.successors = (struct map){0};
     world.tests = false;
     world.bootstraps = true;

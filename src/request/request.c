@@ -9,6 +9,7 @@
 #include "host/place.h"
 #include "request/compilers.h"
 #include "request/reuse.h"
+#include "store/tenure.h"
 
 struct run {
     struct arena *arena;
@@ -44,7 +45,7 @@ static nodes stored(void *run, const char *name, const char *hash_start)
 
 static int tenure(void *run, const struct node *node)
 {
-    return (int)reuse_tenure(world_of(run), node);
+    return (int)tenure_of(world_of(run)->store, node);
 }
 
 static bool is_affected(void *run, const struct node *node, const struct recipe *recipe)
@@ -123,6 +124,8 @@ void place_in_store(const struct world *world, const struct node *node)
 static bool pin_sources(const struct run *r, struct node *draft)
 {
     const struct node *old = map_get(&r->world->keep.versions, draft->name);
+    if (r->world->keep.sourceless && strs_has(r->world->keep.anew, draft->name))
+        return true;
     EACH (source, draft->sources) {
         if (old)
             EACH (locked, old->sources)

@@ -5,7 +5,6 @@
 
 #include "cache/caches.h"
 #include "resolver/resolver.h"
-#include "store/upgrades.h"
 
 /* Where the facts come from, and what the user said of them. `struct problem` explains the rest. */
 struct world {
@@ -15,7 +14,6 @@ struct world {
     struct store *store;
     const struct sources *sources;
     struct caches *caches;
-    const struct upgrades *history; /* NULL counts as an empty one */
     struct keep keep;
     nodes kept_compilers; /* a stack's nodes, among which a compiler is looked for first */
     bool terse, fresh, only_pool, tests, bootstraps;

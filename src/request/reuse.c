@@ -26,11 +26,6 @@ const struct node *reuse_working_tree(struct store *store, const struct node *no
     return *answer;
 }
 
-enum tenure reuse_tenure(const struct world *world, const struct node *node)
-{
-    return world->history ? upgrades_tenure(world->history, node->hash) : TENURE_CURRENT;
-}
-
 bool reuse_is_affected(const struct world *world, const struct node *node,
                        const struct recipe *recipe)
 {

@@ -8,8 +8,6 @@
  * NULL. `known` remembers the answers by hash. */
 const struct node *reuse_working_tree(struct store *store, const struct node *node,
                                       struct map *known);
-/* Where an install stands after the upgrades of the root that it is in. */
-enum tenure reuse_tenure(const struct world *world, const struct node *node);
 /* `recipe` is today's. The node need not be placed. */
 bool reuse_is_affected(const struct world *world, const struct node *node,
                        const struct recipe *recipe);

@@ -1,7 +1,7 @@
 #include "request/warnings.h"
 
 #include "host/advisories.h"
-#include "request/reuse.h"
+#include "store/tenure.h"
 
 static void warn_if_unknown(struct host *host, const char *name, struct loc loc, struct diag *d)
 {
@@ -30,7 +30,7 @@ void warn_of_unknown_names(struct host *host, struct diag *d)
     }
 }
 
-void warn_of_stale_reuse(const struct world *world, const struct graph *graph, struct diag *d)
+void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d)
 {
     EACH (each, graph->all) {
         const struct node *node = *each;
@@ -51,7 +51,7 @@ void warn_of_stale_reuse(const struct world *world, const struct graph *graph, s
         if (release && release->deprecated)
             diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
                       node_id(d->arena, node));
-        if (reuse_tenure(world, node) == TENURE_REPLACED)
+        if (tenure_of(store, node) == TENURE_REPLACED)
             diag_warn(d, "%s is reused, but an upgrade has replaced it", node_id(d->arena, node));
     }
 }

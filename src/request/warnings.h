@@ -2,12 +2,13 @@
 #ifndef HPCPKG_REQUEST_WARNINGS_H
 #define HPCPKG_REQUEST_WARNINGS_H
 
-#include "request/request.h"
+#include "host/host.h"
+#include "store/store.h"
 
 /* A misspelt name in the configuration would otherwise do nothing, in silence. */
 void warn_of_unknown_names(struct host *host, struct diag *d);
 /* Of each install or cached binary that is reused, though it would not be built so today. */
-void warn_of_stale_reuse(const struct world *world, const struct graph *graph, struct diag *d);
+void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d);
 /* Of each node that an advisory affects, but for the host's build tools. */
 void warn_of_advisories(const struct graph *graph, struct diag *d);
 

@@ -11,7 +11,7 @@ static bool can_use(struct solver *s, const struct node *node)
     if (!str_eq(node->os, s->problem->os))
         return false;
     const struct node *model = map_get(&s->problem->keep.models, node->name);
-    if (s->problem->keep.anew && model && str_eq(model->hash, node->hash))
+    if (s->problem->keep.anew.n && model && str_eq(model->hash, node->hash))
         return true; /* a successor goes with what the install that it replaces did */
     if (!s->names_target)
         return LOOK_UP(s, runs_target, node->target);
@@ -129,7 +129,7 @@ static bool is_pinned(const struct solver *s, const struct node *node)
 /* An install is passed over if it now needs at run time what it does not keep from `gc`. */
 static void list_candidates(struct solver *s, struct pkg *p)
 {
-    if (str_eq(p->name, s->problem->keep.anew))
+    if (strs_has(s->problem->keep.anew, p->name))
         return;
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};

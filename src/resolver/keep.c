@@ -62,7 +62,7 @@ void encode_kept(struct solver *s, struct pkg *p)
         return;
     struct term *version = NEW(s->arena, struct term);
     PUSH(s->arena, version->versions, {old->version, old->version, true});
-    if (!str_eq(p->name, keep->anew))
+    if (!strs_has(keep->anew, p->name))
         PUSH(s->arena, p->kept, match_lit(s, p, version));
     if (like)
         keep_settings(s, p, like);

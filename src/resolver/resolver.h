@@ -8,11 +8,11 @@
 
 /* What a stack or an upgrade wants to stay as it is. */
 struct keep {
-    nodes pool;          /* to be reused before any install, and even when `fresh` */
-    struct map models;   /* by package or virtual: the node that a new one should resemble */
-    struct map versions; /* by package: the node whose version and source it should have */
-    /* For an upgrade. */
-    const char *anew;      /* a package that has to be built, at the best version that is allowed */
+    nodes pool;            /* to be reused before any install, and even when `fresh` */
+    struct map models;     /* by package or virtual: the node that a new one should resemble */
+    struct map versions;   /* by package: the node whose version and source it should have */
+    strs anew;             /* packages that have to be built, at the best version that is allowed */
+    bool sourceless;       /* working trees take the place of their sources */
     struct map successors; /* by package: the node of the pool that it has to be */
 };
 

@@ -139,9 +139,11 @@ static reasons why_not_version(struct account *acc, const struct pkg *p, const s
 {
     struct solver *s = acc->solver;
     const struct advisory *advisory = pick_advisory(s, p, pick);
+    const struct pick *chosen = chosen_pick(s, p);
+    const struct sat *sat = &s->logic.sat;
     reasons because = {0};
-    if (!advisory || sat_assigned_before(&s->logic.sat, pick->is, chosen_pick(s, p)->is) ||
-        pick_advisory(s, p, chosen_pick(s, p)))
+    if (!advisory || pick_advisory(s, p, chosen) || !sat_decision_level(sat, chosen->is) ||
+        (pick->is != NOT(chosen->is) && sat_assigned_before(sat, pick->is, chosen->is)))
         return why_not(acc, pick->is);
     PUSH(s->arena, because,
          {str_fmt(s->arena, "%s is affected by %s", cond_text(s->arena, advisory->when, p->name),

@@ -1,0 +1,182 @@
+#include "upgrade/outdated.h"
+
+#include "build/audit.h"
+#include "graph/drift.h"
+#include "graph/toolchain.h"
+#include "host/changes.h"
+#include "host/place.h"
+#include "store/record.h"
+#include "store/tenure.h"
+
+struct survey {
+    struct arena *arena;
+    const struct world *world;
+    struct map faults; /* by hash: the concerns that also count for what needs a node */
+};
+
+const char *concern_kind_name(enum concern_kind kind)
+{
+    static const char *const names[] = {"advisory", "newer", "deprecated",
+                                        "recipe",   "host",  "dependency"};
+    return names[kind];
+}
+
+static void add_advisories(struct arena *a, const struct node *node, concerns *out)
+{
+    findings open = advisories_affecting(a, node);
+    EACH (found, open) {
+        struct buf text = {.arena = a};
+        buf_add(&text, found->advisory->id);
+        if (found->advisory->summary)
+            buf_fmt(&text, ": %s", found->advisory->summary);
+        if (found->patch)
+            buf_fmt(&text, " (%s fixes it)", found->patch);
+        PUSH(a, *out, {CONCERN_ADVISORY, buf_text(&text), .finding = *found});
+    }
+}
+
+/* The link audit's first complaint, or NULL. */
+static const char *audit_fault(const struct survey *s, const struct node *install)
+{
+    struct diag d = {.arena = s->arena};
+    size_t files;
+    if (!install->here->recipe || audit_install(install, s->world->store->root, &files, &d))
+        return NULL;
+    return d.notes.n ? d.notes.at[0] : d.message;
+}
+
+/* A host part that has only changed may well still serve, and the link audit tells. */
+static void add_host_changes(struct survey *s, const struct node *install, concerns *out)
+{
+    struct arena *a = s->arena;
+    nodes parts = toolchain_members(a, install->toolchain);
+    EACH (edge, install->deps)
+        PUSH(a, parts, edge->node);
+    EACH (part, parts) {
+        bool of_host = (*part)->external || !(*part)->hash;
+        struct host_change change =
+            of_host ? host_change_of(s->world->host, *part) : (struct host_change){0};
+        if (!change.was)
+            continue;
+        bool lost = change.gone && (*part)->external;
+        const char *text = host_change_text(a, &change),
+                   *fault = lost ? NULL : audit_fault(s, install);
+        PUSH(a, *out,
+             {CONCERN_HOST, fault ? str_fmt(a, "%s; %s", text, fault) : text, .about = *part,
+              .broken = lost || fault});
+    }
+}
+
+static bool any_is_broken(concerns list)
+{
+    EACH (concern, list)
+        if (concern->broken)
+            return true;
+    return false;
+}
+
+static concerns faults_of(struct survey *s, const struct node *node)
+{
+    concerns *list = map_get(&s->faults, node->hash);
+    if (list)
+        return *list;
+    map_put(s->arena, &s->faults, node->hash, list = NEW(s->arena, concerns));
+    add_advisories(s->arena, node, list);
+    if (!node->external)
+        add_host_changes(s, node, list);
+    return *list;
+}
+
+static void add_dependencies(struct survey *s, const struct node *install, concerns *out)
+{
+    struct arena *a = s->arena;
+    nodes needs = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME);
+    EACH (need, needs) {
+        concerns faults = faults_of(s, *need);
+        EACH (fault, faults) {
+            const struct advisory *advisory = fault->finding.advisory;
+            const char *text = NULL;
+            if (advisory && (*need)->external)
+                text =
+                    str_fmt(a, "the host's %s is affected by %s, unless its vendor has mended it",
+                            node_label(a, *need), advisory->id);
+            else if (advisory)
+                text = str_fmt(a, "%s is affected by %s", node_id(a, *need), advisory->id);
+            else if (fault->broken)
+                text = str_fmt(a, "%s no longer works: %s", node_id(a, *need), fault->text);
+            if (text)
+                PUSH(a, *out,
+                     {CONCERN_DEPENDENCY, text, fault->finding, *need, .broken = fault->broken});
+        }
+    }
+    strs lost = install->here->is_broken ? store_lost(s->world->store, install) : (strs){0};
+    if (install->here->is_broken && !lost.n && !any_is_broken(*out))
+        PUSH(a, lost, "something that it needs is gone");
+    EACH (line, lost)
+        PUSH(a, *out, {CONCERN_DEPENDENCY, *line, .broken = true});
+}
+
+const struct release *outdated_newer_release(const struct recipe *recipe, const struct node *node)
+{
+    const struct release *newest = NULL;
+    EACH (release, recipe->releases)
+        if (!release->branch && !release->deprecated && !version_is_prerelease(release->version) &&
+            version_compare(release->version, node->version) > 0)
+            newest = release;
+    return newest;
+}
+
+/* A recipe's preferred version has no newer one until something is wrong with it. */
+static void add_recipe_changes(struct arena *a, const struct node *install, concerns *out)
+{
+    const struct placement *here = install->here;
+    const struct recipe *recipe = here->recipe_is_gone ? NULL : here->recipe;
+    const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL,
+                         *newer = recipe ? outdated_newer_release(recipe, install) : NULL;
+    bool affected = out->n && out->at[0].kind == CONCERN_ADVISORY;
+    if (newer && (!own || !own->preferred || own->deprecated || affected))
+        PUSH(a, *out,
+             {CONCERN_NEWER, str_fmt(a, "there is version %s", newer->version.text),
+              .version = newer->version.text});
+    if (own && own->deprecated)
+        PUSH(a, *out, {.kind = CONCERN_DEPRECATED, .text = "its version is deprecated"});
+    enum drift drift =
+        install->working_tree ? DRIFT_NONE : drift_of(install, recipe, here->site_args);
+    if (drift)
+        PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
+}
+
+outdated_list outdated_among(struct arena *a, const struct world *world, nodes installs,
+                             struct diag *d)
+{
+    struct survey s = {.arena = a, .world = world};
+    struct map seen = {0};
+    outdated_list list = {0};
+    EACH (each, installs) {
+        const struct node *install = *each;
+        struct diag problem = {.arena = a};
+        if (!map_add(a, &seen, install->hash) || !record_is_there(a, install->here->prefix))
+            continue;
+        if (!place_on_host(world->host, install, &problem))
+            strs_add_once(
+                d->arena, &d->warnings,
+                str_fmt(d->arena, "a recipe's advisories cannot be read: %s", diag_line(&problem)));
+        struct outdated entry = {install, tenure_successor(world->store, install), {0}};
+        concerns faults = faults_of(&s, install);
+        EACH (fault, faults)
+            PUSH(a, entry.concerns, *fault);
+        add_recipe_changes(a, install, &entry.concerns);
+        add_dependencies(&s, install, &entry.concerns);
+        if (entry.concerns.n)
+            PUSH(a, list, entry);
+    }
+    return list;
+}
+
+bool outdated_is_urgent(const struct outdated *entry)
+{
+    EACH (concern, entry->concerns)
+        if (concern->broken || concern->finding.advisory)
+            return !entry->successor;
+    return false;
+}

@@ -1,0 +1,44 @@
+/* Which installs want attention, and why. */
+#ifndef HPCPKG_UPGRADE_OUTDATED_H
+#define HPCPKG_UPGRADE_OUTDATED_H
+
+#include "host/advisories.h"
+#include "request/request.h"
+
+enum concern_kind {
+    CONCERN_ADVISORY,
+    CONCERN_NEWER,
+    CONCERN_DEPRECATED,
+    CONCERN_RECIPE,
+    CONCERN_HOST,
+    CONCERN_DEPENDENCY,
+};
+
+struct concern {
+    enum concern_kind kind;
+    const char *text;
+    struct finding finding;   /* if it is of an advisory */
+    const struct node *about; /* the dependency, external or compiler, if that is known */
+    const char *version;      /* the newer one */
+    bool broken;              /* the install no longer works */
+};
+typedef VEC(struct concern) concerns;
+
+struct outdated {
+    const struct node *install;
+    const struct node *successor; /* what is in force in its place, or NULL */
+    concerns concerns;
+};
+typedef VEC(struct outdated) outdated_list;
+
+/* Those of `installs` that have a concern. It warns of recipes that do not load. */
+outdated_list outdated_among(struct arena *a, const struct world *world, nodes installs,
+                             struct diag *d);
+/* Whether it is in force, and has an advisory or no longer works. */
+bool outdated_is_urgent(const struct outdated *entry);
+/* The newest ordinary release after the node's version, or NULL. */
+const struct release *outdated_newer_release(const struct recipe *recipe, const struct node *node);
+/* As JSON has it. */
+const char *concern_kind_name(enum concern_kind kind);
+
+#endif
