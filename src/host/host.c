@@ -261,6 +261,10 @@ static bool find_compiler_recipe(struct host *host, const char *name, const stru
     for (size_t i = 0; !*out && (repo = repo_at(host, i)); i++)
         if (strs_has(repo->compilers, name) && !repos_find_in(host->repos, repo, name, out, d))
             return false;
+    /* A site may extend a compiler's recipe without listing it in a repo.yaml of its own. */
+    const struct recipe *first = *out ? repos_find_or_null(host->repos, name) : NULL;
+    if (first && strs_has(first->dirs, (*out)->dir))
+        *out = first;
     return true;
 }
 

@@ -22,8 +22,10 @@ static void take_declared_env(const struct host *host, const struct node *node, 
         node->here->env = now->env;
 }
 
-static void place_host_compiler(const struct host *host, const struct node *compiler)
+static void place_host_compiler(struct host *host, const struct node *compiler)
 {
+    if (compiler && !compiler->hash && !compiler->here->recipe)
+        compiler->here->recipe = host_compiler_recipe(host, compiler->name);
     for (size_t i = 0; compiler && !compiler->hash && !compiler->here->env.n && i < LANG_COUNT; i++)
         take_declared_env(host, compiler, compiler->here->programs[i]);
 }

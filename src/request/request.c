@@ -1,5 +1,6 @@
 #include "request/request.h"
 
+#include "fetch/source_tree.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/target.h"
@@ -148,7 +149,8 @@ static bool finish_draft(const struct run *r, struct node *draft)
     if (!pin_sources(r, draft) || !identity_assign(r->arena, draft, r->diag))
         return diag_note(r->diag, "while resolving %s", node_label(r->arena, draft));
     place_in_store(r->world, draft);
-    return true;
+    return draft->here->state != NODE_TO_BUILD ||
+           source_tree_check_offline(r->world->sources, draft, r->diag);
 }
 
 static bool place_solution(const struct run *r, struct graph *out)

@@ -1,5 +1,6 @@
 /* Reads descriptions off a solution. They outlast the solver, so they share no memory with it. */
 #include "graph/match.h"
+#include "graph/sources.h"
 #include "graph/toolchain.h"
 #include "resolver/solver.h"
 
@@ -174,6 +175,7 @@ bool extract_solution(struct solver *s, struct solution *out)
         const struct pkg *p = (*node)->hash ? NULL : pkg_get(s, (*node)->name);
         if (p) {
             add_provisions(s, p);
+            node_add_resources(s->results, p->node);
             PUSH(s->results, out->drafts, p->node);
         }
     }

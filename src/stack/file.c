@@ -1,6 +1,7 @@
 #include "stack/file.h"
 
 #include "recipe/load.h"
+#include "spec/matrix.h"
 
 enum { MOST_SPECS = 2000 };
 
@@ -25,65 +26,6 @@ static void add_spec(struct expander *e, const struct yaml *node, const struct s
     }
     if (e->out->specs.n > MOST_SPECS)
         read_fail(&e->reader, node, "a stack has at most %d specs", MOST_SPECS);
-}
-
-/* What a piece says with no `^` is about the package, even if an earlier piece had one. */
-static struct spec join_pieces(struct expander *e, const struct yaml *matrix, spec_list pieces)
-{
-    struct arena *a = e->reader.arena;
-    strs named = {0}, rest = {0}, below = {0};
-    struct spec spec = {0};
-    EACH (piece, pieces)
-        EACH (term, piece->terms) {
-            strs *list = term->caret ? &below : term->name ? &named : &rest;
-            PUSH(a, *list, term_text(a, term));
-        }
-    if (named.n > 1)
-        read_fail(&e->reader, matrix, "this matrix joins the packages %s; a dependency takes a `^`",
-                  strs_phrase(a, named, "and", 3));
-    strs_extend(a, &named, rest);
-    strs_extend(a, &named, below);
-    if (!e->reader.failed && !spec_parse(a, strs_join(a, named, " "), &spec, e->reader.diag))
-        read_blame(&e->reader, matrix);
-    return spec;
-}
-
-static bool versions_within(struct arena *a, version_set inner, version_set outer)
-{
-    version_set both;
-    return !outer.n || (inner.n && versions_intersect(a, inner, outer, &both) &&
-                        str_eq(versions_text(a, both), versions_text(a, inner)));
-}
-
-/* Whether `term` says all that `wanted` does. */
-static bool term_says(struct arena *a, const struct term *term, const struct term *wanted)
-{
-    EACH (setting, wanted->settings) {
-        const struct setting *own = term_setting(term, setting->key);
-        if (!own || own->truth != setting->truth)
-            return false;
-        EACH (value, setting->values)
-            if (!own->truth && !strs_has(own->values, *value))
-                return false;
-    }
-    return term->caret == wanted->caret && (!wanted->name || str_eq(term->name, wanted->name)) &&
-           (!wanted->compiler || str_eq(term->compiler, wanted->compiler)) &&
-           (!wanted->fortran || str_eq(term->fortran, wanted->fortran)) &&
-           versions_within(a, term->fortran_versions, wanted->fortran_versions) &&
-           versions_within(a, term->versions, wanted->versions) &&
-           versions_within(a, term->compiler_versions, wanted->compiler_versions);
-}
-
-static bool spec_says(struct arena *a, const struct spec *spec, const struct spec *wanted)
-{
-    EACH (want, wanted->terms) {
-        bool said = false;
-        EACH (term, spec->terms)
-            said |= term_says(a, term, want);
-        if (!said)
-            return false;
-    }
-    return wanted->terms.n;
 }
 
 static spec_list read_specs(struct reader *r, const struct yaml *list)
@@ -119,10 +61,12 @@ static void add_matrix(struct expander *e, const struct yaml *map)
             stride /= row->n;
             PUSH(a, pieces, row->at[i / stride % row->n]);
         }
-        struct spec spec = join_pieces(e, map, pieces);
+        struct spec spec;
+        if (!matrix_join(a, pieces, &spec, r->diag))
+            read_blame(r, map);
         bool wanted = true;
         for (size_t j = 0; j < excluded.n; j++)
-            if (spec_says(a, &spec, &excluded.at[j])) {
+            if (matrix_excludes(a, &spec, &excluded.at[j])) {
                 used[j] = true;
                 wanted = false;
             }

@@ -4,6 +4,7 @@
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/match.h"
+#include "graph/sources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/facts.h"
@@ -166,8 +167,7 @@ static bool review_build(struct review *r, const struct node *node, nodes known,
     place_in_store(world, node);
     if (!place_on_host(world->host, node, d))
         return false;
-    if (here->archive && node->sources.n)
-        node->sources.at->urls = here->archive->urls;
+    node_renew_urls(a, node);
     nodes cached = here->state == NODE_CACHED ? caches_find(world->caches, node->name, node->hash)
                                               : (nodes){0};
     if (node->incomplete &&
