@@ -1,29 +1,11 @@
 /* Using installs without a module system: env and run. */
-#include "cli/how_to_use.h"
+#include "cli/named_installs.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/env.h"
 #include "modules/loading.h"
 #include "modules/shell.h"
 #include "util/proc.h"
-
-/* The one install that each spec of the command line names. */
-static bool named_installs(struct session *s, nodes *out)
-{
-    struct spec all;
-    if (!session_spec(s, &all))
-        return false;
-    if (!all.terms.n)
-        return diag_input(s->diag, "`%s` needs the name of a package", s->call.command->name);
-    spec_list queries = spec_roots(s->arena, &all);
-    EACH (query, queries) {
-        const struct node *install;
-        if (!install_to_use(s, query, &install))
-            return false;
-        PUSH(s->arena, *out, install);
-    }
-    return true;
-}
 
 /* Gives this process's environment as the modules would leave it, and the names that they set. */
 static bool environment(struct session *s, strs *env, strs *changed)

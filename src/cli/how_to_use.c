@@ -16,18 +16,6 @@ struct layout written_layout(struct session *s)
         .arena = s->arena, .root = s->root, .settings = settings, .history = history};
 }
 
-bool install_to_use(struct session *s, const struct spec *query, const struct node **out)
-{
-    nodes matches = session_matches(s, query, false);
-    struct layout layout = matches.n > 1 ? written_layout(s) : (struct layout){0};
-    if (layout.history && layout.history->is_stored)
-        matches = module_in_force(&layout, matches);
-    if (!session_need_one(s, query, matches) || !matches.n)
-        return false;
-    *out = matches.at[0];
-    return true;
-}
-
 const char *module_path(struct session *s, const struct module_system *system)
 {
     return level_dir(s->arena, s->root, system->name, CORE_LEVEL);

@@ -7,8 +7,6 @@
 
 /* The layout of the modulefiles as they were last written. */
 struct layout written_layout(struct session *s);
-/* The one install that a query fits, once those that an upgrade has put aside are left out. */
-bool install_to_use(struct session *s, const struct spec *query, const struct node **out);
 /* The folder for `module use`. */
 const char *module_path(struct session *s, const struct module_system *system);
 

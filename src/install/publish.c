@@ -39,6 +39,9 @@ static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
     t->store = store_view(in->store, &t->scratch);
     t->layout = (struct layout){
         .arena = &t->scratch, .root = root, .settings = &in->config->modules, .config = in->config};
+    EACH (upstream, t->store.upstreams.found)
+        PUSH(&t->scratch, t->layout.upstreams, upstream->root);
+    strs_extend(&t->scratch, &t->layout.upstreams, t->store.upstreams.away);
     bool ok = lock_take(&t->lock, d);
     fs_look_again(root_path(&t->scratch, root, ROOT_MODULE_SETTINGS));
     return ok && together_settle(root, switch_folder(&t->scratch, root), d);
@@ -124,10 +127,16 @@ static void gather(struct turn *t, const char *package_or_null)
             (store_get(&t->store, (*node)->hash) ||
              !fs_is_absent(meta_path(&t->scratch, (*node)->here->prefix, META_RECORD))))
             PUSH(&t->scratch, kept, *node);
+    nodes borrowed = store_borrowed(&t->store);
+    EACH (node, borrowed) {
+        PUSH(&t->scratch, all, *node);
+        PUSH(&t->scratch, kept, *node);
+    }
     find_recipes(t, all);
     t->update.package = package_or_null;
     t->update.installs = kept;
-    t->update.keep_unwanted = t->store.index.read.listing_problem.message;
+    t->update.keep_unwanted =
+        t->store.index.read.listing_problem.message || t->store.upstreams.away.n;
     EACH (doubt, t->store.index.read.doubts)
         t->update.keep_unwanted |= !doubt->listed;
     t->looked_at += all.n;
@@ -158,7 +167,7 @@ static bool update_modules(struct turn *t, nodes changed, struct diag *d)
     struct map done = {0};
     find_recipes(t, changed);
     EACH (node, changed)
-        if (t->update.rewrite_all || !updates_by_itself(&t->layout, *node))
+        if (t->update.rewrite_all || t->layout.upstreams.n || !updates_by_itself(&t->layout, *node))
             return update_all(t, d);
     EACH (node, changed) {
         if (!map_add(&t->scratch, &done, (*node)->name))
@@ -174,35 +183,43 @@ static bool update_modules(struct turn *t, nodes changed, struct diag *d)
     return true;
 }
 
-static bool write_init(struct turn *t, struct diag *d)
-{
-    return modules_update_init(&t->layout, (strs){0}, d);
-}
-
 static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
                            struct diag *d)
 {
     struct index_change change = {.more_to_come = more_to_come};
     EACH (node, due->requested)
-        if (!record_set_requested(&t->scratch, (*node)->here->prefix, d))
+        if (!(*node)->here->upstream &&
+            !record_set_requested(&t->scratch, (*node)->here->prefix, d))
             return false;
     EACH (node, due->installs)
-        PUSH(&t->scratch, change.recorded, (*node)->here->prefix);
+        if (!(*node)->here->upstream)
+            PUSH(&t->scratch, change.recorded, (*node)->here->prefix);
     return store_index(&t->store, change, d);
 }
 
-static bool write_modules(struct turn *t, nodes installs, struct diag *d)
+/* What a plain install makes, or asks for after an upgrade has failed, is an install like any. */
+static bool release_requested(struct turn *t, nodes requested, struct diag *d)
 {
-    nodes stored = {0};
+    nodes plain = {0};
+    EACH (node, requested)
+        if ((*node)->here->state != NODE_INSTALLED ||
+            upgrades_tenure(&t->history, (*node)->hash) == TENURE_PENDING)
+            PUSH(&t->scratch, plain, *node);
+    return !upgrades_release(&t->history, plain).n || write_history(t, d);
+}
+
+static bool write_modules(struct turn *t, const struct unpublished *due, struct diag *d)
+{
+    nodes installs = due->installs, stored = {0};
     EACH (node, installs) {
         map_add(&t->scratch, &t->update.rewrite, (*node)->hash);
         if (store_get(&t->store, (*node)->hash))
             PUSH(&t->scratch, stored, store_get(&t->store, (*node)->hash));
     }
-    return choose_settings(t, true, d) &&
+    return choose_settings(t, true, d) && release_requested(t, due->requested, d) &&
            (stored.n == installs.n ? update_modules(t, stored, d) : update_all(t, d)) &&
            modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d) &&
-           write_init(t, d);
+           modules_update_init(&t->layout, d);
 }
 
 static bool publish_due(struct installer *in, bool more_to_come, struct diag *d)
@@ -210,7 +227,7 @@ static bool publish_due(struct installer *in, bool more_to_come, struct diag *d)
     struct unpublished *due = &in->unpublished;
     struct turn t;
     bool ok = turn_begin(in, &t, d) && index_installs(&t, due, more_to_come, d) &&
-              (!due->installs.n || write_modules(&t, due->installs, d));
+              (!due->installs.n || write_modules(&t, due, d));
     due->installs.n = due->requested.n = 0;
     due->last_size = t.looked_at;
     due->last_time = proc_clock();
@@ -255,6 +272,8 @@ bool publish_owed(struct installer *in, const struct node *install, strs owed, s
     struct index_change change = {.recorded = STRS(in->arena, install->here->prefix)};
     struct lock lock;
     struct turn t;
+    if (install->here->upstream)
+        return true;
     bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
               turn_end(&t, turn_begin(in, &t, d) &&
                                record_set_owed(&t.scratch, install->here->prefix, owed, d) &&
@@ -274,8 +293,8 @@ static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
             break;
         PUSH(&t->scratch, change.gone, (*node)->hash);
     }
-    if (change.gone.n == victims.n)
-        return store_index(&t->store, change, d);
+    if (change.gone.n == victims.n) /* and what only they borrowed loses its module */
+        return store_index(&t->store, change, d) && (!t->layout.upstreams.n || update_all(t, d));
     /* Those that stay get their modules back. */
     struct diag ignored = {.arena = &t->scratch};
     t->leaving = (struct map){0};
@@ -291,7 +310,7 @@ bool publish_removal(struct installer *in, nodes victims, struct diag *d)
     EACH (node, victims)
         map_add(&t.scratch, &t.leaving, (*node)->hash);
     ok = ok && update_modules(&t, victims, d) &&
-         (helpers_exist(&t.scratch, t.store.root) || write_init(&t, d));
+         (helpers_exist(&t.scratch, t.store.root) || modules_update_init(&t.layout, d));
     return turn_end(&t, ok && remove_prefixes(&t, victims, d));
 }
 
@@ -328,7 +347,8 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
     *count = t->update.installs.n;
     warn_of_idle_pins(&t->layout, t->update.installs, d);
     return modules_update(&t->layout, &t->update, d) &&
-           modules_write_settings(a, root, t->layout.settings, d) && write_init(t, d);
+           modules_write_settings(a, root, t->layout.settings, d) &&
+           modules_update_init(&t->layout, d);
 }
 
 bool publish_all(struct installer *in, size_t *count, struct diag *d)

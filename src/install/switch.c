@@ -31,37 +31,20 @@ bool switch_prepare(struct installer *in, successions list, struct diag *d)
     return !list.n || publish_history(in, (struct history_edit){hold_missing, &list, false}, d);
 }
 
-/* Gives the hashes of those that were held. */
-static strs release(struct upgrades *history, nodes installs)
-{
-    struct arena *a = history->store->arena;
-    struct map freed = {0};
-    strs hashes = {0};
-    size_t kept = 0;
-    EACH (node, installs)
-        map_add(a, &freed, (*node)->hash);
-    EACH (each, history->held)
-        if (map_get(&freed, each->hash))
-            PUSH(a, hashes, each->hash);
-        else
-            history->held.at[kept++] = *each;
-    history->held.n = kept;
-    return hashes;
-}
-
 /* Sets the marks that the upgrade gave, or takes them back. */
 static bool mark(struct store *store, replacements list, bool requested, struct diag *d)
 {
     struct index_change change = {0};
     EACH (each, list) {
         const struct node *node = store_get(store, each->successor);
-        if (!each->marked || !node)
+        if (!each->marked || !node || node->here->upstream)
             continue;
-        if (requested && !record_set_requested(store->arena, node->here->prefix, d))
+        if (!(requested ? record_set_requested : record_clear_requested)(store->arena,
+                                                                         node->here->prefix, d))
             return false;
         PUSH(store->arena, change.recorded, node->here->prefix);
     }
-    return store_index(store, change, d);
+    return !change.recorded.n || store_index(store, change, d);
 }
 
 static bool add_upgrade(void *context, struct upgrades *history, struct diag *d)
@@ -93,7 +76,7 @@ static bool add_upgrade(void *context, struct upgrades *history, struct diag *d)
     }
     if (!upgrade.replacements.n)
         return true;
-    upgrade.made = release(history, successors_and_needs(a, list));
+    upgrade.made = upgrades_release(history, successors_and_needs(a, list));
     PUSH(a, history->done, upgrade);
     return mark(store, upgrade.replacements, true, d);
 }
@@ -128,6 +111,21 @@ bool switch_last_upgrade(struct store *store, struct upgrade *out, struct diag *
     return upgrades_read(store, &history, d) && last_upgrade(&history, out, d);
 }
 
+/* What the upgrade made keeps its mark, so that it stays until `gc --replaced`. */
+static replacements marks_to_take_back(struct arena *a, const struct upgrade *upgrade)
+{
+    replacements list = {0};
+    EACH (each, upgrade->replacements)
+        if (each->marked && !strs_has(upgrade->made, each->successor))
+            PUSH(a, list, *each);
+    return list;
+}
+
+static bool take_marks_back(void *context, struct upgrades *history, struct diag *d)
+{
+    return mark(history->store, *(const replacements *)context, false, d);
+}
+
 static bool undo_upgrade(void *context, struct upgrades *history, struct diag *d)
 {
     struct arena *a = history->store->arena;
@@ -138,6 +136,12 @@ static bool undo_upgrade(void *context, struct upgrades *history, struct diag *d
     if (last.at != ((const struct upgrade *)context)->at)
         return diag_fail(d, "another upgrade or rollback has just ended; run this command again");
     history->done.n--;
+    /* The names move as if the marks were gone. Those stay until then, or `gc` could take an
+     * install that is still in force. */
+    replacements marks = marks_to_take_back(a, &last);
+    EACH (each, marks)
+        if (store_get(history->store, each->successor))
+            store_get(history->store, each->successor)->here->requested = false;
     EACH (each, last.replacements)
         map_put(a, &replaced, each->successor, each->replaced);
     EACH (hash, last.made)
@@ -148,5 +152,8 @@ static bool undo_upgrade(void *context, struct upgrades *history, struct diag *d
 bool switch_back(struct installer *in, const struct upgrade *last, struct diag *d)
 {
     struct upgrade expected = *last;
-    return publish_history(in, (struct history_edit){undo_upgrade, &expected, true}, d);
+    replacements marks = marks_to_take_back(in->arena, last);
+    return publish_history(in, (struct history_edit){undo_upgrade, &expected, true}, d) &&
+           (!marks.n ||
+            publish_history(in, (struct history_edit){take_marks_back, &marks, false}, d));
 }

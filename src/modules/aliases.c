@@ -53,6 +53,7 @@ static bool makes_better_default(const struct module_entry *x, const struct modu
                                  bool by_cpu)
 {
     int order = compare_force(x, y);
+    order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;
@@ -96,7 +97,7 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings)
     EACH (entry, siblings) {
         const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
                                     (*entry)->suffixed_version};
-        for (size_t i = 0; i < COUNT(keys); i++) {
+        for (size_t i = 0; !(*entry)->borrowed && i < COUNT(keys); i++) {
             struct module_alias *alias = map_get(&by_name, keys[i]);
             if (map_get(&taken, keys[i]))
                 continue;

@@ -80,58 +80,57 @@ static const char *cpu_script(struct arena *a)
     return buf_text(&b);
 }
 
+/* The folders of modules, as words for a shell, with the first in line last. */
+static const char *folders(struct arena *a, const char *root, strs upstreams,
+                           const char *(*word)(struct arena *, const char *))
+{
+    strs words = {0};
+    for (size_t i = upstreams.n; i-- > 0;)
+        PUSH(a, words, word(a, root_path(a, upstreams.at[i], ROOT_MODULES)));
+    PUSH(a, words, word(a, root_path(a, root, ROOT_MODULES)));
+    return strs_join(a, words, " ");
+}
+
+#define INIT_HEADER                                                                                \
+    "#" MODULE_SIGNATURE                                                                           \
+    "# Source it after the module system's own start, to put this root's modules in view.\n"
+
+/* A root goes in front again if one that it is built on has just been put there. */
 static const char *sh_script(struct arena *a, const char *root, strs upstreams)
 {
-    struct buf b = {.arena = a};
-    buf_add(
-        &b,
-        "# shellcheck shell=sh disable=SC1091\n#" MODULE_SIGNATURE
-        "# Source it after the module system's own start, to put this root's modules in view.\n");
-    for (size_t i = upstreams.n; i-- > 0;) {
-        const char *theirs = str_shell_word(a, file_of(a, upstreams.at[i], INIT_SH));
-        buf_fmt(&b, "if [ -r %s ]; then . %s; fi\n", theirs, theirs);
-    }
-    buf_fmt(
-        &b,
-        "__hpcpkg=%s\n" CPU_VARIABLE
-        "=$(HPCPKG_TARGET=${HPCPKG_TARGET:-} /bin/sh \"$__hpcpkg/" CPU_SH "\") || true\n"
-        "if [ -n \"${LMOD_CMD:-}\" ]; then __hpcpkg=$__hpcpkg/lua; else __hpcpkg=$__hpcpkg/tcl; fi\n"
-        "case \":${MODULEPATH:-}:\" in\n"
-        "*\":$__hpcpkg:\"*) ;;\n"
-        "*) MODULEPATH=$__hpcpkg${MODULEPATH:+:$MODULEPATH} ;;\n"
-        "esac\n"
+    return str_fmt(
+        a,
+        "# shellcheck shell=sh disable=SC2043\n" INIT_HEADER CPU_VARIABLE
+        "=$(HPCPKG_TARGET=${HPCPKG_TARGET:-} /bin/sh %s) || true\n"
+        "__hpcpkg_add=\n"
+        "for __hpcpkg in %s; do\n"
+        "    if [ -n \"${LMOD_CMD:-}\" ]; then __hpcpkg=$__hpcpkg/lua; else __hpcpkg=$__hpcpkg/tcl; fi\n"
+        "    case \":${MODULEPATH:-}:\" in *\":$__hpcpkg:\"*) ;; *) __hpcpkg_add=yes ;; esac\n"
+        "    if [ -n \"$__hpcpkg_add\" ]; then MODULEPATH=$__hpcpkg${MODULEPATH:+:$MODULEPATH}; fi\n"
+        "done\n"
         "export " CPU_VARIABLE " MODULEPATH\n"
-        "unset __hpcpkg\n",
-        str_shell_word(a, root_path(a, root, ROOT_MODULES)));
-    return buf_text(&b);
+        "unset __hpcpkg __hpcpkg_add\n",
+        str_shell_word(a, file_of(a, root, CPU_SH)), folders(a, root, upstreams, str_shell_word));
 }
 
 static const char *csh_script(struct arena *a, const char *root, strs upstreams)
 {
-    struct buf b = {.arena = a};
-    buf_add(
-        &b,
-        "#" MODULE_SIGNATURE
-        "# Source it after the module system's own start, to put this root's modules in view.\n");
-    for (size_t i = upstreams.n; i-- > 0;) {
-        const char *theirs = shell_csh_word(a, file_of(a, upstreams.at[i], INIT_CSH));
-        buf_fmt(&b, "if (-r %s) source %s\n", theirs, theirs);
-    }
-    buf_fmt(
-        &b,
-        "set __hpcpkg = %s\n"
-        "setenv " CPU_VARIABLE " `/bin/sh $__hpcpkg:q/" CPU_SH "`\n"
-        "if ($?LMOD_CMD) then\n"
-        "    set __hpcpkg = \"$__hpcpkg/lua\"\n"
-        "else\n"
-        "    set __hpcpkg = \"$__hpcpkg/tcl\"\n"
-        "endif\n"
-        "if (! $?MODULEPATH) setenv MODULEPATH\n"
-        "if (\"$MODULEPATH\" == \"\") setenv MODULEPATH \"$__hpcpkg\"\n"
-        "if (\":${MODULEPATH}:\" !~ *\":${__hpcpkg}:\"*) setenv MODULEPATH \"${__hpcpkg}:$MODULEPATH\"\n"
-        "unset __hpcpkg\n",
-        shell_csh_word(a, root_path(a, root, ROOT_MODULES)));
-    return buf_text(&b);
+    return str_fmt(a,
+                   INIT_HEADER
+                   "set __hpcpkg = %s\n"
+                   "setenv " CPU_VARIABLE " `/bin/sh $__hpcpkg:q`\n"
+                   "if (! $?MODULEPATH) setenv MODULEPATH\n"
+                   "set __hpcpkg_add = 0 __hpcpkg_system = tcl\n"
+                   "if ($?LMOD_CMD) set __hpcpkg_system = lua\n"
+                   "foreach __hpcpkg (%s)\n"
+                   "    set __hpcpkg = \"$__hpcpkg/$__hpcpkg_system\"\n"
+                   "    if (\":${MODULEPATH}:\" !~ *\":${__hpcpkg}:\"*) set __hpcpkg_add = 1\n"
+                   "    if (\":$MODULEPATH\" != \":\") set __hpcpkg = \"${__hpcpkg}:$MODULEPATH\"\n"
+                   "    if ($__hpcpkg_add) setenv MODULEPATH \"$__hpcpkg\"\n"
+                   "end\n"
+                   "unset __hpcpkg __hpcpkg_add __hpcpkg_system\n",
+                   shell_csh_word(a, file_of(a, root, CPU_SH)),
+                   folders(a, root, upstreams, shell_csh_word));
 }
 
 new_files init_scripts(struct arena *a, const char *root, strs upstreams)

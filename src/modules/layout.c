@@ -4,7 +4,9 @@
 #include "graph/cpus.h"
 #include "graph/match.h"
 #include "graph/target.h"
+#include "modules/settings.h"
 #include "store/paths.h"
+#include "store/query.h"
 #include "store/record.h"
 #include "util/fs.h"
 
@@ -172,6 +174,40 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, 
     entry->hidden &= !entry->level_below;
 }
 
+static const struct module_settings *settings_of_upstream(struct layout *layout, const char *root)
+{
+    struct module_settings *settings = map_get(&layout->upstream_settings, root);
+    if (!settings) {
+        settings = NEW(layout->arena, struct module_settings);
+        modules_read_settings(layout->arena, root, settings);
+        map_put(layout->arena, &layout->upstream_settings, root, settings);
+    }
+    return settings;
+}
+
+/* An upstream's install has the name that it has there, so that either module meets a need. */
+static const char *suffixed_version(struct layout *layout, const struct node *node)
+{
+    struct arena *a = layout->arena;
+    const char *upstream = node->here->upstream;
+    module_rules suffixes =
+        (upstream ? settings_of_upstream(layout, upstream) : layout->settings)->suffixes;
+    strs parts = STRS(a, node->version.text);
+    EACH (rule, suffixes)
+        if (*rule->suffix && node_satisfies(a, node, &rule->spec))
+            strs_add_once(a, &parts, rule->suffix);
+    return strs_join(a, parts, "-");
+}
+
+static void find_tenure(const struct upgrades *history, struct module_entry *entry)
+{
+    const struct node *node = entry->node;
+    if (node->here->upstream && !upgrades_successor(history, node->hash))
+        history = query_history(history->store, node->here->upstream);
+    entry->tenure = upgrades_tenure(history, node->hash);
+    entry->seniority = upgrades_seniority(history, node);
+}
+
 static void find_targets(struct layout *layout, struct module_entry *entry)
 {
     struct arena *a = layout->arena;
@@ -201,28 +237,39 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
     if (entry)
         return entry;
     bool excluded = fits_any(a, node, settings->exclude);
-    strs parts = STRS(a, node->version.text);
-    EACH (rule, settings->suffixes)
-        if (*rule->suffix && node_satisfies(a, node, &rule->spec))
-            strs_add_once(a, &parts, rule->suffix);
     entry = NEW(a, struct module_entry);
     *entry = (struct module_entry){.node = node,
-                                   .suffixed_version = strs_join(a, parts, "-"),
+                                   .suffixed_version = suffixed_version(layout, node),
                                    .level = CORE_LEVEL,
                                    .has_module = !excluded && node->here->state != NODE_EXTERNAL,
                                    .pinned = fits_any(a, node, settings->defaults)};
     entry->name =
         str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
     entry->hidden = !node->here->requested && !entry->pinned && !settings->show_dependencies;
-    if (layout->history) {
-        entry->tenure = upgrades_tenure(layout->history, node->hash);
-        entry->seniority = upgrades_seniority(layout->history, node);
-    }
+    if (layout->history)
+        find_tenure(layout->history, entry);
     map_put(a, &layout->entries, node->hash, entry);
     find_targets(layout, entry);
     if (settings->hierarchical)
         put_in_hierarchy(layout, entry, excluded);
+    /* One that heads a level needs its short name, since the upstream's module would not open ours.
+     */
+    entry->borrowed =
+        node->here->upstream && !node->here->requested && !entry->pinned && !entry->level_below;
     return entry;
+}
+
+strs layout_opened(struct arena *a, struct layout *layout, const struct module_entry *entry,
+                   const char *system)
+{
+    strs folders = {0};
+    if (!entry->level_below)
+        return folders;
+    for (size_t i = layout->upstreams.n; i-- > 0;)
+        if (settings_of_upstream(layout, layout->upstreams.at[i])->hierarchical)
+            PUSH(a, folders, level_dir(a, layout->upstreams.at[i], system, entry->level_below));
+    PUSH(a, folders, level_dir(a, layout->root, system, entry->level_below));
+    return folders;
 }
 
 /* A library is found through its RPATH. It needs more only if it reads variables of its own, or

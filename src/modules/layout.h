@@ -20,6 +20,7 @@ struct module_entry {
     const char *level_below;     /* the level that loading it brings into view, or NULL */
     struct module_entry *parent; /* what brings `level` into view, or NULL */
     bool has_module, hidden, pinned;
+    bool borrowed; /* it is an upstream's, here only for what needs it, and takes no short name */
     enum tenure tenure;
     double seniority;
     /* Its own and those of all that it needs, but for the baseline. */
@@ -35,14 +36,15 @@ struct module_entry {
     const struct module_entry *last_needed_by;
 };
 
-/* Start one with the first five members. It remembers what it has worked out. */
+/* Start one with the first six members. It remembers what it has worked out. */
 struct layout {
     struct arena *arena;
     const char *root;
     const struct module_settings *settings;
     const struct config *config;    /* for the `env` of declared externals; may be NULL */
     const struct upgrades *history; /* may be NULL, if no short name is asked for */
-    struct map entries;
+    strs upstreams; /* their roots, the nearest first; needed only to write modules */
+    struct map entries, upstream_settings;
 };
 
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);
@@ -53,6 +55,9 @@ const char *layout_problem(struct layout *layout, struct module_entry *entry);
 strs layout_families(struct layout *layout, struct module_entry *entry);
 /* The nearest dependencies that have to be in the environment for it to run. */
 module_entries layout_needs(struct layout *layout, struct module_entry *entry);
+/* The folders that loading it puts in view, the first in line last. */
+strs layout_opened(struct arena *a, struct layout *layout, const struct module_entry *entry,
+                   const char *system);
 /* The name of what has to be loaded for its level to be in view. It must have a parent. */
 const char *entry_prerequisite(const struct module_entry *entry);
 /* The names of the modules that lead from the core to its level. */

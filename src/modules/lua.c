@@ -61,7 +61,7 @@ static void add_assignment(struct buf *b, const struct assignment *each)
 }
 
 /* It needs no `conflict`: Lmod holds one version of a name at a time. */
-static const char *modulefile(struct arena *a, const struct module *m, const char *level_below)
+static const char *modulefile(struct arena *a, const struct module *m, strs opened)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER "local hpcpkg = assert(loadfile(");
@@ -84,8 +84,8 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     EACH (need, m->needs)
         buf_fmt(&b, "if os.getenv(\"%s\") ~= \"%s\" then depends_on(\"%s\") end\n",
                 alias_variable(a, *need), (*need)->name, (*need)->name);
-    if (level_below)
-        CALL(&b, "prepend_path", "MODULEPATH", level_below);
+    EACH (folder, opened)
+        CALL(&b, "prepend_path", "MODULEPATH", *folder);
     add_list_items(&b, "", m->list_items);
     if (m->man_pages.n) {
         buf_add(&b, "hpcpkg.keep_system_man_pages(function()\n");
@@ -118,7 +118,8 @@ static const char *before_choice(const struct module_alias *alias)
     return alias->by_cpu.n ? "local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n" : "";
 }
 
-static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
+static const char *modulerc(struct arena *a, const char *level_folder, module_entries siblings,
+                            module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
@@ -129,7 +130,9 @@ static const char *modulerc(struct arena *a, module_entries siblings, module_ali
         else
             CALL(&b, "hide_version", str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias));
     EACH (entry, siblings)
-        if ((*entry)->hidden)
+        if ((*entry)->borrowed)
+            CALL(&b, "hide_modulefile", str_fmt(a, "%s/%s.lua", level_folder, (*entry)->name));
+        else if ((*entry)->hidden)
             CALL(&b, "hide_version", (*entry)->name);
     return buf_text(&b);
 }

@@ -31,10 +31,11 @@ struct module {
 struct module_system {
     const char *name; /* of its folder */
     const char *extension;
-    /* `level_below` is the folder of the level that the module heads, or NULL. */
-    const char *(*modulefile)(struct arena *a, const struct module *m, const char *level_below);
+    /* `opened` has the folders of the level that the module heads, if any. */
+    const char *(*modulefile)(struct arena *a, const struct module *m, strs opened);
     /* The file beside a package's modules that gives their aliases, and hides some. */
-    const char *(*modulerc)(struct arena *a, module_entries siblings, module_aliases aliases);
+    const char *(*modulerc)(struct arena *a, const char *level_folder, module_entries siblings,
+                            module_aliases aliases);
     /* The modulefile that stands for an alias other than the default; NULL if `modulerc` does. */
     const char *(*alias_file)(struct arena *a, const struct module_alias *alias);
 };

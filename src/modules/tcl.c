@@ -1,6 +1,7 @@
 /* Modulefiles in Tcl, for Environment Modules 4 and 5. Lmod can read them too. */
 #include "modules/helpers.h"
 #include "modules/module.h"
+#include "util/fs.h"
 
 #include <ctype.h>
 
@@ -94,7 +95,7 @@ static void add_relations(struct buf *b, const struct module *m)
         add_line(b, "depends-on", (*need)->name);
 }
 
-static const char *modulefile(struct arena *a, const struct module *m, const char *level_below)
+static const char *modulefile(struct arena *a, const struct module *m, strs opened)
 {
     struct buf b = {.arena = a};
     add_line(&b, HEADER "source", helpers_path(a, m->root, TCL_MODULES.name));
@@ -109,8 +110,8 @@ static const char *modulefile(struct arena *a, const struct module *m, const cha
     buf_char(&b, '\n');
     add_relations(&b, m);
     buf_char(&b, '\n');
-    if (level_below) {
-        add_change(&b, "prepend-path", "MODULEPATH", level_below);
+    EACH (folder, opened) {
+        add_change(&b, "prepend-path", "MODULEPATH", *folder);
         buf_char(&b, '\n');
     }
     add_list_items(&b, "", m->list_items);
@@ -142,15 +143,31 @@ static void add_alias(struct buf *b, const struct module_alias *alias)
     buf_fmt(b, "} else {\n    module-version %s %s\n}\n", alias->entry->name, alias->alias);
 }
 
+/* Modules hides by name, which would take the upstream's own module out of `avail` too. */
+static void add_borrowed(struct buf *b, const char *level_folder, const struct module_entry *entry)
+{
+    buf_fmt(
+        b,
+        "if {[llength [info commands module-hide]] && [module-info command] ne {avail}} {\n"
+        "    module-hide %s\n"
+        "} elseif {[llength [info commands hide-modulefile]] && ![llength [info commands module-info]]} {\n",
+        entry->name);
+    add_line(b, "    hide-modulefile", path_join(b->arena, level_folder, entry->name));
+    buf_add(b, "}\n");
+}
+
 /* The first way to hide came with Modules 4.6, and the second is Lmod's. */
-static const char *modulerc(struct arena *a, module_entries siblings, module_aliases aliases)
+static const char *modulerc(struct arena *a, const char *level_folder, module_entries siblings,
+                            module_aliases aliases)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     EACH (alias, aliases)
         add_alias(&b, alias);
     EACH (entry, siblings)
-        if ((*entry)->hidden)
+        if ((*entry)->borrowed)
+            add_borrowed(&b, level_folder, *entry);
+        else if ((*entry)->hidden)
             buf_fmt(&b,
                     "if {[llength [info commands module-hide]]} {module-hide --soft %s}\n"
                     "if {[llength [info commands hide-version]]} {hide-version %s}\n",

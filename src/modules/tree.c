@@ -9,44 +9,12 @@
 #include <unistd.h>
 
 #define MODULERC ".modulerc"
-enum { SETTINGS_FORMAT = 1 };
 
 static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES};
-
-static const char *settings_path(struct arena *a, const char *root)
-{
-    return root_path(a, root, ROOT_MODULE_SETTINGS);
-}
-
-bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out)
-{
-    struct diag ignored = {.arena = a};
-    struct reader r = {.arena = a, .diag = &ignored};
-    struct module_settings settings = {0};
-    const struct yaml *document;
-    *out = settings;
-    if (!yaml_load(a, settings_path(a, root), &document, &ignored))
-        return false;
-    read_format(&r, document, SETTINGS_FORMAT);
-    settings = module_settings_read(&r, read_needed(&r, document, "modules"));
-    if (!r.failed)
-        *out = settings;
-    return !r.failed;
-}
 
 static bool write_if_changed(struct arena *a, const char *path, const char *text, struct diag *d)
 {
     return str_eq(fs_read_or_null(a, path), text) || fs_replace(path, text, strlen(text), d);
-}
-
-bool modules_write_settings(struct arena *a, const char *root,
-                            const struct module_settings *settings, struct diag *d)
-{
-    return write_if_changed(
-        a, settings_path(a, root),
-        json_pretty(a, json_pack("{s:i, s:o}", "format", SETTINGS_FORMAT, "modules",
-                                 module_settings_to_json(a, settings))),
-        d);
 }
 
 /* The path of `name` among the modules of the entry's package, in its level. */
@@ -152,6 +120,8 @@ static bool write_module(struct updater *u, struct module_entry *entry)
     const char *paths[COUNT(SYSTEMS)];
     bool rewrite = u->update->rewrite_all || map_get(&u->update->rewrite, entry->node->hash);
     size_t due = 0;
+    /* What it needs may only be out of reach, and the file that is there still names it. */
+    rewrite &= !entry->node->here->is_broken;
     /* A compiler of the host takes its name back from an install that had it as an alias. */
     rewrite |= entry->is_host_compiler && !has_file(layout, entry, entry->suffixed_version);
     for (size_t i = 0; i < COUNT(SYSTEMS); i++) {
@@ -169,9 +139,7 @@ static bool write_module(struct updater *u, struct module_entry *entry)
     struct module m = module_for(&scratch, layout, entry);
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
-        const char *opened = entry->level_below ? level_dir(&scratch, layout->root,
-                                                            SYSTEMS[i]->name, entry->level_below)
-                                                : NULL;
+        strs opened = layout_opened(&scratch, layout, entry, SYSTEMS[i]->name);
         const char *text = paths[i] ? SYSTEMS[i]->modulefile(&scratch, &m, opened) : NULL;
         ok = !text ||
              (entry->is_host_compiler ? write_unless_taken(u, paths[i], text)
@@ -192,8 +160,10 @@ static bool write_aliases(struct updater *u, const struct module_system *system,
             !write_unless_taken(u, path_beside(a, root, system, alias->entry, alias->alias),
                                 system->alias_file(a, alias)))
             return false;
-    return write_unless_taken(u, path_beside(a, root, system, siblings.at[0], MODULERC),
-                              system->modulerc(a, siblings, aliases));
+    return write_unless_taken(
+        u, path_beside(a, root, system, siblings.at[0], MODULERC),
+        system->modulerc(a, level_dir(a, root, system->name, siblings.at[0]->level), siblings,
+                         aliases));
 }
 
 static bool ends_in_short_hash(const char *name)
@@ -314,12 +284,12 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
     return true;
 }
 
-bool modules_update_init(struct layout *layout, strs upstreams, struct diag *d)
+bool modules_update_init(struct layout *layout, struct diag *d)
 {
     struct arena *a = layout->arena;
     struct updater u = {.layout = layout, .update = &(struct module_update){0}, .diag = d};
-    new_files files = init_scripts(a, layout->root, upstreams);
-    bool wanted = upstreams.n || helpers_exist(a, layout->root);
+    new_files files = init_scripts(a, layout->root, layout->upstreams);
+    bool wanted = layout->upstreams.n || helpers_exist(a, layout->root);
     EACH (file, files) {
         if (wanted && !write_unless_taken(&u, file->path, file->text))
             return false;

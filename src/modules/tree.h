@@ -3,12 +3,8 @@
 #define HPCPKG_MODULES_TREE_H
 
 #include "modules/module.h"
+#include "modules/settings.h"
 #include "util/together.h"
-
-/* The settings that the files were written with. False, and the defaults, if none are kept. */
-bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out);
-bool modules_write_settings(struct arena *a, const char *root,
-                            const struct module_settings *settings, struct diag *d);
 
 /* Whether it has all the files that it should. */
 bool modules_has_entry(const struct layout *layout, const struct module_entry *entry);
@@ -25,7 +21,7 @@ struct module_update {
 /* Writes modulefiles, then their aliases, and last removes those of ours that are not wanted. */
 bool modules_update(struct layout *layout, const struct module_update *update, struct diag *d);
 /* After it, writes init.sh and its fellows. They go with the last module, unless there are
- * `upstreams` to put in view. */
-bool modules_update_init(struct layout *layout, strs upstreams, struct diag *d);
+ * upstreams to put in view. */
+bool modules_update_init(struct layout *layout, struct diag *d);
 
 #endif

@@ -143,6 +143,24 @@ void upgrades_link(struct upgrades *history)
     }
 }
 
+strs upgrades_release(struct upgrades *history, nodes installs)
+{
+    struct arena *a = history->store->arena;
+    struct map freed = {0};
+    strs hashes = {0};
+    size_t kept = 0;
+    EACH (node, installs)
+        map_add(a, &freed, (*node)->hash);
+    EACH (each, history->held)
+        if (map_get(&freed, each->hash))
+            PUSH(a, hashes, each->hash);
+        else
+            history->held.at[kept++] = *each;
+    history->held.n = kept;
+    upgrades_link(history);
+    return hashes;
+}
+
 const struct node *upgrades_successor(const struct upgrades *history, const char *hash)
 {
     const struct node *last = NULL;
@@ -167,23 +185,4 @@ double upgrades_seniority(const struct upgrades *history, const struct node *ins
 {
     const struct replacement *by = map_get(&history->successors, install->hash);
     return by && by->since < install->here->installed_at ? by->since : install->here->installed_at;
-}
-
-nodes upgrades_in_force(const struct upgrades *history, nodes installs)
-{
-    struct arena *a = history->store->arena;
-    struct map best = {0};
-    nodes kept = {0};
-    EACH (node, installs) {
-        const struct node *known = map_get(&best, (*node)->name);
-        if (!known ||
-            upgrades_tenure(history, (*node)->hash) < upgrades_tenure(history, known->hash))
-            map_put(a, &best, (*node)->name, *node);
-    }
-    EACH (node, installs) {
-        const struct node *known = map_get(&best, (*node)->name);
-        if (upgrades_tenure(history, (*node)->hash) == upgrades_tenure(history, known->hash))
-            PUSH(a, kept, *node);
-    }
-    return kept;
 }

@@ -51,6 +51,8 @@ bool upgrades_read(struct store *store, struct upgrades *out, struct diag *d);
 bool upgrades_read_in(struct store *store, const char *root, struct upgrades *out, struct diag *d);
 /* Call it after a change to the lists. */
 void upgrades_link(struct upgrades *history);
+/* Ends the hold on these, and gives the hashes of those that had one. */
+strs upgrades_release(struct upgrades *history, nodes installs);
 
 /* The install that is in force in place of this one, at the end of any line of upgrades; for what
  * a rollback put away, the one that came back. NULL if it is not replaced, or all that replaced it
@@ -59,8 +61,6 @@ const struct node *upgrades_successor(const struct upgrades *history, const char
 enum tenure upgrades_tenure(const struct upgrades *history, const char *hash);
 /* A successor is as old as what it replaced. */
 double upgrades_seniority(const struct upgrades *history, const struct node *install);
-/* Those of `installs` with the best tenure among the ones of their name. */
-nodes upgrades_in_force(const struct upgrades *history, nodes installs);
 
 /* The paths of the copies, and what each should hold. */
 strs upgrades_paths(struct arena *a, const char *root);

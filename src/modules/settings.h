@@ -1,0 +1,12 @@
+/* ROOT/modules/settings.json. */
+#ifndef HPCPKG_MODULES_SETTINGS_H
+#define HPCPKG_MODULES_SETTINGS_H
+
+#include "config/modules.h"
+
+/* The settings that the files were written with. False, and the defaults, if none are kept. */
+bool modules_read_settings(struct arena *a, const char *root, struct module_settings *out);
+bool modules_write_settings(struct arena *a, const char *root,
+                            const struct module_settings *settings, struct diag *d);
+
+#endif
