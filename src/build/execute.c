@@ -182,7 +182,9 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
 {
     const char *reached = fs_read_or_null(a, phase_mark(a, plan));
     /* A failure takes the prefix with it, so whatever writes there has to run again. */
-    enum phase latest = build_system_is_bare(plan_system(plan)) ? PHASE_BUILD : PHASE_INSTALL;
+    enum phase latest = build_system_is_bare(plan_system(plan)) || plan->node->working_tree
+                            ? PHASE_BUILD
+                            : PHASE_INSTALL;
     if (!reached || str_eq(reached, "patch"))
         return false;
     for (size_t i = 0; i < plan->actions.n; i++) {
@@ -221,7 +223,7 @@ static bool build(struct run *r)
         return true;
     if (!wrappers_make(a, r->plan, &r->wrappers, r->diag))
         return false;
-    struct input_watch watch = inputs_watch(a, r->plan, r->e->first_action > 0);
+    struct input_watch watch = inputs_watch(a, r->plan, r->e->resumes);
     bool ok = run_actions(r);
     inputs_note(a, r->plan, &watch);
     if (!ok || r->plan->stops_early)

@@ -11,6 +11,7 @@ struct execution {
     unsigned jobs;
     void (*phase)(void *context, const char *name); /* called as each begins */
     void *context;
+    bool resumes; /* an earlier attempt has left the stage */
     size_t first_action;
     bool contained; /* it runs in the sandbox */
 };

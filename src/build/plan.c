@@ -44,6 +44,7 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
             strs_extend(a, &step->argv, p->args);
         }
         step->kind = shell ? STEP_RUN : step->kind;
+        step->optional |= node->working_tree && !in_prefix; /* the tree may be mended already */
         bool from_source = step->kind == STEP_RUN || step->kind == STEP_COPY;
         PUSH(a, p->plan->actions, {phase, *step, from_source ? source : base, base});
     }
@@ -127,7 +128,7 @@ static void add_phase(struct planner *p, enum phase phase)
 static void add_preparation(struct planner *p)
 {
     const struct node *node = p->plan->node;
-    patches list = apply_patches(&p->ap);
+    patches list = node->working_tree ? (patches){0} : apply_patches(&p->ap);
     if (node->here->archive)
         add_steps(p, "patch", node->here->archive->prepare, false);
     EACH (patch, list)
@@ -135,6 +136,14 @@ static void add_preparation(struct planner *p)
                     STRS(p->arena, "patch", "--batch", "--forward",
                          str_fmt(p->arena, "-p%s", patch->strip), "-i",
                          recipe_file_path(p->arena, node->here->recipe, patch->file, patch->loc)));
+}
+
+static bool lacks_configure(struct planner *p)
+{
+    const char *tree = p->plan->node->working_tree;
+    return tree && str_eq(p->system->name, "autotools") &&
+           !fs_exists(str_fmt(p->arena, "%s%s/configure", tree,
+                              p->plan->source_dir + strlen(p->plan->unpack_dir)));
 }
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
@@ -204,7 +213,8 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
 
     shortcuts_choose(a, options, out);
     add_preparation(&p);
-    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap);
+    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap) ||
+                      lacks_configure(&p);
     bool tests = options->tests || str_eq(options->until, PHASE_NAMES[PHASE_TEST]);
     out->stops_early = options->until;
     for (unsigned phase = 0; phase < PHASE_COUNT && !str_eq(options->until, "patch"); phase++) {

@@ -6,6 +6,8 @@
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
+#include "install/trial.h"
+#include "install/working.h"
 #include "report/outcomes.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -75,21 +77,84 @@ static json_t *hashes_of(nodes list)
     return hashes;
 }
 
+static bool check_options(struct session *s)
+{
+    const char *until = s->call.options[OPT_UNTIL], *only = s->call.options[OPT_ONLY];
+    strs phases = STRS(s->arena, "patch");
+    for (size_t i = 0; i < PHASE_COUNT; i++)
+        PUSH(s->arena, phases, PHASE_NAMES[i]);
+    if (given(s, OPT_CACHE_ONLY) && given(s, OPT_NO_CACHE))
+        return diag_input(s->diag, "--cache-only and --no-cache leave nothing to install from");
+    if (until && !strs_has(phases, until)) {
+        diag_input(s->diag, "there is no phase `%s`", until);
+        return diag_suggest(s->diag, until, phases, "phases");
+    }
+    if (only && !str_eq(only, "dependencies"))
+        return diag_input(s->diag, "--only takes `dependencies`, not `%s`", only);
+    if (until && only)
+        return diag_input(s->diag, "--only dependencies leaves no build for --until to stop");
+    if ((until || given(s, OPT_SOURCE)) && (given(s, OPT_SLURM) || given(s, OPT_CACHE_ONLY)))
+        return diag_input(s->diag,
+                          "--%s builds here, so it does not go with --slurm or --cache-only",
+                          until ? "until" : "source");
+    return !(given(s, OPT_SOURCE) && given(s, OPT_FILE)) ||
+           diag_input(s->diag, "a stack is what its lock says, so --source does not go with -f");
+}
+
+static bool resolve_request(struct session *s, struct installer *in, struct graph *graph)
+{
+    working_trees trees = {0};
+    if (given(s, OPT_JOB))
+        return batch_read_job(s, in, graph);
+    if (!given(s, OPT_SOURCE))
+        return session_resolve(s, graph);
+    struct spec request;
+    struct world world;
+    if (!working_trees_read(s->arena, s->call.options[OPT_SOURCE], &trees, s->diag) ||
+        !session_spec(s, &request) || !session_open_world(s, &world))
+        return false;
+    EACH (tree, trees)
+        world.keep.anew = tree->name;
+    return resolve(s->arena, &world, &request, graph, s->diag) &&
+           working_trees_graft(in, trees, graph, s->diag);
+}
+
+static bool stop_early(struct session *s, struct installer *in, nodes roots)
+{
+    in->until = s->call.options[OPT_UNTIL];
+    EACH (root, roots) {
+        const char *label = node_label(s->arena, *root), *dir;
+        if ((*root)->here->state != NODE_TO_BUILD || store_get(&s->store, (*root)->hash))
+            print_status(s->arena, "Note", "%s needs no build, so --until has none to stop", label);
+        else if (trial_until(in, *root, &dir, s->diag))
+            print_status(s->arena, "Stopped", "%s after %s, in %s", label, in->until, dir);
+        else
+            return false;
+    }
+    return true;
+}
+
 static bool install(struct session *s, struct progress *progress, struct outcomes *outcomes)
 {
     struct arena *a = s->arena;
     struct installer in;
     struct graph graph;
     install_plans plans = {0};
-    if (given(s, OPT_CACHE_ONLY) && given(s, OPT_NO_CACHE))
-        return diag_input(s->diag, "--cache-only and --no-cache leave nothing to install from");
-    if (!session_installer(s, outcomes_observer(outcomes), &in) || !batch_set_up(s, &in) ||
-        !(given(s, OPT_JOB) ? batch_read_job(s, &in, &graph) : session_resolve(s, &graph)))
+    if (!check_options(s) || !session_installer(s, outcomes_observer(outcomes), &in) ||
+        !batch_set_up(s, &in) || !resolve_request(s, &in, &graph))
         return false;
     in.cache_only = given(s, OPT_CACHE_ONLY);
-    if (!given(s, OPT_JOB))
+    in.keep_stage = given(s, OPT_KEEP_STAGE);
+    progress->logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
+    nodes asked = graph.roots;
+    bool partly = given(s, OPT_ONLY) || given(s, OPT_UNTIL);
+    if (partly) {
+        graph = install_graph_of_needs(a, asked);
+        in.as_dependency = true;
+    } else if (!given(s, OPT_JOB)) {
         in.wanter =
             (struct wanter){given(s, OPT_FILE) ? WANTER_STACK : WANTER_REQUEST, s->stack.path};
+    }
     outcomes_expect(outcomes, &graph);
     if (!install_preflight(&in, &graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
         return false;
@@ -101,10 +166,11 @@ static bool install(struct session *s, struct progress *progress, struct outcome
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
     progress->total = built.n + restored.n;
-    bool ok = install_graph(&in, &graph, s->diag);
+    bool ok = (in.again.n ? working_trees_install : install_graph)(&in, &graph, s->diag) &&
+              (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
     progress_end(progress);
     s->interrupted_by = in.interrupted_by;
-    if (ok && !given(s, OPT_JOB))
+    if (ok && !partly && !given(s, OPT_JOB))
         say_how_to_use(s, &graph);
     if (!ok || !given(s, OPT_JSON))
         return ok;
@@ -152,11 +218,13 @@ const struct command CMD_INSTALL = {
         "audit and its recipe's checks hold.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"
-        "install -f stack.yaml --locked --junit report.xml\ninstall --slurm -j 32 --partition build openmpi",
+        "install -f stack.yaml --locked --junit report.xml\ninstall --slurm -j 32 --partition build openmpi\n"
+        "install --source ucx=$HOME/ucx openmpi",
     .options = OPT(JSON) | OPT(FRESH) | OPT(JOBS) | OPT(DRY_RUN) | OPT(KEEP_GOING) | OPT(TEST) |
                OPT(RESUME) | OPT(NO_SANDBOX) | STACK_OPTIONS | OPT(CACHE_ONLY) | OPT(NO_CACHE) |
                OPT(JUNIT) | OPT(SUMMARY) | OPT(LOGS) | OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) |
-               OPT(TIME) | OPT(JOB),
+               OPT(TIME) | OPT(JOB) | OPT(SOURCE) | OPT(VERBOSE) | OPT(KEEP_STAGE) | OPT(UNTIL) |
+               OPT(ONLY),
     .least = 1,
     .run = run,
 };

@@ -3,7 +3,27 @@
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "install/clean.h"
+#include "install/trial.h"
 #include "install/upkeep.h"
+
+static bool rebuild(struct session *s, const struct node *install, strs *faults)
+{
+    struct progress progress = {.arena = s->arena};
+    struct installer in;
+    const char *copy;
+    strs differences = {0};
+    bool ok = session_installer(s, progress_observer(&progress), &in) &&
+              repos_open_index(&s->repos, s->diag) &&
+              trial_rebuild(&in, install, &differences, &copy, s->diag);
+    progress_end(&progress);
+    if (!ok && s->diag->kind == DIAG_FAILED)
+        s->diag->message = str_fmt(s->arena, "%s cannot be built again: %s",
+                                   node_id(s->arena, install), s->diag->message);
+    if (differences.n)
+        print_status(s->arena, "Kept", "the new build's files in %s", copy);
+    *faults = differences;
+    return ok;
+}
 
 static bool verify(struct session *s)
 {
@@ -11,6 +31,8 @@ static bool verify(struct session *s)
     struct spec query;
     if (!session_spec(s, &query))
         return false;
+    if (given(s, OPT_REBUILD) && !query.terms.n)
+        return diag_input(s->diag, "--rebuild needs a spec, since it builds all that fits");
     damages damaged = query.terms.n ? (damages){0} : upkeep_verify_store(&s->store);
     nodes matches = session_matches(s, &query, true);
     if (query.terms.n && !matches.n)
@@ -24,7 +46,14 @@ static bool verify(struct session *s)
     size_t faulty = 0;
     EACH (node, matches) {
         struct arena scratch = {0};
+        strs differences = {0};
+        if (given(s, OPT_REBUILD) && !rebuild(s, *node, &differences)) {
+            json_decref(of_store);
+            json_decref(list);
+            return false;
+        }
         strs faults = upkeep_verify(&scratch, &s->host, &s->store, *node);
+        strs_extend(&scratch, &faults, differences);
         json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "name", (*node)->name, "hash",
                                               (*node)->hash, "faults", json_texts(faults)));
         struct diag d = {.arena = &scratch, .notes = faults};
@@ -50,8 +79,8 @@ const struct command CMD_VERIFY = {
     .summary = "Check installs against their records",
     .details =
         "It finds changed, missing and stray files and damaged records, and runs the link audit again. With no spec, it checks the index too.",
-    .examples = "verify\nverify ucx",
-    .options = OPT(JSON),
+    .examples = "verify\nverify ucx\nverify --rebuild ucx",
+    .options = OPT(JSON) | OPT(REBUILD) | OPT(JOBS) | OPT(NO_SANDBOX),
     .of_installs = true,
     .needs = NEEDS_STORE,
     .run = verify,

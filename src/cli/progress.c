@@ -1,6 +1,9 @@
 #include "cli/progress.h"
 
+#include "build/plan.h"
+#include "cli/follow.h"
 #include "cli/output.h"
+#include "store/paths.h"
 #include "util/proc.h"
 
 #include <sys/ioctl.h>
@@ -10,6 +13,7 @@ struct activity {
     const struct node *node;
     const char *phase; /* NULL while it is fetched */
     double started, done, total;
+    struct follower output;
 };
 
 static struct activity *activity_for(struct progress *p, const struct node *node)
@@ -27,6 +31,8 @@ static void drop_activity(struct progress *p, const struct node *node)
     EACH (activity, p->activities)
         if (activity->node != node)
             p->activities.at[kept++] = *activity;
+        else
+            follow_close(&activity->output);
     p->activities.n = kept;
 }
 
@@ -109,11 +115,28 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
         print_diag(e->diag, label);
 }
 
+/* A log is made anew while the source is unpacked, and a quick build's may have moved already. */
+static void show_output(struct progress *p, struct arena *a, const struct event *e)
+{
+    EACH (activity, p->activities) {
+        const struct node *node = activity->node;
+        if (!activity->phase || str_eq(activity->phase, "unpack"))
+            continue;
+        activity->output.label = p->total > 1 ? node->name : NULL;
+        follow_open(&activity->output, plan_log_path(a, node, p->logs_of));
+        if (e->node == node && e->kind == EVENT_INSTALLED)
+            follow_open(&activity->output, meta_path(a, node->here->prefix, META_BUILD_LOG));
+        follow_print(&activity->output, stderr);
+    }
+}
+
 static void notify(void *context, const struct event *e)
 {
     struct progress *p = context;
     struct arena scratch = {0};
-    bool live = is_terminal(stderr);
+    bool live = is_terminal(stderr) && !p->logs_of;
+    if (p->logs_of)
+        show_output(p, &scratch, e);
     if (e->kind == EVENT_PHASE || e->kind == EVENT_FETCHING) {
         activity_for(p, e->node)->phase = e->text;
         if (!live && e->kind == EVENT_FETCHING)

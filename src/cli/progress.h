@@ -7,7 +7,8 @@
 
 struct progress {
     struct arena *arena;
-    size_t total, done; /* builds */
+    size_t total, done;  /* builds */
+    const char *logs_of; /* the root, if the builds' output is shown */
     VEC(struct activity) activities;
     size_t lines_drawn;
     double drawn_at;

@@ -50,9 +50,11 @@ static void work_inside(void *context, struct observer observer)
                           .jobs = in->jobs,
                           .phase = report_phase,
                           .context = &observer,
+                          .resumes = work->resumes,
                           .first_action = work->first_action,
                           .contained = in->contained};
     bool ok = (!plan->compile_cache || fs_make_dirs(plan->compile_cache, &d)) &&
+              (!work->copy || sandbox_redirect(plan->node->here->prefix, work->copy, &d)) &&
               (!in->contained || enter_sandbox(in, plan, &d)) &&
               (work->source ? sources_unpack(d.arena, node_source(plan->node), work->source,
                                              plan->unpack_dir, &d)

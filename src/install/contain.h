@@ -8,8 +8,10 @@ struct contained_work {
     const struct installer *installer;
     const struct plan *plan;
     const char *make_flags;
-    const char *source;  /* the file to unpack; NULL if there is none, or the stage has it */
-    size_t first_action; /* when a build is taken up again */
+    const char *source; /* the file to unpack; NULL if there is none, or the stage has it */
+    bool resumes;
+    size_t first_action;
+    const char *copy; /* the folder that is to be found at the prefix, or NULL */
 };
 
 /* The plan's stage, log and prefix have to exist. The node's placement gets the checks that are

@@ -36,6 +36,17 @@ nodes install_needs(struct arena *a, const struct node *node)
                         DEP_RUNTIME);
 }
 
+struct graph install_graph_of_needs(struct arena *a, nodes roots)
+{
+    struct map seen = {0};
+    nodes needs = {0};
+    EACH (root, roots)
+        EACH (edge, (*root)->deps)
+            if (map_add(a, &seen, edge->node->hash))
+                PUSH(a, needs, edge->node);
+    return graph_from_roots(a, needs);
+}
+
 /* A dependency that is yet to be built may bring the program. */
 static bool will_have(struct arena *a, const struct node *node, const char *program)
 {
@@ -86,7 +97,7 @@ static bool check_recipe(const struct node *node, struct diag *d)
     const struct recipe *recipe = node->here->recipe;
     struct spelling spelling = {recipe, d, false};
     const struct release *release = recipe_release(recipe, node->version.text);
-    if (!node->here->archive && !release->needs_no_source) {
+    if (!node->here->archive && !node->working_tree && !release->needs_no_source) {
         diag_at(d, release->loc, "the recipe gives no source for %s", node_label(d->arena, node));
         return diag_hint(d, "if it needs none, say `source: none`");
     }

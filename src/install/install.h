@@ -28,6 +28,7 @@ struct installer {
     bool keep_going, tests, resume;
     bool cache_only;
     bool keep_stage;
+    struct map again;     /* the hashes that are built even if they are installed */
     const char *until;    /* the phase after which the roots stop, and are not installed */
     bool as_dependency;   /* the roots do not count as asked for */
     struct wanter wanter; /* of the roots; none for a Slurm job or an upgrade */
@@ -49,6 +50,8 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
 #define STATES_MISSING (STATE(TO_BUILD) | STATE(CACHED))
 /* What has to be in the store before the node can be installed. */
 nodes install_needs(struct arena *a, const struct node *node);
+/* A graph whose roots are what these need in order to be installed. */
+struct graph install_graph_of_needs(struct arena *a, nodes roots);
 bool install_is_requested(const struct installer *in, const struct graph *graph,
                           const struct node *node);
 

@@ -2,6 +2,7 @@
 
 #include "build/execute.h"
 #include "build/inputs.h"
+#include "build/working_copy.h"
 #include "install/contain.h"
 #include "install/restore.h"
 #include "relink/files.h"
@@ -13,6 +14,7 @@
 #include "util/proc.h"
 #include "util/tree.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 struct reporter {
@@ -69,22 +71,49 @@ static bool make_stage(const struct plan *plan, struct diag *d)
            fs_replace(plan->log, "", 0, d);
 }
 
+static void notice(struct reporter *r, const char *text)
+{
+    observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = text});
+}
+
+/* A working tree's build always goes on where it can, and after a success too. */
+static bool can_resume(struct job *job, struct reporter *r, const struct plan *plan, size_t *action)
+{
+    const struct installer *in = job->installer;
+    bool tree = plan->node->working_tree;
+    if (tree ? working_copy_is_usable(in->arena, plan, in->store->root)
+             : in->resume && fs_exists(plan->log))
+        if (execute_resume_point(in->arena, plan, action))
+            return true;
+    if (tree && fs_exists(plan->stage))
+        notice(r, "it is configured anew, and so all of it is compiled");
+    else if (in->resume && !tree)
+        notice(r, "no earlier attempt at this very build can be taken up, so it starts anew");
+    return false;
+}
+
 static bool build(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
-    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
+    const char *prefix = job->node->here->prefix;
+    struct contained_work work = {
+        .installer = in, .plan = plan, .make_flags = job->make_flags, .copy = job->copy};
     struct plan_options options = install_plan_options(in, job->requested);
     if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
         return false;
-    bool resumes = in->resume && fs_exists(plan->log) &&
-                   execute_resume_point(in->arena, plan, &work.first_action);
-    bool unpacks = !resumes && source_exists(node_source(job->node));
+    work.resumes = can_resume(job, r, plan, &work.first_action);
+    bool unpacks = !work.resumes && source_exists(node_source(job->node));
     if (unpacks)
         observer_phase(r->observer, "unpack");
-    return (resumes || make_stage(plan, d)) && (!unpacks || fetch(job, r, &work.source, d)) &&
-           index_begin(&in->store->index, job->node->here->prefix, d) &&
-           contain_run(work, r->observer, d) &&
-           record_begin(in->arena, job->node->here->prefix, d) && inputs_keep(in->arena, plan, d);
+    if (!(work.resumes || make_stage(plan, d)) || (unpacks && !fetch(job, r, &work.source, d)))
+        return false;
+    if (job->node->working_tree && !(fs_replace(plan->log, "", 0, d) &&
+                                     working_copy_update(in->arena, plan, in->store->root, d)))
+        return false;
+    if (job->copy)
+        return contain_run(work, r->observer, d);
+    return index_begin(&in->store->index, prefix, d) && contain_run(work, r->observer, d) &&
+           record_begin(in->arena, prefix, d) && inputs_keep(in->arena, plan, d);
 }
 
 static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
@@ -140,9 +169,35 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
         record_discard(in->arena, prefix, &ignored);
         return false;
     }
-    tree_remove(plan.stage, &ignored);
+    if (in->keep_stage && plan.actions.n)
+        notice(r, str_fmt(in->arena, "its build folder is kept: %s", plan.build_dir));
+    else if (!job->node->working_tree)
+        tree_remove(plan.stage, &ignored);
     unlink(plan.log);
     return true;
+}
+
+/* The install steps aside, and comes back if the new build fails, or has been killed. */
+static bool install_again(struct job *job, struct reporter *r, struct diag *d)
+{
+    struct arena *a = job->installer->arena;
+    struct diag ignored = {.arena = a};
+    const char *prefix = job->node->here->prefix, *aside = str_fmt(a, "%s.discarded", prefix);
+    struct record record;
+    if (record_read(a, prefix, &record, &ignored)) {
+        job->requested |= record.node->here->requested;
+        if (!tree_remove(aside, d))
+            return false;
+        if (rename(prefix, aside) != 0)
+            return diag_errno(d, "cannot move %s aside", prefix);
+    }
+    bool ok = install(job, r, d);
+    if (ok)
+        tree_discard(aside, &ignored);
+    else if (rename(aside, prefix) == 0)
+        store_index(job->installer->store, (struct index_change){.recorded = STRS(a, prefix)},
+                    &ignored);
+    return ok;
 }
 
 static struct lock package_lock(const struct job *job)
@@ -160,14 +215,46 @@ void job_build(void *context, struct observer observer)
     struct lock lock = package_lock(job);
     lock.waiting = observer_waiting;
     lock.context = &observer;
-    bool ok = lock_take(&lock, &d),
-         elsewhere = ok && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || install(job, &r, &d));
+    bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
+         elsewhere = ok && !again && record_is_there(d.arena, job->node->here->prefix);
+    ok = ok && (elsewhere || (again ? install_again : install)(job, &r, &d));
     lock_release(&lock);
     if (ok)
         observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
     else
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
+}
+
+static bool try_build(struct job *job, struct reporter *r, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    struct diag ignored = {.arena = in->arena};
+    struct plan plan;
+    if (!job->copy && !store_vacate(in->store, job->node, d))
+        return false;
+    bool ok = build(job, r, &plan, d);
+    proc_kill_descendants();
+    if (!job->copy)
+        record_discard(in->arena, job->node->here->prefix, &ignored);
+    if (job->copy && ok) {
+        tree_remove(plan.stage, &ignored);
+        unlink(plan.log);
+    }
+    return ok;
+}
+
+void job_try(void *context, struct observer observer)
+{
+    struct job *job = context;
+    struct diag d = {.arena = job->installer->arena};
+    struct reporter r = {.observer = observer};
+    struct lock lock = package_lock(job);
+    lock.waiting = observer_waiting;
+    lock.context = &observer;
+    bool ok = lock_take(&lock, &d) && try_build(job, &r, &d);
+    lock_release(&lock);
+    observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
+                                           .diag = ok ? NULL : &d});
 }
 
 /* The killed processes need a moment to die and let go of the lock. */

@@ -1,0 +1,174 @@
+#include "install/trial.h"
+
+#include "graph/drift.h"
+#include "host/place.h"
+#include "install/job.h"
+#include "install/worker.h"
+#include "store/paths.h"
+#include "util/fs.h"
+#include "util/sha256.h"
+#include "util/tree.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static void pass_on(void *context, const struct event *event)
+{
+    const struct job *job = context;
+    struct event own = *event;
+    own.node = job->node;
+    observer_tell(job->installer->observer, own);
+}
+
+static bool run_job(struct installer *in, struct job job, struct diag *d)
+{
+    struct lock lock;
+    job.installer = in;
+    job.make_flags = str_fmt(in->arena, "-j%u", in->jobs);
+    if (in->contained)
+        in->sandbox = sandbox_probe(in->arena);
+    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
+              worker_run(job_try, &job, (struct observer){pass_on, &job}, d);
+    observer_tell(in->observer, (struct event){.kind = EVENT_ABANDONED, .node = job.node});
+    lock_release(&lock);
+    return ok;
+}
+
+bool trial_until(struct installer *in, const struct node *node, const char **build_dir,
+                 struct diag *d)
+{
+    struct plan_options options = install_plan_options(in, true);
+    struct plan plan;
+    if (!plan_make(in->arena, in->host, node, &options, &plan, d))
+        return false;
+    *build_dir = plan.build_dir;
+    return run_job(in, (struct job){.node = node, .requested = true}, d);
+}
+
+/* Of a host's tool a record has only the outline, which is enough to find it. */
+static const struct node *tool_of(struct installer *in, const struct node *outline, struct diag *d)
+{
+    const struct node *tool = store_get(in->store, outline->hash);
+    if (!tool && str_eq(prefix_hash(outline->here->prefix), outline->hash)) {
+        diag_fail(d, "it was built with %s, which is not installed", node_id(in->arena, outline));
+        diag_hint(d, "install that again first");
+        return NULL;
+    }
+    if (!tool) {
+        struct node *external = node_copy(in->arena, outline);
+        external->external = outline->here->prefix;
+        external->here->state = NODE_EXTERNAL;
+        tool = external;
+    }
+    return place_on_host(in->host, tool, d) ? tool : NULL;
+}
+
+/* The prefix is out of sight during the build, and so a recipe that is kept there is copied. */
+static bool take_kept_recipe(struct arena *a, struct node *node, const char *scratch,
+                             struct diag *d)
+{
+    const char *prefix = node->here->prefix, *kept = meta_path(a, scratch, META_RECIPES);
+    if (!fs_make_dirs(kept, d) || !tree_copy(meta_path(a, prefix, META_RECIPES), kept, d))
+        return false;
+    node->here->prefix = scratch;
+    node->here->recipe = place_kept_recipe(a, node);
+    node->here->prefix = prefix;
+    node->here->archive = drift_find_archive(node, node->here->recipe);
+    return !drift_of(node, node->here->recipe, node->here->site_args) ||
+           diag_fail(d, "neither its own copy of its recipe nor today's, with today's `args`, "
+                        "gives its hash");
+}
+
+static struct node *as_it_was_planned(struct installer *in, const struct node *install,
+                                      const char *scratch, struct diag *d)
+{
+    struct arena *a = in->arena;
+    place_on_host(in->host, install, &(struct diag){.arena = a});
+    struct node *node = node_copy(a, install);
+    node->here->state = NODE_TO_BUILD;
+    node->deps = node->built_with = (edges){0};
+    EACH (edge, install->deps)
+        PUSH(a, node->deps, *edge);
+    EACH (edge, install->built_with) {
+        PUSH(a, node->deps, {tool_of(in, edge->node, d), edge->types, edge->virtuals});
+        if (!node->deps.at[node->deps.n - 1].node)
+            return NULL;
+    }
+    edges_sort(node->deps);
+    if ((node->here->recipe_is_gone || drift_of(node, node->here->recipe, node->here->site_args)) &&
+        !take_kept_recipe(a, node, scratch, d))
+        return NULL;
+    return node;
+}
+
+/* What has to be equal, by path. A site's `permissions` may have changed all of a mode but this. */
+static bool describe_files(struct arena *a, const char *top, strs *paths, struct map *out,
+                           struct diag *d)
+{
+    const char *meta = path_base(meta_path(a, top, META_FOLDER));
+    tree_entries entries;
+    if (!tree_list(a, top, &entries, d))
+        return false;
+    EACH (entry, entries) {
+        const char *path = path_join(a, top, entry->path), *digest = "";
+        char target[PATH_MAX] = "";
+        if (path_within(entry->path, meta))
+            continue;
+        if (S_ISREG(entry->mode) && !sha256_file(a, path, &digest, d))
+            return false;
+        if (S_ISLNK(entry->mode) && readlink(path, target, sizeof target - 1) < 0)
+            return diag_errno(d, "cannot read %s", path);
+        PUSH(a, *paths, entry->path);
+        map_put(a, out, entry->path,
+                str_fmt(a, "%o %s%s", entry->mode & (S_IFMT | S_IXUSR), digest, target));
+    }
+    return true;
+}
+
+static bool compare(struct arena *a, const char *prefix, const char *copy, strs *differences,
+                    struct diag *d)
+{
+    strs installed = {0}, built = {0};
+    struct map old = {0}, new = {0};
+    if (!describe_files(a, prefix, &installed, &old, d) ||
+        !describe_files(a, copy, &built, &new, d))
+        return false;
+    EACH (path, installed)
+        if (!str_eq(map_get(&old, *path), map_get(&new, *path)))
+            PUSH(a, *differences,
+                 str_fmt(a, "%s %s", *path,
+                         map_get(&new, *path) ? "differs from a new build's"
+                                              : "is not in a new build"));
+    EACH (path, built)
+        if (!map_get(&old, *path))
+            PUSH(a, *differences, str_fmt(a, "%s is only in a new build", *path));
+    return true;
+}
+
+bool trial_rebuild(struct installer *in, const struct node *install, strs *differences,
+                   const char **copy, struct diag *d)
+{
+    struct arena *a = in->arena;
+    const char *prefix = install->here->prefix;
+    if (install->relinked_from || install->working_tree)
+        return diag_fail(d, "it was %s, so no build from source is to be compared with it",
+                         install->relinked_from ? "relinked" : "built from a working tree");
+    if (!sandbox_probe(a).own_mounts)
+        return diag_fail(
+            d, "a build beside the install needs a mount namespace, and this host allows none");
+    const char *scratch = str_fmt(a, "%s.rebuilt", root_stage_path(a, in->store->root, prefix));
+    *copy = path_join(a, scratch, "prefix");
+    if (!store_prepare(in->store, d) || !tree_discard(scratch, d) || !fs_make_dirs(*copy, d))
+        return false;
+    /* An object from the compile cache would prove nothing. */
+    struct installer own = *in;
+    struct config config = *in->config;
+    config.store.compile_cache_dir = path_join(a, scratch, "compile-cache");
+    own.config = &config;
+    const struct node *node = as_it_was_planned(&own, install, scratch, d);
+    bool ok = node && run_job(&own, (struct job){.node = node, .copy = *copy}, d) &&
+              compare(a, prefix, *copy, differences, d);
+    if (!differences->n)
+        tree_remove(scratch, &(struct diag){.arena = a});
+    return ok;
+}

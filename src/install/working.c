@@ -1,0 +1,132 @@
+#include "install/working.h"
+
+#include "build/elf.h"
+#include "build/inputs.h"
+#include "graph/identity.h"
+#include "install/derive.h"
+#include "util/fs.h"
+#include "util/sha256.h"
+
+bool working_trees_read(struct arena *a, const char *text, working_trees *out, struct diag *d)
+{
+    strs lines = str_split(a, str_or(text, ""), "\n");
+    EACH (line, lines) {
+        const char *equals = strchr(*line, '=');
+        if (!equals || equals == *line || !equals[1])
+            return diag_input(d, "--source takes NAME=DIR, not `%s`", *line);
+        struct working_tree tree = {str_ndup(a, *line, (size_t)(equals - *line)),
+                                    path_real(a, path_absolute(a, NULL, equals + 1))};
+        if (!tree.dir || !fs_is_dir(tree.dir))
+            return diag_input(d, "the working tree %s is not a folder", equals + 1);
+        if (!str_is_utf8(tree.dir))
+            return diag_input(d, "the path of the working tree %s is not UTF-8", equals + 1);
+        EACH (other, *out)
+            if (str_eq(other->name, tree.name))
+                return diag_input(d, "--source names %s twice", tree.name);
+        PUSH(a, *out, tree);
+    }
+    return true;
+}
+
+static bool graft(struct installer *in, const struct node *planned, const char *dir,
+                  struct map *substitutes, struct diag *d)
+{
+    const struct node *derived;
+    if (!derive_node(in->store, planned, substitutes, &derived, d))
+        return false;
+    struct node *node = node_copy(in->arena, derived);
+    node->working_tree = dir;
+    node->sources.n = 0;
+    node->here->archive = NULL;
+    if (!identity_assign(in->arena, node, d))
+        return false;
+    derive_place(in->store, node);
+    node->here->state = NODE_TO_BUILD;
+    map_put(in->arena, substitutes, planned->hash, node);
+    map_add(in->arena, &in->again, node->hash);
+    return true;
+}
+
+bool working_trees_graft(struct installer *in, working_trees trees, struct graph *graph,
+                         struct diag *d)
+{
+    struct map substitutes = {0}, found = {0};
+    nodes roots = {0};
+    EACH (node, graph->all)
+        EACH (tree, trees) {
+            if (!str_eq((*node)->name, tree->name) || (*node)->external)
+                continue;
+            map_add(in->arena, &found, tree->name);
+            if (!graft(in, *node, tree->dir, &substitutes, d))
+                return false;
+        }
+    EACH (tree, trees)
+        if (!map_get(&found, tree->name))
+            return diag_input(d, "--source names %s, which this request does not build",
+                              tree->name);
+    EACH (root, graph->roots) {
+        PUSH(in->arena, roots, NULL);
+        if (!derive_node(in->store, *root, &substitutes, &roots.at[roots.n - 1], d))
+            return false;
+    }
+    *graph = graph_from_roots(in->arena, roots);
+    return true;
+}
+
+/* Of the files that went into an install from the dependencies that are made again. */
+static const char *digest_of_inputs(struct installer *in, const struct node *install)
+{
+    struct arena *a = in->arena;
+    struct buf text = {.arena = a};
+    nodes deps = node_closure(a, install, DEP_ANY, DEP_RUNTIME);
+    EACH (dep, deps) {
+        bool known;
+        strs paths =
+            map_get(&in->again, (*dep)->hash) ? inputs_opened(a, install, *dep, &known) : (strs){0};
+        EACH (path, paths) {
+            const char *full = path_join(a, (*dep)->here->prefix, *path), *digest = "gone";
+            struct elf_info elf;
+            if (elf_read(a, full, &elf) && !elf.is_program)
+                digest = str_or(elf.soname, "");
+            else
+                sha256_file(a, full, &digest, &(struct diag){.arena = a});
+            buf_fmt(&text, "%s %s\n", *path, digest);
+        }
+    }
+    return buf_text(&text);
+}
+
+/* One at a time, since what is made again decides which of the rest have to be. */
+bool working_trees_install(struct installer *in, const struct graph *graph, struct diag *d)
+{
+    struct arena *a = in->arena;
+    struct map before = {0}, trees = in->again;
+    struct installer part = *in;
+    in->again = (struct map){0};
+    EACH (node, graph->all) {
+        bool affected = map_get(&trees, (*node)->hash);
+        EACH (edge, (*node)->deps)
+            affected |= map_get(&in->again, edge->node->hash) != NULL;
+        if (affected)
+            map_add(a, &in->again, (*node)->hash);
+        if (affected && (*node)->here->state == NODE_INSTALLED)
+            map_put(a, &before, (*node)->hash, digest_of_inputs(in, *node));
+    }
+    part.again = in->again;
+    part.wanter = (struct wanter){0};
+    EACH (node, graph->all) {
+        const char *digest = map_get(&before, (*node)->hash);
+        if (!map_get(&trees, (*node)->hash) &&
+            (!digest || str_eq(digest, digest_of_inputs(in, *node))))
+            continue;
+        struct graph one = graph_from_root(a, *node);
+        (*node)->here->state = NODE_TO_BUILD;
+        part.as_dependency = in->as_dependency || !graph_has_root(graph, *node);
+        bool ok = install_graph(&part, &one, d);
+        in->interrupted_by = part.interrupted_by;
+        if (!ok)
+            return false;
+    }
+    in->again = (struct map){0};
+    return install_graph(in, graph, d);
+}
