@@ -68,6 +68,16 @@ static void list_sources(struct audit *au)
             add_supplier(au, edge->node, "lib/*.so*");
 }
 
+/* Whether it is among the prefixes of this root, or of an upstream that holds a dependency. */
+static bool is_in_a_store(const struct audit *au, const char *real)
+{
+    EACH (planned, au->planned)
+        if (planned->node->here->upstream &&
+            path_within(real, path_dir(au->arena, planned->real_prefix)))
+            return true;
+    return path_within(real, au->real_opt);
+}
+
 /* What is wrong with getting `library` from `found`, or NULL. */
 static const char *judge(struct audit *au, const char *library, const char *found)
 {
@@ -88,7 +98,7 @@ static const char *judge(struct audit *au, const char *library, const char *foun
         if (path_within(real_dir, planned->real_prefix) &&
             !(built_by_us && planned->node->external))
             return NULL;
-    if (path_within(real, au->real_opt))
+    if (is_in_a_store(au, real))
         return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
     if (supplier)
         return str_fmt(a, "comes from %s, and not from %s in %s", found, node_label(a, supplier),

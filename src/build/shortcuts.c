@@ -1,6 +1,7 @@
 #include "build/shortcuts.h"
 
 #include "graph/toolchain.h"
+#include "store/paths.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
@@ -25,7 +26,7 @@ void shortcuts_choose(struct arena *a, const struct plan_options *options, struc
     if (!(plan->shortcuts & SHORTCUT_COMPILE_CACHE))
         return;
     plan->compile_cache =
-        str_or(settings->compile_cache_dir, path_join(a, options->root, "compile-cache"));
+        str_or(settings->compile_cache_dir, root_path(a, options->root, ROOT_COMPILE_CACHE));
     strs_add_once(a, &plan->programs, COMPILE_CACHE_PROGRAM);
 }
 

@@ -54,7 +54,7 @@ static void offer_names(struct completer *c, const char *start)
         offer_all(c, start, repos_names(s->arena, &s->repos));
         return;
     }
-    nodes installs = store_installs(&s->store, NULL, false);
+    nodes installs = store_usable(&s->store, NULL, false);
     EACH (node, installs)
         offer(c, start, (*node)->name);
 }
@@ -69,7 +69,7 @@ static const char *subject(struct completer *c)
         const char *name = str_ndup(a, *piece, strcspn(*piece, "@+~%/="));
         if (spec_is_name(name) && (*piece)[strlen(name)] != '=' &&
             (repos_holder(&c->session->repos, name) ||
-             store_installs(&c->session->store, name, false).n))
+             store_usable(&c->session->store, name, false).n))
             found = name;
     }
     return found;
@@ -78,7 +78,7 @@ static const char *subject(struct completer *c)
 static void offer_from_installs(struct completer *c, const char *name, const char *start, char mark)
 {
     struct session *s = c->session;
-    nodes installs = store_installs(&s->store, name, false);
+    nodes installs = store_usable(&s->store, name, false);
     EACH (node, installs)
         offer(c, start,
               mark == '@' ? (*node)->version.text : str_ndup(s->arena, (*node)->hash, SHORT_HASH));

@@ -91,13 +91,16 @@ static bool clean(struct session *s)
     struct progress progress = {.arena = s->arena};
     struct installer in;
     strs removed = {0};
+    const char *verb = given(s, OPT_DRY_RUN) ? "Would remove" : "Removed";
     bool ok = session_installer(s, progress_observer(&progress), &in) &&
-              clean_store(&in, given(s, OPT_DOWNLOADS), &removed, s->diag);
+              (given(s, OPT_DRY_RUN) ? clean_preview : clean_store)(&in, given(s, OPT_DOWNLOADS),
+                                                                    &removed, s->diag);
     EACH (path, removed)
-        print_status(s->arena, "Removed", "%s", *path);
+        print_status(s->arena, verb, "%s", *path);
     if (ok && !removed.n)
-        print_status(s->arena, "Removed", "nothing");
-    return ok;
+        print_status(s->arena, verb, "nothing");
+    return ok && (!given(s, OPT_JSON) ||
+                  print_json(s->arena, json_pack("{s:o}", "removed", json_texts(removed))));
 }
 
 const struct command CMD_CLEAN = {
@@ -105,9 +108,9 @@ const struct command CMD_CLEAN = {
     .arguments = "",
     .summary = "Remove what failed and killed builds have left",
     .details =
-        "That is their build folders, logs and half-made prefixes. It waits until no install runs.",
+        "That is their build folders, logs and half-made prefixes. It waits until no install runs; --dry-run does not, and lists those of running builds too.",
     .examples = "clean",
-    .options = OPT(DOWNLOADS),
+    .options = OPT(JSON) | OPT(DOWNLOADS) | OPT(DRY_RUN),
     .needs = NEEDS_STORE,
     .run = clean,
 };

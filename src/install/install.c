@@ -137,6 +137,9 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
         return refuse_to_build(in, needed, d);
     if (install_in_use(a, graph, STATES_MISSING).n && !root_check_path(in->store->root, d))
         return false;
+    EACH (node, needed)
+        if (!store_may_mend(in->store, *node, d))
+            return false;
     EACH (root, graph->roots)
         if (in->tests && (*root)->here->state != NODE_TO_BUILD)
             diag_warn(d,

@@ -32,16 +32,28 @@ static void warn_of(struct diag *d, strs files, const char *what)
         diag_warn(d, "%s: %s", what, strs_phrase(d->arena, files, "and", MOST_NAMED));
 }
 
-static bool put_files(const struct installer *in, const char *prefix, const struct binary *binary,
-                      const char *archive, struct diag *d)
+/* A dependency may have been in an upstream where it was built, and may be in one here. */
+static struct relocation relocation_for(const struct installer *in, nodes deps,
+                                        const struct binary *binary)
+{
+    struct relocation how = {.to = in->store->opt};
+    strs_extend(in->arena, &how.from, binary->opt);
+    strs_extend(in->arena, &how.from, binary->borrowed_opts);
+    EACH (dep, deps)
+        if ((*dep)->here->upstream)
+            map_put(in->arena, &how.places, (*dep)->hash, (*dep)->here->prefix);
+    return how;
+}
+
+static bool put_files(const struct installer *in, const char *prefix, nodes deps,
+                      const struct binary *binary, const char *archive, struct diag *d)
 {
     struct arena *a = in->arena;
     strs reserved =
              STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
          sealed = {0}, by_umask = {0}, set_id = {0};
     if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d) ||
-        !relocate(prefix, (struct relocation){.from = binary->opt, .to = in->store->opt}, &sealed,
-                  d) ||
+        !relocate(prefix, relocation_for(in, deps, binary), &sealed, d) ||
         !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
         return false;
     warn_of(d, sealed,
@@ -57,7 +69,7 @@ bool restore_files(const struct installer *in, const struct node *node, const st
 {
     struct arena *a = in->arena;
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    if (!put_files(in, node->here->prefix, binary, archive, d))
+    if (!put_files(in, node->here->prefix, deps, binary, archive, d))
         return false;
     *out = node_copy(a, node);
     (*out)->here->archive = NULL;

@@ -35,7 +35,7 @@ static void run_trial(void *context, struct observer observer)
 static const struct node *find_helper(const struct smoke *s, const struct node *install,
                                       const struct spec *spec)
 {
-    nodes candidates = store_installs(s->store, spec->terms.at[0].name, false);
+    nodes candidates = store_usable(s->store, spec->terms.at[0].name, false);
     nodes own = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
     EACH (node, own)
         PUSH(s->arena, candidates, *node);
