@@ -34,6 +34,9 @@ advisories:
     summary: A race in code that runs as root lets a user take over any file
     url: https://www.cve.org/CVERecord?id=CVE-2023-41915
 
+patches:
+  - {file: lchown.patch, when: "@4.2.2", fixes: CVE-2023-41915}
+
 variants:
   munge: {default: false, description: Checks who connects through MUNGE}
 

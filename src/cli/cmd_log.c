@@ -1,10 +1,52 @@
+#include "cli/follow.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "store/logs.h"
 #include "store/paths.h"
 #include "util/fs.h"
 
+#include <unistd.h>
+
 enum { LARGEST_LOG = 1 << 30 };
+
+static bool decline_to_wait(void *context, const char *holder)
+{
+    (void)holder;
+    *(bool *)context = true;
+    return false;
+}
+
+/* A build holds the lock that has its prefix's name. */
+static bool build_runs(struct session *s, const char *log)
+{
+    struct arena scratch = {0};
+    const char *name = path_base(log);
+    bool held = false;
+    struct lock lock = {.root = s->root,
+                        .name = str_ndup(&scratch, name, strlen(name) - strlen(".log")),
+                        .mode = LOCK_EXCLUSIVE,
+                        .waiting = decline_to_wait,
+                        .context = &held};
+    lock_take(&lock, &(struct diag){.arena = &scratch});
+    lock_release(&lock);
+    arena_free(&scratch);
+    return held;
+}
+
+static bool follow(struct session *s, const char *path)
+{
+    enum { PAUSE = 200000 };
+    struct follower follower = {0};
+    for (bool runs = true; runs;) {
+        runs = build_runs(s, path);
+        follow_open(&follower, path);
+        follow_print(&follower, stdout);
+        if (runs)
+            usleep(PAUSE);
+    }
+    follow_close(&follower);
+    return true;
+}
 
 static bool log_of(struct session *s)
 {
@@ -16,6 +58,10 @@ static bool log_of(struct session *s)
     nodes matches = session_matches(s, &query, false);
     const char *unfinished =
         query.terms.n ? logs_latest(a, s->root, &s->repos, &query.terms.at[0]) : NULL;
+    if (given(s, OPT_FOLLOW) && given(s, OPT_JSON))
+        return diag_input(s->diag, "--follow prints text, so it does not go with --json");
+    if (given(s, OPT_FOLLOW) && unfinished && build_runs(s, unfinished))
+        return follow(s, unfinished);
     struct node build = {.here = NEW(a, struct placement)};
     const char *path = unfinished;
     if (unfinished && !matches.n) {
@@ -48,8 +94,8 @@ const struct command CMD_LOG = {
     .summary = "Print the log of a build",
     .details =
         "If no install fits, it prints the latest log of a build that failed or still runs, going by name, version and hash.",
-    .examples = "log ucx",
-    .options = OPT(JSON),
+    .examples = "log ucx\nlog --follow openmpi",
+    .options = OPT(JSON) | OPT(FOLLOW),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

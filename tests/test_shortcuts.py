@@ -1,0 +1,147 @@
+"""Faster builds, and that two builds of one hash give the same files."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support import can_unshare, script
+
+needs_mounts = pytest.mark.skipif(not can_unshare("-m"), reason="no mount namespace")
+
+PROJECT = {
+    "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT\n"
+                    "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+    "Makefile.am": "lib_LTLIBRARIES = libl.la\nlibl_la_SOURCES = l.c\n",
+    "l.c": "int n; int f(void) { return n + sizeof __DATE__ __TIME__ __FILE__; }\n",
+}
+
+
+def log_of(site, name):
+    return site.run("log", name).stdout
+
+
+@needs_mounts
+def test_shortcuts_change_no_file(site):
+    site.package("l", PROJECT, build={
+        "system": "autotools", "bootstrap": True, "args": ["--with-pic"],
+        "shortcuts": {"posix_shell": True, "one_compile": True},
+        "after_install": [{"remove": "lib/*.la"}]})
+    node = site.nodes("l")["l"]
+    site.run("install", "l")
+    log = log_of(site, "l")
+    assert log.count("libtool: compile:") == 1 and "-MD" not in log and "dash ./libtool" in log
+    assert (site.prefix("l") / "lib/libl.a").exists()
+    site.configure(shortcuts=False)
+    assert site.nodes("--fresh", "l")["l"]["hash"] == node["hash"]
+    site.run("verify", "--rebuild", "l")
+
+
+def test_a_configure_that_needs_bash_gets_it(site):
+    configure = """#!/bin/sh
+        ${CONFIG_SHELL:-bash} -c 'test a == a && echo yes || echo no' > answer
+        printf 'all:\\ninstall:\\n\\tcp answer %s\\n' "${1#*=}" > Makefile"""
+    site.package("p", {"configure": configure},
+                 build={"system": "autotools", "shortcuts": {"posix_shell": True}})
+    site.run("install", "p")
+    assert (site.prefix("p") / "answer").read_text() == "yes\n"
+    assert "needs bash" in log_of(site, "p")
+
+
+def cached_package(site, **build):
+    files = {
+        "plain.c": "int plain(void) { return 1; }\n",
+        "variant.c": '#include "variant.h"\nint variant(void) { return VALUE; }\n',
+        "dep.c": "#include <dep.h>\nint dep(void) { return DEP; }\n",
+        "main.c": "int plain(void), variant(void), dep(void);\nint main(void) {\n"
+                  '__builtin_printf("%d %d %d %s", plain(), variant(), dep(), PREFIX); }\n',
+    }
+    site.recipe("dep", versions=["1", "2"], build=script(
+        'mkdir "$PREFIX/include"; echo "#define DEP $HPCPKG_VERSION" > "$PREFIX/include/dep.h"'))
+    site.package("p", files, depends=["dep"], variants={"value": {"values": "any", "default": "1"}},
+                 build=script(
+                     'echo "#define VALUE $HPCPKG_VARIANT_VALUE" > variant.h',
+                     'for each in "$PWD"/*.c; do $CC -g $CPPFLAGS "-DPREFIX=\\"$PREFIX\\"" -c "$each"; done',
+                     '$CC ./*.o -o "$PREFIX/p"', **build))
+
+
+def test_the_compile_cache_hits_across_stages_and_is_never_wrong(site):
+    site.configure(compile_cache=True)
+    cached_package(site)
+    for spec, hits, right in (("p value=1 ^dep@1", 0, "1 1 1"), ("p value=5 ^dep@1", 2, "1 5 1"),
+                              ("p value=5 ^dep@2", 2, "1 5 2"),
+                              ("p value=6 cflags=-O1 ^dep@2", 0, "1 6 2")):
+        assert f" {hits} hits in 4 compilations" in site.run("install", spec).stderr
+        prefix = site.prefix(spec)
+        assert subprocess.check_output([prefix / "p"], text=True) == f"{right} {prefix}"
+        assert b"/stage/" not in (prefix / "p").read_bytes()
+
+
+def test_the_compile_cache_is_off_unless_set_and_a_recipe_can_decline(site):
+    cached_package(site)
+    before = site.nodes("p")["p"]["hash"]
+    assert "compile cache" not in site.run("install", "p value=2").stderr
+    site.configure(compile_cache="objects")
+    cached_package(site, shortcuts={"compile_cache": False})
+    assert site.nodes("--fresh", "p")["p"]["hash"] == before
+    assert "compile cache" not in site.run("install", "p value=1").stderr
+    cached_package(site)
+    assert "compile cache" in site.run("install", "p value=3").stderr
+    assert any((site.path / "objects").iterdir())
+
+
+def test_builds_can_be_staged_elsewhere(site):
+    site.configure(stage="local")
+    site.recipe("good", build=script('pwd > "$PREFIX/where"'))
+    site.recipe("bad", build=script(
+        'echo "int main(void) {}" | $CC -xc - -Wl,-rpath,"$PWD" -o "$PREFIX/p"'))
+    site.run("install", "good")
+    assert (site.prefix("good") / "where").read_text().startswith(f"{site.path}/local/good-")
+    assert "build folder" in site.fails(1, "install", "bad")
+    assert [path.name[:4] for path in (site.path / "local").iterdir()] == ["bad-"]
+    site.run("clean")
+    assert list((site.path / "local").iterdir()) == []
+
+
+STAMPS = """echo 'const char *s = __DATE__ __TIME__ __FILE__;' > a.c; $CC -g -c "$PWD/a.c"
+    ar rcU "$PREFIX/liba.a" a.o; echo "$USER $LOGNAME $HOSTNAME $TZ" > "$PREFIX/who"
+    date -d "@$SOURCE_DATE_EPOCH" > "$PREFIX/when"; ln -s who "$PREFIX/link\""""
+
+
+def test_time_and_user_get_into_no_file(site):
+    site.recipe("p", build=script(STAMPS))
+    seen = []
+    for user, zone in (("alice", "Asia/Tokyo"), ("bob", "UTC")):
+        site.env.update(USER=user, LOGNAME=user, TZ=zone)
+        site.run("install", "p")
+        seen.append({path.name: path.read_bytes() for path in site.prefix("p").glob("[!.]*")})
+        site.run("uninstall", "-y", "p")
+    assert seen[0] == seen[1]
+    assert seen[0]["liba.a"].split(b"a.o/")[1].split()[:3] == [b"0"] * 3
+
+
+@needs_mounts
+def test_rebuild_finds_the_same_files_and_leaves_the_install_alone(site):
+    site.recipe("tool", build=script('mkdir "$PREFIX/bin"; cp /bin/true "$PREFIX/bin/tool"'))
+    site.write("p", "tool; " + STAMPS + '; echo "$PREFIX" > "$PREFIX/home"', "build.sh")
+    site.recipe("p", depends=[{"spec": "tool", "type": "build"}],
+                build={"system": "script", "steps": [{"script": "build.sh"}]})
+    site.run("install", "p")
+    files = {path: os.lstat(path).st_ctime_ns for path in site.prefix("p").rglob("*")}
+    site.run("verify", "--rebuild", "p")
+    shutil.rmtree(site.repo / "p")  # the install has a copy of its recipe
+    site.run("verify", "--rebuild", "p")
+    assert {path: os.lstat(path).st_ctime_ns for path in site.prefix("p").rglob("*")} == files
+    assert list((site.root / "stage").iterdir()) == []
+    site.run("gc", "-y")
+    assert "tool@1.0" in site.fails(1, "verify", "--rebuild", "p")
+
+
+@needs_mounts
+def test_rebuild_names_the_files_that_differ(site):
+    site.recipe("p", build=script('cd "$PREFIX"; touch same "n$$"; date +%N > clock'))
+    site.run("install", "p")
+    faults = site.run("verify", "--rebuild", "--json", "p", status=1).stdout
+    assert "clock differs" in faults and "only in a new build" in faults and "same" not in faults
+    site.run("verify", "p")
