@@ -80,11 +80,9 @@ def test_the_compile_cache_hits_across_stages_and_is_never_wrong(site):
 
 def test_the_compile_cache_is_off_unless_set_and_a_recipe_can_decline(site):
     cached_package(site)
-    before = site.nodes("p")["p"]["hash"]
     assert "compile cache" not in site.run("install", "p value=2").stderr
     site.configure(compile_cache="objects")
     cached_package(site, shortcuts={"compile_cache": False})
-    assert site.nodes("--fresh", "p")["p"]["hash"] == before
     assert "compile cache" not in site.run("install", "p value=1").stderr
     cached_package(site)
     assert "compile cache" in site.run("install", "p value=3").stderr

@@ -51,13 +51,13 @@ def contents(folder):
 
 
 def test_an_edit_compiles_one_file_and_reaches_dependents(site, tree):
-    site.run("install", "--source", f"lib={tree}", "app", "static")
+    site.run("install", "-j1", "--source", f"lib={tree}", "app", "static")
     assert (compiled(site), result_of(site, "app")) == (["one.c", "two.c"], 12)
     app = (site.prefix("app") / "app").stat().st_ino
     (tree / "two.c").write_text("int two(void) { return 20; }\n")
     os.utime(tree / "two.c", (1000, 1000))  # as after unpacking an older copy
     before = contents(tree)
-    site.run("install", "--source", f"lib={tree}", "app", "static")
+    site.run("install", "-j1", "--source", f"lib={tree}", "app", "static")
     assert (compiled(site), result_of(site, "app"), result_of(site, "static")) == (["two.c"], 30, 30)
     assert (site.prefix("app") / "app").stat().st_ino == app
     assert contents(tree) == before

@@ -3,6 +3,7 @@
 #include "build/archives.h"
 #include "build/audit.h"
 #include "build/checks.h"
+#include "build/config_guess.h"
 #include "build/cpu.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
@@ -132,8 +133,8 @@ static bool explain_failure(struct run *r, const struct action *action, int stat
     if (pattern_find(a, GUESS_SIGNS, output))
         diag_hint(
             r->diag,
-            "the source's config.guess or config.sub is older than this machine; `bootstrap: true` "
-            "brings new ones, or a `copy` step can take those of the host's automake");
+            "the source's config.guess or config.sub is older than this machine; they are replaced "
+            "if the host has automake, or Debian's autotools-dev");
     if (cpu_was_too_old(a, r->plan, status, output) || configure_needed_cpu(r, action))
         hint_at_cpu(r);
     return false;
@@ -202,8 +203,9 @@ static bool run_actions(struct run *r)
     for (size_t i = r->e->first_action; i < r->plan->actions.n; i++) {
         const struct action *action = &r->plan->actions.at[i];
         if (!str_eq(r->phase, action->phase) &&
-            !fs_replace(phase_mark(r->arena, r->plan), action->phase, strlen(action->phase),
-                        r->diag))
+            (!fs_replace(phase_mark(r->arena, r->plan), action->phase, strlen(action->phase),
+                         r->diag) ||
+             !config_guess_renew(r->arena, r->plan, action->phase, r->log_fd, r->diag)))
             return false;
         enter(r, action->phase);
         dprintf(r->log_fd, "==> %s, in %s: %s\n", action->phase, action->dir,

@@ -9,6 +9,7 @@
 #include "install/trial.h"
 #include "install/working.h"
 #include "report/outcomes.h"
+#include "upgrade/upgrade.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -59,6 +60,9 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     EACH (node, used)
         if ((*node)->here->state == NODE_TO_BUILD)
             announce_lost_defaults(a, *node);
+        else if ((*node)->relinked_from)
+            print_status(a, "Using", "%s, which was relinked and not built from source",
+                         node_id(a, *node));
     /* Which libraries are the host's matters to the user; which tools are seldom does. */
     struct map told = {0};
     EACH (node, used)
@@ -114,9 +118,18 @@ static bool resolve_request(struct session *s, struct installer *in, struct grap
         !session_spec(s, &request) || !session_open_world(s, &world))
         return false;
     EACH (tree, trees)
-        world.keep.anew = tree->name;
+        PUSH(s->arena, world.keep.anew, tree->name);
+    world.keep.sourceless = true;
     return resolve(s->arena, &world, &request, graph, s->diag) &&
            working_trees_graft(in, trees, graph, s->diag);
+}
+
+static bool carry_out(struct session *s, struct installer *in, const struct graph *graph)
+{
+    if (in->again.n)
+        return working_trees_install(in, graph, s->diag);
+    bool follows_lock = in->wanter.kind == WANTER_STACK && fs_exists(s->stack.lock_path);
+    return (follows_lock ? upgrade_stack : install_graph)(in, graph, s->diag);
 }
 
 static bool stop_early(struct session *s, struct installer *in, nodes roots)
@@ -166,8 +179,7 @@ static bool install(struct session *s, struct progress *progress, struct outcome
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
     progress->total = built.n + restored.n;
-    bool ok = (in.again.n ? working_trees_install : install_graph)(&in, &graph, s->diag) &&
-              (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
+    bool ok = carry_out(s, &in, &graph) && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
     progress_end(progress);
     s->interrupted_by = in.interrupted_by;
     if (ok && !partly && !given(s, OPT_JOB))

@@ -13,13 +13,16 @@ void print_plan(struct arena *a, const struct plan *plan)
     const char *dir = NULL;
     printf("\n%s\n", styled(a, stdout, STYLE_BOLD, node_text(a, node)));
     print_line("prefix", node->here->prefix);
-    if (node_source(node)->git)
-        print_line("source", str_fmt(a, "commit %s of %s", node_source(node)->commit,
-                                     node_source(node)->git));
-    if (node_source(node)->sha256)
-        print_line("source", str_fmt(a, "sha256 %s", node_source(node)->sha256));
-    EACH (url, node_source(node)->urls)
-        print_line("source", *url);
+    EACH (source, node->sources) {
+        if (source->into)
+            print_line("resource", str_fmt(a, "into %s", source->into));
+        if (source->git)
+            print_line("source", str_fmt(a, "commit %s of %s", source->commit, source->git));
+        if (source->sha256)
+            print_line("source", str_fmt(a, "sha256 %s", source->sha256));
+        EACH (url, source->urls)
+            print_line("source", *url);
+    }
     EACH (line, plan->env)
         print_line("env", env_assignment(a, *line));
     EACH (action, plan->actions) {

@@ -3,6 +3,7 @@
 #include "build/checks.h"
 #include "build/execute.h"
 #include "build/shortcuts.h"
+#include "fetch/source_tree.h"
 #include "graph/network.h"
 #include "host/compilers.h"
 #include "install/worker.h"
@@ -12,7 +13,9 @@
 /* Whether its recipe, a tool or a dependency is in /tmp, which then has to stay in view. */
 static bool reads_from_tmp(struct arena *a, const struct plan *plan)
 {
-    strs texts = STRS(a, str_or(path_real(a, plan->node->here->recipe->dir), ""));
+    strs texts = {0};
+    EACH (dir, plan->node->here->recipe->dirs)
+        PUSH(a, texts, str_or(path_real(a, *dir), ""));
     strs_extend(a, &texts, plan->env);
     strs_extend(a, &texts, plan->node->here->site_args);
     return pattern_find(a, "(^|[=:, ]|-[IL])/tmp(/|$)", strs_join(a, texts, "\n"));
@@ -56,19 +59,18 @@ static void work_inside(void *context, struct observer observer)
     bool ok = (!plan->compile_cache || fs_make_dirs(plan->compile_cache, &d)) &&
               (!work->copy || sandbox_redirect(plan->node->here->prefix, work->copy, &d)) &&
               (!in->contained || enter_sandbox(in, plan, &d)) &&
-              (work->source ? sources_unpack(d.arena, node_source(plan->node), work->source,
-                                             plan->unpack_dir, &d)
-                            : fs_make_dirs(plan->unpack_dir, &d));
+              (work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, &d)
+                             : fs_make_dirs(plan->unpack_dir, &d));
     EACH (warning, d.warnings)
         observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     d.warnings.n = 0;
     ok = ok && execute_plan(d.arena, &e, &d) && host_prove_compiler(in->host, plan->node, &d);
     strs urls = node_source(plan->node)->urls;
-    if (!ok && plan->actions.n && urls.n &&
+    if (!ok && plan->actions.n && urls.n && !node_source(plan->node)->file &&
         pattern_find(d.arena, "\\.(jar|war|ear|whl|egg)$", urls.at[0]))
         diag_hint(
             &d,
-            "%s was unpacked, as every source is, so the build sees its contents and not the file",
+            "%s was unpacked, so the build sees its contents and not the file; `unpack: false` keeps it",
             path_base(urls.at[0]));
     observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
                                            .diag = ok ? NULL : &d});

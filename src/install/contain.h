@@ -8,7 +8,7 @@ struct contained_work {
     const struct installer *installer;
     const struct plan *plan;
     const char *make_flags;
-    const char *source; /* the file to unpack; NULL if there is none, or the stage has it */
+    bool unpacks; /* false if there is no source, or the stage has it */
     bool resumes;
     size_t first_action;
     const char *copy; /* the folder that is to be found at the prefix, or NULL */

@@ -3,6 +3,7 @@
 #include "build/execute.h"
 #include "build/inputs.h"
 #include "build/working_copy.h"
+#include "fetch/source_tree.h"
 #include "install/contain.h"
 #include "install/restore.h"
 #include "relink/files.h"
@@ -38,13 +39,14 @@ static void tell_warnings(struct observer observer, struct diag *d)
     d->warnings.n = 0;
 }
 
+/* `path` is set for a binary only. */
 static bool fetch(struct job *job, struct reporter *r, const char **path, struct diag *d)
 {
     struct sources sources = *job->installer->sources;
     sources.progress = report_bytes;
     sources.context = r;
     bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
-                          : sources_fetch(&sources, node_source(job->node), path, d);
+                          : source_tree_fetch(&sources, job->node, d);
     tell_warnings(r->observer, d);
     return ok;
 }
@@ -54,13 +56,16 @@ void job_fetch(void *context, struct observer observer)
     struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
     struct reporter r = {.observer = observer};
-    const char *path;
+    const char *path = NULL;
     struct stat st;
     observer_tell(observer, (struct event){.kind = EVENT_FETCHING});
     if (fetch(job, &r, &path, &d))
-        observer_tell(observer,
-                      (struct event){.kind = EVENT_FETCHED,
-                                     .done = stat(path, &st) == 0 ? (double)st.st_size : 0});
+        observer_tell(
+            observer,
+            (struct event){.kind = EVENT_FETCHED,
+                           .done = !path ? source_tree_size(job->installer->sources, job->node)
+                                   : stat(path, &st) == 0 ? (double)st.st_size
+                                                          : 0});
     else
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
@@ -102,10 +107,10 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
     if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
         return false;
     work.resumes = can_resume(job, r, plan, &work.first_action);
-    bool unpacks = !work.resumes && source_exists(node_source(job->node));
-    if (unpacks)
+    work.unpacks = !work.resumes && job->node->sources.n;
+    if (work.unpacks)
         observer_phase(r->observer, "unpack");
-    if (!(work.resumes || make_stage(plan, d)) || (unpacks && !fetch(job, r, &work.source, d)))
+    if (!(work.resumes || make_stage(plan, d)) || (work.unpacks && !fetch(job, r, NULL, d)))
         return false;
     if (job->node->working_tree && !(fs_replace(plan->log, "", 0, d) &&
                                      working_copy_update(in->arena, plan, in->store->root, d)))

@@ -1,5 +1,6 @@
 #include "install/schedule.h"
 
+#include "fetch/source_tree.h"
 #include "install/job.h"
 #include "install/pool.h"
 #include "install/publish.h"
@@ -48,11 +49,10 @@ static const struct binary *binary_of(const struct tasks *ts, const struct task 
 static bool must_fetch(const struct tasks *ts, const struct task *t)
 {
     const struct binary *binary = binary_of(ts, t);
-    const struct source *source = node_source(t->node);
     if (binary)
         return binary->remote;
-    return !t->node->relinked_from && source_exists(source) &&
-           (ts->goal != GOAL_INSTALL || !sources_cached(ts->in->sources, source));
+    return !t->node->relinked_from && t->node->sources.n &&
+           (ts->goal != GOAL_INSTALL || !source_tree_cached(ts->in->sources, t->node));
 }
 
 static void give_back(struct scheduler *s, enum work work)

@@ -49,7 +49,6 @@ static bool make_scratch(struct arena *a, const char *parent, const struct recip
                          struct plan *plan, struct diag *d)
 {
     char *dir = str_fmt(a, "%s/hpcpkg-test-XXXXXX", parent);
-    const char *files = path_join(a, recipe->dir, "tests");
     if (!mkdtemp(dir))
         return diag_errno(d, "cannot make the folder %s", dir);
     plan->stage = dir;
@@ -59,7 +58,12 @@ static bool make_scratch(struct arena *a, const char *parent, const struct recip
     EACH (path, recipe->test_files)
         if (!tree_copy(*path, path_join(a, plan->source_dir, path_base(*path)), d))
             return false;
-    return !fs_is_dir(files) || tree_copy(files, plan->source_dir, d);
+    for (size_t i = recipe->dirs.n; i-- > 0;) {
+        const char *files = path_join(a, recipe->dirs.at[i], "tests");
+        if (fs_is_dir(files) && !tree_copy(files, plan->source_dir, d))
+            return false;
+    }
+    return true;
 }
 
 static void ignore_event(void *context, const struct event *event)

@@ -36,7 +36,10 @@ static bool graft(struct installer *in, const struct node *planned, const char *
         return false;
     struct node *node = node_copy(in->arena, derived);
     node->working_tree = dir;
-    node->sources.n = 0;
+    node->sources = (source_list){0};
+    EACH (source, derived->sources)
+        if (source->into)
+            PUSH(in->arena, node->sources, *source);
     node->here->archive = NULL;
     if (!identity_assign(in->arena, node, d))
         return false;
