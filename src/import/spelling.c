@@ -192,6 +192,15 @@ static const char *without_git_versions(struct importer *im, const struct yaml *
     return str_or(pattern_replace(im->arena, PATTERN, "", text), text);
 }
 
+/* In PLATFORM-OS-TARGET, `None` stands for any. */
+static const char *with_arch_apart(struct arena *a, const char *text)
+{
+    const char *apart = pattern_replace(a, " arch(itecture)?=([^ -]+)-([^ -]+)-",
+                                        " platform=\\2 os=\\3 target=", str_fmt(a, " %s", text));
+    return apart ? str_or(pattern_replace(a, " (platform|os|target)=None", " ", apart), apart)
+                 : text;
+}
+
 bool read_spack_spec(struct importer *im, const struct yaml *at, const char *text, struct spec *out)
 {
     struct arena *a = im->arena;
@@ -200,7 +209,7 @@ bool read_spack_spec(struct importer *im, const struct yaml *at, const char *tex
     text = str_replace_chars(a, text, "\t\r\n", " ");
     strs segments = strlen(text) > SPEC_MAX_LENGTH
                         ? STRS(a, str_fmt(a, " %s", text))
-                        : segments_of(a, without_git_versions(im, at, text));
+                        : segments_of(a, with_arch_apart(a, without_git_versions(im, at, text)));
     buf_add(&w.text, segments.at[0]);
     for (size_t i = 1; i < segments.n; i++) {
         if (*segments.at[i] == '%') {
