@@ -221,6 +221,8 @@ static void import_compiler(struct importer *im, const struct yaml *map)
     } else {
         if (os && !str_eq(os->text, im->host->os))
             leave_value(im, os, "a compiler is declared for every system that reads the file");
+        if (target && !str_eq(target, "any") && !str_eq(target, im->host->arch))
+            leave_value(im, read_key(map, "target"), "a compiler is declared for every target");
         leave_modules(im, map);
         leave_other_keys(im, map, "spec paths modules environment target operating_system");
         external.env = read_environment(im, read_key(map, "environment"));
@@ -228,15 +230,18 @@ static void import_compiler(struct importer *im, const struct yaml *map)
     }
 }
 
+/* The compilers come first, since they say where the programs are, and the first of a version
+ * counts. */
 void import_externals(struct importer *im)
 {
     yaml_nodes packages = values_of(im, read_key(im->sections, "packages")),
                compilers = items_of(im, read_key(im->sections, "compilers"));
-    EACH (package, packages)
-        import_package(im, *package);
+
     EACH (item, compilers) {
         leave_other_keys(im, *item, "compiler");
         if (read_key(*item, "compiler"))
             import_compiler(im, read_key(*item, "compiler"));
     }
+    EACH (package, packages)
+        import_package(im, *package);
 }

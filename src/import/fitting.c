@@ -49,27 +49,38 @@ static bool may_need(struct importer *im, const char *name, const char *wanted, 
     return false;
 }
 
-static bool has_version(struct importer *im, const char *name, version_set versions)
+static bool has_copy(struct importer *im, const char *name, version_set versions)
 {
     const struct imported_package *package = map_get(&im->packages_by_name, name);
     const struct recipe *recipe = recipe_of(im, name);
     nodes copies = {0};
-    if (!versions.n || (recipe ? !recipe->releases.n : !package || !package->externals.n))
-        return true;
     if (package)
         EACH (external, package->externals)
-            if (versions_overlap(external->term.versions, versions))
+            if (versions_contain(versions, external->term.versions.at->low))
                 return true;
-    if (!recipe)
-        return false;
-    EACH (release, recipe->releases)
-        if (versions_contain(versions, release->version))
-            return true;
-    host_externals(im->host, recipe, &copies, &(struct diag){.arena = im->arena});
+    if (recipe)
+        host_externals(im->host, recipe, &copies, &(struct diag){.arena = im->arena});
     EACH (copy, copies)
         if (versions_contain(versions, (*copy)->version))
             return true;
     return false;
+}
+
+/* A virtual, or `all`, stands for packages that can be. */
+static bool can_be_built(struct importer *im, const char *name, version_set versions)
+{
+    const struct recipe *recipe = recipe_of(im, name);
+    if (!recipe)
+        return str_eq(name, CONFIG_ALL) || providers_of(im, name).n;
+    EACH (release, recipe->releases)
+        if (versions_contain(versions, release->version))
+            return true;
+    return false;
+}
+
+static bool is_only_the_hosts(struct importer *im, const char *name)
+{
+    return !can_be_built(im, name, (version_set){0});
 }
 
 /* Why a setting that every package has cannot hold on this host, or NULL. */
@@ -161,6 +172,38 @@ struct spec fit_settings(struct importer *im, const struct yaml *at, const char 
     return ours;
 }
 
+static bool keeps_compiler(struct importer *im, const struct yaml *at, const struct term *part,
+                           const char *name, bool is_built)
+{
+    const char *compiler = str_or(part->compiler, part->fortran),
+               *text = term_text(im->arena, part);
+    if (!compiler)
+        return false;
+    if (!host_compiler_recipe(im->host, compiler))
+        leave_out(im, at, text, "no compiler or package is called `%s`", compiler);
+    else if (!is_built)
+        leave_out(im, at, text, "%s will be an external, which has no compiler", name);
+    return is_built && host_compiler_recipe(im->host, compiler);
+}
+
+static void fit_compilers(struct importer *im, const struct yaml *at, const char *name,
+                          struct term *term)
+{
+    const struct imported_package *package = map_get(&im->packages_by_name, name);
+    bool is_built =
+        can_be_built(im, name, term->versions) && !(package && package->buildable == TRUTH_OFF);
+    struct term c = {.compiler = term->compiler, .compiler_versions = term->compiler_versions};
+    struct term fortran = {.fortran = term->fortran, .fortran_versions = term->fortran_versions};
+    if (!keeps_compiler(im, at, &c, name, is_built)) {
+        term->compiler = NULL;
+        term->compiler_versions = (version_set){0};
+    }
+    if (!keeps_compiler(im, at, &fortran, name, is_built)) {
+        term->fortran = NULL;
+        term->fortran_versions = (version_set){0};
+    }
+}
+
 static struct spec fit_term(struct importer *im, const struct yaml *at, const char *name,
                             struct term term)
 {
@@ -169,12 +212,14 @@ static struct spec fit_term(struct importer *im, const struct yaml *at, const ch
     if (term.hash)
         leave_out(im, at, str_fmt(a, "/%s", term.hash), "Spack's installs do not carry over");
     term.hash = NULL;
-    if (!str_eq(name, CONFIG_ALL) && !has_version(im, name, term.versions)) {
+    if (!can_be_built(im, name, term.versions) && !is_only_the_hosts(im, name) &&
+        !has_copy(im, name, term.versions)) {
         leave_out(im, at, str_fmt(a, "%s@%s", name, versions_text(a, term.versions)),
                   "%s has no such version here, so any will do; `hpcpkg checksum --add` adds one",
                   name);
         term.versions = (version_set){0};
     }
+    fit_compilers(im, at, name, &term);
     EACH (virtual, term.virtuals) {
         if (is_provider(im, name, *virtual))
             PUSH(a, virtuals, *virtual);
@@ -196,6 +241,9 @@ static const char *misplaced(struct importer *im, const struct term *term, const
         return term->caret || !subject ? "it names no package" : NULL;
     if (!is_known(im, name))
         return str_fmt(a, "there is no recipe for %s", name);
+    if (!subject && !term->caret && is_only_the_hosts(im, name) &&
+        !has_copy(im, name, term->versions))
+        return str_fmt(a, "%s cannot be built, and the host has no such copy", name);
     if (str_eq(subject, CONFIG_ALL) || (!term->caret && (!subject || str_eq(name, subject))))
         return NULL;
     if (is_virtual)

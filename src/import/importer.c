@@ -55,7 +55,7 @@ void leave_other_keys(struct importer *im, const struct yaml *map, const char *k
     yaml_nodes values = values_of(im, map);
     EACH (value, values)
         if (!says_nothing(*value) && !strs_has(keys, (*value)->key->text))
-            leave_value(im, *value, "hpcpkg has no such setting here");
+            leave_value(im, *value, "it has no equal in this place");
 }
 
 yaml_nodes values_of(struct importer *im, const struct yaml *map)

@@ -27,6 +27,7 @@ struct importer {
     const char *env_dir;         /* the folder of the spack.yaml, which Spack calls $env */
     struct map other_names;      /* to ours, once a name has been unknown */
     bool other_names_read;
+    struct map used_toolchains;
 
     omissions left_out;
     struct map said;

@@ -142,6 +142,9 @@ static void import_package(struct importer *im, const struct yaml *map)
         leave_unknown(im, map);
         return;
     }
+    enum truth buildable = language ? TRUTH_NONE : truth_of(im, read_key(map, "buildable"));
+    if (buildable)
+        package_called(im, name)->buildable = buildable;
     add_rules(im, name, true, read_key(map, "require"));
     add_rules(im, name, false, read_key(map, "prefer"));
     if (language) {
@@ -152,15 +155,16 @@ static void import_package(struct importer *im, const struct yaml *map)
     add_preferences(im, name, read_key(map, "variants"), "");
     add_preferences(im, name, read_key(map, "compiler"), "%");
     add_preferences(im, name, read_key(map, "target"), "target=");
-    enum truth buildable = truth_of(im, read_key(map, "buildable"));
-    if (buildable)
-        package_called(im, name)->buildable = buildable;
+
+    if (is_all && read_key(map, "permissions"))
+        leave_value(im, read_key(map, "permissions"),
+                    "our `permissions` is a setting of the whole root");
     if (is_all)
         import_providers(im, read_key(map, "providers"));
     leave_other_keys(im, map,
                      str_fmt(im->arena,
                              "require prefer version variants compiler target buildable %s%s",
-                             EXTERNAL_KEYS, is_all ? " providers" : ""));
+                             EXTERNAL_KEYS, is_all ? " providers permissions" : ""));
 }
 
 void import_packages(struct importer *im)

@@ -87,33 +87,15 @@ static bool is_excluded(struct arena *a, const struct spec *spec, pieces exclusi
     return false;
 }
 
-/* An exclusion that has lost a part would exclude too much. */
-static pieces read_exclusions(struct expander *e, const struct yaml *list)
-{
-    struct importer *im = e->im;
-    pieces all = {0}, whole = {0};
-    expand(e, list, "", &all);
-    EACH (piece, all) {
-        bool names_compiler = false;
-        EACH (term, piece->spec.terms)
-            names_compiler |= term_names_compiler(term);
-        if (names_compiler || !strchr(piece->at->text ? piece->at->text : "", '%'))
-            PUSH(im->arena, whole, *piece);
-        else
-            leave_value(im, piece->at, "without its compiler, it would exclude too much");
-    }
-    return whole;
-}
-
 static void expand_matrix(struct expander *e, const struct yaml *map, pieces *out)
 {
     struct importer *im = e->im;
     struct arena *a = im->arena;
     yaml_nodes written = items_of(im, read_key(map, "matrix"));
-    pieces exclusions = read_exclusions(e, read_key(map, "exclude"));
-    pieces *rows = NEW_N(a, pieces, written.n + 1);
+    pieces exclusions = {0}, *rows = NEW_N(a, pieces, written.n + 1);
     size_t count = written.n > 0;
     leave_other_keys(im, map, "matrix exclude");
+    expand(e, read_key(map, "exclude"), "", &exclusions);
     for (size_t i = 0; i < written.n; i++) {
         expand(e, written.at[i], "", &rows[i]);
         count = count * rows[i].n > MOST_PIECES ? MOST_PIECES + 1 : count * rows[i].n;

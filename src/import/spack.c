@@ -28,6 +28,10 @@ static void leave_other_sections(struct importer *im)
         known = str_fmt(im->arena, "%s %s", known, ADVICE[i][0]);
     }
     leave_other_keys(im, im->sections, known);
+    yaml_nodes defined = values_of(im, read_key(im->sections, "toolchains"));
+    EACH (toolchain, defined)
+        if (!map_get(&im->used_toolchains, (*toolchain)->key->text))
+            leave_value(im, *toolchain, "no spec uses this toolchain");
 }
 
 /* A mirror is an address, or a map that has one as `url`, `fetch` or `fetch.url`. */

@@ -87,6 +87,7 @@ struct rewriter {
     const struct yaml *at;
     struct buf text;
     const char *c, *fortran; /* with their versions */
+    strs unknown;            /* what came after a `%`, and may be a compiler that we lack */
     strs direct;             /* dependencies that came after a `%`, and go after a `^` */
 };
 
@@ -99,7 +100,7 @@ static void set_compiler(struct rewriter *w, const char **slot, const char *comp
 {
     if (*slot && !str_eq(*slot, compiler))
         leave_out(w->im, w->at, str_fmt(w->im->arena, "%%%s", compiler),
-                  "the package has the compiler %s already, and C and C++ go together", *slot);
+                  "the package has the compiler %s already", *slot);
     else
         *slot = compiler;
 }
@@ -142,6 +143,7 @@ static void add_percent(struct rewriter *w, const char *segment, bool in_toolcha
         return;
     }
     if (toolchain && !in_toolchain) {
+        map_add(a, &im->used_toolchains, link.name);
         add_toolchain(w, toolchain);
     } else if (host_compiler_recipe(im->host, name)) {
         if (fortran)
@@ -152,8 +154,8 @@ static void add_percent(struct rewriter *w, const char *segment, bool in_toolcha
         PUSH(a, w->direct, str_fmt(a, "^%s", segment + strspn(segment, "%")));
         return;
     } else {
-        leave_out(im, w->at, str_fmt(a, "%%%s", both), "no compiler or package is called `%s`",
-                  name);
+        PUSH(a, w->unknown,
+             str_fmt(a, "%s%s", fortran && link.virtuals.n == 1 ? "fortran=" : "", both));
     }
     buf_fmt(&w->text, " %s", link.rest);
 }
@@ -169,8 +171,13 @@ static void add_caret(struct rewriter *w, const char *segment)
             link.name, link.versions, link.rest);
 }
 
+/* A compiler that we lack stays for now, since a matrix may exclude it. */
 static void end_package(struct rewriter *w)
 {
+    EACH (name, w->unknown) {
+        const char *fortran = str_after(*name, "fortran=");
+        set_compiler(w, fortran ? &w->fortran : &w->c, str_or(fortran, *name));
+    }
     if (w->c)
         buf_fmt(&w->text, " %%%s", w->c);
     if (w->fortran && !str_eq(w->fortran, w->c))
@@ -178,7 +185,7 @@ static void end_package(struct rewriter *w)
     EACH (segment, w->direct)
         add_caret(w, *segment);
     w->c = w->fortran = NULL;
-    w->direct.n = 0;
+    w->direct.n = w->unknown.n = 0;
 }
 
 static const char *without_git_versions(struct importer *im, const struct yaml *at,
