@@ -155,10 +155,11 @@ static bool take_external(struct gatherer *g, const struct node *node, struct di
         PUSH(a, g->out->lacks,
              str_fmt(a, "the host's %s, apart from libraries and %s", node_label(a, node),
                      here->program));
-    if (here->program && fs_exists(here->program))
+    if (here->program)
         PUSH(a, paths, here->program);
     EACH (path, paths)
-        if (!layer_add_tree(&g->out->layer, *path, d) || !take_needs_below(g, *path, d))
+        if ((fs_exists(*path) || *path == here->prefix) &&
+            (!layer_add_tree(&g->out->layer, *path, d) || !take_needs_below(g, *path, d)))
             return diag_note(d, "the image needs the host's %s", node_label(a, node));
     return true;
 }
@@ -211,10 +212,10 @@ bool host_layer_gather(struct arena *a, const struct graph *graph, const char *s
     struct gatherer g = {.arena = a, .out = out, .loader = {.arena = a}};
     *out = (struct host_layer){.layer = {.arena = a}};
     survey(&g, graph);
-    bool ok = add_system_files(&g, scratch, d);
+    bool ok = !scratch || add_system_files(&g, scratch, d);
     EACH (node, graph->all) {
         g.loader.library_path = binding_library_path(a, *node);
-        ok = ok && ((*node)->external ? take_external(&g, *node, d)
+        ok = ok && ((*node)->external ? !scratch || take_external(&g, *node, d)
                                       : take_needs_below(&g, (*node)->here->prefix, d));
     }
     loader_close(&g.loader);

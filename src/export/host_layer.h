@@ -13,7 +13,8 @@ struct host_layer {
     strs lacks;        /* a line for each thing that is needed and that cannot be taken along */
 };
 
-/* The nodes have to be placed. A few files are made in the folder `scratch`. */
+/* The nodes have to be placed. A few files are made in the folder `scratch`. If that is NULL,
+ * the externals are not read, and only `libraries` is complete. */
 bool host_layer_gather(struct arena *a, const struct graph *graph, const char *scratch,
                        struct host_layer *out, struct diag *d);
 

@@ -199,7 +199,7 @@ static bool assemble(struct image *im, const struct image_request *request,
     EACH (root, roots)
         if (!place_on_host(host, *root, im->diag))
             return false;
-    if (!host_layer_gather(a, &graph, im->scratch, &needs, im->diag) ||
+    if (!host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &needs, im->diag) ||
         !(request->base ? start_from_base(im, request->base, &graph)
                         : start_from_host(im, &needs, &env)))
         return false;
@@ -243,8 +243,8 @@ bool image_write(struct arena *a, const struct image_request *request, struct im
     *out = (struct image_summary){0};
     if (str_eq(request->path, "-") || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
         return diag_input(d, "an image is written to a file, and `%s` is none", request->path);
-    bool ok = fs_make_dirs(im.scratch, d) && assemble(&im, request, out) &&
-              write_archive(&im, path, &out->bytes);
+    bool ok = tree_remove(im.scratch, d) && fs_make_dirs(im.scratch, d) &&
+              assemble(&im, request, out) && write_archive(&im, path, &out->bytes);
     json_decref(im.config);
     json_decref(im.layers);
     tree_remove(im.scratch, &(struct diag){.arena = a});

@@ -93,7 +93,7 @@ static bool enter_store(struct installer *in, const struct view *v, struct lock 
                         struct wanter *by)
 {
     *by = (struct wanter){WANTER_VIEW, v->path};
-    if (faccessat(AT_FDCWD, in->store->root, W_OK, AT_EACCESS) == 0)
+    if (faccessat(AT_FDCWD, in->store->root, W_OK, AT_EACCESS) == 0 || errno == ENOENT)
         return install_enter_store(in, LOCK_SHARED, lock, v->diag);
     diag_warn(v->diag, "you cannot write to %s, so its `gc` will not know of this view",
               in->store->root);
