@@ -37,6 +37,7 @@ struct installer {
     bool contained;         /* builds run in the sandbox */
     struct sandbox sandbox; /* probed before the first build */
     bool may_join_make;     /* no number of jobs was given */
+    bool upgrading;         /* switch_prepare has been called */
     struct unpublished unpublished;
     int interrupted_by; /* result: the signal that stopped the work, or 0 */
 };
