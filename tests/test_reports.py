@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import HPCPKG, TOP, script, sha256
+from support import HPCPKG, LIBRARY, TOP, USER, script, sha256
 
 
 def cases(path):
@@ -160,3 +160,33 @@ def test_the_bill_has_the_compiler_and_the_patches_and_advisories_of_the_install
         "purl": "pkg:generic/a@1.0", "fix": "https://x.test/1", "advisory": "https://x.test/2"}
     fresh = {p["name"]: p for p in site.json("sbom", "--fresh", "a")["packages"]}
     assert "two.patch" in fresh and "advisory" not in references(fresh["a"])
+
+
+def test_the_bill_lists_resources(site):
+    site.recipe("a", resources=[
+        {"url": "https://x.test/tool.jar", "sha256": "3" * 64, "into": "lib", "unpack": False}])
+    bill = site.json("sbom", "a")
+    top, resource = bill["packages"]
+    assert (resource["name"], resource["checksums"][0]["checksumValue"]) == (
+        "a/lib/tool.jar", "3" * 64)
+    assert list(bill["relationships"][1].values()) == [
+        top["SPDXID"], "CONTAINS", resource["SPDXID"]]
+
+
+def test_the_bill_says_what_was_not_built_from_its_release(site):
+    def described(*spec):
+        return site.json("sbom", *spec)["packages"][0]
+
+    build = script('mkdir -p "$PREFIX/lib"', LIBRARY.format("libf.so", "$PREFIX/lib"))
+    versions = [site.source("dep", {"v": v}, version=v) for v in ("1.0", "1.1")]
+    site.recipe("dep", versions=versions, build=build)
+    site.recipe("app", depends=["dep"], build=script(USER.format("$PREFIX/app", "$LDFLAGS -lf")))
+    first = site.json("install", "app", "^dep@1.0")["roots"][0]
+    assert "sourceInfo" not in described("app")
+    site.run("upgrade", "-y", "--relink", "dep")
+    assert f"relinked from the binaries of the install {first}" in described("app")["sourceInfo"]
+    (site.path / "tree").mkdir()
+    (site.path / "tree/v").write_text("mine")
+    made = site.json("install", "--source", f"dep={site.path}/tree", "dep")["roots"][0]
+    assert "working tree" in described(f"/{made}")["sourceInfo"]
+    assert "checksums" not in described(f"/{made}") and "checksums" in described("dep")

@@ -5,6 +5,7 @@ import subprocess
 import threading
 
 from support import USER, library, script
+from test_built_compilers import toy  # noqa: F401
 
 
 def files(site, name, contents, *steps, **keys):
@@ -127,3 +128,11 @@ def test_a_user_who_cannot_write_the_root_gets_a_view_and_a_warning(open_site):
     result = open_site.run("view", open_site.path / "view", "a", user=65534, group=65534)
     assert "will not know of this view" in result.stderr
     assert listing(open_site.path / "view") == ["file"]
+
+
+def test_what_only_a_compiler_needs_gives_way(toy):  # noqa: F811
+    toy.recipe("base", versions=["1", "2"], build=script('echo $HPCPKG_VERSION > "$PREFIX/base"'))
+    toy.run("install", "app", "%toy")
+    assert "only a compiler needs" in toy.run("view", toy.path / "view", "app").stderr
+    assert (toy.path / "view/base").read_text() == "2\n"
+    assert "bin/toycc" in listing(toy.path / "view")

@@ -4,6 +4,7 @@
 #include "graph/toolchain.h"
 #include "host/advisories.h"
 #include "report/identifiers.h"
+#include "util/fs.h"
 #include "util/pattern.h"
 #include "util/sha256.h"
 
@@ -218,6 +219,25 @@ static void add_patches(struct bill *b, const struct node *node)
     }
 }
 
+/* A resource has no name but that of the place where it goes. */
+static void add_resources(struct bill *b, const struct node *node)
+{
+    struct arena *a = b->arena;
+    size_t count = 0;
+    EACH (source, node->sources) {
+        if (!source->into)
+            continue;
+        const char *id = str_fmt(a, "%s-resource-%zu", package_id(a, node), ++count);
+        const char *place = source->file ? path_join(a, source->into, source->file) : source->into;
+        json_t *package = new_package(b, id, path_join(a, node->name, place));
+        json_put(package, "primaryPackagePurpose", "SOURCE");
+        json_put(package, "downloadLocation", download_location(a, source));
+        json_put(package, "versionInfo", source->commit);
+        add_checksum(package, source->sha256);
+        relate(b, package_id(a, node), "CONTAINS", id);
+    }
+}
+
 static void add_edges(struct bill *b, const struct node *node, edges list)
 {
     const char *own = package_id(b->arena, node);
@@ -260,6 +280,7 @@ json_t *sbom_document(struct arena *a, const struct graph *graph, const char *to
         if (is_compiled(*node))
             add_compilers(&b, *node);
         add_patches(&b, *node);
+        add_resources(&b, *node);
     }
     const char *key = strs_join(a, identity, " ");
     return json_pack(
