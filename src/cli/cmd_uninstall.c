@@ -10,7 +10,11 @@ static bool confirm(nodes all, struct diag *d)
 {
     EACH (node, all)
         fprintf(stderr, "%.*s  %s\n", SHORT_HASH, (*node)->hash, node_text(d->arena, *node));
-    return ask(all.n > 1 ? "Remove these?" : "Remove this?", "removed", d);
+    if (ask(all.n > 1 ? "Remove these?" : "Remove this?", "removed", d))
+        return true;
+    EACH (hint, d->hints)
+        *hint = "-y removes without asking";
+    return false;
 }
 
 static const char *removed(const struct session *s)
