@@ -197,3 +197,61 @@ def test_a_view_keeps_what_it_uses_for_as_long_as_it_is_there(site):
     site.shell(f"rm -r {site.path}/view")
     site.run("gc", "-y")
     assert site.installed() == [] and list((site.root / "wants").iterdir()) == []
+
+
+def release(site, *versions):
+    site.recipe("lib", versions=versions)
+    site.recipe("a", depends=["lib"], build=script('touch "$PREFIX/a"'))
+
+
+def versions_of_lib(site):
+    return sorted(node["version"] for node in site.json("find", "lib")["nodes"])
+
+
+@pytest.fixture(params=["request", "stack"])
+def upgraded(site, request):
+    release(site, "1.0")
+    site.run("install", *(["a"] if request.param == "request" else ["-f", stack(site, "s", "a")]))
+    site.old, site.wanters = found(site, "a")["a"]["hash"], wanters(site, "a")
+    release(site, "1.0", "2.0")
+    site.run("upgrade", "-y", "lib")
+    return site
+
+
+def test_what_was_replaced_stays_until_gc_is_told(upgraded):
+    site = upgraded
+    site.run("gc", "-y")
+    new = site.json("location", "a")["hash"]
+    assert found(site, f"/{site.old}")["a"]["replaced_by"] == new
+    assert site.run("find").stdout.count("replaced by /") == 2
+    assert "fits 2 installs" in site.fails(2, "uninstall", "-y", "a")
+    site.run("gc", "-y", "--replaced")
+    assert versions_of_lib(site) == ["2.0"] and wanters(site, "a") == site.wanters
+
+
+def test_after_a_rollback_it_is_the_successor_that_goes(upgraded):
+    upgraded.run("rollback", "-y")
+    assert upgraded.json("location", "a")["hash"] == upgraded.old
+    upgraded.run("gc", "-y", "--replaced")
+    assert versions_of_lib(upgraded) == ["1.0"] and wanters(upgraded, "a") == upgraded.wanters
+
+
+@pytest.mark.parametrize("words", ["mark --asked", "view view"])
+def test_a_replaced_install_can_be_kept(upgraded, words):
+    upgraded.run(*words.split(), f"/{upgraded.old}", cwd=upgraded.path)
+    upgraded.run("gc", "-y", "--replaced")
+    assert versions_of_lib(upgraded) == ["1.0", "2.0"]
+
+
+def test_one_stacks_upgrade_takes_nothing_from_another(site):
+    release(site, "1.0")
+    files = [stack(site, name, "a") for name in ("first", "second")]
+    for file in files:
+        site.run("lock", "-f", file)
+        site.run("install", "-f", file, "--locked")
+    release(site, "1.0", "2.0")
+    for file, left in zip(files, (["1.0", "2.0"], ["2.0"])):
+        site.run("lock", "-f", file, "--update", "lib")
+        site.run("install", "-f", file, "--locked")
+        site.run("gc", "-y", "--replaced")
+        assert versions_of_lib(site) == left

@@ -215,3 +215,20 @@ def test_a_cache_carries_installs_between_layouts(site, built_on, restored_on):
     use(site, "new", *filter(None, [restored_on]), caches=[{"url": "cache", "key": "key.pub"}])
     assert len(site.json("install", "--cache-only", "app")["restored"]) == (1 if restored_on else 2)
     assert_runs(site, restored_on or "new")
+
+
+def test_a_new_build_takes_what_the_site_has_put_in_force(group):
+    use(group, "the-site")
+    recipe = group.repo / "dep/recipe.yaml"
+    recipe.write_text(recipe.read_text().replace("return 1", "return 2"))
+    group.run("upgrade", "-y", "dep")
+    new = group.prefix("dep")
+    use(group, "the-group", "the-site")
+    group.recipe("top", depends=["dep"])
+    assert group.prefix("dep") == new and group.nodes("top")["dep"]["prefix"] == str(new)
+    use(group, "the-site")
+    group.run("gc", "-y", "--replaced")
+    use(group, "the-group", "the-site")
+    assert group.built("app") == ["app"]
+    group.shell("module load app; app")
+    assert "# broken" in group.fails(2, "uninstall", "-y", "app")
