@@ -1,4 +1,4 @@
-"""cache prune."""
+"""What leaves a binary cache, and what never enters one."""
 
 import fcntl
 import json
@@ -115,3 +115,18 @@ def test_a_push_puts_back_what_a_prune_took_from_under_it(cache):
     error = push.communicate(timeout=60)[1]
     assert push.returncode == 0, error
     assert cache.restores("top")
+
+
+def test_what_a_working_tree_went_into_is_not_pushed(cache):
+    site, tree = cache.site, cache.site.path / "tree"
+    tree.mkdir()
+    (tree / "file").touch()
+    site.package("tool", {"file": ""})
+    site.recipe("linked", depends=["tool"])
+    site.recipe("made", depends=[{"spec": "tool", "type": "build"}])
+    site.run("install", "--source", f"tool={tree}", "linked", "made")
+    assert f"from the working tree {tree}" in site.run("find", "tool").stdout
+    for name in ("tool", "linked", "made"):
+        said = site.fails(1, "cache", "push", "--key", cache.key, cache.dir, name)
+        assert f"working tree {tree}" in said
+    assert cache.archives() == ["lib", "new", "old"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 
 import pytest
@@ -255,3 +256,36 @@ def test_one_stacks_upgrade_takes_nothing_from_another(site):
         site.run("install", "-f", file, "--locked")
         site.run("gc", "-y", "--replaced")
         assert versions_of_lib(site) == left
+
+
+def test_a_killed_uninstall_of_a_stack_is_finished_by_the_next(two, trip):
+    counter, saved = two.path / "counter", two.path / "saved"
+    shutil.copytree(two.root, saved, symlinks=True)
+    words = ["uninstall", "-y", "-f", two.first]
+    for point in range(1, 999, 7):
+        counter.write_bytes(bytes(8))
+        plain = two.env
+        two.env = {**plain, "LD_PRELOAD": trip, "TRIP_COUNTER": str(counter), "TRIP_WHOM": "top",
+                   "TRIP_AT": str(point), "TRIP_SIGNAL": "9",
+                   "ASAN_OPTIONS": plain["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+        finished = two.run(*words, status=None).returncode == 0
+        two.env = plain
+        two.run(*words)
+        assert two.installed() == ["b", "both", "lib", "tool"]
+        assert wanters(two, "both") == [str(two.second)]
+        if finished:
+            break
+        shutil.rmtree(two.root)
+        shutil.copytree(saved, two.root, symlinks=True)
+    assert finished and point > 20
+
+
+def test_clean_takes_only_its_own_roots_builds_from_a_shared_stage(site):
+    site.configure(stage="stage")
+    site.recipe("bad", build=script("false"))
+    for root in ("other", "root"):
+        site.root = site.path / root
+        site.fails(1, "install", "bad")
+    assert len(list((site.path / "stage").glob("bad-*"))) == 2
+    site.run("clean")
+    assert len(list((site.path / "stage").glob("bad-*"))) == 1

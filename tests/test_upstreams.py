@@ -232,3 +232,20 @@ def test_a_new_build_takes_what_the_site_has_put_in_force(group):
     assert group.built("app") == ["app"]
     group.shell("module load app; app")
     assert "# broken" in group.fails(2, "uninstall", "-y", "app")
+
+
+def test_both_roots_may_have_the_same_install(site):
+    recipes(site)
+    site.recipe("top", depends=["app", "dep"], build=script(
+        USER.format('"$PREFIX/top"', "$LDFLAGS -lf")))
+    use(site, "the-group")
+    site.run("install", "dep")
+    use(site, "the-site", padding=150)
+    site.run("install", "app")
+    use(site, "the-group", "the-site")
+    assert site.built("top") == ["top"] and site.installed() == ["app", "dep", "top"]
+    site.run("verify", "top")
+    site.run("verify", "app")
+    site.run("mark", "--dependency", "dep")
+    site.run("gc", "-y")
+    subprocess.run([site.prefix("top") / "top"], check=True)

@@ -46,7 +46,7 @@ const struct command CMD_FIND = {
     .details =
         "It shows when each was installed, its size and who wants it. With specs, it lists the installs that fit one of them, and with -f a stack's. Externals are not listed.",
     .examples = "find\nfind ucx+verbs ^numactl\nfind %gcc@12 ^mpi\nfind -f stack.yaml",
-    .options = OPT(JSON) | OPT(FILE),
+    .options = OPT(JSON) | STACK_OPTIONS,
     .of_installs = true,
     .needs = NEEDS_STORE,
     .run = find,

@@ -76,7 +76,7 @@ const struct command CMD_UNINSTALL = {
         "It refuses while another install needs one at run time. Dependencies stay. With -f it removes a stack's installs and their dependencies, but for what something else wants or needs.",
     .examples =
         "uninstall ucx@1.18\nuninstall -y --dependents numactl\nuninstall --dry-run -f stack.yaml",
-    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | OPT(FILE) | OPT(DRY_RUN),
+    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | STACK_OPTIONS | OPT(DRY_RUN),
     .least = 1,
     .of_installs = true,
     .run = uninstall,

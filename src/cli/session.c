@@ -276,9 +276,10 @@ bool session_stack_roots(struct session *s, const struct want **want, nodes *out
     if (!s->stack.lock_path)
         return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
                                    s->stack.path);
-    bool ok = fs_exists(s->stack.lock_path)
-                  ? lock_file_read(s->arena, s->stack.lock_path, &stack, s->diag)
-                  : known || session_resolve(s, &stack.graph);
+    bool resolves = given(s, OPT_LOCKED) || (!known && !fs_exists(s->stack.lock_path));
+    bool ok = resolves ? session_resolve(s, &stack.graph)
+                       : !fs_exists(s->stack.lock_path) ||
+                             lock_file_read(s->arena, s->stack.lock_path, &stack, s->diag);
     *out = stack.graph.roots;
     return ok;
 }

@@ -57,8 +57,8 @@ nodes session_matches(struct session *s, const struct spec *query, bool broken);
 /* For upkeep: the one install that each spec of the command line fits, or with --all every one.
  * With `in_force`, a spec that fits several means those that are in force. */
 bool session_named_installs(struct session *s, bool in_force, nodes *out);
-/* The roots in the stack's lock. With no lock, and if the store has never seen the stack, those
- * that it resolves to. `want` is what the store has on file. */
+/* The roots in the stack's lock. With --locked, or with no lock for a stack that is new to the
+ * store, those that it resolves to. `want` is what the store has on file. */
 bool session_stack_roots(struct session *s, const struct want **want, nodes *out);
 /* Fails unless there is exactly one, saying what there is and how they differ. */
 bool session_need_one(struct session *s, const struct spec *query, nodes matches);

@@ -125,7 +125,8 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     struct diag d = {.arena = a};
     strs faults = {0};
     size_t files;
-    enum standing standing = record_look(a, install->here->prefix, &(struct record){0}, &d);
+    struct record record;
+    enum standing standing = record_look(a, install->here->prefix, &record, &d);
     if (standing == STANDING_VACANT)
         return STRS(a, "its prefix or its record is gone");
     if (standing != STANDING_INSTALLED)
@@ -144,7 +145,9 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
         PUSH(a, *list, file_fault_text(a, *change));
     }
     strs_extend(a, &faults, strays);
-    const struct node *audited = node_copy(a, install);
+    /* Where several roots have a dependency, only the record says which copy was linked. */
+    const struct node *audited = node_copy(a, store->upstreams.found.n ? record.node : install);
+    audited->here->prefix = install->here->prefix;
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->here->recipe = kept ? kept : &nothing;
     if (!audit_install(audited, str_or(install->here->upstream, store->root), &files, &d))
