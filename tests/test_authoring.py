@@ -71,3 +71,12 @@ def test_a_declared_external_needs_no_recipe_for_lint_or_info(site):
     site.run("lint", "a")
     assert site.json("info", "vendor")["externals"] == [{"spec": "vendor@2.0", "prefix": "/opt/v"}]
     assert "/opt/v" in site.run("info", "vendor").stdout
+
+
+def test_lint_knows_advisories(site):
+    advisories = [{"id": "CVE-2023-1", "when": "@5.0.0"}]
+    site.write("a", "", "fix.patch")
+    site.recipe("a", advisories=advisories, patches=[{"file": "fix.patch", "fixes": "CVE-2023-1"}])
+    site.run("lint")
+    site.recipe("a", advisories=advisories, patches=[{"file": "fix.patch", "fixes": "CVE-2023-2"}])
+    assert "did you mean `CVE-2023-1`" in site.fails(2, "lint")

@@ -3,6 +3,7 @@
 #include "build/wrappers.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "recipe/add_version.h"
 #include "recipe/draft.h"
 #include "recipe/template.h"
 #include "store/permissions.h"
@@ -51,8 +52,10 @@ static bool create(struct session *s)
             path = str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, source.name);
     if (path && fs_exists(path)) {
         diag_input(s->diag, "%s exists already", path);
-        return diag_hint(s->diag, "`hpcpkg checksum %s %s` gives the entry for a new version",
-                         source.name, source.version);
+        return diag_hint(
+            s->diag,
+            "`hpcpkg checksum %s %s` gives the entry for a new version, and --add writes it",
+            source.name, source.version);
     }
     if (!draft_from_archive(s, &source, &text) ||
         (path && !fs_replace(path, text, strlen(text), s->diag)))
@@ -93,6 +96,8 @@ static bool urls_for(struct session *s, const struct recipe *recipe, const char 
         *listed = archive->sha256;
         return true;
     }
+    if (archive && given(s, OPT_ADD))
+        return diag_input(s->diag, "the recipe has %s already, from a source with no URL", version);
     if (!version_is_valid(version))
         return diag_input(s->diag, "`%s` is not a version", version);
     EACH (template, recipe->urls) {
@@ -104,8 +109,9 @@ static bool urls_for(struct session *s, const struct recipe *recipe, const char 
     return urls->n || diag_input(s->diag, "%s has no `url` for version %s", recipe->name, version);
 }
 
+/* `repo` is where to add it, or NULL. */
 static bool checksum_one(struct session *s, const struct recipe *recipe, const char *version,
-                         json_t *list)
+                         const struct repo *repo, json_t *list)
 {
     strs urls = {0};
     const char *listed = NULL, *sha256 = NULL, *path;
@@ -117,8 +123,17 @@ static bool checksum_one(struct session *s, const struct recipe *recipe, const c
     json_array_append_new(list, json_pack("{s:s, s:s}", "version", version, "sha256", sha256));
     if (!given(s, OPT_JSON))
         printf("  - {version: \"%s\", sha256: \"%s\"}\n", version, sha256);
-    return !listed || str_eq(listed, sha256) ||
-           diag_fail(s->diag, "the recipe has another sha256 for %s: %s", version, listed);
+    if (listed && !str_eq(listed, sha256))
+        return diag_fail(s->diag, "the recipe has another sha256 for %s: %s", version, listed);
+    if (repo && listed)
+        print_status(s->arena, "Unchanged", "the recipe has %s@%s already", recipe->name, version);
+    if (!repo || listed)
+        return true;
+    if (!add_version(s->arena, repo, recipe->name, version, sha256, &path, s->diag))
+        return false;
+    print_status(s->arena, "Added", "%s@%s to %s", recipe->name, version, path);
+    json_put(json_array_get(list, json_array_size(list) - 1), "added_to", path);
+    return true;
 }
 
 static bool checksum(struct session *s)
@@ -128,6 +143,12 @@ static bool checksum(struct session *s)
         return false;
     strs versions = {.at = s->call.words.at + 1, .n = s->call.words.n - 1};
     bool named = versions.n;
+    const struct repo *repo = NULL;
+    if (given(s, OPT_ADD) && !named)
+        return diag_input(s->diag, "--add needs a version, as in `checksum --add %s 1.2`",
+                          recipe->name);
+    if (given(s, OPT_ADD) && !add_version_choose_repo(&s->repos, recipe->name, &repo, s->diag))
+        return false;
     for (size_t i = named ? 0 : recipe->releases.n; i-- > 0;) {
         const struct release *release = &recipe->releases.at[i];
         if (release->archives.n && release->archives.at[0].urls.n)
@@ -136,7 +157,7 @@ static bool checksum(struct session *s)
     json_t *list = json_array();
     enum diag_kind worst = DIAG_NONE;
     EACH (version, versions) {
-        if (!checksum_one(s, recipe, *version, list)) {
+        if (!checksum_one(s, recipe, *version, repo, list)) {
             print_diag(s->diag, NULL);
             worst = s->diag->kind > worst ? s->diag->kind : worst;
         }
@@ -154,9 +175,10 @@ const struct command CMD_CHECKSUM = {
     .arguments = "NAME [VERSION...]",
     .summary = "Download versions, and print their entries for a recipe",
     .details =
-        "With no version it takes all that the recipe lists, and fails if a checksum differs.",
-    .examples = "checksum ucx 1.20.1",
-    .options = OPT(JSON),
+        "With no version it takes all that the recipe lists, and fails if a checksum differs. "
+        "With --add, a built-in recipe gets the version through one that extends it, in the first repository.",
+    .examples = "checksum ucx 1.20.1\nchecksum --add ucx 1.20.1",
+    .options = OPT(JSON) | OPT(ADD),
     .least = 1,
     .needs = NEEDS_RECIPES,
     .run = checksum,

@@ -1,27 +1,47 @@
 #include "cli/output.h"
 #include "cli/session.h"
+#include "fetch/url.h"
+#include "util/fs.h"
 
-static void put_when(struct arena *a, json_t *object, cond when)
+struct page {
+    struct arena *arena;
+    const struct repos *repos;
+    const struct recipe *recipe;
+};
+
+/* Only a recipe that extends another has lines from more than one. */
+static bool shows_origins(const struct page *p)
 {
-    json_put(object, "when", when.n ? cond_text(a, when, NULL) : NULL);
+    return p->recipe && p->recipe->dirs.n > 1;
 }
 
-static json_t *versions_json(const struct recipe *recipe)
+static void add_item(const struct page *p, json_t *list, json_t *item, cond when, struct loc loc)
+{
+    json_put(item, "when", when.n ? cond_text(p->arena, when, NULL) : NULL);
+    if (shows_origins(p)) {
+        json_put(item, "file", loc.file);
+        json_object_set_new(item, "line", json_integer(loc.line));
+    }
+    json_array_append_new(list, item);
+}
+
+static json_t *versions_json(const struct page *p)
 {
     json_t *list = json_array();
-    for (size_t i = recipe->releases.n; i-- > 0;) {
-        const struct release *r = &recipe->releases.at[i];
-        json_array_append_new(list, json_pack("{s:s, s:b, s:b, s:b}", "version", r->version.text,
-                                              "preferred", r->preferred, "deprecated",
-                                              r->deprecated, "branch", r->branch));
+    for (size_t i = p->recipe->releases.n; i-- > 0;) {
+        const struct release *r = &p->recipe->releases.at[i];
+        add_item(p, list,
+                 json_pack("{s:s, s:b, s:b, s:b}", "version", r->version.text, "preferred",
+                           r->preferred, "deprecated", r->deprecated, "branch", r->branch),
+                 (cond){0}, r->loc);
     }
     return list;
 }
 
-static json_t *variants_json(struct arena *a, const struct recipe *recipe)
+static json_t *variants_json(const struct page *p)
 {
     json_t *list = json_array();
-    EACH (variant, recipe->variants)
+    EACH (variant, p->recipe->variants)
         EACH (def, variant->defs) {
             json_t *item = json_pack("{s:s}", "name", variant->name);
             json_object_set_new(item, "default",
@@ -35,21 +55,20 @@ static json_t *variants_json(struct arena *a, const struct recipe *recipe)
             json_object_set_new(item, "multi", json_boolean(def->kind == VARIANT_SET));
             json_object_set_new(item, "sticky", json_boolean(def->sticky));
             json_put(item, "description", def->description);
-            put_when(a, item, def->when);
-            json_array_append_new(list, item);
+            add_item(p, list, item, def->when, def->loc);
         }
     return list;
 }
 
-static json_t *depends_json(struct arena *a, const struct recipe *recipe)
+static json_t *depends_json(const struct page *p)
 {
+    struct arena *a = p->arena;
     json_t *list = json_array();
-    EACH (dep, recipe->depends) {
+    EACH (dep, p->recipe->depends) {
         json_t *item = json_object();
         json_put(item, "spec", spec_text(a, &dep->spec));
         json_object_set_new(item, "type", json_texts(dep_type_names(a, dep->types)));
-        put_when(a, item, dep->when);
-        json_array_append_new(list, item);
+        add_item(p, list, item, dep->when, dep->loc);
     }
     return list;
 }
@@ -62,21 +81,98 @@ static const char *rule_text(struct arena *a, const struct rule *rule)
     return strs_join(a, specs, rule->one_of ? " or else " : " or ");
 }
 
-static json_t *rules_json(struct arena *a, rules all)
+static json_t *rules_json(const struct page *p, rules all)
 {
     json_t *list = json_array();
     EACH (rule, all) {
         json_t *item = json_object();
-        json_put(item, "spec", rule_text(a, rule));
+        json_put(item, "spec", rule_text(p->arena, rule));
         json_put(item, "message", rule->message);
-        put_when(a, item, rule->when);
-        json_array_append_new(list, item);
+        add_item(p, list, item, rule->when, rule->loc);
     }
     return list;
 }
 
-static json_t *recipe_json(struct arena *a, const struct recipe *recipe)
+/* Those of single archives, and then the recipe's own. `versions` gets each one's, or NULL. */
+static patches all_patches(const struct page *p, strs *versions)
 {
+    patches all = {0};
+    EACH (release, p->recipe->releases)
+        EACH (archive, release->archives)
+            EACH (patch, archive->patches) {
+                bool again = false;
+                for (size_t i = 0; i < all.n; i++)
+                    again |= versions->at[i] == release->version.text &&
+                             str_eq(all.at[i].file, patch->file);
+                if (again)
+                    continue;
+                PUSH(p->arena, all, *patch);
+                PUSH(p->arena, *versions, release->version.text);
+            }
+    EACH (patch, p->recipe->patches) {
+        PUSH(p->arena, all, *patch);
+        PUSH(p->arena, *versions, NULL);
+    }
+    return all;
+}
+
+static json_t *patches_json(const struct page *p)
+{
+    json_t *list = json_array();
+    strs versions = {0};
+    patches all = all_patches(p, &versions);
+    for (size_t i = 0; i < all.n; i++) {
+        json_t *item = json_pack("{s:o, s:o}", "patch", json_text(all.at[i].file), "fixes",
+                                 json_texts(all.at[i].fixes));
+        json_put(item, "version", versions.at[i]);
+        add_item(p, list, item, all.at[i].when, all.at[i].loc);
+    }
+    return list;
+}
+
+static const char *resource_text(struct arena *a, const struct resource *resource)
+{
+    const struct archive *archive = &resource->archive;
+    return url_for_display(a, archive->urls.n ? archive->urls.at[0]
+                                              : str_or(archive->git, archive->sha256));
+}
+
+static void put_more_lists(const struct page *p, json_t *object)
+{
+    struct arena *a = p->arena;
+    json_t *resources = json_array(), *advisories = json_array(), *aliases = json_array();
+    EACH (each, p->recipe->resources)
+        add_item(p, resources,
+                 json_pack("{s:o, s:o}", "source", json_text(resource_text(a, each)), "into",
+                           json_text(each->into)),
+                 each->when, each->loc);
+    EACH (each, p->recipe->advisories)
+        add_item(p, advisories,
+                 json_pack("{s:o, s:o, s:o}", "id", json_text(each->id), "summary",
+                           json_text(each->summary), "url", json_text(each->url)),
+                 each->when, each->loc);
+    EACH (each, p->recipe->aliases)
+        add_item(p, aliases,
+                 json_pack("{s:o, s:o}", "spec", json_text(setting_text(a, &each->setting)),
+                           "means", json_text(each->has_equal ? spec_text(a, &each->means) : NULL)),
+                 (cond){0}, each->loc);
+    json_object_set_new(object, "patches", patches_json(p));
+    json_object_set_new(object, "resources", resources);
+    json_object_set_new(object, "advisories", advisories);
+    json_object_set_new(object, "aliases", aliases);
+}
+
+static strs extended_files(const struct page *p)
+{
+    strs paths = {0};
+    for (size_t i = 1; i < p->recipe->dirs.n; i++)
+        PUSH(p->arena, paths, path_join(p->arena, p->recipe->dirs.at[i], RECIPE_FILE));
+    return paths;
+}
+
+static json_t *recipe_json(const struct page *p)
+{
+    const struct recipe *recipe = p->recipe;
     json_t *object = json_object();
     json_put(object, "name", recipe->name);
     json_put(object, "summary", recipe->summary);
@@ -84,41 +180,54 @@ static json_t *recipe_json(struct arena *a, const struct recipe *recipe)
     json_put(object, "homepage", recipe->homepage);
     json_object_set_new(object, "license", json_texts(recipe->licenses));
     json_put(object, "recipe", recipe->path);
+    json_object_set_new(object, "extends", json_texts(extended_files(p)));
     json_put(object, "build_system",
              recipe->build.system ? BUILD_SYSTEMS[recipe->build.system].name : NULL);
     json_object_set_new(object, "detected_on_host", json_boolean(recipe->detect.given));
-    json_object_set_new(object, "versions", versions_json(recipe));
-    json_object_set_new(object, "variants", variants_json(a, recipe));
-    json_object_set_new(object, "depends", depends_json(a, recipe));
-    json_object_set_new(object, "provides", rules_json(a, recipe->provides));
-    json_object_set_new(object, "conflicts", rules_json(a, recipe->conflicts));
-    json_object_set_new(object, "requires", rules_json(a, recipe->requirements));
+    json_object_set_new(object, "versions", versions_json(p));
+    json_object_set_new(object, "variants", variants_json(p));
+    json_object_set_new(object, "depends", depends_json(p));
+    json_object_set_new(object, "provides", rules_json(p, recipe->provides));
+    json_object_set_new(object, "conflicts", rules_json(p, recipe->conflicts));
+    json_object_set_new(object, "requires", rules_json(p, recipe->requirements));
+    put_more_lists(p, object);
     return object;
 }
 
-static void print_versions(struct arena *a, const struct recipe *recipe)
+/* Those of one of the recipe's files. */
+static void print_versions(const struct page *p, const char *path)
 {
     enum { WIDTH = 78 };
-    size_t column = WIDTH;
-    if (recipe->releases.n)
-        printf("\n%s", styled(a, stdout, STYLE_BOLD, "Versions:"));
-    for (size_t i = recipe->releases.n; i-- > 0;) {
-        const struct release *r = &recipe->releases.at[i];
+    struct arena *a = p->arena;
+    size_t column = 0;
+    for (size_t i = p->recipe->releases.n; i-- > 0;) {
+        const struct release *r = &p->recipe->releases.at[i];
+        if (shows_origins(p) && !str_eq(r->loc.file, path))
+            continue;
+        if (!column) {
+            printf("\n%s",
+                   styled(a, stdout, STYLE_BOLD,
+                          shows_origins(p) ? str_fmt(a, "Versions from %s:", path) : "Versions:"));
+            column = WIDTH;
+        }
         const char *text = str_fmt(a, "%s%s%s", r->version.text, r->preferred ? " (preferred)" : "",
                                    r->deprecated ? " (deprecated)" : "");
         column += 2 + strlen(text);
         printf("%s  %s", column > WIDTH ? "\n" : "", text);
         column = column > WIDTH ? 2 + strlen(text) : column;
     }
-    fputs(recipe->releases.n ? "\n" : "", stdout);
+    fputs(column ? "\n" : "", stdout);
 }
 
-static void print_row(struct arena *a, const char *first, strs rest, cond when)
+static void print_row(const struct page *p, const char *first, strs rest, cond when, struct loc loc)
 {
     enum { MARGIN = 27 };
+    struct arena *a = p->arena;
     size_t width = terminal_width(stdout);
     if (when.n)
         PUSH(a, rest, str_fmt(a, "when %s", cond_text(a, when, NULL)));
+    if (shows_origins(p))
+        PUSH(a, rest, repos_place(a, p->repos, loc));
     const char *text = wrapped(a, strs_join(a, rest, "; "), MARGIN, MARGIN, width);
     if (!rest.n)
         printf("  %s\n", first);
@@ -134,8 +243,9 @@ static void print_heading(struct arena *a, size_t rows, const char *text)
         printf("\n%s\n", styled(a, stdout, STYLE_BOLD, text));
 }
 
-static void print_variant(struct arena *a, const char *name, const struct variant_def *def)
+static void print_variant(const struct page *p, const char *name, const struct variant_def *def)
 {
+    struct arena *a = p->arena;
     struct setting usual = choice_setting(a, &(struct choice){name, def->kind, def->defaults});
     strs rest = STRS(a, def->description);
     if (def->kind != VARIANT_BOOL)
@@ -145,18 +255,65 @@ static void print_variant(struct arena *a, const char *name, const struct varian
                                       strs_join(a, def->values, ", ")));
     if (def->sticky)
         PUSH(a, rest, "sticky");
-    print_row(a, setting_text(a, &usual), rest, def->when);
+    print_row(p, setting_text(a, &usual), rest, def->when, def->loc);
 }
 
-static void print_rules(struct arena *a, const char *heading, rules all)
+static void print_rules(const struct page *p, const char *heading, rules all)
 {
+    struct arena *a = p->arena;
     print_heading(a, all.n, heading);
     EACH (rule, all)
-        print_row(a, rule_text(a, rule), STRS(a, rule->message), rule->when);
+        print_row(p, rule_text(a, rule), STRS(a, rule->message), rule->when, rule->loc);
 }
 
-static void print_recipe(struct arena *a, const struct recipe *recipe)
+static void print_patches(const struct page *p)
 {
+    struct arena *a = p->arena;
+    strs versions = {0};
+    patches all = all_patches(p, &versions);
+    print_heading(a, all.n, "Patches:");
+    for (size_t i = 0; i < all.n; i++) {
+        strs rest =
+            STRS(a, versions.at[i] ? str_fmt(a, "for an archive of %s", versions.at[i]) : NULL);
+        EACH (id, all.at[i].fixes)
+            PUSH(a, rest, str_fmt(a, "fixes %s", *id));
+        print_row(p, all.at[i].file, rest, all.at[i].when, all.at[i].loc);
+    }
+}
+
+/* Those that change nothing, or have no equal, are left to the JSON. */
+static void print_aliases(const struct page *p)
+{
+    struct arena *a = p->arena;
+    bool first = true;
+    EACH (alias, p->recipe->aliases) {
+        if (!alias->means.terms.n)
+            continue;
+        print_heading(a, first, "Other spellings:");
+        print_row(p, setting_text(a, &alias->setting), STRS(a, spec_text(a, &alias->means)),
+                  (cond){0}, alias->loc);
+        first = false;
+    }
+}
+
+static void print_more_lists(const struct page *p)
+{
+    struct arena *a = p->arena;
+    print_patches(p);
+    print_heading(a, p->recipe->resources.n, "Resources:");
+    EACH (each, p->recipe->resources)
+        print_row(p, each->into, STRS(a, resource_text(a, each)), each->when, each->loc);
+    print_heading(a, p->recipe->advisories.n, "Advisories:");
+    EACH (each, p->recipe->advisories)
+        print_row(p, each->id, STRS(a, each->summary), each->when, each->loc);
+    print_aliases(p);
+}
+
+static void print_recipe(const struct page *p)
+{
+    struct arena *a = p->arena;
+    const struct recipe *recipe = p->recipe;
+    strs bases = extended_files(p);
     size_t width = terminal_width(stdout);
     const char *advice = recipe_system_advice(a, recipe);
     printf("%s%s%s\n", styled(a, stdout, STYLE_BOLD, recipe->name), recipe->summary ? ": " : "",
@@ -168,21 +325,26 @@ static void print_recipe(struct arena *a, const struct recipe *recipe)
     if (recipe->licenses.n)
         printf("  License:  %s\n", strs_join(a, recipe->licenses, ", "));
     printf("  Recipe:   %s\n", recipe->path);
+    EACH (path, bases)
+        printf("  Extends:  %s\n", *path);
     if (recipe->detect.given)
         printf("  The host's copy is used if there is one%s%s.\n", advice ? ":\n  " : "",
                wrapped(a, str_or(advice, ""), 2, 2, width));
-    print_versions(a, recipe);
+    print_versions(p, recipe->path);
+    EACH (path, bases)
+        print_versions(p, *path);
     print_heading(a, recipe->variants.n, "Variants, with their defaults:");
     EACH (variant, recipe->variants)
         EACH (def, variant->defs)
-            print_variant(a, variant->name, def);
+            print_variant(p, variant->name, def);
     print_heading(a, recipe->depends.n, "Dependencies:");
     EACH (dep, recipe->depends)
-        print_row(a, spec_text(a, &dep->spec),
-                  STRS(a, strs_join(a, dep_type_names(a, dep->types), ", ")), dep->when);
-    print_rules(a, "Provides:", recipe->provides);
-    print_rules(a, "Conflicts:", recipe->conflicts);
-    print_rules(a, "Requires:", recipe->requirements);
+        print_row(p, spec_text(a, &dep->spec),
+                  STRS(a, strs_join(a, dep_type_names(a, dep->types), ", ")), dep->when, dep->loc);
+    print_rules(p, "Provides:", recipe->provides);
+    print_rules(p, "Conflicts:", recipe->conflicts);
+    print_rules(p, "Requires:", recipe->requirements);
+    print_more_lists(p);
 }
 
 static bool print_declared(struct session *s, const struct package_config *package)
@@ -198,7 +360,8 @@ static bool print_declared(struct session *s, const struct package_config *packa
         json_put(item, "prefix", external->prefix);
         json_array_append_new(list, item);
         if (!given(s, OPT_JSON))
-            print_row(a, spec, STRS(a, external->prefix), (cond){0});
+            print_row(&(struct page){.arena = a}, spec, STRS(a, external->prefix), (cond){0},
+                      NO_LOC);
     }
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:s, s:o}", "name", package->name, "externals", list));
@@ -232,9 +395,10 @@ static bool run(struct session *s)
     }
     if (!repos_need(&s->repos, name, &recipe, s->diag))
         return false;
+    const struct page page = {a, &s->repos, recipe};
     if (given(s, OPT_JSON))
-        return print_json(a, recipe_json(a, recipe));
-    print_recipe(a, recipe);
+        return print_json(a, recipe_json(&page));
+    print_recipe(&page);
     return true;
 }
 
@@ -242,7 +406,8 @@ const struct command CMD_INFO = {
     .name = "info",
     .arguments = "NAME",
     .summary = "Show a package's versions, variants and dependencies",
-    .details = "For a virtual, it shows the providers.",
+    .details =
+        "For a virtual, it shows the providers. For a recipe that extends another, each line names its file.",
     .examples = "info ucx",
     .options = OPT(JSON),
     .least = 1,

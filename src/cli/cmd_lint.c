@@ -50,7 +50,7 @@ const struct command CMD_LINT = {
     .summary = "Check recipes for mistakes",
     .details =
         "It finds unknown keys, packages, variants, values and substitutions, versions that "
-        "never match, missing checksums and missing files. With no name it checks every recipe.",
+        "never match, missing checksums, missing files, and fixes that name no advisory. With no name it checks every recipe.",
     .examples = "lint\nlint ucx",
     .options = OPT(JSON),
     .needs = NEEDS_RECIPES,

@@ -169,6 +169,11 @@ static const char *apply_arg(struct applier *ap, const struct arg *arg)
     }
     if (on && arg->value)
         value = expand(ap, arg->value, l, arg->loc);
+    if (BUILD_SYSTEMS[ap->node->here->recipe->build.system].typed_options) {
+        static const char *const words[][2] = {{"disabled", "enabled"}, {"false", "true"}};
+        return str_fmt(a, "-D%s=%s", name,
+                       on && value ? value : words[arg->kind == ARG_DEFINE][on]);
+    }
     if (arg->kind == ARG_DEFINE)
         return str_fmt(a, "-D%s=%s", name, on ? str_or(value, "ON") : "OFF");
     if (!on)

@@ -81,6 +81,8 @@ static const char *build_section(struct arena *a, const char *dir)
                      : "  system: autotools\n";
     if (cmake)
         return "  system: cmake\n";
+    if (tree_glob(a, dir, "meson.build").n)
+        return "  system: meson\n";
     if (tree_glob(a, dir, "configure.[ai][cn]").n)
         return "  system: autotools\n  bootstrap: true\n";
     if (tree_glob(a, dir, "*[mM]akefile").n)

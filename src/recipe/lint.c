@@ -39,6 +39,16 @@ static bool check_fact(const struct lint *l, const char *name, struct diag *d)
            diag_input(d, "no repo.yaml defines the host fact `%s`", name);
 }
 
+/* A public record may speak of versions that only a site's own recipe adds. */
+static bool is_advisory(const struct lint *l, struct loc loc)
+{
+    EACH (advisory, l->recipe->advisories)
+        if (advisory->loc.file == loc.file && advisory->loc.line == loc.line &&
+            advisory->loc.column == loc.column)
+            return true;
+    return false;
+}
+
 static void lint_term(void *context, const struct term *term, struct loc loc)
 {
     struct lint *l = context;
@@ -60,7 +70,8 @@ static void lint_term(void *context, const struct term *term, struct loc loc)
     if (!recipe_check_settings(about, term, &l->diag))
         report(l, loc);
     /* A copy on the host may have a version that the recipe does not list. */
-    if (!about->detect.given && about->releases.n && !has_version(about, term->versions)) {
+    if (!about->detect.given && !is_advisory(l, loc) && about->releases.n &&
+        !has_version(about, term->versions)) {
         diag_input(&l->diag, "`@%s` never holds: %s has no such version",
                    versions_text(l->arena, term->versions), about->name);
         report(l, loc);
@@ -153,8 +164,33 @@ static void lint_file(struct lint *l, const char *name, struct loc loc)
 
 static void lint_patches(struct lint *l, patches list)
 {
-    EACH (patch, list)
+    strs known = {0};
+    EACH (advisory, l->recipe->advisories)
+        strs_add_once(l->arena, &known, advisory->id);
+    EACH (patch, list) {
         lint_file(l, patch->file, patch->loc);
+        EACH (id, patch->fixes)
+            if (!strs_has(known, *id)) {
+                diag_input(&l->diag,
+                           "`fixes` names %s, which is not among the recipe's `advisories`", *id);
+                diag_suggest(&l->diag, *id, known, known.n ? "its advisories" : NULL);
+                report(l, patch->loc);
+            }
+    }
+}
+
+static void lint_aliases(struct lint *l)
+{
+    EACH (alias, l->recipe->aliases) {
+        const struct variant *variant = recipe_variant(l->recipe, alias->setting.key);
+        /* A site may give a variant of its own to what the base has no equal of. */
+        if ((variant && variant->defs.at[0].loc.file != alias->loc.file) ||
+            !recipe_takes_setting(l->arena, l->recipe, &alias->setting))
+            continue;
+        diag_input(&l->diag, "this alias is never used: %s has `%s` itself", l->recipe->name,
+                   setting_text(l->arena, &alias->setting));
+        report(l, alias->loc);
+    }
 }
 
 static void lint_steps(struct lint *l, steps list)
@@ -257,6 +293,7 @@ void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs de
     }
     size_t first = out->n;
     recipe_each_term(l.recipe, lint_term, &l);
+    lint_aliases(&l);
     lint_sources(&l);
     lint_build(&l);
     recipe_each_way(l.recipe, lint_way, &l);

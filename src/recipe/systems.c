@@ -3,6 +3,8 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define AUTORECONF WORDS("autoreconf", "-fi")
 #define MAKE_SETTINGS "PREFIX={prefix}", "prefix={prefix}", "{args}", "{make_args}"
+/* For a tool that cannot join make's pool, and would take every core. */
+#define WITH_JOBS(command) "/bin/sh", "-c", ("exec " command " \"$HPCPKG_JOBS\" \"$@\""), "sh"
 
 const char *const PHASE_NAMES[] = {"bootstrap", "configure", "build", "test", "install"};
 
@@ -41,6 +43,20 @@ const struct build_system BUILD_SYSTEMS[] = {
         .optimiser = OPTIMISES_WITHOUT_FLAGS,
     },
     {.name = "script", .commands = {AUTORECONF}, .optimiser = OPTIMISES_NEVER},
+    {
+        .name = "meson",
+        /* Its install takes out the RPATHs that it added itself, and keeps those of LDFLAGS. */
+        .commands = {AUTORECONF,
+                     WORDS("meson", "setup", "--prefix={prefix}", "--libdir=lib",
+                           "--buildtype=release", "--wrap-mode=nodownload", "{args}", ".",
+                           "{source}"),
+                     WORDS(WITH_JOBS("ninja -v -j"), "{make_args}"),
+                     WORDS(WITH_JOBS("meson test --print-errorlogs --num-processes")),
+                     WORDS("ninja", "install")},
+        .optimiser = OPTIMISES_ITSELF,
+        .out_of_tree = true,
+        .typed_options = true,
+    },
 };
 
 const char *build_system_names(struct arena *a)

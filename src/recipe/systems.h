@@ -32,6 +32,7 @@ struct build_system {
     enum optimiser optimiser;
     bool out_of_tree;
     bool ignores_cppflags;
+    bool typed_options; /* -Dx=true for `define`, and -Dx=enabled for `with` and `enable` */
 };
 
 /* A recipe's `build.system` is a place in this. The first is for a recipe that cannot be built. */

@@ -1,0 +1,112 @@
+"""Other spellings of a recipe's settings."""
+
+import json
+
+import pytest
+
+ALIASES = [
+    {"spec": "fabrics=ucx", "means": "+ucx"},
+    {"spec": "fabrics=ofi", "means": "+ofi"},
+    {"spec": "fabrics=none", "means": "~ucx~ofi"},
+    {"spec": "fabrics=verbs", "means": "+ucx ^net+verbs"},
+    {"spec": "fabrics=mxm", "message": "UCX has taken its place: use `+ucx`"},
+    {"spec": "+legacy", "means": "+old"},
+    {"spec": ["+atomics", "build_system=*"], "means": ""},
+    {"spec": "io=gpfs", "means": "io=scale"},
+    {"spec": "+lustre", "means": "io=lustre"},
+]
+
+
+@pytest.fixture
+def mpi(site):
+    off = {"default": False}
+    site.recipe("net", variants={"verbs": off}, aliases=[{"spec": "+ib", "means": "+verbs"}])
+    site.recipe("ompi", provides=["mpi"], aliases=ALIASES, depends=[{"spec": "net", "when": "+ucx"}], variants={
+        "ucx": off, "ofi": off, "old": {"default": True},
+        "io": {"values": ["nfs", "scale", "lustre"], "multi": True, "default": "none"},
+    })
+    return site
+
+
+def hashes(site, *words):
+    return {name: node["hash"] for name, node in site.nodes(*words).items()}
+
+
+@pytest.mark.parametrize("typed, own", [
+    ("ompi fabrics=ucx", "ompi+ucx"),
+    ("ompi fabrics=ucx,ofi", "ompi+ucx+ofi"),
+    ("ompi+ucx fabrics=ucx", "ompi+ucx"),
+    ("ompi fabrics=verbs", "ompi+ucx ^net+verbs"),
+    ("ompi fabrics=ucx ^net+ib", "ompi+ucx ^net+verbs"),
+    ("ompi~legacy", "ompi~old"),
+    ("ompi legacy=False", "ompi~old"),
+    ("ompi+atomics build_system=autotools", "ompi"),
+    ("ompi+lustre io=gpfs,nfs", "ompi io=lustre,nfs,scale"),
+    ("mpi fabrics=ofi", "ompi+ofi"),
+])
+def test_an_alias_resolves_as_our_own_spelling_does(mpi, typed, own):
+    assert hashes(mpi, typed) == hashes(mpi, own)
+
+
+@pytest.mark.parametrize("typed, words", [
+    ("ompi fabrics=ucx,mxm", ["no equal of `fabrics=mxm`", "UCX has taken its place"]),
+    ("ompi fabrics=psm", ["no equal of `fabrics=psm`", "fabrics=ofi (+ofi)"]),
+    ("ompi~atomics", ["no equal of `~atomics`", "the nearest is +atomics"]),
+    ("ompi~ucx fabrics=ucx", ["`fabrics=ucx` means `+ucx`", "contradicts"]),
+    ("ompi fabric=ucx", ["did you mean `fabrics`"]),
+    ("ompi io=nfz", ["did you mean `nfs`"]),
+])
+def test_what_has_no_equal_is_refused_with_the_nearest(mpi, typed, words):
+    message = mpi.fails(2, "spec", typed)
+    assert all(word in message for word in words), message
+
+
+def test_queries_take_aliases_and_output_does_not(mpi):
+    mpi.run("install", "ompi", "fabrics=ucx")
+    mpi.run("install", "ompi")
+    for query in ["ompi fabrics=ucx", "fabrics=ucx", "mpi fabrics=ucx"]:
+        found = mpi.run("find", query).stdout
+        assert found.count("ompi@") == 1 and "+ucx" in found and "fabrics" not in found
+    assert "ucx" in mpi.run("diff", "ompi fabrics=ucx", "ompi", status=None).stdout
+
+
+@pytest.mark.parametrize("name", ["ompi", "mpi", "all"])
+@pytest.mark.parametrize("key", ["require", "prefer"])
+def test_the_configuration_takes_aliases(mpi, name, key):
+    mpi.configure(packages={name: {key: ["fabrics=ofi"]}})
+    assert mpi.nodes("mpi")["ompi"]["variants"]["ofi"] is True
+
+
+def test_an_external_takes_aliases(mpi):
+    mpi.configure(packages={"net": {"externals": [{"spec": "net@1.0+ib", "prefix": "/usr"}]}})
+    assert mpi.nodes("net+verbs")["net"]["status"] == "external"
+
+
+def test_a_stack_is_locked_in_our_own_spelling(mpi):
+    stack = mpi.path / "stack.yaml"
+    stack.write_text(json.dumps({"specs": ["ompi+ucx", {"matrix": [["ompi"], ["fabrics=ucx", "fabrics=ofi"]]}]}))
+    mpi.run("lock", "-f", stack)
+    assert "fabrics" not in (mpi.path / "stack.lock").read_text()
+    assert len(mpi.json("spec", "-f", stack, "--locked")["roots"]) == 2
+
+
+def test_a_recipe_may_not_use_an_alias(mpi):
+    mpi.recipe("app", depends=["ompi fabrics=ucx"])
+    assert "write `+ucx`" in mpi.fails(2, "lint", "app")
+
+
+@pytest.mark.parametrize("alias, words", [
+    ({"spec": "+a+b", "means": ""}, "an alias is one"),
+    ({"spec": "k=a,b", "means": ""}, "an alias is one"),
+    ({"spec": "+a"}, "means or message"),
+    ({"spec": "+a", "means": "other+b"}, "with no name"),
+    ({"spec": "+a", "means": "+nothing"}, "no variant `nothing`"),
+])
+def test_a_faulty_alias_is_found(site, alias, words):
+    site.recipe("p", aliases=[alias])
+    assert words in site.fails(2, "lint", "p")
+
+
+def test_lint_finds_an_alias_that_a_variant_hides(site):
+    site.recipe("p", variants={"a": {}, "b": {}}, aliases=[{"spec": "+a", "means": "+b"}])
+    assert "never used" in site.fails(2, "lint", "p")
