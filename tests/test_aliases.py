@@ -21,7 +21,8 @@ ALIASES = [
 def mpi(site):
     off = {"default": False}
     site.recipe("net", variants={"verbs": off}, aliases=[{"spec": "+ib", "means": "+verbs"}])
-    site.recipe("ompi", provides=["mpi"], aliases=ALIASES, depends=[{"spec": "net", "when": "+ucx"}], variants={
+    depends = [{"spec": "net", "when": "+ucx"}]
+    site.recipe("ompi", provides=["mpi"], aliases=ALIASES, depends=depends, variants={
         "ucx": off, "ofi": off, "old": {"default": True},
         "io": {"values": ["nfs", "scale", "lustre"], "multi": True, "default": "none"},
     })
@@ -84,7 +85,8 @@ def test_an_external_takes_aliases(mpi):
 
 def test_a_stack_is_locked_in_our_own_spelling(mpi):
     stack = mpi.path / "stack.yaml"
-    stack.write_text(json.dumps({"specs": ["ompi+ucx", {"matrix": [["ompi"], ["fabrics=ucx", "fabrics=ofi"]]}]}))
+    matrix = [["ompi"], ["fabrics=ucx", "fabrics=ofi"]]
+    stack.write_text(json.dumps({"specs": ["ompi+ucx", {"matrix": matrix}]}))
     mpi.run("lock", "-f", stack)
     assert "fabrics" not in (mpi.path / "stack.lock").read_text()
     assert len(mpi.json("spec", "-f", stack, "--locked")["roots"]) == 2

@@ -3,6 +3,7 @@
 import platform
 
 import pytest
+
 from support import script
 
 OLD = "#!/bin/sh\necho 'unable to guess system type' >&2; exit 1\n"

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+
 from support import Site, let_clock_tick, script
 
 PATCH = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-old\n+new\n"

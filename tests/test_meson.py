@@ -21,7 +21,8 @@ option('gui', type: 'feature', value: 'enabled')
 option('mode', type: 'combo', choices: ['a', 'b'])
 """,
     "own.c": "int f(void); int own(void) { return f(); }",
-    "p.c": "#include <math.h>\nint own(void); int main(int n) { return own() + cbrt(n) != WANTED; }",
+    "p.c": "#include <math.h>\nint own(void);\n"
+           "int main(int n) { return own() + cbrt(n) != WANTED; }",
 }
 
 
@@ -31,7 +32,8 @@ def test_options_flags_and_rpaths_reach_the_install(site):
         "p", FILES, languages=["c"], depends=["dep"],
         variants={"fast": {"default": True}, "gui": {},
                   "mode": {"values": ["a", "b"], "default": "b"}},
-        build={"system": "meson", "args": [{"define": "fast"}, {"with": "gui"}, {"define": "mode"}]})
+        build={"system": "meson",
+               "args": [{"define": "fast"}, {"with": "gui"}, {"define": "mode"}]})
     site.run("install", "--test", "-j3", "p", "cppflags=-DWANTED=2", "cflags=-O1", "ldlibs=-lm")
     assert subprocess.run([site.prefix("p") / "bin/p"], env={}).returncode == 0
     assert "1/1 runs" in site.run("log", "p").stdout

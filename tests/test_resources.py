@@ -6,6 +6,7 @@ import subprocess
 import tarfile
 
 import pytest
+
 from support import Site, script
 
 COPY = script('cp -R . "$PREFIX/tree"')
@@ -92,7 +93,8 @@ def test_a_wrong_resource_stops_the_build(site):
 def test_a_source_that_is_not_unpacked_keeps_its_name(site, server):
     entry = site.source("p", b'#!/bin/sh\necho ran > "$PREFIX/out"\n')
     url = server.url("/get%20it.run?x=1", (site.path / "p-1.0.archive").read_bytes())
-    site.recipe("p", versions=[{**entry, "url": url, "unpack": False}], build=script("./get*it.run"))
+    site.recipe("p", versions=[{**entry, "url": url, "unpack": False}],
+                build=script("./get*it.run"))
     site.run("install", "p")
     assert (site.prefix("p") / "out").read_text() == "ran\n"
 
