@@ -170,7 +170,7 @@ nodes session_matches(struct session *s, const struct spec *query, bool broken)
     if (!broken)
         return tenure_in_force(&s->store, session_all_matches(s, query));
     nodes own = matches_among(s, query, true, store_installs);
-    return own.n || !query->terms.n ? own : session_all_matches(s, query);
+    return own.n || !query->terms.n ? own : session_matches(s, query, false);
 }
 
 /* What tells one match from the others: its own spec, and the dependencies that differ. */
