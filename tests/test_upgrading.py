@@ -7,7 +7,9 @@ import signal
 
 import pytest
 
-from support import gated, script, tarball, wait_until
+from support import LIBRARY, USER, gated, script, tarball, wait_until
+from test_built_compilers import output, toy  # noqa: F401
+from test_fetch import Upstream
 
 OLD, NEW = ["1.0"], ["2.0", "1.0"]
 
@@ -79,6 +81,7 @@ def test_a_patch_on_the_same_version_is_an_upgrade_that_settles_the_check(site):
     assert "stays affected" in site.run("upgrade", "lib").stderr
     site.write("lib", "--- a/flaw\n+++ b/flaw\n@@ -1 +1 @@\n-open\n+shut\n", "fix.patch")
     site.package("lib", flawed, **keys, patches=[{"file": "fix.patch", "fixes": "CVE-2020-0001"}])
+    assert "recipe, fixes CVE-2020-0001" in site.run("upgrade", "--dry-run", "lib").stdout
     done = upgrade(site, "lib")
     assert site.shell('module load lib; cat "$LIB_DIR/flaw"') == "shut\n"
     listed = site.json("outdated", "--check")["installs"]
@@ -272,3 +275,93 @@ def test_dropping_a_spec_from_a_stack_is_no_upgrade(site):
         site.run("lock", "-f", stack)
         site.run("install", "-f", stack)
     assert "no upgrade" in site.fails(1, "rollback", "-y")
+
+
+@pytest.fixture
+def linked(site):
+    """A program on a real library, whose version 2.0 has the same interface."""
+    build = script('mkdir "$PREFIX/lib"', LIBRARY.format("libf.so", "$PREFIX/lib"))
+    site.recipe("lib", build=build)
+    site.package("app", {"m.c": ""}, depends=["lib"],
+                 build=script(USER.format('"$PREFIX/app"', "$LDFLAGS -lf")))
+    site.run("install", "app")
+    site.recipe("lib", versions=NEW, build=build)
+    return site
+
+
+def test_a_relinked_install_is_reused_but_never_as_a_build_from_source(linked):
+    site, stack = linked, linked.path / "stack.yaml"
+    old = hashes(site, "app")
+    shutil.rmtree(site.root / "downloads")
+    (site.path / "app-1.0.archive").rename(site.path / "away")
+    result = site.json("upgrade", "-y", "--relink", "--offline", "lib")
+    (site.path / "away").rename(site.path / "app-1.0.archive")
+    [relinked] = result["relinked"]
+    assert [each["name"] for each in result["built"]] == ["lib"]
+    assert relinked["replaces"] == old["app"] and hashes(site, "app")["app"] == relinked["hash"]
+    assert f"relinked from /{old['app'][:7]}" in site.run("spec", "app").stdout
+    assert upgrade(site, "lib", "app") == {}
+    fresh = site.nodes("--fresh", "app")["app"]
+    assert fresh["status"] == "to-build" and "relinked_from" not in fresh
+    stack.write_text(f"specs: [app/{relinked['hash']}]")
+    assert "was relinked" in site.fails(2, "lock", "-f", stack)
+    stack.write_text("specs: [app]")
+    site.run("lock", "-f", stack)
+    assert json.loads(stack.with_suffix(".lock").read_text())["specs"] == {"app": fresh["hash"]}
+    site.run("rollback", "-y")
+    assert fresh["hash"] == upgrade(site, "lib")[old["app"]]["hash"]
+
+
+def test_a_user_follows_the_upgrade_of_an_upstream_without_building_it_again(linked):
+    site, theirs = linked, linked.root
+    site.recipe("mine", depends=["app"])
+
+    def at(root, *upstreams):
+        site.root = root
+        site.configure(upstreams=[str(each) for each in upstreams])
+
+    at(site.path / "own", theirs)
+    site.run("install", "mine")
+    at(theirs)
+    site.run("upgrade", "-y", "--relink", "lib")
+    new = hashes(site, "app")
+    at(site.path / "own", theirs)
+    assert hashes(site, "app") == new
+    assert [node["name"] for node in upgrade(site, "lib").values()] == ["mine"]
+    assert hashes(site, "mine")["app"] == new["app"]
+    assert sorted(path.name.split("-")[0] for path in site.root.glob("opt/*")) == ["mine", "mine"]
+
+
+def test_what_a_compiler_built_follows_it(toy):  # noqa: F811
+    toy.run("install", "app%toy@7")
+    toy.recipe("base", versions=["1", "2", "3"], languages=["c"])
+    assert [node["version"] for node in upgrade(toy, "toy").values()] == ["8.0", "2", "1.0"]
+    assert output(toy) == "toy 8.0, runtime 8.0"
+    assert toy.nodes("app")["app"]["compiler"]["version"] == "8.0"
+
+
+def test_only_a_branch_that_is_named_moves_to_its_new_commit(site):
+    upstream = Upstream(site.path / "upstream")
+    first = upstream.commit("one")
+    site.recipe("lib")
+    site.recipe("app", git=upstream.path.as_uri(), depends=["lib"],
+                versions=[{"version": "main", "branch": "main"}])
+    site.run("install", "app")
+    second = upstream.commit("two")
+    site.recipe("lib", versions=NEW)
+    _, app = upgrade(site, "lib").values()
+    assert app["source"]["commit"] == first
+    assert [node["source"]["commit"] for node in upgrade(site, "app").values()] == [second]
+
+
+def test_what_came_of_a_working_tree_is_not_reused_locked_or_upgraded(three):
+    site, tree, stack = three, three.path / "tree", three.path / "stack.yaml"
+    site.recipe("made", depends=[{"spec": "mid", "type": "build"}])
+    plain = hashes(site, "app", "made")
+    tree.mkdir()
+    own = site.json("install", "--source", f"mid={tree}", "app", "made")["roots"]
+    assert hashes(site, "app", "made") == plain
+    for name, each in zip(("app", "made"), own):
+        stack.write_text(f"specs: [{name}/{each}]")
+        assert "working tree" in site.fails(2, "lock", "-f", stack)
+    assert set(upgrade(site, "lib")) == {plain[name] for name in ("lib", "mid", "app")}

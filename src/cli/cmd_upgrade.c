@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "graph/diff.h"
+#include "host/advisories.h"
 #include "request/warnings.h"
 #include "upgrade/upgrade.h"
 
@@ -16,9 +17,14 @@ static const char *succession_text(struct arena *a, const struct succession *eac
         PUSH(a, parts,
              change->aspect == ASPECT_DEPENDENCY ? str_fmt(a, "^%s", change->name)
                                                  : change_text(a, change));
+    if (!parts.n)
+        PUSH(a, parts, "recipe");
+    strs settled = advisories_settled(a, each->replaced, each->successor);
+    if (settled.n)
+        PUSH(a, parts, str_fmt(a, "fixes %s", strs_phrase(a, settled, "and", settled.n)));
     enum node_state state = each->successor->here->state;
     return str_fmt(a, "replace  %s by %s: %s%s", node_id(a, each->replaced),
-                   node_id(a, each->successor), parts.n ? strs_join(a, parts, ", ") : "recipe",
+                   node_id(a, each->successor), strs_join(a, parts, ", "),
                    state == NODE_TO_BUILD ? "" : str_fmt(a, " (%s)", node_state_name(state)));
 }
 

@@ -99,3 +99,15 @@ findings advisories_affecting(struct arena *a, const struct node *node)
             PUSH(a, open, *each);
     return open;
 }
+
+strs advisories_settled(struct arena *a, const struct node *old, const struct node *successor)
+{
+    findings before = advisories_affecting(a, old), after = advisories_affecting(a, successor);
+    strs left = {0}, settled = {0};
+    EACH (each, after)
+        PUSH(a, left, each->advisory->id);
+    EACH (each, before)
+        if (!strs_has(left, each->advisory->id))
+            PUSH(a, settled, each->advisory->id);
+    return settled;
+}

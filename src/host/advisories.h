@@ -17,6 +17,8 @@ typedef VEC(struct finding) findings;
 findings advisories_of(struct arena *a, const struct node *node);
 /* Those that are not fixed. */
 findings advisories_affecting(struct arena *a, const struct node *node);
+/* The ids of those that affect `old` and not `successor`. */
+strs advisories_settled(struct arena *a, const struct node *old, const struct node *successor);
 
 struct applied {
     const struct patch *patch;

@@ -125,15 +125,14 @@ void place_in_store(const struct world *world, const struct node *node)
 static bool pin_sources(const struct run *r, struct node *draft)
 {
     const struct node *old = map_get(&r->world->keep.versions, draft->name);
-    if (r->world->keep.sourceless && strs_has(r->world->keep.anew, draft->name))
-        return true;
     EACH (source, draft->sources) {
         if (old)
             EACH (locked, old->sources)
                 if (!source->commit && str_eq(locked->git, source->git) &&
                     str_eq(locked->ref, source->ref))
                     source->commit = locked->commit;
-        if (!sources_pin(r->world->sources, source, r->diag))
+        if (!keep_spares_source(&r->world->keep, draft->name) &&
+            !sources_pin(r->world->sources, source, r->diag))
             return false;
     }
     return true;
@@ -150,6 +149,7 @@ static bool finish_draft(const struct run *r, struct node *draft)
         return diag_note(r->diag, "while resolving %s", node_label(r->arena, draft));
     place_in_store(r->world, draft);
     return draft->here->state != NODE_TO_BUILD ||
+           keep_spares_source(&r->world->keep, draft->name) ||
            source_tree_check_offline(r->world->sources, draft, r->diag);
 }
 

@@ -8,13 +8,18 @@
 
 /* What a stack or an upgrade wants to stay as it is. */
 struct keep {
-    nodes pool;            /* to be reused before any install, and even when `fresh` */
-    struct map models;     /* by package or virtual: the node that a new one should resemble */
-    struct map versions;   /* by package: the node whose version and source it should have */
-    strs anew;             /* packages that have to be built, at the best version that is allowed */
-    bool sourceless;       /* working trees take the place of their sources */
+    nodes pool;          /* to be reused before any install, and even when `fresh` */
+    struct map models;   /* by package or virtual: the node that a new one should resemble */
+    struct map versions; /* by package: the node whose version and source it should have */
+    strs anew;           /* packages that have to be built, at the best version that is allowed */
+    bool sourceless;     /* their sources need not be at hand, as for a working tree or a relink */
     struct map successors; /* by package: the node of the pool that it has to be */
 };
+
+static inline bool keep_spares_source(const struct keep *keep, const char *name)
+{
+    return keep->sourceless && strs_has(keep->anew, name);
+}
 
 /* The facts that are too many to gather beforehand. Each gets the problem's `context` first. */
 struct lookups {

@@ -10,13 +10,12 @@ static struct pick pick_archive(struct solver *s, const struct pkg *p,
 {
     const struct node *old = map_get(&s->problem->keep.versions, p->name);
     struct pick pick = {.release = release, .archive = release->archives.at};
-    if (s->problem->keep.sourceless && strs_has(s->problem->keep.anew, p->name))
-        return (struct pick){release, pick.archive, true, true, 0, 0};
-    pick.at_hand = pick.obtainable = release->needs_no_source;
+    bool spared = keep_spares_source(&s->problem->keep, p->name);
+    pick.at_hand = pick.obtainable = spared || release->needs_no_source;
     EACH (archive, release->archives)
         if (old && archive->sha256 && str_eq(archive->sha256, node_source(old)->sha256))
-            return (struct pick){release, archive, LOOK_UP(s, is_at_hand, node_source(old)),
-                                 true,    0,       0};
+            return (struct pick){
+                release, archive, spared || LOOK_UP(s, is_at_hand, node_source(old)), true, 0, 0};
     EACH (archive, release->archives) {
         struct source source = source_of_archive(s->arena, archive);
         bool at_hand = LOOK_UP(s, is_at_hand, &source);

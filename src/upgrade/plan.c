@@ -9,6 +9,7 @@
 #include "request/reuse.h"
 #include "store/record.h"
 #include "store/tenure.h"
+#include "store/wants.h"
 #include "upgrade/outdated.h"
 #include "upgrade/successor.h"
 
@@ -282,6 +283,24 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
                           node->name));
 }
 
+static void remark_on_stacks(struct planner *p, successions list)
+{
+    struct arena *a = p->arena;
+    struct wants wants;
+    wants_read(a, p->world->store->root, &wants, &(struct diag){.arena = a});
+    EACH (each, list) {
+        want_list wanters = wants_of(&wants, each->replaced->hash, false);
+        EACH (want, wanters)
+            if ((*want)->by.kind == WANTER_STACK)
+                remark(
+                    p,
+                    str_fmt(
+                        a,
+                        "this neither heeds the settings in %s nor changes its lock; `hpcpkg lock --update` does both",
+                        (*want)->by.path));
+    }
+}
+
 bool upgrade_plan(struct arena *a, const struct world *world, spec_list specs,
                   struct upgrade_plan *out, struct diag *d)
 {
@@ -314,6 +333,7 @@ bool upgrade_plan(struct arena *a, const struct world *world, spec_list specs,
             PUSH(a, roots, successor);
     }
     out->graph = graph_from_roots(a, roots);
+    remark_on_stacks(&p, out->successions);
     out->remarks = p.remarks;
     return true;
 }

@@ -162,6 +162,9 @@ static void state_order(struct order *o, const version_set *versions)
             model->sources.at[model->sources.n - 1].ref = NULL;
     }
     o->keep.anew = STRS(a, old->name);
+    /* If only its dependencies change, it may be relinked or restored. */
+    o->keep.sourceless =
+        !versions && !drift_of(old, recipe, config_package(o->all->world->config, old->name)->args);
     keep_toolchain(o, model);
     resemble(o, model, (strs){0});
     keep_dependencies(o);
@@ -212,5 +215,5 @@ bool successors_resolve(struct successors *s, const struct node *old, const vers
         return true;
     const struct node *successor = at_hand(s, old, wanted);
     successors_add(s, old, successor);
-    return place_on_host(world.host, successor, d);
+    return place_on_host(world.host, old, d) && place_on_host(world.host, successor, d);
 }
