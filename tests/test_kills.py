@@ -1,7 +1,9 @@
 """Signals and a full disk, at seeded points in everything that writes to a store."""
 
+import json
 import os
 import random
+import re
 import shutil
 import signal
 import struct
@@ -9,6 +11,7 @@ import subprocess
 
 import pytest
 
+from module_systems import User
 from support import can_unshare, default_signals, script
 
 FAULTS = [
@@ -93,6 +96,83 @@ def test_the_store_stays_valid_and_a_rerun_finishes(site, trip, work, points, lo
             work == "uninstall" and rerun.returncode == 1 and "no install" in rerun.stderr)
         assert snapshot(site) == ({} if work == "uninstall" else whole)
         assert site.installed() == ([] if work == "uninstall" else BOTH)
+
+
+def short_names(site):
+    """What each short name that an upgrade moves leads to, as either module system's files say."""
+    files = [*site.root.glob("modules/*/*/.modulerc*"), site.root / "modules/lua/app/1.0.lua"]
+    return {(path.parent.name, path.name): re.findall(
+        r'module-version (\S+) default|module_version\("(\S+)"|or "(app/\S+)"', path.read_text())
+        for path in files}
+
+
+@pytest.mark.parametrize("work, points", [("upgrade", 50), ("upgrade --relink", 20),
+                                          ("rollback", 40)])
+def test_the_short_names_are_all_old_or_all_new_and_a_rerun_finishes(site, trip, work, points):
+    site.recipe("dep", languages=[])
+    site.recipe("app", depends=[{"spec": "dep", "type": "run"}], languages=[])
+    site.run("install", "app")
+    site.recipe("dep", versions=["1.1", "1.0"], languages=[])
+    if work == "rollback":
+        site.run("upgrade", "-y", "dep")
+    words = [*work.split(), "-y", *(["dep"] if work != "rollback" else [])]
+    versions = ["1.1", "1.0"] if work == "rollback" else ["1.0", "1.1"]
+    before, saved = short_names(site), site.path / "saved"
+    shutil.copytree(site.root, saved, symlinks=True, ignore=shutil.ignore_patterns("locks"))
+    count, rng = tripped(site, trip, words), random.Random(work)
+    after, whole, met = short_names(site), snapshot(site), set()
+    assert all(before[name] != after[name] for name in before)
+    # A relink whose worker dies gives way to a build, which has another hash.
+    faults = [each for each in FAULTS if "--relink" not in words or each[1] != "caller"]
+    for i in range(points):
+        number, whom = faults[i % len(faults)]
+        at = rng.randint(max(1, count - 90) if i % 2 else 1, count)  # the switch comes last
+        print(f"signal {number} to {whom} at {at} of {count}")
+        shutil.rmtree(site.root)
+        shutil.copytree(saved, site.root, symlinks=True)
+        tripped(site, trip, words, at, number, whom)
+        assert short_names(site) in (before, after)
+        moved = short_names(site) == after
+        version = versions[moved]
+        assert f"/dep-{version}-" in site.json("env", "app")["DEP_DIR"]
+        if any(path.is_symlink() for path in site.root.glob("modules/*/*/*")) and moved not in met:
+            met.add(moved)
+            for system in ("modules", "lmod"):
+                said = User(site, system).run("module load dep app/1.0; echo $LOADEDMODULES")
+                assert said.startswith(f"dep/{version}-") and said.count(":") == 1
+        site.run(*words, status=1 if moved and work == "rollback" else 0)
+        assert snapshot(site) == whole and not (site.root / "modules/switch").exists()
+        assert not any(path.is_symlink() for path in site.root.glob("modules/**/*"))
+    assert work != "rollback" or met == {False, True}
+
+
+def test_a_cache_restores_whatever_its_pruning_met_and_a_rerun_finishes(site, trip):
+    site.recipe("dep", languages=[])
+    for name in ("app", "old", "older"):
+        site.recipe(name, depends=["dep"], languages=[])
+    key, cache, saved = site.path / "key", site.path / "cache", site.path / "saved"
+    (site.path / "stack.yaml").write_text(json.dumps({"specs": ["app"]}))
+    site.run("install", "app", "old", "older")
+    site.run("lock", "-f", site.path / "stack.yaml")
+    site.run("cache", "keygen", key)
+    site.run("cache", "push", "--key", key, cache, "app", "old", "older")
+    site.configure(caches=[{"url": "cache", "key": "key.pub"}])
+    shutil.copytree(cache, saved)
+    words = ["cache", "prune", "--key", key, cache, site.path / "stack.lock"]
+    count, rng = tripped(site, trip, words), random.Random("prune")
+    left = sorted(path.name for path in cache.glob("[!.]*"))
+    for i in range(20):
+        number, whom = FAULTS[i % len(FAULTS)]
+        at = rng.randint(1, count)
+        print(f"signal {number} to {whom} at {at} of {count}")
+        shutil.rmtree(site.root)
+        shutil.rmtree(cache)
+        shutil.copytree(saved, cache)
+        tripped(site, trip, words, at, number, whom)
+        site.run("install", "--cache-only", "app")
+        assert site.run("install", "old").stderr.count("warning") == 0
+        site.run(*words)
+        assert sorted(path.name for path in cache.glob("[!.]*")) == left
 
 
 def test_files_reach_the_disk_before_what_vouches_for_them(site, trip):

@@ -194,3 +194,15 @@ def test_modules_of_a_release_without_these_files_are_written_again(site):
         path.unlink()
     site.run("install", "b")
     assert User(site, "modules").attempt(login(site, "x86_64"), "module load a")[0]
+
+
+@both
+def test_each_kind_of_node_follows_an_upgrade_and_its_rollback(site, system):
+    site.recipe("a", languages=["c"])
+    old = build(site, "a target=x86_64_v3", "a")
+    site.recipe("a", versions=["1.1", "1.0"], languages=["c"])
+    site.run("upgrade", "-y", "a")
+    new = [str(site.prefix("a@1.1", f"target={each}")) for each in ("x86_64_v3", "x86_64")]
+    assert chosen(site, system, "a", ["znver2", "nehalem"]) == new
+    site.run("rollback", "-y")
+    assert chosen(site, system, "a", ["znver2", "nehalem"]) == old

@@ -197,6 +197,17 @@ static bool index_installs(struct turn *t, const struct unpublished *due, bool m
     return store_index(&t->store, change, d);
 }
 
+/* What a plain install makes, or asks for after an upgrade has failed, is an install like any. */
+static bool release_requested(struct turn *t, nodes requested, struct diag *d)
+{
+    nodes plain = {0};
+    EACH (node, requested)
+        if ((*node)->here->state != NODE_INSTALLED ||
+            upgrades_tenure(&t->history, (*node)->hash) == TENURE_PENDING)
+            PUSH(&t->scratch, plain, *node);
+    return t->in->upgrading || !upgrades_release(&t->history, plain).n || write_history(t, d);
+}
+
 static bool write_modules(struct turn *t, const struct unpublished *due, struct diag *d)
 {
     nodes installs = due->installs, stored = {0};
@@ -205,7 +216,7 @@ static bool write_modules(struct turn *t, const struct unpublished *due, struct 
         if (store_get(&t->store, (*node)->hash))
             PUSH(&t->scratch, stored, store_get(&t->store, (*node)->hash));
     }
-    return choose_settings(t, true, d) &&
+    return choose_settings(t, true, d) && release_requested(t, due->requested, d) &&
            (stored.n == installs.n ? update_modules(t, stored, d) : update_all(t, d)) &&
            modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d) &&
            modules_update_init(&t->layout, d);

@@ -28,6 +28,7 @@ static bool hold_missing(void *context, struct upgrades *history, struct diag *d
 
 bool switch_prepare(struct installer *in, successions list, struct diag *d)
 {
+    in->upgrading = true;
     return !list.n || publish_history(in, (struct history_edit){hold_missing, &list, false}, d);
 }
 
