@@ -15,18 +15,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import Program, Run
+from common import Program
 from install import shell_cpu
+from real import TOP, kept_folder, must
 from resolver import show
 
-TOP = Path(__file__).resolve().parents[1]
 ROUNDS = 5
-
-
-def must(program: Program, *words: str | Path) -> Run:
-    run = program.run("--offline", *map(str, words))
-    assert run.status == 0, run.err
-    return run
 
 
 def build(program: Program, work: Path, stack: Path) -> None:
@@ -77,7 +71,4 @@ def main(binary: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    if "HPCPKG_BENCH_STACK" in os.environ:
-        main(Path(sys.argv[1]), Path(os.environ["HPCPKG_BENCH_STACK"]).resolve())
-    else:
-        print("The fabric stack is left out; HPCPKG_BENCH_STACK names a folder to build it in.")
+    main(Path(sys.argv[1]), kept_folder())

@@ -111,7 +111,8 @@ def test_a_chain_is_relinked_to_its_top(site):
     library(site)
     site.package("mid", {"m.c": "int answer(void); int mid(void) { return 10 * answer(); }"},
                  depends=["lib"], build=script(
-                     'mkdir "$PREFIX/lib"; $CC -shared -fPIC m.c $LDFLAGS -ll -o "$PREFIX/lib/libmid.so"'))
+                     'mkdir "$PREFIX/lib"',
+                     '$CC -shared -fPIC m.c $LDFLAGS -ll -o "$PREFIX/lib/libmid.so"'))
     site.package("app", {"main.c": "int mid(void); int main(void) { return mid(); }"},
                  depends=["mid"], build=script('mkdir "$PREFIX/bin"', LINK.format("-lmid")))
     site.run("install", "app")
@@ -123,10 +124,12 @@ def test_a_chain_is_relinked_to_its_top(site):
 
 VERSIONS = "-Wl,--version-script=versions"
 ARCHIVE = '$CC -c lib.c && ar rc "$PREFIX/lib/libl.a" lib.o'
-GENERATOR = 'echo \'int main(void) { __builtin_puts("#define MADE %d"); }\' | $CC -xc - -o "$PREFIX/bin/gen"'
+GENERATOR = ('echo \'int main(void) { __builtin_puts("#define MADE %d"); }\' |'
+             '$CC -xc - -o "$PREFIX/bin/gen"')
 THROUGH_LIBRARY = (
     'echo \'int answer(void); int main(void) { __builtin_printf("#define MADE %d", answer()); }\' |'
-    '$CC -xc - -Wl,--build-id=none -L"$PREFIX/lib" -ll -Wl,-rpath,"$PREFIX/lib" -o "$PREFIX/bin/gen"')
+    '$CC -xc - -Wl,--build-id=none -L"$PREFIX/lib" -ll -Wl,-rpath,"$PREFIX/lib" '
+    '-o "$PREFIX/bin/gen"')
 GENERATED = {"link": "gen > made.h; " + LINK.format("-ll -include made.h"),
              "main": MAIN.replace("SCALE", "MADE")}
 
@@ -138,7 +141,8 @@ MUST_BUILD = {
          "link": LINK.format("-ll '-DCALL=old()'") + " || " + LINK.format("-ll -DCALL=8")},
         "lacks the symbol old", "1 8 4 2 6"),
     "symbol version": (
-        {"flags": VERSIONS, "versions": "V1 { *; };"}, {"flags": VERSIONS, "versions": "V2 { *; };"},
+        {"flags": VERSIONS, "versions": "V1 { *; };"},
+        {"flags": VERSIONS, "versions": "V2 { *; };"},
         {}, "@V1", "1 1 4 2 6"),
     "size of data": (
         {"header": HEADER.replace("table[2]", "table[]")},
@@ -184,7 +188,8 @@ def test_what_cannot_be_proved_is_built(site, case):
 
 
 def test_files_that_the_build_never_opened_may_change(site):
-    library(site, more=f"{ARCHIVE}; {GENERATOR % 1}; echo 'struct a;' > \"$PREFIX/include/other.h\"")
+    library(site,
+            more=f"{ARCHIVE}; {GENERATOR % 1}; echo 'struct a;' > \"$PREFIX/include/other.h\"")
     application(site)
     library(site, "1.1", code=FIXED,
             more=f"{ARCHIVE}; {GENERATOR % 2}; echo 'struct b;' > \"$PREFIX/include/other.h\"")

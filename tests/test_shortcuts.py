@@ -62,7 +62,8 @@ def cached_package(site, **build):
     site.package("p", files, depends=["dep"], variants={"value": {"values": "any", "default": "1"}},
                  build=script(
                      'echo "#define VALUE $HPCPKG_VARIANT_VALUE" > variant.h',
-                     'for each in "$PWD"/*.c; do $CC -g $CPPFLAGS "-DPREFIX=\\"$PREFIX\\"" -c "$each"; done',
+                     'for each in "$PWD"/*.c; do '
+                     '$CC -g $CPPFLAGS "-DPREFIX=\\"$PREFIX\\"" -c "$each"; done',
                      '$CC ./*.o -o "$PREFIX/p"', **build))
 
 

@@ -58,7 +58,8 @@ def test_an_edit_compiles_one_file_and_reaches_dependents(site, tree):
     os.utime(tree / "two.c", (1000, 1000))  # as after unpacking an older copy
     before = contents(tree)
     site.run("install", "-j1", "--source", f"lib={tree}", "app", "static")
-    assert (compiled(site), result_of(site, "app"), result_of(site, "static")) == (["two.c"], 30, 30)
+    assert compiled(site) == ["two.c"]
+    assert (result_of(site, "app"), result_of(site, "static")) == (30, 30)
     assert (site.prefix("app") / "app").stat().st_ino == app
     assert contents(tree) == before
     assert site.installed() == ["app", "lib", "static"]

@@ -37,13 +37,20 @@ struct run {
     struct wrappers wrappers;
     int log_fd;
     const char *phase;
+    double cpu_before, clock_before; /* when the phase began */
     struct diag *diag;
 };
 
 static void enter(struct run *r, const char *phase)
 {
-    if (!str_eq(r->phase, phase))
-        r->e->phase(r->e->context, phase);
+    if (str_eq(r->phase, phase))
+        return;
+    if (r->clock_before > 0)
+        dprintf(r->log_fd, "==> %s took %.1f s, and %.1f s of CPU\n", r->phase,
+                proc_clock() - r->clock_before, proc_children_cpu() - r->cpu_before);
+    r->clock_before = proc_clock();
+    r->cpu_before = proc_children_cpu();
+    r->e->phase(r->e->context, phase);
     r->phase = phase;
 }
 
