@@ -196,3 +196,13 @@ def test_a_dependency_that_was_removed_by_hand(site):
     site.run("install", "app")
     shutil.rmtree(site.prefix("lib"))
     assert (reasons(site), check(site)) == ({"app": ["dependency"]}, 1)
+
+
+def test_a_recipe_that_does_not_load_never_passes_for_one_without_advisories(site):
+    site.recipe("lib")
+    site.recipe("other", advisories=advisory())
+    site.run("install", "lib", "other")
+    site.write("lib", "advisories: [")
+    result = site.run("outdated", "--json", status=2)
+    assert "lib/recipe.yaml" in result.stderr
+    assert [each["name"] for each in json.loads(result.stdout)["installs"]] == ["other"]

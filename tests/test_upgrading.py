@@ -169,6 +169,12 @@ def test_a_dependent_that_cannot_follow_holds_it_back_or_stops_it(three):
     assert [node["version"] for node in done.values()] == ["2.0", "2.0", "1.0"]
 
 
+def test_a_dependent_without_a_recipe_stops_it(three):
+    shutil.rmtree(three.repo / "app")
+    assert "has no recipe any more" in three.fails(3, "upgrade", "-y", "lib")
+    assert len(three.installed()) == 3
+
+
 def test_a_provider_is_not_swapped_to_find_a_way(site):
     site.recipe("one", provides=["mpi@3"])
     site.recipe("two", provides=["mpi@3"])

@@ -77,7 +77,8 @@ static bool run(struct session *s)
     size_t urgent = 0;
     if (!session_open_recipes(s, &world) || !find_installs(s, &installs))
         return false;
-    outdated_list list = outdated_among(a, &world, installs, s->diag);
+    outdated_list list;
+    bool whole = outdated_among(a, &world, installs, &list, s->diag);
     json_t *entries = json_array();
     EACH (entry, list) {
         urgent += outdated_is_urgent(entry);
@@ -88,10 +89,12 @@ static bool run(struct session *s)
     }
     if (given(s, OPT_JSON))
         print_json(a, json_pack("{s:O}", "installs", entries));
-    else if (!list.n)
+    else if (whole && !list.n)
         print_status(a, "Checked", "%zu install%s, and none is outdated", installs.n,
                      plural(installs.n));
     json_decref(entries);
+    if (!whole)
+        return false;
     return !given(s, OPT_CHECK) || !urgent ||
            diag_fail(s->diag, "%zu install%s in force %s", urgent, plural(urgent),
                      urgent > 1 ? "have an advisory or no longer work"

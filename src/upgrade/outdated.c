@@ -146,31 +146,29 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
         PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
 }
 
-outdated_list outdated_among(struct arena *a, const struct world *world, nodes installs,
-                             struct diag *d)
+bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
+                    struct diag *d)
 {
     struct survey s = {.arena = a, .world = world};
     struct map seen = {0};
-    outdated_list list = {0};
+    bool ok = true;
+    *out = (outdated_list){0};
     EACH (each, installs) {
         const struct node *install = *each;
-        struct diag problem = {.arena = a};
         if (!map_add(a, &seen, install->hash) || !record_is_there(a, install->here->prefix))
             continue;
-        if (!place_on_host(world->host, install, &problem))
-            strs_add_once(
-                d->arena, &d->warnings,
-                str_fmt(d->arena, "a recipe's advisories cannot be read: %s", diag_line(&problem)));
+        ok &= place_on_host(world->host, install, d);
         struct outdated entry = {install, tenure_successor(world->store, install), {0}};
         concerns faults = faults_of(&s, install);
         EACH (fault, faults)
             PUSH(a, entry.concerns, *fault);
-        add_recipe_changes(a, install, &entry.concerns);
+        if (!install->here->recipe_is_gone || !repos_holder(world->repos, install->name))
+            add_recipe_changes(a, install, &entry.concerns);
         add_dependencies(&s, install, &entry.concerns);
         if (entry.concerns.n)
-            PUSH(a, list, entry);
+            PUSH(a, *out, entry);
     }
-    return list;
+    return ok || diag_note(d, "so its advisories are unknown");
 }
 
 bool outdated_is_urgent(const struct outdated *entry)

@@ -31,9 +31,10 @@ struct outdated {
 };
 typedef VEC(struct outdated) outdated_list;
 
-/* Those of `installs` that have a concern. It warns of recipes that do not load. */
-outdated_list outdated_among(struct arena *a, const struct world *world, nodes installs,
-                             struct diag *d);
+/* Those of `installs` that have a concern. It fails if a recipe does not load, since its advisories
+ * are then unknown; `out` still has all that is known. */
+bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
+                    struct diag *d);
 /* Whether it is in force, and has an advisory or no longer works. */
 bool outdated_is_urgent(const struct outdated *entry);
 /* The newest ordinary release after the node's version, or NULL. */

@@ -233,6 +233,12 @@ static bool find_all_successors(struct planner *p, struct diag *d)
         diag_clear(d);
         return true;
     }
+    if (!first->external && !repos_holder(p->world->repos, first->name)) {
+        diag_unsolvable(d, "%s has no recipe any more, so nothing is upgraded", node_id(a, first));
+        d->notes.n = d->hints.n = 0;
+        return diag_hint(d, "put back the copy in its prefix, or uninstall /%.*s", SHORT_HASH,
+                         first->hash);
+    }
     if (d->kind != DIAG_UNSOLVABLE)
         return diag_note(d, "while looking for a successor of %s", node_id(a, first));
     d->message = str_fmt(d->arena, "%s can have no successor, so nothing is upgraded",
