@@ -102,7 +102,7 @@ static bool urls_for(struct session *s, const struct recipe *recipe, const char 
         return diag_input(s->diag, "`%s` is not a version", version);
     EACH (template, recipe->urls) {
         const char *url;
-        if (!template_expand_release(s->arena, *template, recipe->name, version, &url, s->diag))
+        if (!template_expand_release(s->arena, *template, recipe->url_name, version, &url, s->diag))
             return false;
         PUSH(s->arena, *urls, url);
     }

@@ -71,8 +71,7 @@ static bool mirror_recipes(struct session *s, const struct graph *graph, const c
     const char *repo = path_join(s->arena, dir, "recipes");
     EACH (node, graph->all) {
         const struct recipe *recipe = (*node)->here->recipe;
-        if (recipe && !path_within(recipe->dir, repo) &&
-            !recipe_copy(s->arena, recipe, (*node)->here->archive, repo, d))
+        if (recipe && !recipe_copy(s->arena, recipe, (*node)->here->archive, repo, d))
             return false;
     }
     return true;

@@ -24,6 +24,12 @@ bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct arch
                  const char *repo, struct diag *d)
 {
     strs files = recipe_files(a, recipe, archive);
+    if (path_within(recipe->dir, repo))
+        return true;
+    EACH (dir, recipe->dirs)
+        if (path_within(*dir, repo))
+            return diag_fail(d, "%s extends a recipe in %s, which a copy of it would overwrite",
+                             recipe->path, repo);
     EACH (dir, recipe->dirs) {
         const char *to = path_join(a, repo, path_base(*dir)), *tests = path_join(a, *dir, "tests");
         if (!copy_within(a, files, *dir, to, d) ||

@@ -200,7 +200,9 @@ static int compare_releases(const void *x, const void *y)
 void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document)
 {
     struct source_reader s = {r, recipe, document, NULL};
-    recipe->urls = read_texts(r, read_key(document, "url"));
+    const struct yaml *url = read_key(document, "url");
+    recipe->urls = read_texts(r, url);
+    recipe->url_name = url ? writer_of(r->arena, url->loc) : NULL;
     yaml_nodes nodes = read_list(r, read_needed(r, document, "versions"));
     EACH (node, nodes)
         PUSH(r->arena, recipe->releases, load_release(s, *node));

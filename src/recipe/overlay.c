@@ -108,11 +108,9 @@ static const struct yaml *sources_that_stay(struct arena *a, const struct yaml *
     const char *sha256 = text_under(new, "sha256");
     if (select_keys(a, new, GIT_KEYS " source", true)->items.n)
         return without(a, old, "sha256 url unpack file source alternates " GIT_KEYS);
-    if (sha256 && !str_eq(sha256, str_or(text_under(old, "sha256"), sha256)))
-        old = without(a, old, "alternates");
-    else if (!sha256 || read_key(old, "sha256"))
-        return old;
-    return without(a, old, "git submodules source " GIT_KEYS);
+    if (sha256 && !str_eq(sha256, text_under(old, "sha256")))
+        return without(a, old, "git submodules source alternates " GIT_KEYS);
+    return old;
 }
 
 /* What the overlay does to a version is done to whichever of its archives is built. */

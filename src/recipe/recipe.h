@@ -211,8 +211,9 @@ struct recipe {
     const char *cpe, *purl; /* what scanners know it by, without a version */
     strs other_names;       /* what another package manager calls it */
     strs licenses;
-    strs urls;     /* before substitution */
-    strs includes; /* the paths of its shared parts, `test_files` among them */
+    strs urls;            /* before substitution */
+    const char *url_name; /* the `${name}` in them: that of the recipe which wrote them */
+    strs includes;        /* the paths of its shared parts, `test_files` among them */
     strs test_files;
     bool languages_given;
 
