@@ -167,7 +167,8 @@ def test_spellings_other_architectures_and_names_that_are_not_known(site):
     targets, said = runs(site, "* $(no)")
     assert targets == here and "* $(no), which is not a known CPU" in said
     for system in ("modules", "lmod"):
-        assert "needs a CPU" in User(site, system).attempt(login(site, "a64fx"), "module load a")[1]
+        failed, said, env = User(site, system).attempt(login(site, "a64fx"), "module load a")
+        assert failed and "needs a CPU" in said and "A_DIR" not in env
 
 
 def test_the_files_come_back_and_a_sites_own_stays(site):

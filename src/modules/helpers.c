@@ -215,7 +215,12 @@ static const char TCL_REFUSAL[] =
     "proc require-cpu {target} {\n"
     "    set runs [lindex [array get ::env " CPU_VARIABLE "] 1]\n"
     "    if {[module-info mode load] && $runs ne {} && [string first :$target: $runs] < 0} {\n"
-    "        error \"[module-info name] needs a CPU that runs $target, and this node's cannot\"\n"
+    "        set message \"[module-info name] needs a CPU that runs $target, and this node's cannot\"\n"
+    "        if {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}} {\n"
+    "            error $message\n"
+    "        }\n"
+    "        puts stderr \"ERROR: $message\"\n"
+    "        return -code break\n"
     "    }\n"
     "}\n";
 
