@@ -16,7 +16,7 @@ from guests import HPCPKG, NODE1, NODE2, TOP
 ROOT = os.environ.get("HPCPKG_LAB_ROOT", "")
 COMMAND = [HPCPKG, "--root", ROOT, "--offline"]
 SHARED = "/nfs/v4"
-UCX, OPENMPI4, OPENMPI5 = "ucx+thread_multiple", "openmpi@4", "openmpi@5"
+UCX, OPENMPI4, OPENMPI5 = "ucx+thread_multiple+rc", "openmpi@4", "openmpi@5"
 BY_SSH, BY_SLURM = "--hosts node1,node2", "--slurm"
 # Soft-RoCE needs these, and the recipes' tests set them by themselves.
 SETTINGS = "export UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_pml_ucx_devices=any"

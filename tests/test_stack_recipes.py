@@ -313,7 +313,7 @@ def test_openmpi_by_default_runs_over_ucx_with_verbs(machine):
     plan = machine.plan("openmpi")
     ucx = plan.nodes["ucx"]
     assert ucx["variants"]["verbs"] and ucx["variants"]["thread_multiple"]
-    assert {"--enable-shared", "--enable-static", "--without-slurm", "--without-tm"} <= {*plan.args}
+    assert {"--enable-shared", "--enable-static", "--with-slurm", "--without-tm"} <= {*plan.args}
     for name in ("ucx", "hwloc", "libevent", "pmix", "prrte"):
         assert f"--with-{name}={plan.nodes[name]['prefix']}" in plan.args
     assert (plan.node["version"], plan.nodes["pmix"]["version"], plan.nodes["prrte"]["version"]) \
@@ -350,13 +350,58 @@ def test_openmpi_versions(machine, version, mpi, series):
     assert node["source"]["urls"][0].endswith(f"/{series}/openmpi-{version}.tar.bz2")
 
 
-def test_openmpi_follows_the_hosts_scheduler(machine):
+def test_openmpi_knows_slurm_wherever_it_is_built(machine):
+    assert {"--with-slurm", "--without-pmi"} <= set(machine.plan("openmpi@4").args)
+    assert machine.plan("openmpi@5").nodes["prrte"]["variants"]["slurm"]
+    assert "--without-slurm" in machine.plan("openmpi@4~slurm").args
     machine.has("slurm@23.11")
-    assert {"--without-slurm", "--without-pmi"} <= set(machine.plan("openmpi@4").args)
     machine.program("bin/srun")
     machine.config["host"]["pmi"] = "slurm"
     assert {"--with-slurm", "--with-pmi=HOST/slurm"} <= set(machine.plan("openmpi@4").args)
-    assert machine.plan("openmpi@5").nodes["prrte"]["variants"]["slurm"]
+
+
+@pytest.mark.parametrize("version", ["4.1.8", "5.0.10"])
+@pytest.mark.parametrize("variant, part, proof", [
+    ("lustre", "lustre@2.15", "fs: lustre"), ("gpfs", "gpfs@1", "fs: gpfs"),
+    ("psm2", "libpsm2@2.2", "mtl: psm2"), ("ucc", "ucc@1.3", "coll: ucc"),
+    ("xpmem", "xpmem@2.7", "smsc: xpmem"), ("knem", "knem@1.1.4", "smsc: knem"),
+])
+def test_openmpi_takes_and_proves_a_sites_extras(machine, version, variant, part, proof):
+    assert f"--without-{variant}" in machine.plan(f"openmpi@{version}").args
+    machine.has(part)
+    plan = machine.plan(f"openmpi@{version}+{variant}")
+    assert f"--with-{variant}=HOST/{part.split('@')[0]}" in plan.args
+    assert any(proof in check for check in plan.checks)
+
+
+def test_doctor_suggests_the_extras_that_a_node_has(machine):
+    machine.has("lustre@2.15", "xpmem@2.7")
+    for module in ("lustre", "xpmem"):
+        machine.file(f"sys/module/{module}/version")
+    report = json.loads(machine.run("doctor", "--json", "--sysfs", machine.host / "sys").stdout)
+    assert "openmpi+lustre+xpmem" in report["suggested"]
+
+
+def test_ucx_is_fast_by_default_and_within_its_target(machine):
+    plan = machine.plan("ucx")
+    assert {"--with-rc", "--with-ud", "--with-dc", "--with-mlx5", "--with-dm", "--with-ib-hw-tm",
+            "--disable-optimizations"} <= set(plan.args)
+    for macro in ("TL_RC", "TL_UD", "TL_DC", "MLX5_HW", "DM", "HW_TM"):
+        assert any(macro in check for check in plan.checks)
+    assert {"--without-dc", "--without-mlx5"} <= set(machine.plan("ucx~mlx5_dv").args)
+    assert "--without-rc" in machine.plan("ucx~verbs").args
+    if platform.machine() == "x86_64":
+        tuning = {"--with-sse42", "--with-avx"}
+        assert [tuning & set(machine.plan(f"ucx {more}").args) for more in (
+            "", "target=x86_64_v2", "target=x86_64_v3", "~optimizations target=x86_64_v3",
+        )] == [set(), {"--with-sse42"}, tuning, set()]
+
+
+def test_pmix_is_quiet_under_slurm_with_or_without_munge(machine):
+    assert machine.plan("openmpi").env["PMIX_MCA_psec"] == "^munge"
+    machine.has("munge@0.5.15")
+    assert "--with-munge=HOST/munge" in machine.plan("pmix+munge").args
+    assert "PMIX_MCA_psec" not in machine.plan("openmpi ^pmix+munge").env
 
 
 def test_openmpi_has_no_fortran_without_a_compiler_for_it(machine):
@@ -423,7 +468,7 @@ def test_ucx_says_that_a_toolkit_lacks_nvml(machine):
 
 @pytest.mark.parametrize("spec, part", [
     ("ucx+knem", "knem"), ("openmpi@4+psm", "psm"), ("openmpi+tm", "pbs"),
-    ("openmpi+slurm", "slurm"), ("gloo+cuda", "cuda"), ("upcxx+rocm", "hip"),
+    ("openmpi+lustre", "lustre"), ("gloo+cuda", "cuda"), ("upcxx+rocm", "hip"),
     ("upcxx+level_zero", "oneapi-level-zero"), ("infiniband-diags@2.0.0", "glib")])
 def test_a_missing_host_part_is_named_with_the_way_to_declare_it(machine, spec, part):
     assert f"{part}: {{externals:" in machine.refusal(spec)

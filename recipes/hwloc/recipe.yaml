@@ -26,6 +26,12 @@ advisories:
     summary: A flaw in the handling of glibc CPU sets can crash a program
     url: https://www.cve.org/CVERecord?id=CVE-2022-47022
 
+aliases:  # Spack's spellings
+  - {spec: "+libxml2", message: "it reads and writes XML with its own parser, so leave this out"}
+  - means: ""  # it is always built so
+    spec: [+pci, libs=shared, ~cairo, ~cuda, ~gl, ~libudev, ~libxml2, ~netloc, ~nvml, ~oneapi-level-zero,
+           ~opencl, ~rocm, build_system=autotools]
+
 depends:
   - {spec: pkgconf, type: build}
 

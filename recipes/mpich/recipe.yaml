@@ -28,6 +28,13 @@ provides:
   - {spec: "mpi@:4.1", when: "@4.2:4"}
   - {spec: "mpi@:5.0", when: "@5:"}
 
+aliases:  # Spack's spellings
+  - {spec: netmod=tcp, message: "for TCP, use `netmod=ofi ^libfabric fabrics=tcp`"}
+  - {spec: "+verbs", message: "`netmod=ucx ^ucx+verbs` uses InfiniBand"}
+  - means: ""  # it is always built so
+    spec: [device=ch4, datatype-engine=auto, pmi=default, pmi=pmi, +hwloc, +hydra, +wrapperrpath, ~argobots,
+           ~cuda, ~hcoll, ~libxml2, ~pci, ~rocm, ~slurm, ~vci, ~verbs, ~xpmem, build_system=autotools]
+
 depends:
   - hwloc
   - {spec: [perl, pkgconf, python], type: build}

@@ -77,6 +77,34 @@ provides:
   - {spec: "mpi@:3.0", when: "@1.7.5:1"}
   - {spec: "mpi@:3.1", when: "@2:"}
 
+aliases:  # Spack's spellings
+  - {spec: fabrics=ucx, means: "+ucx"}
+  - {spec: fabrics=ofi, means: "+libfabric"}
+  - {spec: fabrics=verbs, means: "+verbs"}
+  - {spec: fabrics=psm, means: "+psm"}
+  - {spec: fabrics=psm2, means: "+psm2"}
+  - {spec: fabrics=ucc, means: "+ucc"}
+  - {spec: fabrics=xpmem, means: "+xpmem"}
+  - {spec: fabrics=knem, means: "+knem"}
+  - {spec: fabrics=none, means: "~ucx~libfabric"}
+  - {spec: [fabrics=hcoll, fabrics=fca], message: "for offloaded collectives there is `+ucc`"}
+  - {spec: fabrics=mxm, message: "`+ucx` has taken the place of MXM"}
+  - {spec: schedulers=slurm, means: "+slurm"}
+  - {spec: schedulers=lsf, means: "+lsf"}
+  - {spec: schedulers=sge, means: "+sge"}
+  - {spec: schedulers=tm, means: "+tm"}
+  - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
+  - {spec: romio-filesystem=lustre, means: "+lustre"}
+  - {spec: romio-filesystem=gpfs, means: "+gpfs"}
+  - {spec: "+openshmem", means: "+ucx"}
+  - {spec: "+thread_multiple", means: "@3:"}
+  - {spec: "~legacylaunchers", message: "mpirun is always installed, so leave this out; srun works beside it"}
+  - means: ""  # it is always built so
+    spec: [fabrics=auto, fabrics=cma, schedulers=auto, +legacylaunchers, +atomics, +orterunprefix, +rsh,
+           +romio, romio-filesystem=none, romio-filesystem=nfs, romio-filesystem=ufs, +wrapper-rpath,
+           ~cxx, ~cxx_exceptions, ~debug, ~internal-hwloc, ~internal-libevent, ~java, ~memchecker, ~rocm,
+           ~singularity, ~sqlite3, ~two_level_namespace, ~vt, "cuda_arch=*", build_system=autotools]
+
 depends:
   - {spec: [perl, pkgconf], type: build}
   - {spec: [hwloc, libevent, zlib], when: "@4:"}

@@ -22,6 +22,14 @@ variants:
   sge: {default: false, description: Uses a Grid Engine allocation}
   tm: {default: false, description: Uses a PBS or Torque allocation}
 
+aliases:  # Spack's spellings
+  - {spec: schedulers=slurm, means: "+slurm"}
+  - {spec: schedulers=lsf, means: "+lsf"}
+  - {spec: schedulers=sge, means: "+sge"}
+  - {spec: schedulers=tm, means: "+tm"}
+  - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
+  - {spec: build_system=autotools, means: ""}
+
 depends:
   - hwloc
   - libevent

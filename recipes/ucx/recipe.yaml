@@ -69,6 +69,15 @@ variants:
   ugni: {default: false, description: Cray Gemini and Aries transport}
   java: {default: false, description: Java bindings}
 
+aliases:  # Spack's spellings
+  - {spec: "+mlx5-dv", means: "+mlx5_dv"}
+  - {spec: "+ib-hw-tm", means: "+ib_hw_tm"}
+  - {spec: simd=auto, means: "+optimizations"}
+  - {spec: "+cm", message: "UCX has dropped the IB connection manager; there is `+rdmacm`"}
+  - means: ""  # it is always built so
+    spec: [+examples, +numa, +openmp, +pic, libs=shared, opt=3, ~assertions, ~backtrace_detail, ~cm, ~debug,
+           ~gtest, ~logging, ~parameter_checking, ~ucg, ~vfs, "cuda_arch=*", build_system=autotools]
+
 depends:
   - numactl
   - {spec: pkgconf, type: build}
