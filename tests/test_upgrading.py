@@ -371,3 +371,9 @@ def test_what_came_of_a_working_tree_is_not_reused_locked_or_upgraded(three):
         stack.write_text(f"specs: [{name}/{each}]")
         assert "working tree" in site.fails(2, "lock", "-f", stack)
     assert set(upgrade(site, "lib")) == {plain[name] for name in ("lib", "mid", "app")}
+
+
+def test_an_install_that_has_lost_a_dependency_gets_a_successor_too(three):
+    shutil.rmtree(three.prefix("lib"))
+    assert [node["name"] for node in upgrade(three, "lib").values()] == ["lib", "mid", "app"]
+    three.run("outdated", "--check")

@@ -5,7 +5,6 @@
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "host/place.h"
-#include "store/record.h"
 #include "store/tenure.h"
 
 struct survey {
@@ -155,7 +154,7 @@ bool outdated_among(struct arena *a, const struct world *world, nodes installs, 
     *out = (outdated_list){0};
     EACH (each, installs) {
         const struct node *install = *each;
-        if (!map_add(a, &seen, install->hash) || !record_is_there(a, install->here->prefix))
+        if (!map_add(a, &seen, install->hash) || !store_present(world->store, install->hash))
             continue;
         ok &= place_on_host(world->host, install, d);
         struct outdated entry = {install, tenure_successor(world->store, install), {0}};

@@ -7,7 +7,6 @@
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "request/reuse.h"
-#include "store/record.h"
 #include "store/tenure.h"
 #include "store/wants.h"
 #include "upgrade/outdated.h"
@@ -51,7 +50,7 @@ static void list_installs(struct planner *p)
     struct map seen = {0};
     EACH (node, all)
         if (tenure_of(p->world->store, *node) == TENURE_CURRENT &&
-            record_is_there(p->arena, (*node)->here->prefix))
+            store_present(p->world->store, (*node)->hash))
             add_in_order(p, *node, &seen);
     nodes borrowed = store_borrowed(p->world->store);
     EACH (node, borrowed)
