@@ -1,5 +1,5 @@
 /* Decides whether an install's binaries are as good on new dependencies as a new build would be.
- * What cannot be proved counts against it. docs/site.md gives the rules. */
+ * What cannot be proved counts against it. docs/fixing.md gives the rules. */
 #ifndef HPCPKG_RELINK_JUDGE_H
 #define HPCPKG_RELINK_JUDGE_H
 
