@@ -112,3 +112,9 @@ def test_a_faulty_alias_is_found(site, alias, words):
 def test_lint_finds_an_alias_that_a_variant_hides(site):
     site.recipe("p", variants={"a": {}, "b": {}}, aliases=[{"spec": "+a", "means": "+b"}])
     assert "never used" in site.fails(2, "lint", "p")
+
+
+def test_the_shipped_recipes_take_spacks_spellings(site):
+    site.configure(repos=["builtin"])
+    typed = "openmpi+legacylaunchers fabrics=ucx,ofi schedulers=slurm ^ucx+mlx5-dv simd=auto"
+    assert hashes(site, typed) == hashes(site, "openmpi+ucx+libfabric+slurm")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import Site, let_clock_tick, script
+from test_caches import Cache
 
 PATCH = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-old\n+new\n"
 
@@ -63,9 +64,20 @@ def test_an_installs_copy_holds_both(base):
     shutil.rmtree(base.path / "site/p")
     shutil.rmtree(base.repo / "p")
     shutil.rmtree(base.repo / "_include")
-    base.run("test", "p")
+    assert "both" in base.run("test", "p", "--json").stdout
     base.configure(repos=[str(copy)])
     assert base.nodes("--fresh", "p")["p"]["hash"] == wanted
+
+
+def test_a_cache_holds_both(base):
+    patched(base)
+    cache = Cache(base)
+    cache.push("p")
+    cache.deploy(repos=["site", "repo"])
+    assert base.built("p") == []
+    shutil.rmtree(base.path / "site/p")
+    shutil.rmtree(base.repo / "p")
+    assert "both" in base.run("test", "p", "--json").stdout
 
 
 def test_a_mirror_holds_both(base):
@@ -179,3 +191,14 @@ def test_a_compilers_recipe_can_be_extended(site):
     assert "The site's own" in site.run("info", "gcc").stdout
     over(site, "gcc", detect={"version": {"run": ["echo", "99.1"], "match": "([0-9.]+)"}})
     assert site.nodes("zlib%gcc")["zlib"]["compiler"]["version"] == "99.1"
+
+
+def test_a_mirror_keeps_a_recipe_of_its_own_that_is_extended(base):
+    stack = base.path / "stack.yaml"
+    stack.write_text("specs: [p]")
+    base.run("mirror", "create", base.path / "mirror", "-f", stack)
+    kept = (base.path / "mirror/recipes/p/recipe.yaml").read_text()
+    over(base)
+    base.configure(repos=["site", "mirror/recipes"])
+    assert "would overwrite" in base.fails(1, "mirror", "create", base.path / "mirror", "-f", stack)
+    assert (base.path / "mirror/recipes/p/recipe.yaml").read_text() == kept

@@ -175,3 +175,13 @@ def test_a_submodule_that_cannot_be_had_is_named(site, url, words):
     site.recipe("p", versions=[
         {"version": "1", "git": str(site.path / "git/top"), "commit": commit, "submodules": True}])
     assert words in site.fails(1, "install", "p")
+
+
+def test_a_working_tree_gets_the_resources_that_it_lacks(site):
+    site.package("p", {"released": ""}, build=COPY, resources=[
+        resource(site, "r", {"edited": "theirs", "other": "theirs"}, into="r")])
+    (site.path / "work/r").mkdir(parents=True)
+    (site.path / "work/r/edited").write_text("mine")
+    site.run("install", "--source", f"p={site.path / 'work'}", "p")
+    assert tree(site) == {"r/edited": "mine", "r/other": "theirs"}
+    assert not (site.path / "work/r/other").exists()
