@@ -202,3 +202,9 @@ def test_a_mirror_keeps_a_recipe_of_its_own_that_is_extended(base):
     base.configure(repos=["site", "mirror/recipes"])
     assert "would overwrite" in base.fails(1, "mirror", "create", base.path / "mirror", "-f", stack)
     assert (base.path / "mirror/recipes/p/recipe.yaml").read_text() == kept
+
+
+def test_lint_finds_an_overlay_that_is_listed_too_late(base):
+    over(base)
+    base.configure(repos=["repo", "site"])
+    assert "this is not read" in base.fails(2, "lint")

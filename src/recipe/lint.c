@@ -317,11 +317,32 @@ static void lint_folders(struct lint *l, const struct repo *repo)
     }
 }
 
+/* A site that has listed its repository too late would believe that its patch is in force. */
+static void lint_hidden_overlays(struct lint *l, const struct repo *repo)
+{
+    struct arena *a = l->arena;
+    strs names = repo_names(a, repo);
+    EACH (name, names) {
+        const char *dir = path_join(a, repo->dir, *name);
+        const struct recipe *first =
+            repos_holder(l->repos, *name) == repo ? NULL : repos_find_or_null(l->repos, *name);
+        const struct yaml *doc;
+        if (!first || strs_has(first->dirs, dir) ||
+            !yaml_load(a, path_join(a, dir, RECIPE_FILE), &doc, &(struct diag){.arena = a}) ||
+            !read_key(doc, "extends"))
+            continue;
+        diag_input(&l->diag, "this is not read, since %s comes first", first->path);
+        diag_hint(&l->diag, "under `repos`, list this repository before the one that it extends");
+        report(l, read_key(doc, "extends")->loc);
+    }
+}
+
 void lint_repos(struct arena *a, struct repos *repos, findings *out)
 {
     struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
     EACH (repo, repos->list) {
         lint_folders(&l, repo);
+        lint_hidden_overlays(&l, repo);
         EACH (order, repo->providers) {
             strs known = repos_providers(a, repos, order->virtual);
             EACH (name, order->names)
