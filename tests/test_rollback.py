@@ -89,6 +89,8 @@ def test_a_stacks_roots_wait_for_the_switch_too(site):
     site.run("lock", "-f", file, "--update", "lib")
     site.fails(1, "install", "-f", file)
     assert seen(site, names=["lib", "app", "lib/1.1"]) == ["1.0", "1.0", "1.1"]
+    site.run("install", "lib@1.1")
+    assert seen(site, names=["lib", "app"]) == ["1.1", "1.0"]
 
 
 def test_what_a_failed_upgrade_left_can_be_installed_plainly(year):
@@ -158,6 +160,8 @@ def test_a_successor_has_the_place_of_what_it_replaced(year):
 
 def test_the_names_come_back_when_the_successor_is_removed(year):
     upgrade(year)
+    release(year, "1.1", "1.0", "0.9")
+    year.run("install", "lib@0.9")
     year.run("uninstall", "-y", "--dependents", "lib@1.1")
     assert seen(year) == ["1.0"] * 3
 
@@ -181,6 +185,13 @@ def test_a_configured_default_is_respected_and_named(year):
     assert "keeps the name lib on lib@1.0/" in year.run("upgrade", "-y", "lib").stderr
     assert seen(year) == ["1.0", "1.1", "1.1"]
     assert version_of(year.json("env", "lib")["LIB_DIR"]) == "1.0"
+
+
+def test_a_default_that_was_configured_since_the_upgrade_holds_in_its_rollback(year):
+    upgrade(year)
+    year.configure(modules={"defaults": ["lib@1.1"]})
+    assert "keeps the name lib on lib@1.1/" in year.run("rollback", "-y").stderr
+    assert seen(year) == ["1.1", "1.0", "1.0"]
 
 
 def test_env_run_and_module_name_follow(year):

@@ -6,6 +6,7 @@
 #include "modules/tree.h"
 #include "store/paths.h"
 #include "store/record.h"
+#include "store/tenure.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -23,7 +24,6 @@ struct turn {
     struct upgrades history;
     struct layout layout;
     struct module_update update;
-    struct map leaving; /* by hash */
     size_t looked_at;
 };
 
@@ -123,7 +123,7 @@ static void gather(struct turn *t, const char *package_or_null)
 {
     nodes all = store_installs(&t->store, package_or_null, true), kept = {0};
     EACH (node, all)
-        if (!map_get(&t->leaving, (*node)->hash) &&
+        if (!map_get(&t->history.leaving, (*node)->hash) &&
             (store_get(&t->store, (*node)->hash) ||
              !fs_is_absent(meta_path(&t->scratch, (*node)->here->prefix, META_RECORD))))
             PUSH(&t->scratch, kept, *node);
@@ -183,6 +183,12 @@ static bool update_modules(struct turn *t, nodes changed, struct diag *d)
     return true;
 }
 
+static bool write_settings_and_init(struct turn *t, struct diag *d)
+{
+    return modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d) &&
+           modules_update_init(&t->layout, d);
+}
+
 static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
                            struct diag *d)
 {
@@ -218,8 +224,7 @@ static bool write_modules(struct turn *t, const struct unpublished *due, struct 
     }
     return choose_settings(t, true, d) && release_requested(t, due->requested, d) &&
            (stored.n == installs.n ? update_modules(t, stored, d) : update_all(t, d)) &&
-           modules_write_settings(&t->scratch, t->store.root, t->layout.settings, d) &&
-           modules_update_init(&t->layout, d);
+           write_settings_and_init(t, d);
 }
 
 static bool publish_due(struct installer *in, bool more_to_come, struct diag *d)
@@ -261,7 +266,8 @@ nodes publish_lacking(struct installer *in, const struct graph *graph, nodes ins
     nodes list = {0};
     EACH (node, installed)
         if (!known || !modules_has_entry(&layout, layout_entry(&layout, *node)) ||
-            (!(*node)->here->requested && install_is_requested(in, graph, *node)))
+            (install_is_requested(in, graph, *node) &&
+             (!(*node)->here->requested || tenure_of(in->store, *node) == TENURE_PENDING)))
             PUSH(in->arena, list, *node);
     arena_free(&scratch);
     return list;
@@ -297,7 +303,7 @@ static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
         return store_index(&t->store, change, d) && (!t->layout.upstreams.n || update_all(t, d));
     /* Those that stay get their modules back. */
     struct diag ignored = {.arena = &t->scratch};
-    t->leaving = (struct map){0};
+    t->history.leaving = (struct map){0};
     if (store_index(&t->store, change, &ignored))
         update_all(t, &ignored);
     return false;
@@ -308,7 +314,7 @@ bool publish_removal(struct installer *in, nodes victims, struct diag *d)
     struct turn t;
     bool ok = turn_begin(in, &t, d) && choose_settings(&t, false, d);
     EACH (node, victims)
-        map_add(&t.scratch, &t.leaving, (*node)->hash);
+        map_add(&t.scratch, &t.history.leaving, (*node)->hash);
     ok = ok && update_modules(&t, victims, d) &&
          (helpers_exist(&t.scratch, t.store.root) || modules_update_init(&t.layout, d));
     return turn_end(&t, ok && remove_prefixes(&t, victims, d));
@@ -346,9 +352,7 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
     gather(t, NULL);
     *count = t->update.installs.n;
     warn_of_idle_pins(&t->layout, t->update.installs, d);
-    return modules_update(&t->layout, &t->update, d) &&
-           modules_write_settings(a, root, t->layout.settings, d) &&
-           modules_update_init(&t->layout, d);
+    return modules_update(&t->layout, &t->update, d) && write_settings_and_init(t, d);
 }
 
 bool publish_all(struct installer *in, size_t *count, struct diag *d)
@@ -384,11 +388,20 @@ static bool switch_names(struct turn *t, struct diag *d)
     return true;
 }
 
+/* A change of the settings, such as a new default, is a step of its own before the switch. */
+static bool catch_up(struct turn *t, struct diag *d)
+{
+    bool ok = choose_settings(t, true, d) &&
+              (!t->update.rewrite_all || (update_all(t, d) && write_settings_and_init(t, d)));
+    t->update = (struct module_update){0};
+    t->layout.entries = (struct map){0};
+    return ok;
+}
+
 static bool edit_history(struct turn *t, struct history_edit edit, struct diag *d)
 {
     /* The copies have to be there before they can change together with other files. */
-    if (!choose_settings(t, false, d) || !write_history(t, d) ||
-        !edit.apply(edit.context, &t->history, d))
+    if (!catch_up(t, d) || !write_history(t, d) || !edit.apply(edit.context, &t->history, d))
         return false;
     upgrades_link(&t->history);
     return edit.moves_names ? switch_names(t, d) : write_history(t, d);

@@ -60,20 +60,20 @@ static bool add_upgrade(void *context, struct upgrades *history, struct diag *d)
         if (each->replaced->external || each->successor->external)
             continue;
         const struct node *old = store_get(store, each->replaced->hash),
-                          *new = store_get(store, each->successor->hash);
-        if (!new)
+                          *fresh = store_get(store, each->successor->hash);
+        if (!fresh)
             return diag_fail(d, "%s is not installed, so no name was moved",
                              node_id(a, each->successor));
-        if (old != new &&upgrades_successor(history, each->replaced->hash) != new)
-            PUSH(
-                a, upgrade.replacements,
-                {.name = new->name,
-                 .replaced = each->replaced->hash,
-                 .successor = new->hash,
-                 .replaced_version = each->replaced->version.text,
-                 .successor_version = new->version.text,
-                 .since = upgrades_seniority(history, each->replaced),
-                 .marked = (old ? old : each->replaced)->here->requested && !new->here->requested});
+        if (old != fresh && upgrades_successor(history, each->replaced->hash) != fresh)
+            PUSH(a, upgrade.replacements,
+                 {.name = fresh->name,
+                  .replaced = each->replaced->hash,
+                  .successor = fresh->hash,
+                  .replaced_version = each->replaced->version.text,
+                  .successor_version = fresh->version.text,
+                  .since = upgrades_seniority(history, each->replaced),
+                  .marked =
+                      (old ? old : each->replaced)->here->requested && !fresh->here->requested});
     }
     if (!upgrade.replacements.n)
         return true;

@@ -166,7 +166,8 @@ const struct node *upgrades_successor(const struct upgrades *history, const char
     const struct node *last = NULL;
     const char *next = map_get(&history->next, hash);
     for (size_t i = 0; next && *next && !str_eq(next, hash) && i < history->next.n; i++) {
-        if (!map_get(&history->holds, next) && store_get(history->store, next))
+        if (!map_get(&history->holds, next) && !map_get(&history->leaving, next) &&
+            store_get(history->store, next))
             last = store_get(history->store, next);
         next = map_get(&history->next, next);
     }

@@ -35,7 +35,8 @@ struct upgrades {
     VEC(struct upgrade) done; /* and not rolled back, the oldest first */
     VEC(struct held) held;
     bool is_stored;
-    const char *flaw; /* what is wrong with one copy while the other is sound, or NULL */
+    const char *flaw;   /* what is wrong with one copy while the other is sound, or NULL */
+    struct map leaving; /* the hashes of installs that are to count as gone already */
 
     /* By hash; upgrades_link makes them from the lists. */
     struct map next, holds, successors;
