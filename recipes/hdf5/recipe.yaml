@@ -17,6 +17,10 @@ variants:
   mpi: {default: true, description: Many ranks write one file}
   fortran: {default: false, description: Fortran bindings}
 
+aliases:  # Spack's spellings
+  - {spec: [+hl, +shared, +tools, ~cxx, ~java, ~map, ~subfiling, ~szip, ~threadsafe, api=default], means: ""}
+  - {spec: [~ipo, build_type=Release, "generator=*", build_system=cmake], means: ""}
+
 depends:
   - zlib
   - {spec: mpi, type: [build, link, run], when: "+mpi"}

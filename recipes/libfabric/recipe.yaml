@@ -29,6 +29,9 @@ variants:
     default: [verbs, rxm, shm, tcp, udp]
     description: The providers to build
 
+aliases:  # Spack's spellings
+  - {spec: [~cuda, ~debug, ~kdreg, ~uring, build_system=autotools], means: ""}
+
 depends:
   - {spec: pkgconf, type: build}
   - {spec: rdma-core, when: "fabrics=verbs"}

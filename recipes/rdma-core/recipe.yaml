@@ -21,6 +21,9 @@ variants:
   mad: {default: true, description: Has the headers of the management libraries}
   diags: {default: true, description: Has the InfiniBand diagnostics}
 
+aliases:  # Spack's spellings
+  - {spec: [~ipo, ~man_pages, ~pyverbs, ~static, build_type=Release, "generator=*", build_system=cmake], means: ""}
+
 depends:
   - libnl
   - {spec: [cmake, pkgconf, python], type: build}
