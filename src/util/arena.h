@@ -42,7 +42,7 @@ void sort_items(void *items, size_t n, size_t size, int (*compare)(const void *,
 
 /* Declares `item` as a pointer to each element in turn. */
 #define EACH(item, vec)                                                                            \
-    for (__typeof__(&*(vec).at) item = (vec).at; item && item != (vec).at + (vec).n; item++)
+    for (__typeof__(*(vec).at) *item = (vec).at; item && item != (vec).at + (vec).n; item++)
 
 #define SORT(vec, compare) sort_items((void *)(vec).at, (vec).n, sizeof(*(vec).at), (compare))
 
