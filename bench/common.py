@@ -26,7 +26,7 @@ class Program:
     def __init__(self, binary: Path, work: Path, repos: list[Path]) -> None:
         work.mkdir(parents=True, exist_ok=True)
         self.work = work
-        self.root = work / "root"
+        self.root = (work / "root").resolve()
         config = work / "config.yaml"
         config.write_text(json.dumps({"repos": [str(repo) for repo in repos]}))
         self.argv = [str(binary.resolve()), "--root", str(self.root), "--config", str(config)]

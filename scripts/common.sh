@@ -22,7 +22,7 @@ debian_names() {
         environment-modules ;;
     test) echo libcmocka-dev python3-pytest zsh tcsh fish openssl man-db \
         lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd \
-        ccache skopeo umoci ;;
+        ccache skopeo umoci meson ninja-build ;;
     shipping) echo build-essential debhelper rpm cpio man-db ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "$1" ;;

@@ -157,6 +157,8 @@ struct bytecode {
     char magic[4];
     uint32_t flags, source_time, source_size; /* with no flags, it holds while these two do */
 };
+/* The flags under SOURCE_DATE_EPOCH: it holds while a hash of its module does. */
+enum { BY_CHECKED_HASH = 3 };
 
 /* The path of its module, or NULL if the file is of another kind. */
 static const char *bytecode_source(struct arena *a, const char *path, const char *bytes,
@@ -164,7 +166,8 @@ static const char *bytecode_source(struct arena *a, const char *path, const char
 {
     const char *dir = path_dir(a, path), *name = path_base(path);
     if (!str_ends(name, ".pyc") || !str_ends(dir, "/__pycache__") ||
-        size < sizeof(struct bytecode) || memcmp(bytes + 2, "\r\n\0\0\0\0", 6) != 0)
+        size < sizeof(struct bytecode) || memcmp(bytes + 2, "\r\n", 2) != 0 ||
+        (bytes[4] && bytes[4] != BY_CHECKED_HASH))
         return NULL;
     return str_fmt(a, "%s/%.*s.py", path_dir(a, dir), (int)strcspn(name, "."), name);
 }
@@ -172,13 +175,16 @@ static const char *bytecode_source(struct arena *a, const char *path, const char
 /* Python corrects the file name in bytecode as it loads it, and compiles the module again if its
  * size has changed, as it has if it holds the path. So bytecode is never an obstacle. Where it can
  * be patched it is made to fit its module again, or the first import would change the install. */
-static void patch_bytecode(const struct move *m, const char *source, char *bytes, size_t size)
+static void patch_bytecode(const struct move *m, const char *source, time_t made, char *bytes,
+                           size_t size)
 {
     struct bytecode head;
     struct stat st;
     memcpy(&head, bytes, sizeof head);
     if (patch_binary(m, bytes, size) && stat(source, &st) == 0 &&
-        le32toh(head.source_time) == (uint32_t)st.st_mtime) {
+        (head.flags ? st.st_mtime <= made : le32toh(head.source_time) == (uint32_t)st.st_mtime)) {
+        head.flags = 0;
+        head.source_time = htole32((uint32_t)st.st_mtime);
         head.source_size = htole32((uint32_t)st.st_size);
         memcpy(bytes, &head, sizeof head);
     }
@@ -199,8 +205,8 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
     if (is_text) {
         struct buf text = replaced(m, bytes, size);
         ok = ok && fs_rewrite(path, text.bytes, text.n, d);
-    } else if (source) {
-        patch_bytecode(m, source, bytes, size);
+    } else if (source && ok) {
+        patch_bytecode(m, source, st.st_mtime, bytes, size);
     } else if (!patch_binary(m, bytes, open)) {
         *outcome = TOO_LONG;
     }
