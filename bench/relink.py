@@ -40,7 +40,7 @@ def in_module(program: Program, text: str) -> subprocess.Popen[str]:
 
 def pmix_in_use(program: Program) -> str:
     lib = "$(dirname $(command -v mpirun))/../lib"
-    ldd = in_module(program, f"ldd {lib}/libopen-pal.so {lib}/openmpi/*pmix*.so")
+    ldd = in_module(program, f"ldd {lib}/libopen-pal.so")
     [hash_] = set(re.findall(r"/pmix-[\d.]+-(\w+)/", ldd.communicate()[0]))
     return str(hash_)
 

@@ -283,7 +283,7 @@ env:
     - {set: MPIF77, value: "${prefix}/bin/mpif77", when: "+fortran"}
     - {set: MPIF90, value: "${prefix}/bin/mpif90", when: "+fortran"}
     # Slurm's PMIx offers MUNGE, and each rank that lacks it would complain.
-    - {set: PMIX_MCA_psec, value: ^munge, when: ["^pmix~munge", "+internal-pmix"]}
+    - {set: PMIX_MCA_psec, value: ^munge, when: "+internal-pmix"}
   dependents:
     - {set: OMPI_CC, value: "${compiler.cc}"}
     - {set: OMPI_CXX, value: "${compiler.cxx}"}
