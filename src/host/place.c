@@ -77,7 +77,7 @@ static bool may_export(const struct recipe *recipe, bool external)
     return !recipe || recipe->dependent_env.n || (!external && recipe->run_env.n);
 }
 
-static bool may_have_had_env(struct host *host, const struct node *node)
+static bool may_have_been_given_env(struct host *host, const struct node *node)
 {
     struct arena *a = host->arena;
     const char *cc = toolchain_program(a, node->toolchain, LANG_C);
@@ -99,5 +99,5 @@ static bool may_have_had_env(struct host *host, const struct node *node)
 
 bool place_shows_false_label(struct host *host, const struct node *install)
 {
-    return install->incomplete && !install->external && !may_have_had_env(host, install);
+    return install->incomplete && !install->external && !may_have_been_given_env(host, install);
 }

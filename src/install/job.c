@@ -182,7 +182,7 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
     return true;
 }
 
-/* The install steps aside, and comes back if the new build fails, or has been killed. */
+/* The install steps aside, and comes back if the new build fails. */
 static bool install_again(struct job *job, struct reporter *r, struct diag *d)
 {
     struct arena *a = job->installer->arena;
@@ -205,31 +205,6 @@ static bool install_again(struct job *job, struct reporter *r, struct diag *d)
     return ok;
 }
 
-static struct lock package_lock(const struct job *job)
-{
-    return (struct lock){.root = job->installer->store->root,
-                         .name = path_base(job->node->here->prefix),
-                         .mode = LOCK_INHERITED};
-}
-
-void job_build(void *context, struct observer observer)
-{
-    struct job *job = context;
-    struct diag d = {.arena = job->installer->arena};
-    struct reporter r = {.observer = observer};
-    struct lock lock = package_lock(job);
-    lock.waiting = observer_waiting;
-    lock.context = &observer;
-    bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
-         elsewhere = ok && !again && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || (again ? install_again : install)(job, &r, &d));
-    lock_release(&lock);
-    if (ok)
-        observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
-    else
-        observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
-}
-
 static bool try_build(struct job *job, struct reporter *r, struct diag *d)
 {
     const struct installer *in = job->installer;
@@ -248,7 +223,14 @@ static bool try_build(struct job *job, struct reporter *r, struct diag *d)
     return ok;
 }
 
-void job_try(void *context, struct observer observer)
+static struct lock package_lock(const struct job *job)
+{
+    return (struct lock){.root = job->installer->store->root,
+                         .name = path_base(job->node->here->prefix),
+                         .mode = LOCK_INHERITED};
+}
+
+void job_build(void *context, struct observer observer)
 {
     struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
@@ -256,10 +238,17 @@ void job_try(void *context, struct observer observer)
     struct lock lock = package_lock(job);
     lock.waiting = observer_waiting;
     lock.context = &observer;
-    bool ok = lock_take(&lock, &d) && try_build(job, &r, &d);
+    bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
+         elsewhere =
+             ok && !again && !job->is_trial && record_is_there(d.arena, job->node->here->prefix);
+    ok = ok && (elsewhere || (job->is_trial ? try_build
+                              : again       ? install_again
+                                            : install)(job, &r, &d));
     lock_release(&lock);
-    observer_tell(observer, (struct event){.kind = ok ? EVENT_INSTALLED : EVENT_FAILED,
-                                           .diag = ok ? NULL : &d});
+    if (ok)
+        observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
+    else
+        observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
 
 /* The killed processes need a moment to die and let go of the lock. */

@@ -10,14 +10,13 @@ struct job {
     const struct binary *binary; /* if it is restored and not built */
     bool requested;
     const char *make_flags;
-    const char *copy; /* for job_try: the folder that stands in for an installed prefix */
+    bool is_trial;    /* it records nothing */
+    const char *copy; /* in a trial: the folder that stands in for an installed prefix */
 };
 
 /* These are worker bodies, whose context is a job. */
 void job_fetch(void *context, struct observer observer);
 void job_build(void *context, struct observer observer);
-/* As job_build, but it records nothing. */
-void job_try(void *context, struct observer observer);
 /* Removes what a killed build left, unless someone else has taken the package over. */
 void job_clean_up(const struct job *job);
 

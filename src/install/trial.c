@@ -24,11 +24,12 @@ static bool run_job(struct installer *in, struct job job, struct diag *d)
 {
     struct lock lock;
     job.installer = in;
+    job.is_trial = true;
     job.make_flags = str_fmt(in->arena, "-j%u", in->jobs);
     if (in->contained)
         in->sandbox = sandbox_probe(in->arena);
     bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
-              worker_run(job_try, &job, (struct observer){pass_on, &job}, d);
+              worker_run(job_build, &job, (struct observer){pass_on, &job}, d);
     observer_tell(in->observer, (struct event){.kind = EVENT_ABANDONED, .node = job.node});
     lock_release(&lock);
     return ok;
