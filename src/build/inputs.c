@@ -113,6 +113,28 @@ bool inputs_keep(struct arena *a, const struct plan *plan, struct diag *d)
            fs_copy(list, meta_path(a, plan->node->here->prefix, META_INPUTS), 0666, d);
 }
 
+/* The real path of a file of the prefix, as a path under it; NULL if it leads elsewhere. */
+static const char *real_within(struct arena *a, const char *prefix, const char *path)
+{
+    const char *top = path_real(a, prefix), *real = path_real(a, path_join(a, prefix, path));
+    return top && real && path_within(real, top) && real[strlen(top)] ? real + strlen(top) + 1
+                                                                      : NULL;
+}
+
+/* The kernel does not say by which name a file was opened. */
+static void add_other_names(struct arena *a, const char *prefix, strs *paths)
+{
+    tree_entries entries = {0};
+    strs files = *paths;
+    tree_list(a, prefix, &entries, &(struct diag){.arena = a});
+    EACH (entry, entries) {
+        const char *target = S_ISLNK(entry->mode) ? real_within(a, prefix, entry->path) : NULL;
+        EACH (file, files)
+            if (target && path_within(*file, target))
+                PUSH(a, *paths, str_fmt(a, "%s%s", entry->path, *file + strlen(target)));
+    }
+}
+
 strs inputs_opened(struct arena *a, const struct node *install, const struct node *dep, bool *known)
 {
     json_t *opened = read_opened(a, meta_path(a, install->here->prefix, META_INPUTS));
@@ -121,20 +143,27 @@ strs inputs_opened(struct arena *a, const struct node *install, const struct nod
     json_decref(opened);
     if (!*known)
         files_of(a, dep, &paths);
+    add_other_names(a, dep->here->prefix, &paths);
     strs_sort(paths);
     return paths;
 }
 
-const char *inputs_moved(struct arena *a, const struct node *install, const struct map *new_hashes)
+const char *inputs_moved(struct arena *a, const struct node *install, successions changes)
 {
     json_t *opened = read_opened(a, meta_path(a, install->here->prefix, META_INPUTS));
     if (!opened)
         return NULL;
-    json_t *moved = json_object();
-    for (void *i = json_object_iter(opened); i; i = json_object_iter_next(opened, i)) {
-        const char *hash = json_object_iter_key(i);
-        json_object_set(moved, str_or(map_get(new_hashes, hash), hash), json_object_iter_value(i));
+    EACH (each, changes) {
+        bool known;
+        strs names = inputs_opened(a, install, each->replaced, &known), files = {0};
+        EACH (name, names) {
+            const char *real = real_within(a, each->successor->here->prefix, *name);
+            if (real)
+                strs_add_once(a, &files, real);
+        }
+        json_object_del(opened, each->replaced->hash);
+        if (known)
+            json_object_set_new(opened, each->successor->hash, json_texts(files));
     }
-    json_decref(opened);
-    return list_text(a, moved);
+    return list_text(a, opened);
 }

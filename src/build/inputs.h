@@ -5,6 +5,7 @@
 #define HPCPKG_BUILD_INPUTS_H
 
 #include "build/plan.h"
+#include "graph/succession.h"
 #include "util/json.h"
 
 struct watched_file {
@@ -25,12 +26,12 @@ void inputs_note(struct arena *a, const struct plan *plan, struct input_watch *w
 /* Puts the stage's list, if there is one, beside the record. */
 bool inputs_keep(struct arena *a, const struct plan *plan, struct diag *d);
 
-/* The files of `dep` that the build of `install` opened, as paths under its prefix. Where that is
- * not known, they are all that it could have opened, and *known is false. */
+/* The files of `dep` that the build of `install` opened, by each of their paths under its prefix.
+ * Where that is not known, they are all that it could have opened, and *known is false. */
 strs inputs_opened(struct arena *a, const struct node *install, const struct node *dep,
                    bool *known);
-/* The list of `install` as text, for a copy of it in whose dependencies `new_hashes` leads from
- * each old hash to another. NULL if it has none. */
-const char *inputs_moved(struct arena *a, const struct node *install, const struct map *new_hashes);
+/* The list of `install` as text, for a copy of it that has those successors as its dependencies.
+ * NULL if it has none. */
+const char *inputs_moved(struct arena *a, const struct node *install, successions changes);
 
 #endif

@@ -112,8 +112,10 @@ static const char *from_origin(const struct move *m, const char *rpath)
     return strs_join(a, relative, ":");
 }
 
-/* The linker may have made a symbol such as `lib` the tail of this string, so the tail stays. */
-static void rewrite_rpath(const struct move *m, const char *old, char *bytes, size_t size)
+/* The linker may have made a symbol such as `lib` the tail of this string, so the tail stays. An
+ * earlier rewrite has left zeros in its place. */
+static void rewrite_rpath(const struct move *m, const char *old, struct elf_span strings,
+                          char *bytes, size_t size)
 {
     size_t length = old ? strlen(old) : 0;
     char *at = length ? memmem(bytes, size, old, length + 1) : NULL;
@@ -121,7 +123,10 @@ static void rewrite_rpath(const struct move *m, const char *old, char *bytes, si
         return;
     struct buf absolute = replaced(m, old, length);
     const char *text = buf_text(&absolute);
-    size_t room = length - strlen(path_base(old));
+    size_t room = length;
+    while (at >= strings.bytes && at + room + 1 < strings.bytes + strings.size && !at[room + 1])
+        room++;
+    room = room > length ? room : length - strlen(path_base(old));
     if (absolute.n > length)
         text = from_origin(m, text);
     if (strlen(text) >= room)
@@ -135,8 +140,8 @@ static bool patch_binary(const struct move *m, char *bytes, size_t size)
 {
     struct elf_info elf;
     if (elf_parse(m->arena, bytes, size, &elf)) {
-        rewrite_rpath(m, elf.rpath, bytes, size);
-        rewrite_rpath(m, elf.runpath, bytes, size);
+        rewrite_rpath(m, elf.rpath, elf.tables.strings, bytes, size);
+        rewrite_rpath(m, elf.runpath, elf.tables.strings, bytes, size);
     }
     for (struct mention old = {.at = bytes};
          (old = next_path(m, old.at + old.room, bytes + size)).at;) {

@@ -77,6 +77,8 @@ bool restore_files(const struct installer *in, const struct node *node, const st
     EACH (dep, deps)
         if (!(*dep)->here->recipe && (*dep)->here->state != NODE_EXTERNAL)
             (*dep)->here->recipe = place_kept_recipe(a, *dep);
+    if (place_shows_false_label(in->host, *out))
+        return diag_fail(d, "the cache's description of it does not match its hash");
     return (*out)->here->recipe ||
            diag_fail(d, "the archive holds no recipe that this hpcpkg can read");
 }

@@ -114,7 +114,7 @@ static void keep_if_wanted(struct chooser *c, const struct node *install, struct
         stays |= !successor || !has_moved_on(*want, successor);
     if (stays)
         reach(c, install->hash, false, kept);
-    if (successor && wanters.n)
+    if (successor && (stays || wanters.n))
         reach(c, successor->hash, false, kept);
 }
 

@@ -31,13 +31,23 @@ static bool copy_entry(struct arena *a, const char *from, const char *to,
             diag_errno(d, "cannot copy %s", from));
 }
 
-/* As after a restore, no program sets its user or group: this user need not be the builder. */
-static bool finish_modes(struct arena *a, const char *prefix, tree_entries entries, struct diag *d)
+static bool has_same_owners(const char *x, const char *y)
+{
+    struct stat one, other;
+    return stat(x, &one) == 0 && stat(y, &other) == 0 && one.st_uid == other.st_uid &&
+           one.st_gid == other.st_gid;
+}
+
+static bool finish_modes(struct arena *a, const char *old, const char *new, tree_entries entries,
+                         struct diag *d)
 {
     for (size_t i = entries.n; i-- > 0;) {
-        mode_t mode = entries.at[i].mode;
-        const char *path = path_join(a, prefix, entries.at[i].path);
-        if (!S_ISLNK(mode) && chmod(path, mode & (S_ISDIR(mode) ? 07777 : 0777)) != 0)
+        const struct tree_entry *entry = &entries.at[i];
+        const char *path = path_join(a, new, entry->path);
+        if (S_ISREG(entry->mode) && (entry->mode & (S_ISUID | S_ISGID)) &&
+            !has_same_owners(path, path_join(a, old, entry->path)))
+            return diag_fail(d, "%s would run as another user or group", entry->path);
+        if (!S_ISLNK(entry->mode) && chmod(path, entry->mode & 07777) != 0)
             return diag_errno(d, "cannot set the mode of %s", path);
     }
     return true;
@@ -98,17 +108,13 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
         ok = ok && copy_entry(a, path_join(a, old, entry->path), path_join(a, new, entry->path),
                               entry, &by_inode, d);
     return ok && relocate(new, how, &sealed, d) && check_no_trace(a, new, entries, traces, d) &&
-           finish_modes(a, new, entries, d);
+           finish_modes(a, old, new, entries, d);
 }
 
 bool relink_inputs(struct arena *a, const struct node *from, const struct node *node,
                    struct diag *d)
 {
-    struct map new_hashes = {0};
-    successions changes = judge_changes(a, from, node);
-    EACH (each, changes)
-        map_put(a, &new_hashes, each->replaced->hash, each->successor->hash);
-    const char *text = inputs_moved(a, from, &new_hashes);
+    const char *text = inputs_moved(a, from, judge_changes(a, from, node));
     return !text ||
            fs_replace(meta_path(a, node->here->prefix, META_INPUTS), text, strlen(text), d);
 }

@@ -8,6 +8,8 @@
 /* A type, then the name. Anything less plain might be a macro that stands for more. */
 #define PROTOTYPE "^" WORD "[A-Za-z0-9_ *]*[ *](" WORD ") ?\\([^{}=;\"]*\\) ?;$"
 #define NOT_PLAIN "(^| )(typedef|static|inline|template|virtual|operator) "
+/* Raw strings, spliced comments, and the comments of a Fortran file that is named as a header. */
+#define BEYOND_THE_SPLITTER "\\<R\"|//.*\\\\$|^ *!( |$)|^[cC] "
 
 bool header_is_named(const char *path)
 {
@@ -31,7 +33,7 @@ static const char *after_blank(const char *c)
 {
     if (str_starts(c, "/*")) {
         const char *end = strstr(c + 2, "*/");
-        return end ? end + 2 : c + strlen(c);
+        return end ? end + 2 : c;
     }
     if (str_starts(c, "//"))
         return strchrnul(c, '\n');
@@ -102,8 +104,7 @@ static bool is_new_prototype(struct arena *a, const char *item, const char *old_
 
 const char *header_difference(struct arena *a, const char *before, const char *after)
 {
-    /* Raw strings and spliced comments are more than the splitter knows. */
-    if (strstr(before, "R\"") || pattern_find(a, "//.*\\\\$", str_fmt(a, "%s\n%s", before, after)))
+    if (pattern_find(a, BEYOND_THE_SPLITTER, str_fmt(a, "%s\n%s", before, after)))
         return str_eq(before, after) ? NULL : "its text";
     strs old = items_of(a, before), new = items_of(a, after);
     const char *old_code = strs_join(a, old, "\n");

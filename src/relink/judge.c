@@ -3,12 +3,15 @@
 #include "build/inputs.h"
 #include "build/loader.h"
 #include "graph/identity.h"
+#include "graph/prefix.h"
+#include "relink/compare.h"
 #include "relink/headers.h"
 #include "store/manifest.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 #include "util/tree.h"
 
-enum { WIDEST_QUOTE = 70 };
+#include <ctype.h>
 
 static nodes needs_of(struct arena *a, const struct node *node)
 {
@@ -91,50 +94,19 @@ struct trial {
     const struct node *install;
     successions changes;
     struct loader loader;
-    VEC(struct import) imports; /* of all the install's files */
-    const char *tool,
-        *plugin; /* a program that the build ran, and a changed plugin that it opened */
+    /* Of all the install's files. */
+    VEC(struct import) imports;
+    strs sonames;
+    struct map versions_named; /* the hashes of the old dependencies whose versions they hold */
+    /* A tool that the build ran and that can load any library, and a changed one that was opened.
+     */
+    const char *tool, *library;
 };
 
-static void replace_all(struct buf *text, const char *old, const char *new)
-{
-    struct buf out = {.arena = text->arena};
-    const char *from = buf_text(text), *end = from + text->n;
-    for (const char *at; (at = memmem(from, (size_t)(end - from), old, strlen(old)));
-         from = at + strlen(old)) {
-        buf_add_n(&out, from, (size_t)(at - from));
-        buf_add(&out, new);
-    }
-    buf_add_n(&out, from, (size_t)(end - from));
-    *text = out;
-}
-
-/* NULL if the two say the same, once the old one names the new prefixes. */
 static const char *file_difference(struct trial *t, const struct succession *dep, const char *path)
 {
-    struct arena scratch = {0}, *a = &scratch;
-    struct buf old = {.arena = a}, new = {.arena = a};
-    struct diag ignored = {.arena = a};
-    const char *why = NULL;
-    if (!fs_read(path_join(a, dep->replaced->here->prefix, path), SIZE_MAX / 2, &old, &ignored) ||
-        !fs_read(path_join(a, dep->successor->here->prefix, path), SIZE_MAX / 2, &new, &ignored))
-        why = "is gone";
-    EACH (each, t->changes) {
-        const char *from = each->replaced->here->prefix, *to = each->successor->here->prefix;
-        replace_all(&old, from, to);
-        replace_all(&old, path_base(from), path_base(to));
-    }
-    if (!why && (old.n != new.n || memcmp(buf_text(&old), buf_text(&new), old.n) != 0)) {
-        why = "has changed";
-        if (header_is_named(path)) {
-            const char *at = header_difference(a, buf_lines(&old), buf_lines(&new));
-            why = at ? str_fmt(t->arena, "has changed, at `%.*s`", WIDEST_QUOTE,
-                               str_replace_chars(a, at, "\n", " "))
-                     : NULL;
-        }
-    }
-    arena_free(a);
-    return why;
+    return compare_file(t->arena, t->changes, dep, path,
+                        !map_get(&t->versions_named, dep->replaced->hash));
 }
 
 static const char *symbol_text(struct arena *a, const struct import *import)
@@ -162,10 +134,35 @@ static const char *judge_library(struct trial *t, const struct succession *dep, 
         if (symbols_data_size(&old->symbols, import) != symbols_data_size(&new->symbols, import))
             return str_fmt(a, "the size of %s in %s has changed", symbol_text(a, import), name);
     }
-    const char *folder = path_dir(a, path);
-    if (!str_eq(folder, "lib") && !str_eq(folder, "lib64") && file_difference(t, dep, path))
-        t->plugin = str_fmt(a, "%s of %s", path, owner);
-    return NULL;
+    if (!file_difference(t, dep, path))
+        return NULL;
+    t->library = name;
+    return strs_has(t->sonames, name) ? str_fmt(a, "it holds a copy of %s", name) : NULL;
+}
+
+static bool calls_dlopen(struct arena *a, const struct object *object)
+{
+    imports all = symbols_imports(a, &object->symbols);
+    EACH (import, all)
+        if (str_eq(import->name, "dlopen"))
+            return true;
+    return false;
+}
+
+/* A shell loads no library but through other programs, and those are watched too. */
+static bool may_load_libraries(struct trial *t, const char *path, bool runs)
+{
+    struct process process = {0};
+    struct buf text = {.arena = t->arena};
+    if (!runs)
+        return pattern_find(t->arena, "\\.(py|pl|pm|rb|lua|tcl)$", path);
+    if (!loader_load(&t->loader, &process, path))
+        return !fs_read(path, SIZE_MAX / 2, &text, &(struct diag){.arena = t->arena}) ||
+               !pattern_find(t->arena, "\\`#!.*[/ ](ba|da)?sh\\>", buf_lines(&text));
+    EACH (member, process.members)
+        if (calls_dlopen(t->arena, (*member)->object))
+            return true;
+    return false;
 }
 
 /* What a program makes depends on the libraries that it runs with, too. */
@@ -199,7 +196,7 @@ static const char *judge_input(struct trial *t, const struct succession *change,
                        : known                ? "read"
                                               : "may have read";
     const char *subject = str_fmt(a, "its build %s %s of %s", verb, path, dep->name);
-    if (runs)
+    if (may_load_libraries(t, full, runs))
         t->tool = subject;
     if ((why = file_difference(t, change, path)))
         return str_fmt(a, "%s, which %s%s", subject,
@@ -229,20 +226,73 @@ static const char *damage_of(struct arena *a, const struct node *install)
                     : NULL;
 }
 
-static void gather_imports(struct trial *t)
+/* As a whole word, and so not within the name of a prefix. */
+static bool names_version(struct elf_span file, const char *version)
 {
-    const char *prefix = t->install->here->prefix;
-    tree_entries entries = {0};
-    tree_list(t->arena, prefix, &entries, &(struct diag){.arena = t->arena});
-    EACH (entry, entries) {
-        const struct object *object =
-            S_ISREG(entry->mode)
-                ? loader_object(&t->loader, path_join(t->arena, prefix, entry->path))
-                : NULL;
-        imports found = object ? symbols_imports(t->arena, &object->symbols) : (imports){0};
-        EACH (import, found)
-            PUSH(t->arena, t->imports, *import);
+    const char *end = file.bytes + file.size;
+    size_t length = strlen(version);
+    for (const char *at = file.bytes; (at = memmem(at, (size_t)(end - at), version, length));
+         at++) {
+        const char *after = at + length;
+        bool starts = at == file.bytes || !(isdigit((unsigned char)at[-1]) || at[-1] == '.');
+        if (starts &&
+            (after == end || !(isdigit((unsigned char)*after) || *after == '-' || *after == '.')) &&
+            elf_is_loaded(file.bytes, file.size, (size_t)(at - file.bytes)))
+            return true;
     }
+    return false;
+}
+
+/* A path into the old dependency that would lead nowhere in the new, or NULL. */
+static const char *lost_path(struct arena *a, struct elf_span file, const struct succession *dep)
+{
+    const char *end = file.bytes + file.size, *hash = dep->replaced->hash;
+    for (const char *at = file.bytes; (at = memmem(at, (size_t)(end - at), hash, strlen(hash)));) {
+        const char *start = at += strlen(hash);
+        while (at < end && *at && (isalnum((unsigned char)*at) || strchr("/._+-", *at)))
+            at++;
+        const char *path = str_fmt(a, ".%.*s", (int)(at - start), start);
+        if (fs_exists(path_join(a, dep->replaced->here->prefix, path)) &&
+            !fs_exists(path_join(a, dep->successor->here->prefix, path)) &&
+            elf_is_loaded(file.bytes, file.size, (size_t)(start - 1 - file.bytes)))
+            return path + strlen("./");
+    }
+    return NULL;
+}
+
+static const char *survey_file(struct trial *t, const char *name)
+{
+    struct arena *a = t->arena;
+    const char *path = path_join(a, t->install->here->prefix, name), *why = NULL;
+    const struct object *object = loader_object(&t->loader, path);
+    imports found = object ? symbols_imports(a, &object->symbols) : (imports){0};
+    EACH (import, found)
+        PUSH(a, t->imports, *import);
+    if (object)
+        PUSH(a, t->sonames, str_or(object->elf.soname, path_base(name)));
+    struct elf_span file = elf_map(path);
+    for (size_t i = 0; file.size && !why && i < t->changes.n; i++) {
+        const struct node *old = t->changes.at[i].replaced;
+        const char *lost = lost_path(a, file, &t->changes.at[i]);
+        if (lost)
+            why = str_fmt(a, "its %s names %s of %s, which is gone", name, lost, old->name);
+        if (!str_eq(old->version.text, t->changes.at[i].successor->version.text) &&
+            names_version(file, old->version.text))
+            map_add(a, &t->versions_named, old->hash);
+    }
+    elf_unmap(file);
+    return why;
+}
+
+static const char *survey_install(struct trial *t)
+{
+    const char *why = NULL;
+    tree_entries entries = {0};
+    tree_list(t->arena, t->install->here->prefix, &entries, &(struct diag){.arena = t->arena});
+    EACH (entry, entries)
+        if (!why && S_ISREG(entry->mode) && !path_within(entry->path, PREFIX_META))
+            why = survey_file(t, entry->path);
+    return why;
 }
 
 const char *judge_files(struct arena *a, const struct node *install, const struct node *successor)
@@ -253,13 +303,13 @@ const char *judge_files(struct arena *a, const struct node *install, const struc
                       .changes = judge_changes(&scratch, install, successor),
                       .loader = {.arena = &scratch}};
     const char *why = damage_of(&scratch, install);
-    gather_imports(&t);
+    why = why ? why : survey_install(&t);
     EACH (each, t.changes) {
         why = why ? why : damage_of(&scratch, each->replaced);
         why = why ? why : judge_inputs(&t, each);
     }
-    if (!why && t.tool && t.plugin)
-        why = str_fmt(&scratch, "%s, which may have loaded the changed %s", t.tool, t.plugin);
+    if (!why && t.tool && t.library)
+        why = str_fmt(&scratch, "%s, which may have loaded the changed %s", t.tool, t.library);
     why = why ? str_dup(a, why) : NULL;
     loader_close(&t.loader);
     arena_free(&scratch);

@@ -100,7 +100,10 @@ bool wanting_pass_on(struct store *store, successions list, struct diag *d)
     for (size_t i = 0; ok && i < list.n; i++) {
         want_list wanters = wants_of(&wants, list.at[i].replaced->hash, false);
         nodes successor = {.at = &list.at[i].successor, .n = 1};
-        if (list.at[i].replaced->here->requested &&
+        /* That a rollback has put the successor away is no reason to file a request for it. */
+        bool put_away = tenure_of(store, *successor.at) == TENURE_ROLLED_BACK &&
+                        !wants_stack_explains(&wants, (*successor.at)->hash);
+        if (list.at[i].replaced->here->requested && !put_away &&
             !wants_stack_explains(&wants, list.at[i].replaced->hash))
             change(store, &wants, DIRECT_REQUEST, successor, WANT_ALSO);
         EACH (want, wanters) {

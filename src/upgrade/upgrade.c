@@ -52,8 +52,11 @@ static void add_leaving(const struct upgrades *history, strs hashes, const struc
                         nodes *out)
 {
     EACH (hash, hashes) {
-        const struct node *node = store_get(history->store, *hash);
-        if (node && !map_get(staying, *hash) && upgrades_tenure(history, *hash) == TENURE_CURRENT)
+        const struct node *node = upgrades_tenure(history, *hash) == TENURE_REPLACED
+                                      ? upgrades_successor(history, *hash)
+                                      : store_get(history->store, *hash);
+        if (node && !map_get(staying, *hash) && !map_get(staying, node->hash) &&
+            upgrades_tenure(history, node->hash) == TENURE_CURRENT)
             PUSH(history->store->arena, *out, node);
     }
 }
@@ -79,7 +82,10 @@ static bool find_successions(struct installer *in, const struct graph *graph, su
     EACH (root, graph->roots) {
         bool held = upgrades_tenure(&history, (*root)->hash) >= TENURE_ROLLED_BACK;
         PUSH(a, all, node_as_built(a, *root, NODE_LOCKED, &views));
-        if (held || !strs_has(had->installs, (*root)->hash))
+        /* A lock that has yet to catch up with an `upgrade` must not undo it. */
+        bool behind = !held && upgrades_successor(&history, (*root)->hash) &&
+                      !strs_has(had->dropped, (*root)->hash);
+        if (held || !(behind || strs_has(had->installs, (*root)->hash)))
             PUSH(a, coming, all.at[all.n - 1]);
         resumed |= held;
     }
