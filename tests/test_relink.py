@@ -96,15 +96,67 @@ def test_a_relinked_install_never_passes_for_a_build(site):
     assert "relinked" in site.fails(1, "verify", "--rebuild", f"/{node['hash']}")
 
 
-def test_it_can_be_relinked_again_and_the_first_removed(site):
-    library(site)
-    application(site)
-    for version in (1, 2):
-        library(site, f"1.{version}", code=LIBRARY.replace("return 1", f"return {version + 1}"))
+def as_libtool_and_pkgconfig_would(version):
+    return f"""cd "$PREFIX/lib"; mv libl.so.1 libl.so.{version}.0
+        ln -s libl.so.{version}.0 libl.so.1
+        mkdir pkgconfig; printf 'Name: l\\nDescription: l\\nVersion: {version}\\n' > pkgconfig/l.pc
+        echo "Libs: -L$PREFIX/lib -ll" >> pkgconfig/l.pc"""
+
+
+def test_it_can_be_relinked_again_and_again_as_versions_grow(site):
+    library(site, "1.9", more=as_libtool_and_pkgconfig_would("1.9"))
+    application(site, LINK.format("$(pkg-config --libs l)") + '; chmod 4755 "$PREFIX/bin/app"')
+    for answer, version in ((2, "1.10"), (3, "1.10.1")):
+        library(site, version, code=LIBRARY.replace("return 1", f"return {answer}"),
+                more=as_libtool_and_pkgconfig_would(version))
         upgrade(site)
     site.run("gc", "-y", "--replaced")
     assert (builds(site), output(site.prefix("app"))) == (1, "3 1 4 2 6")
+    assert (site.prefix("app") / "bin/app").stat().st_mode & 0o7777 == 0o4755
     assert site.installed() == ["app", "lib"]
+
+
+def test_a_version_that_was_compiled_in_is_built_again(site):
+    library(site, "1.8", more=as_libtool_and_pkgconfig_would("1.8"))
+    application(site, LINK.format('-ll -DV=\\"$(pkg-config --modversion l)\\"'),
+                "int main(void) { __builtin_puts(V); }")
+    library(site, "1.9", more=as_libtool_and_pkgconfig_would("1.9"))
+    upgrade(site)
+    assert output(site.prefix("app")) == "1.9"
+
+
+def test_a_path_that_would_lead_nowhere_is_built_again(site):
+    library(site, more='touch "$PREFIX/bin/data"')
+    application(site, LINK.format("-ll") + '; echo "$HPCPKG_DEP_LIB"/*/data > "$PREFIX/path"')
+    library(site, "1.1", more='touch "$PREFIX/lib/data"')
+    assert "bin/data of lib, which is gone" in upgrade(site)
+    assert os.path.exists((site.prefix("app") / "path").read_text().strip())
+
+
+def test_a_stack_neither_undoes_a_relink_nor_misses_the_next_fix(site):
+    stack = site.path / "stack.yaml"
+    stack.write_text("specs: [app]")
+    site.recipe("app", depends=["lib"])
+
+    def release(*versions):
+        site.recipe("lib", versions=["1.0", *versions])
+
+    def installed_version():
+        site.run("install", "-f", stack, "--locked")
+        loaded = site.shell("module load app; echo $APP_DIR").strip()
+        return site.nodes(f"/{loaded[-32:]}")["lib"]["version"]
+
+    release()
+    site.run("lock", "-f", stack)
+    assert installed_version() == "1.0"
+    release("1.1")
+    upgrade(site)
+    assert installed_version() == "1.1"
+    site.run("gc", "-y", "--replaced")
+    assert installed_version() == "1.1"
+    release("1.1", "1.2")
+    site.run("lock", "-f", stack, "--update", "lib")
+    assert installed_version() == "1.2"
 
 
 def test_a_chain_is_relinked_to_its_top(site):
@@ -132,6 +184,12 @@ THROUGH_LIBRARY = (
     '-o "$PREFIX/bin/gen"')
 GENERATED = {"link": "gen > made.h; " + LINK.format("-ll -include made.h"),
              "main": MAIN.replace("SCALE", "MADE")}
+OPENS_LIBRARY = """#!/usr/bin/python3 -S
+import ctypes, sys
+print("#define MADE", ctypes.CDLL(sys.argv[0][:-7] + "lib/libl.so.1").answer())
+"""
+SWAPPED = HEADER.replace("first, second", "second, first")
+LINKED_HEADER = 'cp v?.h "$PREFIX/include"; ln -sf v{}.h "$PREFIX/include/lib.h"'
 
 MUST_BUILD = {
     "soname": ({}, {"soname": "libl.so.2"}, {}, "soname libl.so.1", "1 1 4 2 6"),
@@ -150,8 +208,7 @@ MUST_BUILD = {
          "code": LIBRARY.replace("table[2] = {5, 6}", "table[900] = {5, 6, [899] = 9}")
          .replace("return 1", "return table[899]")},
         {}, "size of table", "9 1 4 2 6"),
-    "struct": ({}, {"header": HEADER.replace("first, second", "second, first")}, {},
-               "struct pair", "1 1 4 2 6"),
+    "struct": ({}, {"header": SWAPPED}, {}, "struct pair", "1 1 4 2 6"),
     "macro": ({}, {"header": HEADER.replace("SCALE 1", "SCALE 7")}, {}, "SCALE", "1 7 4 2 6"),
     "new macro": (
         {}, {"header": HEADER + "#define BETTER 1\n"},
@@ -164,6 +221,18 @@ MUST_BUILD = {
                        "ran bin/gen", "1 5 4 2 6"),
     "the generator's library": ({"more": THROUGH_LIBRARY}, {"more": THROUGH_LIBRARY, "code": FIXED},
                                 GENERATED, "ran bin/gen", "2 2 4 2 6"),
+    "a tool that opens the library": (
+        {"more": 'cp gen "$PREFIX/bin"', "gen": OPENS_LIBRARY},
+        {"more": 'cp gen "$PREFIX/bin"', "gen": OPENS_LIBRARY, "code": FIXED},
+        GENERATED, "may have loaded", "2 2 4 2 6"),
+    "a copy of the library": (
+        {}, {"code": FIXED},
+        {"link": LINK.format("-ll") + '; cp -r "$HPCPKG_DEP_LIB/lib" "$PREFIX"'},
+        "holds a copy", "2 1 4 2 6"),
+    "a link to another header": (
+        {"more": LINKED_HEADER.format(1), "v1.h": HEADER, "v2.h": SWAPPED},
+        {"more": LINKED_HEADER.format(2), "v1.h": HEADER, "v2.h": SWAPPED, "header": SWAPPED},
+        {}, "struct pair", "1 1 4 2 6"),
     "a file of data": (
         {"more": 'echo "#define MADE 1" > "$PREFIX/made"'},
         {"more": 'echo "#define MADE 5" > "$PREFIX/made"'},

@@ -253,3 +253,25 @@ def test_the_hierarchy_moves_with_its_mpi(site, system):
         assert version_of(env["LIB_DIR"]) == version
         assert env["APP_DIR"] == str(site.prefix("app", f"^lib@{version}"))
         site.run("rollback", "-y", status=None)
+
+
+def test_what_was_rolled_back_twice_can_be_collected(site):
+    site.recipe("lib")
+    site.recipe("app", depends=["lib"])
+    site.run("install", "app")
+    site.recipe("lib", versions=["1.0", "1.1"])
+    for _ in range(2):
+        site.run("upgrade", "-y", "lib")
+        site.run("rollback", "-y")
+    site.run("gc", "-y", "--replaced")
+    assert site.installed() == ["app", "lib"]
+
+
+def test_gc_keeps_a_successor_as_long_as_what_it_replaced(site):
+    site.recipe("tool")
+    site.recipe("app", depends=[{"spec": "tool", "type": "build"}])
+    site.run("install", "app")
+    site.recipe("tool", versions=["1.0", "1.1"])
+    site.run("upgrade", "-y", "tool")
+    site.run("gc", "-y")
+    assert site.installed("tool@1.1") == ["tool"]

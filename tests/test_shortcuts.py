@@ -79,6 +79,18 @@ def test_the_compile_cache_hits_across_stages_and_is_never_wrong(site):
         assert b"/stage/" not in (prefix / "p").read_bytes()
 
 
+def test_what_the_assembler_includes_is_never_cached(site):
+    site.configure(compile_cache=True)
+    site.package("p", {"main.c": '__asm__(".include \\"v.inc\\""); extern int v;\n'
+                                 "int main(void) { return v; }\n"},
+                 variants={"v": {"values": "any", "default": "1"}},
+                 build=script('echo ".data; v: .long $HPCPKG_VARIANT_V; .text" > v.inc',
+                              '$CC -c main.c; $CC main.o -o "$PREFIX/p"'))
+    for value in (1, 2):
+        site.run("install", f"p v={value}")
+        assert subprocess.run([site.prefix(f"p v={value}") / "p"]).returncode == value
+
+
 def test_the_compile_cache_is_off_unless_set_and_a_recipe_can_decline(site):
     cached_package(site)
     assert "compile cache" not in site.run("install", "p value=2").stderr

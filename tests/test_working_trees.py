@@ -1,11 +1,12 @@
 """`install --source`, and the other options for working on a package."""
 
 import os
+import signal
 import subprocess
 
 import pytest
 
-from support import gated, script, wait_until
+from support import default_signals, gated, script, wait_until
 
 MAKEFILE = """all: libl.so libl.a
 %.o: %.c l.h
@@ -85,6 +86,113 @@ def test_a_removed_file_goes_and_the_developers_objects_do_not_count(site, tree)
     assert result_of(site, "app") == 12
     (tree / "l.h").unlink()
     site.fails(1, "install", "--source", f"lib={tree}", "app")
+
+
+def test_a_dependent_catches_up_with_what_was_installed_without_it(site, tree):
+    source = ("--source", f"lib={tree}")
+    site.run("install", *source, "app")
+    (tree / "l.h").write_text("int one(void);\n#define two() 7\n#undef one\n")
+    (tree / "two.c").write_text("int unused;\n")
+    site.run("install", *source, "lib")
+    assert (site.built(*source, "app"), result_of(site, "app")) == (["app", "lib"], 17)
+    (tree / "l.h").write_text("#error\n")
+    for _ in range(2):
+        site.fails(1, "install", *source, "app")
+
+
+def test_an_interruption_keeps_the_last_good_install(site, tree):
+    site.run("install", "--source", f"lib={tree}", "app")
+    with (tree / "Makefile").open("a") as file:
+        file.write(f"all: wait\nwait:\n\ttouch {site.path}/notes/waiting; sleep 60\n")
+    install = site.start("install", "--source", f"lib={tree}", "app", preexec_fn=default_signals)
+    wait_until((site.path / "notes/waiting").exists)
+    install.send_signal(signal.SIGINT)
+    install.communicate()
+    assert (site.installed(), result_of(site, "app")) == (["app", "lib"], 12)
+
+
+def test_what_a_tree_built_as_a_tool_is_marked_too(site, tree):
+    site.recipe("top", depends=[{"spec": "app", "type": "build"}])
+    site.run("install", "--source", f"lib={tree}", "top")
+    site.run("gc", "-y")
+    site.run("cache", "keygen", site.path / "key")
+    site.fails(1, "cache", "push", "--key", site.path / "key", site.path / "cache", "top")
+    assert "top" in site.built("top")
+
+
+def test_a_release_takes_the_short_name_from_a_tree(site, tree):
+    site.run("install", "--source", f"lib={tree}", "lib")
+    first = site.prefix("lib")
+    site.run("install", "lib")
+    assert site.shell("module load lib; echo $LIB_DIR").strip() not in ("", str(first))
+
+
+def own_tree(site, files, program="app", **build):
+    """Installs `app` from a tree of these files, and gives the tree and a way to do it again."""
+    site.package("app", files, build=build)
+    folder = site.path / "tree"
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755)
+
+    def install():
+        site.run("install", "--source", f"app={folder}", "app")
+        return subprocess.run([next(site.prefix("app").glob(program))]).returncode
+
+    return folder, install
+
+
+AUTOMAKE = {
+    "configure.ac": "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAM_MAINTAINER_MODE\n"
+                    "AC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+    "Makefile.am": "bin_PROGRAMS = app\napp_SOURCES = main.c z.c\nAM_CPPFLAGS = -DY=0\n",
+    "h.h": "#define H 1\n", "z.c": '#include "h.h"\nint z[H];\n',
+    "main.c": '#include "h.h"\nint main(void) { return Y + H; }\n',
+}
+
+
+def test_edits_to_headers_and_to_automakes_files_count(site):
+    folder, install = own_tree(site, AUTOMAKE, "bin/app", system="autotools",
+                               args=["--disable-dependency-tracking"])
+    assert install() == 1
+    (folder / "h.h").write_text("#define H 2\n")
+    assert install() == 2
+    (folder / "Makefile.am").write_text(AUTOMAKE["Makefile.am"].replace("Y=0", "Y=10"))
+    assert install() == 12
+
+
+def test_resume_sees_a_header_that_was_mended_in_the_stage(site):
+    site.package("app", {**AUTOMAKE, "h.h": "#define H -1\n"},
+                 build={"system": "autotools", "bootstrap": True})
+    site.fails(1, "install", "-j1", "app")
+    next(site.root.glob("stage/app-*/src/h.h")).write_text("#define H 5\n")
+    site.run("install", "--resume", "app")
+    assert subprocess.run([site.prefix("app") / "bin/app"]).returncode == 5
+
+
+def test_the_developers_own_configuration_does_not_count(site):
+    folder, install = own_tree(site, {
+        "configure": '#!/bin/sh\necho "#define X ${2:-0}" > config.h; touch config.status\n'
+                     'sed "s|@P@|${1#*=}|" Makefile.in > Makefile\n',
+        "Makefile.in": "app: main.c config.h\n\t$(CC) main.c -o app\ninstall:\n\tcp app @P@\n",
+        "main.c": '#include "config.h"\nint main(void) { return X; }\n',
+    }, system="autotools", args=["7"])
+    assert install() == 7
+    subprocess.run(["./configure", "--prefix=/nowhere"], cwd=folder, check=True)
+    assert install() == 7
+
+
+def test_the_recipes_steps_follow_their_files_and_edit_once(site):
+    folder, install = own_tree(site, {
+        "Makefile": "app: main.c x.h\n\t$(CC) main.c -o app\ninstall:\n\tcp app $(PREFIX)\n",
+        "setup/linux.h": "#define X 1\n",
+        "main.c": '#include "x.h"\nint main(void) { return X; }\n',
+    }, system="make", before_configure=[{"copy": "setup/linux.h", "to": "x.h"}],
+        before_build=[{"edit": "main.c", "match": "return", "replace": "return 10 +"}])
+    assert (install(), install()) == (11, 11)
+    (folder / "setup/linux.h").write_text("#define X 2\n")
+    assert install() == 12
 
 
 def test_it_is_marked_and_serves_no_plain_request(site, tree):

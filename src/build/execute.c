@@ -205,10 +205,21 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
     return false;
 }
 
+/* A working tree's copy is built many times, and edited only before the first. */
+static bool is_edited_already(const struct run *r, const struct action *action)
+{
+    const char *build = PHASE_NAMES[PHASE_BUILD];
+    return r->e->resumes && r->plan->node->working_tree && action->step.kind == STEP_EDIT &&
+           str_eq(action->phase, build) &&
+           str_eq(r->plan->actions.at[r->e->first_action].phase, build);
+}
+
 static bool run_actions(struct run *r)
 {
     for (size_t i = r->e->first_action; i < r->plan->actions.n; i++) {
         const struct action *action = &r->plan->actions.at[i];
+        if (is_edited_already(r, action))
+            continue;
         if (!str_eq(r->phase, action->phase) &&
             (!fs_replace(phase_mark(r->arena, r->plan), action->phase, strlen(action->phase),
                          r->diag) ||

@@ -3,6 +3,7 @@
 #include "build/environment.h"
 #include "build/flags.h"
 #include "build/shortcuts.h"
+#include "build/working_copy.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/sha256.h"
@@ -138,12 +139,13 @@ static void add_preparation(struct planner *p)
                          recipe_file_path(p->arena, node->here->recipe, patch->file, patch->loc)));
 }
 
-static bool lacks_configure(struct planner *p)
+static bool tree_needs_bootstrap(struct planner *p)
 {
     const char *tree = p->plan->node->working_tree;
     return tree && str_eq(p->system->name, "autotools") &&
-           !fs_exists(str_fmt(p->arena, "%s%s/configure", tree,
-                              p->plan->source_dir + strlen(p->plan->unpack_dir)));
+           working_tree_needs_bootstrap(
+               p->arena,
+               str_fmt(p->arena, "%s%s", tree, p->plan->source_dir + strlen(p->plan->unpack_dir)));
 }
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
@@ -209,12 +211,15 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
     p.ap.source_dir = out->source_dir;
     p.args = apply_args(&p.ap, build->args);
     strs_extend(a, &p.args, node->here->site_args);
+    for (size_t i = 0; node->working_tree && i < p.args.n; i++)
+        if (str_eq(p.args.at[i], "--disable-dependency-tracking"))
+            p.args.at[i] = "--enable-dependency-tracking";
     p.make_args = apply_args(&p.ap, build->make_args);
 
     shortcuts_choose(a, options, out);
     add_preparation(&p);
     bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap) ||
-                      lacks_configure(&p);
+                      tree_needs_bootstrap(&p);
     bool tests = options->tests || str_eq(options->until, PHASE_NAMES[PHASE_TEST]);
     out->stops_early = options->until;
     for (unsigned phase = 0; phase < PHASE_COUNT && !str_eq(options->until, "patch"); phase++) {

@@ -5,6 +5,9 @@
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
+#include "util/tree.h"
+
+#include <unistd.h>
 
 #define POSIX_SHELL "/bin/dash"
 #define COMPLAINTS_OF_BASHISMS                                                                     \
@@ -41,11 +44,14 @@ static const char *compiler_identity(struct arena *a, const struct plan *plan)
     const struct node *compiler = plan->node->toolchain.compiler;
     struct buf text = {.arena = a};
     buf_fmt(&text, "string:%s %s", node_label(a, compiler), plan->node->os);
-    for (unsigned language = LANG_C; language <= LANG_CXX; language++) {
-        const char *program = toolchain_program(a, plan->node->toolchain, language);
+    strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
+    const char *programs[] = {toolchain_program(a, plan->node->toolchain, LANG_C),
+                              toolchain_program(a, plan->node->toolchain, LANG_CXX),
+                              path_search(a, path, "as")};
+    for (size_t i = 0; i < COUNT(programs); i++) {
         struct stat st;
-        if (program && stat(program, &st) == 0)
-            buf_fmt(&text, " %s %jd %jd", program, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
+        if (programs[i] && stat(programs[i], &st) == 0)
+            buf_fmt(&text, " %s %jd %jd", programs[i], (intmax_t)st.st_size, (intmax_t)st.st_mtime);
     }
     EACH (change, compiler->env)
         buf_fmt(&text, " %s=%s", change->name, change->value);
@@ -94,6 +100,29 @@ bool shortcuts_needed_bash(struct arena *a, const struct plan *plan, const char 
 {
     return (plan->shortcuts & SHORTCUT_POSIX_SHELL) &&
            pattern_find(a, COMPLAINTS_OF_BASHISMS, output);
+}
+
+static bool is_later(struct timespec x, struct timespec y)
+{
+    return x.tv_sec != y.tv_sec ? x.tv_sec > y.tv_sec : x.tv_nsec > y.tv_nsec;
+}
+
+const char *shortcuts_forget_objects(struct arena *a, const struct plan *plan)
+{
+    struct stat log, st;
+    const char *edited = NULL;
+    tree_entries entries = {0};
+    if ((plan->shortcuts & SHORTCUT_NO_TRACKING) && stat(plan->log, &log) == 0)
+        tree_list(a, plan->stage, &entries, &(struct diag){.arena = a});
+    EACH (entry, entries)
+        if (!edited && stat(path_join(a, plan->stage, entry->path), &st) == 0 &&
+            is_later(st.st_mtim, log.st_mtim) && !path_within(entry->path, "compilers") &&
+            pattern_find(a, "\\.(h[a-z]*|inc|inl|def|tcc)$", entry->path))
+            edited = entry->path;
+    EACH (entry, entries)
+        if (edited && (str_ends(entry->path, ".o") || str_ends(entry->path, ".lo")))
+            unlink(path_join(a, plan->stage, entry->path));
+    return edited;
 }
 
 struct cache_use shortcuts_cache_use(struct arena *a, const struct plan *plan)

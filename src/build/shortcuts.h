@@ -12,6 +12,9 @@ void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phas
 steps shortcuts_after_configure(struct arena *a, const struct plan *plan);
 /* Whether this output of a configure script shows that it has misread something without bash. */
 bool shortcuts_needed_bash(struct arena *a, const struct plan *plan, const char *output);
+/* Before a build is taken up. If a header was edited since its log last was written, and make
+ * cannot know what that bears on, this removes the objects and returns the header. */
+const char *shortcuts_forget_objects(struct arena *a, const struct plan *plan);
 
 struct cache_use {
     size_t hits, compilations;

@@ -2,16 +2,20 @@
 
 #include "util/fs.h"
 #include "util/json.h"
+#include "util/pattern.h"
 #include "util/tree.h"
 
 #include <ar.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 /* The last two would tie the copy to a configuration of the developer's own. */
 #define LEFT_OUT ".git .hg .svn config.status CMakeCache.txt"
+#define BOOTSTRAP_READS "\\.(am|ac|m4)$"
+#define CONFIGURE_READS BOOTSTRAP_READS "|\\.h?in$|(^|/)configure$"
 
 struct tree_file {
     const char *path, *stamp;
@@ -21,8 +25,8 @@ struct tree_file {
 struct copier {
     struct arena *arena;
     const struct plan *plan;
-    const char *root;
-    strs left_out;
+    strs left_out, own_folders;
+    bool is_configured; /* in place, by the developer */
     VEC(struct tree_file) files;
     json_t *known; /* by path: the stamps of the file and of its copy, as they last were */
 };
@@ -40,16 +44,28 @@ static const char *copy_stamp(struct copier *c, const char *path)
                : "";
 }
 
+static bool is_made_by_configure(struct copier *c, strs siblings, const char *name)
+{
+    static const char *const endings[] = {".in", ".hin", ".cmake", ".cmake.in"};
+    for (size_t i = 0; c->is_configured && i < COUNT(endings); i++)
+        if (strs_has(siblings, str_fmt(c->arena, "%s%s", name, endings[i])))
+            return !str_eq(name, "configure");
+    return false;
+}
+
 static bool list_files(struct copier *c, const char *dir, struct diag *d)
 {
     struct arena *a = c->arena;
     strs names;
     if (!fs_list(a, path_join(a, c->plan->node->working_tree, dir), &names, d))
         return false;
+    if (!*dir)
+        c->is_configured = strs_has(names, "config.status") || strs_has(names, "CMakeCache.txt");
     EACH (name, names) {
         struct tree_file file = {.path = *dir ? path_join(a, dir, *name) : *name};
         const char *full = path_join(a, c->plan->node->working_tree, file.path);
-        if (strs_has(c->left_out, *name) || str_eq(full, c->root) || lstat(full, &file.st) != 0 ||
+        if (strs_has(c->left_out, *name) || strs_has(c->own_folders, full) ||
+            is_made_by_configure(c, names, *name) || lstat(full, &file.st) != 0 ||
             !(S_ISREG(file.st.st_mode) || S_ISDIR(file.st.st_mode) || S_ISLNK(file.st.st_mode)))
             continue;
         file.stamp = stamp_text(a, &file.st);
@@ -70,7 +86,9 @@ static bool start(struct copier *c, struct arena *a, const struct plan *plan, co
 {
     *c = (struct copier){.arena = a,
                          .plan = plan,
-                         .root = path_real(a, root),
+                         .own_folders = STRS(a, str_or(path_real(a, root), root),
+                                             str_or(path_real(a, path_dir(a, plan->stage)), root),
+                                             plan->compile_cache),
                          .left_out = str_split(a, LEFT_OUT, " ")};
     if (!json_read(list_path(c), &c->known, &(struct diag){.arena = a}))
         c->known = NULL;
@@ -83,27 +101,10 @@ static const char *known_stamp(const struct copier *c, const char *path, bool of
     return json_string_value(json_array_get(json_object_get(c->known, path), of_copy));
 }
 
-/* A recipe's edit would be lost, and nothing runs a configure again unless automake is behind it.
- */
-bool working_copy_is_usable(struct arena *a, const struct plan *plan, const char *root)
-{
-    struct copier c;
-    bool usable = start(&c, a, plan, root, &(struct diag){.arena = a}) && c.known;
-    EACH (file, c.files) {
-        const char *before = known_stamp(&c, file->path, false);
-        if (before && !str_eq(before, file->stamp) &&
-            (str_eq(path_base(file->path), "configure") ||
-             !str_eq(known_stamp(&c, file->path, true), copy_stamp(&c, file->path))))
-            usable = false;
-    }
-    json_decref(c.known);
-    return usable;
-}
-
 static bool is_compiled(const char *path)
 {
     char head[SARMAG] = "";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     bool whole = fd >= 0 && read(fd, head, sizeof head) == sizeof head;
     if (fd >= 0)
         close(fd);
@@ -111,21 +112,81 @@ static bool is_compiled(const char *path)
            (whole && (memcmp(head, ELFMAG, SELFMAG) == 0 || memcmp(head, ARMAG, SARMAG) == 0));
 }
 
+static const char *tree_path(struct copier *c, const struct tree_file *file)
+{
+    return path_join(c->arena, c->plan->node->working_tree, file->path);
+}
+
+/* Whether what stands in the file's place in the copy is the build's own work. */
+static bool build_has_written(struct copier *c, const struct tree_file *file)
+{
+    return !S_ISDIR(file->st.st_mode) &&
+           !str_eq(str_or(known_stamp(c, file->path, true), ""), copy_stamp(c, file->path));
+}
+
+static bool is_read_by_a_step(struct copier *c, const char *path)
+{
+    const char *copy = path_join(c->arena, c->plan->unpack_dir, path);
+    EACH (action, c->plan->actions) {
+        const struct step *step = &action->step;
+        if (step->kind != STEP_RUN && !str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) &&
+            fnmatch(path_join(c->arena, action->dir, step->text), copy, FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool working_copy_is_usable(struct arena *a, const struct plan *plan, const char *root)
+{
+    struct copier c;
+    bool usable = start(&c, a, plan, root, &(struct diag){.arena = a}) && c.known;
+    EACH (file, c.files)
+        if (usable && !str_eq(known_stamp(&c, file->path, false), file->stamp) &&
+            !is_compiled(tree_path(&c, file)))
+            usable = !pattern_find(a, CONFIGURE_READS, file->path) &&
+                     !build_has_written(&c, file) && !is_read_by_a_step(&c, file->path);
+    json_decref(c.known);
+    return usable;
+}
+
+bool working_tree_needs_bootstrap(struct arena *a, const char *dir)
+{
+    struct stat configure, st;
+    if (stat(path_join(a, dir, "configure"), &configure) != 0)
+        return true;
+    strs inputs = tree_glob(a, dir, "**/*.[am][mc4]");
+    EACH (input, inputs)
+        if (pattern_find(a, BOOTSTRAP_READS, *input) && stat(*input, &st) == 0 &&
+            st.st_mtime > configure.st_mtime)
+            return true;
+    return false;
+}
+
+/* A link that leaves the tree would lead nowhere from the copy. */
+static bool copy_contents(struct copier *c, const char *from, const char *to, bool is_link,
+                          struct diag *d)
+{
+    const char *target = is_link ? path_real(c->arena, from) : NULL;
+    if (!target || path_within(target, c->plan->node->working_tree))
+        return tree_copy(from, to, d);
+    return symlink(target, to) == 0 || diag_errno(d, "cannot write %s", to);
+}
+
 /* The first copy keeps the files' times, by which generated ones are up to date. What the developer
- * has compiled is made old, so that it is compiled again with the recipe's flags. */
+ * has compiled is at first made old, so that it is compiled again with the recipe's flags; and if
+ * it was, the build's own stays. */
 static bool copy_file(struct copier *c, const struct tree_file *file, struct diag *d)
 {
-    const char *from = path_join(c->arena, c->plan->node->working_tree, file->path),
+    const char *from = tree_path(c, file),
                *to = path_join(c->arena, c->plan->unpack_dir, file->path);
     struct timespec time = c->known ? (struct timespec){.tv_nsec = UTIME_NOW} : file->st.st_mtim;
     if (S_ISDIR(file->st.st_mode))
         return (fs_is_dir(to) || tree_remove(to, d)) && fs_make_dirs(to, d);
-    if (!tree_remove(to, d) || !tree_copy(from, to, d))
-        return false;
-    if (S_ISREG(file->st.st_mode) && is_compiled(from))
+    if (is_compiled(from) && !known_stamp(c, file->path, false))
         time = (struct timespec){.tv_sec = 1};
-    return utimensat(AT_FDCWD, to, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) == 0 ||
-           diag_errno(d, "cannot write %s", to);
+    return tree_remove(to, d) && copy_contents(c, from, to, S_ISLNK(file->st.st_mode), d) &&
+           (utimensat(AT_FDCWD, to, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) == 0 ||
+            diag_errno(d, "cannot write %s", to));
 }
 
 bool working_copy_update(struct arena *a, const struct plan *plan, const char *root, struct diag *d)
@@ -136,15 +197,18 @@ bool working_copy_update(struct arena *a, const struct plan *plan, const char *r
     EACH (file, c.files) {
         if (str_eq(known_stamp(&c, file->path, false), file->stamp)) {
             json_object_set(now, file->path, json_object_get(c.known, file->path));
-        } else {
+        } else if (!c.known || !build_has_written(&c, file)) {
             ok = ok && copy_file(&c, file, d);
             json_object_set_new(now, file->path,
                                 json_pack("[s, s]", file->stamp, copy_stamp(&c, file->path)));
+        } else {
+            json_object_set_new(now, file->path, json_pack("[s, s]", file->stamp, ""));
         }
     }
+    /* A folder stays, since the build may have files of its own there. */
     for (void *i = json_object_iter(c.known); ok && i; i = json_object_iter_next(c.known, i))
         if (!json_object_get(now, json_object_iter_key(i)))
-            ok = tree_remove(path_join(a, plan->unpack_dir, json_object_iter_key(i)), d);
+            unlink(path_join(a, plan->unpack_dir, json_object_iter_key(i)));
     json_decref(c.known);
     const char *text = json_compact(a, now);
     return ok && fs_replace(list_path(&c), text, strlen(text), d);

@@ -4,6 +4,8 @@
 
 #include "build/plan.h"
 
+/* Whether an autotools tree has no `configure`, or one that is older than what it is made from. */
+bool working_tree_needs_bootstrap(struct arena *a, const char *dir);
 /* Whether the stage has a copy that can be brought up to date, and whose configuration still holds.
  */
 bool working_copy_is_usable(struct arena *a, const struct plan *plan, const char *root);

@@ -211,12 +211,14 @@ static void add_antidotes(struct buf *b, strs words, strs last)
                 strs_shell_line(b->arena, last));
 }
 
-/* The stage must leave the debugging information, or no object would suit another stage. */
+/* The stage must leave the debugging information, or no object would suit another stage.
+ * ccache does not see what the assembler includes. */
 static void add_compile_cache(struct maker *m, struct buf *b, strs last)
 {
     struct arena *a = m->arena;
     buf_fmt(b,
             "    [ $hp_does != compile ] || [ -z \"$CCACHE_STATSLOG\" ] ||\n"
+            "        [ ! -f \"$hp_source\" ] || grep -qF .include \"$hp_source\" </dev/null ||\n"
             "        exec %s \"$hp_real\" \"$@\" %s \"-fdebug-prefix-map=$CCACHE_BASEDIR=.\"\n",
             str_shell_word(a, str_or(path_search(a, m->path, COMPILE_CACHE_PROGRAM), "false")),
             strs_shell_line(a, last));

@@ -217,27 +217,16 @@ static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }
 
-/* The install itself, or a tool that built it, if that came from a working tree. */
-static const struct node *working_tree_of(struct store *store, const struct node *node)
-{
-    EACH (edge, node->built_with) {
-        const struct node *tool = store_get(store, edge->node->hash);
-        if (tool && tool->working_tree)
-            return tool;
-    }
-    return node->working_tree ? node : NULL;
-}
-
 static bool check_fitness(struct arena *a, const struct push_request *request, nodes all,
                           struct diag *d)
 {
     EACH (node, all) {
-        const struct node *tree = working_tree_of(request->store, *node);
+        const char *tree = node_working_tree(a, *node);
         if (tree)
             return diag_fail(
                        d,
                        "%s was built from the working tree %s, so neither it nor what needs it can be pushed",
-                       node_id(a, tree), tree->working_tree) ||
+                       node_id(a, *node), tree) ||
                    diag_hint(
                        d, "commit the change, and give it to the recipe as a version or a patch");
         if (place_shows_false_label(request->host, *node))

@@ -124,10 +124,11 @@ static bool resolve_request(struct session *s, struct installer *in, struct grap
            working_trees_graft(in, trees, graph, s->diag);
 }
 
-static bool carry_out(struct session *s, struct installer *in, const struct graph *graph)
+static bool carry_out(struct session *s, struct installer *in, const struct graph *graph,
+                      nodes *built)
 {
     if (in->again.n)
-        return working_trees_install(in, graph, s->diag);
+        return working_trees_install(in, graph, built, s->diag);
     bool follows_lock = in->wanter.kind == WANTER_STACK && fs_exists(s->stack.lock_path);
     return (follows_lock ? upgrade_stack : install_graph)(in, graph, s->diag);
 }
@@ -137,6 +138,11 @@ static bool stop_early(struct session *s, struct installer *in, nodes roots)
     in->until = s->call.options[OPT_UNTIL];
     EACH (root, roots) {
         const char *label = node_label(s->arena, *root), *dir;
+        if ((*root)->working_tree && store_get(&s->store, (*root)->hash))
+            return diag_input(s->diag,
+                              "%s is installed from that tree, so its build cannot stop early",
+                              label) ||
+                   diag_hint(s->diag, "leave out --until, or uninstall it first");
         if ((*root)->here->state != NODE_TO_BUILD || store_get(&s->store, (*root)->hash))
             print_status(s->arena, "Note", "%s needs no build, so --until has none to stop", label);
         else if (trial_until(in, *root, &dir, s->diag))
@@ -179,7 +185,8 @@ static bool install(struct session *s, struct progress *progress, struct outcome
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
     progress->total = built.n + restored.n;
-    bool ok = carry_out(s, &in, &graph) && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
+    bool ok =
+        carry_out(s, &in, &graph, &built) && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
     progress_end(progress);
     s->interrupted_by = in.interrupted_by;
     if (ok && !partly && !given(s, OPT_JOB))

@@ -70,6 +70,7 @@ static json_t *edges_to_json(struct arena *a, edges list, bool describe)
         if (describe) {
             json_put(object, "version", edge->node->version.text);
             json_put(object, "prefix", edge->node->here->prefix);
+            json_put(object, "working_tree", node_working_tree(a, edge->node));
             json_object_set_new(object, "variants", choices_to_json(edge->node->variants));
         }
         json_array_append_new(array, object);
@@ -222,6 +223,7 @@ static struct node *outline_from_json(struct arena *a, const json_t *value, cons
         return NULL;
     node.version = version_make(a, version);
     node.variants = choices_from_json(a, json_object_get(value, "variants"));
+    node.working_tree = json_get(a, value, "working_tree");
     node.target = str_or(json_get(a, value, "target"), "");
     node.os = str_or(json_get(a, value, "os"), "");
     return node_new(a, node,
@@ -294,7 +296,6 @@ static struct node *parse(struct arena *a, const json_t *value)
     for (size_t i = 0; i < json_array_size(more); i++)
         add_source(a, json_array_get(more, i), node);
     node->relinked_from = json_get(a, value, "relinked_from");
-    node->working_tree = json_get(a, value, "working_tree");
     node->recipe_digest = json_get(a, value, "recipe_digest");
     node->exports = env_from_json(a, json_object_get(env, "exports"));
     node->env = env_from_json(a, json_object_get(env, "declared"));

@@ -262,3 +262,16 @@ const char *node_text(struct arena *a, const struct node *node)
     struct term term = node_term(a, node);
     return term_text(a, &term);
 }
+
+const char *node_working_tree(struct arena *a, const struct node *node)
+{
+    nodes all = node_closure(a, node, DEP_ANY & ~(unsigned)DEP_TEST, DEP_ANY);
+    const char *tree = NULL;
+    PUSH(a, all, node);
+    EACH (each, all) {
+        tree = str_or((*each)->working_tree, tree);
+        EACH (edge, (*each)->built_with)
+            tree = str_or(edge->node->working_tree, tree);
+    }
+    return tree;
+}

@@ -134,6 +134,8 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
  * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
+/* A working tree that went into the node, into what it needs or into what built those; or NULL. */
+const char *node_working_tree(struct arena *a, const struct node *node);
 const struct choice *choice_find(choices list, const char *name);
 /* The host facts that are not `none`. */
 choices facts_known(struct arena *a, choices all);

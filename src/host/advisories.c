@@ -31,6 +31,8 @@ static applieds patches_by(struct arena *a, const struct node *node, const struc
 static applieds patches_had(struct arena *a, const struct node *node, applieds today)
 {
     const char *digest;
+    if (node->working_tree)
+        return (applieds){0};
     if (identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) &&
         str_eq(digest, node->recipe_digest))
         return today;

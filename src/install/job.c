@@ -2,6 +2,7 @@
 
 #include "build/execute.h"
 #include "build/inputs.h"
+#include "build/shortcuts.h"
 #include "build/working_copy.h"
 #include "fetch/source_tree.h"
 #include "install/contain.h"
@@ -107,6 +108,9 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
     if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
         return false;
     work.resumes = can_resume(job, r, plan, &work.first_action);
+    const char *edited = work.resumes ? shortcuts_forget_objects(in->arena, plan) : NULL;
+    if (edited)
+        notice(r, str_fmt(in->arena, "%s has been edited, so all is compiled again", edited));
     work.unpacks = !work.resumes && job->node->sources.n;
     if (work.unpacks)
         observer_phase(r->observer, "unpack");
@@ -182,12 +186,26 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
     return true;
 }
 
+static const char *aside_path(const struct job *job)
+{
+    return str_fmt(job->installer->arena, "%s.discarded", job->node->here->prefix);
+}
+
+static void put_back(const struct job *job)
+{
+    struct arena *a = job->installer->arena;
+    const char *prefix = job->node->here->prefix;
+    if (rename(aside_path(job), prefix) == 0)
+        store_index(job->installer->store, (struct index_change){.recorded = STRS(a, prefix)},
+                    &(struct diag){.arena = a});
+}
+
 /* The install steps aside, and comes back if the new build fails. */
 static bool install_again(struct job *job, struct reporter *r, struct diag *d)
 {
     struct arena *a = job->installer->arena;
     struct diag ignored = {.arena = a};
-    const char *prefix = job->node->here->prefix, *aside = str_fmt(a, "%s.discarded", prefix);
+    const char *prefix = job->node->here->prefix, *aside = aside_path(job);
     struct record record;
     if (record_read(a, prefix, &record, &ignored)) {
         job->requested |= record.node->here->requested;
@@ -199,28 +217,49 @@ static bool install_again(struct job *job, struct reporter *r, struct diag *d)
     bool ok = install(job, r, d);
     if (ok)
         tree_discard(aside, &ignored);
-    else if (rename(aside, prefix) == 0)
-        store_index(job->installer->store, (struct index_change){.recorded = STRS(a, prefix)},
-                    &ignored);
+    else
+        put_back(job);
     return ok;
 }
 
-static bool try_build(struct job *job, struct reporter *r, struct diag *d)
+static bool stop_early(struct job *job, struct reporter *r, struct diag *d)
 {
     const struct installer *in = job->installer;
-    struct diag ignored = {.arena = in->arena};
     struct plan plan;
-    if (!job->copy && !store_vacate(in->store, job->node, d))
+    if (!store_vacate(in->store, job->node, d))
         return false;
     bool ok = build(job, r, &plan, d);
     proc_kill_descendants();
-    if (!job->copy)
-        record_discard(in->arena, job->node->here->prefix, &ignored);
-    if (job->copy && ok) {
-        tree_remove(plan.stage, &ignored);
-        unlink(plan.log);
-    }
+    record_discard(in->arena, job->node->here->prefix, &(struct diag){.arena = in->arena});
     return ok;
+}
+
+/* It needs the very stage that the install had, which --keep-stage may have kept. */
+static bool build_copy(struct job *job, struct reporter *r, struct diag *d)
+{
+    const struct installer *in = job->installer;
+    struct plan_options options = install_plan_options(in, false);
+    struct plan plan;
+    if (!plan_make(in->arena, in->host, job->node, &options, &plan, d))
+        return false;
+    const char *kept = str_fmt(in->arena, "%s.kept", plan.stage);
+    bool moved = rename(plan.stage, kept) == 0, ok = build(job, r, &plan, d);
+    proc_kill_descendants();
+    if (ok || moved)
+        tree_remove(plan.stage, &(struct diag){.arena = in->arena});
+    if (ok)
+        unlink(plan.log);
+    return (!moved || rename(kept, plan.stage) == 0 ||
+            diag_errno(d, "cannot move %s back", kept)) &&
+           ok;
+}
+
+static bool carry_out(struct job *job, struct reporter *r, struct diag *d)
+{
+    if (job->is_trial)
+        return job->copy ? build_copy(job, r, d) : stop_early(job, r, d);
+    return map_get(&job->installer->again, job->node->hash) ? install_again(job, r, d)
+                                                            : install(job, r, d);
 }
 
 static struct lock package_lock(const struct job *job)
@@ -241,9 +280,7 @@ void job_build(void *context, struct observer observer)
     bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
          elsewhere =
              ok && !again && !job->is_trial && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || (job->is_trial ? try_build
-                              : again       ? install_again
-                                            : install)(job, &r, &d));
+    ok = ok && (elsewhere || carry_out(job, &r, &d));
     lock_release(&lock);
     if (ok)
         observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
@@ -266,9 +303,12 @@ void job_clean_up(const struct job *job)
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
     lock.waiting = decline_to_wait;
-    for (int i = 0; i < TRIES && fs_exists(job->node->here->prefix); i++)
+    bool again = map_get(&job->installer->again, job->node->hash);
+    for (int i = 0; i < TRIES && (again || fs_exists(job->node->here->prefix)); i++)
         if (lock_take(&lock, &ignored)) {
             store_vacate(job->installer->store, job->node, &ignored);
+            if (again)
+                put_back(job);
             lock_release(&lock);
             return;
         }

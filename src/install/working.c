@@ -4,8 +4,11 @@
 #include "build/inputs.h"
 #include "graph/identity.h"
 #include "install/derive.h"
+#include "store/paths.h"
+#include "store/record.h"
 #include "util/fs.h"
 #include "util/sha256.h"
+#include "util/tree.h"
 
 bool working_trees_read(struct arena *a, const char *text, working_trees *out, struct diag *d)
 {
@@ -76,60 +79,85 @@ bool working_trees_graft(struct installer *in, working_trees trees, struct graph
     return true;
 }
 
-/* Of the files that went into an install from the dependencies that are made again. */
-static const char *digest_of_inputs(struct installer *in, const struct node *install)
+/* The files that went into an install from those in `changing`, as they are now. Of a shared
+ * library that it loads at run time, only the name matters. */
+static const char *inputs_now(struct arena *a, const struct node *install,
+                              const struct map *changing)
 {
-    struct arena *a = in->arena;
     struct buf text = {.arena = a};
     nodes deps = node_closure(a, install, DEP_ANY, DEP_RUNTIME);
     EACH (dep, deps) {
         bool known;
         strs paths =
-            map_get(&in->again, (*dep)->hash) ? inputs_opened(a, install, *dep, &known) : (strs){0};
+            map_get(changing, (*dep)->hash) ? inputs_opened(a, install, *dep, &known) : (strs){0};
         EACH (path, paths) {
             const char *full = path_join(a, (*dep)->here->prefix, *path), *digest = "gone";
             struct elf_info elf;
-            if (elf_read(a, full, &elf) && !elf.is_program)
+            if (known && elf_read(a, full, &elf) && !elf.is_program)
                 digest = str_or(elf.soname, "");
             else
                 sha256_file(a, full, &digest, &(struct diag){.arena = a});
             buf_fmt(&text, "%s %s\n", *path, digest);
         }
     }
-    return buf_text(&text);
+    return sha256_hex(a, buf_text(&text), text.n);
+}
+
+static bool install_one(struct installer *in, const struct graph *graph, const struct node *node,
+                        struct diag *d)
+{
+    struct installer part = *in;
+    struct graph one = graph_from_root(in->arena, node);
+    part.wanter = (struct wanter){0};
+    part.as_dependency = in->as_dependency || !graph_has_root(graph, node);
+    node->here->state = NODE_TO_BUILD;
+    bool ok = install_graph(&part, &one, d);
+    in->interrupted_by = part.interrupted_by;
+    return ok;
+}
+
+/* make would not see that another package's file has changed. */
+static bool drop_stage(struct installer *in, const struct node *node, struct diag *d)
+{
+    struct plan_options options = install_plan_options(in, false);
+    struct plan plan;
+    return plan_make(in->arena, in->host, node, &options, &plan, d) && tree_discard(plan.stage, d);
+}
+
+static bool bring_up_to_date(struct installer *in, const struct graph *graph,
+                             const struct node *node, nodes *built, struct diag *d)
+{
+    struct arena *a = in->arena;
+    const char *note = meta_path(a, node->here->prefix, META_TREE_INPUTS);
+    bool there = record_is_there(a, node->here->prefix),
+         holds = there && str_eq(fs_read_or_null(a, note), inputs_now(a, node, &in->again));
+    if (holds && !node->working_tree) {
+        node->here->state = NODE_INSTALLED;
+        return true;
+    }
+    if ((there && !holds && !drop_stage(in, node, d)) || !install_one(in, graph, node, d))
+        return false;
+    PUSH(a, *built, node);
+    const char *text = inputs_now(a, node, &in->again);
+    return fs_replace(note, text, strlen(text), d);
 }
 
 /* One at a time, since what is made again decides which of the rest have to be. */
-bool working_trees_install(struct installer *in, const struct graph *graph, struct diag *d)
+bool working_trees_install(struct installer *in, const struct graph *graph, nodes *built,
+                           struct diag *d)
 {
-    struct arena *a = in->arena;
-    struct map before = {0}, trees = in->again;
-    struct installer part = *in;
-    in->again = (struct map){0};
-    EACH (node, graph->all) {
-        bool affected = map_get(&trees, (*node)->hash);
+    nodes planned = *built;
+    *built = (nodes){0};
+    EACH (node, graph->all)
         EACH (edge, (*node)->deps)
-            affected |= map_get(&in->again, edge->node->hash) != NULL;
-        if (affected)
-            map_add(a, &in->again, (*node)->hash);
-        if (affected && (*node)->here->state == NODE_INSTALLED)
-            map_put(a, &before, (*node)->hash, digest_of_inputs(in, *node));
-    }
-    part.again = in->again;
-    part.wanter = (struct wanter){0};
-    EACH (node, graph->all) {
-        const char *digest = map_get(&before, (*node)->hash);
-        if (!map_get(&trees, (*node)->hash) &&
-            (!digest || str_eq(digest, digest_of_inputs(in, *node))))
-            continue;
-        struct graph one = graph_from_root(a, *node);
-        (*node)->here->state = NODE_TO_BUILD;
-        part.as_dependency = in->as_dependency || !graph_has_root(graph, *node);
-        bool ok = install_graph(&part, &one, d);
-        in->interrupted_by = part.interrupted_by;
-        if (!ok)
+            if (map_get(&in->again, edge->node->hash))
+                map_add(in->arena, &in->again, (*node)->hash);
+    EACH (node, planned)
+        if (!map_get(&in->again, (*node)->hash))
+            PUSH(in->arena, *built, *node);
+    EACH (node, graph->all)
+        if (map_get(&in->again, (*node)->hash) && !bring_up_to_date(in, graph, *node, built, d))
             return false;
-    }
     in->again = (struct map){0};
     return install_graph(in, graph, d);
 }

@@ -17,7 +17,8 @@ bool working_trees_read(struct arena *a, const char *text, working_trees *out, s
 bool working_trees_graft(struct installer *in, working_trees trees, struct graph *graph,
                          struct diag *d);
 /* As install_graph. A dependent is built again if its build read a file that has now changed, other
- * than a shared library. */
-bool working_trees_install(struct installer *in, const struct graph *graph, struct diag *d);
+ * than a shared library. *built comes with what was planned, and gets what was built. */
+bool working_trees_install(struct installer *in, const struct graph *graph, nodes *built,
+                           struct diag *d);
 
 #endif

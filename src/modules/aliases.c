@@ -49,11 +49,20 @@ static int compare_builds(const struct module_entry *x, const struct module_entr
     return order ? order : (x->seniority < y->seniority) - (x->seniority > y->seniority);
 }
 
+static bool comes_of_a_tree(const struct node *node)
+{
+    struct arena scratch = {0};
+    bool found = node_working_tree(&scratch, node);
+    arena_free(&scratch);
+    return found;
+}
+
 static bool makes_better_default(const struct module_entry *x, const struct module_entry *y,
                                  bool by_cpu)
 {
     int order = compare_force(x, y);
     order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
+    order = order ? order : comes_of_a_tree(y->node) - comes_of_a_tree(x->node);
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;

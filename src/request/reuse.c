@@ -3,14 +3,6 @@
 #include "graph/drift.h"
 #include "host/advisories.h"
 
-static const struct node *tree_in_tool(struct store *store, const struct node *outline,
-                                       struct map *known)
-{
-    const struct node **answer = map_get(known, outline->hash);
-    const struct node *tool = answer ? NULL : store_get(store, outline->hash);
-    return answer ? *answer : reuse_working_tree(store, tool ? tool : outline, known);
-}
-
 const struct node *reuse_working_tree(struct store *store, const struct node *node,
                                       struct map *known)
 {
@@ -22,7 +14,7 @@ const struct node *reuse_working_tree(struct store *store, const struct node *no
     EACH (edge, node->deps)
         *answer = *answer ? *answer : reuse_working_tree(store, edge->node, known);
     EACH (edge, node->built_with)
-        *answer = *answer ? *answer : tree_in_tool(store, edge->node, known);
+        *answer = *answer || !edge->node->working_tree ? *answer : edge->node;
     return *answer;
 }
 

@@ -37,6 +37,7 @@ enum meta_part {
     META_MANIFEST,
     META_RECIPES,
     META_INPUTS,
+    META_TREE_INPUTS, /* what went into it from installs of working trees */
     META_BUILD_LOG,
     META_RESTORE_LOG,
 };
