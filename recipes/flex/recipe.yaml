@@ -26,3 +26,10 @@ build:
 
 checks:
   - {run: ["${prefix}/bin/flex", --version], expect: "${version}"}
+
+tests:
+  - name: makes a scanner
+    run: |
+      printf '%s\n' '%option main' %% '[0-9]+ printf("<%s>", yytext);' >demo.l
+      flex demo.l && $CC lex.yy.c -o demo && echo a42b | ./demo
+    expect: "^a<42>b$"

@@ -10,6 +10,10 @@ include: [cuda, rocm]
 # Gloo makes no releases: a version is a commit, named by its date.
 versions:
   - {version: "2025-12-02", commit: "3135b0b41b67dde590eef0938a0bf3d6238df5f7"}
+  - version: "2025-09-12"
+    commit: "d97133adbf6f9987b03c051c8f97e8df6e8adb6b"
+    alternates:
+      - sha256: "43d930375720059ac67b1619c7d020d5d2cee79757caf4e75a1bfedb8eeb2b42"  # Debian's export
   - {version: "2025-08-21", commit: "54cbae0d3a67fa890b4c3d9ee162b7860315e341"}
   - {version: "2025-06-04", commit: "c7b7b022c124d9643957d9bd55f57ac59fce8fa2"}
   - {version: "2024-11-26", commit: "accd654da3dbe0074096b503a64e7dca997f0805"}

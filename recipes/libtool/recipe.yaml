@@ -7,7 +7,10 @@ languages: [c]
 url: "https://ftp.gnu.org/gnu/libtool/libtool-${version}.tar.gz"
 
 versions:
-  - {version: "2.5.4", sha256: "da8ebb2ce4dcf46b90098daf962cffa68f4b4f62ea60f798d0ef12929ede6adf"}
+  - version: "2.5.4"
+    sha256: "da8ebb2ce4dcf46b90098daf962cffa68f4b4f62ea60f798d0ef12929ede6adf"
+    alternates:
+      - sha256: "d9189031edeaa6aa74695b2aeb80a8c26df50b29d8b72c991667e01adecea42c"  # Debian's repack
   - {version: "2.4.7", sha256: "04e96c2404ea70c590c546eba4202a4e12722c640016c12b9b2f1ce3d481e9a8"}
   - {version: "2.4.6", sha256: "e3bd4d5d3d025a36c21dd6af7ea818a2afcd4dfc1ea5a17b39d7854bcd0c06e3"}
 
@@ -24,3 +27,11 @@ build:
 
 checks:
   - {run: ["${prefix}/bin/libtoolize", --version], expect: "${version}"}
+
+tests:
+  - name: makes a shared library
+    run: |
+      echo 'int answer = 42;' >demo.c
+      libtool --tag=CC --mode=compile $CC -c demo.c
+      libtool --tag=CC --mode=link $CC -o libdemo.la demo.lo -rpath /lib && ls .libs
+    expect: "^libdemo.so.0$"
