@@ -3,6 +3,7 @@ ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+TESTS ?= tests
 PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 
 VERSION := $(shell sed -n 's/.*define HPCPKG_VERSION "\(.*\)"/\1/p' src/cli/command.h)
@@ -48,7 +49,7 @@ $(BUILD)/unit-tests: $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libhpcpkg.a
 
 check: $(BUILD)/hpcpkg $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
-	HPCPKG=$(abspath $(BUILD)/hpcpkg) $(PYTEST) -q tests
+	HPCPKG=$(abspath $(BUILD)/hpcpkg) $(PYTEST) -q $(TESTS)
 
 check-sanitized:
 	$(MAKE) check BUILD=build/sanitized CFLAGS='$(SANITIZE)'
