@@ -94,6 +94,7 @@ slurm() {
     for name in slurmctld slurmd slurmstepd; do
         ln -sf $name-wlm /usr/sbin/$name
     done
+    ln -sf libpmix.so.2 /usr/lib/x86_64-linux-gnu/pmix2/lib/libpmix.so # by which Slurm opens it
     replace /etc/slurm/slurm.conf <$lab/slurm.conf
     echo CgroupPlugin=cgroup/v1 | replace /etc/slurm/cgroup.conf # the other kind needs systemd
     mkdir /run/munge /run/slurmd

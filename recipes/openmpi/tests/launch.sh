@@ -21,9 +21,16 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export UCX_LOG_LEVEL=info OMPI_MCA_pml_base_verbose=10
 if [ "$1" = mpirun ]; then
     # Its daemons start as hpcpkg reaches the nodes, and stay in the foreground, where Slurm lets
-    # them live. The agent's path may have spaces, so it is found on PATH.
-    export PATH="$PATH:${HPCPKG_ON%/*}" agent="${HPCPKG_ON##*/}"
-    export OMPI_MCA_plm_rsh_agent="$agent" PRTE_MCA_plm_ssh_agent="$agent"
+    # them live. The agent's path may have spaces, so each node finds it on PATH.
+    mkdir agent
+    cat >agent/reach-node <<'END'
+#!/bin/sh
+node=$1
+shift
+exec "$HPCPKG_ON" "$node" 'PATH=$PATH:$PWD/agent;' "$@"
+END
+    chmod +x agent/reach-node
+    export PATH="$PATH:$PWD/agent" OMPI_MCA_plm_rsh_agent=reach-node PRTE_MCA_plm_ssh_agent=reach-node
     export OMPI_MCA_plm_rsh_no_tree_spawn=1 PRTE_MCA_plm_ssh_no_tree_spawn=1
     export OMPI_MCA_orte_leave_session_attached=1 PRTE_MCA_prte_leave_session_attached=1
     # shellcheck disable=SC2046 # a word for each option
