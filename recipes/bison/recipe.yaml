@@ -13,7 +13,7 @@ versions:
       # Debian's repack has no manual.
       - sha256: "dff8a3c96dd34121828f62a7fa49e1f7765815b89e59f564e8d2a9e71c177be5"
         prepare:
-          - {edit: Makefile.in, match: '^(INFO_DEPS =|all-local:) .*$', replace: '\1'}
+          - {edit: Makefile.in, match: '^(INFO_DEPS =|all-local:|examples/extracted.stamp:) .*$', replace: '\1'}
   - {version: "3.8.1", sha256: "ce318a47196155fb7c26912b513102f3d0e14757c2e495e34608757b61339c5c"}
   - {version: "3.8", sha256: "d5d184d421aee15603939973a6b0f372f908edfb24c5bc740697497021ad9458"}
 

@@ -24,6 +24,9 @@ build:
   args: [--disable-nls]
   env: [{append: CPPFLAGS, value: -D_GNU_SOURCE, separator: " "}]  # declares reallocarray
 
+audit:
+  plugins: ["lib/libfl.so*"]  # its main calls the scanner of the program that links it
+
 checks:
   - {run: ["${prefix}/bin/flex", --version], expect: "${version}"}
 

@@ -52,6 +52,8 @@ build:
     - -DNO_PYVERBS=1
     # Where the system's ibacm listens. Under a long prefix, its socket's path would not compile.
     - -DCMAKE_INSTALL_RUNDIR=/run
+    # Later releases would install a file under /usr.
+    - {arg: "-DSYSUSERS_DIR=${prefix}/lib/sysusers.d", when: "@57:"}
     # CMake would use these if the host had them.
     - -DCMAKE_DISABLE_FIND_PACKAGE_Systemd=ON
     - -DCMAKE_DISABLE_FIND_PACKAGE_UDev=ON
