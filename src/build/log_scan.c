@@ -57,7 +57,8 @@ strs log_first_errors(struct arena *a, const char *output)
                         strstr(lines.at[i], ": *** ") && i + MOST_LINES < lines.n;
         if (gives_up && i)
             PUSH(a, shown, printable(a, lines.at[i - 1]));
-        if (continues || gives_up || is_error(lines.at[i])) {
+        bool is_new = is_error(lines.at[i]) && !strs_has(shown, printable(a, lines.at[i]));
+        if (continues || gives_up || is_new) {
             PUSH(a, shown, printable(a, lines.at[i]));
             next = i + 1;
         }
