@@ -13,6 +13,7 @@ from guests import HPCPKG, NODE1, NODE2, Guest, Job
 MOUNTS = ["v4", "v3", "nolock"]
 DIAMOND = {"base": [], "left": ["base"], "right": ["base"], "top": ["left", "right"]}
 LEASE = 20
+THIS_NODE = "node$(sed 's/.*node=//' /proc/cmdline)"  # in the sandbox, every host is localhost
 
 
 class Site:
@@ -29,7 +30,7 @@ class Site:
         files: dict[str, Any] = {"config.yaml": {
             "repos": ["repo"], "sandbox": {"writable": ["notes"]}, "locks": {"lease": LEASE}}}
         for name, needs in DIAMOND.items():
-            step = (f'mktemp {self.path}/notes/{name}.$(uname -n).XXXXXX; mkdir "$PREFIX/bin"; '
+            step = (f'mktemp {self.path}/notes/{name}.{THIS_NODE}.XXXXXX; mkdir "$PREFIX/bin"; '
                     f'echo "echo {name} works" >"$PREFIX/bin/{name}"; chmod +x "$PREFIX"/bin/*; '
                     f"while [ -e {self.hold} ]; do touch $PREFIX/held; sleep 1; done")
             files[f"repo/{name}/recipe.yaml"] = {
