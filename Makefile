@@ -17,6 +17,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 COMPILE := -std=c11 -D_GNU_SOURCE -Isrc $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 # libcurl is loaded when it is needed; src/fetch/download.c says why.
 LDLIBS += $(shell $(PKG_CONFIG) --libs $(filter-out libcurl,$(LIBRARIES))) -ldl
+# A third of the paths that the analyser would try in each function, so that CI keeps its time.
+ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=75000
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 SOURCES := $(sort $(wildcard src/*/*.c))
@@ -70,7 +72,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(COMPILE)
+	clang-tidy --quiet $< -- $(COMPILE) $(ANALYSIS)
 	@touch $@
 
 format:

@@ -18,7 +18,7 @@ static const char *bare_key(struct arena *a, const struct yaml *value)
 static void leave_outranked(struct importer *im, const struct yaml *low, const struct yaml *high)
 {
     struct loc loc = high->key ? high->key->loc : high->loc;
-    if (!says_nothing(low) && !(low->text && str_eq(low->text, high->text)))
+    if (low && !says_nothing(low) && !(low->text && str_eq(low->text, high->text)))
         leave_value(im, low, str_fmt(im->arena, "%s:%u overrides it", loc.file, loc.line));
 }
 

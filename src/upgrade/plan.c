@@ -103,11 +103,11 @@ static void take_match(struct planner *p, const struct node *node, version_set v
         remark(p, str_fmt(a, "%s is the host's, and has not changed", node_label(a, node)));
 }
 
-static bool refuse_spec(struct planner *p, const struct spec *spec, struct diag *d)
+static bool refuse_spec(struct planner *p, const char *name, const struct spec *spec,
+                        struct diag *d)
 {
     struct arena *a = p->arena;
     struct repos *repos = p->world->repos;
-    const char *name = spec->terms.at[0].name;
     const struct recipe *recipe;
     if (name && !store_by_name(p->world->store, name).n && !repos_providers(a, repos, name).n &&
         !repos_need(repos, name, &recipe, d))
@@ -124,8 +124,9 @@ static bool take_spec(struct planner *p, const struct spec *spec, struct diag *d
     struct spec query = {0};
     const struct term *top = spec->terms.at;
     bool found = false;
-    EACH (term, spec->terms)
-        PUSH(p->arena, query.terms, *term);
+    PUSH(p->arena, query.terms, *top);
+    for (size_t i = 1; i < spec->terms.n; i++)
+        PUSH(p->arena, query.terms, spec->terms.at[i]);
     EACH (node, p->order) {
         /* A virtual's version is none of its provider's, and so only says which. */
         bool own = !top->name || str_eq(top->name, (*node)->name);
@@ -138,7 +139,7 @@ static bool take_spec(struct planner *p, const struct spec *spec, struct diag *d
             continue;
         found = true;
     }
-    return found || refuse_spec(p, &query, d);
+    return found || refuse_spec(p, top->name, &query, d);
 }
 
 static bool needs_moved(const struct planner *p, const struct node *node)
