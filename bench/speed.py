@@ -34,7 +34,7 @@ def children_cpu() -> float:
 
 def prepared_source(program: Program, spec: str, to: Path) -> None:
     """As a release's archive is: with a configure script."""
-    said = must(program, "install", "--until", "bootstrap", spec).err
+    said = must(program, "install", "--fresh", "--until", "bootstrap", spec).err
     stage = Path(said.rsplit(", in ", 1)[1].strip()).parent
     shutil.rmtree(to, ignore_errors=True)
     shutil.move(stage / "src", to)
@@ -71,7 +71,8 @@ def measure(program: Program, name: str) -> None:
     source = program.work / "source"
     configure(program)
     prepared_source(program, spec, source)
-    plan = json.loads(must(program, "install", "--dry-run", "--json", spec).out)["plans"][-1]
+    dry_run = must(program, "install", "--fresh", "--dry-run", "--json", spec)
+    plan = json.loads(dry_run.out)["plans"][-1]
     plain_configure, plain = by_hand(plan, source)
     show(f"{name} by hand", f"{plain:.0f} s, of which configure {plain_configure:.0f} s")
     own_configure, own, _ = by_hpcpkg(program, spec)
