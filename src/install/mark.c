@@ -71,7 +71,7 @@ bool mark_dependency(struct installer *in, nodes installs, struct diag *d)
               mark_withdraw(in, &wants, wants_get(&wants, DIRECT_REQUEST), hashes, d);
     lock_release(&lock);
     for (size_t i = 0; ok && i < installs.n; i++) {
-        want_list wanters = wants_of(&wants, hashes.at[i], false);
+        want_list wanters = wants_of(&wants, installs.at[i]->hash, false);
         EACH (want, wanters)
             if ((*want)->by.kind != WANTER_REQUEST)
                 diag_warn(d, "%s still wants %s", wanter_text(a, (*want)->by),
