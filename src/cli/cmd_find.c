@@ -30,8 +30,10 @@ static bool find(struct session *s)
     struct store outlines = store_outlines(&s->store), *store = quick ? &outlines : &s->store;
     if (!given(s, OPT_FILE))
         found = quick ? store_usable(store, NULL, false) : session_all_matches(s, &query);
-    if (given(s, OPT_JSON))
-        return print_json(s->arena, installs_to_json(store, found, s->diag));
+    if (given(s, OPT_JSON)) {
+        struct graph graph = graph_from_roots(s->arena, found);
+        return print_json(s->arena, installs_to_json(store, &graph, s->diag));
+    }
     print_installs(store, found, s->diag);
     store_close(&outlines);
     if (!found.n && is_terminal(stderr))

@@ -1,7 +1,7 @@
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "cli/tree.h"
-#include "graph/json.h"
 
 static bool run(struct session *s)
 {
@@ -9,7 +9,7 @@ static bool run(struct session *s)
     if (!session_resolve(s, &graph))
         return false;
     if (given(s, OPT_JSON))
-        return print_json(s->arena, graph_to_json(s->arena, &graph));
+        return print_json(s->arena, installs_to_json(&s->store, &graph, s->diag));
     print_spec_tree(s->arena, &graph);
     return true;
 }

@@ -113,13 +113,12 @@ static void add_facts(json_t *object, struct store *store, struct wants *wants,
     json_put(object, "replaced_by", successor ? successor->hash : NULL);
 }
 
-json_t *installs_to_json(struct store *store, nodes installs, struct diag *d)
+json_t *installs_to_json(struct store *store, const struct graph *graph, struct diag *d)
 {
     struct wants wants = read_wants(store, d);
-    struct graph graph = graph_from_roots(store->arena, installs);
-    json_t *result = graph_to_json(store->arena, &graph), *list = json_object_get(result, "nodes");
-    for (size_t i = 0; i < graph.all.n; i++)
-        if (!graph.all.at[i]->external)
-            add_facts(json_array_get(list, graph.all.n - 1 - i), store, &wants, graph.all.at[i]);
+    json_t *result = graph_to_json(store->arena, graph), *list = json_object_get(result, "nodes");
+    for (size_t i = 0; i < graph->all.n; i++)
+        if (graph->all.at[i]->here->state == NODE_INSTALLED)
+            add_facts(json_array_get(list, graph->all.n - 1 - i), store, &wants, graph->all.at[i]);
     return result;
 }

@@ -8,6 +8,7 @@
 
 /* A line each: the hash, the spec, and the rest as a shell's comment, so that it can be pasted. */
 void print_installs(struct store *store, nodes installs, struct diag *d);
-json_t *installs_to_json(struct store *store, nodes installs, struct diag *d);
+/* As graph_to_json, with those facts for each node that is installed. */
+json_t *installs_to_json(struct store *store, const struct graph *graph, struct diag *d);
 
 #endif
