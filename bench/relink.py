@@ -60,8 +60,8 @@ def main(binary: Path) -> None:
     program = with_sources(binary, kept_folder() / "relink")
     install_unfixed(program)
     outdated = json.loads(must(program, "outdated", "--json").out)["installs"]
-    reasons = {each["name"]: json.dumps(each["reasons"]) for each in outdated}
-    assert ADVISORY in reasons["pmix"] and ADVISORY in reasons["openmpi"]
+    affected = {each["name"] for each in outdated if ADVISORY in json.dumps(each["reasons"])}
+    assert {"pmix", "openmpi"} <= affected
     old = pmix_in_use(program)
 
     (program.work / "job.c").write_text(JOB)
