@@ -22,7 +22,7 @@ debian_names() {
         environment-modules ;;
     test) echo libcmocka-dev python3-pytest zsh tcsh fish openssl man-db \
         lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd \
-        ccache skopeo umoci meson ninja-build ;;
+        ccache skopeo umoci meson ninja-build clang ;;
     shipping) echo build-essential debhelper rpm cpio man-db ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "$1" ;;
@@ -36,7 +36,7 @@ rhel_names() {
     tools) echo gcc-c++ gcc-gfortran perl autoconf automake libtool bison flex cmake patch python3 git diffutils \
         environment-modules ;;
     test) echo libcmocka-devel python3-pytest zsh tcsh fish openssl zstd libasan libubsan \
-        man-db procps-ng hostname util-linux skopeo ;;
+        man-db procps-ng hostname util-linux skopeo clang ;;
     shipping) echo rpm-build cpio man-db ;;
     lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;
     *) echo "$1" ;;

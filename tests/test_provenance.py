@@ -242,8 +242,10 @@ def test_a_dependencys_wrapper_is_steered_or_caught(site):
 
 def test_a_compiler_may_build_its_libraries_with_itself(site):
     driver = shutil.which("gcc")
-    libexec = subprocess.check_output([driver, "-print-prog-name=cc1"], text=True).rsplit("/", 1)[0]
-    package(site, f"cp {driver} xgcc; ./xgcc -B{libexec}/ -c part.c -o $PREFIX/runtime.o")
+    parts = (subprocess.check_output([driver, option], text=True).rsplit("/", 1)[0]
+             for option in ("-print-prog-name=cc1", "-print-libgcc-file-name"))
+    folders = " ".join(f"-B{part}/" for part in parts)
+    package(site, f"cp {driver} xgcc; ./xgcc {folders} -c part.c -o $PREFIX/runtime.o")
     site.run("install", "p", "cflags=-DASKED")
 
 
