@@ -37,6 +37,7 @@ depends:
 
 build:
   system: autotools
+  shortcuts: {posix_shell: true}
   before_configure:
     # No flag keeps lstopo from linking the host's terminal library.
     - {edit: configure, match: "for curses in ncurses curses", replace: for curses in none, optional: true}

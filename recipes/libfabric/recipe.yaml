@@ -44,6 +44,7 @@ detect:
 
 build:
   system: autotools
+  shortcuts: {posix_shell: true}
   args:
     - --disable-static
     - --disable-dependency-tracking

@@ -43,6 +43,7 @@ depends:
 
 build:
   system: autotools
+  shortcuts: {posix_shell: true}
   out_of_tree: true
   env:
     # configure refuses a Fortran compiler that checks argument types across calls.

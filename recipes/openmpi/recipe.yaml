@@ -140,10 +140,6 @@ build:
   out_of_tree: true
   shortcuts: {posix_shell: true, one_compile: true}
   before_configure:
-    # What only bash reads.
-    - {edit: "**/configure", match: '(test "[^"]*") == ', replace: '\1 = ', optional: true}
-    - {edit: configure, match: '^( *)([a-z_]*(CPPFLAGS|LDFLAGS|LIBS))\+="', replace: '\1\2="$\2', optional: true}
-    - {edit: "opal/**/configure", match: " &> /dev/null", replace: " >/dev/null 2>&1", optional: true}
     # What GCC 14, and then GCC 16, refuse.
     - when: "@4:"
       group:

@@ -53,6 +53,7 @@ depends:
 
 build:
   system: autotools
+  shortcuts: {posix_shell: true}
   bootstrap_steps: [{run: [./autogen.pl]}]
   args:
     - --disable-static

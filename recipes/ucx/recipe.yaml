@@ -116,7 +116,6 @@ build:
   bootstrap_steps: [{run: [./autogen.sh]}]
   shortcuts: {posix_shell: true}
   before_configure:
-    - {edit: configure, match: '(test "[^"]*") == ', replace: '\1 = ', optional: true}
     # The C++ library of GCC 13 no longer brings this header in by itself.
     - {edit: test/apps/sockaddr/sa_util.h, match: "^#include <vector>$", replace: "#include <cstdint>\n#include <vector>", when: "@:1.14 %gcc@13:"}
     # configure's tests need -Werror, but with it each new compiler or glibc can break the build.

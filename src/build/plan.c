@@ -111,19 +111,25 @@ static void add_default(struct planner *p, enum phase phase)
                     phase == PHASE_BOOTSTRAP ? p->plan->source_dir : p->plan->build_dir, argv);
 }
 
+static void add_shortcuts(struct planner *p, steps list, const char *dir)
+{
+    EACH (step, list)
+        PUSH(p->arena, p->plan->actions, {PHASE_NAMES[PHASE_CONFIGURE], *step, dir, dir});
+}
+
 static void add_phase(struct planner *p, enum phase phase)
 {
     const char *name = PHASE_NAMES[phase];
     add_steps(p, name, p->build->before[phase], false);
+    if (phase == PHASE_CONFIGURE)
+        add_shortcuts(p, shortcuts_before_configure(p->arena, p->plan), p->plan->source_dir);
     size_t before = p->plan->actions.n;
     add_steps(p, name, p->build->instead[phase], false);
     if (p->plan->actions.n == before)
         add_default(p, phase);
     add_steps(p, name, p->build->after[phase], phase == PHASE_INSTALL);
-    steps shortcuts =
-        phase == PHASE_CONFIGURE ? shortcuts_after_configure(p->arena, p->plan) : (steps){0};
-    EACH (step, shortcuts)
-        PUSH(p->arena, p->plan->actions, {name, *step, p->plan->build_dir, p->plan->build_dir});
+    if (phase == PHASE_CONFIGURE)
+        add_shortcuts(p, shortcuts_after_configure(p->arena, p->plan), p->plan->build_dir);
 }
 
 static void add_preparation(struct planner *p)

@@ -81,18 +81,33 @@ void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phas
         set_cache_variables(a, plan, env);
 }
 
+static struct step edit(const char *files, const char *match, const char *replace)
+{
+    return (struct step){
+        .kind = STEP_EDIT, .text = files, .match = match, .replace = replace, .optional = true};
+}
+
+/* The commonest things that only bash reads, put so that every shell takes them as bash does. */
+steps shortcuts_before_configure(struct arena *a, const struct plan *plan)
+{
+    steps list = {0};
+    if (plan->shortcuts & SHORTCUT_POSIX_SHELL) {
+        PUSH(a, list, edit("**/configure", "((test|-a|-o) \"[^\" \n]*\") == ", "\\1 = "));
+        PUSH(a, list, edit("**/configure", " &> ?/dev/null", " >/dev/null 2>&1"));
+        PUSH(a, list, edit("**/configure", "^( *)([A-Za-z0-9_]+)\\+=\" ", "\\1\\2=\"$\\2 "));
+    }
+    return list;
+}
+
 /* Under --with-pic, libtool's two commands for a source differ only in where the object goes. */
 steps shortcuts_after_configure(struct arena *a, const struct plan *plan)
 {
     steps list = {0};
     if (plan->shortcuts & SHORTCUT_ONE_COMPILE)
         PUSH(a, list,
-             {.kind = STEP_EDIT,
-              .text = "**/libtool",
-              .match = "(# Only build a position-dependent object.*\n *)if ",
-              .replace = "\\1if test \"$build_libtool_libs$build_old_libs$pic_mode\" = yesyesyes; "
-                         "then ln -f \"$lobj\" \"$obj\" || exit; elif ",
-              .optional = true});
+             edit("**/libtool", "(# Only build a position-dependent object.*\n *)if ",
+                  "\\1if test \"$build_libtool_libs$build_old_libs$pic_mode\" = yesyesyes; "
+                  "then ln -f \"$lobj\" \"$obj\" || exit; elif "));
     return list;
 }
 

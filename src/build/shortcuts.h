@@ -8,7 +8,8 @@
 void shortcuts_choose(struct arena *a, const struct plan_options *options, struct plan *plan);
 /* Adds what they need in the environment of a phase. */
 void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phase, strs *env);
-/* The steps that follow configure, in the build folder. */
+/* The steps before configure, in the source folder, and those after it, in the build folder. */
+steps shortcuts_before_configure(struct arena *a, const struct plan *plan);
 steps shortcuts_after_configure(struct arena *a, const struct plan *plan);
 /* Whether this output of a configure script shows that it has misread something without bash. */
 bool shortcuts_needed_bash(struct arena *a, const struct plan *plan, const char *output);
