@@ -38,11 +38,29 @@ def test_shortcuts_change_no_file(site):
     site.run("verify", "--rebuild", "l")
 
 
-def test_a_configure_that_needs_bash_gets_it(site):
+def test_the_usual_bashisms_are_mended_before_they_can_be_misread(site):
     configure = """#!/bin/sh
-        ${CONFIG_SHELL:-bash} -c 'test a == a && echo yes || echo no' > answer
+        [ "$AGAIN" ] || AGAIN=1 exec ${CONFIG_SHELL:-bash} "$0" "$@"
+        said=one
+        said+=" two"
+        test "$said" == "one two" -a x$AGAIN == x1 && said="$said equal"
+        true 1>&/dev/null
+        false &> /dev/null && said="$said wrong"
+        echo "$said ${BASH_VERSION:+bash}" > answer
         printf 'all:\\ninstall:\\n\\tcp answer %s\\n' "${1#*=}" > Makefile"""
     site.package("p", {"configure": configure},
+                 build={"system": "autotools", "shortcuts": {"posix_shell": True}})
+    site.run("install", "p")
+    assert (site.prefix("p") / "answer").read_text() == "one two equal \n"
+
+
+@pytest.mark.parametrize("bashism",
+                         ["[ a == a ]", "[[ a ]]", "true >& said", "all=(a b)", ": ${0/a/b}"])
+def test_a_configure_that_needs_bash_gets_it(site, bashism):
+    configure = """#!/bin/sh
+        ${CONFIG_SHELL:-bash} -c 'BASHISM && echo yes || echo no' > answer
+        printf 'all:\\ninstall:\\n\\tcp answer %s\\n' "${1#*=}" > Makefile"""
+    site.package("p", {"configure": configure.replace("BASHISM", bashism)},
                  build={"system": "autotools", "shortcuts": {"posix_shell": True}})
     site.run("install", "p")
     assert (site.prefix("p") / "answer").read_text() == "yes\n"

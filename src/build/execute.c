@@ -13,8 +13,8 @@
 #include "build/shebang.h"
 #include "build/shortcuts.h"
 #include "build/unwrap.h"
+#include "graph/prefix.h"
 #include "graph/target.h"
-#include "store/paths.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
@@ -257,12 +257,11 @@ static bool build(struct run *r)
 
 static bool check_not_empty(struct run *r)
 {
-    const char *meta = meta_path(r->arena, r->plan->node->here->prefix, META_FOLDER);
     tree_entries entries;
     if (!tree_list(r->arena, r->plan->node->here->prefix, &entries, r->diag))
         return false;
     EACH (entry, entries)
-        if (!S_ISDIR(entry->mode) && !path_within(entry->path, path_base(meta)))
+        if (!S_ISDIR(entry->mode) && !path_within(entry->path, PREFIX_META))
             return true;
     return diag_fail(r->diag, "the build put no file in its prefix");
 }

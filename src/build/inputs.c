@@ -1,5 +1,6 @@
 #include "build/inputs.h"
 
+#include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/tree.h"
@@ -37,12 +38,11 @@ static const char *list_text(struct arena *a, json_t *opened)
 
 static bool files_of(struct arena *a, const struct node *dep, strs *out)
 {
-    const char *meta = path_base(meta_path(a, dep->here->prefix, META_FOLDER));
     tree_entries entries;
     if (!tree_list(a, dep->here->prefix, &entries, &(struct diag){.arena = a}))
         return false;
     EACH (entry, entries)
-        if (S_ISREG(entry->mode) && !path_within(entry->path, meta) &&
+        if (S_ISREG(entry->mode) && !path_within(entry->path, PREFIX_META) &&
             !path_within(entry->path, "share/man") && !path_within(entry->path, "share/doc"))
             PUSH(a, *out, entry->path);
     return true;

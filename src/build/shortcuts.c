@@ -11,7 +11,8 @@
 
 #define POSIX_SHELL "/bin/dash"
 #define COMPLAINTS_OF_BASHISMS                                                                     \
-    ": [0-9]+: (.*unexpected operator|Bad substitution|(\\[\\[|source|[A-Za-z_]+\\+=.*): not found)"
+    ": [0-9]+: (.*(unexpected operator|Bad substitution|Syntax error)|"                            \
+    "(\\[\\[|source|[A-Za-z_]+\\+=.*): not found)"
 
 void shortcuts_choose(struct arena *a, const struct plan_options *options, struct plan *plan)
 {
@@ -92,8 +93,8 @@ steps shortcuts_before_configure(struct arena *a, const struct plan *plan)
 {
     steps list = {0};
     if (plan->shortcuts & SHORTCUT_POSIX_SHELL) {
-        PUSH(a, list, edit("**/configure", "((test|-a|-o) \"[^\" \n]*\") == ", "\\1 = "));
-        PUSH(a, list, edit("**/configure", " &> ?/dev/null", " >/dev/null 2>&1"));
+        PUSH(a, list, edit("**/configure", "((test|-a|-o) [^ \n]+) == ", "\\1 = "));
+        PUSH(a, list, edit("**/configure", " (&>|1?>&) ?/dev/null", " >/dev/null 2>&1"));
         PUSH(a, list, edit("**/configure", "^( *)([A-Za-z0-9_]+)\\+=\" ", "\\1\\2=\"$\\2 "));
     }
     return list;

@@ -1,6 +1,7 @@
 #include "install/trial.h"
 
 #include "graph/drift.h"
+#include "graph/prefix.h"
 #include "host/place.h"
 #include "install/job.h"
 #include "install/worker.h"
@@ -106,14 +107,13 @@ static struct node *as_it_was_planned(struct installer *in, const struct node *i
 static bool describe_files(struct arena *a, const char *top, strs *paths, struct map *out,
                            struct diag *d)
 {
-    const char *meta = path_base(meta_path(a, top, META_FOLDER));
     tree_entries entries;
     if (!tree_list(a, top, &entries, d))
         return false;
     EACH (entry, entries) {
         const char *path = path_join(a, top, entry->path), *digest = "";
         char target[PATH_MAX] = "";
-        if (path_within(entry->path, meta))
+        if (path_within(entry->path, PREFIX_META))
             continue;
         if (S_ISREG(entry->mode) && !sha256_file(a, path, &digest, d))
             return false;
