@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,12 @@ def must(program: Program, *words: str | Path) -> Run:
     run = program.run("--offline", *map(str, words))
     assert run.status == 0, run.err
     return run
+
+
+def phase_times(log: str) -> list[tuple[str, float]]:
+    """The CPU seconds that a build's log gives for each phase."""
+    return [(phase, float(cpu)) for phase, cpu in
+            re.findall(r"^==> (\w+) took [\d.]+ s, and ([\d.]+) s of CPU", log, re.M)]
 
 
 def configure(program: Program, **settings: object) -> None:

@@ -2,7 +2,7 @@
 
 usage: HPCPKG_BENCH_STACK=DIR speed.py HPCPKG [ucx] [openmpi]
 
-UCX takes a quarter of a CPU hour, and Open MPI over an hour.
+UCX takes a quarter of a CPU hour, and Open MPI most of an hour.
 """
 
 import json
@@ -16,15 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from common import Program
-from real import configure, kept_folder, must, with_sources
+from real import configure, kept_folder, must, phase_times, with_sources
 from resolver import show
 
-# A request, the same with one variant changed, and a source for a developer to edit.
+# A request, and the same with one variant changed.
 REQUESTS = {
-    "ucx": ("ucx@1.13.1", "ucx@1.13.1+thread_multiple", "src/ucp/core/ucp_version.c"),
-    "openmpi": ("openmpi@4.1.4~static", "openmpi@4.1.4~static+sge", "ompi/mpi/c/barrier.c"),
+    "ucx": ("ucx@1.13.1", "ucx@1.13.1+thread_multiple"),
+    "openmpi": ("openmpi@4.1.4~static", "openmpi@4.1.4~static+sge"),
 }
+EDITED = {"ucx": "src/ucp/core/ucp_version.c"}
 KEPT_BY_HAND = ("PATH", "CC", "CXX", "FC", "F77", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")
+
+Times = dict[str, float]  # CPU seconds by phase
 
 
 def children_cpu() -> float:
@@ -40,56 +43,68 @@ def prepared_source(program: Program, spec: str, to: Path) -> None:
     shutil.move(stage / "src", to)
 
 
-def by_hand(plan: dict[str, Any], source: Path) -> tuple[float, float]:
-    """CPU seconds of configure, and of all, with only the recipe's arguments and dependencies."""
+def by_hand(plan: dict[str, Any], source: Path) -> Times:
+    """With only the recipe's arguments and dependencies."""
     env = {name: plan["env"][name] for name in KEPT_BY_HAND if name in plan["env"]}
     [args] = [step["argv"][2:] for step in plan["steps"]
               if step["kind"] == "run" and step["argv"][0].endswith("/configure")]
     build = source.with_name("by-hand")
     build.mkdir()
-    start, times = children_cpu(), []
-    for command in ([source / "configure", f"--prefix={build}/prefix", *args],
-                    ["make", f"-j{len(os.sched_getaffinity(0))}"], ["make", "install"]):
+    times = {}
+    for phase, command in {"configure": [source / "configure", f"--prefix={build}/prefix", *args],
+                           "build": ["make", f"-j{len(os.sched_getaffinity(0))}"],
+                           "install": ["make", "install"]}.items():
+        start = children_cpu()
         subprocess.run(command, cwd=build, env=env, check=True, capture_output=True)
-        times.append(children_cpu() - start)
+        times[phase] = children_cpu() - start
     shutil.rmtree(build)
-    return times[0], times[-1]
+    return times
 
 
-def by_hpcpkg(program: Program, spec: str) -> tuple[float, float, str]:
-    """The same, without the bootstrap that a release does not need; and what `install` said."""
+def by_hpcpkg(program: Program, spec: str) -> tuple[Times, str]:
+    """Without the bootstrap, which a release does not need; and what `install` said."""
     run = must(program, "install", "--fresh", spec)
-    log = must(program, "log", spec).out
-    took = {phase: float(cpu) for phase, cpu in
-            re.findall(r"^==> (\w+) took [\d.]+ s, and ([\d.]+) s of CPU", log, re.M)}
+    took = dict(phase_times(must(program, "log", spec).out))
     must(program, "uninstall", "-y", spec)
-    return took["configure"], run.cpu - took.get("bootstrap", 0), run.err
+    times = {phase: took[phase] for phase in ("configure", "build", "install")}
+    return {**times, "the rest": run.cpu - sum(times.values()) - took.get("bootstrap", 0)}, run.err
+
+
+def show_times(what: str, times: Times, plain: Times) -> None:
+    phases = ", ".join(f"{phase} {cpu:.0f} s" for phase, cpu in times.items())
+    show(what, f"{sum(times.values()) / sum(plain.values()):.2f}, and configure alone "
+               f"{times['configure'] / plain['configure']:.2f}: {phases}")
+
+
+def edit_cpu(program: Program, name: str, source: Path) -> float:
+    words = "install", "--source", f"{name}={source}", REQUESTS[name][0]
+    must(program, *words)
+    with (source / EDITED[name]).open("a") as file:
+        file.write("int edited_for_the_benchmark = 1;\n")
+    return must(program, *words).cpu
 
 
 def measure(program: Program, name: str) -> None:
-    spec, changed, edited = REQUESTS[name]
+    spec, changed = REQUESTS[name]
     source = program.work / "source"
     configure(program)
     prepared_source(program, spec, source)
     dry_run = must(program, "install", "--fresh", "--dry-run", "--json", spec)
-    plan = json.loads(dry_run.out)["plans"][-1]
-    plain_configure, plain = by_hand(plan, source)
-    show(f"{name} by hand", f"{plain:.0f} s, of which configure {plain_configure:.0f} s")
-    own_configure, own, _ = by_hpcpkg(program, spec)
-    show("a first build",
-         f"{own / plain:.2f} of that; configure {own_configure / plain_configure:.2f}")
+    plain = by_hand(json.loads(dry_run.out)["plans"][-1], source)
+    show_times(f"{name} by hand", plain, plain)
+    first, _ = by_hpcpkg(program, spec)
+    show_times("a first build", first, plain)
+    if name in EDITED:
+        edit = edit_cpu(program, name, source)
+        show("an edit in a working tree",
+             f"{edit:.1f} s, {edit / sum(first.values()):.3f} of a first build")
+        must(program, "uninstall", "-y", spec)
 
     configure(program, compile_cache=True)
-    show("with an empty compile cache", f"{by_hpcpkg(program, spec)[1] / plain:.2f}")
-    _, again, said = by_hpcpkg(program, changed)
+    show_times("with an empty compile cache", by_hpcpkg(program, spec)[0], plain)
+    again, said = by_hpcpkg(program, changed)
     [hits] = re.findall(r"\d+ hits? in \d+ compilations?", said)
-    show("again, with one variant changed", f"{again / plain:.2f}; {hits}")
-
-    must(program, "install", "--source", f"{name}={source}", spec)
-    with (source / edited).open("a") as file:
-        file.write("int edited_for_the_benchmark = 1;\n")
-    edit = must(program, "install", "--source", f"{name}={source}", spec).cpu
-    show("an edit in a working tree", f"{edit:.1f} s, {edit / own:.3f} of a first build")
+    show_times(f"again with one variant changed; {hits}", again, plain)
 
 
 def main(binary: Path, names: list[str]) -> None:

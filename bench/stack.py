@@ -19,6 +19,7 @@ from common import Program
 from install import shell_cpu
 from real import TOP, kept_folder, must
 from resolver import show
+from simulation import recorded_builds, seconds_on
 
 ROUNDS = 5
 
@@ -64,6 +65,10 @@ def main(binary: Path, work: Path) -> None:
     print(f"| The fabric stack, on {cores} cores | Figure |\n|---|---|")
     show("Source build", f"{cpu:.0f} s of CPU in {wall:.0f} s")
     show("Cores kept busy", f"{100 * cpu / wall / cores:.1f}%")
+    builds = recorded_builds(deployer)
+    for simulated, widest in (cores, cores), (64, 8), (64, 64):
+        show(f"Simulated on {simulated} cores, if a make keeps {widest} busy",
+             f"{seconds_on(builds, simulated, widest):.0f} s")
     show(f"Restore of {size} MiB", f"{whole:.2f} s of CPU, of which checks {checks:.2f} s")
     show("Restore over source build", f"{100 * whole / cpu:.2f}%")
     show("Restore without checks, over `sha256sum` and `tar`",
