@@ -163,13 +163,56 @@ def freeze(file):
         shutil.rmtree(WORK)
 
 
+def compact(value):
+    return json.dumps(value, separators=(",", ":"))
+
+
+def fnv(text):
+    value = 0xcbf29ce484222325
+    for byte in text.encode():
+        value = (value ^ byte) * 0x100000001b3 % 2 ** 64
+    return f"{value ^ value >> 32:016x}"
+
+
+def record_checksum(record):
+    own, *others = record["nodes"]
+    rest = {**record, "nodes": [{key: own[key] for key in own if key != "requested"}, *others]}
+    del rest["checksum"]
+    return fnv(compact(rest))
+
+
+def manifest_checksum(manifest):
+    return sha256(compact({key: manifest[key] for key in manifest if key != "sha256"}).encode())
+
+
+CHECKSUMS = {"record.json": ("checksum", record_checksum),
+             "manifest.json": ("sha256", manifest_checksum)}
+
+
+def moved(name, frozen, to):
+    """With `to` for the path that it was made in. Each checksum is worked out as the release
+    did it, for the old text too, so that this cannot hide a change in the method."""
+    def move(text):
+        return text.replace(str(MADE_IN), str(to))
+
+    def reseal(match):
+        assert fnv(match[2]) == match[1]
+        return f'{{"seal":"{fnv(move(match[2]))}",{match[2]}'
+
+    key, checksum = CHECKSUMS.get(Path(name).name, (None, None))
+    if key and key in (old := json.loads(frozen)):
+        assert checksum(old) == old[key]
+        frozen = frozen.replace(old[key], checksum(json.loads(move(frozen))))
+    return move(re.sub(r'\{"seal":"(\w{16})",(.*\})', reseal, frozen))
+
+
 def thaw(file, site):
     """Writes the files into the site, with its path in place of the one they were made in."""
     fix_host(site)
     for chunk in re.split(r"^=== ", file.read_text(), flags=re.M)[1:]:
         head, _, frozen = chunk.partition("\n")
         kind, mode, name = head.split(" ", 2)
-        path, text = site.path / name, frozen.replace(str(MADE_IN), str(site.path))
+        path, text = site.path / name, moved(name, frozen, site.path)
         if kind == "link":
             path.symlink_to(text.strip())
             continue
