@@ -95,7 +95,7 @@ def test_gasnet_can_start_its_jobs_with_srun(cluster):
 def test_each_of_debians_sources_is_for_a_recipe():
     lines = (TOP / "scripts/debian-sources.txt").read_text().splitlines()
     rows = [line.split() for line in lines if line and not line.startswith("#")]
-    assert {len(row) for row in rows} == {4}
+    assert all(len(row) == 4 or row[4:] == ["newest"] for row in rows)
     assert {row[0] for row in rows} <= {folder.name for folder in (TOP / "recipes").iterdir()}
 
 

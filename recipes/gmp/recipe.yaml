@@ -8,14 +8,18 @@ languages: [c]
 url: "https://ftp.gnu.org/gnu/gmp/gmp-${version}.tar.xz"
 
 versions:
-  - {version: "6.3.0", sha256: "a3c2b80201b89e68616f4ad30bc66aee4927c3ce50e33929ca819d5c43538898"}
+  - version: "6.3.0"
+    sha256: "a3c2b80201b89e68616f4ad30bc66aee4927c3ce50e33929ca819d5c43538898"
+    alternates:
+      - sha256: "bd2966e6d277f79328e894a5a9f3ba3fbf2ed2be81def5f48623e30c23fb1572"  # Debian's repack, without the manual
+        prepare: &no_manual
+          - {edit: configure, match: " doc/Makefile ", replace: " "}
+          - {edit: Makefile.in, match: "^(SUBDIRS = .*) doc$", replace: '\1'}
   - version: "6.2.1"
     sha256: "fd4829912cddd12f84181c3451cc752be224643e87fac497b69edddadc49b4f2"
     alternates:
       - sha256: "471b9e463e04362a0124f215afc5f0a4b99caedeeb62634c61bbc12988efa64c"  # Debian's, without the manual
-        prepare:
-          - {edit: configure, match: " doc/Makefile ", replace: " "}
-          - {edit: Makefile.in, match: "^(SUBDIRS = .*) doc$", replace: '\1'}
+        prepare: *no_manual
 
 advisories:
   - id: CVE-2021-43618

@@ -8,6 +8,7 @@ languages: [c]
 url: "https://github.com/redis/hiredis/archive/refs/tags/v${version}.tar.gz"
 
 versions:
+  - {version: "1.2.0", sha256: "82ad632d31ee05da13b537c124f819eb88e18851d9cb0c30ae0552084811588c"}
   - {version: "1.1.0", sha256: "fe6d21741ec7f3fc9df409d921f47dfc73a4d8ff64f4ac6f1d95f951bf7f53d6"}
   - {version: "1.0.2", sha256: "e0ab696e2f07deb4252dda45b703d09854e53b9703c7d52182ce5a22616c3819"}
   - {version: "0.14.1", sha256: "2663b2aed9fd430507e30fc5e63274ee40cdd1a296026e22eafd7d99b01c8913"}

@@ -7,6 +7,10 @@ languages: [c]
 url: "https://ftp.gnu.org/gnu/libtool/libtool-${version}.tar.gz"
 
 versions:
+  - version: "2.6.2"
+    sha256: "24adb3aa9ae035c70faba344af57d73215eb89281045af6c7ccd307751f8b0bf"
+    alternates:
+      - sha256: "24298b805b633bb8c5f25d0b6f7078c85039e690fc1990a273604e5136cf67b3"  # Debian's repack
   - version: "2.5.4"
     sha256: "da8ebb2ce4dcf46b90098daf962cffa68f4b4f62ea60f798d0ef12929ede6adf"
     alternates:

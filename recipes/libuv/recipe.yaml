@@ -8,6 +8,10 @@ languages: [c]
 url: "https://dist.libuv.org/dist/v${version}/libuv-v${version}.tar.gz"
 
 versions:
+  - version: "1.50.0"
+    sha256: "6dc2b39aa7fa66c04e2e015bf47738b84e1c6b86b8987d57dd432d149d77ee25"
+    alternates:
+      - sha256: "ec9de6ecf2a780fd2afb3b007947d2cd57c3bb17f3b9e721a66774980d35cd4d"  # Debian's archive
   - {version: "1.48.0", sha256: "7f1db8ac368d89d1baf163bac1ea5fe5120697a73910c8ae6b2fffb3551d59fb"}
   - {version: "1.47.0", sha256: "20c37a4ca77a2107879473c6c8fa0dc1350e80045df98bfbe78f7cd6d7dd2965"}
   - {version: "1.46.0", sha256: "111f83958b9fdc65f1489195d25f342b9f7a3e683140c60e62c00fbaccddddce"}

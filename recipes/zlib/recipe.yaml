@@ -9,7 +9,10 @@ languages: [c]
 url: "https://zlib.net/fossils/zlib-${version}.tar.gz"
 
 versions:
-  - {version: "1.3.2", sha256: "bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16"}
+  - version: "1.3.2"
+    sha256: "bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16"
+    alternates:
+      - sha256: "7b6903eb019983987b7112eccf90f1703f1c6c0e0cede36564bf611d19ca579d"  # Debian's repack
   - {version: "1.3.1", sha256: "9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23"}
   - {version: "1.3", sha256: "ff0ba4c292013dbc27530b3a81e1f9a813cd39de01ca5e0f8bf355702efa593e"}
   - version: "1.2.13"
