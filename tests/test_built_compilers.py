@@ -199,6 +199,15 @@ def test_a_recipe_can_require_a_compiler_that_the_host_lacks(toy):
     assert "needs %toy@7" in toy.fails(3, "spec", "picky%gcc")
 
 
+def test_why_knows_a_compiler_that_a_recipe_requires(toy):
+    toy.recipe("picky", languages=["c"], requires=["%toy@7"])
+    why = toy.json("why", "picky", "picky")
+    assert why["node"]["hash"] == toy.nodes("picky")["picky"]["hash"]
+    part = next(part for part in why["why"] if part["topic"] == "compiler")
+    assert "picky needs %toy@7" in [reason["text"] for reason in part["reasons"]]
+    assert "not in the graph" in toy.fails(2, "why", "app", "picky")
+
+
 def test_a_build_gets_what_its_compiler_runs_and_exports(toy):
     recipe = json.loads((toy.repo / "toy/recipe.yaml").read_text())
     toy.recipe("assembler", build=script('mkdir "$PREFIX/bin"; cp /bin/true "$PREFIX/bin/toyas"'))

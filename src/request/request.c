@@ -174,13 +174,6 @@ static bool place_solution(const struct run *r, struct graph *out)
     return true;
 }
 
-static bool note_misses(const struct run *r)
-{
-    if (r->diag->kind == DIAG_UNSOLVABLE)
-        strs_extend(r->diag->arena, &r->diag->notes, r->compilers.misses);
-    return false;
-}
-
 /* A recipe may need a compiler that the host lacks. If that does not help, the error stands. */
 static bool solve_with_more_compilers(struct run *r, const struct spec *request)
 {
@@ -200,16 +193,24 @@ static bool solve_with_more_compilers(struct run *r, const struct spec *request)
     return ok;
 }
 
+static bool solve_run(struct run *r, const struct spec *request)
+{
+    if (!pose_problem(r, request))
+        return false;
+    strs misses = r->compilers.misses;
+    if (solve_request(r->arena, &r->problem, &r->compilers.request, &r->solution, r->diag) ||
+        solve_with_more_compilers(r, request))
+        return true;
+    if (r->diag->kind == DIAG_UNSOLVABLE)
+        strs_extend(r->diag->arena, &r->diag->notes, misses);
+    return false;
+}
+
 bool resolve(struct arena *a, const struct world *world, const struct spec *request,
              struct graph *out, struct diag *d)
 {
     struct run r = {.arena = a, .world = world, .diag = d};
-    if (!pose_problem(&r, request))
-        return false;
-    const struct run first = r;
-    return (solve_request(a, &r.problem, &r.compilers.request, &r.solution, d) ||
-            solve_with_more_compilers(&r, request) || note_misses(&first)) &&
-           place_solution(&r, out);
+    return solve_run(&r, request) && place_solution(&r, out);
 }
 
 bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
@@ -217,9 +218,12 @@ bool resolve_why(struct arena *a, const struct world *world, const struct spec *
 {
     struct run r = {.arena = a, .world = world, .diag = d};
     struct graph graph;
-    return pose_problem(&r, request) &&
-           (solve_and_explain(a, &r.problem, &r.compilers.request, name, &r.solution, node, out,
-                              d) ||
-            note_misses(&r)) &&
-           place_solution(&r, &graph);
+    /* The first solve settles which compilers there are, and has given all warnings. */
+    if (!solve_run(&r, request))
+        return false;
+    strs warnings = d->warnings;
+    bool ok =
+        solve_and_explain(a, &r.problem, &r.compilers.request, name, &r.solution, node, out, d);
+    d->warnings = warnings;
+    return ok && place_solution(&r, &graph);
 }
