@@ -263,15 +263,25 @@ const char *node_text(struct arena *a, const struct node *node)
     return term_text(a, &term);
 }
 
+const struct node *node_tree_build(struct arena *a, const struct node *node, struct map *known)
+{
+    const char *key = str_or(node->hash, node->name);
+    const struct node **answer = map_get(known, key);
+    if (answer)
+        return *answer;
+    map_put(a, known, key, answer = NEW(a, const struct node *));
+    *answer = node->working_tree ? node : NULL;
+    EACH (edge, node->deps)
+        if (!*answer && edge->types != DEP_TEST)
+            *answer = node_tree_build(a, edge->node, known);
+    EACH (edge, node->built_with)
+        if (!*answer && edge->node->working_tree)
+            *answer = edge->node;
+    return *answer;
+}
+
 const char *node_working_tree(struct arena *a, const struct node *node)
 {
-    nodes all = node_closure(a, node, DEP_ANY & ~(unsigned)DEP_TEST, DEP_ANY);
-    const char *tree = NULL;
-    PUSH(a, all, node);
-    EACH (each, all) {
-        tree = str_or((*each)->working_tree, tree);
-        EACH (edge, (*each)->built_with)
-            tree = str_or(edge->node->working_tree, tree);
-    }
-    return tree;
+    const struct node *build = node_tree_build(a, node, &(struct map){0});
+    return build ? build->working_tree : NULL;
 }

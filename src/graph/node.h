@@ -134,7 +134,10 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
  * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
-/* A working tree that went into the node, into what it needs or into what built those; or NULL. */
+/* A build from a working tree: the node itself, what it needs, or what built those; else NULL.
+ * `known` remembers the answers by hash. */
+const struct node *node_tree_build(struct arena *a, const struct node *node, struct map *known);
+/* The folder of that build, or NULL. */
 const char *node_working_tree(struct arena *a, const struct node *node);
 const struct choice *choice_find(choices list, const char *name);
 /* The host facts that are not `none`. */

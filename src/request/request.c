@@ -33,14 +33,12 @@ static nodes stored(void *run, const char *name, const char *hash_start)
     struct run *r = run;
     struct store *store = r->world->store;
     nodes installs =
-              *hash_start ? store_by_hash_prefix(store, hash_start) : store_by_name(store, name),
-          cached = caches_find(r->world->caches, name, hash_start), all = {0};
-    EACH (node, installs)
-        if (*hash_start || !reuse_working_tree(store, *node, &r->working_trees))
-            PUSH(r->arena, all, *node);
-    EACH (node, cached)
-        if (*hash_start || !reuse_working_tree(store, *node, &r->working_trees))
-            PUSH(r->arena, all, *node);
+        *hash_start ? store_by_hash_prefix(store, hash_start) : store_by_name(store, name);
+    nodes lists[] = {installs, caches_find(r->world->caches, name, hash_start)}, all = {0};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (node, lists[i])
+            if (*hash_start || !node_tree_build(r->arena, *node, &r->working_trees))
+                PUSH(r->arena, all, *node);
     return all;
 }
 

@@ -6,16 +6,7 @@
 const struct node *reuse_working_tree(struct store *store, const struct node *node,
                                       struct map *known)
 {
-    const struct node **answer = map_get(known, node->hash);
-    if (answer)
-        return *answer;
-    map_put(store->arena, known, node->hash, answer = NEW(store->arena, const struct node *));
-    *answer = node->working_tree ? node : NULL;
-    EACH (edge, node->deps)
-        *answer = *answer ? *answer : reuse_working_tree(store, edge->node, known);
-    EACH (edge, node->built_with)
-        *answer = *answer || !edge->node->working_tree ? *answer : edge->node;
-    return *answer;
+    return node_tree_build(store->arena, node, known);
 }
 
 bool reuse_is_affected(const struct world *world, const struct node *node,

@@ -4,8 +4,7 @@
 
 #include "request/request.h"
 
-/* The working tree that went into the node, or into anything that it needs or was built with; else
- * NULL. `known` remembers the answers by hash. */
+/* As node_tree_build, in the store's arena. */
 const struct node *reuse_working_tree(struct store *store, const struct node *node,
                                       struct map *known);
 /* `recipe` is today's. The node need not be placed. */

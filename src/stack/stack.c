@@ -1,7 +1,6 @@
 #include "stack/stack.h"
 
 #include "graph/toolchain.h"
-#include "request/reuse.h"
 #include "request/warnings.h"
 #include "stack/solve.h"
 #include "util/fs.h"
@@ -63,11 +62,11 @@ static bool check_updates(struct arena *a, strs updates, const struct locked_sta
 }
 
 /* Only a spec that names one by its hash can have brought it in. */
-static bool check_buildable(struct store *store, const struct graph *graph, struct diag *d)
+static bool check_buildable(struct arena *a, const struct graph *graph, struct diag *d)
 {
     struct map known = {0};
     EACH (node, graph->all) {
-        const struct node *tree = reuse_working_tree(store, *node, &known);
+        const struct node *tree = node_tree_build(a, *node, &known);
         if (tree)
             diag_input(d, "%s was built from the working tree %s, so no lock can pin it",
                        node_id(d->arena, tree), tree->working_tree);
@@ -95,7 +94,7 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
          !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
         (!afresh && !check_updates(a, updates, &old, d)) || !review_lock(&review, kept, d) ||
         !stack_solve(&review, file->specs, kept, &now, d) ||
-        !check_buildable(world.store, &now.graph, d))
+        !check_buildable(a, &now.graph, d))
         return false;
     warn_of_advisories(&now.graph, d);
     struct buf before = {.arena = a};
