@@ -91,10 +91,10 @@ static bool breaks_rules(const struct node *node)
 /* Whether it no longer provides something that it did. */
 static bool provisions_changed(struct arena *a, const struct node *node)
 {
+    struct spec offers = node_provisions(a, node, node->here->recipe);
     strs now = {0};
-    EACH (rule, node->here->recipe->provides)
-        if (node_holds(node, rule->when))
-            PUSH(a, now, term_text(a, rule->specs.at[0].terms.at));
+    EACH (term, offers.terms)
+        PUSH(a, now, term_text(a, term));
     EACH (term, node->provides.terms)
         if (!strs_has(now, term_text(a, term)))
             return true;
@@ -120,21 +120,26 @@ static bool builds_otherwise(struct arena *a, const struct node *node)
            !str_eq(digest, node->recipe_digest);
 }
 
+const struct node *drift_with_recipe(struct arena *a, const struct node *node,
+                                     const struct recipe *recipe, strs site_args)
+{
+    const struct node *copy = node_copy(a, node);
+    copy->here->recipe = recipe;
+    copy->here->archive = drift_find_archive(node, recipe);
+    copy->here->site_args = site_args;
+    return copy;
+}
+
 enum drift drift_of(const struct node *node, const struct recipe *recipe, strs site_args)
 {
     const struct release *release = recipe ? recipe_release(recipe, node->version.text) : NULL;
     if (!release)
         return recipe ? DRIFT_VERSION_GONE : DRIFT_RECIPE_GONE;
-    const struct archive *archive = drift_find_archive(node, recipe);
-    if (release->archives.n && !archive)
+    if (release->archives.n && !drift_find_archive(node, recipe))
         return DRIFT_SOURCE;
     struct arena scratch = {0};
-    const struct node *today = node_copy(&scratch, node);
-    today->here->recipe = recipe;
-    today->here->archive = archive;
-    today->here->site_args = site_args;
     enum drift drift = drift_of_edges(node, recipe);
-    if (!drift && builds_otherwise(&scratch, today))
+    if (!drift && builds_otherwise(&scratch, drift_with_recipe(&scratch, node, recipe, site_args)))
         drift = DRIFT_RECIPE;
     arena_free(&scratch);
     return drift;

@@ -14,6 +14,9 @@ enum drift {
     DRIFT_EXPORTS, /* only drift_of_build gives this */
 };
 
+/* A copy of the node, placed as if these were its recipe and its site's `args`. */
+const struct node *drift_with_recipe(struct arena *a, const struct node *node,
+                                     const struct recipe *recipe, strs site_args);
 /* How `recipe`, which may be NULL, and the site's `args` would build the node in another way. */
 enum drift drift_of(const struct node *node, const struct recipe *recipe, strs site_args);
 /* Whether that is DRIFT_NEEDS for an install. It is far quicker. */

@@ -123,6 +123,15 @@ bool node_holds(const struct node *node, cond when)
     return !when.n;
 }
 
+struct spec node_provisions(struct arena *a, const struct node *node, const struct recipe *recipe)
+{
+    struct spec offers = {0};
+    EACH (rule, recipe->provides)
+        if (node_holds(node, rule->when))
+            PUSH(a, offers.terms, rule->specs.at[0].terms.at[0]);
+    return offers;
+}
+
 static bool matches_below(struct arena *a, const struct node *node, const struct term *term)
 {
     nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);

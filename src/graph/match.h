@@ -18,6 +18,8 @@ bool platform_matches(const struct node *node, const struct setting *setting);
 /* As in a recipe: other names speak of the node's direct dependencies. */
 bool node_holds(const struct node *node, cond when);
 bool node_holds_spec(const struct node *node, const struct spec *spec);
+/* What the recipe says that such a node provides. */
+struct spec node_provisions(struct arena *a, const struct node *node, const struct recipe *recipe);
 /* As on a command line: the node fits one of the roots, with each `^x` anywhere below it. */
 bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query);
 

@@ -7,18 +7,14 @@
 #include "host/place.h"
 #include "util/sha256.h"
 
-static applieds patches_by(struct arena *a, const struct node *node, const struct recipe *recipe)
+/* Those that its placement's recipe gives it. A working tree is built as it is. */
+static applieds patches_written(struct arena *a, const struct node *node)
 {
+    const struct recipe *recipe = node->here->recipe;
     struct diag ignored = {.arena = a};
-    const struct node *copy = node_copy(a, node);
+    struct applier ap = applier_for(a, node, &ignored);
+    patches all = recipe && !node->working_tree ? apply_patches(&ap) : (patches){0};
     applieds list = {0};
-    if (!recipe || node->external || node->working_tree)
-        return list;
-    copy->here->recipe = recipe;
-    if (recipe != node->here->recipe)
-        copy->here->archive = drift_find_archive(node, recipe);
-    struct applier ap = applier_for(a, copy, &ignored);
-    patches all = apply_patches(&ap);
     EACH (patch, all) {
         const char *digest = NULL;
         sha256_file(a, recipe_file_path(a, recipe, patch->file, patch->loc), &digest, &ignored);
@@ -28,23 +24,17 @@ static applieds patches_by(struct arena *a, const struct node *node, const struc
 }
 
 /* An install keeps its recipe. Of any other node, only the digest can tell what went into it. */
-static applieds patches_had(struct arena *a, const struct node *node, applieds today)
+applieds patches_of(struct arena *a, const struct node *node)
 {
     const char *digest;
-    if (node->working_tree)
+    if (node->external || !node->here->recipe)
         return (applieds){0};
     if (identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) &&
         str_eq(digest, node->recipe_digest))
-        return today;
-    return patches_by(a, node,
-                      node->here->state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL);
-}
-
-applieds patches_of(struct arena *a, const struct node *node)
-{
-    if (node->external || !node->here->recipe)
-        return (applieds){0};
-    return patches_had(a, node, patches_by(a, node, node->here->recipe));
+        return patches_written(a, node);
+    const struct recipe *kept =
+        node->here->state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL;
+    return patches_written(a, drift_with_recipe(a, node, kept, node->here->site_args));
 }
 
 /* A patch may have been edited since, or only later have been said to fix anything. */
@@ -87,7 +77,7 @@ findings advisories_of(struct arena *a, const struct node *node)
             }
     if (!found.n || node->external)
         return found;
-    applieds today = patches_by(a, node, recipe), had = patches_had(a, node, today);
+    applieds today = patches_written(a, node), had = patches_of(a, node);
     EACH (each, found)
         *each = judge(each->advisory, today, had);
     return found;

@@ -6,12 +6,9 @@
 
 static struct host_change external_change(struct host *host, const struct node *was)
 {
-    const struct recipe *recipe = repos_find_or_null(host->repos, was->name);
-    struct recipe *none = NEW(host->arena, struct recipe);
     struct host_change change = {.was = was, .path = was->external};
     nodes found = {0};
-    none->name = was->name;
-    host_externals(host, recipe ? recipe : none, &found, &(struct diag){.arena = host->arena});
+    host_externals_named(host, was->name, &found, &(struct diag){.arena = host->arena});
     bool prefix_is_gone = !fs_is_dir(was->external);
     EACH (each, found) {
         if (str_eq((*each)->hash, was->hash) && !prefix_is_gone)

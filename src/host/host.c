@@ -87,9 +87,7 @@ static struct node *external_node(struct host *host, const struct recipe *recipe
         }
     }
     choices_sort(node->variants);
-    EACH (rule, recipe->provides)
-        if (node_holds(node, rule->when))
-            PUSH(a, node->provides.terms, rule->specs.at[0].terms.at[0]);
+    node->provides = node_provisions(a, node, recipe);
     node->hash = identity_hash(a, node);
     return node;
 }
@@ -180,7 +178,6 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
             return false;
         const struct node *node = external_node(host, recipe, &found);
         node->here->declared_at = external->loc;
-
         PUSH(a, *list, node);
         PUSH(a, prefixes, external->prefix);
     }
@@ -191,6 +188,14 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
     map_put(a, &host->externals, recipe->name, list);
     *out = *list;
     return true;
+}
+
+bool host_externals_named(struct host *host, const char *name, nodes *out, struct diag *d)
+{
+    const struct recipe *recipe = repos_find_or_null(host->repos, name);
+    struct recipe *empty = NEW(host->arena, struct recipe);
+    empty->name = name;
+    return host_externals(host, recipe ? recipe : empty, out, d);
 }
 
 static void add_compiler(struct host *host, const struct recipe *recipe, const struct found *found,

@@ -25,6 +25,8 @@ void host_close(struct host *host);
 
 /* The copies that the configuration declares, then those that the recipe's rules find. */
 bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d);
+/* Likewise for a package that may have no recipe. */
+bool host_externals_named(struct host *host, const char *name, nodes *out, struct diag *d);
 /* A copy in `prefix` that hpcpkg did not build, described as the install that `term` asks for.
  * What it depends on is taken to be in the same prefix. */
 bool host_foreign_copy(struct host *host, const struct term *term, const char *prefix,

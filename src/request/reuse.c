@@ -15,10 +15,8 @@ bool reuse_is_affected(const struct world *world, const struct node *node,
     if (!recipe->advisories.n)
         return false;
     struct arena scratch = {0};
-    const struct node *copy = node_copy(&scratch, node);
-    copy->here->recipe = recipe;
-    copy->here->archive = drift_find_archive(node, recipe);
-    copy->here->site_args = config_package(world->config, node->name)->args;
+    strs site_args = config_package(world->config, node->name)->args;
+    const struct node *copy = drift_with_recipe(&scratch, node, recipe, site_args);
     bool affected = advisories_affecting(&scratch, copy).n;
     arena_free(&scratch);
     return affected;

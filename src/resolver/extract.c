@@ -101,13 +101,6 @@ static void fill_node(struct solver *s, const struct pkg *p)
             PUSH(s->results, node->deps, {*compiler, DEP_COMPILER, {0}});
 }
 
-static void add_provisions(struct solver *s, const struct pkg *p)
-{
-    EACH (rule, p->recipe->provides)
-        if (node_holds(p->node, rule->when))
-            PUSH(s->results, p->node->provides.terms, rule->specs.at[0].terms.at[0]);
-}
-
 static bool check_edge_types(struct solver *s, const struct graph *graph, const struct term *term)
 {
     EACH (node, graph->all) {
@@ -174,7 +167,7 @@ bool extract_solution(struct solver *s, struct solution *out)
     EACH (node, graph.all) {
         const struct pkg *p = (*node)->hash ? NULL : pkg_get(s, (*node)->name);
         if (p) {
-            add_provisions(s, p);
+            p->node->provides = node_provisions(s->results, p->node, p->recipe);
             node_add_resources(s->results, p->node);
             PUSH(s->results, out->drafts, p->node);
         }

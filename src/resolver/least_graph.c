@@ -31,17 +31,15 @@ static bool starve(struct solver *s, const struct pkg *orphan)
 
 static bool mend_orphans(struct solver *s)
 {
-    bool changed = false;
     for (size_t i = 0; i < s->pkgs.n; i++) {
         struct pkg *p = s->pkgs.at[i];
         if (is_orphan(s, p) && !p->supported) {
             encode_support(s, p);
             pkg_load(s, p);
-            changed = true;
-            break;
+            return true;
         }
     }
-    if (changed || forbid_cycles(s))
+    if (forbid_cycles(s))
         return true;
     EACH (p, s->pkgs)
         if (is_orphan(s, *p) && starve(s, *p))

@@ -67,10 +67,9 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
 {
     struct spec found = {0};
     EACH (wish, s->wishes) {
-        bool propagates = wish->part.settings.n && wish->part.settings.at[0].propagate;
         bool through_virtual = wish->pkg->virtual && wish->part.settings.n &&
                                arc_find(wish->pkg, p);
-        if (wish->pkg == p || propagates || through_virtual)
+        if (wish->pkg == p || propagates(wish) || through_virtual)
             PUSH(s->arena, found.terms, wish->part);
     }
     const char *const names[] = {p->name, CONFIG_ALL};
@@ -134,6 +133,13 @@ static void encode_virtual(struct solver *s, struct pkg *v, strs providers)
                        origin_add(s, (struct origin){.kind = ORIGIN_PROVIDERS, .pkg = v}));
 }
 
+static const struct recipe *empty_recipe(struct solver *s, const char *name)
+{
+    struct recipe *empty = NEW(s->arena, struct recipe);
+    empty->name = name;
+    return empty;
+}
+
 struct pkg *pkg_get(struct solver *s, const char *name)
 {
     struct pkg *p = map_get(&s->by_name, name);
@@ -157,9 +163,7 @@ struct pkg *pkg_get(struct solver *s, const char *name)
         return p;
     strs providers = order_providers(s, p);
     if (providers.n) {
-        struct recipe *empty = NEW(s->arena, struct recipe);
-        empty->name = name;
-        p->recipe = empty;
+        p->recipe = empty_recipe(s, name);
         encode_virtual(s, p, providers);
         encode_site(s, p);
     }
@@ -172,9 +176,7 @@ static void read_recipe(struct solver *s, struct pkg *p)
         s->failed = true;
     if (p->recipe && !s->failed)
         return;
-    struct recipe *empty = NEW(s->arena, struct recipe);
-    empty->name = p->name;
-    p->recipe = empty;
+    p->recipe = empty_recipe(s, p->name);
     p->missing = s->rests_on_index = true;
 }
 

@@ -182,11 +182,6 @@ void encode_propagation(struct solver *s, struct pkg *p)
     }
 }
 
-static bool propagates(const struct wish *wish)
-{
-    return wish->part.settings.n && wish->part.settings.at->propagate;
-}
-
 static void list_wishes(struct solver *s)
 {
     for (size_t i = 0; i < s->request.terms.n; i++) {

@@ -243,6 +243,11 @@ static inline bool edge_is_solved(const struct edge *edge)
     return edge->types != DEP_COMPILER;
 }
 
+static inline bool propagates(const struct wish *wish)
+{
+    return wish->part.settings.n && wish->part.settings.at->propagate;
+}
+
 static inline bool is_reached(const struct solver *s, const struct pkg *p)
 {
     return p->place < s->at.queued && s->queue.at[p->place] == p;

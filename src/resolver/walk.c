@@ -103,6 +103,12 @@ static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
     return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
 }
 
+static bool want_target(struct solver *s, const struct pkg *p, size_t i)
+{
+    return want(s, p->targets[i],
+                (struct decision){p, "variant", "target", s->targets.at[i], false});
+}
+
 /* A dependency is built as what needs it is: with its compiler, for its target. */
 static bool choose_toolchain(struct solver *s, const struct pkg *p)
 {
@@ -116,17 +122,14 @@ static bool choose_toolchain(struct solver *s, const struct pkg *p)
             if (is_true(s, above->compilers[i]) && want_compiler(s, p, i))
                 return true;
         for (size_t i = 0; i < s->targets.n; i++)
-            if (is_true(s, above->targets[i]) &&
-                want(s, p->targets[i],
-                     (struct decision){p, "variant", "target", s->targets.at[i], false}))
+            if (is_true(s, above->targets[i]) && want_target(s, p, i))
                 return true;
     }
     for (size_t i = 0; i <= none; i++)
         if (want_compiler(s, p, i))
             return true;
     for (size_t i = 0; i < s->targets.n; i++)
-        if (want(s, p->targets[i],
-                 (struct decision){p, "variant", "target", s->targets.at[i], false}))
+        if (want_target(s, p, i))
             return true;
     return false;
 }

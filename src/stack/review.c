@@ -112,11 +112,9 @@ static bool review_external(struct review *r, const struct node *node, const cha
                             struct diag *d)
 {
     struct arena *a = r->arena;
-    struct recipe *none = NEW(a, struct recipe);
     nodes found = {0};
     strs others = {0};
-    none->name = node->name;
-    if (!host_externals(r->world->host, node->here->recipe ? node->here->recipe : none, &found, d))
+    if (!host_externals_named(r->world->host, node->name, &found, d))
         return false;
     EACH (each, found) {
         if (str_eq((*each)->hash, node->hash)) {
