@@ -11,6 +11,7 @@ static void put(struct buf *b, const char *label, const char *value)
 {
     if (!value)
         return;
+    /* This runs for each fact of each node that is read, and so does without printf. */
     char digits[24], *first = digits + sizeof digits;
     for (size_t n = strlen(value); n || first == digits + sizeof digits; n /= 10)
         *--first = (char)('0' + n % 10);

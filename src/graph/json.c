@@ -302,8 +302,8 @@ static struct node *parse(struct arena *a, const json_t *value)
     return node;
 }
 
-/* The first releases wrote no `env`, and only these could have had one. */
-static bool may_have_had_env(const struct node *node)
+/* The first releases wrote no `env`. A node with none of these had none to lose. */
+static bool has_source_of_env(const struct node *node)
 {
     return node->external || node->toolchain.compiler || node->deps.n || node->built_with.n;
 }
@@ -316,7 +316,7 @@ enum node_reading node_from_json(struct arena *a, const json_t *value, node_find
     if (!node || (node->toolchain.fortran && !node->toolchain.compiler))
         return NODE_MALFORMED;
     node->incomplete = !str_eq(identity_hash(a, node), node->hash);
-    if (node->incomplete && (json_object_get(value, "env") || !may_have_had_env(node)))
+    if (node->incomplete && (json_object_get(value, "env") || !has_source_of_env(node)))
         return NODE_ALTERED;
     edges outlines = node->deps;
     node->deps.n = 0;

@@ -6,6 +6,8 @@
 
 /* The folder in which each prefix keeps its own record. */
 #define PREFIX_META ".hpcpkg"
+/* A repository in it, with the recipe that the install was built from. */
+#define PREFIX_RECIPES PREFIX_META "/recipe"
 
 /* Whether compilers and the loader search it anyway. Naming it would hide what we built. */
 bool prefix_is_system(const char *prefix);

@@ -1,4 +1,4 @@
-/* CPU targets. The generic levels are known here; any other name is the compiler's business. */
+/* The names of CPU targets, and the generic levels. cpus.h has what each named CPU can run. */
 #ifndef HPCPKG_GRAPH_TARGET_H
 #define HPCPKG_GRAPH_TARGET_H
 

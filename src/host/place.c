@@ -9,7 +9,7 @@ const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
 {
     const struct recipe *recipe;
     const char *path =
-        str_fmt(a, "%s/" PREFIX_META "/recipe/%s/" RECIPE_FILE, node->here->prefix, node->name);
+        str_fmt(a, "%s/" PREFIX_RECIPES "/%s/" RECIPE_FILE, node->here->prefix, node->name);
     return recipe_load(a, path, &recipe, &(struct diag){.arena = a}) ? recipe : NULL;
 }
 

@@ -1,5 +1,5 @@
-/* From a request and facts to descriptions. Apart from reading recipes, it touches no file and runs
- * no program. docs/resolver.md says how it works. */
+/* From a request and facts to descriptions. Apart from recipes, it reads no file, and it runs no
+ * program. docs/resolver.md says how it works. */
 #ifndef HPCPKG_RESOLVER_RESOLVER_H
 #define HPCPKG_RESOLVER_RESOLVER_H
 
@@ -27,6 +27,7 @@ struct lookups {
     nodes (*stored)(void *, const char *name_or_null, const char *hash_start);
     /* Above 0 for one that upgrades have put out of force; the lowest is reused first. */
     int (*tenure)(void *, const struct node *);
+    /* By an advisory of today's recipe. */
     bool (*is_affected)(void *, const struct node *, const struct recipe *);
     bool (*externals)(void *, const struct recipe *, nodes *out, struct diag *);
     bool (*is_at_hand)(void *, const struct source *);

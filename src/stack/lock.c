@@ -89,7 +89,9 @@ static bool refuse_entry(struct arena *a, const char *path, const json_t *entry,
     const char *os = str_or(json_get(a, entry, "os"), ""), *own = platform_os(a);
     lock_refuse_edit(
         path, str_fmt(a, "%s@%s", json_get(a, entry, "name"), json_get(a, entry, "version")), d);
-    return !str_eq(os, own) && diag_note(d, "the lock is for %s, and this host is %s", os, own);
+    if (!str_eq(os, own))
+        diag_note(d, "the lock is for %s, and this host is %s", os, own);
+    return false;
 }
 
 /* *spoilt says that it is a lock, and that its nodes are not to be had from it. */
