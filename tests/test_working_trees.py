@@ -204,6 +204,12 @@ def test_it_is_marked_and_serves_no_plain_request(site, tree):
     assert site.built("app") == ["app", "lib"]
 
 
+def test_two_trees_differ_in_their_source(site, tree):
+    site.run("install", "--source", f"lib={tree}", "lib")
+    site.run("install", "--source", f"lib={tree.rename(site.path / 'other')}", "lib")
+    assert "they differ in the source" in site.fails(2, "location", "lib")
+
+
 def test_an_installed_release_does_not_stand_in_for_it(site, tree):
     site.run("install", "app")
     assert site.built("--source", f"lib={tree}", "app") == ["app", "lib"]

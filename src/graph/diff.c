@@ -30,7 +30,7 @@ static void compare_choices(struct arena *a, changes *list, enum aspect aspect, 
 
 static const char *sources_text(struct arena *a, const struct node *node)
 {
-    strs digests = {0};
+    strs digests = STRS(a, node->working_tree);
     EACH (source, node->sources)
         PUSH(a, digests, str_or(source->commit, str_or(source->sha256, "")));
     return digests.n ? strs_join(a, digests, " ") : NULL;
