@@ -150,6 +150,17 @@ def test_a_lock_keeps_its_compiler_until_that_is_updated(toy):
     assert toy.nodes("-f", stack, "--locked")["app"]["compiler"]["version"] == "9.0"
 
 
+def test_a_lock_whose_compiler_is_gone_still_explains_a_failure(toy):
+    stack = toy.path / "s.yaml"
+    stack.write_text('specs: ["app%toy"]')
+    on_host(toy, "6.0")
+    toy.run("lock", "-f", stack)
+    on_host(toy, "6.5.1")
+    toy.recipe("app", languages=["c"], depends=["base@3"])
+    toy.env["MALLOC_PERTURB_"] = "165"  # so that reading freed memory shows
+    assert "base has no version @3" in toy.fails(3, "lock", "-f", stack)
+
+
 def test_a_preference_builds_no_compiler(toy):
     toy.configure(packages={"app": {"prefer": "%toy"}})
     assert toy.nodes("app")["app"]["compiler"]["name"] == "gcc"

@@ -78,11 +78,22 @@ static const struct recipe *compiler_recipe(void *run, const char *name)
     return host_compiler_recipe(world_of(run)->host, name);
 }
 
+static version_set copy_versions(struct arena *a, version_set versions)
+{
+    version_set copy = {0};
+    EACH (range, versions)
+        PUSH(a, copy, *range);
+    return copy;
+}
+
+/* The term may be the solver's own, and is then gone before it is needed. */
 static void lacks_compiler(void *run, const struct term *term)
 {
     struct run *r = run;
     struct term named = {0};
     term_take_compilers(&named, term);
+    named.compiler_versions = copy_versions(r->arena, term->compiler_versions);
+    named.fortran_versions = copy_versions(r->arena, term->fortran_versions);
     PUSH(r->arena, r->lacking.terms, named);
 }
 
