@@ -93,8 +93,7 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
     if ((fs_exists(path) &&
          !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
         (!afresh && !check_updates(a, updates, &old, d)) || !review_lock(&review, kept, d) ||
-        !stack_solve(&review, file->specs, kept, &now, d) ||
-        !check_buildable(a, &now.graph, d))
+        !stack_solve(&review, file->specs, kept, &now, d) || !check_buildable(a, &now.graph, d))
         return false;
     warn_of_advisories(&now.graph, d);
     struct buf before = {.arena = a};
