@@ -179,6 +179,14 @@ def test_recipes_share_test_files_and_an_install_keeps_them(site):
     assert "there is no file `show.sh`" in site.fails(2, "lint", "b")
 
 
+def test_the_index_notices_that_a_missing_test_file_has_come(site):
+    site.recipe("a", provides=["mpi"], test_files=["input"])
+    let_clock_tick()
+    assert "there is no file `input`" in site.run("spec", "mpi", status=None).stderr
+    site.write("_include", "data", "input")
+    assert "a" in site.nodes("mpi")
+
+
 def test_configuration_files_merge_by_key_and_the_later_wins(site):
     site.recipe("a", versions=["1", "2"], variants={"x": {"default": False}})
     site.root.mkdir()

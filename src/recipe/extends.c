@@ -102,7 +102,9 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, struct recipe_sea
     recipe->dirs = c.dirs;
     if (!c.reader.failed)
         load_recipe(&c.reader, recipe, doc);
-    if (c.dirs.n > 1)
+    /* An index watches only its own repository's shared YAML, and a failure may be for want of
+     * any other shared file. */
+    if (c.dirs.n > 1 || c.reader.failed)
         strs_extend(a, &c.search->consulted, recipe->includes);
     *out = recipe;
     return !c.reader.failed;

@@ -12,7 +12,7 @@ enum fact_kind {
     FACT_SETS,     /* a dependency of `owner` sets `subject`'s `key` */
     FACT_NAMES,    /* a spec in `owner` mentions `key=value` for `subject` */
     FACT_BROKEN,   /* `owner` does not load, and `value` says why; `subject` is empty */
-    FACT_CONSULTS, /* `subject` extends a recipe, and so rests on the file `value`, stamped `key` */
+    FACT_CONSULTS, /* what is known of `subject` rests on the file `value`, stamped `key` */
 };
 
 struct fact {
@@ -31,7 +31,7 @@ bool index_open(struct arena *a, const char *repo_dir, strs later, const char *c
 bool index_refresh(struct index *index, bool *changed, struct diag *d);
 
 bool index_has(const struct index *index, const char *name);
-/* Whether this is the recipe file that was read for `name`, and what it extends is unchanged too.
+/* Whether this is the recipe file that was read for `name`, and those it consults are unchanged.
  * `st` is NULL if there is none now. */
 bool index_agrees(const struct index *index, const char *name, const struct stat *st);
 /* Appends the facts of one kind about one subject, in a fixed order. */
