@@ -83,6 +83,13 @@ def test_a_matrix_multiplies_and_excludes(site, stack):
     assert len(nodes) == 6
 
 
+def test_an_exclusion_with_a_hash_drops_only_what_names_it(site, stack):
+    site.recipe("app", versions=["1", "2"])
+    site.recipe("other")
+    stack.write("other", {"matrix": [["app@1", "app@2"]], "exclude": ["app/abcdefg"]})
+    assert stack.lock() == ["app@1", "app@2", "other@1.0"]
+
+
 def test_a_caret_speaks_of_its_own_root(site, stack):
     site.recipe("extra")
     site.recipe("a", depends=["extra"])

@@ -36,6 +36,7 @@ static bool term_says(struct arena *a, const struct term *term, const struct ter
                 return false;
     }
     return term->caret == wanted->caret && (!wanted->name || str_eq(term->name, wanted->name)) &&
+           (!wanted->hash || str_eq(term->hash, wanted->hash)) &&
            (!wanted->compiler || str_eq(term->compiler, wanted->compiler)) &&
            (!wanted->fortran || str_eq(term->fortran, wanted->fortran)) &&
            versions_within(a, term->fortran_versions, wanted->fortran_versions) &&
