@@ -3,9 +3,6 @@
 #include "recipe/load.h"
 #include "util/fs.h"
 
-#define BYTE_ORDER_MARK "\ufeff"
-enum { LARGEST_RECIPE = 4 << 20 };
-
 bool add_version_choose_repo(const struct repos *repos, const char *name, const struct repo **out,
                              struct diag *d)
 {
@@ -91,14 +88,14 @@ static bool loads_with(struct arena *a, const struct repo *repo, const char *pat
 bool add_version(struct arena *a, const struct repo *repo, const char *name, const char *version,
                  const char *sha256, const char **path, struct diag *d)
 {
-    *path = str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, name);
+    *path = recipe_path(a, repo->dir, name);
     struct buf old = {.arena = a};
     const struct yaml *doc;
     struct stat st;
     bool is_new = fs_is_absent(*path);
     if (is_new)
         buf_fmt(&old, "name: %s\nextends: %s\n", name, name);
-    if ((!is_new && !fs_read(*path, LARGEST_RECIPE, &old, d)) ||
+    if ((!is_new && !fs_read(*path, YAML_MAX_BYTES, &old, d)) ||
         !yaml_parse(a, *path, buf_text(&old), old.n, &doc, d))
         return false;
     const struct editor e = {a, old.bytes, strstr(old.bytes, "\r\n") ? "\r\n" : "\n"};

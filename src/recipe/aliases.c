@@ -19,11 +19,9 @@ static struct term one_value_each(struct arena *a, const struct setting *setting
     return parts;
 }
 
-static bool names(const struct setting *alias, const struct setting *setting)
+static bool same_setting(const struct setting *x, const struct setting *y)
 {
-    if (!str_eq(alias->key, setting->key))
-        return false;
-    return alias->truth ? alias->truth == setting->truth : str_eq(alias->text, setting->text);
+    return str_eq(x->key, y->key) && (x->truth ? x->truth == y->truth : str_eq(x->text, y->text));
 }
 
 /* The last that fits counts, so that a recipe that extends another can overrule it. */
@@ -31,7 +29,7 @@ static const struct alias *find_alias(const struct recipe *recipe, const struct 
 {
     const struct alias *exact = NULL, *any = NULL;
     EACH (alias, recipe->aliases) {
-        if (names(&alias->setting, setting))
+        if (same_setting(&alias->setting, setting))
             exact = alias;
         if (str_eq(alias->setting.key, setting->key) && str_eq(alias->setting.text, "*"))
             any = alias;
@@ -87,7 +85,7 @@ static bool add_setting(struct arena *a, const struct recipe *recipe, struct ter
     struct setting *first = (struct setting *)term_setting(term, setting.key);
     if (!first)
         PUSH(a, term->settings, setting);
-    if (!first || names(first, &setting))
+    if (!first || same_setting(first, &setting))
         return true;
     if (!takes_several(recipe, setting.key) || !first->text || !setting.text ||
         str_eq(first->text, "none") || str_eq(setting.text, "none"))
@@ -152,8 +150,9 @@ static bool has_alias_key(const struct recipe *recipe, const char *key)
     return false;
 }
 
-struct spec aliases_apply_to_term(struct arena *a, const struct recipe *recipe,
-                                  const struct term *term)
+/* The term comes first, before any `^` that an alias adds. */
+static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
+                                 const struct term *term)
 {
     struct term own = *term, foreign = {0};
     struct spec spec = {0}, means;
@@ -196,8 +195,7 @@ static const struct recipe *provider_for(struct arena *a, struct repos *repos, c
         const struct recipe *recipe = repos_find_or_null(repos, *name);
         if (recipe && takes_all(a, recipe, term))
             return NULL;
-        if (recipe && !found &&
-            takes_all(a, recipe, aliases_apply_to_term(a, recipe, term).terms.at))
+        if (recipe && !found && takes_all(a, recipe, apply_to_term(a, recipe, term).terms.at))
             found = recipe;
     }
     return found;
@@ -216,7 +214,7 @@ struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spe
             PUSH(a, result.terms, *term);
             continue;
         }
-        struct spec own = aliases_apply_to_term(a, recipe, term);
+        struct spec own = apply_to_term(a, recipe, term);
         EACH (each, own.terms)
             PUSH(a, result.terms, *each);
     }

@@ -13,9 +13,6 @@ struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spe
                           const char *subject);
 /* Likewise for each of a list. Of two that then say the same, the second is dropped. */
 spec_list aliases_apply_to_each(struct arena *a, struct repos *repos, spec_list specs);
-/* Likewise for one term about `recipe`. It comes first, before any `^` that an alias adds. */
-struct spec aliases_apply_to_term(struct arena *a, const struct recipe *recipe,
-                                  const struct term *term);
 /* If the recipe's aliases know the key of a setting that it refuses, sets an error that says what
  * to write, and returns true. */
 bool aliases_explain(const struct recipe *recipe, const struct term *term,

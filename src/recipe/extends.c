@@ -11,7 +11,7 @@ struct chain {
 
 static bool has_recipe(struct chain *c, const char *repo, const char *name, const char **path)
 {
-    *path = str_fmt(c->reader.arena, "%s/%s/" RECIPE_FILE, repo, name);
+    *path = recipe_path(c->reader.arena, repo, name);
     PUSH(c->reader.arena, c->search->consulted, *path);
     return fs_exists(*path);
 }

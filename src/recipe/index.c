@@ -246,7 +246,7 @@ static void summarise(struct draft *draft, const struct index *index, const char
 {
     struct arena scratch = {0};
     struct diag d = {.arena = &scratch};
-    const char *path = str_fmt(&scratch, "%s/%s/" RECIPE_FILE, index->repo_dir, name);
+    const char *path = recipe_path(&scratch, index->repo_dir, name);
     struct recipe_search search = {.later = index->later};
     if (recipe_load_over(&scratch, path, &search, &draft->recipe, &d)) {
         add_depends(draft, draft->recipe->depends);

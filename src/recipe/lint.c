@@ -286,8 +286,8 @@ void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs de
     EACH (fact, needs) {
         PUSH(a, l.needs, fact->value);
         strs_extend(a, &l.needs, repos_providers(a, repos, fact->value));
-        const struct recipe *dep;
-        if (repos_find(repos, fact->value, &dep, &(struct diag){.arena = a}) && dep)
+        const struct recipe *dep = repos_find_or_null(repos, fact->value);
+        if (dep)
             EACH (rule, dep->provides)
                 PUSH(a, l.needs, rule->specs.at[0].terms.at[0].name);
     }

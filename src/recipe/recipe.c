@@ -3,6 +3,11 @@
 
 #include "util/fs.h"
 
+const char *recipe_path(struct arena *a, const char *repo, const char *name)
+{
+    return str_fmt(a, "%s/%s/" RECIPE_FILE, repo, name);
+}
+
 const struct variant *recipe_variant(const struct recipe *recipe, const char *name)
 {
     EACH (variant, recipe->variants)

@@ -240,6 +240,9 @@ struct recipe {
     struct loc loc;
 };
 
+/* Where the repository in the folder `repo` has, or would have, the recipe for `name`. */
+const char *recipe_path(struct arena *a, const char *repo, const char *name);
+
 /* Where `extends` looks for a recipe. */
 struct recipe_search {
     strs later;     /* the repositories after the recipe's own */

@@ -113,22 +113,17 @@ bool repos_open(struct arena *a, strs dirs, const char *builtin_dir, const char 
     return true;
 }
 
-static const char *recipe_path(struct arena *a, const struct repo *repo, const char *name)
-{
-    return str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, name);
-}
-
 bool repo_load(struct arena *a, const struct repo *repo, const char *name,
                const struct recipe **out, struct diag *d)
 {
-    return recipe_load_over(a, recipe_path(a, repo, name),
+    return recipe_load_over(a, recipe_path(a, repo->dir, name),
                             &(struct recipe_search){.later = repo->later}, out, d);
 }
 
 const struct repo *repos_holder(const struct repos *repos, const char *name)
 {
     EACH (repo, repos->list)
-        if (spec_is_name(name) && fs_exists(recipe_path(repos->arena, repo, name)))
+        if (spec_is_name(name) && fs_exists(recipe_path(repos->arena, repo->dir, name)))
             return repo;
     return NULL;
 }
@@ -136,7 +131,7 @@ const struct repo *repos_holder(const struct repos *repos, const char *name)
 bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
                    const struct recipe **out, struct diag *d)
 {
-    const char *path = recipe_path(repos->arena, repo, name);
+    const char *path = recipe_path(repos->arena, repo->dir, name);
     struct stat st;
     *out = NULL;
     bool exists = spec_is_name(name) && stat(path, &st) == 0;
@@ -163,10 +158,9 @@ bool repos_find(struct repos *repos, const char *name, const struct recipe **out
 static bool hint_run_on(struct repos *repos, const char *name, struct diag *d)
 {
     for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
-        const struct recipe *recipe;
-        struct diag ignored = {.arena = d->arena};
         const char *head = str_ndup(d->arena, name, (size_t)(dash - name));
-        if (!repos_find(repos, head, &recipe, &ignored) || !recipe)
+        const struct recipe *recipe = repos_find_or_null(repos, head);
+        if (!recipe)
             continue;
         bool version = isdigit((unsigned char)dash[1]);
         if (version || recipe_variant(recipe, dash + 1)) {
@@ -208,7 +202,7 @@ strs repo_names(struct arena *a, const struct repo *repo)
     struct diag ignored = {.arena = a};
     fs_list(a, repo->dir, &entries, &ignored);
     EACH (entry, entries)
-        if (spec_is_name(*entry) && fs_exists(recipe_path(a, repo, *entry)))
+        if (spec_is_name(*entry) && fs_exists(recipe_path(a, repo->dir, *entry)))
             PUSH(a, names, *entry);
     return names;
 }

@@ -6,8 +6,7 @@
 
 #include <yaml.h>
 
-enum { MAX_BYTES = 4 << 20, MAX_DEPTH = 32, MAX_NODES = 100000, FEW_KEYS = 16 };
-#define BYTE_ORDER_MARK "\ufeff"
+enum { MAX_DEPTH = 32, MAX_NODES = 100000, FEW_KEYS = 16 };
 
 struct parser {
     struct arena *arena;
@@ -117,10 +116,10 @@ static bool add_item(struct parser *p, struct yaml *parent, const struct yaml *i
     parent->size += item->size;
     parent->bytes += item->bytes + (item->key ? item->key->bytes : 0);
     parent->height = item->height < parent->height ? parent->height : item->height + 1;
-    if (parent->bytes > MAX_BYTES)
+    if (parent->bytes > YAML_MAX_BYTES)
         return diag_at(p->diag, item->loc,
                        "with its aliases written out, this is larger than the limit of %d MiB",
-                       MAX_BYTES >> 20);
+                       YAML_MAX_BYTES >> 20);
     return parent->size <= MAX_NODES ||
            diag_at(p->diag, item->loc, "more than the limit of %d values", MAX_NODES);
 }
@@ -300,7 +299,7 @@ static bool load_file(struct parser p, const struct yaml **out)
 {
     struct arena scratch = {0};
     struct buf file = {.arena = &scratch};
-    bool ok = fs_read(p.path, MAX_BYTES, &file, p.diag);
+    bool ok = fs_read(p.path, YAML_MAX_BYTES, &file, p.diag);
     p.bytes = buf_text(&file);
     p.length = file.n;
     if (ok)

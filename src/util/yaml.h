@@ -4,6 +4,9 @@
 
 #include "util/diag.h"
 
+enum { YAML_MAX_BYTES = 4 << 20 };
+#define BYTE_ORDER_MARK "\ufeff"
+
 enum yaml_kind { YAML_TEXT, YAML_LIST, YAML_MAP };
 
 typedef VEC(const struct yaml *) yaml_nodes;
