@@ -6,7 +6,7 @@
 #include "util/diag.h"
 
 /* Moves what the folder `from` holds to `into` under `top`, which is made if need be. Folders
- * merge, and a file that is there already is replaced, unless it is to be kept. It refuses to write
+ * merge, and a file that is there already is replaced, unless `keeps` is set. It refuses to write
  * outside `top`. */
 bool graft_tree(struct arena *a, const char *from, const char *top, const char *into, bool keeps,
                 struct diag *d);

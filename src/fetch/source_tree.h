@@ -12,8 +12,8 @@ double source_tree_size(const struct sources *s, const struct node *node);
 bool source_tree_cached(const struct sources *s, const struct node *node);
 /* Fails, as a request with no solution does, if a resource cannot be had offline. */
 bool source_tree_check_offline(const struct sources *s, const struct node *node, struct diag *d);
-/* Makes `dir` from what was fetched, and writes nothing outside it. It exists only if it is the
- * copy of a working tree, whose own files then stay. */
+/* Makes `dir` from what was fetched, and writes nothing outside it. `dir` is there already only
+ * if it is the copy of a working tree, whose own files then stay. */
 bool source_tree_unpack(const struct sources *s, const struct node *node, const char *dir,
                         struct diag *d);
 

@@ -1,4 +1,5 @@
-/* Tar and zip archives, through libarchive. They are known by their content. */
+/* Tar and zip archives, through libarchive. They are known by their content. An archive is
+ * opened from inside the folder that it is unpacked to, so its `path` has to be absolute. */
 #ifndef HPCPKG_FETCH_UNPACK_H
 #define HPCPKG_FETCH_UNPACK_H
 

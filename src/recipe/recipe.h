@@ -249,7 +249,7 @@ struct recipe_search {
     strs consulted; /* result: the other files on which it depends, whether or not they exist */
 };
 
-/* Reads one recipe. No code runs. */
+/* Reads a recipe, those that it extends and the shared parts that they include. No code runs. */
 bool recipe_load_over(struct arena *a, const char *path, struct recipe_search *search,
                       const struct recipe **out, struct diag *d);
 /* Likewise with no other repository, as for an install's copy. */

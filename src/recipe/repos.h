@@ -74,7 +74,7 @@ bool repo_load(struct arena *a, const struct repo *repo, const char *name,
                const struct recipe **out, struct diag *d);
 strs repo_names(struct arena *a, const struct repo *repo);
 strs repos_names(struct arena *a, const struct repos *repos);
-/* "builtin/ucx/recipe.yaml:31" for a place in a repository, else the file's name and the line. */
+/* "builtin/ucx/recipe.yaml:31" for a place in a repository, else the file's path and the line. */
 const char *repos_place(struct arena *a, const struct repos *repos, struct loc loc);
 
 /* These use the index, which is trusted until repos_refresh: checking it costs a system call for

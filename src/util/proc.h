@@ -1,4 +1,4 @@
-/* Running other programs. No shell is involved unless argv names one. */
+/* Running other programs, and their environments. No shell is involved unless argv names one. */
 #ifndef HPCPKG_UTIL_PROC_H
 #define HPCPKG_UTIL_PROC_H
 

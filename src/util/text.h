@@ -55,7 +55,7 @@ char *strs_join(struct arena *a, strs list, const char *separator);
 char *strs_phrase(struct arena *a, strs list, const char *last, size_t most);
 char *strs_shell_line(struct arena *a, strs argv);
 
-/* Start one with `struct buf b = {a}`. */
+/* Start one with `struct buf b = {.arena = a}`. */
 struct buf {
     struct arena *arena;
     char *bytes;
