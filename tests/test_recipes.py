@@ -182,7 +182,7 @@ def test_recipes_share_test_files_and_an_install_keeps_them(site):
 def test_the_index_notices_that_a_missing_test_file_has_come(site):
     site.recipe("a", provides=["mpi"], test_files=["input"])
     let_clock_tick()
-    assert "there is no file `input`" in site.run("spec", "mpi", status=None).stderr
+    site.fails(2, "spec", "mpi")
     site.write("_include", "data", "input")
     assert "a" in site.nodes("mpi")
 
