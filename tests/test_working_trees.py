@@ -210,6 +210,15 @@ def test_two_trees_differ_in_their_source(site, tree):
     assert "they differ in the source" in site.fails(2, "location", "lib")
 
 
+def test_it_warns_of_the_rest_of_the_graph_as_any_install_does(site, tree):
+    site.recipe("other")
+    site.run("install", "other")
+    site.recipe("other", build=script('touch "$PREFIX/new"'))
+    site.recipe("flawed", advisories=[{"id": "CVE-2020-0001", "when": "@1.0", "summary": "Open"}])
+    said = site.run("install", "--source", f"lib={tree}", "lib", "other", "flawed").stderr
+    assert "is affected by CVE-2020-0001" in said and "its recipe has changed" in said
+
+
 def test_an_installed_release_does_not_stand_in_for_it(site, tree):
     site.run("install", "app")
     assert site.built("--source", f"lib={tree}", "app") == ["app", "lib"]

@@ -107,21 +107,9 @@ static bool check_options(struct session *s)
 
 static bool resolve_request(struct session *s, struct installer *in, struct graph *graph)
 {
-    working_trees trees = {0};
     if (given(s, OPT_JOB))
         return batch_read_job(s, in, graph);
-    if (!given(s, OPT_SOURCE))
-        return session_resolve(s, graph);
-    struct spec request;
-    struct world world;
-    if (!working_trees_read(s->arena, s->call.options[OPT_SOURCE], &trees, s->diag) ||
-        !session_spec(s, &request) || !session_open_world(s, &world))
-        return false;
-    EACH (tree, trees)
-        PUSH(s->arena, world.keep.anew, tree->name);
-    world.keep.sourceless = true;
-    return resolve(s->arena, &world, &request, graph, s->diag) &&
-           working_trees_graft(in, trees, graph, s->diag);
+    return given(s, OPT_SOURCE) ? session_resolve_trees(s, in, graph) : session_resolve(s, graph);
 }
 
 static bool carry_out(struct session *s, struct installer *in, const struct graph *graph,

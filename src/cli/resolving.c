@@ -1,6 +1,7 @@
 /* From the command line's specs or stack file to a graph. */
 #include "cli/session.h"
 
+#include "install/working.h"
 #include "request/warnings.h"
 #include "stack/stack.h"
 
@@ -32,6 +33,12 @@ bool session_open_world(struct session *s, struct world *out)
             caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag));
 }
 
+static void warn_of_graph(struct session *s, const struct graph *graph)
+{
+    warn_of_stale_reuse(&s->store, graph, s->diag);
+    warn_of_advisories(graph, s->diag);
+}
+
 bool session_resolve(struct session *s, struct graph *out)
 {
     struct spec request;
@@ -41,8 +48,25 @@ bool session_resolve(struct session *s, struct graph *out)
               ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
               : resolve(s->arena, &world, &request, out, s->diag)))
         return false;
-    warn_of_stale_reuse(&s->store, out, s->diag);
-    warn_of_advisories(out, s->diag);
+    warn_of_graph(s, out);
+    return true;
+}
+
+bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out)
+{
+    working_trees trees = {0};
+    struct spec request;
+    struct world world;
+    if (!working_trees_read(s->arena, s->call.options[OPT_SOURCE], &trees, s->diag) ||
+        !session_spec(s, &request) || !session_open_world(s, &world))
+        return false;
+    EACH (tree, trees)
+        PUSH(s->arena, world.keep.anew, tree->name);
+    world.keep.sourceless = true;
+    if (!resolve(s->arena, &world, &request, out, s->diag) ||
+        !working_trees_graft(in, trees, out, s->diag))
+        return false;
+    warn_of_graph(s, out);
     return true;
 }
 

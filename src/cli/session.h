@@ -41,6 +41,8 @@ bool session_open_recipes(struct session *s, struct world *out);
 bool session_open_world(struct session *s, struct world *out);
 /* Resolves the command line's specs or its stack, keeping what it can of the stack's lock. */
 bool session_resolve(struct session *s, struct graph *out);
+/* Resolves the specs, with the working trees of --source in the place of their sources. */
+bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out);
 /* The stack's roots, or every install that fits one of the specs. Each has to be installed. */
 bool session_installs(struct session *s, nodes *out);
 bool session_installer(struct session *s, struct observer observer, struct installer *out);
