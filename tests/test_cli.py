@@ -70,6 +70,8 @@ def test_a_printed_spec_can_be_pasted(net, shell):
     ("install -verbs net", "after its package"),
     ("find --fresh", "has no option --fresh"),
     ("install", "takes SPEC..."),
+    ("install -f stack.yaml net", "a stack file or specs, but not both"),
+    ("lock -f stack.yaml net", "takes no arguments"),
     ("location nte", "did you mean `net`?"),
 ])
 def test_a_slip_gets_its_likely_meaning(net, words, message):

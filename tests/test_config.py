@@ -97,6 +97,12 @@ def test_a_stack_file_ranks_between_the_others(site):
     assert "specs" not in found
 
 
+def test_a_part_of_a_stacks_configuration_can_be_asked_for(site):
+    stack = site.path / "stack.yaml"
+    stack.write_text("specs: [a]\nslurm: {time: 2, cores: 2}\n")
+    assert shown(site, "slurm.time", "-f", stack) == {"slurm.time": "2"}
+
+
 def test_a_part_is_found_beside_a_key_that_its_name_starts_with(site):
     site.configure(packages={"x": {"args": ["1"]}, "x.y": {"args": ["2"]}})
     assert shown(site, "packages.x.y") == {"packages.x.y.args": ["2"]}

@@ -205,7 +205,8 @@ static bool check_usage(const struct invocation *in, struct diag *d)
     bool from_file = in->options[OPT_FILE] || in->options[OPT_JOB];
     if (in->options[OPT_LOCKED] && !in->options[OPT_FILE])
         return diag_input(d, "--locked needs a stack file: -f FILE");
-    if (from_file && in->words.n > c->before_specs)
+    bool takes_specs = strstr(c->arguments, "SPEC");
+    if (from_file && takes_specs && in->words.n > c->before_specs)
         return diag_input(d, "`%s` takes a stack file or specs, but not both", c->name);
     if (in->words.n >= (from_file ? c->before_specs : c->least) &&
         (*c->arguments || !in->words.n) && (!c->most || in->words.n <= c->most))
