@@ -98,6 +98,12 @@ def test_a_stack_built_through_slurm_has_the_hashes_of_a_local_one(site, cluster
     assert site.json("find")["roots"] == through_slurm["roots"]
 
 
+def test_a_job_keeps_its_stage_if_asked_to(site, cluster):
+    site.recipe("a")
+    site.run("install", "--slurm", "--keep-stage", "a")
+    assert len(list(site.root.glob("stage/a-*"))) == 1
+
+
 def test_a_failure_is_reported_with_its_log_and_a_rerun_submits_what_is_missing(site, cluster):
     site.recipe("good")
     site.recipe("bad", build=script("echo 'error: no such widget'; false"))

@@ -5,8 +5,8 @@
 
 static strs job_command(struct session *s)
 {
-    static const enum option_id passed[] = {OPT_CONFIG, OPT_FILE,   OPT_OFFLINE,
-                                            OPT_TEST,   OPT_RESUME, OPT_NO_SANDBOX};
+    static const enum option_id passed[] = {OPT_CONFIG, OPT_FILE,       OPT_OFFLINE,   OPT_TEST,
+                                            OPT_RESUME, OPT_NO_SANDBOX, OPT_KEEP_STAGE};
     struct arena *a = s->arena;
     strs argv =
         STRS(a, str_or(path_real(a, "/proc/self/exe"), "hpcpkg"), "install", "--root", s->root);
