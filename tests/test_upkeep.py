@@ -35,6 +35,14 @@ def test_verify_finds_changed_missing_and_stray_files_and_broken_links(site):
     assert faults(site, "a")["a"][0] == "something that it needs is gone"
 
 
+def test_verify_passes_over_no_spec(site):
+    site.recipe("a")
+    site.recipe("b")
+    site.run("install", "a")
+    assert "no install fits `b`" in site.fails(1, "verify", "a", "b")
+    assert "1 install:" in site.run("verify", "a", "a@1.0").stderr
+
+
 def test_gc_keeps_what_was_asked_for_and_what_that_runs_with(site):
     for name in ("lib", "tool", "later"):
         site.recipe(name)

@@ -1,5 +1,6 @@
 /* The commands that fill a binary cache: cache keygen and cache push. */
 #include "cache/push.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "util/ed25519.h"
@@ -58,7 +59,7 @@ static bool push(struct session *s)
     if (strstr(dir, "://"))
         return diag_input(s->diag,
                           "`cache push` writes to a folder, which a web server can then serve");
-    if (!session_installs(s, &request.installs) || !push_installs(a, &request, s->diag))
+    if (!lookup_every(s, &request.installs) || !push_installs(a, &request, s->diag))
         return false;
     if (o.present.n)
         print_status(a, "Found", "%zu in the cache already", o.present.n);

@@ -1,5 +1,5 @@
 /* Using installs without a module system: env and run. */
-#include "cli/named_installs.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/env.h"
@@ -13,7 +13,7 @@ static bool environment(struct session *s, strs *env, strs *changed)
     struct arena *a = s->arena;
     nodes installs = {0};
     env_changes changes;
-    if (!named_installs(s, &installs) ||
+    if (!lookup_to_use(s, &installs) ||
         !loading_changes(a, s->root, &s->config, &s->repos, installs, &changes, s->diag))
         return false;
     *env = env_current(a);

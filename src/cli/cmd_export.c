@@ -1,5 +1,5 @@
 /* The command that writes installs as a container image: export. */
-#include "cli/named_installs.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "export/image.h"
 
@@ -15,7 +15,7 @@ static bool run(struct session *s)
     strs hashes = {0};
     if (!request.path)
         return diag_input(s->diag, "`export` takes the file to write: --oci FILE");
-    if (!named_installs(s, &request.installs) || !image_write(a, &request, &image, s->diag))
+    if (!lookup_to_use(s, &request.installs) || !image_write(a, &request, &image, s->diag))
         return false;
     print_warnings(s->diag);
     print_status(a, "Exported", "%zu install%s to %s (%s)", image.installs.n,

@@ -1,5 +1,6 @@
 /* The commands that look up installs: find and location. */
 #include "cli/listing.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/victims.h"
@@ -9,7 +10,7 @@ static bool of_stack(struct session *s, nodes *out)
     const struct want *want;
     nodes roots = {0};
     strs hashes = {0};
-    if (!session_stack_roots(s, &want, &roots))
+    if (!lookup_stack_roots(s, &want, &roots))
         return false;
     strs_extend(s->arena, &hashes, want->installs);
     nodes named = graph_from_roots(s->arena, roots).all;
@@ -29,7 +30,7 @@ static bool find(struct session *s)
     bool some = query.terms.n || given(s, OPT_FILE), quick = !some && !given(s, OPT_JSON);
     struct store outlines = store_outlines(&s->store), *store = quick ? &outlines : &s->store;
     if (!given(s, OPT_FILE))
-        found = quick ? store_usable(store, NULL, false) : session_all_matches(s, &query);
+        found = quick ? store_usable(store, NULL, false) : lookup_whole(s, &query);
     if (given(s, OPT_JSON)) {
         struct graph graph = graph_from_roots(s->arena, found);
         return print_json(s->arena, installs_to_json(store, &graph, s->diag));
@@ -57,7 +58,7 @@ const struct command CMD_FIND = {
 static bool location(struct session *s)
 {
     const struct node *node;
-    if (!session_one_install(s, &node))
+    if (!lookup_one(s, &node))
         return false;
     if (given(s, OPT_JSON))
         return print_json(s->arena, json_pack("{s:s, s:s, s:o}", "name", node->name, "hash",

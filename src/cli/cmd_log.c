@@ -1,4 +1,5 @@
 #include "cli/follow.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "store/logs.h"
@@ -55,7 +56,7 @@ static bool log_of(struct session *s)
     struct buf text = {.arena = a};
     if (!session_spec(s, &query))
         return false;
-    nodes matches = session_matches(s, &query, false);
+    nodes matches = lookup_in_force(s, &query);
     const char *unfinished =
         query.terms.n ? logs_latest(a, s->root, &s->repos, &query.terms.at[0]) : NULL;
     if (given(s, OPT_FOLLOW) && given(s, OPT_JSON))
@@ -71,7 +72,7 @@ static bool log_of(struct session *s)
         diag_warn(s->diag,
                   "no install fits, so this was the log of a build that has not succeeded: %s",
                   unfinished);
-    } else if (session_need_one(s, &query, matches) && matches.n) {
+    } else if (lookup_need_one(s, &query, matches) && matches.n) {
         build = *matches.at[0];
         path = meta_path(a, build.here->prefix, META_BUILD_LOG);
         if (unfinished)

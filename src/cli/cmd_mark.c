@@ -1,3 +1,4 @@
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -12,7 +13,7 @@ static bool run(struct session *s)
     bool asked = given(s, OPT_ASKED);
     if (asked == given(s, OPT_DEPENDENCY))
         return diag_input(s->diag, "`mark` takes either --asked or --dependency");
-    if (!session_named_installs(s, true, &installs) ||
+    if (!lookup_to_change(s, true, &installs) ||
         !session_installer(s, progress_observer(&progress), &in) ||
         !(asked ? mark_asked : mark_dependency)(&in, installs, s->diag))
         return false;

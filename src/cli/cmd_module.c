@@ -1,5 +1,5 @@
 #include "cli/how_to_use.h"
-#include "cli/named_installs.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/upkeep.h"
@@ -9,7 +9,7 @@ static bool name(struct session *s)
     struct arena *a = s->arena;
     const struct node *node;
     struct spec query;
-    if (!session_spec(s, &query) || !named_install(s, &query, &node))
+    if (!session_spec(s, &query) || !lookup_as_module(s, &query, &node))
         return false;
     struct layout layout = written_layout(s);
     const struct module_entry *entry = layout_entry(&layout, node);

@@ -1,3 +1,4 @@
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "upgrade/outdated.h"
@@ -51,31 +52,15 @@ static void print_entry(struct arena *a, const struct outdated *entry)
     }
 }
 
-static bool find_installs(struct session *s, nodes *out)
-{
-    struct spec query;
-    if (!session_spec(s, &query))
-        return false;
-    spec_list roots = spec_roots(s->arena, &query);
-    if (!roots.n)
-        *out = store_installs(&s->store, NULL, true);
-    EACH (root, roots) {
-        nodes matches = session_matches(s, root, true);
-        if (!matches.n)
-            return session_need_one(s, root, matches);
-        EACH (node, matches)
-            PUSH(s->arena, *out, *node);
-    }
-    return true;
-}
-
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
     struct world world;
+    struct spec query;
     nodes installs = {0};
     size_t urgent = 0;
-    if (!session_open_recipes(s, &world) || !find_installs(s, &installs))
+    if (!session_open_recipes(s, &world) || !session_spec(s, &query) ||
+        !lookup_to_examine(s, &query, &installs))
         return false;
     outdated_list list;
     bool whole = outdated_among(a, &world, installs, &list, s->diag);

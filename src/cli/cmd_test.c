@@ -1,5 +1,6 @@
-#include "cli/batch.h"
 /* The commands that try a package: test and check. */
+#include "cli/batch.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -108,7 +109,7 @@ static bool run(struct session *s)
     struct pair pair = {0};
     nodes installs = {0};
     const struct node *one = NULL;
-    if (given(s, OPT_FILE) ? !session_installs(s, &installs) : !session_one_install(s, &one))
+    if (given(s, OPT_FILE) ? !lookup_every(s, &installs) : !lookup_one(s, &one))
         return false;
     if (one)
         PUSH(s->arena, installs, one);

@@ -1,5 +1,6 @@
 /* The commands that remove installs: uninstall and gc. */
 #include "cli/ask.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -55,7 +56,7 @@ static bool uninstall_stack(struct session *s)
         s->call.options[OPT_FILE] = NULL;
         s->stack.path = removal.stack;
     }
-    return session_open(s, NEEDS_STORE) && session_stack_roots(s, &want, &removal.named) &&
+    return session_open(s, NEEDS_STORE) && lookup_stack_roots(s, &want, &removal.named) &&
            remove_all(s, removal);
 }
 
@@ -64,7 +65,7 @@ static bool uninstall(struct session *s)
     struct removal removal = {.kind = REMOVE_NAMED, .dependents = given(s, OPT_DEPENDENTS)};
     if (given(s, OPT_FILE))
         return uninstall_stack(s);
-    return session_open(s, NEEDS_STORE) && session_named_installs(s, false, &removal.named) &&
+    return session_open(s, NEEDS_STORE) && lookup_to_change(s, false, &removal.named) &&
            remove_all(s, removal);
 }
 

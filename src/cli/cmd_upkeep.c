@@ -1,4 +1,5 @@
 /* The commands that check and tidy a store: verify, clean and reindex. */
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -34,9 +35,9 @@ static bool verify(struct session *s)
     if (given(s, OPT_REBUILD) && !query.terms.n)
         return diag_input(s->diag, "--rebuild needs a spec, since it builds all that fits");
     damages damaged = query.terms.n ? (damages){0} : upkeep_verify_store(&s->store);
-    nodes matches = session_matches(s, &query, true);
-    if (query.terms.n && !matches.n)
-        return session_need_one(s, &query, matches);
+    nodes matches = {0};
+    if (!lookup_to_examine(s, &query, &matches))
+        return false;
     json_t *list = json_array(), *of_store = json_array();
     EACH (damage, damaged) {
         json_array_append_new(of_store, json_text(damage->message));

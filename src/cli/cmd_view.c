@@ -1,5 +1,5 @@
 /* The command that joins installs into one tree of links: view. */
-#include "cli/named_installs.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "export/view.h"
@@ -12,7 +12,7 @@ static bool run(struct session *s)
     struct view_summary view;
     nodes roots = {0};
     strs hashes = {0};
-    if (!named_installs(s, &roots) || !session_installer(s, progress_observer(&progress), &in) ||
+    if (!lookup_to_use(s, &roots) || !session_installer(s, progress_observer(&progress), &in) ||
         !view_make(&in, s->call.words.at[0], roots, &view, s->diag))
         return false;
     print_warnings(s->diag);

@@ -69,34 +69,3 @@ bool session_resolve_trees(struct session *s, struct installer *in, struct graph
     warn_of_graph(s, out);
     return true;
 }
-
-bool session_installs(struct session *s, nodes *out)
-{
-    struct graph graph;
-    struct spec query;
-    if (given(s, OPT_FILE)) {
-        if (!session_resolve(s, &graph))
-            return false;
-        EACH (root, graph.roots) {
-            if ((*root)->here->state == NODE_EXTERNAL)
-                continue;
-            const struct node *install = store_get(&s->store, (*root)->hash);
-            if (!install)
-                return diag_fail(s->diag, "%s of the stack is not installed",
-                                 node_id(s->arena, *root));
-            PUSH(s->arena, *out, install);
-        }
-        return true;
-    }
-    if (!session_spec(s, &query))
-        return false;
-    spec_list roots = spec_roots(s->arena, &query);
-    EACH (root, roots) {
-        nodes matches = session_matches(s, root, false);
-        if (!matches.n)
-            return session_need_one(s, root, matches);
-        EACH (node, matches)
-            PUSH(s->arena, *out, *node);
-    }
-    return roots.n || diag_input(s->diag, "no package was named");
-}

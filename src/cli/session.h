@@ -6,7 +6,6 @@
 #include "install/install.h"
 #include "request/request.h"
 #include "stack/file.h"
-#include "store/wants.h"
 
 struct session {
     struct arena *arena;
@@ -43,28 +42,10 @@ bool session_open_world(struct session *s, struct world *out);
 bool session_resolve(struct session *s, struct graph *out);
 /* Resolves the specs, with the working trees of --source in the place of their sources. */
 bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out);
-/* The stack's roots, or every install that fits one of the specs. Each has to be installed. */
-bool session_installs(struct session *s, nodes *out);
 bool session_installer(struct session *s, struct observer observer, struct installer *out);
 
 typedef VEC(const struct recipe *) recipes;
 /* Every recipe that loads, by name, and those of the compilers. */
 recipes session_recipes(struct session *s);
-
-/* The whole installs that fit a query, here and in upstreams. */
-nodes session_all_matches(struct session *s, const struct spec *query);
-/* Those of them that are in force; see tenure_in_force. With `broken` it is for upkeep, and gives
- * all of this root's that fit, whole or not; an upstream's only if a query fits none here. */
-nodes session_matches(struct session *s, const struct spec *query, bool broken);
-/* For upkeep: the one install that each spec of the command line fits, or with --all every one.
- * With `in_force`, a spec that fits several means those that are in force. */
-bool session_named_installs(struct session *s, bool in_force, nodes *out);
-/* The roots in the stack's lock. With --locked, or with no lock for a stack that is new to the
- * store, those that it resolves to. `want` is what the store has on file. */
-bool session_stack_roots(struct session *s, const struct want **want, nodes *out);
-/* Fails unless there is exactly one, saying what there is and how they differ. */
-bool session_need_one(struct session *s, const struct spec *query, nodes matches);
-/* The one install that the command line names. */
-bool session_one_install(struct session *s, const struct node **out);
 
 #endif

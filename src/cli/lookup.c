@@ -1,0 +1,245 @@
+#include "cli/lookup.h"
+
+#include "cli/how_to_use.h"
+#include "graph/diff.h"
+#include "graph/match.h"
+#include "recipe/aliases.h"
+#include "stack/lock.h"
+#include "store/tenure.h"
+#include "util/fs.h"
+
+static nodes matches_among(struct session *s, const struct spec *query, bool broken,
+                           nodes (*select)(struct store *, const char *, bool))
+{
+    size_t roots = 0;
+    EACH (term, query->terms)
+        roots += !term->caret;
+    /* Most queries name one package, and then the rest of the store need not be read. */
+    const char *name = roots == 1 && !query->terms.at[0].caret ? query->terms.at[0].name : NULL;
+    nodes all = select(&s->store, name, broken), found = {0};
+    if (name && !all.n)
+        all = select(&s->store, NULL, broken);
+    struct spec own = *query;
+    EACH (node, all) {
+        /* A query with no name speaks of each package in turn, and so may use its aliases. */
+        if (!name && (node == all.at || !str_eq(node[-1]->name, (*node)->name)))
+            own = aliases_apply(s->arena, &s->repos, query, (*node)->name);
+        if (node_satisfies(s->arena, *node, &own))
+            PUSH(s->arena, found, *node);
+    }
+    return found;
+}
+
+nodes lookup_whole(struct session *s, const struct spec *query)
+{
+    return matches_among(s, query, false, store_usable);
+}
+
+nodes lookup_in_force(struct session *s, const struct spec *query)
+{
+    return tenure_in_force(&s->store, lookup_whole(s, query));
+}
+
+/* All of this root's that fit, whole or not; an upstream's only if none here does. */
+static nodes own_first(struct session *s, const struct spec *query)
+{
+    nodes own = matches_among(s, query, true, store_installs);
+    return own.n ? own : lookup_in_force(s, query);
+}
+
+/* What tells one match from the others: its own spec, and the dependencies that differ. */
+static const char *distinguish(struct arena *a, const struct node *node, nodes matches)
+{
+    struct buf b = {.arena = a};
+    buf_fmt(&b, "/%.*s  %s", SHORT_HASH, node->hash, node_text(a, node));
+    EACH (edge, node->deps) {
+        bool differs = false;
+        EACH (other, matches) {
+            const struct edge *theirs = node_edge(*other, edge->node->name);
+            differs |= str_eq((*other)->name, node->name) &&
+                       (!theirs || !str_eq(theirs->node->hash, edge->node->hash));
+        }
+        if (differs)
+            buf_fmt(&b, " ^%s", node_id(a, edge->node));
+    }
+    if (node->here->is_broken)
+        buf_add(&b, "  # broken");
+    return buf_text(&b);
+}
+
+static void note_differences(nodes matches, struct diag *d)
+{
+    enum { MOST = 8 };
+    if (!str_eq(matches.at[0]->name, matches.at[matches.n - 1]->name))
+        return;
+    strs found = nodes_differ_in(d->arena, matches);
+    diag_note(d, "they differ in %s",
+              found.n ? strs_phrase(d->arena, found, "and", MOST)
+                      : "how they were built: the recipe, the site's `args` or a build tool");
+}
+
+bool lookup_need_one(struct session *s, const struct spec *query, nodes matches)
+{
+    struct arena *a = s->arena;
+    const char *text = spec_text(a, query), *name = query->terms.n ? query->terms.at[0].name : NULL;
+    if (matches.n == 1)
+        return true;
+    if (matches.n) {
+        diag_input(s->diag, "`%s` fits %zu installs", text, matches.n);
+        EACH (node, matches)
+            diag_note(s->diag, "%s", distinguish(a, *node, matches));
+        note_differences(matches, s->diag);
+        return diag_hint(s->diag, "name one by its hash, as in `/%.*s`", SHORT_HASH,
+                         matches.at[0]->hash);
+    }
+    nodes others = name ? store_usable(&s->store, name, false) : (nodes){0};
+    const struct recipe *recipe = NULL;
+    if (name && !others.n && repos_open_index(&s->repos, s->diag) &&
+        !repos_providers(a, &s->repos, name).n && !repos_need(&s->repos, name, &recipe, s->diag))
+        return false;
+    diag_fail(s->diag, "no install fits `%s`", text);
+    EACH (node, others)
+        diag_note(s->diag, "there is %s", distinguish(a, *node, others));
+    return false;
+}
+
+static bool take_one(struct session *s, const struct spec *query, nodes matches,
+                     const struct node **out)
+{
+    if (!lookup_need_one(s, query, matches) || !matches.n)
+        return false;
+    *out = matches.at[0];
+    return true;
+}
+
+bool lookup_one(struct session *s, const struct node **out)
+{
+    struct spec query;
+    return session_spec(s, &query) && take_one(s, &query, lookup_in_force(s, &query), out);
+}
+
+bool lookup_as_module(struct session *s, const struct spec *query, const struct node **out)
+{
+    nodes matches = lookup_whole(s, query);
+    struct layout layout = matches.n > 1 ? written_layout(s) : (struct layout){0};
+    if (layout.history && layout.history->is_stored)
+        matches = module_in_force(&layout, matches);
+    return take_one(s, query, tenure_in_force(&s->store, matches), out);
+}
+
+static void add_each_once(struct arena *a, struct map *seen, nodes more, nodes *out)
+{
+    EACH (node, more)
+        if (map_add(a, seen, (*node)->hash))
+            PUSH(a, *out, *node);
+}
+
+/* Fails if one of the specs fits nothing. */
+static bool gather(struct session *s, const struct spec *query,
+                   nodes (*find)(struct session *, const struct spec *), nodes *out)
+{
+    struct map seen = {0};
+    spec_list roots = spec_roots(s->arena, query);
+    EACH (root, roots) {
+        nodes matches = find(s, root);
+        if (!matches.n)
+            return lookup_need_one(s, root, matches);
+        add_each_once(s->arena, &seen, matches, out);
+    }
+    return true;
+}
+
+static bool read_names(struct session *s, struct spec *out)
+{
+    return session_spec(s, out) && (out->terms.n || diag_input(s->diag, "no package was named"));
+}
+
+static bool installs_of_stack(struct session *s, nodes *out)
+{
+    struct graph graph;
+    if (!session_resolve(s, &graph))
+        return false;
+    EACH (root, graph.roots) {
+        if ((*root)->here->state == NODE_EXTERNAL)
+            continue;
+        const struct node *install = store_get(&s->store, (*root)->hash);
+        if (!install)
+            return diag_fail(s->diag, "%s of the stack is not installed", node_id(s->arena, *root));
+        PUSH(s->arena, *out, install);
+    }
+    return true;
+}
+
+bool lookup_every(struct session *s, nodes *out)
+{
+    struct spec query;
+    if (given(s, OPT_FILE))
+        return installs_of_stack(s, out);
+    return read_names(s, &query) && gather(s, &query, lookup_in_force, out);
+}
+
+bool lookup_to_use(struct session *s, nodes *out)
+{
+    struct spec all;
+    if (given(s, OPT_FILE))
+        return installs_of_stack(s, out) &&
+               (out->n || diag_input(s->diag, "the stack has only externals, and no install"));
+    if (!session_spec(s, &all))
+        return false;
+    if (!all.terms.n)
+        return diag_input(s->diag, "`%s` needs the name of a package", s->call.command->name);
+    spec_list queries = spec_roots(s->arena, &all);
+    EACH (query, queries) {
+        const struct node *install;
+        if (!lookup_as_module(s, query, &install))
+            return false;
+        PUSH(s->arena, *out, install);
+    }
+    return true;
+}
+
+bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out)
+{
+    if (!query->terms.n)
+        *out = store_installs(&s->store, NULL, true);
+    return gather(s, query, own_first, out);
+}
+
+bool lookup_to_change(struct session *s, bool in_force, nodes *out)
+{
+    struct spec query;
+    struct map seen = {0};
+    if (!read_names(s, &query))
+        return false;
+    spec_list roots = spec_roots(s->arena, &query);
+    EACH (one, roots) {
+        nodes matches = own_first(s, one);
+        if (in_force && !given(s, OPT_ALL))
+            matches = tenure_in_force(&s->store, matches);
+        if (!(matches.n && given(s, OPT_ALL)) && !lookup_need_one(s, one, matches))
+            return matches.n ? diag_hint(s->diag, "or %s them all, with --all",
+                                         in_force ? "mark" : "remove")
+                             : false;
+        add_each_once(s->arena, &seen, matches, out);
+    }
+    return true;
+}
+
+bool lookup_stack_roots(struct session *s, const struct want **want, nodes *out)
+{
+    struct wants wants;
+    struct locked_stack stack = {0};
+    if (!wants_read(s->arena, s->root, &wants, s->diag))
+        return false;
+    *want = wants_get(&wants, (struct wanter){WANTER_STACK, s->stack.path});
+    bool known = (*want)->installs.n || (*want)->dropped.n;
+    if (!s->stack.lock_path)
+        return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
+                                   s->stack.path);
+    bool resolves = given(s, OPT_LOCKED) || (!known && !fs_exists(s->stack.lock_path));
+    bool ok = resolves ? session_resolve(s, &stack.graph)
+                       : !fs_exists(s->stack.lock_path) ||
+                             lock_file_read(s->arena, s->stack.lock_path, &stack, s->diag);
+    *out = stack.graph.roots;
+    return ok;
+}

@@ -1,0 +1,37 @@
+/* Finds the installs that a command line names, and explains a spec that fits none or too many. */
+#ifndef HPCPKG_CLI_LOOKUP_H
+#define HPCPKG_CLI_LOOKUP_H
+
+#include "cli/session.h"
+#include "store/wants.h"
+
+/* The whole installs that fit a query, here and in upstreams. */
+nodes lookup_whole(struct session *s, const struct spec *query);
+/* Those of them that are in force; see tenure_in_force. */
+nodes lookup_in_force(struct session *s, const struct spec *query);
+/* Fails unless there is exactly one, saying what there is and how they differ. */
+bool lookup_need_one(struct session *s, const struct spec *query, nodes matches);
+
+/* The one install in force that the command line names. */
+bool lookup_one(struct session *s, const struct node **out);
+/* Likewise for a query, but one that `modules.defaults` pins comes before its successor. */
+bool lookup_as_module(struct session *s, const struct spec *query, const struct node **out);
+
+/* The stack's roots, or every install in force that fits a spec. Each has to be installed. */
+bool lookup_every(struct session *s, nodes *out);
+/* The stack's roots, or the one install that lookup_as_module gives for each spec. */
+bool lookup_to_use(struct session *s, nodes *out);
+
+/* These two take broken installs too, and an upstream's only for a spec that fits none here. */
+
+/* All that fit, or with an empty query all of this root's. Each spec has to fit one. */
+bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out);
+/* The one install that each spec fits, or with --all every one. With `in_force`, a spec that fits
+ * several means those that are in force. */
+bool lookup_to_change(struct session *s, bool in_force, nodes *out);
+
+/* The roots in the stack's lock. With --locked, or with no lock for a stack that is new to the
+ * store, those that it resolves to. `want` is what the store has on file. */
+bool lookup_stack_roots(struct session *s, const struct want **want, nodes *out);
+
+#endif
