@@ -1,6 +1,5 @@
 /* The commands that gather sources: fetch, mirror create and mirror add. */
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "fetch/mirror.h"
 #include "graph/network.h"
@@ -11,9 +10,8 @@
 /* Resolves the request and fetches its sources. `found` gets the nodes that have one. */
 static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
-    if (!session_installer(s, progress_observer(&progress), &in) || !session_resolve(s, graph))
+    if (!session_installer(s, &in) || !session_resolve(s, graph))
         return false;
     print_warnings(s->diag);
     EACH (node, graph->all)
@@ -21,8 +19,7 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
             PUSH(s->arena, *found, *node);
     in.keep_going = true;
     bool ok = install_fetch(&in, *found, s->diag);
-    progress_end(&progress);
-    s->interrupted_by = in.interrupted_by;
+    session_end_work(s, &in);
     return ok;
 }
 

@@ -2,7 +2,6 @@
 #include "cli/dry_run.h"
 #include "cli/how_to_use.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
@@ -141,18 +140,20 @@ static bool stop_early(struct session *s, struct installer *in, nodes roots)
     return true;
 }
 
-static bool install(struct session *s, struct progress *progress, struct outcomes *outcomes)
+static bool install(struct session *s, struct outcomes *outcomes)
 {
     struct arena *a = s->arena;
     struct installer in;
     struct graph graph;
     install_plans plans = {0};
-    if (!check_options(s) || !session_installer(s, outcomes_observer(outcomes), &in) ||
-        !batch_set_up(s, &in) || !resolve_request(s, &in, &graph))
+    if (!check_options(s) || !session_installer(s, &in) || !batch_set_up(s, &in) ||
+        !resolve_request(s, &in, &graph))
         return false;
+    outcomes->next = in.observer;
+    in.observer = outcomes_observer(outcomes);
     in.cache_only = given(s, OPT_CACHE_ONLY);
     in.keep_stage = given(s, OPT_KEEP_STAGE);
-    progress->logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
+    s->progress.logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
     nodes asked = graph.roots;
     bool partly = given(s, OPT_ONLY) || given(s, OPT_UNTIL);
     if (partly) {
@@ -172,11 +173,10 @@ static bool install(struct session *s, struct progress *progress, struct outcome
     nodes built = install_in_use(a, &graph, STATE(TO_BUILD)),
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
-    progress->total = built.n + restored.n;
+    s->progress.total = built.n + restored.n;
     bool ok =
         carry_out(s, &in, &graph, &built) && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
-    progress_end(progress);
-    s->interrupted_by = in.interrupted_by;
+    session_end_work(s, &in);
     if (ok && !partly && !given(s, OPT_JOB))
         say_how_to_use(s, &graph);
     if (!ok || !given(s, OPT_JSON))
@@ -202,14 +202,12 @@ static bool write_reports(struct session *s, struct outcomes *outcomes, const st
 
 static bool run(struct session *s)
 {
-    struct progress progress = {.arena = s->arena};
-    struct outcomes outcomes = {
-        .arena = s->arena, .started = proc_clock(), .next = progress_observer(&progress)};
+    struct outcomes outcomes = {.arena = s->arena, .started = proc_clock()};
     struct diag problem = {.arena = s->arena};
     /* Opened here, so that a bad stack file or configuration is reported like any other failure. */
     bool ok = session_open(s, NEEDS_STORE);
     outcomes.root = s->root;
-    ok = ok && install(s, &progress, &outcomes);
+    ok = ok && install(s, &outcomes);
     if (given(s, OPT_DRY_RUN) || write_reports(s, &outcomes, ok ? NULL : s->diag, &problem))
         return ok;
     print_diag(&problem, NULL);

@@ -1,20 +1,17 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "install/mark.h"
 
 static bool run(struct session *s)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
     nodes installs = {0};
     strs hashes = {0};
     bool asked = given(s, OPT_ASKED);
     if (asked == given(s, OPT_DEPENDENCY))
         return diag_input(s->diag, "`mark` takes either --asked or --dependency");
-    if (!lookup_to_change(s, true, &installs) ||
-        !session_installer(s, progress_observer(&progress), &in) ||
+    if (!lookup_to_change(s, true, &installs) || !session_installer(s, &in) ||
         !(asked ? mark_asked : mark_dependency)(&in, installs, s->diag))
         return false;
     EACH (node, installs) {

@@ -45,7 +45,7 @@ static bool refresh(struct session *s)
 {
     size_t count = 0;
     struct installer in;
-    if (!session_installer(s, (struct observer){0}, &in) || !upkeep_refresh(&in, &count, s->diag))
+    if (!session_installer(s, &in) || !upkeep_refresh(&in, &count, s->diag))
         return false;
     print_status(s->arena, "Refreshed", "the modules of %zu install%s in %s/modules", count,
                  plural(count), s->root);

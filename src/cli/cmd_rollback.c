@@ -1,6 +1,5 @@
 #include "cli/ask.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "install/publish.h"
 #include "install/switch.h"
@@ -33,12 +32,11 @@ static json_t *plan_to_json(const struct upgrade *upgrade)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct progress progress = {.arena = a};
     struct installer in;
     struct upgrade last;
     bool dry = given(s, OPT_DRY_RUN), json = given(s, OPT_JSON);
-    if (!session_installer(s, progress_observer(&progress), &in) ||
-        !(dry || publish_settle(&in, s->diag)) || !switch_last_upgrade(&s->store, &last, s->diag))
+    if (!session_installer(s, &in) || !(dry || publish_settle(&in, s->diag)) ||
+        !switch_last_upgrade(&s->store, &last, s->diag))
         return false;
     if (!(dry && json))
         print_plan(a, dry ? stdout : stderr, &last);

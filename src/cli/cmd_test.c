@@ -2,7 +2,6 @@
 #include "cli/batch.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "install/publish.h"
 #include "install/smoke.h"
@@ -61,10 +60,8 @@ static void report(void *context, const struct smoke_result *r)
 static void record_owed(struct session *s, const struct node *install, strs owed)
 {
     struct diag d = {.arena = s->arena};
-    struct progress progress = {.arena = s->arena};
     struct installer in;
-    if (!session_installer(s, progress_observer(&progress), &in) ||
-        !publish_owed(&in, install, owed, &d))
+    if (!session_installer(s, &in) || !publish_owed(&in, install, owed, &d))
         diag_warn(s->diag, "the record of %s still lists checks that have now passed: %s",
                   node_id(s->arena, install), diag_line(&d));
 }

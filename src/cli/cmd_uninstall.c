@@ -2,7 +2,6 @@
 #include "cli/ask.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "install/remove.h"
 #include "util/fs.h"
@@ -25,14 +24,12 @@ static const char *removed(const struct session *s)
 
 static bool remove_all(struct session *s, struct removal removal)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
     strs hashes = {0};
     struct remover r = {.removal = removal,
                         .dry_run = given(s, OPT_DRY_RUN),
                         .confirm = given(s, OPT_YES) || given(s, OPT_DRY_RUN) ? NULL : confirm};
-    if (!session_installer(s, progress_observer(&progress), &in) ||
-        !remove_installs(&in, &r, s->diag))
+    if (!session_installer(s, &in) || !remove_installs(&in, &r, s->diag))
         return false;
     EACH (node, r.removed) {
         print_status(s->arena, removed(s), "%s", node_id(s->arena, *node));

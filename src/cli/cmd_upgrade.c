@@ -1,6 +1,5 @@
 #include "cli/ask.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "graph/diff.h"
 #include "host/advisories.h"
@@ -100,10 +99,9 @@ static bool make_plan(struct session *s, struct installer *in, struct upgrade_pl
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct progress progress = {.arena = a};
     struct installer in;
     struct upgrade_plan plan;
-    if (!session_installer(s, progress_observer(&progress), &in) || !make_plan(s, &in, &plan))
+    if (!session_installer(s, &in) || !make_plan(s, &in, &plan))
         return false;
     nodes added = additions(a, &plan);
     bool any = plan.successions.n;
@@ -116,10 +114,9 @@ static bool run(struct session *s)
         if (any && !given(s, OPT_YES) && !ask("Upgrade?", "upgraded", s->diag))
             return false;
         host_close(&s->host);
-        progress.total = install_in_use(a, &plan.graph, STATES_MISSING).n;
+        s->progress.total = install_in_use(a, &plan.graph, STATES_MISSING).n;
         bool ok = upgrade_carry_out(&in, &plan, given(s, OPT_RELINK), s->diag);
-        progress_end(&progress);
-        s->interrupted_by = in.interrupted_by;
+        session_end_work(s, &in);
         if (!ok)
             return false;
         print_outcome(a, plan.successions);

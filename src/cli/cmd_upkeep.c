@@ -1,28 +1,24 @@
 /* The commands that check and tidy a store: verify, clean and reindex. */
 #include "cli/lookup.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/session.h"
 #include "install/clean.h"
 #include "install/trial.h"
 #include "install/upkeep.h"
 
-static bool rebuild(struct session *s, const struct node *install, strs *faults)
+static bool rebuild(struct session *s, const struct node *install, strs *differences)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
     const char *copy;
-    strs differences = {0};
-    bool ok = session_installer(s, progress_observer(&progress), &in) &&
-              repos_open_index(&s->repos, s->diag) &&
-              trial_rebuild(&in, install, &differences, &copy, s->diag);
-    progress_end(&progress);
+    if (!session_installer(s, &in) || !repos_open_index(&s->repos, s->diag))
+        return false;
+    bool ok = trial_rebuild(&in, install, differences, &copy, s->diag);
+    session_end_work(s, &in);
     if (!ok && s->diag->kind == DIAG_FAILED)
         s->diag->message = str_fmt(s->arena, "%s cannot be built again: %s",
                                    node_id(s->arena, install), s->diag->message);
-    if (differences.n)
+    if (differences->n)
         print_status(s->arena, "Kept", "the new build's files in %s", copy);
-    *faults = differences;
     return ok;
 }
 
@@ -89,13 +85,11 @@ const struct command CMD_VERIFY = {
 
 static bool clean(struct session *s)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
     strs removed = {0};
     const char *verb = given(s, OPT_DRY_RUN) ? "Would remove" : "Removed";
-    bool ok = session_installer(s, progress_observer(&progress), &in) &&
-              (given(s, OPT_DRY_RUN) ? clean_preview : clean_store)(&in, given(s, OPT_DOWNLOADS),
-                                                                    &removed, s->diag);
+    bool ok = session_installer(s, &in) && (given(s, OPT_DRY_RUN) ? clean_preview : clean_store)(
+                                               &in, given(s, OPT_DOWNLOADS), &removed, s->diag);
     EACH (path, removed)
         print_status(s->arena, verb, "%s", *path);
     if (ok && !removed.n)
@@ -118,11 +112,9 @@ const struct command CMD_CLEAN = {
 
 static bool reindex(struct session *s)
 {
-    struct progress progress = {.arena = s->arena};
     struct installer in;
     size_t count = 0;
-    if (!session_installer(s, progress_observer(&progress), &in) ||
-        !upkeep_reindex(&in, &count, s->diag))
+    if (!session_installer(s, &in) || !upkeep_reindex(&in, &count, s->diag))
         return false;
     print_status(s->arena, "Indexed", "%zu install%s", count, plural(count));
     return true;

@@ -1,18 +1,16 @@
 /* The command that joins installs into one tree of links: view. */
 #include "cli/lookup.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "export/view.h"
 
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct progress progress = {.arena = a};
     struct installer in;
     struct view_summary view;
     nodes roots = {0};
     strs hashes = {0};
-    if (!lookup_to_use(s, &roots) || !session_installer(s, progress_observer(&progress), &in) ||
+    if (!lookup_to_use(s, &roots) || !session_installer(s, &in) ||
         !view_make(&in, s->call.words.at[0], roots, &view, s->diag))
         return false;
     print_warnings(s->diag);

@@ -91,7 +91,7 @@ bool session_spec(struct session *s, struct spec *out)
     return true;
 }
 
-bool session_installer(struct session *s, struct observer observer, struct installer *out)
+bool session_installer(struct session *s, struct installer *out)
 {
     const char *text = s->call.options[OPT_JOBS];
     char *end = NULL;
@@ -99,6 +99,7 @@ bool session_installer(struct session *s, struct observer observer, struct insta
     if (text && (*end || jobs < 1 || jobs > CONFIG_MOST_JOBS))
         return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", CONFIG_MOST_JOBS,
                           text);
+    s->progress.arena = s->arena;
     *out =
         (struct installer){.arena = s->arena,
                            .store = &s->store,
@@ -106,7 +107,7 @@ bool session_installer(struct session *s, struct observer observer, struct insta
                            .host = &s->host,
                            .caches = &s->caches,
                            .config = &s->config,
-                           .observer = observer,
+                           .observer = progress_observer(&s->progress),
                            .jobs = (unsigned)jobs,
                            .keep_going = given(s, OPT_KEEP_GOING),
                            .tests = given(s, OPT_TEST),
@@ -114,6 +115,12 @@ bool session_installer(struct session *s, struct observer observer, struct insta
                            .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off,
                            .may_join_make = !text};
     return true;
+}
+
+void session_end_work(struct session *s, const struct installer *in)
+{
+    progress_end(&s->progress);
+    s->interrupted_by = in->interrupted_by;
 }
 
 recipes session_recipes(struct session *s)

@@ -3,6 +3,7 @@
 #define HPCPKG_CLI_SESSION_H
 
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "install/install.h"
 #include "request/request.h"
 #include "stack/file.h"
@@ -19,7 +20,8 @@ struct session {
     struct sources sources;
     struct caches caches;
     struct stack_file stack; /* if there is a -f */
-    int interrupted_by;
+    struct progress progress;
+    int interrupted_by; /* the signal that the program is to die of, or 0 */
 };
 
 static inline bool given(const struct session *s, enum option_id id)
@@ -42,7 +44,11 @@ bool session_open_world(struct session *s, struct world *out);
 bool session_resolve(struct session *s, struct graph *out);
 /* Resolves the specs, with the working trees of --source in the place of their sources. */
 bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out);
-bool session_installer(struct session *s, struct observer observer, struct installer *out);
+
+/* An installer as the options say, whose work `progress` shows. */
+bool session_installer(struct session *s, struct installer *out);
+/* After it has fetched or built: wipes the live lines, and notes a signal that stopped it. */
+void session_end_work(struct session *s, const struct installer *in);
 
 typedef VEC(const struct recipe *) recipes;
 /* Every recipe that loads, by name, and those of the compilers. */
