@@ -39,10 +39,7 @@ static const char *scalar_text(struct arena *a, const char *text)
     bool plain = *text && !str_eq(text, "-") && !str_eq(text, "null");
     for (const char *c = text; plain && *c; c++)
         plain = isalnum((unsigned char)*c) || strchr("_./+-=", *c);
-    if (plain)
-        return text;
-    const char *list = json_compact(a, json_pack("[o]", json_text(text)));
-    return str_ndup(a, list + 1, strlen(list) - 2);
+    return plain ? text : json_compact(a, json_text(text));
 }
 
 static const char *value_text(struct arena *a, const struct yaml *node)

@@ -1,4 +1,4 @@
-/* Each finding is a line of text and, for --json, the same facts as data. */
+/* `doctor`. Each finding is a line of text and, for --json, the same facts as data. */
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/match.h"

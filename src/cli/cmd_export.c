@@ -12,7 +12,6 @@ static bool run(struct session *s)
                                     .path = s->call.options[OPT_OCI],
                                     .base = s->call.options[OPT_BASE]};
     struct image_summary image;
-    strs hashes = {0};
     if (!request.path)
         return diag_input(s->diag, "`export` takes the file to write: --oci FILE");
     if (!lookup_to_use(s, &request.installs) || !image_write(a, &request, &image, s->diag))
@@ -23,12 +22,11 @@ static bool run(struct session *s)
     if (request.base && image.host_libraries.n)
         print_status(a, "Needs", "these of the base: %s",
                      strs_phrase(a, image.host_libraries, "and", MOST_NAMED));
-    EACH (node, image.installs)
-        PUSH(a, hashes, (*node)->hash);
     return !given(s, OPT_JSON) ||
-           print_json(a, json_pack("{s:o, s:s, s:o, s:o}", "file", json_text(request.path),
-                                   "digest", image.digest, "installs", json_texts(hashes),
-                                   "host_libraries", json_texts(image.host_libraries)));
+           print_json(a,
+                      json_pack("{s:o, s:s, s:o, s:o}", "file", json_text(request.path), "digest",
+                                image.digest, "installs", hashes_to_json(image.installs),
+                                "host_libraries", json_texts(image.host_libraries)));
 }
 
 const struct command CMD_EXPORT = {

@@ -59,17 +59,15 @@ void help_command(struct arena *a, const struct command *command)
     print_command(a, command, false);
 }
 
-void help_overview(void)
+void help_overview(struct arena *a)
 {
-    struct arena scratch = {0};
     puts("hpcpkg " HELP_TAGLINE ".\n\n"
          "Usage: hpcpkg [OPTIONS] COMMAND [OPTIONS] [SPEC...]\n\nCommands:");
     for (const struct command *const *c = COMMANDS; *c; c++)
-        print_entry(&scratch, (*c)->name, (*c)->summary);
-    print_options(&scratch, GLOBAL_OPTIONS, false);
+        print_entry(a, (*c)->name, (*c)->summary);
+    print_options(a, GLOBAL_OPTIONS, false);
     puts("\nA spec: ucx@1.18+verbs~cuda cflags=-g %gcc@12 ^rdma-core@56:\n"
          "`hpcpkg COMMAND --help` says more about a command.");
-    arena_free(&scratch);
 }
 
 static void print_reference(struct arena *a)
@@ -98,7 +96,7 @@ static bool run(struct session *s)
     else if (command)
         help_command(s->arena, command);
     else
-        help_overview();
+        help_overview(s->arena);
     return true;
 }
 

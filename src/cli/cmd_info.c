@@ -390,7 +390,7 @@ static bool run(struct session *s)
             return printf("%s is a virtual package, provided by %s\n", name,
                           strs_phrase(a, providers, "and", providers.n)) > 0;
         const struct package_config *package = config_package(&s->config, name);
-        if (package && package->externals.n)
+        if (package->externals.n)
             return print_declared(s, package);
     }
     if (!repos_need(&s->repos, name, &recipe, s->diag))

@@ -72,14 +72,6 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
                              edge->node->here->prefix);
 }
 
-static json_t *hashes_of(nodes list)
-{
-    json_t *hashes = json_array();
-    EACH (node, list)
-        json_array_append_new(hashes, json_text((*node)->hash));
-    return hashes;
-}
-
 static bool check_options(struct session *s)
 {
     const char *until = s->call.options[OPT_UNTIL], *only = s->call.options[OPT_ONLY];
@@ -182,8 +174,8 @@ static bool install(struct session *s, struct outcomes *outcomes)
     if (!ok || !given(s, OPT_JSON))
         return ok;
     json_t *result = graph_to_json(a, &graph);
-    json_object_set_new(result, "built", hashes_of(built));
-    json_object_set_new(result, "restored", hashes_of(restored));
+    json_object_set_new(result, "built", hashes_to_json(built));
+    json_object_set_new(result, "restored", hashes_to_json(restored));
     return print_json(a, result);
 }
 

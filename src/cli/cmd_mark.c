@@ -7,20 +7,17 @@ static bool run(struct session *s)
 {
     struct installer in;
     nodes installs = {0};
-    strs hashes = {0};
     bool asked = given(s, OPT_ASKED);
     if (asked == given(s, OPT_DEPENDENCY))
         return diag_input(s->diag, "`mark` takes either --asked or --dependency");
     if (!lookup_to_change(s, true, &installs) || !session_installer(s, &in) ||
         !(asked ? mark_asked : mark_dependency)(&in, installs, s->diag))
         return false;
-    EACH (node, installs) {
+    EACH (node, installs)
         print_status(s->arena, "Marked", "%s as %s", node_id(s->arena, *node),
                      asked ? "asked for" : "a dependency");
-        PUSH(s->arena, hashes, (*node)->hash);
-    }
     return !given(s, OPT_JSON) ||
-           print_json(s->arena, json_pack("{s:o}", "marked", json_texts(hashes)));
+           print_json(s->arena, json_pack("{s:o}", "marked", hashes_to_json(installs)));
 }
 
 const struct command CMD_MARK = {

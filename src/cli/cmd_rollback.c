@@ -4,16 +4,10 @@
 #include "install/publish.h"
 #include "install/switch.h"
 
-#include <time.h>
-
 static void print_plan(struct arena *a, FILE *stream, const struct upgrade *upgrade)
 {
-    time_t at = (time_t)upgrade->at;
-    char when[32] = "";
-    struct tm local;
-    if (localtime_r(&at, &local))
-        strftime(when, sizeof when, "%Y-%m-%d %H:%M", &local);
-    fprintf(stream, "Undoing the upgrade of %s moves these names back:\n", when);
+    fprintf(stream, "Undoing the upgrade of %s moves these names back:\n",
+            date_text(a, upgrade->at));
     EACH (each, upgrade->replacements)
         fprintf(stream, "  %s -> %s\n", replacement_id(a, each, true),
                 replacement_id(a, each, false));

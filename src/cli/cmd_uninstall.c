@@ -25,20 +25,17 @@ static const char *removed(const struct session *s)
 static bool remove_all(struct session *s, struct removal removal)
 {
     struct installer in;
-    strs hashes = {0};
     struct remover r = {.removal = removal,
                         .dry_run = given(s, OPT_DRY_RUN),
                         .confirm = given(s, OPT_YES) || given(s, OPT_DRY_RUN) ? NULL : confirm};
     if (!session_installer(s, &in) || !remove_installs(&in, &r, s->diag))
         return false;
-    EACH (node, r.removed) {
+    EACH (node, r.removed)
         print_status(s->arena, removed(s), "%s", node_id(s->arena, *node));
-        PUSH(s->arena, hashes, (*node)->hash);
-    }
     if (!r.removed.n)
         print_status(s->arena, removed(s), "nothing");
     return !given(s, OPT_JSON) ||
-           print_json(s->arena, json_pack("{s:o}", "removed", json_texts(hashes)));
+           print_json(s->arena, json_pack("{s:o}", "removed", hashes_to_json(r.removed)));
 }
 
 static bool uninstall_stack(struct session *s)

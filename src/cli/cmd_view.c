@@ -9,18 +9,15 @@ static bool run(struct session *s)
     struct installer in;
     struct view_summary view;
     nodes roots = {0};
-    strs hashes = {0};
     if (!lookup_to_use(s, &roots) || !session_installer(s, &in) ||
         !view_make(&in, s->call.words.at[0], roots, &view, s->diag))
         return false;
     print_warnings(s->diag);
     print_status(a, "Linked", "%zu file%s of %zu install%s in %s", view.links, plural(view.links),
                  view.installs.n, plural(view.installs.n), view.path);
-    EACH (node, view.installs)
-        PUSH(a, hashes, (*node)->hash);
     return !given(s, OPT_JSON) ||
            print_json(a, json_pack("{s:o, s:o, s:I}", "view", json_text(view.path), "installs",
-                                   json_texts(hashes), "links", (json_int_t)view.links));
+                                   hashes_to_json(view.installs), "links", (json_int_t)view.links));
 }
 
 const struct command CMD_VIEW = {

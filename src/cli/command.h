@@ -111,9 +111,6 @@ bool command_line_parse(struct arena *a, strs argv, struct invocation *out, stru
 /* The command whose name the words start with. */
 bool command_find(struct arena *a, strs words, const struct command **out, struct diag *d);
 
-void help_overview(void);
-void help_command(struct arena *a, const struct command *command);
-
 extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
     CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
     CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_CHECK, CMD_VERIFY, CMD_GC, CMD_CLEAN,

@@ -1,4 +1,4 @@
-/* What the help, the reference page and the man pages have in common. */
+/* The help, and what it has in common with the reference page and the man pages. */
 #ifndef HPCPKG_CLI_HELP_H
 #define HPCPKG_CLI_HELP_H
 
@@ -18,6 +18,8 @@ const char *option_synopsis(struct arena *a, const struct option_info *option);
 /* What follows the command's name in its usage line. */
 const char *command_synopsis(struct arena *a, const struct command *command);
 
+void help_overview(struct arena *a);
+void help_command(struct arena *a, const struct command *command);
 /* Writes hpcpkg.1, and a page such as hpcpkg-mirror-add.1 for each command. */
 bool man_write_pages(struct arena *a, const char *dir, struct diag *d);
 

@@ -1,7 +1,7 @@
 #include "cli/how_to_use.h"
 
 #include "cli/output.h"
-#include "modules/tree.h"
+#include "modules/settings.h"
 #include "util/fs.h"
 
 #include <stdlib.h>

@@ -5,8 +5,6 @@
 #include "store/tenure.h"
 #include "store/wants.h"
 
-#include <time.h>
-
 static struct wants read_wants(struct store *store, struct diag *d)
 {
     struct diag problem = {.arena = store->arena};
@@ -57,12 +55,9 @@ static const char *remarks(struct arena *a, struct store *store, struct wants *w
                            const struct node *node)
 {
     struct buf b = {.arena = a};
-    char when[32] = "";
-    struct tm local;
     double size = store_size(store, node);
-    if (localtime_r(&(time_t){(time_t)node->here->installed_at}, &local))
-        strftime(when, sizeof when, "%Y-%m-%d %H:%M", &local);
-    buf_fmt(&b, "# %s, %s", when, size < 0 ? "size unknown" : bytes_text(a, size));
+    buf_fmt(&b, "# %s, %s", date_text(a, node->here->installed_at),
+            size < 0 ? "size unknown" : bytes_text(a, size));
     add_wanters(&b, wants, node);
     add_marks(&b, store, node);
     return strchr(buf_text(&b), '\n') ? str_replace_chars(a, b.bytes, "\n", "?") : b.bytes;

@@ -1,4 +1,5 @@
 #include "cli/foreign.h"
+#include "cli/help.h"
 #include "cli/output.h"
 #include "cli/session.h"
 
@@ -32,7 +33,7 @@ static bool run(struct session *s, strs argv)
     } else if (given(s, OPT_HELP) && command) {
         help_command(s->arena, command);
     } else if (given(s, OPT_HELP)) {
-        help_overview();
+        help_overview(s->arena);
     } else if (!command) {
         diag_input(s->diag, "no command was given");
         return diag_hint(s->diag, "try `hpcpkg install ucx`, or `hpcpkg --help` for the commands");

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { VERB_WIDTH = 11 };
@@ -117,6 +118,23 @@ json_t *variables_to_json(struct arena *a, strs env)
         json_put(object, str_ndup(a, *line, name), *line + name + 1);
     }
     return object;
+}
+
+json_t *hashes_to_json(nodes list)
+{
+    json_t *hashes = json_array();
+    EACH (node, list)
+        json_array_append_new(hashes, json_text((*node)->hash));
+    return hashes;
+}
+
+const char *date_text(struct arena *a, double since_epoch)
+{
+    char text[32] = "";
+    struct tm local;
+    if (localtime_r(&(time_t){(time_t)since_epoch}, &local))
+        strftime(text, sizeof text, "%Y-%m-%d %H:%M", &local);
+    return str_dup(a, text);
 }
 
 const char *seconds_text(struct arena *a, double seconds)

@@ -39,7 +39,10 @@ void print_status(struct arena *a, const char *verb, const char *format, ...) PR
 /* A NAME=value line as a shell would take it, and a list of them as an object. */
 const char *env_assignment(struct arena *a, const char *line);
 json_t *variables_to_json(struct arena *a, strs env);
+json_t *hashes_to_json(nodes list);
 
+/* In local time, to the minute. */
+const char *date_text(struct arena *a, double since_epoch);
 const char *seconds_text(struct arena *a, double seconds);
 const char *bytes_text(struct arena *a, double bytes);
 

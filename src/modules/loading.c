@@ -1,6 +1,7 @@
 #include "modules/loading.h"
 
-#include "modules/tree.h"
+#include "modules/module.h"
+#include "modules/settings.h"
 
 /* `users` has the entry that took each name. */
 static bool take_name(struct arena *a, struct map *users, const char *name,
