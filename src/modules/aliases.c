@@ -49,20 +49,12 @@ static int compare_builds(const struct module_entry *x, const struct module_entr
     return order ? order : (x->seniority < y->seniority) - (x->seniority > y->seniority);
 }
 
-static bool comes_of_a_tree(const struct node *node)
-{
-    struct arena scratch = {0};
-    bool found = node_working_tree(&scratch, node);
-    arena_free(&scratch);
-    return found;
-}
-
 static bool makes_better_default(const struct module_entry *x, const struct module_entry *y,
                                  bool by_cpu)
 {
     int order = compare_force(x, y);
     order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
-    order = order ? order : comes_of_a_tree(y->node) - comes_of_a_tree(x->node);
+    order = order ? order : y->of_working_tree - x->of_working_tree;
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;
@@ -96,13 +88,23 @@ static void offer_by_cpu(struct arena *a, struct module_alias *alias, struct mod
     list->at[at] = entry;
 }
 
+static bool comes_of_a_tree(const struct node *node)
+{
+    struct arena scratch = {0};
+    bool found = node_working_tree(&scratch, node);
+    arena_free(&scratch);
+    return found;
+}
+
 module_aliases module_aliases_for(struct arena *a, module_entries siblings)
 {
     VEC(struct module_alias *) found = {0};
     struct map by_name = {0}, taken = {0};
     module_aliases aliases = {0};
-    EACH (entry, siblings)
+    EACH (entry, siblings) {
         map_add(a, &taken, path_base((*entry)->name));
+        (*entry)->of_working_tree = siblings.n > 1 && comes_of_a_tree((*entry)->node);
+    }
     EACH (entry, siblings) {
         const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
                                     (*entry)->suffixed_version};

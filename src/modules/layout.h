@@ -28,6 +28,9 @@ struct module_entry {
     unsigned own_rank, top_rank; /* cpu_rank of its own, and the highest; 0 for the baseline */
     bool is_host_compiler;       /* then `node` stands for the compiler of its toolchain */
 
+    /* Private to aliases.c, which walks the graph for it only if there is a rival. */
+    bool of_working_tree;
+
     /* Private to layout.c. */
     struct module_entry *provider; /* of the level's virtual, at or below this node */
     const struct usage *usage;

@@ -150,11 +150,10 @@ static bool write_module(struct updater *u, struct module_entry *entry)
 }
 
 static bool write_aliases(struct updater *u, const struct module_system *system,
-                          module_entries siblings)
+                          module_entries siblings, module_aliases aliases)
 {
     struct arena *a = u->layout->arena;
     const char *root = u->layout->root;
-    module_aliases aliases = module_aliases_for(a, siblings);
     EACH (alias, aliases)
         if (system->alias_file && !str_eq(alias->alias, DEFAULT_ALIAS) &&
             !write_unless_taken(u, path_beside(a, root, system, alias->entry, alias->alias),
@@ -272,10 +271,12 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
         if (!write_module(&u, *entry))
             return false;
     }
-    EACH (siblings, folders)
+    EACH (siblings, folders) {
+        module_aliases aliases = module_aliases_for(a, **siblings);
         for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-            if (!write_aliases(&u, SYSTEMS[i], **siblings))
+            if (!write_aliases(&u, SYSTEMS[i], **siblings, aliases))
                 return false;
+    }
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
         if ((!update->keep_unwanted && !prune(&u, SYSTEMS[i])) ||
             !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
