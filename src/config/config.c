@@ -54,11 +54,16 @@ static strs read_repos(struct reader *r, const struct yaml *list)
     return dirs;
 }
 
+bool config_is_url(const char *text)
+{
+    return str_starts(text, "http://") || str_starts(text, "https://") ||
+           str_starts(text, "file:/");
+}
+
 static const char *read_folder_or_url(struct reader *r, const struct yaml *node, const char *noun)
 {
     const char *text = str_or(read_text(r, node), "");
-    bool url =
-        str_starts(text, "http://") || str_starts(text, "https://") || str_starts(text, "file:/");
+    bool url = config_is_url(text);
     if (!url && strstr(text, "://"))
         read_fail(r, node, "a %s is a folder, or an http, https or file URL", noun);
     return url ? text : read_absolute_path(r, node);

@@ -76,6 +76,8 @@ bool config_merge_stack(struct arena *a, struct config *config, const char *path
  */
 bool config_in_force(struct arena *a, const struct config *config, const char *part,
                      const struct yaml **out, struct diag *d);
+/* Whether it is a URL of a kind that a mirror or a cache may have. */
+bool config_is_url(const char *text);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
 /* The declared copy of that version under whose prefix `path` lies, or NULL. */

@@ -152,15 +152,22 @@ static void leave_modules(struct importer *im, const struct yaml *map)
                     "builds load no modules; give the external an `env` if it needs one");
 }
 
+/* The `spec` of an entry of `externals` or `compilers`. False if the entry is left out. */
+static bool read_entry_term(struct importer *im, const struct yaml *map, const char *name,
+                            struct term *out)
+{
+    const struct yaml *spec = read_key(map, "spec");
+    if (text_of(im, spec))
+        return read_term(im, spec, spec->text, name, out);
+    leave_value(im, map, "it has no `spec`");
+    return false;
+}
+
 static void import_external(struct importer *im, const char *name, const struct yaml *map)
 {
     const struct yaml *spec = read_key(map, "spec"), *extra = read_key(map, "extra_attributes");
     struct imported_external external = {0};
-    if (!text_of(im, spec)) {
-        leave_value(im, map, "it has no `spec`");
-        return;
-    }
-    if (!read_term(im, spec, spec->text, name, &external.term))
+    if (!read_entry_term(im, map, name, &external.term))
         return;
     const struct recipe *compiler = host_compiler_recipe(im->host, external.term.name);
     external.prefix = path_of(im, read_key(map, "prefix"));
@@ -202,11 +209,7 @@ static void import_compiler(struct importer *im, const struct yaml *map)
     const struct yaml *spec = read_key(map, "spec"), *os = read_key(map, "operating_system");
     const char *target = text_of(im, read_key(map, "target"));
     struct imported_external external = {0};
-    if (!text_of(im, spec)) {
-        leave_value(im, map, "it has no `spec`");
-        return;
-    }
-    if (!read_term(im, spec, spec->text, NULL, &external.term))
+    if (!read_entry_term(im, map, NULL, &external.term))
         return;
     const struct recipe *compiler = host_compiler_recipe(im->host, external.term.name);
     if (!compiler) {

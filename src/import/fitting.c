@@ -4,7 +4,7 @@
 #include "graph/target.h"
 #include "recipe/aliases.h"
 
-static const struct recipe *recipe_of(struct importer *im, const char *name)
+const struct recipe *recipe_of(struct importer *im, const char *name)
 {
     const struct recipe *recipe = repos_find_or_null(im->host->repos, name);
     return recipe ? recipe : host_compiler_recipe(im->host, name);

@@ -70,6 +70,8 @@ bool read_spack_spec(struct importer *im, const struct yaml *at, const char *tex
                      struct spec *out);
 
 /* fitting.c */
+/* A package's or a compiler's, or NULL. */
+const struct recipe *recipe_of(struct importer *im, const char *name);
 /* Whether a recipe, a virtual or an external that is carried over has the name. */
 bool is_known(struct importer *im, const char *name);
 bool is_provider(struct importer *im, const char *name, const char *virtual);

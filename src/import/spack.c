@@ -47,8 +47,7 @@ static void import_mirror(struct importer *im, const struct yaml *mirror)
     const char *url = expanded_text_of(im, node);
     if (!url)
         return;
-    bool is_url =
-        str_starts(url, "http://") || str_starts(url, "https://") || str_starts(url, "file:/");
+    bool is_url = config_is_url(url);
     if (!is_url && strstr(url, "://")) {
         leave_value(im, mirror, "a mirror is a folder, or an http, https or file URL");
         return;
@@ -131,8 +130,7 @@ bool import_spack(struct arena *a, struct host *host, strs paths, struct importe
 {
     struct importer im = {.arena = a, .host = host};
     bool changed;
-    if (!repos_open_index(host->repos, d) || !repos_refresh(host->repos, &changed, d) ||
-        !read_scopes(&im, paths, d))
+    if (!repos_refresh(host->repos, &changed, d) || !read_scopes(&im, paths, d))
         return false;
     import_externals(&im);
     import_packages(&im);

@@ -21,8 +21,7 @@ const char *our_name(struct importer *im, const char *name)
         im->other_names_read = true;
     }
     EACH (own, names) {
-        const struct recipe *recipe = repos_find_or_null(repos, *own);
-        recipe = recipe ? recipe : host_compiler_recipe(im->host, *own);
+        const struct recipe *recipe = recipe_of(im, *own);
         if (recipe)
             EACH (other, recipe->other_names)
                 map_put(a, &im->other_names, *other, *own);
