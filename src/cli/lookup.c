@@ -184,10 +184,8 @@ bool lookup_to_use(struct session *s, nodes *out)
     if (given(s, OPT_FILE))
         return installs_of_stack(s, out) &&
                (out->n || diag_input(s->diag, "the stack has only externals, and no install"));
-    if (!session_spec(s, &all))
+    if (!read_names(s, &all))
         return false;
-    if (!all.terms.n)
-        return diag_input(s->diag, "`%s` needs the name of a package", s->call.command->name);
     spec_list queries = spec_roots(s->arena, &all);
     EACH (query, queries) {
         const struct node *install;

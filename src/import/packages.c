@@ -9,9 +9,7 @@ static bool is_language(struct importer *im, const char *name)
     return strs_has(str_split(im->arena, LANGUAGE_NAMES, " "), name);
 }
 
-/* `lead` is what makes a spec of the text, such as the `@` before a version. NULL if nothing is
- * left.
- */
+/* `lead` makes a spec of the text, as `@` does of a version. NULL if nothing is left. */
 static const char *translate(struct importer *im, const struct yaml *node, const char *name,
                              const char *lead)
 {

@@ -1,6 +1,4 @@
-/* Spack's environments and configuration as a stack file. docs/from-spack.md says what carries
- * over.
- */
+/* Spack's environments and configuration as a stack file; see docs/from-spack.md. */
 #ifndef HPCPKG_IMPORT_SPACK_H
 #define HPCPKG_IMPORT_SPACK_H
 

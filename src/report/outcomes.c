@@ -84,28 +84,21 @@ test_cases outcomes_cases(const struct outcomes *o, const struct diag *error)
     bool blamed = false;
     EACH (each, o->list) {
         const struct outcome *it = *each;
-        const char *failure = it->result == FAILED ? it->reason : NULL, *id = node_id(a, it->node);
-        bool suite_failed = it->suite == SUITE_FAILED;
-        blamed |= failure != NULL;
-        PUSH(a, cases,
-             {"build",
-              id,
-              it->seconds,
-              suite_failed ? NULL : failure,
-              it->result == SKIPPED ? it->reason : NULL,
-              failure && !suite_failed ? it->detail
-              : suite_failed           ? NULL
-                                       : RESULTS[it->result],
-              {0}});
+        struct test_case build = {
+            .group = "build", .name = node_id(a, it->node), .seconds = it->seconds};
+        struct test_case suite = {.group = "test", .name = build.name};
+        if (it->result == FAILED) {
+            struct test_case *failed = it->suite == SUITE_FAILED ? &suite : &build;
+            failed->failure = it->reason;
+            failed->output = it->detail;
+            blamed = true;
+        } else {
+            build.skipped = it->result == SKIPPED ? it->reason : NULL;
+            build.output = RESULTS[it->result];
+        }
+        PUSH(a, cases, build);
         if (it->suite != SUITE_NOT_RUN)
-            PUSH(a, cases,
-                 {"test",
-                  id,
-                  0,
-                  suite_failed ? failure : NULL,
-                  NULL,
-                  suite_failed ? it->detail : NULL,
-                  {0}});
+            PUSH(a, cases, suite);
     }
     if (error && !blamed)
         PUSH(a, cases, {"hpcpkg", "install", 0, error->message, NULL, whole_text(a, error), {0}});
