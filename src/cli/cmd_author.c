@@ -49,7 +49,7 @@ static bool create(struct session *s)
         return false;
     EACH (repo, s->repos.list)
         if (!path && !str_eq(repo->dir, s->repos.builtin.dir))
-            path = str_fmt(a, "%s/%s/" RECIPE_FILE, repo->dir, source.name);
+            path = recipe_path(a, repo->dir, source.name);
     if (path && fs_exists(path)) {
         diag_input(s->diag, "%s exists already", path);
         return diag_hint(

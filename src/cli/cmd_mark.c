@@ -23,7 +23,7 @@ static bool run(struct session *s)
 const struct command CMD_MARK = {
     .name = "mark",
     .arguments = "SPEC...",
-    .summary = "Say whether gc keeps an install for its own sake",
+    .summary = "Say whether gc keeps an install even if nothing needs it",
     .details =
         "--asked does what naming it to `install` does. --dependency takes that back; a stack or a view that wants the install still keeps it.",
     .examples = "mark --asked hwloc\nmark --dependency --all ucx",

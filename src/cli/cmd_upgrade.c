@@ -127,7 +127,7 @@ static bool run(struct session *s)
 const struct command CMD_UPGRADE = {
     .name = "upgrade",
     .arguments = "SPEC...",
-    .summary = "Move packages on, with a successor for each install that needs them",
+    .summary = "Upgrade packages, with a successor for each install that needs them",
     .details =
         "Each gets the best version that it can, or its recipe's changes, and every other choice is kept. A version in SPEC says where to go, "
         "and all else in it says which installs move. Only when all successors have passed do the modules' short names move. "

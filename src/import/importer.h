@@ -4,7 +4,7 @@
 #define HPCPKG_IMPORT_IMPORTER_H
 
 #include "import/spack.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 struct imported_external {
     struct term term;

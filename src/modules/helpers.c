@@ -274,8 +274,7 @@ bool helpers_write(struct arena *a, const char *root, struct diag *d)
          {helpers_path(a, root, "lua"),
           str_fmt(a, "%s\n%srequire_cpu(\"%s\")\n\nreturn hpcpkg\n", LUA, LUA_REFUSAL, arch)});
     EACH (file, files)
-        if (!str_eq(fs_read_or_null(a, file->path), file->text) &&
-            !fs_replace(file->path, file->text, strlen(file->text), d))
+        if (!fs_update(a, file->path, file->text, d))
             return false;
     return true;
 }

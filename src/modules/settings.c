@@ -32,5 +32,5 @@ bool modules_write_settings(struct arena *a, const char *root,
     const char *path = settings_path(a, root);
     const char *text = json_pretty(a, json_pack("{s:i, s:o}", "format", SETTINGS_FORMAT, "modules",
                                                 module_settings_to_json(a, settings)));
-    return str_eq(fs_read_or_null(a, path), text) || fs_replace(path, text, strlen(text), d);
+    return fs_update(a, path, text, d);
 }

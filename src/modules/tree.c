@@ -12,11 +12,6 @@
 
 static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES};
 
-static bool write_if_changed(struct arena *a, const char *path, const char *text, struct diag *d)
-{
-    return str_eq(fs_read_or_null(a, path), text) || fs_replace(path, text, strlen(text), d);
-}
-
 /* The path of `name` among the modules of the entry's package, in its level. */
 static const char *path_beside(struct arena *a, const char *root,
                                const struct module_system *system, const struct module_entry *entry,
@@ -143,7 +138,7 @@ static bool write_module(struct updater *u, struct module_entry *entry)
         const char *text = paths[i] ? SYSTEMS[i]->modulefile(&scratch, &m, opened) : NULL;
         ok = !text ||
              (entry->is_host_compiler ? write_unless_taken(u, paths[i], text)
-                                      : write_if_changed(&scratch, paths[i], text, u->diag));
+                                      : fs_update(&scratch, paths[i], text, u->diag));
     }
     arena_free(&scratch);
     return ok;

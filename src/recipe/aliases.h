@@ -4,7 +4,7 @@
 #define HPCPKG_RECIPE_ALIASES_H
 
 #include "recipe/repos.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 /* The spec in the recipes' own spelling. A term with no name speaks of `subject`, which may be
  * NULL. What a recipe understands as it stands is never changed. Nor is what has no equal, or what

@@ -2,7 +2,7 @@
 
 #include "graph/match.h"
 #include "graph/toolchain.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 enum named_by { BY_REQUEST, BY_REQUIREMENT, BY_PREFERENCE };
 

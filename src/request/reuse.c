@@ -3,12 +3,6 @@
 #include "graph/drift.h"
 #include "host/advisories.h"
 
-const struct node *reuse_working_tree(struct store *store, const struct node *node,
-                                      struct map *known)
-{
-    return node_tree_build(store->arena, node, known);
-}
-
 bool reuse_is_affected(const struct world *world, const struct node *node,
                        const struct recipe *recipe)
 {

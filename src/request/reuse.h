@@ -4,9 +4,6 @@
 
 #include "request/request.h"
 
-/* As node_tree_build, in the store's arena. */
-const struct node *reuse_working_tree(struct store *store, const struct node *node,
-                                      struct map *known);
 /* By an advisory of `recipe`, which is today's. The node need not be placed. */
 bool reuse_is_affected(const struct world *world, const struct node *node,
                        const struct recipe *recipe);

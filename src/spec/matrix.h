@@ -2,7 +2,7 @@
 #ifndef HPCPKG_SPEC_MATRIX_H
 #define HPCPKG_SPEC_MATRIX_H
 
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 /* What a piece says with no `^` is about the package, even if an earlier piece had one. */
 bool matrix_join(struct arena *a, spec_list pieces, struct spec *out, struct diag *d);

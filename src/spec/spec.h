@@ -80,4 +80,9 @@ strs dep_type_names(struct arena *a, unsigned types);
 /* 0 if `name` is no dependency type. */
 unsigned dep_type_from_name(const char *name);
 
+typedef VEC(struct spec) spec_list;
+
+/* Each root, with the `^` terms that follow it. */
+spec_list spec_roots(struct arena *a, const struct spec *spec);
+
 #endif

@@ -3,7 +3,7 @@
 #define HPCPKG_STACK_FILE_H
 
 #include "config/config.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 struct stack_file {
     const char *path, *lock_path;

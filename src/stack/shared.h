@@ -4,7 +4,7 @@
 #define HPCPKG_STACK_SHARED_H
 
 #include "graph/node.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 /* Start one with `arena` and `usual`. */
 struct shared {

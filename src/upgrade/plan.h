@@ -4,7 +4,7 @@
 
 #include "graph/succession.h"
 #include "request/request.h"
-#include "spec/roots.h"
+#include "spec/spec.h"
 
 struct upgrade_plan {
     successions successions;

@@ -265,6 +265,11 @@ bool fs_replace(const char *path, const void *bytes, size_t length, struct diag 
     return replace(path, bytes, length, false, d);
 }
 
+bool fs_update(struct arena *a, const char *path, const char *text, struct diag *d)
+{
+    return str_eq(fs_read_or_null(a, path), text) || fs_replace(path, text, strlen(text), d);
+}
+
 bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d)
 {
     return replace(path, bytes, length, true, d);

@@ -54,6 +54,8 @@ bool fs_is_temp_name(const char *name);
 bool fs_flush(const char *path, struct diag *d);
 /* Replaces `path` in one step, making its folder if need be: readers see the old or the new. */
 bool fs_replace(const char *path, const void *bytes, size_t length, struct diag *d);
+/* As fs_replace, but a file that has the text already is left alone. */
+bool fs_update(struct arena *a, const char *path, const char *text, struct diag *d);
 /* As fs_replace, and the bytes are on disk before the name is. */
 bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d);
 /* For a file that the user names, which may be a link or a device. `-` is standard output. */
