@@ -120,6 +120,18 @@ def test_what_a_tree_built_as_a_tool_is_marked_too(site, tree):
     assert "top" in site.built("top")
 
 
+def test_an_upstreams_install_of_the_same_tree_is_left_alone(site, tree):
+    site.run("install", "--source", f"lib={tree}", "static")
+    theirs = site.root
+    before = {path: path.lstat().st_ctime_ns for path in theirs.rglob("*")}
+    site.root = site.path / "own"
+    site.configure(upstreams=[str(theirs)])
+    (tree / "two.c").write_text("int two(void) { return 20; }\n")
+    site.run("install", "--source", f"lib={tree}", "static")
+    assert {path: path.lstat().st_ctime_ns for path in theirs.rglob("*")} == before
+    assert site.root in site.prefix("static").parents and result_of(site, "static") == 30
+
+
 def test_a_release_takes_the_short_name_from_a_tree(site, tree):
     site.run("install", "--source", f"lib={tree}", "lib")
     first = site.prefix("lib")

@@ -216,12 +216,7 @@ void caches_spare_build(struct caches *caches, struct store *store, const struct
 {
     const struct node *installed = store_get(store, node->hash);
     if (installed) {
-        node->here->state = NODE_INSTALLED;
-        node->here->prefix = installed->here->prefix;
-        node->here->upstream = installed->here->upstream;
-        node->here->requested = installed->here->requested;
-        node->here->installed_at = installed->here->installed_at;
-        node->here->owed = installed->here->owed;
+        store_place_as(node, installed);
         toolchain_borrow_programs(node->toolchain, installed->toolchain);
     } else if (vetted_binary(caches, node->hash)) {
         const struct node *cached = whole_node(caches, node->hash);

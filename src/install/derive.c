@@ -3,14 +3,23 @@
 #include "graph/identity.h"
 #include "graph/toolchain.h"
 
-void derive_place(struct store *store, struct node *node)
+void derive_place_anew(struct store *store, const struct node *node)
+{
+    node->here->state = NODE_TO_BUILD;
+    node->here->prefix = store_prefix_for(store, node);
+    node->here->upstream = NULL;
+    node->here->requested = false;
+    node->here->installed_at = 0;
+    node->here->owed = (strs){0};
+}
+
+void derive_place(struct store *store, const struct node *node)
 {
     const struct node *stored = store_get(store, node->hash);
-    node->here->state = stored ? NODE_INSTALLED : NODE_TO_BUILD;
-    node->here->prefix = stored ? stored->here->prefix : store_prefix_for(store, node);
-    node->here->requested = stored && stored->here->requested;
-    node->here->installed_at = stored ? stored->here->installed_at : 0;
-    node->here->owed = stored ? stored->here->owed : (strs){0};
+    if (stored)
+        store_place_as(node, stored);
+    else
+        derive_place_anew(store, node);
 }
 
 bool derive_node(struct store *store, const struct node *node, struct map *substitutes,

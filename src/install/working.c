@@ -53,6 +53,18 @@ static bool graft(struct installer *in, const struct node *planned, const char *
     return true;
 }
 
+/* What needs a tree may be made again in its prefix too, so none of these can be an upstream's. */
+static void include_dependents(struct installer *in, const struct graph *graph)
+{
+    EACH (node, graph->all) {
+        EACH (edge, (*node)->deps)
+            if (map_get(&in->again, edge->node->hash))
+                map_add(in->arena, &in->again, (*node)->hash);
+        if ((*node)->here->upstream && map_get(&in->again, (*node)->hash))
+            derive_place_anew(in->store, *node);
+    }
+}
+
 bool working_trees_graft(struct installer *in, working_trees trees, struct graph *graph,
                          struct diag *d)
 {
@@ -76,6 +88,7 @@ bool working_trees_graft(struct installer *in, working_trees trees, struct graph
             return false;
     }
     *graph = graph_from_roots(in->arena, roots);
+    include_dependents(in, graph);
     return true;
 }
 
@@ -148,10 +161,6 @@ bool working_trees_install(struct installer *in, const struct graph *graph, node
 {
     nodes planned = *built;
     *built = (nodes){0};
-    EACH (node, graph->all)
-        EACH (edge, (*node)->deps)
-            if (map_get(&in->again, edge->node->hash))
-                map_add(in->arena, &in->again, (*node)->hash);
     EACH (node, planned)
         if (!map_get(&in->again, (*node)->hash))
             PUSH(in->arena, *built, *node);

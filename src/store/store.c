@@ -15,6 +15,16 @@ const char *store_prefix_for(const struct store *store, const struct node *node)
                      prefix_name(store->arena, node->name, node->version.text, node->hash));
 }
 
+void store_place_as(const struct node *node, const struct node *install)
+{
+    node->here->state = NODE_INSTALLED;
+    node->here->prefix = install->here->prefix;
+    node->here->upstream = install->here->upstream;
+    node->here->requested = install->here->requested;
+    node->here->installed_at = install->here->installed_at;
+    node->here->owed = install->here->owed;
+}
+
 bool store_open(struct arena *a, const char *root, const char *os,
                 const struct store_settings *settings, struct store *out, struct diag *d)
 {

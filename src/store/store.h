@@ -32,6 +32,8 @@ bool store_prepare(struct store *store, struct diag *d);
 void store_close(struct store *store);
 
 const char *store_prefix_for(const struct store *store, const struct node *node);
+/* Makes a node INSTALLED, where and as `install` is. */
+void store_place_as(const struct node *node, const struct node *install);
 
 /* These return installs that are whole: their record is there, and so are those of all that they
  * were made with. The first three also return the externals that installs were linked with, and the
