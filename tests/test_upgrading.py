@@ -272,6 +272,19 @@ def test_nothing_moves_until_all_have_passed(site, way, end):
     assert {name: loaded(site, name) for name in old} == old
 
 
+def test_a_stack_keeps_what_a_rollback_gave_back_to_it(site):
+    stack = site.path / "stack.yaml"
+    stack.write_text("specs: [lib]")
+    for versions in (OLD, NEW):
+        site.recipe("lib", versions=versions)
+        site.run("lock", "-f", stack, "--update", "lib")
+        site.run("install", "-f", stack)
+    site.run("rollback", "-y")
+    for _ in range(2):
+        site.run("gc", "-y", "--replaced")
+        assert site.installed() == site.installed("lib@1") == ["lib"]
+
+
 def test_dropping_a_spec_from_a_stack_is_no_upgrade(site):
     stack = site.path / "stack.yaml"
     site.recipe("lib", versions=NEW)

@@ -136,6 +136,8 @@ static bool undo_upgrade(void *context, struct upgrades *history, struct diag *d
         return false;
     if (last.at != ((const struct upgrade *)context)->at)
         return diag_fail(d, "another upgrade or rollback has just ended; run this command again");
+    if (!wanting_pass_back(history->store, &last, d))
+        return false;
     history->done.n--;
     /* The names move as if the marks were gone. Those stay until then, or `gc` could take an
      * install that is still in force. */

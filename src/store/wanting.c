@@ -117,3 +117,19 @@ bool wanting_pass_on(struct store *store, successions list, struct diag *d)
     lock_release(&lock);
     return ok;
 }
+
+bool wanting_pass_back(struct store *store, const struct upgrade *undone, struct diag *d)
+{
+    struct lock lock = wants_lock(store);
+    if (!lock_take(&lock, d))
+        return false;
+    struct wants wants = read_what_can_be(store);
+    EACH (each, undone->replacements)
+        EACH (want, wants.all)
+            if (strs_has((*want)->dropped, each->replaced) &&
+                strs_has((*want)->installs, each->successor))
+                want_add(&wants, *want, STRS(store->arena, each->replaced));
+    bool ok = wants_write(&wants, d);
+    lock_release(&lock);
+    return ok;
+}

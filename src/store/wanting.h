@@ -22,5 +22,8 @@ bool wanting_is_due(struct store *store, struct wanter by, nodes roots);
 /* Before an upgrade installs: the stacks and requests that want an install want its successor too.
  */
 bool wanting_pass_on(struct store *store, successions list, struct diag *d);
+struct upgrade;
+/* Before a rollback: a stack that dropped an install for its successor wants it again. */
+bool wanting_pass_back(struct store *store, const struct upgrade *undone, struct diag *d);
 
 #endif
