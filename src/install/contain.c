@@ -61,9 +61,7 @@ static void work_inside(void *context, struct observer observer)
               (!in->contained || enter_sandbox(in, plan, &d)) &&
               (work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, &d)
                              : fs_make_dirs(plan->unpack_dir, &d));
-    EACH (warning, d.warnings)
-        observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
-    d.warnings.n = 0;
+    observer_warnings(observer, &d);
     ok = ok && execute_plan(d.arena, &e, &d) && host_prove_compiler(in->host, plan->node, &d);
     strs urls = node_source(plan->node)->urls;
     if (!ok && plan->actions.n && urls.n && !node_source(plan->node)->file &&
@@ -83,22 +81,17 @@ bool contain_run(struct contained_work work, struct observer observer, struct di
         return false;
     struct cache_use use = shortcuts_cache_use(d->arena, work.plan);
     if (use.compilations)
-        observer_tell(
-            observer,
-            (struct event){.kind = EVENT_NOTICE,
-                           .text = str_fmt(d->arena,
-                                           "the compile cache had %zu hit%s in %zu compilation%s",
-                                           use.hits, plural(use.hits), use.compilations,
-                                           plural(use.compilations))});
+        observer_notice(observer,
+                        str_fmt(d->arena, "the compile cache had %zu hit%s in %zu compilation%s",
+                                use.hits, plural(use.hits), use.compilations,
+                                plural(use.compilations)));
     strs owed = node->here->owed = checks_owed(d->arena, work.plan);
     if (owed.n)
-        observer_tell(
+        observer_notice(
             observer,
-            (struct event){
-                .kind = EVENT_NOTICE,
-                .text = str_fmt(
-                    d->arena,
-                    "this CPU cannot run code for target=%s, so %zu check%s owed; run `hpcpkg test %s` on a node that can",
-                    node->target, owed.n, owed.n == 1 ? " is" : "s are", node_id(d->arena, node))});
+            str_fmt(
+                d->arena,
+                "this CPU cannot run code for target=%s, so %zu check%s owed; run `hpcpkg test %s` on a node that can",
+                node->target, owed.n, owed.n == 1 ? " is" : "s are", node_id(d->arena, node)));
     return true;
 }

@@ -54,6 +54,19 @@ static inline void observer_phase(struct observer o, const char *name)
     observer_tell(o, (struct event){.kind = EVENT_PHASE, .text = name});
 }
 
+static inline void observer_notice(struct observer o, const char *text)
+{
+    observer_tell(o, (struct event){.kind = EVENT_NOTICE, .text = text});
+}
+
+/* Takes the warnings out of `d`, and tells them as notices. */
+static inline void observer_warnings(struct observer o, struct diag *d)
+{
+    EACH (warning, d->warnings)
+        observer_notice(o, *warning);
+    d->warnings.n = 0;
+}
+
 /* A lock's `waiting`, whose context is an observer. */
 static inline bool observer_waiting(void *context, const char *holder)
 {

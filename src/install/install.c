@@ -193,14 +193,12 @@ static void probe_sandbox(struct installer *in)
     in->sandbox = sandbox_probe(in->arena);
     const char *gaps = sandbox_gaps(in->sandbox);
     if (gaps)
-        observer_tell(
+        observer_notice(
             in->observer,
-            (struct event){
-                .kind = EVENT_NOTICE,
-                .text = str_fmt(
-                    in->arena,
-                    "builds can %s, as this kernel allows no full sandbox; `sandbox: false` hides this notice",
-                    gaps)});
+            str_fmt(
+                in->arena,
+                "builds can %s, as this kernel allows no full sandbox; `sandbox: false` hides this notice",
+                gaps));
 }
 
 bool install_graph(struct installer *in, const struct graph *graph, struct diag *d)

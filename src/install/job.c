@@ -33,22 +33,16 @@ static void report_bytes(void *context, double done, double total)
     observer_tell(r->observer, (struct event){.kind = EVENT_BYTES, .done = done, .total = total});
 }
 
-static void tell_warnings(struct observer observer, struct diag *d)
-{
-    EACH (warning, d->warnings)
-        observer_tell(observer, (struct event){.kind = EVENT_NOTICE, .text = *warning});
-    d->warnings.n = 0;
-}
-
 /* `path` is set for a binary only. */
-static bool fetch(struct job *job, struct reporter *r, const char **path, struct diag *d)
+static bool fetch(struct job *job, struct observer observer, const char **path, struct diag *d)
 {
     struct sources sources = *job->installer->sources;
+    struct reporter r = {.observer = observer};
     sources.progress = report_bytes;
-    sources.context = r;
+    sources.context = &r;
     bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
                           : source_tree_fetch(&sources, job->node, d);
-    tell_warnings(r->observer, d);
+    observer_warnings(observer, d);
     return ok;
 }
 
@@ -56,11 +50,10 @@ void job_fetch(void *context, struct observer observer)
 {
     struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
-    struct reporter r = {.observer = observer};
     const char *path = NULL;
     struct stat st;
     observer_tell(observer, (struct event){.kind = EVENT_FETCHING});
-    if (fetch(job, &r, &path, &d))
+    if (fetch(job, observer, &path, &d))
         observer_tell(
             observer,
             (struct event){.kind = EVENT_FETCHED,
@@ -77,13 +70,9 @@ static bool make_stage(const struct plan *plan, struct diag *d)
            fs_replace(plan->log, "", 0, d);
 }
 
-static void notice(struct reporter *r, const char *text)
-{
-    observer_tell(r->observer, (struct event){.kind = EVENT_NOTICE, .text = text});
-}
-
 /* A working tree's build always goes on where it can, and after a success too. */
-static bool can_resume(struct job *job, struct reporter *r, const struct plan *plan, size_t *action)
+static bool can_resume(struct job *job, struct observer observer, const struct plan *plan,
+                       size_t *action)
 {
     const struct installer *in = job->installer;
     bool tree = plan->node->working_tree;
@@ -92,13 +81,14 @@ static bool can_resume(struct job *job, struct reporter *r, const struct plan *p
         if (execute_resume_point(in->arena, plan, action))
             return true;
     if (tree && fs_exists(plan->stage))
-        notice(r, "it is configured anew, and so all of it is compiled");
+        observer_notice(observer, "it is configured anew, and so all of it is compiled");
     else if (in->resume && !tree)
-        notice(r, "no earlier attempt at this very build can be taken up, so it starts anew");
+        observer_notice(observer,
+                        "no earlier attempt at this very build can be taken up, so it starts anew");
     return false;
 }
 
-static bool build(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+static bool build(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     const char *prefix = job->node->here->prefix;
@@ -107,43 +97,45 @@ static bool build(struct job *job, struct reporter *r, struct plan *plan, struct
     struct plan_options options = install_plan_options(in, job->requested);
     if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
         return false;
-    work.resumes = can_resume(job, r, plan, &work.first_action);
+    work.resumes = can_resume(job, observer, plan, &work.first_action);
     const char *edited = work.resumes ? shortcuts_forget_objects(in->arena, plan) : NULL;
     if (edited)
-        notice(r, str_fmt(in->arena, "%s has been edited, so all is compiled again", edited));
+        observer_notice(observer,
+                        str_fmt(in->arena, "%s has been edited, so all is compiled again", edited));
     work.unpacks = !work.resumes && job->node->sources.n;
     if (work.unpacks)
-        observer_phase(r->observer, "unpack");
-    if (!(work.resumes || make_stage(plan, d)) || (work.unpacks && !fetch(job, r, NULL, d)))
+        observer_phase(observer, "unpack");
+    if (!(work.resumes || make_stage(plan, d)) || (work.unpacks && !fetch(job, observer, NULL, d)))
         return false;
     if (job->node->working_tree && !(fs_replace(plan->log, "", 0, d) &&
                                      working_copy_update(in->arena, plan, in->store->root, d)))
         return false;
     if (job->copy)
-        return contain_run(work, r->observer, d);
-    return index_begin(&in->store->index, prefix, d) && contain_run(work, r->observer, d) &&
+        return contain_run(work, observer, d);
+    return index_begin(&in->store->index, prefix, d) && contain_run(work, observer, d) &&
            record_begin(in->arena, prefix, d) && inputs_keep(in->arena, plan, d);
 }
 
-static bool restore(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+static bool restore(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     struct plan_options options = install_plan_options(in, false);
     const struct node *node;
     const char *archive;
-    observer_phase(r->observer, "unpack");
-    if (!fetch(job, r, &archive, d) || !index_begin(&in->store->index, job->node->here->prefix, d))
+    observer_phase(observer, "unpack");
+    if (!fetch(job, observer, &archive, d) ||
+        !index_begin(&in->store->index, job->node->here->prefix, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
               plan_make_proof(in->host, node, &options, plan, d);
     unlink(archive);
-    tell_warnings(r->observer, d);
-    return ok && make_stage(plan, d) && contain_run(work, r->observer, d);
+    observer_warnings(observer, d);
+    return ok && make_stage(plan, d) && contain_run(work, observer, d);
 }
 
 /* The old log comes first, since that build made the binaries. */
-static bool relink(struct job *job, struct reporter *r, struct plan *plan, struct diag *d)
+static bool relink(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct arena *a = in->arena;
@@ -153,15 +145,15 @@ static bool relink(struct job *job, struct reporter *r, struct plan *plan, struc
     if (!from)
         return diag_fail(d, "it is to be relinked from /%.*s, which is not installed", SHORT_HASH,
                          node->relinked_from);
-    observer_phase(r->observer, "copy");
+    observer_phase(observer, "copy");
     return index_begin(&in->store->index, node->here->prefix, d) &&
            relink_files(a, from, node, d) && plan_make_proof(in->host, node, &options, plan, d) &&
            make_stage(plan, d) && tree_remove(plan->log, d) &&
            fs_copy(meta_path(a, from->here->prefix, META_BUILD_LOG), plan->log, 0666, d) &&
-           contain_run(work, r->observer, d) && relink_inputs(a, from, node, d);
+           contain_run(work, observer, d) && relink_inputs(a, from, node, d);
 }
 
-static bool install(struct job *job, struct reporter *r, struct diag *d)
+static bool install(struct job *job, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     const char *prefix = job->node->here->prefix;
@@ -171,7 +163,7 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
         return false;
     if (!(job->binary                ? restore
           : job->node->relinked_from ? relink
-                                     : build)(job, r, &plan, d) ||
+                                     : build)(job, observer, &plan, d) ||
         !permissions_apply(&in->config->store.permissions, prefix, d) ||
         !record_commit(in->arena, plan.node, plan.log, job->requested, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
@@ -179,7 +171,8 @@ static bool install(struct job *job, struct reporter *r, struct diag *d)
         return false;
     }
     if (in->keep_stage && plan.actions.n)
-        notice(r, str_fmt(in->arena, "its build folder is kept: %s", plan.build_dir));
+        observer_notice(observer,
+                        str_fmt(in->arena, "its build folder is kept: %s", plan.build_dir));
     else if (!job->node->working_tree)
         tree_remove(plan.stage, &ignored);
     unlink(plan.log);
@@ -201,7 +194,7 @@ static void put_back(const struct job *job)
 }
 
 /* The install steps aside, and comes back if the new build fails. */
-static bool install_again(struct job *job, struct reporter *r, struct diag *d)
+static bool install_again(struct job *job, struct observer observer, struct diag *d)
 {
     struct arena *a = job->installer->arena;
     struct diag ignored = {.arena = a};
@@ -214,7 +207,7 @@ static bool install_again(struct job *job, struct reporter *r, struct diag *d)
         if (rename(prefix, aside) != 0)
             return diag_errno(d, "cannot move %s aside", prefix);
     }
-    bool ok = install(job, r, d);
+    bool ok = install(job, observer, d);
     if (ok)
         tree_discard(aside, &ignored);
     else
@@ -222,20 +215,20 @@ static bool install_again(struct job *job, struct reporter *r, struct diag *d)
     return ok;
 }
 
-static bool stop_early(struct job *job, struct reporter *r, struct diag *d)
+static bool stop_early(struct job *job, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct plan plan;
     if (!store_vacate(in->store, job->node, d))
         return false;
-    bool ok = build(job, r, &plan, d);
+    bool ok = build(job, observer, &plan, d);
     proc_kill_descendants();
     record_discard(in->arena, job->node->here->prefix, &(struct diag){.arena = in->arena});
     return ok;
 }
 
 /* It needs the very stage that the install had, which --keep-stage may have kept. */
-static bool build_copy(struct job *job, struct reporter *r, struct diag *d)
+static bool build_copy(struct job *job, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct plan_options options = install_plan_options(in, false);
@@ -243,7 +236,7 @@ static bool build_copy(struct job *job, struct reporter *r, struct diag *d)
     if (!plan_make(in->arena, in->host, job->node, &options, &plan, d))
         return false;
     const char *kept = str_fmt(in->arena, "%s.kept", plan.stage);
-    bool moved = rename(plan.stage, kept) == 0, ok = build(job, r, &plan, d);
+    bool moved = rename(plan.stage, kept) == 0, ok = build(job, observer, &plan, d);
     proc_kill_descendants();
     if (ok || moved)
         tree_remove(plan.stage, &(struct diag){.arena = in->arena});
@@ -254,12 +247,12 @@ static bool build_copy(struct job *job, struct reporter *r, struct diag *d)
            ok;
 }
 
-static bool carry_out(struct job *job, struct reporter *r, struct diag *d)
+static bool carry_out(struct job *job, struct observer observer, struct diag *d)
 {
     if (job->is_trial)
-        return job->copy ? build_copy(job, r, d) : stop_early(job, r, d);
-    return map_get(&job->installer->again, job->node->hash) ? install_again(job, r, d)
-                                                            : install(job, r, d);
+        return job->copy ? build_copy(job, observer, d) : stop_early(job, observer, d);
+    return map_get(&job->installer->again, job->node->hash) ? install_again(job, observer, d)
+                                                            : install(job, observer, d);
 }
 
 static struct lock package_lock(const struct job *job)
@@ -273,14 +266,13 @@ void job_build(void *context, struct observer observer)
 {
     struct job *job = context;
     struct diag d = {.arena = job->installer->arena};
-    struct reporter r = {.observer = observer};
     struct lock lock = package_lock(job);
     lock.waiting = observer_waiting;
     lock.context = &observer;
     bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
          elsewhere =
              ok && !again && !job->is_trial && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || carry_out(job, &r, &d));
+    ok = ok && (elsewhere || carry_out(job, observer, &d));
     lock_release(&lock);
     if (ok)
         observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
@@ -288,23 +280,14 @@ void job_build(void *context, struct observer observer)
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
 
-/* The killed processes need a moment to die and let go of the lock. */
-static bool decline_to_wait(void *context, const char *holder)
-{
-    (void)context;
-    (void)holder;
-    usleep(20000);
-    return false;
-}
-
 void job_clean_up(const struct job *job)
 {
-    enum { TRIES = 10 };
+    enum { TRIES = 10, PAUSE_MICROSECONDS = 20000 };
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
-    lock.waiting = decline_to_wait;
+    lock.waiting = lock_never_wait;
     bool again = map_get(&job->installer->again, job->node->hash);
-    for (int i = 0; i < TRIES && (again || fs_exists(job->node->here->prefix)); i++)
+    for (int i = 0; i < TRIES && (again || fs_exists(job->node->here->prefix)); i++) {
         if (lock_take(&lock, &ignored)) {
             store_vacate(job->installer->store, job->node, &ignored);
             if (again)
@@ -312,4 +295,6 @@ void job_clean_up(const struct job *job)
             lock_release(&lock);
             return;
         }
+        usleep(PAUSE_MICROSECONDS); /* the killed processes need a moment to let go of the lock */
+    }
 }

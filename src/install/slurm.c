@@ -67,11 +67,6 @@ bool slurm_check(struct arena *a, struct diag *d)
     return true;
 }
 
-static void notice(const struct batch *b, const char *text)
-{
-    observer_tell(b->in->observer, (struct event){.kind = EVENT_NOTICE, .text = text});
-}
-
 /* False if a signal came. */
 static bool pause_for(struct batch *b, double seconds)
 {
@@ -86,7 +81,7 @@ static void cancel_now(const struct batch *b, strs which)
 {
     struct diag d = {.arena = b->scratch};
     if (!queue_cancel(&b->queue, which, &d))
-        notice(b, diag_line(&d));
+        observer_notice(b->in->observer, diag_line(&d));
 }
 
 /* A job is cancelled before its files go, or it might start without them. */
@@ -336,7 +331,9 @@ static bool bear_refusal(struct batch *b, struct slurm_job *job, enum submission
     if (!is_full && !b->followed.n)
         return false;
     if (!b->told_of_refusal)
-        notice(b, str_fmt(why->arena, "more jobs are submitted as others end: %s", diag_line(why)));
+        observer_notice(
+            b->in->observer,
+            str_fmt(why->arena, "more jobs are submitted as others end: %s", diag_line(why)));
     b->told_of_refusal = true;
     return true;
 }
@@ -414,7 +411,8 @@ static bool bear_silence(struct batch *b, const struct diag *why, struct diag *d
         return diag_hint(d, "the jobs have been left in its queue, and a rerun takes them over");
     }
     if (!b->told_of_silence)
-        notice(b, str_fmt(b->scratch, "waiting for Slurm to answer: %s", diag_line(why)));
+        observer_notice(b->in->observer,
+                        str_fmt(b->scratch, "waiting for Slurm to answer: %s", diag_line(why)));
     b->told_of_silence = true;
     return true;
 }
@@ -482,13 +480,6 @@ static void make_jobs(struct batch *b)
     }
 }
 
-static bool decline_to_wait(void *context, const char *holder)
-{
-    (void)context;
-    (void)holder;
-    return false;
-}
-
 /* Each run shares a lock with the user's others, and first sees whether it could have it alone. */
 static bool join_runs(struct batch *b, struct lock *lock, struct diag *d)
 {
@@ -497,7 +488,7 @@ static bool join_runs(struct batch *b, struct lock *lock, struct diag *d)
                           .mode = LOCK_SHARED};
     struct lock probe = *lock;
     probe.mode = LOCK_EXCLUSIVE;
-    probe.waiting = decline_to_wait;
+    probe.waiting = lock_never_wait;
     b->alone = lock_take(&probe, &(struct diag){.arena = d->arena});
     lock_release(&probe);
     return lock_take(lock, d);

@@ -57,6 +57,13 @@ bool lock_choose_method(const char *root, struct lock_settings settings, struct 
     return !claims || use_claims(root, settings.lease, d);
 }
 
+bool lock_never_wait(void *context, const char *holder)
+{
+    (void)context;
+    (void)holder;
+    return false;
+}
+
 /* Whether to wait. The question is put only once. */
 static bool may_wait(const struct lock *lock, bool *asked, const char *holder, struct diag *d)
 {

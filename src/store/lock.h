@@ -28,6 +28,8 @@ struct lock {
  * in the store, so that it binds every node. */
 bool lock_choose_method(const char *root, struct lock_settings settings, struct diag *d);
 bool lock_take(struct lock *lock, struct diag *d);
+/* A `waiting` that always declines. */
+bool lock_never_wait(void *context, const char *holder);
 /* Does nothing if the lock is not held. */
 void lock_release(struct lock *lock);
 

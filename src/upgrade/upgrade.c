@@ -115,9 +115,8 @@ bool upgrade_stack(struct installer *in, const struct graph *graph, struct diag 
         return note_nothing_moved(d);
     if (!switch_to_successors(in, list, d))
         return false;
-    const char *text =
-        str_fmt(in->arena, "this replaced %zu install%s; `hpcpkg rollback` undoes it", list.n,
-                plural(list.n));
-    observer_tell(in->observer, (struct event){.kind = EVENT_NOTICE, .text = text});
+    observer_notice(in->observer,
+                    str_fmt(in->arena, "this replaced %zu install%s; `hpcpkg rollback` undoes it",
+                            list.n, plural(list.n)));
     return true;
 }
