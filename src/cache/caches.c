@@ -1,5 +1,6 @@
 #include "cache/caches.h"
 
+#include "cache/catalog.h"
 #include "fetch/url.h"
 #include "graph/json.h"
 #include "graph/target.h"
@@ -93,23 +94,6 @@ const struct binary *caches_binary(const struct caches *caches, const char *hash
     return binary && !binary->unfit ? binary : NULL;
 }
 
-static const struct node *find_none(void *context, const char *hash)
-{
-    (void)context;
-    (void)hash;
-    return NULL;
-}
-
-static bool matches_its_hash(const struct binary *b)
-{
-    struct arena scratch = {0};
-    const struct node *node;
-    node_from_json(&scratch, b->entry, find_none, NULL, &node);
-    bool matches = node && str_eq(node->hash, b->hash);
-    arena_free(&scratch);
-    return matches;
-}
-
 /* As caches_binary, once the entries for the hash that do not describe it have been dropped. */
 static const struct binary *vetted_binary(struct caches *c, const char *hash)
 {
@@ -119,7 +103,7 @@ static const struct binary *vetted_binary(struct caches *c, const char *hash)
     hash = first->hash; /* which lasts as long as the map */
     for (struct binary **link = &first, *b; (b = *link);) {
         b->is_vetted = true;
-        if (matches_its_hash(b)) {
+        if (catalog_describes(b->entry, hash)) {
             link = &b->next;
             continue;
         }

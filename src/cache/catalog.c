@@ -1,5 +1,6 @@
 #include "cache/catalog.h"
 
+#include "graph/json.h"
 #include "util/fs.h"
 #include "util/sha256.h"
 
@@ -60,4 +61,21 @@ bool catalog_write(const char *path, const char *secret_path, json_t *entries, s
               fs_replace_durably(path, text, strlen(text), d);
     arena_free(a);
     return ok;
+}
+
+static const struct node *find_none(void *context, const char *hash)
+{
+    (void)context;
+    (void)hash;
+    return NULL;
+}
+
+bool catalog_describes(const json_t *entry, const char *hash)
+{
+    struct arena scratch = {0};
+    const struct node *node;
+    node_from_json(&scratch, entry, find_none, NULL, &node);
+    bool matches = node && str_eq(node->hash, hash);
+    arena_free(&scratch);
+    return matches;
 }

@@ -12,5 +12,7 @@ bool catalog_is_file_name(const char *name);
  * anybody's word. */
 bool catalog_read(const char *path, const struct public_key *key, json_t **entries, struct diag *d);
 bool catalog_write(const char *path, const char *secret_path, json_t *entries, struct diag *d);
+/* Whether an entry is the description of that hash. */
+bool catalog_describes(const json_t *entry, const char *hash);
 
 #endif

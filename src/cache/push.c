@@ -36,13 +36,6 @@ struct pusher {
     bool undercut;   /* a prune has taken away something that this push had counted on */
 };
 
-static const struct node *find_nothing(void *context, const char *hash)
-{
-    (void)context;
-    (void)hash;
-    return NULL;
-}
-
 /* Whether the index describes the node truly, and its archive is as listed. */
 static bool is_listed(const struct pusher *p, const char *hash)
 {
@@ -50,10 +43,7 @@ static bool is_listed(const struct pusher *p, const char *hash)
     const json_t *entry = json_object_get(p->folder.entries, hash),
                  *archive = json_object_get(entry, "archive");
     const char *file = json_get(&a, archive, "file"), *digest;
-    const struct node *described = NULL;
-    if (file)
-        node_from_json(&a, entry, find_nothing, NULL, &described);
-    bool sound = described && str_eq(described->hash, hash) &&
+    bool sound = file && catalog_describes(entry, hash) &&
                  sha256_file(&a, path_join(&a, p->request->dir, file), &digest,
                              &(struct diag){.arena = &a}) &&
                  str_eq(digest, json_get(&a, archive, "sha256"));

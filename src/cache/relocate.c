@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HASH_LENGTH = 32, MOST_SHOWN = 10 };
+enum { MOST_SHOWN = 10 };
 
 struct move {
     struct arena *arena; /* for one file */

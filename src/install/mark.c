@@ -48,7 +48,7 @@ bool mark_withdraw(struct installer *in, struct wants *wants, struct want *want,
             PUSH(a, released, node);
     }
     EACH (node, released)
-        if (!(*node)->here->upstream && !record_clear_requested(a, (*node)->here->prefix, d))
+        if (!(*node)->here->upstream && !record_set_requested(a, (*node)->here->prefix, false, d))
             return false;
     want_forget(want, &set);
     bool ok = wants_write(wants, d);

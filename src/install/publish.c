@@ -27,11 +27,6 @@ struct turn {
     size_t looked_at;
 };
 
-static const char *switch_folder(struct arena *a, const char *root)
-{
-    return path_join(a, root_path(a, root, ROOT_MODULES), "switch");
-}
-
 static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
 {
     const char *root = in->store->root;
@@ -44,7 +39,7 @@ static bool turn_begin(struct installer *in, struct turn *t, struct diag *d)
     strs_extend(&t->scratch, &t->layout.upstreams, t->store.upstreams.away);
     bool ok = lock_take(&t->lock, d);
     fs_look_again(root_path(&t->scratch, root, ROOT_MODULE_SETTINGS));
-    return ok && together_settle(root, switch_folder(&t->scratch, root), d);
+    return ok && together_settle(root, root_path(&t->scratch, root, ROOT_SWITCH), d);
 }
 
 static bool turn_end(struct turn *t, bool ok)
@@ -195,7 +190,7 @@ static bool index_installs(struct turn *t, const struct unpublished *due, bool m
     struct index_change change = {.more_to_come = more_to_come};
     EACH (node, due->requested)
         if (!(*node)->here->upstream &&
-            !record_set_requested(&t->scratch, (*node)->here->prefix, d))
+            !record_set_requested(&t->scratch, (*node)->here->prefix, true, d))
             return false;
     EACH (node, due->installs)
         if (!(*node)->here->upstream)
@@ -261,7 +256,7 @@ nodes publish_lacking(struct installer *in, const struct graph *graph, nodes ins
     struct module_settings settings;
     struct layout layout = {.arena = &scratch, .root = in->store->root, .settings = &settings};
     bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings) &&
-                 fs_is_absent(switch_folder(&scratch, layout.root)) &&
+                 fs_is_absent(root_path(&scratch, layout.root, ROOT_SWITCH)) &&
                  init_look(&scratch, layout.root) != INIT_PARTIAL;
     nodes list = {0};
     EACH (node, installed)
@@ -382,7 +377,7 @@ static bool switch_names(struct turn *t, struct diag *d)
     EACH (path, paths)
         PUSH(a, files, {*path, text});
     t->update.names = &files;
-    if (!update_all(t, d) || !together_replace(root, switch_folder(a, root), files, d))
+    if (!update_all(t, d) || !together_replace(root, root_path(a, root, ROOT_SWITCH), files, d))
         return false;
     warn_of_pins_in_the_way(t, d);
     return true;
@@ -420,6 +415,6 @@ bool publish_history(struct installer *in, struct history_edit edit, struct diag
 bool publish_settle(struct installer *in, struct diag *d)
 {
     struct turn t;
-    return fs_is_absent(switch_folder(in->arena, in->store->root)) ||
+    return fs_is_absent(root_path(in->arena, in->store->root, ROOT_SWITCH)) ||
            turn_end(&t, turn_begin(in, &t, d));
 }

@@ -13,15 +13,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct trial {
+struct test_run {
     struct arena *arena;
     struct plan plan;
     const struct check *test;
 };
 
-static void run_trial(void *context, struct observer observer)
+static void run_test(void *context, struct observer observer)
 {
-    const struct trial *t = context;
+    const struct test_run *t = context;
     struct diag d = {.arena = t->arena};
     const char *output = "";
     static const enum event_kind kinds[] = {
@@ -72,7 +72,7 @@ static void ignore_event(void *context, const struct event *event)
     (void)event;
 }
 
-static bool read_figures(const struct trial *t, struct smoke_result *result, struct diag *d)
+static bool read_figures(const struct test_run *t, struct smoke_result *result, struct diag *d)
 {
     EACH (measure, t->test->measures) {
         const char *text = str_or(pattern_find(t->arena, measure->pattern, result->output), "");
@@ -93,12 +93,12 @@ static void skip(struct smoke_result *result, const char *why)
 
 /* False, with the reason, if the test has failed. In a worker, so that no server that a test starts
  * outlives it. */
-static bool run_in_worker(struct trial *t, const struct node *install, struct smoke_result *result,
-                          struct diag *d)
+static bool run_in_worker(struct test_run *t, const struct node *install,
+                          struct smoke_result *result, struct diag *d)
 {
     struct arena *a = t->arena;
     struct worker worker;
-    if (!worker_start(a, &worker, install, run_trial, t, d))
+    if (!worker_start(a, &worker, install, run_test, t, d))
         return false;
     while (worker_listen(&worker, (struct observer){ignore_event, NULL}))
         continue;
@@ -114,7 +114,7 @@ static bool run_in_worker(struct trial *t, const struct node *install, struct sm
     return result->outcome == SMOKE_SKIPPED || read_figures(t, result, d);
 }
 
-static bool run_on_pair(const struct pair *pair, struct trial *t, const struct node *install,
+static bool run_on_pair(const struct pair *pair, struct test_run *t, const struct node *install,
                         struct smoke_result *result, struct diag *d)
 {
     struct traffic before;
@@ -134,7 +134,7 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
                     struct smoke_result *result, struct diag *d)
 {
     struct arena *a = s->arena;
-    struct trial trial = {.arena = a, .plan = {.host = s->host}, .test = test};
+    struct test_run run = {.arena = a, .plan = {.host = s->host}, .test = test};
     nodes used = {0};
     if (test->two_nodes && !s->pair) {
         skip(result, "it needs two nodes, from --hosts A,B or --slurm");
@@ -154,21 +154,20 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
     /* Two nodes share no temporary folder, but a job's working folder they do. */
     const char *parent =
         test->two_nodes ? path_absolute(a, NULL, ".") : str_or(getenv("TMPDIR"), "/tmp");
-    bool ok = make_scratch(a, parent, install->here->recipe, &trial.plan, d) &&
-              environment_for_use(a, used, &trial.plan, d) &&
-              environment_prepare(a, &trial.plan, d);
+    bool ok = make_scratch(a, parent, install->here->recipe, &run.plan, d) &&
+              environment_for_use(a, used, &run.plan, d) && environment_prepare(a, &run.plan, d);
     if (ok) {
         struct diag why = {.arena = a};
         EACH (glob, test->inherit)
-            env_inherit(a, &trial.plan.check_env, *glob);
-        if (test->two_nodes ? !run_on_pair(s->pair, &trial, install, result, &why)
-                            : !run_in_worker(&trial, install, result, &why)) {
+            env_inherit(a, &run.plan.check_env, *glob);
+        if (test->two_nodes ? !run_on_pair(s->pair, &run, install, result, &why)
+                            : !run_in_worker(&run, install, result, &why)) {
             result->outcome = SMOKE_FAILED;
             result->detail = check_failure_text(a, test, why.message);
         }
     }
-    if (trial.plan.stage)
-        tree_remove(trial.plan.stage, &(struct diag){.arena = a});
+    if (run.plan.stage)
+        tree_remove(run.plan.stage, &(struct diag){.arena = a});
     return ok;
 }
 

@@ -40,8 +40,7 @@ static bool mark(struct store *store, replacements list, bool requested, struct 
         const struct node *node = store_get(store, each->successor);
         if (!each->marked || !node || node->here->upstream)
             continue;
-        if (!(requested ? record_set_requested : record_clear_requested)(store->arena,
-                                                                         node->here->prefix, d))
+        if (!record_set_requested(store->arena, node->here->prefix, requested, d))
             return false;
         PUSH(store->arena, change.recorded, node->here->prefix);
     }

@@ -4,6 +4,7 @@
 #include "build/inputs.h"
 #include "cache/relocate.h"
 #include "fetch/sealed.h"
+#include "graph/prefix.h"
 #include "relink/judge.h"
 #include "store/paths.h"
 #include "util/fs.h"
@@ -102,7 +103,7 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
     PUSH(a, how.from, ".."); /* as in an RPATH that starts from $ORIGIN */
     bool ok = tree_list(a, old, &all, d);
     EACH (entry, all)
-        if (!path_within(entry->path, path_base(meta_path(a, old, META_FOLDER))))
+        if (!path_within(entry->path, PREFIX_META))
             PUSH(a, entries, *entry);
     EACH (entry, entries)
         ok = ok && copy_entry(a, path_join(a, old, entry->path), path_join(a, new, entry->path),

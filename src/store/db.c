@@ -89,9 +89,9 @@ static bool open_file(const char *path, int flags, struct db **out, struct diag 
 bool db_open(const char *path, struct db **out, struct diag *d)
 {
     db_rows version = {0};
+    /* In any other locking mode, each query looks for changes. */
     if (!open_file(path, SQLITE_OPEN_READONLY, out, d) ||
-        !execute(*out, "PRAGMA locking_mode = EXCLUSIVE",
-                 d) || /* or each query looks for changes */
+        !execute(*out, "PRAGMA locking_mode = EXCLUSIVE", d) ||
         !run(d->arena, *out, VERSION, (const char *[]){NULL}, &version, d))
         return false;
     long found = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;

@@ -3,8 +3,6 @@
 #include "graph/prefix.h"
 #include "util/fs.h"
 
-enum { HASH_LENGTH = 32 };
-
 const char *root_path(struct arena *a, const char *root, enum root_part part)
 {
     static const char *const names[] = {
@@ -14,9 +12,12 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_INDEX] = "index.db",
         [ROOT_BACKLOG] = "index.backlog",
         [ROOT_WANTS] = "wants",
+        [ROOT_UPGRADES] = "upgrades.json",
         [ROOT_UPSTREAMS] = "upstreams.json",
         [ROOT_MODULES] = "modules",
         [ROOT_MODULE_SETTINGS] = "modules/settings.json",
+        [ROOT_UPGRADES_COPY] = "modules/upgrades.json",
+        [ROOT_SWITCH] = "modules/switch",
         [ROOT_DOWNLOADS] = "downloads",
         [ROOT_STAGE] = "stage",
         [ROOT_LOGS] = "logs",

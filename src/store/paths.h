@@ -11,9 +11,12 @@ enum root_part {
     ROOT_INDEX,
     ROOT_BACKLOG,
     ROOT_WANTS,
+    ROOT_UPGRADES,
     ROOT_UPSTREAMS,
     ROOT_MODULES,
     ROOT_MODULE_SETTINGS,
+    ROOT_UPGRADES_COPY,
+    ROOT_SWITCH, /* while short names move */
     ROOT_DOWNLOADS,
     ROOT_STAGE,
     ROOT_LOGS,
@@ -43,6 +46,7 @@ enum meta_part {
 };
 const char *meta_path(struct arena *a, const char *prefix, enum meta_part part);
 
+enum { HASH_LENGTH = 32 };
 #define HASH_DIGITS "abcdefghijklmnopqrstuvwxyz234567"
 
 /* NAME-VERSION-HASH */

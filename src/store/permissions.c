@@ -2,7 +2,6 @@
 
 #include "store/paths.h"
 #include "store/root.h"
-#include "store/upgrades.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -80,17 +79,16 @@ static bool mend_tree(struct policy policy, const char *top, struct diag *d)
 static void mend_own_files(struct policy policy, const char *root, struct arena *a)
 {
     static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
-                                trees[] = {ROOT_MARK,      ROOT_INDEX,        ROOT_BACKLOG,
-                                           ROOT_LOCKS,     ROOT_LOGS,         ROOT_DOWNLOADS,
-                                           ROOT_MODULES,   ROOT_CACHE,        ROOT_WANTS,
-                                           ROOT_UPSTREAMS, ROOT_COMPILE_CACHE};
+                                trees[] = {ROOT_MARK,      ROOT_INDEX,    ROOT_BACKLOG,
+                                           ROOT_LOCKS,     ROOT_LOGS,     ROOT_DOWNLOADS,
+                                           ROOT_MODULES,   ROOT_CACHE,    ROOT_WANTS,
+                                           ROOT_UPSTREAMS, ROOT_UPGRADES, ROOT_COMPILE_CACHE};
     struct diag ignored = {.arena = a};
     bool in_use = root_is_store(a, root); /* else what is in those folders is someone else's */
     for (size_t i = 0; i < COUNT(folders); i++)
         mend(policy, root_path(a, root, folders[i]), &ignored);
     for (size_t i = 0; i < COUNT(trees); i++)
         (in_use ? mend_tree : mend)(policy, root_path(a, root, trees[i]), &ignored);
-    mend(policy, upgrades_paths(a, root).at[0], &ignored);
 }
 
 bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d)

@@ -356,10 +356,8 @@ const struct upgrades *query_history(struct store *store, const char *upstream)
             shelf = each;
     if (shelf->history)
         return shelf->history;
-    struct store there = *store;
-    there.root = shelf->index->root;
     shelf->history = NEW(store->arena, struct upgrades);
-    upgrades_read(&there, shelf->history, &(struct diag){.arena = store->arena});
-    shelf->history->store = store;
+    upgrades_read_in(store, shelf->index->root, shelf->history,
+                     &(struct diag){.arena = store->arena});
     return shelf->history;
 }

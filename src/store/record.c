@@ -1,6 +1,7 @@
 #include "store/record.h"
 
 #include "graph/json.h"
+#include "graph/prefix.h"
 #include "recipe/copy.h"
 #include "store/manifest.h"
 #include "store/paths.h"
@@ -94,12 +95,12 @@ static enum standing read_record(struct arena *a, const char *prefix, struct rec
         return STANDING_DAMAGED;
     }
     const struct node *node = out->node;
-    if (str_eq(path_base(prefix), prefix_name(a, node->name, node->version.text, node->hash)))
+    const char *name = prefix_name(a, node->name, node->version.text, node->hash);
+    if (str_eq(path_base(prefix), name))
         return STANDING_INSTALLED;
     diag_fail(d, "%s does not belong there: it is the record of %s", path, node_id(a, node));
     /* A description that could not be checked may as well have a damaged name. */
-    const char *home = path_join(a, path_dir(a, prefix),
-                                 prefix_name(a, node->name, node->version.text, node->hash));
+    const char *home = path_join(a, path_dir(a, prefix), name);
     bool copy = str_eq(prefix_hash(prefix), node->hash) && (!node->incomplete || fs_exists(home));
     return copy ? STANDING_COPY : STANDING_DAMAGED;
 }
@@ -108,8 +109,7 @@ static bool holds_files(struct arena *a, const char *prefix)
 {
     strs names;
     return !fs_list(a, prefix, &names, &(struct diag){.arena = a}) || names.n > 1 ||
-           (names.n &&
-            !str_eq(path_join(a, prefix, names.at[0]), meta_path(a, prefix, META_FOLDER)));
+           (names.n && !str_eq(names.at[0], PREFIX_META));
 }
 
 static enum standing look_once(struct arena *a, const char *prefix, struct record *out,
@@ -298,22 +298,12 @@ static bool amend(struct arena *a, const char *prefix, const char *key, json_t *
     return fs_replace_durably(path, text, strlen(text), d) && fs_flush(path_dir(a, path), d);
 }
 
-static bool mark(struct arena *a, const char *prefix, bool requested, struct diag *d)
+bool record_set_requested(struct arena *a, const char *prefix, bool requested, struct diag *d)
 {
     struct record record;
     return record_read(a, prefix, &record, d) &&
            (record.node->here->requested == requested ||
             amend(a, prefix, "requested", json_boolean(requested), d));
-}
-
-bool record_set_requested(struct arena *a, const char *prefix, struct diag *d)
-{
-    return mark(a, prefix, true, d);
-}
-
-bool record_clear_requested(struct arena *a, const char *prefix, struct diag *d)
-{
-    return mark(a, prefix, false, d);
 }
 
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)

@@ -41,8 +41,7 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
 /* Turns the record back into the mark, and then removes the prefix, the mark last. */
 bool record_discard(struct arena *a, const char *prefix, struct diag *d);
 
-bool record_set_requested(struct arena *a, const char *prefix, struct diag *d);
-bool record_clear_requested(struct arena *a, const char *prefix, struct diag *d);
+bool record_set_requested(struct arena *a, const char *prefix, bool requested, struct diag *d);
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d);
 
 #endif

@@ -4,13 +4,11 @@
 #include "util/fs.h"
 #include "util/json.h"
 
-#define FILE_NAME "upgrades.json"
 enum { UPGRADES_FORMAT = 1 };
 
 strs upgrades_paths(struct arena *a, const char *root)
 {
-    return STRS(a, path_join(a, root, FILE_NAME),
-                path_join(a, root_path(a, root, ROOT_MODULES), FILE_NAME));
+    return STRS(a, root_path(a, root, ROOT_UPGRADES), root_path(a, root, ROOT_UPGRADES_COPY));
 }
 
 const char *replacement_id(struct arena *a, const struct replacement *r, bool successor)

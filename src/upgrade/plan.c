@@ -281,9 +281,8 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
         remark(p, str_fmt(a, "%s goes no further than %s, because of %s", node->name,
                           result->version.text, goal->held_by));
     else if (newer && (!goal->stated || !successor))
-        remark(p, str_fmt(a, "%s is not taken; `hpcpkg upgrade %s@%s` insists, or says why not",
-                          str_fmt(a, "%s@%s", node->name, newer->version.text), node->name,
-                          newer->version.text));
+        remark(p, str_fmt(a, "%s@%s is not taken; `hpcpkg upgrade %s@%s` insists, or says why not",
+                          node->name, newer->version.text, node->name, newer->version.text));
     if (!successor && recipe && reuse_is_affected(p->world, node, recipe))
         remark(p, str_fmt(a, "%s stays affected; see `hpcpkg outdated %s`", node_id(a, node),
                           node->name));
@@ -314,8 +313,8 @@ bool upgrade_plan(struct arena *a, const struct world *world, spec_list specs,
     struct map seen = {0};
     nodes roots = {0};
     *out = (struct upgrade_plan){0};
-    if (!upgrades_read(world->store, &(struct upgrades){0},
-                       d)) /* which is in force has to be sure */
+    /* Which installs are in force has to be sure. */
+    if (!upgrades_read(world->store, &(struct upgrades){0}, d))
         return false;
     list_installs(&p);
     EACH (spec, specs)
