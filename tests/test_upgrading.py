@@ -275,9 +275,9 @@ def test_nothing_moves_until_all_have_passed(site, way, end):
 def test_a_stack_keeps_what_a_rollback_gave_back_to_it(site):
     stack = site.path / "stack.yaml"
     stack.write_text("specs: [lib]")
-    for versions in (OLD, NEW):
+    for versions, update in ((OLD, []), (NEW, ["--update", "lib"])):
         site.recipe("lib", versions=versions)
-        site.run("lock", "-f", stack, "--update", "lib")
+        site.run("lock", "-f", stack, *update)
         site.run("install", "-f", stack)
     site.run("rollback", "-y")
     for _ in range(2):
