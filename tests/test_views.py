@@ -122,6 +122,23 @@ def test_gc_keeps_what_a_view_uses_for_as_long_as_it_does(site):
     assert site.installed() == []
 
 
+def test_a_view_on_a_file_system_that_is_not_mounted_still_counts(site):
+    files(site, "a", {"a": "x"})
+    site.recipe("top", depends=["a"])
+    site.run("install", "top")
+    mount_point = site.path / "project"
+    (mount_point / "software").mkdir(parents=True)
+    site.run("view", mount_point / "software/view", "a")
+    site.run("uninstall", "-y", "top")
+    mount_point.rename(site.path / "unmounted")
+    mount_point.mkdir()
+    site.run("gc", "-y")
+    assert site.installed() == ["a"]
+    mount_point.rmdir()
+    site.run("gc", "-y")
+    assert site.installed() == []
+
+
 def test_a_user_who_cannot_write_the_root_gets_a_view_and_a_warning(open_site):
     open_site.recipe("a")
     open_site.run("install", "a")

@@ -169,17 +169,23 @@ const char *plan_stage_ending(struct arena *a, const char *root)
     return str_fmt(a, ".%.*s", SHORT_HASH, sha256_base32(a, root, strlen(root)));
 }
 
+const char *plan_stage_path(struct arena *a, const struct node *node,
+                            const struct plan_options *options)
+{
+    const char *stages = options->settings->stage,
+               *usual = root_stage_path(a, options->root, node->here->prefix);
+    return stages ? str_fmt(a, "%s/%s%s", stages, path_base(usual),
+                            plan_stage_ending(a, options->root))
+                  : usual;
+}
+
 static struct plan empty_plan(struct arena *a, struct host *host, const struct node *node,
                               const struct plan_options *options)
 {
-    const char *root = options->root, *stages = options->settings->stage;
     struct plan plan = {.host = host,
                         .node = node,
-                        .stage = root_stage_path(a, root, node->here->prefix),
-                        .log = plan_log_path(a, node, root)};
-    if (stages)
-        plan.stage =
-            str_fmt(a, "%s/%s%s", stages, path_base(plan.stage), plan_stage_ending(a, root));
+                        .stage = plan_stage_path(a, node, options),
+                        .log = plan_log_path(a, node, options->root)};
     plan.unpack_dir = plan.source_dir = plan.build_dir = path_join(a, plan.stage, "src");
     return plan;
 }

@@ -102,6 +102,14 @@ const struct node *node_as_built(struct arena *a, const struct node *node, enum 
     return copy;
 }
 
+struct map nodes_by_hash(struct arena *a, nodes list)
+{
+    struct map map = {0};
+    EACH (node, list)
+        map_put(a, &map, (*node)->hash, *node);
+    return map;
+}
+
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then)
 {
     nodes found = {0};

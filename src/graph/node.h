@@ -129,6 +129,7 @@ bool graph_has_root(const struct graph *graph, const struct node *node);
 const struct node *node_as_built(struct arena *a, const struct node *node, enum node_state state,
                                  struct map *copies);
 
+struct map nodes_by_hash(struct arena *a, nodes list);
 /* The nodes reached by one edge of a type in `first`, then any number in `then`; nearest first. */
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in

@@ -233,18 +233,15 @@ static bool build_copy(struct job *job, struct observer observer, struct diag *d
     const struct installer *in = job->installer;
     struct plan_options options = install_plan_options(in, false);
     struct plan plan;
-    if (!plan_make(in->arena, in->host, job->node, &options, &plan, d))
-        return false;
-    const char *kept = str_fmt(in->arena, "%s.kept", plan.stage);
-    bool moved = rename(plan.stage, kept) == 0, ok = build(job, observer, &plan, d);
+    const char *stage = plan_stage_path(in->arena, job->node, &options),
+               *kept = str_fmt(in->arena, "%s.kept", stage);
+    bool moved = rename(stage, kept) == 0, ok = build(job, observer, &plan, d);
     proc_kill_descendants();
     if (ok || moved)
-        tree_remove(plan.stage, &(struct diag){.arena = in->arena});
+        tree_remove(stage, &(struct diag){.arena = in->arena});
     if (ok)
         unlink(plan.log);
-    return (!moved || rename(kept, plan.stage) == 0 ||
-            diag_errno(d, "cannot move %s back", kept)) &&
-           ok;
+    return (!moved || rename(kept, stage) == 0 || diag_errno(d, "cannot move %s back", kept)) && ok;
 }
 
 static bool carry_out(struct job *job, struct observer observer, struct diag *d)

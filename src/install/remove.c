@@ -5,14 +5,6 @@
 #include "install/upkeep.h"
 #include "store/root.h"
 
-static struct map set_of(struct arena *a, nodes list)
-{
-    struct map set = {0};
-    EACH (node, list)
-        map_add(a, &set, (*node)->hash);
-    return set;
-}
-
 static struct want *stack_of(struct wants *wants, const struct removal *removal)
 {
     return wants_get(wants, (struct wanter){WANTER_STACK, removal->stack});
@@ -44,7 +36,7 @@ static void warn_of_survivors(struct store *store, struct wants *wants, const st
 {
     struct arena *a = d->arena;
     const struct want *stack = stack_of(wants, &r->removal);
-    struct map told = set_of(a, r->removed);
+    struct map told = nodes_by_hash(a, r->removed);
     strs roots = {0};
     strs_extend(a, &roots, stack->installs);
     EACH (node, r->removal.named)
@@ -73,14 +65,14 @@ static void warn(struct store *store, struct wants *wants, const struct remover 
 /* What was confirmed may since have come to be wanted, and other things to be unwanted. */
 static bool keep_to_confirmed(struct arena *a, struct remover *r, nodes confirmed, struct diag *d)
 {
-    struct map allowed = set_of(a, confirmed);
+    struct map allowed = nodes_by_hash(a, confirmed);
     nodes others = {0}, kept = {0};
     EACH (node, r->removed)
         if (!map_get(&allowed, (*node)->hash))
             PUSH(a, others, *node);
     if (others.n && r->removal.kind == REMOVE_NAMED)
         return diag_fail(d, "something new depends on these installs; run this command again");
-    struct map staying = set_of(a, graph_from_roots(a, others).all);
+    struct map staying = nodes_by_hash(a, graph_from_roots(a, others).all);
     EACH (node, r->removed)
         if (!map_get(&staying, (*node)->hash))
             PUSH(a, kept, *node);
@@ -104,7 +96,7 @@ static bool note_leaving(struct wants *wants, const struct remover *r, struct di
 static bool forget_removed(struct installer *in, struct wants *wants, const struct remover *r,
                            struct diag *d)
 {
-    struct map gone = set_of(in->arena, r->removed);
+    struct map gone = nodes_by_hash(in->arena, r->removed);
     EACH (want, wants->all)
         if ((*want)->by.kind != WANTER_VIEW)
             want_forget(*want, &gone);

@@ -14,14 +14,6 @@ struct chooser {
     struct map described;
 };
 
-static struct map by_hash(struct arena *a, nodes list)
-{
-    struct map map = {0};
-    EACH (node, list)
-        map_put(a, &map, (*node)->hash, *node);
-    return map;
-}
-
 /* An install needs all that its record lists, also beyond a dependency that is gone. */
 static struct chooser chooser_for(struct store *store)
 {
@@ -37,8 +29,8 @@ static struct chooser chooser_for(struct store *store)
     EACH (install, c.installs)
         PUSH(a, roots, *install);
     c.in_order = graph_from_roots(a, roots).all;
-    c.installed = by_hash(a, c.installs);
-    c.described = by_hash(a, c.in_order);
+    c.installed = nodes_by_hash(a, c.installs);
+    c.described = nodes_by_hash(a, c.in_order);
     return c;
 }
 
@@ -87,7 +79,7 @@ static struct map all_but(struct chooser *c, const struct map *kept)
 
 static struct map with_dependents(struct chooser *c)
 {
-    struct map chosen = by_hash(c->arena, c->removal->named);
+    struct map chosen = nodes_by_hash(c->arena, c->removal->named);
     EACH (node, c->in_order)
         EACH (edge, (*node)->deps)
             if (map_get(&chosen, edge->node->hash))
@@ -104,12 +96,25 @@ static bool has_moved_on(const struct want *want, const struct node *successor)
             strs_has(want->dropped, successor->hash));
 }
 
+/* A stack drops its old installs before the names move, and a kill may come between the two. */
+static bool is_dropped_too_soon(struct chooser *c, const struct node *install)
+{
+    const want_list *stacks = map_get(&c->wants->dropped_by, install->hash);
+    for (size_t i = 0; stacks && i < stacks->n; i++)
+        EACH (hash, stacks->at[i]->installs) {
+            const struct node *wanted = store_get(c->store, *hash);
+            if (wanted && tenure_of(c->store, wanted) == TENURE_PENDING)
+                return true;
+        }
+    return false;
+}
+
 static void keep_if_wanted(struct chooser *c, const struct node *install, struct map *kept)
 {
     want_list wanters = wants_of(c->wants, install->hash, install->here->requested);
     const struct node *successor = tenure_successor(c->store, install);
-    bool stays =
-        !c->removal->replaced && (successor || map_get(&c->wants->dropped_by, install->hash));
+    bool stays = c->removal->replaced ? !successor && is_dropped_too_soon(c, install)
+                                      : successor || map_get(&c->wants->dropped_by, install->hash);
     EACH (want, wanters)
         stays |= !successor || !has_moved_on(*want, successor);
     if (stays)
@@ -152,7 +157,7 @@ static struct map of_stack_alone(struct chooser *c)
 static bool refuse_for_dependents(nodes named, nodes victims, struct diag *d)
 {
     struct arena *a = d->arena;
-    struct map is_named = by_hash(a, named);
+    struct map is_named = nodes_by_hash(a, named);
     strs labels = {0}, others = {0};
     EACH (node, victims)
         if (!map_get(&is_named, (*node)->hash))

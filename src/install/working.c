@@ -133,8 +133,7 @@ static bool install_one(struct installer *in, const struct graph *graph, const s
 static bool drop_stage(struct installer *in, const struct node *node, struct diag *d)
 {
     struct plan_options options = install_plan_options(in, false);
-    struct plan plan;
-    return plan_make(in->arena, in->host, node, &options, &plan, d) && tree_discard(plan.stage, d);
+    return tree_discard(plan_stage_path(in->arena, node, &options), d);
 }
 
 static bool bring_up_to_date(struct installer *in, const struct graph *graph,

@@ -136,9 +136,8 @@ static bool write_module(struct updater *u, struct module_entry *entry)
     for (size_t i = 0; ok && i < COUNT(SYSTEMS); i++) {
         strs opened = layout_opened(&scratch, layout, entry, SYSTEMS[i]->name);
         const char *text = paths[i] ? SYSTEMS[i]->modulefile(&scratch, &m, opened) : NULL;
-        ok = !text ||
-             (entry->is_host_compiler ? write_unless_taken(u, paths[i], text)
-                                      : fs_update(&scratch, paths[i], text, u->diag));
+        ok = !text || (entry->is_host_compiler ? write_unless_taken(u, paths[i], text)
+                                               : fs_update(&scratch, paths[i], text, u->diag));
     }
     arena_free(&scratch);
     return ok;

@@ -40,11 +40,22 @@ static const char *file_for(const struct wants *wants, struct wanter by)
                : str_fmt(a, "%s/%s.json", dir, kind);
 }
 
+/* An empty folder on the way to it may be where a file system has yet to be mounted. */
+static bool is_surely_gone(struct arena *a, const char *path)
+{
+    strs names;
+    if (!fs_is_absent(path))
+        return false;
+    while (fs_is_absent(path))
+        path = path_dir(a, path);
+    return !fs_list(a, path, &names, &(struct diag){.arena = a}) || names.n;
+}
+
 /* JSON cannot hold every path, and one that it has altered says nothing of the view. */
 static bool has_lapsed(const struct wants *wants, const struct want *want)
 {
     return want->by.kind == WANTER_VIEW && str_eq(want->file, file_for(wants, want->by)) &&
-           fs_is_absent(want->by.path);
+           is_surely_gone(wants->arena, want->by.path);
 }
 
 static void list_under(struct arena *a, struct map *map, strs hashes, struct want *want)

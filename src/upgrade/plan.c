@@ -175,7 +175,7 @@ static const struct node *find_successors(struct planner *p, struct diag *d)
         const struct goal *goal = map_get(&p->goals, node->hash);
         if (!goal && !map_get(&p->renewed, node->hash) && !needs_moved(p, node))
             continue;
-        const struct node *tree = reuse_working_tree(p->world->store, node, &all->working_trees);
+        const struct node *tree = node_tree_build(p->arena, node, &all->working_trees);
         if (tree)
             remark(p, str_fmt(p->arena, "%s stays, since it comes of the working tree %s",
                               node_id(p->arena, node), tree->working_tree));

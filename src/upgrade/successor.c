@@ -6,7 +6,6 @@
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "host/place.h"
-#include "request/reuse.h"
 #include "store/paths.h"
 #include "store/tenure.h"
 
@@ -193,8 +192,7 @@ static const struct node *at_hand(struct successors *s, const struct node *old,
         wanted->here->state == NODE_INSTALLED ? (nodes){0} : store_by_name(world->store, old->name);
     EACH (other, others)
         if (!(*other)->external && (!(*other)->relinked_from || (*other)->here->upstream) &&
-            !reuse_working_tree(world->store, *other, &s->working_trees) &&
-            serves_as(s, *other, wanted))
+            !node_tree_build(s->arena, *other, &s->working_trees) && serves_as(s, *other, wanted))
             return *other;
     return wanted;
 }

@@ -30,17 +30,9 @@ bool upgrade_carry_out(struct installer *in, struct upgrade_plan *plan, bool rel
     return pass_on_wants(in, list, d) && switch_to_successors(in, list, d);
 }
 
-static struct map hashes_of(struct arena *a, nodes list)
-{
-    struct map set = {0};
-    EACH (node, list)
-        map_add(a, &set, (*node)->hash);
-    return set;
-}
-
 static struct graph builds_not_in(struct arena *a, nodes list, nodes others)
 {
-    struct map theirs = hashes_of(a, others);
+    struct map theirs = nodes_by_hash(a, others);
     struct graph rest = {0};
     EACH (node, list)
         if (!(*node)->external && !(*node)->here->upstream && !map_get(&theirs, (*node)->hash))
@@ -69,7 +61,7 @@ static bool find_successions(struct installer *in, const struct graph *graph, su
     struct arena *a = in->arena;
     struct upgrades history;
     struct wants wants;
-    struct map views = {0}, staying = hashes_of(a, graph->roots);
+    struct map views = {0}, staying = nodes_by_hash(a, graph->roots);
     nodes leaving = {0}, coming = {0}, all = {0};
     bool resumed = false;
     wants_read(a, in->store->root, &wants, &(struct diag){.arena = a});
@@ -95,9 +87,7 @@ static bool find_successions(struct installer *in, const struct graph *graph, su
     struct graph before = builds_not_in(a, old, graph_from_roots(a, all).all),
                  after = builds_not_in(a, graph_from_roots(a, coming).all, old);
     differences list = graph_diff(a, &before, &after);
-    struct map whole = {0};
-    EACH (node, graph->all)
-        map_put(a, &whole, (*node)->hash, *node);
+    struct map whole = nodes_by_hash(a, graph->all);
     EACH (each, list)
         if (each->before && each->after)
             PUSH(a, *out, {each->before, map_get(&whole, each->after->hash), NULL});
