@@ -65,6 +65,8 @@ def test_a_stacks_smoke_tests_are_cases_too(site):
     site.run("install", "-f", stack)
     site.fails(1, "test", "-f", stack, "--junit", site.path / "r.xml")
     assert verdicts(site.path / "r.xml") == {("a", "works"): "passed", ("b", "breaks"): "failure"}
+    site.fails(1, "test", "--junit", site.path / "named.xml", "a", "b")
+    assert verdicts(site.path / "named.xml") == verdicts(site.path / "r.xml")
 
 
 def test_the_bill_of_materials_lists_packages_licences_sources_and_relations(site):

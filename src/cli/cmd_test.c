@@ -106,7 +106,11 @@ static bool run(struct session *s)
     struct pair pair = {0};
     nodes installs = {0};
     const struct node *one = NULL;
-    if (given(s, OPT_FILE) ? !lookup_every(s, &installs) : !lookup_one(s, &one))
+    struct spec query;
+    if (!given(s, OPT_FILE) && !session_spec(s, &query))
+        return false;
+    bool several = given(s, OPT_FILE) || spec_roots(s->arena, &query).n > 1;
+    if (several ? !lookup_every(s, &installs) : !lookup_one(s, &one))
         return false;
     if (one)
         PUSH(s->arena, installs, one);
@@ -136,7 +140,7 @@ static bool run(struct session *s)
 
 const struct command CMD_TEST = {
     .name = "test",
-    .arguments = "SPEC",
+    .arguments = "SPEC...",
     .summary = "Run a recipe's smoke tests against an install",
     .details =
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
