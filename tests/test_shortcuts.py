@@ -1,6 +1,7 @@
 """Faster builds, and that two builds of one hash give the same files."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -11,9 +12,12 @@ from support import can_unshare, script
 needs_mounts = pytest.mark.skipif(not can_unshare("-m"), reason="no mount namespace")
 
 PROJECT = {
-    "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT\n"
-                    "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
-    "Makefile.am": "lib_LTLIBRARIES = libl.la\nlibl_la_SOURCES = l.c\n",
+    "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
+                    "LT_INIT\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+    "Makefile.am": "lib_LTLIBRARIES = libl.la libodd.la\nlibl_la_SOURCES = l.c sub/said.c\n"
+                   "AM_CPPFLAGS = -DSAID='\"$$x  `y` *\"'\n"
+                   "libodd_la_SOURCES = sub/said.c\nlibodd_la_CFLAGS = -Wc,-O1\n",
+    "sub/said.c": "const char *said = SAID;\n",
     "l.c": "int n; int f(void) { return n + sizeof __DATE__ __TIME__ __FILE__; }\n",
 }
 
@@ -22,20 +26,34 @@ def log_of(site, name):
     return site.run("log", name).stdout
 
 
-@needs_mounts
-def test_shortcuts_change_no_file(site):
-    site.package("l", PROJECT, build={
-        "system": "autotools", "bootstrap": True, "args": ["--with-pic"],
-        "shortcuts": {"posix_shell": True, "one_compile": True},
+def libtool_package(site, files, *args):
+    site.package("l", files, build={
+        "system": "autotools", "bootstrap": True, "args": list(args),
+        "shortcuts": {"posix_shell": True, "fast_libtool": True},
         "after_install": [{"remove": "lib/*.la"}]})
+
+
+@needs_mounts
+@pytest.mark.parametrize("arg, compilations, quick", [
+    ("--with-pic", 3, 2), ("--disable-static", 3, 2), ("--enable-static", 6, 0),
+    ("--disable-shared", 3, 0)])
+def test_shortcuts_change_no_file(site, arg, compilations, quick):
+    libtool_package(site, PROJECT, arg)
     node = site.nodes("l")["l"]
-    site.run("install", "l")
+    site.run("install", "--keep-stage", "l")
     log = log_of(site, "l")
-    assert log.count("libtool: compile:") == 1 and "-MD" not in log and "dash ./libtool" in log
-    assert (site.prefix("l") / "lib/libl.a").exists()
+    assert len(re.findall("^libtool: compile:", log, re.M)) == compilations
+    assert "-MD" not in log and "dash ./libtool" in log
+    assert sum("hpcpkg" in path.read_text() for path in site.root.glob("stage/**/*.lo")) == quick
+    assert (site.prefix("l") / "lib/libl.a").exists() == (arg != "--disable-static")
     site.configure(shortcuts=False)
     assert site.nodes("--fresh", "l")["l"]["hash"] == node["hash"]
     site.run("verify", "--rebuild", "l")
+
+
+def test_a_quick_compilation_that_fails_stops_the_build(site):
+    libtool_package(site, {**PROJECT, "l.c": "#error unfinished\n"}, "--disable-static")
+    assert "#error unfinished" in site.fails(1, "install", "l")
 
 
 def test_the_usual_bashisms_are_mended_before_they_can_be_misread(site):

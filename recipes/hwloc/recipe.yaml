@@ -40,7 +40,7 @@ depends:
 
 build:
   system: autotools
-  shortcuts: {posix_shell: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   before_configure:
     # No flag keeps lstopo from linking the host's terminal library.
     - {edit: configure, match: "for curses in ncurses curses", replace: for curses in none, optional: true}

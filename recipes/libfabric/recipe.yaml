@@ -44,7 +44,7 @@ detect:
 
 build:
   system: autotools
-  shortcuts: {posix_shell: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   args:
     - --disable-static
     - --disable-dependency-tracking

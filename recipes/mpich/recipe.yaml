@@ -47,7 +47,7 @@ depends:
 
 build:
   system: autotools
-  shortcuts: {posix_shell: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   out_of_tree: true
   env:
     # configure refuses a Fortran compiler that checks argument types across calls.

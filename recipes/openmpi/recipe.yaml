@@ -138,7 +138,7 @@ conflicts:
 build:
   system: autotools
   out_of_tree: true
-  shortcuts: {posix_shell: true, one_compile: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   before_configure:
     # What GCC 14, and then GCC 16, refuse.
     - when: "@4:"

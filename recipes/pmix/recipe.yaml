@@ -53,7 +53,7 @@ depends:
 
 build:
   system: autotools
-  shortcuts: {posix_shell: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   bootstrap_steps: [{run: [./autogen.pl]}]
   args:
     - --disable-static

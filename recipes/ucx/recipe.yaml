@@ -114,7 +114,7 @@ build:
   out_of_tree: true
   network: {when: "+java"}  # Maven downloads its plugins
   bootstrap_steps: [{run: [./autogen.sh]}]
-  shortcuts: {posix_shell: true}
+  shortcuts: {posix_shell: true, fast_libtool: true}
   before_configure:
     # The C++ library of GCC 13 no longer brings this header in by itself.
     - {edit: test/apps/sockaddr/sa_util.h, match: "^#include <vector>$", replace: "#include <cstdint>\n#include <vector>", when: "@:1.14 %gcc@13:"}

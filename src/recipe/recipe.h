@@ -158,12 +158,12 @@ typedef VEC(struct env_change) env_changes;
 /* Ways to build faster that leave the install as it is, and so are not hashed. */
 enum shortcut {
     SHORTCUT_POSIX_SHELL = 1 << 0,
-    SHORTCUT_ONE_COMPILE = 1 << 1,
+    SHORTCUT_FAST_LIBTOOL = 1 << 1,
     SHORTCUT_NO_TRACKING = 1 << 2,
     SHORTCUT_COMPILE_CACHE = 1 << 3,
     USUAL_SHORTCUTS = SHORTCUT_NO_TRACKING | SHORTCUT_COMPILE_CACHE
 };
-#define SHORTCUT_NAMES "posix_shell one_compile no_tracking compile_cache"
+#define SHORTCUT_NAMES "posix_shell fast_libtool no_tracking compile_cache"
 
 struct build {
     unsigned system; /* in BUILD_SYSTEMS; 0 if it cannot be built */
