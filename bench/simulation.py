@@ -30,9 +30,10 @@ def phases_of(meta: Path) -> list[Phase]:
 
 def recorded_builds(program: Program) -> dict[str, Build]:
     nodes = json.loads(must(program, "find", "--json").out)["nodes"]
-    return {node["hash"]: Build({edge["hash"] for edge in node["deps"] + node["built_with"]},
-                                phases_of(Path(node["prefix"]) / ".hpcpkg"))
-            for node in nodes if node["status"] == "installed"}
+    return {node["hash"]: Build(
+        {edge["hash"] for edge in node["deps"] + node.get("built_with", [])},
+        phases_of(Path(node["prefix"]) / ".hpcpkg"))
+        for node in nodes if node["status"] == "installed"}
 
 
 def shares(wanted: dict[str, float], cores: float) -> dict[str, float]:
