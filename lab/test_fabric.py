@@ -37,7 +37,7 @@ def run_test(spec: str, nodes: str, match: str, env: str = "", status: int = 0) 
 @pytest.mark.parametrize("spec, nodes, match", [
     (UCX, BY_SSH, "two nodes"),
     ("libfabric", BY_SLURM, "two nodes"),
-    ("gloo~mpi", BY_SSH, "two nodes"),
+    ("gloo~mpi~cuda", BY_SSH, "two nodes"),
     (OPENMPI4, BY_SSH, "by mpirun"),
     (OPENMPI4, BY_SLURM, "by srun"),
     (OPENMPI5, BY_SLURM, "by mpirun"),
