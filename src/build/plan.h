@@ -48,9 +48,9 @@ bool plan_make_proof(struct host *host, const struct node *node, const struct pl
                      struct plan *out, struct diag *d);
 /* How the names of a root's stages end in a folder that the configuration gives for them. */
 const char *plan_stage_ending(struct arena *a, const char *root);
-/* Of a build that runs or has failed. */
 const char *plan_stage_path(struct arena *a, const struct node *node,
                             const struct plan_options *options);
+/* Of a build that runs or has failed. */
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root);
 
 const struct build_system *plan_system(const struct plan *plan);
