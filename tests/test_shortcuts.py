@@ -13,10 +13,13 @@ needs_mounts = pytest.mark.skipif(not can_unshare("-m"), reason="no mount namesp
 
 PROJECT = {
     "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
+                    "AC_PROG_CXX\nAC_PROG_FC\n"
                     "LT_INIT\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
-    "Makefile.am": "lib_LTLIBRARIES = libl.la libodd.la\nlibl_la_SOURCES = l.c sub/said.c\n"
+    "Makefile.am": "lib_LTLIBRARIES = libl.la libodd.la\nlibl_la_SOURCES = l.c sub/said.c x.cc f.f90\n"
                    "AM_CPPFLAGS = -DSAID='\"$$x  `y` *\"'\n"
                    "libodd_la_SOURCES = sub/said.c\nlibodd_la_CFLAGS = -Wc,-O1\n",
+    "x.cc": "int m; int g() { return m; }\n",
+    "f.f90": "subroutine s\ncommon /c/ i\ni = 1\nend\n",
     "sub/said.c": "const char *said = SAID;\n",
     "l.c": "int n; int f(void) { return n + sizeof __DATE__ __TIME__ __FILE__; }\n",
 }
@@ -27,7 +30,7 @@ def log_of(site, name):
 
 
 def libtool_package(site, files, *args):
-    site.package("l", files, build={
+    site.package("l", files, languages=["c", "cxx", "fortran"], build={
         "system": "autotools", "bootstrap": True, "args": list(args),
         "shortcuts": {"posix_shell": True, "fast_libtool": True},
         "after_install": [{"remove": "lib/*.la"}]})
@@ -35,8 +38,8 @@ def libtool_package(site, files, *args):
 
 @needs_mounts
 @pytest.mark.parametrize("arg, compilations, quick", [
-    ("--with-pic", 3, 2), ("--disable-static", 3, 2), ("--enable-static", 6, 0),
-    ("--disable-shared", 3, 0)])
+    ("--with-pic", 5, 4), ("--disable-static", 5, 4), ("--enable-static", 10, 0),
+    ("--disable-shared", 5, 0)])
 def test_shortcuts_change_no_file(site, arg, compilations, quick):
     libtool_package(site, PROJECT, arg)
     node = site.nodes("l")["l"]

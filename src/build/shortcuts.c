@@ -100,15 +100,22 @@ steps shortcuts_before_configure(struct arena *a, const struct plan *plan)
     return list;
 }
 
-/* It stands after libtool's settings, and does the usual compilation of C before the shell has read
- * the ten thousand lines that follow. Any other call goes on to those. */
+/* It stands after libtool's settings for C, and does a usual compilation before the shell has read
+ * the ten thousand lines that follow. Any other call goes on to those. The settings for the other
+ * languages come last in the script. */
 static const char QUICK_COMPILE[] =
     "hp_compile() {\n"
     "    hp_say=echo hp_lo=\n"
     "    [ \"$1\" != --silent ] || { hp_say=:; shift; }\n"
-    "    case \"$1 $2 $build_libtool_libs $compiler_c_o $need_locks $build_old_libs $pic_mode\" in\n"
-    "    \"--tag=CC --mode=compile yes yes no \"*\" yes\") shift 2 ;;\n"
-    "    \"--tag=CC --mode=compile yes yes no no default\") shift 2 ;;\n"
+    "    case \"$1 $2\" in\n"
+    "    '--tag=CC --mode=compile') ;;\n"
+    "    '--tag=CXX --mode=compile' | '--tag=FC --mode=compile' | '--tag=F77 --mode=compile')\n"
+    "        hp_tag=$($SED -n \"/^# ### BEGIN LIBTOOL TAG CONFIG: ${1#*=}\\$/,/^# ### END/p\" \"$0\")\n"
+    "        [ \"$hp_tag\" ] && eval \"$hp_tag\" || return ;;\n"
+    "    *) return ;;\n"
+    "    esac\n"
+    "    case \"$build_libtool_libs $compiler_c_o $need_locks $build_old_libs $pic_mode\" in\n"
+    "    'yes yes no '*' yes' | 'yes yes no no default') shift 2 ;;\n"
     "    *) return ;;\n"
     "    esac\n"
     "    hp_left=$#\n"
