@@ -37,6 +37,8 @@ END
     logged mpirun -H "$first,$second" -np 2 $(env | sed -n 's/^\(UCX_[A-Z0-9_]*\)=.*/-x \1/p') \
         ./two-nodes $rounds
 else
+    # With its usual barrier, Slurm 22.05 lets a rank end while the other still needs it.
+    export SLURM_PMIX_FENCE=ring
     logged srun --mpi="$plugin" --nodes=2 --ntasks=2 --nodelist="$first,$second" ./two-nodes $rounds
 fi
 layer=$(sed -n 's/.*select: component \([a-z0-9]*\) selected.*/\1/p' log | sort -u)
