@@ -139,6 +139,21 @@ def test_a_view_on_a_file_system_that_is_not_mounted_still_counts(site):
     assert site.installed() == []
 
 
+def test_a_view_counts_while_its_folder_cannot_be_listed(open_site):
+    user = {"user": 65534, "group": 65534}
+    open_site.recipe("a")
+    open_site.recipe("top", depends=["a"])
+    folder = open_site.path / "project"
+    for words in (["install", "top"], ["view", folder / "disk/view", "a"],
+                  ["uninstall", "-y", "top"]):
+        open_site.run(*words, **user)
+    (folder / "disk").rename(folder / "elsewhere")
+    for mode, left in (0o111, ["a"]), (0o755, []):
+        folder.chmod(mode)
+        open_site.run("gc", "-y", **user)
+        assert open_site.installed() == left
+
+
 def test_a_user_who_cannot_write_the_root_gets_a_view_and_a_warning(open_site):
     open_site.recipe("a")
     open_site.run("install", "a")

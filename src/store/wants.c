@@ -48,7 +48,7 @@ static bool is_surely_gone(struct arena *a, const char *path)
         return false;
     while (fs_is_absent(path))
         path = path_dir(a, path);
-    return !fs_list(a, path, &names, &(struct diag){.arena = a}) || names.n;
+    return fs_list(a, path, &names, &(struct diag){.arena = a}) && names.n;
 }
 
 /* JSON cannot hold every path, and one that it has altered says nothing of the view. */
