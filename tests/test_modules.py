@@ -422,6 +422,8 @@ def test_two_builds_never_share_a_name(site):
     record.write_text(json.dumps(twin))
     assert f"/{new} gets no module" in site.run("module", "refresh").stderr
     assert str(prefix) in (site.root / "modules/tcl" / name).read_text()
+    site.recipe("a", versions=["2"])
+    assert f"/{new} gets no module" in site.run("install", "a@2").stderr
 
 
 def test_refresh_follows_the_recipe_and_outlives_it(site):

@@ -115,12 +115,11 @@ static void finish_download(struct scheduler *s, struct task *t, struct event ou
 
 static void finish_build(struct scheduler *s, const struct running *r)
 {
-    struct installer *in = s->in;
     struct task *t = r->task;
-    struct diag d = {.arena = in->arena};
+    struct diag d = {.arena = s->in->arena};
     if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary && !t->node->relinked_from)
         timings_note(&s->tasks->timings, t->node->name, proc_clock() - t->started);
-    if (publish_install(in, t->node, t->requested, &d)) {
+    if (task_publish(s->tasks, t, &d)) {
         task_end(s->tasks, t, r->worker.outcome);
     } else {
         t->suite = t->suite == SUITE_NOT_RUN ? SUITE_NOT_RUN : SUITE_PASSED;

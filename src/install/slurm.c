@@ -1,6 +1,5 @@
 #include "install/slurm.h"
 
-#include "install/publish.h"
 #include "install/slurm_job.h"
 #include "install/slurm_queue.h"
 #include "store/lock.h"
@@ -146,13 +145,12 @@ static void fail(struct batch *b, struct slurm_job *job, const char *how)
 /* A job that was not ours, or was not seen to succeed, may have left the install unpublished. */
 static void succeed(struct batch *b, struct slurm_job *job, bool is_published)
 {
-    struct installer *in = b->in;
     struct task *t = job->task;
-    struct diag d = {.arena = in->arena};
+    struct diag d = {.arena = b->in->arena};
     struct event outcome = {.kind = job->id ? EVENT_INSTALLED : EVENT_FOUND};
     job_read_result(job->files.result, t);
     stop_following(b, job);
-    if (!is_published && !publish_install(in, t->node, t->requested, &d)) {
+    if (!is_published && !task_publish(b->tasks, t, &d)) {
         task_fail(b->tasks, t, &d);
         return;
     }

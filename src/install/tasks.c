@@ -1,5 +1,6 @@
 #include "install/tasks.h"
 
+#include "install/publish.h"
 #include "util/proc.h"
 
 #define SHORTEST_BUILD 0.001
@@ -152,6 +153,15 @@ void task_tell(const struct tasks *ts, struct task *t, struct event event)
     event.suite = t->suite;
     event.seconds = t->started > 0 ? proc_clock() - t->started : 0;
     observer_tell(ts->in->observer, event);
+}
+
+bool task_publish(struct tasks *ts, struct task *t, struct diag *d)
+{
+    bool ok = publish_install(ts->in, t->node, t->requested, d);
+    EACH (warning, d->warnings)
+        task_tell(ts, t, (struct event){.kind = EVENT_NOTICE, .text = *warning});
+    d->warnings.n = 0;
+    return ok;
 }
 
 /* When the install stops at a failure, all that has not started is left out, and none is named. */

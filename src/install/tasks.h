@@ -55,6 +55,8 @@ void task_release(struct tasks *ts, struct task *t);
 void task_put_back(struct tasks *ts, struct task *t);
 /* Passes an event on to the observer, with the task's node and time. */
 void task_tell(const struct tasks *ts, struct task *t, struct event event);
+/* Gives the task's install its place in the index and its module, and tells any warnings. */
+bool task_publish(struct tasks *ts, struct task *t, struct diag *d);
 /* Tells the outcome. After a failure, all that needs the task is skipped. */
 void task_end(struct tasks *ts, struct task *t, struct event outcome);
 void task_fail(struct tasks *ts, struct task *t, const struct diag *d);
