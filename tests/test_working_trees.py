@@ -100,6 +100,24 @@ def test_a_dependent_catches_up_with_what_was_installed_without_it(site, tree):
         site.fails(1, "install", *source, "app")
 
 
+def test_a_kill_does_not_turn_what_was_asked_for_into_a_dependency(site, tree):
+    source = ("--source", f"lib={tree}")
+    site.run("install", *source, "lib")
+    makefile = (tree / "Makefile").read_text()
+    (tree / "Makefile").write_text(
+        f"{makefile}all: wait\nwait:\n\ttouch {site.path}/notes/waiting; sleep 60\n")
+    install = site.start("install", *source, "app")
+    wait_until((site.path / "notes/waiting").exists)
+    install.kill()
+    install.communicate()
+    (tree / "Makefile").write_text(makefile)
+    site.run("install", *source, "app")
+    site.run("uninstall", "-y", "app")
+    site.run("gc", "-y")
+    [lib] = site.json("find")["nodes"]
+    assert (lib["name"], lib["requested"]) == ("lib", True)
+
+
 def test_an_interruption_keeps_the_last_good_install(site, tree):
     site.run("install", "--source", f"lib={tree}", "app")
     with (tree / "Makefile").open("a") as file:

@@ -193,13 +193,16 @@ static void put_back(const struct job *job)
                     &(struct diag){.arena = a});
 }
 
-/* The install steps aside, and comes back if the new build fails. */
+/* The install steps aside, and comes back if the new build fails, or after a kill at the next. */
 static bool install_again(struct job *job, struct observer observer, struct diag *d)
 {
     struct arena *a = job->installer->arena;
     struct diag ignored = {.arena = a};
     const char *prefix = job->node->here->prefix, *aside = aside_path(job);
     struct record record;
+    if (fs_exists(meta_path(a, aside, META_RECORD)) && !record_read(a, prefix, &record, &ignored) &&
+        store_vacate(job->installer->store, job->node, &ignored))
+        put_back(job);
     if (record_read(a, prefix, &record, &ignored)) {
         job->requested |= record.node->here->requested;
         if (!tree_remove(aside, d))
