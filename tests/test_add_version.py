@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import HPCPKG, sha256, tarball
+from support import HPCPKG, script, sha256, tarball
 
 ARCHIVE = tarball({"file": ""})
 OLD = "0" * 64
@@ -43,6 +43,15 @@ def test_a_sites_recipe_gains_the_version_and_loses_nothing(site, url, layout):
     assert layout[0] != "{" or len(json.loads(after)["versions"]) == 2
     assert "already" in site.run("checksum", "--add", "p", "2").stderr
     assert path.read_bytes() == after
+
+
+@pytest.mark.parametrize("keys, kept", [({}, "p-2.tgz"), ({"file": 'a "${version}"'}, 'a "2"')])
+def test_a_source_that_is_not_unpacked_stays_so(site, url, keys, kept):
+    site.recipe("p", url=url, build=script('cp ./* "$PREFIX"'), versions=[
+        {"version": "1", "sha256": OLD, "unpack": False, **keys}, {"version": "0", "sha256": OLD}])
+    assert "unpack: false" in site.run("checksum", "--add", "p", "2").stdout
+    site.run("install", "p@2")
+    assert (site.prefix("p") / kept).read_bytes() == ARCHIVE
 
 
 def test_a_built_in_recipe_is_extended(site, server, url):

@@ -122,14 +122,14 @@ static bool checksum_one(struct session *s, const struct recipe *recipe, const c
             return false;
     json_array_append_new(list, json_pack("{s:s, s:s}", "version", version, "sha256", sha256));
     if (!given(s, OPT_JSON))
-        printf("  - {version: \"%s\", sha256: \"%s\"}\n", version, sha256);
+        printf("  - %s\n", add_version_entry(s->arena, recipe, version, sha256, ""));
     if (listed && !str_eq(listed, sha256))
         return diag_fail(s->diag, "the recipe has another sha256 for %s: %s", version, listed);
     if (repo && listed)
         print_status(s->arena, "Unchanged", "the recipe has %s@%s already", recipe->name, version);
     if (!repo || listed)
         return true;
-    if (!add_version(s->arena, repo, recipe->name, version, sha256, &path, s->diag))
+    if (!add_version(s->arena, repo, recipe, version, sha256, &path, s->diag))
         return false;
     print_status(s->arena, "Added", "%s@%s to %s", recipe->name, version, path);
     json_put(json_array_get(list, json_array_size(list) - 1), "added_to", path);

@@ -2,6 +2,7 @@
 
 #include "recipe/load.h"
 #include "util/fs.h"
+#include "util/json.h"
 
 bool add_version_choose_repo(const struct repos *repos, const char *name, const struct repo **out,
                              struct diag *d)
@@ -17,8 +18,28 @@ bool add_version_choose_repo(const struct repos *repos, const char *name, const 
         d, "make a folder, and list it in the configuration as `repos: [FOLDER, builtin]`");
 }
 
+const char *add_version_entry(struct arena *a, const struct recipe *recipe, const char *version,
+                              const char *sha256, const char *quote)
+{
+    const struct archive *newest = NULL;
+    struct buf entry = {.arena = a};
+    EACH (release, recipe->releases)
+        if (release->archives.n && release->archives.at[0].sha256)
+            newest = release->archives.at;
+    buf_fmt(&entry, "{%sversion%s: \"%s\", %ssha256%s: \"%s\"", quote, quote, version, quote, quote,
+            sha256);
+    if (newest && newest->file)
+        buf_fmt(&entry, ", %sunpack%s: false", quote, quote);
+    if (newest && newest->file_as_written)
+        buf_fmt(&entry, ", %sfile%s: %s", quote, quote,
+                json_compact(a, json_text(newest->file_as_written)));
+    buf_add(&entry, "}");
+    return buf_text(&entry);
+}
+
 struct editor {
     struct arena *arena;
+    const struct recipe *recipe;
     const char *text, *newline;
 };
 
@@ -60,7 +81,7 @@ static const char *edit(const struct editor *e, const struct yaml *doc, const ch
     struct arena *a = e->arena;
     const char *quote = is_bracketed(e, doc) ? "\"" : "";
     const char *sum = str_fmt(a, "%ssha256%s: \"%s\"", quote, quote, sha256);
-    const char *entry = str_fmt(a, "{%sversion%s: \"%s\", %s}", quote, quote, version, sum);
+    const char *entry = add_version_entry(a, e->recipe, version, sha256, quote);
     const struct yaml *list = read_key(doc, "versions");
     if (!list && *quote)
         return prepend(e, doc, str_fmt(a, "\"versions\": [%s]", entry));
@@ -85,9 +106,10 @@ static bool loads_with(struct arena *a, const struct repo *repo, const char *pat
     return release && release->archives.n && str_eq(release->archives.at[0].sha256, sha256);
 }
 
-bool add_version(struct arena *a, const struct repo *repo, const char *name, const char *version,
-                 const char *sha256, const char **path, struct diag *d)
+bool add_version(struct arena *a, const struct repo *repo, const struct recipe *recipe,
+                 const char *version, const char *sha256, const char **path, struct diag *d)
 {
+    const char *name = recipe->name;
     *path = recipe_path(a, repo->dir, name);
     struct buf old = {.arena = a};
     const struct yaml *doc;
@@ -98,7 +120,7 @@ bool add_version(struct arena *a, const struct repo *repo, const char *name, con
     if ((!is_new && !fs_read(*path, YAML_MAX_BYTES, &old, d)) ||
         !yaml_parse(a, *path, buf_text(&old), old.n, &doc, d))
         return false;
-    const struct editor e = {a, old.bytes, strstr(old.bytes, "\r\n") ? "\r\n" : "\n"};
+    const struct editor e = {a, recipe, old.bytes, strstr(old.bytes, "\r\n") ? "\r\n" : "\n"};
     const char *text = edit(&e, doc, version, sha256);
     if (!loads_with(a, repo, *path, text, version, sha256, &(struct diag){.arena = a})) {
         diag_fail(d, "%s is laid out so that %s cannot be added to it, and is unchanged", *path,

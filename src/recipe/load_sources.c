@@ -138,6 +138,7 @@ static void add_archives(const struct source_reader *s, const struct yaml *map, 
         archive.sha256 = load_digest(s->r, sha256, 64);
         archive.urls = load_urls(s, url ? url : shared_url);
         archive.file = load_kept_name(s, map, archive.urls);
+        archive.file_as_written = read_key(map, "file") ? read_key(map, "file")->text : NULL;
         PUSH(s->r->arena, release->archives, archive);
     } else if (!read_bool(s->r, read_key(map, "unpack"), true)) {
         read_fail(s->r, read_key(map, "unpack"), "`unpack: false` needs a `sha256` beside it");

@@ -108,7 +108,8 @@ struct archive {
     const char *sha256;
     strs urls;
     const char *git, *commit, *tag, *branch;
-    const char *file; /* the name that it keeps, if it is not to be unpacked */
+    const char *file;            /* the name that it keeps, if it is not to be unpacked */
+    const char *file_as_written; /* the key `file`, which may hold `${version}` */
     bool submodules, bootstrap;
     patches patches;
     steps prepare;
