@@ -2,7 +2,7 @@
 
 usage: HPCPKG_BENCH_STACK=DIR speed.py HPCPKG [ucx] [openmpi]
 
-UCX takes a quarter of a CPU hour, and Open MPI most of an hour.
+UCX takes 20 minutes of CPU, and Open MPI an hour.
 """
 
 import json
@@ -19,10 +19,10 @@ from common import Program
 from real import configure, kept_folder, must, phase_times, with_sources
 from resolver import show
 
-# A request, and the same with one variant changed.
+# A request, what changes one variant of it, and what changes one dependency.
 REQUESTS = {
-    "ucx": ("ucx@1.13.1", "ucx@1.13.1+thread_multiple"),
-    "openmpi": ("openmpi@4.1.4~static", "openmpi@4.1.4~static+sge"),
+    "ucx": ("ucx@1.13.1", "+thread_multiple", "^rdma-core cflags=-O0"),
+    "openmpi": ("openmpi@4.1.4~static", "+sge", "^pmix cflags=-O0"),
 }
 EDITED = {"ucx": "src/ucp/core/ucp_version.c"}
 KEPT_BY_HAND = ("PATH", "CC", "CXX", "FC", "F77", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")
@@ -63,6 +63,7 @@ def by_hand(plan: dict[str, Any], source: Path) -> Times:
 
 def by_hpcpkg(program: Program, spec: str) -> tuple[Times, str]:
     """Without the bootstrap, which a release does not need; and what `install` said."""
+    must(program, "install", "--fresh", "--only", "dependencies", spec)
     run = must(program, "install", "--fresh", spec)
     took = dict(phase_times(must(program, "log", spec).out))
     must(program, "uninstall", "-y", spec)
@@ -85,7 +86,7 @@ def edit_cpu(program: Program, name: str, source: Path) -> float:
 
 
 def measure(program: Program, name: str) -> None:
-    spec, changed = REQUESTS[name]
+    spec, *changes = REQUESTS[name]
     source = program.work / "source"
     configure(program)
     prepared_source(program, spec, source)
@@ -102,9 +103,10 @@ def measure(program: Program, name: str) -> None:
 
     configure(program, compile_cache=True)
     show_times("with an empty compile cache", by_hpcpkg(program, spec)[0], plain)
-    again, said = by_hpcpkg(program, changed)
-    [hits] = re.findall(r"\d+ hits? in \d+ compilations?", said)
-    show_times(f"again with one variant changed; {hits}", again, plain)
+    for change in changes:
+        again, said = by_hpcpkg(program, f"{spec} {change}")
+        [hits] = re.findall(r"\d+ hits? in \d+ compilations?", said)
+        show_times(f"again with `{change}`; {hits}", again, plain)
 
 
 def main(binary: Path, names: list[str]) -> None:
