@@ -42,3 +42,29 @@ def test_the_checks_are_those_of_the_spec(site, copy):
 ])
 def test_a_slip_is_named(site, copy, words, message):
     assert message in site.fails(2, "check", *words)
+
+
+def test_a_default_that_the_spec_rules_out_is_not_checked(site, copy):
+    site.recipe("net", variants={name: {"default": True} for name in ("dc", "mlx", "verbs")},
+                conflicts=[{"spec": "+dc", "when": "~mlx"}, {"spec": "+mlx", "when": "~verbs"}],
+                checks=[{"file": "bin/tool"}, {"file": "dc", "when": "+dc"},
+                        {"file": "mlx", "when": "+mlx"}])
+    site.run("check", "--prefix", copy, "net~verbs")
+    assert "2 failed" in site.fails(1, "check", "--prefix", copy, "net")
+    assert "1 failed" in site.fails(1, "check", "--prefix", copy, "net~verbs+dc")
+
+
+def test_libraries_may_be_in_lib64(site, copy):
+    site.recipe("p", checks=[{"file": "lib/libp.so"}, {"no_file": "lib/bad.so"}])
+    write_program(copy / "lib64/libp.so", "")
+    site.run("check", "--prefix", copy, "p")
+    write_program(copy / "lib64/bad.so", "")
+    assert "lib64/bad.so" in site.fails(1, "check", "--prefix", copy, "p")
+
+
+def test_what_was_assumed_is_said(site, copy):
+    site.recipe("p", versions=["2.0", "3.0"],
+                checks=[{"run": ["tool"], "expect": "${version}"}, {"run": ["true"]}])
+    assert "taken for p@3.0" in site.fails(1, "check", "--prefix", copy, "p")
+    said = site.run("check", "--prefix", copy, "p@2.0").stderr
+    assert "has no program true" in said and "no program tool" not in said

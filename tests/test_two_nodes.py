@@ -127,6 +127,13 @@ def test_what_a_test_leaves_on_a_node_ends(site, fabric):
     assert left.wait(60) != 0 and not Path("/proc", note.read_text().strip()).exists()
 
 
+def test_it_says_so_if_no_test_used_the_nodes(site, fabric):
+    fabric.install("true", packets=0)
+    for match, warns in ("alone", True), ("across", False):
+        said = site.run("test", *HOSTS, "--match", match, "a", cwd=fabric.folder).stderr
+        assert ("nothing is proved" in said) == warns
+
+
 def test_match_chooses_tests_by_name(site, fabric):
     fabric.install("true")
     assert [test["name"] for test in site.json("test", "--match", "^al", "a")["tests"]] == ["alone"]

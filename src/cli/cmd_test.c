@@ -17,6 +17,7 @@ struct tally {
     json_t *results;
     const struct node *install;
     test_cases cases;
+    bool used_two_nodes;
 };
 
 static void report(void *context, const struct smoke_result *r)
@@ -37,6 +38,7 @@ static void report(void *context, const struct smoke_result *r)
     json_object_set_new(item, "figures", measured);
     json_array_append_new(t->results, item);
     t->counts[r->outcome]++;
+    t->used_two_nodes |= r->two_nodes && r->outcome != SMOKE_SKIPPED;
     PUSH(a, t->cases,
          {node_id(a, t->install), str_dup(a, r->name), r->seconds,
           r->outcome == SMOKE_FAILED ? str_dup(a, r->detail) : NULL,
@@ -121,11 +123,14 @@ static bool run(struct session *s)
         return false;
     struct tally t = {0};
     json_t *reports = json_array();
-    bool ran = true, passed = true;
+    bool ran = true, passed = true, used_two_nodes = false;
     EACH (install, installs) {
         ran = ran && test_one(s, pair.hosts.n ? &pair : NULL, *install, &t, reports);
         passed &= !t.counts[SMOKE_FAILED];
+        used_two_nodes |= t.used_two_nodes;
     }
+    if (ran && pair.hosts.n && !used_two_nodes)
+        diag_warn(s->diag, "no test ran between the two nodes, so nothing is proved of the fabric");
     if (ran && match && !t.cases.n)
         ran = diag_fail(s->diag, "no test's name matches `%s`", match);
     if (ran && given(s, OPT_JSON))
@@ -184,6 +189,9 @@ static bool check(struct session *s)
         print_status(a, "Checked", "%s in %s: %zu passed, %zu failed, %zu skipped",
                      node_label(a, copy), prefix, t.counts[SMOKE_PASSED], t.counts[SMOKE_FAILED],
                      t.counts[SMOKE_SKIPPED]);
+    if (t.counts[SMOKE_FAILED] && !spec.terms.at[0].versions.n)
+        diag_warn(s->diag, "the copy was taken for %s; if it is another version, name that",
+                  node_label(a, copy));
     if (ran && given(s, OPT_JSON))
         print_json(a, json_incref(result));
     json_decref(result);
@@ -199,9 +207,9 @@ const struct command CMD_CHECK = {
     .summary = "Run a recipe's checks against a copy that hpcpkg did not build",
     .details =
         "SPEC says which variants the copy should have; the others are the recipe's defaults. "
-        "The version is the one that the copy reports, or else the newest that fits SPEC.",
+        "Name its version too. Otherwise it is taken for the recipe's newest, unless the recipe has `detect` and so can ask the copy.",
     .examples =
-        "check --prefix /opt/ucx ucx+verbs\ncheck --prefix /opt/openmpi --tests openmpi@5.0.10~static",
+        "check --prefix /opt/ucx ucx@1.20.1+verbs\ncheck --prefix /opt/openmpi --tests openmpi@5.0.10~static",
     .options = OPT(JSON) | OPT(PREFIX) | OPT(TESTS) | OPT(JUNIT),
     .least = 1,
     .needs = NEEDS_STORE,

@@ -137,6 +137,19 @@ static void assume_dependencies(struct arena *a, struct node *copy)
     }
 }
 
+/* A variant that is on only by default, and that the recipe rules out beside the others. */
+static const struct setting *default_ruled_out(const struct node *copy, const struct term *stated)
+{
+    EACH (rule, copy->here->recipe->conflicts) {
+        const struct term *term = rule->specs.at->terms.at;
+        if (!term->caret && term->settings.n == 1 && term->settings.at->truth == TRUTH_ON &&
+            !term_setting(stated, term->settings.at->key) && node_holds(copy, rule->when) &&
+            node_holds_spec(copy, rule->specs.at))
+            return term->settings.at;
+    }
+    return NULL;
+}
+
 bool host_foreign_copy(struct host *host, const struct term *term, const char *prefix,
                        const struct node **out, struct diag *d)
 {
@@ -152,6 +165,10 @@ bool host_foreign_copy(struct host *host, const struct term *term, const char *p
     if (!choose_version(host, recipe, term, &found, d))
         return false;
     struct node *copy = external_node(host, recipe, &found);
+    for (const struct setting *on; (on = default_ruled_out(copy, &found.variants));) {
+        PUSH(host->arena, found.variants.settings, {.key = on->key, .truth = TRUTH_OFF});
+        copy = external_node(host, recipe, &found);
+    }
     copy->here->state = NODE_INSTALLED;
     for (size_t i = compilers.n; i-- > 0;)
         if (toolchain_matches((struct toolchain){compilers.at[i], NULL}, term))

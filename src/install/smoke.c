@@ -180,7 +180,8 @@ static bool run_all(const struct smoke *s, const struct node *install, checks wr
     EACH (test, tests) {
         double started = proc_clock();
         struct smoke_result result = {.name = str_or(test->name, check_text(s->arena, test)),
-                                      .output = ""};
+                                      .output = "",
+                                      .two_nodes = test->two_nodes};
         if (s->match && !pattern_find(s->arena, s->match, result.name)) {
             PUSH(s->arena, *unmet, result.name);
             continue;
@@ -216,14 +217,36 @@ static bool names_compiler(struct arena *a, const struct check *check)
     return strstr(strs_join(a, texts, " "), "${compiler.");
 }
 
+/* Others often keep libraries in lib64. */
+static struct check for_any_layout(struct arena *a, struct check check)
+{
+    if (check.kind != CHECK_RUN && str_starts(check.text, "lib/"))
+        check.text = str_fmt(a, "lib*/%s", str_after(check.text, "lib/"));
+    return check;
+}
+
+static void warn_of_absent_programs(struct arena *a, const struct node *copy, struct diag *d)
+{
+    const char *prefix = copy->here->prefix;
+    strs dirs = STRS(a, path_join(a, prefix, "bin"), path_join(a, prefix, "sbin")), absent = {0};
+    EACH (check, copy->here->recipe->checks)
+        if (check->argv.n && !strchr(check->argv.at[0], '/') && node_holds(copy, check->when) &&
+            !path_search(a, dirs, check->argv.at[0]))
+            strs_add_once(a, &absent, check->argv.at[0]);
+    EACH (program, absent)
+        diag_warn(d, "%s has no program %s, so a check runs the host's, if there is one", prefix,
+                  *program);
+}
+
 bool smoke_check(const struct smoke *s, const struct node *copy, bool tests, struct diag *d)
 {
     const struct recipe *recipe = copy->here->recipe;
     checks fair = {0};
+    warn_of_absent_programs(s->arena, copy, d);
     EACH (check, recipe->checks) {
         struct smoke_result result = {.name = check_text(s->arena, check), .output = ""};
         if (!names_compiler(s->arena, check)) {
-            PUSH(s->arena, fair, *check);
+            PUSH(s->arena, fair, for_any_layout(s->arena, *check));
         } else if (node_holds(copy, check->when)) {
             skip(&result, "it names the compiler, and the copy's own is not known");
             s->report(s->context, &result);

@@ -22,6 +22,7 @@ struct smoke_result {
     const char *output;
     double seconds;
     figures figures;
+    bool two_nodes;
 };
 
 struct smoke {
