@@ -68,6 +68,14 @@ def test_it_reads_the_fabric_and_suggests_what_fits_and_resolves(net):
     assert "hpcpkg install net+verbs+cuda" in text and "limited to 64 KiB" in text
 
 
+def test_what_does_not_resolve_is_not_suggested(net):
+    net.configure(packages={"net": {"buildable": False}})
+    report = net.json(*sysfs(net, "sys", COMPUTE_NODE))
+    assert report["suggested"] == []
+    assert [each for each in report["advice"] if "resolve" in each] == [
+        "`net` does not resolve; `hpcpkg spec` tells why"]
+
+
 def test_built_in_is_kept_apart_from_present(net):
     net.run("install", "net+verbs")
 

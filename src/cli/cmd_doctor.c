@@ -247,6 +247,10 @@ static void suggest(struct report *r, const struct recipe *recipe, json_t *list)
 {
     struct arena *a = r->arena;
     const char *spec = recipe->name;
+    if (!try_spec(r, spec, &(struct diag){.arena = a})) {
+        ADVISE(r, "`%s` does not resolve; `hpcpkg spec` tells why", spec);
+        return;
+    }
     EACH (hardware, recipe->hardware) {
         struct diag d = {.arena = a};
         const char *part = spec_text(a, &hardware->spec);
