@@ -1,5 +1,6 @@
 """Faster builds, and that two builds of one hash give the same files."""
 
+import json
 import os
 import re
 import shutil
@@ -15,7 +16,8 @@ PROJECT = {
     "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
                     "AC_PROG_CXX\nAC_PROG_FC\n"
                     "LT_INIT\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
-    "Makefile.am": "lib_LTLIBRARIES = libl.la libodd.la\nlibl_la_SOURCES = l.c sub/said.c x.cc f.f90\n"
+    "Makefile.am": "lib_LTLIBRARIES = libl.la libodd.la\n"
+                   "libl_la_SOURCES = l.c sub/said.c x.cc f.f90\n"
                    "AM_CPPFLAGS = -DSAID='\"$$x  `y` *\"'\n"
                    "libodd_la_SOURCES = sub/said.c\nlibodd_la_CFLAGS = -Wc,-O1\n",
     "x.cc": "int m; int g() { return m; }\n",
@@ -43,6 +45,7 @@ def libtool_package(site, files, *args):
 def test_shortcuts_change_no_file(site, arg, compilations, quick):
     libtool_package(site, PROJECT, arg)
     node = site.nodes("l")["l"]
+    assert "hp_left" not in site.run("install", "--dry-run", "l").stdout
     site.run("install", "--keep-stage", "l")
     log = log_of(site, "l")
     assert len(re.findall("^libtool: compile:", log, re.M)) == compilations
@@ -195,3 +198,16 @@ def test_rebuild_names_the_files_that_differ(site):
     faults = site.run("verify", "--rebuild", "--json", "p", status=1).stdout
     assert "clock differs" in faults and "only in a new build" in faults and "same" not in faults
     site.run("verify", "p")
+
+
+@needs_mounts
+def test_rebuild_goes_on_after_one_that_cannot_be_built(site):
+    site.recipe("tool")
+    site.recipe("a", depends=[{"spec": "tool", "type": "build"}])
+    site.recipe("b", build=script('date +%N > "$PREFIX/clock"'))
+    site.run("install", "a", "b")
+    site.run("gc", "-y")
+    result = site.run("verify", "--rebuild", "--json", "a", "b", status=1)
+    faults = {each["name"]: each["faults"] for each in json.loads(result.stdout)["installs"]}
+    assert "cannot be built again" in faults["a"][0] and "clock differs" in faults["b"][0]
+    assert "`compile_cache`" in result.stderr

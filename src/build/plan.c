@@ -243,6 +243,13 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
     return finish_plan(&p.ap, out);
 }
 
+static const char *shortened(struct arena *a, const char *text)
+{
+    enum { MOST_LINES = 5 };
+    size_t lines = str_split(a, text, "\n").n;
+    return lines > MOST_LINES ? str_fmt(a, "(%zu lines)", lines) : text;
+}
+
 const char *action_text(struct arena *a, const struct action *action)
 {
     const struct step *step = &action->step;
@@ -250,7 +257,7 @@ const char *action_text(struct arena *a, const struct action *action)
         return strs_shell_line(a, step->argv);
     strs words = STRS(a, str_split(a, STEP_NAMES, " ").at[step->kind], step->text);
     if (step->kind == STEP_EDIT)
-        strs_extend(a, &words, STRS(a, step->match, step->replace));
+        strs_extend(a, &words, STRS(a, step->match, shortened(a, step->replace)));
     if (step->to)
         PUSH(a, words, path_join(a, action->to_dir, step->to));
     return strs_shell_line(a, words);

@@ -6,20 +6,29 @@
 #include "install/trial.h"
 #include "install/upkeep.h"
 
-static bool rebuild(struct session *s, const struct node *install, strs *differences)
+/* An install that cannot be built again has that for a fault. */
+static bool rebuild(struct session *s, const struct node *install, strs *faults)
 {
+    struct arena *a = s->arena;
     struct installer in;
     const char *copy;
     if (!session_installer(s, &in) || !repos_open_index(&s->repos, s->diag))
         return false;
-    bool ok = trial_rebuild(&in, install, differences, &copy, s->diag);
+    bool ok = trial_rebuild(&in, install, faults, &copy, s->diag);
     session_end_work(s, &in);
-    if (!ok && s->diag->kind == DIAG_FAILED)
-        s->diag->message = str_fmt(s->arena, "%s cannot be built again: %s",
-                                   node_id(s->arena, install), s->diag->message);
-    if (differences->n)
-        print_status(s->arena, "Kept", "the new build's files in %s", copy);
-    return ok;
+    if (faults->n) {
+        print_status(a, "Kept", "the new build's files in %s", copy);
+        diag_warn(s->diag,
+                  "%s differs also if it was built in a root with another path, or with another "
+                  "`stage`, `compile_cache` or SOURCE_DATE_EPOCH",
+                  node_id(a, install));
+    }
+    if (ok || s->diag->kind != DIAG_FAILED)
+        return ok;
+    print_diag(s->diag, node_id(a, install));
+    PUSH(a, *faults, str_fmt(a, "it cannot be built again: %s", s->diag->message));
+    diag_clear(s->diag);
+    return true;
 }
 
 static bool verify(struct session *s)
