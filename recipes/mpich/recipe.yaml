@@ -13,6 +13,10 @@ versions:
   - {version: "4.3.1", sha256: "acc11cb2bdc69678dc8bba747c24a28233c58596f81f03785bf2b7bb7a0ef7dc"}
   - {version: "4.3.0", sha256: "5e04132984ad83cab9cc53f76072d2b5ef5a6d24b0a9ff9047a8ff96121bcc63"}
   - {version: "4.2.3", sha256: "7a019180c51d1738ad9c5d8d452314de65e828ee240bcb2d1f80de9a65be88a8"}
+  - version: "4.2.1"
+    sha256: "23331b2299f287c3419727edc2df8922d7e7abbb9fd0ac74e03b9966f9ad42d7"
+    alternates:
+      - sha256: "336c6609d6f9f5b6a668d9d8654f26eb381552de08ff853f41e6af27f5a99b9f"  # Debian's repack
   - version: "4.0.2"
     sha256: "5a42f1a889d4a2d996c26e48cbf9c595cbf4316c6814f7c181e3320d21dedd42"
     alternates:
@@ -91,7 +95,7 @@ tests:
     nodes: 2
     packets: 100
     run: sh launch.sh mpiexec
-    expect: &rdma "^transport: (rc|dc|ud|srd)[^ ]*$"
+    expect: &rdma "^transport:( (rc|dc|ud|srd)[^ ]*)+$"
     inherit: &settings ["UCX_*", "MPIR_CVAR_*", "HYDRA_*"]
     measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
   - name: allreduce between two nodes, by srun

@@ -259,7 +259,7 @@ tests:
     nodes: 2
     packets: 100
     run: sh launch.sh mpirun
-    expect: &rdma "^transport: ucx (rc|dc|ud|srd)[^ ]*$"
+    expect: &rdma "^transport: ucx( (rc|dc|ud|srd)[^ ]*)+$"
     inherit: &settings ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
     measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
   - name: allreduce between two nodes, by srun

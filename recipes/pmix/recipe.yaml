@@ -75,6 +75,7 @@ checks:
   - {file: "lib/libpmix.so.*"}
   - {run: [pmix_info], expect: "PMI[Xx]: ${version}"}
   - {run: [pmix_info], expect: "MCA psec: munge", when: "@:5+munge"}
+  - {file: "lib/**/*.so", expect: pmix_mca_psec_munge_component, when: "@6:+munge"}
 
 env:
   # Slurm's PMIx offers MUNGE, and each rank that lacks it would complain.

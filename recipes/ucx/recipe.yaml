@@ -206,7 +206,7 @@ tests:
     nodes: 2
     packets: 100
     run: sh perftest.sh
-    expect: "^transport: (rc|dc|ud|srd)[^ ]*$"
+    expect: "^transport:( (rc|dc|ud|srd)[^ ]*)+$"
     inherit: ["UCX_*"]
     measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
 
