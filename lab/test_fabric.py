@@ -17,6 +17,7 @@ ROOT = os.environ.get("HPCPKG_LAB_ROOT", "")
 COMMAND = [HPCPKG, "--root", ROOT, "--offline"]
 SHARED = "/nfs/v4"
 UCX, OPENMPI4, OPENMPI5 = "ucx+thread_multiple+rc", "openmpi@4", "openmpi@5"
+GLOO = "gloo~mpi~cuda"
 BY_SSH, BY_SLURM = "--hosts node1,node2", "--slurm"
 # Soft-RoCE needs these, and the recipes' tests set them by themselves.
 SETTINGS = "export UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_pml_ucx_devices=any"
@@ -37,7 +38,7 @@ def run_test(spec: str, nodes: str, match: str, env: str = "", status: int = 0) 
 @pytest.mark.parametrize("spec, nodes, match", [
     (UCX, BY_SSH, "two nodes"),
     ("libfabric", BY_SLURM, "two nodes"),
-    ("gloo~mpi~cuda", BY_SSH, "two nodes"),
+    (GLOO, BY_SSH, "two nodes"),
     (OPENMPI4, BY_SSH, "by mpirun"),
     (OPENMPI4, BY_SLURM, "by srun"),
     (OPENMPI5, BY_SLURM, "by mpirun"),
@@ -47,8 +48,7 @@ def run_test(spec: str, nodes: str, match: str, env: str = "", status: int = 0) 
 ])
 def test_the_recipe_proves_rdma(spec: str, nodes: str, match: str) -> None:
     result = run_test(spec, nodes, match)
-    if result["outcome"] == "skipped":
-        pytest.skip(result["detail"])
+    assert result["outcome"] == "passed"
     [transport] = re.findall("^transport: .*", result["output"], re.M)
     print(transport, result["figures"])
     assert "rxe0" in transport
@@ -93,6 +93,27 @@ def test_open_mpi_runs_through_its_module_and_plain_ssh() -> None:
             mpicc {shlex.quote(str(TOP))}/recipes/_include/two-nodes.c
             timeout 600 mpirun -H node1,node2 -x UCX_UD_VERBS_ETH_DGID_CHECK ./a.out 50""")
     assert "ranks on node1 and node2: sum=3" in job.output
+
+
+@pytest.mark.parametrize("spec, command, transport", [
+    (OPENMPI5, "salloc -N2 sh launch.sh srun", "ucx rc_verbs"),
+    ("mpich", "sh launch.sh mpiexec", "rc_verbs"),
+    ("libfabric", "sh pingpong.sh", "verbs"),
+    (GLOO, 'module load rdma-core; export CXX=g++ CPPFLAGS="-I$GLOO_INC -I$RDMA_CORE_INC"; '
+           'LDFLAGS="-L$GLOO_LIB" sh verbs.sh', "ibverbs"),
+])
+def test_the_module_alone_is_enough(spec: str, command: str, transport: str) -> None:
+    """The recipe's script, in no environment but a login's and the module's."""
+    folders = TOP / "recipes/_include", TOP / "recipes" / re.split("[@~]", spec)[0] / "tests"
+    on_node = ('#!/bin/sh\nnode=$1; shift\n'
+               f'exec ssh $node "cd $PWD;" {shlex.quote(loaded(spec))} "; $*"')
+    NODE1.see_host(*folders)
+    with both_adapters_send(50):
+        job = NODE1.run(f"""{loaded(spec)}; cd $(mktemp -d -p {SHARED})
+            cp -r {shlex.join(f"{folder}/." for folder in folders)} .
+            echo {shlex.quote(on_node)} >on; chmod +x on
+            export HPCPKG_HOSTS='node1 node2' HPCPKG_ON=$PWD/on; {command}""")
+    assert re.search(f"^transport: {transport}.*rxe0", job.output, re.M)
 
 
 def test_doctor_names_the_adapter() -> None:
