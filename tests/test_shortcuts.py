@@ -62,6 +62,23 @@ def test_a_quick_compilation_that_fails_stops_the_build(site):
     assert "#error unfinished" in site.fails(1, "install", "l")
 
 
+def test_libtool_under_dash_runs_no_sed_for_each_object(site):
+    counts = []
+    for objects in (1, 9):
+        names = [f"s{i}.c" for i in range(objects)]
+        sed = site.write("l", '#!/bin/sh\necho "sed was run" >&2; exec sed "$@"\n', "sed")
+        sed.chmod(0o755)
+        libtool_package(site, {
+            **{name: f"int {name[:2]};\n" for name in names},
+            "configure.ac": PROJECT["configure.ac"],
+            "Makefile.am": f"lib_LTLIBRARIES = libl.la\nlibl_la_SOURCES = {' '.join(names)}\n",
+        }, "--disable-static", f"SED={sed}")
+        site.run("install", "l")
+        counts.append(log_of(site, "l").split("libtool: compile:", 1)[1].count("sed was run"))
+        site.run("uninstall", "-y", "l")
+    assert counts[0] == counts[1] > 0
+
+
 def test_the_usual_bashisms_are_mended_before_they_can_be_misread(site):
     configure = """#!/bin/sh
         [ "$AGAIN" ] || AGAIN=1 exec ${CONFIG_SHELL:-bash} "$0" "$@"

@@ -75,6 +75,9 @@ void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phas
 {
     if ((plan->shortcuts & SHORTCUT_POSIX_SHELL) && !env_get(*env, "CONFIG_SHELL"))
         env_set(a, env, "CONFIG_SHELL", POSIX_SHELL);
+    /* libtool assumes of any shell but bash that it needs sed to split a path. */
+    if (plan->shortcuts & SHORTCUT_POSIX_SHELL)
+        env_set(a, env, "_G_HAVE_XSI_OPS", "yes");
     /* As an argument it would stop a configure that autoconf has not made. */
     if (plan->shortcuts & SHORTCUT_NO_TRACKING)
         env_set(a, env, "enable_dependency_tracking", "no");
