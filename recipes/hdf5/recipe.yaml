@@ -8,6 +8,10 @@ languages: [c, {language: fortran, when: "+fortran"}]
 url: "https://support.hdfgroup.org/releases/hdf5/v${version.major}_${version.minor}/v${version.underscored}/downloads/hdf5-${version}.tar.gz"
 
 versions:
+  - version: "1.14.6"
+    sha256: "e4defbac30f50d64e1556374aa49e574417c9e72c6b1de7a4ff88c4b1bea6e9b"
+    alternates:
+      - sha256: "c18bc47d07f76a5c2cfb70773bfe4152857e48ca4c96e7aef2684c96fa0e6a7c"  # Debian's repack
   - version: "1.14.5"
     sha256: "ec2e13c52e60f9a01491bb3158cb3778c985697131fc6a342262d32a26e58e44"
     alternates:
