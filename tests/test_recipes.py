@@ -248,6 +248,15 @@ def test_a_broken_recipe_hurts_only_those_who_need_it(site):
     assert "broken/recipe.yaml" in site.fails(2, "spec", "broken")
 
 
+@pytest.mark.parametrize("command", ["spec", "info"])
+def test_a_virtual_whose_only_provider_is_broken_leads_to_the_fault(site, command):
+    site.recipe("one", provides=["mpi"], colour="red")
+    assert "one/recipe.yaml" in site.fails(2, command, "mpi")
+    site.recipe("one")
+    let_clock_tick()
+    assert "does not load" not in site.fails(2, command, "mpi")
+
+
 def test_a_lost_damaged_or_unwritable_cache_changes_no_answer(site):
     site.recipe("app", depends=["mpi"])
     site.recipe("one", provides=["mpi"])

@@ -188,9 +188,15 @@ bool repos_need(struct repos *repos, const char *name, const struct recipe **out
         if (fs_is_dir(path_join(d->arena, repo->dir, name)))
             return diag_note(d, "%s/%s has no file called " RECIPE_FILE, repo->dir, name);
     strs known = repos_names(d->arena, repos);
+    facts broken = {0};
     EACH (repo, repos->list)
-        if (repo->index)
+        if (repo->index) {
             index_subjects(d->arena, repo->index, FACT_PROVIDES, &known);
+            index_facts(d->arena, repo->index, FACT_BROKEN, "", &broken);
+        }
+    if (broken.n)
+        diag_note(d, "a recipe that does not load may provide it, such as %s: %s",
+                  broken.at[0].owner, broken.at[0].value);
     if (!hint_run_on(repos, name, d))
         diag_suggest(d, name, known, NULL);
     return d->hints.n ? false : diag_hint(d, "`hpcpkg list` shows the packages that there are");
