@@ -70,6 +70,24 @@ def test_the_longest_path_goes_first_by_the_times_of_earlier_builds(site):
     assert (notes / "order").read_text().split() == ["base", "slow", "slow", "base"]
 
 
+def test_a_recipes_minutes_order_builds_until_the_root_has_its_own_times(site):
+    notes = site.notes()
+    builds = {name: script(f'echo {name} >> {notes}/order; touch "$PREFIX/file"')
+              for name in ("base", "slow")}
+    site.recipe("top", depends=["base"])
+    for name, build in builds.items():
+        site.recipe(name, build=build)
+    before = site.nodes("slow")["slow"]["hash"]
+    site.recipe("slow", build={**builds["slow"], "minutes": 3})
+    assert site.nodes("slow")["slow"]["hash"] == before
+    site.run("install", "-j1", "top", "slow")
+    site.run("uninstall", "-y", "top", "base", "slow")
+    (site.root / "timings.json").write_text(
+        '{"format": 1, "seconds": {"top": 10, "base": 10, "slow": 1}}')
+    site.run("install", "-j1", "top", "slow")
+    assert (notes / "order").read_text().split() == ["slow", "base", "base", "slow"]
+
+
 def test_downloads_overlap_each_other_and_builds(site, server):
     notes, both = site.notes(), threading.Barrier(2, timeout=60)
     gated(site, "local", notes)

@@ -47,6 +47,7 @@ depends:
 
 build:
   system: autotools
+  minutes: 6
   shortcuts: {posix_shell: true, fast_libtool: true}
   out_of_tree: true
   env:

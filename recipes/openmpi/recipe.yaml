@@ -138,6 +138,7 @@ conflicts:
 build:
   system: autotools
   out_of_tree: true
+  minutes: 10
   shortcuts: {posix_shell: true, fast_libtool: true}
   before_configure:
     # What GCC 14, and then GCC 16, refuse.

@@ -114,6 +114,7 @@ build:
   out_of_tree: true
   network: {when: "+java"}  # Maven downloads its plugins
   bootstrap_steps: [{run: [./autogen.sh]}]
+  minutes: 2
   shortcuts: {posix_shell: true, fast_libtool: true}
   before_configure:
     # The C++ library of GCC 13 no longer brings this header in by itself.

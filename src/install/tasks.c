@@ -54,7 +54,9 @@ static void put_in_order(struct tasks *ts)
 {
     for (size_t i = ts->all.n; i-- > 0;) {
         struct task *t = ts->all.at[i];
-        double seconds = timings_estimate(&ts->timings, t->node->name);
+        const struct recipe *recipe = t->node->here->recipe;
+        double seconds =
+            timings_estimate(&ts->timings, t->node->name, recipe ? recipe->build.minutes : 0);
         t->height += seconds > SHORTEST_BUILD ? seconds : SHORTEST_BUILD;
         EACH (need, t->needs)
             if ((*need)->height < t->height)

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+enum { MOST_MINUTES = 10000 };
+
 /* A file in the recipe's own folder, where it counts in the hash and is kept with the install. */
 static const char *load_file_name(struct reader *r, const struct yaml *node)
 {
@@ -259,8 +261,8 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
         return;
     read_keys(
         r, map,
-        "system args make_args env dir bootstrap parallel out_of_tree network shortcuts steps "
-        "bootstrap_steps configure_steps test_steps install_steps "
+        "system args make_args env dir bootstrap parallel out_of_tree network shortcuts minutes "
+        "steps bootstrap_steps configure_steps test_steps install_steps "
         "before_bootstrap before_configure before_build before_test before_install "
         "after_bootstrap after_configure after_build after_test after_install");
     build->system = 1 + read_choice(r, read_needed(r, map, "system"), build_system_names(r->arena));
@@ -276,6 +278,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     build->make_args = load_args(r, recipe, read_key(map, "make_args"));
     build->env = load_env(r, recipe, read_key(map, "env"));
     build->shortcuts = load_shortcuts(r, read_key(map, "shortcuts"));
+    build->minutes = read_number(r, read_key(map, "minutes"), 1, MOST_MINUTES);
     load_network(r, build, read_key(map, "network"));
     load_phases(r, recipe, map);
 }

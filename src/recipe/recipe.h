@@ -172,6 +172,7 @@ struct build {
     struct loc dir_loc;
     bool bootstrap, serial, out_of_tree;
     unsigned shortcuts; /* a bit for each that it takes */
+    unsigned minutes;   /* about how long it takes; 0 if the recipe does not say */
     bool network;       /* where `network_when` holds; see node_wants_network */
     cond network_when;
     struct loc network_loc;

@@ -4,7 +4,7 @@
 #include "util/cache.h"
 #include "util/fs.h"
 
-enum { TIMINGS_FORMAT = 1 };
+enum { TIMINGS_FORMAT = 1, MINUTE = 60 };
 
 static double mean_of(json_t *seconds)
 {
@@ -12,7 +12,7 @@ static double mean_of(json_t *seconds)
     json_t *value;
     double sum = 0;
     json_object_foreach(seconds, name, value) sum += json_number_value(value);
-    return sum > 0 ? sum / (double)json_object_size(seconds) : 1;
+    return sum > 0 ? sum / (double)json_object_size(seconds) : MINUTE;
 }
 
 struct timings timings_open(struct arena *a, const char *root)
@@ -28,10 +28,12 @@ struct timings timings_open(struct arena *a, const char *root)
     return t;
 }
 
-double timings_estimate(const struct timings *t, const char *name)
+double timings_estimate(const struct timings *t, const char *name, unsigned minutes)
 {
     const json_t *value = json_object_get(t->seconds, name);
-    return value ? json_number_value(value) : t->mean;
+    if (value)
+        return json_number_value(value);
+    return minutes ? MINUTE * (double)minutes : t->mean;
 }
 
 void timings_note(struct timings *t, const char *name, double seconds)

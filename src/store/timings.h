@@ -13,8 +13,9 @@ struct timings {
 };
 
 struct timings timings_open(struct arena *a, const char *root);
-/* For a package that was never built here, the mean of those that were. */
-double timings_estimate(const struct timings *t, const char *name);
+/* In seconds. For a package that was never built here, its recipe's `minutes`; if that is 0, the
+ * mean of those that were. */
+double timings_estimate(const struct timings *t, const char *name, unsigned minutes);
 void timings_note(struct timings *t, const char *name, double seconds);
 void timings_close(struct arena *a, struct timings *t);
 
