@@ -129,9 +129,15 @@ build_hpcpkg() {
     make -s -C "$top" -j "$(nproc)"
 }
 
-# The recipes that a request needs a source for, when the host's copies are used.
+# The recipes that a request needs a source for, when the host's copies are used. A version that is
+# a git tag cannot be resolved without upstream or a mirror, so then any recipe may be needed.
 recipes_to_mirror() {
-    "$hpcpkg" spec "$@" | sed -nE 's/^build +[a-z0-9]+ +[|` -]*([A-Za-z0-9_-]+)@.*/\1/p'
+    local graph status=0
+    graph=$("$hpcpkg" spec "$@" 2>/dev/null) || status=$?
+    case $status in
+    0) sed -nE 's/^build +[a-z0-9]+ +[|` -]*([A-Za-z0-9_-]+)@.*/\1/p' <<<"$graph" ;;
+    1) awk '/^[a-z]/ {print $1}' "$top/scripts/debian-sources.txt" ;;
+    esac
 }
 
 # choose_sources SPEC...: sets `sources` to the options by which hpcpkg gets them, from upstream if

@@ -1,5 +1,6 @@
-"""What the set-up scripts ask of a RHEL system, with stand-ins for dnf and rpm."""
+"""What the set-up scripts mirror, and what they ask of stand-ins for RHEL's dnf and rpm."""
 
+import shlex
 import shutil
 import subprocess
 
@@ -39,3 +40,20 @@ def test_the_repository_of_development_packages_is_turned_on(tmp_path):
     words = dnf_words(tmp_path, repos=wanted + others)
     assert [w.split("=")[1] for w in words if w.startswith("--enablerepo")] == wanted
     assert "--setopt=strict=0" in words
+
+
+def test_a_tag_that_upstream_cannot_resolve_gets_every_source_mirrored(site, tmp_path):
+    site.recipe("app", depends=["lib"])
+    site.recipe("lib")
+    site.recipe("tagged", git=f"file://{tmp_path}/gone", versions=[{"version": "1", "tag": "v1"}])
+    write_program(tmp_path / "hpcpkg", f'exec {shlex.join(site.argv())} "$@"')
+
+    def mirrored(spec):
+        script = (f"set -euo pipefail; . {TOP}/scripts/common.sh; hpcpkg={tmp_path}/hpcpkg; "
+                  f"recipes_to_mirror {spec}")
+        return subprocess.run(["bash", "-c", script], check=True, text=True, env=site.env,
+                              stdout=subprocess.PIPE).stdout.split()
+
+    assert mirrored("app") == ["app", "lib"]
+    assert mirrored("misspelt") == []
+    assert {"ucx", "perftest"} < set(mirrored("tagged"))
