@@ -257,6 +257,13 @@ def test_a_virtual_whose_only_provider_is_broken_leads_to_the_fault(site, comman
     assert "does not load" not in site.fails(2, command, "mpi")
 
 
+def test_a_broken_recipe_that_another_hides_is_not_blamed_for_an_unknown_name(site):
+    site.recipe("one")
+    site.write("../later/one", "name: [")
+    site.configure(repos=["repo", "later"])
+    assert "does not load" not in site.fails(2, "spec", "mpi")
+
+
 def test_a_lost_damaged_or_unwritable_cache_changes_no_answer(site):
     site.recipe("app", depends=["mpi"])
     site.recipe("one", provides=["mpi"])

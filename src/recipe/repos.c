@@ -188,12 +188,13 @@ bool repos_need(struct repos *repos, const char *name, const struct recipe **out
         if (fs_is_dir(path_join(d->arena, repo->dir, name)))
             return diag_note(d, "%s/%s has no file called " RECIPE_FILE, repo->dir, name);
     strs known = repos_names(d->arena, repos);
-    facts broken = {0};
+    bool indexed = true;
     EACH (repo, repos->list)
-        if (repo->index) {
+        if (repo->index)
             index_subjects(d->arena, repo->index, FACT_PROVIDES, &known);
-            index_facts(d->arena, repo->index, FACT_BROKEN, "", &broken);
-        }
+        else
+            indexed = false;
+    facts broken = indexed ? repos_facts(d->arena, repos, FACT_BROKEN, "") : (facts){0};
     if (broken.n)
         diag_note(d, "a recipe that does not load may provide it, such as %s: %s",
                   broken.at[0].owner, broken.at[0].value);
