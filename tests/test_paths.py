@@ -1,10 +1,11 @@
 """Roots and file names that strain kernels and tools."""
 
+import shutil
 import subprocess
 
 import pytest
 
-from support import USER, library, script
+from support import USER, can_unshare, library, script
 
 INTERPRETERS = {
     "sh": ("-u", 'printf "%s|" "$-" "${0##*/}" "$@"', "u|sh|a b||*|"),
@@ -39,3 +40,24 @@ def test_a_compiled_package_works_under_an_accented_root(site):
     assert (site.prefix("a") / "café.txt").exists()
     assert site.shell("module load a; app && echo ran") == "ran\n"
     site.run("verify")
+
+
+@pytest.mark.skipif(not can_unshare("-m"), reason="needs an /opt of its own")
+def test_cmake_keeps_etc_and_var_in_a_prefix_under_opt(site):
+    site.package("a", {"file": "", "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.10)
+        project(a NONE)
+        include(GNUInstallDirs)
+        foreach(kind SYSCONFDIR LOCALSTATEDIR RUNSTATEDIR)
+            install(FILES file DESTINATION "${CMAKE_INSTALL_FULL_${kind}}")
+            install(FILES file DESTINATION "${CMAKE_INSTALL_${kind}}/plain")
+        endforeach()"""}, build={"system": "cmake"})
+    opt = site.path / "opt"
+    opt.mkdir()
+    site.root = "/opt/hpcpkg"
+    site.program = ["unshare", "-rm", "sh", "-ec", f'mount --bind {opt} /opt; exec "$@"', "sh",
+                    shutil.copy(site.program[0], site.path)]
+    site.run("install", "a")
+    [prefix] = opt.glob("hpcpkg/opt/a-*")
+    assert {str(path.parent.relative_to(prefix)) for path in prefix.glob("[ev]*/**/file")} == {
+        "etc", "etc/plain", "var", "var/plain", "var/run", "var/run/plain"}

@@ -82,18 +82,25 @@ static const char *fill_in(struct planner *p, const char *word, enum language la
     return buf_text(&b);
 }
 
-static strs language_args(struct planner *p)
+static void add_words(struct planner *p, strs *argv, const char *const *words,
+                      enum language language)
+{
+    for (const char *const *word = words; word && *word; word++)
+        PUSH(p->arena, *argv, fill_in(p, *word, language));
+}
+
+static strs needed_args(struct planner *p)
 {
     const struct node *node = p->plan->node;
     strs argv = {0};
     for (unsigned language = 0; language < LANG_COUNT; language++) {
-        const char *const *lists[] = {
-            flags_optimise(node, language) ? p->system->if_optimised : NULL,
-            flags_of_kind(node, "ldlibs").n ? p->system->if_libraries : NULL};
-        for (size_t i = 0; i < COUNT(lists); i++)
-            for (const char *const *word = lists[i]; word && *word; word++)
-                PUSH(p->arena, argv, fill_in(p, *word, language));
+        if (flags_optimise(node, language))
+            add_words(p, &argv, p->system->if_optimised, language);
+        if (flags_of_kind(node, "ldlibs").n)
+            add_words(p, &argv, p->system->if_libraries, language);
     }
+    if (str_starts(node->here->prefix, "/opt/"))
+        add_words(p, &argv, p->system->if_under_opt, LANG_C);
     return argv;
 }
 
@@ -102,10 +109,10 @@ static void add_default(struct planner *p, enum phase phase)
     strs argv = {0};
     for (const char *const *word = p->system->commands[phase]; word && *word; word++)
         strs_extend(p->arena, &argv,
-                    str_eq(*word, "{args}")            ? p->args
-                    : str_eq(*word, "{make_args}")     ? p->make_args
-                    : str_eq(*word, "{language_args}") ? language_args(p)
-                                                       : STRS(p->arena, fill_in(p, *word, LANG_C)));
+                    str_eq(*word, "{args}")          ? p->args
+                    : str_eq(*word, "{make_args}")   ? p->make_args
+                    : str_eq(*word, "{needed_args}") ? needed_args(p)
+                                                     : STRS(p->arena, fill_in(p, *word, LANG_C)));
     if (argv.n)
         add_command(p, PHASE_NAMES[phase],
                     phase == PHASE_BOOTSTRAP ? p->plan->source_dir : p->plan->build_dir, argv);

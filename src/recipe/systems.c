@@ -24,13 +24,17 @@ const struct build_system BUILD_SYSTEMS[] = {
                            "-DCMAKE_INSTALL_PREFIX={prefix}", "-DCMAKE_INSTALL_LIBDIR=lib",
                            "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_PREFIX_PATH={prefixes}",
                            "-DCMAKE_BUILD_RPATH={rpaths}", "-DCMAKE_INSTALL_RPATH={rpaths}",
-                           "{language_args}", "{args}"),
+                           "{needed_args}", "{args}"),
                      WORDS("make", "{make_args}"), WORDS("make", "test", "{make_args}"),
                      WORDS("make", "install", "{make_args}")},
         /* CMake puts a build type's own -O last, and reads no libraries from the environment. */
         .if_optimised = WORDS("-DCMAKE_{language}_FLAGS_RELEASE=-DNDEBUG",
                               "-DCMAKE_{language}_FLAGS_RELWITHDEBINFO=-g -DNDEBUG"),
         .if_libraries = WORDS("-DCMAKE_{language}_STANDARD_LIBRARIES={libraries}"),
+        /* There, GNUInstallDirs would move these to /etc/opt, /var/opt and /var/run/opt. */
+        .if_under_opt = WORDS("-DCMAKE_INSTALL_SYSCONFDIR={prefix}/etc",
+                              "-DCMAKE_INSTALL_LOCALSTATEDIR={prefix}/var",
+                              "-DCMAKE_INSTALL_RUNSTATEDIR={prefix}/var/run"),
         .optimiser = OPTIMISES_ITSELF,
         .out_of_tree = true,
         .ignores_cppflags = true,

@@ -21,14 +21,15 @@ enum optimiser {
     OPTIMISES_NEVER,
 };
 
-/* Words end with NULL. {args}, {make_args} and {language_args} stand for any number of words.
+/* Words end with NULL. {args}, {make_args} and {needed_args} stand for any number of words.
  * Within a word, {prefix}, {source}, {configure}, {prefixes}, {rpaths}, {language} and {libraries}
  * are replaced; build/plan.c has their values. */
 struct build_system {
     const char *name;
     const char *const *commands[PHASE_COUNT]; /* NULL where it does nothing */
-    /* The {language_args}, for each language: if the spec has a -O for it, and if it has ldlibs. */
-    const char *const *if_optimised, *const *if_libraries;
+    /* The {needed_args}. For each language: if the spec has a -O for it, and if it has ldlibs.
+     * Once: if the prefix is under /opt. */
+    const char *const *if_optimised, *const *if_libraries, *const *if_under_opt;
     enum optimiser optimiser;
     bool out_of_tree;
     bool ignores_cppflags;
