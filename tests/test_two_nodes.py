@@ -111,7 +111,7 @@ def test_a_node_that_is_absent_or_has_no_adapter_fails_the_test_before_it_runs(f
 
 def test_a_test_may_give_a_reason_to_skip_it(fabric):
     fabric.install("echo skipped: no plugin", skip="^skipped: (.*)", expect="never")
-    result = fabric.test(*HOSTS)
+    result = fabric.test(*HOSTS, status=1)
     assert (result["outcome"], result["detail"]) == ("skipped", "no plugin")
 
 
@@ -127,11 +127,11 @@ def test_what_a_test_leaves_on_a_node_ends(site, fabric):
     assert left.wait(60) != 0 and not Path("/proc", note.read_text().strip()).exists()
 
 
-def test_it_says_so_if_no_test_used_the_nodes(site, fabric):
+def test_it_fails_if_no_test_used_the_nodes(site, fabric):
     fabric.install("true", packets=0)
-    for match, warns in ("alone", True), ("across", False):
-        said = site.run("test", *HOSTS, "--match", match, "a", cwd=fabric.folder).stderr
-        assert ("nothing is proved" in said) == warns
+    for match, status in ("alone", 1), ("across", 0):
+        run = site.run("test", *HOSTS, "--match", match, "a", cwd=fabric.folder, status=status)
+        assert ("nothing is proved" in run.stderr) == bool(status)
 
 
 def test_match_chooses_tests_by_name(site, fabric):

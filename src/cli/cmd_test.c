@@ -129,8 +129,6 @@ static bool run(struct session *s)
         passed &= !t.counts[SMOKE_FAILED];
         used_two_nodes |= t.used_two_nodes;
     }
-    if (ran && pair.hosts.n && !used_two_nodes)
-        diag_warn(s->diag, "no test ran between the two nodes, so nothing is proved of the fabric");
     if (ran && match && !t.cases.n)
         ran = diag_fail(s->diag, "no test's name matches `%s`", match);
     if (ran && given(s, OPT_JSON))
@@ -140,6 +138,9 @@ static bool run(struct session *s)
     return ran &&
            (!given(s, OPT_JUNIT) ||
             junit_write(s->call.options[OPT_JUNIT], "hpcpkg test", t.cases, s->diag)) &&
+           (!pair.hosts.n || used_two_nodes ||
+            diag_fail(s->diag,
+                      "no test ran between the two nodes, so nothing is proved of the fabric")) &&
            passed;
 }
 
@@ -151,7 +152,7 @@ const struct command CMD_TEST = {
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
         "A recipe with no `tests` has its `checks` run again. So has an install that owes checks, "
         "which the CPU that built it could not run; those that pass are taken off its record. "
-        "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. --slurm uses the job that it runs in, or else asks for one.",
+        "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. A run with either option fails if no such test ran. --slurm uses the job that it runs in, or else asks for one.",
     .examples =
         "test ucx\ntest -f stack.yaml --junit tests.xml\ntest --hosts node1,node2 ucx\ntest --slurm --partition debug openmpi",
     .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT) | OPT(MATCH) | OPT(HOSTS) | OPT(SLURM) |
