@@ -11,6 +11,7 @@ include: [cuda, rocm]
 versions:
   - {version: "2025-12-02", commit: "3135b0b41b67dde590eef0938a0bf3d6238df5f7"}
   - version: "2025-09-12"
+    preferred: true
     commit: "d97133adbf6f9987b03c051c8f97e8df6e8adb6b"
     alternates:
       - sha256: "43d930375720059ac67b1619c7d020d5d2cee79757caf4e75a1bfedb8eeb2b42"  # Debian's export

@@ -11,6 +11,7 @@ versions:
   - {version: "2.13.0", sha256: "1514a5253f0a5c23bc006d3bdd30a6f6125c9a8dc9b5fa4984913d1fff45315d"}
   - {version: "2.12.2", sha256: "ff7d309fdff7ceddfe15c1e79eaff25f3126a134f29f44d4e85571f187a6bab8"}
   - version: "2.12.0"
+    preferred: true
     sha256: "06a0a2bdc0a5714e839164683846a0e936a896213758e9d37e49e232b89c58d4"
     url: "https://download.open-mpi.org/release/hwloc/v2.12/hwloc-2.12.0.tar.bz2"
   - {version: "2.11.1", sha256: "9f320925cfd0daeaf3a3d724c93e127ecac63750c623654dca0298504aac4c2c"}

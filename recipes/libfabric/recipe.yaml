@@ -14,6 +14,7 @@ versions:
   - {version: "2.3.0", sha256: "1d18fce868f8fef68b42fccd1f5df2555369739e8cb7c148532a0529a308eb09"}
   - {version: "2.2.0", sha256: "ff6d05240b4a9753bb3d1eaf962f5a06205038df5142374a6ef40f931bb55ecc"}
   - version: "2.1.0"
+    preferred: true
     sha256: "97df312779e2d937246d2f46385b700e0958ed796d6fed7aae77e2d18923e19f"
     alternates:
       # Debian's export of the git tree.

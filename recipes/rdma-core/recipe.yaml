@@ -12,8 +12,7 @@ versions:
     commit: "58e40801bfed5a8befc0881594820fa0a0baa4a1"
     alternates:
       - sha256: "f6ba3d8b2c4aa334c5c883c1ad0772de339011123cff4fb1db32ae7a443fb7ca"  # Debian's export
-  # The newest that needs no git to fetch.
-  - {version: "60.1", sha256: "3c83b75d952e96461338ed6320360580660ff897c62c773bc52c36c481ed8304", preferred: true}
+  - {version: "60.1", sha256: "3c83b75d952e96461338ed6320360580660ff897c62c773bc52c36c481ed8304"}
   - {version: "59.1", sha256: "4491a89a721f016fac54bbfdead68cef60f1f18f5711a6844a9e2c804cd4cad6"}
   - {version: "59.0", sha256: "e2c169b13b318cdc3b5ff957cd8b6dcc8bdf96dd9c5d42324129c163bb057ce5"}
   - {version: "58.1", sha256: "b3be2cfa89fa0a0f0af8bf25efb9ba53fc0823f05a8d4262434a93823e6a8d91"}
