@@ -5,6 +5,7 @@
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
+#include "host/advisories.h"
 #include "host/compilers.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -226,6 +227,16 @@ static void make_check_env(struct applier *ap, struct plan *plan)
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
 }
 
+/* A check may then excuse a fault of which the user has been told. */
+static void name_advisories(struct arena *a, const struct node *node, strs *env)
+{
+    findings open = advisories_affecting(a, node);
+    strs ids = {0};
+    EACH (each, open)
+        PUSH(a, ids, each->advisory->id);
+    set_list(a, env, "HPCPKG_ADVISORIES", ids, " ");
+}
+
 static void make_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
@@ -300,6 +311,7 @@ void environment_make(struct applier *ap, struct plan *plan)
     ap->node = plan->node = plain;
     make_env(ap, plan);
     make_check_env(ap, plan);
+    name_advisories(a, node, &plan->check_env);
     ap->node = plan->node = node;
     if (!has_tests)
         plan->test_env = plan->env;
@@ -320,6 +332,7 @@ bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, str
     plan->node = user;
     plan->programs = STRS(a, "make", "cmake");
     environment_make(&ap, plan);
+    name_advisories(a, installs.at[0], &plan->check_env);
     /* A test talks to other nodes and to Slurm, as who and where it really is. */
     strs names = STRS(a, "USER", "LOGNAME", "HOSTNAME", "TZ");
     EACH (name, names) {

@@ -2,17 +2,25 @@
 
 #include "graph/match.h"
 
-source_list node_resources(struct arena *a, const struct node *node)
+static void add_resources(struct arena *a, const struct node *node, resource_list written,
+                          source_list *list)
 {
-    source_list list = {0};
-    EACH (resource, node->here->recipe->resources) {
+    EACH (resource, written) {
         if (!node_holds(node, resource->when))
             continue;
         struct resource own = resource_at_version(a, resource, node->version.text);
         struct source source = source_of_archive(a, &own.archive);
         source.into = own.into;
-        PUSH(a, list, source);
+        PUSH(a, *list, source);
     }
+}
+
+source_list node_resources(struct arena *a, const struct node *node)
+{
+    source_list list = {0};
+    if (node->here->archive)
+        add_resources(a, node, node->here->archive->resources, &list);
+    add_resources(a, node, node->here->recipe->resources, &list);
     return list;
 }
 

@@ -4,7 +4,8 @@
 
 #include "graph/node.h"
 
-/* Those of the recipe's resources whose conditions hold, which may speak of its dependencies. */
+/* Its archive's and its recipe's resources whose conditions hold, which may speak of its
+ * dependencies. */
 source_list node_resources(struct arena *a, const struct node *node);
 /* Completes a node that has its edges and its version's own source. */
 void node_add_resources(struct arena *a, struct node *node);

@@ -85,13 +85,12 @@ bool contain_run(struct contained_work work, struct observer observer, struct di
                         str_fmt(d->arena, "the compile cache had %zu hit%s in %zu compilation%s",
                                 use.hits, plural(use.hits), use.compilations,
                                 plural(use.compilations)));
-    strs owed = node->here->owed = checks_owed(d->arena, work.plan);
+    const char *why;
+    strs owed = node->here->owed = checks_owed(d->arena, work.plan, &why);
     if (owed.n)
         observer_notice(
             observer,
-            str_fmt(
-                d->arena,
-                "this CPU cannot run code for target=%s, so %zu check%s owed; run `hpcpkg test %s` on a node that can",
-                node->target, owed.n, owed.n == 1 ? " is" : "s are", node_id(d->arena, node)));
+            str_fmt(d->arena, "%s, so %zu check%s owed; run `hpcpkg test %s` on a node that can",
+                    why, owed.n, owed.n == 1 ? " is" : "s are", node_id(d->arena, node)));
     return true;
 }

@@ -53,17 +53,7 @@ static bool make_scratch(struct arena *a, const char *parent, const struct recip
         return diag_errno(d, "cannot make the folder %s", dir);
     plan->stage = dir;
     plan->source_dir = path_join(a, dir, "tmp");
-    if (!fs_make_dirs(plan->source_dir, d))
-        return false;
-    EACH (path, recipe->test_files)
-        if (!tree_copy(*path, path_join(a, plan->source_dir, path_base(*path)), d))
-            return false;
-    for (size_t i = recipe->dirs.n; i-- > 0;) {
-        const char *files = path_join(a, recipe->dirs.at[i], "tests");
-        if (fs_is_dir(files) && !tree_copy(files, plan->source_dir, d))
-            return false;
-    }
-    return true;
+    return checks_copy_files(a, recipe, plan, d);
 }
 
 static void ignore_event(void *context, const struct event *event)
@@ -104,11 +94,8 @@ static bool run_in_worker(struct test_run *t, const struct node *install,
         continue;
     worker_finish(&worker);
     result->output = str_or(worker.outcome.text, "");
-    const char *excuse = t->test->skip ? pattern_find(a, t->test->skip, result->output) : NULL;
-    if (excuse)
-        skip(result, excuse);
-    else if (worker.outcome.kind == EVENT_SKIPPED)
-        skip(result, str_fmt(a, "this CPU cannot run code for target=%s", install->target));
+    if (worker.outcome.kind == EVENT_SKIPPED)
+        skip(result, worker.outcome.diag->message);
     else if (worker.outcome.kind != EVENT_PASSED)
         return diag_fail(d, "%s", worker.outcome.diag->message);
     return result->outcome == SMOKE_SKIPPED || read_figures(t, result, d);

@@ -6,7 +6,8 @@
 static bool copy_file(const char *from, const char *to, struct diag *d)
 {
     return !fs_exists(from) ||
-           (fs_make_dirs(path_dir(d->arena, to), d) && fs_copy(from, to, 0666, d));
+           (fs_make_dirs(path_dir(d->arena, to), d) &&
+            (fs_is_dir(from) ? tree_copy(from, to, d) : fs_copy(from, to, 0666, d)));
 }
 
 /* Copies those of `paths` that lie in the folder `from`. */

@@ -284,6 +284,8 @@ const char *load_shared_path(struct arena *a, strs dirs, const struct yaml *name
                              const char *suffix)
 {
     const char *own = path_dir(a, name->loc.file), *first = NULL;
+    if (str_eq(path_base(own), INCLUDE_DIR)) /* one shared file names another */
+        return str_fmt(a, "%s/%s%s", own, name->text, suffix);
     EACH (dir, dirs) {
         if (!first && !str_eq(*dir, own))
             continue;
@@ -304,7 +306,7 @@ static const char *load_shared(struct reader *r, struct recipe *recipe, const st
     const char *path = r->failed ? NULL : load_shared_path(r->arena, recipe->dirs, node, suffix);
     if (!path || strs_has(recipe->includes, path))
         return NULL;
-    if (strchr(name, '/') || !fs_exists(path) || fs_is_dir(path))
+    if (strchr(name, '/') || *name == '.' || !*name || !fs_exists(path))
         read_fail(r, node, "there is no file `%s%s` in %s/" INCLUDE_DIR, name, suffix,
                   path_dir(r->arena, path_dir(r->arena, node->loc.file)));
     PUSH(r->arena, recipe->includes, path);
@@ -321,17 +323,33 @@ static void load_test_files(struct reader *r, struct recipe *recipe, const struc
     }
 }
 
-static void load_includes(struct reader *r, struct recipe *recipe, const struct yaml *list)
+static void append_checks(struct reader *r, checks *list, checks more)
 {
-    yaml_nodes nodes = read_list(r, list);
+    EACH (check, more)
+        PUSH(r->arena, *list, *check);
+}
+
+/* A shared part may have these too. */
+static void load_proof(struct reader *r, struct recipe *recipe, const struct yaml *map)
+{
+    append_checks(r, &recipe->checks, load_checks(r, recipe, read_key(map, "checks"), false));
+    append_checks(r, &recipe->tests, load_checks(r, recipe, read_key(map, "tests"), true));
+    load_test_files(r, recipe, read_key(map, "test_files"));
+}
+
+static yaml_nodes load_includes(struct reader *r, struct recipe *recipe, const struct yaml *list)
+{
+    yaml_nodes nodes = read_list(r, list), parts = {0};
     EACH (node, nodes) {
         const char *path = load_shared(r, recipe, *node, ".yaml");
         const struct yaml *part = NULL;
         if (path && !yaml_load(r->arena, path, &part, r->diag))
             r->failed = true;
-        read_keys(r, part, "variants depends conflicts requires");
+        read_keys(r, part, "variants depends conflicts requires checks tests test_files");
         load_constraints(r, recipe, part);
+        PUSH(r->arena, parts, part);
     }
+    return parts;
 }
 
 void load_heading(struct reader *r, const struct yaml *doc)
@@ -363,18 +381,18 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     recipe->loc = doc->loc;
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
-    load_includes(r, recipe, read_key(doc, "include"));
+    yaml_nodes parts = load_includes(r, recipe, read_key(doc, "include"));
     load_aliases(r, recipe, read_key(doc, "aliases"));
     load_languages(r, recipe, read_key(doc, "languages"));
     load_releases(r, recipe, doc);
-    load_resources(r, recipe, read_key(doc, "resources"));
+    recipe->resources = load_resources(r, recipe, read_key(doc, "resources"));
     recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
     recipe->patches = load_patches(r, read_key(doc, "patches"));
     load_advisories(r, recipe, read_key(doc, "advisories"));
     load_build(r, recipe, read_key(doc, "build"));
-    recipe->checks = load_checks(r, recipe, read_key(doc, "checks"), false);
-    recipe->tests = load_checks(r, recipe, read_key(doc, "tests"), true);
-    load_test_files(r, recipe, read_key(doc, "test_files"));
+    load_proof(r, recipe, doc);
+    EACH (part, parts)
+        load_proof(r, recipe, *part);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
     load_small_maps(r, recipe, doc);

@@ -49,7 +49,8 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
                    bool tests);
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map);
 void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document);
-void load_resources(struct reader *r, struct recipe *recipe, const struct yaml *list);
+resource_list load_resources(struct reader *r, const struct recipe *recipe,
+                             const struct yaml *list);
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list);
 

@@ -129,13 +129,11 @@ static unsigned load_seconds(struct reader *r, const struct yaml *node)
 /* The keys that a test has beyond those of a check. */
 static void load_test(struct reader *r, const struct yaml *map, struct check *test)
 {
-    const struct yaml *packets = read_key(map, "packets"), *skip = read_key(map, "skip");
+    const struct yaml *packets = read_key(map, "packets");
     test->name = read_text(r, read_needed(r, map, "name"));
     yaml_nodes helpers = read_list(r, read_key(map, "with"));
     EACH (helper, helpers)
         PUSH(r->arena, test->helpers, load_named_spec(r, *helper));
-    load_pattern(r, skip);
-    test->skip = read_text(r, skip);
     test->inherit = read_texts(r, read_key(map, "inherit"));
     yaml_nodes measures = read_map(r, read_key(map, "measure"));
     EACH (measure, measures) {
@@ -155,7 +153,7 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
     items found = load_items(r, list,
                              tests ? "name run expect reject with timeout skip inherit measure "
                                      "nodes packets"
-                                   : "file no_file run expect reject timeout");
+                                   : "file no_file run expect reject timeout skip");
     EACH (item, found) {
         const struct yaml *map = item->node, *value;
         const struct yaml *expect = read_key(map, "expect"), *reject = read_key(map, "reject");
@@ -171,6 +169,8 @@ checks load_checks(struct reader *r, const struct recipe *recipe, const struct y
         load_pattern(r, reject);
         check.expect = load_template(r, recipe, expect);
         check.reject = load_template(r, recipe, reject);
+        load_pattern(r, read_key(map, "skip"));
+        check.skip = read_text(r, read_key(map, "skip"));
         check.timeout = load_seconds(r, read_key(map, "timeout"));
         if (tests)
             load_test(r, map, &check);

@@ -8,7 +8,7 @@
 #include <ctype.h>
 
 #define SOURCE_KEYS "sha256 url unpack file git commit tag branch submodules"
-#define ARCHIVE_KEYS SOURCE_KEYS " bootstrap patches prepare depends"
+#define ARCHIVE_KEYS SOURCE_KEYS " bootstrap resources patches prepare depends"
 
 struct source_reader {
     struct reader *r;
@@ -67,6 +67,8 @@ static strs load_urls(const struct source_reader *s, const struct yaml *list)
 static struct archive load_preparation(const struct source_reader *s, const struct yaml *map)
 {
     return (struct archive){.bootstrap = read_bool(s->r, read_key(map, "bootstrap"), false),
+                            .resources =
+                                load_resources(s->r, s->recipe, read_key(map, "resources")),
                             .patches = load_patches(s->r, read_key(map, "patches")),
                             .prepare = load_steps(s->r, s->recipe, read_key(map, "prepare")),
                             .depends = load_depends(s->r, read_key(map, "depends")),
@@ -231,8 +233,9 @@ static const char *load_into(const struct source_reader *s, const struct yaml *n
     return parts.n ? strs_join(s->r->arena, parts, "/") : ".";
 }
 
-void load_resources(struct reader *r, struct recipe *recipe, const struct yaml *list)
+resource_list load_resources(struct reader *r, const struct recipe *recipe, const struct yaml *list)
 {
+    resource_list result = {0};
     const struct source_reader s = {r, recipe, NULL, NULL};
     items found = load_items(r, list, SOURCE_KEYS " into");
     EACH (item, found) {
@@ -242,12 +245,13 @@ void load_resources(struct reader *r, struct recipe *recipe, const struct yaml *
             read_fail(r, item->node,
                       "a resource has a `url` and its `sha256`, or else `git` with a "
                       "`commit`, `tag` or `branch`");
-            return;
+            break;
         }
-        PUSH(r->arena, recipe->resources,
+        PUSH(r->arena, result,
              {forms.archives.at[0], load_into(&s, read_key(item->node, "into")), item->when,
               item->node->loc});
     }
+    return result;
 }
 
 static void expand_in(struct arena *a, const char **text, struct loc loc, const char *version)

@@ -10,7 +10,7 @@
     "/versions /depends /provides /conflicts /requires /languages /patches /resources /checks "    \
     "/tests /test_files /include /hardware /advisories /aliases /env/* /audit/* /build/*args "     \
     "/build/env /build/*steps /build/before_* /build/after_* /detect/unless /detect/variants "     \
-    "/detect/targets /versions/patches /versions/prepare /versions/depends /versions/alternates"
+    "/detect/targets /versions/resources /versions/patches /versions/prepare /versions/depends /versions/alternates"
 /* Commands and conditions, which mean nothing if two are mixed. */
 #define WHOLES                                                                                     \
     "/detect/version /detect/native /detect/target_test /build/network /variants/*/when "          \

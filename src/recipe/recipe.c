@@ -170,6 +170,7 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
     EACH (release, recipe->releases)
         EACH (archive, release->archives) {
             walk_depends(w, archive->depends);
+            WALK_CONDS(w, archive->resources);
             WALK_CONDS(w, archive->patches);
             WALK_CONDS(w, archive->prepare);
         }

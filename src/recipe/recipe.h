@@ -96,12 +96,14 @@ struct patch {
 };
 typedef VEC(struct patch) patches;
 
-/* A published fault of security. */
+/* A known fault: of security, or a wrong result, corruption or hang. */
 struct advisory {
     const char *id, *summary, *url;
     cond when;
     struct loc loc;
 };
+
+typedef VEC(struct resource) resource_list;
 
 /* One form in which a release's source can be had. */
 struct archive {
@@ -111,6 +113,7 @@ struct archive {
     const char *file;            /* the name that it keeps, if it is not to be unpacked */
     const char *file_as_written; /* the key `file`, which may hold `${version}` */
     bool submodules, bootstrap;
+    resource_list resources; /* what it lacks, and the other archives have */
     patches patches;
     steps prepare;
     dependencies depends;
@@ -196,7 +199,7 @@ struct check {
     unsigned timeout;         /* seconds */
     const char *name;         /* of a test */
     VEC(struct spec) helpers; /* other installs that a test needs */
-    const char *skip;         /* output that gives a reason to skip the test */
+    const char *skip;         /* output that says why it cannot run here */
     strs inherit;             /* globs of the user's variables that it gets */
     VEC(struct measure) measures;
     bool two_nodes;
@@ -221,7 +224,7 @@ struct recipe {
 
     VEC(struct language_need) languages;
     VEC(struct release) releases; /* oldest first */
-    VEC(struct resource) resources;
+    resource_list resources;
     VEC(struct variant) variants;
     VEC(struct alias) aliases;
     dependencies depends;
