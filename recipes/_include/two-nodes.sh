@@ -3,13 +3,9 @@
 first=${HPCPKG_HOSTS% *} second=${HPCPKG_HOSTS#* }
 rounds=10000 port=$((20000 + $$ % 10000))
 
-# Only an adapter in software, such as Soft-RoCE, has a parent. It is slow; UCX hangs on it while it
-# checks datagrams' addresses; and Open MPI leaves UCX aside for all but NVIDIA's adapters.
+# Only an adapter in software, such as Soft-RoCE, has a parent. It is slow.
 if "$HPCPKG_ON" "$first" 'cat /sys/class/infiniband/*/parent' >/dev/null 2>&1; then
     rounds=100
-    export UCX_UD_VERBS_ETH_DGID_CHECK="${UCX_UD_VERBS_ETH_DGID_CHECK:-n}"
-    export OMPI_MCA_pml_ucx_devices="${OMPI_MCA_pml_ucx_devices:-any}"
-    settings="UCX_UD_VERBS_ETH_DGID_CHECK=$UCX_UD_VERBS_ETH_DGID_CHECK"
 fi
 
 skip() {
@@ -29,13 +25,13 @@ logged() {
 # server listens at $port on the first.
 client_and_server() {
     : >server.log
-    "$HPCPKG_ON" "$first" "${settings:-} $2 &
+    "$HPCPKG_ON" "$first" "$2 &
         until grep -qs ':$(printf %04X $port) 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do
             kill -0 \$! || exit; sleep 1
         done
         echo server listens; wait \$!" >server.log 2>&1 &
     until grep -q 'server listens' server.log || ! kill -0 $! 2>/dev/null; do sleep 1; done
-    if ! logged "$HPCPKG_ON" "$second" "${settings:-} $1" || ! wait $!; then
+    if ! logged "$HPCPKG_ON" "$second" "$1" || ! wait $!; then
         cat server.log
         return 1
     fi

@@ -30,6 +30,9 @@ advisories:
     summary: A flaw in the handling of glibc CPU sets can crash a program
     url: https://www.cve.org/CVERecord?id=CVE-2022-47022
 
+variants:
+  cuda: {default: false, description: Shows NVIDIA GPUs as CUDA numbers them}
+
 aliases:  # Spack's spellings
   - {spec: "+libxml2", message: "it reads and writes XML with its own parser, so leave this out"}
   - means: ""  # it is always built so
@@ -38,6 +41,7 @@ aliases:  # Spack's spellings
 
 depends:
   - {spec: pkgconf, type: build}
+  - {spec: cuda, when: "+cuda"}
 
 build:
   system: autotools
@@ -49,9 +53,10 @@ build:
     - {edit: configure, match: hwloc_pciaccess_happy=yes, replace: hwloc_pciaccess_happy=no}
   args:
     - --disable-static
+    - {enable: cuda}
+    - {arg: "--with-cuda=${deps.cuda.prefix}", when: "+cuda"}
     # configure would turn these on if the host had them.
     - --disable-cairo
-    - --disable-cuda
     - --disable-gl
     - --disable-levelzero
     - --disable-libudev
@@ -66,6 +71,9 @@ checks:
   - {file: "lib/libhwloc.so.*"}
   - {file: lib/libhwloc.so, expect: /sys/bus/pci/slots}
   - {run: [hwloc-info, --version], expect: "hwloc-info ${version}"}
+  - {file: lib/libhwloc.so, expect: cudaGetDeviceCount, when: "+cuda"}
 
+test_files: [gpu.sh]
 tests:
+  - {name: finds the GPU, when: "+cuda", run: . ./gpu.sh; lstopo-no-graphics, expect: '"cuda0"', skip: "^skipped: (.*)"}
   - {name: counts the cores, run: hwloc-calc -N core all, expect: "^[1-9][0-9]*$"}

@@ -29,6 +29,7 @@ variants:
     multi: true
     default: [verbs, rxm, shm, tcp, udp]
     description: The providers to build
+  cuda: {default: false, description: Buffers in NVIDIA GPU memory}
 
 aliases:  # Spack's spellings
   - {spec: [~cuda, ~debug, ~kdreg, ~uring, build_system=autotools], means: ""}
@@ -36,6 +37,7 @@ aliases:  # Spack's spellings
 depends:
   - {spec: pkgconf, type: build}
   - {spec: rdma-core, when: "fabrics=verbs"}
+  - {spec: "cuda+nvml", when: "+cuda"}
 
 # Only a Cray's own copy has the provider for its Slingshot network.
 detect:
@@ -56,10 +58,12 @@ build:
     - {enable: tcp, if: "fabrics=tcp"}
     - {enable: udp, if: "fabrics=udp"}
     - {enable: sockets, if: "fabrics=sockets"}
+    - {with: cuda, value: "${deps.cuda.prefix}"}
+    - {arg: --enable-cuda-dlopen, when: "+cuda"}  # so that it also starts on a node with no driver
     # configure would turn these on if the host had what they need.
     - group: [--disable-cxi, --disable-efa, --disable-lnx, --disable-lpp, --disable-mrail, --disable-opx]
     - group: [--disable-psm2, --disable-psm3, --disable-sm2, --disable-ucx, --disable-usnic, --disable-xpmem]
-    - group: [--without-cuda, --without-gdrcopy, --without-neuron, --without-rocr, --without-synapseai]
+    - group: [--without-gdrcopy, --without-neuron, --without-rocr, --without-synapseai]
     - group: [--without-lttng, --without-uring, --without-ze, --disable-kdreg2]
   after_install:
     - {remove: "lib/**/*.la"}
@@ -74,6 +78,7 @@ checks:
   - {run: [fi_info, -l], expect: "^tcp:", when: "fabrics=tcp"}
   - {run: [fi_info, -l], expect: "^udp:", when: "fabrics=udp"}
   - {run: [fi_info, -l], expect: "^sockets:", when: "fabrics=sockets"}
+  - {file: lib/libfabric.so, expect: cudaIpcGetMemHandle, when: "+cuda"}
 
 test_files: [two-nodes.sh]
 tests:

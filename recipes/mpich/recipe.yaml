@@ -5,6 +5,7 @@ license: mpich2
 category: runtime library
 languages: [c, cxx, {language: fortran, when: "+fortran"}]
 url: "https://www.mpich.org/static/downloads/${version}/mpich-${version}.tar.gz"
+include: [cuda, mpi]
 
 versions:
   - {version: "5.0.1", sha256: "8c1832a13ddacf071685069f5fadfd1f2877a29e1a628652892c65211b1f3327"}
@@ -15,6 +16,7 @@ versions:
   - {version: "4.2.3", sha256: "7a019180c51d1738ad9c5d8d452314de65e828ee240bcb2d1f80de9a65be88a8"}
   - version: "4.2.1"
     sha256: "23331b2299f287c3419727edc2df8922d7e7abbb9fd0ac74e03b9966f9ad42d7"
+    preferred: true
     alternates:
       - sha256: "336c6609d6f9f5b6a668d9d8654f26eb381552de08ff853f41e6af27f5a99b9f"  # Debian's repack
   - version: "4.0.2"
@@ -22,10 +24,36 @@ versions:
     alternates:
       - sha256: "b27039f964afeb6b8a3e009c56b441cbe368c26d6d6476ad3bb7190996875860"  # Debian's repack
 
+# Those named mpi-... are the ones that _include/answers knows.
+advisories:
+  - id: mpi-neighbor-order
+    when: "@:5.0.1"
+    summary: Neighbor all-to-alls mix their blocks if one rank is a neighbor more than once, as on a small periodic grid
+    url: https://github.com/pmodels/mpich/issues/7945
+  - id: mpi-unsigned-order
+    when: "@4.0 netmod=ofi"
+    summary: MPI_MAX and MPI_MIN take unsigned integers for signed
+    url: https://github.com/pmodels/mpich/issues/6083
+  - id: mpi-strided-requests
+    when: "@5.0.0:5.0.1 netmod=ucx"
+    summary: MPI_Rput and MPI_Rget mishandle data that is not contiguous
+  - {id: mpich-ofi-threads, when: "@5.0.0:5.0.1 netmod=ofi", summary: Threads race in MPI_Put and MPI_Get}
+
+# Each is for the versions in which it was shown to work.
+patches:
+  - {file: neighbor-order-4.2.1.patch, when: "@4.2.1", fixes: mpi-neighbor-order}
+  - {file: neighbor-order-4.0.2.patch, when: "@4.0.2", fixes: mpi-neighbor-order}
+  - {file: unsigned-order.patch, when: "@4.0.2 netmod=ofi", fixes: mpi-unsigned-order}
+
 variants:
   netmod: {values: [ucx, ofi], default: ucx, sticky: true, description: "The network layer, UCX or libfabric"}
   fortran: {default: true, description: Fortran bindings}
   romio: {default: true, description: MPI-IO}
+  pmi:
+    values: [default, pmix]
+    default: default
+    sticky: true
+    description: "How ranks meet: through MPICH's own PMI, as under Hydra and `srun --mpi=pmi2`, or through PMIx"
 
 provides:
   - {spec: "mpi@:4.0", when: "@:4.1"}
@@ -44,6 +72,15 @@ depends:
   - {spec: [perl, pkgconf, python], type: build}
   - {spec: "ucx@1.7:", when: "netmod=ucx"}
   - {spec: libfabric, when: "netmod=ofi"}
+  - {spec: "ucx+cuda", when: "+cuda netmod=ucx"}
+  - {spec: "libfabric+cuda", when: "+cuda netmod=ofi"}
+  - {spec: pmix, when: "pmi=pmix"}
+  - {spec: prrte, type: [build, run], when: "pmi=pmix"}
+
+conflicts:
+  - {spec: "+cuda", when: "@:4.1", message: this recipe builds it for GPUs from 4.2 on}
+  - {spec: "pmi=pmix", when: "@:4.1", message: this recipe builds it on PMIx from 4.2 on}
+  - {spec: "^cuda@13:", when: "@:4.3.1", message: these releases use names that CUDA 13 dropped}
 
 build:
   system: autotools
@@ -63,16 +100,30 @@ build:
     - {arg: "--with-ucx=${deps.ucx.prefix}", when: "netmod=ucx"}
     - {arg: "--with-libfabric=${deps.libfabric.prefix}", when: "netmod=ofi"}
     - "--with-hwloc=${deps.hwloc.prefix}"
-    - --with-pm=hydra
+    - {arg: --with-pm=hydra, when: "pmi=default"}
+    - {group: ["--with-pmix=${deps.pmix.prefix}", --with-pmi=pmix, --with-pm=no], when: "pmi=pmix"}
+    - {with: cuda, value: "${deps.cuda.prefix}"}
+    # Without this, it would compile for the GPUs of the build's host.
+    - {arg: --with-cuda-sm=all-major, when: "+cuda cuda_arch=none"}
+    - {arg: "--with-cuda-sm=${variants.cuda_arch}", when: "+cuda", unless: "cuda_arch=none"}
     # Upstream's default, Yaksa, is for GPU buffers and slow to compile; but dataloop may not link with libfabric.
     - {arg: --with-datatype-engine=dataloop, when: "@:4.1 netmod=ucx"}
     - {enable: fortran}
     - {enable: romio}
     # configure would turn these on if the host had them.
-    - group: [--without-cuda, --without-hip, --without-ze, --without-hcoll, --without-xpmem]
+    - group: [--without-hip, --without-ze, --without-hcoll, --without-xpmem]
     - group: [--without-netloc, --without-pbs, --without-slurm]
   after_install:
     - {remove: "lib/**/*.la"}
+    # Hydra does not speak PMIx, so PRRTE's launcher takes its place.
+    - when: "pmi=pmix"
+      run: |
+        printf '#!/bin/sh\nexec "%s/bin/prterun" "$@"\n' "$HPCPKG_DEP_PRRTE" >"$PREFIX/bin/mpiexec"
+        chmod 755 "$PREFIX/bin/mpiexec"
+        ln -sf mpiexec "$PREFIX/bin/mpirun"
+
+audit:
+  loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver
 
 checks:
   - {run: [mpichversion], expect: "MPICH Version:[[:space:]]+${version}"}
@@ -82,20 +133,21 @@ checks:
   - {file: include/mpi.mod, when: "+fortran"}
   - {file: include/mpio.h, when: "@:4.2+romio"}
   - {file: lib/libmpi.so, expect: ROMIO_HINTS, when: "@4.3:+romio"}
+  - {file: lib/libmpi.so, expect: PMIx_Init, when: "pmi=pmix"}
+  - {file: lib/libmpi.so, expect: cudaIpcGetMemHandle, when: "+cuda"}
 
-test_files: [allreduce.c, allreduce.f90, two-nodes.c, two-nodes.sh]
+test_files: [allreduce.f90, gpu.sh, mpi-gpu.c]
 tests:
-  - {name: allreduce in C, run: sh allreduce.sh mpicc allreduce.c, expect: "^2 ranks: sum=3$", timeout: 120}
   - name: allreduce in Fortran
     when: "+fortran"
-    run: sh allreduce.sh mpif90 allreduce.f90
+    run: mpif90 allreduce.f90 -o allreduce && sh ranks.sh 2 ./allreduce
     expect: "^2 ranks: sum=3$"
-    timeout: 120
+  - {name: buffers in GPU memory, when: "+cuda", run: sh mpi.sh gpu, expect: "^GPU buffers: 0 wrong$", skip: "^skipped: (.*)"}
   - name: allreduce between two nodes, by mpiexec
     when: "netmod=ucx"
     nodes: 2
     packets: 100
-    run: sh launch.sh mpiexec
+    run: sh mpi.sh timed mpiexec
     expect: &rdma "^transport:( (rc|dc|ud|srd)[^ ]*)+$"
     inherit: &settings ["UCX_*", "MPIR_CVAR_*", "HYDRA_*"]
     measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
@@ -103,7 +155,7 @@ tests:
     when: "netmod=ucx"
     nodes: 2
     packets: 100
-    run: sh launch.sh srun
+    run: sh mpi.sh timed srun
     expect: *rdma
     skip: "^skipped: (.*)"
     inherit: *settings

@@ -5,6 +5,7 @@ license: BSD-3-Clause-Open-MPI
 category: runtime library
 languages: [c, cxx, {language: fortran, when: "+fortran"}]
 url: "https://download.open-mpi.org/release/open-mpi/v${version.major_minor}/openmpi-${version}.tar.bz2"
+include: [mpi]
 
 versions:
   - {version: "5.0.10", sha256: "0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6"}
@@ -12,6 +13,7 @@ versions:
   - {version: "5.0.8", sha256: "53131e1a57e7270f645707f8b0b65ba56048f5b5ac3f68faabed3eb0d710e449"}
   - version: "5.0.7"
     sha256: "119f2009936a403334d0df3c0d74d5595a32d99497f9b1d41e90019fee2fc2dd"
+    preferred: true
     alternates:
       - sha256: "97f10c04e9b9a1771db3fd005009e4c07afa3ce739f940e41eb0fc7397cb9473"  # Debian's repack
   - {version: "5.0.6", sha256: "bd4183fcbc43477c254799b429df1a6e576c042e74a2d2f8b37d537b2ff98157"}
@@ -20,7 +22,7 @@ versions:
   - {version: "5.0.3", sha256: "990582f206b3ab32e938aa31bbf07c639368e4405dca196fabe7f0f76eeda90b"}
   - {version: "5.0.2", sha256: "ee46ad8eeee2c3ff70772160bff877cbf38c330a0bc3b3ddc811648b3396698f"}
   - {version: "5.0.1", sha256: "e357043e65fd1b956a47d0dae6156a90cf0e378df759364936c1781f1a25ef80"}
-  - {version: "5.0.0", sha256: "9d845ca94bc1aeb445f83d98d238cd08f6ec7ad0f73b0f79ec1668dbfdacd613"}
+  - {version: "5.0.0", sha256: "9d845ca94bc1aeb445f83d98d238cd08f6ec7ad0f73b0f79ec1668dbfdacd613", deprecated: true}  # its configure mishandles dlopen
   - {version: "4.1.8", sha256: "466f68e3132a1dc02710cc2011fafced8336d98359fa2dae4dddcfd5719f12a9"}
   - {version: "4.1.7", sha256: "54a33cb7ad81ff0976f15a6cc8003c3922f0f3d8ceed14e1813ef3603f22cd34"}
   - {version: "4.1.6", sha256: "f740994485516deb63b5311af122c265179f5328a0d857a567b85db00b11e415"}
@@ -47,6 +49,65 @@ versions:
   - {version: "1.10.1", sha256: "7919ecde15962bab2e26d01d5f5f4ead6696bbcacb504b8560f2e3a152bfe492", deprecated: true}
   - {version: "1.10.0", sha256: "26b432ce8dcbad250a9787402f2c999ecb6c25695b00c9c6ee05a306c78b6490", deprecated: true}
   - {version: "1.6.5", sha256: "fe37bab89b5ef234e0ac82dc798282c2ab08900bf564a1ec27239d3f1ad1fc85", deprecated: true}
+
+# Those named mpi-... are the ones that _include/answers knows.
+advisories:
+  - id: mpi-unsigned-order
+    when: ["@4.0.7", "@4.1.2:4.1.4"]
+    summary: MPI_MAX and MPI_MIN take MPI_UNSIGNED_LONG for signed
+    url: https://github.com/open-mpi/ompi/issues/10648
+  - {id: mpi-offset-order, when: "@:5.0.10", summary: MPI_MAX and MPI_MIN take MPI_OFFSET for unsigned}
+  - id: mpi-small-sums
+    when: "@4.1:5.0.10 target=x86_64:"
+    summary: Unsigned sums of 8 and 16 bits wrap in one part of a buffer, and stop at their limit in another
+  - id: mpi-neighbor-order
+    when: "@:5.0.10"
+    summary: Non-blocking neighbor all-to-alls swap blocks in a periodic dimension of one or two ranks
+    url: https://github.com/open-mpi/ompi/issues/14416
+  - id: mpi-in-place-alltoall
+    when: "@:5.0.10"
+    summary: MPI_Ialltoallv and MPI_Ialltoallw in place deliver wrong data if some blocks are empty
+  - id: mpi-interleaved-writes
+    when: ["@4.1.0:4.1.6", "@5.0.0:5.0.5", "@4.1:5.0.10 +lustre"]
+    summary: Collective writes overwrite other ranks' data in a file
+    url: https://github.com/open-mpi/ompi/issues/12718
+  - id: mpi-long-strided-writes
+    when: "@5.0.0:5.0.10"
+    summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
+  - {id: mpi-strided-fetch, when: "@4.1.0:4.1.4", summary: MPI_Get_accumulate of a derived type fetches wrong data}
+  - id: openmpi-10685
+    when: ["@4.0", "@4.1.0:4.1.4"]
+    summary: MPI_Alltoall in place overflows beyond 2^31 elements
+    url: https://github.com/open-mpi/ompi/issues/10685
+  - id: openmpi-12270
+    when: ["@4:4.1.6 +cuda target=aarch64:", "@5.0.0:5.0.2 +cuda target=aarch64:"]
+    summary: Shared memory with CUDA lacks a write barrier, so jobs can crash or hang
+    url: https://github.com/open-mpi/ompi/issues/12270
+  - id: openmpi-6285
+    when: "@4.0.0"
+    summary: Faults in datatypes and MPI-IO corrupt files
+    url: https://github.com/open-mpi/ompi/issues/6285
+  - id: openmpi-9018
+    when: "@4.1.1 +libfabric"
+    summary: The libfabric layer writes beyond an array
+    url: https://github.com/open-mpi/ompi/issues/9018
+  - {id: openmpi-ucx-leak, when: ["@4.0.5:4.0.6 +ucx", "@4.1.0:4.1.1 +ucx"], summary: UCX's datatypes are never freed}
+
+# Each is for the versions in which it was shown to work.
+patches:
+  - when: ["@4.1.4", "@5.0.7"]
+    group:
+      - {file: offset-order.patch, fixes: mpi-offset-order}
+      - {file: small-sums.patch, fixes: mpi-small-sums}
+      - {file: neighbor-order.patch, fixes: mpi-neighbor-order}
+      - {file: in-place-alltoall.patch, fixes: mpi-in-place-alltoall}
+      - {file: interleaved-writes.patch, fixes: mpi-interleaved-writes}
+  - when: "@4.1.4"
+    group:
+      - {file: unsigned-order.patch, fixes: mpi-unsigned-order}
+      - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
+      - {file: large-alltoall.patch, fixes: openmpi-10685}
+  - {file: long-strided-writes.patch, when: "@5.0.7", fixes: mpi-long-strided-writes}
 
 variants:
   ucx: {default: true, sticky: true, when: "@4:", description: InfiniBand and RoCE through UCX}
@@ -134,6 +195,8 @@ depends:
 
 conflicts:
   - {spec: "+ucc", when: "~ucx", message: UCC runs over UCX}
+  - {spec: "+libfabric", when: "@4.0", message: "these releases need libfabric 1, which has no recipe"}
+  - {spec: "^gpfs@5.2.3:", when: "@:5.0.8", message: GPFS has renamed a field that these releases use}
 
 build:
   system: autotools
@@ -201,6 +264,11 @@ build:
     - {arg: --disable-vt, when: "@:1"}
   after_install:
     - {remove: "lib/**/*.la"}
+    # On any adapter but NVIDIA's, it would turn from UCX to TCP without a word. The other layers have
+    # adapters of their own, which UCX must not take.
+    - run: echo 'pml_ucx_devices = any' >>"$PREFIX/etc/openmpi-mca-params.conf"
+      when: "+ucx"
+      unless: ["+libfabric", "+psm", "+psm2"]
 
 audit:
   loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver
@@ -239,27 +307,18 @@ checks:
   - {run: [prte_info], expect: "MCA plm: tm", when: "@5:+tm"}
   - {run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)", when: "+pmi"}
 
-test_files: [allreduce.c, allreduce.f90, two-nodes.c, two-nodes.sh]
+test_files: [allreduce.f90, gpu.sh, mpi-gpu.c]
 tests:
-  - {name: C without UCX, run: sh allreduce.sh mpicc allreduce.c ob1, expect: "^2 ranks: sum=3 over ob1$"}
-  - name: C over UCX
-    when: "+ucx"
-    run: sh allreduce.sh mpicc allreduce.c ucx
-    expect: "^2 ranks: sum=3 over ucx$"
-  - name: Fortran over UCX
-    when: "+ucx+fortran"
-    run: sh allreduce.sh mpif90 allreduce.f90 ucx
-    expect: "^2 ranks: sum=3 over ucx$"
-  - name: Fortran without UCX
+  - name: allreduce in Fortran
     when: "+fortran"
-    unless: "+ucx"
-    run: sh allreduce.sh mpif90 allreduce.f90 ob1
-    expect: "^2 ranks: sum=3 over ob1$"
+    run: mpif90 allreduce.f90 -o allreduce && sh ranks.sh 2 ./allreduce
+    expect: "^2 ranks: sum=3$"
+  - {name: buffers in GPU memory, when: "+cuda", run: sh mpi.sh gpu, expect: "^GPU buffers: 0 wrong$", skip: "^skipped: (.*)"}
   - name: allreduce between two nodes, by mpirun
     when: "+ucx"
     nodes: 2
     packets: 100
-    run: sh launch.sh mpirun
+    run: sh mpi.sh timed mpiexec
     expect: &rdma "^transport: ucx( (rc|dc|ud|srd)[^ ]*)+$"
     inherit: &settings ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
     measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
@@ -267,7 +326,7 @@ tests:
     when: "+ucx"
     nodes: 2
     packets: 100
-    run: sh launch.sh srun
+    run: sh mpi.sh timed srun
     expect: *rdma
     skip: "^skipped: (.*)"
     inherit: *settings
@@ -281,6 +340,8 @@ env:
     - {set: MPIF90, value: "${prefix}/bin/mpif90", when: "+fortran"}
     # Slurm's PMIx offers MUNGE, and each rank that lacks it would complain.
     - {set: PMIX_MCA_psec, value: ^munge, when: "+internal-pmix"}
+    # Slurm's usual barrier can let a rank end while another still needs it, and the job then hangs.
+    - {set: SLURM_PMIX_FENCE, value: ring, when: "@4:"}
   dependents:
     - {set: OMPI_CC, value: "${compiler.cc}"}
     - {set: OMPI_CXX, value: "${compiler.cxx}"}

@@ -13,7 +13,16 @@ versions:
   - {version: "5.0.10", sha256: "78663f6b932589d68e24feaf7f8a948d60be68d91965f3effbacb4cd88cf9a95"}
   - {version: "5.0.9", sha256: "38d0667636e35a092e61f97be2dd84481f4cf566bfca11bb73c6b3d5da993b7a"}
   - {version: "5.0.8", sha256: "bf5f0a341d0ec7f465627a7570f4dcda3b931bc859256428a35f6c72f13462d0"}
-  - {version: "5.0.7", sha256: "b9e6ad482fcdcb58c9b9553ae56956b6d7df875d5605b6ecb96adaff16b2b07a"}
+  - version: "5.0.7"
+    sha256: "b9e6ad482fcdcb58c9b9553ae56956b6d7df875d5605b6ecb96adaff16b2b07a"
+    preferred: true
+    alternates:
+      # Debian's export of the git tree. It lacks a submodule, which Debian's Open MPI 5.0.7 has.
+      - sha256: "4316344abd106d56a4c04d9291fb305c609f31965af0f3b1bc6b784b114e8ba1"
+        bootstrap: true
+        depends: &autotools [{spec: [autoconf, automake, libtool, flex], type: build}]
+        resources: [{sha256: "97f10c04e9b9a1771db3fd005009e4c07afa3ce739f940e41eb0fc7397cb9473", into: openmpi}]
+        prepare: [{copy: "openmpi/3rd-party/openpmix/config/oac/*", to: config/oac/}, {remove: openmpi}]
   - {version: "5.0.6", sha256: "ea51baa0fdee688d54bc9f2c11937671381f00de966233eec6fd88807fb46f83"}
   - {version: "5.0.5", sha256: "a12e148c8ec4b032593a2c465a762e93c43ad715f3ceb9fbc038525613b0c70d"}
   - version: "4.2.2"
@@ -22,7 +31,7 @@ versions:
       # Debian's export of the git tree, which lacks one include.
       - sha256: "4a534a8f87220c6f0d1b4b3195820f585ffaf3ceb8e21e40460d58439b81d47b"
         bootstrap: true
-        depends: [{spec: [autoconf, automake, libtool, flex], type: build}]
+        depends: *autotools
         prepare:
           - edit: src/mca/base/pmix_mca_base_var.c
             match: '^(#include "src/util/pmix_show_help.h")$'

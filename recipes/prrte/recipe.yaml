@@ -14,7 +14,19 @@ versions:
   - {version: "3.0.11", sha256: "37af5a82d333a54c0bac358f06c194427b7dbfa7b8b85f2ddd1145acf71cfdd4"}
   - {version: "3.0.10", sha256: "f5525d88937a5664ab5248a7c05e9ee51389937cd0993398e8270ed5cf53d638"}
   - {version: "3.0.9", sha256: "29766b5c81faa6320625ab0670a0b24b2b75f5cf1abe4aa7f3bad56487a6a7e1"}
-  - {version: "3.0.8", sha256: "e798192fa0ab38172818a109a6c89bcc37e4b1123ca150d8c115dee5231750de"}
+  - version: "3.0.8"
+    sha256: "e798192fa0ab38172818a109a6c89bcc37e4b1123ca150d8c115dee5231750de"
+    preferred: true
+    alternates:
+      # The copy in Debian's Open MPI 5.0.7.
+      - sha256: "97f10c04e9b9a1771db3fd005009e4c07afa3ce739f940e41eb0fc7397cb9473"
+        prepare: [{move: 3rd-party/prrte, to: .prrte}, rm -r ./* && mv .prrte/* .]
+
+advisories:
+  - id: prrte-2417
+    when: "@4.1.0"
+    summary: Launches fail on some Apple processors, and on nodes that differ from each other
+    url: https://github.com/openpmix/prrte/issues/2417
 
 variants:
   slurm: {default: true, description: Uses a Slurm allocation}

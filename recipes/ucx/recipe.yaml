@@ -12,11 +12,18 @@ versions:
   - {version: "1.20.0", sha256: "7c8a6093cada179aa1d851b83625e3b25ed5658966e309de5118c27a038c7ef9"}
   - {version: "1.19.1", sha256: "dea5d821fce05b6ffe175a74e6e148386dd85791409fc71242f3d1369100fd8a"}
   - {version: "1.19.0", sha256: "9af07d55281059542f20c5b411db668643543174e51ac71f53f7ac839164f285"}
-  - {version: "1.18.1", sha256: "8018dd75f11b5e8d6e57dcdb5b798d2c1f000982c353efde1f3170025c6c3b4c"}
+  - version: "1.18.1"
+    sha256: "8018dd75f11b5e8d6e57dcdb5b798d2c1f000982c353efde1f3170025c6c3b4c"
+    preferred: true
+    alternates:
+      # Debian's repack, in which `debian` is renamed and autogen.sh is missing.
+      - sha256: "82e4e8a7ed2055422f2437dac84b38d7eb36947baec8b8bd1159d6b301f9d8e1"
+        depends: &autotools [{spec: [autoconf, automake, libtool], type: build}]
+        prepare: [{move: debian.upstream, to: debian}, {run: [autoreconf, -fi]}]
   - version: "1.18.0"
     sha256: "fa75070f5fa7442731b4ef5fc9549391e147ed3d859afeb1dad2d4513b39dc33"
     alternates:
-      - {tag: "v${version}", bootstrap: true, depends: &autotools [{spec: [autoconf, automake, libtool], type: build}]}
+      - {tag: "v${version}", bootstrap: true, depends: *autotools}
   - {version: "1.17.0", sha256: "34658e282f99f89ce7a991c542e9727552734ac6ad408c52f22b4c2653b04276"}
   - {version: "1.16.0", sha256: "f73770d3b583c91aba5fb07557e655ead0786e057018bfe42f0ebe8716e9d28c"}
   - {version: "1.15.0", sha256: "4b202087076bc1c98f9249144f0c277a8ea88ad4ca6f404f94baa9cb3aebda6d"}
@@ -48,6 +55,40 @@ versions:
     alternates:
       - {tag: "v${version}", bootstrap: true, depends: *autotools}
   - {version: master, branch: master, bootstrap: true, depends: *autotools}
+
+advisories:
+  - id: ucx-10477
+    when: "@:1.18"
+    summary: A sender that was idle for 2^31 messages can overwrite others in shared memory
+    url: https://github.com/openucx/ucx/issues/10477
+  - id: ucx-10761
+    when: "@1.19.0"
+    summary: A sender can take a queue in shared memory for full, and hang
+    url: https://github.com/openucx/ucx/issues/10761
+  - id: ucx-roce-ipv4
+    when: "@1.13:1.18 +ud"
+    summary: Connecting over RoCE and IPv4 hangs on adapters other than NVIDIA's
+  - id: ucx-9420
+    when: "@:1.15 target=aarch64:"
+    summary: The queue in shared memory lacks a write barrier, so jobs can hang
+    url: https://github.com/openucx/ucx/issues/9420
+  - id: ucx-9392
+    when: "@1.11:1.14 +verbs"
+    summary: Releasing memory that uses on-demand paging can crash
+    url: https://github.com/openucx/ucx/issues/9392
+  - id: ucx-10868
+    when: "@1.13:1.18 +cuda ^cuda@12.9:"
+    summary: The hooks on CUDA's allocations fail, so GPU memory has no registration cache
+    url: https://github.com/openucx/ucx/issues/10868
+  - id: ucx-tcp-with-shm
+    when: "@1.8.0"
+    summary: TCP together with shared memory can corrupt messages
+
+patches:
+  - when: ["@1.13.1", "@1.18.1"]
+    group:
+      - {file: idle-sender.patch, fixes: ucx-10477}
+      - {file: roce-ipv4.patch, fixes: ucx-roce-ipv4}
 
 variants:
   verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}
@@ -103,6 +144,7 @@ conflicts:
       - {spec: "+dc", message: &mlx5_only only the mlx5 driver has it}
       - {spec: "+ib_hw_tm", message: *mlx5_only}
   - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
+  - {spec: "^cuda@13:", when: "@:1.18", message: these releases use names that CUDA 13 dropped}
   - {spec: "%gcc@15:", when: "@:1.18", message: these releases do not compile with it}
 
 requires:
