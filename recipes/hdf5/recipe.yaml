@@ -22,8 +22,10 @@ variants:
   fortran: {default: false, description: Fortran bindings}
 
 aliases:  # Spack's spellings
-  - {spec: [+hl, +shared, +tools, ~cxx, ~java, ~map, ~subfiling, ~szip, ~threadsafe, api=default], means: ""}
-  - {spec: [~ipo, build_type=Release, "generator=*", build_system=cmake], means: ""}
+  - {spec: [+hl, +shared, +tools, ~cxx, ~java, ~map, ~subfiling, ~szip, ~threadsafe, api=default, api=v114], means: ""}
+  - {spec: [~ipo, build_type=Release, build_system=autotools], means: ""}
+  - {spec: "~hl", message: "the high-level library is always built, so leave this out"}
+  - {spec: [build_system=cmake, "generator=*"], message: "it is built with Autotools and has no CMake package files, so leave this out"}
 
 depends:
   - zlib

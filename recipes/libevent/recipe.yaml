@@ -14,6 +14,10 @@ versions:
   - {version: "2.1.10", sha256: "e864af41a336bb11dab1a23f32993afe963c1f69618bd9292b89ecf6904845b0"}
   - {version: "2.1.8", sha256: "965cc5a8bb46ce4199a47e9b2c9e1cae3b137e8356ffdad6d94d3b9069b71dc2"}
 
+aliases:  # Spack's spellings
+  - {spec: [~openssl, build_system=autotools], means: ""}
+  - {spec: "+openssl", message: "libevent_openssl is not built, so leave this out"}
+
 build:
   system: autotools
   args: [--disable-static, --disable-openssl, --disable-samples, --disable-libevent-regress]

@@ -30,6 +30,9 @@ advisories:
     summary: gzprintf after a stalled non-blocking write overflows a heap buffer
     url: https://www.cve.org/CVERecord?id=CVE-2026-85091
 
+aliases:  # Spack's spellings
+  - {spec: [+optimize, +pic, +shared, build_system=makefile], means: ""}
+
 build:
   system: autotools
 
