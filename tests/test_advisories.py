@@ -206,3 +206,24 @@ def test_a_recipe_that_does_not_load_never_passes_for_one_without_advisories(sit
     result = site.run("outdated", "--json", status=2)
     assert "lib/recipe.yaml" in result.stderr
     assert [each["name"] for each in json.loads(result.stdout)["installs"]] == ["other"]
+
+
+@pytest.mark.parametrize("copy, affected, spared", [
+    ("slurm@22.05.8", ["2023-41914", "2023-49938", "2026-65107"], ["2023-49935"]),
+    ("slurm@22.05.11", ["2025-43904"], ["2023-41914", "2023-49936"]),
+    ("slurm@23.11.0", ["2023-49935"], ["2023-49938", "2023-41914"]),
+    ("slurm@24.11.5", ["2026-65165"], ["2025-43904", "2024-48936"]),
+    ("slurm@25.05.9", [], [""]),
+    ("slurm@26.05.3", ["2026-65139"], ["2025"]),
+    ("munge@0.5.17", ["2026-25506"], []),
+    ("munge@0.5.18", [], [""]),
+    ("libevent@2.1.12", ["2026-63379", "2026-63388"], []),
+    ("libevent@2.1.13", [], [""]),
+    ("hdf5@1.14.5", ["2025-2153", "2026-19025"], []),
+])
+def test_the_shipped_advisories_end_at_the_fixed_releases(site, copy, affected, spared):
+    name = copy.split("@")[0]
+    site.configure(repos=["builtin"], packages={
+        name: {"detect": False, "externals": [{"spec": copy, "prefix": "/usr"}]}})
+    warnings = site.run("spec", copy).stderr
+    assert [each for each in affected + spared if f"CVE-{each}" in warnings] == affected

@@ -21,6 +21,73 @@ variants:
   mpi: {default: true, description: Many ranks write one file}
   fortran: {default: false, description: Fortran bindings}
 
+# Where a record names only 1.14.6, earlier releases are taken to have the fault too.
+advisories:
+  - id: CVE-2025-2153
+    when: &old "@:1.14.6"
+    summary: A crafted file overflows the heap when a shared message is deleted
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2153
+  - id: CVE-2025-2310
+    when: *old
+    summary: A crafted file overflows the heap when an attribute is decoded
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2310
+  - id: CVE-2025-2914
+    when: *old
+    summary: A crafted file overflows the heap when a section of free space is written
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2914
+  - id: CVE-2025-2915
+    when: *old
+    summary: A crafted file overflows the heap in the metadata accumulator
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2915
+  - id: CVE-2025-2924
+    when: *old
+    summary: A crafted file overflows the heap when a local heap's free list is read
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2924
+  - id: CVE-2025-2925
+    when: *old
+    summary: A crafted file makes it free memory twice
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2925
+  - id: CVE-2025-2926
+    when: *old
+    summary: A crafted file crashes it when part of an object header is written
+    url: https://www.cve.org/CVERecord?id=CVE-2025-2926
+  - id: CVE-2025-6269
+    when: *old
+    summary: A crafted file overflows the heap when a cache image is loaded
+    url: https://www.cve.org/CVERecord?id=CVE-2025-6269
+  - id: CVE-2025-6750
+    when: *old
+    summary: A crafted file overflows the heap when a time of modification is written
+    url: https://www.cve.org/CVERecord?id=CVE-2025-6750
+  - id: CVE-2025-6816
+    when: *old
+    summary: A crafted file overflows the heap when the message on file space is written
+    url: https://www.cve.org/CVERecord?id=CVE-2025-6816
+  - id: CVE-2025-6857
+    when: *old
+    summary: A crafted file overflows the stack when a group's names are compared
+    url: https://www.cve.org/CVERecord?id=CVE-2025-6857
+  - id: CVE-2025-6858
+    when: *old
+    summary: A crafted file crashes it when a cache entry is flushed
+    url: https://www.cve.org/CVERecord?id=CVE-2025-6858
+  - id: CVE-2025-7067
+    when: *old
+    summary: A crafted file overflows the heap when a node of free space is written
+    url: https://www.cve.org/CVERecord?id=CVE-2025-7067
+  - id: CVE-2025-7068
+    when: *old
+    summary: A crafted file makes it leak memory
+    url: https://www.cve.org/CVERecord?id=CVE-2025-7068
+  - id: CVE-2025-44905
+    when: *old
+    summary: A crafted file overflows the heap in the scale-offset filter
+    url: https://www.cve.org/CVERecord?id=CVE-2025-44905
+  - id: CVE-2026-19025
+    when: "@:2.3.0"
+    summary: A dataset whose chunks have the wrong rank makes it divide by zero
+    url: https://www.cve.org/CVERecord?id=CVE-2026-19025
+
 aliases:  # Spack's spellings
   - {spec: [+hl, +shared, +tools, ~cxx, ~java, ~map, ~subfiling, ~szip, ~threadsafe, api=default, api=v114], means: ""}
   - {spec: [~ipo, build_type=Release, build_system=autotools], means: ""}

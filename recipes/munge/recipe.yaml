@@ -2,7 +2,14 @@ name: munge
 summary: Tells the nodes of a cluster who a process is
 homepage: https://dun.github.io/munge/
 license: LGPL-3.0-or-later
+cpe: "cpe:2.3:a:opensuse:munge"
 versions: []  # it has to match the host's daemon, so it comes from the host
+
+advisories:
+  - id: CVE-2026-25506
+    when: "@0.5:0.5.17"
+    summary: A local user can get at the daemon's key, and then pass for anyone
+    url: https://www.cve.org/CVERecord?id=CVE-2026-25506
 
 detect:
   programs: [munge]
