@@ -265,6 +265,7 @@ static bool parse_pair(struct parser *p)
 {
     const char *start = p->at;
     struct setting setting = {.key = take(p, name_length(p->at))};
+    p->at += *p->at == ':'; /* Spack 1 prints a set as `key:=a,b` */
     setting.propagate = p->at[1] == '=';
     p->at += 1 + setting.propagate;
     if (!take_value(p, &setting.text))
@@ -454,7 +455,8 @@ static bool parse_token(struct parser *p)
     }
     if (!name_length(p->at))
         return unexpected(p);
-    if (p->at[name_length(p->at)] == '=')
+    const char *after = p->at + name_length(p->at);
+    if (*after == '=' || str_starts(after, ":="))
         return parse_pair(p);
     if (!close_term(p))
         return false;
