@@ -30,6 +30,8 @@ static bool unknown_variant(const struct recipe *recipe, const struct setting *s
         return diag_hint(d, "did you mean `%s@%s`?", recipe->name, s->text);
     if (str_eq(s->key, "arch") && s->text)
         return diag_hint(d, "did you mean `target=%s`?", s->text);
+    if ((str_eq(s->key, "patches") || str_eq(s->key, "build_system")) && s->text)
+        return diag_hint(d, "the recipe decides that, so leave it out");
     strs names = recipe_variant_names(a, recipe), all = {0};
     strs_extend(a, &all, names);
     EACH (alias, recipe->aliases)
@@ -96,14 +98,38 @@ bool recipe_takes_setting(struct arena *a, const struct recipe *recipe,
     return check_setting(recipe, setting, &(struct diag){.arena = a});
 }
 
+static bool is_refused(struct arena *a, const struct recipe *recipe, const struct setting *setting)
+{
+    /* A propagated variant may be meant for dependencies alone. */
+    return !(setting->propagate && !recipe_variant(recipe, setting->key)) &&
+           !recipe_takes_setting(a, recipe, setting);
+}
+
+static bool explain(const struct recipe *recipe, const struct term *term,
+                    const struct setting *setting, struct diag *d)
+{
+    return !aliases_explain(recipe, term, setting, d) && check_setting(recipe, setting, d);
+}
+
+static const char *with_hint(const struct diag *d)
+{
+    return d->hints.n ? str_fmt(d->arena, "%s: %s", d->message, d->hints.at[0]) : d->message;
+}
+
+/* A spec pasted from elsewhere may need several changes, and then each gets a line. */
 bool recipe_check_settings(const struct recipe *recipe, const struct term *term, struct diag *d)
 {
-    EACH (setting, term->settings) {
-        /* A propagated variant may be meant for dependencies alone. */
-        if (setting->propagate && !recipe_variant(recipe, setting->key))
-            continue;
-        if (!recipe_takes_setting(d->arena, recipe, setting))
-            return !aliases_explain(recipe, term, setting, d) && check_setting(recipe, setting, d);
+    struct term refused = {0};
+    EACH (setting, term->settings)
+        if (is_refused(d->arena, recipe, setting))
+            PUSH(d->arena, refused.settings, *setting);
+    if (refused.settings.n < 2)
+        return !refused.settings.n || explain(recipe, term, refused.settings.at, d);
+    diag_input(d, "%s does not take `%s`", recipe->name, term_text(d->arena, &refused));
+    EACH (setting, refused.settings) {
+        struct diag one = {.arena = d->arena};
+        explain(recipe, term, setting, &one);
+        diag_append(d, &d->notes, "%s", with_hint(&one));
     }
-    return true;
+    return false;
 }
