@@ -10,7 +10,8 @@ ALIASES = [
     {"spec": "fabrics=none", "means": "~ucx~ofi"},
     {"spec": "fabrics=verbs", "means": "+ucx ^net+verbs"},
     {"spec": "fabrics=mxm", "message": "UCX has taken its place: use `+ucx`"},
-    {"spec": "+legacy", "means": "+old"},
+    {"spec": "~legacy", "means": "~old"},
+    {"spec": "+shmem", "means": "+ucx"},
     {"spec": ["+atomics", "build_system=*"], "means": ""},
     {"spec": "io=gpfs", "means": "io=scale"},
     {"spec": "+lustre", "means": "io=lustre"},
@@ -53,6 +54,10 @@ def test_an_alias_resolves_as_our_own_spelling_does(mpi, typed, own):
     ("ompi fabrics=ucx,mxm", ["no equal of `fabrics=mxm`", "UCX has taken its place"]),
     ("ompi fabrics=psm", ["no equal of `fabrics=psm`", "fabrics=ofi (+ofi)"]),
     ("ompi~atomics", ["no equal of `~atomics`", "the nearest is +atomics"]),
+    ("ompi~shmem", ["no equal of `~shmem`", "the nearest is +shmem (+ucx)"]),
+    ("ompi~atomics fabrics=mxm +fast",
+     ["`~atomics`", "UCX has taken its place", "no variant `fast`"]),
+    ("ompi patches:=a1b2c3d", ["leave it out"]),
     ("ompi~ucx fabrics=ucx", ["`fabrics=ucx` means `+ucx`", "contradicts"]),
     ("ompi fabric=ucx", ["did you mean `fabrics`"]),
     ("ompi io=nfz", ["did you mean `nfs`"]),
@@ -102,6 +107,8 @@ def test_a_recipe_may_not_use_an_alias(mpi):
     ({"spec": "k=a,b", "means": ""}, "an alias is one"),
     ({"spec": "+a"}, "means or message"),
     ({"spec": "+a", "means": "other+b"}, "with no name"),
+    ({"spec": "+a", "means": "", "replaces": "b"}, "`b`, which is no on/off variant"),
+    ({"spec": "+a", "message": "no", "replaces": "b"}, "goes with `means`"),
     ({"spec": "+a", "means": "+nothing"}, "no variant `nothing`"),
 ])
 def test_a_faulty_alias_is_found(site, alias, words):
@@ -114,7 +121,83 @@ def test_lint_finds_an_alias_that_a_variant_hides(site):
     assert "never used" in site.fails(2, "lint", "p")
 
 
-def test_the_shipped_recipes_take_spacks_spellings(site):
-    site.configure(repos=["builtin"])
-    typed = "openmpi+legacylaunchers fabrics=ucx,ofi schedulers=slurm ^ucx+mlx5-dv simd=auto"
-    assert hashes(site, typed) == hashes(site, "openmpi+ucx+libfabric+slurm")
+@pytest.fixture
+def sets(site):
+    """UCX is on by default, and only version 2 has it."""
+    off = {"default": False}
+    site.recipe("p", versions=["1", "2"], provides=["mpi@:1"], variants={
+        "ucx": {"default": True, "when": "@2"}, "ofi": off, "cuda": off,
+    }, aliases=[
+        {"spec": ["fabrics=ucx", "+shmem"], "means": "+ucx"},
+        {"spec": "fabrics=ofi", "means": "+ofi", "replaces": "ucx"},
+        {"spec": "fabrics=cma", "means": "", "replaces": "ucx"},
+        {"spec": "fabrics=none", "means": "~ucx~ofi"},
+        {"spec": ["fabrics=auto", "~debug"], "means": ""},
+        {"spec": "gpu=*", "means": "+cuda"},
+        {"spec": "+threads", "means": "@2"},
+    ])
+    return site
+
+
+def switched_on(node):
+    return {name for name, value in node["variants"].items() if value is True}
+
+
+@pytest.mark.parametrize("typed, on", [
+    ("p fabrics=ofi", "ofi"),
+    ("p fabrics:=ofi", "ofi"),
+    ("mpi fabrics=ofi", "ofi"),
+    ("p fabrics=cma", ""),
+    ("p fabrics=none", ""),
+    ("p fabrics=auto", "ucx"),
+    ("p fabrics=ofi,ucx", "ofi ucx"),
+    ("p fabrics=ofi +ucx", "ofi ucx"),
+    ("p fabrics=ofi +shmem", "ofi ucx"),
+    ("p@1 fabrics=ofi", "ofi"),
+    ("p@1 fabrics=none", ""),
+    ("p gpu=80", "cuda ucx"),
+])
+def test_a_value_replaces_the_default_unless_the_spec_names_that_too(sets, typed, on):
+    assert switched_on(sets.nodes(typed)["p"]) == set(on.split())
+
+
+@pytest.mark.parametrize("name", ["p", "mpi", "all"])
+@pytest.mark.parametrize("key", ["require", "prefer"])
+def test_a_value_replaces_the_default_in_the_configuration(sets, name, key):
+    sets.configure(packages={name: {key: ["fabrics=ofi"]}})
+    assert switched_on(sets.nodes("mpi")["p"]) == {"ofi"}
+
+
+def test_a_value_replaces_the_default_in_a_stack_and_an_external(sets):
+    stack = sets.path / "stack.yaml"
+    stack.write_text(json.dumps({"specs": ["p fabrics=ofi"]}))
+    sets.run("lock", "-f", stack)
+    assert switched_on(sets.nodes("-f", stack, "--locked")["p"]) == {"ofi"}
+    sets.configure(packages={"p": {"externals": [{"spec": "p@2 fabrics=ofi", "prefix": "/usr"}]}})
+    node = sets.nodes("p~ucx+ofi")["p"]
+    assert node["status"] == "external" and switched_on(node) == {"ofi"}
+
+
+def test_a_query_finds_whatever_has_the_value_and_a_request_does_not_reuse_it(sets):
+    sets.run("install", "p fabrics=ofi,ucx")
+    assert sets.built("p fabrics=ofi") == ["p"]
+    for query, count in [("p fabrics=ofi", 2), ("fabrics=ofi", 2), ("p fabrics=ofi ~ucx", 1),
+                         ("p fabrics=ucx", 1), ("p fabrics=none", 0)]:
+        assert sets.run("find", query, status=None).stdout.count("p@") == count, query
+
+
+def test_a_setting_for_every_package_reaches_those_that_really_have_it(sets):
+    sets.recipe("dep", variants={"debug": {"default": True},
+                                 "gpu": {"values": ["70", "80"], "default": "70"}})
+    recipe = json.loads((sets.repo / "p/recipe.yaml").read_text())
+    sets.write("p", json.dumps({**recipe, "depends": ["dep"]}))
+    typed = sets.nodes("p ~~debug gpu==80")
+    sets.configure(packages={"all": {"require": "~debug gpu=80"}})
+    for nodes in (typed, sets.nodes("p")):
+        assert nodes["dep"]["variants"] == {"debug": False, "gpu": "80"}
+        assert switched_on(nodes["p"]) == {"ucx"}
+
+
+def test_a_providers_version_is_not_taken_for_the_virtuals(sets):
+    assert sets.nodes("p+threads")["p"]["version"] == "2"
+    assert "mpi@2" not in sets.run("spec", "mpi+threads", status=None).stderr

@@ -146,16 +146,28 @@ static bool matches_below(struct arena *a, const struct node *node, const struct
     return false;
 }
 
+/* `fabrics=ofi` finds what has that fabric, whatever else it has. */
+static struct term as_stated(struct arena *a, const struct term *term)
+{
+    struct term stated = *term;
+    memset(&stated.settings, 0, sizeof stated.settings);
+    EACH (setting, term->settings)
+        if (!setting->implied)
+            PUSH(a, stated.settings, *setting);
+    return stated;
+}
+
 bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query)
 {
     bool fits = true;
     EACH (term, query->terms) {
+        const struct term stated = as_stated(a, term);
         if (term->caret)
-            fits = fits && matches_below(a, node, term);
+            fits = fits && matches_below(a, node, &stated);
         else if (fits && term != query->terms.at)
             return true;
         else
-            fits = node_matches(node, term);
+            fits = node_matches(node, &stated);
     }
     return fits;
 }

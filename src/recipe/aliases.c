@@ -37,39 +37,25 @@ static const struct alias *find_alias(const struct recipe *recipe, const struct 
     return exact ? exact : any;
 }
 
-static enum truth opposite(enum truth truth)
+/* Whether any of these versions may have the variant. */
+static bool may_have(const struct recipe *recipe, version_set versions, const char *name)
 {
-    return truth == TRUTH_ON ? TRUTH_OFF : TRUTH_ON;
-}
-
-static const struct setting *lone_switch(const struct spec *spec)
-{
-    const struct term *term = spec->terms.at;
-    return spec->terms.n == 1 && !term->caret && !term->versions.n && term->settings.n == 1 &&
-                   term->settings.at->truth
-               ? term->settings.at
-               : NULL;
-}
-
-/* If `+old` means `+new`, then `~old` means `~new`. */
-static bool find_meaning(struct arena *a, const struct recipe *recipe,
-                         const struct setting *setting, struct spec *out)
-{
-    const struct alias *alias = find_alias(recipe, setting);
-    if (alias) {
-        *out = alias->means;
-        return alias->has_equal;
+    const struct variant *variant = recipe_variant(recipe, name);
+    if (!variant)
+        return true;
+    EACH (def, variant->defs) {
+        if (!def->when.n)
+            return true;
+        EACH (way, def->when) {
+            bool fits = true;
+            EACH (term, way->all.terms)
+                if (!term->caret && recipe_is_subject(recipe, term))
+                    fits = fits && versions_overlap(term->versions, versions);
+            if (fits)
+                return true;
+        }
     }
-    const struct setting reversed = {.key = setting->key, .truth = opposite(setting->truth)};
-    alias = setting->truth ? find_alias(recipe, &reversed) : NULL;
-    const struct setting *meant = alias ? lone_switch(&alias->means) : NULL;
-    if (!meant)
-        return false;
-    struct term term = {0};
-    PUSH(a, term.settings, {.key = meant->key, .truth = opposite(meant->truth)});
-    *out = (struct spec){0};
-    PUSH(a, out->terms, term);
-    return true;
+    return false;
 }
 
 static bool takes_several(const struct recipe *recipe, const char *key)
@@ -116,6 +102,8 @@ static bool add_meaning(struct arena *a, const struct recipe *recipe, struct spe
         EACH (each, term->settings) {
             struct setting setting = *each;
             setting.propagate = propagate;
+            if (setting.truth == TRUTH_OFF && !may_have(recipe, own.versions, setting.key))
+                continue;
             if (!add_setting(a, recipe, &own, setting))
                 return false;
         }
@@ -125,6 +113,15 @@ static bool add_meaning(struct arena *a, const struct recipe *recipe, struct spe
         if (term->caret)
             PUSH(a, spec->terms, *term);
     return true;
+}
+
+/* What the alias replaces is off, unless the term speaks of it. */
+static void turn_off_replaced(struct arena *a, const struct recipe *recipe, struct term *term,
+                              const struct alias *alias)
+{
+    EACH (name, alias->replaces)
+        if (!term_setting(term, *name) && may_have(recipe, term->versions, *name))
+            PUSH(a, term->settings, {.key = *name, .truth = TRUTH_OFF, .implied = true});
 }
 
 /* Puts one value back, beside the others that its key had. */
@@ -150,12 +147,20 @@ static bool has_alias_key(const struct recipe *recipe, const char *key)
     return false;
 }
 
+/* A setting for every package that has the variant, as `cuda_arch==80` is, has to reach the others
+ * as it stands. And an alias for any value does not make this package one of them. */
+static bool passes_over(const struct alias *alias)
+{
+    return str_eq(alias->setting.text, "*") || (!alias->means.terms.n && !alias->replaces.n);
+}
+
 /* The term comes first, before any `^` that an alias adds. */
 static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
-                                 const struct term *term)
+                                 const struct term *term, bool for_all)
 {
     struct term own = *term, foreign = {0};
-    struct spec spec = {0}, means;
+    struct spec spec = {0};
+    VEC(const struct alias *) used = {0};
     memset(&own.settings, 0, sizeof own.settings);
     EACH (setting, term->settings) {
         if (!has_alias_key(recipe, setting->key) || recipe_takes_setting(a, recipe, setting)) {
@@ -171,10 +176,16 @@ static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
         }
     }
     PUSH(a, spec.terms, own);
-    EACH (part, foreign.settings)
-        if (!find_meaning(a, recipe, part, &means) ||
-            !add_meaning(a, recipe, &spec, &means, part->propagate))
+    EACH (part, foreign.settings) {
+        const struct alias *alias = find_alias(recipe, part);
+        if (alias && alias->has_equal && !((for_all || part->propagate) && passes_over(alias)) &&
+            add_meaning(a, recipe, &spec, &alias->means, part->propagate))
+            PUSH(a, used, alias);
+        else
             keep(a, spec.terms.at, part);
+    }
+    EACH (alias, used)
+        turn_off_replaced(a, recipe, spec.terms.at, *alias);
     return spec;
 }
 
@@ -183,7 +194,8 @@ static bool takes_all(struct arena *a, const struct recipe *recipe, const struct
     return recipe_check_settings(recipe, term, &(struct diag){.arena = a});
 }
 
-/* A virtual's settings are its provider's: the first whose aliases make sense of them all. */
+/* A virtual's settings are its provider's: the first whose aliases make sense of them all. Its
+ * versions are not, so an alias that narrows those is of no use. */
 static const struct recipe *provider_for(struct arena *a, struct repos *repos, const char *virtual,
                                          const struct term *term)
 {
@@ -195,14 +207,18 @@ static const struct recipe *provider_for(struct arena *a, struct repos *repos, c
         const struct recipe *recipe = repos_find_or_null(repos, *name);
         if (recipe && takes_all(a, recipe, term))
             return NULL;
-        if (recipe && !found && takes_all(a, recipe, apply_to_term(a, recipe, term).terms.at))
+        if (!recipe || found)
+            continue;
+        const struct term *own = apply_to_term(a, recipe, term, false).terms.at;
+        if (takes_all(a, recipe, own) &&
+            str_eq(versions_text(a, own->versions), versions_text(a, term->versions)))
             found = recipe;
     }
     return found;
 }
 
-struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spec *spec,
-                          const char *subject)
+static struct spec apply(struct arena *a, struct repos *repos, const struct spec *spec,
+                         const char *subject, bool for_all)
 {
     struct spec result = {0};
     EACH (term, spec->terms) {
@@ -214,11 +230,23 @@ struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spe
             PUSH(a, result.terms, *term);
             continue;
         }
-        struct spec own = apply_to_term(a, recipe, term);
+        struct spec own = apply_to_term(a, recipe, term, for_all);
         EACH (each, own.terms)
             PUSH(a, result.terms, *each);
     }
     return result;
+}
+
+struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spec *spec,
+                          const char *subject)
+{
+    return apply(a, repos, spec, subject, false);
+}
+
+struct spec aliases_apply_for_all(struct arena *a, struct repos *repos, const struct spec *spec,
+                                  const char *subject)
+{
+    return apply(a, repos, spec, subject, true);
 }
 
 spec_list aliases_apply_to_each(struct arena *a, struct repos *repos, spec_list specs)
@@ -260,9 +288,9 @@ static void explain_part(const struct recipe *recipe, const struct term *term,
     struct arena *a = d->arena;
     const char *text = setting_text(a, part);
     const struct alias *alias = find_alias(recipe, part);
-    struct spec means, whole = {0};
+    struct spec means = alias ? alias->means : (struct spec){0}, whole = {0};
     PUSH(a, whole.terms, *term);
-    if (!find_meaning(a, recipe, part, &means)) {
+    if (!alias || !alias->has_equal) {
         diag_input(d, "%s has no equal of `%s`", recipe->name, text);
         if (alias && alias->message)
             diag_hint(d, "%s", alias->message);

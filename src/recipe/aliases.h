@@ -11,6 +11,9 @@
  * the rest of its term contradicts: recipe_check_settings says what is wrong with those. */
 struct spec aliases_apply(struct arena *a, struct repos *repos, const struct spec *spec,
                           const char *subject);
+/* Likewise for what the configuration says of `all` packages, of which `subject` is one. */
+struct spec aliases_apply_for_all(struct arena *a, struct repos *repos, const struct spec *spec,
+                                  const char *subject);
 /* Likewise for each of a list. Of two that then say the same, the second is dropped. */
 spec_list aliases_apply_to_each(struct arena *a, struct repos *repos, spec_list specs);
 /* If the recipe's aliases know the key of a setting that it refuses, sets an error that says what

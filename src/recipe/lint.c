@@ -179,9 +179,22 @@ static void lint_patches(struct lint *l, patches list)
     }
 }
 
+static void lint_replaced(struct lint *l, const struct alias *alias)
+{
+    EACH (name, alias->replaces) {
+        const struct variant *variant = recipe_variant(l->recipe, *name);
+        if (variant && variant->defs.at[0].kind == VARIANT_BOOL)
+            continue;
+        diag_input(&l->diag, "`replaces` names `%s`, which is no on/off variant of %s", *name,
+                   l->recipe->name);
+        report(l, alias->loc);
+    }
+}
+
 static void lint_aliases(struct lint *l)
 {
     EACH (alias, l->recipe->aliases) {
+        lint_replaced(l, alias);
         const struct variant *variant = recipe_variant(l->recipe, alias->setting.key);
         /* A site may give a variant of its own to what the base has no equal of. */
         if ((variant && variant->defs.at[0].loc.file != alias->loc.file) ||

@@ -175,13 +175,16 @@ static void load_aliases(struct reader *r, struct recipe *recipe, const struct y
     yaml_nodes nodes = read_list(r, list);
     EACH (map, nodes) {
         const struct yaml *value;
-        read_keys(r, *map, "spec means message");
+        read_keys(r, *map, "spec means replaces message");
         struct alias alias = {.has_equal = read_one_of(r, *map, "means message", &value) == 0,
                               .loc = (*map)->loc};
         if (alias.has_equal)
             alias.means = load_meaning(r, value);
         else
             alias.message = read_prose(r, value);
+        alias.replaces = read_texts(r, read_key(*map, "replaces"));
+        if (alias.replaces.n && !alias.has_equal)
+            read_fail(r, *map, "`replaces` goes with `means`, and not with `message`");
         yaml_nodes spellings = read_list(r, read_needed(r, *map, "spec"));
         EACH (node, spellings) {
             struct spec spec = load_spec(r, *node);

@@ -69,6 +69,7 @@ struct alias {
     struct setting setting; /* with one value, where `*` stands for any */
     bool has_equal;
     struct spec means;   /* empty if there is nothing to set */
+    strs replaces;       /* on/off variants that are then off, unless the spec sets them */
     const char *message; /* what comes nearest, if it has no equal */
     struct loc loc;
 };

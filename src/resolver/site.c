@@ -32,9 +32,10 @@ static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec 
                       bool for_all)
 {
     lits all = {0};
-    struct spec spec = for_all && p->recipe->aliases.n
-                           ? aliases_apply(s->arena, s->problem->repos, &entry->spec, p->name)
-                           : entry->spec;
+    struct spec spec =
+        for_all && p->recipe->aliases.n
+            ? aliases_apply_for_all(s->arena, s->problem->repos, &entry->spec, p->name)
+            : entry->spec;
     EACH (term, spec.terms) {
         bool own = recipe_is_subject(p->recipe, term);
         if (own && !for_all && !p->virtual && !p->missing && !s->failed &&

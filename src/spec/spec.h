@@ -22,6 +22,7 @@ struct setting {
     const char *text; /* the value as written; NULL for `+key` and `~key` */
     strs values;      /* `text` split at commas and sorted, or split into words for flags */
     bool propagate;
+    bool implied; /* by an alias that `replaces` it: a request means it, and a query does not */
 };
 
 /* What a spec says about one package or virtual. */
