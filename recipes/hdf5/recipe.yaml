@@ -101,6 +101,7 @@ depends:
 
 conflicts:
   - {spec: "^mpich~romio", message: parallel HDF5 needs MPI-IO}
+  - {spec: "^mpich@4.0 netmod=ofi", message: "HDF5's parallel tests fail with this MPICH over libfabric; 4.1 mends that"}
   - {spec: "+fortran", when: ["^mpich~fortran", "^openmpi~fortran"], message: the MPI needs Fortran bindings too}
 
 build:

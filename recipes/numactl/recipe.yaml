@@ -19,6 +19,12 @@ aliases:  # Spack's spellings
 depends:
   - {spec: [autoconf, automake, libtool], type: build}
 
+conflicts:
+  - {spec: "target=ppc64le:", when: "@2.0.18", message: it does not compile with the kernel headers of older systems}
+
+requires:
+  - {any_of: ["%gcc@10:"], when: "@2.0.14", message: its symbol versions are malformed unless the compiler has the symver attribute}
+
 build:
   system: autotools
   bootstrap: true

@@ -11,19 +11,21 @@ include: [cuda, rocm]
 versions:
   - {version: "2025.10.0", sha256: "bb43348d351777b7462e6bbadda358b426cd150e138ac08ee74649b91bba32ec"}
   - {version: "2023.9.0", sha256: "6bad2976b4bfc0263b497daa967f448159c3c2259827c8376bc96c9bf9171a83"}
-  - {version: "2023.3.0", sha256: "382af3c093decdb51f0533e19efb4cc7536b6617067b2dd89431e323704a1009"}
-  - {version: "2022.9.0", sha256: "dbf15fd9ba38bfe2491f556b55640343d6303048a117c4e84877ceddb64e4c7c"}
-  - {version: "2022.3.0", sha256: "72bccfc9dfab5c2351ee964232b3754957ecfdbe6b4de640e1b1387d45019496"}
+  - {version: "2023.3.0", sha256: "382af3c093decdb51f0533e19efb4cc7536b6617067b2dd89431e323704a1009", deprecated: true}
+  - {version: "2022.9.0", sha256: "dbf15fd9ba38bfe2491f556b55640343d6303048a117c4e84877ceddb64e4c7c", deprecated: true}
+  - {version: "2022.3.0", sha256: "72bccfc9dfab5c2351ee964232b3754957ecfdbe6b4de640e1b1387d45019496", deprecated: true}
   - version: "2021.9.0"
+    deprecated: true
     sha256: "9299e17602bcc8c05542cdc339897a9c2dba5b5c3838d6ef2df7a02250f42177"
     url: &bitbucket "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
-  - {version: "2021.3.0", sha256: "3433714cd4162ffd8aad9a727c12dbf1c207b7d6664879fc41259a4b351595b7", url: *bitbucket}
+  - {version: "2021.3.0", sha256: "3433714cd4162ffd8aad9a727c12dbf1c207b7d6664879fc41259a4b351595b7", url: *bitbucket, deprecated: true}
   - version: "2020.11.0"
+    deprecated: true
     sha256: "f6f212760a485a9f346ca11bb4751e7095bbe748b8e5b2389ff9238e9e321317"
     url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-2020.11.0-memory_kinds_prototype.tar.gz"
-  - {version: "2020.10.0", sha256: "623e074b512bf8cad770a04040272e1cc660d2749760398b311f9bcc9d381a37", url: *bitbucket}
-  - {version: "2020.3.2", sha256: "978adc315d21089c739d5efda764b77fc9a2a7c5860f169fe5cd2ca1d840620f", url: *bitbucket}
-  - {version: "2020.3.0", sha256: "01be35bef4c0cfd24e9b3d50c88866521b9cac3ad4cbb5b1fc97aea55078810f", url: *bitbucket}
+  - {version: "2020.10.0", sha256: "623e074b512bf8cad770a04040272e1cc660d2749760398b311f9bcc9d381a37", url: *bitbucket, deprecated: true}
+  - {version: "2020.3.2", sha256: "978adc315d21089c739d5efda764b77fc9a2a7c5860f169fe5cd2ca1d840620f", url: *bitbucket, deprecated: true}
+  - {version: "2020.3.0", sha256: "01be35bef4c0cfd24e9b3d50c88866521b9cac3ad4cbb5b1fc97aea55078810f", url: *bitbucket, deprecated: true}
   - {version: develop, branch: develop}
   - {version: master, branch: master}
 
@@ -76,6 +78,16 @@ conflicts:
 build:
   system: autotools
   env: [{set: GASNET_CONFIGURE_ARGS, value: --enable-rpath}]
+  before_configure:
+    # Two probes link a program without LDFLAGS and run it, so it finds no library by our RPATHs.
+    - when: "@2022.3.0:2023.9.0"
+      group:
+        - {edit: utils/system-checks.sh, match: &compilers_probe ' (-o conftest\.o conftest-cc\.o )', replace: &ldflags ' $LDFLAGS \1'}
+        - {edit: configure, match: &cuda_probe ' (conftest\.cpp -o conftest\.exe )', replace: *ldflags}
+    - when: "@:2021"  # these may lack a probe
+      group:
+        - {edit: utils/system-checks.sh, match: *compilers_probe, replace: *ldflags, optional: true}
+        - {edit: configure, match: *cuda_probe, replace: *ldflags, optional: true}
   args:
     - {with: cross}
     - {arg: "--with-python=${deps.python.bin}/python3", when: "^python@3:"}
@@ -122,7 +134,7 @@ build:
         - {arg: "--with-pmi-runcmd=srun -n %N -- %C", when: "host.launcher=slurm"}
         - {arg: "--with-pmi-runcmd=aprun -n %N %C", when: "host.launcher=alps"}
 
-    # The GPU libraries' RPATHs reach configure in LDFLAGS, which every release reads.
+    # The GPU libraries' RPATHs reach GASNet's configure in LDFLAGS.
     - {enable: cuda}
     - {arg: "--with-nvcc=${deps.cuda.bin}/nvcc", when: "+cuda"}
     - {enable: hip, if: "+rocm", when: "@2022.3.0:"}
