@@ -10,12 +10,20 @@ versions:
   - {version: "2025.8.0", sha256: "bd5919099477d1d2f59c247d006e9d1ac017c9190c974f5e069667418e5bf48d"}
   - {version: "2024.5.0", sha256: "f945e80f71d340664766b66290496d230e021df5e5cd88f404d101258446daa9"}
   - {version: "2023.9.0", sha256: "2d9f15a794e10683579ce494cd458b0dd97e2d3327c4d17e1fea79bd95576ce6"}
-  - {version: "2023.3.0", sha256: "e1fa783d38a503cf2efa7662be591ca5c2bb98d19ac72a9bc6da457329a9a14f"}
+  - {version: "2023.3.0", sha256: "e1fa783d38a503cf2efa7662be591ca5c2bb98d19ac72a9bc6da457329a9a14f", deprecated: true}
 
 # Its clients usually configure and build it themselves, from the sources installed in src/.
 variants:
   conduits: {values: [smp, udp, ibv, ofi, ucx, mpi], multi: true, default: [smp], description: The networks to build}
   pmi: {default: false, description: "Its launchers start jobs with srun, through Slurm's PMI"}
+
+aliases:  # Spack's spellings
+  - {spec: pmi=none, means: "~pmi"}
+  - {spec: pmi=2, means: "+pmi"}
+  - means: ""  # it is always built so, or the choice is left to the recipe
+    spec: [pmi=auto, pshm=auto, pthreads=auto, threadmode=auto, ibv_spawner=auto, ofi_spawner=auto, ucx_spawner=auto,
+           ofi_provider=auto, ibv_max_hcas=1, segment=fast, ~cuda, ~debug, ~level_zero, ~pic, ~rocm, build_system=generic]
+  - {spec: [+mpi_compat, ~mpi_compat], message: "it is on exactly when `conduits` has mpi, so leave this out"}
 
 depends:
   - {spec: perl, type: [build, run]}
