@@ -16,6 +16,7 @@ versions:
   - {version: "12.5.0", sha256: "71cd373d0f04615e66c5b5b14d49c1a4c1a08efa7b30625cd240b11bab4062b3"}
   - version: "12.2.0"
     sha256: "e549cf9cf3594a00e27b6589d4322d70e0720cdd213f39beb4181e06926230ff"
+    preferred: true
     alternates:
       - sha256: "b8298be16aeeb96a889c6afed0a8e2241b47452e89cc81fe65ea849d5c740fcb"  # Debian's, without the manuals
         prepare:
@@ -27,6 +28,15 @@ versions:
 variants:
   bootstrap: {default: false, description: "Build it three times, the last two with itself, and compare"}
   sanitizers: {default: false, description: The libraries for -fsanitize}
+
+aliases:  # Spack's spellings
+  - {spec: "+libsanitizer", means: "+sanitizers"}
+  - {spec: "~libsanitizer", means: "~sanitizers"}
+  - means: ""  # it is always built so
+    spec: [languages=c, languages=c++, languages=fortran, ~binutils, ~graphite, ~mold, ~nvptx, ~piclibs, ~profiled,
+           ~strip, build_system=autotools]
+  - {spec: "+binutils", message: "it uses the host's assembler and linker, so leave this out"}
+  - {spec: "build_type=*", message: "it is always optimised and has no debugging information, so leave this out"}
 
 depends: ["gmp@4.3.2:", "mpfr@3.1:", "mpc@1.0.1:"]
 

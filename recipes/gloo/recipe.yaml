@@ -34,6 +34,7 @@ variants:
 
 aliases:  # Spack's spellings
   - {spec: [~ipo, build_type=RelWithDebInfo, "generator=*", build_system=cmake], means: ""}
+  - {spec: build_type=Release, message: "it is always built as RelWithDebInfo, so leave this out"}
 
 depends:
   - {spec: ["cmake@3.21:", pkgconf], type: build}
@@ -55,6 +56,8 @@ build:
   system: cmake
   before_configure:
     - {edit: CMakeLists.txt, match: '-std=c\+\+1[14] ', replace: "", optional: true}
+    # The C++ library of GCC 15 no longer brings this header in by itself.
+    - {edit: gloo/types.h, match: "^#pragma once$", replace: "#pragma once\n#include <cstdint>", when: "@:2025-06-04 %gcc@15:"}
     # A versioned SONAME for each library.
     - edit: gloo/CMakeLists.txt
       match: 'install\(TARGETS (gloo[a-z_]*) '
@@ -120,10 +123,11 @@ checks:
   - {file: lib/libgloo_cuda.so.0, when: "+cuda"}
   - {file: lib/libgloo_hip.so.0, when: "+rocm"}
 
-test_files: [two-nodes.sh]
+test_files: [gpu.sh, two-nodes.sh]
 tests:
   - {name: allreduce over TCP, run: sh allreduce.sh tcp, expect: "^tcp, 2 processes: sum=3$", timeout: 300}
   - {name: allreduce over libuv, run: sh allreduce.sh uv, expect: "^uv, 2 processes: sum=3$", timeout: 300, when: "+libuv"}
+  - {name: buffers in GPU memory, when: "+cuda", run: sh on-gpu.sh, expect: "^GPU buffers: 0 wrong$", skip: "^skipped: (.*)"}
   - name: allreduce between two nodes
     when: "+verbs"
     nodes: 2

@@ -11,6 +11,7 @@ versions:
   - {version: "1.4.20", sha256: "6ac4fc31ce440debe63987c2ebbf9d7b6634e67a7c3279257dc7361de8bdb3ef"}
   - version: "1.4.19"
     sha256: "3be4a26d825ffdfda52a56fc43246456989a3630093cced3fbddf4771ee58a70"
+    preferred: true
     alternates:
       - sha256: "63aede5c6d33b6d9b13511cd0be2cac046f2e70fd0a07aa9573a04a82783af96"
         url: "https://ftp.gnu.org/gnu/m4/m4-${version}.tar.xz"

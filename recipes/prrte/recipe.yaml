@@ -36,9 +36,9 @@ variants:
 
 aliases:  # Spack's spellings
   - {spec: schedulers=slurm, means: "+slurm"}
-  - {spec: schedulers=lsf, means: "+lsf"}
-  - {spec: schedulers=sge, means: "+sge"}
-  - {spec: schedulers=tm, means: "+tm"}
+  - {spec: schedulers=lsf, means: "+lsf", replaces: slurm}
+  - {spec: schedulers=sge, means: "+sge", replaces: slurm}
+  - {spec: schedulers=tm, means: "+tm", replaces: slurm}
   - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
   - {spec: build_system=autotools, means: ""}
 

@@ -112,12 +112,18 @@ variants:
 
 aliases:  # Spack's spellings
   - {spec: "+mlx5-dv", means: "+mlx5_dv"}
+  - {spec: "~mlx5-dv", means: "~mlx5_dv"}
   - {spec: "+ib-hw-tm", means: "+ib_hw_tm"}
+  - {spec: "~ib-hw-tm", means: "~ib_hw_tm"}
   - {spec: simd=auto, means: "+optimizations"}
-  - {spec: "+cm", message: "UCX has dropped the IB connection manager; there is `+rdmacm`"}
+  - {spec: simd=none, means: "~optimizations"}
+  - {spec: "cuda_arch=*", means: "+cuda"}  # Spack does not pass the value on either
   - means: ""  # it is always built so
     spec: [+examples, +numa, +openmp, +pic, libs=shared, opt=3, ~assertions, ~backtrace_detail, ~cm, ~debug,
-           ~gtest, ~logging, ~parameter_checking, ~ucg, ~vfs, "cuda_arch=*", build_system=autotools]
+           ~gtest, ~logging, ~parameter_checking, ~ucg, ~vfs, build_system=autotools]
+  - {spec: [simd=avx, simd=sse41, simd=sse42], message: "`+optimizations` uses what the target has, as in `target=x86_64_v3`"}
+  - {spec: "+cm", message: "UCX has dropped the IB connection manager; there is `+rdmacm`"}
+  - {spec: libs=static, message: "only the shared library is built, so write `libs=shared`"}
 
 depends:
   - numactl
@@ -229,7 +235,7 @@ checks:
   - {file: "lib/jucx*.jar", when: "+java"}
 
 # ucx_perftest's two-process mode listens on every interface, so on one node it talks to itself.
-test_files: [two-nodes.sh]
+test_files: [gpu.sh, two-nodes.sh]
 tests:
   - when: "@1.12:"
     group:
@@ -242,6 +248,11 @@ tests:
         run: ucx_perftest -l -t put_bw -x cma -d memory -D zcopy -s 65536 -n 1000
         expect: "^(Final:)? +1000 "
         timeout: 60
+      - name: buffers in GPU memory
+        when: "+cuda"
+        run: . ./gpu.sh; ucx_perftest -l -t tag_bw -m cuda -s 1048576 -n 1000
+        expect: "^Final: +1000 "
+        skip: "^skipped: (.*)"
   - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
   - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_IB +1", when: "+verbs"}
   - name: tagged messages between two nodes
