@@ -110,6 +110,26 @@ strs cpu_flags(struct arena *a, const struct cpu *cpu)
     return features;
 }
 
+bool cpu_is_lacking(struct arena *a, const char *name, const char *arch, const char *cpuinfo)
+{
+    const struct cpu *cpu = cpu_find(name);
+    if (!cpu)
+        return false;
+    strs needed = cpu_flags(a, cpu), lines = str_split(a, cpuinfo, "\n");
+    if (!str_eq(needed.at[0], arch))
+        return true;
+    EACH (line, lines) {
+        if (!str_starts(*line, "flags") && !str_starts(*line, "Features"))
+            continue;
+        strs offered = str_split(a, *line, " ");
+        for (size_t i = 1; i < needed.n; i++)
+            if (!strs_has(offered, needed.at[i]))
+                return true;
+        break;
+    }
+    return false;
+}
+
 /* The width of its vectors counts first, then the number of its features, then having a name. */
 unsigned cpu_rank(struct arena *a, const char *name)
 {

@@ -17,6 +17,9 @@ cpus cpus_known(void);
 /* NULL if it is not known. */
 const struct cpu *cpu_find(const char *name);
 strs cpu_flags(struct arena *a, const struct cpu *cpu);
+/* Whether a machine of architecture `arch`, with this text in /proc/cpuinfo, is known not to run
+ * it. */
+bool cpu_is_lacking(struct arena *a, const char *name, const char *arch, const char *cpuinfo);
 /* Of two targets that one CPU runs, the one with the higher rank makes more of it. One that is not
  * known is taken to be newer than all that are. */
 unsigned cpu_rank(struct arena *a, const char *name);

@@ -1,6 +1,7 @@
 #include "request/request.h"
 
 #include "fetch/source_tree.h"
+#include "graph/cpus.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/target.h"
@@ -11,6 +12,7 @@
 #include "request/compilers.h"
 #include "request/reuse.h"
 #include "store/tenure.h"
+#include "util/fs.h"
 
 struct run {
     struct arena *arena;
@@ -73,6 +75,29 @@ static bool runs_target(void *run, const char *target)
     return host_runs_target(world_of(run)->host, target);
 }
 
+static bool lacks_target(void *run, const char *target)
+{
+    enum { ONE_PROCESSOR = 16384 };
+    struct host *host = world_of(run)->host;
+    struct buf cpuinfo = {.arena = host->arena};
+    if (host_runs_target(host, target))
+        return false;
+    fs_read("/proc/cpuinfo", ONE_PROCESSOR, &cpuinfo, &(struct diag){.arena = host->arena});
+    return target_family(target) ||
+           cpu_is_lacking(host->arena, target, host->arch, buf_text(&cpuinfo));
+}
+
+static bool knows_target(void *run, struct toolchain toolchain, const char *target)
+{
+    struct run *r = run;
+    nodes compilers = toolchain_members(r->arena, toolchain);
+    EACH (compiler, compilers)
+        if (!host_check_compiler(r->world->host, *compiler, target,
+                                 &(struct diag){.arena = r->arena}))
+            return false;
+    return true;
+}
+
 static const struct recipe *compiler_recipe(void *run, const char *name)
 {
     return host_compiler_recipe(world_of(run)->host, name);
@@ -99,9 +124,10 @@ static void lacks_compiler(void *run, const struct term *term)
 
 static bool pose_problem(struct run *r, const struct spec *request)
 {
-    static const struct lookups lookups = {stored,      tenure,          is_affected,
-                                           externals,   is_at_hand,      recorded_target_name,
-                                           runs_target, compiler_recipe, lacks_compiler};
+    static const struct lookups lookups = {stored,          tenure,        is_affected,
+                                           externals,       is_at_hand,    recorded_target_name,
+                                           runs_target,     lacks_target,  knows_target,
+                                           compiler_recipe, lacks_compiler};
     const struct world *world = r->world;
     if (!compilers_choose(r->arena, world, request, &r->lacking, &r->compilers, r->diag))
         return false;

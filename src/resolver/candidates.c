@@ -4,6 +4,15 @@
 #include "graph/target.h"
 #include "resolver/solver.h"
 
+static bool is_covered(const char *target, strs by)
+{
+    EACH (each, by)
+        if (target_same(target, *each) ||
+            (target_level(target) && target_level(target) <= target_level(*each)))
+            return true;
+    return false;
+}
+
 /* A user who names a target is building for other machines, and this CPU is then beside the point.
  */
 static bool can_use(struct solver *s, const struct node *node)
@@ -13,13 +22,10 @@ static bool can_use(struct solver *s, const struct node *node)
     const struct node *model = map_get(&s->problem->keep.models, node->name);
     if (s->problem->keep.anew.n && model && str_eq(model->hash, node->hash))
         return true; /* a successor goes with what the install that it replaces did */
-    if (!s->names_target)
-        return LOOK_UP(s, runs_target, node->target);
-    EACH (target, s->targets)
-        if (target_same(node->target, *target) ||
-            (target_level(node->target) && target_level(node->target) <= target_level(*target)))
-            return true;
-    return false;
+    if (node->here->state == NODE_LOCKED && is_covered(node->target, s->forgone))
+        return true; /* it was locked on a machine that could meet the preference */
+    return s->names_target ? is_covered(node->target, s->targets)
+                           : LOOK_UP(s, runs_target, node->target);
 }
 
 nodes copies_matching(struct solver *s, const char *name, const char *hash_start, bool stored)

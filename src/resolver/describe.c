@@ -174,6 +174,14 @@ static struct reason describe_language(struct solver *s, const struct origin *o)
                       names[need->language], which));
 }
 
+static struct reason describe_target(struct solver *s, const struct unknown_target *unknown)
+{
+    const char *label = toolchain_label(s->arena, s->problem->toolchains.at[unknown->toolchain]);
+    return (struct reason){str_fmt(s->arena, "%s does not know the target `%s`", label,
+                                   s->targets.at[unknown->target]),
+                           "host"};
+}
+
 static struct reason describe_offline(struct solver *s, const struct pkg *p)
 {
     strs versions = {0};
@@ -265,6 +273,8 @@ struct reason describe_origin(struct solver *s, const struct origin *o)
         return describe_variant(s, o);
     case ORIGIN_LANGUAGE:
         return describe_language(s, o);
+    case ORIGIN_TARGET:
+        return describe_target(s, o->what);
     case ORIGIN_NOT_BUILDABLE:
     case ORIGIN_NO_VERSIONS:
     case ORIGIN_MISSING:

@@ -195,6 +195,7 @@ void pkg_load(struct solver *s, struct pkg *p)
 
     encode_variants(s, p);
     encode_languages(s, p);
+    encode_targets(s, p);
     encode_candidate_edges(s, p);
     encode_directives(s, p);
     encode_site(s, p);

@@ -1,4 +1,5 @@
 /* Checks the request, and turns each thing that it says into a clause. */
+#include "graph/cpus.h"
 #include "graph/target.h"
 #include "resolver/solver.h"
 #include "util/fs.h"
@@ -55,6 +56,11 @@ static bool check_name(struct solver *s, const struct term *term)
     return false;
 }
 
+static bool is_of_this_architecture(const struct solver *s, const char *target)
+{
+    return str_eq(str_or(target_family(target), s->problem->arch), s->problem->arch);
+}
+
 static bool add_targets(struct solver *s, const struct term *term)
 {
     const struct setting *setting = term_setting(term, "target");
@@ -67,18 +73,67 @@ static bool add_targets(struct solver *s, const struct term *term)
         s->names_target |= !str_ends(*value, ":");
         strs ends = str_split(s->arena, *value, ":");
         EACH (end, ends)
-            if (str_eq(str_or(target_family(*end), s->problem->arch), s->problem->arch))
+            if (is_of_this_architecture(s, *end))
                 strs_add_once(s->arena, &s->targets, *end);
     }
     return true;
 }
 
-static bool add_site_targets(struct solver *s, config_specs specs)
+/* Returns whether it is among the targets. To build for other machines takes a requirement. */
+static bool offer_target(struct solver *s, const char *target, struct loc loc)
 {
-    EACH (entry, specs)
-        EACH (term, entry->spec.terms)
-            if (!add_targets(s, term))
-                return false;
+    toolchains all = s->problem->toolchains;
+    size_t lacking = 0;
+    if (!is_of_this_architecture(s, target))
+        return false;
+    if (!strs_has(s->targets, target) && LOOK_UP(s, lacks_target, target)) {
+        strs_add_once(s->arena, &s->forgone, target);
+        return false;
+    }
+    strs_add_once(s->arena, &s->targets, target);
+    size_t place = 0;
+    while (!str_eq(s->targets.at[place], target))
+        place++;
+    for (size_t i = 0; i < all.n; i++)
+        if (!LOOK_UP(s, knows_target, all.at[i], target)) {
+            PUSH(s->arena, s->unknown_targets, {place, i});
+            lacking++;
+        }
+    if (lacking && lacking == all.n && !cpu_find(target))
+        strs_add_once(s->diag->arena, &s->diag->warnings,
+                      str_fmt(s->diag->arena,
+                              "%s:%u: no compiler here knows the target `%s`, so it is passed over",
+                              loc.file, loc.line, target));
+    return true;
+}
+
+static void add_preferred_targets(struct solver *s, const struct term *term, struct loc loc)
+{
+    const struct setting *setting = term_setting(term, "target");
+    for (size_t i = 0; setting && i < setting->values.n; i++) {
+        const char **value = &setting->values.at[i];
+        const char *name = LOOK_UP(s, target_name, *value);
+        if (!name)
+            continue;
+        *value = name;
+        strs ends = str_split(s->arena, name, ":");
+        EACH (end, ends)
+            if (offer_target(s, *end, loc) && !str_ends(name, ":"))
+                s->names_target = true;
+    }
+}
+
+static bool add_site_targets(struct solver *s)
+{
+    EACH (package, s->problem->config->packages)
+        EACH (entry, package->require)
+            EACH (term, entry->spec.terms)
+                if (!add_targets(s, term))
+                    return false;
+    EACH (package, s->problem->config->packages)
+        EACH (entry, package->prefer)
+            EACH (term, entry->spec.terms)
+                add_preferred_targets(s, term, entry->loc);
     return true;
 }
 
@@ -96,10 +151,7 @@ static bool prepare(struct solver *s, const struct spec *request)
             return false;
         PUSH(s->arena, s->request.terms, term);
     }
-    EACH (package, s->problem->config->packages)
-        if (!add_site_targets(s, package->require) || !add_site_targets(s, package->prefer))
-            return false;
-    return true;
+    return add_site_targets(s);
 }
 
 /* The variants of a virtual are its provider's, so some provider has to have them. */

@@ -34,7 +34,10 @@ struct lookups {
     /* For `native`, what this CPU is, or NULL if nothing can tell; else the name that is recorded.
      */
     const char *(*target_name)(void *, const char *target);
+    /* This CPU is known to run it, or known not to. Of some named CPUs, neither is. */
     bool (*runs_target)(void *, const char *target);
+    bool (*lacks_target)(void *, const char *target);
+    bool (*knows_target)(void *, struct toolchain, const char *target);
     const struct recipe *(*compiler_recipe)(void *, const char *name);
     /* Hears of each term that no toolchain fits. */
     void (*lacks_compiler)(void *, const struct term *);

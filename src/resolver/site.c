@@ -27,11 +27,11 @@ static bool awaits_this_build(const struct solver *s, const struct term *part)
     return s->problem->bootstraps && term_names_compiler(part);
 }
 
-/* One literal for each thing that the spec says. */
-static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec *entry,
-                      bool for_all)
+/* One term for each thing that the spec says. */
+static struct spec site_parts(struct solver *s, struct pkg *p, const struct config_spec *entry,
+                              bool for_all)
 {
-    lits all = {0};
+    struct spec all = {0};
     struct spec spec = for_all && p->recipe->aliases.n
                            ? aliases_apply(s->arena, s->problem->repos, &entry->spec, p->name)
                            : entry->spec;
@@ -45,7 +45,7 @@ static lits site_lits(struct solver *s, struct pkg *p, const struct config_spec 
         struct spec parts = term_split(s->arena, term);
         EACH (part, parts.terms)
             if ((!own || !term_is_bare(part)) && !awaits_this_build(s, part))
-                PUSH(s->arena, all, site_term_lit(s, p, part, for_all));
+                PUSH(s->arena, all.terms, *part);
     }
     return all;
 }
@@ -56,14 +56,20 @@ static void encode_entry(struct solver *s, struct pkg *p, const char *name)
     bool for_all = str_eq(name, CONFIG_ALL);
     EACH (entry, config->require) {
         uint32_t tag = origin_add(s, (struct origin){ORIGIN_CONFIG, p, NULL, entry});
-        lits all = site_lits(s, p, entry, for_all);
-        EACH (l, all)
-            CLAUSE(s, tag, NOT(p->present), *l);
+        struct spec parts = site_parts(s, p, entry, for_all);
+        EACH (part, parts.terms)
+            CLAUSE(s, tag, NOT(p->present), site_term_lit(s, p, part, for_all));
     }
     EACH (entry, config->prefer) {
-        lits all = site_lits(s, p, entry, for_all);
-        EACH (l, all)
-            PUSH(s->arena, p->preferred, *l);
+        struct spec parts = site_parts(s, p, entry, for_all);
+        EACH (part, parts.terms) {
+            const struct setting *target = term_setting(part, "target");
+            lit met = site_term_lit(s, p, part, for_all);
+            if (target && !p->virtual && recipe_is_subject(p->recipe, part))
+                PUSH(s->arena, p->preferred_targets, {target, met});
+            else
+                PUSH(s->arena, p->preferred, met);
+        }
     }
 }
 

@@ -28,6 +28,7 @@ enum origin_kind {
     ORIGIN_VARIANT_VALUES, /* what: struct slot */
     ORIGIN_STICKY,         /* what: struct slot */
     ORIGIN_LANGUAGE,       /* what: struct language_need */
+    ORIGIN_TARGET,         /* what: struct unknown_target */
     ORIGIN_NO_VERSIONS,
     ORIGIN_MISSING,
     ORIGIN_OFFLINE,
@@ -120,6 +121,16 @@ struct promise {
     const char *key;         /* variant */
 };
 
+/* A target that a preference names, and a toolchain that cannot build for it. */
+struct unknown_target {
+    size_t target, toolchain;
+};
+
+struct target_preference {
+    const struct setting *setting;
+    lit met;
+};
+
 typedef VEC(struct pkg *) pkgs;
 
 struct pkg {
@@ -138,7 +149,8 @@ struct pkg {
     lit *targets;
     lits kept;      /* as a lock had it */
     lits preferred; /* by the configuration */
-    lit *under;     /* for each propagated wish: it reaches this package */
+    VEC(struct target_preference) preferred_targets;
+    lit *under; /* for each propagated wish: it reaches this package */
 
     arcs arcs;    /* in the recipe's order; for a virtual, most wanted first */
     arcs support; /* those that could bring it in, once it is `supported` */
@@ -200,7 +212,9 @@ struct solver {
     VEC(const struct wish *) propagated;
     nodes pinned; /* installs that the request names by hash, and their dependencies */
     strs targets;
+    strs forgone;      /* targets that the configuration prefers, and that this CPU lacks */
     bool names_target; /* the request or the configuration does */
+    VEC(struct unknown_target) unknown_targets;
     lit bans[BAN_COUNT];
 
     struct map parents; /* name to strs: who may depend on it, among all that the roots may */
@@ -291,6 +305,9 @@ lit default_lit(const struct variant_def *def, const struct option *option);
 const struct variant_def *slot_def(const struct solver *s, const struct slot *slot);
 void declare_toolchain(struct solver *s, struct pkg *p);
 void encode_languages(struct solver *s, struct pkg *p);
+void encode_targets(struct solver *s, struct pkg *p);
+/* Whether the toolchain can build for some target that fits the setting. */
+bool toolchain_can_target(struct solver *s, size_t toolchain, const struct setting *setting);
 lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term);
 lit platform_lit(struct solver *s, const struct pkg *p, const struct setting *setting);
 

@@ -33,6 +33,36 @@ void encode_languages(struct solver *s, struct pkg *p)
     }
 }
 
+/* One that is insisted on is left open, so that the error can name the compiler that lacks it. */
+void encode_targets(struct solver *s, struct pkg *p)
+{
+    struct spec stated = s->unknown_targets.n ? terms_about(s, p, false) : (struct spec){0};
+    EACH (unknown, s->unknown_targets) {
+        bool insisted = false;
+        EACH (term, stated.terms) {
+            const struct setting *setting = term_setting(term, "target");
+            insisted |= setting && str_eq(setting->values.n == 1 ? setting->values.at[0] : NULL,
+                                          s->targets.at[unknown->target]);
+        }
+        if (!insisted)
+            CLAUSE(s, origin_add(s, (struct origin){ORIGIN_TARGET, p, NULL, unknown}),
+                   NOT(p->built), NOT(p->compilers[unknown->toolchain]),
+                   NOT(p->targets[unknown->target]));
+    }
+}
+
+bool toolchain_can_target(struct solver *s, size_t toolchain, const struct setting *setting)
+{
+    for (size_t i = 0; i < s->targets.n; i++) {
+        bool can = platform_matches(&(struct node){.target = s->targets.at[i]}, setting);
+        EACH (unknown, s->unknown_targets)
+            can &= unknown->target != i || unknown->toolchain != toolchain;
+        if (can)
+            return true;
+    }
+    return false;
+}
+
 lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term)
 {
     lits fitting = {0};

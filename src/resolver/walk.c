@@ -20,11 +20,33 @@ static bool rule_out(struct solver *s, lit unheard_of)
     return true;
 }
 
+/* A dependency is built with the compiler of what needs it. Of those that are still open. */
+static size_t usual_compiler(const struct solver *s, const struct pkg *p)
+{
+    size_t none = s->problem->toolchains.n, first = 0;
+    if (p->recipe->languages_given && !p->recipe->languages.n && !is_false(s, p->compilers[none]))
+        return none;
+    for (const struct pkg *above = p->parent; above; above = above->parent)
+        for (size_t i = 0; !above->virtual && is_true(s, above->built) && i < none; i++)
+            if (is_true(s, above->compilers[i]) && !is_false(s, p->compilers[i]))
+                return i;
+    while (first < none && is_false(s, p->compilers[first]))
+        first++;
+    return first;
+}
+
+/* A preferred target is no reason for another compiler. */
 static bool want_preferred(struct solver *s, const struct pkg *p)
 {
+    struct decision about = {.pkg = p, .topic = "prefer"};
     EACH (l, p->preferred)
-        if (want(s, *l, (struct decision){p, "prefer", NULL, NULL, false}))
+        if (want(s, *l, about))
             return true;
+    EACH (target, p->preferred_targets)
+        if (is_unset(s, target->met) &&
+            (is_false(s, p->built) ||
+             toolchain_can_target(s, usual_compiler(s, p), target->setting)))
+            return want(s, target->met, about);
     return false;
 }
 
@@ -96,8 +118,9 @@ static bool choose_version(struct solver *s, const struct pkg *p)
                         (struct decision){p, "version", NULL, pick->release->version.text, false});
 }
 
-static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
+static bool choose_compiler(struct solver *s, const struct pkg *p)
 {
+    size_t i = usual_compiler(s, p);
     const char *name =
         i < s->problem->toolchains.n ? s->problem->toolchains.at[i].compiler->name : "none";
     return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
@@ -109,25 +132,13 @@ static bool want_target(struct solver *s, const struct pkg *p, size_t i)
                 (struct decision){p, "variant", "target", s->targets.at[i], false});
 }
 
-/* A dependency is built as what needs it is: with its compiler, for its target. */
-static bool choose_toolchain(struct solver *s, const struct pkg *p)
+/* A dependency is built for the target of what needs it. */
+static bool choose_target(struct solver *s, const struct pkg *p)
 {
-    size_t none = s->problem->toolchains.n;
-    if (p->recipe->languages_given && !p->recipe->languages.n && want_compiler(s, p, none))
-        return true;
-    for (const struct pkg *above = p->parent; above; above = above->parent) {
-        if (above->virtual || !is_true(s, above->built))
-            continue;
-        for (size_t i = 0; i < none; i++)
-            if (is_true(s, above->compilers[i]) && want_compiler(s, p, i))
-                return true;
-        for (size_t i = 0; i < s->targets.n; i++)
+    for (const struct pkg *above = p->parent; above; above = above->parent)
+        for (size_t i = 0; !above->virtual && is_true(s, above->built) && i < s->targets.n; i++)
             if (is_true(s, above->targets[i]) && want_target(s, p, i))
                 return true;
-    }
-    for (size_t i = 0; i <= none; i++)
-        if (want_compiler(s, p, i))
-            return true;
     for (size_t i = 0; i < s->targets.n; i++)
         if (want_target(s, p, i))
             return true;
@@ -229,8 +240,8 @@ static bool visit_step(struct solver *s, struct pkg *p, size_t step)
 {
     bool built = is_true(s, p->built);
     if (step == 0)
-        return choose_copy(s, p) ||
-               (built && (choose_version(s, p) || choose_toolchain(s, p) || choose_flags(s, p)));
+        return choose_copy(s, p) || (built && (choose_version(s, p) || choose_compiler(s, p) ||
+                                               choose_target(s, p) || choose_flags(s, p)));
     if (--step >= 2 * p->slots.n)
         return visit_arc(s, p->arcs.at[step - 2 * p->slots.n]);
     bool second_pass = step >= p->slots.n;
