@@ -49,9 +49,9 @@ static int tenure(void *run, const struct node *node)
     return (int)tenure_of(world_of(run)->store, node);
 }
 
-static bool is_affected(void *run, const struct node *node, const struct recipe *recipe)
+static int count_advisories(void *run, const struct node *node, const struct recipe *recipe)
 {
-    return reuse_is_affected(world_of(run), node, recipe);
+    return (int)reuse_advisories(world_of(run), node, recipe);
 }
 
 static bool externals(void *run, const struct recipe *recipe, nodes *out, struct diag *d)
@@ -124,7 +124,7 @@ static void lacks_compiler(void *run, const struct term *term)
 
 static bool pose_problem(struct run *r, const struct spec *request)
 {
-    static const struct lookups lookups = {stored,          tenure,        is_affected,
+    static const struct lookups lookups = {stored,          tenure,        count_advisories,
                                            externals,       is_at_hand,    recorded_target_name,
                                            runs_target,     lacks_target,  knows_target,
                                            compiler_recipe, lacks_compiler};

@@ -4,8 +4,8 @@
 
 #include "request/request.h"
 
-/* By an advisory of `recipe`, which is today's. The node need not be placed. */
-bool reuse_is_affected(const struct world *world, const struct node *node,
-                       const struct recipe *recipe);
+/* How many advisories of `recipe`, which is today's, affect the node. It need not be placed. */
+size_t reuse_advisories(const struct world *world, const struct node *node,
+                        const struct recipe *recipe);
 
 #endif

@@ -1,6 +1,7 @@
-/* Whether an advisory would affect a build. A version is chosen before its variants are, so this
- * goes by what they are likely to be. It adds no clause: to avoid an advisory, a package takes
- * another version, but nothing loses a feature and nothing above it goes back a version. */
+/* Which advisories each version would have. A version is chosen before its variants and its
+ * dependencies are, so this is first a guess. If the solution proves that wrong, the search starts
+ * again with what it has learnt, once for each package. No clause is added: to avoid an advisory,
+ * a package takes another version, but nothing loses a feature and nothing above it goes back. */
 #include "graph/match.h"
 #include "resolver/solver.h"
 
@@ -13,49 +14,91 @@ static struct choice likely_choice(struct solver *s, const struct slot *slot,
             PUSH(s->arena, choice.values, option->value);
     bool settled = choice.values.n && (def->kind != VARIANT_SET || slot->stated);
     EACH (option, slot->options)
-        if (!settled && is_unset(s, option->on) && strs_has(def->defaults, option->value))
+        if (!settled && (is_unset(s, option->on) || is_false(s, slot->exists)) &&
+            strs_has(def->defaults, option->value))
             PUSH(s->arena, choice.values, option->value);
+    if (def->kind == VARIANT_BOOL && !choice.values.n)
+        PUSH(s->arena, choice.values, "false");
     return choice;
 }
 
-static struct node likely_node(struct solver *s, const struct pkg *p, const struct pick *pick)
+static struct node *likely_node(struct solver *s, const struct pkg *p, const struct pick *pick,
+                                edges deps)
 {
     const struct problem *problem = s->problem;
-    struct node node = {.name = p->name,
-                        .version = pick->release->version,
-                        .target = problem->arch,
-                        .os = problem->os,
-                        .host = problem->facts};
+    struct node *node = NEW(s->arena, struct node);
+    *node = (struct node){.name = p->name,
+                          .version = pick->release->version,
+                          .target = problem->arch,
+                          .os = problem->os,
+                          .host = problem->facts,
+                          .deps = deps};
     for (size_t i = problem->toolchains.n; i-- > 0;)
         if (!is_false(s, p->compilers[i]))
-            node.toolchain = problem->toolchains.at[i];
+            node->toolchain = problem->toolchains.at[i];
     for (size_t i = s->targets.n; i-- > 0;)
         if (!is_false(s, p->targets[i]))
-            node.target = s->targets.at[i];
+            node->target = s->targets.at[i];
     EACH (slot, p->slots) {
-        const struct variant_def *def = node_variant_def(&node, slot->variant);
+        const struct variant_def *def = node_variant_def(node, slot->variant);
         if (def)
-            PUSH(s->arena, node.variants, likely_choice(s, slot, def));
+            PUSH(s->arena, node->variants, likely_choice(s, slot, def));
     }
+    node->provides = node_provisions(s->arena, node, p->recipe);
     return node;
 }
 
-static bool fixes(patches list, const struct node *node, const char *id)
+/* The direct dependencies whose version is known by now. */
+static edges known_dependencies(struct solver *s, const struct pkg *p)
 {
-    EACH (patch, list)
-        if (strs_has(patch->fixes, id) && node_holds(node, patch->when))
-            return true;
-    return false;
+    edges known = {0};
+    EACH (arc, p->arcs) {
+        const struct pkg *to = (*arc)->to, *dep = to->virtual ? provider_of(s, to) : to;
+        if (!dep || !is_true(s, (*arc)->on))
+            continue;
+        const struct candidate *copy = chosen_candidate(s, dep);
+        const struct pick *pick = is_true(s, dep->built) ? chosen_pick(s, dep) : NULL;
+        if (copy || pick)
+            PUSH(s->arena, known,
+                 {copy ? copy->node : likely_node(s, dep, pick, (edges){0}), DEP_LINK,
+                  to->virtual ? STRS(s->arena, to->name) : (strs){0}});
+    }
+    return known;
 }
 
-const struct advisory *pick_advisory(struct solver *s, const struct pkg *p, const struct pick *pick)
+/* Returns whether some version has more or fewer than was thought. */
+static bool judge_picks(struct solver *s, struct pkg *p)
 {
-    if (!p->recipe->advisories.n)
-        return NULL;
-    struct node node = likely_node(s, p, pick);
-    EACH (advisory, p->recipe->advisories)
-        if (node_holds(&node, advisory->when) && !fixes(p->recipe->patches, &node, advisory->id) &&
-            !(pick->archive && fixes(pick->archive->patches, &node, advisory->id)))
-            return advisory;
-    return NULL;
+    edges deps = known_dependencies(s, p);
+    bool differs = false;
+    EACH (pick, p->picks) {
+        exposure open =
+            exposure_of(s->arena, likely_node(s, p, pick, deps), p->recipe, pick->archive);
+        differs |= open.n != pick->advisories.n;
+        pick->advisories = open;
+    }
+    return differs;
+}
+
+void guess_advisories(struct solver *s, struct pkg *p)
+{
+    if (p->foresight != FORESIGHT_NONE || !p->recipe->advisories.n)
+        return;
+    judge_picks(s, p);
+    p->foresight = FORESIGHT_GUESSED;
+}
+
+bool mend_advisories(struct solver *s)
+{
+    bool misled = false;
+    for (size_t i = 0; i < s->at.queued; i++) {
+        struct pkg *p = s->queue.at[i];
+        if (p->foresight == FORESIGHT_GUESSED && is_true(s, p->built) && judge_picks(s, p)) {
+            p->foresight = FORESIGHT_LEARNT;
+            misled = true;
+        }
+    }
+    if (misled)
+        sat_backtrack(&s->logic.sat, 0);
+    return misled;
 }

@@ -53,8 +53,8 @@ nodes installs_of(struct solver *s, const char *name)
 
 struct ranked_install {
     const struct node *node;
-    int tenure;
-    bool affected, drifted;
+    int tenure, advisories;
+    bool drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
 
@@ -65,7 +65,7 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
     const struct release *release = recipe_release(p->recipe, node->version.text);
     if (node->here->state != NODE_LOCKED) {
         r.tenure = LOOK_UP(s, tenure, node);
-        r.affected = LOOK_UP(s, is_affected, node, p->recipe);
+        r.advisories = LOOK_UP(s, advisories, node, p->recipe);
     }
     if (release)
         r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
@@ -84,7 +84,7 @@ static int compare_merit(const struct ranked_install *p, const struct ranked_ins
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
     int order = p->tenure - q->tenure;
     order = order ? order : ranks[p->node->here->state] - ranks[q->node->here->state];
-    order = order ? order : p->affected - q->affected;
+    order = order ? order : p->advisories - q->advisories;
     order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];

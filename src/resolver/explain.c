@@ -150,6 +150,8 @@ static struct reason describe_decision(struct solver *s, const struct decision *
             repos_place(a, s->problem->repos, config_preference(s->problem->config, name))};
     if (str_eq(d->topic, "version"))
         text = str_fmt(a, "%s@%s", name, d->value);
+    else if (str_eq(d->topic, "onward"))
+        text = str_fmt(a, "%s@%s or later", name, d->value);
     else if (slot && slot->variant && slot->variant->defs.at[0].kind == VARIANT_BOOL)
         text = str_fmt(a, "%s%c%s", name, d->negated ? '~' : '+', d->key);
     else if (d->key)

@@ -8,6 +8,7 @@
 #ifndef HPCPKG_RESOLVER_SOLVER_H
 #define HPCPKG_RESOLVER_SOLVER_H
 
+#include "graph/exposure.h"
 #include "resolver/logic.h"
 #include "resolver/resolver.h"
 
@@ -77,7 +78,10 @@ struct pick {
     const struct archive *archive; /* NULL if it has no source */
     bool at_hand, obtainable;
     lit is, at_least;
+    exposure advisories; /* as far as the package's `foresight` goes */
 };
+
+enum foresight { FORESIGHT_NONE, FORESIGHT_GUESSED, FORESIGHT_LEARNT };
 
 struct option {
     const char *value;
@@ -144,6 +148,7 @@ struct pkg {
     lit reused, declared;
     VEC(struct pick) picks;    /* oldest first */
     VEC(struct pick *) ranked; /* most wanted first */
+    enum foresight foresight;
     VEC(struct slot) slots, flags;
     lit *compilers; /* for each of the solver's toolchains, and last for none */
     lit *targets;
@@ -290,11 +295,14 @@ nodes installs_of(struct solver *s, const char *name);
 void encode_versions(struct solver *s, struct pkg *p);
 /* Replaces a refuted ban by one that leaves out a package which stood in its way. */
 void relax_ban(struct solver *s, enum ban ban);
-/* The first advisory that a build of the version would probably be affected by, or NULL. */
-const struct advisory *pick_advisory(struct solver *s, const struct pkg *p,
-                                     const struct pick *pick);
+/* Gives each version the advisories that it would probably have, unless that has been done. */
+void guess_advisories(struct solver *s, struct pkg *p);
+/* On a whole solution. If a guess was wrong, it takes back all decisions and returns true. */
+bool mend_advisories(struct solver *s);
 /* The most wanted version that is still open. NULL if there is none. */
 const struct pick *best_pick(struct solver *s, const struct pkg *p);
+/* That it has `best`, or a later version that is as sound. With none open, it is `best->is`. */
+lit onward_lit(struct solver *s, const struct pkg *p, const struct pick *best);
 lit versions_lit(struct solver *s, const struct pkg *p, version_set versions);
 void declare_variants(struct solver *s, struct pkg *p);
 void encode_variants(struct solver *s, struct pkg *p);

@@ -1,6 +1,8 @@
 /* A package's versions, as a ladder of "at least this one", so that a range is two literals. */
 #include "resolver/solver.h"
 
+#include <stdlib.h>
+
 static const char *const BAN_NAMES[] = {"have no source to be had", "are deprecated",
                                         "follow a branch"};
 
@@ -14,13 +16,16 @@ static struct pick pick_archive(struct solver *s, const struct pkg *p,
     pick.at_hand = pick.obtainable = spared || release->needs_no_source;
     EACH (archive, release->archives)
         if (old && archive->sha256 && str_eq(archive->sha256, node_source(old)->sha256))
-            return (struct pick){
-                release, archive, spared || LOOK_UP(s, is_at_hand, node_source(old)), true, 0, 0};
+            return (struct pick){.release = release,
+                                 .archive = archive,
+                                 .at_hand = spared || LOOK_UP(s, is_at_hand, node_source(old)),
+                                 .obtainable = true};
     EACH (archive, release->archives) {
         struct source source = source_of_archive(s->arena, archive);
         bool at_hand = LOOK_UP(s, is_at_hand, &source);
         if (at_hand || (!pick.obtainable && (archive->git || (archive->sha256 && archive->urls.n))))
-            pick = (struct pick){release, archive, at_hand, true, 0, 0};
+            pick = (struct pick){
+                .release = release, .archive = archive, .at_hand = at_hand, .obtainable = true};
         if (at_hand)
             break;
     }
@@ -57,17 +62,61 @@ static bool is_as_sound(const struct pick *pick, const struct pick *best)
            version_is_prerelease(best->release->version);
 }
 
+/* The first two numbers of a version, such as 4.1 of 4.1.6. */
+struct series {
+    unsigned long major, minor;
+};
+
+static struct series series_of(const struct pick *pick)
+{
+    char *rest;
+    unsigned long major = strtoul(pick->release->version.text, &rest, 10);
+    return (struct series){major, *rest ? strtoul(rest + 1, NULL, 10) : 0};
+}
+
+/* Nobody records the faults of old releases, so their having none means nothing. An advisory leads
+ * back to the series before at most, and never past a whole major version. */
+static const struct pick *oldest_trusted(const struct pkg *p, const struct pick *usual)
+{
+    const struct pick *oldest = usual;
+    for (int crossed = 0; oldest > p->picks.at; oldest--) {
+        struct series here = series_of(oldest), before = series_of(oldest - 1);
+        crossed += here.major != before.major || here.minor != before.minor;
+        if (crossed > 1 || before.major + 1 < here.major)
+            break;
+    }
+    return oldest;
+}
+
 const struct pick *best_pick(struct solver *s, const struct pkg *p)
 {
-    const struct pick *best = NULL;
-    EACH (pick, p->ranked) {
-        if (is_false(s, (*pick)->is))
+    const struct pick *usual = NULL, *best = NULL, *oldest = NULL;
+    EACH (each, p->ranked) {
+        const struct pick *pick = *each;
+        if (is_false(s, pick->is))
             continue;
-        best = best ? best : *pick;
-        if (is_as_sound(*pick, best) && !pick_advisory(s, p, *pick))
-            return *pick;
+        if (!usual) {
+            usual = best = pick;
+            oldest = oldest_trusted(p, usual);
+        }
+        if (pick >= oldest && is_as_sound(pick, usual) && pick->advisories.n < best->advisories.n)
+            best = pick;
+        if (!best->advisories.n)
+            break;
     }
     return best;
+}
+
+lit onward_lit(struct solver *s, const struct pkg *p, const struct pick *best)
+{
+    lits sound = {0};
+    size_t open = 0;
+    for (const struct pick *pick = best; pick < p->picks.at + p->picks.n; pick++)
+        if (is_as_sound(pick, best)) {
+            PUSH(s->arena, sound, pick->is);
+            open += !is_false(s, pick->is);
+        }
+    return open > 1 ? logic_or(&s->logic, sound) : best->is;
 }
 
 static bool is_allowed(const struct spec *terms, const struct pick *pick)

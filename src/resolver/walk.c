@@ -111,13 +111,6 @@ static bool choose_copy(struct solver *s, const struct pkg *p)
            want_candidates(s, p, true);
 }
 
-static bool choose_version(struct solver *s, const struct pkg *p)
-{
-    const struct pick *pick = best_pick(s, p);
-    return pick && want(s, pick->is,
-                        (struct decision){p, "version", NULL, pick->release->version.text, false});
-}
-
 static bool choose_compiler(struct solver *s, const struct pkg *p)
 {
     size_t i = usual_compiler(s, p);
@@ -235,6 +228,63 @@ static bool visit_arc(struct solver *s, struct arc *arc)
     return is_true(s, arc->on) && reach(s, arc->to, arc->from);
 }
 
+static bool is_on_host(const struct pkg *p)
+{
+    EACH (candidate, p->candidates)
+        if (candidate->kind == CANDIDATE_DECLARED || candidate->kind == CANDIDATE_DETECTED)
+            return true;
+    return false;
+}
+
+/* The switch that the setting turns on, if it is on by default and can be decided now. */
+static struct slot *open_switch(const struct solver *s, const struct pkg *p,
+                                const struct setting *setting)
+{
+    struct slot *slot = setting->truth == TRUTH_ON ? slot_find(p, setting->key) : NULL;
+    if (!slot || !slot->variant || (slot->contested && !is_root(p)) || is_undetermined(s, slot))
+        return NULL;
+    const struct variant_def *def = slot_def(s, slot);
+    return def && strs_has(def->defaults, "true") && is_unset(s, slot->options.at[0].on) ? slot
+                                                                                         : NULL;
+}
+
+/* Decides the default variants that bring in one of the host's copies, such as its GPU toolkit. */
+static bool choose_host_features(struct solver *s, struct pkg *p)
+{
+    EACH (need, p->needs) {
+        const struct term *own = need->way ? need->way->all.terms.at : NULL;
+        if (!own || !recipe_is_subject(p->recipe, own) || is_false(s, need->active))
+            continue;
+        EACH (setting, own->settings) {
+            struct slot *slot = open_switch(s, p, setting);
+            if (slot && !need->arc->to->loaded) {
+                pkg_load(s, need->arc->to);
+                return true;
+            }
+            if (slot && is_on_host(need->arc->to) && choose_variant(s, p, slot))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The best version need not be the newest. It then gives way to a later one, sooner than cost the
+ * package its compiler or a feature of the host's. */
+static bool choose_version(struct solver *s, struct pkg *p)
+{
+    guess_advisories(s, p);
+    const struct pick *pick = best_pick(s, p);
+    if (!pick || !is_unset(s, pick->is))
+        return false;
+    const char *version = pick->release->version.text;
+    lit onward = onward_lit(s, p, pick);
+    if (onward != pick->is &&
+        (want(s, onward, (struct decision){p, "onward", NULL, version, false}) ||
+         choose_compiler(s, p) || choose_host_features(s, p)))
+        return true;
+    return want(s, pick->is, (struct decision){p, "version", NULL, version, false});
+}
+
 /* The steps of a visit: what it is, its variants (conditional ones in a second pass), its arcs. */
 static bool visit_step(struct solver *s, struct pkg *p, size_t step)
 {
@@ -320,7 +370,7 @@ static bool advance(struct solver *s)
                 return true;
     }
     return visit_queue(s) || follow_pending(s) || choose_late(s) || close_loose_ends(s) ||
-           keep_graph_least(s);
+           keep_graph_least(s) || mend_advisories(s);
 }
 
 enum verdict search(struct solver *s)

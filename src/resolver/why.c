@@ -134,16 +134,39 @@ static bool same_reasons(reasons x, reasons y)
     return x.n == y.n;
 }
 
-/* A version that was ruled out only by the choice of another was passed over for an advisory. */
+/* The first advisory that `pick` has and `chosen` lacks, if it has more of them. */
+static const struct advisory *worse_by(const struct pick *pick, const struct pick *chosen)
+{
+    for (size_t i = 0; pick->advisories.n > chosen->advisories.n && i < pick->advisories.n; i++) {
+        bool shared = false;
+        EACH (own, chosen->advisories)
+            shared |= str_eq((*own)->id, pick->advisories.at[i]->id);
+        if (!shared)
+            return pick->advisories.at[i];
+    }
+    return NULL;
+}
+
+/* A version that nothing but the choice of a version ruled out was passed over for an advisory. */
+static bool was_passed_over(struct account *acc, const struct pkg *p, const struct pick *pick)
+{
+    struct solver *s = acc->solver;
+    struct sat_support support = sat_explain(&s->logic.sat, NOT(pick->is), acc->given);
+    EACH (l, support.decisions) {
+        const struct decision *d =
+            &s->levels.at[sat_decision_level(&s->logic.sat, *l) - 1].decision;
+        if (d->pkg == p && (str_eq(d->topic, "version") || str_eq(d->topic, "onward")))
+            return true;
+    }
+    return false;
+}
+
 static reasons why_not_version(struct account *acc, const struct pkg *p, const struct pick *pick)
 {
     struct solver *s = acc->solver;
-    const struct advisory *advisory = pick_advisory(s, p, pick);
-    const struct pick *chosen = chosen_pick(s, p);
-    const struct sat *sat = &s->logic.sat;
+    const struct advisory *advisory = worse_by(pick, chosen_pick(s, p));
     reasons because = {0};
-    if (!advisory || pick_advisory(s, p, chosen) || !sat_decision_level(sat, chosen->is) ||
-        (pick->is != NOT(chosen->is) && sat_assigned_before(sat, pick->is, chosen->is)))
+    if (!advisory || !was_passed_over(acc, p, pick))
         return why_not(acc, pick->is);
     PUSH(s->arena, because,
          {str_fmt(s->arena, "%s is affected by %s", cond_text(s->arena, advisory->when, p->name),

@@ -2,6 +2,7 @@
 
 #include "build/audit.h"
 #include "graph/drift.h"
+#include "graph/exposure.h"
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "host/place.h"
@@ -115,28 +116,99 @@ static void add_dependencies(struct survey *s, const struct node *install, conce
         PUSH(a, *out, {CONCERN_DEPENDENCY, *line, .broken = true});
 }
 
-const struct release *outdated_newer_release(const struct recipe *recipe, const struct node *node)
+/* The node at another version, where a variant that is new has its default. */
+static struct node *at_release(struct arena *a, const struct recipe *recipe,
+                               const struct node *node, const struct release *release)
 {
-    const struct release *newest = NULL;
-    EACH (release, recipe->releases)
-        if (!release->branch && !release->deprecated && !version_is_prerelease(release->version) &&
-            version_compare(release->version, node->version) > 0)
-            newest = release;
-    return newest;
+    struct node *other = node_copy(a, node);
+    other->version = release->version;
+    other->variants = (choices){0};
+    EACH (variant, recipe->variants) {
+        const struct variant_def *def = node_variant_def(other, variant);
+        const struct choice *had = choice_find(node->variants, variant->name);
+        if (def)
+            PUSH(a, other->variants, {variant->name, def->kind, had ? had->values : def->defaults});
+    }
+    return other;
 }
 
-/* A recipe's preferred version has no newer one until something is wrong with it. */
+static size_t count_advisories(struct arena *a, const struct recipe *recipe,
+                               const struct node *node, const struct release *release)
+{
+    if (!recipe->advisories.n)
+        return 0;
+    const struct archive *archive = version_compare(release->version, node->version)
+                                        ? release->archives.at
+                                        : drift_find_archive(node, recipe);
+    return exposure_of(a, at_release(a, recipe, node, release), recipe, archive).n;
+}
+
+static bool loses_a_choice(struct arena *a, const struct recipe *recipe, const struct node *node,
+                           const struct release *release)
+{
+    const struct node *other = at_release(a, recipe, node, release);
+    EACH (choice, node->variants)
+        if (!choice_find(other->variants, choice->name) && !choice_is_default(recipe, node, choice))
+            return true;
+    return false;
+}
+
+struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
+                                const struct node *node)
+{
+    const struct release *best = NULL, *earlier = NULL;
+    size_t fewest = 0;
+    EACH (release, recipe->releases) {
+        int order = version_compare(release->version, node->version);
+        if (release->deprecated || release->branch ||
+            (order && version_is_prerelease(release->version)))
+            continue;
+        if (order < 0) {
+            earlier = release->preferred ? release : earlier;
+            continue;
+        }
+        size_t count = count_advisories(a, recipe, node, release);
+        if (!best || count < fewest || (count == fewest && release->preferred >= best->preferred)) {
+            best = release;
+            fewest = count;
+        }
+    }
+    if (earlier && (count_advisories(a, recipe, node, earlier) >= fewest ||
+                    loses_a_choice(a, recipe, node, earlier)))
+        earlier = NULL;
+    return (struct betters){best && version_compare(best->version, node->version) ? best : NULL,
+                            earlier};
+}
+
+static void point_to(struct arena *a, const struct recipe *recipe, const struct node *install,
+                     const struct release *release, concerns list)
+{
+    exposure left =
+        exposure_of(a, at_release(a, recipe, install, release), recipe, release->archives.at);
+    EACH (concern, list) {
+        bool settled = concern->kind == CONCERN_ADVISORY && !concern->finding.patch;
+        EACH (advisory, left)
+            settled = settled && !str_eq((*advisory)->id, concern->finding.advisory->id);
+        if (settled) {
+            concern->version = release->version.text;
+            concern->text = str_fmt(a, "%s (the preferred version, %s, is not affected)",
+                                    concern->text, concern->version);
+        }
+    }
+}
+
 static void add_recipe_changes(struct arena *a, const struct node *install, concerns *out)
 {
     const struct placement *here = install->here;
     const struct recipe *recipe = here->recipe_is_gone ? NULL : here->recipe;
-    const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL,
-                         *newer = recipe ? outdated_newer_release(recipe, install) : NULL;
-    bool affected = out->n && out->at[0].kind == CONCERN_ADVISORY;
-    if (newer && (!own || !own->preferred || own->deprecated || affected))
+    const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL;
+    struct betters better = recipe ? outdated_betters(a, recipe, install) : (struct betters){0};
+    if (better.earlier)
+        point_to(a, recipe, install, better.earlier, *out);
+    else if (better.later)
         PUSH(a, *out,
-             {CONCERN_NEWER, str_fmt(a, "there is version %s", newer->version.text),
-              .version = newer->version.text});
+             {CONCERN_NEWER, str_fmt(a, "there is version %s", better.later->version.text),
+              .version = better.later->version.text});
     if (own && own->deprecated)
         PUSH(a, *out, {.kind = CONCERN_DEPRECATED, .text = "its version is deprecated"});
     enum drift drift =

@@ -19,7 +19,7 @@ struct concern {
     const char *text;
     struct finding finding;   /* if it is of an advisory */
     const struct node *about; /* the dependency, external or compiler, if that is known */
-    const char *version;      /* the newer one */
+    const char *version;      /* the better one */
     bool broken;              /* the install no longer works */
 };
 typedef VEC(struct concern) concerns;
@@ -37,8 +37,16 @@ bool outdated_among(struct arena *a, const struct world *world, nodes installs, 
                     struct diag *d);
 /* Whether it is in force, and has an advisory or no longer works. */
 bool outdated_is_urgent(const struct outdated *entry);
-/* The newest ordinary release after the node's version, or NULL. */
-const struct release *outdated_newer_release(const struct recipe *recipe, const struct node *node);
+/* Ordinary releases that would be better for the node, as it is otherwise built. */
+struct betters {
+    /* The later one that an upgrade would take: with the fewest advisories, then the preferred,
+     * then the newest. NULL if by that order its own version is the best. */
+    const struct release *later;
+    /* The recipe's preferred one, if it is earlier, and has fewer advisories than either. */
+    const struct release *earlier;
+};
+struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
+                                const struct node *node);
 /* As JSON has it. */
 const char *concern_kind_name(enum concern_kind kind);
 

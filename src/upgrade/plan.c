@@ -15,8 +15,10 @@
 /* What the specs ask of one install or external. */
 struct goal {
     version_set versions;
-    const char *held_by; /* the install that could not go with a later version */
-    bool stated;         /* a spec gave the versions */
+    const char *held_by;    /* the install that could not go with a later version */
+    version_set onward;     /* the versions less an earlier one, if there is such among them */
+    const char *kept_up_by; /* the install that could not go with that earlier one */
+    bool stated;            /* a spec gave the versions */
 };
 
 struct planner {
@@ -58,7 +60,8 @@ static void list_installs(struct planner *p)
             add_in_order(p, *node, &seen);
 }
 
-/* Nothing goes back a version, unless it is affected and the spec says where to. */
+/* Nothing goes back a version unless it is affected, and then only to where the spec says, or to
+ * the recipe's preferred version. */
 static bool set_goal(struct planner *p, const struct node *node, version_set stated)
 {
     struct arena *a = p->arena;
@@ -68,9 +71,18 @@ static bool set_goal(struct planner *p, const struct node *node, version_set sta
     versions_parse(a, str_fmt(a, "%s:", node->version.text), &onward, &(struct diag){.arena = a});
     goal->stated = stated.n;
     if (!versions_intersect(a, onward, stated, &goal->versions)) {
-        if (!recipe || !reuse_is_affected(p->world, node, recipe))
+        if (!recipe || !reuse_advisories(p->world, node, recipe))
             return false;
         goal->versions = stated;
+    }
+    const struct release *earlier =
+        recipe && !stated.n ? outdated_betters(a, recipe, node).earlier : NULL;
+    if (earlier) {
+        goal->onward = goal->versions;
+        goal->versions = (version_set){0};
+        PUSH(a, goal->versions, {earlier->version, earlier->version, true});
+        EACH (range, goal->onward)
+            PUSH(a, goal->versions, *range);
     }
     map_put(a, &p->goals, node->hash, goal);
     return true;
@@ -186,7 +198,8 @@ static const struct node *find_successors(struct planner *p, struct diag *d)
     return NULL;
 }
 
-/* Takes from the nearest package below `stuck` that has a new version, that one and all later. */
+/* Takes from the nearest package below `stuck` that has a new version, that one and all later; or,
+ * if it went back, that one alone. */
 static bool hold_back(struct planner *p, const struct node *stuck)
 {
     struct arena *a = p->arena;
@@ -195,6 +208,12 @@ static bool hold_back(struct planner *p, const struct node *stuck)
         struct goal *goal = map_get(&p->goals, (*node)->hash);
         const struct node *successor = map_get(&p->successors.by_hash, (*node)->hash);
         version_set earlier = {0};
+        if (goal && successor && goal->onward.n &&
+            !versions_contain(goal->onward, successor->version)) {
+            goal->versions = goal->onward;
+            goal->kept_up_by = node_id(a, stuck);
+            return true;
+        }
         if (goal && successor)
             EACH (release, successor->here->recipe->releases)
                 if (versions_contain(goal->versions, release->version) &&
@@ -276,14 +295,18 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
     const struct node *successor = map_get(&p->successors.by_hash, node->hash),
                       *result = successor ? successor : node;
     const struct recipe *recipe = repos_find_or_null(p->world->repos, node->name);
-    const struct release *newer = recipe ? outdated_newer_release(recipe, result) : NULL;
-    if (goal->held_by)
+    struct betters better = recipe ? outdated_betters(a, recipe, result) : (struct betters){0};
+    const struct release *other = better.earlier ? better.earlier : better.later;
+    if (goal->kept_up_by && better.earlier)
+        remark(p, str_fmt(a, "%s does not go back to %s, because of %s", node->name,
+                          better.earlier->version.text, goal->kept_up_by));
+    else if (goal->held_by)
         remark(p, str_fmt(a, "%s goes no further than %s, because of %s", node->name,
                           result->version.text, goal->held_by));
-    else if (newer && (!goal->stated || !successor))
+    else if (other && (!goal->stated || !successor))
         remark(p, str_fmt(a, "%s@%s is not taken; `hpcpkg upgrade %s@%s` insists, or says why not",
-                          node->name, newer->version.text, node->name, newer->version.text));
-    if (!successor && recipe && reuse_is_affected(p->world, node, recipe))
+                          node->name, other->version.text, node->name, other->version.text));
+    if (!successor && recipe && reuse_advisories(p->world, node, recipe))
         remark(p, str_fmt(a, "%s stays affected; see `hpcpkg outdated %s`", node_id(a, node),
                           node->name));
 }
