@@ -136,6 +136,17 @@ const struct edge *node_edge(const struct node *node, const char *name)
     return edge ? edge : find_edge(node->built_with, name);
 }
 
+bool edge_only_runs(const struct edge *edge)
+{
+    return (edge->types & ~(unsigned)DEP_TEST) == DEP_RUN;
+}
+
+const struct node *edge_today(const struct edge *edge)
+{
+    const struct node *now = edge->node->here->updated_to;
+    return now && edge_only_runs(edge) ? now : edge->node;
+}
+
 const struct choice *choice_find(choices list, const char *name)
 {
     EACH (choice, list)

@@ -102,10 +102,11 @@ struct placement {
     bool recipe_changed; /* it is reused, though its recipe would now build it in another way */
     const struct archive *archive;
     strs site_args;
-    choices facts;          /* this host's, all of them */
-    env_changes env;        /* what an external or a compiler is declared with now */
-    struct loc declared_at; /* of an external that the configuration names */
-    bool second_choice;     /* the version is not the one that it would have on its own */
+    choices facts;                 /* this host's, all of them */
+    env_changes env;               /* what an external or a compiler is declared with now */
+    struct loc declared_at;        /* of an external that the configuration names */
+    const struct node *updated_to; /* an external's later self; see host_note_update */
+    bool second_choice;            /* the version is not the one that it would have on its own */
 };
 
 struct graph {
@@ -135,6 +136,10 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
  * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
+/* Its dependent neither links the package nor builds with it. */
+bool edge_only_runs(const struct edge *edge);
+/* The package as it is met at run time. A program of the host's may have been updated since. */
+const struct node *edge_today(const struct edge *edge);
 /* A build from a working tree: the node itself, what it needs, or what built those; else NULL.
  * `known` remembers the answers by hash. */
 const struct node *node_tree_build(struct arena *a, const struct node *node, struct map *known);

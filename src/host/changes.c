@@ -1,5 +1,7 @@
 #include "host/changes.h"
 
+#include "graph/drift.h"
+#include "graph/identity.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
 #include "util/fs.h"
@@ -71,4 +73,87 @@ const char *host_change_text(struct arena *a, const struct host_change *change)
                    : now || !was->external ? "has changed"
                                            : "is no longer found or declared",
                    instead);
+}
+
+const struct node *host_note_update(struct host *host, const struct node *external)
+{
+    struct host_change change =
+        external->external ? host_change_of(host, external) : (struct host_change){0};
+    if (!change.now || change.gone)
+        return NULL;
+    struct node expected = *external;
+    expected.version = change.now->version;
+    expected.variants = change.now->variants;
+    if (str_eq(identity_hash(host->arena, &expected), change.now->hash))
+        external->here->updated_to = change.now;
+    return external->here->updated_to;
+}
+
+bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge)
+{
+    struct arena *a = host->arena;
+    if (!edge_only_runs(edge) || !host_note_update(host, edge->node))
+        return false;
+    struct node *after = node_copy(a, node);
+    after->deps = (edges){0};
+    EACH (each, node->deps)
+        PUSH(a, after->deps,
+             {each == edge ? edge_today(edge) : each->node, each->types, each->virtuals});
+    const struct recipe *recipe = repos_find_or_null(host->repos, node->name);
+    return !drift_of(after, recipe, config_package(host->config, node->name)->args);
+}
+
+static const char *edge_key(struct arena *a, const struct node *node, const struct edge *edge)
+{
+    return str_fmt(a, "%s %s", node->hash, edge->node->hash);
+}
+
+bool host_edge_is_spared(struct arena *a, const struct map *spared, const struct node *node,
+                         const struct edge *edge)
+{
+    const bool *is = spared->n ? map_get(spared, edge_key(a, node, edge)) : NULL;
+    return is && *is;
+}
+
+/* Returns whether an edge of this graph was spared, and no longer is. */
+static bool follow_together(struct map *spared, const struct node *top)
+{
+    struct arena scratch = {0}, *a = &scratch;
+    struct map followed = {0};
+    nodes all = graph_from_root(a, top).all;
+    bool changed = false;
+    EACH (node, all)
+        EACH (edge, (*node)->deps)
+            if (edge->node->external && (edge->types & DEP_RUNTIME) &&
+                !host_edge_is_spared(a, spared, *node, edge))
+                map_add(a, &followed, edge->node->hash);
+    EACH (node, all)
+        EACH (edge, (*node)->deps)
+            if (map_get(&followed, edge->node->hash) &&
+                host_edge_is_spared(a, spared, *node, edge)) {
+                *(bool *)map_get(spared, edge_key(a, *node, edge)) = false;
+                changed = true;
+            }
+    arena_free(&scratch);
+    return changed;
+}
+
+struct map host_spared_edges(struct host *host, nodes tops)
+{
+    struct arena *a = host->arena;
+    struct map spared = {0};
+    nodes all = graph_from_roots(a, tops).all;
+    EACH (node, all)
+        EACH (edge, (*node)->deps)
+            if (host_update_suits(host, *node, edge)) {
+                bool *is = NEW(a, bool);
+                *is = true;
+                map_put(a, &spared, edge_key(a, *node, edge), is);
+            }
+    for (bool again = spared.n; again;) {
+        again = false;
+        EACH (top, tops)
+            again |= follow_together(&spared, *top);
+    }
+    return spared;
 }

@@ -15,4 +15,16 @@ struct host_change {
 struct host_change host_change_of(struct host *host, const struct node *was);
 const char *host_change_text(struct arena *a, const struct host_change *change);
 
+/* Sets and returns `updated_to`: the copy that has taken an external's place, in the same prefix
+ * and with the same `env`. NULL if there is none. */
+const struct node *host_note_update(struct host *host, const struct node *external);
+/* Whether the edge leads to an updated external that the node only runs, and that its recipe would
+ * take with no change to the build. */
+bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge);
+/* The edges below `tops` that an update suits, and that can stay as they are. A graph has one copy
+ * of a package, so that leaves out those in a graph where something has to follow the update. */
+struct map host_spared_edges(struct host *host, nodes tops);
+bool host_edge_is_spared(struct arena *a, const struct map *spared, const struct node *node,
+                         const struct edge *edge);
+
 #endif

@@ -6,6 +6,7 @@
 #include "graph/identity.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/changes.h"
 #include "host/compilers.h"
 #include "host/facts.h"
 #include "host/place.h"
@@ -196,6 +197,9 @@ static bool place_solution(const struct run *r, struct graph *out)
     struct graph drafted = graph_from_roots(r->arena, r->solution.roots);
     EACH (node, drafted.all) {
         struct placement *here = (*node)->here;
+        EACH (edge, (*node)->deps)
+            if (edge_only_runs(edge))
+                host_note_update(r->world->host, edge->node);
         if ((here->state == NODE_INSTALLED || here->state == NODE_CACHED) && !here->recipe_is_gone)
             here->recipe_changed = drift_of(*node, here->recipe, here->site_args);
     }

@@ -73,20 +73,24 @@ static void warn_of_finding(const struct node *node, const struct finding *found
         diag_warn(d, "%s is affected by %s", node_id(a, node), what);
 }
 
+static void warn_of_findings(const struct node *node, struct map *told, struct diag *d)
+{
+    findings open =
+        map_add(d->arena, told, node->hash) ? advisories_affecting(d->arena, node) : (findings){0};
+    EACH (found, open)
+        warn_of_finding(node, found, d);
+}
+
+/* An external counts only if it is there at run time. */
 void warn_of_advisories(const struct graph *graph, struct diag *d)
 {
-    struct map runs = {0};
-    EACH (root, graph->roots)
-        map_add(d->arena, &runs, (*root)->hash);
+    struct map told = {0};
     for (size_t i = graph->all.n; i-- > 0;) {
         const struct node *node = graph->all.at[i];
-        if (node->external && !map_get(&runs, node->hash))
-            continue;
+        if (!node->external || graph_has_root(graph, node))
+            warn_of_findings(node, &told, d);
         EACH (edge, node->deps)
             if (edge->node->external && (edge->types & DEP_RUNTIME))
-                map_add(d->arena, &runs, edge->node->hash);
-        findings open = advisories_affecting(d->arena, node);
-        EACH (found, open)
-            warn_of_finding(node, found, d);
+                warn_of_findings(edge_today(edge), &told, d);
     }
 }

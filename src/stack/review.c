@@ -7,6 +7,7 @@
 #include "graph/sources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/changes.h"
 #include "host/facts.h"
 #include "host/place.h"
 #include "util/fs.h"
@@ -125,6 +126,12 @@ static bool review_external(struct review *r, const struct node *node, const cha
         }
         PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->external));
     }
+    const struct node *now = host_note_update(r->world->host, node);
+    if (now) {
+        node->here->program = now->here->program;
+        node->here->declared_at = now->here->declared_at;
+        node->here->env = now->here->env;
+    }
     *fault =
         str_fmt(a, "the lock has the host's %s in %s, and this host has %s", node_text(a, node),
                 node->external, others.n ? strs_phrase(a, others, "and", 3) : "none");
@@ -192,9 +199,10 @@ static bool review_build(struct review *r, const struct node *node, nodes known,
 }
 
 /* Whether an edge stands in the way. What is built already runs with whatever is at an external's
- * prefix, and while locking, build tools stay as they were locked. */
-static bool is_broken(const struct review *r, const struct verdict *v, const struct edge *edge)
+ * prefix, as does what only runs it, and while locking, build tools stay as they were locked. */
+static bool is_broken(const struct review *r, const struct node *node, const struct edge *edge)
 {
+    const struct verdict *v = verdict_of(r, node);
     const struct node *dep = edge->node;
     bool runtime = edge->types & DEP_RUNTIME;
     if (review_holds(r, dep) || (!runtime && !v->must_build))
@@ -202,6 +210,8 @@ static bool is_broken(const struct review *r, const struct verdict *v, const str
     if (dep->here->state != NODE_EXTERNAL || review_is_updated(r, dep) ||
         verdict_of(r, dep)->vetted)
         return true;
+    if (host_edge_is_spared(r->arena, &r->spared, node, edge))
+        return false;
     return r->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
 }
 
@@ -244,6 +254,16 @@ bool review_lock(struct review *r, const struct locked_stack *stack, struct diag
                 ? !place_on_host(r->world->host, node, d) || !review_external(r, node, &v->fault, d)
                 : !review_build(r, node, known, v, d))
             return false;
+    }
+    nodes tops = {0};
+    EACH (root, stack->graph.roots)
+        PUSH(r->arena, tops, *root);
+    EACH (root, r->planned)
+        PUSH(r->arena, tops, *root);
+    r->spared = host_spared_edges(r->world->host, tops);
+    EACH (each, stack->graph.all) {
+        const struct node *node = *each;
+        struct verdict *v = verdict_of(r, node);
         v->holds =
             !v->fault && !review_is_updated(r, node) && !review_has_updated_compiler(r, node);
         if (r->world->tests && node->here->state == NODE_TO_BUILD && v->holds && v->is_root)
@@ -251,10 +271,21 @@ bool review_lock(struct review *r, const struct locked_stack *stack, struct diag
         EACH (edge, node->deps) {
             if (v->must_build && v->serves_a_spec && !(edge->types & DEP_RUNTIME))
                 vet_tool(r, edge->node);
-            v->holds &= !is_broken(r, v, edge);
+            v->holds &= !is_broken(r, node, edge);
         }
     }
     return true;
+}
+
+bool review_spared_too_much(const struct review *r, const struct graph *graph)
+{
+    struct map spared = r->spared.n ? host_spared_edges(r->world->host, graph->roots) : r->spared;
+    EACH (node, graph->all)
+        EACH (edge, (*node)->deps)
+            if (host_edge_is_spared(r->arena, &r->spared, *node, edge) &&
+                !host_edge_is_spared(r->arena, &spared, *node, edge))
+                return true;
+    return false;
 }
 
 void review_blame(const struct review *r, const struct node *node, strs *lines)
@@ -264,7 +295,7 @@ void review_blame(const struct review *r, const struct node *node, strs *lines)
         return;
     v->blamed = true;
     EACH (edge, node->deps)
-        if (is_broken(r, v, edge))
+        if (is_broken(r, node, edge))
             review_blame(r, edge->node, lines);
     if (v->fault)
         strs_add_once(r->arena, lines, v->fault);

@@ -14,6 +14,8 @@ struct review {
     strs updates;        /* packages that are to be resolved anew */
     const char *path;    /* of the lock */
     struct map verdicts; /* by hash */
+    struct map spared;   /* see host_spared_edges */
+    nodes planned;       /* roots that are not in the lock, and will share its nodes */
 };
 
 bool review_lock(struct review *r, const struct locked_stack *stack, struct diag *d);
@@ -21,6 +23,8 @@ bool review_lock(struct review *r, const struct locked_stack *stack, struct diag
 bool review_holds(const struct review *r, const struct node *node);
 /* Whether the node and what it runs with fit a spec of one root, and the configuration. */
 bool review_fits(const struct review *r, const struct node *node, const struct spec *spec);
+/* Whether a node that kept an updated external is now in one graph with something that links it. */
+bool review_spared_too_much(const struct review *r, const struct graph *graph);
 /* Adds a line for each first cause of its not holding. */
 void review_blame(const struct review *r, const struct node *node, strs *lines);
 /* Whether the node was named in `updates`. */

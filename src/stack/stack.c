@@ -19,6 +19,18 @@ static void warn_of_departures(const struct locked_stack *old, const struct lock
                   strs_phrase(d->arena, departed, "and", 4));
 }
 
+/* Only the solution shows whether a new spec links an external that the lock has kept as it was. */
+static bool review_and_solve(struct review *r, spec_list specs, const struct locked_stack *old,
+                             struct locked_stack *out, struct diag *d)
+{
+    if (!review_lock(r, old, d) || !stack_solve(r, specs, old, out, d))
+        return false;
+    if (!review_spared_too_much(r, &out->graph))
+        return true;
+    r->planned = out->graph.roots;
+    return review_lock(r, old, d) && stack_solve(r, specs, old, out, d);
+}
+
 bool stack_resolve(struct arena *a, const struct world *world, const struct stack_file *file,
                    bool locked, struct graph *out, struct diag *d)
 {
@@ -30,9 +42,8 @@ bool stack_resolve(struct arena *a, const struct world *world, const struct stac
         return diag_hint(d, "`hpcpkg lock -f %s` writes it", file->path);
     }
     if ((has_lock && !lock_file_read(a, file->lock_path, &old, d)) ||
-        !review_lock(&review, &old, d) ||
-        !(locked ? stack_solve_locked(&review, file, &old, &now, d)
-                 : stack_solve(&review, file->specs, &old, &now, d)))
+        !(locked ? review_lock(&review, &old, d) && stack_solve_locked(&review, file, &old, &now, d)
+                 : review_and_solve(&review, file->specs, &old, &now, d)))
         return false;
     if (has_lock)
         warn_of_departures(&old, &now, d);
@@ -92,8 +103,9 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
     world.fresh = true;
     if ((fs_exists(path) &&
          !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
-        (!afresh && !check_updates(a, updates, &old, d)) || !review_lock(&review, kept, d) ||
-        !stack_solve(&review, file->specs, kept, &now, d) || !check_buildable(a, &now.graph, d))
+        (!afresh && !check_updates(a, updates, &old, d)) ||
+        !review_and_solve(&review, file->specs, kept, &now, d) ||
+        !check_buildable(a, &now.graph, d))
         return false;
     warn_of_advisories(&now.graph, d);
     struct buf before = {.arena = a};

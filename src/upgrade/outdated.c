@@ -51,7 +51,8 @@ static void add_host_changes(struct survey *s, const struct node *install, conce
     struct arena *a = s->arena;
     nodes parts = toolchain_members(a, install->toolchain);
     EACH (edge, install->deps)
-        PUSH(a, parts, edge->node);
+        if (!host_update_suits(s->world->host, install, edge))
+            PUSH(a, parts, edge->node);
     EACH (part, parts) {
         bool of_host = (*part)->external || !(*part)->hash;
         struct host_change change =
@@ -87,10 +88,26 @@ static concerns faults_of(struct survey *s, const struct node *node)
     return *list;
 }
 
+/* All that it needs at run time, with the host's programs as they are now. */
+static nodes needs_today(struct survey *s, const struct node *install)
+{
+    struct arena *a = s->arena;
+    nodes below = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME), needs = {0};
+    struct map seen = {0};
+    for (size_t i = 0; i <= below.n; i++)
+        EACH (edge, (i ? below.at[i - 1] : install)->deps) {
+            if (edge_only_runs(edge))
+                host_note_update(s->world->host, edge->node);
+            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, edge_today(edge)->hash))
+                PUSH(a, needs, edge_today(edge));
+        }
+    return needs;
+}
+
 static void add_dependencies(struct survey *s, const struct node *install, concerns *out)
 {
     struct arena *a = s->arena;
-    nodes needs = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME);
+    nodes needs = needs_today(s, install);
     EACH (need, needs) {
         concerns faults = faults_of(s, *need);
         EACH (fault, faults) {

@@ -27,6 +27,7 @@ struct planner {
     nodes order;        /* the installs in force and all that they need, each after what it needs */
     struct map goals;   /* by hash */
     struct map renewed; /* by hash: it has to follow the host as that is now */
+    struct map spared;  /* see host_spared_edges */
     struct successors successors;
     strs remarks;
 };
@@ -103,12 +104,26 @@ static void remark(struct planner *p, const char *text)
     strs_add_once(p->arena, &p->remarks, text);
 }
 
+/* Whether all that have the external only run it, and so need not follow it. */
+static bool spares_all(struct planner *p, const struct node *external)
+{
+    EACH (node, p->order)
+        EACH (edge, (*node)->deps)
+            if (str_eq(edge->node->hash, external->hash) &&
+                !host_edge_is_spared(p->arena, &p->spared, *node, edge))
+                return false;
+    return true;
+}
+
 static void take_match(struct planner *p, const struct node *node, version_set versions)
 {
     struct arena *a = p->arena;
     if (!node->external && !set_goal(p, node, versions))
         remark(p, str_fmt(a, "%s stays, since it is past @%s", node_id(a, node),
                           versions_text(a, versions)));
+    else if (host_note_update(p->world->host, node) && spares_all(p, node))
+        remark(p,
+               str_fmt(a, "nothing links the host's %s, so its update needs no build", node->name));
     else if (node->external && host_change_of(p->world->host, node).was)
         map_add(a, &p->renewed, node->hash);
     else if (node->external)
@@ -157,7 +172,8 @@ static bool take_spec(struct planner *p, const struct spec *spec, struct diag *d
 static bool needs_moved(const struct planner *p, const struct node *node)
 {
     EACH (edge, node->deps)
-        if (map_get(&p->successors.by_hash, edge->node->hash))
+        if (map_get(&p->successors.by_hash, edge->node->hash) &&
+            !host_edge_is_spared(p->arena, &p->spared, node, edge))
             return true;
     return false;
 }
@@ -181,7 +197,7 @@ static bool renew_external(struct planner *p, const struct node *node, struct di
 static const struct node *find_successors(struct planner *p, struct diag *d)
 {
     struct successors *all = &p->successors;
-    *all = successors_begin(p->arena, p->world);
+    *all = successors_begin(p->arena, p->world, &p->spared);
     EACH (each, p->order) {
         const struct node *node = *each;
         const struct goal *goal = map_get(&p->goals, node->hash);
@@ -270,22 +286,30 @@ static bool find_all_successors(struct planner *p, struct diag *d)
                      SHORT_HASH, first->hash);
 }
 
+static void renew_externals_of(struct planner *p, const struct node *node, bool also_changed)
+{
+    EACH (edge, node->deps) {
+        if (!edge->node->external || !(edge->types & DEP_RUNTIME))
+            continue;
+        struct host_change change = host_change_of(p->world->host, edge->node);
+        if (change.gone ||
+            (change.now && also_changed && !host_update_suits(p->world->host, node, edge)))
+            map_add(p->arena, &p->renewed, edge->node->hash);
+    }
+}
+
 /* What is gone cannot be built with. What has only changed would make a quick fix into a rebuild of
  * all that uses it, and so is followed only when there is nothing else to do. */
 static bool renew_externals(struct planner *p, bool also_changed)
 {
     size_t before = p->renewed.n;
-    EACH (node, p->order) {
-        nodes below = map_get(&p->goals, (*node)->hash)
-                          ? node_closure(p->arena, *node, DEP_RUNTIME, DEP_RUNTIME)
-                          : (nodes){0};
-        EACH (need, below) {
-            struct host_change change =
-                (*need)->external ? host_change_of(p->world->host, *need) : (struct host_change){0};
-            if (change.gone || (change.now && also_changed))
-                map_add(p->arena, &p->renewed, (*need)->hash);
+    EACH (node, p->order)
+        if (map_get(&p->goals, (*node)->hash)) {
+            nodes below = node_closure(p->arena, *node, DEP_RUNTIME, DEP_RUNTIME);
+            renew_externals_of(p, *node, also_changed);
+            EACH (need, below)
+                renew_externals_of(p, *need, also_changed);
         }
-    }
     return p->renewed.n > before;
 }
 
@@ -340,6 +364,7 @@ bool upgrade_plan(struct arena *a, const struct world *world, spec_list specs,
     if (!upgrades_read(world->store, &(struct upgrades){0}, d))
         return false;
     list_installs(&p);
+    p.spared = host_spared_edges(world->host, p.order);
     EACH (spec, specs)
         if (!take_spec(&p, spec, d))
             return false;

@@ -19,9 +19,11 @@ struct order {
     nodes offered;
 };
 
-struct successors successors_begin(struct arena *a, const struct world *world)
+struct successors successors_begin(struct arena *a, const struct world *world,
+                                   const struct map *spared)
 {
-    return (struct successors){.arena = a, .world = world, .shared = {.arena = a}};
+    return (struct successors){
+        .arena = a, .world = world, .spared = spared, .shared = {.arena = a}};
 }
 
 static const struct node *share(struct successors *s, const struct node *node)
@@ -67,6 +69,8 @@ static void keep_dependencies(struct order *o)
     nodes below = node_closure(o->arena, o->old, TYPES, TYPES);
     for (size_t i = 0; i <= below.n; i++)
         EACH (edge, (i ? below.at[i - 1] : o->old)->deps) {
+            if (host_edge_is_spared(o->arena, o->all->spared, i ? below.at[i - 1] : o->old, edge))
+                continue;
             const struct node *now = edge->types & TYPES ? moved(o, edge->node) : NULL;
             if (now)
                 resemble(o, now, edge->virtuals);
@@ -171,11 +175,28 @@ static void state_order(struct order *o, const version_set *versions)
     o->keep.pool = graph_from_roots(a, o->offered).all;
 }
 
-/* Build tools aside, since another cmake is no reason for a build. */
+/* The install with the host's programs as they are now, unless it has to follow them. */
+static const struct node *as_run_today(struct successors *s, const struct node *install)
+{
+    struct node *today = node_copy(s->arena, install);
+    today->deps = (edges){0};
+    EACH (edge, install->deps) {
+        bool suits = map_get(&s->by_hash, edge->node->hash)
+                         ? host_edge_is_spared(s->arena, s->spared, install, edge)
+                         : host_update_suits(s->world->host, install, edge);
+        PUSH(s->arena, today->deps,
+             {suits ? edge_today(edge) : edge->node, edge->types, edge->virtuals});
+    }
+    return today;
+}
+
+/* Build tools aside, since another cmake is no reason for a build. Nor is another srun. */
 static bool serves_as(struct successors *s, const struct node *install, const struct node *wanted)
 {
+    const struct node *built = as_built(s, wanted);
     return str_eq(install->hash, wanted->hash) ||
-           (!node_changes(s->arena, install, as_built(s, wanted)).n &&
+           ((!node_changes(s->arena, install, built).n ||
+             !node_changes(s->arena, as_run_today(s, install), built).n) &&
             !drift_of(install, wanted->here->recipe, wanted->here->site_args));
 }
 
