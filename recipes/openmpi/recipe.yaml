@@ -196,7 +196,6 @@ depends:
   - {spec: xpmem, when: "+xpmem"}
   - {spec: knem, when: "+knem"}
   - {spec: lsf, when: "+lsf"}
-  - {spec: slurm, type: run, when: "+slurm host.launcher=slurm"}  # the build needs no file of Slurm's
   - {spec: "slurm+pmi", when: "+pmi"}
   - {spec: pbs, when: "+tm"}
 

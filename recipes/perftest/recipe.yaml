@@ -4,13 +4,11 @@ homepage: https://github.com/linux-rdma/perftest
 license: GPL-2.0-only OR Linux-OpenIB
 category: benchmark
 languages: [c, cxx]
-git: https://github.com/linux-rdma/perftest.git
 
 versions:
   - version: "25.01.0-0.80"
-    tag: "${version}"
-    alternates:
-      - sha256: "54e86b131f0b06862b8b9cd692739737295463cfef467bdda5f5aa3dae8c5b05"  # Debian's copy of the release
+    sha256: "54e86b131f0b06862b8b9cd692739737295463cfef467bdda5f5aa3dae8c5b05"
+    url: "https://github.com/linux-rdma/perftest/releases/download/${version}/perftest-${version}.g6730e97.tar.gz"
 
 depends:
   - "rdma-core+mad"

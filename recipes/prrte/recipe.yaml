@@ -50,7 +50,6 @@ depends:
   - {spec: "pmix@6.1:", when: "@4.1:"}
   - {spec: [perl, pkgconf], type: build}
   - {spec: python, type: build, when: "@4:"}
-  - {spec: slurm, type: run, when: "+slurm host.launcher=slurm"}  # the build needs no file of Slurm's
   - {spec: lsf, when: "+lsf"}
   - {spec: pbs, when: "+tm"}
 

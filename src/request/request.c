@@ -1,16 +1,19 @@
 #include "request/request.h"
 
 #include "fetch/source_tree.h"
+#include "graph/cpus.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/changes.h"
 #include "host/compilers.h"
 #include "host/facts.h"
 #include "host/place.h"
 #include "request/compilers.h"
 #include "request/reuse.h"
 #include "store/tenure.h"
+#include "util/fs.h"
 
 struct run {
     struct arena *arena;
@@ -47,9 +50,9 @@ static int tenure(void *run, const struct node *node)
     return (int)tenure_of(world_of(run)->store, node);
 }
 
-static bool is_affected(void *run, const struct node *node, const struct recipe *recipe)
+static int count_advisories(void *run, const struct node *node, const struct recipe *recipe)
 {
-    return reuse_is_affected(world_of(run), node, recipe);
+    return (int)reuse_advisories(world_of(run), node, recipe);
 }
 
 static bool externals(void *run, const struct recipe *recipe, nodes *out, struct diag *d)
@@ -71,6 +74,29 @@ static const char *recorded_target_name(void *run, const char *target)
 static bool runs_target(void *run, const char *target)
 {
     return host_runs_target(world_of(run)->host, target);
+}
+
+static bool lacks_target(void *run, const char *target)
+{
+    enum { ONE_PROCESSOR = 16384 };
+    struct host *host = world_of(run)->host;
+    struct buf cpuinfo = {.arena = host->arena};
+    if (host_runs_target(host, target))
+        return false;
+    fs_read("/proc/cpuinfo", ONE_PROCESSOR, &cpuinfo, &(struct diag){.arena = host->arena});
+    return target_family(target) ||
+           cpu_is_lacking(host->arena, target, host->arch, buf_text(&cpuinfo));
+}
+
+static bool knows_target(void *run, struct toolchain toolchain, const char *target)
+{
+    struct run *r = run;
+    nodes compilers = toolchain_members(r->arena, toolchain);
+    EACH (compiler, compilers)
+        if (!host_check_compiler(r->world->host, *compiler, target,
+                                 &(struct diag){.arena = r->arena}))
+            return false;
+    return true;
 }
 
 static const struct recipe *compiler_recipe(void *run, const char *name)
@@ -99,9 +125,10 @@ static void lacks_compiler(void *run, const struct term *term)
 
 static bool pose_problem(struct run *r, const struct spec *request)
 {
-    static const struct lookups lookups = {stored,      tenure,          is_affected,
-                                           externals,   is_at_hand,      recorded_target_name,
-                                           runs_target, compiler_recipe, lacks_compiler};
+    static const struct lookups lookups = {stored,          tenure,        count_advisories,
+                                           externals,       is_at_hand,    recorded_target_name,
+                                           runs_target,     lacks_target,  knows_target,
+                                           compiler_recipe, lacks_compiler};
     const struct world *world = r->world;
     if (!compilers_choose(r->arena, world, request, &r->lacking, &r->compilers, r->diag))
         return false;
@@ -170,6 +197,9 @@ static bool place_solution(const struct run *r, struct graph *out)
     struct graph drafted = graph_from_roots(r->arena, r->solution.roots);
     EACH (node, drafted.all) {
         struct placement *here = (*node)->here;
+        EACH (edge, (*node)->deps)
+            if (edge_only_runs(edge))
+                host_note_update(r->world->host, edge->node);
         if ((here->state == NODE_INSTALLED || here->state == NODE_CACHED) && !here->recipe_is_gone)
             here->recipe_changed = drift_of(*node, here->recipe, here->site_args);
     }

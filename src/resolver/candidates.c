@@ -4,6 +4,15 @@
 #include "graph/target.h"
 #include "resolver/solver.h"
 
+static bool is_covered(const char *target, strs by)
+{
+    EACH (each, by)
+        if (target_same(target, *each) ||
+            (target_level(target) && target_level(target) <= target_level(*each)))
+            return true;
+    return false;
+}
+
 /* A user who names a target is building for other machines, and this CPU is then beside the point.
  */
 static bool can_use(struct solver *s, const struct node *node)
@@ -13,13 +22,10 @@ static bool can_use(struct solver *s, const struct node *node)
     const struct node *model = map_get(&s->problem->keep.models, node->name);
     if (s->problem->keep.anew.n && model && str_eq(model->hash, node->hash))
         return true; /* a successor goes with what the install that it replaces did */
-    if (!s->names_target)
-        return LOOK_UP(s, runs_target, node->target);
-    EACH (target, s->targets)
-        if (target_same(node->target, *target) ||
-            (target_level(node->target) && target_level(node->target) <= target_level(*target)))
-            return true;
-    return false;
+    if (node->here->state == NODE_LOCKED && is_covered(node->target, s->forgone))
+        return true; /* it was locked on a machine that could meet the preference */
+    return s->names_target ? is_covered(node->target, s->targets)
+                           : LOOK_UP(s, runs_target, node->target);
 }
 
 nodes copies_matching(struct solver *s, const char *name, const char *hash_start, bool stored)
@@ -47,8 +53,8 @@ nodes installs_of(struct solver *s, const char *name)
 
 struct ranked_install {
     const struct node *node;
-    int tenure;
-    bool affected, drifted;
+    int tenure, advisories;
+    bool drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
 
@@ -59,7 +65,7 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
     const struct release *release = recipe_release(p->recipe, node->version.text);
     if (node->here->state != NODE_LOCKED) {
         r.tenure = LOOK_UP(s, tenure, node);
-        r.affected = LOOK_UP(s, is_affected, node, p->recipe);
+        r.advisories = LOOK_UP(s, advisories, node, p->recipe);
     }
     if (release)
         r.flaws[0] = 8 * release->deprecated - 4 * release->preferred + 2 * release->branch;
@@ -78,7 +84,7 @@ static int compare_merit(const struct ranked_install *p, const struct ranked_ins
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
     int order = p->tenure - q->tenure;
     order = order ? order : ranks[p->node->here->state] - ranks[q->node->here->state];
-    order = order ? order : p->affected - q->affected;
+    order = order ? order : p->advisories - q->advisories;
     order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
     order = order ? order : p->flaws[1] - q->flaws[1];

@@ -8,6 +8,7 @@
 #ifndef HPCPKG_RESOLVER_SOLVER_H
 #define HPCPKG_RESOLVER_SOLVER_H
 
+#include "graph/exposure.h"
 #include "resolver/logic.h"
 #include "resolver/resolver.h"
 
@@ -28,6 +29,7 @@ enum origin_kind {
     ORIGIN_VARIANT_VALUES, /* what: struct slot */
     ORIGIN_STICKY,         /* what: struct slot */
     ORIGIN_LANGUAGE,       /* what: struct language_need */
+    ORIGIN_TARGET,         /* what: struct unknown_target */
     ORIGIN_NO_VERSIONS,
     ORIGIN_MISSING,
     ORIGIN_OFFLINE,
@@ -76,7 +78,10 @@ struct pick {
     const struct archive *archive; /* NULL if it has no source */
     bool at_hand, obtainable;
     lit is, at_least;
+    exposure advisories; /* as far as the package's `foresight` goes */
 };
+
+enum foresight { FORESIGHT_NONE, FORESIGHT_GUESSED, FORESIGHT_LEARNT };
 
 struct option {
     const char *value;
@@ -120,6 +125,16 @@ struct promise {
     const char *key;         /* variant */
 };
 
+/* A target that a preference names, and a toolchain that cannot build for it. */
+struct unknown_target {
+    size_t target, toolchain;
+};
+
+struct target_preference {
+    const struct setting *setting;
+    lit met;
+};
+
 typedef VEC(struct pkg *) pkgs;
 
 struct pkg {
@@ -133,12 +148,14 @@ struct pkg {
     lit reused, declared;
     VEC(struct pick) picks;    /* oldest first */
     VEC(struct pick *) ranked; /* most wanted first */
+    enum foresight foresight;
     VEC(struct slot) slots, flags;
     lit *compilers; /* for each of the solver's toolchains, and last for none */
     lit *targets;
     lits kept;      /* as a lock had it */
     lits preferred; /* by the configuration */
-    lit *under;     /* for each propagated wish: it reaches this package */
+    VEC(struct target_preference) preferred_targets;
+    lit *under; /* for each propagated wish: it reaches this package */
 
     arcs arcs;    /* in the recipe's order; for a virtual, most wanted first */
     arcs support; /* those that could bring it in, once it is `supported` */
@@ -200,7 +217,9 @@ struct solver {
     VEC(const struct wish *) propagated;
     nodes pinned; /* installs that the request names by hash, and their dependencies */
     strs targets;
+    strs forgone;      /* targets that the configuration prefers, and that this CPU lacks */
     bool names_target; /* the request or the configuration does */
+    VEC(struct unknown_target) unknown_targets;
     lit bans[BAN_COUNT];
 
     struct map parents; /* name to strs: who may depend on it, among all that the roots may */
@@ -276,11 +295,14 @@ nodes installs_of(struct solver *s, const char *name);
 void encode_versions(struct solver *s, struct pkg *p);
 /* Replaces a refuted ban by one that leaves out a package which stood in its way. */
 void relax_ban(struct solver *s, enum ban ban);
-/* The first advisory that a build of the version would probably be affected by, or NULL. */
-const struct advisory *pick_advisory(struct solver *s, const struct pkg *p,
-                                     const struct pick *pick);
+/* Gives each version the advisories that it would probably have, unless that has been done. */
+void guess_advisories(struct solver *s, struct pkg *p);
+/* On a whole solution. If a guess was wrong, it takes back all decisions and returns true. */
+bool mend_advisories(struct solver *s);
 /* The most wanted version that is still open. NULL if there is none. */
 const struct pick *best_pick(struct solver *s, const struct pkg *p);
+/* That it has `best`, or a later version that is as sound. With none open, it is `best->is`. */
+lit onward_lit(struct solver *s, const struct pkg *p, const struct pick *best);
 lit versions_lit(struct solver *s, const struct pkg *p, version_set versions);
 void declare_variants(struct solver *s, struct pkg *p);
 void encode_variants(struct solver *s, struct pkg *p);
@@ -291,6 +313,9 @@ lit default_lit(const struct variant_def *def, const struct option *option);
 const struct variant_def *slot_def(const struct solver *s, const struct slot *slot);
 void declare_toolchain(struct solver *s, struct pkg *p);
 void encode_languages(struct solver *s, struct pkg *p);
+void encode_targets(struct solver *s, struct pkg *p);
+/* Whether the toolchain can build for some target that fits the setting. */
+bool toolchain_can_target(struct solver *s, size_t toolchain, const struct setting *setting);
 lit compiler_lit(struct solver *s, const struct pkg *p, const struct term *term);
 lit platform_lit(struct solver *s, const struct pkg *p, const struct setting *setting);
 

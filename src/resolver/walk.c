@@ -20,11 +20,33 @@ static bool rule_out(struct solver *s, lit unheard_of)
     return true;
 }
 
+/* A dependency is built with the compiler of what needs it. Of those that are still open. */
+static size_t usual_compiler(const struct solver *s, const struct pkg *p)
+{
+    size_t none = s->problem->toolchains.n, first = 0;
+    if (p->recipe->languages_given && !p->recipe->languages.n && !is_false(s, p->compilers[none]))
+        return none;
+    for (const struct pkg *above = p->parent; above; above = above->parent)
+        for (size_t i = 0; !above->virtual && is_true(s, above->built) && i < none; i++)
+            if (is_true(s, above->compilers[i]) && !is_false(s, p->compilers[i]))
+                return i;
+    while (first < none && is_false(s, p->compilers[first]))
+        first++;
+    return first;
+}
+
+/* A preferred target is no reason for another compiler. */
 static bool want_preferred(struct solver *s, const struct pkg *p)
 {
+    struct decision about = {.pkg = p, .topic = "prefer"};
     EACH (l, p->preferred)
-        if (want(s, *l, (struct decision){p, "prefer", NULL, NULL, false}))
+        if (want(s, *l, about))
             return true;
+    EACH (target, p->preferred_targets)
+        if (is_unset(s, target->met) &&
+            (is_false(s, p->built) ||
+             toolchain_can_target(s, usual_compiler(s, p), target->setting)))
+            return want(s, target->met, about);
     return false;
 }
 
@@ -89,15 +111,9 @@ static bool choose_copy(struct solver *s, const struct pkg *p)
            want_candidates(s, p, true);
 }
 
-static bool choose_version(struct solver *s, const struct pkg *p)
+static bool choose_compiler(struct solver *s, const struct pkg *p)
 {
-    const struct pick *pick = best_pick(s, p);
-    return pick && want(s, pick->is,
-                        (struct decision){p, "version", NULL, pick->release->version.text, false});
-}
-
-static bool want_compiler(struct solver *s, const struct pkg *p, size_t i)
-{
+    size_t i = usual_compiler(s, p);
     const char *name =
         i < s->problem->toolchains.n ? s->problem->toolchains.at[i].compiler->name : "none";
     return want(s, p->compilers[i], (struct decision){p, "compiler", NULL, name, false});
@@ -109,25 +125,13 @@ static bool want_target(struct solver *s, const struct pkg *p, size_t i)
                 (struct decision){p, "variant", "target", s->targets.at[i], false});
 }
 
-/* A dependency is built as what needs it is: with its compiler, for its target. */
-static bool choose_toolchain(struct solver *s, const struct pkg *p)
+/* A dependency is built for the target of what needs it. */
+static bool choose_target(struct solver *s, const struct pkg *p)
 {
-    size_t none = s->problem->toolchains.n;
-    if (p->recipe->languages_given && !p->recipe->languages.n && want_compiler(s, p, none))
-        return true;
-    for (const struct pkg *above = p->parent; above; above = above->parent) {
-        if (above->virtual || !is_true(s, above->built))
-            continue;
-        for (size_t i = 0; i < none; i++)
-            if (is_true(s, above->compilers[i]) && want_compiler(s, p, i))
-                return true;
-        for (size_t i = 0; i < s->targets.n; i++)
+    for (const struct pkg *above = p->parent; above; above = above->parent)
+        for (size_t i = 0; !above->virtual && is_true(s, above->built) && i < s->targets.n; i++)
             if (is_true(s, above->targets[i]) && want_target(s, p, i))
                 return true;
-    }
-    for (size_t i = 0; i <= none; i++)
-        if (want_compiler(s, p, i))
-            return true;
     for (size_t i = 0; i < s->targets.n; i++)
         if (want_target(s, p, i))
             return true;
@@ -224,13 +228,70 @@ static bool visit_arc(struct solver *s, struct arc *arc)
     return is_true(s, arc->on) && reach(s, arc->to, arc->from);
 }
 
+static bool is_on_host(const struct pkg *p)
+{
+    EACH (candidate, p->candidates)
+        if (candidate->kind == CANDIDATE_DECLARED || candidate->kind == CANDIDATE_DETECTED)
+            return true;
+    return false;
+}
+
+/* The switch that the setting turns on, if it is on by default and can be decided now. */
+static struct slot *open_switch(const struct solver *s, const struct pkg *p,
+                                const struct setting *setting)
+{
+    struct slot *slot = setting->truth == TRUTH_ON ? slot_find(p, setting->key) : NULL;
+    if (!slot || !slot->variant || (slot->contested && !is_root(p)) || is_undetermined(s, slot))
+        return NULL;
+    const struct variant_def *def = slot_def(s, slot);
+    return def && strs_has(def->defaults, "true") && is_unset(s, slot->options.at[0].on) ? slot
+                                                                                         : NULL;
+}
+
+/* Decides the default variants that bring in one of the host's copies, such as its GPU toolkit. */
+static bool choose_host_features(struct solver *s, struct pkg *p)
+{
+    EACH (need, p->needs) {
+        const struct term *own = need->way ? need->way->all.terms.at : NULL;
+        if (!own || !recipe_is_subject(p->recipe, own) || is_false(s, need->active))
+            continue;
+        EACH (setting, own->settings) {
+            struct slot *slot = open_switch(s, p, setting);
+            if (slot && !need->arc->to->loaded) {
+                pkg_load(s, need->arc->to);
+                return true;
+            }
+            if (slot && is_on_host(need->arc->to) && choose_variant(s, p, slot))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The best version need not be the newest. It then gives way to a later one, sooner than cost the
+ * package its compiler or a feature of the host's. */
+static bool choose_version(struct solver *s, struct pkg *p)
+{
+    guess_advisories(s, p);
+    const struct pick *pick = best_pick(s, p);
+    if (!pick || !is_unset(s, pick->is))
+        return false;
+    const char *version = pick->release->version.text;
+    lit onward = onward_lit(s, p, pick);
+    if (onward != pick->is &&
+        (want(s, onward, (struct decision){p, "onward", NULL, version, false}) ||
+         choose_compiler(s, p) || choose_host_features(s, p)))
+        return true;
+    return want(s, pick->is, (struct decision){p, "version", NULL, version, false});
+}
+
 /* The steps of a visit: what it is, its variants (conditional ones in a second pass), its arcs. */
 static bool visit_step(struct solver *s, struct pkg *p, size_t step)
 {
     bool built = is_true(s, p->built);
     if (step == 0)
-        return choose_copy(s, p) ||
-               (built && (choose_version(s, p) || choose_toolchain(s, p) || choose_flags(s, p)));
+        return choose_copy(s, p) || (built && (choose_version(s, p) || choose_compiler(s, p) ||
+                                               choose_target(s, p) || choose_flags(s, p)));
     if (--step >= 2 * p->slots.n)
         return visit_arc(s, p->arcs.at[step - 2 * p->slots.n]);
     bool second_pass = step >= p->slots.n;
@@ -309,7 +370,7 @@ static bool advance(struct solver *s)
                 return true;
     }
     return visit_queue(s) || follow_pending(s) || choose_late(s) || close_loose_ends(s) ||
-           keep_graph_least(s);
+           keep_graph_least(s) || mend_advisories(s);
 }
 
 enum verdict search(struct solver *s)

@@ -15,8 +15,10 @@
 /* What the specs ask of one install or external. */
 struct goal {
     version_set versions;
-    const char *held_by; /* the install that could not go with a later version */
-    bool stated;         /* a spec gave the versions */
+    const char *held_by;    /* the install that could not go with a later version */
+    version_set onward;     /* the versions less an earlier one, if there is such among them */
+    const char *kept_up_by; /* the install that could not go with that earlier one */
+    bool stated;            /* a spec gave the versions */
 };
 
 struct planner {
@@ -25,6 +27,7 @@ struct planner {
     nodes order;        /* the installs in force and all that they need, each after what it needs */
     struct map goals;   /* by hash */
     struct map renewed; /* by hash: it has to follow the host as that is now */
+    struct map spared;  /* see host_spared_edges */
     struct successors successors;
     strs remarks;
 };
@@ -58,7 +61,8 @@ static void list_installs(struct planner *p)
             add_in_order(p, *node, &seen);
 }
 
-/* Nothing goes back a version, unless it is affected and the spec says where to. */
+/* Nothing goes back a version unless it is affected, and then only to where the spec says, or to
+ * the recipe's preferred version. */
 static bool set_goal(struct planner *p, const struct node *node, version_set stated)
 {
     struct arena *a = p->arena;
@@ -68,9 +72,18 @@ static bool set_goal(struct planner *p, const struct node *node, version_set sta
     versions_parse(a, str_fmt(a, "%s:", node->version.text), &onward, &(struct diag){.arena = a});
     goal->stated = stated.n;
     if (!versions_intersect(a, onward, stated, &goal->versions)) {
-        if (!recipe || !reuse_is_affected(p->world, node, recipe))
+        if (!recipe || !reuse_advisories(p->world, node, recipe))
             return false;
         goal->versions = stated;
+    }
+    const struct release *earlier =
+        recipe && !stated.n ? outdated_betters(a, recipe, node).earlier : NULL;
+    if (earlier) {
+        goal->onward = goal->versions;
+        goal->versions = (version_set){0};
+        PUSH(a, goal->versions, {earlier->version, earlier->version, true});
+        EACH (range, goal->onward)
+            PUSH(a, goal->versions, *range);
     }
     map_put(a, &p->goals, node->hash, goal);
     return true;
@@ -91,12 +104,26 @@ static void remark(struct planner *p, const char *text)
     strs_add_once(p->arena, &p->remarks, text);
 }
 
+/* Whether all that have the external only run it, and so need not follow it. */
+static bool spares_all(struct planner *p, const struct node *external)
+{
+    EACH (node, p->order)
+        EACH (edge, (*node)->deps)
+            if (str_eq(edge->node->hash, external->hash) &&
+                !host_edge_is_spared(p->arena, &p->spared, *node, edge))
+                return false;
+    return true;
+}
+
 static void take_match(struct planner *p, const struct node *node, version_set versions)
 {
     struct arena *a = p->arena;
     if (!node->external && !set_goal(p, node, versions))
         remark(p, str_fmt(a, "%s stays, since it is past @%s", node_id(a, node),
                           versions_text(a, versions)));
+    else if (host_note_update(p->world->host, node) && spares_all(p, node))
+        remark(p,
+               str_fmt(a, "nothing links the host's %s, so its update needs no build", node->name));
     else if (node->external && host_change_of(p->world->host, node).was)
         map_add(a, &p->renewed, node->hash);
     else if (node->external)
@@ -145,7 +172,8 @@ static bool take_spec(struct planner *p, const struct spec *spec, struct diag *d
 static bool needs_moved(const struct planner *p, const struct node *node)
 {
     EACH (edge, node->deps)
-        if (map_get(&p->successors.by_hash, edge->node->hash))
+        if (map_get(&p->successors.by_hash, edge->node->hash) &&
+            !host_edge_is_spared(p->arena, &p->spared, node, edge))
             return true;
     return false;
 }
@@ -169,7 +197,7 @@ static bool renew_external(struct planner *p, const struct node *node, struct di
 static const struct node *find_successors(struct planner *p, struct diag *d)
 {
     struct successors *all = &p->successors;
-    *all = successors_begin(p->arena, p->world);
+    *all = successors_begin(p->arena, p->world, &p->spared);
     EACH (each, p->order) {
         const struct node *node = *each;
         const struct goal *goal = map_get(&p->goals, node->hash);
@@ -186,7 +214,8 @@ static const struct node *find_successors(struct planner *p, struct diag *d)
     return NULL;
 }
 
-/* Takes from the nearest package below `stuck` that has a new version, that one and all later. */
+/* Takes from the nearest package below `stuck` that has a new version, that one and all later; or,
+ * if it went back, that one alone. */
 static bool hold_back(struct planner *p, const struct node *stuck)
 {
     struct arena *a = p->arena;
@@ -195,6 +224,12 @@ static bool hold_back(struct planner *p, const struct node *stuck)
         struct goal *goal = map_get(&p->goals, (*node)->hash);
         const struct node *successor = map_get(&p->successors.by_hash, (*node)->hash);
         version_set earlier = {0};
+        if (goal && successor && goal->onward.n &&
+            !versions_contain(goal->onward, successor->version)) {
+            goal->versions = goal->onward;
+            goal->kept_up_by = node_id(a, stuck);
+            return true;
+        }
         if (goal && successor)
             EACH (release, successor->here->recipe->releases)
                 if (versions_contain(goal->versions, release->version) &&
@@ -251,22 +286,30 @@ static bool find_all_successors(struct planner *p, struct diag *d)
                      SHORT_HASH, first->hash);
 }
 
+static void renew_externals_of(struct planner *p, const struct node *node, bool also_changed)
+{
+    EACH (edge, node->deps) {
+        if (!edge->node->external || !(edge->types & DEP_RUNTIME))
+            continue;
+        struct host_change change = host_change_of(p->world->host, edge->node);
+        if (change.gone ||
+            (change.now && also_changed && !host_update_suits(p->world->host, node, edge)))
+            map_add(p->arena, &p->renewed, edge->node->hash);
+    }
+}
+
 /* What is gone cannot be built with. What has only changed would make a quick fix into a rebuild of
  * all that uses it, and so is followed only when there is nothing else to do. */
 static bool renew_externals(struct planner *p, bool also_changed)
 {
     size_t before = p->renewed.n;
-    EACH (node, p->order) {
-        nodes below = map_get(&p->goals, (*node)->hash)
-                          ? node_closure(p->arena, *node, DEP_RUNTIME, DEP_RUNTIME)
-                          : (nodes){0};
-        EACH (need, below) {
-            struct host_change change =
-                (*need)->external ? host_change_of(p->world->host, *need) : (struct host_change){0};
-            if (change.gone || (change.now && also_changed))
-                map_add(p->arena, &p->renewed, (*need)->hash);
+    EACH (node, p->order)
+        if (map_get(&p->goals, (*node)->hash)) {
+            nodes below = node_closure(p->arena, *node, DEP_RUNTIME, DEP_RUNTIME);
+            renew_externals_of(p, *node, also_changed);
+            EACH (need, below)
+                renew_externals_of(p, *need, also_changed);
         }
-    }
     return p->renewed.n > before;
 }
 
@@ -276,14 +319,18 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
     const struct node *successor = map_get(&p->successors.by_hash, node->hash),
                       *result = successor ? successor : node;
     const struct recipe *recipe = repos_find_or_null(p->world->repos, node->name);
-    const struct release *newer = recipe ? outdated_newer_release(recipe, result) : NULL;
-    if (goal->held_by)
+    struct betters better = recipe ? outdated_betters(a, recipe, result) : (struct betters){0};
+    const struct release *other = better.earlier ? better.earlier : better.later;
+    if (goal->kept_up_by && better.earlier)
+        remark(p, str_fmt(a, "%s does not go back to %s, because of %s", node->name,
+                          better.earlier->version.text, goal->kept_up_by));
+    else if (goal->held_by)
         remark(p, str_fmt(a, "%s goes no further than %s, because of %s", node->name,
                           result->version.text, goal->held_by));
-    else if (newer && (!goal->stated || !successor))
+    else if (other && (!goal->stated || !successor))
         remark(p, str_fmt(a, "%s@%s is not taken; `hpcpkg upgrade %s@%s` insists, or says why not",
-                          node->name, newer->version.text, node->name, newer->version.text));
-    if (!successor && recipe && reuse_is_affected(p->world, node, recipe))
+                          node->name, other->version.text, node->name, other->version.text));
+    if (!successor && recipe && reuse_advisories(p->world, node, recipe))
         remark(p, str_fmt(a, "%s stays affected; see `hpcpkg outdated %s`", node_id(a, node),
                           node->name));
 }
@@ -317,6 +364,7 @@ bool upgrade_plan(struct arena *a, const struct world *world, spec_list specs,
     if (!upgrades_read(world->store, &(struct upgrades){0}, d))
         return false;
     list_installs(&p);
+    p.spared = host_spared_edges(world->host, p.order);
     EACH (spec, specs)
         if (!take_spec(&p, spec, d))
             return false;
