@@ -19,8 +19,6 @@ SHARED = "/nfs/v4"
 UCX, OPENMPI4, OPENMPI5 = "ucx+thread_multiple+rc", "openmpi@4", "openmpi@5"
 GLOO = "gloo~mpi~cuda"
 BY_SSH, BY_SLURM = "--hosts node1,node2", "--slurm"
-# Soft-RoCE needs these, and the recipes' tests set them by themselves.
-SETTINGS = "export UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_pml_ucx_devices=any"
 
 
 def on_host(*words: str) -> str:
@@ -55,6 +53,13 @@ def test_the_recipe_proves_rdma(spec: str, nodes: str, match: str) -> None:
     assert result["figures"]["latency_us"] > 0 and result["figures"]["bandwidth_mb_s"] > 0
 
 
+@pytest.mark.parametrize("spec", [OPENMPI4, OPENMPI5, "mpich"])
+def test_an_mpi_gives_right_answers_over_rdma(spec: str) -> None:
+    result = run_test(spec, BY_SSH, "right answers between")
+    print(result["output"])
+    assert result["outcome"] == "passed"
+
+
 def test_traffic_over_tcp_fails_the_test() -> None:
     result = run_test(UCX, BY_SSH, "two nodes", "UCX_TLS=tcp", status=1)
     assert "transport: tcp/eth0" in result["output"]
@@ -62,7 +67,7 @@ def test_traffic_over_tcp_fails_the_test() -> None:
 
 def loaded(spec: str) -> str:
     return (f". /usr/share/modules/init/bash; module use {ROOT}/modules/tcl; "
-            f"module load {on_host('module', 'name', spec).strip()}; {SETTINGS}")
+            f"module load {on_host('module', 'name', spec).strip()}")
 
 
 @contextmanager
@@ -91,20 +96,21 @@ def test_open_mpi_runs_through_its_module_and_plain_ssh() -> None:
     with both_adapters_send(50):
         job = NODE1.run(f"""{loaded(OPENMPI4)}; cd $(mktemp -d -p {SHARED})
             mpicc {shlex.quote(str(TOP))}/recipes/_include/two-nodes.c
-            timeout 600 mpirun -H node1,node2 -x UCX_UD_VERBS_ETH_DGID_CHECK ./a.out 50""")
+            timeout 600 mpirun -H node1,node2 ./a.out 50""")
     assert "ranks on node1 and node2: sum=3" in job.output
 
 
 @pytest.mark.parametrize("spec, command, transport", [
-    (OPENMPI5, "salloc -N2 sh launch.sh srun", "ucx rc_verbs"),
-    ("mpich", "sh launch.sh mpiexec", "rc_verbs"),
+    (OPENMPI5, "salloc -N2 sh mpi.sh timed srun", "ucx rc_verbs"),
+    ("mpich", "sh mpi.sh timed mpiexec", "rc_verbs"),
     ("libfabric", "sh pingpong.sh", "verbs"),
     (GLOO, 'module load rdma-core; export CXX=g++ CPPFLAGS="-I$GLOO_INC -I$RDMA_CORE_INC"; '
            'LDFLAGS="-L$GLOO_LIB" sh verbs.sh', "ibverbs"),
 ])
 def test_the_module_alone_is_enough(spec: str, command: str, transport: str) -> None:
     """The recipe's script, in no environment but a login's and the module's."""
-    folders = TOP / "recipes/_include", TOP / "recipes" / re.split("[@~]", spec)[0] / "tests"
+    own = TOP / "recipes" / re.split("[@~]", spec)[0]
+    folders = [TOP / "recipes/_include", *own.glob("tests")]
     on_node = ('#!/bin/sh\nnode=$1; shift\n'
                f'exec ssh $node "cd $PWD;" {shlex.quote(loaded(spec))} "; $*"')
     NODE1.see_host(*folders)

@@ -6,8 +6,8 @@ specs:
   - infiniband-diags
   - ibutils
   - gloo~cuda~mpi
-  - openmpi@4.1.4
-  - openmpi@5.0.7
+  - openmpi@4
+  - openmpi@5
   - libfabric
   - mpich
   - gloo~cuda+mpi ^mpich

@@ -95,11 +95,11 @@ def test_gasnet_can_start_its_jobs_with_srun(cluster):
 def test_each_of_debians_sources_is_for_a_recipe():
     lines = (TOP / "scripts/debian-sources.txt").read_text().splitlines()
     rows = [line.split() for line in lines if line and not line.startswith("#")]
-    assert all(len(row) == 4 or row[4:] == ["newest"] for row in rows)
+    assert all(len(row) == 4 for row in rows)
     assert {row[0] for row in rows} <= {folder.name for folder in (TOP / "recipes").iterdir()}
 
 
-@pytest.mark.parametrize("args", [[], ["--newest"], ["--latest", "mirror"]])
+@pytest.mark.parametrize("args", [[], ["--latest", "mirror"]])
 def test_the_debian_mirror_takes_no_option_for_its_folder(tmp_path, args):
     done = subprocess.run([TOP / "scripts/debian-mirror", *args], cwd=tmp_path,
                           capture_output=True, text=True)

@@ -317,7 +317,7 @@ def test_openmpi_by_default_runs_over_ucx_with_verbs(machine):
     for name in ("ucx", "hwloc", "libevent", "pmix", "prrte"):
         assert f"--with-{name}={plan.nodes[name]['prefix']}" in plan.args
     assert (plan.node["version"], plan.nodes["pmix"]["version"], plan.nodes["prrte"]["version"]) \
-        == ("5.0.10", "5.0.10", "3.0.13")
+        == ("5.0.7", "5.0.7", "3.0.8")
 
 
 @pytest.mark.parametrize("spec, present, absent", [
@@ -426,6 +426,94 @@ def test_mpich_over_libfabric(machine):
     plan = machine.plan("mpich netmod=ofi")
     assert {"--with-device=ch4:ofi", "--with-libfabric=HOST/libfabric"} <= set(plan.args)
     assert "ucx" not in plan.nodes
+
+
+def test_mpich_on_pmix_is_started_by_prrte(machine):
+    plan = machine.plan("mpich pmi=pmix")
+    assert {f"--with-pmix={plan.nodes['pmix']['prefix']}", "--with-pm=no"} <= set(plan.args)
+    assert "prrte" in plan.nodes and "--with-pm=hydra" not in plan.args
+    assert "prrte" not in machine.plan("mpich").nodes
+
+
+@pytest.mark.parametrize("spec, below", [
+    ("mpich", "ucx"), ("mpich netmod=ofi", "libfabric"), ("openmpi", "ucx"), ("hwloc", "hwloc")])
+def test_cuda_reaches_the_layer_below(machine, spec, below):
+    machine.has("cuda@12.4.1")
+    assert not machine.plan(spec).nodes[below]["variants"]["cuda"]
+    plan = machine.plan(f"{spec} +cuda")
+    assert "--with-cuda=HOST/cuda" in plan.args and plan.nodes[below]["variants"]["cuda"]
+
+
+def test_a_setting_for_any_mpi_may_turn_ucx_off(machine):
+    machine.config["packages"]["mpi"] = {"require": "~ucx"}
+    assert not machine.plan("gloo+mpi").nodes["openmpi"]["variants"]["ucx"]
+
+
+def test_open_mpi_does_not_depend_on_the_slurm_that_starts_it(machine):
+    before = machine.plan("openmpi").node["hash"]
+    machine.has("slurm@23.11")
+    machine.program("bin/srun")
+    assert machine.plan("openmpi").node["hash"] == before
+
+
+@pytest.mark.parametrize("spec, chosen", [("", True), ("+psm2", False), ("+libfabric", False)])
+def test_open_mpi_takes_ucx_on_any_adapter_unless_it_has_another_layer(machine, spec, chosen):
+    machine.has("libpsm2@2.2")
+    steps = machine.plan("openmpi" + spec).commands("install")
+    assert any("pml_ucx_devices = any" in argv[-1] for argv in steps) == chosen
+
+
+def test_the_tests_of_the_stack_choose_no_transport():
+    setting = re.compile(r"\b(OMPI_MCA_pml_ucx\w*|SLURM_PMIX\w*|UCX_UD_\w*|UCX_NET_DEVICES)=")
+    scripts = list((TOP / "recipes").rglob("*.sh"))
+    assert scripts and not [path for path in scripts if setting.search(path.read_text())]
+
+
+# Defaults and known faults
+
+DEFAULTS = {"ucx": "1.18.1", "openmpi": "5.0.7", "mpich": "4.2.1", "libfabric": "2.1.0",
+            "pmix": "5.0.7", "prrte": "3.0.8", "hwloc": "2.12.0", "gloo": "2025-09-12",
+            "rdma-core": "65.0", "perftest": "25.01.0-0.80"}
+
+
+@pytest.mark.parametrize("name, version", DEFAULTS.items())
+def test_a_default_is_pinned_has_no_known_fault_and_can_be_had_from_debian(machine, name, version):
+    done = machine.run("spec", name)
+    assert done.returncode == 0 and f"{name}@{version}" in done.stdout
+    assert f"warning: {name}@" not in done.stderr
+    assert re.search(f"^{name} ", (TOP / "scripts/debian-sources.txt").read_text(), re.M)
+
+
+@pytest.mark.parametrize("spec, version, faults", [
+    ("openmpi@4", "4.1.4", ""),
+    ("mpich@4.0 netmod=ofi", "4.0.2", ""),
+    ("openmpi@4.1.2", "4.1.2", "mpi-unsigned-order mpi-interleaved-writes mpi-neighbor-order"),
+    ("openmpi@5.0.10", "5.0.10", "mpi-neighbor-order mpi-long-strided-writes"),
+    ("mpich@5", "5.0.1", "mpi-neighbor-order"),
+    ("ucx@1.17", "1.17.0", "ucx-10477"),
+    ("ucx@1.19", "1.19.1", ""),
+])
+def test_a_fault_is_mended_or_named(machine, spec, version, faults):
+    name = spec.split("@")[0]
+    assert machine.plan(spec).node["version"] == version
+    said = re.findall(f"{name}@.* affected by ([^:]*)", machine.run("spec", spec).stderr)
+    assert set(faults.split()) <= set(said) and bool(said) == bool(faults)
+
+
+def test_many_advisories_share_one_line(machine):
+    [line] = re.findall("warning: hdf5.*", machine.run("spec", "hdf5~mpi").stderr)
+    assert "CVE-2025-2153" in line and "CVE-2026-19025" in line
+
+
+@pytest.mark.parametrize("spec, has, version", [
+    ("ucx+cuda", "cuda@12.4.1", "1.18.1"), ("ucx+cuda", "cuda@12.9.1", "1.20.1"),
+    ("ucx+cuda", "cuda@13.0", "1.20.1"), ("mpich+cuda", "cuda@13.0", "4.3.2"),
+    ("ucx", "gcc@15.2.0", "1.20.1"), ("openmpi+gpfs", "gpfs@5.2.3", "5.0.10")])
+def test_a_host_that_needs_a_newer_version_gets_it(machine, spec, has, version):
+    for name in ("gcc", "g++", "gfortran"):
+        machine.program(f"gcc/bin/{name}", f"echo {has[4:] if 'gcc' in has else '13.2.0'}")
+    machine.has(has)
+    assert machine.plan(spec).node["version"] == version
 
 
 # UCX, Gloo and the fabric tools

@@ -110,7 +110,8 @@ build:
     - {group: ["--with-pmix=${deps.pmix.prefix}", --with-pmi=pmix, --with-pm=no], when: "pmi=pmix"}
     - {with: cuda, value: "${deps.cuda.prefix}"}
     # Without this, it would compile for the GPUs of the build's host.
-    - {arg: --with-cuda-sm=all-major, when: "+cuda cuda_arch=none"}
+    - {arg: --with-cuda-sm=all-major, when: "+cuda cuda_arch=none ^cuda@:12"}
+    - {arg: "--with-cuda-sm=80,90,100,120", when: "+cuda cuda_arch=none ^cuda@13:"}
     - {arg: "--with-cuda-sm=${variants.cuda_arch}", when: "+cuda", unless: "cuda_arch=none"}
     # Upstream's default, Yaksa, is for GPU buffers and slow to compile; but dataloop may not link with libfabric.
     - {arg: --with-datatype-engine=dataloop, when: "@:4.1 netmod=ucx"}

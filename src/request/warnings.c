@@ -56,29 +56,43 @@ void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct 
     }
 }
 
+enum { MOST_SPELLED_OUT = 8 };
+
+static const char *subject_text(struct arena *a, const struct node *node)
+{
+    return node->external
+               ? str_fmt(a, "unless its vendor has mended it, the host's %s", node_label(a, node))
+               : node_id(a, node);
+}
+
 static void warn_of_finding(const struct node *node, const struct finding *found, struct diag *d)
 {
     struct arena *a = d->arena;
     const struct advisory *advisory = found->advisory;
     const char *what = str_fmt(a, "%s%s%s", advisory->id, advisory->summary ? ": " : "",
                                str_or(advisory->summary, ""));
-    if (node->external)
-        diag_warn(d, "unless its vendor has mended it, the host's %s is affected by %s",
-                  node_label(a, node), what);
-    else if (found->patch)
+    if (found->patch)
         diag_warn(
             d, "%s was built without %s, which `hpcpkg upgrade %s` applies, and is affected by %s",
             node_id(a, node), found->patch, node->name, what);
     else
-        diag_warn(d, "%s is affected by %s", node_id(a, node), what);
+        diag_warn(d, "%s is affected by %s", subject_text(a, node), what);
 }
 
 static void warn_of_findings(const struct node *node, struct map *told, struct diag *d)
 {
     findings open =
         map_add(d->arena, told, node->hash) ? advisories_affecting(d->arena, node) : (findings){0};
-    EACH (found, open)
-        warn_of_finding(node, found, d);
+    strs ids = {0};
+    EACH (found, open) {
+        if (open.n <= MOST_SPELLED_OUT)
+            warn_of_finding(node, found, d);
+        else
+            PUSH(d->arena, ids, found->advisory->id);
+    }
+    if (ids.n)
+        diag_warn(d, "%s is affected by %zu advisories, which `hpcpkg info %s` describes: %s",
+                  subject_text(d->arena, node), ids.n, node->name, strs_join(d->arena, ids, ", "));
 }
 
 /* An external counts only if it is there at run time. */

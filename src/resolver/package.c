@@ -72,9 +72,11 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
         if (wish->pkg == p || propagates(wish) || through_virtual)
             PUSH(s->arena, found.terms, wish->part);
     }
-    const char *const names[] = {p->name, CONFIG_ALL};
-    for (size_t i = 0; i < COUNT(names); i++) {
-        const struct package_config *config = config_package(s->problem->config, names[i]);
+    strs names = STRS(s->arena, p->name, CONFIG_ALL);
+    EACH (rule, p->recipe->provides)
+        strs_add_once(s->arena, &names, rule->specs.at[0].terms.at[0].name);
+    EACH (name, names) {
+        const struct package_config *config = config_package(s->problem->config, *name);
         add_terms(s, p, config->require, &found);
         if (with_preferences)
             add_terms(s, p, config->prefer, &found);
