@@ -124,6 +124,33 @@ unpack_lmod() {
     touch "$dir/ready"
 }
 
+# The packages, and whatever they need that this machine lacks.
+download_debian() {
+    {
+        printf '%s\n' "$@"
+        apt-get install -s --no-install-recommends "$@" | awk '$1 == "Inst" {print $2}'
+    } | sort -u | xargs apt-get download -qq
+}
+
+# unpack_debian NAME PACKAGE...: puts them in build/NAME. Installed, they would start daemons, or be
+# found by the recipes.
+unpack_debian() (
+    name=$1 dir=$top/build/$1
+    shift
+    if [ "$(cat "$dir/ready" 2>/dev/null)" = "$*" ] || ! command -v apt-get >/dev/null; then
+        return 0
+    fi
+    say "unpacking $name"
+    rm -rf "$dir"
+    mkdir -p "$dir"
+    cd "$dir"
+    download_debian "$@" || { as_root apt-get update -qq && download_debian "$@"; }
+    for package in ./*.deb; do
+        dpkg -x "$package" .
+    done
+    echo "$*" >ready
+)
+
 build_hpcpkg() {
     say "building hpcpkg"
     make -s -C "$top" -j "$(nproc)"

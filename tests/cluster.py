@@ -1,4 +1,4 @@
-"""A real Slurm on loopback, from what scripts/unpack-slurm has unpacked."""
+"""A real Slurm on loopback, from what scripts/test has unpacked."""
 
 import os
 import socket

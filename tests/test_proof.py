@@ -1,5 +1,7 @@
 """Checks, the link audit and smoke tests."""
 
+import json
+import shutil
 import subprocess
 
 import pytest
@@ -162,3 +164,41 @@ def test_tests_get_the_environment_that_the_compiler_is_declared_with(site):
     site.recipe("a", tests=[{"name": "key", "run": "echo $KEY", "expect": "there"}])
     site.run("install", "a")
     assert [test["outcome"] for test in site.json("test", "a")["tests"]] == ["passed"]
+
+
+def test_a_shared_part_brings_checks_tests_and_a_folder_of_files(site):
+    site.write("_include", "echo 42", "suite/deep/run.sh")
+    site.write("_include", """
+        test_files: [suite]
+        checks: [{run: sh suite/deep/run.sh && sh own.sh, expect: "^42\\nown$"}]
+        tests: [{name: shared, run: sh suite/deep/run.sh, expect: "^42$"}]""", "part.yaml")
+    site.recipe("a", include=["part"], tests=[{"name": "own", "run": "true"}])
+    site.write("a", "echo wrong", "tests/own.sh")
+    assert "part.yaml:3" in site.fails(1, "install", "a")
+    site.write("a", "echo own", "tests/own.sh")
+    site.run("install", "a")
+    shutil.rmtree(site.repo / "a")
+    shutil.rmtree(site.repo / "_include")
+    assert [(test["name"], test["outcome"]) for test in site.json("test", "a")["tests"]] == [
+        ("own", "passed"), ("shared", "passed")]
+
+
+def test_a_check_that_cannot_run_here_is_owed(site):
+    notes = site.notes()
+    site.recipe("a", checks=[{"file": "file"}, {
+        "run": f"cat {notes}/tool || echo skipped: no tool here", "skip": "^skipped: (.*)",
+        "expect": "^works$"}])
+    assert "no tool here, so 1 check is owed" in site.run("install", "a").stderr
+    (notes / "tool").write_text("broken")
+    assert len(json.loads(site.run("test", "--json", "a", status=1).stdout)["owed_checks"]) == 1
+    (notes / "tool").write_text("works")
+    assert site.json("test", "a")["owed_checks"] == []
+
+
+def test_a_check_is_told_of_the_advisories_that_are_not_mended(site):
+    site.write("a", "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+new\n", "fix.patch")
+    site.package("a", {"word": "old\n"}, patches=[{"file": "fix.patch", "fixes": "mended"}],
+                 advisories=["open", "mended", {"id": "elsewhere", "when": "@2"}, "also-open"],
+                 checks=[{"run": 'echo "$HPCPKG_ADVISORIES"', "expect": "^open also-open$"}])
+    assert site.built("a") == ["a"]
+    assert site.json("test", "a")["tests"][0]["outcome"] == "passed"

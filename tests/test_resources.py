@@ -61,6 +61,19 @@ def test_resources_are_placed_and_travel(site, server):
     assert "lacks its resource" in far.fails(3, "--offline", "spec", "p+x")
 
 
+def test_a_resource_of_one_archive_is_for_that_alone(site, server):
+    lacking = site.source("repack", {"own": "1"}, server)
+    del lacking["version"]
+    lacking["resources"] = [resource(site, "part", {"part": "2"}, server, into="sub")]
+    whole = site.source("p", {"own": "1", "sub/part": "2"}, server)
+    site.recipe("p", build=COPY, versions=[{**whole, "alternates": [lacking]}])
+    site.run("install", "p")
+    assert "/part-1.0.archive" not in server.requests
+    site.run("uninstall", "-y", "p")
+    site.recipe("p", build=COPY, versions=[{"version": "1.0", "alternates": [lacking]}])
+    assert tree(travel(site)) == {"own": "1", "sub/part": "2"}
+
+
 def test_a_lock_finds_a_resource_by_the_recipes_url(site, server):
     site.recipe("p", build=COPY, resources=[resource(site, "r", {"r": "1"}, server, into="r")])
     stack = site.path / "stack.yaml"

@@ -34,6 +34,7 @@ advisories:
     when: "@4.0 netmod=ofi"
     summary: MPI_MAX and MPI_MIN take unsigned integers for signed
     url: https://github.com/pmodels/mpich/issues/6083
+  - {id: mpich-in-place-reduce, when: "@4.0", summary: MPI_Reduce of more than 2 KiB in place crashes at most roots}
   - id: mpi-strided-requests
     when: "@5.0.0:5.0.1 netmod=ucx"
     summary: MPI_Rput and MPI_Rget mishandle data that is not contiguous
@@ -43,6 +44,7 @@ advisories:
 patches:
   - {file: neighbor-order-4.2.1.patch, when: "@4.2.1", fixes: mpi-neighbor-order}
   - {file: neighbor-order-4.0.2.patch, when: "@4.0.2", fixes: mpi-neighbor-order}
+  - {file: in-place-reduce.patch, when: "@4.0.2", fixes: mpich-in-place-reduce}
   - {file: unsigned-order.patch, when: "@4.0.2 netmod=ofi", fixes: mpi-unsigned-order}
 
 variants:
@@ -114,7 +116,7 @@ build:
     - {arg: "--with-cuda-sm=80,90,100,120", when: "+cuda cuda_arch=none ^cuda@13:"}
     - {arg: "--with-cuda-sm=${variants.cuda_arch}", when: "+cuda", unless: "cuda_arch=none"}
     # Upstream's default, Yaksa, is for GPU buffers and slow to compile; but dataloop may not link with libfabric.
-    - {arg: --with-datatype-engine=dataloop, when: "@:4.1 netmod=ucx"}
+    - {arg: --with-datatype-engine=dataloop, when: "@:4.2 ~cuda netmod=ucx"}
     - {enable: fortran}
     - {enable: romio}
     # configure would turn these on if the host had them.
