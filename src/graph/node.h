@@ -103,7 +103,7 @@ struct placement {
     const struct archive *archive;
     strs site_args;
     choices facts;                 /* this host's, all of them */
-    env_changes env;               /* what an external or a compiler is declared with now */
+    env_changes env;               /* what an external or a compiler needs now */
     struct loc declared_at;        /* of an external that the configuration names */
     const struct node *updated_to; /* an external's later self; see host_note_update */
     bool second_choice;            /* the version is not the one that it would have on its own */

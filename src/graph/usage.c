@@ -3,6 +3,7 @@
 #include "graph/apply.h"
 #include "graph/env.h"
 #include "graph/toolchain.h"
+#include "util/fs.h"
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d)
 {
@@ -17,6 +18,28 @@ bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *o
                           .no_openhpc_variables = recipe->no_openhpc_variables};
     out->is_compiler = recipe_is_compiler(recipe);
     return !ap.failed;
+}
+
+/* A vendor moves folders from one release to the next, so a recipe lists them all. */
+env_changes usage_of_host_copy(struct arena *a, const struct node *copy, env_changes declared)
+{
+    const struct recipe *recipe = copy->here->recipe;
+    struct diag ignored = {.arena = a};
+    struct applier ap = applier_for(a, copy, &ignored);
+    env_changes own = {0}, all = {0};
+    if (recipe && !recipe->releases.n)
+        own = apply_env(&ap, recipe->run_env);
+    EACH (change, own) {
+        bool is_path = *str_or(change->value, "") == '/' && !strchr(change->value, ':');
+        if (ap.failed || (is_path && !fs_exists(change->value)))
+            continue;
+        if (is_path)
+            change->value = path_absolute(a, NULL, change->value);
+        PUSH(a, all, *change);
+    }
+    EACH (change, declared)
+        PUSH(a, all, *change);
+    return all;
 }
 
 json_t *usage_to_json(const struct usage *usage)

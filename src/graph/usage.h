@@ -15,6 +15,9 @@ struct usage {
 };
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d);
+/* What a copy of the host's needs in order to run: the recipe's env.run, if the package can only
+ * come from the host, and then `declared`. Any other copy is set up as its owner wants it. */
+env_changes usage_of_host_copy(struct arena *a, const struct node *copy, env_changes declared);
 json_t *usage_to_json(const struct usage *usage);
 struct usage usage_from_json(struct arena *a, const json_t *value);
 

@@ -2,8 +2,10 @@
 
 #include "graph/prefix.h"
 #include "host/needs.h"
+#include "recipe/template.h"
 #include "util/fs.h"
 #include "util/pattern.h"
+#include "util/proc.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -130,16 +132,22 @@ static void add(struct search *s, struct found found)
     PUSH(s->arena, s->found, found);
 }
 
+static bool has_files(struct arena *a, const struct detect *detect, const char *prefix)
+{
+    EACH (file, detect->files)
+        if (!prefix_glob(a, prefix, *file).n)
+            return false;
+    return true;
+}
+
 static void examine(struct search *s, struct found found)
 {
     struct arena *a = s->arena;
     const char *id = file_id(a, str_or(found.program, found.prefix));
     /* One of our own installs, on PATH through its module, is no copy of the host's. */
-    if (!id || strs_has(s->seen, id) || fs_exists(path_join(a, found.prefix, PREFIX_META)))
+    if (!id || strs_has(s->seen, id) || fs_exists(path_join(a, found.prefix, PREFIX_META)) ||
+        !has_files(a, s->detect, found.prefix))
         return;
-    EACH (file, s->detect->files)
-        if (!prefix_glob(a, found.prefix, *file).n)
-            return;
     const char *version = first_answer(s, &found, id);
     if (!version || !version_is_valid(version) || is_anothers(s, &found))
         return;
@@ -184,25 +192,87 @@ static void examine_dirs(struct search *s, strs dirs)
     }
 }
 
+/* NULL if the entry of `prefixes` is a variable, or names a version and there is none. */
+static const char *entry_for(struct arena *a, const struct recipe *recipe, const char *entry,
+                             const char *version)
+{
+    bool known = version || !strstr(entry, "${");
+    return known && (*entry != '$' || str_starts(entry, "${")) &&
+                   template_expand_release(a, entry, recipe->name, version, &entry,
+                                           &(struct diag){.arena = a})
+               ? entry
+               : NULL;
+}
+
+static bool holds_copy(struct arena *a, const struct detect *detect, const char *prefix)
+{
+    bool has_program = !detect->programs.n;
+    EACH (name, detect->programs)
+        has_program = has_program || fs_is_program(str_fmt(a, "%s/bin/%s", prefix, *name));
+    return has_program && has_files(a, detect, prefix);
+}
+
+static int highest_first(const void *x, const void *y)
+{
+    return strverscmp(*(const char *const *)y, *(const char *const *)x);
+}
+
+static const char *find_below(struct arena *a, const struct recipe *recipe, const char *top,
+                              const char *version, unsigned depth)
+{
+    enum { DEEPEST = 3 };
+    if (holds_copy(a, &recipe->detect, top))
+        return top;
+    EACH (entry, recipe->detect.prefixes) {
+        const char *glob = **entry == '/' ? NULL : entry_for(a, recipe, *entry, version);
+        strs dirs = glob && depth < DEEPEST ? prefix_glob(a, top, glob) : (strs){0};
+        SORT(dirs, highest_first);
+        EACH (dir, dirs) {
+            const char *prefix = find_below(a, recipe, *dir, version, depth + 1);
+            if (prefix)
+                return prefix;
+        }
+    }
+    return NULL;
+}
+
+const char *detect_prefix(struct arena *a, const struct recipe *recipe, const char *top,
+                          const char *version)
+{
+    return str_or(find_below(a, recipe, top, version, 0), top);
+}
+
+const char *detect_usual_folder(struct arena *a, const struct recipe *recipe, const char *version)
+{
+    EACH (entry, recipe->detect.prefixes)
+        if (**entry == '/' && !entry_for(a, recipe, *entry, NULL))
+            return entry_for(a, recipe, *entry, version);
+    return NULL;
+}
+
 /* `$NAME` is a variable of the environment; other entries may be globs. */
-static strs list_prefixes(struct arena *a, const struct detect *detect)
+static strs list_prefixes(struct arena *a, const struct recipe *recipe, const strs *env)
 {
     strs prefixes = {0};
-    EACH (entry, detect->prefixes) {
-        const char *value = **entry == '$' ? getenv(*entry + 1) : NULL;
+    EACH (entry, recipe->detect.prefixes) {
+        const char *value = **entry != '$' ? NULL
+                            : env          ? env_get(*env, *entry + 1)
+                                           : getenv(*entry + 1);
         if (value && *value == '/')
             PUSH(a, prefixes, path_absolute(a, NULL, value));
-        else if (**entry == '/')
+        else if (**entry == '/' && entry_for(a, recipe, *entry, NULL))
             strs_extend(a, &prefixes, prefix_glob(a, "/", *entry));
     }
+    EACH (prefix, prefixes)
+        *prefix = detect_prefix(a, recipe, *prefix, NULL);
     return prefixes;
 }
 
-founds detect_all(struct memo *m, const struct recipe *recipe, strs path)
+founds detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env)
 {
     struct arena *a = m->arena;
     struct search s = {.memo = m, .arena = a, .detect = &recipe->detect};
-    strs prefixes = list_prefixes(a, s.detect), dirs = {0};
+    strs prefixes = list_prefixes(a, recipe, env), dirs = {0};
     strs_extend(a, &dirs, path);
     EACH (prefix, prefixes) {
         strs_add_once(a, &dirs, path_join(a, *prefix, "bin"));

@@ -19,8 +19,16 @@ struct found {
 };
 typedef VEC(struct found) founds;
 
-/* The copies on `path` and under the recipe's prefixes, in that order. */
-founds detect_all(struct memo *m, const struct recipe *recipe, strs path);
+/* The copies on `path` and under the recipe's prefixes, in that order. The variables among
+ * those are read from `env`, or with NULL from this process's. */
+founds detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env);
+/* A vendor's top folder may hold several products and releases. This follows the relative entries
+ * of the recipe's `prefixes` down to the copy, and gives `top` if they lead to none. `version` may
+ * be NULL. */
+const char *detect_prefix(struct arena *a, const struct recipe *recipe, const char *top,
+                          const char *version);
+/* Where the vendor always puts that version, whether or not it is there; or NULL. */
+const char *detect_usual_folder(struct arena *a, const struct recipe *recipe, const char *version);
 /* The program that stands for a copy under a prefix that the user named. */
 struct found detect_at(struct memo *m, const struct recipe *recipe, const char *prefix,
                        version_set versions, env_changes env);

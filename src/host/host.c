@@ -32,7 +32,7 @@ static founds detected(struct host *host, const struct recipe *recipe)
     enum truth setting = own ? own : config_package(host->config, CONFIG_ALL)->detect;
     if (!recipe->detect.given || setting == TRUTH_OFF)
         return (founds){0};
-    return detect_all(&host->memo, recipe, host->path);
+    return detect_all(&host->memo, recipe, host->path, NULL);
 }
 
 static struct choice stated_choice(struct arena *a, const struct variant *variant,
@@ -99,9 +99,11 @@ static bool declared(struct host *host, const struct recipe *recipe,
         d->loc = external->loc;
         return false;
     }
-    *out = detect_at(&host->memo, recipe, external->prefix, external->term.versions, external->env);
-    out->prefix = external->prefix;
-    out->version = external->term.versions.at[0].low;
+    struct version version = external->term.versions.at[0].low;
+    const char *prefix = detect_prefix(host->arena, recipe, external->prefix, version.text);
+    *out = detect_at(&host->memo, recipe, prefix, external->term.versions, external->env);
+    out->prefix = prefix;
+    out->version = version;
     out->variants = external->term;
     return true;
 }
@@ -196,7 +198,7 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         const struct node *node = external_node(host, recipe, &found);
         node->here->declared_at = external->loc;
         PUSH(a, *list, node);
-        PUSH(a, prefixes, external->prefix);
+        PUSH(a, prefixes, found.prefix);
     }
     founds all = detected(host, recipe);
     EACH (found, all)

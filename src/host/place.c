@@ -3,6 +3,7 @@
 #include "graph/drift.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
+#include "graph/usage.h"
 #include "util/fs.h"
 
 const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
@@ -65,6 +66,8 @@ bool place_on_host(struct host *host, const struct node *node, struct diag *d)
         here->recipe = place_kept_recipe(host->arena, node);
     if (node->external && !here->declared_at.file)
         take_declared_env(host, node, node->external);
+    if (node->external)
+        here->env = usage_of_host_copy(host->arena, node, here->env);
     if (!node->external && here->recipe && recipe_is_compiler(here->recipe))
         find_programs(host->arena, here);
     if (!node->external && !here->archive && !here->recipe_is_gone)

@@ -148,6 +148,10 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     /* Where several roots have a dependency, only the record says which copy was linked. */
     const struct node *audited = node_copy(a, store->upstreams.found.n ? record.node : install);
     audited->here->prefix = install->here->prefix;
+    nodes needs = node_closure(a, audited, DEP_RUNTIME, DEP_RUNTIME);
+    EACH (need, needs) /* a copy of the host's may find its libraries by what its recipe sets */
+        if ((*need)->external)
+            place_on_host(host, *need, &(struct diag){.arena = a});
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->here->recipe = kept ? kept : &nothing;
     if (!audit_install(audited, str_or(install->here->upstream, store->root), &files, &d))
