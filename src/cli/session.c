@@ -63,6 +63,7 @@ bool session_open(struct session *s, enum command_needs needs)
                     cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
     config_apply_aliases(a, &s->repos, &s->config);
+    config_list_declared_providers(a, &s->repos, &s->config);
     s->stack.specs = aliases_apply_to_each(a, &s->repos, s->stack.specs);
     host_open(a, &s->repos, &s->config, &s->host);
     s->sources = (struct sources){.arena = a,

@@ -40,6 +40,20 @@ const struct package_config *config_buildable(const struct config *config,
     return entry->buildable ? entry : config_package(config, CONFIG_ALL);
 }
 
+void config_list_declared_providers(struct arena *a, struct repos *repos, struct config *config)
+{
+    EACH (package, config->packages) {
+        const struct recipe *recipe =
+            package->externals.n ? repos_find_or_null(repos, package->name) : NULL;
+        if (recipe && !recipe->releases.n)
+            EACH (rule, recipe->provides)
+                PUSH(a, config->providers,
+                     {.virtual = rule->specs.at[0].terms.at[0].name,
+                      .names = STRS(a, package->name),
+                      .loc = package->loc});
+    }
+}
+
 static strs read_repos(struct reader *r, const struct yaml *list)
 {
     strs dirs = {0};

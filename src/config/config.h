@@ -86,6 +86,9 @@ const struct external *config_external(const struct config *config, const char *
 /* The entry whose `buildable` counts: the package's own, a virtual's that it provides, or `all`. */
 const struct package_config *config_buildable(const struct config *config,
                                               const struct recipe *recipe);
+/* To declare a provider that cannot be built is to choose it, so each follows those under
+ * `providers`. */
+void config_list_declared_providers(struct arena *a, struct repos *repos, struct config *config);
 /* Where the first `prefer` that bears on a package is written. */
 struct loc config_preference(const struct config *config, const char *name);
 
