@@ -54,6 +54,7 @@ const struct command CMD_ENV = {
     .options = OPT(JSON) | OPT(SHELL),
     .least = 1,
     .of_installs = true,
+    .of_host_copies = true,
     .needs = NEEDS_STORE,
     .run = print_env,
 };
@@ -82,6 +83,7 @@ const struct command CMD_RUN = {
     .least = 1,
     .takes_command = true,
     .of_installs = true,
+    .of_host_copies = true,
     .needs = NEEDS_STORE,
     .run = run_command,
 };

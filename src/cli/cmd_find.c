@@ -76,6 +76,7 @@ const struct command CMD_LOCATION = {
     .options = OPT(JSON),
     .least = 1,
     .of_installs = true,
+    .of_host_copies = true,
     .needs = NEEDS_STORE,
     .run = location,
 };

@@ -5,6 +5,7 @@
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
+#include "install/publish.h"
 #include "install/trial.h"
 #include "install/working.h"
 #include "report/outcomes.h"
@@ -166,8 +167,9 @@ static bool install(struct session *s, struct outcomes *outcomes)
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
     s->progress.total = built.n + restored.n;
-    bool ok =
-        carry_out(s, &in, &graph, &built) && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
+    bool ok = carry_out(s, &in, &graph, &built) &&
+              (!given(s, OPT_UNTIL) || stop_early(s, &in, asked)) &&
+              (!in.wanter.kind || publish_host_copies(&in, asked, true, s->diag));
     session_end_work(s, &in);
     if (ok && !partly && !given(s, OPT_JOB))
         say_how_to_use(s, &graph);
@@ -212,7 +214,7 @@ const struct command CMD_INSTALL = {
     .summary = "Build and install packages, with their dependencies",
     .details =
         "What is installed is reused, and what a binary cache has is restored. An install counts only once its libraries pass the link "
-        "audit and its recipe's checks hold.",
+        "audit and its recipe's checks hold. An MPI that is the host's own is not built, but gets a module.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"
         "install -f stack.yaml --locked --junit report.xml\ninstall --slurm -j 32 --partition build openmpi\n"

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/upkeep.h"
+#include "modules/tree.h"
 
 static bool name(struct session *s)
 {
@@ -17,6 +18,9 @@ static bool name(struct session *s)
         diag_fail(s->diag, "%s has no module, as `modules.exclude` covers it", node_id(a, node));
         return diag_hint(s->diag, "`hpcpkg env` and `hpcpkg run` need none");
     }
+    if (node->external && !modules_has_entry(&layout, entry))
+        return diag_fail(s->diag, "the host's %s has no module yet", node_label(a, node)) ||
+               diag_hint(s->diag, "`hpcpkg install %s` writes one", node->name);
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o}", "name", node->name, "hash",
                                        node->hash, "module", entry->name, "module_path",
@@ -37,6 +41,7 @@ const struct command CMD_MODULE_NAME = {
     .options = OPT(JSON),
     .least = 1,
     .of_installs = true,
+    .of_host_copies = true,
     .needs = NEEDS_STORE,
     .run = name,
 };

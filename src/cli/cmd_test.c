@@ -68,6 +68,21 @@ static void record_owed(struct session *s, const struct node *install, strs owed
                   node_id(s->arena, install), diag_line(&d));
 }
 
+/* No install has run its checks, and its wrappers are tried with the compiler that builds take. */
+static bool test_host_copy(const struct smoke *smoke, const struct node *found, struct diag *d)
+{
+    struct node *copy = node_copy(smoke->arena, found);
+    nodes compilers;
+    if (!fs_is_dir(copy->external))
+        return diag_fail(d, "the host's %s is said to be in %s, which is not a folder",
+                         node_label(smoke->arena, copy), copy->external);
+    if (!repos_need(smoke->host->repos, copy->name, &copy->here->recipe, d) ||
+        !host_compilers(smoke->host, &compilers, d))
+        return false;
+    copy->toolchain.compiler = compilers.n ? compilers.at[0] : NULL;
+    return smoke_check(smoke, copy, true, d);
+}
+
 static bool test_one(struct session *s, const struct pair *pair, const struct node *install,
                      struct tally *t, json_t *reports)
 {
@@ -75,10 +90,11 @@ static bool test_one(struct session *s, const struct pair *pair, const struct no
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
     json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
                                              install->hash, "tests", t->results));
-    strs owed;
-    if (!smoke_run(&(struct smoke){s->arena, &s->store, &s->host, report, t, pair,
-                                   s->call.options[OPT_MATCH]},
-                   install, &owed, s->diag))
+    struct smoke smoke = {
+        s->arena, &s->store, &s->host, report, t, pair, s->call.options[OPT_MATCH]};
+    strs owed = {0};
+    if (install->external ? !test_host_copy(&smoke, install, s->diag)
+                          : !smoke_run(&smoke, install, &owed, s->diag))
         return false;
     json_object_set_new(json_array_get(reports, json_array_size(reports) - 1), "owed_checks",
                         json_texts(owed));
@@ -152,6 +168,7 @@ const struct command CMD_TEST = {
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
         "A recipe with no `tests` has its `checks` run again. So has an install that owes checks, "
         "which the CPU that built it could not run; those that pass are taken off its record. "
+        "A spec that fits no install may name an MPI of the host's, which gets both its checks and its tests. "
         "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. A run with either option fails if no such test ran. --slurm uses the job that it runs in, or else asks for one.",
     .examples =
         "test ucx\ntest -f stack.yaml --junit tests.xml\ntest --hosts node1,node2 ucx\ntest --slurm --partition debug openmpi",
@@ -159,6 +176,7 @@ const struct command CMD_TEST = {
                OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
     .least = 1,
     .of_installs = true,
+    .of_host_copies = true,
     .needs = NEEDS_STORE,
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "install/publish.h"
 #include "install/remove.h"
 #include "util/fs.h"
 
@@ -22,8 +23,41 @@ static const char *removed(const struct session *s)
     return given(s, OPT_DRY_RUN) ? "Would remove" : "Removed";
 }
 
+/* Only the request for a copy of the host's goes, and with it the module unless an install needs
+ * it. */
+static bool withdraw(struct session *s, struct installer *in, const struct remover *r, nodes copies)
+{
+    if (!r->dry_run && ((r->confirm && !confirm(copies, s->diag)) ||
+                        !publish_host_copies(in, copies, false, s->diag)))
+        return false;
+    EACH (copy, copies)
+        print_status(s->arena, removed(s), "the request for the host's %s, which stays in %s",
+                     node_id(s->arena, *copy), (*copy)->external);
+    return true;
+}
+
+/* Takes the host's copies out of those that are named, and with --dependents names their users. */
+static nodes take_host_copies(struct session *s, struct removal *removal)
+{
+    nodes named = removal->named, copies = {0};
+    if (removal->kind != REMOVE_NAMED)
+        return copies;
+    removal->named = (nodes){0};
+    EACH (node, named)
+        PUSH(s->arena, *((*node)->external ? &copies : &removal->named), *node);
+    struct map is_copy = nodes_by_hash(s->arena, copies);
+    nodes all =
+        copies.n && removal->dependents ? store_installs(&s->store, NULL, true) : (nodes){0};
+    EACH (install, all)
+        EACH (edge, (*install)->deps)
+            if (map_get(&is_copy, edge->node->hash))
+                PUSH(s->arena, removal->named, *install);
+    return copies;
+}
+
 static bool remove_all(struct session *s, struct removal removal)
 {
+    nodes copies = take_host_copies(s, &removal);
     struct installer in;
     struct remover r = {.removal = removal,
                         .dry_run = given(s, OPT_DRY_RUN),
@@ -32,7 +66,9 @@ static bool remove_all(struct session *s, struct removal removal)
         return false;
     EACH (node, r.removed)
         print_status(s->arena, removed(s), "%s", node_id(s->arena, *node));
-    if (!r.removed.n)
+    if (copies.n && !withdraw(s, &in, &r, copies))
+        return false;
+    if (!r.removed.n && !copies.n)
         print_status(s->arena, removed(s), "nothing");
     return !given(s, OPT_JSON) ||
            print_json(s->arena, json_pack("{s:o}", "removed", hashes_to_json(r.removed)));
@@ -68,12 +104,13 @@ const struct command CMD_UNINSTALL = {
     .arguments = "SPEC...",
     .summary = "Remove installs and their modules",
     .details =
-        "It refuses while another install needs one at run time. Dependencies stay. With -f it removes a stack's installs and their dependencies, but for what something else wants or needs.",
+        "It refuses while another install needs one at run time. Dependencies stay. Of an MPI of the host's only the module goes, once no install needs it. With -f it removes a stack's installs and their dependencies, but for what something else wants or needs.",
     .examples =
         "uninstall ucx@1.18\nuninstall -y --dependents numactl\nuninstall --dry-run -f stack.yaml",
     .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | STACK_OPTIONS | OPT(DRY_RUN),
     .least = 1,
     .of_installs = true,
+    .of_host_copies = true,
     .run = uninstall,
 };
 

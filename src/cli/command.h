@@ -92,6 +92,7 @@ struct command {
     size_t before_specs; /* arguments that are not specs */
     bool takes_command;  /* what follows `--` is a command to run */
     bool of_installs;    /* its specs name installs, which completion then offers */
+    bool of_host_copies; /* or else those copies of the host's that can have modules */
     enum command_needs needs;
     bool (*run)(struct session *s);
 };

@@ -46,9 +46,11 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     bool all_have_modules = true;
     EACH (root, graph->roots) {
         if ((*root)->here->state == NODE_EXTERNAL) {
-            print_status(a, "Using", "the host's %s in %s, so there is no module",
-                         node_label(a, *root), (*root)->here->prefix);
-            continue;
+            bool usable = layout_takes_host_copy(&layout, *root);
+            print_status(a, "Using", "the host's %s in %s%s", node_label(a, *root),
+                         (*root)->here->prefix, usable ? "" : ", so there is no module");
+            if (!usable)
+                continue;
         }
         const struct module_entry *entry = layout_entry(&layout, *root);
         strs names = entry_modules_above(a, entry);

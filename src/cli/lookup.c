@@ -5,6 +5,7 @@
 #include "graph/match.h"
 #include "recipe/aliases.h"
 #include "stack/lock.h"
+#include "store/externals.h"
 #include "store/tenure.h"
 #include "util/fs.h"
 
@@ -40,11 +41,54 @@ nodes lookup_in_force(struct session *s, const struct spec *query)
     return tenure_in_force(&s->store, lookup_whole(s, query));
 }
 
+static bool is_usable_copy(struct session *s, const struct node *node)
+{
+    if (!node->external || !s->call.command->of_host_copies)
+        return false;
+    struct layout layout = written_layout(s);
+    return layout_takes_host_copy(&layout, node);
+}
+
+static nodes copies_among(struct session *s, const struct spec *query, nodes list)
+{
+    nodes found = {0};
+    EACH (node, list)
+        if (node_satisfies(s->arena, *node, query) && is_usable_copy(s, *node))
+            PUSH(s->arena, found, *node);
+    return found;
+}
+
+/* Those that were asked for; else those that installs use; else the one that a build would take. */
+static nodes host_copies(struct session *s, const struct spec *query)
+{
+    if (!s->call.command->of_host_copies || query->terms.n != 1)
+        return (nodes){0};
+    const struct term *term = query->terms.at;
+    nodes found = copies_among(s, query, externals_asked_for(&s->store));
+    if (!found.n && (term->name || term->hash))
+        found = copies_among(s, query,
+                             term->hash ? store_by_hash_prefix(&s->store, term->hash)
+                                        : store_by_name(&s->store, term->name));
+    if (found.n || !term->name ||
+        !host_externals_named(&s->host, term->name, &found, &(struct diag){.arena = s->arena}))
+        return found;
+    found = copies_among(s, query, found);
+    found.n = found.n ? 1 : 0;
+    return found;
+}
+
+static nodes in_force_or_hosts(struct session *s, const struct spec *query)
+{
+    nodes installs = lookup_in_force(s, query);
+    return installs.n ? installs : host_copies(s, query);
+}
+
 /* All of this root's that fit, whole or not; an upstream's only if none here does. */
 static nodes own_first(struct session *s, const struct spec *query)
 {
     nodes own = matches_among(s, query, true, store_installs);
-    return own.n ? own : lookup_in_force(s, query);
+    own = own.n ? own : lookup_in_force(s, query);
+    return own.n ? own : copies_among(s, query, externals_asked_for(&s->store));
 }
 
 /* What tells one match from the others: its own spec, and the dependencies that differ. */
@@ -62,6 +106,8 @@ static const char *distinguish(struct arena *a, const struct node *node, nodes m
         if (differs)
             buf_fmt(&b, " ^%s", node_id(a, edge->node));
     }
+    if (node->external)
+        buf_fmt(&b, "  # the host's, in %s", node->external);
     if (node->here->is_broken)
         buf_add(&b, "  # broken");
     return buf_text(&b);
@@ -70,7 +116,7 @@ static const char *distinguish(struct arena *a, const struct node *node, nodes m
 static void note_differences(nodes matches, struct diag *d)
 {
     enum { MOST = 8 };
-    if (!str_eq(matches.at[0]->name, matches.at[matches.n - 1]->name))
+    if (matches.at[0]->external || !str_eq(matches.at[0]->name, matches.at[matches.n - 1]->name))
         return;
     strs found = nodes_differ_in(d->arena, matches);
     diag_note(d, "they differ in %s",
@@ -115,12 +161,14 @@ static bool take_one(struct session *s, const struct spec *query, nodes matches,
 bool lookup_one(struct session *s, const struct node **out)
 {
     struct spec query;
-    return session_spec(s, &query) && take_one(s, &query, lookup_in_force(s, &query), out);
+    return session_spec(s, &query) && take_one(s, &query, in_force_or_hosts(s, &query), out);
 }
 
 bool lookup_as_module(struct session *s, const struct spec *query, const struct node **out)
 {
     nodes matches = lookup_whole(s, query);
+    if (!matches.n)
+        return take_one(s, query, host_copies(s, query), out);
     struct layout layout = matches.n > 1 ? written_layout(s) : (struct layout){0};
     if (layout.history && layout.history->is_stored)
         matches = module_in_force(&layout, matches);
@@ -160,6 +208,8 @@ static bool installs_of_stack(struct session *s, nodes *out)
     if (!session_resolve(s, &graph))
         return false;
     EACH (root, graph.roots) {
+        if (is_usable_copy(s, *root))
+            PUSH(s->arena, *out, *root);
         if ((*root)->here->state == NODE_EXTERNAL)
             continue;
         const struct node *install = store_get(&s->store, (*root)->hash);
@@ -175,7 +225,7 @@ bool lookup_every(struct session *s, nodes *out)
     struct spec query;
     if (given(s, OPT_FILE))
         return installs_of_stack(s, out);
-    return read_names(s, &query) && gather(s, &query, lookup_in_force, out);
+    return read_names(s, &query) && gather(s, &query, in_force_or_hosts, out);
 }
 
 bool lookup_to_use(struct session *s, nodes *out)

@@ -1,4 +1,6 @@
-/* Finds the installs that a command line names, and explains a spec that fits none or too many. */
+/* Finds the installs that a command line names, and explains a spec that fits none or too many.
+ * For a command that is `of_host_copies`, a spec that fits no install may name a copy of the
+ * host's. */
 #ifndef HPCPKG_CLI_LOOKUP_H
 #define HPCPKG_CLI_LOOKUP_H
 

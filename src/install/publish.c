@@ -4,6 +4,7 @@
 #include "modules/helpers.h"
 #include "modules/init.h"
 #include "modules/tree.h"
+#include "store/externals.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/tenure.h"
@@ -122,8 +123,10 @@ static void gather(struct turn *t, const char *package_or_null)
             (store_get(&t->store, (*node)->hash) ||
              !fs_is_absent(meta_path(&t->scratch, (*node)->here->prefix, META_RECORD))))
             PUSH(&t->scratch, kept, *node);
-    nodes borrowed = store_borrowed(&t->store);
-    EACH (node, borrowed) {
+    nodes others = store_borrowed(&t->store), copies = externals_asked_for(&t->store);
+    EACH (copy, copies)
+        PUSH(&t->scratch, others, *copy);
+    EACH (node, others) {
         PUSH(&t->scratch, all, *node);
         PUSH(&t->scratch, kept, *node);
     }
@@ -137,17 +140,32 @@ static void gather(struct turn *t, const char *package_or_null)
     t->looked_at += all.n;
 }
 
-/* Whether a package's modules can be updated without a look at all the others. The host's
- * compilers and MPIs have modules in the core for as long as anything is in their levels. */
-static bool updates_by_itself(struct layout *layout, const struct node *node)
+/* The host's copy of a package has its module among those of the builds. */
+static bool has_host_copy(struct turn *t, const struct node *node)
 {
+    nodes namesakes = node->provides.terms.n ? store_by_name(&t->store, node->name) : (nodes){0};
+    EACH (other, namesakes)
+        if ((*other)->external)
+            return true;
+    return false;
+}
+
+/* Whether a package's modules can be updated without a look at all the others. The host's
+ * compilers and MPIs have modules in the core for as long as anything uses them. */
+static bool updates_by_itself(struct turn *t, const struct node *node)
+{
+    struct layout *layout = &t->layout;
     const struct module_entry *entry = layout_entry(layout, node);
     for (const struct module_entry *above = entry->parent; above; above = above->parent)
         if (!modules_has_entry(layout, above))
             return false;
+    EACH (copy, entry->host_copies)
+        if (map_get(&t->history.leaving, node->hash) || !modules_has_entry(layout, *copy))
+            return false;
+    if (!layout->settings->hierarchical)
+        return !has_host_copy(t, node);
     const char *core = level_dir(layout->arena, layout->root, TCL_MODULES.name, CORE_LEVEL);
-    return !layout->settings->hierarchical ||
-           (!entry->level_below && !fs_exists(path_join(layout->arena, core, node->name)));
+    return !entry->level_below && !fs_exists(path_join(layout->arena, core, node->name));
 }
 
 static bool update_all(struct turn *t, struct diag *d)
@@ -162,7 +180,7 @@ static bool update_modules(struct turn *t, nodes changed, struct diag *d)
     struct map done = {0};
     find_recipes(t, changed);
     EACH (node, changed)
-        if (t->update.rewrite_all || t->layout.upstreams.n || !updates_by_itself(&t->layout, *node))
+        if (t->update.rewrite_all || t->layout.upstreams.n || !updates_by_itself(t, *node))
             return update_all(t, d);
     EACH (node, changed) {
         if (!map_add(&t->scratch, &done, (*node)->name))
@@ -279,6 +297,48 @@ bool publish_owed(struct installer *in, const struct node *install, strs owed, s
               turn_end(&t, turn_begin(in, &t, d) &&
                                record_set_owed(&t.scratch, install->here->prefix, owed, d) &&
                                store_index(&t.store, change, d));
+    lock_release(&lock);
+    return ok;
+}
+
+/* Those of `roots` that have to be filed, or that lack their module. */
+static nodes host_copies_due(struct installer *in, nodes roots)
+{
+    struct module_settings settings = in->config->modules;
+    struct layout layout = {.arena = in->arena, .root = in->store->root, .settings = &settings};
+    nodes due = {0};
+    EACH (root, roots) {
+        if (!(*root)->external)
+            continue;
+        if (!settings.given)
+            modules_read_settings(in->arena, layout.root, &settings);
+        if (layout_takes_host_copy(&layout, *root) &&
+            (!externals_has(in->store, *root) ||
+             !modules_has_entry(&layout, layout_entry(&layout, *root))))
+            PUSH(in->arena, due, *root);
+    }
+    return due;
+}
+
+static bool file_host_copies(struct turn *t, nodes copies, bool asked, struct diag *d)
+{
+    bool ok = choose_settings(t, asked, d);
+    EACH (copy, copies) {
+        map_add(&t->scratch, &t->update.rewrite, (*copy)->hash);
+        ok = ok && (asked ? externals_add : externals_remove)(&t->store, *copy, d);
+    }
+    return ok && update_all(t, d) && write_settings_and_init(t, d);
+}
+
+bool publish_host_copies(struct installer *in, nodes list, bool asked, struct diag *d)
+{
+    struct lock lock;
+    struct turn t;
+    nodes copies = asked ? host_copies_due(in, list) : list;
+    if (!copies.n)
+        return true;
+    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(in, &t, d) && file_host_copies(&t, copies, asked, d));
     lock_release(&lock);
     return ok;
 }

@@ -16,6 +16,10 @@ bool publish_settle(struct installer *in, struct diag *d);
 /* Replaces the list of an install's checks that are yet to be run. It takes the store's lock. */
 bool publish_owed(struct installer *in, const struct node *install, strs owed, struct diag *d);
 
+/* Gives a module to each of the host's copies in `list` that can have one, and keeps it until the
+ * request is taken back, without `asked`. It takes the store's lock. */
+bool publish_host_copies(struct installer *in, nodes list, bool asked, struct diag *d);
+
 /* Takes the modules away before the files, so that nobody loads half an install. */
 bool publish_removal(struct installer *in, nodes victims, struct diag *d);
 /* Writes every modulefile again, from the recipes as they are now, and removes those whose install

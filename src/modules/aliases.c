@@ -16,6 +16,11 @@ static bool is_below_an_install(const struct module_entry *entry)
     return entry->parent && !entry->parent->node->external && !entry->parent->is_host_compiler;
 }
 
+static bool is_only_needed_of_host(const struct node *node)
+{
+    return node->external && !node->here->requested;
+}
+
 /* Each of these is positive if the first has the better claim to a name. */
 
 /* Nothing of an unfinished upgrade; then the admin's pin; then what has not been put aside. */
@@ -55,6 +60,7 @@ static bool makes_better_default(const struct module_entry *x, const struct modu
     int order = compare_force(x, y);
     order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
     order = order ? order : y->of_working_tree - x->of_working_tree;
+    order = order ? order : is_only_needed_of_host(y->node) - is_only_needed_of_host(x->node);
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;

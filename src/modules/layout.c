@@ -40,6 +40,18 @@ static bool provides(const struct node *node, const char *virtual)
     return false;
 }
 
+bool layout_takes_host_copy(struct layout *layout, const struct node *node)
+{
+    const struct module_settings *settings = layout->settings;
+    if (!node->external || !node->provides.terms.n)
+        return false;
+    strs families = module_settings_families(layout->arena, settings);
+    EACH (family, families)
+        if (provides(node, *family))
+            return true;
+    return provides(node, module_settings_level(settings));
+}
+
 /* What a program of the host needs in order to run: as it is declared now, else as it was. */
 static env_changes declared_env(const struct layout *layout, const struct node *node)
 {
@@ -61,7 +73,10 @@ const struct usage *layout_usage(struct layout *layout, struct module_entry *ent
     struct record *record = NEW(a, struct record);
     if (node->here->state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
-        record->usage.env = declared_env(layout, node);
+        record->usage.env = usage_of_host_copy(a, node, declared_env(layout, node));
+        record->usage.no_openhpc_variables =
+            !node->external || !entry->has_module ||
+            (node->here->recipe && node->here->recipe->no_openhpc_variables);
         record->usage.is_compiler = entry->is_host_compiler;
     } else if (!node->here->recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
         /* The record stands in for a recipe that is gone, or that no longer fits the install. */
@@ -147,7 +162,7 @@ static bool is_used_at_run_time(const struct edge *edge)
     return edge->types & (DEP_LINK | DEP_RUN);
 }
 
-static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, bool excluded)
+static void put_in_hierarchy(struct layout *layout, struct module_entry *entry)
 {
     struct arena *a = layout->arena;
     const struct node *node = entry->node;
@@ -165,11 +180,10 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry, 
         entry->parent = compiler_entry(layout, node->toolchain.compiler);
     if (entry->parent)
         entry->level = entry->parent->level_below;
-    if (!entry->level_below && !excluded &&
+    if (!entry->level_below && entry->has_module &&
         provides(node, module_settings_level(layout->settings))) {
         entry->level_below = str_replace_chars(a, entry->name, "/", "-");
         entry->provider = entry;
-        entry->has_module = true;
     }
     entry->hidden &= !entry->level_below;
 }
@@ -229,6 +243,27 @@ static void find_targets(struct layout *layout, struct module_entry *entry)
     }
 }
 
+static void add_host_copy(struct arena *a, struct module_entry *entry, struct module_entry *copy)
+{
+    EACH (known, entry->host_copies)
+        if (*known == copy)
+            return;
+    PUSH(a, entry->host_copies, copy);
+}
+
+static void find_host_copies(struct layout *layout, struct module_entry *entry)
+{
+    EACH (edge, entry->node->deps) {
+        if (!is_used_at_run_time(edge))
+            continue;
+        struct module_entry *below = layout_entry(layout, edge->node);
+        if (edge->node->external && below->has_module)
+            add_host_copy(layout->arena, entry, below);
+        EACH (copy, below->host_copies)
+            add_host_copy(layout->arena, entry, *copy);
+    }
+}
+
 struct module_entry *layout_entry(struct layout *layout, const struct node *node)
 {
     struct arena *a = layout->arena;
@@ -238,11 +273,13 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         return entry;
     bool excluded = fits_any(a, node, settings->exclude);
     entry = NEW(a, struct module_entry);
-    *entry = (struct module_entry){.node = node,
-                                   .suffixed_version = suffixed_version(layout, node),
-                                   .level = CORE_LEVEL,
-                                   .has_module = !excluded && node->here->state != NODE_EXTERNAL,
-                                   .pinned = fits_any(a, node, settings->defaults)};
+    *entry =
+        (struct module_entry){.node = node,
+                              .suffixed_version = suffixed_version(layout, node),
+                              .level = CORE_LEVEL,
+                              .has_module = !excluded && (node->here->state != NODE_EXTERNAL ||
+                                                          layout_takes_host_copy(layout, node)),
+                              .pinned = fits_any(a, node, settings->defaults)};
     entry->name =
         str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
     entry->hidden = !node->here->requested && !entry->pinned && !settings->show_dependencies;
@@ -250,8 +287,9 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         find_tenure(layout->history, entry);
     map_put(a, &layout->entries, node->hash, entry);
     find_targets(layout, entry);
+    find_host_copies(layout, entry);
     if (settings->hierarchical)
-        put_in_hierarchy(layout, entry, excluded);
+        put_in_hierarchy(layout, entry);
     /* One that heads a level needs its short name, since the upstream's module would not open ours.
      */
     entry->borrowed =

@@ -11,7 +11,8 @@
 
 typedef VEC(struct module_entry *) module_entries;
 
-/* Where the module of an install goes, or of a compiler or MPI of the host that heads a level. */
+/* Where the module of an install goes, of an MPI of the host, or of a compiler of the host that
+ * heads a level. */
 struct module_entry {
     const struct node *node;
     const char *name;             /* ucx/1.18.0-verbs-abcdefg */
@@ -23,6 +24,7 @@ struct module_entry {
     bool borrowed; /* it is an upstream's, here only for what needs it, and takes no short name */
     enum tenure tenure;
     double seniority;
+    module_entries host_copies; /* that it needs, however far down, and that have modules */
     /* Its own and those of all that it needs, but for the baseline. */
     strs targets;
     unsigned own_rank, top_rank; /* cpu_rank of its own, and the highest; 0 for the baseline */
@@ -51,6 +53,9 @@ struct layout {
 };
 
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);
+/* Whether it is a copy of the host's of the kind that gets a module: one that provides the virtual
+ * of a family or of the level. */
+bool layout_takes_host_copy(struct layout *layout, const struct node *node);
 /* From the node's recipe, else from its record. Empty if neither can be read. */
 const struct usage *layout_usage(struct layout *layout, struct module_entry *entry);
 /* Why layout_usage is empty, or NULL. */

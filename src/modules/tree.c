@@ -35,6 +35,9 @@ bool modules_has_entry(const struct layout *layout, const struct module_entry *e
 {
     if (!entry->has_module)
         return true;
+    EACH (copy, entry->host_copies)
+        if (!modules_has_entry(layout, *copy))
+            return false;
     if (!has_file(layout, entry, MODULERC) || !helpers_exist(layout->arena, layout->root))
         return false;
     if (!entry->is_host_compiler)
@@ -45,7 +48,14 @@ bool modules_has_entry(const struct layout *layout, const struct module_entry *e
                   str_fmt(layout->arena, " %s\n", entry->suffixed_version));
 }
 
-/* The modules that `installs` get, with those of the host's compilers and MPIs above them. */
+/* What the host has is as much in force as the best of what uses it. */
+static void keep_in_force(struct module_entry *of_host, const struct module_entry *user)
+{
+    if (user->tenure < of_host->tenure)
+        of_host->tenure = user->tenure;
+}
+
+/* The modules that `installs` get, with those of the host's compilers and MPIs that they use. */
 static module_entries modules_wanted(struct layout *layout, nodes installs, struct diag *d)
 {
     struct arena *a = layout->arena;
@@ -56,6 +66,10 @@ static module_entries modules_wanted(struct layout *layout, nodes installs, stru
         const struct module_entry *first = map_get(&by_name, entry->name);
         if (!entry->has_module)
             continue;
+        if ((*install)->external) { /* its entry may have been made for an install's sake */
+            entry->node->here->requested = true;
+            entry->hidden = false;
+        }
         if (first) {
             diag_warn(d, "/%s gets no module, as /%s has the name %s; a suffix would part them",
                       entry->node->hash, first->node->hash, entry->name);
@@ -68,17 +82,23 @@ static module_entries modules_wanted(struct layout *layout, nodes installs, stru
     }
     for (size_t i = 0; i < wanted.n; i++) {
         struct module_entry *parent = wanted.at[i]->parent;
-        if (parent && parent->node->here->state == NODE_EXTERNAL &&
-            map_add(a, &opened, parent->level_below)) {
+        if (parent && parent->is_host_compiler && map_add(a, &opened, parent->level_below)) {
             parent->tenure = TENURE_PENDING;
             PUSH(a, wanted, parent);
         }
+        EACH (copy, wanted.at[i]->host_copies)
+            if (map_add(a, &by_name, (*copy)->name)) {
+                (*copy)->tenure = TENURE_PENDING;
+                PUSH(a, wanted, *copy);
+            }
     }
-    /* What the host has is as much in force as the best of what is below it. */
-    EACH (entry, wanted)
+    EACH (entry, wanted) {
         for (struct module_entry *above = (*entry)->parent; above; above = above->parent)
-            if (above->node->here->state == NODE_EXTERNAL && (*entry)->tenure < above->tenure)
-                above->tenure = (*entry)->tenure;
+            if (above->is_host_compiler)
+                keep_in_force(above, *entry);
+        EACH (copy, (*entry)->host_copies)
+            keep_in_force(*copy, *entry);
+    }
     return wanted;
 }
 

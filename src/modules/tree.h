@@ -11,7 +11,7 @@ bool modules_has_entry(const struct layout *layout, const struct module_entry *e
 
 struct module_update {
     const char *package; /* the one to look at; NULL for all */
-    nodes installs;      /* all that there are of it */
+    nodes installs;      /* all that there are of it, and the host's copies that were asked for */
     bool rewrite_all;    /* else only files that are missing are written, */
     struct map rewrite;  /* and those of the installs with these hashes */
     bool keep_unwanted;  /* `installs` may not be all */

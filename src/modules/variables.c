@@ -124,7 +124,7 @@ void variables_add(struct arena *a, struct layout *layout, struct module_entry *
     const struct usage *usage = layout_usage(layout, entry);
     const struct module_settings *settings = layout->settings;
     bool external = node->here->state == NODE_EXTERNAL;
-    bool openhpc = !external && !usage->no_openhpc_variables && !settings->no_openhpc_variables;
+    bool openhpc = !usage->no_openhpc_variables && !settings->no_openhpc_variables;
     if (!prefix_is_system(node->here->prefix)) {
         struct folders folders = {
             a, node->name, node->here->prefix, open(node->here->prefix, O_PATH | O_CLOEXEC), {0}};

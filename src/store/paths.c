@@ -12,6 +12,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_INDEX] = "index.db",
         [ROOT_BACKLOG] = "index.backlog",
         [ROOT_WANTS] = "wants",
+        [ROOT_EXTERNALS] = "externals",
         [ROOT_UPGRADES] = "upgrades.json",
         [ROOT_UPSTREAMS] = "upstreams.json",
         [ROOT_MODULES] = "modules",

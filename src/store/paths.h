@@ -11,6 +11,7 @@ enum root_part {
     ROOT_INDEX,
     ROOT_BACKLOG,
     ROOT_WANTS,
+    ROOT_EXTERNALS,
     ROOT_UPGRADES,
     ROOT_UPSTREAMS,
     ROOT_MODULES,
