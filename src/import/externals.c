@@ -6,7 +6,8 @@
 #include "util/fs.h"
 #include "util/pattern.h"
 
-#define NO_PREFIX "it has no prefix, and builds load no modules; declare its folder"
+#define NO_PREFIX "it has no prefix, and no module leads to one here; declare its folder"
+#define NO_MODULES "builds load no modules; give the external an `env` if it needs one"
 
 static const struct {
     const char *key;
@@ -148,8 +149,7 @@ static const char *prefix_of_programs(struct importer *im, const struct recipe *
 static void leave_modules(struct importer *im, const struct yaml *map)
 {
     if (!says_nothing(read_key(map, "modules")))
-        leave_value(im, read_key(map, "modules"),
-                    "builds load no modules; give the external an `env` if it needs one");
+        leave_value(im, read_key(map, "modules"), NO_MODULES);
 }
 
 /* The `spec` of an entry of `externals` or `compilers`. False if the entry is left out. */
@@ -174,6 +174,8 @@ static void import_external(struct importer *im, const char *name, const struct 
     if (compiler)
         external.prefix =
             prefix_of_programs(im, compiler, read_key(extra, "compilers"), external.prefix);
+    if (!external.prefix)
+        external.prefix = prefix_of_modules(im, read_key(map, "modules"), &external.term);
     if (!external.prefix) {
         leave_out(im, spec, spec->text, NO_PREFIX);
         return;
@@ -200,8 +202,15 @@ static void import_package(struct importer *im, const struct yaml *package)
         else if (external.prefix && read_term(im, *path, (*path)->key->text, name, &external.term))
             add_external(im, *path, external);
     }
-    EACH (module, modules)
-        leave_value(im, *module, NO_PREFIX);
+    EACH (module, modules) {
+        struct imported_external external = {0};
+        if (!read_term(im, *module, (*module)->key->text, name, &external.term))
+            continue;
+        external.prefix = prefix_of_modules(im, *module, &external.term);
+        leave_value(im, *module, external.prefix ? NO_MODULES : NO_PREFIX);
+        if (external.prefix)
+            add_external(im, *module, external);
+    }
 }
 
 static void import_compiler(struct importer *im, const struct yaml *map)

@@ -241,7 +241,10 @@ static const char *misplaced(struct importer *im, const struct term *term, const
         return term->caret || !subject ? "it names no package" : NULL;
     if (!is_known(im, name))
         return str_fmt(a, "there is no recipe for %s", name);
-    if (!subject && !term->caret && is_only_the_hosts(im, name) &&
+    /* Another provider can take the place of one that is missing. */
+    bool dispensable =
+        !str_eq(name, subject) && recipe_of(im, name) && recipe_of(im, name)->provides.n;
+    if (((!subject && !term->caret) || dispensable) && is_only_the_hosts(im, name) &&
         !has_copy(im, name, term->versions))
         return str_fmt(a, "%s cannot be built, and the host has no such copy", name);
     if (str_eq(subject, CONFIG_ALL) || (!term->caret && (!subject || str_eq(name, subject))))

@@ -69,6 +69,11 @@ const char *our_name(struct importer *im, const char *name);
 bool read_spack_spec(struct importer *im, const struct yaml *at, const char *text,
                      struct spec *out);
 
+/* modules.c */
+/* The folder of an external that is given by its `modules` alone. NULL if it cannot be told. */
+const char *prefix_of_modules(struct importer *im, const struct yaml *modules,
+                              const struct term *term);
+
 /* fitting.c */
 /* A package's or a compiler's, or NULL. */
 const struct recipe *recipe_of(struct importer *im, const char *name);
