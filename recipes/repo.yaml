@@ -1,7 +1,11 @@
 format: 1
 # Recipes that describe a compiler, most wanted first.
 compilers: [gcc, clang, oneapi, aocc, nvhpc, cce]
-providers: {mpi: [openmpi, mpich], blas: [netlib-blas]}
+providers:
+  # A vendor's MPI that is only loaded comes after those that can be built. Cray's is loaded by
+  # default, so any other that is loaded beside it was chosen.
+  mpi: [openmpi, mpich, hpcx-mpi, intel-oneapi-mpi, mvapich, cray-mpich]
+  blas: [netlib-blas]
 
 host:
   # What starts parallel jobs.

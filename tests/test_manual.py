@@ -35,7 +35,7 @@ def stand_in_for_ucx(site, root):
 
 
 @pytest.mark.parametrize("page, said", [
-    ("README.md", "--with-verbs=/"), ("docs/from-spack.md", "provided by mpich and openmpi"),
+    ("README.md", "--with-verbs=/"), ("docs/from-spack.md", "provided by cray-mpich, hpcx-mpi"),
 ])
 def test_the_queries_run_on_the_shipped_recipes(site, page, said):
     assert said in shell(site, *blocks(page, "sh"))

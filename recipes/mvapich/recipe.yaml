@@ -1,0 +1,39 @@
+name: mvapich
+summary: MPI library for InfiniBand and other fabrics, from Ohio State University
+homepage: https://mvapich.cse.ohio-state.edu
+license: BSD-3-Clause
+other_names: [mvapich2, mvapich2-gdr, mvapich2x, mvapich-plus]
+category: runtime library
+versions: []
+
+variants:
+  cuda: {default: false, description: Takes buffers on NVIDIA GPUs}
+
+provides:
+  - "mpi@:3.1"
+  - {spec: "mpi@:4.1", when: "@4:"}
+
+aliases:  # Spack's spellings
+  - means: ""  # the copy is as its owner built it
+    spec: [+wrapperrpath, ~wrapperrpath, +regcache, ~regcache, +alloca, ~alloca, +debug, ~debug, +hwloc_graphics,
+           ~hwloc_graphics, +hwlocv2, ~hwlocv2, "ch3_rank_bits=*", "fabrics=*", "file_systems=*", "netmod=*",
+           "pmi_version=*", "process_managers=*", "threads=*", "build_system=*"]
+
+detect:
+  # mpiexec gives the version of MPICH's launcher.
+  programs: [mpichversion]
+  version: {run: [mpichversion], match: '^MVAPICH[-A-Za-z0-9]* Version:[[:space:]]+([0-9][0-9.]*[0-9])'}
+  variants:
+    - {spec: "+cuda", run: [mpichversion], match: ' --(enable|with)-cuda( |=[^n]|$)'}
+
+env:
+  run:
+    - {set: MPICC, value: "${prefix}/bin/mpicc"}
+    - {set: MPICXX, value: "${prefix}/bin/mpicxx"}
+    - {set: MPIF77, value: "${prefix}/bin/mpif77"}
+    - {set: MPIF90, value: "${prefix}/bin/mpif90"}
+  dependents:
+    - {set: MPICH_CC, value: "${compiler.cc}"}
+    - {set: MPICH_CXX, value: "${compiler.cxx}"}
+    - {set: MPICH_FC, value: "${compiler.fc}"}
+    - {set: MPICH_F77, value: "${compiler.fc}"}
