@@ -20,6 +20,8 @@ detect:
   files: [include/mpi.h, include/cray_version.h]
   version: {file: include/cray_version.h, match: 'define[[:space:]]+CRAY_MPICH_VERSION[[:space:]"]+([0-9]+\.[0-9]+\.[0-9]+)'}
 
+include: [mpi]
+
 env:
   run:
     - {set: MPICC, value: "${prefix}/bin/mpicc"}

@@ -17,6 +17,8 @@ detect:
   files: [bin/mpicc]
   version: {file: ../VERSION, match: '^HPC-X v([0-9][0-9.]*[0-9])'}
 
+include: [mpi]
+
 env:
   run:
     - {set: MPICC, value: "${prefix}/bin/mpicc"}

@@ -6,6 +6,15 @@ other_names: [intel-mpi]
 category: runtime library
 versions: []
 
+# Each names the releases in which it was seen.
+advisories:
+  - id: mpi-neighbor-order
+    when: "@2021.17"
+    summary: Neighbor all-to-alls mix their blocks if one rank is a neighbor more than once, as on a small periodic grid
+  - id: intel-mpi-stale-request
+    when: "@2021.17"
+    summary: Waiting for MPI_Rput crashes once a persistent collective has been freed
+
 variants:
   wrappers: {default: true, description: "Has mpicc and the headers, and is not only the run time"}
 
@@ -28,6 +37,8 @@ detect:
     match: '^Intel\(R\) MPI Library.* Version ([0-9]+) Update ([0-9]+)|^Intel\(R\) MPI Library.* Version ([0-9.]+)'
   variants:
     - {spec: "+wrappers", file: bin/mpicc}
+
+include: [mpi]
 
 env:
   run:

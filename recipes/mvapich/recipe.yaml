@@ -6,6 +6,12 @@ other_names: [mvapich2, mvapich2-gdr, mvapich2x, mvapich-plus]
 category: runtime library
 versions: []
 
+advisories:
+  - id: mpi-neighbor-order
+    when: "@4.1"  # where it was seen
+    summary: Neighbor all-to-alls mix their blocks if one rank is a neighbor more than once, as on a small periodic grid
+    url: https://github.com/pmodels/mpich/issues/7945
+
 variants:
   cuda: {default: false, description: Takes buffers on NVIDIA GPUs}
 
@@ -25,6 +31,8 @@ detect:
   version: {run: [mpichversion], match: '^MVAPICH[-A-Za-z0-9]* Version:[[:space:]]+([0-9][0-9.]*[0-9])'}
   variants:
     - {spec: "+cuda", run: [mpichversion], match: ' --(enable|with)-cuda( |=[^n]|$)'}
+
+include: [mpi]
 
 env:
   run:

@@ -7,6 +7,8 @@ versions: []  # and it is not looked for, so a site declares its copy
 
 provides: ["mpi@:3.1"]
 
+include: [mpi]
+
 env:
   run:
     - {set: MPICC, value: "${prefix}/bin/mpicc"}
