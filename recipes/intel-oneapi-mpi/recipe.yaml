@@ -14,6 +14,9 @@ advisories:
   - id: intel-mpi-stale-request
     when: "@2021.17"
     summary: Waiting for MPI_Rput crashes once a persistent collective has been freed
+  - id: intel-mpi-short-int
+    when: "@2021.17"
+    summary: Between nodes, MPI_Accumulate gives the wrong MPI_MAXLOC and MPI_MINLOC of MPI_SHORT_INT
 
 variants:
   wrappers: {default: true, description: "Has mpicc and the headers, and is not only the run time"}

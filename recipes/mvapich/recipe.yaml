@@ -6,11 +6,15 @@ other_names: [mvapich2, mvapich2-gdr, mvapich2x, mvapich-plus]
 category: runtime library
 versions: []
 
+# Each names the releases in which it was seen.
 advisories:
   - id: mpi-neighbor-order
-    when: "@4.1"  # where it was seen
+    when: "@4.1"
     summary: Neighbor all-to-alls mix their blocks if one rank is a neighbor more than once, as on a small periodic grid
     url: https://github.com/pmodels/mpich/issues/7945
+  - id: mpi-strided-requests
+    when: "@4.1"
+    summary: Between nodes, MPI_Rget mishandles data that is not contiguous
 
 variants:
   cuda: {default: false, description: Takes buffers on NVIDIA GPUs}
