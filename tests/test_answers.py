@@ -50,10 +50,11 @@ def test_a_fault_is_excused_only_by_its_own_advisory(program, tmp_path):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="two ranks would take turns")
-def test_two_ranks_find_nothing_else(program, tmp_path):
+def test_two_ranks_find_a_fault_that_one_cannot(program, tmp_path):
     done = run(tmp_path, MPICH / "bin/mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1",
-               "-iface", "lo", "-n", "2", program, "datatypes", "windows", "files")
-    assert re.search(r"^ranks: 2, answers: \d{3,}, excused: 0, wrong: 0$", done.stdout, re.M)
+               "-iface", "lo", "-n", "2", program, "datatypes", "windows", "files",
+               "mpi-strided-requests")
+    assert re.search(r"^ranks: 2, answers: \d{3,}, excused: [1-9]\d*, wrong: 0$", done.stdout, re.M)
     assert not list(tmp_path.iterdir())
 
 

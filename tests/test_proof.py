@@ -202,3 +202,17 @@ def test_a_check_is_told_of_the_advisories_that_are_not_mended(site):
                  checks=[{"run": 'echo "$HPCPKG_ADVISORIES"', "expect": "^open also-open$"}])
     assert site.built("a") == ["a"]
     assert site.json("test", "a")["tests"][0]["outcome"] == "passed"
+
+
+def test_only_the_hosts_copies_may_help_a_check_find_libraries(site):
+    def path(folder):
+        return [{"prepend": "LD_LIBRARY_PATH", "value": folder}]
+
+    site.recipe("vendor", versions=[])
+    site.recipe("built", env={"run": path("/built")})
+    site.recipe("a", depends=["vendor", "built"], env={"run": path("/own")},
+                checks=[{"run": 'echo "$LD_LIBRARY_PATH"', "expect": "^/vendor$"}])
+    site.configure(packages={"vendor": {"externals": [
+        {"spec": "vendor@1", "prefix": str(site.path), "env": path("/vendor")}]}})
+    assert site.built("a") == ["a", "built"]
+    assert site.json("test", "a")["tests"][0]["outcome"] == "passed"

@@ -50,10 +50,10 @@ by_srun() {
     *"MCA schizo: slurm"*) plugin=pmix ;;
     *"MCA schizo: orte"*) skip "srun can start Open MPI 4 only if that is built with +slurm" ;;
     pmix:* | *"Open MPI"*) plugin=pmix ;;
-    *) plugin=pmi2 ;;
+    *) plugin=$(! command -v mpiexec >/dev/null || echo pmi2) ;; # else the site's default
     esac
     srun --mpi=list 2>&1 | grep -q "$plugin" || skip "this Slurm has no $plugin plugin"
-    logged srun --mpi="$plugin" --nodes=2 --ntasks=2 --nodelist="$first,$second" "$@"
+    logged srun ${plugin:+"--mpi=$plugin"} --nodes=2 --ntasks=2 --nodelist="$first,$second" "$@"
 }
 
 by_mpiexec() {
@@ -77,6 +77,7 @@ alone)
         answers/answers ${HPCPKG_ADVISORIES:-}
     ;;
 here)
+    command -v mpiexec >/dev/null || skip "this MPI has no mpiexec; --slurm tries it with srun"
     build_answers
     sh ranks.sh 4 answers/answers
     ;;

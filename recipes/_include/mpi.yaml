@@ -10,8 +10,8 @@ tests:
     expect: "^ranks: 4, .* wrong: 0$"
     skip: *skipped
     timeout: 1200
-    inherit: &settings ["UCX_*", "FI_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*", "MPIR_CVAR_*", "MPICH_*",
-                        "HYDRA_*", "I_MPI_*", "MVP_*"]
+    inherit: &settings ["UCX_*", FI_PROVIDER, "FI_VERBS_*", "FI_CXI_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*",
+                        "MPIR_CVAR_*", "HYDRA_*", I_MPI_FABRICS, I_MPI_OFI_PROVIDER, "MVP_*"]
   - name: right answers between two nodes
     nodes: 2
     packets: 100

@@ -36,14 +36,15 @@ advisories:
     url: https://github.com/pmodels/mpich/issues/6083
   - {id: mpich-in-place-reduce, when: "@4.0", summary: MPI_Reduce of more than 2 KiB in place crashes at most roots}
   - id: mpi-strided-requests
-    when: "@5.0.0:5.0.1 netmod=ucx"
-    summary: MPI_Rput and MPI_Rget mishandle data that is not contiguous
+    when: "@:5.0.1 netmod=ucx"
+    summary: The request of an MPI_Rput or MPI_Rget that is not contiguous is complete before the transfer is
   - {id: mpich-ofi-threads, when: "@5.0.0:5.0.1 netmod=ofi", summary: Threads race in MPI_Put and MPI_Get}
 
 # Each is for the versions in which it was shown to work.
 patches:
   - {file: neighbor-order-4.2.1.patch, when: "@4.2.1", fixes: mpi-neighbor-order}
   - {file: neighbor-order-4.0.2.patch, when: "@4.0.2", fixes: mpi-neighbor-order}
+  - {file: strided-requests.patch, when: ["@4.0.2 netmod=ucx", "@4.2.1 netmod=ucx"], fixes: mpi-strided-requests}
   - {file: in-place-reduce.patch, when: "@4.0.2", fixes: mpich-in-place-reduce}
   - {file: unsigned-order.patch, when: "@4.0.2 netmod=ofi", fixes: mpi-unsigned-order}
 

@@ -214,7 +214,21 @@ static void set_facts(struct arena *a, struct plan *plan)
         set_named(a, &plan->env, "variant", choice->name, choice_text(a, choice, ","));
 }
 
-/* As a user would run the package, except that no LD_LIBRARY_PATH may help it. */
+/* The host's copies may have no other way to find their own libraries. */
+static void keep_hosts_library_path(struct applier *ap, struct plan *plan)
+{
+    nodes deps = node_tools(ap->arena, plan->node);
+    for (size_t i = deps.n; i-- > 0;) {
+        struct applier own = applier_for(ap->arena, deps.at[i], ap->diag);
+        env_changes all = apply_env(&own, deps.at[i]->here->env), kept = {0};
+        EACH (change, all)
+            if (deps.at[i]->external && str_eq(change->name, "LD_LIBRARY_PATH"))
+                PUSH(ap->arena, kept, *change);
+        env_apply(ap->arena, &plan->check_env, kept);
+    }
+}
+
+/* As a user would run the package, except that no LD_LIBRARY_PATH may help what was built here. */
 static void make_check_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
@@ -225,6 +239,7 @@ static void make_check_env(struct applier *ap, struct plan *plan)
                     str_or(env_get(plan->env, "PATH"), "/bin")));
     env_apply(a, &plan->check_env, apply_env(ap, plan->node->here->recipe->run_env));
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
+    keep_hosts_library_path(ap, plan);
 }
 
 /* A check may then excuse a fault of which the user has been told. */

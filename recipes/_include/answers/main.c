@@ -14,7 +14,7 @@ static const struct {
     void (*run)(void);
 } PARTS[] = {{"reductions", try_reductions}, {"collectives", try_collectives},
              {"neighbors", try_neighbors},   {"datatypes", try_datatypes},
-             {"windows", try_windows},       {"files", try_files}};
+             {"files", try_files},           {"windows", try_windows}};
 
 const char *const FORM_NAMES[] = {"blocking", "non-blocking", "persistent"};
 MPI_Request pending;
