@@ -38,7 +38,7 @@ const struct command CMD_EXPORT = {
                "--base names an OCI archive or layout to build on.",
     .examples = "export --oci openmpi.tar openmpi\n"
                 "export --oci site.tar --base debian.tar -f stack.yaml --locked",
-    .options = OPT(JSON) | OPT(OCI) | OPT(BASE) | STACK_OPTIONS,
+    .options = OPT(JSON) | OPT(OCI) | OPT(BASE) | STACK_OPTIONS | OPT(STACK),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

@@ -3,20 +3,26 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/victims.h"
+#include "store/tenure.h"
 
 static bool of_stack(struct session *s, nodes *out)
 {
-    const struct want *want;
+    const struct profile *stack;
     nodes roots = {0};
     strs hashes = {0};
-    if (!lookup_stack_roots(s, &want, &roots))
+    if (!lookup_stack_roots(s, &stack, &roots))
         return false;
-    strs_extend(s->arena, &hashes, want->installs);
+    if (stack)
+        strs_extend(
+            s->arena, &hashes,
+            hashes_with(s->arena, stack->roots, given(s, OPT_FILE) ? stack->pending : (strs){0}));
     nodes named = graph_from_roots(s->arena, roots).all;
     EACH (node, named)
         PUSH(s->arena, hashes, (*node)->hash);
-    *out = installs_below(&s->store, hashes);
+    nodes all = tenure_reach(&s->store, hashes, true).installs;
+    EACH (node, all)
+        if (!(*node)->here->is_broken)
+            PUSH(s->arena, *out, *node);
     store_sort(*out);
     return true;
 }
@@ -25,11 +31,11 @@ static bool find(struct session *s)
 {
     struct spec query;
     nodes found = {0};
-    if (!session_spec(s, &query) || (given(s, OPT_FILE) && !of_stack(s, &found)))
+    if (!session_spec(s, &query) || (names_a_stack(s) && !of_stack(s, &found)))
         return false;
-    bool some = query.terms.n || given(s, OPT_FILE), quick = !some && !given(s, OPT_JSON);
+    bool some = query.terms.n || names_a_stack(s), quick = !some && !given(s, OPT_JSON);
     struct store outlines = store_outlines(&s->store), *store = quick ? &outlines : &s->store;
-    if (!given(s, OPT_FILE))
+    if (!names_a_stack(s))
         found = quick ? store_usable(store, NULL, false) : lookup_whole(s, &query);
     if (given(s, OPT_JSON)) {
         struct graph graph = graph_from_roots(s->arena, found);
@@ -47,11 +53,11 @@ const struct command CMD_FIND = {
     .arguments = "[SPEC...]",
     .summary = "List what is installed",
     .details =
-        "It shows when each was installed, its size and who wants it. With specs, it lists the installs that fit one of them, and with -f a stack's. Externals are not listed.",
+        "It shows when each was installed, its size and who wants it. With specs, it lists the installs that fit one of them, and with -f or --stack a stack's. Externals are not listed.",
     .examples = "find\nfind ucx+verbs ^numactl\nfind %gcc@12 ^mpi\nfind -f stack.yaml",
-    .options = OPT(JSON) | STACK_OPTIONS,
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(STACK),
     .of_installs = true,
-    .needs = NEEDS_STORE,
+    .needs = NEEDS_TO_READ_STORE,
     .run = find,
 };
 

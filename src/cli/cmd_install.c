@@ -5,11 +5,9 @@
 #include "cli/session.h"
 #include "cli/tree.h"
 #include "graph/json.h"
-#include "install/publish.h"
 #include "install/trial.h"
-#include "install/working.h"
+#include "manage/deploy.h"
 #include "report/outcomes.h"
-#include "upgrade/upgrade.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -104,15 +102,6 @@ static bool resolve_request(struct session *s, struct installer *in, struct grap
     return given(s, OPT_SOURCE) ? session_resolve_trees(s, in, graph) : session_resolve(s, graph);
 }
 
-static bool carry_out(struct session *s, struct installer *in, const struct graph *graph,
-                      nodes *built)
-{
-    if (in->again.n)
-        return working_trees_install(in, graph, built, s->diag);
-    bool follows_lock = in->wanter.kind == WANTER_STACK && fs_exists(s->stack.lock_path);
-    return (follows_lock ? upgrade_stack : install_graph)(in, graph, s->diag);
-}
-
 static bool stop_early(struct session *s, struct installer *in, nodes roots)
 {
     in->until = s->call.options[OPT_UNTIL];
@@ -152,9 +141,6 @@ static bool install(struct session *s, struct outcomes *outcomes)
     if (partly) {
         graph = install_graph_of_needs(a, asked);
         in.as_dependency = true;
-    } else if (!given(s, OPT_JOB)) {
-        in.wanter =
-            (struct wanter){given(s, OPT_FILE) ? WANTER_STACK : WANTER_REQUEST, s->stack.path};
     }
     outcomes_expect(outcomes, &graph);
     if (!install_preflight(&in, &graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
@@ -167,9 +153,9 @@ static bool install(struct session *s, struct outcomes *outcomes)
           restored = install_in_use(a, &graph, STATE(CACHED));
     announce(a, &graph, built.n, proc_clock() - outcomes->started);
     s->progress.total = built.n + restored.n;
-    bool ok = carry_out(s, &in, &graph, &built) &&
-              (!given(s, OPT_UNTIL) || stop_early(s, &in, asked)) &&
-              (!in.wanter.kind || publish_host_copies(&in, asked, true, s->diag));
+    bool ok = given(s, OPT_JOB) ? install_graph(&in, &graph, s->diag)
+                                : (partly ? deploy_part : deploy)(&in, &graph, &built, s->diag);
+    ok = ok && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
     session_end_work(s, &in);
     if (ok && !partly && !given(s, OPT_JOB))
         say_how_to_use(s, &graph);
@@ -213,7 +199,7 @@ const struct command CMD_INSTALL = {
     .arguments = "SPEC...",
     .summary = "Build and install packages, with their dependencies",
     .details =
-        "What is installed is reused, and what a binary cache has is restored. An install counts only once its libraries pass the link "
+        "What is installed is reused, unless it is named and its recipe has changed, or it lacks a patch that fixes something. What a binary cache has is restored. An install counts only once its libraries pass the link "
         "audit and its recipe's checks hold. An MPI that is the host's own is not built, but gets a module.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"

@@ -1,7 +1,7 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/mark.h"
+#include "manage/mark.h"
 
 static bool run(struct session *s)
 {

@@ -2,7 +2,7 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/upkeep.h"
+#include "manage/upkeep.h"
 #include "modules/tree.h"
 
 static bool name(struct session *s)

@@ -1,7 +1,12 @@
+#include "cli/how_to_use.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "upgrade/outdated.h"
+#include "graph/match.h"
+#include "manage/outdated.h"
+#include "manage/scope.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
 
 static json_t *concern_to_json(const struct concern *concern)
 {
@@ -43,7 +48,7 @@ static void print_entry(struct arena *a, const struct outdated *entry)
     printf("%s%s\n", styled(a, stdout, STYLE_BOLD, node_id(a, entry->install)),
            entry->successor ? str_fmt(a, ", replaced by %s", node_id(a, entry->successor)) : "");
     EACH (concern, entry->concerns) {
-        bool urgent = !entry->successor && (concern->broken || concern->finding.advisory);
+        bool urgent = outdated_is_urgent(entry) && (concern->broken || concern->finding.advisory);
         printf("  %s %s%s\n",
                styled(a, stdout, urgent ? STYLE_RED : STYLE_DIM,
                       str_fmt(a, "%-11s", concern_kind_name(concern->kind))),
@@ -52,18 +57,76 @@ static void print_entry(struct arena *a, const struct outdated *entry)
     }
 }
 
+/* The nodes of another session are its own, since each is placed with that session's recipes. */
+static bool survey_scope(struct session *s, const struct scope *scope, nodes installs,
+                         outdated_list *out)
+{
+    struct session *own = s;
+    struct world world;
+    nodes its = {0};
+    outdated_list list = {0};
+    bool is_open = !scope->stack;
+    EACH (node, installs) {
+        if (!scope_has(scope, (*node)->hash))
+            continue;
+        if (!is_open && !session_for_stack(s, scope->stack, &own))
+            return diag_note(s->diag, "so its advisories are unknown");
+        is_open = true;
+        if (store_present(&own->store, (*node)->hash))
+            PUSH(s->arena, its, store_present(&own->store, (*node)->hash));
+    }
+    if (!is_open)
+        return true;
+    bool whole =
+        session_open_recipes(own, &world) && outdated_among(s->arena, &world, its, &list, s->diag);
+    outdated_merge(s->arena, out, list);
+    return whole;
+}
+
+/* What `modules.defaults` pins is what users load, whatever has replaced it. */
+static void count_pinned(struct session *s, outdated_list list)
+{
+    struct layout layout = written_layout(s);
+    EACH (entry, list)
+        entry->is_pinned = entry->successor && layout_entry(&layout, entry->install)->pinned &&
+                           !layout_entry(&layout, entry->successor)->pinned;
+}
+
+static nodes installs_of_stack(struct session *s, const struct spec *query)
+{
+    nodes all = tenure_reach(&s->store, s->named->roots, true).installs, fitting = {0};
+    EACH (node, all)
+        if (!query->terms.n || node_satisfies(s->arena, *node, query))
+            PUSH(s->arena, fitting, *node);
+    return fitting;
+}
+
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct world world;
+    const struct profiles *p;
     struct spec query;
     nodes installs = {0};
+    outdated_list list = {0};
     size_t urgent = 0;
-    if (!session_open_recipes(s, &world) || !session_spec(s, &query) ||
-        !lookup_to_examine(s, &query, &installs))
+    bool whole = true;
+    if (!session_spec(s, &query) || !wanted_need_profiles(&s->store, &p, s->diag) ||
+        (!s->named && !lookup_to_examine(s, &query, &installs)))
         return false;
-    outdated_list list;
-    bool whole = outdated_among(a, &world, installs, &list, s->diag);
+    if (s->named)
+        installs = installs_of_stack(s, &query);
+    scopes all = scopes_of(&s->store, p, s->named);
+    struct diag first = {0};
+    EACH (scope, all)
+        if (!survey_scope(s, scope, installs, &list) && whole) {
+            first = *s->diag;
+            whole = false;
+        }
+    if (!whole) {
+        first.warnings = s->diag->warnings;
+        *s->diag = first;
+    }
+    count_pinned(s, list);
     json_t *entries = json_array();
     EACH (entry, list) {
         urgent += outdated_is_urgent(entry);
@@ -92,10 +155,10 @@ const struct command CMD_OUTDATED = {
     .summary = "List the installs that want attention",
     .details =
         "An install is listed for an advisory, a newer release, a deprecated version, a changed recipe or a changed host, and if it needs "
-        "one that has an advisory or no longer works. What an upgrade has replaced does not count for --check.",
+        "one that has an advisory or no longer works. A stack's installs are judged by that stack's recipes and settings. What has been replaced for every owner does not count for --check.",
     .examples = "outdated\noutdated --check --json openmpi",
-    .options = OPT(JSON) | OPT(CHECK),
+    .options = OPT(JSON) | OPT(CHECK) | OPT(STACK),
     .of_installs = true,
-    .needs = NEEDS_STORE,
+    .needs = NEEDS_TO_READ_STORE,
     .run = run,
 };

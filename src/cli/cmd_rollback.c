@@ -1,22 +1,43 @@
 #include "cli/ask.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "export/view.h"
 #include "install/publish.h"
-#include "install/switch.h"
+#include "manage/rollback.h"
 
-static void print_plan(struct arena *a, FILE *stream, const struct upgrade *upgrade)
+static void print_rest(FILE *stream, const char *verb, const struct generation *g, mentions list)
 {
-    fprintf(stream, "Undoing the upgrade of %s moves these names back:\n",
-            date_text(a, upgrade->at));
-    EACH (each, upgrade->replacements)
-        fprintf(stream, "  %s -> %s\n", replacement_id(a, each, true),
-                replacement_id(a, each, false));
+    EACH (each, list) {
+        bool is_told = false;
+        EACH (pair, g->replacements)
+            is_told |= str_eq(pair->replaced, each->hash) || str_eq(pair->successor, each->hash);
+        if (!is_told)
+            fprintf(stream, "  %s %s/%.*s\n", verb, each->label, SHORT_HASH, each->hash);
+    }
 }
 
-static json_t *plan_to_json(const struct upgrade *upgrade)
+static void print_plan(struct arena *a, FILE *stream, const struct rollback *plan)
+{
+    const struct generation *first = plan->undone.at[0];
+    const char *date = date_text(a, first->occasion.at);
+    if (plan->stack)
+        fprintf(stream, "Undoing generation %u of the stack %s, of %s:\n", first->number,
+                plan->stack, date);
+    else
+        fprintf(stream, "Undoing the upgrade of %s moves these names back:\n", date);
+    EACH (each, plan->replacements)
+        fprintf(stream, "  %s -> %s\n", replacement_id(a, each, true),
+                replacement_id(a, each, false));
+    EACH (g, plan->undone) {
+        print_rest(stream, "drop", *g, (*g)->came);
+        print_rest(stream, "bring back", *g, (*g)->went);
+    }
+}
+
+static json_t *plan_to_json(const struct rollback *plan)
 {
     json_t *list = json_array();
-    EACH (each, upgrade->replacements)
+    EACH (each, plan->replacements)
         json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s}", "name", each->name, "version",
                                               each->replaced_version, "hash", each->replaced,
                                               "replaces", each->successor));
@@ -27,21 +48,28 @@ static bool run(struct session *s)
 {
     struct arena *a = s->arena;
     struct installer in;
-    struct upgrade last;
+    struct rollback plan;
     bool dry = given(s, OPT_DRY_RUN), json = given(s, OPT_JSON);
-    if (!session_installer(s, &in) || !(dry || publish_settle(&in, s->diag)) ||
-        !switch_last_upgrade(&s->store, &last, s->diag))
+    if (!session_installer(s, &in) || !(dry || publish_settle(&in, s->diag)))
+        return false;
+    if (!dry) /* after a kill, the views of the last rollback may have yet to follow */
+        views_catch_up(&in, (nodes){0}, s->diag);
+    if (!rollback_plan(&s->store, s->call.options[OPT_STACK], &plan, s->diag))
         return false;
     if (!(dry && json))
-        print_plan(a, dry ? stdout : stderr, &last);
+        print_plan(a, dry ? stdout : stderr, &plan);
     if (!dry) {
         if (!(given(s, OPT_YES) || ask("Roll back?", "rolled back", s->diag)) ||
-            !switch_back(&in, &last, s->diag))
+            !rollback_carry_out(&in, &plan, s->diag))
             return false;
-        print_status(a, "Restored", "the names of %zu install%s", last.replacements.n,
-                     plural(last.replacements.n));
+        if (plan.stack)
+            print_status(a, "Restored", "the stack %s as it was before generation %u", plan.stack,
+                         plan.undone.at[0]->number);
+        else
+            print_status(a, "Restored", "the names of %zu install%s", plan.replacements.n,
+                         plural(plan.replacements.n));
     }
-    return !json || print_json(a, plan_to_json(&last));
+    return !json || print_json(a, plan_to_json(&plan));
 }
 
 const struct command CMD_ROLLBACK = {
@@ -49,9 +77,9 @@ const struct command CMD_ROLLBACK = {
     .arguments = "",
     .summary = "Undo the last upgrade",
     .details =
-        "The modules' short names go back to the installs that it replaced, all in one step. Run again, it undoes the upgrade before that. The successors stay, so the same upgrade can be made again without a build.",
-    .examples = "rollback --dry-run\nrollback -y",
-    .options = OPT(JSON) | OPT(YES) | OPT(DRY_RUN),
+        "The modules' short names go back to the installs that it replaced, all in one step. Run again, it undoes the upgrade before that. The successors stay, so the same upgrade can be made again without a build. With --stack, that stack alone goes back by one generation, with the configuration that it had then.",
+    .examples = "rollback --dry-run\nrollback -y\nrollback --stack 2026a",
+    .options = OPT(JSON) | OPT(YES) | OPT(DRY_RUN) | OPT(STACK),
     .needs = NEEDS_STORE,
     .run = run,
 };

@@ -1,6 +1,8 @@
 /* The commands that pin and compare graphs: lock, diff and sbom. */
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "host/place.h"
 #include "recipe/aliases.h"
 #include "report/sbom.h"
 #include "stack/lock.h"
@@ -121,10 +123,20 @@ const struct command CMD_DIFF = {
     .run = diff,
 };
 
+static bool graph_of_named_stack(struct session *s, struct graph *out)
+{
+    nodes roots = {0};
+    bool ok = lookup_every(s, &roots);
+    EACH (root, roots)
+        ok = ok && place_on_host(&s->host, *root, s->diag);
+    *out = graph_from_roots(s->arena, roots);
+    return ok;
+}
+
 static bool sbom(struct session *s)
 {
     struct graph graph;
-    return session_resolve(s, &graph) &&
+    return (s->named ? graph_of_named_stack(s, &graph) : session_resolve(s, &graph)) &&
            print_json(s->arena, sbom_document(s->arena, &graph, "hpcpkg-" HPCPKG_VERSION));
 }
 
@@ -135,7 +147,7 @@ const struct command CMD_SBOM = {
     .details =
         "It describes what `install` would give: the installs that fit, or else what would be built.",
     .examples = "sbom ucx\nsbom -f stack.yaml --locked",
-    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS,
+    .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS | OPT(STACK),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

@@ -125,9 +125,9 @@ static bool run(struct session *s)
     nodes installs = {0};
     const struct node *one = NULL;
     struct spec query;
-    if (!given(s, OPT_FILE) && !session_spec(s, &query))
+    if (!names_a_stack(s) && !session_spec(s, &query))
         return false;
-    bool several = given(s, OPT_FILE) || spec_roots(s->arena, &query).n > 1;
+    bool several = names_a_stack(s) || spec_roots(s->arena, &query).n > 1;
     if (several ? !lookup_every(s, &installs) : !lookup_one(s, &one))
         return false;
     if (one)
@@ -172,8 +172,8 @@ const struct command CMD_TEST = {
         "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. A run with either option fails if no such test ran. --slurm uses the job that it runs in, or else asks for one.",
     .examples =
         "test ucx\ntest -f stack.yaml --junit tests.xml\ntest --hosts node1,node2 ucx\ntest --slurm --partition debug openmpi",
-    .options = OPT(JSON) | STACK_OPTIONS | OPT(JUNIT) | OPT(MATCH) | OPT(HOSTS) | OPT(SLURM) |
-               OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(STACK) | OPT(JUNIT) | OPT(MATCH) | OPT(HOSTS) |
+               OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
     .least = 1,
     .of_installs = true,
     .of_host_copies = true,

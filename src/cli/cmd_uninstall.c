@@ -4,7 +4,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/publish.h"
-#include "install/remove.h"
+#include "manage/remove.h"
+#include "profile/setup.h"
 #include "util/fs.h"
 
 static bool confirm(nodes all, struct diag *d)
@@ -76,24 +77,27 @@ static bool remove_all(struct session *s, struct removal removal)
 
 static bool uninstall_stack(struct session *s)
 {
-    struct removal removal = {.kind = REMOVE_STACK,
-                              .stack = path_absolute(s->arena, NULL, s->call.options[OPT_FILE])};
-    const struct want *want;
+    struct removal removal = {.kind = REMOVE_STACK};
+    const char *path =
+        given(s, OPT_FILE) ? path_absolute(s->arena, NULL, s->call.options[OPT_FILE]) : NULL;
+    const struct profile *stack;
     if (given(s, OPT_DEPENDENTS) || given(s, OPT_ALL))
         return diag_input(s->diag, "--dependents and --all are for specs, and not for a stack");
     /* A stack can be retired after its file was deleted. */
-    if (fs_is_absent(removal.stack)) {
+    if (path && fs_is_absent(path)) {
         s->call.options[OPT_FILE] = NULL;
-        s->stack.path = removal.stack;
+        s->stack.path = path;
     }
-    return session_open(s, NEEDS_STORE) && lookup_stack_roots(s, &want, &removal.named) &&
-           remove_all(s, removal);
+    if (!session_open(s, NEEDS_STORE) || !lookup_stack_roots(s, &stack, &removal.named))
+        return false;
+    removal.stack = stack ? stack->owner : setup_owner(s->arena, &s->config);
+    return remove_all(s, removal);
 }
 
 static bool uninstall(struct session *s)
 {
     struct removal removal = {.kind = REMOVE_NAMED, .dependents = given(s, OPT_DEPENDENTS)};
-    if (given(s, OPT_FILE))
+    if (names_a_stack(s))
         return uninstall_stack(s);
     return session_open(s, NEEDS_STORE) && lookup_to_change(s, false, &removal.named) &&
            remove_all(s, removal);
@@ -104,10 +108,11 @@ const struct command CMD_UNINSTALL = {
     .arguments = "SPEC...",
     .summary = "Remove installs and their modules",
     .details =
-        "It refuses while another install needs one at run time. Dependencies stay. Of an MPI of the host's only the module goes, once no install needs it. With -f it removes a stack's installs and their dependencies, but for what something else wants or needs.",
+        "It refuses while another install needs one at run time, or a view links to it. Dependencies stay. Of an MPI of the host's only the module goes, once no install needs it. With -f or --stack it removes a stack's installs and their dependencies, but for what something else wants or needs.",
     .examples =
-        "uninstall ucx@1.18\nuninstall -y --dependents numactl\nuninstall --dry-run -f stack.yaml",
-    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | STACK_OPTIONS | OPT(DRY_RUN),
+        "uninstall ucx@1.18\nuninstall -y --dependents numactl\nuninstall --dry-run -f stack.yaml\nuninstall --stack 2026a",
+    .options = OPT(JSON) | OPT(YES) | OPT(DEPENDENTS) | OPT(ALL) | STACK_OPTIONS | OPT(STACK) |
+               OPT(DRY_RUN),
     .least = 1,
     .of_installs = true,
     .of_host_copies = true,

@@ -2,9 +2,13 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/diff.h"
+#include "graph/match.h"
+#include "graph/toolchain.h"
 #include "host/advisories.h"
+#include "manage/upgrade.h"
 #include "request/warnings.h"
-#include "upgrade/upgrade.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
 
 static const char *succession_text(struct arena *a, const struct succession *each)
 {
@@ -80,31 +84,95 @@ static void print_outcome(struct arena *a, successions list)
                      plural(list.n));
 }
 
-static bool make_plan(struct session *s, struct installer *in, struct upgrade_plan *plan)
+static bool plan_part(struct session *s, struct upgrade_order *order, struct upgrade_part *part)
 {
     struct world world;
+    return session_installer(s, &part->installer) && session_open_world(s, &world) &&
+           upgrade_plan(s->arena, &world, part->scope, order, &part->plan, s->diag) &&
+           install_preflight(&part->installer, &part->plan.graph, NULL, s->diag);
+}
+
+/* A stack whose configuration cannot be had stands in the way only if it has what is named. */
+static bool is_concerned(struct session *s, const struct scope *scope, spec_list specs)
+{
+    nodes all = tenure_reach(&s->store, scope->stack->roots, true).installs;
+    EACH (spec, specs) {
+        const struct term *top = spec->terms.at;
+        struct term named = {.name = top->name, .hash = top->hash};
+        EACH (node, all) {
+            nodes parts = toolchain_members(s->arena, (*node)->toolchain);
+            PUSH(s->arena, parts, *node);
+            EACH (edge, (*node)->deps)
+                PUSH(s->arena, parts, edge->node);
+            EACH (part, parts)
+                if ((*part)->hash ? node_matches(*part, &named) : str_eq((*part)->name, top->name))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool make_plans(struct session *s, upgrade_parts *out)
+{
+    struct arena *a = s->arena;
+    const struct profiles *p;
     struct spec query;
-    if (!session_spec(s, &query) || !session_open_world(s, &world))
+    if (!session_spec(s, &query) || !wanted_need_profiles(&s->store, &p, s->diag))
         return false;
     if (!query.terms.n || query.terms.at[0].caret)
         return diag_input(s->diag, "no package was named");
-    if (!upgrade_plan(s->arena, &world, spec_roots(s->arena, &query), plan, s->diag) ||
-        !install_preflight(in, &plan->graph, NULL, s->diag))
-        return false;
-    strs_extend(s->arena, &s->diag->warnings, plan->remarks);
-    warn_of_advisories(&plan->graph, s->diag);
+    if (s->named && !profile_is_live(s->named))
+        return diag_fail(s->diag, "the stack %s is not wholly installed", s->named->owner.name);
+    struct upgrade_order order = {.specs = spec_roots(a, &query)};
+    scopes all = scopes_of(&s->store, p, s->named);
+    EACH (scope, all) {
+        struct upgrade_part part = {.scope = scope};
+        struct session *own = s;
+        order.is_last = scope == all.at + all.n - 1;
+        if (scope->stack && !order.is_last && !is_concerned(s, scope, order.specs))
+            continue;
+        if ((scope->stack && !session_for_stack(s, scope->stack, &own)) ||
+            !plan_part(own, &order, &part))
+            return scope->stack &&
+                   diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
+        part.installer.observer = progress_observer(&s->progress);
+        PUSH(a, *out, part);
+    }
     return true;
+}
+
+/* The plans as one, in which what several have comes once. */
+static struct upgrade_plan sum_up(struct arena *a, upgrade_parts parts)
+{
+    struct upgrade_plan sum = {0};
+    struct map told = {0};
+    nodes roots = {0};
+    EACH (part, parts) {
+        EACH (each, part->plan.successions)
+            if (map_add(a, &told, str_fmt(a, "%s %s", each->replaced->hash, each->successor->hash)))
+                PUSH(a, sum.successions, *each);
+        EACH (root, part->plan.graph.roots)
+            if (map_add(a, &told, (*root)->hash))
+                PUSH(a, roots, *root);
+        EACH (remark, part->plan.remarks)
+            strs_add_once(a, &sum.remarks, *remark);
+    }
+    sum.graph = graph_from_roots(a, roots);
+    return sum;
 }
 
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
     struct installer in;
-    struct upgrade_plan plan;
-    if (!session_installer(s, &in) || !make_plan(s, &in, &plan))
+    upgrade_parts parts = {0};
+    if (!session_installer(s, &in) || !make_plans(s, &parts))
         return false;
+    struct upgrade_plan plan = sum_up(a, parts);
     nodes added = additions(a, &plan);
     bool any = plan.successions.n;
+    strs_extend(a, &s->diag->warnings, plan.remarks);
+    warn_of_advisories(&plan.graph, s->diag);
     print_upgrade_plan(a, given(s, OPT_DRY_RUN) && !given(s, OPT_JSON) ? stdout : stderr, &plan,
                        added);
     print_warnings(s->diag);
@@ -113,12 +181,14 @@ static bool run(struct session *s)
     if (!given(s, OPT_DRY_RUN)) {
         if (any && !given(s, OPT_YES) && !ask("Upgrade?", "upgraded", s->diag))
             return false;
-        host_close(&s->host);
+        EACH (part, parts)
+            host_close(part->installer.host);
         s->progress.total = install_in_use(a, &plan.graph, STATES_MISSING).n;
-        bool ok = upgrade_carry_out(&in, &plan, given(s, OPT_RELINK), s->diag);
+        bool ok = upgrade_carry_out(&in, parts, given(s, OPT_RELINK), s->diag);
         session_end_work(s, &in);
         if (!ok)
             return false;
+        plan = sum_up(a, parts);
         print_outcome(a, plan.successions);
     }
     return !given(s, OPT_JSON) || print_result(s, plan.successions, added);
@@ -131,10 +201,11 @@ const struct command CMD_UPGRADE = {
     .details =
         "Each gets the best version that it can, or its recipe's changes, and every other choice is kept. A version in SPEC says where to go, "
         "and all else in it says which installs move. Only when all successors have passed do the modules' short names move. "
-        "No install is changed or removed.",
-    .examples = "upgrade --dry-run pmix\nupgrade -y --relink pmix\nupgrade ucx@1.18",
+        "A stack's installs are built with that stack's recipes and settings. No install is changed or removed.",
+    .examples =
+        "upgrade --dry-run pmix\nupgrade -y --relink pmix\nupgrade ucx@1.18\nupgrade --stack 2026a pmix",
     .options = OPT(JSON) | OPT(YES) | OPT(DRY_RUN) | OPT(RELINK) | OPT(JOBS) | OPT(KEEP_GOING) |
-               OPT(RESUME) | OPT(NO_SANDBOX) | OPT(NO_CACHE),
+               OPT(RESUME) | OPT(NO_SANDBOX) | OPT(NO_CACHE) | OPT(STACK),
     .least = 1,
     .of_installs = true,
     .needs = NEEDS_STORE,

@@ -2,9 +2,9 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/clean.h"
 #include "install/trial.h"
-#include "install/upkeep.h"
+#include "manage/clean.h"
+#include "manage/upkeep.h"
 
 /* An install that cannot be built again has that for a fault. */
 static bool rebuild(struct session *s, const struct node *install, strs *faults)

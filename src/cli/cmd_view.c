@@ -2,6 +2,16 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "export/view.h"
+#include "util/fs.h"
+
+static bool remove_view(struct session *s, struct installer *in)
+{
+    const char *path = path_absolute(s->arena, NULL, s->call.words.at[0]);
+    if (!view_remove(in, s->call.words.at[0], s->diag))
+        return false;
+    print_status(s->arena, "Removed", "the view %s", path);
+    return !given(s, OPT_JSON) || print_json(s->arena, json_pack("{s:o}", "view", json_text(path)));
+}
 
 static bool run(struct session *s)
 {
@@ -9,8 +19,12 @@ static bool run(struct session *s)
     struct installer in;
     struct view_summary view;
     nodes roots = {0};
-    if (!lookup_to_use(s, &roots) || !session_installer(s, &in) ||
-        !view_make(&in, s->call.words.at[0], roots, &view, s->diag))
+    if (!session_installer(s, &in))
+        return false;
+    if (given(s, OPT_REMOVE))
+        return remove_view(s, &in);
+    if (!lookup_to_use(s, &roots) ||
+        !view_make(&in, s->call.words.at[0], roots, session_profile(s), &view, s->diag))
         return false;
     print_warnings(s->diag);
     print_status(a, "Linked", "%zu file%s of %zu install%s in %s", view.links, plural(view.links),
@@ -24,10 +38,12 @@ const struct command CMD_VIEW = {
     .name = "view",
     .arguments = "DIR SPEC...",
     .summary = "Join installs and what they need into one tree of links",
-    .details = "Each spec has to fit exactly one install. A view that is at DIR is replaced in one "
-               "step, unless two installs clash. `gc` keeps what it uses until DIR is removed.",
-    .examples = "view ~/fabric openmpi ucx\nview /sw/current -f stack.yaml --locked",
-    .options = OPT(JSON) | STACK_OPTIONS,
+    .details =
+        "Each spec has to fit exactly one install. A view that is at DIR is replaced in one "
+        "step, unless two installs clash. It follows upgrades and rollbacks, and keeps what it uses installed until it is removed.",
+    .examples =
+        "view ~/fabric openmpi ucx\nview /sw/current -f stack.yaml --locked\nview --remove ~/fabric",
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(STACK) | OPT(REMOVE),
     .least = 2,
     .before_specs = 1,
     .of_installs = true,

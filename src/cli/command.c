@@ -12,6 +12,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_JSON] = {"json", 0, NULL, "print the result as JSON"},
     [OPT_FILE] = {"file", 'f', "FILE", "take the specs and configuration of this stack file"},
     [OPT_LOCKED] = {"locked", 0, NULL, "use exactly what the stack's lock has, or refuse"},
+    [OPT_STACK] = {"stack", 0, "NAME", "take this stack as the root has it, with no file"},
     [OPT_UPDATE] = {"update", 0, "NAMES", "resolve these packages anew, as in a,b; or all"},
     [OPT_FRESH] = {"fresh", 0, NULL, "resolve as if nothing were installed"},
     [OPT_JOBS] = {"jobs", 'j', "N", "run N jobs in all; the default is one for each CPU"},
@@ -54,6 +55,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_REPLACED] = {"replaced", 0, NULL, "also remove what upgrades have replaced"},
     [OPT_ASKED] = {"asked", 0, NULL, "keep it for its own sake"},
     [OPT_DEPENDENCY] = {"dependency", 0, NULL, "keep it only while something needs it"},
+    [OPT_REMOVE] = {"remove", 0, NULL, "remove the view, and have the root forget it"},
     [OPT_ADD] = {"add", 0, NULL, "write the version into the site's repository"},
     [OPT_OCI] = {"oci", 0, "FILE", "write an OCI image archive"},
     [OPT_BASE] = {"base", 0, "IMAGE", "put the installs on top of this OCI image"},
@@ -65,29 +67,55 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_MAN] = {"man", 0, "DIR", "write the man pages into this folder"},
 };
 
-const struct command *const COMMANDS[] = {&CMD_INSTALL,       &CMD_TEST,
-                                          &CMD_CHECK,         &CMD_VERIFY,
-                                          &CMD_OUTDATED,      &CMD_UPGRADE,
-                                          &CMD_ROLLBACK,      &CMD_UNINSTALL,
-                                          &CMD_MARK,          &CMD_GC,
-                                          &CMD_CLEAN,         &CMD_REINDEX,
-                                          &CMD_SPEC,          &CMD_WHY,
-                                          &CMD_GRAPH,         &CMD_LIST,
-                                          &CMD_INFO,          &CMD_FIND,
-                                          &CMD_LOCATION,      &CMD_LOG,
-                                          &CMD_FETCH,         &CMD_MIRROR_CREATE,
-                                          &CMD_MIRROR_ADD,    &CMD_LOCK,
-                                          &CMD_DIFF,          &CMD_SBOM,
-                                          &CMD_CACHE_KEYGEN,  &CMD_CACHE_PUSH,
-                                          &CMD_CACHE_PRUNE,   &CMD_VIEW,
-                                          &CMD_EXPORT,        &CMD_IMPORT_SPACK,
-                                          &CMD_MODULE_NAME,   &CMD_MODULE_REFRESH,
-                                          &CMD_ENV,           &CMD_RUN,
-                                          &CMD_CONFIG,        &CMD_DOCTOR,
-                                          &CMD_EXTERNAL_FIND, &CMD_LINT,
-                                          &CMD_CREATE,        &CMD_CHECKSUM,
-                                          &CMD_BUILD_ENV,     &CMD_COMPLETE,
-                                          &CMD_HELP,          NULL};
+const struct command *const COMMANDS[] = {&CMD_INSTALL,
+                                          &CMD_TEST,
+                                          &CMD_CHECK,
+                                          &CMD_VERIFY,
+                                          &CMD_OUTDATED,
+                                          &CMD_UPGRADE,
+                                          &CMD_ROLLBACK,
+                                          &CMD_HISTORY,
+                                          &CMD_STACK_LIST,
+                                          &CMD_STACK_DEFAULT,
+                                          &CMD_UNINSTALL,
+                                          &CMD_MARK,
+                                          &CMD_GC,
+                                          &CMD_CLEAN,
+                                          &CMD_REINDEX,
+                                          &CMD_SPEC,
+                                          &CMD_WHY,
+                                          &CMD_GRAPH,
+                                          &CMD_LIST,
+                                          &CMD_INFO,
+                                          &CMD_FIND,
+                                          &CMD_LOCATION,
+                                          &CMD_LOG,
+                                          &CMD_FETCH,
+                                          &CMD_MIRROR_CREATE,
+                                          &CMD_MIRROR_ADD,
+                                          &CMD_LOCK,
+                                          &CMD_DIFF,
+                                          &CMD_SBOM,
+                                          &CMD_CACHE_KEYGEN,
+                                          &CMD_CACHE_PUSH,
+                                          &CMD_CACHE_PRUNE,
+                                          &CMD_VIEW,
+                                          &CMD_EXPORT,
+                                          &CMD_IMPORT_SPACK,
+                                          &CMD_MODULE_NAME,
+                                          &CMD_MODULE_REFRESH,
+                                          &CMD_ENV,
+                                          &CMD_RUN,
+                                          &CMD_CONFIG,
+                                          &CMD_DOCTOR,
+                                          &CMD_EXTERNAL_FIND,
+                                          &CMD_LINT,
+                                          &CMD_CREATE,
+                                          &CMD_CHECKSUM,
+                                          &CMD_BUILD_ENV,
+                                          &CMD_COMPLETE,
+                                          &CMD_HELP,
+                                          NULL};
 
 static size_t name_words(const struct command *command)
 {
@@ -202,12 +230,19 @@ static bool check_usage(const struct invocation *in, struct diag *d)
             diag_input(d, "`%s` has no option --%s", c->name, OPTIONS[id].name);
             return diag_hint(d, "see `hpcpkg %s --help`", c->name);
         }
-    bool from_file = in->options[OPT_FILE] || in->options[OPT_JOB];
+    bool from_file = in->options[OPT_FILE] || in->options[OPT_JOB] || in->options[OPT_REMOVE] ||
+                     (in->options[OPT_STACK] && (c->options & OPT(FILE)));
+    if (in->options[OPT_STACK] && in->options[OPT_FILE])
+        return diag_input(d, "--stack takes a stack as the root has it, so it does not go with -f");
+    if (in->options[OPT_REMOVE] &&
+        (in->words.n > 1 || in->options[OPT_FILE] || in->options[OPT_STACK]))
+        return diag_input(d, "--remove takes the view's folder alone");
     if (in->options[OPT_LOCKED] && !in->options[OPT_FILE])
         return diag_input(d, "--locked needs a stack file: -f FILE");
     bool takes_specs = strstr(c->arguments, "SPEC");
     if (from_file && takes_specs && in->words.n > c->before_specs)
-        return diag_input(d, "`%s` takes a stack file or specs, but not both", c->name);
+        return diag_input(d, "`%s` takes a stack%s or specs, but not both", c->name,
+                          in->options[OPT_STACK] ? "" : " file");
     if (in->words.n >= (from_file ? c->before_specs : c->least) &&
         (*c->arguments || !in->words.n) && (!c->most || in->words.n <= c->most))
         return true;

@@ -15,6 +15,7 @@ enum option_id {
     OPT_JSON,
     OPT_FILE,
     OPT_LOCKED,
+    OPT_STACK,
     OPT_UPDATE,
     OPT_FRESH,
     OPT_JOBS,
@@ -53,6 +54,7 @@ enum option_id {
     OPT_REPLACED,
     OPT_ASKED,
     OPT_DEPENDENCY,
+    OPT_REMOVE,
     OPT_ADD,
     OPT_OCI,
     OPT_BASE,
@@ -81,7 +83,12 @@ extern const struct option_info OPTIONS[OPT_COUNT];
 struct session;
 
 /* What has to be opened before a command runs. Each includes those before it. */
-enum command_needs { NEEDS_NOTHING, NEEDS_RECIPES, NEEDS_STORE };
+enum command_needs {
+    NEEDS_NOTHING,
+    NEEDS_RECIPES,
+    NEEDS_TO_READ_STORE, /* which may then be another kind of machine's */
+    NEEDS_STORE
+};
 
 struct command {
     const char *name; /* one word or two */
@@ -118,6 +125,7 @@ extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CM
     CMD_REINDEX, CMD_DOCTOR, CMD_EXTERNAL_FIND, CMD_CREATE, CMD_CHECKSUM, CMD_BUILD_ENV, CMD_LINT,
     CMD_HELP, CMD_ENV, CMD_RUN, CMD_CONFIG, CMD_COMPLETE, CMD_LOCK, CMD_DIFF, CMD_SBOM,
     CMD_CACHE_KEYGEN, CMD_CACHE_PUSH, CMD_CACHE_PRUNE, CMD_OUTDATED, CMD_UPGRADE, CMD_ROLLBACK,
-    CMD_MARK, CMD_VIEW, CMD_EXPORT, CMD_IMPORT_SPACK;
+    CMD_MARK, CMD_VIEW, CMD_EXPORT, CMD_IMPORT_SPACK, CMD_HISTORY, CMD_STACK_LIST,
+    CMD_STACK_DEFAULT;
 
 #endif

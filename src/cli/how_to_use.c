@@ -9,16 +9,14 @@
 struct layout written_layout(struct session *s)
 {
     struct module_settings *settings = NEW(s->arena, struct module_settings);
-    struct upgrades *history = NEW(s->arena, struct upgrades);
     modules_read_settings(s->arena, s->root, settings);
-    upgrades_read(&s->store, history, &(struct diag){.arena = s->arena});
     return (struct layout){
-        .arena = s->arena, .root = s->root, .settings = settings, .history = history};
+        .arena = s->arena, .root = s->root, .settings = settings, .store = &s->store};
 }
 
 const char *module_path(struct session *s, const struct module_system *system)
 {
-    return level_dir(s->arena, s->root, system->name, CORE_LEVEL);
+    return level_dir(s->arena, tree_dir(s->arena, s->root, NULL), system->name, CORE_LEVEL);
 }
 
 /* The command that gives the same environment, in the same store. */
@@ -70,6 +68,13 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     const char *them = installs.n > 1 ? "them" : "it";
     const char *path =
         str_shell_word(a, module_path(s, getenv("LMOD_CMD") ? &LUA_MODULES : &TCL_MODULES));
+    if (s->config.stack.name) {
+        fprintf(stderr,
+                "To use the stack:\n  module use %s\n  module load " STACK_PACKAGE
+                "/%s\n  module avail\n",
+                path, s->config.stack.name);
+        return;
+    }
     /* A stack's roots are not meant to be loaded together, and often cannot be. */
     if (given(s, OPT_FILE) && installs.n > 1) {
         fprintf(

@@ -7,6 +7,7 @@
 #include "stack/lock.h"
 #include "store/externals.h"
 #include "store/tenure.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 
 static nodes matches_among(struct session *s, const struct spec *query, bool broken,
@@ -38,7 +39,7 @@ nodes lookup_whole(struct session *s, const struct spec *query)
 
 nodes lookup_in_force(struct session *s, const struct spec *query)
 {
-    return tenure_in_force(&s->store, lookup_whole(s, query));
+    return tenure_best(&s->store, lookup_whole(s, query), tenure_claim);
 }
 
 static bool is_usable_copy(struct session *s, const struct node *node)
@@ -80,6 +81,13 @@ static nodes host_copies(struct session *s, const struct spec *query)
 static nodes in_force_or_hosts(struct session *s, const struct spec *query)
 {
     nodes installs = lookup_in_force(s, query);
+    return installs.n ? installs : host_copies(s, query);
+}
+
+/* Also those of the stacks that do not have the root's short names. */
+static nodes any_in_force_or_hosts(struct session *s, const struct spec *query)
+{
+    nodes installs = tenure_best(&s->store, lookup_whole(s, query), tenure_of);
     return installs.n ? installs : host_copies(s, query);
 }
 
@@ -169,10 +177,11 @@ bool lookup_as_module(struct session *s, const struct spec *query, const struct 
     nodes matches = lookup_whole(s, query);
     if (!matches.n)
         return take_one(s, query, host_copies(s, query), out);
-    struct layout layout = matches.n > 1 ? written_layout(s) : (struct layout){0};
-    if (layout.history && layout.history->is_stored)
+    if (matches.n > 1 && wanted_profiles(&s->store)->notes.n) {
+        struct layout layout = written_layout(s);
         matches = module_in_force(&layout, matches);
-    return take_one(s, query, tenure_in_force(&s->store, matches), out);
+    }
+    return take_one(s, query, tenure_best(&s->store, matches, tenure_claim), out);
 }
 
 static void add_each_once(struct arena *a, struct map *seen, nodes more, nodes *out)
@@ -202,9 +211,23 @@ static bool read_names(struct session *s, struct spec *out)
     return session_spec(s, out) && (out->terms.n || diag_input(s->diag, "no package was named"));
 }
 
+static bool roots_in_store(struct session *s, const struct profile *stack, nodes *out)
+{
+    EACH (hash, stack->roots) {
+        if (!store_get(&s->store, *hash))
+            return diag_fail(s->diag, "/%.*s of the stack is not installed, or lacks what it needs",
+                             SHORT_HASH, *hash);
+        PUSH(s->arena, *out, store_get(&s->store, *hash));
+    }
+    store_sort(*out);
+    return true;
+}
+
 static bool installs_of_stack(struct session *s, nodes *out)
 {
     struct graph graph;
+    if (s->named)
+        return roots_in_store(s, s->named, out);
     if (!session_resolve(s, &graph))
         return false;
     EACH (root, graph.roots) {
@@ -223,15 +246,15 @@ static bool installs_of_stack(struct session *s, nodes *out)
 bool lookup_every(struct session *s, nodes *out)
 {
     struct spec query;
-    if (given(s, OPT_FILE))
+    if (names_a_stack(s))
         return installs_of_stack(s, out);
-    return read_names(s, &query) && gather(s, &query, in_force_or_hosts, out);
+    return read_names(s, &query) && gather(s, &query, any_in_force_or_hosts, out);
 }
 
 bool lookup_to_use(struct session *s, nodes *out)
 {
     struct spec all;
-    if (given(s, OPT_FILE))
+    if (names_a_stack(s))
         return installs_of_stack(s, out) &&
                (out->n || diag_input(s->diag, "the stack has only externals, and no install"));
     if (!read_names(s, &all))
@@ -263,7 +286,7 @@ bool lookup_to_change(struct session *s, bool in_force, nodes *out)
     EACH (one, roots) {
         nodes matches = own_first(s, one);
         if (in_force && !given(s, OPT_ALL))
-            matches = tenure_in_force(&s->store, matches);
+            matches = tenure_best(&s->store, matches, tenure_claim);
         if (!(matches.n && given(s, OPT_ALL)) && !lookup_need_one(s, one, matches))
             return matches.n ? diag_hint(s->diag, "or %s them all, with --all",
                                          in_force ? "mark" : "remove")
@@ -273,14 +296,15 @@ bool lookup_to_change(struct session *s, bool in_force, nodes *out)
     return true;
 }
 
-bool lookup_stack_roots(struct session *s, const struct want **want, nodes *out)
+bool lookup_stack_roots(struct session *s, const struct profile **profile, nodes *out)
 {
-    struct wants wants;
+    const struct profiles *p;
     struct locked_stack stack = {0};
-    if (!wants_read(s->arena, s->root, &wants, s->diag))
+    if (!wanted_need_profiles(&s->store, &p, s->diag))
         return false;
-    *want = wants_get(&wants, (struct wanter){WANTER_STACK, s->stack.path});
-    bool known = (*want)->installs.n || (*want)->dropped.n;
+    *profile = session_profile(s);
+    bool known =
+        *profile && (profile_is_live(*profile) || profile_everything(s->arena, *profile).n);
     if (!s->stack.lock_path)
         return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
                                    s->stack.path);

@@ -5,11 +5,10 @@
 #define HPCPKG_CLI_LOOKUP_H
 
 #include "cli/session.h"
-#include "store/wants.h"
 
 /* The whole installs that fit a query, here and in upstreams. */
 nodes lookup_whole(struct session *s, const struct spec *query);
-/* Those of them that are in force; see tenure_in_force. */
+/* Those of them that have the best claim to the root's short names; see tenure_best. */
 nodes lookup_in_force(struct session *s, const struct spec *query);
 /* Fails unless there is exactly one, saying what there is and how they differ. */
 bool lookup_need_one(struct session *s, const struct spec *query, nodes matches);
@@ -33,7 +32,7 @@ bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out);
 bool lookup_to_change(struct session *s, bool in_force, nodes *out);
 
 /* The roots in the stack's lock. With --locked, or with no lock for a stack that is new to the
- * store, those that it resolves to. `want` is what the store has on file. */
-bool lookup_stack_roots(struct session *s, const struct want **want, nodes *out);
+ * store, those that it resolves to. `*profile` is what the store has of it, or NULL. */
+bool lookup_stack_roots(struct session *s, const struct profile **profile, nodes *out);
 
 #endif

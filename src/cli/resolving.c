@@ -4,6 +4,7 @@
 #include "install/working.h"
 #include "request/warnings.h"
 #include "stack/stack.h"
+#include "store/tenure.h"
 
 struct world session_world(struct session *s)
 {
@@ -39,12 +40,30 @@ static void warn_of_graph(struct session *s, const struct graph *graph)
     warn_of_advisories(graph, s->diag);
 }
 
+/* A command that speaks of what is installed takes that as it is. A named stack without a lock
+ * keeps its own builds, whatever newer ones another stack has. */
+static void state_reuse(struct session *s, const struct spec *request, struct world *world)
+{
+    const struct profile *stack = s->config.stack.name ? session_profile(s) : NULL;
+    strs *names = NEW(s->arena, strs);
+    EACH (term, request->terms)
+        if (term->name && !term->caret)
+            PUSH(s->arena, *names, term->name);
+    EACH (spec, s->stack.specs)
+        strs_add_once(s->arena, names, spec->terms.at[0].name);
+    world->renewed = s->call.command->of_installs ? NULL : names;
+    if (stack)
+        world->favoured = tenure_reach(&s->store, stack->roots, true).hashes;
+}
+
 bool session_resolve(struct session *s, struct graph *out)
 {
     struct spec request;
     struct world world;
-    if (!session_spec(s, &request) || !session_open_world(s, &world) ||
-        !(given(s, OPT_FILE)
+    if (!session_spec(s, &request) || !session_open_world(s, &world))
+        return false;
+    state_reuse(s, &request, &world);
+    if (!(given(s, OPT_FILE)
               ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
               : resolve(s->arena, &world, &request, out, s->diag)))
         return false;

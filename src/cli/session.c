@@ -2,9 +2,11 @@
 
 #include "config/aliases.h"
 #include "host/platform.h"
+#include "profile/setup.h"
 #include "recipe/aliases.h"
 #include "store/paths.h"
 #include "store/permissions.h"
+#include "store/wanted.h"
 #include "util/cache.h"
 #include "util/fs.h"
 
@@ -46,17 +48,14 @@ static bool read_config(struct session *s)
                                                &s->config, &s->stack, s->diag))
         return false;
     return !given(s, OPT_CONFIG) ||
-           config_merge_file(a, &s->config, path_absolute(a, NULL, s->call.options[OPT_CONFIG]),
+           config_merge_last(a, &s->config, path_absolute(a, NULL, s->call.options[OPT_CONFIG]),
                              s->diag);
 }
 
-bool session_open(struct session *s, enum command_needs needs)
+static bool open_as_configured(struct session *s, enum command_needs needs)
 {
     struct arena *a = s->arena;
-    if (needs == NEEDS_NOTHING)
-        return true;
-    if (!find_root(s) || !read_config(s))
-        return false;
+    s->needs = needs;
     if (!s->call.command->takes_command) /* the user's own command keeps the user's umask */
         permissions_set_umask(&s->config.store.permissions);
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
@@ -72,11 +71,79 @@ bool session_open(struct session *s, enum command_needs needs)
                                   .ca_file = s->config.ca_file,
                                   .offline = given(s, OPT_OFFLINE)};
     return needs == NEEDS_RECIPES ||
-           store_open(a, s->root, s->host.os, &s->config.store, &s->store, s->diag);
+           store_open(a, s->root, needs == NEEDS_STORE ? s->host.os : NULL, &s->config.store,
+                      &s->store, s->diag);
+}
+
+static bool read_kept_config(struct session *s, const struct profile *stack, struct config *out)
+{
+    return setup_config(s->arena, root_path(s->arena, s->root, ROOT_GENERATIONS), &stack->owner,
+                        &s->config, out, s->diag);
+}
+
+/* A stack whose recipes are lost can still be listed, used and retired. Whatever judges or builds
+ * its installs goes through session_for_stack, and is refused there. */
+static bool enter_named_stack(struct session *s)
+{
+    const struct profiles *p;
+    struct profile *stack;
+    struct config config;
+    if (!wanted_need_profiles(&s->store, &p, s->diag) ||
+        !profiles_need_stack(p, s->call.options[OPT_STACK], &stack, s->diag))
+        return false;
+    s->named = stack;
+    if (!(s->call.command->options & OPT(FILE)))
+        return true;
+    if (!read_kept_config(s, stack, &config)) {
+        diag_warn(s->diag, "%s", s->diag->message);
+        diag_clear(s->diag);
+        return true;
+    }
+    session_close(s);
+    s->config = config;
+    return open_as_configured(s, s->needs);
+}
+
+bool session_open(struct session *s, enum command_needs needs)
+{
+    return needs == NEEDS_NOTHING ||
+           (find_root(s) && read_config(s) && open_as_configured(s, needs) &&
+            (!given(s, OPT_STACK) || enter_named_stack(s)));
+}
+
+bool session_for_stack(struct session *s, const struct profile *stack, struct session **out)
+{
+    struct session *part = NEW(s->arena, struct session);
+    *part = (struct session){
+        .arena = s->arena, .diag = s->diag, .call = s->call, .root = s->root, .named = stack};
+    PUSH(s->arena, s->parts, part);
+    *out = part;
+    return read_kept_config(s, stack, &part->config) && open_as_configured(part, s->needs);
+}
+
+const struct profile *session_profile(struct session *s)
+{
+    if (s->named || !s->stack.path)
+        return s->named;
+    const struct profiles *p = wanted_profiles(&s->store);
+    struct owner owner = {.kind = OWNER_STACK,
+                          .name = s->config.stack.name,
+                          .path = owner_path(s->arena, s->stack.path)};
+    const struct profile *found = profiles_find(p, owner);
+    profile_list named = profiles_named(s->arena, p);
+    size_t count = 0;
+    if (s->config.stack.document || (found && profile_is_live(found)))
+        return found;
+    EACH (each, named) /* its file is gone, and so cannot say its name */
+        if (str_eq((*each)->owner.path, owner.path))
+            found = count++ ? NULL : *each;
+    return found;
 }
 
 void session_close(struct session *s)
 {
+    EACH (part, s->parts)
+        session_close(*part);
     host_close(&s->host);
     caches_close(&s->caches);
     store_close(&s->store);
@@ -114,6 +181,7 @@ bool session_installer(struct session *s, struct installer *out)
                            .tests = given(s, OPT_TEST),
                            .resume = given(s, OPT_RESUME),
                            .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off,
+                           .command = strs_shell_line(s->arena, s->call.argv),
                            .may_join_make = !text};
     return true;
 }

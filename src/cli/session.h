@@ -12,6 +12,7 @@ struct session {
     struct arena *arena;
     struct diag *diag;
     struct invocation call;
+    enum command_needs needs;
     const char *root;
     struct config config;
     struct repos repos;
@@ -19,7 +20,9 @@ struct session {
     struct store store;
     struct sources sources;
     struct caches caches;
-    struct stack_file stack; /* if there is a -f */
+    struct stack_file stack;     /* if there is a -f */
+    const struct profile *named; /* if there is a --stack */
+    VEC(struct session *) parts; /* see session_for_stack */
     struct progress progress;
     int interrupted_by; /* the signal that the program is to die of, or 0 */
 };
@@ -29,8 +32,18 @@ static inline bool given(const struct session *s, enum option_id id)
     return s->call.options[id];
 }
 
+static inline bool names_a_stack(const struct session *s)
+{
+    return given(s, OPT_FILE) || given(s, OPT_STACK);
+}
+
 bool session_open(struct session *s, enum command_needs needs);
+/* The same command line with the configuration that a stack keeps, and a store that is read apart.
+ * It is closed with `s`. */
+bool session_for_stack(struct session *s, const struct profile *stack, struct session **out);
 void session_close(struct session *s);
+/* The profile of the stack that -f or --stack names, or NULL. */
+const struct profile *session_profile(struct session *s);
 
 /* The arguments that are specs, as one spec. */
 bool session_spec(struct session *s, struct spec *out);

@@ -193,26 +193,75 @@ static bool merge(struct arena *a, struct config *config, const char *path,
                   const struct yaml *document, const char *keys, struct diag *d)
 {
     struct reader alone = {.arena = a, .diag = d}, merged = alone;
-    strs files = config->files;
+    struct config before = *config;
     read_config(&alone, document, keys); /* for its errors, which merging could hide */
     if (alone.failed)
         return false;
     *config = read_config(&merged, merge_trees(a, config->tree, document), KEYS);
-    PUSH(a, files, path);
-    config->files = files;
+    config->below = before.below;
+    config->stack = before.stack;
+    strs_extend(a, &config->files, before.files);
+    PUSH(a, config->files, path);
     return !merged.failed;
 }
 
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d)
 {
     const struct yaml *document;
-    return yaml_load(a, path, &document, d) && merge(a, config, path, document, KEYS, d);
+    bool ok = yaml_load(a, path, &document, d) && merge(a, config, path, document, KEYS, d);
+    config->below = config->tree;
+    return ok;
 }
 
-bool config_merge_stack(struct arena *a, struct config *config, const char *path,
-                        const struct yaml *document, struct diag *d)
+bool config_merge_stack(struct arena *a, struct config *config, struct stack_layer stack,
+                        struct diag *d)
 {
-    return merge(a, config, path, document, "specs " KEYS, d);
+    config->stack = stack;
+    return merge(a, config, stack.path, stack.document, "name specs " KEYS, d);
+}
+
+bool config_merge_last(struct arena *a, struct config *config, const char *path, struct diag *d)
+{
+    const struct yaml *document;
+    if (!yaml_load(a, path, &document, d) || !merge(a, config, path, document, KEYS, d))
+        return false;
+    config->above = document;
+    return true;
+}
+
+static bool read_over(struct arena *a, const struct config *config, const struct yaml *tree,
+                      struct config *out, struct diag *d)
+{
+    static const struct yaml nothing = {.kind = YAML_MAP};
+    struct reader r = {.arena = a, .diag = d};
+    struct config read =
+        read_config(&r, merge_trees(a, tree, config->above ? config->above : &nothing), KEYS);
+    read.below = config->below;
+    read.above = config->above;
+    read.files = config->files;
+    *out = read;
+    return !r.failed;
+}
+
+bool config_with_stack(struct arena *a, const struct config *config, struct stack_layer stack,
+                       struct config *out, struct diag *d)
+{
+    bool ok = read_over(a, config, merge_trees(a, config->below, stack.document), out, d);
+    out->stack = stack;
+    return ok;
+}
+
+bool config_with_modules(struct arena *a, const struct config *config, yaml_nodes sections,
+                         struct config *out, struct diag *d)
+{
+    const struct yaml *tree = config->below;
+    EACH (section, sections) {
+        struct yaml *document = NEW(a, struct yaml);
+        document->kind = YAML_MAP;
+        PUSH(a, document->items, *section);
+        tree = merge_trees(a, tree, document);
+    }
+    return read_over(a, config, tree, out, d);
 }
 
 bool config_in_force(struct arena *a, const struct config *config, const char *part,

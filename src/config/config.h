@@ -49,11 +49,19 @@ struct slurm_settings {
     strs args;
 };
 
+/* A stack file, as one of the files that are merged. */
+struct stack_layer {
+    const char *name, *path;
+    const struct yaml *document; /* NULL if there is no stack */
+};
+
 struct config {
-    const struct yaml *tree; /* the files, merged; all else here is read from it */
-    strs files;              /* that were merged, in order */
-    strs repos;              /* folders, and the word `builtin` */
-    strs mirrors;            /* folders and URLs */
+    const struct yaml *tree;          /* the files, merged; all else here is read from it */
+    const struct yaml *below, *above; /* what a stack overrides, and what overrides a stack */
+    struct stack_layer stack;
+    strs files;   /* that were merged, in order */
+    strs repos;   /* folders, and the word `builtin` */
+    strs mirrors; /* folders and URLs */
     VEC(struct cache_setting) caches;
     struct slurm_settings slurm;
     provider_orders providers;
@@ -69,9 +77,18 @@ struct config {
 void config_init(struct arena *a, struct config *config);
 /* Merges one file over what is there: maps by key, while lists are replaced. */
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d);
-/* Likewise for a file that has been read, and that may also hold the key `specs`. */
-bool config_merge_stack(struct arena *a, struct config *config, const char *path,
-                        const struct yaml *document, struct diag *d);
+/* Likewise for a stack file, which may also hold the keys `name` and `specs`. It comes after those.
+ */
+bool config_merge_stack(struct arena *a, struct config *config, struct stack_layer stack,
+                        struct diag *d);
+/* Likewise for the one file that overrides a stack, and so comes last. */
+bool config_merge_last(struct arena *a, struct config *config, const char *path, struct diag *d);
+/* The same files with another stack among them. The recipes' aliases are yet to be applied. */
+bool config_with_stack(struct arena *a, const struct config *config, struct stack_layer stack,
+                       struct config *out, struct diag *d);
+/* The same files with no stack, but with these `modules` sections in the place of one. */
+bool config_with_modules(struct arena *a, const struct config *config, yaml_nodes sections,
+                         struct config *out, struct diag *d);
 /* The merged files over the defaults, whose values have no file. `part` is NULL, or a dotted path.
  */
 bool config_in_force(struct arena *a, const struct config *config, const char *part,

@@ -27,8 +27,10 @@ static bool is_list_of_maps(const char *path)
 /* What a member of the map at `path` sets, or NULL. */
 static const struct yaml *value_of(struct arena *a, const char *path, const struct yaml *member)
 {
+    if (!*path && (str_eq(member->key->text, "specs") || str_eq(member->key->text, "name")))
+        return NULL;
     if (!read_is_empty(member))
-        return !*path && str_eq(member->key->text, "specs") ? NULL : member;
+        return member;
     for (size_t i = 0; i < COUNT(EMPTY_VALUES); i++)
         if (str_eq(path, EMPTY_VALUES[i].map)) {
             struct yaml *value = NEW(a, struct yaml);

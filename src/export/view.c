@@ -1,7 +1,10 @@
 #include "export/view.h"
 
 #include "export/links.h"
-#include "store/wanting.h"
+#include "install/publish.h"
+#include "store/follow.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 
 #include <errno.h>
@@ -12,8 +15,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* The number is the version of the format. */
-#define TREES_ENDING ".hpcpkg-view-1"
 #define LOCK_FILE "lock"
 
 struct view {
@@ -22,6 +23,8 @@ struct view {
     const char *path;
     const char *trees;   /* the hidden folder, in which each tree has a number */
     const char *current; /* the name of the tree that it leads to, or NULL */
+    strs roots;
+    unsigned follows;
 };
 
 /* Fails unless what is there is a view, an empty folder or nothing. */
@@ -56,7 +59,7 @@ static void remove_older(const struct view *v, strs names)
 static bool swap_in(struct view *v, const char *tree)
 {
     struct arena *a = v->arena;
-    const char *link = path_join(a, tree, TREES_ENDING);
+    const char *link = path_join(a, tree, VIEW_TREES_ENDING);
     const char *target = path_join(a, path_base(v->trees), path_base(tree));
     if (!v->current && rmdir(v->path) != 0 && errno != ENOENT)
         return diag_errno(v->diag, "cannot replace %s", v->path);
@@ -88,69 +91,109 @@ static bool replace(struct view *v, links plan)
     return true;
 }
 
-/* A user who cannot write the site's root may still have a view of it. */
-static bool enter_store(struct installer *in, const struct view *v, struct lock *lock,
-                        struct wanter *by)
+static struct owner owner_of(const struct view *v)
 {
-    *by = (struct wanter){WANTER_VIEW, v->path};
-    if (faccessat(AT_FDCWD, in->store->root, W_OK, AT_EACCESS) == 0 || errno == ENOENT)
-        return install_enter_store(in, LOCK_SHARED, lock, v->diag);
-    diag_warn(v->diag, "you cannot write to %s, so its `gc` will not know of this view",
-              in->store->root);
-    *by = (struct wanter){0};
+    return (struct owner){
+        .kind = OWNER_VIEW, .path = v->path, .follows = v->follows, .host = fs_host_name()};
+}
+
+/* Until the links have moved, both the old installs and the new are in use. */
+static bool note_coming(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    const struct view *v = context;
+    struct profile *profile = profiles_get(p, owner_of(v));
+    EACH (hash, v->roots)
+        if (!store_get(store, *hash))
+            return diag_fail(d, "/%.*s has just been removed", SHORT_HASH, *hash);
+    profile->pending = hashes_with(p->arena, profile->pending, v->roots);
+    p->is_unsettled = true;
     return true;
 }
 
-static bool are_still_there(struct store *store, nodes roots, struct diag *d)
+static bool note_made(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
-    EACH (root, roots)
-        if (!store_get(store, (*root)->hash))
-            return diag_fail(d, "%s has just been removed", node_id(d->arena, *root));
+    const struct view *v = context;
+    struct profile *profile = profiles_get(p, owner_of(v));
+    bool is_news = !profile_is_live(profile) || !hashes_equal(profile->roots, v->roots) ||
+                   profile->owner.follows != v->follows;
+    (void)store;
+    (void)d;
+    profile->owner = owner_of(v);
+    if (is_news)
+        profile_advance(p, profile, v->roots, (replacements){0}, DEPARTURE_FORGOTTEN);
+    profile->pending = (strs){0};
+    p->is_unsettled = true;
     return true;
 }
 
-/* Two runs for one view take turns. */
-static bool replace_in_turn(struct view *v, struct store *store, struct wanter by, nodes roots,
-                            links plan)
+/* If it has been given yet another generation meanwhile, it has not caught up with that. */
+static bool note_caught_up(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
-    struct diag *d = v->diag;
+    const struct view *v = context;
+    struct profile *profile = profiles_get(p, owner_of(v));
+    (void)store;
+    (void)d;
+    profile->pending = hashes_equal(profile->roots, v->roots) ? (strs){0} : v->roots;
+    p->is_unsettled = true;
+    return true;
+}
+
+/* Two runs for one view take turns. Where there are no locks, one run at a time still works. */
+static int take_turn(const struct view *v)
+{
     const char *file = path_join(v->arena, v->trees, LOCK_FILE);
-    if (!fs_make_dirs(v->trees, d))
-        return false;
+    if (!fs_make_dirs(v->trees, v->diag))
+        return -1;
     int fd = open(file, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0)
-        return diag_errno(d, "cannot write %s", file);
-    flock(fd, LOCK_EX); /* where there are no locks, one run at a time still works */
-    bool ok = wanting_record(store, by, roots, WANT_ALSO, d) && replace(v, plan) &&
-              wanting_record(store, by, roots, WANT_ONLY, d);
-    close(fd);
-    return ok;
+        diag_errno(v->diag, "cannot write %s", file);
+    else
+        flock(fd, LOCK_EX);
+    return fd;
 }
 
 static bool locate(struct view *v, const char *dir)
 {
-    struct arena *a = v->arena;
-    const char *path = path_absolute(a, NULL, dir), *above = path_dir(a, path);
     if (!*dir)
         return diag_input(v->diag, "a view needs the name of a folder");
-    v->path = path_join(a, str_or(path_real(a, above), above), path_base(path));
-    v->trees = path_join(a, path_dir(a, v->path), str_fmt(a, ".%s" TREES_ENDING, path_base(path)));
+    v->path = owner_path(v->arena, path_absolute(v->arena, NULL, dir));
+    v->trees = view_trees_path(v->arena, v->path);
     return look(v);
 }
 
-bool view_make(struct installer *in, const char *dir, nodes roots, struct view_summary *out,
-               struct diag *d)
+/* A user who cannot write the site's root may still have a view of it. */
+static bool make_in_turn(struct installer *in, struct view *v, links plan)
+{
+    struct diag *d = v->diag;
+    int fd = take_turn(v);
+    if (fd < 0)
+        return false;
+    if (!in->is_in_store)
+        diag_warn(d, "you cannot write to %s, so its `gc` will not know of this view",
+                  in->store->root);
+    bool ok = in->is_in_store ? publish_change(in, (struct profiles_edit){note_coming, v}, d) &&
+                                    replace(v, plan) &&
+                                    publish_change(in, (struct profiles_edit){note_made, v}, d)
+                              : replace(v, plan);
+    close(fd);
+    return ok;
+}
+
+bool view_make(struct installer *in, const char *dir, nodes roots, const struct profile *stack,
+               struct view_summary *out, struct diag *d)
 {
     struct arena *a = in->arena;
-    struct view v = {.arena = a, .diag = d};
+    struct view v = {.arena = a,
+                     .diag = d,
+                     .roots = hashes_of(a, roots),
+                     .follows = stack && profile_is_live(stack) ? stack->id : 0};
     struct graph graph = graph_from_roots(a, roots);
     struct lock lock = {0};
-    struct wanter by;
     links plan = {0};
-    bool ok = locate(&v, dir) && enter_store(in, &v, &lock, &by) &&
-              are_still_there(in->store, roots, d) && links_plan(a, &graph, &plan, d) &&
-              replace_in_turn(&v, in->store, by, roots, plan);
-    lock_release(&lock);
+    bool ok = locate(&v, dir) &&
+              (!store_is_writable(in->store) || install_stay_in_store(in, LOCK_SHARED, &lock, d)) &&
+              links_plan(a, &graph, &plan, d) && make_in_turn(in, &v, plan);
+    install_leave_store(in, &lock);
     *out = (struct view_summary){.path = v.path};
     EACH (node, graph.all)
         if (!(*node)->external)
@@ -158,4 +201,103 @@ bool view_make(struct installer *in, const char *dir, nodes roots, struct view_s
     EACH (link, plan)
         out->links += link->target != NULL;
     return ok;
+}
+
+static bool note_removed(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    (void)store;
+    (void)d;
+    profile_retire(p, profiles_get(p, owner_of(context)), DEPARTURE_FORGOTTEN);
+    return true;
+}
+
+static bool remove_files(struct view *v)
+{
+    strs names = {0};
+    if (v->current && unlink(v->path) != 0)
+        return diag_errno(v->diag, "cannot remove %s", v->path);
+    v->current = NULL;
+    if (!fs_is_absent(v->trees) && !fs_list(v->arena, v->trees, &names, v->diag))
+        return false;
+    remove_older(v, names);
+    unlink(path_join(v->arena, v->trees, LOCK_FILE));
+    rmdir(v->trees);
+    return true;
+}
+
+bool view_remove(struct installer *in, const char *dir, struct diag *d)
+{
+    struct view v = {.arena = in->arena, .diag = d};
+    const struct profiles *p;
+    bool is_view = locate(&v, dir);
+    if (!v.path || !wanted_need_profiles(in->store, &p, d))
+        return false;
+    const struct profile *known = profiles_find(p, owner_of(&v));
+    if (!known || !profile_everything(v.arena, known).n)
+        return is_view && v.current ? remove_files(&v)
+                                    : diag_input(d, "there is no view %s", v.path);
+    diag_clear(d);
+    return remove_files(&v) && publish_change(in, (struct profiles_edit){note_removed, &v}, d);
+}
+
+static bool relink(struct installer *in, struct view *v)
+{
+    struct arena *a = v->arena;
+    nodes roots = {0};
+    links plan = {0};
+    store_forget(in->store);
+    v->roots = profiles_find(wanted_profiles(in->store), owner_of(v))->roots;
+    EACH (hash, v->roots) {
+        if (!store_get(in->store, *hash))
+            return diag_fail(v->diag, "/%.*s is gone", SHORT_HASH, *hash);
+        PUSH(a, roots, store_get(in->store, *hash));
+    }
+    store_sort(roots);
+    struct graph graph = graph_from_roots(a, roots);
+    return links_plan(a, &graph, &plan, v->diag) && replace(v, plan) &&
+           publish_change(in, (struct profiles_edit){note_caught_up, v}, v->diag);
+}
+
+static bool catch_up(struct installer *in, const char *path, struct diag *d)
+{
+    struct view v = {.arena = in->arena, .diag = d};
+    struct lock lock = {0};
+    if (!locate(&v, path))
+        return false;
+    if (!v.current)
+        return diag_fail(d, "it is not to be seen from here");
+    int fd = install_stay_in_store(in, LOCK_SHARED, &lock, d) ? take_turn(&v) : -1;
+    bool ok = fd >= 0 && relink(in, &v);
+    if (fd >= 0)
+        close(fd);
+    install_leave_store(in, &lock);
+    return ok;
+}
+
+static bool uses_any(struct store *store, const struct profile *view, nodes installs)
+{
+    struct reach used = installs.n ? tenure_reach(store, view->roots, false) : (struct reach){0};
+    EACH (node, installs)
+        if (map_get(&used.hashes, (*node)->hash))
+            return true;
+    return false;
+}
+
+void views_catch_up(struct installer *in, nodes remade, struct diag *d)
+{
+    struct arena *a = in->arena;
+    profile_list all = wanted_profiles(in->store)->all;
+    EACH (each, all) {
+        const struct owner *view = &(*each)->owner;
+        struct diag why = {.arena = a};
+        if (view->kind != OWNER_VIEW || !profile_is_live(*each) ||
+            !((*each)->pending.n || uses_any(in->store, *each, remade)) ||
+            owner_has_lapsed(a, view) || !store_is_writable(in->store))
+            continue;
+        if (catch_up(in, view->path, &why))
+            observer_notice(in->observer, str_fmt(a, "the view %s has followed", view->path));
+        else
+            diag_warn(d, "the view %s stays as it was: %s; `hpcpkg module refresh` tries again",
+                      view->path, diag_line(&why));
+    }
 }

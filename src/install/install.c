@@ -7,6 +7,7 @@
 #include "install/schedule.h"
 #include "store/permissions.h"
 #include "store/root.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -168,24 +169,62 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     return ok;
 }
 
+static struct lock store_lock(struct installer *in, enum lock_mode mode)
+{
+    return (struct lock){.root = in->store->root,
+                         .name = "store",
+                         .mode = mode,
+                         .waiting = observer_waiting,
+                         .context = &in->observer};
+}
+
+bool install_prepare_store(struct installer *in, struct diag *d)
+{
+    return store_prepare(in->store, d) &&
+           (wanted_establish(in->store, store_lock(in, LOCK_EXCLUSIVE), d) ||
+            permissions_explain(in->store->root, d));
+}
+
 bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
                          struct diag *d)
 {
-    *lock = (struct lock){.root = in->store->root,
-                          .name = "store",
-                          .mode = mode,
-                          .waiting = observer_waiting,
-                          .context = &in->observer};
-    bool ok =
-        store_prepare(in->store, d) && (lock_take(lock, d) || permissions_explain(lock->root, d));
+    *lock = store_lock(in, mode);
+    bool ok = in->is_in_store ? store_prepare(in->store, d)
+                              : install_prepare_store(in, d) &&
+                                    (lock_take(lock, d) || permissions_explain(lock->root, d));
     store_forget(in->store);
     return ok;
 }
 
-bool install_is_requested(const struct installer *in, const struct graph *graph,
-                          const struct node *node)
+bool install_stay_in_store(struct installer *in, enum lock_mode mode, struct lock *lock,
+                           struct diag *d)
 {
-    return !in->as_dependency && graph_has_root(graph, node);
+    in->is_in_store = install_enter_store(in, mode, lock, d);
+    return in->is_in_store;
+}
+
+void install_leave_store(struct installer *in, struct lock *lock)
+{
+    in->is_in_store = false;
+    lock_release(lock);
+}
+
+struct holding {
+    nodes missing;
+    enum tenure claim;
+};
+
+static bool hold_back(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    const struct holding *holding = context;
+    (void)d;
+    EACH (node, holding->missing)
+        if (!store_present(store, (*node)->hash)) {
+            struct note *note = profiles_edit_note(p, (*node)->hash);
+            note->tenure = TENURE_PENDING;
+            note->claim = holding->claim;
+        }
+    return true;
 }
 
 static void probe_sandbox(struct installer *in)
@@ -205,24 +244,25 @@ bool install_graph(struct installer *in, const struct graph *graph, struct diag 
 {
     nodes needed = install_in_use(in->arena, graph, STATES_MISSING),
           installed = install_in_use(in->arena, graph, STATE(INSTALLED));
-    nodes stale = publish_lacking(in, graph, installed);
+    nodes stale = publish_lacking(in, installed);
+    struct holding holding = {needed, in->hold};
     struct lock lock;
-    if (!needed.n && !stale.n && !wanting_is_due(in->store, in->wanter, graph->roots))
+    if (!needed.n && !stale.n)
         return true;
     bool entered = install_enter_store(in, LOCK_SHARED, &lock, d), ok = entered;
     EACH (node, installed)
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
-    ok = ok && wanting_record(in->store, in->wanter, graph->roots, WANT_ALSO, d);
+    if (in->hold && needed.n)
+        ok = ok && publish_change(in, (struct profiles_edit){hold_back, &holding}, d);
     EACH (node, stale)
-        ok = ok && publish_install(in, *node, install_is_requested(in, graph, *node), d);
+        ok = ok && publish_install(in, *node, d);
     if (ok && needed.n && in->contained)
         probe_sandbox(in);
     ok = ok && schedule_run(in, needed, graph->roots,
                             in->job_command.n ? GOAL_INSTALL_BY_SLURM : GOAL_INSTALL, d);
     ok = entered && publish_rest(in, ok ? d : &(struct diag){.arena = in->arena}) && ok;
-    ok = ok && wanting_record(in->store, in->wanter, graph->roots, WANT_ONLY, d);
     lock_release(&lock);
     EACH (node, needed) {
         const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;

@@ -6,12 +6,12 @@
 #include "build/sandbox.h"
 #include "cache/caches.h"
 #include "install/events.h"
+#include "profile/profiles.h"
 #include "store/lock.h"
-#include "store/wanting.h"
 
 /* Installs whose modules are yet to be written; publish.c says when they are. */
 struct unpublished {
-    nodes installs, requested;
+    nodes installs;
     size_t last_size; /* how many installs the last update had to look at */
     double last_time;
 };
@@ -28,16 +28,17 @@ struct installer {
     bool keep_going, tests, resume;
     bool cache_only;
     bool keep_stage;
-    struct map again;     /* the hashes that are built even if they are installed */
-    const char *until;    /* the phase after which the roots stop, and are not installed */
-    bool as_dependency;   /* the roots do not count as asked for */
-    struct wanter wanter; /* of the roots; none for a Slurm job or an upgrade */
+    struct map again;    /* the hashes that are built even if they are installed */
+    const char *until;   /* the phase after which the roots stop, and are not installed */
+    bool as_dependency;  /* the roots are not the packages named, whose suites --test runs */
+    enum tenure hold;    /* the claim of what is installed, until a generation takes it up */
+    const char *command; /* as the history has it */
+    bool is_in_store;    /* see install_stay_in_store */
     /* With Slurm: the command that a job runs, before its own options. Else it is empty. */
     strs job_command;
     bool contained;         /* builds run in the sandbox */
     struct sandbox sandbox; /* probed before the first build */
     bool may_join_make;     /* no number of jobs was given */
-    bool upgrading;         /* switch_prepare has been called */
     struct unpublished unpublished;
     int interrupted_by; /* result: the signal that stopped the work, or 0 */
 };
@@ -53,8 +54,6 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
 nodes install_needs(struct arena *a, const struct node *node);
 /* A graph whose roots are what these need in order to be installed. */
 struct graph install_graph_of_needs(struct arena *a, nodes roots);
-bool install_is_requested(const struct installer *in, const struct graph *graph,
-                          const struct node *node);
 
 struct plan_options install_plan_options(const struct installer *in, bool is_root);
 
@@ -71,5 +70,11 @@ bool install_fetch(struct installer *in, nodes list, struct diag *d);
  * alone, so that nothing goes from under a build. */
 bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
                          struct diag *d);
+/* Likewise for work of several steps, none of which then takes the lock again. */
+bool install_stay_in_store(struct installer *in, enum lock_mode mode, struct lock *lock,
+                           struct diag *d);
+void install_leave_store(struct installer *in, struct lock *lock);
+/* Opens it for writing, and migrates it if need be, with no lock. */
+bool install_prepare_store(struct installer *in, struct diag *d);
 
 #endif

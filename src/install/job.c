@@ -165,7 +165,7 @@ static bool install(struct job *job, struct observer observer, struct diag *d)
           : job->node->relinked_from ? relink
                                      : build)(job, observer, &plan, d) ||
         !permissions_apply(&in->config->store.permissions, prefix, d) ||
-        !record_commit(in->arena, plan.node, plan.log, job->requested, d)) {
+        !record_commit(in->arena, plan.node, plan.log, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
         record_discard(in->arena, prefix, &ignored);
         return false;
@@ -181,7 +181,7 @@ static bool install(struct job *job, struct observer observer, struct diag *d)
 
 static const char *aside_path(const struct job *job)
 {
-    return str_fmt(job->installer->arena, "%s.discarded", job->node->here->prefix);
+    return str_fmt(job->installer->arena, "%s" ASIDE_ENDING, job->node->here->prefix);
 }
 
 static void put_back(const struct job *job)
@@ -204,7 +204,6 @@ static bool install_again(struct job *job, struct observer observer, struct diag
         store_vacate(job->installer->store, job->node, &ignored))
         put_back(job);
     if (record_read(a, prefix, &record, &ignored)) {
-        job->requested |= record.node->here->requested;
         if (!tree_remove(aside, d))
             return false;
         if (rename(prefix, aside) != 0)

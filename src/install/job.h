@@ -4,6 +4,9 @@
 
 #include "install/install.h"
 
+/* An install that is being made again in its prefix waits beside it, under a name that ends so. */
+#define ASIDE_ENDING ".aside"
+
 struct job {
     const struct installer *installer;
     const struct node *node;

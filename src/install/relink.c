@@ -2,18 +2,12 @@
 
 #include "graph/identity.h"
 #include "install/derive.h"
-#include "install/switch.h"
 #include "relink/judge.h"
 
 static bool install_all(struct installer *in, nodes roots, struct diag *d)
 {
     struct graph graph = graph_from_roots(in->arena, roots);
-    successions coming = {0};
-    if (!install_in_use(in->arena, &graph, STATES_MISSING).n)
-        return true;
-    EACH (root, roots)
-        PUSH(in->arena, coming, {.successor = *root});
-    return switch_prepare(in, coming, d) && install_graph(in, &graph, d);
+    return !install_in_use(in->arena, &graph, STATES_MISSING).n || install_graph(in, &graph, d);
 }
 
 /* All that it was built with stays as it was, since that is the truth about its binaries. */

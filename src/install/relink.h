@@ -6,7 +6,7 @@
 #include "install/install.h"
 
 /* The successors come as builds from source. Each is replaced by the node that was installed, and
- * one that was built gets its `why_rebuilt`. It calls switch_prepare, and moves no name. */
+ * one that was built gets its `why_rebuilt`. It moves no name. */
 bool relink_successors(struct installer *in, successions list, struct diag *d);
 
 #endif

@@ -159,7 +159,7 @@ void task_tell(const struct tasks *ts, struct task *t, struct event event)
 
 bool task_publish(struct tasks *ts, struct task *t, struct diag *d)
 {
-    bool ok = publish_install(ts->in, t->node, t->requested, d);
+    bool ok = publish_install(ts->in, t->node, d);
     EACH (warning, d->warnings)
         task_tell(ts, t, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     d->warnings.n = 0;

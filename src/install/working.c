@@ -53,13 +53,20 @@ static bool graft(struct installer *in, const struct node *planned, const char *
     return true;
 }
 
+static bool needs_any(const struct node *node, const struct map *hashes)
+{
+    EACH (edge, node->deps)
+        if (map_get(hashes, edge->node->hash))
+            return true;
+    return false;
+}
+
 /* What needs a tree may be made again in its prefix too, so none of these can be an upstream's. */
 static void include_dependents(struct installer *in, const struct graph *graph)
 {
     EACH (node, graph->all) {
-        EACH (edge, (*node)->deps)
-            if (map_get(&in->again, edge->node->hash))
-                map_add(in->arena, &in->again, (*node)->hash);
+        if (needs_any(*node, &in->again))
+            map_add(in->arena, &in->again, (*node)->hash);
         if ((*node)->here->upstream && map_get(&in->again, (*node)->hash))
             derive_place_anew(in->store, *node);
     }
@@ -121,7 +128,6 @@ static bool install_one(struct installer *in, const struct graph *graph, const s
 {
     struct installer part = *in;
     struct graph one = graph_from_root(in->arena, node);
-    part.wanter = (struct wanter){0};
     part.as_dependency = in->as_dependency || !graph_has_root(graph, node);
     node->here->state = NODE_TO_BUILD;
     bool ok = install_graph(&part, &one, d);
@@ -147,7 +153,11 @@ static bool bring_up_to_date(struct installer *in, const struct graph *graph,
         node->here->state = NODE_INSTALLED;
         return true;
     }
-    if ((there && !holds && !drop_stage(in, node, d)) || !install_one(in, graph, node, d))
+    /* If this attempt fails, the next must not trust objects that were made from today's inputs. */
+    if (!holds && needs_any(node, &in->again) &&
+        !(drop_stage(in, node, d) && (!there || tree_remove(note, d))))
+        return false;
+    if (!install_one(in, graph, node, d))
         return false;
     PUSH(a, *built, node);
     const char *text = inputs_now(a, node, &in->again);
@@ -163,9 +173,21 @@ bool working_trees_install(struct installer *in, const struct graph *graph, node
     EACH (node, planned)
         if (!map_get(&in->again, (*node)->hash))
             PUSH(in->arena, *built, *node);
-    EACH (node, graph->all)
-        if (map_get(&in->again, (*node)->hash) && !bring_up_to_date(in, graph, *node, built, d))
+    struct map lost = {0};
+    struct diag later = {.arena = in->arena};
+    EACH (node, graph->all) {
+        if (needs_any(*node, &lost) ||
+            (map_get(&in->again, (*node)->hash) &&
+             !bring_up_to_date(in, graph, *node, built, lost.n ? &later : d)))
+            map_add(in->arena, &lost, (*node)->hash);
+        if (lost.n && (!in->keep_going || in->interrupted_by))
             return false;
+    }
+    nodes rest = {0};
+    EACH (node, graph->all)
+        if (graph_has_root(graph, *node) && !map_get(&lost, (*node)->hash))
+            PUSH(in->arena, rest, *node);
+    struct graph others = graph_from_roots(in->arena, rest);
     in->again = (struct map){0};
-    return install_graph(in, graph, d);
+    return install_graph(in, &others, lost.n ? &later : d) && !lost.n;
 }

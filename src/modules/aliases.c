@@ -16,9 +16,9 @@ static bool is_below_an_install(const struct module_entry *entry)
     return entry->parent && !entry->parent->node->external && !entry->parent->is_host_compiler;
 }
 
-static bool is_only_needed_of_host(const struct node *node)
+static bool is_only_needed_of_host(const struct module_entry *entry)
 {
-    return node->external && !node->here->requested;
+    return entry->node->external && !entry->asked;
 }
 
 /* Each of these is positive if the first has the better claim to a name. */
@@ -26,7 +26,7 @@ static bool is_only_needed_of_host(const struct node *node)
 /* Nothing of an unfinished upgrade; then the admin's pin; then what has not been put aside. */
 static int compare_force(const struct module_entry *x, const struct module_entry *y)
 {
-    int order = (y->tenure == TENURE_PENDING) - (x->tenure == TENURE_PENDING);
+    int order = (y->tenure >= TENURE_PENDING) - (x->tenure >= TENURE_PENDING);
     order = order ? order : x->pinned - y->pinned;
     return order ? order : (int)y->tenure - (int)x->tenure;
 }
@@ -46,12 +46,14 @@ static int compare_targets(const struct module_entry *x, const struct module_ent
     return (x->top_rank > y->top_rank) - (x->top_rank < y->top_rank);
 }
 
-/* One that was asked for, then one by the compiler that heads the level, then the first. */
+/* One that was asked for, then one by the compiler that heads the level, then the first. A
+ * successor has the place of what it replaced, and comes before that. */
 static int compare_builds(const struct module_entry *x, const struct module_entry *y)
 {
-    int order = x->node->here->requested - y->node->here->requested;
+    int order = x->asked - y->asked;
     order = order ? order : is_below_an_install(x) - is_below_an_install(y);
-    return order ? order : (x->seniority < y->seniority) - (x->seniority > y->seniority);
+    order = order ? order : (x->seniority < y->seniority) - (x->seniority > y->seniority);
+    return order ? order : (x->serial > y->serial) - (x->serial < y->serial);
 }
 
 static bool makes_better_default(const struct module_entry *x, const struct module_entry *y,
@@ -60,7 +62,7 @@ static bool makes_better_default(const struct module_entry *x, const struct modu
     int order = compare_force(x, y);
     order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
     order = order ? order : y->of_working_tree - x->of_working_tree;
-    order = order ? order : is_only_needed_of_host(y->node) - is_only_needed_of_host(x->node);
+    order = order ? order : is_only_needed_of_host(y) - is_only_needed_of_host(x);
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;
@@ -114,7 +116,8 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings)
     EACH (entry, siblings) {
         const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
                                     (*entry)->suffixed_version};
-        for (size_t i = 0; !(*entry)->borrowed && i < COUNT(keys); i++) {
+        bool is_named = !(*entry)->borrowed && (*entry)->tenure != TENURE_UNSEEN;
+        for (size_t i = 0; is_named && i < COUNT(keys); i++) {
             struct module_alias *alias = map_get(&by_name, keys[i]);
             if (map_get(&taken, keys[i]))
                 continue;
@@ -144,7 +147,7 @@ const char *module_short_name(const struct layout *layout, const struct module_e
     struct arena *a = layout->arena;
     /* `layout` may know one of them by a node that does not say when it was installed. */
     struct layout stored = {
-        .arena = a, .root = layout->root, .settings = layout->settings, .history = layout->history};
+        .arena = a, .root = layout->root, .settings = layout->settings, .store = layout->store};
     module_entries siblings = {0};
     EACH (build, builds) {
         struct module_entry *other = layout_entry(&stored, *build);

@@ -235,14 +235,12 @@ static const char LUA_REFUSAL[] =
 
 static const char *const SYSTEMS[] = {"tcl", "lua"};
 
-/* It lies outside every folder of modules, where an older release would prune it. The number is
- * its format: modulefiles that need other commands will name another file. */
+/* The number is its format: modulefiles that need other commands will name another file. */
 const char *helpers_path(struct arena *a, const char *root, const char *system)
 {
     return str_fmt(a, "%s/hpcpkg-1.%s", root_path(a, root, ROOT_MODULES), system);
 }
 
-/* An older release would replace the first file with one that lacks the refusal. */
 const char *helpers_refusal_path(struct arena *a, const char *root, const char *system)
 {
     return str_fmt(a, "%s/cpu-1.%s", root_path(a, root, ROOT_MODULES), system);
@@ -254,6 +252,12 @@ bool helpers_exist(struct arena *a, const char *root)
         if (!fs_exists(helpers_path(a, root, SYSTEMS[i])))
             return false;
     return true;
+}
+
+static const char *stack_guard(struct arena *a, const char *root,
+                               const struct module_system *system)
+{
+    return system->stack_guard(a, tree_dir(a, root, ""));
 }
 
 bool helpers_write(struct arena *a, const char *root, struct diag *d)
@@ -268,11 +272,12 @@ bool helpers_write(struct arena *a, const char *root, struct diag *d)
           str_fmt(a, "--" MODULE_SIGNATURE "%sreturn require_cpu\n", LUA_REFUSAL)});
     /* Every module asks for the architecture. */
     PUSH(a, files,
-         {helpers_path(a, root, "tcl"),
-          str_fmt(a, "%s\n%srequire-cpu %s\n", TCL, TCL_REFUSAL, arch)});
+         {helpers_path(a, root, "tcl"), str_fmt(a, "%s\n%srequire-cpu %s\n\n%s", TCL, TCL_REFUSAL,
+                                                arch, stack_guard(a, root, &TCL_MODULES))});
     PUSH(a, files,
          {helpers_path(a, root, "lua"),
-          str_fmt(a, "%s\n%srequire_cpu(\"%s\")\n\nreturn hpcpkg\n", LUA, LUA_REFUSAL, arch)});
+          str_fmt(a, "%s\n%srequire_cpu(\"%s\")\n\n%s\nreturn hpcpkg\n", LUA, LUA_REFUSAL, arch,
+                  stack_guard(a, root, &LUA_MODULES))});
     EACH (file, files)
         if (!fs_update(a, file->path, file->text, d))
             return false;
@@ -294,7 +299,7 @@ static bool is_empty_folder(const char *path)
 void helpers_remove_if_unused(struct arena *a, const char *root)
 {
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-        if (is_empty_folder(level_dir(a, root, SYSTEMS[i], CORE_LEVEL))) {
+        if (is_empty_folder(level_dir(a, tree_dir(a, root, NULL), SYSTEMS[i], CORE_LEVEL))) {
             unlink(helpers_path(a, root, SYSTEMS[i]));
             unlink(helpers_refusal_path(a, root, SYSTEMS[i]));
         }

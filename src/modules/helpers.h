@@ -8,6 +8,9 @@
 /* The targets that the node runs, as in ":x86_64:x86_64_v2:". It is unset without init.sh. */
 #define CPU_VARIABLE "__HPCPKG_CPU"
 
+/* The folder of the modules of the named stack that is loaded, if one is. */
+#define STACK_VARIABLE "__HPCPKG_STACK"
+
 /* `system` is "tcl" or "lua". */
 const char *helpers_path(struct arena *a, const char *root, const char *system);
 /* What a module reads besides, if it needs more of a CPU than the architecture's baseline. */

@@ -6,22 +6,32 @@
 #include "graph/target.h"
 #include "modules/settings.h"
 #include "store/paths.h"
-#include "store/query.h"
 #include "store/record.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 
 #define COMPILER_FAMILY "compiler"
 
-const char *levels_dir(struct arena *a, const char *root, const char *system)
+const char *tree_dir(struct arena *a, const char *root, const char *stack)
 {
-    return str_fmt(a, "%s/levels/%s", root_path(a, root, ROOT_MODULES), system);
+    return stack ? path_join(a, root_path(a, root, ROOT_STACK_MODULES), stack)
+                 : root_path(a, root, ROOT_MODULES);
+}
+
+const char *layout_tree(struct arena *a, const struct layout *layout)
+{
+    return tree_dir(a, layout->root, layout->stack ? layout->stack->owner.name : NULL);
+}
+
+const char *levels_dir(struct arena *a, const char *tree, const char *system)
+{
+    return str_fmt(a, "%s/levels/%s", tree, system);
 }
 
 /* The other levels lie outside the core's folder, or their modules would show in it. */
-const char *level_dir(struct arena *a, const char *root, const char *system, const char *level)
+const char *level_dir(struct arena *a, const char *tree, const char *system, const char *level)
 {
-    return *level ? path_join(a, levels_dir(a, root, system), level)
-                  : path_join(a, root_path(a, root, ROOT_MODULES), system);
+    return *level ? path_join(a, levels_dir(a, tree, system), level) : path_join(a, tree, system);
 }
 
 static bool fits_any(struct arena *a, const struct node *node, module_rules list)
@@ -213,13 +223,22 @@ static const char *suffixed_version(struct layout *layout, const struct node *no
     return strs_join(a, parts, "-");
 }
 
-static void find_tenure(const struct upgrades *history, struct module_entry *entry)
+static void find_tenure(const struct layout *layout, struct module_entry *entry)
 {
     const struct node *node = entry->node;
-    if (node->here->upstream && !upgrades_successor(history, node->hash))
-        history = query_history(history->store, node->here->upstream);
-    entry->tenure = upgrades_tenure(history, node->hash);
-    entry->seniority = upgrades_seniority(history, node);
+    const struct profile *stack = layout->stack;
+    entry->asked = node->here->requested;
+    if (!layout->store || node->external)
+        return;
+    entry->seniority = tenure_seniority(layout->store, node, &entry->serial);
+    if (stack) {
+        entry->tenure = tenures_get(layout->of_stack, node->hash);
+        entry->asked = hashes_have(stack->roots, node->hash) ||
+                       (entry->tenure != TENURE_CURRENT && profile_had(stack, node->hash));
+    } else {
+        entry->tenure = tenure_claim(layout->store, node);
+        entry->asked = profiles_ask_in_view(wanted_profiles(layout->store), node->hash);
+    }
 }
 
 static void find_targets(struct layout *layout, struct module_entry *entry)
@@ -282,9 +301,8 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
                               .pinned = fits_any(a, node, settings->defaults)};
     entry->name =
         str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
-    entry->hidden = !node->here->requested && !entry->pinned && !settings->show_dependencies;
-    if (layout->history)
-        find_tenure(layout->history, entry);
+    find_tenure(layout, entry);
+    entry->hidden = !entry->asked && !entry->pinned && !settings->show_dependencies;
     map_put(a, &layout->entries, node->hash, entry);
     find_targets(layout, entry);
     find_host_copies(layout, entry);
@@ -292,8 +310,8 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         put_in_hierarchy(layout, entry);
     /* One that heads a level needs its short name, since the upstream's module would not open ours.
      */
-    entry->borrowed =
-        node->here->upstream && !node->here->requested && !entry->pinned && !entry->level_below;
+    entry->borrowed = node->here->upstream && !layout->stack && !entry->asked && !entry->pinned &&
+                      !entry->level_below;
     return entry;
 }
 
@@ -305,8 +323,10 @@ strs layout_opened(struct arena *a, struct layout *layout, const struct module_e
         return folders;
     for (size_t i = layout->upstreams.n; i-- > 0;)
         if (settings_of_upstream(layout, layout->upstreams.at[i])->hierarchical)
-            PUSH(a, folders, level_dir(a, layout->upstreams.at[i], system, entry->level_below));
-    PUSH(a, folders, level_dir(a, layout->root, system, entry->level_below));
+            PUSH(a, folders,
+                 level_dir(a, tree_dir(a, layout->upstreams.at[i], NULL), system,
+                           entry->level_below));
+    PUSH(a, folders, level_dir(a, layout_tree(a, layout), system, entry->level_below));
     return folders;
 }
 

@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "graph/usage.h"
-#include "store/upgrades.h"
+#include "store/tenure.h"
 
 /* The level that is in view from the start. The flat layout has no other. */
 #define CORE_LEVEL ""
@@ -23,7 +23,9 @@ struct module_entry {
     bool has_module, hidden, pinned;
     bool borrowed; /* it is an upstream's, here only for what needs it, and takes no short name */
     enum tenure tenure;
+    bool asked; /* an owner whose modules these are names it */
     double seniority;
+    unsigned serial;            /* see tenure_seniority */
     module_entries host_copies; /* that it needs, however far down, and that have modules */
     /* Its own and those of all that it needs, but for the baseline. */
     strs targets;
@@ -41,14 +43,17 @@ struct module_entry {
     const struct module_entry *last_needed_by;
 };
 
-/* Start one with the first six members. It remembers what it has worked out. */
+/* Start one with all but the last two members. It remembers what it has worked out. */
 struct layout {
     struct arena *arena;
     const char *root;
     const struct module_settings *settings;
-    const struct config *config;    /* for the `env` of declared externals; may be NULL */
-    const struct upgrades *history; /* may be NULL, if no short name is asked for */
-    strs upstreams; /* their roots, the nearest first; needed only to write modules */
+    const struct config *config; /* for the `env` of declared externals; may be NULL */
+    struct store *store;         /* may be NULL, if no short name is asked for */
+    strs upstreams;              /* their roots, the nearest first; needed only to write modules */
+    /* For the tree of one named stack, and not the root's own: that stack and what it reaches. */
+    const struct profile *stack;
+    const struct tenures *of_stack;
     struct map entries, upstream_settings;
 };
 
@@ -75,9 +80,12 @@ bool entry_sees(const struct module_entry *entry, const struct module_entry *oth
 /* Whether `other` has to be loaded before the module of `entry` comes into view. */
 bool entry_is_below(const struct module_entry *entry, const struct module_entry *other);
 
+/* The folder that holds a named stack's modules, or with NULL the root's own. */
+const char *tree_dir(struct arena *a, const char *root, const char *stack);
+const char *layout_tree(struct arena *a, const struct layout *layout);
 /* The folder for `module use`, where `system` is "tcl" or "lua". */
-const char *level_dir(struct arena *a, const char *root, const char *system, const char *level);
+const char *level_dir(struct arena *a, const char *tree, const char *system, const char *level);
 /* The folder that holds all levels but the core. */
-const char *levels_dir(struct arena *a, const char *root, const char *system);
+const char *levels_dir(struct arena *a, const char *tree, const char *system);
 
 #endif

@@ -118,22 +118,55 @@ static const char *before_choice(const struct module_alias *alias)
     return alias->by_cpu.n ? "local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n" : "";
 }
 
-static const char *modulerc(struct arena *a, const char *level_folder, module_entries siblings,
-                            module_aliases aliases)
+/* Opens a block for when a stack of this root is loaded, whose tree is then `stack`. */
+static void add_if_in_stack(struct buf *b, const char *stack_trees)
+{
+    buf_add(b, "local stack = os.getenv(\"" STACK_VARIABLE "\") or \"\"\nif stack:find(");
+    add_string(b, stack_trees);
+    buf_add(b, ", 1, true) == 1 then\n");
+}
+
+static void add_hidden_file(struct buf *b, const struct module_folder *folder, const char *name)
+{
+    struct arena *a = b->arena;
+    const char *level_folder = level_dir(a, folder->tree, LUA_MODULES.name, folder->level);
+    CALL(b, "hide_modulefile", str_fmt(a, "%s/%s.lua", level_folder, name));
+}
+
+static const char *alias_name(struct arena *a, const struct module_alias *alias)
+{
+    return str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias);
+}
+
+static void add_giving_way(struct buf *b, const struct module_folder *folder)
+{
+    add_if_in_stack(b, folder->stack_trees);
+    EACH (alias, folder->aliases)
+        if (!str_eq(alias->alias, DEFAULT_ALIAS))
+            add_hidden_file(b, folder, alias_name(b->arena, alias));
+    EACH (entry, folder->siblings)
+        add_hidden_file(b, folder, (*entry)->name);
+    buf_add(b, "else\n");
+}
+
+static const char *modulerc(struct arena *a, const struct module_folder *folder)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
-    EACH (alias, aliases)
+    if (folder->stack_trees)
+        add_giving_way(&b, folder);
+    EACH (alias, folder->aliases)
         if (str_eq(alias->alias, DEFAULT_ALIAS))
             buf_fmt(&b, "%smodule_version(%s, \"%s\")\n", before_choice(alias), choice(a, alias),
                     alias->alias);
         else
-            CALL(&b, "hide_version", str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias));
-    EACH (entry, siblings)
-        if ((*entry)->borrowed)
-            CALL(&b, "hide_modulefile", str_fmt(a, "%s/%s.lua", level_folder, (*entry)->name));
+            CALL(&b, "hide_version", alias_name(a, alias));
+    EACH (entry, folder->siblings)
+        if ((*entry)->borrowed || (*entry)->tenure == TENURE_UNSEEN)
+            add_hidden_file(&b, folder, (*entry)->name);
         else if ((*entry)->hidden)
             CALL(&b, "hide_version", (*entry)->name);
+    buf_add(&b, folder->stack_trees ? "end\n" : "");
     return buf_text(&b);
 }
 
@@ -150,4 +183,58 @@ static const char *alias_file(struct arena *a, const struct module_alias *alias)
                    before_choice(alias), variable, choice(a, alias), variable);
 }
 
-const struct module_system LUA_MODULES = {"lua", ".lua", modulefile, modulerc, alias_file};
+static const char *stack_file(struct arena *a, const char *name, const char *tree)
+{
+    struct buf b = {.arena = a};
+    buf_add(&b, HEADER);
+    CALL(&b, "whatis", str_fmt(a, "Short names lead to the builds of %s", name));
+    CALL(&b, "setenv", STACK_VARIABLE, tree);
+    CALL(&b, "prepend_path", "MODULEPATH", level_dir(a, tree, LUA_MODULES.name, CORE_LEVEL));
+    return buf_text(&b);
+}
+
+static const char *stack_default(struct arena *a, const char *name)
+{
+    return str_fmt(a, HEADER "module_version(\"" STACK_PACKAGE "/%s\", \"" DEFAULT_ALIAS "\")\n",
+                   name);
+}
+
+static const char *stack_guard(struct arena *a, const char *stack_trees)
+{
+    struct buf b = {.arena = a};
+    buf_add(&b,
+            "-- While one of this root's stacks is loaded, no other module of the root can be.\n");
+    add_if_in_stack(&b, stack_trees);
+    buf_add(&b,
+            "    if mode() == \"load\" and myFileName():find(stack .. \"/\", 1, true) ~= 1 then\n"
+            "        LmodError(myModuleFullName() .. \" is not part of " STACK_PACKAGE
+            "/\" .. stack:match(\"[^/]*$\") .. \", which is loaded\")\n"
+            "    end\n"
+            "end\n");
+    return buf_text(&b);
+}
+
+/* Of the defaults in all folders on the path, Lmod takes the highest. But if any module has a name
+ * of three parts, it takes the default of the first folder, as Modules always does. */
+static new_files precedence(struct arena *a)
+{
+    new_files files = {0};
+    PUSH(a, files,
+         {"_hpcpkg/find/first.lua", HEADER
+          "-- With a name of three parts in view, Lmod takes the first default that it finds.\n"});
+    PUSH(a, files,
+         {"_hpcpkg/.modulerc.lua",
+          HEADER "module_version(\"_hpcpkg/find\", \"" DEFAULT_ALIAS "\")\n"
+                 "hide_version(\"_hpcpkg/find/first\")\n"});
+    return files;
+}
+
+const struct module_system LUA_MODULES = {.name = "lua",
+                                          .extension = ".lua",
+                                          .modulefile = modulefile,
+                                          .modulerc = modulerc,
+                                          .alias_file = alias_file,
+                                          .stack_file = stack_file,
+                                          .stack_default = stack_default,
+                                          .stack_guard = stack_guard,
+                                          .precedence = precedence};

@@ -90,6 +90,8 @@ struct module module_for(struct arena *a, struct layout *layout, struct module_e
         .entry = entry, .root = layout->root, .families = layout_families(layout, entry)};
     struct gatherer g = {.arena = a, .layout = layout, .module = &m};
     struct map assigned = {0};
+    if (layout->stack)
+        m.stack = str_fmt(a, STACK_PACKAGE "/%s", layout->stack->owner.name);
     describe(a, &m, layout_usage(layout, entry));
     EACH (target, entry->targets)
         if (cpu_find(*target))

@@ -2,8 +2,9 @@
 
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/stored.h"
 
-enum { SETTINGS_FORMAT = 1 };
+static const struct stored_format FORMAT = {1, false};
 
 static const char *settings_path(struct arena *a, const char *root)
 {
@@ -19,18 +20,21 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
     *out = settings;
     if (!yaml_load(a, settings_path(a, root), &document, &ignored))
         return false;
-    read_format(&r, document, SETTINGS_FORMAT);
+    read_format(&r, document, (unsigned)FORMAT.version);
     settings = module_settings_read(&r, read_needed(&r, document, "modules"));
     if (!r.failed)
         *out = settings;
     return !r.failed;
 }
 
+const char *modules_settings_text(struct arena *a, const struct module_settings *settings)
+{
+    return stored_text(a, FORMAT,
+                       json_pack("{s:o}", "modules", module_settings_to_json(a, settings)));
+}
+
 bool modules_write_settings(struct arena *a, const char *root,
                             const struct module_settings *settings, struct diag *d)
 {
-    const char *path = settings_path(a, root);
-    const char *text = json_pretty(a, json_pack("{s:i, s:o}", "format", SETTINGS_FORMAT, "modules",
-                                                module_settings_to_json(a, settings)));
-    return fs_update(a, path, text, d);
+    return fs_update(a, settings_path(a, root), modules_settings_text(a, settings), d);
 }

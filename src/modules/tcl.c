@@ -89,6 +89,8 @@ static void add_relations(struct buf *b, const struct module *m)
     EACH (family, m->families)
         add_line(b, "family", *family);
     /* Unlike Lmod, Modules would leave it loaded when its level goes out of view. */
+    if (m->stack)
+        add_line(b, "prereq", m->stack);
     if (entry->parent)
         add_line(b, "prereq", entry_prerequisite(entry));
     EACH (need, m->needs)
@@ -157,22 +159,103 @@ static void add_borrowed(struct buf *b, const char *level_folder, const struct m
 }
 
 /* The first way to hide came with Modules 4.6, and the second is Lmod's. */
-static const char *modulerc(struct arena *a, const char *level_folder, module_entries siblings,
-                            module_aliases aliases)
+static void add_hiding(struct buf *b, const char *level_folder, const struct module_entry *entry)
+{
+    if (entry->tenure == TENURE_UNSEEN) {
+        buf_fmt(b, "if {[llength [info commands module-hide]]} {module-hide %s}\n", entry->name);
+        buf_add(b, "if {[llength [info commands hide-version]]} {hide-modulefile");
+        add_word(b, path_join(b->arena, level_folder, entry->name));
+        buf_add(b, "}\n");
+    } else if (entry->borrowed) {
+        add_borrowed(b, level_folder, entry);
+    } else if (entry->hidden) {
+        buf_fmt(b,
+                "if {[llength [info commands module-hide]]} {module-hide --soft %s}\n"
+                "if {[llength [info commands hide-version]]} {hide-version %s}\n",
+                entry->name, entry->name);
+    }
+}
+
+/* Opens a block for when a stack of this root is loaded, whose tree is then `$stack`. */
+static void add_if_in_stack(struct buf *b, const char *stack_trees)
+{
+    buf_add(b, "set stack [lindex [array get ::env " STACK_VARIABLE "] 1]\nif {[string first");
+    add_word(b, stack_trees);
+    buf_add(b, " $stack] == 0} {\n");
+}
+
+/* Modules hides by name, so one that the stack has too is left alone. */
+static void add_giving_way(struct buf *b, const struct module_folder *folder)
+{
+    add_if_in_stack(b, folder->stack_trees);
+    buf_add(b, "    foreach name {");
+    EACH (entry, folder->siblings)
+        buf_fmt(b, "%s%s", entry == folder->siblings.at ? "" : " ", (*entry)->name);
+    buf_fmt(
+        b,
+        "} {\n"
+        "        if {[llength [info commands module-hide]] && ![file exists $stack/%s/$name]} {\n"
+        "            module-hide --soft $name\n"
+        "        }\n"
+        "    }\n"
+        "} else {\n",
+        level_dir(b->arena, ".", TCL_MODULES.name, folder->level));
+}
+
+static const char *modulerc(struct arena *a, const struct module_folder *folder)
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
-    EACH (alias, aliases)
+    if (folder->stack_trees)
+        add_giving_way(&b, folder);
+    EACH (alias, folder->aliases)
         add_alias(&b, alias);
-    EACH (entry, siblings)
-        if ((*entry)->borrowed)
-            add_borrowed(&b, level_folder, *entry);
-        else if ((*entry)->hidden)
-            buf_fmt(&b,
-                    "if {[llength [info commands module-hide]]} {module-hide --soft %s}\n"
-                    "if {[llength [info commands hide-version]]} {hide-version %s}\n",
-                    (*entry)->name, (*entry)->name);
+    EACH (entry, folder->siblings)
+        add_hiding(&b, level_dir(a, folder->tree, TCL_MODULES.name, folder->level), *entry);
+    buf_add(&b, folder->stack_trees ? "}\n" : "");
     return buf_text(&b);
 }
 
-const struct module_system TCL_MODULES = {"tcl", "", modulefile, modulerc, NULL};
+static const char *stack_file(struct arena *a, const char *name, const char *tree)
+{
+    struct buf b = {.arena = a};
+    add_line(&b, HEADER "module-whatis", str_fmt(a, "Short names lead to the builds of %s", name));
+    buf_add(&b, "conflict " STACK_PACKAGE "\n");
+    add_line(&b, "setenv " STACK_VARIABLE, tree);
+    add_line(&b, "prepend-path MODULEPATH", level_dir(a, tree, TCL_MODULES.name, CORE_LEVEL));
+    return buf_text(&b);
+}
+
+static const char *stack_default(struct arena *a, const char *name)
+{
+    return str_fmt(a, "%smodule-version " STACK_PACKAGE "/%s " DEFAULT_ALIAS "\n", HEADER, name);
+}
+
+static const char *stack_guard(struct arena *a, const char *stack_trees)
+{
+    struct buf b = {.arena = a};
+    buf_add(&b,
+            "# While one of this root's stacks is loaded, no other module of the root can be.\n");
+    add_if_in_stack(&b, stack_trees);
+    buf_add(
+        &b,
+        "    if {[module-info mode load] && [string first $stack/ $ModulesCurrentModulefile] != 0} {\n"
+        "        set message \"[module-info name] is not part of " STACK_PACKAGE
+        "/[file tail $stack], which is loaded\"\n"
+        "        if {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}} {\n"
+        "            error $message\n"
+        "        }\n"
+        "        puts stderr \"ERROR: $message\"\n"
+        "        break\n"
+        "    }\n"
+        "}\n");
+    return buf_text(&b);
+}
+
+const struct module_system TCL_MODULES = {.name = "tcl",
+                                          .extension = "",
+                                          .modulefile = modulefile,
+                                          .modulerc = modulerc,
+                                          .stack_file = stack_file,
+                                          .stack_default = stack_default,
+                                          .stack_guard = stack_guard};

@@ -4,6 +4,7 @@
 #include "modules/init.h"
 #include "store/paths.h"
 #include "store/root.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 
 #include <unistd.h>
@@ -13,11 +14,12 @@
 static const struct module_system *const SYSTEMS[] = {&TCL_MODULES, &LUA_MODULES};
 
 /* The path of `name` among the modules of the entry's package, in its level. */
-static const char *path_beside(struct arena *a, const char *root,
-                               const struct module_system *system, const struct module_entry *entry,
-                               const char *name)
+static const char *path_beside(const struct layout *layout, const struct module_system *system,
+                               const struct module_entry *entry, const char *name)
 {
-    return str_fmt(a, "%s/%s/%s%s", level_dir(a, root, system->name, entry->level),
+    struct arena *a = layout->arena;
+    return str_fmt(a, "%s/%s/%s%s",
+                   level_dir(a, layout_tree(a, layout), system->name, entry->level),
                    entry->node->name, name, system->extension);
 }
 
@@ -25,7 +27,7 @@ static bool has_file(const struct layout *layout, const struct module_entry *ent
                      const char *name)
 {
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-        if (!fs_exists(path_beside(layout->arena, layout->root, SYSTEMS[i], entry, name)))
+        if (!fs_exists(path_beside(layout, SYSTEMS[i], entry, name)))
             return false;
     return true;
 }
@@ -42,7 +44,7 @@ bool modules_has_entry(const struct layout *layout, const struct module_entry *e
         return false;
     if (!entry->is_host_compiler)
         return has_file(layout, entry, path_base(entry->name));
-    const char *path = path_beside(layout->arena, layout->root, &TCL_MODULES, entry, MODULERC);
+    const char *path = path_beside(layout, &TCL_MODULES, entry, MODULERC);
     return has_file(layout, entry, entry->suffixed_version) ||
            strstr(str_or(fs_read_or_null(layout->arena, path), ""),
                   str_fmt(layout->arena, " %s\n", entry->suffixed_version));
@@ -67,7 +69,7 @@ static module_entries modules_wanted(struct layout *layout, nodes installs, stru
         if (!entry->has_module)
             continue;
         if ((*install)->external) { /* its entry may have been made for an install's sake */
-            entry->node->here->requested = true;
+            entry->asked = true;
             entry->hidden = false;
         }
         if (first) {
@@ -83,12 +85,12 @@ static module_entries modules_wanted(struct layout *layout, nodes installs, stru
     for (size_t i = 0; i < wanted.n; i++) {
         struct module_entry *parent = wanted.at[i]->parent;
         if (parent && parent->is_host_compiler && map_add(a, &opened, parent->level_below)) {
-            parent->tenure = TENURE_PENDING;
+            parent->tenure = TENURE_UNSEEN;
             PUSH(a, wanted, parent);
         }
         EACH (copy, wanted.at[i]->host_copies)
             if (map_add(a, &by_name, (*copy)->name)) {
-                (*copy)->tenure = TENURE_PENDING;
+                (*copy)->tenure = TENURE_UNSEEN;
                 PUSH(a, wanted, *copy);
             }
     }
@@ -107,7 +109,8 @@ struct updater {
     const struct module_update *update;
     struct diag *diag;
     struct map wanted; /* paths */
-    const char *opt;
+    const char *opt, *tree;
+    profile_list stacks; /* the named ones, if this is the root's own tree */
     const struct module_system *pruned;
 };
 
@@ -140,8 +143,7 @@ static bool write_module(struct updater *u, struct module_entry *entry)
     /* A compiler of the host takes its name back from an install that had it as an alias. */
     rewrite |= entry->is_host_compiler && !has_file(layout, entry, entry->suffixed_version);
     for (size_t i = 0; i < COUNT(SYSTEMS); i++) {
-        const char *path =
-            path_beside(layout->arena, layout->root, SYSTEMS[i], entry, path_base(entry->name));
+        const char *path = path_beside(layout, SYSTEMS[i], entry, path_base(entry->name));
         map_add(layout->arena, &u->wanted, path);
         paths[i] = rewrite || !fs_exists(path) ? path : NULL;
         due += paths[i] != NULL;
@@ -167,16 +169,56 @@ static bool write_aliases(struct updater *u, const struct module_system *system,
                           module_entries siblings, module_aliases aliases)
 {
     struct arena *a = u->layout->arena;
-    const char *root = u->layout->root;
+    struct module_folder folder = {u->tree, siblings.at[0]->level, siblings, aliases,
+                                   u->stacks.n ? tree_dir(a, u->layout->root, "") : NULL};
     EACH (alias, aliases)
         if (system->alias_file && !str_eq(alias->alias, DEFAULT_ALIAS) &&
-            !write_unless_taken(u, path_beside(a, root, system, alias->entry, alias->alias),
+            !write_unless_taken(u, path_beside(u->layout, system, alias->entry, alias->alias),
                                 system->alias_file(a, alias)))
             return false;
-    return write_unless_taken(
-        u, path_beside(a, root, system, siblings.at[0], MODULERC),
-        system->modulerc(a, level_dir(a, root, system->name, siblings.at[0]->level), siblings,
-                         aliases));
+    return write_unless_taken(u, path_beside(u->layout, system, siblings.at[0], MODULERC),
+                              system->modulerc(a, &folder));
+}
+
+static const char *stack_path(struct arena *a, const char *root, const struct module_system *system,
+                              const char *name)
+{
+    return str_fmt(a, "%s/" STACK_PACKAGE "/%s%s",
+                   level_dir(a, tree_dir(a, root, NULL), system->name, CORE_LEVEL), name,
+                   system->extension);
+}
+
+bool modules_has_stack(struct arena *a, const char *root, const char *name)
+{
+    for (size_t i = 0; i < COUNT(SYSTEMS); i++)
+        if (!fs_exists(stack_path(a, root, SYSTEMS[i], name)) ||
+            !fs_is_dir(level_dir(a, tree_dir(a, root, name), SYSTEMS[i]->name, CORE_LEVEL)))
+            return false;
+    return true;
+}
+
+/* If a package has the same name as the stacks' modules, the default of that name is its own. */
+static bool write_stack_files(struct updater *u, const struct module_system *system,
+                              bool has_namesake)
+{
+    struct arena *a = u->layout->arena;
+    const char *root = u->layout->root, *core = level_dir(a, u->tree, system->name, CORE_LEVEL);
+    new_files files =
+        u->layout->stack && system->precedence ? system->precedence(a) : (new_files){0};
+    if (u->update->package && !str_eq(u->update->package, STACK_PACKAGE))
+        return true;
+    EACH (each, u->stacks) {
+        const char *name = (*each)->owner.name;
+        PUSH(a, files,
+             {stack_path(a, root, system, name),
+              system->stack_file(a, name, tree_dir(a, root, name))});
+        if (!has_namesake && (*each)->id == wanted_profiles(u->layout->store)->default_stack)
+            PUSH(a, files, {stack_path(a, root, system, MODULERC), system->stack_default(a, name)});
+    }
+    EACH (file, files)
+        if (!write_unless_taken(u, path_join(a, core, file->path), file->text))
+            return false;
+    return true;
 }
 
 static bool ends_in_short_hash(const char *name)
@@ -222,6 +264,8 @@ static bool prune_package(struct updater *u, const char *dir)
         const char *path = path_join(a, dir, *name);
         if (map_get(&u->wanted, path) || !is_ours(u, path))
             kept++;
+        else if (u->update->names)
+            PUSH(a, *u->update->names, {path, NULL});
         else if (unlink(path) != 0)
             return diag_errno(u->diag, "cannot remove %s", path);
     }
@@ -247,13 +291,12 @@ static bool prune(struct updater *u, const struct module_system *pruned)
     const char *system = pruned->name;
     u->pruned = pruned;
     struct arena *a = u->layout->arena;
-    const char *root = u->layout->root;
     strs levels;
-    if (!prune_level(u, level_dir(a, root, system, CORE_LEVEL)) ||
-        !list_folder(u, levels_dir(a, root, system), &levels))
+    if (!prune_level(u, level_dir(a, u->tree, system, CORE_LEVEL)) ||
+        !list_folder(u, levels_dir(a, u->tree, system), &levels))
         return false;
     EACH (level, levels) {
-        const char *dir = level_dir(a, root, system, *level);
+        const char *dir = level_dir(a, u->tree, system, *level);
         if (!prune_level(u, dir))
             return false;
         rmdir(dir); /* it stays unless it is empty */
@@ -266,10 +309,13 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
     struct arena *a = layout->arena;
     struct updater u = {.layout = layout, .update = update, .diag = d};
     u.opt = root_opt(a, layout->root, 0, d);
+    u.tree = layout_tree(a, layout);
+    if (!layout->stack)
+        u.stacks = profiles_named(a, wanted_profiles(layout->store));
     module_entries wanted = modules_wanted(layout, update->installs, d);
     VEC(module_entries *) folders = {0};
     struct map by_folder = {0};
-    if (wanted.n && !helpers_write(a, layout->root, d))
+    if ((wanted.n || u.stacks.n) && !helpers_write(a, layout->root, d))
         return false;
     EACH (entry, wanted) {
         if (update->package && !str_eq((*entry)->node->name, update->package))
@@ -292,10 +338,12 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
                 return false;
     }
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)
-        if ((!update->keep_unwanted && !prune(&u, SYSTEMS[i])) ||
-            !fs_make_dirs(level_dir(a, layout->root, SYSTEMS[i]->name, CORE_LEVEL), d))
+        if (!write_stack_files(&u, SYSTEMS[i], map_get(&by_folder, CORE_LEVEL "/" STACK_PACKAGE)) ||
+            (!update->keep_unwanted && !prune(&u, SYSTEMS[i])) ||
+            !fs_make_dirs(level_dir(a, u.tree, SYSTEMS[i]->name, CORE_LEVEL), d))
             return false;
-    helpers_remove_if_unused(a, layout->root);
+    if (!layout->stack)
+        helpers_remove_if_unused(a, layout->root);
     return true;
 }
 

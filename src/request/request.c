@@ -21,6 +21,7 @@ struct run {
     struct compiler_choice compilers;
     struct spec lacking; /* the compilers that were named, and that no toolchain fits */
     struct map working_trees;
+    bool renews; /* stale installs are out of the question */
     struct problem problem;
     struct solution solution;
     struct diag *diag;
@@ -40,14 +41,16 @@ static nodes stored(void *run, const char *name, const char *hash_start)
     nodes lists[] = {installs, caches_find(r->world->caches, name, hash_start)}, all = {0};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (node, lists[i])
-            if (*hash_start || !node_tree_build(r->arena, *node, &r->working_trees))
+            if (*hash_start || (!node_tree_build(r->arena, *node, &r->working_trees) &&
+                                !(r->renews && reuse_is_stale(r->world, *node))))
                 PUSH(r->arena, all, *node);
     return all;
 }
 
 static int tenure(void *run, const struct node *node)
 {
-    return (int)tenure_of(world_of(run)->store, node);
+    const struct world *world = world_of(run);
+    return map_get(&world->favoured, node->hash) ? 0 : 1 + (int)tenure_claim(world->store, node);
 }
 
 static int count_advisories(void *run, const struct node *node, const struct recipe *recipe)
@@ -245,11 +248,75 @@ static bool solve_run(struct run *r, const struct spec *request)
     return false;
 }
 
+static bool reuses_stale(const struct run *r, nodes answer)
+{
+    struct map pool = nodes_by_hash(r->arena, r->world->keep.pool);
+    EACH (node, answer)
+        if (reuse_is_stale(r->world, *node) && !map_get(&pool, (*node)->hash))
+            return true;
+    return false;
+}
+
+/* The new builds keep the versions and the choices of the first answer. */
+static struct world world_like(const struct run *r, nodes answer)
+{
+    struct world world = *r->world;
+    world.keep.models = world.keep.versions = (struct map){0};
+    EACH (node, answer) {
+        const char *name = (*node)->name;
+        const struct node *model = map_get(&r->world->keep.models, name),
+                          *version = map_get(&r->world->keep.versions, name);
+        const struct node *own = (*node)->hash && !(*node)->external ? *node : NULL;
+        if (model || own)
+            map_put(r->arena, &world.keep.models, name, model ? model : own);
+        if (version || own)
+            map_put(r->arena, &world.keep.versions, name, version ? version : own);
+        EACH (edge, (*node)->deps)
+            EACH (virtual, edge->virtuals)
+                if (edge->node->hash)
+                    map_put(r->arena, &world.keep.models, *virtual, edge->node);
+    }
+    return world;
+}
+
+static bool names_a_hash(const struct spec *request)
+{
+    EACH (term, request->terms)
+        if (term->hash)
+            return true;
+    return false;
+}
+
+/* An install that is named by its hash comes with what it was built with, stale or not. */
+static bool solve_and_renew(struct run *r, const struct spec *request)
+{
+    size_t warnings_before = r->diag->warnings.n;
+    if (!solve_run(r, request))
+        return false;
+    nodes answer =
+        r->world->renewed ? graph_from_roots(r->arena, r->solution.roots).all : (nodes){0};
+    if (!reuses_stale(r, answer))
+        return true;
+    struct world *world = NEW(r->arena, struct world);
+    struct run first = *r;
+    *world = world_like(r, answer);
+    r->world = world;
+    r->renews = true;
+    r->diag->warnings.n = warnings_before;
+    if (solve_run(r, request))
+        return true;
+    if (!names_a_hash(request))
+        return diag_note(r->diag, "what is installed is not reused, since its recipe has changed");
+    *r = first;
+    diag_clear(r->diag);
+    return true;
+}
+
 bool resolve(struct arena *a, const struct world *world, const struct spec *request,
              struct graph *out, struct diag *d)
 {
     struct run r = {.arena = a, .world = world, .diag = d};
-    return solve_run(&r, request) && place_solution(&r, out);
+    return solve_and_renew(&r, request) && place_solution(&r, out);
 }
 
 bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
@@ -258,7 +325,7 @@ bool resolve_why(struct arena *a, const struct world *world, const struct spec *
     struct run r = {.arena = a, .world = world, .diag = d};
     struct graph graph;
     /* The first solve settles which compilers there are, and has given all warnings. */
-    if (!solve_run(&r, request))
+    if (!solve_and_renew(&r, request))
         return false;
     strs warnings = d->warnings;
     bool ok =

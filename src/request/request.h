@@ -16,6 +16,10 @@ struct world {
     struct caches *caches;
     struct keep keep;
     nodes kept_compilers; /* a stack's nodes, among which a compiler is looked for first */
+    /* Unless this is NULL, no install is reused that lacks a patch which fixes something, nor one
+     * of these packages that its recipe would now build in another way. */
+    const strs *renewed;
+    struct map favoured; /* the hashes of the installs that are reused before any other */
     bool terse, fresh, only_pool, tests, bootstraps;
 };
 

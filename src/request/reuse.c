@@ -15,3 +15,31 @@ size_t reuse_advisories(const struct world *world, const struct node *node,
     arena_free(&scratch);
     return count;
 }
+
+static bool lacks_a_fix(struct arena *a, const struct node *node, const struct recipe *recipe,
+                        strs site_args)
+{
+    findings open = recipe->advisories.n
+                        ? advisories_affecting(a, drift_with_recipe(a, node, recipe, site_args))
+                        : (findings){0};
+    EACH (found, open)
+        if (found->patch)
+            return true;
+    return false;
+}
+
+/* Where the recipe or its version is gone, no other build can be made. */
+bool reuse_is_stale(const struct world *world, const struct node *node)
+{
+    bool is_reused = node->here->state == NODE_INSTALLED || node->here->state == NODE_CACHED;
+    const struct recipe *recipe =
+        world->renewed && is_reused ? repos_find_or_null(world->repos, node->name) : NULL;
+    if (!recipe || node->working_tree || !recipe_release(recipe, node->version.text))
+        return false;
+    struct arena scratch = {0};
+    strs site_args = config_package(world->config, node->name)->args;
+    bool is_stale = (strs_has(*world->renewed, node->name) && drift_of(node, recipe, site_args)) ||
+                    lacks_a_fix(&scratch, node, recipe, site_args);
+    arena_free(&scratch);
+    return is_stale;
+}

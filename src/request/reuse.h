@@ -7,5 +7,7 @@
 /* How many advisories of `recipe`, which is today's, affect the node. It need not be placed. */
 size_t reuse_advisories(const struct world *world, const struct node *node,
                         const struct recipe *recipe);
+/* Whether `world->renewed` rules it out. */
+bool reuse_is_stale(const struct world *world, const struct node *node);
 
 #endif

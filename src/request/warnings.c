@@ -51,7 +51,7 @@ void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct 
         if (release && release->deprecated)
             diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
                       node_id(d->arena, node));
-        if (tenure_of(store, node) == TENURE_REPLACED)
+        if (tenure_of(store, node) == TENURE_REPLACED && tenure_successor(store, node))
             diag_warn(d, "%s is reused, but an upgrade has replaced it", node_id(d->arena, node));
     }
 }

@@ -3,6 +3,8 @@
 #include "recipe/load.h"
 #include "spec/matrix.h"
 
+#include <ctype.h>
+
 enum { MOST_SPECS = 2000 };
 
 struct expander {
@@ -87,6 +89,25 @@ static const char *lock_path_for(struct arena *a, const char *path)
     return str_fmt(a, "%.*s.lock", (int)(strlen(path) - cut), path);
 }
 
+/* It becomes the name of a folder and of a modulefile, and a module system reads `default` and
+ * `latest` as words of its own. */
+static const char *read_name(struct reader *r, const struct yaml *node)
+{
+    enum { LONGEST = 64 };
+    const char *name = read_text(r, node);
+    bool is_plain = name && isalnum((unsigned char)*name) && strlen(name) <= LONGEST;
+    for (const char *c = name; is_plain && *c; c++)
+        is_plain = isalnum((unsigned char)*c) || strchr("._-", *c);
+    if (name && !is_plain)
+        read_fail(r, node,
+                  "a stack's name is up to %d letters, digits, `.`, `_` and `-`, and starts with a "
+                  "letter or a digit",
+                  LONGEST);
+    else if (name && (str_eq(name, "default") || str_eq(name, "latest") || str_ends(name, ".lua")))
+        read_fail(r, node, "a module system would not take `%s` for the name of a stack", name);
+    return name;
+}
+
 bool stack_file_read(struct arena *a, const char *path, struct config *config,
                      struct stack_file *out, struct diag *d)
 {
@@ -95,7 +116,10 @@ bool stack_file_read(struct arena *a, const char *path, struct config *config,
     *out = (struct stack_file){.path = path, .lock_path = lock_path_for(a, path)};
     if (str_ends(path, ".lock"))
         return diag_input(d, "%s is a lock file; -f takes the stack file beside it", path);
-    if (!yaml_load(a, path, &document, d) || !config_merge_stack(a, config, path, document, d))
+    if (!yaml_load(a, path, &document, d))
+        return false;
+    struct stack_layer layer = {read_name(&e.reader, read_key(document, "name")), path, document};
+    if (e.reader.failed || !config_merge_stack(a, config, layer, d))
         return false;
     const struct yaml *list = read_needed(&e.reader, document, "specs");
     yaml_nodes entries = read_list(&e.reader, list);

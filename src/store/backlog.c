@@ -2,12 +2,12 @@
 
 #include "store/paths.h"
 #include "util/fs.h"
-#include "util/json.h"
+#include "util/stored.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { BACKLOG_FORMAT = 1 };
+static const struct stored_format FORMAT = {1, true};
 
 static const char *stamp_of(struct arena *a, const char *path)
 {
@@ -25,10 +25,10 @@ struct backlog backlog_empty(struct arena *a, const char *root)
 
 struct backlog backlog_read(struct arena *a, const char *root)
 {
-    const char *text = fs_read_or_null(a, root_path(a, root, ROOT_BACKLOG));
-    json_t *value = text && json_seal_of(text) == SEAL_WHOLE ? json_loads(text, 0, NULL) : NULL;
+    json_t *value;
     struct backlog backlog = {0};
-    if (json_integer_value(json_object_get(value, "format")) == BACKLOG_FORMAT)
+    if (stored_read(root_path(a, root, ROOT_BACKLOG), FORMAT, &value, &(struct diag){.arena = a}) ==
+        STORED_OK)
         backlog = (struct backlog){json_get(a, value, "index"), json_get(a, value, "opt"),
                                    json_strs(a, json_object_get(value, "prefixes"))};
     json_decref(value);
@@ -38,9 +38,9 @@ struct backlog backlog_read(struct arena *a, const char *root)
 void backlog_write(struct arena *a, const char *root, const struct backlog *backlog)
 {
     const char *text =
-        json_seal(a, json_pack("{s:i, s:s, s:s, s:o}", "format", BACKLOG_FORMAT, "index",
-                               backlog->index_stamp, "opt", backlog->opt_stamp, "prefixes",
-                               json_texts(backlog->names)));
+        stored_text(a, FORMAT,
+                    json_pack("{s:s, s:s, s:o}", "index", backlog->index_stamp, "opt",
+                              backlog->opt_stamp, "prefixes", json_texts(backlog->names)));
     const char *path = root_path(a, root, ROOT_BACKLOG);
     if (!fs_replace(path, text, strlen(text), &(struct diag){.arena = a}))
         unlink(path);

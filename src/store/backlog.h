@@ -1,6 +1,6 @@
 /* The list of the prefixes that index.db lacks. It spares a query from listing all prefixes, and an
  * install from copying the index. It holds only while the two are as it was written for, so
- * whatever else changes them, be it an older release or a hand, is noticed. It may be lost. */
+ * whatever else changes them, such as a restore from a backup, is noticed. It may be lost. */
 #ifndef HPCPKG_STORE_BACKLOG_H
 #define HPCPKG_STORE_BACKLOG_H
 

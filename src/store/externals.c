@@ -4,11 +4,12 @@
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/sha256.h"
+#include "util/stored.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-enum { EXTERNALS_FORMAT = 1 };
+static const struct stored_format FORMAT = {1, false};
 
 static const char *file_for(const struct store *store, const struct node *copy)
 {
@@ -29,9 +30,9 @@ static const struct node *read_copy(const struct store *store, const char *file)
 {
     struct arena *a = store->arena;
     const struct node *copy = NULL;
-    json_t *value = json_loads(str_or(fs_read_or_null(a, file), ""), 0, NULL);
+    json_t *value;
     bool whole =
-        json_integer_value(json_object_get(value, "format")) == EXTERNALS_FORMAT &&
+        stored_read(file, FORMAT, &value, &(struct diag){.arena = a}) == STORED_OK &&
         node_from_json(a, json_object_get(value, "node"), no_dependency, NULL, &copy) == NODE_READ;
     json_decref(value);
     return whole && copy->external && str_eq(file, file_for(store, copy)) ? copy : NULL;
@@ -67,10 +68,8 @@ bool externals_has(const struct store *store, const struct node *copy)
 
 bool externals_add(const struct store *store, const struct node *copy, struct diag *d)
 {
-    struct arena *a = store->arena;
-    const char *text = json_pretty(a, json_pack("{s:i, s:o}", "format", EXTERNALS_FORMAT, "node",
-                                                description_to_json(a, copy)));
-    return fs_replace_durably(file_for(store, copy), text, strlen(text), d);
+    return stored_write(file_for(store, copy), FORMAT,
+                        json_pack("{s:o}", "node", description_to_json(store->arena, copy)), d);
 }
 
 bool externals_remove(const struct store *store, const struct node *copy, struct diag *d)

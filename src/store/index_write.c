@@ -45,8 +45,8 @@ static bool replace_file(struct store_index *index, strs gone, struct diag *d)
     return ok;
 }
 
-/* Whether the file has to change at once. An older release believes a row that is there, and an
- * external has no prefix by which the backlog could name it. */
+/* Whether the file has to change at once. A query believes a row that is there, and an external
+ * has no prefix by which the backlog could name it. */
 static bool cannot_wait(struct store_index *index, const struct index_row *recorded)
 {
     const char *stored = index_stored(index, recorded->row.hash);

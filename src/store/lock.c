@@ -2,9 +2,9 @@
 
 #include "store/paths.h"
 #include "util/fs.h"
-#include "util/json.h"
 #include "util/mounts.h"
 #include "util/proc.h"
+#include "util/stored.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 /* The lease is twice as long as an NFS client caches a file's times. */
-enum { CLAIMS_FORMAT = 1, DEFAULT_LEASE = 120, LONGEST_PAUSE_MICROSECONDS = 500000 };
+enum { DEFAULT_LEASE = 120, LONGEST_PAUSE_MICROSECONDS = 500000 };
+static const struct stored_format CLAIMS_FORMAT = {1, false};
 #define MEND_CLAIMS "if it is damaged, delete it while nothing runs"
 #define SIGNATURE "process "
 
@@ -21,18 +22,12 @@ static bool read_lease(const char *root, unsigned *lease, struct diag *d)
 {
     const char *path = root_path(d->arena, root, ROOT_CLAIMS);
     json_t *mark;
-    int format = 0, seconds = 0;
-    *lease = 0;
-    if (fs_is_absent(path))
-        return true;
-    if (!json_read(path, &mark, d))
-        return diag_hint(d, MEND_CLAIMS);
-    json_unpack(mark, "{s:i, s:i}", "format", &format, "lease", &seconds);
+    enum stored found = stored_read(path, CLAIMS_FORMAT, &mark, &(struct diag){.arena = d->arena});
+    *lease = json_count(mark, "lease");
     json_decref(mark);
-    *lease = (unsigned)seconds;
-    if (format == CLAIMS_FORMAT && seconds > 0)
+    if (found == STORED_ABSENT || *lease)
         return true;
-    diag_input(d, "%s is in a format that this hpcpkg does not know", path);
+    diag_input(d, "%s is damaged, or in a format that this hpcpkg does not know", path);
     return diag_hint(d, MEND_CLAIMS);
 }
 
@@ -44,9 +39,8 @@ static bool use_claims(const char *root, unsigned lease, struct diag *d)
         return false;
     if (now && (!lease || lease == now))
         return true;
-    const char *text = json_pretty(d->arena, json_pack("{s:i, s:i}", "format", CLAIMS_FORMAT,
-                                                       "lease", lease ? lease : DEFAULT_LEASE));
-    return fs_replace_durably(root_path(d->arena, root, ROOT_CLAIMS), text, strlen(text), d);
+    return stored_write(root_path(d->arena, root, ROOT_CLAIMS), CLAIMS_FORMAT,
+                        json_pack("{s:i}", "lease", lease ? lease : DEFAULT_LEASE), d);
 }
 
 bool lock_choose_method(const char *root, struct lock_settings settings, struct diag *d)

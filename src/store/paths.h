@@ -10,13 +10,14 @@ enum root_part {
     ROOT_OPT, /* may be a link; `store->opt` is the folder as installs spell it */
     ROOT_INDEX,
     ROOT_BACKLOG,
-    ROOT_WANTS,
+    ROOT_GENERATIONS,
+    ROOT_PROFILES,
     ROOT_EXTERNALS,
-    ROOT_UPGRADES,
     ROOT_UPSTREAMS,
     ROOT_MODULES,
     ROOT_MODULE_SETTINGS,
-    ROOT_UPGRADES_COPY,
+    ROOT_PROFILES_COPY,
+    ROOT_STACK_MODULES,
     ROOT_SWITCH, /* while short names move */
     ROOT_DOWNLOADS,
     ROOT_STAGE,

@@ -5,8 +5,7 @@
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/row.h"
-#include "store/upgrades.h"
-#include "store/wants.h"
+#include "store/wanted.h"
 #include "util/fs.h"
 
 /* One root: the store's own, or an upstream. */
@@ -14,12 +13,10 @@ struct shelf {
     struct store_index *index;
     const char *upstream;
     struct map entries; /* by hash, as they are read */
-    struct upgrades *history;
 };
 
 struct store_reading {
     VEC(struct shelf) shelves; /* the nearest first */
-    struct wants *wants;
 };
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
@@ -79,16 +76,6 @@ static const char *prefix_on(struct arena *a, const struct shelf *shelf, const s
                      prefix_name(a, node->name, node->version.text, node->hash));
 }
 
-/* An upstream's record tells what was asked for there, and not here. */
-static bool is_asked_for_here(struct store *store, const char *hash)
-{
-    struct store_reading *r = reading(store);
-    if (!r->wants)
-        wants_read(store->arena, store->root, r->wants = NEW(store->arena, struct wants),
-                   &(struct diag){.arena = store->arena});
-    return wants_ask_for(r->wants, hash);
-}
-
 static void place(struct store *store, struct entry *entry, const struct node *node)
 {
     struct placement *here = node->here;
@@ -97,8 +84,8 @@ static void place(struct store *store, struct entry *entry, const struct node *n
     entry->present =
         node->external ? is_there(node->external) : has_record(store->arena, here->prefix);
     here->upstream = node->external ? NULL : entry->shelf->upstream;
-    if (here->upstream)
-        here->requested = is_asked_for_here(store, node->hash);
+    if (!node->external && !store->as_recorded)
+        here->requested = profiles_ask_for(wanted_profiles(store), node->hash);
 }
 
 /* A copy in another root is no use to a binary that has the path of the one beside it. */
@@ -124,13 +111,12 @@ static bool read_outline(struct store *store, const char *hash, const char *row,
     if (!row_outline(a, row, &outline))
         return false;
     place(store, entry,
-          node_new(a,
-                   (struct node){.name = outline.name,
-                                 .version = version_make(a, outline.version),
-                                 .hash = str_dup(a, hash)},
-                   (struct placement){.state = NODE_INSTALLED,
-                                      .requested = outline.requested,
-                                      .installed_at = outline.installed_at}));
+          node_new(
+              a,
+              (struct node){.name = outline.name,
+                            .version = version_make(a, outline.version),
+                            .hash = str_dup(a, hash)},
+              (struct placement){.state = NODE_INSTALLED, .installed_at = outline.installed_at}));
     bool whole = entry->present;
     EACH (need, outline.needs)
         whole = whole && has_need(store, entry, *need, (strs){0});
@@ -144,10 +130,10 @@ static bool read_outline(struct store *store, const char *hash, const char *row,
 static void warn_of_loss(struct store *store, const struct node *node)
 {
     struct diag *d = store->index.warnings;
-    if (!d || store->upstreams.away.n || map_get(store->told, node->hash))
+    if (!d || store->upstreams.away.n || map_get(&store->memory->told, node->hash))
         return;
     strs lines = store_lost(store, node);
-    map_add(d->arena, store->told, str_dup(d->arena, node->hash));
+    map_add(d->arena, &store->memory->told, str_dup(d->arena, node->hash));
     if (lines.n)
         diag_warn(d, "%s is broken, as %s; install it again, or uninstall it",
                   node_id(d->arena, node), strs_phrase(d->arena, lines, "and", 3));
@@ -217,14 +203,18 @@ static const struct entry *entry_by_hash(struct store *store, const char *hash)
     return first;
 }
 
-static int compare_nodes(const void *x, const void *y)
+int store_compare(const struct node *p, const struct node *q)
 {
-    const struct node *p = *(const struct node *const *)x, *q = *(const struct node *const *)y;
     int order = strcmp(p->name, q->name);
     order = order ? order : version_compare(p->version, q->version);
     if (!order && p->here->installed_at != q->here->installed_at)
         return p->here->installed_at < q->here->installed_at ? -1 : 1;
     return order ? order : strcmp(p->hash, q->hash);
+}
+
+static int compare_nodes(const void *x, const void *y)
+{
+    return store_compare(*(const struct node *const *)x, *(const struct node *const *)y);
 }
 
 void store_sort(nodes installs)
@@ -301,16 +291,16 @@ nodes store_usable(struct store *store, const char *name_or_null, bool broken)
 nodes store_borrowed(struct store *store)
 {
     struct arena *a = store->arena;
-    struct wants wants;
     nodes borrowed = {0};
     if (!store->upstreams.found.n)
         return borrowed;
     nodes roots = store_installs(store, NULL, true);
-    wants_read(a, store->root, &wants, &(struct diag){.arena = a});
-    EACH (want, wants.all)
-        EACH (hash, (*want)->installs)
-            if (wants_ask_for(&wants, *hash) && store_get(store, *hash))
+    EACH (profile, wanted_profiles(store)->all) {
+        strs hashes = profile_everything(a, *profile);
+        EACH (hash, hashes)
+            if ((*profile)->owner.kind != OWNER_VIEW && store_get(store, *hash))
                 PUSH(a, roots, store_get(store, *hash));
+    }
     nodes all = graph_from_roots(a, roots).all;
     EACH (node, all)
         if ((*node)->here->upstream && !(*node)->here->is_broken)
@@ -346,18 +336,4 @@ const char *store_text(struct store *store, const struct node *install)
 {
     const struct entry *entry = entry_by_hash(store, install->hash);
     return entry && entry->text ? entry->text : node_text(store->arena, install);
-}
-
-const struct upgrades *query_history(struct store *store, const char *upstream)
-{
-    struct shelf *shelf = reading(store)->shelves.at;
-    EACH (each, store->read->shelves)
-        if (str_eq(each->upstream, upstream))
-            shelf = each;
-    if (shelf->history)
-        return shelf->history;
-    shelf->history = NEW(store->arena, struct upgrades);
-    upgrades_read_in(store, shelf->index->root, shelf->history,
-                     &(struct diag){.arena = store->arena});
-    return shelf->history;
 }

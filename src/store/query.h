@@ -5,9 +5,6 @@
 
 #include "store/store.h"
 
-/* The history of upgrades in an upstream, or with NULL in this root. It is empty if it cannot be
- * read. */
-const struct upgrades *query_history(struct store *store, const char *upstream);
 /* Drops what has been read. The nodes last as long as the store's arena. */
 void query_close(struct store *store);
 

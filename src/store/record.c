@@ -6,20 +6,21 @@
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/stored.h"
 #include "util/tree.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <time.h>
 
-enum { RECORD_FORMAT = 1 };
+static const struct stored_format FORMAT = {1, false};
 
 static json_t *own_node(const json_t *record)
 {
     return json_array_get(json_object_get(record, "nodes"), 0);
 }
 
-/* It leaves out `requested`, which older releases change without a new checksum. */
+/* It has always left out `requested`, which a record in a store of the first format has. */
 static const char *checksum_of(struct arena *a, json_t *record)
 {
     json_t *rest = json_copy(record), *list = json_copy(json_object_get(record, "nodes")),
@@ -40,14 +41,12 @@ static const char *record_text(struct arena *a, json_t *record)
 
 static bool load(struct arena *a, const char *path, json_t **out, struct diag *d)
 {
-    if (!json_read(path, out, d))
+    if (stored_read(path, FORMAT, out, d) != STORED_OK)
         return false;
     const char *checksum = json_get(a, *out, "checksum");
-    if (json_integer_value(json_object_get(*out, "format")) != RECORD_FORMAT)
-        diag_fail(d, "%s is in a format that this hpcpkg does not know", path);
-    else if (checksum && !str_eq(checksum, checksum_of(a, *out)))
+    if (checksum && !str_eq(checksum, checksum_of(a, *out)))
         diag_fail(d, "%s is damaged: it does not match its checksum", path);
-    else if (!json_is_boolean(json_object_get(own_node(*out), "requested")))
+    else if (!checksum && !json_is_boolean(json_object_get(own_node(*out), "requested")))
         diag_fail(d, "%s is damaged: it does not say whether the install was asked for", path);
     else
         return true;
@@ -227,24 +226,23 @@ static bool keep_history(struct arena *a, const struct node *node, const char *l
            fs_copy(log, meta_path(a, here->prefix, META_BUILD_LOG), 0666, d);
 }
 
-static json_t *new_record(struct arena *a, const struct node *node, const struct usage *usage,
-                          bool requested)
+static json_t *new_record(struct arena *a, const struct node *node, const struct usage *usage)
 {
     struct timespec now;
     const struct node *built = node_as_built(a, node, NODE_INSTALLED, &(struct map){0});
     clock_gettime(CLOCK_REALTIME, &now);
-    built->here->requested = requested;
     built->here->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
     struct graph graph = graph_from_root(a, built);
-    json_t *value = json_pack("{s:i}", "format", RECORD_FORMAT), *body = graph_to_json(a, &graph);
+    json_t *value = json_pack("{s:i}", "format", FORMAT.version), *body = graph_to_json(a, &graph);
     json_object_update(value, body);
     json_decref(body);
+    for (size_t i = 0; i < graph.all.n; i++) /* the profiles say that */
+        json_object_del(json_array_get(json_object_get(value, "nodes"), i), "requested");
     json_object_set_new(value, "usage", usage_to_json(usage));
     return value;
 }
 
-bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
-                   struct diag *d)
+bool record_commit(struct arena *a, const struct node *node, const char *log, struct diag *d)
 {
     const char *prefix = node->here->prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
                *path = meta_path(a, prefix, META_RECORD);
@@ -254,7 +252,7 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, bo
         !manifest_write(prefix, node->here->state == NODE_CACHED, &size, d) ||
         !keep_history(a, node, log, d))
         return false;
-    json_t *record = new_record(a, node, &usage, requested);
+    json_t *record = new_record(a, node, &usage);
     json_object_set_new(record, "size", json_integer((json_int_t)size));
     const char *text = record_text(a, record);
     return fs_replace(mark, text, strlen(text), d) && tree_flush(prefix, d) &&
@@ -296,14 +294,6 @@ static bool amend(struct arena *a, const char *prefix, const char *key, json_t *
         json_object_del(own_node(record), key);
     const char *text = record_text(a, record);
     return fs_replace_durably(path, text, strlen(text), d) && fs_flush(path_dir(a, path), d);
-}
-
-bool record_set_requested(struct arena *a, const char *prefix, bool requested, struct diag *d)
-{
-    struct record record;
-    return record_read(a, prefix, &record, d) &&
-           (record.node->here->requested == requested ||
-            amend(a, prefix, "requested", json_boolean(requested), d));
 }
 
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)

@@ -36,12 +36,10 @@ bool record_begin(struct arena *a, const char *prefix, struct diag *d);
 /* Keeps the recipe, the log and a manifest of the files, flushes it all to the disk, and last turns
  * the mark into the record: the commit point. A cached node came with its recipe and its build's
  * log. */
-bool record_commit(struct arena *a, const struct node *node, const char *log, bool requested,
-                   struct diag *d);
+bool record_commit(struct arena *a, const struct node *node, const char *log, struct diag *d);
 /* Turns the record back into the mark, and then removes the prefix, the mark last. */
 bool record_discard(struct arena *a, const char *prefix, struct diag *d);
 
-bool record_set_requested(struct arena *a, const char *prefix, bool requested, struct diag *d);
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d);
 
 #endif

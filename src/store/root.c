@@ -3,14 +3,14 @@
 #include "graph/target.h"
 #include "store/paths.h"
 #include "util/fs.h"
-#include "util/json.h"
+#include "util/stored.h"
 #include "util/tree.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
-enum { STORE_FORMAT = 1 };
+static const struct stored_format FORMAT = {2, false};
 #define PADDING "padding"
 #define MEND_MARK "if it is damaged, delete it and run `hpcpkg reindex`"
 
@@ -22,21 +22,17 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
         return diag_input(d, "the root %s is not a folder", root);
     if (fs_is_absent(path) || !fs_exists(path_join(a, root, ".")))
         return true;
-    if (!json_read(path, &value, d))
-        return diag_hint(d, MEND_MARK);
-    json_int_t format = json_integer_value(json_object_get(value, "format"));
+    enum stored found = stored_read(path, FORMAT, &value, d);
+    if (found == STORED_NEWER)
+        d->kind = DIAG_INPUT;
+    if (found != STORED_OK)
+        return diag_hint(d, found == STORED_NEWER
+                                ? "use a newer hpcpkg; the store has not been touched"
+                                : MEND_MARK);
     const char *its_os = json_get(a, value, "os"), *its_arch = json_get(a, value, "arch");
     const char *made_at = str_or(json_get(a, value, "root"), root);
     json_decref(value);
-    if (format != STORE_FORMAT) {
-        diag_input(d, "the store in %s has format %lld, and this hpcpkg knows only %d", root,
-                   (long long)format, STORE_FORMAT);
-        diag_note(d, "%s says so", path);
-        return diag_hint(d, format > STORE_FORMAT
-                                ? "use a newer hpcpkg; the store has not been touched"
-                                : MEND_MARK);
-    }
-    if (!str_eq(its_os, os) || !str_eq(its_arch, target_host_arch())) {
+    if (os && (!str_eq(its_os, os) || !str_eq(its_arch, target_host_arch()))) {
         diag_input(d, "the store in %s is for %s on %s, and this host is %s on %s", root,
                    str_or(its_os, "?"), str_or(its_arch, "?"), os, target_host_arch());
         diag_note(d, "%s says so", path);
@@ -84,7 +80,8 @@ bool root_is_store(struct arena *a, const char *root)
 
 bool root_check_vacant(struct arena *a, const char *root, struct diag *d)
 {
-    static const enum root_part replaced[] = {ROOT_INDEX, ROOT_BACKLOG, ROOT_MODULE_SETTINGS};
+    static const enum root_part replaced[] = {ROOT_INDEX, ROOT_BACKLOG, ROOT_MODULE_SETTINGS,
+                                              ROOT_PROFILES, ROOT_PROFILES_COPY};
     for (size_t i = 0; i < COUNT(replaced); i++) {
         const char *path = root_path(a, root, replaced[i]);
         /* In this order, since whoever makes a store at this moment writes the mark first. */
@@ -101,12 +98,30 @@ bool root_create(struct arena *a, const char *root, const char *os, struct diag 
     const char *path = root_path(a, root, ROOT_MARK);
     if (!fs_is_absent(path))
         return true;
-    json_t *value = json_pack("{s:i}", "format", STORE_FORMAT);
+    json_t *value = json_object();
     json_put(value, "os", os);
     json_put(value, "arch", target_host_arch());
     json_put(value, "root", root);
-    const char *text = json_pretty(a, value);
-    return fs_replace_durably(path, text, strlen(text), d);
+    return stored_write(path, FORMAT, value, d);
+}
+
+bool root_is_of_first_format(struct arena *a, const char *root)
+{
+    json_t *value;
+    stored_read(root_path(a, root, ROOT_MARK), FORMAT, &value, &(struct diag){.arena = a});
+    bool is_first = stored_version(value) == 1;
+    json_decref(value);
+    return is_first;
+}
+
+bool root_raise_format(struct arena *a, const char *root, struct diag *d)
+{
+    const char *path = root_path(a, root, ROOT_MARK);
+    json_t *value;
+    if (stored_read(path, FORMAT, &value, d) != STORED_OK)
+        return false;
+    json_object_del(value, "format");
+    return stored_write(path, FORMAT, value, d);
 }
 
 const char *root_opt(struct arena *a, const char *root, unsigned padding, struct diag *d)

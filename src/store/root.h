@@ -4,7 +4,8 @@
 
 #include "util/diag.h"
 
-/* Refuses a store of a newer format, or of another OS or architecture. An absent one is fine. */
+/* Refuses a store of a newer format, or unless `os` is NULL, of another OS or architecture. An
+ * absent one is fine. */
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d);
 /* The path under which the store was made, if that still leads to it, else `root`. */
 const char *root_as_made(struct arena *a, const char *root);
@@ -15,6 +16,9 @@ bool root_is_store(struct arena *a, const char *root);
 /* Refuses a folder in which someone else's file has a name that a store would write to. */
 bool root_check_vacant(struct arena *a, const char *root, struct diag *d);
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d);
+/* Such a store has no profiles yet, and earlier releases still accept it. */
+bool root_is_of_first_format(struct arena *a, const char *root);
+bool root_raise_format(struct arena *a, const char *root, struct diag *d);
 /* The folder of the prefixes. It is ROOT/opt, unless that is a link into ROOT/padding..., or is yet
  * to be made and has to be at least `padding` long. */
 const char *root_opt(struct arena *a, const char *root, unsigned padding, struct diag *d);

@@ -7,7 +7,8 @@
 
 /* Its value is NAME VERSION INSTALLED_AT NEED,NEED,... TEXT. */
 #define OUTLINE "outline"
-/* It follows the outline of an ordinary install. Its value is REQUESTED SIZE. */
+/* It follows the outline of an ordinary install. Its value is a digit that is not read, and SIZE.
+ */
 #define SEQUEL "sequel"
 
 const char *row_from_node(struct arena *a, const struct node *node, double size)
@@ -23,7 +24,7 @@ const char *row_from_node(struct arena *a, const struct node *node, double size)
                          node->here->installed_at, strs_join(&scratch, needs, ","),
                          node_text(&scratch, node)));
     if (!node->external && !node->relinked_from && !node->working_tree && !borrowed.n)
-        json_put(row, SEQUEL, str_fmt(&scratch, "%d %.0f", node->here->requested, size));
+        json_put(row, SEQUEL, str_fmt(&scratch, "0 %.0f", size));
     if (size >= 0)
         json_object_set_new(row, "size", json_integer((json_int_t)size));
     if (borrowed.n)
@@ -36,7 +37,7 @@ const char *row_from_node(struct arena *a, const struct node *node, double size)
 
 bool rows_agree(const char *x, const char *y)
 {
-    static const char *const keys[] = {"requested", "installed_at", "owed_checks", "borrowed"};
+    static const char *const keys[] = {"installed_at", "owed_checks", "borrowed"};
     if (str_eq(x, y))
         return true;
     json_t *one = json_loads(x, 0, NULL), *other = json_loads(y, 0, NULL);
@@ -78,7 +79,6 @@ bool row_outline(struct arena *a, const char *row, struct outline *out)
                                 .version = fields[1],
                                 .installed_at = strtod(fields[2], NULL),
                                 .size = strtod(sequel + 1, NULL),
-                                .requested = *sequel == '1',
                                 .needs = str_split(a, fields[3], ","),
                                 .text = rest};
     return rest;

@@ -18,7 +18,6 @@ strs row_borrowed(struct arena *a, const json_t *row);
 struct outline {
     const char *name, *version;
     double installed_at, size;
-    bool requested;
     strs needs; /* hashes */
     const char *text;
 };

@@ -6,8 +6,11 @@
 #include "store/query.h"
 #include "store/record.h"
 #include "store/root.h"
-#include "store/wanting.h"
 #include "util/fs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 const char *store_prefix_for(const struct store *store, const struct node *node)
 {
@@ -36,7 +39,8 @@ bool store_open(struct arena *a, const char *root, const char *os,
                           .settings = settings,
                           .upstreams = upstreams_find(a, root, os, settings->upstreams, d),
                           .index = {.root = root, .opt = opt, .warnings = d},
-                          .told = NEW(a, struct map)};
+                          .memory = NEW(a, struct store_memory)};
+    out->memory->arena = a;
     return root_check(a, root, os, d);
 }
 
@@ -45,8 +49,14 @@ struct store store_view(const struct store *store, struct arena *a)
     struct store view = *store;
     view.arena = a;
     view.read = NULL;
+    view.profiles = NULL;
     view.index.read = (struct index_reading){0};
     return view;
+}
+
+bool store_is_writable(const struct store *store)
+{
+    return faccessat(AT_FDCWD, store->root, W_OK, AT_EACCESS) == 0 || errno == ENOENT;
 }
 
 bool store_prepare(struct store *store, struct diag *d)
@@ -75,6 +85,7 @@ struct store store_outlines(const struct store *store)
 
 void store_forget(struct store *store)
 {
+    store->profiles = NULL;
     query_close(store);
     index_close(&store->index);
 }
@@ -115,10 +126,7 @@ static bool vacate_install(struct store *store, const struct node *node,
                                "%s needs %s, which has just been removed; run this command again",
                                prefix, lost.at[0])
                    : diag_fail(d, "%s is installed", prefix);
-    if (!store_may_mend(store, node, d))
-        return false;
-    return (!recorded->here->requested || wanting_hold(store, node->hash, d)) &&
-           record_discard(a, prefix, d);
+    return store_may_mend(store, node, d) && record_discard(a, prefix, d);
 }
 
 bool store_may_mend(struct store *store, const struct node *node, struct diag *d)

@@ -8,6 +8,17 @@
 #include "store/upstreams.h"
 #include "util/map.h"
 
+/* What a store and all its views remember for as long as the first lasts. */
+struct store_memory {
+    struct arena *arena;
+    struct map told; /* the hashes whose losses have been warned of */
+    /* For wanted.c. */
+    const struct profiles *profiles;
+    const char *seal;
+    struct diag problem;
+    struct map of_upstreams;
+};
+
 struct store {
     struct arena *arena;
     const char *root, *os;
@@ -15,18 +26,24 @@ struct store {
     const struct store_settings *settings;
     struct upstreams upstreams;
     struct store_index index;
-    struct store_reading *read; /* what has been read since store_forget */
-    struct map *told;           /* the hashes whose losses have been warned of */
-    bool outlines;              /* installs are read for a listing alone */
+    struct store_reading *read;      /* what has been read since store_forget */
+    const struct profiles *profiles; /* likewise */
+    const struct profiles *assumed;  /* unless NULL, these count in place of the stored ones */
+    struct store_memory *memory;
+    bool as_recorded; /* `requested` is what a record of the first format says, for migrate.c */
+    bool outlines;    /* installs are read for a listing alone */
     bool prepared;
 };
 
 /* Opens for reading, which writes nothing. A root that does not exist is an empty store. `d` has to
- * last as long as the store: queries warn there of what is damaged. */
+ * last as long as the store: queries warn there of what is damaged. With a NULL `os` it may be any
+ * machine's, and must then only be read. */
 bool store_open(struct arena *a, const char *root, const char *os,
                 const struct store_settings *settings, struct store *out, struct diag *d);
 /* The same store, read afresh into another arena. It has to be closed too. */
 struct store store_view(const struct store *store, struct arena *a);
+/* Whether this user may write to the root, or it is yet to be made. */
+bool store_is_writable(const struct store *store);
 /* Makes the root if need be, with its permissions and its kind of lock. It precedes any write. */
 bool store_prepare(struct store *store, struct diag *d);
 void store_close(struct store *store);
@@ -52,6 +69,7 @@ const struct node *store_present(struct store *store, const char *hash);
 nodes store_borrowed(struct store *store);
 /* Puts installs in the order of store_installs. */
 void store_sort(nodes installs);
+int store_compare(const struct node *p, const struct node *q);
 /* For an install that is not whole, a line for each install that it needs and that is gone. */
 strs store_lost(struct store *store, const struct node *install);
 /* The bytes in an install's files, as they were when it was made, or -1. */

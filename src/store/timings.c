@@ -2,9 +2,10 @@
 
 #include "store/paths.h"
 #include "util/cache.h"
-#include "util/fs.h"
+#include "util/stored.h"
 
-enum { TIMINGS_FORMAT = 1, MINUTE = 60 };
+static const struct stored_format FORMAT = {1, false};
+enum { MINUTE = 60 };
 
 static double mean_of(json_t *seconds)
 {
@@ -18,10 +19,11 @@ static double mean_of(json_t *seconds)
 struct timings timings_open(struct arena *a, const char *root)
 {
     const char *path = root_path(a, root, ROOT_TIMINGS);
-    json_t *file = json_load_file(path, 0, NULL), *seconds = json_object_get(file, "seconds");
-    bool known = json_integer_value(json_object_get(file, "format")) == TIMINGS_FORMAT &&
-                 json_is_object(seconds);
-    struct timings t = {.path = known || fs_is_absent(path) ? path : NULL,
+    json_t *file;
+    enum stored found = stored_read(path, FORMAT, &file, &(struct diag){.arena = a});
+    json_t *seconds = json_object_get(file, "seconds");
+    bool known = json_is_object(seconds);
+    struct timings t = {.path = known || found == STORED_ABSENT ? path : NULL,
                         .seconds = known ? json_incref(seconds) : json_object()};
     json_decref(file);
     t.mean = mean_of(t.seconds);
@@ -44,8 +46,7 @@ void timings_note(struct timings *t, const char *name, double seconds)
 
 void timings_close(struct arena *a, struct timings *t)
 {
-    const char *text =
-        json_pretty(a, json_pack("{s:i, s:o}", "format", TIMINGS_FORMAT, "seconds", t->seconds));
+    const char *text = stored_text(a, FORMAT, json_pack("{s:o}", "seconds", t->seconds));
     if (t->changed && t->path)
         cache_store(t->path, text, strlen(text));
 }

@@ -3,22 +3,21 @@
 #include "store/paths.h"
 #include "store/root.h"
 #include "util/fs.h"
-#include "util/json.h"
 #include "util/map.h"
+#include "util/stored.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { UPSTREAMS_FORMAT = 1 };
+static const struct stored_format FORMAT = {1, true};
 
 static strs noted_in(struct arena *a, const char *root, struct diag *d)
 {
-    const char *path = root_path(a, root, ROOT_UPSTREAMS), *text = fs_read_or_null(a, path);
-    json_t *value = text && json_seal_of(text) == SEAL_WHOLE ? json_loads(text, 0, NULL) : NULL;
-    strs roots = {0};
-    if (json_integer_value(json_object_get(value, "format")) == UPSTREAMS_FORMAT)
-        roots = json_strs(a, json_object_get(value, "roots"));
-    else if (fs_exists(path))
+    const char *path = root_path(a, root, ROOT_UPSTREAMS);
+    json_t *value;
+    enum stored found = stored_read(path, FORMAT, &value, &(struct diag){.arena = a});
+    strs roots = json_strs(a, json_object_get(value, "roots"));
+    if (found != STORED_OK && found != STORED_ABSENT)
         diag_warn(d, "%s cannot be read, so what %s is built on is not known", path, root);
     json_decref(value);
     return roots;
@@ -68,8 +67,6 @@ struct upstreams upstreams_find(struct arena *a, const char *root, const char *o
 bool upstreams_note(struct arena *a, const char *root, strs named, struct diag *d)
 {
     const char *path = root_path(a, root, ROOT_UPSTREAMS),
-               *text = json_seal(a, json_pack("{s:i, s:o}", "format", UPSTREAMS_FORMAT, "roots",
-                                              json_texts(named)));
-    return !named.n || str_eq(fs_read_or_null(a, path), text) ||
-           fs_replace_durably(path, text, strlen(text), d);
+               *text = stored_text(a, FORMAT, json_pack("{s:o}", "roots", json_texts(named)));
+    return !named.n || str_eq(fs_read_or_null(a, path), text) || stored_write_text(path, text, d);
 }

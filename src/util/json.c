@@ -45,6 +45,11 @@ const char *json_get(struct arena *a, const json_t *object, const char *key)
     return text ? str_dup(a, text) : NULL;
 }
 
+unsigned json_count(const json_t *object, const char *key)
+{
+    return (unsigned)json_integer_value(json_object_get(object, key));
+}
+
 strs json_strs(struct arena *a, const json_t *array)
 {
     strs list = {0};
@@ -80,12 +85,17 @@ const char *json_checksum(struct arena *a, json_t *value)
     return str_fmt(a, "%016" PRIx64, hash_bytes(text, strlen(text)));
 }
 
+const char *json_seal_text(struct arena *a, const char *object)
+{
+    const char *members = object + 1;
+    return str_fmt(a, JSON_SEAL "%016" PRIx64 "\",%s", hash_bytes(members, strlen(members)),
+                   members);
+}
+
 const char *json_seal(struct arena *a, json_t *value)
 {
     struct arena scratch = {0};
-    const char *members = json_compact(&scratch, value) + 1;
-    const char *text =
-        str_fmt(a, JSON_SEAL "%016" PRIx64 "\",%s", hash_bytes(members, strlen(members)), members);
+    const char *text = json_seal_text(a, json_compact(&scratch, value));
     arena_free(&scratch);
     return text;
 }

@@ -14,6 +14,8 @@ void json_put(json_t *object, const char *key, const char *text);
 
 /* A copy of a string member, or NULL if there is none. */
 const char *json_get(struct arena *a, const json_t *object, const char *key);
+/* A member that is a whole number, or 0. */
+unsigned json_count(const json_t *object, const char *key);
 strs json_strs(struct arena *a, const json_t *array);
 
 /* These four free `value`. */
@@ -23,6 +25,8 @@ const char *json_pretty(struct arena *a, json_t *value);
 const char *json_checksum(struct arena *a, json_t *value);
 /* An object that is not empty as compact text, with a first member by which damage shows. */
 const char *json_seal(struct arena *a, json_t *value);
+/* Likewise for such an object as text. */
+const char *json_seal_text(struct arena *a, const char *object);
 
 #define JSON_SEAL "{\"seal\":\""
 enum seal { SEAL_NONE, SEAL_WHOLE, SEAL_BROKEN };

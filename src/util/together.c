@@ -31,13 +31,15 @@ static bool write_in(const char *folder, const char *tree, const char *name, con
                               d);
 }
 
-bool together_replace(const char *top, const char *folder, new_files files, struct diag *d)
+static bool switch_over(const char *top, const char *folder, new_files files, struct diag *d)
 {
     struct arena *a = d->arena;
     const char *now = path_join(a, folder, NOW);
     strs changing = {0};
     bool ok = together_settle(top, folder, d);
     EACH (file, files) {
+        if (!file->text)
+            continue;
         const char *old = fs_read_or_null(a, file->path), *name = below(top, file->path);
         if (!old) {
             ok = ok && fs_replace_durably(file->path, file->text, strlen(file->text), d);
@@ -59,6 +61,16 @@ bool together_replace(const char *top, const char *folder, new_files files, stru
     if (fs_flush(folder, &ignored))
         together_settle(top, folder, &ignored);
     return ok;
+}
+
+bool together_replace(const char *top, const char *folder, new_files files, struct diag *d)
+{
+    if (!switch_over(top, folder, files, d))
+        return false;
+    EACH (file, files)
+        if (!file->text && unlink(file->path) == 0)
+            rmdir(path_dir(d->arena, file->path));
+    return true;
 }
 
 static bool make_plain(const char *path, struct diag *d)

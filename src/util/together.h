@@ -11,7 +11,8 @@ struct new_file {
 };
 typedef VEC(struct new_file) new_files;
 
-/* `folder` and the files are below `top`. A file that is not there yet is written at once. */
+/* `folder` and the files are below `top`. A file that is not there yet is written at once, and
+ * one with no text is removed afterwards, with its folder if that is then empty. */
 bool together_replace(const char *top, const char *folder, new_files files, struct diag *d);
 /* If a replacement was cut short, makes plain files of its links, with the contents that they show
  * now. Last it removes the folder. */

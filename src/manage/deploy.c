@@ -1,0 +1,348 @@
+#include "manage/deploy.h"
+
+#include "export/view.h"
+#include "graph/diff.h"
+#include "install/publish.h"
+#include "install/working.h"
+#include "manage/renewal.h"
+#include "modules/tree.h"
+#include "profile/setup.h"
+#include "store/paths.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
+#include "util/fs.h"
+
+struct deployment {
+    struct installer *in;
+    const struct graph *graph;
+    struct owner owner;
+    strs roots;            /* the graph's */
+    replacements renewals; /* of a direct request */
+    size_t replaced;       /* result */
+};
+
+void deploy_release(struct store *store, struct profiles *p, strs hashes)
+{
+    nodes all = p->notes.n ? tenure_reach(store, hashes, true).installs : (nodes){0};
+    EACH (node, all)
+        if (profiles_note(p, (*node)->hash)->tenure == TENURE_PENDING) {
+            profiles_edit_note(p, (*node)->hash)->tenure = TENURE_CURRENT;
+            p->is_unsettled = true;
+        }
+}
+
+bool deploy_note_nothing_moved(struct diag *d)
+{
+    return diag_note(d, "no name has moved; the same command goes on from here");
+}
+
+/* What a stack would have, if its lock were deployed now. */
+struct intent {
+    strs roots;
+    replacements ahead;
+    replacements revived; /* of those, the ones that its lock brings back below another root */
+};
+
+static struct map needed_by(struct arena *a, nodes roots)
+{
+    struct map needed = {0};
+    EACH (root, roots) {
+        nodes below = node_closure(a, *root, DEP_RUNTIME, DEP_RUNTIME);
+        map_add(a, &needed, (*root)->hash);
+        EACH (node, below)
+            map_add(a, &needed, (*node)->hash);
+    }
+    return needed;
+}
+
+/* A lock that has yet to catch up with an `upgrade` does not undo it. */
+static struct intent intent_of(const struct deployment *dp, struct store *store,
+                               const struct profile *stack)
+{
+    struct arena *a = store->arena;
+    struct intent intent = {.roots = dp->roots};
+    nodes staying = {0};
+    if (!stack || !stack->owner.ahead.n)
+        return intent;
+    struct map locked = needed_by(a, dp->graph->roots);
+    EACH (each, stack->owner.ahead)
+        if (map_get(&locked, each->replaced) && store_get(store, each->successor))
+            PUSH(a, intent.ahead, *each);
+    intent.roots = profile_roots_after(a, &(struct profile){.roots = dp->roots}, intent.ahead);
+    EACH (root, dp->graph->roots)
+        if (hashes_have(intent.roots, (*root)->hash))
+            PUSH(a, staying, *root);
+    struct map needed = needed_by(a, staying);
+    EACH (each, intent.ahead)
+        if (map_get(&needed, each->replaced)) {
+            PUSH(a, intent.revived, *each);
+            intent.roots = hashes_with(a, intent.roots, STRS(a, each->successor));
+        }
+    return intent;
+}
+
+static void warn_of_stale_lock(struct intent intent, struct diag *d)
+{
+    struct arena *a = d->arena;
+    strs names = {0};
+    EACH (each, intent.ahead)
+        strs_add_once(a, &names, each->name);
+    if (names.n)
+        diag_warn(
+            d,
+            "the stack keeps what `upgrade` gave it for %s, though its file or lock names "
+            "older builds; `hpcpkg lock --update` catches up, and `hpcpkg rollback` goes back",
+            strs_phrase(a, names, "and", 4));
+    EACH (each, intent.revived)
+        diag_warn(d, "the stack's new builds use %s, which `upgrade` had replaced",
+                  replacement_id(a, each, false));
+}
+
+static bool differs(const struct deployment *dp, const struct profile *stack, struct intent intent)
+{
+    return !stack || !profile_is_live(stack) || !hashes_equal(stack->roots, intent.roots) ||
+           !str_eq(stack->owner.name, dp->owner.name) || stack->owner.settings_are_lost ||
+           !str_eq(stack->owner.settings, dp->owner.settings);
+}
+
+static replacements pair_up(struct store *store, strs before, strs after)
+{
+    struct graph old = {.all = tenure_reach(store, before, false).installs},
+                 fresh = {.all = tenure_reach(store, after, false).installs};
+    differences list = graph_diff(store->arena, &old, &fresh);
+    replacements pairs = {0};
+    EACH (each, list)
+        if (each->before && each->after)
+            PUSH(store->arena, pairs, tenure_replacement(store, each->before, each->after));
+    return pairs;
+}
+
+static bool has_rival_build(struct store *store, const struct profile *other,
+                            const struct profile *stack)
+{
+    struct map releases = {0};
+    EACH (hash, stack->roots)
+        if (store_get(store, *hash))
+            map_add(store->arena, &releases, node_label(store->arena, store_get(store, *hash)));
+    EACH (hash, other->roots)
+        if (!hashes_have(stack->roots, *hash) && store_get(store, *hash) &&
+            map_get(&releases, node_label(store->arena, store_get(store, *hash))))
+            return true;
+    return false;
+}
+
+/* A stack with no name is known by its path, and a CI runner's checkout may move. */
+static void warn_of_twins(struct store *store, const struct profiles *p,
+                          const struct profile *stack, struct diag *d)
+{
+    EACH (each, p->all)
+        if (*each != stack && (*each)->owner.kind == OWNER_STACK && profile_is_live(*each) &&
+            !(*each)->owner.name &&
+            str_eq(path_base((*each)->owner.path), path_base(stack->owner.path)) &&
+            has_rival_build(store, *each, stack))
+            diag_warn(d,
+                      "the builds of the stack %s keep their short names, since this file is "
+                      "another stack; if the two are one, give it a `name` and `uninstall -f` that",
+                      (*each)->owner.path);
+}
+
+static bool commit_stack(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    struct deployment *dp = context;
+    struct arena *a = p->arena;
+    bool becomes_default = dp->owner.name && profiles_would_share_names(p, dp->owner);
+    struct profile *stack = profiles_get(p, dp->owner);
+    struct intent intent = intent_of(dp, store, stack);
+    bool was_live = profile_is_live(stack), is_news = differs(dp, stack, intent);
+    strs left_over = hashes_with(a, stack->pending, dp->roots);
+    deploy_release(store, p, dp->roots);
+    stack->owner = dp->owner;
+    stack->owner.ahead = intent.ahead;
+    if (becomes_default && p->default_stack != stack->id) {
+        p->default_stack = stack->id;
+        p->is_unsettled = true;
+    }
+    if (is_news) {
+        replacements pairs = pair_up(store, stack->roots, intent.roots);
+        struct generation *made = profile_advance(p, stack, intent.roots, pairs, DEPARTURE_FORMER);
+        dp->replaced = pairs.n;
+        if (was_live)
+            profile_allow_undo(p, stack, made);
+        else
+            warn_of_twins(store, p, stack, d);
+    }
+    left_over = hashes_without(a, left_over, stack->roots);
+    stack->pending = (strs){0};
+    stack->former = hashes_with(a, stack->former, left_over);
+    p->is_unsettled |= left_over.n > 0;
+    return true;
+}
+
+/* After a failure, those that were installed count all the same. */
+static bool commit_requests(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    struct deployment *dp = context;
+    struct arena *a = p->arena;
+    struct profile *requests = profiles_requests(p);
+    strs installed = {0};
+    (void)d;
+    EACH (hash, dp->roots)
+        if (store_get(store, *hash))
+            PUSH(a, installed, *hash);
+    deploy_release(store, p, installed);
+    requests->pending = hashes_without(a, requests->pending, dp->roots);
+    strs roots = hashes_with(a, profile_roots_after(a, requests, dp->renewals), installed);
+    if (roots.n == requests->roots.n && !dp->renewals.n)
+        return true;
+    struct generation *made = profile_advance(p, requests, roots, dp->renewals, DEPARTURE_FORMER);
+    dp->replaced = dp->renewals.n;
+    if (dp->renewals.n)
+        profile_allow_undo(p, requests, made);
+    return true;
+}
+
+static bool note_pending(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    const struct deployment *dp = context;
+    struct profile *profile = profiles_get(p, dp->owner);
+    (void)store;
+    (void)d;
+    profile->pending = hashes_with(p->arena, profile->pending,
+                                   hashes_without(p->arena, dp->roots, profile->roots));
+    return true;
+}
+
+/* Whether there is a generation to make, with nothing to install. It needs no lock. Somebody who
+ * cannot write to the root may still ask for what others have asked for. */
+static bool is_due(const struct deployment *dp, const struct profile *profile, struct intent intent)
+{
+    struct store *store = dp->in->store;
+    bool is_stack = dp->owner.kind == OWNER_STACK, all_asked_for = true, is_new = dp->renewals.n;
+    EACH (node, dp->graph->all)
+        is_new |= !(*node)->here->upstream && tenure_of(store, *node) == TENURE_PENDING;
+    EACH (hash, dp->roots) {
+        all_asked_for &= profiles_ask_for(wanted_profiles(store), *hash);
+        is_new |= !is_stack && !hashes_have(profile->roots, *hash);
+    }
+    if (is_stack)
+        is_new |= differs(dp, profile, intent) || profile->pending.n ||
+                  !str_eq(profile->owner.path, dp->owner.path) ||
+                  intent.ahead.n != profile->owner.ahead.n ||
+                  (dp->owner.name && !modules_has_stack(store->arena, store->root, dp->owner.name));
+    return is_new && (store_is_writable(store) || !all_asked_for ||
+                      (is_stack && profile && !hashes_equal(profile->roots, intent.roots)));
+}
+
+/* The first builds of a stack with no name, like those that are asked for directly, take their
+ * names as they come. */
+static enum tenure claim_meanwhile(const struct deployment *dp, const struct profiles *p)
+{
+    const struct profile *profile = profiles_find(p, dp->owner);
+    if (!profiles_would_share_names(p, dp->owner))
+        return TENURE_UNSEEN;
+    bool waits = dp->owner.kind == OWNER_STACK
+                     ? dp->owner.name || (profile && profile_is_live(profile))
+                     : dp->renewals.n > 0;
+    return waits ? TENURE_PENDING : TENURE_CURRENT;
+}
+
+static bool install(struct installer *in, const struct graph *graph, nodes *built, struct diag *d)
+{
+    return in->again.n ? working_trees_install(in, graph, built, d) : install_graph(in, graph, d);
+}
+
+static bool install_and_commit(struct deployment *dp, bool builds, nodes *built, struct diag *d)
+{
+    struct installer *in = dp->in;
+    struct arena *a = in->arena;
+    bool is_stack = dp->owner.kind == OWNER_STACK;
+    struct profiles_edit commit = {is_stack ? commit_stack : commit_requests, dp};
+    if (!setup_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner, d) ||
+        (builds && !dp->renewals.n &&
+         !publish_change(in, (struct profiles_edit){note_pending, dp}, d)))
+        return false;
+    if (install(in, dp->graph, built, d))
+        return publish_change(in, commit, d);
+    if (in->hold)
+        return deploy_note_nothing_moved(d);
+    if (!is_stack)
+        publish_change(in, commit, &(struct diag){.arena = a});
+    return false;
+}
+
+static bool open_deployment(struct deployment *dp, const struct profiles **p, struct diag *d)
+{
+    struct installer *in = dp->in;
+    dp->roots = hashes_of(in->arena, dp->graph->roots);
+    dp->owner = in->config->stack.document ? setup_owner(in->arena, in->config) : DIRECT_REQUESTS;
+    return wanted_need_profiles(in->store, p, d);
+}
+
+bool deploy(struct installer *in, const struct graph *graph, nodes *built, struct diag *d)
+{
+    struct arena *a = in->arena;
+    struct deployment dp = {.in = in, .graph = graph};
+    const struct profiles *p;
+    struct lock lock;
+    if (!open_deployment(&dp, &p, d) ||
+        (dp.owner.kind == OWNER_STACK && !setup_describe(a, in->config, &dp.owner.settings, d)))
+        return false;
+    if (dp.owner.kind == OWNER_REQUEST && !in->again.n)
+        dp.renewals = renewals_in(in->store, graph);
+    const struct profile *profile = profiles_find(p, dp.owner);
+    struct intent intent = intent_of(&dp, in->store, profile);
+    bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = in->again.n,
+         in_view = profiles_would_share_names(p, dp.owner);
+    warn_of_stale_lock(intent, d);
+    in->hold = claim_meanwhile(&dp, p);
+    bool ok;
+    if (builds || is_due(&dp, profile, intent)) {
+        ok = install_stay_in_store(in, LOCK_SHARED, &lock, d) &&
+             install_and_commit(&dp, builds, built, d);
+        install_leave_store(in, &lock);
+    } else {
+        ok = install_graph(in, graph, d) && publish_settle(in, d);
+    }
+    if (!ok)
+        return false;
+    EACH (root, graph->roots)
+        (*root)->here->requested = !(*root)->external;
+    if (dp.replaced)
+        observer_notice(in->observer,
+                        str_fmt(a, "this replaced %zu install%s; `hpcpkg rollback` undoes it",
+                                dp.replaced, plural(dp.replaced)));
+    views_catch_up(in, has_trees ? *built : (nodes){0}, d);
+    return !in_view || publish_host_copies(in, graph->roots, true, d);
+}
+
+bool deploy_part(struct installer *in, const struct graph *needs, nodes *built, struct diag *d)
+{
+    struct deployment dp = {.in = in, .graph = needs};
+    const struct profiles *p;
+    if (!open_deployment(&dp, &p, d))
+        return false;
+    in->hold = claim_meanwhile(&dp, p);
+    return install(in, needs, built, d);
+}
+
+static bool make_default(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    struct profile *stack;
+    if (!profiles_need_stack(p, context, &stack, d))
+        return false;
+    if (!profile_is_live(stack))
+        return diag_fail(d, "the stack %s is not wholly installed", stack->owner.name);
+    EACH (hash, stack->roots)
+        if (!store_get(store, *hash))
+            return diag_fail(d, "the stack %s lacks /%.*s or something that it needs",
+                             stack->owner.name, SHORT_HASH, *hash) ||
+                   diag_hint(d, "install the stack again first");
+    if (p->default_stack != stack->id)
+        profiles_make_default(p, stack);
+    return true;
+}
+
+bool deploy_as_default(struct installer *in, const char *name, struct diag *d)
+{
+    return publish_change(in, (struct profiles_edit){make_default, str_dup(in->arena, name)}, d);
+}

@@ -1,0 +1,301 @@
+#include "manage/outdated.h"
+
+#include "build/audit.h"
+#include "graph/drift.h"
+#include "graph/exposure.h"
+#include "graph/toolchain.h"
+#include "host/changes.h"
+#include "host/place.h"
+#include "store/tenure.h"
+
+struct survey {
+    struct arena *arena;
+    const struct world *world;
+    struct map faults; /* by hash: the concerns that also count for what needs a node */
+};
+
+const char *concern_kind_name(enum concern_kind kind)
+{
+    static const char *const names[] = {"advisory", "newer", "deprecated",
+                                        "recipe",   "host",  "dependency"};
+    return names[kind];
+}
+
+static void add_advisories(struct arena *a, const struct node *node, concerns *out)
+{
+    findings open = advisories_affecting(a, node);
+    EACH (found, open) {
+        struct buf text = {.arena = a};
+        buf_add(&text, found->advisory->id);
+        if (found->advisory->summary)
+            buf_fmt(&text, ": %s", found->advisory->summary);
+        if (found->patch)
+            buf_fmt(&text, " (%s fixes it)", found->patch);
+        PUSH(a, *out, {CONCERN_ADVISORY, buf_text(&text), .finding = *found});
+    }
+}
+
+/* The link audit's first complaint, or NULL. */
+static const char *audit_fault(const struct survey *s, const struct node *install)
+{
+    struct diag d = {.arena = s->arena};
+    size_t files;
+    if (!install->here->recipe || audit_install(install, s->world->store->root, &files, &d))
+        return NULL;
+    return d.notes.n ? d.notes.at[0] : d.message;
+}
+
+/* A host part that has only changed may well still serve, and the link audit tells. */
+static void add_host_changes(struct survey *s, const struct node *install, concerns *out)
+{
+    struct arena *a = s->arena;
+    nodes parts = toolchain_members(a, install->toolchain);
+    EACH (edge, install->deps)
+        if (!host_update_suits(s->world->host, install, edge))
+            PUSH(a, parts, edge->node);
+    EACH (part, parts) {
+        bool of_host = (*part)->external || !(*part)->hash;
+        struct host_change change =
+            of_host ? host_change_of(s->world->host, *part) : (struct host_change){0};
+        if (!change.was)
+            continue;
+        bool lost = change.gone && (*part)->external;
+        const char *text = host_change_text(a, &change),
+                   *fault = lost ? NULL : audit_fault(s, install);
+        PUSH(a, *out,
+             {CONCERN_HOST, fault ? str_fmt(a, "%s; %s", text, fault) : text, .about = *part,
+              .broken = lost || fault});
+    }
+}
+
+static bool any_is_broken(concerns list)
+{
+    EACH (concern, list)
+        if (concern->broken)
+            return true;
+    return false;
+}
+
+static concerns faults_of(struct survey *s, const struct node *node)
+{
+    concerns *list = map_get(&s->faults, node->hash);
+    if (list)
+        return *list;
+    map_put(s->arena, &s->faults, node->hash, list = NEW(s->arena, concerns));
+    add_advisories(s->arena, node, list);
+    if (!node->external)
+        add_host_changes(s, node, list);
+    return *list;
+}
+
+/* All that it needs at run time, with the host's programs as they are now. */
+static nodes needs_today(struct survey *s, const struct node *install)
+{
+    struct arena *a = s->arena;
+    nodes below = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME), needs = {0};
+    struct map seen = {0};
+    for (size_t i = 0; i <= below.n; i++)
+        EACH (edge, (i ? below.at[i - 1] : install)->deps) {
+            if (edge_only_runs(edge))
+                host_note_update(s->world->host, edge->node);
+            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, edge_today(edge)->hash))
+                PUSH(a, needs, edge_today(edge));
+        }
+    return needs;
+}
+
+static void add_dependencies(struct survey *s, const struct node *install, concerns *out)
+{
+    struct arena *a = s->arena;
+    nodes needs = needs_today(s, install);
+    EACH (need, needs) {
+        concerns faults = faults_of(s, *need);
+        EACH (fault, faults) {
+            const struct advisory *advisory = fault->finding.advisory;
+            const char *text = NULL;
+            if (advisory && (*need)->external)
+                text =
+                    str_fmt(a, "the host's %s is affected by %s, unless its vendor has mended it",
+                            node_label(a, *need), advisory->id);
+            else if (advisory)
+                text = str_fmt(a, "%s is affected by %s", node_id(a, *need), advisory->id);
+            else if (fault->broken)
+                text = str_fmt(a, "%s no longer works: %s", node_id(a, *need), fault->text);
+            if (text)
+                PUSH(a, *out,
+                     {CONCERN_DEPENDENCY, text, fault->finding, *need, .broken = fault->broken});
+        }
+    }
+    strs lost = install->here->is_broken ? store_lost(s->world->store, install) : (strs){0};
+    if (install->here->is_broken && !lost.n && !any_is_broken(*out))
+        PUSH(a, lost, "something that it needs is gone");
+    EACH (line, lost)
+        PUSH(a, *out, {CONCERN_DEPENDENCY, *line, .broken = true});
+}
+
+/* The node at another version, where a variant that is new has its default. */
+static struct node *at_release(struct arena *a, const struct recipe *recipe,
+                               const struct node *node, const struct release *release)
+{
+    struct node *other = node_copy(a, node);
+    other->version = release->version;
+    other->variants = (choices){0};
+    EACH (variant, recipe->variants) {
+        const struct variant_def *def = node_variant_def(other, variant);
+        const struct choice *had = choice_find(node->variants, variant->name);
+        if (def)
+            PUSH(a, other->variants, {variant->name, def->kind, had ? had->values : def->defaults});
+    }
+    return other;
+}
+
+static size_t count_advisories(struct arena *a, const struct recipe *recipe,
+                               const struct node *node, const struct release *release)
+{
+    if (!recipe->advisories.n)
+        return 0;
+    const struct archive *archive = version_compare(release->version, node->version)
+                                        ? release->archives.at
+                                        : drift_find_archive(node, recipe);
+    return exposure_of(a, at_release(a, recipe, node, release), recipe, archive).n;
+}
+
+static bool loses_a_choice(struct arena *a, const struct recipe *recipe, const struct node *node,
+                           const struct release *release)
+{
+    const struct node *other = at_release(a, recipe, node, release);
+    EACH (choice, node->variants)
+        if (!choice_find(other->variants, choice->name) && !choice_is_default(recipe, node, choice))
+            return true;
+    return false;
+}
+
+struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
+                                const struct node *node)
+{
+    const struct release *best = NULL, *earlier = NULL;
+    size_t fewest = 0;
+    EACH (release, recipe->releases) {
+        int order = version_compare(release->version, node->version);
+        if (release->deprecated || release->branch ||
+            (order && version_is_prerelease(release->version)))
+            continue;
+        if (order < 0) {
+            earlier = release->preferred ? release : earlier;
+            continue;
+        }
+        size_t count = count_advisories(a, recipe, node, release);
+        if (!best || count < fewest || (count == fewest && release->preferred >= best->preferred)) {
+            best = release;
+            fewest = count;
+        }
+    }
+    if (earlier && (count_advisories(a, recipe, node, earlier) >= fewest ||
+                    loses_a_choice(a, recipe, node, earlier)))
+        earlier = NULL;
+    return (struct betters){best && version_compare(best->version, node->version) ? best : NULL,
+                            earlier};
+}
+
+static void point_to(struct arena *a, const struct recipe *recipe, const struct node *install,
+                     const struct release *release, concerns list)
+{
+    exposure left =
+        exposure_of(a, at_release(a, recipe, install, release), recipe, release->archives.at);
+    EACH (concern, list) {
+        bool settled = concern->kind == CONCERN_ADVISORY && !concern->finding.patch;
+        EACH (advisory, left)
+            settled = settled && !str_eq((*advisory)->id, concern->finding.advisory->id);
+        if (settled) {
+            concern->version = release->version.text;
+            concern->text = str_fmt(a, "%s (the preferred version, %s, is not affected)",
+                                    concern->text, concern->version);
+        }
+    }
+}
+
+static void add_recipe_changes(struct arena *a, const struct node *install, concerns *out)
+{
+    const struct placement *here = install->here;
+    const struct recipe *recipe = here->recipe_is_gone ? NULL : here->recipe;
+    const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL;
+    struct betters better = recipe ? outdated_betters(a, recipe, install) : (struct betters){0};
+    if (better.earlier)
+        point_to(a, recipe, install, better.earlier, *out);
+    else if (better.later)
+        PUSH(a, *out,
+             {CONCERN_NEWER, str_fmt(a, "there is version %s", better.later->version.text),
+              .version = better.later->version.text});
+    if (own && own->deprecated)
+        PUSH(a, *out, {.kind = CONCERN_DEPRECATED, .text = "its version is deprecated"});
+    enum drift drift =
+        install->working_tree ? DRIFT_NONE : drift_of(install, recipe, here->site_args);
+    if (drift)
+        PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
+}
+
+bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
+                    struct diag *d)
+{
+    struct survey s = {.arena = a, .world = world};
+    struct map seen = {0};
+    bool ok = true;
+    *out = (outdated_list){0};
+    EACH (each, installs) {
+        const struct node *install = *each;
+        if (!map_add(a, &seen, install->hash) || !store_present(world->store, install->hash))
+            continue;
+        ok &= place_on_host(world->host, install, d);
+        struct outdated entry = {.install = install,
+                                 .successor = tenure_successor(world->store, install)};
+        concerns faults = faults_of(&s, install);
+        EACH (fault, faults)
+            PUSH(a, entry.concerns, *fault);
+        if (!install->here->recipe_is_gone || !repos_holder(world->repos, install->name))
+            add_recipe_changes(a, install, &entry.concerns);
+        add_dependencies(&s, install, &entry.concerns);
+        if (entry.concerns.n)
+            PUSH(a, *out, entry);
+    }
+    return ok || diag_note(d, "so its advisories are unknown");
+}
+
+static void add_concerns(struct arena *a, struct outdated *entry, concerns more)
+{
+    strs texts = {0};
+    EACH (concern, entry->concerns)
+        PUSH(a, texts, concern->text);
+    EACH (concern, more)
+        if (!strs_has(texts, concern->text))
+            PUSH(a, entry->concerns, *concern);
+}
+
+static int compare_entries(const void *x, const void *y)
+{
+    return store_compare(((const struct outdated *)x)->install,
+                         ((const struct outdated *)y)->install);
+}
+
+void outdated_merge(struct arena *a, outdated_list *list, outdated_list more)
+{
+    struct map by_hash = {0};
+    outdated_list fresh = {0};
+    EACH (entry, *list)
+        map_put(a, &by_hash, entry->install->hash, entry);
+    EACH (entry, more)
+        if (map_get(&by_hash, entry->install->hash))
+            add_concerns(a, map_get(&by_hash, entry->install->hash), entry->concerns);
+        else
+            PUSH(a, fresh, *entry);
+    EACH (entry, fresh)
+        PUSH(a, *list, *entry);
+    SORT(*list, compare_entries);
+}
+
+bool outdated_is_urgent(const struct outdated *entry)
+{
+    EACH (concern, entry->concerns)
+        if (concern->broken || concern->finding.advisory)
+            return !entry->successor || entry->is_pinned;
+    return false;
+}

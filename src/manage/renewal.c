@@ -1,0 +1,97 @@
+#include "manage/renewal.h"
+
+#include "graph/diff.h"
+#include "graph/drift.h"
+#include "profile/setup.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
+
+struct renewer {
+    struct arena *arena;
+    struct store *store;
+    struct map views, trees, in_graph;
+    replacements found;
+};
+
+static bool is_renewed(const struct renewer *r, const struct edge *old, const struct edge *fresh)
+{
+    return str_eq(replacements_find(r->found, old->node->hash), fresh->node->hash);
+}
+
+/* A recipe may gain or lose a dependency, but another provider or another build of the same one is
+ * a choice, and both builds stay. `*follows` says that one of them has been renewed. */
+static bool has_same_needs(const struct renewer *r, const struct node *old,
+                           const struct node *fresh, bool *follows)
+{
+    EACH (edge, old->deps) {
+        const struct edge *now = NULL;
+        EACH (each, fresh->deps)
+            now = str_eq(each->node->name, edge->node->name) ? each : now;
+        if (now ? !str_eq(now->node->hash, edge->node->hash) && !is_renewed(r, edge, now)
+                : edge->virtuals.n > 0)
+            return false;
+        *follows |= now && is_renewed(r, edge, now);
+    }
+    return true;
+}
+
+/* A variant that only one of them has came or went with the recipe. */
+static bool has_same_choices(struct renewer *r, const struct node *old, const struct node *fresh)
+{
+    changes list = node_changes(r->arena, old, fresh);
+    EACH (change, list)
+        if (change->aspect != ASPECT_RECIPE && change->aspect != ASPECT_SOURCE &&
+            change->aspect != ASPECT_DEPENDENCY &&
+            !(change->aspect == ASPECT_VARIANT && !(change->before && change->after)))
+            return false;
+    return true;
+}
+
+static bool renews(struct renewer *r, const struct node *old, const struct node *node)
+{
+    bool follows = false;
+    if (map_get(&r->in_graph, old->hash) || !str_eq(old->version.text, node->version.text) ||
+        tenure_claim(r->store, old) != TENURE_CURRENT ||
+        node_tree_build(r->arena, old, &r->trees) || (old->here->upstream && !old->here->requested))
+        return false;
+    const struct node *fresh = node_as_built(r->arena, node, NODE_LOCKED, &r->views);
+    return has_same_needs(r, old, fresh, &follows) && has_same_choices(r, old, fresh) &&
+           (follows ||
+            (node->here->recipe && !node->here->recipe_is_gone && !node->here->recipe_changed &&
+             drift_of(old, node->here->recipe, node->here->site_args)));
+}
+
+/* A stack's own patches and `args` make its builds differ on purpose, so they keep their names. */
+static void spare_configured_stacks(struct renewer *r)
+{
+    EACH (stack, wanted_profiles(r->store)->all) {
+        const struct owner *owner = &(*stack)->owner;
+        struct reach its = r->found.n && setup_alters_builds(owner)
+                               ? tenure_reach(r->store, (*stack)->roots, false)
+                               : (struct reach){0};
+        EACH (each, r->found)
+            if (map_get(&its.hashes, each->replaced))
+                each->since = 0;
+    }
+}
+
+replacements renewals_in(struct store *store, const struct graph *graph)
+{
+    struct arena *a = store->arena;
+    struct renewer r = {.arena = a, .store = store, .in_graph = nodes_by_hash(a, graph->all)};
+    const struct profile *requests = profiles_requests(wanted_profiles(store));
+    EACH (each, graph->all) {
+        const struct node *node = *each;
+        bool is_news = node->here->state != NODE_INSTALLED ||
+                       tenure_claim(store, node) != TENURE_CURRENT ||
+                       (graph_has_root(graph, node) && !hashes_have(requests->roots, node->hash));
+        if (node->external || !is_news || node_tree_build(a, node, &r.trees))
+            continue;
+        nodes others = store_usable(store, node->name, false);
+        EACH (old, others)
+            if (!replacements_find(r.found, (*old)->hash) && renews(&r, *old, node))
+                PUSH(a, r.found, tenure_replacement(store, *old, node));
+    }
+    spare_configured_stacks(&r);
+    return r.found;
+}

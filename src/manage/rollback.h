@@ -1,0 +1,20 @@
+/* Takes generations back. What an owner has gained or dropped since stays as it is, and the
+ * rollback is itself a generation. Nothing is built or removed. */
+#ifndef HPCPKG_MANAGE_ROLLBACK_H
+#define HPCPKG_MANAGE_ROLLBACK_H
+
+#include "install/install.h"
+
+struct rollback {
+    const char *stack;         /* the name of the only one to go back, or NULL */
+    generations undone;        /* all of one occasion */
+    replacements replacements; /* of all of them, each once */
+};
+
+/* For the last upgrade, or for a named stack's last generation. It fails if there is none, or if an
+ * install that would come back is gone. */
+bool rollback_plan(struct store *store, const char *stack, struct rollback *out, struct diag *d);
+/* It fails if that is no longer the last. */
+bool rollback_carry_out(struct installer *in, const struct rollback *plan, struct diag *d);
+
+#endif

@@ -1,0 +1,66 @@
+#include "manage/scope.h"
+
+#include "store/tenure.h"
+
+static bool stands_apart(const struct profile *profile)
+{
+    const struct owner *owner = &profile->owner;
+    return owner->kind == OWNER_STACK && profile_is_live(profile) &&
+           (owner->name || owner->settings || owner->settings_are_lost);
+}
+
+static struct map reached_by(struct store *store, profile_list owners)
+{
+    strs roots = {0};
+    EACH (each, owners)
+        if ((*each)->owner.kind != OWNER_VIEW)
+            strs_extend(store->arena, &roots, (*each)->roots);
+    return tenure_reach(store, roots, true).hashes;
+}
+
+/* What it had earlier is its own unless another has that in force. */
+static struct scope scope_of_stack(struct store *store, struct profile *stack,
+                                   const struct map *in_force, struct scope *rest,
+                                   const struct map *of_rest)
+{
+    struct arena *a = store->arena;
+    struct scope scope = {.stack = stack, .hashes = tenure_reach(store, stack->roots, true).hashes};
+    nodes all = tenure_reach(store, profile_everything(a, stack), true).installs;
+    PUSH(a, scope.owners, stack);
+    EACH (node, all) {
+        if (!map_get(in_force, (*node)->hash))
+            map_add(a, &scope.hashes, (*node)->hash);
+        if (scope_has(&scope, (*node)->hash) && !map_get(of_rest, (*node)->hash))
+            map_add(a, &rest->hashes, (*node)->hash);
+    }
+    return scope;
+}
+
+scopes scopes_of(struct store *store, const struct profiles *p, const struct profile *only)
+{
+    struct arena *a = store->arena;
+    struct scope rest = {0};
+    struct map in_force = {0}, of_rest = {0};
+    profile_list apart = {0};
+    scopes all = {0};
+    EACH (each, p->all)
+        if (stands_apart(*each))
+            PUSH(a, apart, *each);
+        else if ((*each)->owner.kind != OWNER_VIEW)
+            PUSH(a, rest.owners, *each);
+    if (apart.n) {
+        in_force = reached_by(store, p->all);
+        of_rest = reached_by(store, rest.owners);
+    }
+    EACH (stack, apart)
+        if (!only || (*stack)->id == only->id)
+            PUSH(a, all, scope_of_stack(store, *stack, &in_force, &rest, &of_rest));
+    if (!only)
+        PUSH(a, all, rest);
+    return all;
+}
+
+bool scope_has(const struct scope *scope, const char *hash)
+{
+    return !map_get(&scope->hashes, hash) == !scope->stack;
+}

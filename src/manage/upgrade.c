@@ -1,0 +1,109 @@
+#include "manage/upgrade.h"
+
+#include "export/view.h"
+#include "install/publish.h"
+#include "install/relink.h"
+#include "manage/deploy.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
+
+static bool replacements_of(struct store *store, successions list, replacements *out,
+                            struct diag *d)
+{
+    EACH (each, list) {
+        if (!store_get(store, each->successor->hash))
+            return diag_fail(d, "%s is not installed, so no name was moved",
+                             node_id(d->arena, each->successor));
+        if (!each->successor->external && !str_eq(each->replaced->hash, each->successor->hash))
+            PUSH(store->arena, *out, tenure_replacement(store, each->replaced, each->successor));
+    }
+    return true;
+}
+
+static void move_owner(struct profiles *p, struct profile *profile, replacements own,
+                       replacements known)
+{
+    struct owner *owner = &profile->owner;
+    if (owner->kind == OWNER_STACK)
+        owner->ahead =
+            replacements_then(p->arena, replacements_then(p->arena, owner->ahead, known), own);
+    strs roots = profile_roots_after(p->arena, profile, own);
+    profile_allow_undo(p, profile, profile_advance(p, profile, roots, own, DEPARTURE_FORMER));
+}
+
+/* The scope's first owner comes last, since it also answers for what no other reaches. */
+static bool commit_part(struct store *store, struct profiles *p, const struct upgrade_part *part,
+                        struct diag *d)
+{
+    struct arena *a = p->arena;
+    profile_list owners = part->scope->owners;
+    replacements all = {0};
+    struct map taken = {0};
+    strs successors = {0};
+    if (!replacements_of(store, part->plan.successions, &all, d))
+        return false;
+    EACH (each, all)
+        PUSH(a, successors, each->successor);
+    deploy_release(store, p, successors);
+    for (size_t i = all.n ? owners.n : 0; i-- > 0;) {
+        struct profile *profile = profiles_find(p, owners.at[i]->owner);
+        replacements own = {0}, known = {0};
+        if (!profile || profile->moved != owners.at[i]->moved)
+            return diag_fail(d, "another command has just changed what is in force") ||
+                   deploy_note_nothing_moved(d);
+        struct reach its = tenure_reach(store, profile->roots, true);
+        EACH (each, all)
+            if (map_get(&its.hashes, each->replaced) || (!i && !map_get(&taken, each->replaced))) {
+                map_add(a, &taken, each->replaced);
+                PUSH(a, own, *each);
+            }
+        EACH (each, part->plan.known)
+            if (map_get(&its.hashes, each->replaced->hash))
+                PUSH(a, known, tenure_replacement(store, each->replaced, each->successor));
+        if (own.n)
+            move_owner(p, profile, own, known);
+    }
+    return true;
+}
+
+static bool commit(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    const upgrade_parts *parts = context;
+    EACH (part, *parts)
+        if (!commit_part(store, p, part, d))
+            return false;
+    return true;
+}
+
+static bool install_part(struct installer *in, struct upgrade_part *part, bool relink,
+                         struct diag *d)
+{
+    struct installer *own = &part->installer;
+    const struct profile *stack = part->scope->stack;
+    own->as_dependency = true;
+    own->is_in_store = true;
+    own->hold = stack && !profile_shares_names(wanted_profiles(in->store), stack) ? TENURE_UNSEEN
+                                                                                  : TENURE_PENDING;
+    store_forget(own->store);
+    bool ok = relink ? relink_successors(own, part->plan.successions, d)
+                     : install_graph(own, &part->plan.graph, d);
+    in->interrupted_by = own->interrupted_by;
+    return ok || deploy_note_nothing_moved(d);
+}
+
+bool upgrade_carry_out(struct installer *in, upgrade_parts parts, bool relink, struct diag *d)
+{
+    struct lock lock = {0};
+    size_t count = 0;
+    EACH (part, parts)
+        count += part->plan.successions.n;
+    /* With nothing to do, a kill may still have left the last upgrade untidy. */
+    bool ok = count ? install_stay_in_store(in, LOCK_SHARED, &lock, d) : publish_settle(in, d);
+    EACH (part, parts)
+        ok = ok && (!part->plan.successions.n || install_part(in, part, relink, d));
+    ok = ok && (!count || publish_change(in, (struct profiles_edit){commit, &parts}, d));
+    install_leave_store(in, &lock);
+    if (ok)
+        views_catch_up(in, (nodes){0}, d);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* Installs successors, and only when all of them have passed puts them in force. A failure or a
+ * kill leaves the old installs in force, and doing it again finishes the work. */
+#ifndef HPCPKG_MANAGE_UPGRADE_H
+#define HPCPKG_MANAGE_UPGRADE_H
+
+#include "install/install.h"
+#include "manage/plan.h"
+
+/* The upgrade of one scope, and an installer with that scope's configuration. */
+struct upgrade_part {
+    const struct scope *scope;
+    struct upgrade_plan plan;
+    struct installer installer;
+};
+typedef VEC(struct upgrade_part) upgrade_parts;
+
+/* All owners move in one step, unless one has moved since the scopes were read. With `relink`, each
+ * of a plan's successors becomes the node that was really installed. */
+bool upgrade_carry_out(struct installer *in, upgrade_parts parts, bool relink, struct diag *d);
+
+#endif

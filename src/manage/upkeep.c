@@ -1,0 +1,201 @@
+#include "manage/upkeep.h"
+
+#include "build/audit.h"
+#include "export/view.h"
+#include "host/place.h"
+#include "install/publish.h"
+#include "modules/tree.h"
+#include "profile/setup.h"
+#include "store/manifest.h"
+#include "store/paths.h"
+#include "store/record.h"
+#include "store/root.h"
+#include "store/wanted.h"
+#include "util/fs.h"
+
+/* The copy lasts as long as `d`, and not only as long as what the index has read. */
+static void copy_problem(const struct diag *problem, struct diag *d)
+{
+    diag_fail(d, "%s", problem->message);
+    EACH (hint, problem->hints)
+        diag_hint(d, "%s", *hint);
+}
+
+bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d)
+{
+    struct map excused = {0};
+    strs others = {0};
+    bool ok = store_examine(store, d);
+    EACH (node, leaving)
+        map_add(store->arena, &excused, (*node)->here->prefix);
+    EACH (doubt, store->index.read.doubts) {
+        if (map_get(&excused, doubt->prefix))
+            continue;
+        if (ok)
+            copy_problem(&doubt->why, d);
+        else
+            PUSH(d->arena, others, str_dup(d->arena, doubt->why.message));
+        ok = false;
+    }
+    strs_extend(d->arena, &d->notes, others);
+    return ok || diag_note(d, "nothing was changed, since the records say what each install needs");
+}
+
+bool upkeep_mend_index(struct store *store, struct diag *d)
+{
+    const char *problem = store->index.read.file_problem.message;
+    if (problem)
+        diag_warn(d, "%s; it is made anew", problem);
+    store->index.ignored |= problem != NULL;
+    return store_index(store, (struct index_change){0}, d);
+}
+
+/* A stack whose file was named gets that file's module settings for good. */
+static bool take_stock(void *context, struct store *store, struct profiles *p, struct diag *d)
+{
+    const struct config *config = ((const struct installer *)context)->config;
+    struct profile *stack =
+        config->stack.document ? profiles_find(p, setup_owner(p->arena, config)) : NULL;
+    const char *settings = stack ? setup_with_modules(p->arena, &stack->owner, config) : NULL;
+    (void)store;
+    (void)d;
+    if (stack && profile_is_live(stack) && !str_eq(settings, stack->owner.settings)) {
+        stack->owner.settings = settings;
+        profile_allow_undo(
+            p, stack, profile_advance(p, stack, stack->roots, (replacements){0}, DEPARTURE_FORMER));
+    }
+    p->is_unsettled = true;
+    return true;
+}
+
+bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d)
+{
+    struct lock lock;
+    if (!root_is_store(in->arena, in->store->root))
+        return true;
+    bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) &&
+              upkeep_trust_records(in->store, (nodes){0}, d);
+    in->store->index.ignored = true;
+    ok = ok && upkeep_mend_index(in->store, d) &&
+         publish_all(in, (struct profiles_edit){take_stock, in}, count, d);
+    lock_release(&lock);
+    return ok;
+}
+
+bool upkeep_refresh(struct installer *in, size_t *count, struct diag *d)
+{
+    if (!root_is_store(in->arena, in->store->root))
+        return true;
+    in->store->index.thorough = true;
+    if (!install_prepare_store(in, d) || !store_index(in->store, (struct index_change){0}, d) ||
+        !publish_all(in, (struct profiles_edit){take_stock, in}, count, d))
+        return false;
+    views_catch_up(in, (nodes){0}, d);
+    return true;
+}
+
+static void verify_profiles(struct store *store, damages *found)
+{
+    struct arena *a = store->arena;
+    struct diag d = {.arena = a};
+    struct profiles p;
+    strs copies = wanted_copies(a, store->root);
+    if (!wanted_read(store, &p, &d)) {
+        PUSH(a, *found, d);
+        return;
+    }
+    for (size_t i = 0; p.seal && i < copies.n; i++)
+        if (!profiles_read(a, STRS(a, copies.at[i]), &(struct profiles){0}, &d)) {
+            diag_clear(&d);
+            diag_fail(&d, "%s is damaged, and its copy stands in for it", copies.at[i]);
+            diag_hint(&d, "`hpcpkg module refresh` mends it");
+            PUSH(a, *found, d);
+        }
+    strs problems = {0};
+    wanted_history(store, &p, NULL, &problems);
+    EACH (problem, problems) {
+        d = (struct diag){.arena = a};
+        diag_fail(&d, "%s", *problem);
+        diag_hint(&d, "put it back from a backup; only `history` and `rollback` need it");
+        PUSH(a, *found, d);
+    }
+}
+
+damages upkeep_verify_store(struct store *store)
+{
+    struct arena *a = store->arena;
+    const struct index_reading *read = &store->index.read;
+    const char *settings = root_path(a, store->root, ROOT_MODULE_SETTINGS);
+    struct diag d = {.arena = a};
+    damages found = {0};
+    if (!root_is_store(a, store->root))
+        return found;
+    if (!store_examine(store, &d))
+        PUSH(a, found, d);
+    if (read->file_problem.message) {
+        copy_problem(&read->file_problem, &d);
+        PUSH(a, found, d);
+    }
+    EACH (doubt, read->doubts) {
+        copy_problem(&doubt->why, &d);
+        if (!doubt->listed)
+            PUSH(a, found, d);
+    }
+    if (!fs_is_absent(settings) &&
+        !modules_read_settings(a, store->root, &(struct module_settings){0})) {
+        diag_fail(&d, "%s is damaged", settings);
+        diag_hint(&d, "`hpcpkg module refresh` makes it anew");
+        PUSH(a, found, d);
+    }
+    verify_profiles(store, &found);
+    return found;
+}
+
+/* The first line is the same whatever is gone, and the others name the installs among it. */
+static strs losses(struct arena *a, struct store *store, const struct node *install)
+{
+    strs lines = STRS(a, "something that it needs is gone");
+    strs_extend(a, &lines, store_lost(store, install));
+    return lines;
+}
+
+strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
+                   const struct node *install)
+{
+    static const struct recipe nothing;
+    struct diag d = {.arena = a};
+    strs faults = {0};
+    size_t files;
+    struct record record;
+    enum standing standing = record_look(a, install->here->prefix, &record, &d);
+    if (standing == STANDING_VACANT)
+        return STRS(a, "its prefix or its record is gone");
+    if (standing != STANDING_INSTALLED)
+        return STRS(a, str_fmt(a, "%s; %s", d.message, strs_join(a, d.hints, "; ")));
+    if (!store_get(store, install->hash))
+        faults = losses(a, store, install);
+    if (place_shows_false_label(host, install))
+        PUSH(a, faults,
+             "its record.json does not match its hash; uninstall it, and install it again");
+    file_faults changes = {0};
+    if (!manifest_compare(a, install->here->prefix, &changes, &d))
+        PUSH(a, faults, d.message);
+    strs strays = {0};
+    EACH (change, changes) {
+        strs *list = change->kind == FILE_STRAY ? &strays : &faults;
+        PUSH(a, *list, file_fault_text(a, *change));
+    }
+    strs_extend(a, &faults, strays);
+    /* Where several roots have a dependency, only the record says which copy was linked. */
+    const struct node *audited = node_copy(a, store->upstreams.found.n ? record.node : install);
+    audited->here->prefix = install->here->prefix;
+    nodes needs = node_closure(a, audited, DEP_RUNTIME, DEP_RUNTIME);
+    EACH (need, needs) /* a copy of the host's may find its libraries by what its recipe sets */
+        if ((*need)->external)
+            place_on_host(host, *need, &(struct diag){.arena = a});
+    const struct recipe *kept = place_kept_recipe(a, install);
+    audited->here->recipe = kept ? kept : &nothing;
+    if (!audit_install(audited, str_or(install->here->upstream, store->root), &files, &d))
+        strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
+    return faults;
+}

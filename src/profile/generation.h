@@ -1,0 +1,39 @@
+/* A generation: what one command changed for one owner. Its file is written once. */
+#ifndef HPCPKG_PROFILE_GENERATION_H
+#define HPCPKG_PROFILE_GENERATION_H
+
+#include "profile/owner.h"
+
+/* One run of a command. It may make a generation for each of several owners. */
+struct occasion {
+    unsigned serial; /* counts them over the whole root */
+    double at;
+    const char *user, *command; /* NULL if they are not known */
+};
+
+/* An install that may since have been removed. */
+struct mention {
+    const char *hash, *label;
+};
+typedef VEC(struct mention) mentions;
+
+struct generation {
+    unsigned profile, number;
+    struct occasion occasion;
+    struct owner owner;
+    strs added, removed; /* roots */
+    replacements replacements;
+    mentions came, went;      /* for people, and so with dependencies */
+    unsigned undoes;          /* the generation that a rollback took back, or 0 */
+    const char *made_default; /* the stack that was given the root's short names, or NULL */
+};
+typedef VEC(struct generation *) generations;
+
+/* `folder` has a folder for each profile. */
+bool generation_read(struct arena *a, const char *folder, unsigned profile, unsigned number,
+                     struct generation **out, struct diag *d);
+bool generation_write(const char *folder, const struct generation *generation, struct diag *d);
+/* From the latest occasion to the first. */
+void generations_sort(generations list);
+
+#endif

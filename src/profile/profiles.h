@@ -1,0 +1,127 @@
+/* The one record of who wants what. Each owner has a profile, which is the sum of its generations.
+ * All profiles are in one file, so that a change to several is one step. docs/store.md has the
+ * format. Nothing here knows which installs there are, or what they need. */
+#ifndef HPCPKG_PROFILE_PROFILES_H
+#define HPCPKG_PROFILE_PROFILES_H
+
+#include "profile/generation.h"
+#include "profile/hashes.h"
+
+/* A generation that a rollback could take back. */
+struct undoable {
+    unsigned number, serial;
+    bool is_upgrade;
+};
+
+struct profile {
+    unsigned id;
+    struct owner owner;
+    unsigned number, serial;       /* of its current generation; 0 before the first */
+    unsigned moved;                /* the latest generation that did more than add roots */
+    VEC(struct undoable) undoable; /* the oldest first */
+
+    /* Sets of hashes, each of which stands for an install with all that it needs at run time. */
+    strs roots;
+    strs pending; /* being installed; for a view, what it links to until it has caught up */
+    strs former;  /* roots of earlier generations, until `gc --replaced` */
+    strs undone;  /* likewise, of those that were rolled back */
+};
+typedef VEC(struct profile *) profile_list;
+
+/* From the best claim to a short name to the worst. */
+enum tenure {
+    TENURE_CURRENT,     /* a current generation reaches it, or none at all does */
+    TENURE_REPLACED,    /* only earlier ones do */
+    TENURE_ROLLED_BACK, /* only those that were rolled back do */
+    TENURE_PENDING,     /* it was built for a generation that has not come about */
+    TENURE_UNSEEN,      /* only stacks with names of their own reach it */
+};
+
+/* What there is to say of an install beyond who has it as a root. Most have no note. */
+struct note {
+    const char *hash;
+    /* store/tenure.h works these out whenever the profiles change, to spare each query a walk over
+     * the whole store. The first counts all owners, and the second those that share the root's
+     * short names. */
+    enum tenure tenure, claim;
+    const char *successor; /* what last replaced it, for any owner; or NULL */
+    double since;          /* if it is a successor: the age of its line, */
+    unsigned serial;       /* and the occasion on which it joined that */
+};
+
+struct profiles {
+    struct arena *arena;
+    profile_list all;       /* by id, which counts from 1. The first is the direct requests' */
+    unsigned default_stack; /* an id, or 0 */
+    unsigned serial;        /* of the latest occasion */
+    VEC(struct note *) notes;
+    struct map notes_by_hash;
+
+    const char *seal; /* of the file that it was read from; NULL if it is not stored yet */
+    const char *flaw; /* what is wrong with one copy while the other is sound, or NULL */
+
+    /* While it is being changed. */
+    struct occasion occasion;
+    generations fresh;
+    bool is_unsettled; /* more has happened than that roots in plain view were added */
+};
+
+struct profiles profiles_empty(struct arena *a);
+/* From the first of the copies that is sound. With no copy, `out` is empty and has no seal. */
+bool profiles_read(struct arena *a, strs copies, struct profiles *out, struct diag *d);
+const char *profiles_text(struct arena *a, const struct profiles *p);
+/* Sums up the generations in `folder` again, for a root that has lost every copy. */
+bool profiles_replay(struct arena *a, const char *folder, struct profiles *out, struct diag *d);
+
+struct profile *profiles_requests(const struct profiles *p);
+/* NULL if there is none. The first stack to be given a name is still found by its path. */
+struct profile *profiles_find(const struct profiles *p, struct owner owner);
+/* As profiles_find, but it adds one that is missing. */
+struct profile *profiles_get(struct profiles *p, struct owner owner);
+/* The stacks that have a name and are in service. */
+profile_list profiles_named(struct arena *a, const struct profiles *p);
+/* One of those, or an error that lists them. A stack counts too while it holds installs
+ * before its first generation, or after its last. */
+bool profiles_need_stack(const struct profiles *p, const char *name, struct profile **out,
+                         struct diag *d);
+
+/* Whether it has had a generation, and has not been retired since. */
+bool profile_is_live(const struct profile *profile);
+/* Whether its installs compete for the root's short names. */
+bool profile_shares_names(const struct profiles *p, const struct profile *profile);
+/* Likewise once this owner, which may be new, has been deployed. */
+bool profiles_would_share_names(const struct profiles *p, struct owner owner);
+/* Its roots, present, pending and past. */
+strs profile_everything(struct arena *a, const struct profile *profile);
+bool profile_had(const struct profile *profile, const char *hash);
+/* Those that have it as a root, or pending. A view that has lapsed wants nothing. */
+profile_list profiles_wanting(struct arena *a, const struct profiles *p, const char *hash);
+/* Whether a direct request or a stack names the install, or did until it went out of force. */
+bool profiles_ask_for(const struct profiles *p, const char *hash);
+/* Likewise, of the owners that share the root's short names. */
+bool profiles_ask_in_view(const struct profiles *p, const char *hash);
+
+/* Never NULL: an install with no note has an empty one. */
+const struct note *profiles_note(const struct profiles *p, const char *hash);
+struct note *profiles_edit_note(struct profiles *p, const char *hash);
+
+/* What becomes of the roots that a generation removes. */
+enum departure { DEPARTURE_FORMER, DEPARTURE_UNDONE, DEPARTURE_FORGOTTEN };
+
+/* Call it before profile_advance. */
+void profiles_open_occasion(struct profiles *p, double at, const char *user, const char *command);
+/* Gives the profile its next generation, with its owner as that is now. `roots` is a set. */
+struct generation *profile_advance(struct profiles *p, struct profile *profile, strs roots,
+                                   replacements list, enum departure departure);
+/* Lets `rollback` take back the generation that was just made. */
+void profile_allow_undo(struct profiles *p, struct profile *profile, const struct generation *made);
+void profile_forbid_undo(struct profile *profile, unsigned number);
+/* Ends a stack or a view. What it had becomes former, or is forgotten. */
+void profile_retire(struct profiles *p, struct profile *profile, enum departure departure);
+/* Its roots, with the successor in the place of each that is replaced. */
+strs profile_roots_after(struct arena *a, const struct profile *profile, replacements list);
+/* Takes these hashes out of what is pending or past. */
+void profile_forget(struct arena *a, struct profile *profile, strs hashes);
+void profiles_make_default(struct profiles *p, const struct profile *stack);
+
+#endif

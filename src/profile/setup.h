@@ -1,0 +1,31 @@
+/* A stack's own configuration, which its generations keep so that the root can do without its file.
+ * Each of its recipe repositories is copied too, for the day that the checkout is gone. */
+#ifndef HPCPKG_PROFILE_SETUP_H
+#define HPCPKG_PROFILE_SETUP_H
+
+#include "config/config.h"
+#include "profile/owner.h"
+
+/* Who the stack in `config` is. */
+struct owner setup_owner(struct arena *a, const struct config *config);
+/* Gives the `settings` of the stack in `config`, and writes nothing. */
+bool setup_describe(struct arena *a, const struct config *config, const char **out, struct diag *d);
+/* Likewise from the owner's file, with no copy of its repositories. */
+bool setup_recover(struct arena *a, struct owner *owner);
+/* Makes the copies that are missing. `folder` is the one of the generations. */
+bool setup_copy_repos(struct arena *a, const char *folder, const struct owner *owner,
+                      struct diag *d);
+/* The owner's settings, with the `modules` of the stack in `config` in the place of its own. */
+const char *setup_with_modules(struct arena *a, const struct owner *owner,
+                               const struct config *config);
+
+/* `base` with the owner in the place of any stack that it has. It warns of each copy that it uses.
+ */
+bool setup_config(struct arena *a, const char *folder, const struct owner *owner,
+                  const struct config *base, struct config *out, struct diag *d);
+/* Whether it has recipes or settings of packages of its own, or may have had. */
+bool setup_alters_builds(const struct owner *owner);
+/* Its `modules` section, or NULL. */
+const struct yaml *setup_modules(struct arena *a, const struct owner *owner);
+
+#endif

@@ -1,0 +1,53 @@
+#include "store/follow.h"
+
+#include "store/tenure.h"
+
+/* What it links to stays pending until the links have moved. */
+static void move_view(struct profiles *p, struct profile *view, strs roots)
+{
+    strs linked = hashes_with(p->arena, view->pending, view->roots);
+    profile_advance(p, view, roots, (replacements){0}, DEPARTURE_FORGOTTEN);
+    view->pending = linked;
+}
+
+static strs roots_of_free_view(struct store *store, const struct profiles *p,
+                               const struct profile *view, replacements all)
+{
+    struct arena *a = p->arena;
+    profile_list others = {0};
+    replacements moves = {0};
+    if (hashes_equal(view->roots, profile_roots_after(a, view, all)))
+        return view->roots;
+    EACH (each, p->all)
+        if ((*each)->owner.kind != OWNER_VIEW)
+            PUSH(a, others, *each);
+    struct tenures tenures = tenures_of(store, others);
+    EACH (each, all)
+        if (hashes_have(view->roots, each->replaced) &&
+            tenures_get(&tenures, each->replaced) != TENURE_CURRENT &&
+            !replacements_find(moves, each->replaced))
+            PUSH(a, moves, *each);
+    return profile_roots_after(a, view, moves);
+}
+
+void follow_with_views(struct store *store, struct profiles *p)
+{
+    struct arena *a = p->arena;
+    replacements all = {0};
+    EACH (made, p->fresh)
+        EACH (each, (*made)->replacements)
+            PUSH(a, all, *each);
+    EACH (each, p->all) {
+        struct profile *view = *each;
+        unsigned id = view->owner.follows;
+        const struct profile *stack = id && id <= p->all.n ? p->all.at[id - 1] : NULL;
+        if (view->owner.kind != OWNER_VIEW || !profile_is_live(view) ||
+            view->serial == p->occasion.serial)
+            continue;
+        strs roots = !stack || !profile_is_live(stack)     ? roots_of_free_view(store, p, view, all)
+                     : stack->serial == p->occasion.serial ? stack->roots
+                                                           : view->roots;
+        if (roots.n && !hashes_equal(roots, view->roots) && !owner_has_lapsed(a, &view->owner))
+            move_view(p, view, roots);
+    }
+}

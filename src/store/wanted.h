@@ -1,0 +1,34 @@
+/* The profiles of a store and of its upstreams, whatever format they are in. */
+#ifndef HPCPKG_STORE_WANTED_H
+#define HPCPKG_STORE_WANTED_H
+
+#include "profile/profiles.h"
+#include "store/lock.h"
+#include "store/store.h"
+
+/* As they were when the store was last read, or as `store->assumed` has them. They are empty if
+ * they cannot be believed. */
+const struct profiles *wanted_profiles(struct store *store);
+/* Likewise, for whatever has to be sure. */
+bool wanted_need_profiles(struct store *store, const struct profiles **out, struct diag *d);
+/* Only their notes count. */
+const struct profiles *wanted_in_upstream(struct store *store, const char *root);
+
+/* The generations of one profile, or with NULL of all, the latest first. `problems` gets a line for
+ * each that cannot be read. */
+generations wanted_history(struct store *store, const struct profiles *p,
+                           const struct profile *only, strs *problems);
+
+/* A copy that may be changed. To write it back, hold the lock of the modules from before. */
+bool wanted_read(struct store *store, struct profiles *out, struct diag *d);
+/* The paths of the file's two copies. The first counts, and so is written last. */
+strs wanted_copies(struct arena *a, const char *root);
+/* The files of the fresh generations, which count only once the profiles are written. */
+bool wanted_write_generations(struct store *store, const struct profiles *p, struct diag *d);
+bool wanted_write_text(struct store *store, const char *text, struct diag *d);
+
+/* Gives a prepared store its file of profiles, and with it today's format, unless it has them.
+ * `store_lock` is not held; it waits for the commands of an earlier release to end. */
+bool wanted_establish(struct store *store, struct lock store_lock, struct diag *d);
+
+#endif
