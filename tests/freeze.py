@@ -27,7 +27,9 @@ REQUEST = "app+fast fabrics=ofi,ucx threads=multiple label=blue cflags=-g %stand
 # The first releases hashed this name of the same CPU as it was spelt.
 SYNONYM = "launcher target=zen2"
 KEPT = ("answers.json", "config.yaml", "stack.yaml", "stack.lock", "key.pub", "standin", "repo",
-        "mirror", "cache", "root", "synonym", "synonym.yaml", "synonym.lock")
+        "mirror", "cache", "root", "synonym", "synonym.yaml", "synonym.lock", "lived")
+SHORT_NAMES = ["lib", "lib/1", "lib/2", "app", "app/1", "mpi", "mpi/2", "solo", "solo/2", "extra",
+               "late", "late/2"]
 
 
 def fix_host(site):
@@ -124,6 +126,56 @@ def use_release(site):
         site.run("cache", "push", "--key", site.path / "key", site.path / "cache", "app")
     site.root = site.path / "synonym"
     site.run("install", SYNONYM)
+    if "rollback" in site.run("--help").stdout:
+        live_a_year(site)
+
+
+def lived_in(site):
+    """The site whose root has a past."""
+    site.root, site.repo = site.path / "lived/root", site.path / "lived/repo"
+    (site.path / "config.yaml").write_text(json.dumps({"repos": ["lived/repo"]}) + "\n")
+
+
+def short_names(site):
+    """The prefix that each name leads to, or else an empty line."""
+    return site.shell("".join(
+        f'echo "$(module load {name} && echo ${name.split("/")[0].upper()}_DIR)"\n'
+        for name in SHORT_NAMES)).replace(str(site.path), "").splitlines()
+
+
+def live_a_year(site):
+    """Stacks, a view, two upgrades, one that was rolled back, and one that is unfinished."""
+    def recipe(name, versions, *needs, test="true"):
+        site.recipe(name, versions=versions, languages=[], depends=needs, build=script(
+            f'{test}; mkdir "$PREFIX/bin"; echo $HPCPKG_VERSION > "$PREFIX/bin/{name}"'))
+
+    def deploy(name, *words, **keys):
+        file = site.path / f"lived/{name}.yaml"
+        file.write_text(json.dumps(keys) + "\n")
+        site.run("lock", "-f", file, *words)
+        site.run("install", "-f", file, "--locked")
+
+    config = (site.path / "config.yaml").read_text()
+    lived_in(site)
+    for name in ("lib", "mpi", "solo", "extra", "late"):
+        recipe(name, ["1"])
+    recipe("app", ["1"], "lib")
+    recipe("user", ["1"], "late", test='case $HPCPKG_DEP_LATE in */late-2-*) exit 1 ;; esac')
+    site.run("install", "app", "solo", "user")
+    deploy("tuned", specs=["app", "mpi", "extra"], packages={"mpi": {"args": ["--tuned"]}})
+    deploy("plain", specs=["app"])
+    site.run("view", site.path / "lived/view", "app")
+    for name in ("lib", "mpi", "solo", "late"):
+        recipe(name, ["1", "2"])
+    deploy("tuned", "--update", "mpi", specs=["app", "mpi"], packages={"mpi": {"args": ["--tuned"]}})
+    site.run("upgrade", "-y", "lib")
+    site.run("upgrade", "-y", "solo")
+    site.run("rollback", "-y")
+    site.fails(1, "upgrade", "-y", "late")
+    site.run("clean")
+    states = {"find": site.json("find"), "names": short_names(site)}
+    (site.path / "lived/answers.json").write_text(json.dumps(states) + "\n")
+    (site.path / "config.yaml").write_text(config)
 
 
 def entry(path):

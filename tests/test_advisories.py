@@ -58,15 +58,17 @@ def test_a_fix_counts_only_for_what_was_built_with_it(site):
     assert "CVE-2020-0001" in site.run("install", "lib").stderr
     lib(site, patches=[fix()])
     assert reasons(site) == {"lib": ["advisory", "recipe"]}
-    assert "built without fix.patch" in site.run("install", "lib").stderr
-    result = site.run("install", "--fresh", "--json", "lib")
+    flawed = "lib/" + site.json("location", "lib")["hash"]
+    assert "built without fix.patch" in site.run("install", flawed).stderr
+    result = site.run("install", "--json", "lib")
     assert "CVE" not in result.stderr
     fixed = "/" + json.loads(result.stdout)["roots"][0]
     assert reasons(site, fixed) == {}
     # The recipe moves on, and the install's own copy has to speak for it.
     lib(site, build=script('cp flaw "$PREFIX/other"'))
     assert reasons(site, fixed) == {"lib": ["recipe"]}
-    assert "/" + site.nodes("lib")["lib"]["hash"] == fixed
+    site.recipe("user", depends=["lib"])
+    assert "/" + site.nodes("user")["lib"]["hash"] == fixed
     site.write("lib", FIX.replace("shut", "locked").replace("open", "shut"), "more.patch")
     lib(site, patches=[fix(), fix("more.patch")])
     assert reasons(site, fixed) == {"lib": ["advisory", "recipe"]}
@@ -83,14 +85,15 @@ def test_a_patch_may_be_said_to_fix_an_advisory_after_the_build(site):
 
 def test_a_cached_binary_from_before_the_fix_is_affected(site):
     lib(site)
-    site.run("install", "lib")
+    [cached] = site.json("install", "lib")["roots"]
     site.run("cache", "keygen", site.path / "key")
     site.run("cache", "push", "--key", site.path / "key", site.path / "cache", "lib")
     shutil.rmtree(site.root)
     site.configure(caches=[{"url": "cache", "key": "key.pub"}])
     lib(site, patches=[fix()])
-    result = site.run("spec", "lib")
+    result = site.run("spec", f"lib/{cached}")
     assert "cached" in result.stdout and "CVE-2020-0001" in result.stderr
+    assert site.nodes("lib")["lib"]["status"] == "to-build"
 
 
 @pytest.mark.parametrize("keys, spec, version, warned", [

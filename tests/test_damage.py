@@ -14,7 +14,7 @@ from support import gated, script, wait_until
 NEEDED = ["app", "base", "mid"]
 COMMANDS = [
     "find", "location app", "spec app", "log app", "env app", "module name app", "verify",
-    "gc -y", "uninstall -y base", "clean --downloads", "install app", "install other",
+    "history", "gc -y", "uninstall -y base", "clean --downloads", "install app", "install other",
     "module refresh", "reindex", "gc -y", "uninstall -y mid", "clean",
 ]
 # Whatever befalls these, they are made anew or done without, so one kind of damage each will do.
@@ -84,7 +84,8 @@ def test_no_damage_to_a_stored_file_loses_what_is_needed(site, damage):
     saved, outside = site.path / "saved", site.path / "outside"
     shutil.copytree(site.root, saved)
     files = stored_files(site, prefixes)
-    assert {"store.json", "index.db", "record.json", "manifest.json", "settings.json"} <= {
+    assert {"store.json", "index.db", "record.json", "manifest.json", "settings.json",
+            "profiles.json", "1.json"} <= {
         path.name for path in files}
     for i, path in enumerate(files):
         dispensable = any(part in str(path) for part in DISPENSABLE)
@@ -119,7 +120,7 @@ def test_no_flipped_bit_in_a_record_goes_unseen(site):
     prefixes, rng = chain(site), random.Random(1)
     path = record(prefixes["app"])
     whole = path.read_bytes()
-    telling = [whole.index(key) + 1 for key in (b'"requested"', b'"deps"', b'"installed"')]
+    telling = [whole.index(key) + 1 for key in (b'"installed_at"', b'"deps"', b'"installed"')]
     for place in [*telling, *rng.sample(range(len(whole)), 40)]:
         data = bytearray(whole)
         data[place] ^= 1 << rng.randrange(5)
@@ -137,6 +138,7 @@ def test_a_record_without_a_checksum_is_checked_for_what_removal_rests_on(site, 
     prefixes = chain(site)
     old = json.loads(record(prefixes["app"]).read_text())
     del old["checksum"], old["nodes"][0]["env"]
+    old["nodes"][0]["requested"] = True
     record(prefixes["app"]).write_text(json.dumps(old))
     site.run("reindex")
     old["nodes"][0]["built_with"] = [{"name": "x", "hash": "y"}]  # its hash cannot be checked
@@ -147,7 +149,7 @@ def test_a_record_without_a_checksum_is_checked_for_what_removal_rests_on(site, 
 
 @pytest.mark.parametrize("change", [
     "DELETE FROM needs", "DELETE FROM nodes WHERE name = 'app'",
-    """UPDATE nodes SET json = replace(json, '"requested":true', '"requested":false')""",
+    """UPDATE nodes SET json = replace(json, '"name":"mid"', '"name":"mud"')""",
     """UPDATE nodes SET json = '{' || replace(substr(json, 28), '"1.0"', '"1.1"')""",
 ])
 def test_removal_rests_on_the_records_whatever_the_index_says(site, change):
@@ -302,7 +304,8 @@ def test_upkeep_leaves_a_folder_that_is_no_store_as_it_is(site):
     assert contents(site.root) == before
 
 
-@pytest.mark.parametrize("name", ["index.db", "index.backlog", "modules/settings.json"])
+@pytest.mark.parametrize("name", [
+    "index.db", "index.backlog", "modules/settings.json", "profiles.json"])
 def test_no_store_is_made_over_someone_elses_file(site, name):
     site.recipe("a")
     before = put_foreign(site, name)

@@ -56,24 +56,19 @@ def test_a_prefix_that_is_put_back_by_hand_is_seen(large):
     assert large.installed("a") == ["a"]
 
 
-def test_what_an_older_release_would_believe_is_never_put_off(large):
-    """It looks for records that the index lacks, but takes a row that is there for the truth."""
+def test_a_removal_is_never_put_off(large):
     large.run("uninstall", "-y", "a")
-    assert sorted(indexed(large)) == ["dep", "old"] and not indexed(large)["dep"]["requested"]
-    large.run("install", "dep")
-    assert indexed(large)["dep"]["requested"]
+    assert sorted(indexed(large)) == ["dep", "old"]
 
 
-def test_an_older_releases_change_to_a_record_and_its_row_is_taken_in(large):
-    """It leaves the record's checksum as it was, and drops from the row what it does not know."""
+def test_a_row_of_the_first_releases_gives_way_to_its_record(large):
+    """It has no checksum, and lacks what they did not know."""
     large.run("uninstall", "-y", "a")
-    path, row = large.prefix("dep") / ".hpcpkg/record.json", indexed(large)["dep"]
-    path.write_text(path.read_text().replace('"requested": false', '"requested": true'))
+    row = indexed(large)["dep"]
     lossy = {key: value for key, value in row.items() if key not in ("seal", "outline", "env")}
     with sqlite3.connect(large.root / "index.db") as index:
         index.execute("UPDATE nodes SET json = ? WHERE name = 'dep'", [json.dumps(lossy)])
-    found = large.json("find", "dep")["nodes"][0]
-    assert found["requested"] and found["env"] == row["env"]
+    assert large.json("find", "dep")["nodes"][0]["env"] == row["env"]
     large.run("verify")
 
 

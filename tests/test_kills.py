@@ -212,3 +212,38 @@ def test_a_disk_that_really_fills_up(site):
                             env=site.env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "refused" in result.stdout and "No space left on device" in result.stderr
+
+
+@pytest.mark.parametrize("work", ["stack default two", "rollback -y --stack one", "install"])
+def test_a_named_stack_is_all_old_or_all_new_and_a_rerun_finishes(site, trip, work):
+    site.recipe("dep", versions=["1.0", "1.1", "1.2"], languages=[])
+    site.recipe("app", depends=[{"spec": "dep", "type": "run"}], languages=[])
+    file = site.path / "stack.yaml"
+    for name, version in ("one", "1.0"), ("two", "1.2"), ("one", "1.1"):
+        file.write_text(json.dumps({"name": name, "specs": [f"app ^dep@{version}"]}))
+        site.run("install", "-f", file)
+    file.write_text(json.dumps({"name": "one", "specs": ["app ^dep@1.0"]}))
+    words = ["install", "-f", file] if work == "install" else work.split()
+
+    def state():
+        names = site.shell("".join(f"(module load {load}; echo $LOADEDMODULES)\n"
+                                   for load in ("dep", "app", "stack/one app", "stack/two app")))
+        return names, site.json("stack", "list"), len(site.json("history")["generations"])
+
+    before, saved = state(), site.path / "saved"
+    shutil.copytree(site.root, saved, symlinks=True, ignore=shutil.ignore_patterns("locks"))
+    count, rng = tripped(site, trip, words), random.Random(work)
+    after, met = state(), set()
+    for i in range(12):
+        number, whom = FAULTS[(3 * i + 6) % len(FAULTS)]
+        at = count * i // 12 + rng.randint(1, count // 12)
+        print(f"signal {number} to {whom} at {at} of {count}")
+        shutil.rmtree(site.root)
+        shutil.copytree(saved, site.root, symlinks=True)
+        tripped(site, trip, words, at, number, whom)
+        now = state()
+        assert now in (before, after)
+        met.add(now == after)
+        site.run(*words, status=1 if now == after and work.startswith("rollback") else 0)
+        assert state() == after and not (site.root / "modules/switch").exists()
+    assert met == {False, True}

@@ -417,7 +417,7 @@ def test_two_builds_never_share_a_name(site):
     record = prefix.with_name(prefix.name.replace(old, new)) / ".hpcpkg/record.json"
     record.parent.mkdir(parents=True)
     twin = json.loads((prefix / ".hpcpkg/record.json").read_text().replace(old, new))
-    twin["nodes"][0]["installed_at"] += 1
+    twin["nodes"][0].update(installed_at=twin["nodes"][0]["installed_at"] + 1, requested=False)
     del twin["checksum"], twin["nodes"][0]["env"]  # as from a release whose hash is not checked
     record.write_text(json.dumps(twin))
     assert f"/{new} gets no module" in site.run("module", "refresh").stderr

@@ -141,7 +141,7 @@ def test_the_dry_run_changed_nothing_and_told_the_commands_that_ran(stack):
 def test_each_prefix_holds_its_own_record(stack):
     meta = stack.prefix("base") / ".hpcpkg"
     node = json.loads((meta / "record.json").read_text())["nodes"][0]
-    assert (node["name"], node["variants"], node["requested"]) == ("base", {"big": True}, False)
+    assert (node["name"], node["variants"]) == ("base", {"big": True}) and "requested" not in node
     assert node["source"]["sha256"] == sha256((stack.path / "base-1.0.archive").read_bytes())
     recipe = (stack.repo / "base/recipe.yaml").read_text()
     assert (meta / "recipe/base/recipe.yaml").read_text() == recipe

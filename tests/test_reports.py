@@ -106,14 +106,14 @@ def test_an_installs_bill_keeps_the_tools_that_built_it(site):
 
 @pytest.mark.parametrize("name", ["gitlab-ci.yml", "github-actions.yml"])
 def test_the_commands_of_the_ci_examples_work(site, name):
-    commands = re.findall(r"hpcpkg (?:diff|install|test|sbom|cache) [^;\n]*",
+    commands = re.findall(r"hpcpkg (?:diff|install|test|sbom|cache|outdated|history) [^;\n]*",
                           (TOP / "examples" / name).read_text())
     site.recipe("a", tests=[{"name": "works", "run": "true"}])
     (site.path / "stack.yaml").write_text(
-        "specs: [a]\nrepos: [repo]\ncaches: [{url: cache, key: key.pub}]")
+        "name: 2027a\nspecs: [a]\nrepos: [repo]\ncaches: [{url: cache, key: key.pub}]")
     set_up = ["hpcpkg cache keygen key", "hpcpkg lock -f stack.yaml", "cp stack.lock before.lock"]
     env = {**site.env, "PATH": f"{os.path.dirname(HPCPKG)}:{site.env['PATH']}", "CACHE": "cache",
-           "HPCPKG_KEY": "key", "RUNNER_TEMP": "."}
+           "HPCPKG_KEY": "key", "STACK": "2027a", "RUNNER_TEMP": "."}
     for root, outcome in (("one", "built"), ("two", "restored")):
         subprocess.run(["sh", "-ec", "\n".join(set_up + commands)], cwd=site.path, check=True,
                        env={**env, "HPCPKG_ROOT": root})

@@ -70,7 +70,7 @@ def test_a_stack_goes_but_for_what_another_wants(two):
     two.run("uninstall", "-y", "-f", two.second)
     for name in ("a", "b", "both", "lib", "own", "tool"):
         two.assert_absent(name)
-    assert list((two.root / "wants").iterdir()) == []
+    assert two.json("stack", "list")["stacks"] == []
 
 
 @pytest.mark.parametrize("order", ["before", "after"])
@@ -176,12 +176,14 @@ def test_a_dry_run_tells_what_would_go_and_changes_nothing(two, words):
 
 
 def test_nothing_goes_on_the_word_of_a_damaged_file(two):
-    file = next(path for path in (two.root / "wants").iterdir() if "second" in path.read_text())
-    file.write_text(file.read_text().replace("installs", "instal1s"))
-    for words in (["gc", "-y"], ["uninstall", "-y", "-f", two.first], ["verify"]):
-        assert str(file) in two.fails(1, *words)
-    assert str(file) in two.run("find").stderr
-    file.unlink()
+    files = [two.root / "profiles.json", two.root / "generations/profiles.json"]
+    for file in files:
+        file.write_text(file.read_text().replace("roots", "r00ts"))
+    for words in (["gc", "-y"], ["uninstall", "-y", "-f", two.first], ["verify"], ["outdated"]):
+        assert str(files[0]) in two.fails(1, *words)
+    assert str(files[0]) in two.run("find").stderr
+    for file in files:
+        file.unlink()
     two.run("gc", "-y", "--replaced")
     assert two.installed() == ["a", "b", "both", "lib", "own"]
 
@@ -194,10 +196,10 @@ def test_a_view_keeps_what_it_uses_for_as_long_as_it_is_there(site):
     site.run("mark", "--dependency", "a")
     site.run("gc", "-y")
     assert site.installed() == ["a", "lib"] and wanters(site, "a") == [str(site.path / "view")]
-    assert "the view" in site.run("uninstall", "--dry-run", "a").stderr
+    assert "the view" in site.fails(1, "uninstall", "--dry-run", "a")
     site.shell(f"rm -r {site.path}/view")
     site.run("gc", "-y")
-    assert site.installed() == [] and list((site.root / "wants").iterdir()) == []
+    assert site.installed() == [] and site.json("history")["generations"][0]["retired"]
 
 
 def release(site, *versions):

@@ -213,11 +213,11 @@ def test_the_outcome_outlasts_upkeep_and_the_loss_of_either_copy(year, rolled_ba
     upgrade(year)
     if rolled_back:
         year.run("rollback", "-y")
-    whole, copies = names_files(year), [year.root / "upgrades.json",
-                                        year.root / "modules/upgrades.json"]
+    whole, copies = names_files(year), [year.root / "profiles.json",
+                                        year.root / "generations/profiles.json"]
     text = copies[0].read_text()
     for harm in (lambda: shutil.rmtree(year.root / "modules"), copies[0].unlink,
-                 lambda: copies[0].write_text(text.replace('"held"', '"hold"')),
+                 lambda: copies[0].write_text(text.replace('"notes"', '"nodes"')),
                  lambda: copies[1].write_text("")):
         harm()
         year.run("reindex")
@@ -227,16 +227,16 @@ def test_the_outcome_outlasts_upkeep_and_the_loss_of_either_copy(year, rolled_ba
 def test_nothing_changes_while_no_copy_of_the_history_is_sound(year):
     upgrade(year)
     whole = names_files(year)
-    copies = list(year.root.glob("**/upgrades.json"))
+    copies = list(year.root.glob("**/profiles.json"))
     for path in copies:
         path.write_text("{")
     for words in ("rollback -y", "module refresh", "reindex", "gc -y --replaced"):
-        assert "history of upgrades is damaged" in year.fails(1, *words.split())
+        assert "who wants what is damaged" in year.fails(1, *words.split())
     assert names_files(year) == whole and [path.read_text() for path in copies] == ["{", "{"]
     for path in copies:
         path.unlink()
     year.run("module", "refresh")
-    assert len(year.installed()) == 4
+    assert len(year.installed()) == 4 and names_files(year) == whole
 
 
 @both

@@ -418,5 +418,8 @@ def test_a_stacks_module_settings_are_not_lost_in_silence(site, stack):
     assert site.run("install", "-f", stack.file).stderr.endswith("module avail\n")
     assert "LD_LIBRARY_PATH" not in site.json("env", "a@1")
     assert "warning" not in site.run("module", "refresh", "-f", stack.file).stderr
-    assert "name it with -f" in site.run("module", "refresh").stderr
+    assert "warning" not in site.run("module", "refresh").stderr
+    assert "LD_LIBRARY_PATH" not in site.json("env", "a@1")
+    site.run("install", "a@1")
+    site.run("uninstall", "-y", "-f", stack.file)
     assert "LD_LIBRARY_PATH" in site.json("env", "a@1")

@@ -67,10 +67,11 @@ def test_an_install_is_reused_over_a_newer_version_unless_fresh(site):
 
 def test_reuse_says_when_the_recipe_has_changed(site):
     site.recipe("a")
+    site.recipe("top", depends=["a"])
     site.run("install", "a")
     site.recipe("a", build=script('touch "$PREFIX/other"'))
-    assert "its recipe has changed" in site.run("install", "a").stderr
-    assert site.built("--fresh", "a") == ["a"]
+    assert "its recipe has changed" in site.run("install", "top").stderr
+    assert site.built("a") == ["a"]
     shutil.rmtree(site.repo / "a")
     assert site.built("a") == []
 
@@ -174,7 +175,7 @@ def test_the_records_outlast_the_index(site, content):
 
 
 @pytest.mark.parametrize("change, message", [
-    ({"format": 2}, "has format 2"), ({"os": "plan9"}, "is for plan9"),
+    ({"format": 3}, "has format 3"), ({"os": "plan9"}, "is for plan9"),
 ])
 def test_a_foreign_store_is_refused_untouched(site, change, message):
     for name in "ab":
@@ -235,7 +236,8 @@ def test_a_dropped_dependency_or_a_new_conflict_is_a_changed_recipe(site, change
     site.recipe("a", depends=["dep"])
     site.run("install", "a")
     site.recipe("a", **{"depends": ["dep"], **change})
-    assert site.nodes("a")["a"]["recipe_changed"]
+    site.recipe("top", depends=["a"])
+    assert site.nodes("top")["a"]["recipe_changed"]
 
 
 def test_an_install_outlives_its_recipe_with_what_it_exports(site):
@@ -278,7 +280,7 @@ def test_a_record_that_cannot_be_read_is_never_built_over(site):
     prefix = site.prefix("a")
     (prefix / ".hpcpkg/record.json").write_text('{"format": 2}')
     (site.root / "index.db").unlink()
-    assert "a format that this hpcpkg does not know" in site.fails(1, "install", "a")
+    assert "has format 2, and this hpcpkg knows only 1" in site.fails(1, "install", "a")
     assert (prefix / "file").exists()
 
 

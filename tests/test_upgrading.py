@@ -275,13 +275,13 @@ def test_nothing_moves_until_all_have_passed(site, way, end):
 def test_a_stack_that_was_killed_just_before_its_switch_keeps_what_is_in_force(site):
     stack = site.path / "stack.yaml"
     stack.write_text("specs: [lib]")
-    note_history = script(f'touch "$PREFIX/file"; cp {site.root}/upgrades.json "$PREFIX" || :')
+    note_history = script(f'touch "$PREFIX/file"; cp {site.root}/profiles.json "$PREFIX" || :')
     for versions, update in ((OLD, []), (NEW, ["--update", "lib"])):
         site.recipe("lib", versions=versions, build=note_history)
         site.run("lock", "-f", stack, *update)
         site.run("install", "-f", stack)
-    for copy in ("upgrades.json", "modules/upgrades.json"):
-        shutil.copyfile(site.prefix("lib@2") / "upgrades.json", site.root / copy)
+    for copy in ("profiles.json", "generations/profiles.json"):
+        shutil.copyfile(site.prefix("lib@2") / "profiles.json", site.root / copy)
     site.run("gc", "-y", "--replaced")
     assert site.installed() == ["lib", "lib"]
     site.run("install", "-f", stack)

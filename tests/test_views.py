@@ -135,6 +135,8 @@ def test_a_view_on_a_file_system_that_is_not_mounted_still_counts(site):
     site.run("gc", "-y")
     assert site.installed() == ["a"]
     mount_point.rmdir()
+    assert "view --remove" in site.run("gc", "-y").stderr and site.installed() == ["a"]
+    site.run("view", "--remove", mount_point / "software/view")
     site.run("gc", "-y")
     assert site.installed() == []
 
@@ -147,9 +149,10 @@ def test_a_view_counts_while_its_folder_cannot_be_listed(open_site):
     for words in (["install", "top"], ["view", folder / "disk/view", "a"],
                   ["uninstall", "-y", "top"]):
         open_site.run(*words, **user)
-    (folder / "disk").rename(folder / "elsewhere")
+    (folder / "disk/view").unlink()
+    next(folder.glob("disk/.view*")).rename(folder / "disk/other")
     for mode, left in (0o111, ["a"]), (0o755, []):
-        folder.chmod(mode)
+        (folder / "disk").chmod(mode)
         open_site.run("gc", "-y", **user)
         assert open_site.installed() == left
 

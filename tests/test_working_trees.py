@@ -313,3 +313,53 @@ def test_output_is_shown_while_the_build_runs(site):
     assert "==> audit" in log.communicate()[0] and log.returncode == 0
     install.communicate()
     assert install.returncode == 0
+
+
+def test_keep_going_goes_on_to_what_does_not_need_a_tree_that_fails(site):
+    site.recipe("lib", build=script("false"))
+    site.recipe("other")
+    (site.path / "tree").mkdir()
+    site.fails(1, "install", "--keep-going", "--source", f"lib={site.path}/tree", "lib", "other")
+    assert site.installed() == ["other"]
+
+
+def test_clean_puts_back_the_install_that_a_killed_build_set_aside(site):
+    notes, tree = site.notes(), site.path / "tree"
+    gated(site, "lib", notes)
+    tree.mkdir()
+    (notes / "gate").touch()
+    site.run("install", "--source", f"lib={tree}", "lib")
+    for each in notes.iterdir():
+        each.unlink()
+    with site.start("install", "--source", f"lib={tree}", "lib") as process:
+        wait_until((notes / "pids").exists)
+        process.kill()
+    site.run("clean")
+    assert site.installed() == ["lib"] and len(list(site.root.glob("opt/*"))) == 1
+
+
+def test_a_failed_build_leaves_no_objects_of_a_header_that_is_put_back(site):
+    site.recipe("low", build=script('cp n "$PREFIX"'))
+    site.recipe("app", depends=["low"], build={"system": "make"})
+    low, app = site.path / "low", site.path / "app"
+    low.mkdir()
+    app.mkdir()
+    (app / "Makefile").write_text("all: object\n\tgrep -q 1 $(HPCPKG_DEP_LOW)/n\n"
+                                  "object:\n\tcp $(HPCPKG_DEP_LOW)/n $@\n"
+                                  "install:\n\tcp object $(PREFIX)\n")
+    for text, status in ("1", 0), ("2", 1), ("1", 0):
+        (low / "n").write_text(text)
+        site.run("install", "--source", f"low={low}", "--source", f"app={app}", "app", status=status)
+    assert (site.prefix("app") / "object").read_text() == "1"
+
+
+def test_a_view_follows_a_tree(site):
+    site.recipe("lib", build=script('cp f* "$PREFIX"'))
+    tree, view = site.path / "tree", site.path / "view"
+    tree.mkdir()
+    (tree / "first").touch()
+    site.run("install", "--source", f"lib={tree}", "lib")
+    site.run("view", view, "lib")
+    (tree / "first").rename(tree / "further")
+    site.run("install", "--source", f"lib={tree}", "lib")
+    assert [path.name for path in view.iterdir()] == ["further"]

@@ -189,10 +189,14 @@ class Walk:
         self.log.append(f"(at once: {[words for words, _ in pair]})")
         running = [self.site.start(*words) for words, _ in pair]
         said = [process.communicate(timeout=120)[1] for process in running]
-        for (words, apply), process, text in zip(pair, running, said):
+        for (words, _), process, text in zip(pair, running, said):
             if process.returncode:
                 assert "this command again" in text or "the same command" in text, text
                 self.run(*words)
+        if pair[0][0][0] == "upgrade":  # which came last decides what a lock cannot bring back
+            rows = self.site.json("history")["generations"]
+            pair.sort(key=lambda each: rows[0]["command"].endswith(each[0][-1]))
+        for _, apply in pair:
             apply()
         model.undo.clear()
 

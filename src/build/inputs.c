@@ -3,13 +3,15 @@
 #include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/stored.h"
 #include "util/tree.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>
 
 /* Old kernels give a user 8,192 watches in all. */
-enum { INPUTS_FORMAT = 1, MOST_WATCHES = 4000 };
+enum { MOST_WATCHES = 4000 };
+static const struct stored_format FORMAT = {1, true};
 
 static const char *stage_list(struct arena *a, const struct plan *plan)
 {
@@ -19,13 +21,9 @@ static const char *stage_list(struct arena *a, const struct plan *plan)
 /* NULL if it is missing or damaged. */
 static json_t *read_opened(struct arena *a, const char *path)
 {
-    struct buf text = {.arena = a};
-    if (!fs_read(path, SIZE_MAX / 2, &text, &(struct diag){.arena = a}) ||
-        json_seal_of(buf_text(&text)) != SEAL_WHOLE)
-        return NULL;
-    json_t *file = json_loads(text.bytes, 0, NULL), *opened = NULL;
-    if (json_integer_value(json_object_get(file, "format")) == INPUTS_FORMAT)
-        opened = json_incref(json_object_get(file, "opened"));
+    json_t *file;
+    stored_read(path, FORMAT, &file, &(struct diag){.arena = a});
+    json_t *opened = json_incref(json_object_get(file, "opened"));
     json_decref(file);
     return opened;
 }
@@ -33,7 +31,7 @@ static json_t *read_opened(struct arena *a, const char *path)
 /* Takes `opened`. */
 static const char *list_text(struct arena *a, json_t *opened)
 {
-    return json_seal(a, json_pack("{s:i, s:o}", "format", INPUTS_FORMAT, "opened", opened));
+    return stored_text(a, FORMAT, json_pack("{s:o}", "opened", opened));
 }
 
 static bool files_of(struct arena *a, const struct node *dep, strs *out)

@@ -10,7 +10,7 @@ static const struct profiles *read_profiles(struct store *store, struct diag *d)
     struct diag problem = {.arena = store->arena};
     const struct profiles *p;
     if (!wanted_need_profiles(store, &p, &problem))
-        diag_warn(d, "%s", diag_line(&problem));
+        diag_warn(d, "%s; %s", problem.message, strs_join(store->arena, problem.hints, "; "));
     return p;
 }
 

@@ -405,13 +405,22 @@ static bool write_profiles(struct turn *t, const char *text, struct diag *d)
            (wanted_write_generations(&t->store, p, d) && wanted_write_text(&t->store, text, d));
 }
 
-/* A file has to be there before it can change together with others. */
+/* Makes both copies hold the profiles as they were. */
+static bool mend_copies(struct turn *t, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    strs copies = wanted_copies(a, t->store.root);
+    const char *first = fs_read_or_null(a, copies.at[0]);
+    return (first && str_eq(first, fs_read_or_null(a, copies.at[1]))) ||
+           wanted_write_text(&t->store, profiles_text(a, t->before), d);
+}
+
 static bool switch_names(struct turn *t, new_files files, struct diag *d)
 {
     struct arena *a = &t->scratch;
     const char *root = t->store.root, *text = profiles_text(a, t->store.assumed);
     strs copies = wanted_copies(a, root);
-    if (fs_is_absent(copies.at[1]) && !wanted_write_text(&t->store, profiles_text(a, t->before), d))
+    if (!mend_copies(t, d))
         return false;
     EACH (path, copies)
         PUSH(a, files, {*path, text});
@@ -550,11 +559,8 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
     if (known && !t->layout.settings->given && !same_settings(a, &t->kept, t->layout.settings))
         diag_warn(d, "the modules had settings that this configuration lacks, and now have the "
                      "defaults; if they are in a stack file, name it with -f");
-    if (!str_eq(fs_read_or_null(a, wanted_copies(a, root).at[1]), text) &&
-        !wanted_write_text(&t->store, profiles_text(a, t->before), d))
-        return false;
     t->update.rewrite_all = true;
-    if (!write_profiles(t, text, d) || !update_stacks(t, true, NULL, d))
+    if (!mend_copies(t, d) || !write_profiles(t, text, d) || !update_stacks(t, true, NULL, d))
         return false;
     gather(t, NULL);
     *count = t->update.installs.n;

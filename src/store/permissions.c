@@ -81,7 +81,7 @@ static void mend_own_files(struct policy policy, const char *root, struct arena 
     static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
                                 trees[] = {ROOT_MARK,      ROOT_INDEX,     ROOT_BACKLOG,
                                            ROOT_LOCKS,     ROOT_LOGS,      ROOT_DOWNLOADS,
-                                           ROOT_MODULES,   ROOT_CACHE,     ROOT_GENERATIONS,
+                                           ROOT_MODULES,   ROOT_CACHE,     ROOT_GENERATIONS, ROOT_PROFILES,
                                            ROOT_UPSTREAMS, ROOT_EXTERNALS, ROOT_COMPILE_CACHE};
     struct diag ignored = {.arena = a};
     bool in_use = root_is_store(a, root); /* else what is in those folders is someone else's */
