@@ -75,6 +75,7 @@ advisories:
     when: "@5.0.0:5.0.10"
     summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
   - {id: mpi-strided-fetch, when: "@4.1.0:4.1.4", summary: MPI_Get_accumulate of a derived type fetches wrong data}
+  - {id: openmpi-dynamic-requests, when: "@4.1 +ucx", summary: "Over UCX, MPI_Rput and MPI_Rget fail on a dynamic window"}
   - id: openmpi-10685
     when: ["@4.0", "@4.1.0:4.1.4"]
     summary: MPI_Alltoall in place overflows beyond 2^31 elements
@@ -106,6 +107,7 @@ patches:
     group:
       - {file: unsigned-order.patch, fixes: mpi-unsigned-order}
       - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
+      - {file: dynamic-requests.patch, fixes: openmpi-dynamic-requests}
       - {file: large-alltoall.patch, fixes: openmpi-10685}
   - {file: long-strided-writes.patch, when: "@5.0.7", fixes: mpi-long-strided-writes}
 
