@@ -76,6 +76,9 @@ advisories:
     summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
   - {id: mpi-strided-fetch, when: "@4.1.0:4.1.4", summary: MPI_Get_accumulate of a derived type fetches wrong data}
   - {id: openmpi-dynamic-requests, when: "@4.1 +ucx", summary: "Over UCX, MPI_Rput and MPI_Rget fail on a dynamic window"}
+  - id: openmpi-ucx-accumulate
+    when: "@4:5.0.10 +ucx"
+    summary: Between nodes, MPI_Fetch_and_op adds some floating-point types as integers, and MPI_Accumulate overruns a buffer
   - id: openmpi-10685
     when: ["@4.0", "@4.1.0:4.1.4"]
     summary: MPI_Alltoall in place overflows beyond 2^31 elements
@@ -108,8 +111,12 @@ patches:
       - {file: unsigned-order.patch, fixes: mpi-unsigned-order}
       - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
       - {file: dynamic-requests.patch, fixes: openmpi-dynamic-requests}
+      - {file: ucx-accumulate-4.1.4.patch, fixes: openmpi-ucx-accumulate}
       - {file: large-alltoall.patch, fixes: openmpi-10685}
-  - {file: long-strided-writes.patch, when: "@5.0.7", fixes: mpi-long-strided-writes}
+  - when: "@5.0.7"
+    group:
+      - {file: long-strided-writes.patch, fixes: mpi-long-strided-writes}
+      - {file: ucx-accumulate-5.0.7.patch, fixes: openmpi-ucx-accumulate}
 
 variants:
   ucx: {default: true, sticky: true, when: "@4:", description: InfiniBand and RoCE through UCX}

@@ -231,6 +231,30 @@ static void try_accumulate(const struct type *type, const struct op *op, MPI_Win
     judge("MPI_Accumulate", type, op, exposed, worked_out(type, op, 0, 1, 2), LENGTH);
 }
 
+/* The next rank's four elements are replaced, only read, swapped, and not swapped as they differ.
+ */
+static void try_swaps(const struct type *type, MPI_Win window, char *exposed)
+{
+    int next = (rank_in(MPI_COMM_WORLD) + 1) % size_of(MPI_COMM_WORLD), step = type->extent;
+    int count = type->index_class || is_floating(type->class) ? 2 : 4;
+    char *before = zeros(4 * step), *after = zeros(4 * step), *fetched = zeros(4 * step);
+    for (int i = 0; i < 4; i++) {
+        put(before + i * step, type, extreme(type, 1));
+        put(after + i * step, type, extreme(type, i % 2 ? 1 : 4));
+    }
+    memcpy(exposed, before, 4 * step);
+    MPI_Win_fence(0, window);
+    MPI_Fetch_and_op(after, fetched, type->handle, next, 0, MPI_REPLACE, window);
+    MPI_Fetch_and_op(after, fetched + step, type->handle, next, step, MPI_NO_OP, window);
+    for (int i = 2; i < count; i++)
+        MPI_Compare_and_swap(after, i == 2 ? before : after, fetched + i * step, type->handle, next,
+                             i * step, window);
+    MPI_Win_fence(0, window);
+    expect(first_difference(fetched, before, type, count) < 0 &&
+               first_difference(exposed, after, type, count) < 0,
+           NULL, "MPI_REPLACE, MPI_NO_OP or MPI_Compare_and_swap on %s", type->name);
+}
+
 static void try_pair(const struct type *type, const struct op *op)
 {
     int rank = rank_in(MPI_COMM_WORLD), size = size_of(MPI_COMM_WORLD);
@@ -360,6 +384,7 @@ void try_reductions(void)
     for (struct type *type = types; type < types + COUNT(types); type++) {
         if (!measure(type))
             continue;
+        try_swaps(type, window, exposed);
         for (const struct op *op = ops; op < ops + COUNT(ops); op++) {
             if (type->index_class ? op->classes != 0 : !(op->classes & type->class))
                 continue;

@@ -1,7 +1,7 @@
 /* One-sided calls, on each kind of window and under each kind of synchronisation. */
 #include "answers.h"
 
-enum { LENGTH = 20000, ADDITIONS = 10 };
+enum { LENGTH = 21000, ADDITIONS = 10 };
 enum kind { CREATED, ALLOCATED, DYNAMIC, KINDS };
 enum epoch { FENCE, POST_AND_START, LOCK, LOCK_ALL, EPOCHS };
 enum call { PUT, GET, ACCUMULATE, GET_ACCUMULATE, CALLS };
@@ -110,21 +110,25 @@ static void try_call(const struct window *w, enum epoch epoch, enum call call, i
     int *theirs = ints(count, 7 * w->next, stride);
     bool requested = epoch == LOCK_ALL, fetches = call == GET || call == GET_ACCUMULATE;
     MPI_Aint at = w->starts[w->next];
-    MPI_Datatype spread;
-    MPI_Type_vector(count, 1, stride, MPI_INT, &spread);
+    MPI_Datatype three, spread;
+    MPI_Type_vector(3, 1, stride, MPI_INT, &three);
+    MPI_Type_create_resized(three, 0, 3 * stride * (MPI_Aint)sizeof(int), &spread);
+    MPI_Type_free(&three);
     MPI_Type_commit(&spread);
     visit(w, NULL, wanted);
     begin(w, epoch);
     if (call == PUT)
-        ONE_SIDED(requested, Put, Rput, out, count, MPI_INT, w->next, at, 1, spread, w->handle);
+        ONE_SIDED(requested, Put, Rput, out, count, MPI_INT, w->next, at, count / 3, spread,
+                  w->handle);
     if (call == GET)
-        ONE_SIDED(requested, Get, Rget, in, count, MPI_INT, w->next, at, 1, spread, w->handle);
+        ONE_SIDED(requested, Get, Rget, in, count, MPI_INT, w->next, at, count / 3, spread,
+                  w->handle);
     if (call == ACCUMULATE)
-        ONE_SIDED(requested, Accumulate, Raccumulate, out, count, MPI_INT, w->next, at, 1, spread,
-                  MPI_SUM, w->handle);
+        ONE_SIDED(requested, Accumulate, Raccumulate, out, count, MPI_INT, w->next, at, count / 3,
+                  spread, MPI_SUM, w->handle);
     if (call == GET_ACCUMULATE)
         ONE_SIDED(requested, Get_accumulate, Rget_accumulate, out, count, MPI_INT, in, count,
-                  MPI_INT, w->next, at, 1, spread, MPI_SUM, w->handle);
+                  MPI_INT, w->next, at, count / 3, spread, MPI_SUM, w->handle);
     if (requested)
         finish(NONBLOCKING);
     bool right = !requested || !fetches || same_ints(in, theirs, count);
