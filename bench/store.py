@@ -9,12 +9,14 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import Callable, Sequence
 
 from common import Program
 from synthetic import add_recipe, make_store
 
 SIZES = [int(each) for each in os.environ.get("HPCPKG_SIZES", "20 5000 50000").split()]
 STACKS = (200, 2000)
+GENERATIONS = (20, 1000)
 QUICK_RUNS = 15
 
 
@@ -64,20 +66,41 @@ def stack(binary: Path, work: Path, count: int) -> list[str]:
     return [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in usages]
 
 
+def generations(binary: Path, work: Path, count: int) -> dict[str, float]:
+    """A named stack goes back and forth between two locks."""
+    program = Program(binary, work, [work / "repo"])
+    add_recipe(work / "repo", "base", versions=["1", "2"])
+    add_recipe(work / "repo", "p", depends=["base"])
+    files = [str(work / f"{version}.yaml") for version in (1, 2)]
+    for version, file in enumerate(files, 1):
+        Path(file).write_text(json.dumps({"name": "s", "specs": [f"p ^base@{version}"]}))
+        cpu(program, "lock", "-f", file)
+    deployments = [cpu(program, "install", "-f", files[i % 2], "--locked") for i in range(count)]
+    return {"One more generation": statistics.median(deployments[-QUICK_RUNS:]),
+            **{f"`{words}`": cpu(program, *words.split(), runs=QUICK_RUNS)
+               for words in ("history", "stack list", "rollback -y --stack s")}}
+
+
 def show_table(titles: list[str], rows: dict[str, list[str]]) -> None:
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
     for title, cells in rows.items():
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
-def main(binary: Path) -> None:
-    columns, stacks = [], []
-    for count in SIZES:
+def show_times(title: str, counts: Sequence[int], binary: Path,
+               one_column: Callable[[Path, Path, int], dict[str, float]]) -> None:
+    columns = []
+    for count in counts:
         with tempfile.TemporaryDirectory() as work:
-            columns.append(measure(binary, Path(work), count))
-    show_table(["CPU, by the number of installs", *(f"{count:,}" for count in SIZES)],
-               {title: [f"{each[title] * 1000:,.1f} ms" for each in columns]
-                for title in columns[0]})
+            columns.append(one_column(binary, Path(work), count))
+    show_table([title, *(f"{count:,}" for count in counts)],
+               {row: [f"{each[row] * 1000:,.1f} ms" for each in columns] for row in columns[0]})
+
+
+def main(binary: Path) -> None:
+    show_times("CPU, by the number of installs", SIZES, binary, measure)
+    show_times("CPU, by the number of generations", GENERATIONS, binary, generations)
+    stacks = []
     for count in STACKS:
         with tempfile.TemporaryDirectory() as work:
             stacks.append(stack(binary, Path(work), count))

@@ -136,4 +136,6 @@ def make_store(program: Program, repo: Path, count: int) -> list[str]:
         for node in write_copy(program.root, built, copy):
             link_files(originals[node["name"]], node["prefix"])
     reindex(program)
+    run = program.run("mark", "--asked", "--all", *tops)
+    assert run.status == 0, run.err
     return tops

@@ -1,7 +1,9 @@
 # Builds a site's locked stack, tests it, and adds it to a binary cache.
 # It expects a runner that has hpcpkg on PATH and can write to $CACHE, and stack.yaml, stack.lock
 # and ci.pub in the repository. The secret HPCPKG_KEY holds the private key.
-# stack.yaml names the same cache:  caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
+# stack.yaml has the same name and cache:
+#   name: 2027a
+#   caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
 name: stack
 on:
   pull_request:
@@ -10,6 +12,7 @@ on:
 permissions:
   contents: read
 env:
+  STACK: 2027a
   CACHE: /data/hpcpkg-cache
   HPCPKG_ROOT: ${{ github.workspace }}/root
 jobs:
@@ -26,15 +29,15 @@ jobs:
       - name: Build and test
         run: |
           hpcpkg install -f stack.yaml --locked --keep-going --junit out/build.xml --summary out/summary.json --logs out/logs
-          hpcpkg test -f stack.yaml --locked --junit out/tests.xml
-          hpcpkg sbom -f stack.yaml --locked > out/sbom.spdx.json
+          hpcpkg test --stack "$STACK" --junit out/tests.xml
+          hpcpkg sbom --stack "$STACK" > out/sbom.spdx.json
       - name: Push the binaries
         if: github.event_name == 'push'
         env:
           KEY_TEXT: ${{ secrets.HPCPKG_KEY }}
         run: |
           (umask 077 && printf '%s\n' "$KEY_TEXT" > "$RUNNER_TEMP/key")
-          hpcpkg cache push --key "$RUNNER_TEMP/key" "$CACHE" -f stack.yaml --locked
+          hpcpkg cache push --key "$RUNNER_TEMP/key" "$CACHE" --stack "$STACK"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

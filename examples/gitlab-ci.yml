@@ -1,8 +1,11 @@
 # Builds a site's locked stack, tests it, and adds it to a binary cache.
 # It expects a runner that has hpcpkg on PATH and can write to $CACHE, and stack.yaml, stack.lock
 # and ci.pub in the repository. HPCPKG_KEY is a protected CI variable of type File.
-# stack.yaml names the same cache:  caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
+# stack.yaml has the same name and cache:
+#   name: 2027a
+#   caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
 variables:
+  STACK: 2027a
   CACHE: /data/hpcpkg-cache
   HPCPKG_ROOT: $CI_PROJECT_DIR/root
 
@@ -22,9 +25,9 @@ stack:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
     - hpcpkg install -f stack.yaml --locked --keep-going --junit out/build.xml --summary out/summary.json --logs out/logs
-    - hpcpkg test -f stack.yaml --locked --junit out/tests.xml
-    - hpcpkg sbom -f stack.yaml --locked > out/sbom.spdx.json
-    - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then hpcpkg cache push --key "$HPCPKG_KEY" "$CACHE" -f stack.yaml --locked; fi
+    - hpcpkg test --stack "$STACK" --junit out/tests.xml
+    - hpcpkg sbom --stack "$STACK" > out/sbom.spdx.json
+    - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then hpcpkg cache push --key "$HPCPKG_KEY" "$CACHE" --stack "$STACK"; fi
   artifacts:
     when: always
     paths: [out/]

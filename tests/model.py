@@ -44,9 +44,9 @@ class Model:
 
     def move_view(self, moves, owners):
         if self.view_follows in self.roots:
-            if self.view_follows in owners:
-                apps = [build for build in self.roots[self.view_follows] if build[0] == "app"]
-                self.view = apps[0]
+            builds = self.in_force([self.view_follows])
+            if self.view_follows in owners and len(builds) == 2:  # two of `lib` would clash
+                self.view = min(builds)
         elif self.view not in self.in_force():
             self.view = moves.get(self.view, self.view)
 
