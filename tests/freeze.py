@@ -167,7 +167,8 @@ def live_a_year(site):
     site.run("view", site.path / "lived/view", "app")
     for name in ("lib", "mpi", "solo", "late"):
         recipe(name, ["1", "2"])
-    deploy("tuned", "--update", "mpi", specs=["app", "mpi"], packages={"mpi": {"args": ["--tuned"]}})
+    deploy("tuned", "--update", "mpi", specs=["app", "mpi"],
+           packages={"mpi": {"args": ["--tuned"]}})
     site.run("upgrade", "-y", "lib")
     site.run("upgrade", "-y", "solo")
     site.run("rollback", "-y")

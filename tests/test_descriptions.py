@@ -108,7 +108,7 @@ def test_a_dependency_that_changes_its_type_is_seen(site, before, after, refused
         assert "dep" in site.installed()
     else:
         assert "recipe has changed" in site.run("install", "-f", stack.file, "--locked").stderr
-        assert "recipe has changed" in site.run("install", "a").stderr
+        assert site.built("a") == ["a"]
 
 
 def test_reuse_says_what_is_stale(site):
@@ -162,6 +162,7 @@ def test_a_false_label_in_an_old_record_is_not_signed(site):
     path = site.prefix("a") / ".hpcpkg/record.json"
     record = json.loads(path.read_text())
     del record["checksum"], record["nodes"][0]["env"]
+    record["nodes"][0]["requested"] = True
     for label, status in ((False, 0), (True, 1)):
         record["nodes"][0]["variants"]["x"] = label
         path.write_text(json.dumps(record))

@@ -31,7 +31,8 @@ def assert_as_it_was(site):
     assert found["roots"] == then["roots"]
     viewed = {str(site.path / "lived/view")}
     for now, old in zip(found["nodes"], then["nodes"]):
-        owners = [{each.get("path", "request") for each in node["wanted_by"]} for node in (now, old)]
+        owners = [{each.get("path", "request") for each in node["wanted_by"]}
+                  for node in (now, old)]
         if "replaced_by" not in old:
             assert owners[0] == owners[1] and "replaced_by" not in now
         elif now["name"] in ("app", "lib"):  # what the view links to is now seen to be in force

@@ -80,7 +80,7 @@ def test_a_loaded_stack_gives_its_own_builds_and_no_others(years, system):
     for name in ("fresh", "ompi/5", years.run("module", "name", "ompi").stdout.strip()):
         failed, text, env = user.attempt("module load stack/2026a", f"module load {name}")
         assert failed and "OMPI_DIR" not in env and "FRESH_DIR" not in env
-    assert "is not part of stack/2026a" in text
+    assert "is not part of stack/2026a" in " ".join(text.split())
     assert user.avail("module load stack/2026a") == ["ompi", "stack"]
     assert user.run("module load stack/2026a\nmodule load ompi/4\nompi") == "ompi 4\n"
     first, _, last = user.steps("true", "module load stack/2026a ompi", "module purge")
@@ -208,7 +208,8 @@ def test_commands_take_a_stack_by_name_with_no_file(years):
 def test_a_stack_is_retired_but_for_what_another_shares(years):
     deploy(years, "2026a", "ompi@4 ^pmx@2")
     assert "no stack is the default" in years.run("uninstall", "-y", "--stack", "2026a").stderr
-    assert years.installed() == ["fresh", "ompi", "pmx", "tool"] and list(stacks(years)) == ["2027a"]
+    assert years.installed() == ["fresh", "ompi", "pmx", "tool"]
+    assert list(stacks(years)) == ["2027a"]
     assert said(years, "lmod", "stack/2026a", "ompi", "stack/2027a ompi") == ["-", "-", NEW]
     assert years.json("history", "--stack", "2026a")["generations"][0]["retired"]
     (years.path / "checkout/2027a.yaml").unlink()

@@ -51,11 +51,11 @@ def test_no_remembered_miss_changes_the_store(site):
 
     def state():
         files = [path for path in site.root.rglob("*") if path.is_file() and path.name not in (
-            "index.db", "index.backlog", "timings.json") and (
+            "index.db", "index.backlog", "timings.json", "profiles.json") and (
             path.parent.name != "locks" or path.suffix == ".json")]
         return {path: path.read_bytes() for path in files}
 
-    before = state()
+    before, generation = state(), 1
     paths = [path for path in sorted(site.root.rglob("*"))
              if not any(part in str(path) for part in ("/recipe", "/app", ".claims"))]
     assert {"store.json", "claims.json", "settings.json", "record.json"} <= {p.name for p in paths}
@@ -65,7 +65,12 @@ def test_no_remembered_miss_changes_the_store(site):
         assert site.built("app", "other") == ["other"]
         for command in ("uninstall -y other", "gc -y", "clean"):
             site.run(*command.split())
-        assert state() == before
+        generation += 2
+        now = state()
+        for number in generation - 1, generation:
+            made = site.root / f"generations/1/{number}.json"
+            before[made] = now[made]
+        assert now == before
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root")

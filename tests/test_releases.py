@@ -157,7 +157,7 @@ def test_a_lock_is_installed_as_it_stands(shipped):
     assert shipped.built("--offline", "-f", stack, "--locked") == []
     start_afresh(shipped, mirrors=["mirror"])
     assert shipped.built("--offline", "-f", stack, "--locked") == EVERYTHING
-    assert_holds(shipped, EVERYTHING, but=["installed_at"])
+    assert_holds(shipped, EVERYTHING, but=["installed_at", "wanted_by"])  # now a stack does
     shipped.run("lock", "--offline", "-f", stack)
     assert cut_to(json.loads(lock.read_text()), before) == before
 
@@ -167,6 +167,7 @@ def test_a_cache_is_restored_into_another_root(shipped, locked):
     start_afresh(shipped, caches=[{"url": "cache", "key": "key.pub"}])
     words = ["-f", shipped.path / "stack.yaml", "--locked"] if locked else WORDS
     assert "warning" not in shipped.run("install", "--cache-only", *words).stderr
-    assert_holds(shipped, AT_RUN_TIME, but=["installed_at", "compiler"])  # it has the old path
+    assert_holds(shipped, AT_RUN_TIME, but=["installed_at", "compiler",  # it has the old path
+                                            *(["wanted_by"] if locked else [])])
     assert shipped.installed("%standin@3.1.4") == ["app", "net"]
     assert_module_loads(shipped)

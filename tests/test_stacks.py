@@ -422,4 +422,5 @@ def test_a_stacks_module_settings_are_not_lost_in_silence(site, stack):
     assert "LD_LIBRARY_PATH" not in site.json("env", "a@1")
     site.run("install", "a@1")
     site.run("uninstall", "-y", "-f", stack.file)
+    site.run("module", "refresh")
     assert "LD_LIBRARY_PATH" in site.json("env", "a@1")

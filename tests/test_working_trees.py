@@ -349,7 +349,8 @@ def test_a_failed_build_leaves_no_objects_of_a_header_that_is_put_back(site):
                                   "install:\n\tcp object $(PREFIX)\n")
     for text, status in ("1", 0), ("2", 1), ("1", 0):
         (low / "n").write_text(text)
-        site.run("install", "--source", f"low={low}", "--source", f"app={app}", "app", status=status)
+        site.run("install", "--source", f"low={low}", "--source", f"app={app}", "app",
+                 status=status)
     assert (site.prefix("app") / "object").read_text() == "1"
 
 

@@ -79,7 +79,8 @@ class Walk:
 
     def any_build(self):
         lib = self.rng.choice([1, 1, 2, 3])
-        return self.rng.choice([("lib", lib), ("app", 1, lib), ("app", self.rng.randint(1, 2), lib)])
+        return self.rng.choice([("lib", lib), ("app", 1, lib),
+                                ("app", self.rng.randint(1, 2), lib)])
 
     def live(self, fits=lambda stack: True):
         stacks = [each for each in self.stacks if each in self.model.roots and fits(each)]
@@ -273,7 +274,7 @@ def main(first, last, steps=60):
                 except AssertionError as error:
                     print(f"seed {seed} fails: {error}", flush=True)
                     failed.append(seed)
-    print(f"{last + 1 - first - len(failed)} seeds hold" + (f", and not {failed}" if failed else ""))
+    print(f"{last + 1 - first - len(failed)} seeds hold, and {failed or 'none'} fail")
     return bool(failed)
 
 

@@ -38,9 +38,12 @@ static bool read_into(const struct store *store, struct arena *a, bool thorough,
                       struct profiles *out, struct diag *d)
 {
     struct profiles since;
+    *out = profiles_empty(a);
+    if (!root_is_store(a, store->root))
+        return true;
     if (!read_stored(a, store->root, out, d))
         return false;
-    if (out->seal || !root_is_store(a, store->root))
+    if (out->seal)
         return true;
     bool ok = make_anew(store, a, thorough, out, d);
     /* Another command may have migrated the store meanwhile, and removed what this has read. */
