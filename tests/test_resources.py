@@ -83,7 +83,7 @@ def test_a_lock_finds_a_resource_by_the_recipes_url(site, server):
     site.run("install", "-f", stack, "--locked")
     assert tree(site) == {"r/r": "1"}
     site.recipe("p", build=COPY, resources=[resource(site, "r", {"r": "2"}, server, into="r")])
-    assert site.nodes("p")["p"]["status"] == "build"
+    assert site.nodes("p")["p"]["status"] == "to-build"
 
 
 def test_what_a_resource_holds_and_where_it_goes_count_in_the_hash(site):

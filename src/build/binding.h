@@ -3,7 +3,7 @@
 #ifndef HPCPKG_BUILD_BINDING_H
 #define HPCPKG_BUILD_BINDING_H
 
-#include "build/loader.h"
+#include "elf/loader.h"
 #include "graph/node.h"
 
 /* Start one with `loader` and `node`. The rest is worked out only if a file falls short. */

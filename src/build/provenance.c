@@ -1,9 +1,9 @@
 #include "build/provenance.h"
 
 #include "build/cpu.h"
-#include "build/elf.h"
 #include "build/flags.h"
 #include "build/wrappers.h"
+#include "elf/elf.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
 #include "util/pattern.h"

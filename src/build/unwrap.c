@@ -1,6 +1,6 @@
 #include "build/unwrap.h"
 
-#include "build/elf.h"
+#include "elf/elf.h"
 #include "util/fs.h"
 
 #include <ctype.h>

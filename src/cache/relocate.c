@@ -2,7 +2,7 @@
  * a path that gets shorter is filled out with slashes. Only an RPATH is written anew. */
 #include "cache/relocate.h"
 
-#include "build/elf.h"
+#include "elf/elf.h"
 #include "fetch/sealed.h"
 #include "store/paths.h"
 #include "util/fs.h"

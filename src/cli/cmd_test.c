@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "install/publish.h"
-#include "install/smoke.h"
 #include "report/junit.h"
+#include "testing/smoke.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 

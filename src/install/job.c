@@ -110,7 +110,7 @@ static bool build(struct job *job, struct observer observer, struct plan *plan, 
     if (job->node->working_tree && !(fs_replace(plan->log, "", 0, d) &&
                                      working_copy_update(in->arena, plan, in->store->root, d)))
         return false;
-    if (job->copy)
+    if (job->kind == JOB_COMPARE)
         return contain_run(work, observer, d);
     return index_begin(&in->store->index, prefix, d) && contain_run(work, observer, d) &&
            record_begin(in->arena, prefix, d) && inputs_keep(in->arena, plan, d);
@@ -153,7 +153,9 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
            contain_run(work, observer, d) && relink_inputs(a, from, node, d);
 }
 
-static bool install(struct job *job, struct observer observer, struct diag *d)
+typedef bool job_step(struct job *job, struct observer observer, struct plan *plan, struct diag *d);
+
+static bool install(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     const char *prefix = job->node->here->prefix;
@@ -161,9 +163,7 @@ static bool install(struct job *job, struct observer observer, struct diag *d)
     struct plan plan;
     if (!store_vacate(in->store, job->node, d))
         return false;
-    if (!(job->binary                ? restore
-          : job->node->relinked_from ? relink
-                                     : build)(job, observer, &plan, d) ||
+    if (!fill(job, observer, &plan, d) ||
         !permissions_apply(&in->config->store.permissions, prefix, d) ||
         !record_commit(in->arena, plan.node, plan.log, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
@@ -194,7 +194,7 @@ static void put_back(const struct job *job)
 }
 
 /* The install steps aside, and comes back if the new build fails, or after a kill at the next. */
-static bool install_again(struct job *job, struct observer observer, struct diag *d)
+static bool install_again(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     struct arena *a = job->installer->arena;
     struct diag ignored = {.arena = a};
@@ -209,7 +209,7 @@ static bool install_again(struct job *job, struct observer observer, struct diag
         if (rename(prefix, aside) != 0)
             return diag_errno(d, "cannot move %s aside", prefix);
     }
-    bool ok = install(job, observer, d);
+    bool ok = install(job, fill, observer, d);
     if (ok)
         tree_discard(aside, &ignored);
     else
@@ -217,27 +217,27 @@ static bool install_again(struct job *job, struct observer observer, struct diag
     return ok;
 }
 
-static bool stop_early(struct job *job, struct observer observer, struct diag *d)
+static bool stop_early(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct plan plan;
     if (!store_vacate(in->store, job->node, d))
         return false;
-    bool ok = build(job, observer, &plan, d);
+    bool ok = fill(job, observer, &plan, d);
     proc_kill_descendants();
     record_discard(in->arena, job->node->here->prefix, &(struct diag){.arena = in->arena});
     return ok;
 }
 
 /* It needs the very stage that the install had, which --keep-stage may have kept. */
-static bool build_copy(struct job *job, struct observer observer, struct diag *d)
+static bool build_copy(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
     struct plan_options options = install_plan_options(in, false);
     struct plan plan;
     const char *stage = plan_stage_path(in->arena, job->node, &options),
                *kept = str_fmt(in->arena, "%s.kept", stage);
-    bool moved = rename(stage, kept) == 0, ok = build(job, observer, &plan, d);
+    bool moved = rename(stage, kept) == 0, ok = fill(job, observer, &plan, d);
     proc_kill_descendants();
     if (ok || moved)
         tree_remove(stage, &(struct diag){.arena = in->arena});
@@ -246,12 +246,22 @@ static bool build_copy(struct job *job, struct observer observer, struct diag *d
     return (!moved || rename(kept, stage) == 0 || diag_errno(d, "cannot move %s back", kept)) && ok;
 }
 
-static bool carry_out(struct job *job, struct observer observer, struct diag *d)
+static const struct job_row {
+    bool (*carry_out)(struct job *job, job_step *fill, struct observer observer, struct diag *d);
+    job_step *fill;    /* makes the prefix's files */
+    bool is_done_once; /* there is nothing to do if another process has installed it meanwhile */
+} KINDS[] = {
+    [JOB_BUILD] = {install, build, true},          [JOB_RESTORE] = {install, restore, true},
+    [JOB_RELINK] = {install, relink, true},        [JOB_REBUILD] = {install_again, build, false},
+    [JOB_STOP_EARLY] = {stop_early, build, false}, [JOB_COMPARE] = {build_copy, build, false},
+};
+
+enum job_kind job_kind_for(const struct installer *in, const struct node *node,
+                           const struct binary *binary)
 {
-    if (job->is_trial)
-        return job->copy ? build_copy(job, observer, d) : stop_early(job, observer, d);
-    return map_get(&job->installer->again, job->node->hash) ? install_again(job, observer, d)
-                                                            : install(job, observer, d);
+    if (map_get(&in->again, node->hash))
+        return JOB_REBUILD;
+    return binary ? JOB_RESTORE : node->relinked_from ? JOB_RELINK : JOB_BUILD;
 }
 
 static struct lock package_lock(const struct job *job)
@@ -268,10 +278,10 @@ void job_build(void *context, struct observer observer)
     struct lock lock = package_lock(job);
     lock.waiting = observer_waiting;
     lock.context = &observer;
-    bool ok = lock_take(&lock, &d), again = map_get(&job->installer->again, job->node->hash),
-         elsewhere =
-             ok && !again && !job->is_trial && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || carry_out(job, observer, &d));
+    const struct job_row *kind = &KINDS[job->kind];
+    bool ok = lock_take(&lock, &d),
+         elsewhere = ok && kind->is_done_once && record_is_there(d.arena, job->node->here->prefix);
+    ok = ok && (elsewhere || kind->carry_out(job, kind->fill, observer, &d));
     lock_release(&lock);
     if (ok)
         observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
@@ -285,7 +295,7 @@ void job_clean_up(const struct job *job)
     struct diag ignored = {.arena = job->installer->arena};
     struct lock lock = package_lock(job);
     lock.waiting = lock_never_wait;
-    bool again = map_get(&job->installer->again, job->node->hash);
+    bool again = job->kind == JOB_REBUILD;
     for (int i = 0; i < TRIES && (again || fs_exists(job->node->here->prefix)); i++) {
         if (lock_take(&lock, &ignored)) {
             store_vacate(job->installer->store, job->node, &ignored);

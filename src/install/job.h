@@ -7,15 +7,28 @@
 /* An install that is being made again in its prefix waits beside it, under a name that ends so. */
 #define ASIDE_ENDING ".aside"
 
+enum job_kind {
+    JOB_BUILD,
+    JOB_RESTORE,
+    JOB_RELINK,
+    JOB_REBUILD,    /* a build in the place of the install that is there */
+    JOB_STOP_EARLY, /* a build up to the installer's `until`, which records nothing */
+    JOB_COMPARE,    /* a build into `copy`, which records nothing either */
+};
+
 struct job {
+    enum job_kind kind;
     const struct installer *installer;
     const struct node *node;
-    const struct binary *binary; /* if it is restored and not built */
+    const struct binary *binary; /* to be restored */
     bool requested;
     const char *make_flags;
-    bool is_trial;    /* it records nothing */
-    const char *copy; /* in a trial: the folder that stands in for an installed prefix */
+    const char *copy; /* the folder that stands in for an installed prefix */
 };
+
+/* How the node comes to be installed. `binary` may be NULL. */
+enum job_kind job_kind_for(const struct installer *in, const struct node *node,
+                           const struct binary *binary);
 
 /* These are worker bodies, whose context is a job. */
 void job_fetch(void *context, struct observer observer);

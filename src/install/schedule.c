@@ -76,6 +76,7 @@ static void start(struct scheduler *s, struct task *t, enum work work)
                                   .binary = binary_of(s->tasks, t),
                                   .requested = t->requested,
                                   .make_flags = s->pool.make_flags}};
+    r->job.kind = job_kind_for(s->in, t->node, r->job.binary);
     t->state = TASK_STARTED;
     t->started = proc_clock();
     s->downloads += work == DOWNLOAD;
@@ -117,7 +118,8 @@ static void finish_build(struct scheduler *s, const struct running *r)
 {
     struct task *t = r->task;
     struct diag d = {.arena = s->in->arena};
-    if (r->worker.outcome.kind == EVENT_INSTALLED && !r->job.binary && !t->node->relinked_from)
+    if (r->worker.outcome.kind == EVENT_INSTALLED &&
+        (r->job.kind == JOB_BUILD || r->job.kind == JOB_REBUILD))
         timings_note(&s->tasks->timings, t->node->name, proc_clock() - t->started);
     if (task_publish(s->tasks, t, &d)) {
         task_end(s->tasks, t, r->worker.outcome);

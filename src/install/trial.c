@@ -25,7 +25,6 @@ static bool run_job(struct installer *in, struct job job, struct diag *d)
 {
     struct lock lock;
     job.installer = in;
-    job.is_trial = true;
     job.make_flags = str_fmt(in->arena, "-j%u", in->jobs);
     if (in->contained)
         in->sandbox = sandbox_probe(in->arena);
@@ -44,7 +43,7 @@ bool trial_until(struct installer *in, const struct node *node, const char **bui
     if (!plan_make(in->arena, in->host, node, &options, &plan, d))
         return false;
     *build_dir = plan.build_dir;
-    return run_job(in, (struct job){.node = node, .requested = true}, d);
+    return run_job(in, (struct job){.kind = JOB_STOP_EARLY, .node = node, .requested = true}, d);
 }
 
 /* Of a host's tool a record has only the outline, which is enough to find it. */
@@ -167,7 +166,8 @@ bool trial_rebuild(struct installer *in, const struct node *install, strs *diffe
     config.store.compile_cache_dir = path_join(a, scratch, "compile-cache");
     own.config = &config;
     const struct node *node = as_it_was_planned(&own, install, scratch, d);
-    bool ok = node && run_job(&own, (struct job){.node = node, .copy = *copy}, d) &&
+    bool ok = node &&
+              run_job(&own, (struct job){.kind = JOB_COMPARE, .node = node, .copy = *copy}, d) &&
               compare(a, prefix, *copy, differences, d);
     if (!differences->n)
         tree_remove(scratch, &(struct diag){.arena = a});

@@ -1,7 +1,7 @@
 #include "install/working.h"
 
-#include "build/elf.h"
 #include "build/inputs.h"
+#include "elf/elf.h"
 #include "graph/identity.h"
 #include "install/derive.h"
 #include "store/paths.h"

@@ -9,7 +9,7 @@
 
 struct upgrade_plan {
     successions successions;
-    successions known; /* of dependencies, by an earlier upgrade here or in an upstream */
+    successions known;  /* of dependencies, by an earlier upgrade here or in an upstream */
     struct graph graph; /* whose roots are the successors */
     strs remarks;       /* on what stays as it is, though the user may expect otherwise */
 };

@@ -1,8 +1,8 @@
 #include "relink/files.h"
 
-#include "build/elf.h"
 #include "build/inputs.h"
 #include "cache/relocate.h"
+#include "elf/elf.h"
 #include "fetch/sealed.h"
 #include "graph/prefix.h"
 #include "relink/judge.h"

@@ -1,7 +1,7 @@
 #include "relink/judge.h"
 
 #include "build/inputs.h"
-#include "build/loader.h"
+#include "elf/loader.h"
 #include "graph/identity.h"
 #include "graph/prefix.h"
 #include "relink/compare.h"

@@ -79,10 +79,11 @@ static bool mend_tree(struct policy policy, const char *top, struct diag *d)
 static void mend_own_files(struct policy policy, const char *root, struct arena *a)
 {
     static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
-                                trees[] = {ROOT_MARK,      ROOT_INDEX,     ROOT_BACKLOG,
-                                           ROOT_LOCKS,     ROOT_LOGS,      ROOT_DOWNLOADS,
-                                           ROOT_MODULES,   ROOT_CACHE,     ROOT_GENERATIONS, ROOT_PROFILES,
-                                           ROOT_UPSTREAMS, ROOT_EXTERNALS, ROOT_COMPILE_CACHE};
+                                trees[] = {ROOT_MARK,         ROOT_INDEX,     ROOT_BACKLOG,
+                                           ROOT_LOCKS,        ROOT_LOGS,      ROOT_DOWNLOADS,
+                                           ROOT_MODULES,      ROOT_CACHE,     ROOT_GENERATIONS,
+                                           ROOT_PROFILES,     ROOT_UPSTREAMS, ROOT_EXTERNALS,
+                                           ROOT_COMPILE_CACHE};
     struct diag ignored = {.arena = a};
     bool in_use = root_is_store(a, root); /* else what is in those folders is someone else's */
     for (size_t i = 0; i < COUNT(folders); i++)

@@ -180,6 +180,9 @@ bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d)
     char chunk[65536];
     ssize_t got = 0;
     size_t total = 0;
+    struct stat st;
+    if (fstat(fd, &st) == 0 && (size_t)st.st_size > sizeof chunk && (size_t)st.st_size <= limit)
+        buf_reserve(out, (size_t)st.st_size);
     while (total <= limit && (got = read(fd, chunk, sizeof chunk)) > 0) {
         buf_add_n(out, chunk, (size_t)got);
         total += (size_t)got;

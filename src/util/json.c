@@ -88,8 +88,10 @@ const char *json_checksum(struct arena *a, json_t *value)
 const char *json_seal_text(struct arena *a, const char *object)
 {
     const char *members = object + 1;
-    return str_fmt(a, JSON_SEAL "%016" PRIx64 "\",%s", hash_bytes(members, strlen(members)),
-                   members);
+    struct buf text = {.arena = a};
+    buf_fmt(&text, JSON_SEAL "%016" PRIx64 "\",", hash_bytes(members, strlen(members)));
+    buf_add(&text, members);
+    return buf_text(&text);
 }
 
 const char *json_seal(struct arena *a, json_t *value)

@@ -191,13 +191,18 @@ char *strs_shell_line(struct arena *a, strs argv)
     return strs_join(a, words, " ");
 }
 
+void buf_reserve(struct buf *b, size_t more)
+{
+    if (b->bytes && b->n + more < b->cap)
+        return;
+    b->cap = b->n * 2 + more + 32;
+    char *grown = arena_alloc(b->arena, b->cap);
+    b->bytes = b->bytes ? memcpy(grown, b->bytes, b->n) : grown;
+}
+
 void buf_add_n(struct buf *b, const void *bytes, size_t length)
 {
-    if (!b->bytes || b->n + length >= b->cap) {
-        b->cap = (b->n + length) * 2 + 32;
-        char *grown = arena_alloc(b->arena, b->cap);
-        b->bytes = b->bytes ? memcpy(grown, b->bytes, b->n) : grown;
-    }
+    buf_reserve(b, length);
     memcpy(b->bytes + b->n, bytes, length);
     b->n += length;
     b->bytes[b->n] = '\0';

@@ -62,6 +62,7 @@ struct buf {
     size_t n, cap;
 };
 
+void buf_reserve(struct buf *b, size_t more);
 void buf_add_n(struct buf *b, const void *bytes, size_t length);
 void buf_add(struct buf *b, const char *text);
 void buf_char(struct buf *b, char c);

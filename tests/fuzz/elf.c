@@ -1,7 +1,7 @@
 /* The ELF reader stays within any bytes, and makes no more text than a file could need. */
 #include "fuzz.h"
 
-#include "build/symbols.h"
+#include "elf/symbols.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "build/elf.h"
 #include "build/log_scan.h"
+#include "elf/elf.h"
 #include "graph/target.h"
 #include "util/fs.h"
 

@@ -1,4 +1,4 @@
-#include "install/smoke.h"
+#include "testing/smoke.h"
 
 #include "build/checks.h"
 #include "build/environment.h"

@@ -1,4 +1,4 @@
-#include "install/pair.h"
+#include "testing/pair.h"
 
 #include "util/fs.h"
 #include "util/pattern.h"

@@ -1,4 +1,4 @@
-#include "build/elf.h"
+#include "elf/elf.h"
 
 #include "util/map.h"
 

@@ -1,8 +1,8 @@
 /* What an ELF file takes from others and what it offers them, by the rules of glibc's loader. */
-#ifndef HPCPKG_BUILD_SYMBOLS_H
-#define HPCPKG_BUILD_SYMBOLS_H
+#ifndef HPCPKG_ELF_SYMBOLS_H
+#define HPCPKG_ELF_SYMBOLS_H
 
-#include "build/elf.h"
+#include "elf/elf.h"
 
 struct symbol_version {
     const char *name;

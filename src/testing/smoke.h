@@ -1,10 +1,10 @@
 /* Runs a recipe's `tests` against an install, as a package that depends on it would use it. */
-#ifndef HPCPKG_INSTALL_SMOKE_H
-#define HPCPKG_INSTALL_SMOKE_H
+#ifndef HPCPKG_TESTING_SMOKE_H
+#define HPCPKG_TESTING_SMOKE_H
 
 #include "host/host.h"
-#include "install/pair.h"
 #include "store/store.h"
+#include "testing/pair.h"
 
 enum smoke_outcome { SMOKE_PASSED, SMOKE_FAILED, SMOKE_SKIPPED };
 

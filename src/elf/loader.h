@@ -1,8 +1,8 @@
 /* Finds libraries and binds symbols as the dynamic loader would, without running anything. */
-#ifndef HPCPKG_BUILD_LOADER_H
-#define HPCPKG_BUILD_LOADER_H
+#ifndef HPCPKG_ELF_LOADER_H
+#define HPCPKG_ELF_LOADER_H
 
-#include "build/symbols.h"
+#include "elf/symbols.h"
 #include "util/map.h"
 
 /* A program or library of this machine, read once however many names it has. */

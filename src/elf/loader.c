@@ -1,4 +1,4 @@
-#include "build/loader.h"
+#include "elf/loader.h"
 
 #include "util/fs.h"
 #include "util/tree.h"

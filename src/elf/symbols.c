@@ -1,4 +1,4 @@
-#include "build/symbols.h"
+#include "elf/symbols.h"
 
 #include "util/map.h"
 

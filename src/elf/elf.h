@@ -1,6 +1,6 @@
 /* Reads ELF files: what the dynamic loader wants to know, and their sections. */
-#ifndef HPCPKG_BUILD_ELF_H
-#define HPCPKG_BUILD_ELF_H
+#ifndef HPCPKG_ELF_ELF_H
+#define HPCPKG_ELF_ELF_H
 
 #include "util/text.h"
 
@@ -18,7 +18,7 @@ struct elf_info {
     bool shuns_system_dirs; /* it was linked with -z nodefaultlib */
     strs needed;
     const char *soname, *interpreter, *rpath, *runpath; /* NULL if absent */
-    /* For build/symbols.h. They point into the file, and are empty if it lacks them. */
+    /* For elf/symbols.h. They point into the file, and are empty if it lacks them. */
     struct elf_tables {
         struct elf_span strings, symbols, hash, gnu_hash, relocations, plt_relocations;
         struct elf_span symbol_versions, defined_versions, needed_versions;

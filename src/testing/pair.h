@@ -1,6 +1,6 @@
 /* The two nodes of a test that needs them: how they are reached, and what their adapters send. */
-#ifndef HPCPKG_INSTALL_PAIR_H
-#define HPCPKG_INSTALL_PAIR_H
+#ifndef HPCPKG_TESTING_PAIR_H
+#define HPCPKG_TESTING_PAIR_H
 
 #include "build/plan.h"
 #include "config/config.h"
