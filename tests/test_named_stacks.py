@@ -135,6 +135,16 @@ def test_one_is_fixed_and_rolled_back_without_the_other(years):
     assert "did you mean" in years.fails(2, "rollback", "-y", "--stack", "2026b")
 
 
+def test_a_lock_that_has_caught_up_with_an_upgrade_can_go_back_even_after_a_rollback(years):
+    years.run("upgrade", "-y", "--stack", "2026a", "pmx")
+    deploy(years, "2026a", "ompi@4 ^pmx@2")
+    deploy(years, "2026a", "ompi@5 ^pmx@2")
+    years.run("rollback", "-y", "--stack", "2026a")
+    assert said(years, "modules", "ompi") == [FIXED]
+    deploy(years, "2026a", "ompi@4 ^pmx@1")
+    assert said(years, "modules", "ompi") == [OLD]
+
+
 def test_it_is_the_same_stack_from_any_checkout(years):
     deploy(years, "2026a", "ompi@4 ^pmx@1", checkout="other")
     assert stacks(years)["2026a"] == (1, 2, True)

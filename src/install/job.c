@@ -122,7 +122,7 @@ static bool restore(struct job *job, struct observer observer, struct plan *plan
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     struct plan_options options = install_plan_options(in, false);
     const struct node *node;
-    const char *archive;
+    const char *archive = "";
     observer_phase(observer, "unpack");
     if (!fetch(job, observer, &archive, d) ||
         !index_begin(&in->store->index, job->node->here->prefix, d))

@@ -153,7 +153,8 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
     bool becomes_default = dp->owner.name && profiles_would_share_names(p, dp->owner);
     struct profile *stack = profiles_get(p, dp->owner);
     struct intent intent = intent_of(dp, store, stack);
-    bool was_live = profile_is_live(stack), is_news = differs(dp, stack, intent);
+    bool was_live = profile_is_live(stack), is_news = differs(dp, stack, intent),
+         has_caught_up = intent.ahead.n != stack->owner.ahead.n; /* and nothing is to be undone */
     strs left_over = hashes_with(a, stack->pending, dp->roots);
     deploy_release(store, p, dp->roots);
     stack->owner = dp->owner;
@@ -162,13 +163,13 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
         p->default_stack = stack->id;
         p->is_unsettled = true;
     }
-    if (is_news) {
+    if (is_news || has_caught_up) {
         replacements pairs = pair_up(store, stack->roots, intent.roots);
         struct generation *made = profile_advance(p, stack, intent.roots, pairs, DEPARTURE_FORMER);
         dp->replaced = pairs.n;
-        if (was_live)
+        if (was_live && is_news)
             profile_allow_undo(p, stack, made);
-        else
+        if (!was_live)
             warn_of_twins(store, p, stack, d);
     }
     left_over = hashes_without(a, left_over, stack->roots);
