@@ -76,6 +76,7 @@ advisories:
     summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
   - {id: mpi-strided-fetch, when: "@4.1.0:4.1.4", summary: MPI_Get_accumulate of a derived type fetches wrong data}
   - {id: openmpi-dynamic-requests, when: "@4.1 +ucx", summary: "Over UCX, MPI_Rput and MPI_Rget fail on a dynamic window"}
+  - {id: openmpi-local-swap, when: "@4.1.0:4.1.5", summary: MPI_Compare_and_swap of 64 bits crashes between ranks of one node}
   - id: openmpi-ucx-accumulate
     when: "@4:5.0.10 +ucx"
     summary: Between nodes, MPI_Fetch_and_op adds some floating-point types as integers, and MPI_Accumulate overruns a buffer
@@ -112,6 +113,7 @@ patches:
       - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
       - {file: dynamic-requests.patch, fixes: openmpi-dynamic-requests}
       - {file: ucx-accumulate-4.1.4.patch, fixes: openmpi-ucx-accumulate}
+      - {file: local-swap.patch, fixes: openmpi-local-swap}
       - {file: large-alltoall.patch, fixes: openmpi-10685}
   - when: "@5.0.7"
     group:
