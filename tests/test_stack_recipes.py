@@ -449,6 +449,21 @@ def test_a_setting_for_any_mpi_may_turn_ucx_off(machine):
     assert not machine.plan("gloo+mpi").nodes["openmpi"]["variants"]["ucx"]
 
 
+def test_spacks_fabrics_on_any_mpi_are_not_swallowed_by_a_vendors(machine):
+    variants = machine.plan("netpipe ^mpi fabrics=ofi").nodes["openmpi"]["variants"]
+    assert variants["libfabric"] and not variants["ucx"]
+    assert machine.refusal("mpi fabrics=banana")
+
+
+@pytest.mark.parametrize("name", ["openmpi", "ucx", "hwloc", "libfabric"])
+def test_no_cuda_arch_asks_for_no_cuda(machine, name):
+    assert not machine.plan(f"{name} cuda_arch=none").node["variants"]["cuda"]
+
+
+def test_prrte_leaves_slurm_alone_if_open_mpi_does(machine):
+    assert not machine.plan("openmpi schedulers=sge").nodes["prrte"]["variants"]["slurm"]
+
+
 def test_open_mpi_does_not_depend_on_the_slurm_that_starts_it(machine):
     before = machine.plan("openmpi").node["hash"]
     machine.has("slurm@23.11")

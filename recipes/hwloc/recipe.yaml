@@ -35,6 +35,7 @@ variants:
 
 aliases:  # Spack's spellings
   - {spec: "cuda_arch=*", means: "+cuda"}  # one build serves every GPU
+  - {spec: cuda_arch=none, means: ""}
   - means: ""  # it is always built so; it finds PCI devices through Linux, without libpciaccess
     spec: [+pci, libs=shared, ~cairo, ~gl, ~level_zero, ~libudev, ~libxml2, ~netloc, ~nvml, ~oneapi-level-zero,
            ~opencl, ~rocm, build_system=autotools]

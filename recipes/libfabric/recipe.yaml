@@ -33,6 +33,7 @@ variants:
 
 aliases:  # Spack's spellings
   - {spec: "cuda_arch=*", means: "+cuda"}  # one build serves every GPU
+  - {spec: cuda_arch=none, means: ""}
   - {spec: "+cuda_dlopen", means: "+cuda"}
   - {spec: "~cuda_dlopen", means: "~cuda"}
   - means: ""  # it is always built so

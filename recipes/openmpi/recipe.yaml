@@ -168,6 +168,7 @@ aliases:  # Spack's spellings
   - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
   - {spec: [fabrics=auto, schedulers=auto], means: ""}  # the defaults
   - {spec: "cuda_arch=*", means: "+cuda"}  # one build serves every GPU
+  - {spec: cuda_arch=none, means: ""}
   - {spec: "+openshmem", means: "+ucx"}
   - {spec: "~openshmem", means: ""}  # as in Spack, OpenSHMEM is built wherever UCX is
   - means: "@4:"  # it is built so from 4 on; Spack's +vt does nothing after 1.10
@@ -191,6 +192,7 @@ depends:
   - {spec: "pmix@:5", when: "@4.1.6:5~internal-pmix"}
   - {spec: "prrte@3", type: [build, link, run], when: "@5:~internal-pmix"}
   - {spec: "prrte+slurm", when: "@5:~internal-pmix+slurm"}
+  - {spec: "prrte~slurm", when: "@5:~internal-pmix~slurm"}
   - {spec: "prrte+tm", when: "@5:~internal-pmix+tm"}
   - {spec: "prrte+lsf", when: "@5:~internal-pmix+lsf"}
   - {spec: "prrte+sge", when: "@5:~internal-pmix+sge"}

@@ -118,6 +118,7 @@ aliases:  # Spack's spellings
   - {spec: simd=auto, means: "+optimizations"}
   - {spec: simd=none, means: "~optimizations"}
   - {spec: "cuda_arch=*", means: "+cuda"}  # Spack does not pass the value on either
+  - {spec: cuda_arch=none, means: ""}
   - means: ""  # it is always built so
     spec: [+examples, +numa, +openmp, +pic, libs=shared, opt=3, ~assertions, ~backtrace_detail, ~cm, ~debug,
            ~gtest, ~logging, ~parameter_checking, ~ucg, ~vfs, build_system=autotools]

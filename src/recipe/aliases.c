@@ -207,7 +207,8 @@ static const struct recipe *provider_for(struct arena *a, struct repos *repos, c
         const struct recipe *recipe = repos_find_or_null(repos, *name);
         if (recipe && takes_all(a, recipe, term))
             return NULL;
-        if (!recipe || found)
+        /* A vendor's copy is as it is, so its aliases accept what they cannot bring about. */
+        if (!recipe || found || !recipe->releases.n)
             continue;
         const struct term *own = apply_to_term(a, recipe, term, false).terms.at;
         if (takes_all(a, recipe, own) &&
