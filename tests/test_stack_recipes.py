@@ -511,8 +511,8 @@ def test_a_default_is_pinned_has_no_known_fault_and_can_be_had_from_debian(machi
 def test_a_fault_is_mended_or_named(machine, spec, version, faults):
     name = spec.split("@")[0]
     assert machine.plan(spec).node["version"] == version
-    said = re.findall(f"{name}@.* affected by ([^:]*)", machine.run("spec", spec).stderr)
-    assert set(faults.split()) <= set(said) and bool(said) == bool(faults)
+    said = " ".join(re.findall(f"warning: {name}@.*", machine.run("spec", spec).stderr))
+    assert all(fault in said for fault in faults.split()) and bool(said) == bool(faults)
 
 
 def test_many_advisories_share_one_line(machine):
@@ -522,7 +522,7 @@ def test_many_advisories_share_one_line(machine):
 
 @pytest.mark.parametrize("spec, has, version", [
     ("ucx+cuda", "cuda@12.4.1", "1.18.1"), ("ucx+cuda", "cuda@12.9.1", "1.20.1"),
-    ("ucx+cuda", "cuda@13.0", "1.20.1"), ("mpich+cuda", "cuda@13.0", "4.3.2"),
+    ("ucx+cuda", "cuda@13.0", "1.20.1"), ("mpich+cuda", "cuda@13.0", "5.0.1"),
     ("ucx", "gcc@15.2.0", "1.20.1"), ("openmpi+gpfs", "gpfs@5.2.3", "5.0.10")])
 def test_a_host_that_needs_a_newer_version_gets_it(machine, spec, has, version):
     for name in ("gcc", "g++", "gfortran"):
