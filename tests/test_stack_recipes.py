@@ -449,6 +449,21 @@ def test_a_setting_for_any_mpi_may_turn_ucx_off(machine):
     assert not machine.plan("gloo+mpi").nodes["openmpi"]["variants"]["ucx"]
 
 
+def test_spacks_fabrics_on_any_mpi_are_not_swallowed_by_a_vendors(machine):
+    variants = machine.plan("netpipe ^mpi fabrics=ofi").nodes["openmpi"]["variants"]
+    assert variants["libfabric"] and not variants["ucx"]
+    assert machine.refusal("mpi fabrics=banana")
+
+
+@pytest.mark.parametrize("name", ["openmpi", "ucx", "hwloc", "libfabric"])
+def test_no_cuda_arch_asks_for_no_cuda(machine, name):
+    assert not machine.plan(f"{name} cuda_arch=none").node["variants"]["cuda"]
+
+
+def test_prrte_leaves_slurm_alone_if_open_mpi_does(machine):
+    assert not machine.plan("openmpi schedulers=sge").nodes["prrte"]["variants"]["slurm"]
+
+
 def test_open_mpi_does_not_depend_on_the_slurm_that_starts_it(machine):
     before = machine.plan("openmpi").node["hash"]
     machine.has("slurm@23.11")
@@ -496,8 +511,8 @@ def test_a_default_is_pinned_has_no_known_fault_and_can_be_had_from_debian(machi
 def test_a_fault_is_mended_or_named(machine, spec, version, faults):
     name = spec.split("@")[0]
     assert machine.plan(spec).node["version"] == version
-    said = re.findall(f"{name}@.* affected by ([^:]*)", machine.run("spec", spec).stderr)
-    assert set(faults.split()) <= set(said) and bool(said) == bool(faults)
+    said = " ".join(re.findall(f"warning: {name}@.*", machine.run("spec", spec).stderr))
+    assert all(fault in said for fault in faults.split()) and bool(said) == bool(faults)
 
 
 def test_many_advisories_share_one_line(machine):
@@ -507,7 +522,7 @@ def test_many_advisories_share_one_line(machine):
 
 @pytest.mark.parametrize("spec, has, version", [
     ("ucx+cuda", "cuda@12.4.1", "1.18.1"), ("ucx+cuda", "cuda@12.9.1", "1.20.1"),
-    ("ucx+cuda", "cuda@13.0", "1.20.1"), ("mpich+cuda", "cuda@13.0", "4.3.2"),
+    ("ucx+cuda", "cuda@13.0", "1.20.1"), ("mpich+cuda", "cuda@13.0", "5.0.1"),
     ("ucx", "gcc@15.2.0", "1.20.1"), ("openmpi+gpfs", "gpfs@5.2.3", "5.0.10")])
 def test_a_host_that_needs_a_newer_version_gets_it(machine, spec, has, version):
     for name in ("gcc", "g++", "gfortran"):
