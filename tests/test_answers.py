@@ -1,4 +1,4 @@
-"""The program by which an MPI proves its answers, on Debian's MPICH 4.0.2, which has known faults."""
+"""The program by which an MPI proves its answers, on Debian's faulty MPICH 4.0.2."""
 
 import os
 import platform
@@ -64,7 +64,8 @@ def test_two_ranks_find_a_fault_that_one_cannot(program, tmp_path):
     ("collectives", "Iscan",
      "const void *a, void *b, int n, MPI_Datatype t, MPI_Op op, MPI_Comm c, MPI_Request *r",
      "a, b, n - (n > 1000), t, op, c, r"),
-    ("datatypes", "Type_create_hvector", "int n, int k, MPI_Aint s, MPI_Datatype t, MPI_Datatype *r",
+    ("datatypes", "Type_create_hvector",
+     "int n, int k, MPI_Aint s, MPI_Datatype t, MPI_Datatype *r",
      "n, k, -s, t, r"),
     ("windows", "Put",
      "const void *a, int n, MPI_Datatype t, int r, MPI_Aint d, int m, MPI_Datatype u, MPI_Win w",

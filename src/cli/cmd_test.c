@@ -167,7 +167,7 @@ const struct command CMD_TEST = {
     .details =
         "Each runs in a scratch folder and a clean environment, and its output has to match. "
         "A recipe with no `tests` has its `checks` run again. So has an install that owes checks, "
-        "which the CPU that built it could not run; those that pass are taken off its record. "
+        "which the host that made it could not run; those that pass are taken off its record. "
         "A spec that fits no install may name an MPI of the host's, which gets both its checks and its tests. "
         "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. A run with either option fails if no such test ran. --slurm uses the job that it runs in, or else asks for one.",
     .examples =
