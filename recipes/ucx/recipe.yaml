@@ -68,6 +68,9 @@ advisories:
   - id: ucx-roce-ipv4
     when: "@1.13:1.18 +ud"
     summary: Connecting over RoCE and IPv4 hangs on adapters other than NVIDIA's
+  - id: ucx-remote-flush
+    when: "@1.18 +rc"
+    summary: A fence between one-sided calls aborts the job on adapters other than NVIDIA's
   - id: ucx-9420
     when: "@:1.15 target=aarch64:"
     summary: The queue in shared memory lacks a write barrier, so jobs can hang
@@ -89,6 +92,7 @@ patches:
     group:
       - {file: idle-sender.patch, fixes: ucx-10477}
       - {file: roce-ipv4.patch, fixes: ucx-roce-ipv4}
+  - {file: remote-flush.patch, when: "@1.18.1", fixes: ucx-remote-flush}
 
 variants:
   verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}

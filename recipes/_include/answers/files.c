@@ -1,6 +1,8 @@
 /* Files that all ranks write together, read back both without MPI and with it. */
 #include "answers.h"
 
+#include <fcntl.h>
+
 #ifdef NO_FILES
 void try_files(void)
 {
@@ -50,6 +52,8 @@ static bool file_is_right(int size, enum way way, int round)
         wanted[i] = round + (way == ORDERED ? i : rank * PIECE + own);
     }
     FILE *file = fopen(PATH, "rb");
+    if (file) /* without a lock, an NFS client that has written may keep its old pages */
+        fcntl(fileno(file), F_SETLKW, &(struct flock){.l_type = F_RDLCK});
     bool whole = file && fseek(file, HEADER, SEEK_SET) == 0 &&
                  fread(found, sizeof(int), count + 1, file) == (size_t)count;
     if (file)
