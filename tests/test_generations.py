@@ -100,6 +100,39 @@ def test_a_rollback_brings_the_configuration_back(tuned):
     assert spoken(tuned) == "mended --with-dm" and tuned.installed("p ^lib@2") == ["p"]
 
 
+def advise(checkout, **keys):
+    (checkout / "own/lib").mkdir(exist_ok=True)
+    (checkout / "own/lib/recipe.yaml").write_text(json.dumps({
+        "name": "lib", "extends": "lib",
+        "advisories": [{"id": "CVE-2027-0001", "when": "@1"}], **keys}))
+
+
+def test_an_upgrade_keeps_the_recipes_that_made_it(tuned):
+    advise(tuned.stack.parent, versions=["3.0"])
+    tuned.run("upgrade", "-y", "lib")
+    shutil.rmtree(tuned.stack.parent)
+    tuned.run("upgrade", "-y", "lib")
+    assert tuned.installed("p ^lib@3") == ["p"] and tuned.installed("lib@2") == []
+    tuned.run("outdated", "--check")
+    tuned.run("rollback", "-y")
+    assert "CVE-2027-0001" in tuned.run("outdated", "--check", status=1).stdout
+
+
+@pytest.mark.parametrize("checkouts", ["there", "gone"])
+def test_a_rollback_takes_back_no_advisory(tuned, checkouts):
+    later = shutil.copytree(tuned.stack.parent, tuned.path / "later")
+    advise(later)
+    (later / "stack.yaml").write_text(json.dumps({**tuned.keys, "specs": ["p ^lib@2"]}))
+    tuned.run("install", "-f", later / "stack.yaml")
+    if checkouts == "gone":
+        shutil.rmtree(later)
+        shutil.rmtree(tuned.stack.parent)
+    tuned.run("rollback", "-y", "--stack", "s")
+    assert "CVE-2027-0001" in tuned.run("outdated", "--check", status=1).stdout
+    tuned.run("upgrade", "-y", "lib")
+    tuned.run("outdated", "--check")
+
+
 def test_a_stacks_module_settings_outlast_other_commands(site):
     site.recipe("lib", versions=["1.0", "2.0"])
     site.recipe("other")

@@ -2,6 +2,7 @@
 
 #include "export/view.h"
 #include "install/publish.h"
+#include "profile/setup.h"
 #include "store/paths.h"
 #include "store/wanted.h"
 
@@ -124,6 +125,7 @@ static bool restore_owner(struct store *store, struct profile *profile, const st
     if (!read_generation(store, profile, g->number - 1, &before, d))
         return false;
     before->owner.name = owner->name;
+    setup_keep_recipes(store->arena, &before->owner, owner);
     *owner = before->owner;
     return true;
 }

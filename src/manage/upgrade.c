@@ -4,6 +4,8 @@
 #include "install/publish.h"
 #include "install/relink.h"
 #include "manage/deploy.h"
+#include "profile/setup.h"
+#include "store/paths.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
 
@@ -60,6 +62,9 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
         EACH (each, part->plan.known)
             if (map_get(&its.hashes, each->replaced->hash))
                 PUSH(a, known, tenure_replacement(store, each->replaced, each->successor));
+        if (part->scope->stack && own.n &&
+            str_eq(profile->owner.settings, part->scope->stack->owner.settings))
+            profile->owner.settings = part->settings;
         if (own.n)
             move_owner(p, profile, own, known);
     }
@@ -75,11 +80,24 @@ static bool commit(void *context, struct store *store, struct profiles *p, struc
     return true;
 }
 
+/* The new generation keeps the recipes that made it, which may be newer than those deployed. */
+static bool copy_recipes(struct store *store, struct upgrade_part *part, struct diag *d)
+{
+    struct arena *a = store->arena;
+    struct owner owner = part->scope->stack->owner;
+    bool ok = setup_renew(a, &owner, d) &&
+              setup_copy_repos(a, root_path(a, store->root, ROOT_GENERATIONS), &owner, d);
+    part->settings = owner.settings;
+    return ok;
+}
+
 static bool install_part(struct installer *in, struct upgrade_part *part, bool relink,
                          struct diag *d)
 {
     struct installer *own = &part->installer;
     const struct profile *stack = part->scope->stack;
+    if (stack && !copy_recipes(in->store, part, d))
+        return false;
     own->as_dependency = true;
     own->is_in_store = true;
     own->hold = stack && !profile_shares_names(wanted_profiles(in->store), stack) ? TENURE_UNSEEN

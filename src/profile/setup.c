@@ -216,6 +216,48 @@ static bool is_still_its_own(struct arena *a, const struct owner *owner, const c
     return !owner->name || (name && str_eq(name->text, owner->name));
 }
 
+/* Gives the copy of its repository number `i` another digest. */
+static void set_copy(json_t *value, size_t i, const char *digest)
+{
+    json_t *copies = json_object_get(value, "copies");
+    while (json_array_size(copies) <= i)
+        json_array_append_new(copies, json_text(""));
+    json_array_set_new(copies, i, json_text(digest));
+}
+
+bool setup_renew(struct arena *a, struct owner *owner, struct diag *d)
+{
+    json_t *value = load(owner);
+    strs dirs = repos_of(a, owner->path, json_object_get(value, "config"));
+    bool ok = true;
+    for (size_t i = 0; ok && i < dirs.n; i++) {
+        const char *digest;
+        if (!str_eq(dirs.at[i], BUILTIN) && is_still_its_own(a, owner, dirs.at[i]) &&
+            (ok = digest_repo(a, dirs.at[i], &digest, d)))
+            set_copy(value, i, digest);
+    }
+    const char *text = json_compact(a, value);
+    owner->settings = owner->settings ? text : NULL;
+    return ok;
+}
+
+void setup_keep_recipes(struct arena *a, struct owner *earlier, const struct owner *later)
+{
+    json_t *value = load(earlier), *newer = load(later);
+    strs dirs = repos_of(a, later->path, json_object_get(value, "config")),
+         kept = repos_of(a, later->path, json_object_get(newer, "config")),
+         digests = json_strs(a, json_object_get(newer, "copies"));
+    for (size_t i = 0; i < dirs.n; i++)
+        for (size_t k = 0; k < kept.n && k < digests.n; k++)
+            if (str_eq(dirs.at[i], kept.at[k]) && *digests.at[k]) {
+                set_copy(value, i, digests.at[k]);
+                earlier->path = later->path;
+            }
+    json_decref(newer);
+    const char *text = json_compact(a, value);
+    earlier->settings = earlier->settings ? text : NULL;
+}
+
 static bool choose_repos(struct arena *a, const char *folder, const struct owner *owner,
                          json_t *value, struct diag *d)
 {

@@ -15,6 +15,11 @@ bool setup_recover(struct arena *a, struct owner *owner);
 /* Makes the copies that are missing. `folder` is the one of the generations. */
 bool setup_copy_repos(struct arena *a, const char *folder, const struct owner *owner,
                       struct diag *d);
+/* Makes its settings name its repositories as they are today, of those that are still there. */
+bool setup_renew(struct arena *a, struct owner *owner, struct diag *d);
+/* A rollback takes back no recipe, since an advisory stays true: each repository that both list is
+ * read where, and as, the later one has it. */
+void setup_keep_recipes(struct arena *a, struct owner *earlier, const struct owner *later);
 /* The owner's settings, with the `modules` of the stack in `config` in the place of its own. */
 const char *setup_with_modules(struct arena *a, const struct owner *owner,
                                const struct config *config);
