@@ -143,7 +143,7 @@ unpack_debian() (
     say "unpacking $name"
     rm -rf "$dir"
     mkdir -p "$dir"
-    cd "$dir"
+    cd "$dir" || exit
     download_debian "$@" || { as_root apt-get update -qq && download_debian "$@"; }
     for package in ./*.deb; do
         dpkg -x "$package" .

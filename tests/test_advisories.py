@@ -59,7 +59,8 @@ def test_a_fix_counts_only_for_what_was_built_with_it(site):
     lib(site, patches=[fix()])
     assert reasons(site) == {"lib": ["advisory", "recipe"]}
     flawed = "lib/" + site.json("location", "lib")["hash"]
-    assert "built without fix.patch" in site.run("install", flawed).stderr
+    assert ("built without fix.patch, which `hpcpkg upgrade lib@1.0` applies"
+            in site.run("install", flawed).stderr)
     result = site.run("install", "--json", "lib")
     assert "CVE" not in result.stderr
     fixed = "/" + json.loads(result.stdout)["roots"][0]

@@ -73,8 +73,9 @@ static void warn_of_finding(const struct node *node, const struct finding *found
                                str_or(advisory->summary, ""));
     if (found->patch)
         diag_warn(
-            d, "%s was built without %s, which `hpcpkg upgrade %s` applies, and is affected by %s",
-            node_id(a, node), found->patch, node->name, what);
+            d,
+            "%s was built without %s, which `hpcpkg upgrade %s@%s` applies, and is affected by %s",
+            node_id(a, node), found->patch, node->name, node->version.text, what);
     else
         diag_warn(d, "%s is affected by %s", subject_text(a, node), what);
 }
