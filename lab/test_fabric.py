@@ -100,6 +100,41 @@ def test_open_mpi_runs_through_its_module_and_plain_ssh() -> None:
     assert "ranks on node1 and node2: sum=3" in job.output
 
 
+LATE_RANK = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+static int rank, delayed;
+void *ucp_disconnect_nb(void *endpoint)
+{
+    void *(*real)(void *) = dlsym(RTLD_NEXT, "ucp_disconnect_nb");
+    if (rank == 0 && !delayed++)
+        sleep(5);
+    return real(endpoint);
+}
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 0; i < 50; i++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+    printf("rank %d ended, delayed: %d\\n", rank, delayed > 0);
+}
+"""
+
+
+@pytest.mark.parametrize("spec, launcher", [
+    (OPENMPI4, "mpirun -H"), (OPENMPI5, "mpirun -H"), ("mpich", "mpiexec -n 2 -hosts")])
+def test_a_rank_that_disconnects_late_still_ends(spec: str, launcher: str) -> None:
+    job = NODE1.run(f"""{loaded(spec)}; cd $(mktemp -d -p {SHARED})
+        echo {shlex.quote(LATE_RANK)} >late.c; mpicc -rdynamic late.c -ldl
+        timeout 120 {launcher} node1,node2 ./a.out""")
+    assert "rank 0 ended, delayed: 1" in job.output
+
+
 @pytest.mark.parametrize("spec, command, transport", [
     (OPENMPI5, "salloc -N2 sh mpi.sh timed srun", "ucx rc_verbs"),
     ("mpich", "sh mpi.sh timed mpiexec", "rc_verbs"),

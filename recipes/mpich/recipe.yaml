@@ -38,6 +38,10 @@ advisories:
   - id: mpi-strided-requests
     when: "@:5.0.1 netmod=ucx"
     summary: The request of an MPI_Rput or MPI_Rget that is not contiguous is complete before the transfer is
+  - id: mpich-finalize
+    when: "@4.2 netmod=ucx"
+    summary: Between nodes, MPI_Finalize now and then waits for a rank that has already left
+    url: https://github.com/pmodels/mpich/pull/6596
   - {id: mpich-ofi-threads, when: "@5.0.0:5.0.1 netmod=ofi", summary: Threads race in MPI_Put and MPI_Get}
 
 # Each is for the versions in which it was shown to work.
@@ -45,6 +49,7 @@ patches:
   - {file: neighbor-order-4.2.1.patch, when: "@4.2.1", fixes: mpi-neighbor-order}
   - {file: neighbor-order-4.0.2.patch, when: "@4.0.2", fixes: mpi-neighbor-order}
   - {file: strided-requests.patch, when: ["@4.0.2 netmod=ucx", "@4.2.1 netmod=ucx"], fixes: mpi-strided-requests}
+  - {file: finalize.patch, when: "@4.2.1 netmod=ucx", fixes: mpich-finalize}
   - {file: in-place-reduce.patch, when: "@4.0.2", fixes: mpich-in-place-reduce}
   - {file: unsigned-order.patch, when: "@4.0.2 netmod=ofi", fixes: mpi-unsigned-order}
 
