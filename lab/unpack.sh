@@ -17,10 +17,7 @@ unpack() {
     shift
     mkdir -p "$folder"
     cd "$folder"
-    {
-        printf '%s\n' "$@"
-        apt-get install -s --no-install-recommends "$@" | awk '$1 == "Inst" {print $2}'
-    } | sort -u | xargs apt-get download -qq || return
+    download_debian "$@" || return
     for package in ./*.deb; do
         dpkg -x "$package" .
         rm "$package"

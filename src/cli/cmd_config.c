@@ -6,17 +6,9 @@
 
 enum { COMMENT_COLUMN = 40 };
 
-static json_t *value_json(const struct yaml *node)
+static json_t *as_written(const struct yaml *node)
 {
-    if (node->kind == YAML_TEXT)
-        return json_text(node->text);
-    json_t *all = node->kind == YAML_LIST ? json_array() : json_object();
-    EACH (item, node->items)
-        if (node->kind == YAML_LIST)
-            json_array_append_new(all, value_json(*item));
-        else
-            json_object_set_new(all, (*item)->key->text, value_json(*item));
-    return all;
+    return json_text(node->text);
 }
 
 static void add_settings(struct arena *a, const struct yaml *node, const char *above, json_t *list)
@@ -28,9 +20,10 @@ static void add_settings(struct arena *a, const struct yaml *node, const char *a
         return;
     }
     struct loc loc = node->key->loc;
-    json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o}", "key", json_text(path), "value",
-                                          value_json(node), "file", json_text(loc.file), "line",
-                                          loc.file ? json_integer(loc.line) : json_null()));
+    json_array_append_new(list,
+                          json_pack("{s:o, s:o, s:o, s:o}", "key", json_text(path), "value",
+                                    read_as_json(node, as_written), "file", json_text(loc.file),
+                                    "line", loc.file ? json_integer(loc.line) : json_null()));
 }
 
 /* A JSON string is a YAML one too. */

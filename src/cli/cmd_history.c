@@ -30,10 +30,10 @@ static json_t *generation_to_json(const struct generation *g)
     return object;
 }
 
-static void print_mentions(char sign, mentions list)
+static void print_mentions(struct arena *a, char sign, mentions list)
 {
     EACH (each, list)
-        printf("  %c %s/%.*s\n", sign, each->label, SHORT_HASH, each->hash);
+        printf("  %c %s\n", sign, mention_id(a, *each));
 }
 
 static void print_generation(struct arena *a, const struct generation *g)
@@ -53,8 +53,8 @@ static void print_generation(struct arena *a, const struct generation *g)
         printf("  the default stack is now %s\n", g->made_default);
     if (g->undoes)
         printf("  undoes #%u\n", g->undoes);
-    print_mentions('+', g->came);
-    print_mentions('-', g->went);
+    print_mentions(a, '+', g->came);
+    print_mentions(a, '-', g->went);
 }
 
 static bool history(struct session *s)

@@ -88,8 +88,8 @@ static void count_pinned(struct session *s, outdated_list list)
 {
     struct layout layout = written_layout(s);
     EACH (entry, list)
-        entry->is_pinned = entry->successor && layout_entry(&layout, entry->install)->pinned &&
-                           !layout_entry(&layout, entry->successor)->pinned;
+        entry->is_pinned =
+            entry->successor && layout_pins_old(&layout, entry->install, entry->successor);
 }
 
 static nodes installs_of_stack(struct session *s, const struct spec *query)

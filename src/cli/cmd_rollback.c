@@ -5,14 +5,15 @@
 #include "install/publish.h"
 #include "manage/rollback.h"
 
-static void print_rest(FILE *stream, const char *verb, const struct generation *g, mentions list)
+static void print_rest(struct arena *a, FILE *stream, const char *verb, const struct generation *g,
+                       mentions list)
 {
     EACH (each, list) {
         bool is_told = false;
         EACH (pair, g->replacements)
             is_told |= str_eq(pair->replaced, each->hash) || str_eq(pair->successor, each->hash);
         if (!is_told)
-            fprintf(stream, "  %s %s/%.*s\n", verb, each->label, SHORT_HASH, each->hash);
+            fprintf(stream, "  %s %s\n", verb, mention_id(a, *each));
     }
 }
 
@@ -29,8 +30,8 @@ static void print_plan(struct arena *a, FILE *stream, const struct rollback *pla
         fprintf(stream, "  %s -> %s\n", replacement_id(a, each, true),
                 replacement_id(a, each, false));
     EACH (g, plan->undone) {
-        print_rest(stream, "drop", *g, (*g)->came);
-        print_rest(stream, "bring back", *g, (*g)->went);
+        print_rest(a, stream, "drop", *g, (*g)->came);
+        print_rest(a, stream, "bring back", *g, (*g)->went);
     }
 }
 

@@ -113,9 +113,9 @@ static void add_facts(json_t *object, struct store *store, const struct profiles
     json_object_set_new(object, "size", size < 0 ? json_null() : json_integer((json_int_t)size));
     json_object_set_new(object, "wanted_by",
                         wanters_to_json(profiles_wanting(store->arena, p, node->hash)));
-    if (dropped_by(store->arena, p, node).n)
-        json_object_set_new(object, "dropped_by",
-                            wanters_to_json(dropped_by(store->arena, p, node)));
+    profile_list former = dropped_by(store->arena, p, node);
+    if (former.n)
+        json_object_set_new(object, "dropped_by", wanters_to_json(former));
     json_put(object, "replaced_by", successor ? successor->hash : NULL);
 }
 

@@ -303,8 +303,7 @@ bool lookup_stack_roots(struct session *s, const struct profile **profile, nodes
     if (!wanted_need_profiles(&s->store, &p, s->diag))
         return false;
     *profile = session_profile(s);
-    bool known =
-        *profile && (profile_is_live(*profile) || profile_everything(s->arena, *profile).n);
+    bool known = *profile && (profile_is_live(*profile) || profile_holds_any(*profile));
     if (!s->stack.lock_path)
         return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
                                    s->stack.path);

@@ -233,7 +233,7 @@ bool view_remove(struct installer *in, const char *dir, struct diag *d)
     if (!v.path || !wanted_need_profiles(in->store, &p, d))
         return false;
     const struct profile *known = profiles_find(p, owner_of(&v));
-    if (!known || !profile_everything(v.arena, known).n)
+    if (!known || !profile_holds_any(known))
         return is_view && v.current ? remove_files(&v)
                                     : diag_input(d, "there is no view %s", v.path);
     diag_clear(d);

@@ -16,7 +16,6 @@
 #include "util/stored.h"
 
 #include <pwd.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Updating a package's modules takes a look at all its builds. Waiting for a share of their number
@@ -312,9 +311,7 @@ bool publish_host_copies(struct installer *in, nodes list, bool asked, struct di
 static void open_occasion(const struct installer *in, struct profiles *p)
 {
     const struct passwd *account = getpwuid(getuid());
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    profiles_open_occasion(p, (double)now.tv_sec + (double)now.tv_nsec / 1e9,
+    profiles_open_occasion(p, proc_date(),
                            account ? str_dup(p->arena, account->pw_name)
                                    : str_fmt(p->arena, "%u", getuid()),
                            in->command);
@@ -437,8 +434,7 @@ static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
             const struct node *old = store_get(&t->store, each->replaced),
                               *successor = store_get(&t->store, each->successor);
             const char *text =
-                old && successor && layout_entry(&t->layout, old)->pinned &&
-                        !layout_entry(&t->layout, successor)->pinned
+                old && successor && layout_pins_old(&t->layout, old, successor)
                     ? str_fmt(
                           d->arena,
                           "`modules.defaults` keeps the name %s on %s, so it does not move to %s",

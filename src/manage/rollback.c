@@ -65,12 +65,12 @@ static strs returning(struct arena *a, const struct profile *profile, const stru
     return roots;
 }
 
-static const char *mention_id(struct arena *a, mentions list, const char *hash)
+static struct mention mention_in(mentions list, const char *hash)
 {
-    const char *label = "";
     EACH (each, list)
-        label = str_eq(each->hash, hash) ? each->label : label;
-    return str_fmt(a, "%s/%.*s", label, SHORT_HASH, hash);
+        if (str_eq(each->hash, hash))
+            return *each;
+    return (struct mention){hash, ""};
 }
 
 static bool plan(struct store *store, const struct profiles *p, struct rollback *out,
@@ -91,7 +91,7 @@ static bool plan(struct store *store, const struct profiles *p, struct rollback 
         }
         EACH (hash, roots)
             if (!store_get(store, *hash))
-                strs_add_once(a, &gone, mention_id(a, (*g)->went, *hash));
+                strs_add_once(a, &gone, mention_id(a, mention_in((*g)->went, *hash)));
     }
     if (!gone.n)
         return true;

@@ -50,6 +50,11 @@ static bool provides(const struct node *node, const char *virtual)
     return false;
 }
 
+bool layout_pins_old(struct layout *layout, const struct node *old, const struct node *successor)
+{
+    return layout_entry(layout, old)->pinned && !layout_entry(layout, successor)->pinned;
+}
+
 bool layout_takes_host_copy(struct layout *layout, const struct node *node)
 {
     const struct module_settings *settings = layout->settings;

@@ -58,6 +58,8 @@ struct layout {
 };
 
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);
+/* Whether `modules.defaults` keeps a name from moving to the successor. */
+bool layout_pins_old(struct layout *layout, const struct node *old, const struct node *successor);
 /* Whether it is a copy of the host's of the kind that gets a module: one that provides the virtual
  * of a family or of the level. */
 bool layout_takes_host_copy(struct layout *layout, const struct node *node);

@@ -1,5 +1,6 @@
 #include "profile/generation.h"
 
+#include "graph/node.h"
 #include "util/stored.h"
 
 static const struct stored_format FORMAT = {1, true};
@@ -7,6 +8,11 @@ static const struct stored_format FORMAT = {1, true};
 static const char *path_of(struct arena *a, const char *folder, unsigned profile, unsigned number)
 {
     return str_fmt(a, "%s/%u/%u.json", folder, profile, number);
+}
+
+const char *mention_id(struct arena *a, struct mention mention)
+{
+    return str_fmt(a, "%s/%.*s", mention.label, SHORT_HASH, mention.hash);
 }
 
 static json_t *mentions_to_json(mentions list)

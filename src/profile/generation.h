@@ -29,6 +29,9 @@ struct generation {
 };
 typedef VEC(struct generation *) generations;
 
+/* As node_id has it. */
+const char *mention_id(struct arena *a, struct mention mention);
+
 /* `folder` has a folder for each profile. */
 bool generation_read(struct arena *a, const char *folder, unsigned profile, unsigned number,
                      struct generation **out, struct diag *d);

@@ -80,7 +80,7 @@ bool profiles_need_stack(const struct profiles *p, const char *name, struct prof
     profile_list named = profiles_named(d->arena, p);
     strs names = {0};
     *out = profiles_find(p, (struct owner){.kind = OWNER_STACK, .name = name});
-    if (*out && (profile_is_live(*out) || profile_everything(d->arena, *out).n))
+    if (*out && (profile_is_live(*out) || profile_holds_any(*out)))
         return true;
     EACH (each, named)
         PUSH(d->arena, names, (*each)->owner.name);
@@ -106,6 +106,11 @@ strs profile_everything(struct arena *a, const struct profile *profile)
 {
     strs past = hashes_with(a, profile->former, profile->undone);
     return hashes_with(a, profile->roots, hashes_with(a, past, profile->pending));
+}
+
+bool profile_holds_any(const struct profile *profile)
+{
+    return profile->roots.n || profile->pending.n || profile->former.n || profile->undone.n;
 }
 
 bool profile_had(const struct profile *profile, const char *hash)

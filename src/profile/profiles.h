@@ -93,6 +93,8 @@ bool profile_shares_names(const struct profiles *p, const struct profile *profil
 bool profiles_would_share_names(const struct profiles *p, struct owner owner);
 /* Its roots, present, pending and past. */
 strs profile_everything(struct arena *a, const struct profile *profile);
+/* Whether there is any such. */
+bool profile_holds_any(const struct profile *profile);
 bool profile_had(const struct profile *profile, const char *hash);
 /* Those that have it as a root, or pending. A view that has lapsed wants nothing. */
 profile_list profiles_wanting(struct arena *a, const struct profiles *p, const char *hash);

@@ -11,17 +11,9 @@
 
 #define BUILTIN "builtin"
 
-static json_t *to_json(const struct yaml *node)
+static json_t *text_or_null(const struct yaml *node)
 {
-    if (node->kind == YAML_TEXT)
-        return read_is_empty(node) ? json_null() : json_text(node->text);
-    json_t *all = node->kind == YAML_LIST ? json_array() : json_object();
-    EACH (item, node->items)
-        if (node->kind == YAML_LIST)
-            json_array_append_new(all, to_json(*item));
-        else
-            json_object_set_new(all, (*item)->key->text, to_json(*item));
-    return all;
+    return read_is_empty(node) ? json_null() : json_text(node->text);
 }
 
 /* Links are followed, since what they lead to may go with the checkout. */
@@ -86,7 +78,7 @@ static strs repos_of(struct arena *a, const char *stack_path, const json_t *conf
 
 static json_t *config_of(struct arena *a, const struct yaml *document)
 {
-    json_t *config = to_json(document);
+    json_t *config = read_as_json(document, text_or_null);
     json_object_del(config, "name");
     json_object_del(config, "specs");
     if (read_key(document, "repos"))
@@ -97,12 +89,17 @@ static json_t *config_of(struct arena *a, const struct yaml *document)
     return config;
 }
 
-/* Frees both. */
-static const char *settings_text(struct arena *a, json_t *config, json_t *copies)
+/* Frees `value`. */
+static const char *settings_text(struct arena *a, json_t *value)
 {
-    bool is_empty = !json_object_size(config);
-    const char *text = json_compact(a, json_pack("{s:o, s:o}", "config", config, "copies", copies));
+    bool is_empty = !json_object_size(json_object_get(value, "config"));
+    const char *text = json_compact(a, value);
     return is_empty ? NULL : text;
+}
+
+static json_t *new_settings(json_t *config, strs digests)
+{
+    return json_pack("{s:o, s:o}", "config", config, "copies", json_texts(digests));
 }
 
 struct owner setup_owner(struct arena *a, const struct config *config)
@@ -121,7 +118,7 @@ bool setup_describe(struct arena *a, const struct config *config, const char **o
         ok = ok && (str_eq(*dir, BUILTIN) || digest_repo(a, *dir, &digest, d));
         PUSH(a, digests, digest);
     }
-    *out = settings_text(a, own, json_texts(digests));
+    *out = settings_text(a, new_settings(own, digests));
     return ok;
 }
 
@@ -131,28 +128,26 @@ bool setup_recover(struct arena *a, struct owner *owner)
     if (!yaml_load(a, owner->path, &document, &(struct diag){.arena = a}) ||
         !read_key(document, "specs"))
         return false;
-    owner->settings = settings_text(a, config_of(a, document), json_array());
+    owner->settings = settings_text(a, new_settings(config_of(a, document), (strs){0}));
     return true;
 }
 
 static json_t *load(const struct owner *owner)
 {
     json_t *value = owner->settings ? json_loads(owner->settings, 0, NULL) : NULL;
-    return value ? value : json_pack("{s:{}, s:[]}", "config", "copies");
+    return value ? value : new_settings(json_object(), (strs){0});
 }
 
 const char *setup_with_modules(struct arena *a, const struct owner *owner,
                                const struct config *config)
 {
     const struct yaml *section = read_key(config->stack.document, "modules");
-    json_t *value = load(owner), *own = json_incref(json_object_get(value, "config")),
-           *copies = json_incref(json_object_get(value, "copies"));
-    json_decref(value);
+    json_t *value = load(owner), *own = json_object_get(value, "config");
     if (section)
-        json_object_set_new(own, "modules", to_json(section));
+        json_object_set_new(own, "modules", read_as_json(section, text_or_null));
     else
         json_object_del(own, "modules");
-    return settings_text(a, own, copies);
+    return settings_text(a, value);
 }
 
 static const char *copy_path(struct arena *a, const char *folder, const char *digest)
@@ -236,8 +231,7 @@ bool setup_renew(struct arena *a, struct owner *owner, struct diag *d)
             (ok = digest_repo(a, dirs.at[i], &digest, d)))
             set_copy(value, i, digest);
     }
-    const char *text = json_compact(a, value);
-    owner->settings = owner->settings ? text : NULL;
+    owner->settings = settings_text(a, value);
     return ok;
 }
 
@@ -254,8 +248,7 @@ void setup_keep_recipes(struct arena *a, struct owner *earlier, const struct own
                 earlier->path = later->path;
             }
     json_decref(newer);
-    const char *text = json_compact(a, value);
-    earlier->settings = earlier->settings ? text : NULL;
+    earlier->settings = settings_text(a, value);
 }
 
 static bool choose_repos(struct arena *a, const char *folder, const struct owner *owner,

@@ -3,25 +3,26 @@
 #include "graph/drift.h"
 #include "host/advisories.h"
 
+static findings todays_findings(struct arena *a, const struct world *world, const struct node *node,
+                                const struct recipe *recipe)
+{
+    if (!recipe->advisories.n)
+        return (findings){0};
+    strs site_args = config_package(world->config, node->name)->args;
+    return advisories_affecting(a, drift_with_recipe(a, node, recipe, site_args));
+}
+
 size_t reuse_advisories(const struct world *world, const struct node *node,
                         const struct recipe *recipe)
 {
-    if (!recipe->advisories.n)
-        return 0;
     struct arena scratch = {0};
-    strs site_args = config_package(world->config, node->name)->args;
-    const struct node *copy = drift_with_recipe(&scratch, node, recipe, site_args);
-    size_t count = advisories_affecting(&scratch, copy).n;
+    size_t count = todays_findings(&scratch, world, node, recipe).n;
     arena_free(&scratch);
     return count;
 }
 
-static bool lacks_a_fix(struct arena *a, const struct node *node, const struct recipe *recipe,
-                        strs site_args)
+static bool lacks_a_fix(findings open)
 {
-    findings open = recipe->advisories.n
-                        ? advisories_affecting(a, drift_with_recipe(a, node, recipe, site_args))
-                        : (findings){0};
     EACH (found, open)
         if (found->patch)
             return true;
@@ -39,7 +40,7 @@ bool reuse_is_stale(const struct world *world, const struct node *node)
     struct arena scratch = {0};
     strs site_args = config_package(world->config, node->name)->args;
     bool is_stale = (strs_has(*world->renewed, node->name) && drift_of(node, recipe, site_args)) ||
-                    lacks_a_fix(&scratch, node, recipe, site_args);
+                    lacks_a_fix(todays_findings(&scratch, world, node, recipe));
     arena_free(&scratch);
     return is_stale;
 }

@@ -332,17 +332,22 @@ void migrate_notes(struct store *store, const char *root, struct profiles *out)
     }
 }
 
+/* What has no seal is somebody else's. */
+static void remove_sealed(struct arena *a, strs paths)
+{
+    EACH (path, paths)
+        if (fs_exists(*path) && str_starts(str_or(stored_seal_at(a, *path), ""), JSON_SEAL))
+            unlink(*path);
+}
+
 bool migrate_begin(const struct store *store, struct diag *d)
 {
     struct arena *a = store->arena;
     strs left = tree_glob(a, root_path(a, store->root, ROOT_GENERATIONS), "[0-9]*/[0-9]*.json");
-    EACH (path, left)
-        if (stored_seal_at(a, *path) && str_starts(stored_seal_at(a, *path), JSON_SEAL))
-            unlink(*path);
+    remove_sealed(a, left);
     return together_settle(store->root, root_path(a, store->root, ROOT_SWITCH), d);
 }
 
-/* What has no seal is somebody else's. */
 void migrate_finish(const struct store *store)
 {
     struct arena *a = store->arena;
@@ -350,9 +355,7 @@ void migrate_finish(const struct store *store)
     strs paths = history_paths(a, store->root);
     if (fs_exists(wants))
         strs_extend(a, &paths, tree_glob(a, wants, "*.json"));
-    EACH (path, paths)
-        if (fs_exists(*path) && str_starts(str_or(stored_seal_at(a, *path), ""), JSON_SEAL))
-            unlink(*path);
+    remove_sealed(a, paths);
     if (fs_exists(wants))
         rmdir(wants);
 }

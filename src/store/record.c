@@ -6,12 +6,12 @@
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/proc.h"
 #include "util/stored.h"
 #include "util/tree.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
 static const struct stored_format FORMAT = {1, false};
 
@@ -228,10 +228,8 @@ static bool keep_history(struct arena *a, const struct node *node, const char *l
 
 static json_t *new_record(struct arena *a, const struct node *node, const struct usage *usage)
 {
-    struct timespec now;
     const struct node *built = node_as_built(a, node, NODE_INSTALLED, &(struct map){0});
-    clock_gettime(CLOCK_REALTIME, &now);
-    built->here->installed_at = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    built->here->installed_at = proc_date();
     struct graph graph = graph_from_root(a, built);
     json_t *value = json_pack("{s:i}", "format", FORMAT.version), *body = graph_to_json(a, &graph);
     json_object_update(value, body);

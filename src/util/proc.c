@@ -15,11 +15,21 @@
 
 enum { OUTPUT_LIMIT = 16 << 20, CANNOT_RUN = 127 };
 
-double proc_clock(void)
+static double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double proc_clock(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+double proc_date(void)
+{
+    return seconds_on(CLOCK_REALTIME);
 }
 
 double proc_children_cpu(void)

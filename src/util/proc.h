@@ -31,6 +31,8 @@ void proc_kill_descendants(void);
 
 /* Seconds on a clock that never goes back. */
 double proc_clock(void);
+/* Seconds since 1970. */
+double proc_date(void);
 /* CPU seconds of the programs that have been run and have ended. */
 double proc_children_cpu(void);
 /* SIGINT, SIGTERM and SIGHUP. One that is ignored, as under nohup, is left out and stays so. */

@@ -44,6 +44,19 @@ bool read_is_empty(const struct yaml *node)
            (node->plain && (!*node->text || str_eq(node->text, "~") || str_eq(node->text, "null")));
 }
 
+json_t *read_as_json(const struct yaml *node, json_t *(*leaf)(const struct yaml *))
+{
+    if (node->kind == YAML_TEXT)
+        return leaf(node);
+    json_t *all = node->kind == YAML_LIST ? json_array() : json_object();
+    EACH (item, node->items)
+        if (node->kind == YAML_LIST)
+            json_array_append_new(all, read_as_json(*item, leaf));
+        else
+            json_object_set_new(all, (*item)->key->text, read_as_json(*item, leaf));
+    return all;
+}
+
 static const char *subject(struct reader *r, const struct yaml *node)
 {
     return node->key ? str_fmt(r->arena, "`%s`", node->key->text) : "this item";

@@ -4,6 +4,7 @@
 #ifndef HPCPKG_UTIL_READER_H
 #define HPCPKG_UTIL_READER_H
 
+#include "util/json.h"
 #include "util/yaml.h"
 
 struct reader {
@@ -22,6 +23,8 @@ bool read_spend(struct reader *r, const struct yaml *node, size_t bytes);
 
 /* Whether it is absent, left blank, `~` or `null`. */
 bool read_is_empty(const struct yaml *node);
+/* The same lists and maps, with what `leaf` makes of each text. */
+json_t *read_as_json(const struct yaml *node, json_t *(*leaf)(const struct yaml *));
 /* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
 const struct yaml *read_key(const struct yaml *map, const char *key);
 /* As read_key, but absence is an error. */
