@@ -36,7 +36,7 @@ static const char *stem(struct arena *a, const char *library)
 static void add_supplier(struct audit *au, const struct node *node, const char *pattern)
 {
     struct arena *a = au->arena;
-    const char *prefix = node->here->prefix;
+    const char *prefix = node->install.prefix;
     strs libraries = prefix_is_system(prefix) ? (strs){0} : prefix_glob(a, prefix, pattern);
     EACH (library, libraries)
         if (!map_get(&au->suppliers, stem(a, *library)))
@@ -51,7 +51,7 @@ static void list_sources(struct audit *au)
           deps = node_closure(a, au->node, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
     PUSH(a, all, au->node);
     EACH (node, all) {
-        const char *prefix = (*node)->here->prefix;
+        const char *prefix = (*node)->install.prefix;
         if (!prefix_is_system(prefix))
             PUSH(a, au->planned, {*node, str_or(path_real(a, prefix), prefix)});
     }
@@ -72,7 +72,7 @@ static void list_sources(struct audit *au)
 static bool is_in_a_store(const struct audit *au, const char *real)
 {
     EACH (planned, au->planned)
-        if (planned->node->here->upstream &&
+        if (planned->node->install.upstream &&
             path_within(real, path_dir(au->arena, planned->real_prefix)))
             return true;
     return path_within(real, au->real_opt);
@@ -83,9 +83,9 @@ static const char *judge(struct audit *au, const char *library, const char *foun
 {
     struct arena *a = au->arena;
     const struct node *supplier = map_get(&au->suppliers, stem(a, library));
-    const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->here->prefix) : "";
+    const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->install.prefix) : "";
     if (!found)
-        return loader_name_matches(au->node->here->recipe->loaded_at_run_time, library)
+        return loader_name_matches(au->node->today.recipe->loaded_at_run_time, library)
                    ? NULL
                    : str_fmt(a, "is not found%s", instead);
     const char *real = str_or(path_real(a, found), found);
@@ -102,7 +102,7 @@ static const char *judge(struct audit *au, const char *library, const char *foun
         return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
     if (supplier)
         return str_fmt(a, "comes from %s, and not from %s in %s", found, node_label(a, supplier),
-                       supplier->here->prefix);
+                       supplier->install.prefix);
     return NULL;
 }
 
@@ -119,7 +119,7 @@ static strs misplaced(struct audit *au, const struct member *m)
 {
     struct arena *a = au->arena;
     const struct elf_info *elf = &m->object->elf;
-    const char *file = m->path + strlen(au->node->here->prefix) + 1;
+    const char *file = m->path + strlen(au->node->install.prefix) + 1;
     strs faults = {0};
     if (elf->is_program && elf->interpreter)
         judge_library(au, file, elf->interpreter,
@@ -138,7 +138,8 @@ static strs misplaced(struct audit *au, const struct member *m)
 /* Others link what is directly in a library folder, and cannot be relied on for an RPATH. */
 static bool is_public(struct audit *au, const char *path)
 {
-    return strs_has(prefix_lib_dirs(au->arena, au->node->here->prefix), path_dir(au->arena, path));
+    return strs_has(prefix_lib_dirs(au->arena, au->node->install.prefix),
+                    path_dir(au->arena, path));
 }
 
 /* A library that cannot be loaded alone may be by a program of the install, which brings its RPATH
@@ -177,7 +178,7 @@ static void audit_file(struct audit *au, const char *path)
 static void sort_out(struct audit *au, const struct tree_entry *entry)
 {
     struct arena *a = au->arena;
-    const char *path = path_join(a, au->node->here->prefix, entry->path);
+    const char *path = path_join(a, au->node->install.prefix, entry->path);
     const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
     const struct object *object = S_ISREG(entry->mode) ? loader_object(&au->loader, path) : NULL;
     if (target && path_within(target, au->real_stage))
@@ -195,7 +196,7 @@ static bool refuse(const struct audit *au, struct diag *d)
               au->faults.n, plural(au->faults.n));
     for (size_t i = 0; i < au->faults.n && i < MOST_SHOWN; i++)
         diag_note(d, "%s", au->faults.at[i]);
-    if (au->node->here->state != NODE_TO_BUILD)
+    if (au->node->install.state != NODE_TO_BUILD)
         return diag_hint(
             d,
             "a library of the host or of the compiler is not here as it was for the build; provide it where the RPATH leads, or build from source with --no-cache");
@@ -228,7 +229,7 @@ bool audit_build(const struct node *node, const char *root, const char *stage, s
     if (own_stage && !path_within(own_stage, au.real_stage))
         au.real_stage = own_stage;
     tree_entries entries;
-    bool ok = tree_list(a, node->here->prefix, &entries, d);
+    bool ok = tree_list(a, node->install.prefix, &entries, d);
     EACH (entry, entries)
         sort_out(&au, entry);
     *files = au.programs.n + au.libraries.n;

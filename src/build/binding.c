@@ -10,7 +10,7 @@ enum { MOST_NAMED = 3, MOST_LIBRARIES_NAMED = 8 };
 
 static void add_library_path(struct arena *a, const struct node *node, strs *dirs)
 {
-    env_changes none = {0}, env = !node ? none : node->here->env.n ? node->here->env : node->env;
+    env_changes none = {0}, env = !node ? none : node->today.env.n ? node->today.env : node->env;
     EACH (change, env)
         if (str_eq(change->name, "LD_LIBRARY_PATH") && change->value)
             strs_extend(a, dirs, str_split(a, change->value, ":"));
@@ -32,21 +32,23 @@ strs binding_library_path(struct arena *a, const struct node *node)
 static void learn_excuses(struct binding *b)
 {
     struct arena *a = b->loader->arena;
-    const struct placement *here = b->node->here;
+    const struct install *install = &b->node->install;
+    const struct recipe *recipe = b->node->today.recipe;
     if (b->excuses_known)
         return;
     b->excuses_known = true;
-    b->trusts_libraries = here->state != NODE_TO_BUILD && manifest_predates_symbols(here->prefix);
-    strs_extend(a, &b->loaded_at_run_time, here->recipe->loaded_at_run_time);
+    b->trusts_libraries =
+        install->state != NODE_TO_BUILD && manifest_predates_symbols(install->prefix);
+    strs_extend(a, &b->loaded_at_run_time, recipe->loaded_at_run_time);
     nodes deps = node_closure(a, b->node, DEP_RUNTIME, DEP_RUNTIME);
     EACH (dep, deps) {
-        const struct recipe *recipes[] = {(*dep)->here->recipe, place_kept_recipe(a, *dep)};
+        const struct recipe *recipes[] = {(*dep)->today.recipe, place_kept_recipe(a, *dep)};
         for (size_t i = 0; i < COUNT(recipes); i++)
             if (recipes[i])
                 strs_extend(a, &b->loaded_at_run_time, recipes[i]->loaded_at_run_time);
     }
-    EACH (pattern, here->recipe->plugins) {
-        strs paths = prefix_glob(a, here->prefix, *pattern);
+    EACH (pattern, recipe->plugins) {
+        strs paths = prefix_glob(a, install->prefix, *pattern);
         EACH (path, paths)
             PUSH(a, b->plugins, str_or(path_real(a, *path), *path));
     }
@@ -76,12 +78,12 @@ static void add_hosts(struct binding *b, strs paths)
 static void add_hosts_in(struct binding *b, const struct node *node)
 {
     struct arena *a = b->loader->arena;
-    const char *prefix = node->here->prefix;
+    const char *prefix = node->install.prefix;
     tree_entries entries = {0};
     if (node->external) {
         /* Of all that the system holds, only what bears the package's name is taken for its own. */
         const char *start = prefix_is_system(prefix) ? node->name : "";
-        add_hosts(b, STRS(a, node->here->program));
+        add_hosts(b, STRS(a, node->install.program));
         add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "*bin/%s*", start)));
         add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "lib/lib%s*.so*", start)));
     } else if (tree_list(a, prefix, &entries, &(struct diag){.arena = a})) {
@@ -128,7 +130,7 @@ struct trial {
 
 static void add_fault(struct trial *t, const struct member *m, const char *what)
 {
-    const char *name = t->subject->path + strlen(t->binding->node->here->prefix) + 1;
+    const char *name = t->subject->path + strlen(t->binding->node->install.prefix) + 1;
     PUSH(t->arena, t->faults,
          m == t->subject ? str_fmt(t->arena, "%s needs %s", name, what)
                          : str_fmt(t->arena, "%s loads %s, which needs %s", name, m->path, what));

@@ -26,7 +26,7 @@ static bool judge_text(struct arena *a, const struct check *check, const char *t
 static bool check_files(struct arena *a, const struct plan *plan, const struct check *check,
                         struct diag *d)
 {
-    strs paths = tree_glob(a, plan->node->here->prefix, check->text);
+    strs paths = tree_glob(a, plan->node->install.prefix, check->text);
     if (check->kind == CHECK_NO_FILE)
         return !paths.n || diag_fail(d, "there is %s", paths.at[0]);
     struct buf text = {.arena = a};
@@ -113,7 +113,7 @@ bool checks_run(struct arena *a, const struct plan *plan, int log_fd, struct dia
     struct buf digits = {.arena = a};
     size_t failures = 0;
     const char *why_owed = NULL;
-    if (plan->checks.n && !checks_copy_files(a, plan->node->here->recipe, plan, d))
+    if (plan->checks.n && !checks_copy_files(a, plan->node->today.recipe, plan, d))
         return false;
     EACH (check, plan->checks) {
         struct diag one = {.arena = a};

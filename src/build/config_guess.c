@@ -29,7 +29,7 @@ static const char *find_newer(struct arena *a, const struct plan *plan, const ch
     strs prefixes = {0}, places = str_split(a, PLACES, " ");
     nodes tools = node_tools(a, plan->node);
     EACH (tool, tools)
-        strs_add_once(a, &prefixes, (*tool)->here->prefix);
+        strs_add_once(a, &prefixes, (*tool)->install.prefix);
     strs_add_once(a, &prefixes, "/usr");
     EACH (prefix, prefixes)
         EACH (place, places) {

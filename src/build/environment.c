@@ -24,8 +24,8 @@ static nodes in_search_order(struct arena *a, nodes list)
     nodes ordered = {0};
     for (int external = 0; external < 2; external++)
         EACH (node, list)
-            if (((*node)->here->state == NODE_EXTERNAL) == external &&
-                !prefix_is_system((*node)->here->prefix))
+            if (((*node)->install.state == NODE_EXTERNAL) == external &&
+                !prefix_is_system((*node)->install.prefix))
                 PUSH(a, ordered, *node);
     return ordered;
 }
@@ -41,7 +41,7 @@ static nodes searched(struct arena *a, const struct node *node)
     nodes list = node_closure(a, node, DEP_LINK, DEP_LINK);
     EACH (edge, node->deps)
         if (!(edge->types & DEP_LINK) && (edge->types & DEP_BUILD) &&
-            edge->node->here->state != NODE_EXTERNAL)
+            edge->node->install.state != NODE_EXTERNAL)
             PUSH(a, list, edge->node);
     return in_search_order(a, list);
 }
@@ -56,7 +56,7 @@ static strs dirs_of(struct arena *a, nodes list, const char *names)
 {
     strs dirs = {0};
     EACH (node, list)
-        add_all_once(a, &dirs, prefix_dirs(a, (*node)->here->prefix, names));
+        add_all_once(a, &dirs, prefix_dirs(a, (*node)->install.prefix, names));
     return dirs;
 }
 
@@ -65,15 +65,15 @@ strs environment_prefixes(struct arena *a, const struct node *node)
     strs prefixes = {0};
     nodes list = searched(a, node);
     EACH (dep, list)
-        strs_add_once(a, &prefixes, (*dep)->here->prefix);
+        strs_add_once(a, &prefixes, (*dep)->install.prefix);
     return prefixes;
 }
 
 strs environment_rpaths(struct arena *a, const struct plan *plan)
 {
     const struct node *node = plan->node;
-    strs dirs =
-        STRS(a, path_join(a, node->here->prefix, "lib"), path_join(a, node->here->prefix, "lib64"));
+    strs dirs = STRS(a, path_join(a, node->install.prefix, "lib"),
+                     path_join(a, node->install.prefix, "lib64"));
     add_all_once(a, &dirs, dirs_of(a, linked(a, node), "lib"));
     nodes compilers = toolchain_members(a, node->toolchain);
     EACH (compiler, compilers)
@@ -93,7 +93,7 @@ static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
     nodes tools = node_tools(a, plan->node);
     size_t before = plan->pinned.n;
     EACH (tool, tools) {
-        const char *planned = (*tool)->here->program,
+        const char *planned = (*tool)->install.program,
                    *found = planned ? path_search(a, path, path_base(planned)) : NULL;
         if (found && !str_eq(path_real(a, found), path_real(a, planned)))
             PUSH(a, plan->pinned, planned);
@@ -110,10 +110,10 @@ static strs make_path(struct arena *a, struct plan *plan)
     nodes tools = in_search_order(a, node_tools(a, node));
     strs path = {0}, users = path_dirs(a);
     EACH (tool, tools) {
-        if ((*tool)->here->program)
-            add_program_dir(a, &path, (*tool)->here->program);
+        if ((*tool)->install.program)
+            add_program_dir(a, &path, (*tool)->install.program);
         else
-            add_all_once(a, &path, prefix_dirs(a, (*tool)->here->prefix, "bin sbin"));
+            add_all_once(a, &path, prefix_dirs(a, (*tool)->install.prefix, "bin sbin"));
     }
     add_program_dir(a, &path, toolchain_program(a, node->toolchain, LANG_C));
     EACH (program, plan->programs)
@@ -202,14 +202,14 @@ static void set_facts(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
     nodes deps = node_tools(a, node);
-    env_set(a, &plan->env, "PREFIX", node->here->prefix);
+    env_set(a, &plan->env, "PREFIX", node->install.prefix);
     env_set(a, &plan->env, "HPCPKG_VERSION", node->version.text);
     env_set(a, &plan->env, "HPCPKG_SOURCE", plan->source_dir);
     EACH (dep, deps)
-        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->here->prefix);
+        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->install.prefix);
     EACH (edge, node->deps)
         EACH (virtual, edge->virtuals)
-            set_named(a, &plan->env, "dep", *virtual, edge->node->here->prefix);
+            set_named(a, &plan->env, "dep", *virtual, edge->node->install.prefix);
     EACH (choice, node->variants)
         set_named(a, &plan->env, "variant", choice->name, choice_text(a, choice, ","));
 }
@@ -220,7 +220,7 @@ static void keep_hosts_library_path(struct applier *ap, struct plan *plan)
     nodes deps = node_tools(ap->arena, plan->node);
     for (size_t i = deps.n; i-- > 0;) {
         struct applier own = applier_for(ap->arena, deps.at[i], ap->diag);
-        env_changes all = apply_env(&own, deps.at[i]->here->env), kept = {0};
+        env_changes all = apply_env(&own, deps.at[i]->today.env), kept = {0};
         EACH (change, all)
             if (deps.at[i]->external && str_eq(change->name, "LD_LIBRARY_PATH"))
                 PUSH(ap->arena, kept, *change);
@@ -232,12 +232,12 @@ static void keep_hosts_library_path(struct applier *ap, struct plan *plan)
 static void make_check_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
-    const char *prefix = plan->node->here->prefix;
+    const char *prefix = plan->node->install.prefix;
     strs_extend(a, &plan->check_env, plan->env);
     env_set(a, &plan->check_env, "PATH",
             str_fmt(a, "%s/bin:%s/sbin:%s", prefix, prefix,
                     str_or(env_get(plan->env, "PATH"), "/bin")));
-    env_apply(a, &plan->check_env, apply_env(ap, plan->node->here->recipe->run_env));
+    env_apply(a, &plan->check_env, apply_env(ap, plan->node->today.recipe->run_env));
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
     keep_hosts_library_path(ap, plan);
 }
@@ -278,9 +278,9 @@ static void make_env(struct applier *ap, struct plan *plan)
     set_facts(a, plan);
     nodes compilers = toolchain_members(a, node->toolchain);
     EACH (compiler, compilers)
-        env_apply(a, env, apply_env(ap, (*compiler)->here->env));
+        env_apply(a, env, apply_env(ap, (*compiler)->today.env));
     env_apply(a, env, apply_exports(ap));
-    env_apply(a, env, apply_env(ap, node->here->recipe->build.env));
+    env_apply(a, env, apply_env(ap, node->today.recipe->build.env));
     strs_sort(*env);
 }
 
@@ -300,8 +300,8 @@ static void make_test_env(struct applier *ap, struct plan *plan)
         strs dirs = str_split(a, str_or(env_get(plan->env, paths[i][0]), ""), ":");
         EACH (dep, deps)
             add_all_once(a, &dirs,
-                         *paths[i][1] ? prefix_dirs(a, (*dep)->here->prefix, paths[i][1])
-                                      : STRS(a, (*dep)->here->prefix));
+                         *paths[i][1] ? prefix_dirs(a, (*dep)->install.prefix, paths[i][1])
+                                      : STRS(a, (*dep)->install.prefix));
         set_list(a, &plan->env, paths[i][0], dirs, ":");
     }
     plan->test_env = plan->env;
@@ -336,7 +336,7 @@ bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, str
 {
     static const struct recipe bare;
     struct node *user = node_copy(a, installs.at[0]);
-    user->here->recipe = &bare;
+    user->today.recipe = &bare;
     user->flags = (choices){0};
     user->deps = (edges){0};
     EACH (install, installs)

@@ -82,7 +82,7 @@ static bool ready_configure(struct run *r, const char *script)
 static strs env_of(struct run *r, const struct action *action)
 {
     struct arena *a = r->arena;
-    bool serial = r->plan->node->here->recipe->build.serial;
+    bool serial = r->plan->node->today.recipe->build.serial;
     bool tests = str_eq(action->phase, PHASE_NAMES[PHASE_TEST]);
     strs env = wrappers_in_env(a, &r->wrappers, tests ? r->plan->test_env : r->plan->env);
     shortcuts_in_env(a, r->plan, action->phase, &env);
@@ -237,7 +237,7 @@ static bool run_actions(struct run *r)
 static bool build(struct run *r)
 {
     struct arena *a = r->arena;
-    const char *prefix = r->plan->node->here->prefix;
+    const char *prefix = r->plan->node->install.prefix;
     tree_entries entries;
     if (!r->plan->actions.n)
         return true;
@@ -258,7 +258,7 @@ static bool build(struct run *r)
 static bool check_not_empty(struct run *r)
 {
     tree_entries entries;
-    if (!tree_list(r->arena, r->plan->node->here->prefix, &entries, r->diag))
+    if (!tree_list(r->arena, r->plan->node->install.prefix, &entries, r->diag))
         return false;
     EACH (entry, entries)
         if (!S_ISDIR(entry->mode) && !path_within(entry->path, PREFIX_META))
@@ -298,14 +298,14 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
     if (r.log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r.log_fd, "==> %s %s\n%s\n",
-            plan->node->here->state == NODE_CACHED ? "restoring"
-            : plan->node->relinked_from            ? "relinking"
-                                                   : "building",
+            plan->node->install.state == NODE_CACHED ? "restoring"
+            : plan->node->relinked_from              ? "relinking"
+                                                     : "building",
             node_text(a, plan->node), strs_join(a, plan->env, "\n"));
 
     bool ok = make_folders(&r) && build(&r) &&
-              (plan->stops_early ||
-               (check_not_empty(&r) && shebangs_mend(a, plan->node->here->prefix, d) && prove(&r)));
+              (plan->stops_early || (check_not_empty(&r) &&
+                                     shebangs_mend(a, plan->node->install.prefix, d) && prove(&r)));
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

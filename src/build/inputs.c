@@ -37,7 +37,7 @@ static const char *list_text(struct arena *a, json_t *opened)
 static bool files_of(struct arena *a, const struct node *dep, strs *out)
 {
     tree_entries entries;
-    if (!tree_list(a, dep->here->prefix, &entries, &(struct diag){.arena = a}))
+    if (!tree_list(a, dep->install.prefix, &entries, &(struct diag){.arena = a}))
         return false;
     EACH (entry, entries)
         if (S_ISREG(entry->mode) && !path_within(entry->path, PREFIX_META) &&
@@ -54,8 +54,8 @@ static bool watch_dependency(struct arena *a, struct input_watch *w, const struc
     if (w->fd < 0)
         w->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     EACH (path, paths) {
-        int watch =
-            inotify_add_watch(w->fd, path_join(a, dep->here->prefix, *path), IN_OPEN | IN_ONESHOT);
+        int watch = inotify_add_watch(w->fd, path_join(a, dep->install.prefix, *path),
+                                      IN_OPEN | IN_ONESHOT);
         if (watch < 0 || !str_is_utf8(*path))
             return false;
         PUSH(a, w->files, {dep->hash, *path, watch});
@@ -108,7 +108,7 @@ bool inputs_keep(struct arena *a, const struct plan *plan, struct diag *d)
 {
     const char *list = stage_list(a, plan);
     return !fs_exists(list) ||
-           fs_copy(list, meta_path(a, plan->node->here->prefix, META_INPUTS), 0666, d);
+           fs_copy(list, meta_path(a, plan->node->install.prefix, META_INPUTS), 0666, d);
 }
 
 /* The real path of a file of the prefix, as a path under it; NULL if it leads elsewhere. */
@@ -135,27 +135,27 @@ static void add_other_names(struct arena *a, const char *prefix, strs *paths)
 
 strs inputs_opened(struct arena *a, const struct node *install, const struct node *dep, bool *known)
 {
-    json_t *opened = read_opened(a, meta_path(a, install->here->prefix, META_INPUTS));
+    json_t *opened = read_opened(a, meta_path(a, install->install.prefix, META_INPUTS));
     strs paths = json_strs(a, json_object_get(opened, dep->hash));
     *known = json_is_array(json_object_get(opened, dep->hash));
     json_decref(opened);
     if (!*known)
         files_of(a, dep, &paths);
-    add_other_names(a, dep->here->prefix, &paths);
+    add_other_names(a, dep->install.prefix, &paths);
     strs_sort(paths);
     return paths;
 }
 
 const char *inputs_moved(struct arena *a, const struct node *install, successions changes)
 {
-    json_t *opened = read_opened(a, meta_path(a, install->here->prefix, META_INPUTS));
+    json_t *opened = read_opened(a, meta_path(a, install->install.prefix, META_INPUTS));
     if (!opened)
         return NULL;
     EACH (each, changes) {
         bool known;
         strs names = inputs_opened(a, install, each->replaced, &known), files = {0};
         EACH (name, names) {
-            const char *real = real_within(a, each->successor->here->prefix, *name);
+            const char *real = real_within(a, each->successor->install.prefix, *name);
             if (real)
                 strs_add_once(a, &files, real);
         }

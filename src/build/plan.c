@@ -30,13 +30,13 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
 {
     struct arena *a = p->arena;
     const struct node *node = p->plan->node;
-    const char *source = p->plan->source_dir, *base = in_prefix ? node->here->prefix : source;
+    const char *source = p->plan->source_dir, *base = in_prefix ? node->install.prefix : source;
     steps list = apply_steps(&p->ap, written);
     EACH (step, list) {
         bool shell = step->kind == STEP_SCRIPT || (step->kind == STEP_RUN && step->text);
         if (shell && step->kind == STEP_SCRIPT)
             step->argv = STRS(a, "/bin/sh", "-e",
-                              recipe_file_path(a, node->here->recipe, step->text, step->loc));
+                              recipe_file_path(a, node->today.recipe, step->text, step->loc));
         else if (shell)
             step->argv = STRS(a, "/bin/sh", "-e", "-c", step->text);
         if (shell && build_system_is_bare(p->system) && p->args.n) {
@@ -57,7 +57,7 @@ static const char *value_of(struct planner *p, const char *name, enum language l
     struct arena *a = p->arena;
     const struct plan *plan = p->plan;
     if (str_eq(name, "prefix"))
-        return plan->node->here->prefix;
+        return plan->node->install.prefix;
     if (str_eq(name, "source"))
         return plan->source_dir;
     if (str_eq(name, "configure"))
@@ -99,7 +99,7 @@ static strs needed_args(struct planner *p)
         if (flags_of_kind(node, "ldlibs").n)
             add_words(p, &argv, p->system->if_libraries, language);
     }
-    if (str_starts(node->here->prefix, "/opt/"))
+    if (str_starts(node->install.prefix, "/opt/"))
         add_words(p, &argv, p->system->if_under_opt, LANG_C);
     return argv;
 }
@@ -143,13 +143,13 @@ static void add_preparation(struct planner *p)
 {
     const struct node *node = p->plan->node;
     patches list = node->working_tree ? (patches){0} : apply_patches(&p->ap);
-    if (node->here->archive)
-        add_steps(p, "patch", node->here->archive->prepare, false);
+    if (node->today.archive)
+        add_steps(p, "patch", node->today.archive->prepare, false);
     EACH (patch, list)
         add_command(p, "patch", p->plan->unpack_dir,
                     STRS(p->arena, "patch", "--batch", "--forward",
                          str_fmt(p->arena, "-p%s", patch->strip), "-i",
-                         recipe_file_path(p->arena, node->here->recipe, patch->file, patch->loc)));
+                         recipe_file_path(p->arena, node->today.recipe, patch->file, patch->loc)));
 }
 
 static bool tree_needs_bootstrap(struct planner *p)
@@ -163,12 +163,12 @@ static bool tree_needs_bootstrap(struct planner *p)
 
 const char *plan_log_path(struct arena *a, const struct node *node, const char *root)
 {
-    return root_log_path(a, root, node->here->prefix, ".log");
+    return root_log_path(a, root, node->install.prefix, ".log");
 }
 
 const struct build_system *plan_system(const struct plan *plan)
 {
-    return &BUILD_SYSTEMS[plan->node->here->recipe->build.system];
+    return &BUILD_SYSTEMS[plan->node->today.recipe->build.system];
 }
 
 const char *plan_stage_ending(struct arena *a, const char *root)
@@ -180,7 +180,7 @@ const char *plan_stage_path(struct arena *a, const struct node *node,
                             const struct plan_options *options)
 {
     const char *stages = options->settings->stage,
-               *usual = root_stage_path(a, options->root, node->here->prefix);
+               *usual = root_stage_path(a, options->root, node->install.prefix);
     return stages ? str_fmt(a, "%s/%s%s", stages, path_base(usual),
                             plan_stage_ending(a, options->root))
                   : usual;
@@ -199,7 +199,7 @@ static struct plan empty_plan(struct arena *a, struct host *host, const struct n
 
 static bool finish_plan(struct applier *ap, struct plan *plan)
 {
-    plan->checks = apply_checks(ap, plan->node->here->recipe->checks);
+    plan->checks = apply_checks(ap, plan->node->today.recipe->checks);
     environment_make(ap, plan);
     return !ap->failed;
 }
@@ -216,20 +216,20 @@ bool plan_make_proof(struct host *host, const struct node *node, const struct pl
 bool plan_make(struct arena *a, struct host *host, const struct node *node,
                const struct plan_options *options, struct plan *out, struct diag *d)
 {
-    const struct build *build = &node->here->recipe->build;
+    const struct build *build = &node->today.recipe->build;
     struct planner p = {a,  applier_for(a, node, d), out, build, &BUILD_SYSTEMS[build->system], {0},
                         {0}};
     if (!build->system)
-        return diag_at(d, node->here->recipe->loc,
+        return diag_at(d, node->today.recipe->loc,
                        "%s has no `build` section, so it cannot be built", node->name);
     *out = empty_plan(a, host, node, options);
     if (build->dir)
         out->source_dir =
-            path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->here->recipe->loc));
+            path_join(a, out->unpack_dir, apply_text(&p.ap, build->dir, node->today.recipe->loc));
     out->build_dir = build->out_of_tree ? path_join(a, out->stage, "build") : out->source_dir;
     p.ap.source_dir = out->source_dir;
     p.args = apply_args(&p.ap, build->args);
-    strs_extend(a, &p.args, node->here->site_args);
+    strs_extend(a, &p.args, node->today.site_args);
     for (size_t i = 0; node->working_tree && i < p.args.n; i++)
         if (str_eq(p.args.at[i], "--disable-dependency-tracking"))
             p.args.at[i] = "--enable-dependency-tracking";
@@ -237,7 +237,7 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
 
     shortcuts_choose(a, options, out);
     add_preparation(&p);
-    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap) ||
+    bool bootstraps = build->bootstrap || (node->today.archive && node->today.archive->bootstrap) ||
                       tree_needs_bootstrap(&p);
     bool tests = options->tests || str_eq(options->until, PHASE_NAMES[PHASE_TEST]);
     out->stops_early = options->until;

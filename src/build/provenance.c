@@ -127,7 +127,7 @@ static bool is_beside_the_record(struct proof *p, const struct compiler_call *ca
 {
     struct arena *a = p->arena;
     const char *driver = call->driver ? str_or(path_real(a, call->driver), call->driver) : "";
-    const char *own[] = {p->plan->stage, p->node->here->prefix};
+    const char *own[] = {p->plan->stage, p->node->install.prefix};
     for (size_t i = 0; i < COUNT(own); i++)
         if (path_within(driver, own[i]) ||
             path_within(driver, str_or(path_real(a, own[i]), own[i])))
@@ -166,7 +166,7 @@ static void add_fault(struct proof *p, enum fault fault, const char *file,
 static void judge(struct proof *p, const char *file, const struct compiler_call *call)
 {
     struct arena *a = p->arena;
-    const struct recipe *recipe = p->node->here->recipe;
+    const struct recipe *recipe = p->node->today.recipe;
     enum language language = language_of(a, call);
     const struct node *compiler = toolchain_compiler(p->node->toolchain, language);
     if (is_named(recipe->unrecorded, file, call) || is_beside_the_record(p, call))
@@ -215,7 +215,7 @@ static bool holds(struct elf_span file, strs comments, const struct compiler_cal
 
 static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
 {
-    struct elf_span file = elf_map(path_join(p->arena, p->node->here->prefix, relative));
+    struct elf_span file = elf_map(path_join(p->arena, p->node->install.prefix, relative));
     strs comments = elf_parse_comments(p->arena, file.bytes, file.size);
     EACH (call, calls)
         if (comments.n && holds(file, comments, call))
@@ -230,7 +230,7 @@ bool provenance_prove(struct arena *a, const struct plan *plan, compiler_calls c
     tree_entries entries;
     if (!calls.n)
         return true;
-    if (!tree_list(a, p.node->here->prefix, &entries, d))
+    if (!tree_list(a, p.node->install.prefix, &entries, d))
         return false;
     for (unsigned language = 0; language < LANG_COUNT; language++) {
         const char *program = toolchain_program(a, p.node->toolchain, language);

@@ -26,7 +26,7 @@ void shortcuts_choose(struct arena *a, const struct plan_options *options, struc
         allowed &= ~(unsigned)SHORTCUT_NO_TRACKING;
     if (!fs_is_program(POSIX_SHELL))
         allowed &= ~(unsigned)SHORTCUT_POSIX_SHELL;
-    plan->shortcuts = plan->node->here->recipe->build.shortcuts & allowed;
+    plan->shortcuts = plan->node->today.recipe->build.shortcuts & allowed;
     if (!(plan->shortcuts & SHORTCUT_COMPILE_CACHE))
         return;
     plan->compile_cache =

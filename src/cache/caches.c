@@ -121,21 +121,26 @@ static const struct node *whole_node(void *context, const char *hash)
 {
     struct caches *c = context;
     struct arena *a = c->store->arena;
-    const struct node **known = map_get(&c->nodes, hash), *node = store_get(c->store, hash);
-    if (known || node)
-        return node ? node : *known;
+    const struct node **known = map_get(&c->nodes, hash), *stored = store_get(c->store, hash);
+    struct node *node;
+    if (known || stored)
+        return stored ? stored : *known;
     map_put(a, &c->nodes, hash, known = NEW(a, const struct node *));
     const struct binary *binary = vetted_binary(c, hash);
     if (!binary || node_from_json(a, binary->entry, whole_node, c, &node) != NODE_READ)
         return NULL;
     if (!binary->archive.sha256)
-        return *known = node->here->state == NODE_EXTERNAL && fs_is_dir(node->here->prefix) ? node
-                                                                                            : NULL;
-    node->here->state = NODE_CACHED;
-    node->here->prefix = store_prefix_for(c->store, node);
+        return *known = node->install.state == NODE_EXTERNAL && fs_is_dir(node->install.prefix)
+                            ? node
+                            : NULL;
+    node->install.state = NODE_CACHED;
+    node->install.prefix = store_prefix_for(c->store, node);
     EACH (edge, node->built_with)
-        if (prefix_hash(edge->node->here->prefix))
-            edge->node->here->prefix = store_prefix_for(c->store, edge->node);
+        if (prefix_hash(edge->node->install.prefix)) {
+            struct node *tool = node_copy(a, edge->node);
+            tool->install.prefix = store_prefix_for(c->store, tool);
+            edge->node = tool;
+        }
     return *known = node;
 }
 
@@ -196,18 +201,20 @@ nodes caches_find(struct caches *caches, const char *name_or_null, const char *h
     return known ? *known : (nodes){0};
 }
 
-void caches_spare_build(struct caches *caches, struct store *store, const struct node *node)
+void caches_spare_build(struct caches *caches, struct store *store, struct node *node)
 {
     const struct node *installed = store_get(store, node->hash);
     if (installed) {
         store_place_as(node, installed);
-        toolchain_borrow_programs(node->toolchain, installed->toolchain);
+        node->toolchain =
+            toolchain_with_programs(store->arena, node->toolchain, installed->toolchain);
     } else if (vetted_binary(caches, node->hash)) {
         const struct node *cached = whole_node(caches, node->hash);
-        node->here->state = NODE_CACHED;
+        node->install.state = NODE_CACHED;
         /* This host may lack a compiler, and then only the cache knows its programs. */
         if (cached)
-            toolchain_borrow_programs(node->toolchain, cached->toolchain);
+            node->toolchain =
+                toolchain_with_programs(store->arena, node->toolchain, cached->toolchain);
     }
 }
 

@@ -46,7 +46,7 @@ const struct binary *caches_binary(const struct caches *caches, const char *hash
 /* The nodes that can be restored with all that they need, by name or by the start of their hash. */
 nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start);
 /* Makes a node that would be built INSTALLED or CACHED, if its hash is to be had. */
-void caches_spare_build(struct caches *caches, struct store *store, const struct node *node);
+void caches_spare_build(struct caches *caches, struct store *store, struct node *node);
 /* Notes why a package was not found in them. */
 void caches_explain_miss(const struct caches *caches, const char *name, struct diag *d);
 

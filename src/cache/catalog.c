@@ -73,7 +73,7 @@ static const struct node *find_none(void *context, const char *hash)
 bool catalog_describes(const json_t *entry, const char *hash)
 {
     struct arena scratch = {0};
-    const struct node *node;
+    struct node *node;
     node_from_json(&scratch, entry, find_none, NULL, &node);
     bool matches = node && str_eq(node->hash, hash);
     arena_free(&scratch);

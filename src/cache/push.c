@@ -56,7 +56,7 @@ static bool is_listed(const struct pusher *p, const char *hash)
 static bool choose_files(struct arena *a, const struct node *node, tree_entries *out,
                          struct diag *d)
 {
-    const char *prefix = node->here->prefix;
+    const char *prefix = node->install.prefix;
     file_faults faults = {0};
     struct map left_out = {0};
     tree_entries all;
@@ -102,7 +102,7 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
     json_t *entries = json_object(),
            *archive = json_pack("{s:s, s:s}", "file", file, "sha256", sha256);
     /* A build that asked for its real path has that compiled in. */
-    const char *opt = path_dir(a, recorded->here->prefix), *real = path_real(a, opt);
+    const char *opt = path_dir(a, recorded->install.prefix), *real = path_real(a, opt);
     json_put(archive, "real_opt", str_eq(opt, real) ? NULL : real);
     strs borrowed = record_borrowed(a, recorded), opts = {0};
     EACH (prefix, borrowed) {
@@ -119,7 +119,7 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
 static bool pack(struct pusher *p, struct arena *a, const struct node *node, const char *temp,
                  struct diag *d)
 {
-    const char *prefix = node->here->prefix, *dir = p->request->dir, *sha256;
+    const char *prefix = node->install.prefix, *dir = p->request->dir, *sha256;
     tree_entries files = {0};
     struct record record;
     struct stat st;

@@ -1,6 +1,7 @@
 #include "cli/batch.h"
 
-#include "install/slurm_job.h"
+#include "slurm/job.h"
+#include "slurm/slurm.h"
 #include "util/fs.h"
 
 static strs job_command(struct session *s)
@@ -40,12 +41,13 @@ bool batch_set_up(struct session *s, struct installer *in)
     if (!given(s, OPT_SLURM))
         return true;
     if (given(s, OPT_JOBS))
-        s->config.slurm.cores = in->jobs;
-    in->job_command = job_command(s);
+        s->config.slurm.cores = in->options.jobs;
+    in->options.batch = &SLURM;
+    in->options.job_command = job_command(s);
     return true;
 }
 
-bool batch_read_job(struct session *s, struct installer *in, struct graph *out)
+bool batch_read_job(struct session *s, struct installer *in, struct install_order *out)
 {
     struct world world;
     return session_open_world(s, &world) &&

@@ -206,14 +206,14 @@ static bool build_env(struct session *s)
     if (!session_resolve(s, &graph))
         return false;
     const struct node *node = graph.roots.at[0];
-    if (graph.roots.n > 1 || node->here->state == NODE_EXTERNAL || !node->here->recipe)
+    if (graph.roots.n > 1 || node->install.state == NODE_EXTERNAL || !node->today.recipe)
         return diag_input(s->diag, "`build-env` takes one package that is built from a recipe");
     if (!plan_make(s->arena, &s->host, node,
                    &(struct plan_options){.root = s->root, .settings = &s->config.store}, &plan,
                    s->diag))
         return false;
     EACH (edge, node->deps)
-        if (edge->node->here->state == NODE_TO_BUILD)
+        if (edge->node->install.state == NODE_TO_BUILD)
             diag_warn(s->diag, "%s is not installed yet", node_label(a, edge->node));
     if (s->call.command_words.n)
         return run_in(s, &plan);

@@ -75,7 +75,7 @@ static bool report_compilers(struct report *r)
         host_check_compiler(&r->session->host, *c, r->session->host.arch, &stale);
         strs_extend(a, &r->advice, stale.warnings);
         for (size_t i = 0; i < names.n; i++)
-            if ((*c)->here->programs[i])
+            if ((*c)->install.programs[i])
                 PUSH(a, languages, names.at[i]);
         line(r, "Compilers", "%s@%s: %s", (*c)->name, (*c)->version.text,
              strs_join(a, languages, ", "));
@@ -105,7 +105,7 @@ static bool report_tools(struct report *r, recipes all)
             return false;
         if (copies.n)
             line(r, "Tools", "%-18s %s", node_label(a, copies.at[0]),
-                 str_or(copies.at[0]->here->program, copies.at[0]->here->prefix));
+                 str_or(copies.at[0]->install.program, copies.at[0]->install.prefix));
         else
             PUSH(a, missing, recipe->name);
         json_array_append_new(list,

@@ -32,8 +32,8 @@ static bool run(struct session *s)
     }
     EACH (node, all)
         printf("%-32s %s%s\n", node_text(a, *node),
-               str_or((*node)->here->program, (*node)->here->prefix),
-               (*node)->here->declared_at.file ? "  (declared)" : "");
+               str_or((*node)->install.program, (*node)->install.prefix),
+               (*node)->today.declared_at.file ? "  (declared)" : "");
     return true;
 }
 

@@ -17,7 +17,7 @@ static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
     EACH (node, graph->all)
         if ((*node)->sources.n)
             PUSH(s->arena, *found, *node);
-    in.keep_going = true;
+    in.options.keep_going = true;
     bool ok = install_fetch(&in, *found, s->diag);
     session_end_work(s, &in);
     return ok;
@@ -67,8 +67,8 @@ static bool mirror_recipes(struct session *s, const struct graph *graph, const c
 {
     const char *repo = path_join(s->arena, dir, "recipes");
     EACH (node, graph->all) {
-        const struct recipe *recipe = (*node)->here->recipe;
-        if (recipe && !recipe_copy(s->arena, recipe, (*node)->here->archive, repo, d))
+        const struct recipe *recipe = (*node)->today.recipe;
+        if (recipe && !recipe_copy(s->arena, recipe, (*node)->today.archive, repo, d))
             return false;
     }
     return true;
@@ -78,13 +78,13 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
 {
     strs parts = {0};
     EACH (node, graph->all) {
-        if ((*node)->here->state == NODE_EXTERNAL)
+        if ((*node)->install.state == NODE_EXTERNAL)
             strs_add_once(a, &parts, node_label(a, *node));
         nodes compilers = toolchain_members(a, (*node)->toolchain);
         EACH (compiler, compilers)
             if (!(*compiler)->hash)
                 strs_add_once(a, &parts, node_label(a, *compiler));
-        if ((*node)->here->state != NODE_EXTERNAL && (*node)->here->recipe &&
+        if ((*node)->install.state != NODE_EXTERNAL && (*node)->today.recipe &&
             node_wants_network(*node))
             print_status(a, "Left out", "what the build of %s downloads for itself",
                          node_label(a, *node));

@@ -21,7 +21,7 @@ static bool of_stack(struct session *s, nodes *out)
         PUSH(s->arena, hashes, (*node)->hash);
     nodes all = tenure_reach(&s->store, hashes, true).installs;
     EACH (node, all)
-        if (!(*node)->here->is_broken)
+        if (!(*node)->install.is_broken)
             PUSH(s->arena, *out, *node);
     store_sort(*out);
     return true;
@@ -67,9 +67,10 @@ static bool location(struct session *s)
     if (!lookup_one(s, &node))
         return false;
     if (given(s, OPT_JSON))
-        return print_json(s->arena, json_pack("{s:s, s:s, s:o}", "name", node->name, "hash",
-                                              node->hash, "prefix", json_text(node->here->prefix)));
-    puts(node->here->prefix);
+        return print_json(s->arena,
+                          json_pack("{s:s, s:s, s:o}", "name", node->name, "hash", node->hash,
+                                    "prefix", json_text(node->install.prefix)));
+    puts(node->install.prefix);
     return true;
 }
 

@@ -144,10 +144,9 @@ static bool make_default(struct session *s)
     const char *name = s->call.words.at[0];
     const struct profiles *p;
     struct profile *stack;
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     if (!wanted_need_profiles(&s->store, &p, s->diag) ||
-        !profiles_need_stack(p, name, &stack, s->diag) || !session_installer(s, &in) ||
-        !deploy_as_default(&in, name, s->diag))
+        !profiles_need_stack(p, name, &stack, s->diag) || !deploy_as_default(&pub, name, s->diag))
         return false;
     print_status(s->arena, "Switched", "the root's short names to the stack %s", name);
     return !given(s, OPT_JSON) || print_json(s->arena, json_pack("{s:s}", "default", name));

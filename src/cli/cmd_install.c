@@ -33,7 +33,7 @@ static void announce_lost_defaults(struct arena *a, const struct node *node)
     strs lost = {0};
     EACH (choice, node->variants)
         if (choice->kind == VARIANT_BOOL && strs_has(choice->values, "false") &&
-            !choice_is_default(node->here->recipe, node, choice))
+            !choice_is_default(node->today.recipe, node, choice))
             PUSH(a, lost, choice->name);
     if (lost.n)
         print_status(a, "Leaving out", "%s from %s, which has %s by default",
@@ -46,7 +46,7 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     strs parts = STRS(a, builds ? str_fmt(a, "%zu to build", builds) : "nothing to build");
     nodes used = install_in_use(a, graph, ~0U);
     EACH (node, used)
-        counts[(*node)->here->state]++;
+        counts[(*node)->install.state]++;
     if (counts[NODE_CACHED])
         PUSH(a, parts, str_fmt(a, "%zu to restore", counts[NODE_CACHED]));
     if (counts[NODE_INSTALLED])
@@ -56,7 +56,7 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     print_status(a, "Resolved", "%zu package%s in %s (%s)", used.n, plural(used.n),
                  seconds_text(a, seconds), strs_join(a, parts, ", "));
     EACH (node, used)
-        if ((*node)->here->state == NODE_TO_BUILD)
+        if ((*node)->install.state == NODE_TO_BUILD)
             announce_lost_defaults(a, *node);
         else if ((*node)->relinked_from)
             print_status(a, "Using", "%s, which was relinked and not built from source",
@@ -65,10 +65,10 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     struct map told = {0};
     EACH (node, used)
         EACH (edge, (*node)->deps)
-            if (builds && (edge->types & DEP_RUNTIME) && edge->node->here->state == NODE_EXTERNAL &&
-                map_add(a, &told, edge->node->hash))
+            if (builds && (edge->types & DEP_RUNTIME) &&
+                edge->node->install.state == NODE_EXTERNAL && map_add(a, &told, edge->node->hash))
                 print_status(a, "Using", "the host's %s in %s", node_label(a, edge->node),
-                             edge->node->here->prefix);
+                             edge->node->install.prefix);
 }
 
 static bool check_options(struct session *s)
@@ -95,16 +95,17 @@ static bool check_options(struct session *s)
            diag_input(s->diag, "a stack is what its lock says, so --source does not go with -f");
 }
 
-static bool resolve_request(struct session *s, struct installer *in, struct graph *graph)
+static bool resolve_request(struct session *s, struct installer *in, struct install_order *order)
 {
     if (given(s, OPT_JOB))
-        return batch_read_job(s, in, graph);
-    return given(s, OPT_SOURCE) ? session_resolve_trees(s, in, graph) : session_resolve(s, graph);
+        return batch_read_job(s, in, order);
+    return (given(s, OPT_SOURCE) ? session_resolve_trees : session_resolve)(s, &order->graph);
 }
 
-static bool stop_early(struct session *s, struct installer *in, nodes roots)
+static bool stop_early(struct session *s, struct installer *in, const struct graph *asked)
 {
-    in->until = s->call.options[OPT_UNTIL];
+    const char *until = s->call.options[OPT_UNTIL];
+    nodes roots = install_as_stored(&s->store, asked).roots;
     EACH (root, roots) {
         const char *label = node_label(s->arena, *root), *dir;
         if ((*root)->working_tree && store_get(&s->store, (*root)->hash))
@@ -112,10 +113,10 @@ static bool stop_early(struct session *s, struct installer *in, nodes roots)
                               "%s is installed from that tree, so its build cannot stop early",
                               label) ||
                    diag_hint(s->diag, "leave out --until, or uninstall it first");
-        if ((*root)->here->state != NODE_TO_BUILD || store_get(&s->store, (*root)->hash))
+        if ((*root)->install.state != NODE_TO_BUILD)
             print_status(s->arena, "Note", "%s needs no build, so --until has none to stop", label);
-        else if (trial_until(in, *root, &dir, s->diag))
-            print_status(s->arena, "Stopped", "%s after %s, in %s", label, in->until, dir);
+        else if (trial_until(in, *root, until, &dir, s->diag))
+            print_status(s->arena, "Stopped", "%s after %s, in %s", label, until, dir);
         else
             return false;
     }
@@ -126,43 +127,42 @@ static bool install(struct session *s, struct outcomes *outcomes)
 {
     struct arena *a = s->arena;
     struct installer in;
-    struct graph graph;
+    struct install_order order = {0};
+    const struct graph *graph = &order.graph;
     install_plans plans = {0};
+    enum extent extent = given(s, OPT_JOB)                           ? DEPLOY_JOB
+                         : given(s, OPT_ONLY) || given(s, OPT_UNTIL) ? DEPLOY_NEEDS
+                                                                     : DEPLOY_WHOLE;
     if (!check_options(s) || !session_installer(s, &in) || !batch_set_up(s, &in) ||
-        !resolve_request(s, &in, &graph))
+        !resolve_request(s, &in, &order))
         return false;
     outcomes->next = in.observer;
     in.observer = outcomes_observer(outcomes);
-    in.cache_only = given(s, OPT_CACHE_ONLY);
-    in.keep_stage = given(s, OPT_KEEP_STAGE);
     s->progress.logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
-    nodes asked = graph.roots;
-    bool partly = given(s, OPT_ONLY) || given(s, OPT_UNTIL);
-    if (partly) {
-        graph = install_graph_of_needs(a, asked);
-        in.as_dependency = true;
-    }
-    outcomes_expect(outcomes, &graph);
-    if (!install_preflight(&in, &graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
+    struct graph asked = *graph;
+    if (extent == DEPLOY_NEEDS)
+        order = (struct install_order){.graph = install_graph_of_needs(a, asked.roots),
+                                       .as_dependency = true};
+    outcomes_expect(outcomes, graph);
+    if (!install_preflight(&in, graph, given(s, OPT_DRY_RUN) ? &plans : NULL, s->diag))
         return false;
     print_warnings(s->diag);
     if (given(s, OPT_DRY_RUN))
-        return dry_run(s, &graph, plans);
+        return dry_run(s, graph, plans);
     host_close(&s->host);
-    nodes built = install_in_use(a, &graph, STATE(TO_BUILD)),
-          restored = install_in_use(a, &graph, STATE(CACHED));
-    announce(a, &graph, built.n, proc_clock() - outcomes->started);
-    s->progress.total = built.n + restored.n;
-    bool ok = given(s, OPT_JOB) ? install_graph(&in, &graph, s->diag)
-                                : (partly ? deploy_part : deploy)(&in, &graph, &built, s->diag);
-    ok = ok && (!given(s, OPT_UNTIL) || stop_early(s, &in, asked));
+    size_t builds = install_in_use(a, graph, STATE(TO_BUILD)).n;
+    nodes restored = install_in_use(a, graph, STATE(CACHED));
+    announce(a, graph, builds, proc_clock() - outcomes->started);
+    s->progress.total = builds + restored.n;
+    bool ok = deploy(&in, &order, extent, s->diag) &&
+              (!given(s, OPT_UNTIL) || stop_early(s, &in, &asked));
     session_end_work(s, &in);
-    if (ok && !partly && !given(s, OPT_JOB))
-        say_how_to_use(s, &graph);
+    if (ok && extent == DEPLOY_WHOLE)
+        say_how_to_use(s, graph);
     if (!ok || !given(s, OPT_JSON))
         return ok;
-    json_t *result = graph_to_json(a, &graph);
-    json_object_set_new(result, "built", hashes_to_json(built));
+    json_t *result = graph_to_json(a, graph);
+    json_object_set_new(result, "built", hashes_to_json(order.built));
     json_object_set_new(result, "restored", hashes_to_json(restored));
     return print_json(a, result);
 }

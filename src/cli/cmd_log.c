@@ -63,7 +63,7 @@ static bool log_of(struct session *s)
         return diag_input(s->diag, "--follow prints text, so it does not go with --json");
     if (given(s, OPT_FOLLOW) && unfinished && build_runs(s, unfinished))
         return follow(s, unfinished);
-    struct node build = {.here = NEW(a, struct placement)};
+    struct node build = {0};
     const char *path = unfinished;
     if (unfinished && !matches.n) {
         const char *hash = strrchr(unfinished, '-') + 1;
@@ -74,7 +74,7 @@ static bool log_of(struct session *s)
                   unfinished);
     } else if (lookup_need_one(s, &query, matches) && matches.n) {
         build = *matches.at[0];
-        path = meta_path(a, build.here->prefix, META_BUILD_LOG);
+        path = meta_path(a, build.install.prefix, META_BUILD_LOG);
         if (unfinished)
             diag_warn(s->diag, "a build that has not succeeded has a log too: %s", unfinished);
     } else {

@@ -5,13 +5,13 @@
 
 static bool run(struct session *s)
 {
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     nodes installs = {0};
     bool asked = given(s, OPT_ASKED);
     if (asked == given(s, OPT_DEPENDENCY))
         return diag_input(s->diag, "`mark` takes either --asked or --dependency");
-    if (!lookup_to_change(s, true, &installs) || !session_installer(s, &in) ||
-        !(asked ? mark_asked : mark_dependency)(&in, installs, s->diag))
+    if (!lookup_to_change(s, true, &installs) ||
+        !(asked ? mark_asked : mark_dependency)(&pub, installs, s->diag))
         return false;
     EACH (node, installs)
         print_status(s->arena, "Marked", "%s as %s", node_id(s->arena, *node),

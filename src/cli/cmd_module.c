@@ -49,8 +49,8 @@ const struct command CMD_MODULE_NAME = {
 static bool refresh(struct session *s)
 {
     size_t count = 0;
-    struct installer in;
-    if (!session_installer(s, &in) || !upkeep_refresh(&in, &count, s->diag))
+    struct publisher pub = session_publisher(s);
+    if (!upkeep_refresh(&pub, &count, s->diag))
         return false;
     print_status(s->arena, "Refreshed", "the modules of %zu install%s in %s/modules", count,
                  plural(count), s->root);

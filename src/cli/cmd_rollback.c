@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "export/view.h"
-#include "install/publish.h"
 #include "manage/rollback.h"
+#include "modules/publish.h"
 
 static void print_rest(struct arena *a, FILE *stream, const char *verb, const struct generation *g,
                        mentions list)
@@ -48,20 +48,20 @@ static json_t *plan_to_json(const struct rollback *plan)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     struct rollback plan;
     bool dry = given(s, OPT_DRY_RUN), json = given(s, OPT_JSON);
-    if (!session_installer(s, &in) || !(dry || publish_settle(&in, s->diag)))
+    if (!(dry || publish_settle(&pub, s->diag)))
         return false;
     if (!dry) /* after a kill, the views of the last rollback may have yet to follow */
-        views_catch_up(&in, (nodes){0}, s->diag);
+        views_catch_up(&pub, (nodes){0}, s->diag);
     if (!rollback_plan(&s->store, s->call.options[OPT_STACK], &plan, s->diag))
         return false;
     if (!(dry && json))
         print_plan(a, dry ? stdout : stderr, &plan);
     if (!dry) {
         if (!(given(s, OPT_YES) || ask("Roll back?", "rolled back", s->diag)) ||
-            !rollback_carry_out(&in, &plan, s->diag))
+            !rollback_carry_out(&pub, &plan, s->diag))
             return false;
         if (plan.stack)
             print_status(a, "Restored", "the stack %s as it was before generation %u", plan.stack,

@@ -17,7 +17,7 @@ static json_t *side_to_json(const struct node *node)
 
 static bool needs_build(const struct difference *d)
 {
-    return d->after && d->after->here->state != NODE_EXTERNAL;
+    return d->after && d->after->install.state != NODE_EXTERNAL;
 }
 
 static bool print_differences(struct session *s, differences list)
@@ -126,11 +126,11 @@ const struct command CMD_DIFF = {
 static bool graph_of_named_stack(struct session *s, struct graph *out)
 {
     nodes roots = {0};
-    bool ok = lookup_every(s, &roots);
-    EACH (root, roots)
-        ok = ok && place_on_host(&s->host, *root, s->diag);
-    *out = graph_from_roots(s->arena, roots);
-    return ok;
+    struct remake placing = place_all(s->arena, &s->host, s->diag);
+    if (!lookup_every(s, &roots))
+        return false;
+    *out = graph_from_roots(s->arena, remake_nodes(&placing, roots));
+    return !placing.failed;
 }
 
 static bool sbom(struct session *s)

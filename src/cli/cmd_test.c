@@ -3,7 +3,7 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/publish.h"
+#include "modules/publish.h"
 #include "report/junit.h"
 #include "testing/smoke.h"
 #include "util/fs.h"
@@ -62,8 +62,8 @@ static void report(void *context, const struct smoke_result *r)
 static void record_owed(struct session *s, const struct node *install, strs owed)
 {
     struct diag d = {.arena = s->arena};
-    struct installer in;
-    if (!session_installer(s, &in) || !publish_owed(&in, install, owed, &d))
+    struct publisher pub = session_publisher(s);
+    if (!publish_owed(&pub, install, owed, &d))
         diag_warn(s->diag, "the record of %s still lists checks that have now passed: %s",
                   node_id(s->arena, install), diag_line(&d));
 }
@@ -76,7 +76,7 @@ static bool test_host_copy(const struct smoke *smoke, const struct node *found, 
     if (!fs_is_dir(copy->external))
         return diag_fail(d, "the host's %s is said to be in %s, which is not a folder",
                          node_label(smoke->arena, copy), copy->external);
-    if (!repos_need(smoke->host->repos, copy->name, &copy->here->recipe, d) ||
+    if (!repos_need(smoke->host->repos, copy->name, &copy->today.recipe, d) ||
         !host_compilers(smoke->host, &compilers, d))
         return false;
     copy->toolchain.compiler = compilers.n ? compilers.at[0] : NULL;
@@ -98,7 +98,7 @@ static bool test_one(struct session *s, const struct pair *pair, const struct no
         return false;
     json_object_set_new(json_array_get(reports, json_array_size(reports) - 1), "owed_checks",
                         json_texts(owed));
-    if (owed.n < install->here->owed.n)
+    if (owed.n < install->install.owed.n)
         record_owed(s, install, owed);
     print_status(s->arena, "Tested", "%s: %zu passed, %zu failed, %zu skipped",
                  node_id(s->arena, install), t->counts[SMOKE_PASSED], t->counts[SMOKE_FAILED],

@@ -3,8 +3,8 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "install/publish.h"
 #include "manage/remove.h"
+#include "modules/publish.h"
 #include "profile/setup.h"
 #include "util/fs.h"
 
@@ -26,10 +26,11 @@ static const char *removed(const struct session *s)
 
 /* Only the request for a copy of the host's goes, and with it the module unless an install needs
  * it. */
-static bool withdraw(struct session *s, struct installer *in, const struct remover *r, nodes copies)
+static bool withdraw(struct session *s, struct publisher *pub, const struct remover *r,
+                     nodes copies)
 {
     if (!r->dry_run && ((r->confirm && !confirm(copies, s->diag)) ||
-                        !publish_host_copies(in, copies, false, s->diag)))
+                        !publish_host_copies(pub, copies, false, s->diag)))
         return false;
     EACH (copy, copies)
         print_status(s->arena, removed(s), "the request for the host's %s, which stays in %s",
@@ -59,15 +60,15 @@ static nodes take_host_copies(struct session *s, struct removal *removal)
 static bool remove_all(struct session *s, struct removal removal)
 {
     nodes copies = take_host_copies(s, &removal);
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     struct remover r = {.removal = removal,
                         .dry_run = given(s, OPT_DRY_RUN),
                         .confirm = given(s, OPT_YES) || given(s, OPT_DRY_RUN) ? NULL : confirm};
-    if (!session_installer(s, &in) || !remove_installs(&in, &r, s->diag))
+    if (!remove_installs(&pub, &r, s->diag))
         return false;
     EACH (node, r.removed)
         print_status(s->arena, removed(s), "%s", node_id(s->arena, *node));
-    if (copies.n && !withdraw(s, &in, &r, copies))
+    if (copies.n && !withdraw(s, &pub, &r, copies))
         return false;
     if (!r.removed.n && !copies.n)
         print_status(s->arena, removed(s), "nothing");

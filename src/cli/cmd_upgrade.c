@@ -25,7 +25,7 @@ static const char *succession_text(struct arena *a, const struct succession *eac
     strs settled = advisories_settled(a, each->replaced, each->successor);
     if (settled.n)
         PUSH(a, parts, str_fmt(a, "fixes %s", strs_phrase(a, settled, "and", settled.n)));
-    enum node_state state = each->successor->here->state;
+    enum node_state state = each->successor->install.state;
     return str_fmt(a, "replace  %s by %s: %s%s", node_id(a, each->replaced),
                    node_id(a, each->successor), strs_join(a, parts, ", "),
                    state == NODE_TO_BUILD ? "" : str_fmt(a, " (%s)", node_state_name(state)));
@@ -135,7 +135,6 @@ static bool make_plans(struct session *s, upgrade_parts *out)
             !plan_part(own, &order, &part))
             return scope->stack &&
                    diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
-        part.installer.observer = progress_observer(&s->progress);
         PUSH(a, *out, part);
     }
     return true;
@@ -172,7 +171,7 @@ static bool run(struct session *s)
     nodes added = additions(a, &plan);
     bool any = plan.successions.n;
     strs_extend(a, &s->diag->warnings, plan.remarks);
-    warn_of_advisories(&plan.graph, s->diag);
+    warn_of_advisories(&s->host, &plan.graph, s->diag);
     print_upgrade_plan(a, given(s, OPT_DRY_RUN) && !given(s, OPT_JSON) ? stdout : stderr, &plan,
                        added);
     print_warnings(s->diag);

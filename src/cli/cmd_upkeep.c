@@ -94,11 +94,11 @@ const struct command CMD_VERIFY = {
 
 static bool clean(struct session *s)
 {
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     strs removed = {0};
     const char *verb = given(s, OPT_DRY_RUN) ? "Would remove" : "Removed";
-    bool ok = session_installer(s, &in) && (given(s, OPT_DRY_RUN) ? clean_preview : clean_store)(
-                                               &in, given(s, OPT_DOWNLOADS), &removed, s->diag);
+    bool ok = (given(s, OPT_DRY_RUN) ? clean_preview : clean_store)(&pub, given(s, OPT_DOWNLOADS),
+                                                                    &removed, s->diag);
     EACH (path, removed)
         print_status(s->arena, verb, "%s", *path);
     if (ok && !removed.n)
@@ -121,9 +121,9 @@ const struct command CMD_CLEAN = {
 
 static bool reindex(struct session *s)
 {
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     size_t count = 0;
-    if (!session_installer(s, &in) || !upkeep_reindex(&in, &count, s->diag))
+    if (!upkeep_reindex(&pub, &count, s->diag))
         return false;
     print_status(s->arena, "Indexed", "%zu install%s", count, plural(count));
     return true;

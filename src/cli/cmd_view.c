@@ -4,10 +4,10 @@
 #include "export/view.h"
 #include "util/fs.h"
 
-static bool remove_view(struct session *s, struct installer *in)
+static bool remove_view(struct session *s, struct publisher *pub)
 {
     const char *path = path_absolute(s->arena, NULL, s->call.words.at[0]);
-    if (!view_remove(in, s->call.words.at[0], s->diag))
+    if (!view_remove(pub, s->call.words.at[0], s->diag))
         return false;
     print_status(s->arena, "Removed", "the view %s", path);
     return !given(s, OPT_JSON) || print_json(s->arena, json_pack("{s:o}", "view", json_text(path)));
@@ -16,15 +16,13 @@ static bool remove_view(struct session *s, struct installer *in)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    struct installer in;
+    struct publisher pub = session_publisher(s);
     struct view_summary view;
     nodes roots = {0};
-    if (!session_installer(s, &in))
-        return false;
     if (given(s, OPT_REMOVE))
-        return remove_view(s, &in);
+        return remove_view(s, &pub);
     if (!lookup_to_use(s, &roots) ||
-        !view_make(&in, s->call.words.at[0], roots, session_profile(s), &view, s->diag))
+        !view_make(&pub, s->call.words.at[0], roots, session_profile(s), &view, s->diag))
         return false;
     print_warnings(s->diag);
     print_status(a, "Linked", "%zu file%s of %zu install%s in %s", view.links, plural(view.links),

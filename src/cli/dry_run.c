@@ -12,7 +12,7 @@ void print_plan(struct arena *a, const struct plan *plan)
     const struct node *node = plan->node;
     const char *dir = NULL;
     printf("\n%s\n", styled(a, stdout, STYLE_BOLD, node_text(a, node)));
-    print_line("prefix", node->here->prefix);
+    print_line("prefix", node->install.prefix);
     EACH (source, node->sources) {
         if (source->into)
             print_line("resource", str_fmt(a, "into %s", source->into));

@@ -43,10 +43,10 @@ void say_how_to_use(struct session *s, const struct graph *graph)
     nodes installs = {0};
     bool all_have_modules = true;
     EACH (root, graph->roots) {
-        if ((*root)->here->state == NODE_EXTERNAL) {
+        if ((*root)->install.state == NODE_EXTERNAL) {
             bool usable = layout_takes_host_copy(&layout, *root);
             print_status(a, "Using", "the host's %s in %s%s", node_label(a, *root),
-                         (*root)->here->prefix, usable ? "" : ", so there is no module");
+                         (*root)->install.prefix, usable ? "" : ", so there is no module");
             if (!usable)
                 continue;
         }

@@ -36,7 +36,7 @@ static void add_wanters(struct buf *b, const struct profiles *p, const struct no
                     owner_label(&(*each)->owner));
     EACH (each, former)
         buf_fmt(b, ", dropped from %s", owner_label(&(*each)->owner));
-    if (!wanting.n && !former.n && !node->here->requested && !node->here->upstream)
+    if (!wanting.n && !former.n && !node->install.requested && !node->install.upstream)
         buf_add(b, ", dependency");
 }
 
@@ -52,8 +52,8 @@ static void add_marks(struct buf *b, struct store *store, const struct node *nod
         buf_fmt(b, ", relinked from /%.*s", SHORT_HASH, node->relinked_from);
     if (node->working_tree)
         buf_fmt(b, ", from the working tree %s", node->working_tree);
-    if (node->here->upstream)
-        buf_fmt(b, ", upstream in %s", node->here->upstream);
+    if (node->install.upstream)
+        buf_fmt(b, ", upstream in %s", node->install.upstream);
 }
 
 static const char *remarks(struct arena *a, struct store *store, const struct profiles *p,
@@ -61,7 +61,7 @@ static const char *remarks(struct arena *a, struct store *store, const struct pr
 {
     struct buf b = {.arena = a};
     double size = store_size(store, node);
-    buf_fmt(&b, "# %s, %s", date_text(a, node->here->installed_at),
+    buf_fmt(&b, "# %s, %s", date_text(a, node->install.installed_at),
             size < 0 ? "size unknown" : bytes_text(a, size));
     add_wanters(&b, p, node);
     add_marks(&b, store, node);
@@ -124,7 +124,7 @@ json_t *installs_to_json(struct store *store, const struct graph *graph, struct 
     const struct profiles *p = read_profiles(store, d);
     json_t *result = graph_to_json(store->arena, graph), *list = json_object_get(result, "nodes");
     for (size_t i = 0; i < graph->all.n; i++)
-        if (graph->all.at[i]->here->state == NODE_INSTALLED)
+        if (graph->all.at[i]->install.state == NODE_INSTALLED)
             add_facts(json_array_get(list, graph->all.n - 1 - i), store, p, graph->all.at[i]);
     return result;
 }

@@ -116,7 +116,7 @@ static const char *distinguish(struct arena *a, const struct node *node, nodes m
     }
     if (node->external)
         buf_fmt(&b, "  # the host's, in %s", node->external);
-    if (node->here->is_broken)
+    if (node->install.is_broken)
         buf_add(&b, "  # broken");
     return buf_text(&b);
 }
@@ -233,7 +233,7 @@ static bool installs_of_stack(struct session *s, nodes *out)
     EACH (root, graph.roots) {
         if (is_usable_copy(s, *root))
             PUSH(s->arena, *out, *root);
-        if ((*root)->here->state == NODE_EXTERNAL)
+        if ((*root)->install.state == NODE_EXTERNAL)
             continue;
         const struct node *install = store_get(&s->store, (*root)->hash);
         if (!install)

@@ -45,17 +45,17 @@ void progress_end(struct progress *p)
 
 static const char *verb_for(const struct node *node, const char *phase)
 {
-    return !phase                             ? "Fetching"
-           : node->here->state == NODE_CACHED ? "Restoring"
-           : node->relinked_from              ? "Relinking"
-                                              : "Building";
+    return !phase                               ? "Fetching"
+           : node->install.state == NODE_CACHED ? "Restoring"
+           : node->relinked_from                ? "Relinking"
+                                                : "Building";
 }
 
 static const char *verb_when_done(const struct node *node)
 {
-    return node->here->state == NODE_CACHED ? "Restored"
-           : node->relinked_from            ? "Relinked"
-                                            : "Installed";
+    return node->install.state == NODE_CACHED ? "Restored"
+           : node->relinked_from              ? "Relinked"
+                                              : "Installed";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)
@@ -96,7 +96,7 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     progress_end(p);
     if (e->kind != EVENT_NOTICE)
         drop_activity(p, e->node);
-    p->done += e->kind == EVENT_INSTALLED || e->kind == EVENT_FOUND;
+    p->done += e->kind == EVENT_INSTALLED || e->kind == EVENT_FOUND || e->kind == EVENT_UNCHANGED;
     if (e->kind == EVENT_WAITING)
         print_status(a, "Waiting", "for %s, which is held by %s", label, e->text);
     else if (e->kind == EVENT_NOTICE)
@@ -107,6 +107,8 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
         print_status(a, "Fetched", "%s (%s)", label, bytes_text(a, e->done));
     else if (e->kind == EVENT_FOUND)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
+    else if (e->kind == EVENT_UNCHANGED)
+        print_status(a, "Kept", "%s, since nothing that its build read has changed", label);
     else if (e->kind == EVENT_INSTALLED && e->node)
         print_status(a, verb_when_done(e->node), "%s in %s", label, seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)
@@ -125,7 +127,7 @@ static void show_output(struct progress *p, struct arena *a, const struct event 
         activity->output.label = p->total > 1 ? node->name : NULL;
         follow_open(&activity->output, plan_log_path(a, node, p->logs_of));
         if (e->node == node && e->kind == EVENT_INSTALLED)
-            follow_open(&activity->output, meta_path(a, node->here->prefix, META_BUILD_LOG));
+            follow_open(&activity->output, meta_path(a, node->install.prefix, META_BUILD_LOG));
         follow_print(&activity->output, stderr);
     }
 }

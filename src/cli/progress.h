@@ -3,7 +3,7 @@
 #ifndef HPCPKG_CLI_PROGRESS_H
 #define HPCPKG_CLI_PROGRESS_H
 
-#include "install/events.h"
+#include "graph/events.h"
 
 struct progress {
     struct arena *arena;

@@ -37,7 +37,7 @@ bool session_open_world(struct session *s, struct world *out)
 static void warn_of_graph(struct session *s, const struct graph *graph)
 {
     warn_of_stale_reuse(&s->store, graph, s->diag);
-    warn_of_advisories(graph, s->diag);
+    warn_of_advisories(&s->host, graph, s->diag);
 }
 
 /* A command that speaks of what is installed takes that as it is. A named stack without a lock
@@ -71,7 +71,7 @@ bool session_resolve(struct session *s, struct graph *out)
     return true;
 }
 
-bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out)
+bool session_resolve_trees(struct session *s, struct graph *out)
 {
     working_trees trees = {0};
     struct spec request;
@@ -83,7 +83,7 @@ bool session_resolve_trees(struct session *s, struct installer *in, struct graph
         PUSH(s->arena, world.keep.anew, tree->name);
     world.keep.sourceless = true;
     if (!resolve(s->arena, &world, &request, out, s->diag) ||
-        !working_trees_graft(in, trees, out, s->diag))
+        !working_trees_graft(&s->store, trees, out, s->diag))
         return false;
     warn_of_graph(s, out);
     return true;

@@ -159,6 +159,16 @@ bool session_spec(struct session *s, struct spec *out)
     return true;
 }
 
+struct publisher session_publisher(struct session *s)
+{
+    s->progress.arena = s->arena;
+    return (struct publisher){.arena = s->arena,
+                              .store = &s->store,
+                              .host = &s->host,
+                              .observer = progress_observer(&s->progress),
+                              .command = strs_shell_line(s->arena, s->call.argv)};
+}
+
 bool session_installer(struct session *s, struct installer *out)
 {
     const char *text = s->call.options[OPT_JOBS];
@@ -167,22 +177,22 @@ bool session_installer(struct session *s, struct installer *out)
     if (text && (*end || jobs < 1 || jobs > CONFIG_MOST_JOBS))
         return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", CONFIG_MOST_JOBS,
                           text);
-    s->progress.arena = s->arena;
-    *out =
-        (struct installer){.arena = s->arena,
-                           .store = &s->store,
-                           .sources = &s->sources,
-                           .host = &s->host,
-                           .caches = &s->caches,
-                           .config = &s->config,
-                           .observer = progress_observer(&s->progress),
-                           .jobs = (unsigned)jobs,
-                           .keep_going = given(s, OPT_KEEP_GOING),
-                           .tests = given(s, OPT_TEST),
-                           .resume = given(s, OPT_RESUME),
-                           .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off,
-                           .command = strs_shell_line(s->arena, s->call.argv),
-                           .may_join_make = !text};
+    *out = (struct installer){
+        .arena = s->arena,
+        .store = &s->store,
+        .host = &s->host,
+        .sources = &s->sources,
+        .caches = &s->caches,
+        .publisher = session_publisher(s),
+        .observer = progress_observer(&s->progress),
+        .options = {.jobs = (unsigned)jobs,
+                    .may_join_make = !text,
+                    .keep_going = given(s, OPT_KEEP_GOING),
+                    .tests = given(s, OPT_TEST),
+                    .resume = given(s, OPT_RESUME),
+                    .cache_only = given(s, OPT_CACHE_ONLY),
+                    .keep_stage = given(s, OPT_KEEP_STAGE),
+                    .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off}};
     return true;
 }
 

@@ -56,8 +56,9 @@ bool session_open_world(struct session *s, struct world *out);
 /* Resolves the command line's specs or its stack, keeping what it can of the stack's lock. */
 bool session_resolve(struct session *s, struct graph *out);
 /* Resolves the specs, with the working trees of --source in the place of their sources. */
-bool session_resolve_trees(struct session *s, struct installer *in, struct graph *out);
+bool session_resolve_trees(struct session *s, struct graph *out);
 
+struct publisher session_publisher(struct session *s);
 /* An installer as the options say, whose work `progress` shows. */
 bool session_installer(struct session *s, struct installer *out);
 /* After it has fetched or built: wipes the live lines, and notes a signal that stopped it. */

@@ -22,11 +22,11 @@ static strs departures(struct arena *a, const struct node *node)
 {
     strs list = {0};
     struct term term = node_term(a, node);
-    if (node->here->second_choice)
+    if (node->today.second_choice)
         PUSH(a, list, str_fmt(a, "@%s", node->version.text));
     EACH (setting, term.settings) {
         const struct choice *choice = choice_find(node->variants, setting->key);
-        if (node->here->recipe && (!choice || !choice_is_default(node->here->recipe, node, choice)))
+        if (node->today.recipe && (!choice || !choice_is_default(node->today.recipe, node, choice)))
             PUSH(a, list, setting_text(a, setting));
     }
     return list;
@@ -37,12 +37,12 @@ static void print_in_full(struct arena *a, const struct node *node, const char *
     strs unusual = departures(a, node);
     const char *spec = node_text(a, node);
     printf("%s %s  %s%s%s",
-           styled(a, stdout, STATES[node->here->state].style,
-                  str_fmt(a, "%-9s", STATES[node->here->state].word)),
+           styled(a, stdout, STATES[node->install.state].style,
+                  str_fmt(a, "%-9s", STATES[node->install.state].word)),
            styled(a, stdout, STYLE_DIM, str_fmt(a, "%.*s", SHORT_HASH, node->hash)), branch,
            styled(a, stdout, STYLE_BOLD, node->name), spec + strlen(node->name));
-    if (node->here->state == NODE_EXTERNAL)
-        printf("  (%s)", str_or(node->here->program, node->here->prefix));
+    if (node->install.state == NODE_EXTERNAL)
+        printf("  (%s)", str_or(node->install.program, node->install.prefix));
     if (node->relinked_from)
         printf("  (relinked from /%.*s)", SHORT_HASH, node->relinked_from);
     if (node->working_tree)
@@ -132,7 +132,7 @@ void print_dot(struct arena *a, const struct graph *graph)
         const struct node *node = graph->all.at[i];
         const char *name = dot_name(a, graph, node);
         printf("  \"%s\" [label=\"%s\\n%s\"];\n", name, node_label(a, node),
-               STATES[node->here->state].word);
+               STATES[node->install.state].word);
         EACH (edge, node->deps)
             printf("  \"%s\" -> \"%s\" [label=\"%s\"%s];\n", name, dot_name(a, graph, edge->node),
                    edge_text(a, edge), edge->types & DEP_RUNTIME ? "" : ", style=dashed");

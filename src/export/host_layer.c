@@ -145,20 +145,21 @@ static bool is_shared(const struct gatherer *g, const char *prefix)
 static bool take_external(struct gatherer *g, const struct node *node, struct diag *d)
 {
     struct arena *a = g->arena;
-    const struct placement *here = node->here;
-    strs globs = here->recipe ? here->recipe->detect.run_time_files : (strs){0}, paths = {0};
+    const struct install *install = &node->install;
+    const struct recipe *recipe = node->today.recipe;
+    strs globs = recipe ? recipe->detect.run_time_files : (strs){0}, paths = {0};
     EACH (glob, globs)
-        strs_extend(a, &paths, prefix_glob(a, here->prefix, *glob));
-    if (!globs.n && !is_shared(g, here->prefix))
-        PUSH(a, paths, here->prefix);
-    else if (!globs.n && here->program)
+        strs_extend(a, &paths, prefix_glob(a, install->prefix, *glob));
+    if (!globs.n && !is_shared(g, install->prefix))
+        PUSH(a, paths, install->prefix);
+    else if (!globs.n && install->program)
         PUSH(a, g->out->lacks,
              str_fmt(a, "the host's %s, apart from libraries and %s", node_label(a, node),
-                     here->program));
-    if (here->program)
-        PUSH(a, paths, here->program);
+                     install->program));
+    if (install->program)
+        PUSH(a, paths, install->program);
     EACH (path, paths)
-        if ((fs_exists(*path) || *path == here->prefix) &&
+        if ((fs_exists(*path) || *path == install->prefix) &&
             (!layer_add_tree(&g->out->layer, *path, d) || !take_needs_below(g, *path, d)))
             return diag_note(d, "the image needs the host's %s", node_label(a, node));
     return true;
@@ -198,11 +199,12 @@ static void survey(struct gatherer *g, const struct graph *graph)
     EACH (dir, usual)
         PUSH(a, g->usual_dirs, str_or(path_real(a, *dir), *dir));
     EACH (node, graph->all) {
-        const struct placement *here = (*node)->here;
+        const struct install *install = &(*node)->install;
+        const struct recipe *recipe = (*node)->today.recipe;
         if (!(*node)->external)
-            PUSH(a, g->installs, str_or(path_real(a, here->prefix), here->prefix));
-        if (here->recipe)
-            strs_extend(a, &g->come_later, here->recipe->loaded_at_run_time);
+            PUSH(a, g->installs, str_or(path_real(a, install->prefix), install->prefix));
+        if (recipe)
+            strs_extend(a, &g->come_later, recipe->loaded_at_run_time);
     }
 }
 
@@ -216,7 +218,7 @@ bool host_layer_gather(struct arena *a, const struct graph *graph, const char *s
     EACH (node, graph->all) {
         g.loader.library_path = binding_library_path(a, *node);
         ok = ok && ((*node)->external ? !scratch || take_external(&g, *node, d)
-                                      : take_needs_below(&g, (*node)->here->prefix, d));
+                                      : take_needs_below(&g, (*node)->install.prefix, d));
     }
     loader_close(&g.loader);
     strs_sort(out->libraries);

@@ -139,7 +139,7 @@ static bool add_install(struct image *im, const struct node *node)
     const char *origin = node->working_tree    ? ", from a working tree"
                          : node->relinked_from ? ", relinked"
                                                : "";
-    bool ok = layer_add_tree(&layer, node->here->prefix, im->diag) &&
+    bool ok = layer_add_tree(&layer, node->install.prefix, im->diag) &&
               add_layer(im, &layer, str_fmt(im->arena, "%s%s", node_id(im->arena, node), origin));
     arena_free(&scratch);
     return ok;
@@ -193,13 +193,12 @@ static bool assemble(struct image *im, const struct image_request *request,
     EACH (install, request->installs)
         PUSH(a, roots, *install);
     SORT(roots, by_name_and_hash);
-    struct graph graph = graph_from_roots(a, roots);
     if (!loading_changes(a, request->root, host->config, host->repos, roots, &env, im->diag))
         return false;
-    EACH (root, roots)
-        if (!place_on_host(host, *root, im->diag))
-            return false;
-    if (!host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &needs, im->diag) ||
+    struct remake placing = place_all(a, host, im->diag);
+    struct graph graph = graph_from_roots(a, remake_nodes(&placing, roots));
+    if (placing.failed ||
+        !host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &needs, im->diag) ||
         !(request->base ? start_from_base(im, request->base, &graph)
                         : start_from_host(im, &needs, &env)))
         return false;

@@ -41,7 +41,7 @@ static void note(struct arena *a, overlaps *list, const struct node *kept, const
 
 static const char *file_of(struct arena *a, const struct node *node, const char *path)
 {
-    return path_join(a, node->here->prefix, path);
+    return path_join(a, node->install.prefix, path);
 }
 
 static const char *link_text(struct arena *a, const char *path)

@@ -1,7 +1,7 @@
 #include "export/view.h"
 
 #include "export/links.h"
-#include "install/publish.h"
+#include "modules/switch.h"
 #include "store/follow.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
@@ -162,27 +162,27 @@ static bool locate(struct view *v, const char *dir)
 }
 
 /* A user who cannot write the site's root may still have a view of it. */
-static bool make_in_turn(struct installer *in, struct view *v, links plan)
+static bool make_in_turn(struct publisher *pub, struct view *v, links plan)
 {
     struct diag *d = v->diag;
     int fd = take_turn(v);
     if (fd < 0)
         return false;
-    if (!in->is_in_store)
+    if (!pub->is_in_store)
         diag_warn(d, "you cannot write to %s, so its `gc` will not know of this view",
-                  in->store->root);
-    bool ok = in->is_in_store ? publish_change(in, (struct profiles_edit){note_coming, v}, d) &&
-                                    replace(v, plan) &&
-                                    publish_change(in, (struct profiles_edit){note_made, v}, d)
-                              : replace(v, plan);
+                  pub->store->root);
+    bool ok = pub->is_in_store ? publish_change(pub, (struct profiles_edit){note_coming, v}, d) &&
+                                     replace(v, plan) &&
+                                     publish_change(pub, (struct profiles_edit){note_made, v}, d)
+                               : replace(v, plan);
     close(fd);
     return ok;
 }
 
-bool view_make(struct installer *in, const char *dir, nodes roots, const struct profile *stack,
+bool view_make(struct publisher *pub, const char *dir, nodes roots, const struct profile *stack,
                struct view_summary *out, struct diag *d)
 {
-    struct arena *a = in->arena;
+    struct arena *a = pub->arena;
     struct view v = {.arena = a,
                      .diag = d,
                      .roots = hashes_of(a, roots),
@@ -191,9 +191,9 @@ bool view_make(struct installer *in, const char *dir, nodes roots, const struct 
     struct lock lock = {0};
     links plan = {0};
     bool ok = locate(&v, dir) &&
-              (!store_is_writable(in->store) || install_stay_in_store(in, LOCK_SHARED, &lock, d)) &&
-              links_plan(a, &graph, &plan, d) && make_in_turn(in, &v, plan);
-    install_leave_store(in, &lock);
+              (!store_is_writable(pub->store) || publisher_stay(pub, LOCK_SHARED, &lock, d)) &&
+              links_plan(a, &graph, &plan, d) && make_in_turn(pub, &v, plan);
+    publisher_leave(pub, &lock);
     *out = (struct view_summary){.path = v.path};
     EACH (node, graph.all)
         if (!(*node)->external)
@@ -225,52 +225,52 @@ static bool remove_files(struct view *v)
     return true;
 }
 
-bool view_remove(struct installer *in, const char *dir, struct diag *d)
+bool view_remove(struct publisher *pub, const char *dir, struct diag *d)
 {
-    struct view v = {.arena = in->arena, .diag = d};
+    struct view v = {.arena = pub->arena, .diag = d};
     const struct profiles *p;
     bool is_view = locate(&v, dir);
-    if (!v.path || !wanted_need_profiles(in->store, &p, d))
+    if (!v.path || !wanted_need_profiles(pub->store, &p, d))
         return false;
     const struct profile *known = profiles_find(p, owner_of(&v));
     if (!known || !profile_holds_any(known))
         return is_view && v.current ? remove_files(&v)
                                     : diag_input(d, "there is no view %s", v.path);
     diag_clear(d);
-    return remove_files(&v) && publish_change(in, (struct profiles_edit){note_removed, &v}, d);
+    return remove_files(&v) && publish_change(pub, (struct profiles_edit){note_removed, &v}, d);
 }
 
-static bool relink(struct installer *in, struct view *v)
+static bool relink(struct publisher *pub, struct view *v)
 {
     struct arena *a = v->arena;
     nodes roots = {0};
     links plan = {0};
-    store_forget(in->store);
-    v->roots = profiles_find(wanted_profiles(in->store), owner_of(v))->roots;
+    store_forget(pub->store);
+    v->roots = profiles_find(wanted_profiles(pub->store), owner_of(v))->roots;
     EACH (hash, v->roots) {
-        if (!store_get(in->store, *hash))
+        if (!store_get(pub->store, *hash))
             return diag_fail(v->diag, "/%.*s is gone", SHORT_HASH, *hash);
-        PUSH(a, roots, store_get(in->store, *hash));
+        PUSH(a, roots, store_get(pub->store, *hash));
     }
     store_sort(roots);
     struct graph graph = graph_from_roots(a, roots);
     return links_plan(a, &graph, &plan, v->diag) && replace(v, plan) &&
-           publish_change(in, (struct profiles_edit){note_caught_up, v}, v->diag);
+           publish_change(pub, (struct profiles_edit){note_caught_up, v}, v->diag);
 }
 
-static bool catch_up(struct installer *in, const char *path, struct diag *d)
+static bool catch_up(struct publisher *pub, const char *path, struct diag *d)
 {
-    struct view v = {.arena = in->arena, .diag = d};
+    struct view v = {.arena = pub->arena, .diag = d};
     struct lock lock = {0};
     if (!locate(&v, path))
         return false;
     if (!v.current)
         return diag_fail(d, "it is not to be seen from here");
-    int fd = install_stay_in_store(in, LOCK_SHARED, &lock, d) ? take_turn(&v) : -1;
-    bool ok = fd >= 0 && relink(in, &v);
+    int fd = publisher_stay(pub, LOCK_SHARED, &lock, d) ? take_turn(&v) : -1;
+    bool ok = fd >= 0 && relink(pub, &v);
     if (fd >= 0)
         close(fd);
-    install_leave_store(in, &lock);
+    publisher_leave(pub, &lock);
     return ok;
 }
 
@@ -283,19 +283,19 @@ static bool uses_any(struct store *store, const struct profile *view, nodes inst
     return false;
 }
 
-void views_catch_up(struct installer *in, nodes remade, struct diag *d)
+void views_catch_up(struct publisher *pub, nodes remade, struct diag *d)
 {
-    struct arena *a = in->arena;
-    profile_list all = wanted_profiles(in->store)->all;
+    struct arena *a = pub->arena;
+    profile_list all = wanted_profiles(pub->store)->all;
     EACH (each, all) {
         const struct owner *view = &(*each)->owner;
         struct diag why = {.arena = a};
         if (view->kind != OWNER_VIEW || !profile_is_live(*each) ||
-            !((*each)->pending.n || uses_any(in->store, *each, remade)) ||
-            owner_has_lapsed(a, view) || !store_is_writable(in->store))
+            !((*each)->pending.n || uses_any(pub->store, *each, remade)) ||
+            owner_has_lapsed(a, view) || !store_is_writable(pub->store))
             continue;
-        if (catch_up(in, view->path, &why))
-            observer_notice(in->observer, str_fmt(a, "the view %s has followed", view->path));
+        if (catch_up(pub, view->path, &why))
+            observer_notice(pub->observer, str_fmt(a, "the view %s has followed", view->path));
         else
             diag_warn(d, "the view %s stays as it was: %s; `hpcpkg module refresh` tries again",
                       view->path, diag_line(&why));

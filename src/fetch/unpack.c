@@ -1,6 +1,7 @@
 #include "fetch/unpack.h"
 
 #include "fetch/limits.h"
+#include "util/aside.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -199,7 +200,7 @@ static const char *top_folder(struct arena *a, const char *dir, strs names)
 
 bool unpack_archive(struct arena *a, const char *path, const char *dir, struct diag *d)
 {
-    const char *temp = str_fmt(a, "%s.unpacked", dir);
+    const char *temp = aside_path(a, dir, ASIDE_UNPACKED);
     struct unpacker u = {.arena = a, .path = path, .noun = "the source", .diag = d};
     strs names;
     bool ok =

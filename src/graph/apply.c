@@ -41,11 +41,11 @@ static const char *dependency_value(const struct applier *ap, struct template_na
     if (ap->symbolic)
         return str_fmt(a, "${deps.%s.%s}", dep->name, name.field);
     if (str_eq(name.field, "prefix"))
-        return dep->here->prefix;
-    if (str_eq(name.field, "bin") && dep->here->program)
-        return path_dir(a, dep->here->program);
-    strs dirs = prefix_dirs(a, dep->here->prefix, name.field);
-    return dirs.n ? dirs.at[0] : path_join(a, dep->here->prefix, name.field);
+        return dep->install.prefix;
+    if (str_eq(name.field, "bin") && dep->install.program)
+        return path_dir(a, dep->install.program);
+    strs dirs = prefix_dirs(a, dep->install.prefix, name.field);
+    return dirs.n ? dirs.at[0] : path_join(a, dep->install.prefix, name.field);
 }
 
 static const char *compiler_value(const struct applier *ap, const char *field, struct diag *d)
@@ -75,7 +75,7 @@ static const char *host_value(const struct node *node, const char *field, struct
     if (str_eq(field, "target"))
         return node->target;
     /* An install may be older than the fact. */
-    if (fact || node->here->state != NODE_TO_BUILD || choice_find(node->here->facts, field))
+    if (fact || node->install.state != NODE_TO_BUILD || choice_find(node->today.facts, field))
         return fact ? fact->values.at[0] : "none";
     diag_input(d, "no repo.yaml defines the host fact `%s`", field);
     return NULL;
@@ -90,7 +90,7 @@ static const char *plain_value(const struct lookup *l, struct template_name name
     if (str_eq(name.scope, "version"))
         return template_version(ap->arena, node->version.text, name.field);
     if (str_eq(name.scope, "prefix"))
-        return ap->symbolic ? "${prefix}" : node->here->prefix;
+        return ap->symbolic ? "${prefix}" : node->install.prefix;
     if (str_eq(name.scope, "source"))
         return ap->symbolic     ? "${source}"
                : ap->source_dir ? ap->source_dir
@@ -169,7 +169,7 @@ static const char *apply_arg(struct applier *ap, const struct arg *arg)
     }
     if (on && arg->value)
         value = expand(ap, arg->value, l, arg->loc);
-    if (BUILD_SYSTEMS[ap->node->here->recipe->build.system].typed_options) {
+    if (BUILD_SYSTEMS[ap->node->today.recipe->build.system].typed_options) {
         static const char *const words[][2] = {{"disabled", "enabled"}, {"false", "true"}};
         return str_fmt(a, "-D%s=%s", name,
                        on && value ? value : words[arg->kind == ARG_DEFINE][on]);
@@ -244,8 +244,8 @@ checks apply_checks(struct applier *ap, checks list)
 patches apply_patches(struct applier *ap)
 {
     const struct node *node = ap->node;
-    const patches lists[] = {node->here->archive ? node->here->archive->patches : (patches){0},
-                             node->here->recipe->patches};
+    const patches lists[] = {node->today.archive ? node->today.archive->patches : (patches){0},
+                             node->today.recipe->patches};
     patches result = {0};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (patch, lists[i])
@@ -291,19 +291,19 @@ env_changes apply_exports(struct applier *ap)
     unsigned first = DEP_BUILD | DEP_LINK | DEP_RUN | (ap->symbolic ? 0 : DEP_TEST);
     nodes deps = reached_by_build(ap->arena, ap->node, first);
     EACH (edge, ap->node->deps)
-        if (edge->types == DEP_COMPILER && edge->node->here->recipe)
-            add_exports(ap, edge->node, edge->node->here->recipe->dependent_env, ap->toolchain,
+        if (edge->types == DEP_COMPILER && edge->node->today.recipe)
+            add_exports(ap, edge->node, edge->node->today.recipe->dependent_env, ap->toolchain,
                         &result);
     for (size_t i = deps.n; i-- > 0;) {
         const struct node *dep = deps.at[i];
         if (!ap->symbolic)
-            add_exports(ap, dep, dep->here->env, ap->toolchain, &result);
-        if (!dep->here->recipe)
+            add_exports(ap, dep, dep->today.env, ap->toolchain, &result);
+        if (!dep->today.recipe)
             continue;
         /* A host's copy is already set up as its owner wants it. */
-        if (dep->here->state != NODE_EXTERNAL)
-            add_exports(ap, dep, dep->here->recipe->run_env, dep->toolchain, &result);
-        add_exports(ap, dep, dep->here->recipe->dependent_env, ap->toolchain, &result);
+        if (dep->install.state != NODE_EXTERNAL)
+            add_exports(ap, dep, dep->today.recipe->run_env, dep->toolchain, &result);
+        add_exports(ap, dep, dep->today.recipe->dependent_env, ap->toolchain, &result);
     }
     return result;
 }

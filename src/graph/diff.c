@@ -237,12 +237,13 @@ differences graph_diff(struct arena *a, const struct graph *before, const struct
 const char *difference_text(struct arena *a, const struct difference *d)
 {
     const struct node *node = d->after ? d->after : d->before;
-    const char *label = str_fmt(a, "%s%s", node->here->state == NODE_EXTERNAL ? "the host's " : "",
-                                d->one_of_several ? node_id(a, node) : node_label(a, node));
+    const char *label =
+        str_fmt(a, "%s%s", node->install.state == NODE_EXTERNAL ? "the host's " : "",
+                d->one_of_several ? node_id(a, node) : node_label(a, node));
     if (d->kind == DIFFERENCE_CHANGED)
         return str_fmt(a, "change   %s: %s", label, strs_join(a, d->changes, ", "));
     if (d->kind == DIFFERENCE_REBUILT)
         return str_fmt(a, "rebuild  %s, because of %s", label, strs_phrase(a, d->causes, "and", 4));
     return str_fmt(a, "%-9s%s", d->after ? "add" : "remove",
-                   node->here->state == NODE_EXTERNAL ? label : node_text(a, node));
+                   node->install.state == NODE_EXTERNAL ? label : node_text(a, node));
 }

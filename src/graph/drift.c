@@ -47,7 +47,7 @@ bool drift_lacks_needs(const struct node *node, const struct recipe *recipe)
 
 static bool dependencies_changed(const struct node *node)
 {
-    EACH (dep, node->here->recipe->depends) {
+    EACH (dep, node->today.recipe->depends) {
         const struct term *term = &dep->spec.terms.at[0];
         const struct edge *edge = node_edge(node, term->name);
         /* Of an install's build-only dependencies too little is known to match them. */
@@ -61,7 +61,7 @@ static bool dependencies_changed(const struct node *node)
 
 static bool variants_changed(const struct node *node)
 {
-    EACH (variant, node->here->recipe->variants) {
+    EACH (variant, node->today.recipe->variants) {
         const struct variant_def *def = node_variant_def(node, variant);
         const struct choice *choice = choice_find(node->variants, variant->name);
         if (!def != !choice)
@@ -75,10 +75,10 @@ static bool variants_changed(const struct node *node)
 
 static bool breaks_rules(const struct node *node)
 {
-    EACH (rule, node->here->recipe->conflicts)
+    EACH (rule, node->today.recipe->conflicts)
         if (node_holds(node, rule->when) && node_holds_spec(node, rule->specs.at))
             return true;
-    EACH (rule, node->here->recipe->requirements) {
+    EACH (rule, node->today.recipe->requirements) {
         size_t met = 0;
         EACH (spec, rule->specs)
             met += node_holds_spec(node, spec);
@@ -91,7 +91,7 @@ static bool breaks_rules(const struct node *node)
 /* Whether it no longer provides something that it did. */
 static bool provisions_changed(struct arena *a, const struct node *node)
 {
-    struct spec offers = node_provisions(a, node, node->here->recipe);
+    struct spec offers = node_provisions(a, node, node->today.recipe);
     strs now = {0};
     EACH (term, offers.terms)
         PUSH(a, now, term_text(a, term));
@@ -123,10 +123,10 @@ static bool builds_otherwise(struct arena *a, const struct node *node)
 const struct node *drift_with_recipe(struct arena *a, const struct node *node,
                                      const struct recipe *recipe, strs site_args)
 {
-    const struct node *copy = node_copy(a, node);
-    copy->here->recipe = recipe;
-    copy->here->archive = drift_find_archive(node, recipe);
-    copy->here->site_args = site_args;
+    struct node *copy = node_copy(a, node);
+    copy->today.recipe = recipe;
+    copy->today.archive = drift_find_archive(node, recipe);
+    copy->today.site_args = site_args;
     return copy;
 }
 
@@ -147,10 +147,10 @@ enum drift drift_of(const struct node *node, const struct recipe *recipe, strs s
 
 static const struct node *as_declared_now(struct arena *a, const struct node *compiler)
 {
-    if (!compiler || compiler->hash || !compiler->here->prefix)
+    if (!compiler || compiler->hash || !compiler->install.prefix)
         return compiler;
     struct node *copy = node_copy(a, compiler);
-    copy->env = compiler->here->env;
+    copy->env = compiler->today.env;
     return copy;
 }
 
@@ -159,17 +159,18 @@ const struct node *drift_describe_again(struct arena *a, const struct node *node
     struct node *again = node_copy(a, node);
     again->toolchain = (struct toolchain){as_declared_now(a, node->toolchain.compiler),
                                           as_declared_now(a, node->toolchain.fortran)};
-    return node->here->recipe && identity_assign(a, again, &(struct diag){.arena = a}) ? again
+    return node->today.recipe && identity_assign(a, again, &(struct diag){.arena = a}) ? again
                                                                                        : NULL;
 }
 
 enum drift drift_of_build(const struct node *node)
 {
-    const struct placement *here = node->here;
+    const struct today *today = &node->today;
     const struct node *compiler = node->toolchain.compiler;
-    enum drift drift = drift_of(node, here->recipe_is_gone ? NULL : here->recipe, here->site_args);
+    enum drift drift =
+        drift_of(node, today->recipe_is_gone ? NULL : today->recipe, today->site_args);
     /* Neither the node nor this host may know what its compiler was declared with. */
-    if (drift || (node->incomplete && compiler && !compiler->here->prefix))
+    if (drift || (node->incomplete && compiler && !compiler->install.prefix))
         return drift;
     struct arena scratch = {0};
     const struct node *again = drift_describe_again(&scratch, node);

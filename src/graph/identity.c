@@ -50,7 +50,7 @@ static void put_file(struct buf *b, struct applier *ap, const char *name, struct
 {
     const char *digest = NULL;
     if (!ap->failed &&
-        !sha256_file(ap->arena, recipe_file_path(ap->arena, ap->node->here->recipe, name, loc),
+        !sha256_file(ap->arena, recipe_file_path(ap->arena, ap->node->today.recipe, name, loc),
                      &digest, ap->diag)) {
         ap->diag->kind = DIAG_INPUT;
         ap->diag->loc = loc;
@@ -95,8 +95,8 @@ static void put_source(struct buf *b, const struct source *source)
 static void put_written_sources(struct buf *b, const struct node *node)
 {
     source_list resources = node_resources(b->arena, node);
-    if (node->here->archive) {
-        struct source own = source_of_archive(b->arena, node->here->archive);
+    if (node->today.archive) {
+        struct source own = source_of_archive(b->arena, node->today.archive);
         put_layout(b, &own);
     }
     EACH (resource, resources) {
@@ -115,7 +115,7 @@ static struct applier symbolic_applier(struct arena *a, const struct node *node,
 bool identity_recipe_digest(struct arena *a, const struct node *node, const char **out,
                             struct diag *d)
 {
-    const struct build *build = &node->here->recipe->build;
+    const struct build *build = &node->today.recipe->build;
     struct applier applier = symbolic_applier(a, node, d), *ap = &applier;
     struct buf text = {.arena = a}, *b = &text;
     put_written_sources(b, node);
@@ -124,16 +124,16 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
         put(b, "patch", patch->strip);
         put_file(b, ap, patch->file, patch->loc);
     }
-    if (node->here->archive)
-        put_steps(b, ap, "steps", "prepare", node->here->archive->prepare);
+    if (node->today.archive)
+        put_steps(b, ap, "steps", "prepare", node->today.archive->prepare);
     put(b, "system", BUILD_SYSTEMS[build->system].name);
     put(b, "dir", apply_text(ap, build->dir, build->dir_loc));
     put(b, "out_of_tree", build->out_of_tree ? "true" : NULL);
     put_all(b, "arg", apply_args(ap, build->args));
-    put_all(b, "site_arg", node->here->site_args);
+    put_all(b, "site_arg", node->today.site_args);
     put_all(b, "make_arg", apply_args(ap, build->make_args));
     put_env(b, "env", apply_env(ap, build->env));
-    bool bootstraps = build->bootstrap || (node->here->archive && node->here->archive->bootstrap);
+    bool bootstraps = build->bootstrap || (node->today.archive && node->today.archive->bootstrap);
     put(b, "bootstrap", bootstraps ? "true" : NULL);
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         if (phase == PHASE_TEST || (phase == PHASE_BOOTSTRAP && !bootstraps))

@@ -69,7 +69,7 @@ static json_t *edges_to_json(struct arena *a, edges list, bool describe)
             json_object_set_new(object, "compiler", json_true());
         if (describe) {
             json_put(object, "version", edge->node->version.text);
-            json_put(object, "prefix", edge->node->here->prefix);
+            json_put(object, "prefix", edge->node->install.prefix);
             json_put(object, "working_tree", node_working_tree(a, edge->node));
             json_object_set_new(object, "variants", choices_to_json(edge->node->variants));
         }
@@ -106,8 +106,8 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
     json_put(object, "version", node->version.text);
     json_put(object, "hash", node->hash);
     if (placed || node->external) {
-        json_put(object, "prefix", str_or(node->external, node->here->prefix));
-        json_put(object, "status", node_state_name(node->here->state));
+        json_put(object, "prefix", str_or(node->external, node->install.prefix));
+        json_put(object, "status", node_state_name(node->install.state));
     }
     json_object_set_new(object, "variants", choices_to_json(node->variants));
     json_object_set_new(object, "flags", choices_to_json(node->flags));
@@ -138,25 +138,25 @@ json_t *description_to_json(struct arena *a, const struct node *node)
 
 json_t *node_to_json(struct arena *a, const struct node *node)
 {
-    const struct placement *here = node->here;
+    const struct install *install = &node->install;
     json_t *object = to_json(a, node, true), *programs = json_object();
     for (size_t i = 0; i < LANG_COUNT; i++) {
         json_put(json_object_get(object, "compiler"), LANGUAGES[i],
                  toolchain_program(a, node->toolchain, i));
-        json_put(programs, LANGUAGES[i], here->programs[i]);
+        json_put(programs, LANGUAGES[i], install->programs[i]);
     }
     if (json_object_size(programs))
         json_object_set(object, "programs", programs);
     json_decref(programs);
-    json_put(object, "program", here->program);
-    json_put(object, "upstream", here->upstream);
-    if (here->recipe_changed)
+    json_put(object, "program", install->program);
+    json_put(object, "upstream", install->upstream);
+    if (node->today.recipe_changed)
         json_object_set_new(object, "recipe_changed", json_true());
-    if (here->owed.n)
-        json_object_set_new(object, "owed_checks", json_texts(here->owed));
-    if (here->installed_at > 0) {
-        json_object_set_new(object, "requested", json_boolean(here->requested));
-        json_object_set_new(object, "installed_at", json_real(here->installed_at));
+    if (install->owed.n)
+        json_object_set_new(object, "owed_checks", json_texts(install->owed));
+    if (install->installed_at > 0) {
+        json_object_set_new(object, "requested", json_boolean(install->requested));
+        json_object_set_new(object, "installed_at", json_real(install->installed_at));
     }
     return object;
 }
@@ -191,10 +191,10 @@ static choices choices_from_json(struct arena *a, json_t *object)
     return list;
 }
 
-static void programs_from_json(struct arena *a, const json_t *object, struct placement *here)
+static void programs_from_json(struct arena *a, const json_t *object, struct install *install)
 {
     for (size_t i = 0; i < LANG_COUNT; i++)
-        here->programs[i] = json_get(a, object, LANGUAGES[i]);
+        install->programs[i] = json_get(a, object, LANGUAGES[i]);
 }
 
 /* As a compiler of the host's. If it is in the store, an edge takes its place later. */
@@ -203,13 +203,13 @@ static const struct node *compiler_from_json(struct arena *a, const json_t *valu
     const json_t *object = json_object_get(value, key);
     if (!json_is_object(object))
         return NULL;
-    struct node *compiler = node_new(
-        a,
+    struct node *compiler = NEW(a, struct node);
+    *compiler =
         (struct node){.name = str_or(json_get(a, object, "name"), ""),
                       .version = version_make(a, str_or(json_get(a, object, "version"), "")),
-                      .env = env_from_json(a, json_object_get(json_object_get(value, "env"), key))},
-        (struct placement){.state = NODE_EXTERNAL});
-    programs_from_json(a, json_object_get(value, "compiler"), compiler->here);
+                      .env = env_from_json(a, json_object_get(json_object_get(value, "env"), key)),
+                      .install.state = NODE_EXTERNAL};
+    programs_from_json(a, json_object_get(value, "compiler"), &compiler->install);
     return compiler;
 }
 
@@ -226,8 +226,8 @@ static struct node *outline_from_json(struct arena *a, const json_t *value, cons
     node.working_tree = json_get(a, value, "working_tree");
     node.target = str_or(json_get(a, value, "target"), "");
     node.os = str_or(json_get(a, value, "os"), "");
-    return node_new(a, node,
-                    (struct placement){.prefix = str_or(json_get(a, value, "prefix"), "")});
+    node.install.prefix = str_or(json_get(a, value, "prefix"), "");
+    return node_copy(a, &node);
 }
 
 static bool edges_from_json(struct arena *a, const json_t *array, edges *out)
@@ -263,16 +263,16 @@ static void add_source(struct arena *a, const json_t *value, struct node *node)
               .submodules = json_is_true(json_object_get(value, "submodules"))});
 }
 
-static void placement_from_json(struct arena *a, const json_t *value, struct placement *here)
+static void install_from_json(struct arena *a, const json_t *value, struct install *install)
 {
     for (enum node_state state = 0; state < NODE_STATE_COUNT; state++)
         if (str_eq(json_string_value(json_object_get(value, "status")), node_state_name(state)))
-            here->state = state;
-    here->program = json_get(a, value, "program");
-    programs_from_json(a, json_object_get(value, "programs"), here);
-    here->owed = json_strs(a, json_object_get(value, "owed_checks"));
-    here->requested = json_is_true(json_object_get(value, "requested"));
-    here->installed_at = json_number_value(json_object_get(value, "installed_at"));
+            install->state = state;
+    install->program = json_get(a, value, "program");
+    programs_from_json(a, json_object_get(value, "programs"), install);
+    install->owed = json_strs(a, json_object_get(value, "owed_checks"));
+    install->requested = json_is_true(json_object_get(value, "requested"));
+    install->installed_at = json_number_value(json_object_get(value, "installed_at"));
 }
 
 /* Its edges lead to outlines. */
@@ -286,8 +286,8 @@ static struct node *parse(struct arena *a, const json_t *value)
         !edges_from_json(a, json_object_get(value, "deps"), &node->deps) ||
         !edges_from_json(a, json_object_get(value, "built_with"), &node->built_with))
         return NULL;
-    placement_from_json(a, value, node->here);
-    node->external = node->here->state == NODE_EXTERNAL ? node->here->prefix : NULL;
+    install_from_json(a, value, &node->install);
+    node->external = node->install.state == NODE_EXTERNAL ? node->install.prefix : NULL;
     node->flags = choices_from_json(a, json_object_get(value, "flags"));
     node->host = choices_from_json(a, json_object_get(value, "host"));
     node->toolchain = (struct toolchain){compiler_from_json(a, value, "compiler"),
@@ -309,7 +309,7 @@ static bool has_source_of_env(const struct node *node)
 }
 
 enum node_reading node_from_json(struct arena *a, const json_t *value, node_finder *find,
-                                 void *context, const struct node **out)
+                                 void *context, struct node **out)
 {
     struct node *node = parse(a, value);
     *out = NULL;

@@ -8,7 +8,7 @@
 
 /* The description alone, which is the same in any root and on any host. */
 json_t *description_to_json(struct arena *a, const struct node *node);
-/* The description and its placement. */
+/* The description and its install. */
 json_t *node_to_json(struct arena *a, const struct node *node);
 /* {"roots": [...], "nodes": [...]}, each node before its dependencies. */
 json_t *graph_to_json(struct arena *a, const struct graph *graph);
@@ -24,6 +24,6 @@ enum node_reading {
 typedef const struct node *node_finder(void *context, const char *hash);
 /* Reads either shape. *out is NULL if it is altered or malformed. */
 enum node_reading node_from_json(struct arena *a, const json_t *value, node_finder *find,
-                                 void *context, const struct node **out);
+                                 void *context, struct node **out);
 
 #endif

@@ -4,6 +4,6 @@
 
 bool node_wants_network(const struct node *node)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     return recipe && recipe->build.network && node_holds(node, recipe->build.network_when);
 }

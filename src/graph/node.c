@@ -4,18 +4,19 @@
 #include "graph/target.h"
 #include "graph/toolchain.h"
 
-struct node *node_new(struct arena *a, struct node description, struct placement here)
-{
-    struct node *node = NEW(a, struct node);
-    *node = description;
-    node->here = NEW(a, struct placement);
-    *node->here = here;
-    return node;
-}
-
 struct node *node_copy(struct arena *a, const struct node *node)
 {
-    return node_new(a, *node, *node->here);
+    struct node *copy = NEW(a, struct node);
+    *copy = *node;
+    return copy;
+}
+
+enum node_origin node_origin(const struct node *node)
+{
+    return node->external        ? FROM_HOST
+           : node->relinked_from ? FROM_RELINKING
+           : node->working_tree  ? FROM_WORKING_TREE
+                                 : FROM_SOURCE;
 }
 
 struct source source_of_archive(struct arena *a, const struct archive *archive)
@@ -85,10 +86,10 @@ const struct node *node_as_built(struct arena *a, const struct node *node, enum 
     if (copy)
         return copy;
     copy = node_copy(a, node);
-    copy->here->state = node->external ? NODE_EXTERNAL : state;
+    copy->install.state = node->external ? NODE_EXTERNAL : state;
     copy->deps = (edges){0};
-    copy->here->recipe_changed = false;
-    copy->here->installed_at = 0;
+    copy->today.recipe_changed = false;
+    copy->install.installed_at = 0;
     EACH (edge, node->deps) {
         if (edge->types & DEP_RUNTIME)
             PUSH(a, copy->deps,
@@ -139,12 +140,6 @@ const struct edge *node_edge(const struct node *node, const char *name)
 bool edge_only_runs(const struct edge *edge)
 {
     return (edge->types & ~(unsigned)DEP_TEST) == DEP_RUN;
-}
-
-const struct node *edge_today(const struct edge *edge)
-{
-    const struct node *now = edge->node->here->updated_to;
-    return now && edge_only_runs(edge) ? now : edge->node;
 }
 
 const struct choice *choice_find(choices list, const char *name)

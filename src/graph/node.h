@@ -1,5 +1,5 @@
-/* Resolved packages. A node describes what a package is, and its placement says where it is here.
- */
+/* Resolved packages. A node never changes: whatever has more to say of one makes a copy, as
+ * graph/remake.h does for a whole graph. */
 #ifndef HPCPKG_GRAPH_NODE_H
 #define HPCPKG_GRAPH_NODE_H
 
@@ -44,7 +44,45 @@ struct toolchain {
 
 typedef VEC(struct toolchain) toolchains;
 
-/* It is made once and then never changes, and JSON keeps all of it but `here`. */
+enum node_state {
+    NODE_TO_BUILD,
+    NODE_INSTALLED,
+    NODE_EXTERNAL,
+    NODE_CACHED, /* to be restored from a binary cache */
+    NODE_LOCKED, /* stands for a lock's node while a stack is resolved */
+    NODE_STATE_COUNT
+};
+
+/* Where a node's files are, or will be. It comes from the store, or for an external from the host.
+ */
+struct install {
+    enum node_state state;
+    const char *prefix;
+    const char *upstream;             /* the root that it is in, if that is another's */
+    const char *program;              /* by which an external was found */
+    const char *programs[LANG_COUNT]; /* a compiler's, absolute or under its prefix */
+    double installed_at;
+    strs owed;      /* the checks that could not run where it was made */
+    bool requested; /* somebody has asked for it by name */
+    bool is_broken; /* it, or something that it needs, is gone */
+    bool in_place;  /* it is or needs a working tree, and so may be built again in its prefix */
+};
+
+/* What today's recipes and configuration say of a node. It comes from host/place.h, and is never
+ * stored. */
+struct today {
+    const struct recipe *recipe; /* NULL if it is gone, and so is the install's own copy */
+    const struct archive *archive;
+    strs site_args;
+    choices facts;          /* this host's, all of them */
+    env_changes env;        /* what an external or a compiler needs now */
+    struct loc declared_at; /* of an external that the configuration names */
+    bool is_placed;
+    bool recipe_is_gone;
+    bool recipe_changed; /* it is reused, though its recipe would now build it in another way */
+    bool second_choice;  /* the version is not the one that it would have on its own */
+};
+
 struct node {
     const char *name;
     struct version version;
@@ -68,55 +106,22 @@ struct node {
     bool incomplete;
     const char *hash;
 
-    struct placement *here;
+    /* These differ from one root or host to another, and are not hashed. */
+    struct install install;
+    struct today today;
 };
 typedef VEC(const struct node *) nodes;
 
-enum node_state {
-    NODE_TO_BUILD,
-    NODE_INSTALLED,
-    NODE_EXTERNAL,
-    NODE_CACHED, /* to be restored from a binary cache */
-    NODE_LOCKED, /* stands for a lock's node while a stack is resolved */
-    NODE_STATE_COUNT
-};
-
-/* All that differs from one root or host to another. None of it is hashed. */
-struct placement {
-    enum node_state state;
-    const char *prefix;
-    const char *program;              /* by which an external was found */
-    const char *programs[LANG_COUNT]; /* a compiler's, absolute or under its prefix */
-    bool requested;                   /* an install that was asked for by name */
-    double installed_at;
-    strs owed; /* an install's checks that could not run where it was made */
-
-    /* The store sets these two as it reads an install. */
-    const char *upstream; /* the root that it is in, if that is another's, and so read only */
-    bool is_broken;       /* it, or something that it needs, is gone */
-
-    /* The rest is never stored: place_on_host and the resolver set it. */
-    bool is_placed;
-    const struct recipe *recipe; /* NULL if it is gone, and so is the install's own copy */
-    bool recipe_is_gone;
-    bool recipe_changed; /* it is reused, though its recipe would now build it in another way */
-    const struct archive *archive;
-    strs site_args;
-    choices facts;                 /* this host's, all of them */
-    env_changes env;               /* what an external or a compiler needs now */
-    struct loc declared_at;        /* of an external that the configuration names */
-    const struct node *updated_to; /* an external's later self; see host_note_update */
-    bool second_choice;            /* the version is not the one that it would have on its own */
-};
+/* Where a node's binaries come from. */
+enum node_origin { FROM_SOURCE, FROM_RELINKING, FROM_WORKING_TREE, FROM_HOST };
 
 struct graph {
     nodes roots;
     nodes all; /* each node after its dependencies */
 };
 
-/* These two are for whoever makes a node, and each gives it a placement of its own. */
-struct node *node_new(struct arena *a, struct node description, struct placement here);
 struct node *node_copy(struct arena *a, const struct node *node);
+enum node_origin node_origin(const struct node *node);
 struct source source_of_archive(struct arena *a, const struct archive *archive);
 /* Its version's own source. It is empty, and not NULL, if there is none. */
 const struct source *node_source(const struct node *node);
@@ -138,8 +143,6 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 const struct edge *node_edge(const struct node *node, const char *name);
 /* Its dependent neither links the package nor builds with it. */
 bool edge_only_runs(const struct edge *edge);
-/* The package as it is met at run time. A program of the host's may have been updated since. */
-const struct node *edge_today(const struct edge *edge);
 /* A build from a working tree: the node itself, what it needs, or what built those; else NULL.
  * `known` remembers the answers by hash. */
 const struct node *node_tree_build(struct arena *a, const struct node *node, struct map *known);

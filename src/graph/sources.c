@@ -18,9 +18,9 @@ static void add_resources(struct arena *a, const struct node *node, resource_lis
 source_list node_resources(struct arena *a, const struct node *node)
 {
     source_list list = {0};
-    if (node->here->archive)
-        add_resources(a, node, node->here->archive->resources, &list);
-    add_resources(a, node, node->here->recipe->resources, &list);
+    if (node->today.archive)
+        add_resources(a, node, node->today.archive->resources, &list);
+    add_resources(a, node, node->today.recipe->resources, &list);
     return list;
 }
 
@@ -31,14 +31,18 @@ void node_add_resources(struct arena *a, struct node *node)
         PUSH(a, node->sources, *resource);
 }
 
-void node_renew_urls(struct arena *a, const struct node *node)
+void node_renew_urls(struct arena *a, struct node *node)
 {
-    source_list today = node->here->recipe ? node_resources(a, node) : (source_list){0};
-    EACH (source, node->sources) {
-        if (!source->into && node->here->archive)
-            source->urls = node->here->archive->urls;
+    source_list today = node->today.recipe ? node_resources(a, node) : (source_list){0},
+                renewed = {0};
+    EACH (each, node->sources) {
+        struct source source = *each;
+        if (!source.into && node->today.archive)
+            source.urls = node->today.archive->urls;
         EACH (resource, today)
-            if (source->into && source->sha256 && str_eq(source->sha256, resource->sha256))
-                source->urls = resource->urls;
+            if (source.into && source.sha256 && str_eq(source.sha256, resource->sha256))
+                source.urls = resource->urls;
+        PUSH(a, renewed, source);
     }
+    node->sources = renewed;
 }

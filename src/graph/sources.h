@@ -10,6 +10,6 @@ source_list node_resources(struct arena *a, const struct node *node);
 /* Completes a node that has its edges and its version's own source. */
 void node_add_resources(struct arena *a, struct node *node);
 /* A lock has no URLs, since a recipe may change them freely. This gives the node today's. */
-void node_renew_urls(struct arena *a, const struct node *node);
+void node_renew_urls(struct arena *a, struct node *node);
 
 #endif

@@ -10,8 +10,8 @@ const struct node *toolchain_compiler(struct toolchain t, enum language language
 const char *toolchain_program(struct arena *a, struct toolchain t, enum language language)
 {
     const struct node *compiler = toolchain_compiler(t, language);
-    const char *program = compiler ? compiler->here->programs[language] : NULL;
-    return program ? path_join(a, str_or(compiler->here->prefix, ""), program) : NULL;
+    const char *program = compiler ? compiler->install.programs[language] : NULL;
+    return program ? path_join(a, str_or(compiler->install.prefix, ""), program) : NULL;
 }
 
 nodes toolchain_members(struct arena *a, struct toolchain t)
@@ -42,16 +42,20 @@ struct toolchain toolchain_among(struct toolchain t, edges deps)
     return (struct toolchain){compiler_among(t.compiler, deps), compiler_among(t.fortran, deps)};
 }
 
-static void borrow_programs(const struct node *compiler, const struct node *from)
+static const struct node *with_programs(struct arena *a, const struct node *compiler,
+                                        const struct node *from)
 {
-    if (compiler && from && !compiler->hash && !compiler->here->prefix)
-        memcpy(compiler->here->programs, from->here->programs, sizeof from->here->programs);
+    if (!compiler || !from || compiler->hash || compiler->install.prefix)
+        return compiler;
+    struct node *copy = node_copy(a, compiler);
+    memcpy(copy->install.programs, from->install.programs, sizeof from->install.programs);
+    return copy;
 }
 
-void toolchain_borrow_programs(struct toolchain t, struct toolchain from)
+struct toolchain toolchain_with_programs(struct arena *a, struct toolchain t, struct toolchain from)
 {
-    borrow_programs(t.compiler, from.compiler);
-    borrow_programs(t.fortran, from.fortran);
+    return (struct toolchain){with_programs(a, t.compiler, from.compiler),
+                              with_programs(a, t.fortran, from.fortran)};
 }
 
 bool compiler_same(const struct node *x, const struct node *y)

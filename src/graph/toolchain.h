@@ -20,7 +20,8 @@ nodes toolchain_members(struct arena *a, struct toolchain t);
 struct toolchain toolchain_among(struct toolchain t, edges deps);
 /* A lock leaves out the programs of the host's compilers. This takes them from the same toolchain
  * as a record or a cache has it. */
-void toolchain_borrow_programs(struct toolchain t, struct toolchain from);
+struct toolchain toolchain_with_programs(struct arena *a, struct toolchain t,
+                                         struct toolchain from);
 
 /* By name and version, and for one in the store by hash. NULL is the same only as NULL. */
 bool compiler_same(const struct node *x, const struct node *y);

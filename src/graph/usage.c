@@ -7,7 +7,7 @@
 
 bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *out, struct diag *d)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     struct applier ap = applier_for(a, node, d);
     *out = (struct usage){.summary = recipe->summary,
                           .description = recipe->description,
@@ -23,7 +23,7 @@ bool usage_from_recipe(struct arena *a, const struct node *node, struct usage *o
 /* A vendor moves folders from one release to the next, so a recipe lists them all. */
 env_changes usage_of_host_copy(struct arena *a, const struct node *copy, env_changes declared)
 {
-    const struct recipe *recipe = copy->here->recipe;
+    const struct recipe *recipe = copy->today.recipe;
     struct diag ignored = {.arena = a};
     struct applier ap = applier_for(a, copy, &ignored);
     env_changes own = {0}, all = {0};

@@ -10,7 +10,7 @@
 /* Those that its placement's recipe gives it. A working tree is built as it is. */
 static applieds patches_written(struct arena *a, const struct node *node)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     struct diag ignored = {.arena = a};
     struct applier ap = applier_for(a, node, &ignored);
     patches all = recipe && !node->working_tree ? apply_patches(&ap) : (patches){0};
@@ -27,14 +27,14 @@ static applieds patches_written(struct arena *a, const struct node *node)
 applieds patches_of(struct arena *a, const struct node *node)
 {
     const char *digest;
-    if (node->external || !node->here->recipe)
+    if (node->external || !node->today.recipe)
         return (applieds){0};
     if (identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) &&
         str_eq(digest, node->recipe_digest))
         return patches_written(a, node);
     const struct recipe *kept =
-        node->here->state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL;
-    return patches_written(a, drift_with_recipe(a, node, kept, node->here->site_args));
+        node->install.state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL;
+    return patches_written(a, drift_with_recipe(a, node, kept, node->today.site_args));
 }
 
 /* A patch may have been edited since, or only later have been said to fix anything. */
@@ -66,7 +66,7 @@ static struct finding judge(const struct advisory *advisory, applieds today, app
 
 findings advisories_of(struct arena *a, const struct node *node)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     findings found = {0};
     strs ids = {0};
     if (recipe)

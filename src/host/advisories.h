@@ -13,7 +13,7 @@ struct finding {
 };
 typedef VEC(struct finding) findings;
 
-/* The node has to be placed: see place_on_host. No file is read unless an advisory holds. */
+/* The node has to be placed: see host/place.h. No file is read unless an advisory holds. */
 findings advisories_of(struct arena *a, const struct node *node);
 /* Those that are not fixed. */
 findings advisories_affecting(struct arena *a, const struct node *node);

@@ -19,7 +19,7 @@ static struct host_change external_change(struct host *host, const struct node *
             (!change.now || str_eq((*each)->external, was->external)))
             change.now = *each;
     }
-    change.gone = prefix_is_gone || (was->here->program && fs_is_absent(was->here->program));
+    change.gone = prefix_is_gone || (was->install.program && fs_is_absent(was->install.program));
     return change;
 }
 
@@ -29,7 +29,7 @@ static struct host_change compiler_change(struct host *host, const struct node *
     nodes found = {0};
     host_compilers(host, &found, &(struct diag){.arena = host->arena});
     for (size_t i = LANG_COUNT; i-- > 0;)
-        change.path = str_or(was->here->programs[i], change.path);
+        change.path = str_or(was->install.programs[i], change.path);
     change.gone = change.path && fs_is_absent(change.path);
     EACH (each, found) {
         if (compiler_same(*each, was) && !change.gone)
@@ -46,7 +46,7 @@ struct host_change host_change_of(struct host *host, const struct node *was)
 {
     const char *key = was->hash ? was->hash
                                 : str_fmt(host->arena, "%s %s", node_label(host->arena, was),
-                                          str_or(was->here->programs[LANG_C], ""));
+                                          str_or(was->install.programs[LANG_C], ""));
     struct host_change *known = map_get(&host->changes, key);
     if (!known) {
         known = NEW(host->arena, struct host_change);
@@ -63,7 +63,7 @@ const char *host_change_text(struct arena *a, const struct host_change *change)
     if (now)
         instead =
             str_fmt(a, "; now there is %s in %s",
-                    now->external ? node_text(a, now) : node_label(a, now), now->here->prefix);
+                    now->external ? node_text(a, now) : node_label(a, now), now->install.prefix);
     if (now && now->external && str_eq(now->external, was->external) &&
         str_eq(node_text(a, now), node_text(a, was)))
         instead = "; it is declared with another `env`";
@@ -75,7 +75,7 @@ const char *host_change_text(struct arena *a, const struct host_change *change)
                    instead);
 }
 
-const struct node *host_note_update(struct host *host, const struct node *external)
+const struct node *host_update_of(struct host *host, const struct node *external)
 {
     struct host_change change =
         external->external ? host_change_of(host, external) : (struct host_change){0};
@@ -84,21 +84,26 @@ const struct node *host_note_update(struct host *host, const struct node *extern
     struct node expected = *external;
     expected.version = change.now->version;
     expected.variants = change.now->variants;
-    if (str_eq(identity_hash(host->arena, &expected), change.now->hash))
-        external->here->updated_to = change.now;
-    return external->here->updated_to;
+    return str_eq(identity_hash(host->arena, &expected), change.now->hash) ? change.now : NULL;
+}
+
+const struct node *host_edge_today(struct host *host, const struct edge *edge)
+{
+    const struct node *now = edge_only_runs(edge) ? host_update_of(host, edge->node) : NULL;
+    return now ? now : edge->node;
 }
 
 bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge)
 {
     struct arena *a = host->arena;
-    if (!edge_only_runs(edge) || !host_note_update(host, edge->node))
+    if (!edge_only_runs(edge) || !host_update_of(host, edge->node))
         return false;
     struct node *after = node_copy(a, node);
     after->deps = (edges){0};
     EACH (each, node->deps)
-        PUSH(a, after->deps,
-             {each == edge ? edge_today(edge) : each->node, each->types, each->virtuals});
+        PUSH(
+            a, after->deps,
+            {each == edge ? host_edge_today(host, edge) : each->node, each->types, each->virtuals});
     const struct recipe *recipe = repos_find_or_null(host->repos, node->name);
     return !drift_of(after, recipe, config_package(host->config, node->name)->args);
 }

@@ -15,9 +15,11 @@ struct host_change {
 struct host_change host_change_of(struct host *host, const struct node *was);
 const char *host_change_text(struct arena *a, const struct host_change *change);
 
-/* Sets and returns `updated_to`: the copy that has taken an external's place, in the same prefix
- * and with the same `env`. NULL if there is none. */
-const struct node *host_note_update(struct host *host, const struct node *external);
+/* The copy that has taken an external's place, in the same prefix and with the same `env`. NULL if
+ * there is none. */
+const struct node *host_update_of(struct host *host, const struct node *external);
+/* The package as it is met at run time. A program of the host's may have been updated since. */
+const struct node *host_edge_today(struct host *host, const struct edge *edge);
 /* Whether the edge leads to an updated external that the node only runs, and that its recipe would
  * take with no change to the build. */
 bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge);

@@ -10,7 +10,7 @@
 static const struct detect *detect_of(struct host *host, const struct node *compiler)
 {
     static const struct detect none;
-    const struct recipe *recipe = compiler ? compiler->here->recipe : NULL;
+    const struct recipe *recipe = compiler ? compiler->today.recipe : NULL;
     if (compiler && !recipe)
         recipe = host_compiler_recipe(host, compiler->name);
     return recipe ? &recipe->detect : &none;
@@ -26,7 +26,7 @@ static const char *program_of(struct host *host, const struct node *compiler,
 static enum language first_language(const struct node *compiler)
 {
     enum language language = LANG_C;
-    while (language < LANG_FORTRAN && !compiler->here->programs[language])
+    while (language < LANG_FORTRAN && !compiler->install.programs[language])
         language++;
     return language;
 }
@@ -40,7 +40,7 @@ static const char *ask(struct host *host, const struct node *compiler, enum lang
     strs argv = STRS(host->arena, program);
     strs_extend(host->arena, &argv, question.argv);
     question.argv = argv;
-    question.env = needs_env(&host->memo, program, compiler->here->env);
+    question.env = needs_env(&host->memo, program, compiler->today.env);
     return memo_ask(&host->memo, question).found;
 }
 
@@ -120,7 +120,7 @@ strs host_runtime_dirs(struct host *host, const struct node *compiler)
 {
     struct arena *a = host->arena;
     if (compiler->hash)
-        return prefix_dirs(a, compiler->here->prefix, "lib");
+        return prefix_dirs(a, compiler->install.prefix, "lib");
     const struct detect *detect = detect_of(host, compiler);
     strs found = {0}, dirs = {0};
     for (unsigned language = 0; language < LANG_COUNT; language++)
@@ -160,9 +160,9 @@ static const char *other_version(struct host *host, const struct node *compiler,
     if (!program)
         return NULL;
     struct found found = {.prefix =
-                              str_or(compiler->here->prefix, path_dir(a, path_dir(a, program))),
+                              str_or(compiler->install.prefix, path_dir(a, path_dir(a, program))),
                           .program = program,
-                          .asked_in = needs_env(&host->memo, program, compiler->here->env)};
+                          .asked_in = needs_env(&host->memo, program, compiler->today.env)};
     const char *said = detect_version(&host->memo, detect_of(host, compiler), &found, afresh);
     return said && !agree(said, compiler->version.text) ? said : NULL;
 }
@@ -176,18 +176,17 @@ static bool is_as_stated(struct host *host, const struct node *compiler, bool af
                          struct diag *d)
 {
     struct arena *a = host->arena;
-    const struct placement *here = compiler->here;
     const char *program = program_of(host, compiler, first_language(compiler));
     const char *said = other_version(host, compiler, first_language(compiler), afresh);
     if (!said)
         return true;
-    if (!here->declared_at.file) {
+    if (!compiler->today.declared_at.file) {
         diag_fail(d, "%s was %s, and now says that it is %s", program, node_label(a, compiler),
                   said);
         memo_forget(&host->memo);
         return diag_hint(d, "run the command again, and it is taken for what it is now");
     }
-    diag_at(d, here->declared_at, "this declares %s, but %s says that it is %s",
+    diag_at(d, compiler->today.declared_at, "this declares %s, but %s says that it is %s",
             node_label(a, compiler), program, said);
     return diag_hint(d, "declare it as `%s@%s`, or mend its `prefix` or `env`", compiler->name,
                      said);
@@ -197,7 +196,7 @@ bool host_check_compiler(struct host *host, const struct node *compiler, const c
                          struct diag *d)
 {
     struct diag stale = {.arena = host->arena};
-    if (compiler->here->declared_at.file && !is_as_stated(host, compiler, false, &stale))
+    if (compiler->today.declared_at.file && !is_as_stated(host, compiler, false, &stale))
         strs_add_once(d->arena, &d->warnings, diag_line(&stale));
     return knows(host, compiler, target) || diag_input(d, "%s does not know the target `%s`",
                                                        node_label(d->arena, compiler), target);
@@ -227,7 +226,8 @@ bool host_prove_compiler(struct host *host, const struct node *built, struct dia
         const char *said = other_version(host, built, language, true);
         if (said)
             return diag_fail(d, "%s says that it is version %s, but the record would say %s",
-                             built->here->programs[language], said, node_label(host->arena, built));
+                             built->install.programs[language], said,
+                             node_label(host->arena, built));
     }
     return true;
 }

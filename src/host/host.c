@@ -62,19 +62,17 @@ static struct node *external_node(struct host *host, const struct recipe *recipe
                                   const struct found *found)
 {
     struct arena *a = host->arena;
-    struct node *node = node_new(a,
-                                 (struct node){.name = recipe->name,
-                                               .version = found->version,
-                                               .target = host->arch,
-                                               .os = host->os,
-                                               .host = facts_known(a, host_facts(host)),
-                                               .external = found->prefix,
-                                               .env = found->env},
-                                 (struct placement){.state = NODE_EXTERNAL,
-                                                    .prefix = found->prefix,
-                                                    .program = found->program,
-                                                    .recipe = recipe,
-                                                    .env = found->env});
+    struct node *node = NEW(a, struct node);
+    *node = (struct node){
+        .name = recipe->name,
+        .version = found->version,
+        .target = host->arch,
+        .os = host->os,
+        .host = facts_known(a, host_facts(host)),
+        .external = found->prefix,
+        .env = found->env,
+        .install = {.state = NODE_EXTERNAL, .prefix = found->prefix, .program = found->program},
+        .today = {.recipe = recipe, .env = found->env}};
     /* One variant's existence may hang on another that comes later in the file. */
     for (size_t before = SIZE_MAX; before != node->variants.n;) {
         before = node->variants.n;
@@ -124,8 +122,8 @@ static bool choose_version(struct host *host, const struct recipe *recipe, const
 
 static void assume_dependencies(struct arena *a, struct node *copy)
 {
-    const char *prefix = copy->here->prefix;
-    EACH (dep, copy->here->recipe->depends) {
+    const char *prefix = copy->install.prefix;
+    EACH (dep, copy->today.recipe->depends) {
         const char *name = dep->spec.terms.at[0].name;
         if (!(dep->types & DEP_RUNTIME) || node_edge(copy, name) || !node_holds(copy, dep->when))
             continue;
@@ -133,16 +131,17 @@ static void assume_dependencies(struct arena *a, struct node *copy)
                               .version = version_make(a, "0"),
                               .target = copy->target,
                               .os = copy->os,
-                              .external = prefix};
-        struct placement here = {.state = NODE_EXTERNAL, .prefix = prefix, .is_placed = true};
-        PUSH(a, copy->deps, {node_new(a, beside, here), dep->types, {0}});
+                              .external = prefix,
+                              .install = {.state = NODE_EXTERNAL, .prefix = prefix},
+                              .today.is_placed = true};
+        PUSH(a, copy->deps, {node_copy(a, &beside), dep->types, {0}});
     }
 }
 
 /* A variant that is on only by default, and that the recipe rules out beside the others. */
 static const struct setting *default_ruled_out(const struct node *copy, const struct term *stated)
 {
-    EACH (rule, copy->here->recipe->conflicts) {
+    EACH (rule, copy->today.recipe->conflicts) {
         const struct term *term = rule->specs.at->terms.at;
         if (!term->caret && term->settings.n == 1 && term->settings.at->truth == TRUTH_ON &&
             !term_setting(stated, term->settings.at->key) && node_holds(copy, rule->when) &&
@@ -171,7 +170,7 @@ bool host_foreign_copy(struct host *host, const struct term *term, const char *p
         PUSH(host->arena, found.variants.settings, {.key = on->key, .truth = TRUTH_OFF});
         copy = external_node(host, recipe, &found);
     }
-    copy->here->state = NODE_INSTALLED;
+    copy->install.state = NODE_INSTALLED;
     for (size_t i = compilers.n; i-- > 0;)
         if (toolchain_matches((struct toolchain){compilers.at[i], NULL}, term))
             copy->toolchain.compiler = compilers.at[i];
@@ -195,8 +194,8 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         struct found found;
         if (!declared(host, recipe, external, &found, d))
             return false;
-        const struct node *node = external_node(host, recipe, &found);
-        node->here->declared_at = external->loc;
+        struct node *node = external_node(host, recipe, &found);
+        node->today.declared_at = external->loc;
         PUSH(a, *list, node);
         PUSH(a, prefixes, found.prefix);
     }
@@ -220,28 +219,28 @@ bool host_externals_named(struct host *host, const char *name, nodes *out, struc
 static void add_compiler(struct host *host, const struct recipe *recipe, const struct found *found,
                          struct loc declared_at)
 {
-    struct placement here = {.state = NODE_EXTERNAL,
-                             .prefix = found->prefix,
-                             .recipe = recipe,
-                             .env = found->env,
-                             .declared_at = declared_at};
+    struct node compiler = {
+        .name = recipe->name,
+        .version = found->version,
+        .env = found->env,
+        .install = {.state = NODE_EXTERNAL, .prefix = found->prefix},
+        .today = {.recipe = recipe, .env = found->env, .declared_at = declared_at}};
+    const char **programs = compiler.install.programs;
     for (unsigned i = 0; i < LANG_COUNT; i++)
-        here.programs[i] =
+        programs[i] =
             detect_language(&host->memo, &recipe->detect, found, i, &host->compiler_notes);
-    const struct node *compiler = node_new(
-        host->arena,
-        (struct node){.name = recipe->name, .version = found->version, .env = found->env}, here);
     /* The hash knows a compiler by name and version alone, so the first of each stands.
      * It may be a folder of wrappers that lacks a language. */
     EACH (each, host->compilers) {
-        struct placement *known = (*each)->here;
-        if (!compiler_same(*each, compiler))
+        if (!compiler_same(*each, &compiler))
             continue;
+        struct node *known = node_copy(host->arena, *each);
         for (size_t i = 0; i < LANG_COUNT && !found->passes_on; i++)
-            known->programs[i] = str_or(known->programs[i], here.programs[i]);
+            known->install.programs[i] = str_or(known->install.programs[i], programs[i]);
+        *each = known;
         return;
     }
-    PUSH(host->arena, host->compilers, compiler);
+    PUSH(host->arena, host->compilers, node_copy(host->arena, &compiler));
 }
 
 static bool add_compilers(struct host *host, const struct recipe *recipe, struct diag *d)

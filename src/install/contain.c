@@ -14,10 +14,10 @@
 static bool reads_from_tmp(struct arena *a, const struct plan *plan)
 {
     strs texts = {0};
-    EACH (dir, plan->node->here->recipe->dirs)
+    EACH (dir, plan->node->today.recipe->dirs)
         PUSH(a, texts, str_or(path_real(a, *dir), ""));
     strs_extend(a, &texts, plan->env);
-    strs_extend(a, &texts, plan->node->here->site_args);
+    strs_extend(a, &texts, plan->node->today.site_args);
     return pattern_find(a, "(^|[=:, ]|-[IL])/tmp(/|$)", strs_join(a, texts, "\n"));
 }
 
@@ -25,9 +25,9 @@ static bool reads_from_tmp(struct arena *a, const struct plan *plan)
 static bool enter_sandbox(const struct installer *in, const struct plan *plan, struct diag *d)
 {
     struct arena *a = d->arena;
-    const struct sandbox_settings *settings = &in->config->store.sandbox;
+    const struct sandbox_settings *settings = &in->host->config->store.sandbox;
     const char *tmp = reads_from_tmp(a, plan) ? NULL : path_join(a, plan->stage, "tmp");
-    strs writable = STRS(a, plan->stage, plan->node->here->prefix, plan->log);
+    strs writable = STRS(a, plan->stage, plan->node->install.prefix, plan->log);
     strs_extend(a, &writable, settings->writable);
     if (plan->compile_cache)
         PUSH(a, writable, plan->compile_cache);
@@ -50,15 +50,15 @@ static void work_inside(void *context, struct observer observer)
     struct execution e = {.plan = plan,
                           .root = in->store->root,
                           .make_flags = work->make_flags,
-                          .jobs = in->jobs,
+                          .jobs = in->options.jobs,
                           .phase = report_phase,
                           .context = &observer,
                           .resumes = work->resumes,
                           .first_action = work->first_action,
-                          .contained = in->contained};
+                          .contained = in->options.contained};
     bool ok = (!plan->compile_cache || fs_make_dirs(plan->compile_cache, &d)) &&
-              (!work->copy || sandbox_redirect(plan->node->here->prefix, work->copy, &d)) &&
-              (!in->contained || enter_sandbox(in, plan, &d)) &&
+              (!work->copy || sandbox_redirect(plan->node->install.prefix, work->copy, &d)) &&
+              (!in->options.contained || enter_sandbox(in, plan, &d)) &&
               (work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, &d)
                              : fs_make_dirs(plan->unpack_dir, &d));
     observer_warnings(observer, &d);
@@ -76,7 +76,6 @@ static void work_inside(void *context, struct observer observer)
 
 bool contain_run(struct contained_work work, struct observer observer, struct diag *d)
 {
-    const struct node *node = work.plan->node;
     if (!worker_run(work_inside, &work, observer, d))
         return false;
     struct cache_use use = shortcuts_cache_use(d->arena, work.plan);
@@ -86,7 +85,9 @@ bool contain_run(struct contained_work work, struct observer observer, struct di
                                 use.hits, plural(use.hits), use.compilations,
                                 plural(use.compilations)));
     const char *why;
-    strs owed = node->here->owed = checks_owed(d->arena, work.plan, &why);
+    struct node *node = node_copy(d->arena, work.plan->node);
+    strs owed = node->install.owed = checks_owed(d->arena, work.plan, &why);
+    work.plan->node = node;
     if (owed.n)
         observer_notice(
             observer,

@@ -6,7 +6,7 @@
 
 struct contained_work {
     const struct installer *installer;
-    const struct plan *plan;
+    struct plan *plan;
     const char *make_flags;
     bool unpacks; /* false if there is no source, or the stage has it */
     bool resumes;
@@ -14,8 +14,8 @@ struct contained_work {
     const char *copy; /* the folder that is to be found at the prefix, or NULL */
 };
 
-/* The plan's stage, log and prefix have to exist. The node's placement gets the checks that are
- * owed. */
+/* The plan's stage, log and prefix have to exist. The plan gets a node that has the checks that
+ * are owed. */
 bool contain_run(struct contained_work work, struct observer observer, struct diag *d);
 
 #endif

@@ -1,13 +1,13 @@
 #include "install/install.h"
 
 #include "graph/apply.h"
+#include "graph/remake.h"
 #include "graph/usage.h"
 #include "host/compilers.h"
-#include "install/publish.h"
 #include "install/schedule.h"
-#include "store/permissions.h"
+#include "modules/publish.h"
+#include "modules/switch.h"
 #include "store/root.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
@@ -15,7 +15,7 @@ static void mark_in_use(struct arena *a, const struct node *node, struct map *us
 {
     if (map_add(a, used, node->hash))
         EACH (edge, node->deps)
-            if (node->here->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
+            if (node->install.state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
                 mark_in_use(a, edge->node, used);
 }
 
@@ -26,14 +26,14 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
     EACH (root, graph->roots)
         mark_in_use(a, *root, &used);
     EACH (node, graph->all)
-        if ((states & (1U << (*node)->here->state)) && map_get(&used, (*node)->hash))
+        if ((states & (1U << (*node)->install.state)) && map_get(&used, (*node)->hash))
             PUSH(a, list, *node);
     return list;
 }
 
 nodes install_needs(struct arena *a, const struct node *node)
 {
-    return node_closure(a, node, node->here->state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME,
+    return node_closure(a, node, node->install.state == NODE_TO_BUILD ? DEP_ANY : DEP_RUNTIME,
                         DEP_RUNTIME);
 }
 
@@ -53,8 +53,8 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
 {
     nodes tools = node_tools(a, node);
     EACH (tool, tools)
-        if (((1U << (*tool)->here->state) & STATES_MISSING) && (*tool)->here->recipe &&
-            (strs_has((*tool)->here->recipe->detect.programs, program) ||
+        if (((1U << (*tool)->install.state) & STATES_MISSING) && (*tool)->today.recipe &&
+            (strs_has((*tool)->today.recipe->detect.programs, program) ||
              str_eq((*tool)->name, program)))
             return true;
     return false;
@@ -95,10 +95,10 @@ static void check_spelling(void *context, const struct term *term, struct loc lo
 /* A misspelt variant in a `when` would drop a flag or a check in silence. */
 static bool check_recipe(const struct node *node, struct diag *d)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     struct spelling spelling = {recipe, d, false};
     const struct release *release = recipe_release(recipe, node->version.text);
-    if (!node->here->archive && !node->working_tree && !release->needs_no_source) {
+    if (!node->today.archive && !node->working_tree && !release->needs_no_source) {
         diag_at(d, release->loc, "the recipe gives no source for %s", node_label(d->arena, node));
         return diag_hint(d, "if it needs none, say `source: none`");
     }
@@ -116,16 +116,16 @@ static bool refuse_to_build(const struct installer *in, nodes needed, struct dia
     strs_extend(in->arena, &d->notes, in->caches->problems);
     EACH (node, needed)
         caches_explain_miss(in->caches, (*node)->name, d);
-    return in->config->caches.n ? false
-                                : diag_hint(d, "name one under `caches` in the configuration");
+    return in->host->config->caches.n
+               ? false
+               : diag_hint(d, "name one under `caches` in the configuration");
 }
 
 struct plan_options install_plan_options(const struct installer *in, bool is_root)
 {
     return (struct plan_options){.root = in->store->root,
-                                 .settings = &in->config->store,
-                                 .tests = in->tests && is_root,
-                                 .until = is_root ? in->until : NULL};
+                                 .settings = &in->host->config->store,
+                                 .tests = in->options.tests && is_root};
 }
 
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
@@ -134,7 +134,7 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     struct arena *a = in->arena;
     nodes needed = install_in_use(a, graph, STATE(TO_BUILD)),
           externals = install_in_use(a, graph, STATE(EXTERNAL));
-    if (in->cache_only && needed.n)
+    if (in->options.cache_only && needed.n)
         return refuse_to_build(in, needed, d);
     if (install_in_use(a, graph, STATES_MISSING).n && !root_check_path(in->store->root, d))
         return false;
@@ -142,15 +142,15 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
         if (!store_may_mend(in->store, *node, d))
             return false;
     EACH (root, graph->roots)
-        if (in->tests && (*root)->here->state != NODE_TO_BUILD)
+        if (in->options.tests && (*root)->install.state != NODE_TO_BUILD)
             diag_warn(d,
                       "%s is not built now, so --test runs nothing; `hpcpkg test` tries an install",
                       node_label(a, *root));
     EACH (node, externals)
-        if (!fs_is_dir((*node)->here->prefix))
-            return diag_at(d, (*node)->here->declared_at,
+        if (!fs_is_dir((*node)->install.prefix))
+            return diag_at(d, (*node)->today.declared_at,
                            "the external %s is said to be in %s, which is not a folder",
-                           node_label(a, *node), (*node)->here->prefix);
+                           node_label(a, *node), (*node)->install.prefix);
     if (!host_confirm_compilers(in->host, needed, d))
         return false;
     bool ok = true;
@@ -167,46 +167,6 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
         arena_free(&scratch);
     }
     return ok;
-}
-
-static struct lock store_lock(struct installer *in, enum lock_mode mode)
-{
-    return (struct lock){.root = in->store->root,
-                         .name = "store",
-                         .mode = mode,
-                         .waiting = observer_waiting,
-                         .context = &in->observer};
-}
-
-bool install_prepare_store(struct installer *in, struct diag *d)
-{
-    return store_prepare(in->store, d) &&
-           (wanted_establish(in->store, store_lock(in, LOCK_EXCLUSIVE), d) ||
-            permissions_explain(in->store->root, d));
-}
-
-bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
-                         struct diag *d)
-{
-    *lock = store_lock(in, mode);
-    bool ok = in->is_in_store ? store_prepare(in->store, d)
-                              : install_prepare_store(in, d) &&
-                                    (lock_take(lock, d) || permissions_explain(lock->root, d));
-    store_forget(in->store);
-    return ok;
-}
-
-bool install_stay_in_store(struct installer *in, enum lock_mode mode, struct lock *lock,
-                           struct diag *d)
-{
-    in->is_in_store = install_enter_store(in, mode, lock, d);
-    return in->is_in_store;
-}
-
-void install_leave_store(struct installer *in, struct lock *lock)
-{
-    in->is_in_store = false;
-    lock_release(lock);
 }
 
 struct holding {
@@ -240,43 +200,73 @@ static void probe_sandbox(struct installer *in)
                 gaps));
 }
 
-bool install_graph(struct installer *in, const struct graph *graph, struct diag *d)
+static const struct node *as_stored(struct remake *r, const struct node *node,
+                                    const struct node *was)
 {
-    nodes needed = install_in_use(in->arena, graph, STATES_MISSING),
-          installed = install_in_use(in->arena, graph, STATE(INSTALLED));
-    nodes stale = publish_lacking(in, installed);
-    struct holding holding = {needed, in->hold};
+    const struct node *stored =
+        (1U << was->install.state) & STATES_MISSING ? store_get(r->context, was->hash) : NULL;
+    if (!stored)
+        return node;
+    struct node *copy = node_copy(r->arena, node);
+    store_place_as(copy, stored);
+    return copy;
+}
+
+struct graph install_as_stored(struct store *store, const struct graph *graph)
+{
+    struct remake remake = {.arena = store->arena, .edit = as_stored, .context = store};
+    return remake_graph(&remake, graph);
+}
+
+static bool run_tasks(struct installer *in, struct install_order *order, nodes needed,
+                      struct diag *d)
+{
+    if (needed.n && in->options.contained)
+        probe_sandbox(in);
+    struct tasks ts = tasks_open(in, needed, order->as_dependency ? (nodes){0} : order->graph.roots,
+                                 in->options.batch ? GOAL_INSTALL_IN_BATCH : GOAL_INSTALL);
+    bool ok = schedule_run(&ts, d);
+    struct map unchanged = {0};
+    EACH (t, ts.all)
+        if ((*t)->is_unchanged)
+            map_add(in->arena, &unchanged, (*t)->node->hash);
+    EACH (node, needed)
+        if ((*node)->install.state == NODE_TO_BUILD && !map_get(&unchanged, (*node)->hash))
+            PUSH(in->arena, order->built, *node);
+    return ok;
+}
+
+bool install_graph(struct installer *in, struct install_order *order, struct diag *d)
+{
+    struct publisher *pub = &in->publisher;
+    nodes needed = install_in_use(in->arena, &order->graph, STATES_MISSING),
+          installed = install_in_use(in->arena, &order->graph, STATE(INSTALLED));
+    nodes stale = publish_lacking(pub, installed);
+    struct holding holding = {needed, order->hold};
     struct lock lock;
     if (!needed.n && !stale.n)
         return true;
-    bool entered = install_enter_store(in, LOCK_SHARED, &lock, d), ok = entered;
+    bool entered = publisher_enter(pub, LOCK_SHARED, &lock, d), ok = entered;
     EACH (node, installed)
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
-    if (in->hold && needed.n)
-        ok = ok && publish_change(in, (struct profiles_edit){hold_back, &holding}, d);
+    if (order->hold && needed.n)
+        ok = ok && publish_change(pub, (struct profiles_edit){hold_back, &holding}, d);
     EACH (node, stale)
-        ok = ok && publish_install(in, *node, d);
-    if (ok && needed.n && in->contained)
-        probe_sandbox(in);
-    ok = ok && schedule_run(in, needed, graph->roots,
-                            in->job_command.n ? GOAL_INSTALL_BY_SLURM : GOAL_INSTALL, d);
-    ok = entered && publish_rest(in, ok ? d : &(struct diag){.arena = in->arena}) && ok;
+        ok = ok && publish_install(pub, *node, d);
+    ok = ok && run_tasks(in, order, needed, d);
+    ok = entered && publish_rest(pub, ok ? d : &(struct diag){.arena = in->arena}) && ok;
     lock_release(&lock);
-    EACH (node, needed) {
-        const struct node *stored = ok ? store_get(in->store, (*node)->hash) : NULL;
-        if (stored) {
-            (*node)->here->state = NODE_INSTALLED;
-            (*node)->here->requested = stored->here->requested;
-            (*node)->here->installed_at = stored->here->installed_at;
-        }
-    }
+    if (ok)
+        order->graph = install_as_stored(in->store, &order->graph);
     return ok;
 }
 
 bool install_fetch(struct installer *in, nodes list, struct diag *d)
 {
-    return (!list.n || store_prepare(in->store, d)) &&
-           schedule_run(in, list, (nodes){0}, GOAL_FETCH, d);
+    if (list.n && !store_prepare(in->store, d))
+        return false;
+    struct tasks ts = tasks_open(in, list, (nodes){0}, GOAL_FETCH);
+    return schedule_run(&ts, d);
 }

@@ -5,42 +5,37 @@
 #include "build/plan.h"
 #include "build/sandbox.h"
 #include "cache/caches.h"
-#include "install/events.h"
+#include "modules/publisher.h"
 #include "profile/profiles.h"
-#include "store/lock.h"
 
-/* Installs whose modules are yet to be written; publish.c says when they are. */
-struct unpublished {
-    nodes installs;
-    size_t last_size; /* how many installs the last update had to look at */
-    double last_time;
+/* What the command line says of all builds. */
+struct install_options {
+    unsigned jobs;
+    bool may_join_make; /* no number of jobs was given */
+    bool keep_going, tests, resume, cache_only, keep_stage;
+    bool contained;                  /* builds run in the sandbox */
+    const struct task_runner *batch; /* what runs the builds, unless this host does */
+    strs job_command;                /* what each of its jobs runs, before its own options */
 };
 
 struct installer {
     struct arena *arena;
     struct store *store;
-    const struct sources *sources;
     struct host *host;
+    const struct sources *sources;
     const struct caches *caches;
-    const struct config *config;
+    struct publisher publisher;
     struct observer observer;
-    unsigned jobs;
-    bool keep_going, tests, resume;
-    bool cache_only;
-    bool keep_stage;
-    struct map again;    /* the hashes that are built even if they are installed */
-    const char *until;   /* the phase after which the roots stop, and are not installed */
-    bool as_dependency;  /* the roots are not the packages named, whose suites --test runs */
-    enum tenure hold;    /* the claim of what is installed, until a generation takes it up */
-    const char *command; /* as the history has it */
-    bool is_in_store;    /* see install_stay_in_store */
-    /* With Slurm: the command that a job runs, before its own options. Else it is empty. */
-    strs job_command;
-    bool contained;         /* builds run in the sandbox */
+    struct install_options options;
     struct sandbox sandbox; /* probed before the first build */
-    bool may_join_make;     /* no number of jobs was given */
-    struct unpublished unpublished;
-    int interrupted_by; /* result: the signal that stopped the work, or 0 */
+    int interrupted_by;     /* the signal that stopped the work, or 0 */
+};
+
+struct install_order {
+    struct graph graph; /* once it is installed, with its nodes as the store has them */
+    bool as_dependency; /* the roots are not the packages named, whose suites --test runs */
+    enum tenure hold;   /* the claim of what is installed, until a generation takes it up */
+    nodes built;        /* result: those that were not restored, nor found to be up to date */
 };
 
 typedef VEC(struct plan) install_plans;
@@ -63,18 +58,9 @@ struct plan_options install_plan_options(const struct installer *in, bool is_roo
 bool install_preflight(struct installer *in, const struct graph *graph, install_plans *out,
                        struct diag *d);
 /* Each failure goes to the observer as it happens; `d` then only sums them up. */
-bool install_graph(struct installer *in, const struct graph *graph, struct diag *d);
+bool install_graph(struct installer *in, struct install_order *order, struct diag *d);
 bool install_fetch(struct installer *in, nodes list, struct diag *d);
-
-/* Locks the store, and opens it for writing. Installs share it; whatever removes things has it
- * alone, so that nothing goes from under a build. */
-bool install_enter_store(struct installer *in, enum lock_mode mode, struct lock *lock,
-                         struct diag *d);
-/* Likewise for work of several steps, none of which then takes the lock again. */
-bool install_stay_in_store(struct installer *in, enum lock_mode mode, struct lock *lock,
-                           struct diag *d);
-void install_leave_store(struct installer *in, struct lock *lock);
-/* Opens it for writing, and migrates it if need be, with no lock. */
-bool install_prepare_store(struct installer *in, struct diag *d);
+/* The graph, in which whatever was missing and is now in the store counts as installed. */
+struct graph install_as_stored(struct store *store, const struct graph *graph);
 
 #endif

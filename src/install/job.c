@@ -7,11 +7,13 @@
 #include "fetch/source_tree.h"
 #include "install/contain.h"
 #include "install/restore.h"
+#include "install/working.h"
 #include "relink/files.h"
 #include "store/lock.h"
 #include "store/paths.h"
 #include "store/permissions.h"
 #include "store/record.h"
+#include "util/aside.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"
@@ -77,12 +79,12 @@ static bool can_resume(struct job *job, struct observer observer, const struct p
     const struct installer *in = job->installer;
     bool tree = plan->node->working_tree;
     if (tree ? working_copy_is_usable(in->arena, plan, in->store->root)
-             : in->resume && fs_exists(plan->log))
+             : in->options.resume && fs_exists(plan->log))
         if (execute_resume_point(in->arena, plan, action))
             return true;
     if (tree && fs_exists(plan->stage))
         observer_notice(observer, "it is configured anew, and so all of it is compiled");
-    else if (in->resume && !tree)
+    else if (in->options.resume && !tree)
         observer_notice(observer,
                         "no earlier attempt at this very build can be taken up, so it starts anew");
     return false;
@@ -91,11 +93,10 @@ static bool can_resume(struct job *job, struct observer observer, const struct p
 static bool build(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
-    const char *prefix = job->node->here->prefix;
+    const char *prefix = job->node->install.prefix;
     struct contained_work work = {
         .installer = in, .plan = plan, .make_flags = job->make_flags, .copy = job->copy};
-    struct plan_options options = install_plan_options(in, job->requested);
-    if (!plan_make(in->arena, in->host, job->node, &options, plan, d))
+    if (!plan_make(in->arena, in->host, job->node, &job->options, plan, d))
         return false;
     work.resumes = can_resume(job, observer, plan, &work.first_action);
     const char *edited = work.resumes ? shortcuts_forget_objects(in->arena, plan) : NULL;
@@ -120,15 +121,14 @@ static bool restore(struct job *job, struct observer observer, struct plan *plan
 {
     const struct installer *in = job->installer;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    struct plan_options options = install_plan_options(in, false);
     const struct node *node;
     const char *archive = "";
     observer_phase(observer, "unpack");
     if (!fetch(job, observer, &archive, d) ||
-        !index_begin(&in->store->index, job->node->here->prefix, d))
+        !index_begin(&in->store->index, job->node->install.prefix, d))
         return false;
     bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
-              plan_make_proof(in->host, node, &options, plan, d);
+              plan_make_proof(in->host, node, &job->options, plan, d);
     unlink(archive);
     observer_warnings(observer, d);
     return ok && make_stage(plan, d) && contain_run(work, observer, d);
@@ -140,16 +140,16 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
     const struct installer *in = job->installer;
     struct arena *a = in->arena;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    struct plan_options options = install_plan_options(in, false);
     const struct node *node = job->node, *from = store_get(in->store, node->relinked_from);
     if (!from)
         return diag_fail(d, "it is to be relinked from /%.*s, which is not installed", SHORT_HASH,
                          node->relinked_from);
     observer_phase(observer, "copy");
-    return index_begin(&in->store->index, node->here->prefix, d) &&
-           relink_files(a, from, node, d) && plan_make_proof(in->host, node, &options, plan, d) &&
-           make_stage(plan, d) && tree_remove(plan->log, d) &&
-           fs_copy(meta_path(a, from->here->prefix, META_BUILD_LOG), plan->log, 0666, d) &&
+    return index_begin(&in->store->index, node->install.prefix, d) &&
+           relink_files(a, from, node, d) &&
+           plan_make_proof(in->host, node, &job->options, plan, d) && make_stage(plan, d) &&
+           tree_remove(plan->log, d) &&
+           fs_copy(meta_path(a, from->install.prefix, META_BUILD_LOG), plan->log, 0666, d) &&
            contain_run(work, observer, d) && relink_inputs(a, from, node, d);
 }
 
@@ -158,19 +158,19 @@ typedef bool job_step(struct job *job, struct observer observer, struct plan *pl
 static bool install(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
-    const char *prefix = job->node->here->prefix;
+    const char *prefix = job->node->install.prefix;
     struct diag ignored = {.arena = in->arena};
     struct plan plan;
     if (!store_vacate(in->store, job->node, d))
         return false;
     if (!fill(job, observer, &plan, d) ||
-        !permissions_apply(&in->config->store.permissions, prefix, d) ||
+        !permissions_apply(&in->host->config->store.permissions, prefix, d) ||
         !record_commit(in->arena, plan.node, plan.log, d)) {
         proc_kill_descendants(); /* nothing may still be writing when the prefix is removed */
         record_discard(in->arena, prefix, &ignored);
         return false;
     }
-    if (in->keep_stage && plan.actions.n)
+    if (in->options.keep_stage && plan.actions.n)
         observer_notice(observer,
                         str_fmt(in->arena, "its build folder is kept: %s", plan.build_dir));
     else if (!job->node->working_tree)
@@ -179,16 +179,11 @@ static bool install(struct job *job, job_step *fill, struct observer observer, s
     return true;
 }
 
-static const char *aside_path(const struct job *job)
-{
-    return str_fmt(job->installer->arena, "%s" ASIDE_ENDING, job->node->here->prefix);
-}
-
 static void put_back(const struct job *job)
 {
     struct arena *a = job->installer->arena;
-    const char *prefix = job->node->here->prefix;
-    if (rename(aside_path(job), prefix) == 0)
+    const char *prefix = job->node->install.prefix;
+    if (rename(aside_path(a, prefix, ASIDE_INSTALL), prefix) == 0)
         store_index(job->installer->store, (struct index_change){.recorded = STRS(a, prefix)},
                     &(struct diag){.arena = a});
 }
@@ -198,11 +193,13 @@ static bool install_again(struct job *job, job_step *fill, struct observer obser
 {
     struct arena *a = job->installer->arena;
     struct diag ignored = {.arena = a};
-    const char *prefix = job->node->here->prefix, *aside = aside_path(job);
+    const char *prefix = job->node->install.prefix, *aside = aside_path(a, prefix, ASIDE_INSTALL);
     struct record record;
     if (fs_exists(meta_path(a, aside, META_RECORD)) && !record_read(a, prefix, &record, &ignored) &&
         store_vacate(job->installer->store, job->node, &ignored))
         put_back(job);
+    if (!working_forget_stale(a, job->node, plan_stage_path(a, job->node, &job->options), d))
+        return false;
     if (record_read(a, prefix, &record, &ignored)) {
         if (!tree_remove(aside, d))
             return false;
@@ -214,7 +211,7 @@ static bool install_again(struct job *job, job_step *fill, struct observer obser
         tree_discard(aside, &ignored);
     else
         put_back(job);
-    return ok;
+    return ok && working_note_inputs(a, job->node, d);
 }
 
 static bool stop_early(struct job *job, job_step *fill, struct observer observer, struct diag *d)
@@ -225,7 +222,7 @@ static bool stop_early(struct job *job, job_step *fill, struct observer observer
         return false;
     bool ok = fill(job, observer, &plan, d);
     proc_kill_descendants();
-    record_discard(in->arena, job->node->here->prefix, &(struct diag){.arena = in->arena});
+    record_discard(in->arena, job->node->install.prefix, &(struct diag){.arena = in->arena});
     return ok;
 }
 
@@ -233,11 +230,11 @@ static bool stop_early(struct job *job, job_step *fill, struct observer observer
 static bool build_copy(struct job *job, job_step *fill, struct observer observer, struct diag *d)
 {
     const struct installer *in = job->installer;
-    struct plan_options options = install_plan_options(in, false);
     struct plan plan;
-    const char *stage = plan_stage_path(in->arena, job->node, &options),
-               *kept = str_fmt(in->arena, "%s.kept", stage);
-    bool moved = rename(stage, kept) == 0, ok = fill(job, observer, &plan, d);
+    const char *stage = plan_stage_path(in->arena, job->node, &job->options),
+               *kept = aside_path(in->arena, stage, ASIDE_STAGE);
+    bool moved = fs_exists(kept) || rename(stage, kept) == 0; /* a kill may have left it there */
+    bool ok = fill(job, observer, &plan, d);
     proc_kill_descendants();
     if (ok || moved)
         tree_remove(stage, &(struct diag){.arena = in->arena});
@@ -246,28 +243,45 @@ static bool build_copy(struct job *job, job_step *fill, struct observer observer
     return (!moved || rename(kept, stage) == 0 || diag_errno(d, "cannot move %s back", kept)) && ok;
 }
 
+static bool is_installed(struct arena *a, const struct node *node)
+{
+    return record_is_there(a, node->install.prefix);
+}
+
 static const struct job_row {
     bool (*carry_out)(struct job *job, job_step *fill, struct observer observer, struct diag *d);
-    job_step *fill;    /* makes the prefix's files */
-    bool is_done_once; /* there is nothing to do if another process has installed it meanwhile */
+    job_step *fill; /* makes the prefix's files */
+    /* Whether there turns out to be nothing to do, and the outcome then. */
+    bool (*is_done)(struct arena *a, const struct node *node);
+    enum event_kind if_done;
 } KINDS[] = {
-    [JOB_BUILD] = {install, build, true},          [JOB_RESTORE] = {install, restore, true},
-    [JOB_RELINK] = {install, relink, true},        [JOB_REBUILD] = {install_again, build, false},
-    [JOB_STOP_EARLY] = {stop_early, build, false}, [JOB_COMPARE] = {build_copy, build, false},
+    [JOB_BUILD] = {install, build, is_installed, EVENT_FOUND},
+    [JOB_RESTORE] = {install, restore, is_installed, EVENT_FOUND},
+    [JOB_RELINK] = {install, relink, is_installed, EVENT_FOUND},
+    [JOB_REBUILD] = {install_again, build, working_is_up_to_date, EVENT_UNCHANGED},
+    [JOB_STOP_EARLY] = {.carry_out = stop_early, .fill = build},
+    [JOB_COMPARE] = {.carry_out = build_copy, .fill = build},
 };
 
-enum job_kind job_kind_for(const struct installer *in, const struct node *node,
-                           const struct binary *binary)
+struct job job_for(const struct installer *in, const struct node *node, const struct binary *binary,
+                   bool requested)
 {
-    if (map_get(&in->again, node->hash))
-        return JOB_REBUILD;
-    return binary ? JOB_RESTORE : node->relinked_from ? JOB_RELINK : JOB_BUILD;
+    enum job_kind kind = node->install.in_place                ? JOB_REBUILD
+                         : binary                              ? JOB_RESTORE
+                         : node_origin(node) == FROM_RELINKING ? JOB_RELINK
+                                                               : JOB_BUILD;
+    return (struct job){.kind = kind,
+                        .installer = in,
+                        .node = node,
+                        .binary = binary,
+                        .options =
+                            install_plan_options(in, requested && KINDS[kind].fill == build)};
 }
 
 static struct lock package_lock(const struct job *job)
 {
     return (struct lock){.root = job->installer->store->root,
-                         .name = path_base(job->node->here->prefix),
+                         .name = path_base(job->node->install.prefix),
                          .mode = LOCK_INHERITED};
 }
 
@@ -280,11 +294,11 @@ void job_build(void *context, struct observer observer)
     lock.context = &observer;
     const struct job_row *kind = &KINDS[job->kind];
     bool ok = lock_take(&lock, &d),
-         elsewhere = ok && kind->is_done_once && record_is_there(d.arena, job->node->here->prefix);
-    ok = ok && (elsewhere || kind->carry_out(job, kind->fill, observer, &d));
+         is_done = ok && kind->is_done && kind->is_done(d.arena, job->node);
+    ok = ok && (is_done || kind->carry_out(job, kind->fill, observer, &d));
     lock_release(&lock);
     if (ok)
-        observer_tell(observer, (struct event){.kind = elsewhere ? EVENT_FOUND : EVENT_INSTALLED});
+        observer_tell(observer, (struct event){.kind = is_done ? kind->if_done : EVENT_INSTALLED});
     else
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
 }
@@ -296,7 +310,7 @@ void job_clean_up(const struct job *job)
     struct lock lock = package_lock(job);
     lock.waiting = lock_never_wait;
     bool again = job->kind == JOB_REBUILD;
-    for (int i = 0; i < TRIES && (again || fs_exists(job->node->here->prefix)); i++) {
+    for (int i = 0; i < TRIES && (again || fs_exists(job->node->install.prefix)); i++) {
         if (lock_take(&lock, &ignored)) {
             store_vacate(job->installer->store, job->node, &ignored);
             if (again)

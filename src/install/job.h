@@ -4,15 +4,12 @@
 
 #include "install/install.h"
 
-/* An install that is being made again in its prefix waits beside it, under a name that ends so. */
-#define ASIDE_ENDING ".aside"
-
 enum job_kind {
     JOB_BUILD,
     JOB_RESTORE,
     JOB_RELINK,
     JOB_REBUILD,    /* a build in the place of the install that is there */
-    JOB_STOP_EARLY, /* a build up to the installer's `until`, which records nothing */
+    JOB_STOP_EARLY, /* a build up to its options' `until`, which records nothing */
     JOB_COMPARE,    /* a build into `copy`, which records nothing either */
 };
 
@@ -21,14 +18,14 @@ struct job {
     const struct installer *installer;
     const struct node *node;
     const struct binary *binary; /* to be restored */
-    bool requested;
+    struct plan_options options;
     const char *make_flags;
     const char *copy; /* the folder that stands in for an installed prefix */
 };
 
-/* How the node comes to be installed. `binary` may be NULL. */
-enum job_kind job_kind_for(const struct installer *in, const struct node *node,
-                           const struct binary *binary);
+/* The job by which the node comes to be installed. `binary` may be NULL. */
+struct job job_for(const struct installer *in, const struct node *node, const struct binary *binary,
+                   bool requested);
 
 /* These are worker bodies, whose context is a job. */
 void job_fetch(void *context, struct observer observer);

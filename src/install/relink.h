@@ -6,7 +6,7 @@
 #include "install/install.h"
 
 /* The successors come as builds from source. Each is replaced by the node that was installed, and
- * one that was built gets its `why_rebuilt`. It moves no name. */
-bool relink_successors(struct installer *in, successions list, struct diag *d);
+ * one that was built gets its `why_rebuilt`. It moves no name, and `hold` is an install_order's. */
+bool relink_successors(struct installer *in, enum tenure hold, successions list, struct diag *d);
 
 #endif

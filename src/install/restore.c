@@ -40,8 +40,8 @@ static struct relocation relocation_for(const struct installer *in, nodes deps,
     strs_extend(in->arena, &how.from, binary->opt);
     strs_extend(in->arena, &how.from, binary->borrowed_opts);
     EACH (dep, deps)
-        if ((*dep)->here->upstream)
-            map_put(in->arena, &how.places, (*dep)->hash, (*dep)->here->prefix);
+        if ((*dep)->install.upstream)
+            map_put(in->arena, &how.places, (*dep)->hash, (*dep)->install.prefix);
     return how;
 }
 
@@ -59,9 +59,21 @@ static bool put_files(const struct installer *in, const char *prefix, nodes deps
     warn_of(d, sealed,
             str_fmt(a, "the old path %s stays in files that have a checksum", binary->opt.at[0]));
     warn_of(d, set_id, "the set-user-ID and set-group-ID bits are not restored");
-    if (!in->config->store.permissions.given)
+    if (!in->host->config->store.permissions.given)
         warn_of(d, by_umask, "modes follow this umask, and not the builder's");
     return true;
+}
+
+/* The node that is restored has the recipe that it came with, and so has any that lacks today's. */
+static const struct node *with_kept_recipe(struct remake *r, const struct node *node,
+                                           const struct node *was)
+{
+    if (was != r->context && (node->today.recipe || node->external))
+        return node;
+    struct node *copy = node_copy(r->arena, node);
+    copy->today.archive = NULL;
+    copy->today.recipe = place_kept_recipe(r->arena, node);
+    return copy;
 }
 
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
@@ -69,16 +81,12 @@ bool restore_files(const struct installer *in, const struct node *node, const st
 {
     struct arena *a = in->arena;
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    if (!put_files(in, node->here->prefix, deps, binary, archive, d))
+    if (!put_files(in, node->install.prefix, deps, binary, archive, d))
         return false;
-    *out = node_copy(a, node);
-    (*out)->here->archive = NULL;
-    (*out)->here->recipe = place_kept_recipe(a, node);
-    EACH (dep, deps)
-        if (!(*dep)->here->recipe && (*dep)->here->state != NODE_EXTERNAL)
-            (*dep)->here->recipe = place_kept_recipe(a, *dep);
+    struct node *own = node_copy(a, node);
+    *out = remake_node(&(struct remake){.arena = a, .edit = with_kept_recipe, .context = own}, own);
     if (place_shows_false_label(in->host, *out))
         return diag_fail(d, "the cache's description of it does not match its hash");
-    return (*out)->here->recipe ||
+    return (*out)->today.recipe ||
            diag_fail(d, "the archive holds no recipe that this hpcpkg can read");
 }

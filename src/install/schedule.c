@@ -3,9 +3,8 @@
 #include "fetch/source_tree.h"
 #include "install/job.h"
 #include "install/pool.h"
-#include "install/publish.h"
-#include "install/slurm.h"
 #include "install/worker.h"
+#include "modules/publish.h"
 #include "util/proc.h"
 
 #include <malloc.h>
@@ -40,7 +39,7 @@ struct scheduler {
 
 static const struct binary *binary_of(const struct tasks *ts, const struct task *t)
 {
-    return ts->goal != GOAL_FETCH && t->node->here->state == NODE_CACHED
+    return ts->goal != GOAL_FETCH && t->node->install.state == NODE_CACHED
                ? caches_binary(ts->in->caches, t->node->hash)
                : NULL;
 }
@@ -51,7 +50,8 @@ static bool must_fetch(const struct tasks *ts, const struct task *t)
     const struct binary *binary = binary_of(ts, t);
     if (binary)
         return binary->remote;
-    return !t->node->relinked_from && t->node->sources.n &&
+    bool may_stay = t->node->install.in_place && t->node->install.installed_at > 0;
+    return !may_stay && node_origin(t->node) != FROM_RELINKING && t->node->sources.n &&
            (ts->goal != GOAL_INSTALL || !source_tree_cached(ts->in->sources, t->node));
 }
 
@@ -71,12 +71,8 @@ static void start(struct scheduler *s, struct task *t, enum work work)
     *r = (struct running){.tasks = s->tasks,
                           .task = t,
                           .work = work,
-                          .job = {.installer = s->in,
-                                  .node = t->node,
-                                  .binary = binary_of(s->tasks, t),
-                                  .requested = t->requested,
-                                  .make_flags = s->pool.make_flags}};
-    r->job.kind = job_kind_for(s->in, t->node, r->job.binary);
+                          .job = job_for(s->in, t->node, binary_of(s->tasks, t), t->requested)};
+    r->job.make_flags = s->pool.make_flags;
     t->state = TASK_STARTED;
     t->started = proc_clock();
     s->downloads += work == DOWNLOAD;
@@ -187,9 +183,9 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
 {
     struct installer *in = ts->in;
     struct scheduler s = {.in = in, .tasks = ts};
-    if (!pool_open(in->arena, in->jobs, in->may_join_make, &s.pool, d))
+    if (!pool_open(in->arena, in->options.jobs, in->options.may_join_make, &s.pool, d))
         return false;
-    in->jobs = s.pool.jobs;
+    in->options.jobs = s.pool.jobs;
     EACH (t, ts->all) {
         if (!installs_here(ts, *t))
             task_hold(*t);
@@ -210,18 +206,16 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
     return true;
 }
 
-bool schedule_run(struct installer *in, nodes list, nodes roots, enum task_goal goal,
-                  struct diag *d)
+bool schedule_run(struct tasks *ts, struct diag *d)
 {
+    struct installer *in = ts->in;
     sigset_t signals = proc_stop_signals(), before;
-    bool by_slurm = goal == GOAL_INSTALL_BY_SLURM && list.n;
-    if (by_slurm && !slurm_check(in->arena, d))
-        return false;
-    struct tasks ts = tasks_open(in, list, roots, goal);
+    const struct task_runner *batch =
+        ts->goal == GOAL_INSTALL_IN_BATCH && ts->all.n ? in->options.batch : NULL;
     sigprocmask(SIG_BLOCK, &signals, &before);
-    bool ok = run_here(&ts, &signals, d) &&
-              (!by_slurm || (publish_rest(in, d) && slurm_run(&ts, &signals, d)));
+    bool ok = (!batch || batch->check(in->arena, d)) && run_here(ts, &signals, d) &&
+              (!batch || (publish_rest(&in->publisher, d) && batch->run(ts, &signals, d)));
     sigprocmask(SIG_SETMASK, &before, NULL);
-    tasks_close(&ts);
-    return ok && tasks_sum_up(&ts, d);
+    tasks_close(ts);
+    return ok && tasks_sum_up(ts, d);
 }

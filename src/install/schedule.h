@@ -4,9 +4,7 @@
 
 #include "install/tasks.h"
 
-/* Brings `list`, whose nodes come after their dependencies, to the goal, and publishes what it
- * installs. The `roots` count as asked for. */
-bool schedule_run(struct installer *in, nodes list, nodes roots, enum task_goal goal,
-                  struct diag *d);
+/* Brings the tasks to their goal, publishes what it installs, and closes them. */
+bool schedule_run(struct tasks *ts, struct diag *d);
 
 #endif

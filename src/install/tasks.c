@@ -1,6 +1,6 @@
 #include "install/tasks.h"
 
-#include "install/publish.h"
+#include "modules/publish.h"
 #include "util/proc.h"
 
 #define SHORTEST_BUILD 0.001
@@ -34,7 +34,7 @@ static void link_needs(struct arena *a, struct task *t, const struct map *by_has
 {
     EACH (edge, t->node->deps) {
         struct task *need = map_get(by_hash, edge->node->hash);
-        if (need && (t->node->here->state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))) {
+        if (need && (t->node->install.state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))) {
             PUSH(a, t->needs, need);
             PUSH(a, need->dependents, t);
             t->obstacles++;
@@ -54,7 +54,7 @@ static void put_in_order(struct tasks *ts)
 {
     for (size_t i = ts->all.n; i-- > 0;) {
         struct task *t = ts->all.at[i];
-        const struct recipe *recipe = t->node->here->recipe;
+        const struct recipe *recipe = t->node->today.recipe;
         double seconds =
             timings_estimate(&ts->timings, t->node->name, recipe ? recipe->build.minutes : 0);
         t->height += seconds > SHORTEST_BUILD ? seconds : SHORTEST_BUILD;
@@ -85,7 +85,7 @@ struct tasks tasks_open(struct installer *in, nodes list, nodes roots, enum task
     EACH (root, roots) {
         struct task *t = map_get(&by_hash, (*root)->hash);
         if (t)
-            t->requested = !in->as_dependency;
+            t->requested = true;
     }
     put_in_order(&ts);
     return ts;
@@ -115,7 +115,7 @@ bool tasks_sum_up(const struct tasks *ts, struct diag *d)
 
 bool tasks_may_start(const struct tasks *ts)
 {
-    return !ts->in->interrupted_by && (ts->worst == DIAG_NONE || ts->in->keep_going);
+    return !ts->in->interrupted_by && (ts->worst == DIAG_NONE || ts->in->options.keep_going);
 }
 
 struct task *tasks_first_ready(struct tasks *ts)
@@ -159,7 +159,7 @@ void task_tell(const struct tasks *ts, struct task *t, struct event event)
 
 bool task_publish(struct tasks *ts, struct task *t, struct diag *d)
 {
-    bool ok = publish_install(ts->in, t->node, d);
+    bool ok = publish_install(&ts->in->publisher, t->node, d);
     EACH (warning, d->warnings)
         task_tell(ts, t, (struct event){.kind = EVENT_NOTICE, .text = *warning});
     d->warnings.n = 0;
@@ -173,7 +173,7 @@ static void skip_dependents(struct tasks *ts, const struct task *lost)
         struct task *t = *each;
         if (t->state > TASK_STARTED)
             continue;
-        if (ts->in->keep_going || t->state == TASK_STARTED)
+        if (ts->in->options.keep_going || t->state == TASK_STARTED)
             task_tell(ts, t, (struct event){.kind = EVENT_SKIPPED, .text = lost->node->name});
         t->state = TASK_SKIPPED;
         skip_dependents(ts, t);
@@ -183,6 +183,7 @@ static void skip_dependents(struct tasks *ts, const struct task *lost)
 void task_end(struct tasks *ts, struct task *t, struct event outcome)
 {
     task_tell(ts, t, outcome);
+    t->is_unchanged = outcome.kind == EVENT_UNCHANGED;
     t->state = outcome.kind == EVENT_FAILED ? TASK_FAILED : TASK_DONE;
     if (t->state == TASK_DONE) {
         EACH (dependent, t->dependents)

@@ -1,15 +1,17 @@
 /* The packages of one command and the order among them: which may start, which goes first, and what
- * a failure means for the rest. schedule.c runs them here, and slurm.c as jobs. */
+ * a failure means for the rest. schedule.c runs them here, and a task_runner elsewhere. */
 #ifndef HPCPKG_INSTALL_TASKS_H
 #define HPCPKG_INSTALL_TASKS_H
 
 #include "install/install.h"
 #include "store/timings.h"
 
+#include <signal.h>
+
 enum task_goal {
     GOAL_FETCH,
     GOAL_INSTALL,
-    GOAL_INSTALL_BY_SLURM, /* fetch and restore here, and build in jobs */
+    GOAL_INSTALL_IN_BATCH, /* fetch and restore here, and build in jobs */
 };
 
 enum task_state { TASK_WAITING, TASK_STARTED, TASK_DONE, TASK_FAILED, TASK_SKIPPED };
@@ -26,6 +28,7 @@ struct task {
     size_t rank;                 /* its place in `all` */
     double started;              /* by proc_clock; 0 if its work was never seen to start */
     enum suite_result suite;
+    bool is_unchanged; /* it ended in EVENT_UNCHANGED */
 };
 
 struct tasks {
@@ -37,7 +40,16 @@ struct tasks {
     enum diag_kind worst; /* of the failures so far */
 };
 
-/* Each node of `list` comes after its dependencies. */
+/* A batch system. */
+struct task_runner {
+    /* Whether it is there. */
+    bool (*check)(struct arena *a, struct diag *d);
+    /* Runs the tasks that still wait. `signals` are blocked, and any of them cancels the jobs. A
+     * job that fails is its task's failure: this fails only if the system cannot be used. */
+    bool (*run)(struct tasks *ts, const sigset_t *signals, struct diag *d);
+};
+
+/* Each node of `list` comes after its dependencies. The `roots` count as asked for. */
 struct tasks tasks_open(struct installer *in, nodes list, nodes roots, enum task_goal goal);
 void tasks_close(struct tasks *ts);
 /* The error for an interruption, or for the tasks that failed. True if there was neither. */

@@ -6,6 +6,7 @@
 #include "install/job.h"
 #include "install/worker.h"
 #include "store/paths.h"
+#include "util/aside.h"
 #include "util/fs.h"
 #include "util/sha256.h"
 #include "util/tree.h"
@@ -24,58 +25,58 @@ static void pass_on(void *context, const struct event *event)
 static bool run_job(struct installer *in, struct job job, struct diag *d)
 {
     struct lock lock;
-    job.installer = in;
-    job.make_flags = str_fmt(in->arena, "-j%u", in->jobs);
-    if (in->contained)
+    job.make_flags = str_fmt(in->arena, "-j%u", in->options.jobs);
+    if (in->options.contained)
         in->sandbox = sandbox_probe(in->arena);
-    bool ok = install_enter_store(in, LOCK_SHARED, &lock, d) &&
+    bool ok = publisher_enter(&in->publisher, LOCK_SHARED, &lock, d) &&
               worker_run(job_build, &job, (struct observer){pass_on, &job}, d);
     observer_tell(in->observer, (struct event){.kind = EVENT_ABANDONED, .node = job.node});
     lock_release(&lock);
     return ok;
 }
 
-bool trial_until(struct installer *in, const struct node *node, const char **build_dir,
-                 struct diag *d)
+bool trial_until(struct installer *in, const struct node *node, const char *until,
+                 const char **build_dir, struct diag *d)
 {
-    struct plan_options options = install_plan_options(in, true);
+    struct job job = job_for(in, node, NULL, true);
     struct plan plan;
-    if (!plan_make(in->arena, in->host, node, &options, &plan, d))
+    job.kind = JOB_STOP_EARLY;
+    job.options.until = until;
+    if (!plan_make(in->arena, in->host, node, &job.options, &plan, d))
         return false;
     *build_dir = plan.build_dir;
-    return run_job(in, (struct job){.kind = JOB_STOP_EARLY, .node = node, .requested = true}, d);
+    return run_job(in, job, d);
 }
 
 /* Of a host's tool a record has only the outline, which is enough to find it. */
 static const struct node *tool_of(struct installer *in, const struct node *outline, struct diag *d)
 {
     const struct node *tool = store_get(in->store, outline->hash);
-    if (!tool && str_eq(prefix_hash(outline->here->prefix), outline->hash)) {
+    if (!tool && str_eq(prefix_hash(outline->install.prefix), outline->hash)) {
         diag_fail(d, "it was built with %s, which is not installed", node_id(in->arena, outline));
         diag_hint(d, "install that again first");
         return NULL;
     }
     if (!tool) {
         struct node *external = node_copy(in->arena, outline);
-        external->external = outline->here->prefix;
-        external->here->state = NODE_EXTERNAL;
+        external->external = outline->install.prefix;
+        external->install.state = NODE_EXTERNAL;
         tool = external;
     }
-    return place_on_host(in->host, tool, d) ? tool : NULL;
+    return place_on_host(in->host, &tool, d) ? tool : NULL;
 }
 
 /* The prefix is out of sight during the build, and so a recipe that is kept there is copied. */
 static bool take_kept_recipe(struct arena *a, struct node *node, const char *scratch,
                              struct diag *d)
 {
-    const char *prefix = node->here->prefix, *kept = meta_path(a, scratch, META_RECIPES);
+    const char *prefix = node->install.prefix, *kept = meta_path(a, scratch, META_RECIPES);
     if (!fs_make_dirs(kept, d) || !tree_copy(meta_path(a, prefix, META_RECIPES), kept, d))
         return false;
-    node->here->prefix = scratch;
-    node->here->recipe = place_kept_recipe(a, node);
-    node->here->prefix = prefix;
-    node->here->archive = drift_find_archive(node, node->here->recipe);
-    return !drift_of(node, node->here->recipe, node->here->site_args) ||
+    struct node copied = {.name = node->name, .install.prefix = scratch};
+    node->today.recipe = place_kept_recipe(a, &copied);
+    node->today.archive = drift_find_archive(node, node->today.recipe);
+    return !drift_of(node, node->today.recipe, node->today.site_args) ||
            diag_fail(d, "neither its own copy of its recipe nor today's, with today's `args`, "
                         "gives its hash");
 }
@@ -84,9 +85,9 @@ static struct node *as_it_was_planned(struct installer *in, const struct node *i
                                       const char *scratch, struct diag *d)
 {
     struct arena *a = in->arena;
-    place_on_host(in->host, install, &(struct diag){.arena = a});
+    place_on_host(in->host, &install, &(struct diag){.arena = a});
     struct node *node = node_copy(a, install);
-    node->here->state = NODE_TO_BUILD;
+    node->install.state = NODE_TO_BUILD;
     node->deps = node->built_with = (edges){0};
     EACH (edge, install->deps)
         PUSH(a, node->deps, *edge);
@@ -96,7 +97,7 @@ static struct node *as_it_was_planned(struct installer *in, const struct node *i
             return NULL;
     }
     edges_sort(node->deps);
-    if ((node->here->recipe_is_gone || drift_of(node, node->here->recipe, node->here->site_args)) &&
+    if ((node->today.recipe_is_gone || drift_of(node, node->today.recipe, node->today.site_args)) &&
         !take_kept_recipe(a, node, scratch, d))
         return NULL;
     return node;
@@ -149,26 +150,28 @@ bool trial_rebuild(struct installer *in, const struct node *install, strs *diffe
                    const char **copy, struct diag *d)
 {
     struct arena *a = in->arena;
-    const char *prefix = install->here->prefix;
-    if (install->relinked_from || install->working_tree)
+    const char *prefix = install->install.prefix;
+    if (node_origin(install) != FROM_SOURCE)
         return diag_fail(d, "it was %s, so no build from source is to be compared with it",
-                         install->relinked_from ? "relinked" : "built from a working tree");
+                         node_origin(install) == FROM_RELINKING ? "relinked"
+                                                                : "built from a working tree");
     if (!sandbox_probe(a).own_mounts)
         return diag_fail(
             d, "a build beside the install needs a mount namespace, and this host allows none");
-    const char *scratch = str_fmt(a, "%s.rebuilt", root_stage_path(a, in->store->root, prefix));
+    const char *scratch = aside_path(a, root_stage_path(a, in->store->root, prefix), ASIDE_REBUILT);
     *copy = path_join(a, scratch, "prefix");
     if (!store_prepare(in->store, d) || !tree_discard(scratch, d) || !fs_make_dirs(*copy, d))
         return false;
+    struct store_settings settings = in->host->config->store;
+    struct job job = {.kind = JOB_COMPARE,
+                      .installer = in,
+                      .node = as_it_was_planned(in, install, scratch, d),
+                      .options = install_plan_options(in, false),
+                      .copy = *copy};
     /* An object from the compile cache would prove nothing. */
-    struct installer own = *in;
-    struct config config = *in->config;
-    config.store.compile_cache_dir = path_join(a, scratch, "compile-cache");
-    own.config = &config;
-    const struct node *node = as_it_was_planned(&own, install, scratch, d);
-    bool ok = node &&
-              run_job(&own, (struct job){.kind = JOB_COMPARE, .node = node, .copy = *copy}, d) &&
-              compare(a, prefix, *copy, differences, d);
+    settings.compile_cache_dir = path_join(a, scratch, "compile-cache");
+    job.options.settings = &settings;
+    bool ok = job.node && run_job(in, job, d) && compare(a, prefix, *copy, differences, d);
     if (!differences->n)
         tree_remove(scratch, &(struct diag){.arena = a});
     return ok;

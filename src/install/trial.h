@@ -5,9 +5,9 @@
 
 #include "install/install.h"
 
-/* Runs the build as far as the installer's `until`. What it needs has to be installed. */
-bool trial_until(struct installer *in, const struct node *node, const char **build_dir,
-                 struct diag *d);
+/* Runs the build as far as the phase `until`. What it needs has to be installed. */
+bool trial_until(struct installer *in, const struct node *node, const char *until,
+                 const char **build_dir, struct diag *d);
 /* Builds an install again, for its own prefix and yet elsewhere. *differences gets a line for each
  * file that is not the same; if there are any, the new files are kept in *copy. */
 bool trial_rebuild(struct installer *in, const struct node *install, strs *differences,

@@ -3,7 +3,7 @@
 #ifndef HPCPKG_INSTALL_WORKER_H
 #define HPCPKG_INSTALL_WORKER_H
 
-#include "install/events.h"
+#include "graph/events.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 #ifndef HPCPKG_INSTALL_WORKING_H
 #define HPCPKG_INSTALL_WORKING_H
 
-#include "install/install.h"
+#include "store/store.h"
 
 struct working_tree {
     const char *name, *dir;
@@ -12,13 +12,22 @@ typedef VEC(struct working_tree) working_trees;
 
 /* Reads lines of NAME=DIR. */
 bool working_trees_read(struct arena *a, const char *text, working_trees *out, struct diag *d);
-/* Puts the trees in the place of their packages' sources. The graph has to have been resolved so
- * that those packages would be built. */
-bool working_trees_graft(struct installer *in, working_trees trees, struct graph *graph,
+/* Puts the trees in the place of their packages' sources. Those, and all that need them, are then
+ * to be built in place. The graph has to have been resolved so that those packages would be built.
+ */
+bool working_trees_graft(struct store *store, working_trees trees, struct graph *graph,
                          struct diag *d);
-/* As install_graph. A dependent is built again if its build read a file that has now changed, other
- * than a shared library. *built comes with what was planned, and gets what was built. */
-bool working_trees_install(struct installer *in, const struct graph *graph, nodes *built,
-                           struct diag *d);
+bool working_trees_in(const struct graph *graph);
+
+/* The rest is for the job that builds a node in place, once those that it needs are done. */
+
+/* A dependent is built again only if its build read a file that has now changed, other than a
+ * shared library. */
+bool working_is_up_to_date(struct arena *a, const struct node *node);
+/* If such a file has changed, drops the stage, where make would not see that; and the note of the
+ * inputs, so that after a failure no attempt trusts objects that were made from today's. */
+bool working_forget_stale(struct arena *a, const struct node *node, const char *stage,
+                          struct diag *d);
+bool working_note_inputs(struct arena *a, const struct node *node, struct diag *d);
 
 #endif

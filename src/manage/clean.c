@@ -1,10 +1,11 @@
 #include "manage/clean.h"
 
+#include "build/plan.h"
 #include "fetch/mirror.h"
-#include "install/job.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
+#include "util/aside.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -60,9 +61,8 @@ static bool is_unfinished(struct cleaner *c, const char *prefix)
 }
 
 /* The last good install of a working tree comes back, unless a new one has taken its place. */
-static void settle_aside(struct cleaner *c, const char *aside)
+static void settle_aside(struct cleaner *c, const char *aside, const char *prefix)
 {
-    const char *prefix = str_ndup(c->arena, aside, strlen(aside) - strlen(ASIDE_ENDING));
     if (record_read(c->arena, prefix, &(struct record){0}, &(struct diag){.arena = c->arena}))
         remove_path(c, aside);
     else if (!c->dry_run && fs_is_absent(prefix) && rename(aside, prefix) != 0)
@@ -72,14 +72,15 @@ static void settle_aside(struct cleaner *c, const char *aside)
 static void clean_prefixes(struct cleaner *c)
 {
     strs paths = paths_in(c, root_path(c->arena, c->root, ROOT_OPT));
+    const char *prefix;
     EACH (path, paths)
-        if (str_ends(*path, ".discarded") || str_ends(*path, ".unpacked")
+        if (aside_is_rubbish(aside_kind(c->arena, *path, &prefix))
                 ? named_for_prefix(path_base(*path))
                 : prefix_hash(*path) && is_unfinished(c, *path))
             remove_path(c, *path);
     EACH (path, paths)
-        if (str_ends(*path, ASIDE_ENDING) && named_for_prefix(path_base(*path)))
-            settle_aside(c, *path);
+        if (aside_kind(c->arena, *path, &prefix) == ASIDE_INSTALL && prefix_hash(prefix))
+            settle_aside(c, *path, prefix);
 }
 
 static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
@@ -94,10 +95,13 @@ static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
 static void clean_outside_stage(struct cleaner *c)
 {
     strs paths = c->stage ? paths_in(c, c->stage) : (strs){0};
-    EACH (path, paths)
-        if (named_for_prefix(path_base(*path)) &&
-            str_ends(*path, plan_stage_ending(c->arena, c->root)))
+    EACH (path, paths) {
+        const char *stage;
+        aside_kind(c->arena, *path, &stage);
+        if (named_for_prefix(path_base(stage)) &&
+            str_ends(stage, plan_stage_ending(c->arena, c->root)))
             remove_path(c, *path);
+    }
 }
 
 static void clean_downloads(struct cleaner *c)
@@ -116,19 +120,19 @@ static void clean_downloads(struct cleaner *c)
         rmdir(dir); /* it stays unless it is empty */
 }
 
-static bool clean(struct installer *in, bool downloads_too, bool dry_run, strs *removed,
+static bool clean(struct publisher *pub, bool downloads_too, bool dry_run, strs *removed,
                   struct diag *d)
 {
-    struct cleaner c = {.arena = in->arena,
-                        .root = in->store->root,
-                        .stage = in->config->store.stage,
+    struct cleaner c = {.arena = pub->arena,
+                        .root = pub->store->root,
+                        .stage = pub->host->config->store.stage,
                         .dry_run = dry_run,
                         .removed = removed,
                         .diag = d};
     struct lock lock = {0};
     if (!root_is_store(c.arena, c.root))
         return true;
-    if (!dry_run && !install_enter_store(in, LOCK_EXCLUSIVE, &lock, d))
+    if (!dry_run && !publisher_enter(pub, LOCK_EXCLUSIVE, &lock, d))
         return false;
     clean_prefixes(&c);
     clean_named_for_prefixes(&c, ROOT_STAGE);
@@ -136,7 +140,7 @@ static bool clean(struct installer *in, bool downloads_too, bool dry_run, strs *
     clean_named_for_prefixes(&c, ROOT_LOGS);
     if (downloads_too)
         clean_downloads(&c);
-    bool ok = dry_run || store_index(in->store, (struct index_change){0}, d);
+    bool ok = dry_run || store_index(pub->store, (struct index_change){0}, d);
     lock_release(&lock);
     if (!c.stuck.n)
         return ok;
@@ -145,12 +149,12 @@ static bool clean(struct installer *in, bool downloads_too, bool dry_run, strs *
     return false;
 }
 
-bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+bool clean_store(struct publisher *pub, bool downloads_too, strs *removed, struct diag *d)
 {
-    return clean(in, downloads_too, false, removed, d);
+    return clean(pub, downloads_too, false, removed, d);
 }
 
-bool clean_preview(struct installer *in, bool downloads_too, strs *removed, struct diag *d)
+bool clean_preview(struct publisher *pub, bool downloads_too, strs *removed, struct diag *d)
 {
-    return clean(in, downloads_too, true, removed, d);
+    return clean(pub, downloads_too, true, removed, d);
 }

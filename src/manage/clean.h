@@ -2,11 +2,11 @@
 #ifndef HPCPKG_MANAGE_CLEAN_H
 #define HPCPKG_MANAGE_CLEAN_H
 
-#include "install/install.h"
+#include "modules/publisher.h"
 
 /* Removes stages, logs and unfinished prefixes, and lists them in `removed`. */
-bool clean_store(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
+bool clean_store(struct publisher *pub, bool downloads_too, strs *removed, struct diag *d);
 /* Lists them and changes nothing. It takes no lock, so those of running builds are among them. */
-bool clean_preview(struct installer *in, bool downloads_too, strs *removed, struct diag *d);
+bool clean_preview(struct publisher *pub, bool downloads_too, strs *removed, struct diag *d);
 
 #endif

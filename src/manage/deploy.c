@@ -2,9 +2,11 @@
 
 #include "export/view.h"
 #include "graph/diff.h"
-#include "install/publish.h"
+#include "graph/remake.h"
 #include "install/working.h"
 #include "manage/renewal.h"
+#include "modules/publish.h"
+#include "modules/switch.h"
 #include "modules/tree.h"
 #include "profile/setup.h"
 #include "store/paths.h"
@@ -14,7 +16,7 @@
 
 struct deployment {
     struct installer *in;
-    const struct graph *graph;
+    struct install_order *order;
     struct owner owner;
     strs roots;            /* the graph's */
     replacements renewals; /* of a direct request */
@@ -64,12 +66,12 @@ static struct intent intent_of(const struct deployment *dp, struct store *store,
     nodes staying = {0};
     if (!stack || !stack->owner.ahead.n)
         return intent;
-    struct map locked = needed_by(a, dp->graph->roots);
+    struct map locked = needed_by(a, dp->order->graph.roots);
     EACH (each, stack->owner.ahead)
         if (map_get(&locked, each->replaced) && store_get(store, each->successor))
             PUSH(a, intent.ahead, *each);
     intent.roots = profile_roots_after(a, &(struct profile){.roots = dp->roots}, intent.ahead);
-    EACH (root, dp->graph->roots)
+    EACH (root, dp->order->graph.roots)
         if (hashes_have(intent.roots, (*root)->hash))
             PUSH(a, staying, *root);
     struct map needed = needed_by(a, staying);
@@ -219,8 +221,8 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
 {
     struct store *store = dp->in->store;
     bool is_stack = dp->owner.kind == OWNER_STACK, all_asked_for = true, is_new = dp->renewals.n;
-    EACH (node, dp->graph->all)
-        is_new |= !(*node)->here->upstream && tenure_of(store, *node) == TENURE_PENDING;
+    EACH (node, dp->order->graph.all)
+        is_new |= !(*node)->install.upstream && tenure_of(store, *node) == TENURE_PENDING;
     EACH (hash, dp->roots) {
         all_asked_for &= profiles_ask_for(wanted_profiles(store), *hash);
         is_new |= !is_stack && !hashes_have(profile->roots, *hash);
@@ -247,12 +249,7 @@ static enum tenure claim_meanwhile(const struct deployment *dp, const struct pro
     return waits ? TENURE_PENDING : TENURE_CURRENT;
 }
 
-static bool install(struct installer *in, const struct graph *graph, nodes *built, struct diag *d)
-{
-    return in->again.n ? working_trees_install(in, graph, built, d) : install_graph(in, graph, d);
-}
-
-static bool install_and_commit(struct deployment *dp, bool builds, nodes *built, struct diag *d)
+static bool install_and_commit(struct deployment *dp, bool builds, struct diag *d)
 {
     struct installer *in = dp->in;
     struct arena *a = in->arena;
@@ -260,70 +257,81 @@ static bool install_and_commit(struct deployment *dp, bool builds, nodes *built,
     struct profiles_edit commit = {is_stack ? commit_stack : commit_requests, dp};
     if (!setup_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner, d) ||
         (builds && !dp->renewals.n &&
-         !publish_change(in, (struct profiles_edit){note_pending, dp}, d)))
+         !publish_change(&in->publisher, (struct profiles_edit){note_pending, dp}, d)))
         return false;
-    if (install(in, dp->graph, built, d))
-        return publish_change(in, commit, d);
-    if (in->hold)
+    if (install_graph(in, dp->order, d))
+        return publish_change(&in->publisher, commit, d);
+    if (dp->order->hold)
         return deploy_note_nothing_moved(d);
     if (!is_stack)
-        publish_change(in, commit, &(struct diag){.arena = a});
+        publish_change(&in->publisher, commit, &(struct diag){.arena = a});
     return false;
 }
 
-static bool open_deployment(struct deployment *dp, const struct profiles **p, struct diag *d)
+static const struct node *as_requested(struct remake *r, const struct node *node,
+                                       const struct node *was)
 {
-    struct installer *in = dp->in;
-    dp->roots = hashes_of(in->arena, dp->graph->roots);
-    dp->owner = in->config->stack.document ? setup_owner(in->arena, in->config) : DIRECT_REQUESTS;
-    return wanted_need_profiles(in->store, p, d);
+    const struct deployment *dp = r->context;
+    if (was->install.requested || !hashes_have(dp->roots, was->hash))
+        return node;
+    struct node *copy = node_copy(r->arena, node);
+    copy->install.requested = true;
+    return copy;
 }
 
-bool deploy(struct installer *in, const struct graph *graph, nodes *built, struct diag *d)
+static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct diag *d)
 {
+    struct installer *in = dp->in;
+    struct publisher *pub = &in->publisher;
     struct arena *a = in->arena;
-    struct deployment dp = {.in = in, .graph = graph};
-    const struct profiles *p;
+    struct graph *graph = &dp->order->graph;
     struct lock lock;
-    if (!open_deployment(&dp, &p, d) ||
-        (dp.owner.kind == OWNER_STACK && !setup_describe(a, in->config, &dp.owner.settings, d)))
+    bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = working_trees_in(graph),
+         in_view = profiles_would_share_names(p, dp->owner);
+    if (dp->owner.kind == OWNER_STACK &&
+        !setup_describe(a, in->host->config, &dp->owner.settings, d))
         return false;
-    if (dp.owner.kind == OWNER_REQUEST && !in->again.n)
-        dp.renewals = renewals_in(in->store, graph);
-    const struct profile *profile = profiles_find(p, dp.owner);
-    struct intent intent = intent_of(&dp, in->store, profile);
-    bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = in->again.n,
-         in_view = profiles_would_share_names(p, dp.owner);
+    if (dp->owner.kind == OWNER_REQUEST && !has_trees)
+        dp->renewals = renewals_in(in->store, graph);
+    const struct profile *profile = profiles_find(p, dp->owner);
+    struct intent intent = intent_of(dp, in->store, profile);
     warn_of_stale_lock(intent, d);
-    in->hold = claim_meanwhile(&dp, p);
+    dp->order->hold = claim_meanwhile(dp, p);
     bool ok;
-    if (builds || is_due(&dp, profile, intent)) {
-        ok = install_stay_in_store(in, LOCK_SHARED, &lock, d) &&
-             install_and_commit(&dp, builds, built, d);
-        install_leave_store(in, &lock);
+    if (builds || is_due(dp, profile, intent)) {
+        ok = publisher_stay(pub, LOCK_SHARED, &lock, d) && install_and_commit(dp, builds, d);
+        publisher_leave(pub, &lock);
     } else {
-        ok = install_graph(in, graph, d) && publish_settle(in, d);
+        ok = install_graph(in, dp->order, d) && publish_settle(pub, d);
     }
     if (!ok)
         return false;
-    EACH (root, graph->roots)
-        (*root)->here->requested = !(*root)->external;
-    if (dp.replaced)
+    *graph = remake_graph(&(struct remake){.arena = a, .edit = as_requested, .context = dp}, graph);
+    if (dp->replaced)
         observer_notice(in->observer,
                         str_fmt(a, "this replaced %zu install%s; `hpcpkg rollback` undoes it",
-                                dp.replaced, plural(dp.replaced)));
-    views_catch_up(in, has_trees ? *built : (nodes){0}, d);
-    return !in_view || publish_host_copies(in, graph->roots, true, d);
+                                dp->replaced, plural(dp->replaced)));
+    views_catch_up(pub, has_trees ? dp->order->built : (nodes){0}, d);
+    return !in_view || publish_host_copies(pub, graph->roots, true, d);
 }
 
-bool deploy_part(struct installer *in, const struct graph *needs, nodes *built, struct diag *d)
+bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d)
 {
-    struct deployment dp = {.in = in, .graph = needs};
+    const struct config *config = in->host->config;
     const struct profiles *p;
-    if (!open_deployment(&dp, &p, d))
+    if (extent == DEPLOY_JOB)
+        return install_graph(in, order, d);
+    struct deployment dp = {.in = in,
+                            .order = order,
+                            .owner = config->stack.document ? setup_owner(in->arena, config)
+                                                            : DIRECT_REQUESTS,
+                            .roots = hashes_of(in->arena, order->graph.roots)};
+    if (!wanted_need_profiles(in->store, &p, d))
         return false;
-    in->hold = claim_meanwhile(&dp, p);
-    return install(in, needs, built, d);
+    if (extent == DEPLOY_WHOLE)
+        return deploy_whole(&dp, p, d);
+    order->hold = claim_meanwhile(&dp, p);
+    return install_graph(in, order, d);
 }
 
 static bool make_default(void *context, struct store *store, struct profiles *p, struct diag *d)
@@ -343,7 +351,7 @@ static bool make_default(void *context, struct store *store, struct profiles *p,
     return true;
 }
 
-bool deploy_as_default(struct installer *in, const char *name, struct diag *d)
+bool deploy_as_default(struct publisher *pub, const char *name, struct diag *d)
 {
-    return publish_change(in, (struct profiles_edit){make_default, str_dup(in->arena, name)}, d);
+    return publish_change(pub, (struct profiles_edit){make_default, str_dup(pub->arena, name)}, d);
 }

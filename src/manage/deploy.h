@@ -5,14 +5,18 @@
 
 #include "install/install.h"
 
-/* For the stack in the installer's configuration, or else for the direct requests. `*built` is as
- * for working_trees_install. */
-bool deploy(struct installer *in, const struct graph *graph, nodes *built, struct diag *d);
-/* Installs what such a graph needs, and makes no generation. */
-bool deploy_part(struct installer *in, const struct graph *needs, nodes *built, struct diag *d);
+enum extent {
+    DEPLOY_WHOLE,
+    DEPLOY_NEEDS, /* the graph is what the owner's roots need, so there is no generation */
+    DEPLOY_JOB,   /* it is one job of a batch, and all else is up to whoever submitted that */
+};
+
+/* For the stack in the host's configuration, or else for the direct requests. It sets the order's
+ * `hold`. */
+bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d);
 
 /* Gives a named stack the root's short names. */
-bool deploy_as_default(struct installer *in, const char *name, struct diag *d);
+bool deploy_as_default(struct publisher *pub, const char *name, struct diag *d);
 
 /* These installs, with what they need and what built them, are pending no longer. */
 void deploy_release(struct store *store, struct profiles *p, strs hashes);

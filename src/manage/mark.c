@@ -1,13 +1,13 @@
 #include "manage/mark.h"
 
-#include "install/publish.h"
 #include "manage/deploy.h"
+#include "modules/switch.h"
 #include "store/record.h"
 
 static bool are_still_there(struct store *store, nodes installs, struct diag *d)
 {
     EACH (node, installs)
-        if (!record_read(store->arena, (*node)->here->prefix, &(struct record){0}, d))
+        if (!record_read(store->arena, (*node)->install.prefix, &(struct record){0}, d))
             return false;
     return true;
 }
@@ -27,9 +27,9 @@ static bool add(void *context, struct store *store, struct profiles *p, struct d
     return are_still_there(store, *installs, d);
 }
 
-bool mark_asked(struct installer *in, nodes installs, struct diag *d)
+bool mark_asked(struct publisher *pub, nodes installs, struct diag *d)
 {
-    return publish_change(in, (struct profiles_edit){add, &installs}, d);
+    return publish_change(pub, (struct profiles_edit){add, &installs}, d);
 }
 
 static bool withdraw(void *context, struct store *store, struct profiles *p, struct diag *d)
@@ -49,7 +49,7 @@ static bool withdraw(void *context, struct store *store, struct profiles *p, str
     return are_still_there(store, *installs, d);
 }
 
-bool mark_dependency(struct installer *in, nodes installs, struct diag *d)
+bool mark_dependency(struct publisher *pub, nodes installs, struct diag *d)
 {
-    return publish_change(in, (struct profiles_edit){withdraw, &installs}, d);
+    return publish_change(pub, (struct profiles_edit){withdraw, &installs}, d);
 }

@@ -2,11 +2,11 @@
 #ifndef HPCPKG_MANAGE_MARK_H
 #define HPCPKG_MANAGE_MARK_H
 
-#include "install/install.h"
+#include "modules/publisher.h"
 
 /* As a direct request does. */
-bool mark_asked(struct installer *in, nodes installs, struct diag *d);
+bool mark_asked(struct publisher *pub, nodes installs, struct diag *d);
 /* Takes back the direct request, and warns of each stack or view that still wants one. */
-bool mark_dependency(struct installer *in, nodes installs, struct diag *d);
+bool mark_dependency(struct publisher *pub, nodes installs, struct diag *d);
 
 #endif

@@ -40,7 +40,7 @@ static const char *audit_fault(const struct survey *s, const struct node *instal
 {
     struct diag d = {.arena = s->arena};
     size_t files;
-    if (!install->here->recipe || audit_install(install, s->world->store->root, &files, &d))
+    if (!install->today.recipe || audit_install(install, s->world->store->root, &files, &d))
         return NULL;
     return d.notes.n ? d.notes.at[0] : d.message;
 }
@@ -96,10 +96,9 @@ static nodes needs_today(struct survey *s, const struct node *install)
     struct map seen = {0};
     for (size_t i = 0; i <= below.n; i++)
         EACH (edge, (i ? below.at[i - 1] : install)->deps) {
-            if (edge_only_runs(edge))
-                host_note_update(s->world->host, edge->node);
-            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, edge_today(edge)->hash))
-                PUSH(a, needs, edge_today(edge));
+            const struct node *need = host_edge_today(s->world->host, edge);
+            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, need->hash))
+                PUSH(a, needs, need);
         }
     return needs;
 }
@@ -126,8 +125,8 @@ static void add_dependencies(struct survey *s, const struct node *install, conce
                      {CONCERN_DEPENDENCY, text, fault->finding, *need, .broken = fault->broken});
         }
     }
-    strs lost = install->here->is_broken ? store_lost(s->world->store, install) : (strs){0};
-    if (install->here->is_broken && !lost.n && !any_is_broken(*out))
+    strs lost = install->install.is_broken ? store_lost(s->world->store, install) : (strs){0};
+    if (install->install.is_broken && !lost.n && !any_is_broken(*out))
         PUSH(a, lost, "something that it needs is gone");
     EACH (line, lost)
         PUSH(a, *out, {CONCERN_DEPENDENCY, *line, .broken = true});
@@ -216,8 +215,8 @@ static void point_to(struct arena *a, const struct recipe *recipe, const struct 
 
 static void add_recipe_changes(struct arena *a, const struct node *install, concerns *out)
 {
-    const struct placement *here = install->here;
-    const struct recipe *recipe = here->recipe_is_gone ? NULL : here->recipe;
+    const struct today *today = &install->today;
+    const struct recipe *recipe = today->recipe_is_gone ? NULL : today->recipe;
     const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL;
     struct betters better = recipe ? outdated_betters(a, recipe, install) : (struct betters){0};
     if (better.earlier)
@@ -229,7 +228,7 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
     if (own && own->deprecated)
         PUSH(a, *out, {.kind = CONCERN_DEPRECATED, .text = "its version is deprecated"});
     enum drift drift =
-        install->working_tree ? DRIFT_NONE : drift_of(install, recipe, here->site_args);
+        install->working_tree ? DRIFT_NONE : drift_of(install, recipe, today->site_args);
     if (drift)
         PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
 }
@@ -239,25 +238,24 @@ bool outdated_among(struct arena *a, const struct world *world, nodes installs, 
 {
     struct survey s = {.arena = a, .world = world};
     struct map seen = {0};
-    bool ok = true;
+    struct remake placing = place_all(a, world->host, d);
     *out = (outdated_list){0};
     EACH (each, installs) {
-        const struct node *install = *each;
-        if (!map_add(a, &seen, install->hash) || !store_present(world->store, install->hash))
+        if (!map_add(a, &seen, (*each)->hash) || !store_present(world->store, (*each)->hash))
             continue;
-        ok &= place_on_host(world->host, install, d);
+        const struct node *install = remake_node(&placing, *each);
         struct outdated entry = {.install = install,
                                  .successor = tenure_successor(world->store, install)};
         concerns faults = faults_of(&s, install);
         EACH (fault, faults)
             PUSH(a, entry.concerns, *fault);
-        if (!install->here->recipe_is_gone || !repos_holder(world->repos, install->name))
+        if (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name))
             add_recipe_changes(a, install, &entry.concerns);
         add_dependencies(&s, install, &entry.concerns);
         if (entry.concerns.n)
             PUSH(a, *out, entry);
     }
-    return ok || diag_note(d, "so its advisories are unknown");
+    return !placing.failed || diag_note(d, "so its advisories are unknown");
 }
 
 static void add_concerns(struct arena *a, struct outdated *entry, concerns more)

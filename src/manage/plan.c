@@ -44,7 +44,7 @@ static void add_in_order(struct planner *p, const struct node *node, struct map 
         add_in_order(p, edge->node, seen);
     EACH (edge, node->built_with) {
         const struct node *tool = store_get(p->world->store, edge->node->hash);
-        if (tool && !tool->external && !tool->here->upstream &&
+        if (tool && !tool->external && !tool->install.upstream &&
             tenure_of(p->world->store, tool) == TENURE_CURRENT)
             add_in_order(p, tool, seen);
     }
@@ -126,7 +126,7 @@ static void take_match(struct planner *p, const struct node *node, version_set v
     if (!node->external && !set_goal(p, node, versions))
         remark(p, str_fmt(a, "%s stays, since it is past @%s", node_id(a, node),
                           versions_text(a, versions)));
-    else if (host_note_update(p->world->host, node) && spares_all(p, node))
+    else if (host_update_of(p->world->host, node) && spares_all(p, node))
         remark(p,
                str_fmt(a, "nothing links the host's %s, so its update needs no build", node->name));
     else if (node->external && host_change_of(p->world->host, node).was)
@@ -250,7 +250,7 @@ static bool hold_back(struct planner *p, const struct node *stuck)
             return true;
         }
         if (goal && successor)
-            EACH (release, successor->here->recipe->releases)
+            EACH (release, successor->today.recipe->releases)
                 if (versions_contain(goal->versions, release->version) &&
                     version_compare(release->version, successor->version) < 0)
                     PUSH(a, earlier, {release->version, release->version, true});
@@ -369,7 +369,7 @@ static bool is_worth_telling(struct planner *p, const struct node *node,
 {
     const struct node *heir = tenure_heir(p->world->store, node);
     bool is_known =
-        (node->here->upstream && successor->here->upstream) ||
+        (node->install.upstream && successor->install.upstream) ||
         (heir && str_eq(heir->hash, successor->hash) && scope_has(p->scope, heir->hash));
     return !is_known || is_named_by_an_owner(p, node);
 }
@@ -409,6 +409,8 @@ bool upgrade_plan(struct arena *a, const struct world *world, const struct scope
             remark_on_goal(&p, node, goal);
         if (!successor || node->external)
             continue;
+        p.successors.placing.diag = d;
+        node = remake_node(&p.successors.placing, node);
         if (!is_worth_telling(&p, node, successor)) {
             PUSH(a, out->known, {node, successor, NULL});
             continue;

@@ -1,7 +1,7 @@
 #include "manage/remove.h"
 
-#include "install/publish.h"
 #include "manage/upkeep.h"
+#include "modules/switch.h"
 #include "store/root.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
@@ -22,7 +22,7 @@ static void warn_of_survivors(struct store *store, const struct remover *r, stru
     roots = hashes_without(a, roots, hashes_of(a, r->removed));
     EACH (hash, roots) {
         const struct node *node = store_get(store, *hash);
-        if (!node || node->here->upstream)
+        if (!node || node->install.upstream)
             continue;
         profile_list wanting = profiles_wanting(a, p, *hash);
         strs others = {0};
@@ -107,7 +107,7 @@ static void drop_past(struct store *store, struct profiles *p, struct profile *p
     strs past = hashes_with(p->arena, profile->former, profile->undone), spent = {0};
     EACH (hash, past)
         if (!store_present(store, *hash) || profiles_note(p, *hash)->tenure == TENURE_CURRENT ||
-            store_present(store, *hash)->here->upstream)
+            store_present(store, *hash)->install.upstream)
             PUSH(p->arena, spent, *hash);
     profile->former = hashes_without(p->arena, profile->former, spent);
     profile->undone = hashes_without(p->arena, profile->undone, spent);
@@ -154,43 +154,44 @@ static bool forget_removed(void *context, struct store *store, struct profiles *
     return true;
 }
 
-static bool decide_and_remove(struct installer *in, struct remover *r, nodes confirmed,
+static bool decide_and_remove(struct publisher *pub, struct remover *r, nodes confirmed,
                               struct diag *d)
 {
     enum removal_kind kind = r->removal.kind;
-    if (!upkeep_trust_records(in->store, kind == REMOVE_NAMED ? r->removal.named : (nodes){0}, d) ||
-        !choose(in->store, &r->removal, &r->removed, d))
+    if (!upkeep_trust_records(pub->store, kind == REMOVE_NAMED ? r->removal.named : (nodes){0},
+                              d) ||
+        !choose(pub->store, &r->removal, &r->removed, d))
         return false;
-    if (r->confirm && !r->dry_run && !keep_to_confirmed(in->arena, r, confirmed, d))
+    if (r->confirm && !r->dry_run && !keep_to_confirmed(pub->arena, r, confirmed, d))
         return false;
     if (kind == REMOVE_STACK)
-        warn_of_survivors(in->store, r, d);
+        warn_of_survivors(pub->store, r, d);
     if (kind == REMOVE_UNWANTED)
-        warn_of_views_out_of_sight(in->store, d);
+        warn_of_views_out_of_sight(pub->store, d);
     return r->dry_run ||
-           (upkeep_mend_index(in->store, d) &&
+           (upkeep_mend_index(pub->store, d) &&
             (kind != REMOVE_STACK ||
-             publish_change(in, (struct profiles_edit){retire_stack, r}, d)) &&
-            publish_removal(in, r->removed, (struct profiles_edit){forget_removed, r}, d));
+             publish_change(pub, (struct profiles_edit){retire_stack, r}, d)) &&
+            publish_removal(pub, r->removed, (struct profiles_edit){forget_removed, r}, d));
 }
 
-bool remove_installs(struct installer *in, struct remover *r, struct diag *d)
+bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d)
 {
     enum removal_kind kind = r->removal.kind;
     struct lock lock;
     nodes proposed = {0};
     r->removed = (nodes){0};
     /* The index is good enough to ask with, and to refuse by without a wait. */
-    if ((r->confirm || kind == REMOVE_NAMED) && !choose(in->store, &r->removal, &proposed, d))
+    if ((r->confirm || kind == REMOVE_NAMED) && !choose(pub->store, &r->removal, &proposed, d))
         return false;
-    if (!root_is_store(in->arena, in->store->root))
+    if (!root_is_store(pub->arena, pub->store->root))
         return true;
     if (r->dry_run)
-        return decide_and_remove(in, r, proposed, d);
+        return decide_and_remove(pub, r, proposed, d);
     if (r->confirm && (proposed.n ? !r->confirm(proposed, d) : kind != REMOVE_STACK))
         return !proposed.n;
-    bool ok = install_stay_in_store(in, LOCK_EXCLUSIVE, &lock, d) &&
-              decide_and_remove(in, r, proposed, d);
-    install_leave_store(in, &lock);
+    bool ok =
+        publisher_stay(pub, LOCK_EXCLUSIVE, &lock, d) && decide_and_remove(pub, r, proposed, d);
+    publisher_leave(pub, &lock);
     return ok;
 }

@@ -3,8 +3,8 @@
 #ifndef HPCPKG_MANAGE_REMOVE_H
 #define HPCPKG_MANAGE_REMOVE_H
 
-#include "install/install.h"
 #include "manage/victims.h"
+#include "modules/publisher.h"
 
 struct remover {
     struct removal removal;
@@ -16,6 +16,6 @@ struct remover {
 };
 
 /* It refuses to break a view, and warns of each root of a stack that stays. */
-bool remove_installs(struct installer *in, struct remover *r, struct diag *d);
+bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d);
 
 #endif

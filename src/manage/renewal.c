@@ -52,13 +52,14 @@ static bool renews(struct renewer *r, const struct node *old, const struct node 
     bool follows = false;
     if (map_get(&r->in_graph, old->hash) || !str_eq(old->version.text, node->version.text) ||
         tenure_claim(r->store, old) != TENURE_CURRENT ||
-        node_tree_build(r->arena, old, &r->trees) || (old->here->upstream && !old->here->requested))
+        node_tree_build(r->arena, old, &r->trees) ||
+        (old->install.upstream && !old->install.requested))
         return false;
     const struct node *fresh = node_as_built(r->arena, node, NODE_LOCKED, &r->views);
     return has_same_needs(r, old, fresh, &follows) && has_same_choices(r, old, fresh) &&
            (follows ||
-            (node->here->recipe && !node->here->recipe_is_gone && !node->here->recipe_changed &&
-             drift_of(old, node->here->recipe, node->here->site_args)));
+            (node->today.recipe && !node->today.recipe_is_gone && !node->today.recipe_changed &&
+             drift_of(old, node->today.recipe, node->today.site_args)));
 }
 
 /* A stack's own patches and `args` make its builds differ on purpose, so they keep their names. */
@@ -82,7 +83,7 @@ replacements renewals_in(struct store *store, const struct graph *graph)
     const struct profile *requests = profiles_requests(wanted_profiles(store));
     EACH (each, graph->all) {
         const struct node *node = *each;
-        bool is_news = node->here->state != NODE_INSTALLED ||
+        bool is_news = node->install.state != NODE_INSTALLED ||
                        tenure_claim(store, node) != TENURE_CURRENT ||
                        (graph_has_root(graph, node) && !hashes_have(requests->roots, node->hash));
         if (node->external || !is_news || node_tree_build(a, node, &r.trees))

@@ -1,7 +1,7 @@
 #include "manage/rollback.h"
 
 #include "export/view.h"
-#include "install/publish.h"
+#include "modules/switch.h"
 #include "profile/setup.h"
 #include "store/paths.h"
 #include "store/wanted.h"
@@ -164,11 +164,11 @@ static bool apply(void *context, struct store *store, struct profiles *p, struct
     return true;
 }
 
-bool rollback_carry_out(struct installer *in, const struct rollback *plan, struct diag *d)
+bool rollback_carry_out(struct publisher *pub, const struct rollback *plan, struct diag *d)
 {
     struct rollback expected = *plan;
-    if (!publish_change(in, (struct profiles_edit){apply, &expected}, d))
+    if (!publish_change(pub, (struct profiles_edit){apply, &expected}, d))
         return false;
-    views_catch_up(in, (nodes){0}, d);
+    views_catch_up(pub, (nodes){0}, d);
     return true;
 }

@@ -3,7 +3,8 @@
 #ifndef HPCPKG_MANAGE_ROLLBACK_H
 #define HPCPKG_MANAGE_ROLLBACK_H
 
-#include "install/install.h"
+#include "modules/publisher.h"
+#include "profile/profiles.h"
 
 struct rollback {
     const char *stack;         /* the name of the only one to go back, or NULL */
@@ -15,6 +16,6 @@ struct rollback {
  * install that would come back is gone. */
 bool rollback_plan(struct store *store, const char *stack, struct rollback *out, struct diag *d);
 /* It fails if that is no longer the last. */
-bool rollback_carry_out(struct installer *in, const struct rollback *plan, struct diag *d);
+bool rollback_carry_out(struct publisher *pub, const struct rollback *plan, struct diag *d);
 
 #endif

@@ -22,8 +22,11 @@ struct order {
 struct successors successors_begin(struct arena *a, const struct world *world,
                                    const struct map *spared)
 {
-    return (struct successors){
-        .arena = a, .world = world, .spared = spared, .shared = {.arena = a}};
+    return (struct successors){.arena = a,
+                               .world = world,
+                               .spared = spared,
+                               .shared = {.arena = a},
+                               .placing = place_all(a, world->host, NULL)};
 }
 
 static const struct node *share(struct successors *s, const struct node *node)
@@ -91,8 +94,10 @@ static void keep_tools(struct order *o)
                           *later = tenure_successor(world->store, tool ? tool : edge->node);
         tool = later ? later : tool;
         if (!tool) {
-            tool = node_copy(o->arena, edge->node);
-            tool->here->state = prefix_hash(tool->here->prefix) ? NODE_TO_BUILD : NODE_EXTERNAL;
+            struct node *outline = node_copy(o->arena, edge->node);
+            outline->install.state =
+                prefix_hash(outline->install.prefix) ? NODE_TO_BUILD : NODE_EXTERNAL;
+            tool = outline;
         }
         if (!tool->external || !host_change_of(world->host, tool).was)
             resemble(o, moved(o, tool), edge->virtuals);
@@ -185,7 +190,8 @@ static const struct node *as_run_today(struct successors *s, const struct node *
                          ? host_edge_is_spared(s->arena, s->spared, install, edge)
                          : host_update_suits(s->world->host, install, edge);
         PUSH(s->arena, today->deps,
-             {suits ? edge_today(edge) : edge->node, edge->types, edge->virtuals});
+             {suits ? host_edge_today(s->world->host, edge) : edge->node, edge->types,
+              edge->virtuals});
     }
     return today;
 }
@@ -197,7 +203,7 @@ static bool serves_as(struct successors *s, const struct node *install, const st
     return str_eq(install->hash, wanted->hash) ||
            ((!node_changes(s->arena, install, built).n ||
              !node_changes(s->arena, as_run_today(s, install), built).n) &&
-            !drift_of(install, wanted->here->recipe, wanted->here->site_args));
+            !drift_of(install, wanted->today.recipe, wanted->today.site_args));
 }
 
 /* An install that somebody has made already, or else `wanted`. One that was relinked here has to be
@@ -209,10 +215,10 @@ static const struct node *at_hand(struct successors *s, const struct node *old,
     const struct node *known = tenure_heir(world->store, old);
     if (known && serves_as(s, known, wanted))
         return known;
-    nodes others =
-        wanted->here->state == NODE_INSTALLED ? (nodes){0} : store_by_name(world->store, old->name);
+    nodes others = wanted->install.state == NODE_INSTALLED ? (nodes){0}
+                                                           : store_by_name(world->store, old->name);
     EACH (other, others)
-        if (!(*other)->external && (!(*other)->relinked_from || (*other)->here->upstream) &&
+        if (!(*other)->external && (!(*other)->relinked_from || (*other)->install.upstream) &&
             !node_tree_build(s->arena, *other, &s->working_trees) && serves_as(s, *other, wanted))
             return *other;
     return wanted;
@@ -233,6 +239,8 @@ bool successors_resolve(struct successors *s, const struct node *old, const vers
     if (serves_as(s, old, wanted))
         return true;
     const struct node *successor = at_hand(s, old, wanted);
-    successors_add(s, old, successor);
-    return place_on_host(world.host, old, d) && place_on_host(world.host, successor, d);
+    s->placing.diag = d;
+    remake_node(&s->placing, old);
+    successors_add(s, old, successor == wanted ? wanted : remake_node(&s->placing, successor));
+    return !s->placing.failed;
 }

@@ -2,6 +2,7 @@
 #ifndef HPCPKG_MANAGE_SUCCESSOR_H
 #define HPCPKG_MANAGE_SUCCESSOR_H
 
+#include "graph/remake.h"
 #include "request/request.h"
 #include "stack/shared.h"
 
@@ -12,6 +13,7 @@ struct successors {
     const struct map *spared; /* see host_spared_edges */
     struct map by_hash;       /* from an install or an external to what takes its place */
     struct shared shared;
+    struct remake placing; /* it has placed each install that has a successor */
     struct map views, working_trees;
 };
 

@@ -1,9 +1,10 @@
 #include "manage/upgrade.h"
 
 #include "export/view.h"
-#include "install/publish.h"
 #include "install/relink.h"
 #include "manage/deploy.h"
+#include "modules/publish.h"
+#include "modules/switch.h"
 #include "profile/setup.h"
 #include "store/paths.h"
 #include "store/tenure.h"
@@ -98,30 +99,33 @@ static bool install_part(struct installer *in, struct upgrade_part *part, bool r
     const struct profile *stack = part->scope->stack;
     if (stack && !copy_recipes(in->store, part, d))
         return false;
-    own->as_dependency = true;
-    own->is_in_store = true;
-    own->hold = stack && !profile_shares_names(wanted_profiles(in->store), stack) ? TENURE_UNSEEN
-                                                                                  : TENURE_PENDING;
+    bool is_unseen = stack && !profile_shares_names(wanted_profiles(in->store), stack);
+    struct install_order order = {.graph = part->plan.graph,
+                                  .as_dependency = true,
+                                  .hold = is_unseen ? TENURE_UNSEEN : TENURE_PENDING};
+    own->publisher.is_in_store = true;
+    own->observer = own->publisher.observer = in->observer;
     store_forget(own->store);
-    bool ok = relink ? relink_successors(own, part->plan.successions, d)
-                     : install_graph(own, &part->plan.graph, d);
+    bool ok = relink ? relink_successors(own, order.hold, part->plan.successions, d)
+                     : install_graph(own, &order, d);
     in->interrupted_by = own->interrupted_by;
     return ok || deploy_note_nothing_moved(d);
 }
 
 bool upgrade_carry_out(struct installer *in, upgrade_parts parts, bool relink, struct diag *d)
 {
+    struct publisher *pub = &in->publisher;
     struct lock lock = {0};
     size_t count = 0;
     EACH (part, parts)
         count += part->plan.successions.n;
     /* With nothing to do, a kill may still have left the last upgrade untidy. */
-    bool ok = count ? install_stay_in_store(in, LOCK_SHARED, &lock, d) : publish_settle(in, d);
+    bool ok = count ? publisher_stay(pub, LOCK_SHARED, &lock, d) : publish_settle(pub, d);
     EACH (part, parts)
         ok = ok && (!part->plan.successions.n || install_part(in, part, relink, d));
-    ok = ok && (!count || publish_change(in, (struct profiles_edit){commit, &parts}, d));
-    install_leave_store(in, &lock);
+    ok = ok && (!count || publish_change(pub, (struct profiles_edit){commit, &parts}, d));
+    publisher_leave(pub, &lock);
     if (ok)
-        views_catch_up(in, (nodes){0}, d);
+        views_catch_up(pub, (nodes){0}, d);
     return ok;
 }

@@ -3,7 +3,7 @@
 #include "build/audit.h"
 #include "export/view.h"
 #include "host/place.h"
-#include "install/publish.h"
+#include "modules/switch.h"
 #include "modules/tree.h"
 #include "profile/setup.h"
 #include "store/manifest.h"
@@ -27,7 +27,7 @@ bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d)
     strs others = {0};
     bool ok = store_examine(store, d);
     EACH (node, leaving)
-        map_add(store->arena, &excused, (*node)->here->prefix);
+        map_add(store->arena, &excused, (*node)->install.prefix);
     EACH (doubt, store->index.read.doubts) {
         if (map_get(&excused, doubt->prefix))
             continue;
@@ -53,7 +53,7 @@ bool upkeep_mend_index(struct store *store, struct diag *d)
 /* A stack whose file was named gets that file's module settings for good. */
 static bool take_stock(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
-    const struct config *config = ((const struct installer *)context)->config;
+    const struct config *config = ((const struct publisher *)context)->host->config;
     struct profile *stack =
         config->stack.document ? profiles_find(p, setup_owner(p->arena, config)) : NULL;
     const char *settings = stack ? setup_with_modules(p->arena, &stack->owner, config) : NULL;
@@ -68,29 +68,29 @@ static bool take_stock(void *context, struct store *store, struct profiles *p, s
     return true;
 }
 
-bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d)
+bool upkeep_reindex(struct publisher *pub, size_t *count, struct diag *d)
 {
     struct lock lock;
-    if (!root_is_store(in->arena, in->store->root))
+    if (!root_is_store(pub->arena, pub->store->root))
         return true;
-    bool ok = install_enter_store(in, LOCK_EXCLUSIVE, &lock, d) &&
-              upkeep_trust_records(in->store, (nodes){0}, d);
-    in->store->index.ignored = true;
-    ok = ok && upkeep_mend_index(in->store, d) &&
-         publish_all(in, (struct profiles_edit){take_stock, in}, count, d);
+    bool ok = publisher_enter(pub, LOCK_EXCLUSIVE, &lock, d) &&
+              upkeep_trust_records(pub->store, (nodes){0}, d);
+    pub->store->index.ignored = true;
+    ok = ok && upkeep_mend_index(pub->store, d) &&
+         publish_all(pub, (struct profiles_edit){take_stock, pub}, count, d);
     lock_release(&lock);
     return ok;
 }
 
-bool upkeep_refresh(struct installer *in, size_t *count, struct diag *d)
+bool upkeep_refresh(struct publisher *pub, size_t *count, struct diag *d)
 {
-    if (!root_is_store(in->arena, in->store->root))
+    if (!root_is_store(pub->arena, pub->store->root))
         return true;
-    in->store->index.thorough = true;
-    if (!install_prepare_store(in, d) || !store_index(in->store, (struct index_change){0}, d) ||
-        !publish_all(in, (struct profiles_edit){take_stock, in}, count, d))
+    pub->store->index.thorough = true;
+    if (!publisher_prepare(pub, d) || !store_index(pub->store, (struct index_change){0}, d) ||
+        !publish_all(pub, (struct profiles_edit){take_stock, pub}, count, d))
         return false;
-    views_catch_up(in, (nodes){0}, d);
+    views_catch_up(pub, (nodes){0}, d);
     return true;
 }
 
@@ -159,6 +159,17 @@ static strs losses(struct arena *a, struct store *store, const struct node *inst
     return lines;
 }
 
+/* A copy of the host's may find its libraries by what its recipe sets. */
+static const struct node *place_external(struct remake *r, const struct node *node,
+                                         const struct node *was)
+{
+    if (!was->external)
+        return node;
+    struct node *copy = node_copy(r->arena, node);
+    place_node(r->arena, r->context, copy, &(struct diag){.arena = r->arena});
+    return copy;
+}
+
 strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
                    const struct node *install)
 {
@@ -167,7 +178,7 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     strs faults = {0};
     size_t files;
     struct record record;
-    enum standing standing = record_look(a, install->here->prefix, &record, &d);
+    enum standing standing = record_look(a, install->install.prefix, &record, &d);
     if (standing == STANDING_VACANT)
         return STRS(a, "its prefix or its record is gone");
     if (standing != STANDING_INSTALLED)
@@ -178,7 +189,7 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
         PUSH(a, faults,
              "its record.json does not match its hash; uninstall it, and install it again");
     file_faults changes = {0};
-    if (!manifest_compare(a, install->here->prefix, &changes, &d))
+    if (!manifest_compare(a, install->install.prefix, &changes, &d))
         PUSH(a, faults, d.message);
     strs strays = {0};
     EACH (change, changes) {
@@ -187,15 +198,13 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     }
     strs_extend(a, &faults, strays);
     /* Where several roots have a dependency, only the record says which copy was linked. */
-    const struct node *audited = node_copy(a, store->upstreams.found.n ? record.node : install);
-    audited->here->prefix = install->here->prefix;
-    nodes needs = node_closure(a, audited, DEP_RUNTIME, DEP_RUNTIME);
-    EACH (need, needs) /* a copy of the host's may find its libraries by what its recipe sets */
-        if ((*need)->external)
-            place_on_host(host, *need, &(struct diag){.arena = a});
+    struct remake placing = {.arena = a, .edit = place_external, .context = host};
+    struct node *audited =
+        node_copy(a, remake_node(&placing, store->upstreams.found.n ? record.node : install));
+    audited->install.prefix = install->install.prefix;
     const struct recipe *kept = place_kept_recipe(a, install);
-    audited->here->recipe = kept ? kept : &nothing;
-    if (!audit_install(audited, str_or(install->here->upstream, store->root), &files, &d))
+    audited->today.recipe = kept ? kept : &nothing;
+    if (!audit_install(audited, str_or(install->install.upstream, store->root), &files, &d))
         strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
     return faults;
 }

@@ -3,7 +3,7 @@
 #ifndef HPCPKG_MANAGE_UPKEEP_H
 #define HPCPKG_MANAGE_UPKEEP_H
 
-#include "install/install.h"
+#include "modules/publisher.h"
 
 /* Makes the store's answers rest on its records. Fails if one cannot be believed, unless it is of
  * an install that is `leaving`. */
@@ -12,9 +12,9 @@ bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d);
 bool upkeep_mend_index(struct store *store, struct diag *d);
 
 /* Makes the index and the modulefiles anew from the records. */
-bool upkeep_reindex(struct installer *in, size_t *count, struct diag *d);
+bool upkeep_reindex(struct publisher *pub, size_t *count, struct diag *d);
 /* The modulefiles alone. */
-bool upkeep_refresh(struct installer *in, size_t *count, struct diag *d);
+bool upkeep_refresh(struct publisher *pub, size_t *count, struct diag *d);
 
 typedef VEC(struct diag) damages;
 /* What is wrong with the index and the store's other files, and with records that belong to no

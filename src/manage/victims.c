@@ -22,8 +22,8 @@ static struct chooser chooser_for(struct store *store)
     nodes roots = {0};
     EACH (install, c.installs) {
         struct record record;
-        if ((*install)->here->is_broken &&
-            record_read(a, (*install)->here->prefix, &record, &(struct diag){.arena = a}))
+        if ((*install)->install.is_broken &&
+            record_read(a, (*install)->install.prefix, &record, &(struct diag){.arena = a}))
             PUSH(a, roots, record.node);
     }
     EACH (install, c.installs)
@@ -162,10 +162,10 @@ static bool refuse_for_views(struct chooser *c, nodes victims, struct diag *d)
 static bool refuse_upstreams(nodes named, struct diag *d)
 {
     EACH (node, named)
-        if ((*node)->here->upstream) {
+        if ((*node)->install.upstream) {
             diag_fail(d, "%s is in the upstream %s, where only its owner removes anything",
-                      node_id(d->arena, *node), (*node)->here->upstream);
-            return (*node)->here->requested &&
+                      node_id(d->arena, *node), (*node)->install.upstream);
+            return (*node)->install.requested &&
                    diag_hint(d, "`hpcpkg mark --dependency /%.*s` takes back this root's request",
                              SHORT_HASH, (*node)->hash);
         }

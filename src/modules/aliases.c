@@ -60,7 +60,7 @@ static bool makes_better_default(const struct module_entry *x, const struct modu
                                  bool by_cpu)
 {
     int order = compare_force(x, y);
-    order = order ? order : y->node->here->is_broken - x->node->here->is_broken;
+    order = order ? order : y->node->install.is_broken - x->node->install.is_broken;
     order = order ? order : y->of_working_tree - x->of_working_tree;
     order = order ? order : is_only_needed_of_host(y) - is_only_needed_of_host(x);
     order = order ? order : compare_releases(x->node, y->node);

@@ -72,10 +72,24 @@ static env_changes declared_env(const struct layout *layout, const struct node *
 {
     struct diag ignored = {.arena = layout->arena};
     struct applier ap = applier_for(layout->arena, node, &ignored);
-    const struct external *now = layout->config ? config_external(layout->config, node->name,
-                                                                  node->version, node->here->prefix)
-                                                : NULL;
+    const struct external *now =
+        layout->config
+            ? config_external(layout->config, node->name, node->version, node->install.prefix)
+            : NULL;
     return apply_env(&ap, now ? now->env : node->env);
+}
+
+static const struct node *with_recipe(struct remake *r, const struct node *node,
+                                      const struct node *was)
+{
+    const struct layout *layout = r->context;
+    struct repos *own = map_get(&layout->repos_by_hash, was->hash),
+                 *repos = own ? own : layout->repos;
+    if (!repos)
+        return node;
+    struct node *copy = node_copy(r->arena, node);
+    copy->today.recipe = repos_find_or_null(repos, node->name);
+    return copy;
 }
 
 const struct usage *layout_usage(struct layout *layout, struct module_entry *entry)
@@ -83,21 +97,23 @@ const struct usage *layout_usage(struct layout *layout, struct module_entry *ent
     if (entry->usage)
         return entry->usage;
     struct arena *a = layout->arena;
-    const struct node *node = entry->node;
+    layout->with_recipes = (struct remake){
+        .arena = a, .edit = with_recipe, .context = layout, .made = layout->with_recipes.made};
+    const struct node *node = remake_node(&layout->with_recipes, entry->node);
     struct diag d = {.arena = a};
     struct record *record = NEW(a, struct record);
-    if (node->here->state == NODE_EXTERNAL) {
+    if (node->install.state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
         record->usage.env = usage_of_host_copy(a, node, declared_env(layout, node));
         record->usage.no_openhpc_variables =
             !node->external || !entry->has_module ||
-            (node->here->recipe && node->here->recipe->no_openhpc_variables);
+            (node->today.recipe && node->today.recipe->no_openhpc_variables);
         record->usage.is_compiler = entry->is_host_compiler;
-    } else if (!node->here->recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
+    } else if (!node->today.recipe || !usage_from_recipe(a, node, &record->usage, &d)) {
         /* The record stands in for a recipe that is gone, or that no longer fits the install. */
         record->usage = (struct usage){0};
         diag_clear(&d);
-        if (!record_read(a, node->here->prefix, record, &d))
+        if (!record_read(a, node->install.prefix, record, &d))
             entry->problem = d.message;
     }
     return entry->usage = &record->usage;
@@ -137,16 +153,15 @@ static struct module_entry *host_compiler_entry(struct layout *layout, const str
     if (entry)
         return entry;
     for (size_t i = LANG_COUNT; i-- > 0;)
-        program = str_or(compiler->here->programs[i], program);
+        program = str_or(compiler->install.programs[i], program);
     const char *prefix = path_dir(a, path_dir(a, str_or(program, "/")));
     const struct node *node =
-        node_new(a,
-                 (struct node){.name = compiler->name,
-                               .version = compiler->version,
-                               .toolchain = {.compiler = compiler},
-                               .env = compiler->env,
-                               .hash = level},
-                 (struct placement){.state = NODE_EXTERNAL, .prefix = prefix});
+        node_copy(a, &(struct node){.name = compiler->name,
+                                    .version = compiler->version,
+                                    .toolchain = {.compiler = compiler},
+                                    .env = compiler->env,
+                                    .hash = level,
+                                    .install = {.state = NODE_EXTERNAL, .prefix = prefix}});
     entry = NEW(a, struct module_entry);
     *entry = (struct module_entry){.node = node,
                                    .name = str_fmt(a, "%s/%s", node->name, node->version.text),
@@ -218,7 +233,7 @@ static const struct module_settings *settings_of_upstream(struct layout *layout,
 static const char *suffixed_version(struct layout *layout, const struct node *node)
 {
     struct arena *a = layout->arena;
-    const char *upstream = node->here->upstream;
+    const char *upstream = node->install.upstream;
     module_rules suffixes =
         (upstream ? settings_of_upstream(layout, upstream) : layout->settings)->suffixes;
     strs parts = STRS(a, node->version.text);
@@ -232,7 +247,7 @@ static void find_tenure(const struct layout *layout, struct module_entry *entry)
 {
     const struct node *node = entry->node;
     const struct profile *stack = layout->stack;
-    entry->asked = node->here->requested;
+    entry->asked = node->install.requested;
     if (!layout->store || node->external)
         return;
     entry->seniority = tenure_seniority(layout->store, node, &entry->serial);
@@ -301,7 +316,7 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         (struct module_entry){.node = node,
                               .suffixed_version = suffixed_version(layout, node),
                               .level = CORE_LEVEL,
-                              .has_module = !excluded && (node->here->state != NODE_EXTERNAL ||
+                              .has_module = !excluded && (node->install.state != NODE_EXTERNAL ||
                                                           layout_takes_host_copy(layout, node)),
                               .pinned = fits_any(a, node, settings->defaults)};
     entry->name =
@@ -315,7 +330,7 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
         put_in_hierarchy(layout, entry);
     /* One that heads a level needs its short name, since the upstream's module would not open ours.
      */
-    entry->borrowed = node->here->upstream && !layout->stack && !entry->asked && !entry->pinned &&
+    entry->borrowed = node->install.upstream && !layout->stack && !entry->asked && !entry->pinned &&
                       !entry->level_below;
     return entry;
 }

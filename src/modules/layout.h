@@ -3,7 +3,9 @@
 #define HPCPKG_MODULES_LAYOUT_H
 
 #include "config/config.h"
+#include "graph/remake.h"
 #include "graph/usage.h"
+#include "recipe/repos.h"
 #include "store/tenure.h"
 
 /* The level that is in view from the start. The flat layout has no other. */
@@ -43,7 +45,7 @@ struct module_entry {
     const struct module_entry *last_needed_by;
 };
 
-/* Start one with all but the last two members. It remembers what it has worked out. */
+/* Start one with all but the last three members. It remembers what it has worked out. */
 struct layout {
     struct arena *arena;
     const char *root;
@@ -54,7 +56,11 @@ struct layout {
     /* For the tree of one named stack, and not the root's own: that stack and what it reaches. */
     const struct profile *stack;
     const struct tenures *of_stack;
+    /* Whose recipes say what a module does. With none, an install's record stands in. */
+    struct repos *repos;
+    struct map repos_by_hash; /* of the installs that have others */
     struct map entries, upstream_settings;
+    struct remake with_recipes;
 };
 
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);

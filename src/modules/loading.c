@@ -41,14 +41,12 @@ bool loading_changes(struct arena *a, const char *root, const struct config *con
                      struct repos *repos, nodes installs, env_changes *out, struct diag *d)
 {
     struct module_settings settings = config->modules;
-    struct layout layout = {.arena = a, .root = root, .settings = &settings, .config = config};
-    struct graph graph = graph_from_roots(a, installs);
+    struct layout layout = {
+        .arena = a, .root = root, .settings = &settings, .config = config, .repos = repos};
     module_entries roots = {0};
     if (!settings.given)
         modules_read_settings(a, root, &settings);
     settings.hierarchical = false;
-    EACH (node, graph.all)
-        (*node)->here->recipe = repos_find_or_null(repos, (*node)->name);
     EACH (install, installs) {
         struct module_entry *entry = layout_entry(&layout, *install);
         if (layout_problem(&layout, entry))

@@ -29,7 +29,7 @@ static void describe(struct arena *a, struct module *m, const struct usage *usag
     add_line(a, &m->help, "", usage->description);
     add_line(a, &m->help,
              "Spec: ", m->entry->is_host_compiler ? node_label(a, node) : node_text(a, node));
-    add_line(a, &m->help, "Prefix: ", node->here->prefix);
+    add_line(a, &m->help, "Prefix: ", node->install.prefix);
     add_line(a, &m->help, "License: ", strs_join(a, usage->licenses, ", "));
 }
 

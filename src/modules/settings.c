@@ -38,3 +38,10 @@ bool modules_write_settings(struct arena *a, const char *root,
 {
     return fs_update(a, settings_path(a, root), modules_settings_text(a, settings), d);
 }
+
+bool module_settings_same(struct arena *a, const struct module_settings *x,
+                          const struct module_settings *y)
+{
+    return str_eq(json_compact(a, module_settings_to_json(a, x)),
+                  json_compact(a, module_settings_to_json(a, y)));
+}

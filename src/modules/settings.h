@@ -9,5 +9,7 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
 const char *modules_settings_text(struct arena *a, const struct module_settings *settings);
 bool modules_write_settings(struct arena *a, const char *root,
                             const struct module_settings *settings, struct diag *d);
+bool module_settings_same(struct arena *a, const struct module_settings *x,
+                          const struct module_settings *y);
 
 #endif

@@ -139,7 +139,7 @@ static bool write_module(struct updater *u, struct module_entry *entry)
     bool rewrite = u->update->rewrite_all || map_get(&u->update->rewrite, entry->node->hash);
     size_t due = 0;
     /* What it needs may only be out of reach, and the file that is there still names it. */
-    rewrite &= !entry->node->here->is_broken;
+    rewrite &= !entry->node->install.is_broken;
     /* A compiler of the host takes its name back from an install that had it as an alias. */
     rewrite |= entry->is_host_compiler && !has_file(layout, entry, entry->suffixed_version);
     for (size_t i = 0; i < COUNT(SYSTEMS); i++) {

@@ -123,13 +123,16 @@ void variables_add(struct arena *a, struct layout *layout, struct module_entry *
     const struct node *node = entry->node;
     const struct usage *usage = layout_usage(layout, entry);
     const struct module_settings *settings = layout->settings;
-    bool external = node->here->state == NODE_EXTERNAL;
+    bool external = node->install.state == NODE_EXTERNAL;
     bool openhpc = !usage->no_openhpc_variables && !settings->no_openhpc_variables;
-    if (!prefix_is_system(node->here->prefix)) {
-        struct folders folders = {
-            a, node->name, node->here->prefix, open(node->here->prefix, O_PATH | O_CLOEXEC), {0}};
+    if (!prefix_is_system(node->install.prefix)) {
+        struct folders folders = {a,
+                                  node->name,
+                                  node->install.prefix,
+                                  open(node->install.prefix, O_PATH | O_CLOEXEC),
+                                  {0}};
         if (folders.fd >= 0)
-            folders.libs = prefix_lib_dirs(a, node->here->prefix);
+            folders.libs = prefix_lib_dirs(a, node->install.prefix);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
         if (external && !entry->has_module)
             add_programs(&folders, out);

@@ -49,10 +49,10 @@ const char *compare_file(struct arena *a, successions changes, const struct succ
     struct diag ignored = {.arena = s};
     const char *why = "has changed";
     bool there =
-        fs_read(path_join(s, dep->replaced->here->prefix, path), SIZE_MAX / 2, &old, &ignored) &&
-        fs_read(path_join(s, dep->successor->here->prefix, path), SIZE_MAX / 2, &new, &ignored);
+        fs_read(path_join(s, dep->replaced->install.prefix, path), SIZE_MAX / 2, &old, &ignored) &&
+        fs_read(path_join(s, dep->successor->install.prefix, path), SIZE_MAX / 2, &new, &ignored);
     EACH (each, changes) {
-        const char *from = each->replaced->here->prefix, *to = each->successor->here->prefix;
+        const char *from = each->replaced->install.prefix, *to = each->successor->install.prefix;
         replace_all(&old, from, to);
         replace_all(&old, path_base(from), path_base(to));
     }

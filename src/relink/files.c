@@ -85,7 +85,7 @@ static bool check_no_trace(struct arena *a, const char *prefix, tree_entries ent
 
 bool relink_files(struct arena *a, const struct node *from, const struct node *node, struct diag *d)
 {
-    const char *old = from->here->prefix, *new = node->here->prefix;
+    const char *old = from->install.prefix, *new = node->install.prefix;
     struct relocation how = {0};
     struct map by_inode = {0};
     tree_entries all, entries = {0};
@@ -95,10 +95,10 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
         PUSH(a, traces, each->replaced->hash);
     PUSH(a, changes, {from, node, NULL});
     EACH (each, changes) {
-        const char *dir = path_dir(a, each->replaced->here->prefix);
+        const char *dir = path_dir(a, each->replaced->install.prefix);
         strs_add_once(a, &how.from, dir);
         strs_add_once(a, &how.from, str_or(path_real(a, dir), dir));
-        map_put(a, &how.places, each->replaced->hash, each->successor->here->prefix);
+        map_put(a, &how.places, each->replaced->hash, each->successor->install.prefix);
     }
     PUSH(a, how.from, ".."); /* as in an RPATH that starts from $ORIGIN */
     bool ok = tree_list(a, old, &all, d);
@@ -117,5 +117,5 @@ bool relink_inputs(struct arena *a, const struct node *from, const struct node *
 {
     const char *text = inputs_moved(a, from, judge_changes(a, from, node));
     return !text ||
-           fs_replace(meta_path(a, node->here->prefix, META_INPUTS), text, strlen(text), d);
+           fs_replace(meta_path(a, node->install.prefix, META_INPUTS), text, strlen(text), d);
 }

@@ -120,7 +120,7 @@ static const char *judge_library(struct trial *t, const struct succession *dep, 
 {
     struct arena *a = t->arena;
     const char *name = str_or(old->elf.soname, path_base(path)), *owner = dep->replaced->name;
-    const char *dir = path_dir(a, path_join(a, dep->successor->here->prefix, path));
+    const char *dir = path_dir(a, path_join(a, dep->successor->install.prefix, path));
     const struct object *new = loader_object(&t->loader, path_join(a, dir, name));
     if (!new || !str_eq(new->elf.soname, old->elf.soname))
         return str_fmt(a, "the new %s has no library with the soname %s", owner, name);
@@ -172,7 +172,7 @@ static const char *changed_library_of(struct trial *t, const char *program)
     loader_load(&t->loader, &process, program);
     EACH (member, process.members)
         EACH (dep, t->changes) {
-            const char *prefix = path_real(t->arena, dep->replaced->here->prefix),
+            const char *prefix = path_real(t->arena, dep->replaced->install.prefix),
                        *path = path_real(t->arena, (*member)->path);
             if (prefix && path && path_within(path, prefix) &&
                 file_difference(t, dep, path + strlen(prefix) + 1))
@@ -186,7 +186,7 @@ static const char *judge_input(struct trial *t, const struct succession *change,
 {
     const struct node *dep = change->replaced;
     struct arena *a = t->arena;
-    const char *full = path_join(a, dep->here->prefix, path), *why;
+    const char *full = path_join(a, dep->install.prefix, path), *why;
     const struct object *object = loader_object(&t->loader, full);
     if (object && !object->elf.is_program)
         return judge_library(t, change, path, object);
@@ -220,7 +220,7 @@ static const char *damage_of(struct arena *a, const struct node *install)
 {
     struct diag problem = {.arena = a};
     file_faults faults = {0};
-    if (!manifest_compare(a, install->here->prefix, &faults, &problem))
+    if (!manifest_compare(a, install->install.prefix, &faults, &problem))
         return problem.message;
     return faults.n ? str_fmt(a, "in %s, %s", node_id(a, install), file_fault_text(a, faults.at[0]))
                     : NULL;
@@ -252,8 +252,8 @@ static const char *lost_path(struct arena *a, struct elf_span file, const struct
         while (at < end && *at && (isalnum((unsigned char)*at) || strchr("/._+-", *at)))
             at++;
         const char *path = str_fmt(a, ".%.*s", (int)(at - start), start);
-        if (fs_exists(path_join(a, dep->replaced->here->prefix, path)) &&
-            !fs_exists(path_join(a, dep->successor->here->prefix, path)) &&
+        if (fs_exists(path_join(a, dep->replaced->install.prefix, path)) &&
+            !fs_exists(path_join(a, dep->successor->install.prefix, path)) &&
             elf_is_loaded(file.bytes, file.size, (size_t)(start - 1 - file.bytes)))
             return path + strlen("./");
     }
@@ -263,7 +263,7 @@ static const char *lost_path(struct arena *a, struct elf_span file, const struct
 static const char *survey_file(struct trial *t, const char *name)
 {
     struct arena *a = t->arena;
-    const char *path = path_join(a, t->install->here->prefix, name), *why = NULL;
+    const char *path = path_join(a, t->install->install.prefix, name), *why = NULL;
     const struct object *object = loader_object(&t->loader, path);
     imports found = object ? symbols_imports(a, &object->symbols) : (imports){0};
     EACH (import, found)
@@ -288,7 +288,7 @@ static const char *survey_install(struct trial *t)
 {
     const char *why = NULL;
     tree_entries entries = {0};
-    tree_list(t->arena, t->install->here->prefix, &entries, &(struct diag){.arena = t->arena});
+    tree_list(t->arena, t->install->install.prefix, &entries, &(struct diag){.arena = t->arena});
     EACH (entry, entries)
         if (!why && S_ISREG(entry->mode) && !path_within(entry->path, PREFIX_META))
             why = survey_file(t, entry->path);

@@ -1,6 +1,6 @@
 #include "report/outcomes.h"
 
-#include "install/slurm_job.h"
+#include "slurm/job.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -28,7 +28,7 @@ static void note_end(struct outcomes *o, struct outcome *it, const struct event 
 {
     struct arena *a = o->arena;
     const struct node *node = it->node;
-    bool restored = node->here->state == NODE_CACHED;
+    bool restored = node->install.state == NODE_CACHED;
     it->seconds = e->seconds;
     it->suite = e->suite;
     it->reason = NULL;
@@ -41,11 +41,11 @@ static void note_end(struct outcomes *o, struct outcome *it, const struct event 
         it->reason = e->diag->message;
         it->detail = whole_text(a, e->diag);
         it->log = !fs_is_absent(log) ? log : !fs_is_absent(job) ? job : NULL;
-    } else if (e->kind == EVENT_FOUND) {
+    } else if (e->kind == EVENT_FOUND || e->kind == EVENT_UNCHANGED) {
         it->result = REUSED;
     } else {
         it->result = restored ? RESTORED : BUILT;
-        it->log = meta_path(a, node->here->prefix, META_BUILD_LOG);
+        it->log = meta_path(a, node->install.prefix, META_BUILD_LOG);
     }
 }
 
@@ -68,7 +68,7 @@ void outcomes_expect(struct outcomes *o, const struct graph *graph)
     nodes list = install_in_use(o->arena, graph, STATES_MISSING | STATE(INSTALLED));
     EACH (node, list) {
         struct outcome *it = NEW(o->arena, struct outcome);
-        bool there = (*node)->here->state == NODE_INSTALLED;
+        bool there = (*node)->install.state == NODE_INSTALLED;
         *it = (struct outcome){.node = *node,
                                .result = there ? REUSED : SKIPPED,
                                .reason = there ? NULL : "the install stopped first"};

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_REPORT_OUTCOMES_H
 #define HPCPKG_REPORT_OUTCOMES_H
 
-#include "install/events.h"
+#include "graph/events.h"
 #include "report/junit.h"
 #include "util/json.h"
 

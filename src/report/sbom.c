@@ -79,17 +79,17 @@ static void describe(struct bill *b, const struct node *node, json_t *package)
 {
     struct arena *a = b->arena;
     strs licenses = {0};
-    if (node->here->recipe) {
-        json_put(package, "summary", node->here->recipe->summary);
-        json_put(package, "homepage", node->here->recipe->homepage);
-        EACH (text, node->here->recipe->licenses)
+    if (node->today.recipe) {
+        json_put(package, "summary", node->today.recipe->summary);
+        json_put(package, "homepage", node->today.recipe->homepage);
+        EACH (text, node->today.recipe->licenses)
             PUSH(a, licenses, license_term(b, *text));
     }
     if (licenses.n)
         json_put(package, "licenseDeclared", strs_join(a, licenses, " AND "));
     json_put(
         package, "comment",
-        !node->hash || node->here->state == NODE_EXTERNAL
+        !node->hash || node->install.state == NODE_EXTERNAL
             ? str_fmt(a, "the host's %s", node->hash ? node_text(a, node) : node_label(a, node))
         : *node->os ? str_fmt(a, "%s on %s", node_text(a, node), node->os)
                     : NULL);
@@ -129,7 +129,7 @@ static void add_reference(json_t *list, const char *category, const char *type, 
 static void add_references(struct bill *b, const struct node *node, json_t *package)
 {
     struct arena *a = b->arena;
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     json_t *list = json_array();
     add_reference(list, "PACKAGE-MANAGER", "purl", identifier_purl(a, recipe, node), NULL);
     add_reference(list, "SECURITY", "cpe23Type", identifier_cpe(a, recipe, node), NULL);
@@ -185,7 +185,7 @@ static void relate(struct bill *b, const char *from, const char *kind, const cha
 /* A build is offered a compiler even if it only runs a script that needs none. */
 static bool is_compiled(const struct node *node)
 {
-    const struct recipe *recipe = node->here->recipe;
+    const struct recipe *recipe = node->today.recipe;
     return !node->external && (!recipe || recipe->languages.n ||
                                !build_system_is_bare(&BUILD_SYSTEMS[recipe->build.system]));
 }

@@ -91,7 +91,7 @@ static void look_for(struct chooser *c, const char *name, version_set versions, 
             PUSH(c->arena, c->out->misses,
                  str_fmt(c->arena, "nor can %s be built: %s", text,
                          d.notes.n ? d.notes.at[0] : d.message));
-    } else if (by == BY_PREFERENCE && found->here->state == NODE_TO_BUILD) {
+    } else if (by == BY_PREFERENCE && found->install.state == NODE_TO_BUILD) {
         c->compilers.n = before; /* a preference is no reason for an hour's build */
     }
 }
@@ -168,7 +168,7 @@ static bool is_wanted_for_fortran(const struct chooser *c, const struct node *co
 {
     EACH (term, c->fortrans.terms)
         if (compiler_matches(compiler, term->name, term->versions))
-            return compiler->here->programs[LANG_FORTRAN];
+            return compiler->install.programs[LANG_FORTRAN];
     return false;
 }
 

@@ -6,7 +6,6 @@
 #include "graph/identity.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
-#include "host/changes.h"
 #include "host/compilers.h"
 #include "host/facts.h"
 #include "host/place.h"
@@ -154,9 +153,9 @@ static bool pose_problem(struct run *r, const struct spec *request)
     return true;
 }
 
-void place_in_store(const struct world *world, const struct node *node)
+void place_in_store(const struct world *world, struct node *node)
 {
-    node->here->prefix = store_prefix_for(world->store, node);
+    node->install.prefix = store_prefix_for(world->store, node);
     caches_spare_build(world->caches, world->store, node);
 }
 
@@ -187,33 +186,29 @@ static bool finish_draft(const struct run *r, struct node *draft)
     if (!pin_sources(r, draft) || !identity_assign(r->arena, draft, r->diag))
         return diag_note(r->diag, "while resolving %s", node_label(r->arena, draft));
     place_in_store(r->world, draft);
-    return draft->here->state != NODE_TO_BUILD ||
+    return draft->install.state != NODE_TO_BUILD ||
            keep_spares_source(&r->world->keep, draft->name) ||
            source_tree_check_offline(r->world->sources, draft, r->diag);
 }
 
-static bool place_solution(const struct run *r, struct graph *out)
+static const struct node *finish_node(struct remake *finishing, const struct node *node,
+                                      const struct node *was)
 {
-    EACH (root, r->solution.roots)
-        if (!place_on_host(r->world->host, *root, r->diag))
-            return false;
-    struct graph drafted = graph_from_roots(r->arena, r->solution.roots);
-    EACH (node, drafted.all) {
-        struct placement *here = (*node)->here;
-        EACH (edge, (*node)->deps)
-            if (edge_only_runs(edge))
-                host_note_update(r->world->host, edge->node);
-        if ((here->state == NODE_INSTALLED || here->state == NODE_CACHED) && !here->recipe_is_gone)
-            here->recipe_changed = drift_of(*node, here->recipe, here->site_args);
-    }
-    EACH (draft, r->solution.drafts)
-        if (!finish_draft(r, *draft))
-            return false;
-    nodes roots = r->compilers.roots;
-    EACH (root, r->solution.roots)
-        PUSH(r->arena, roots, *root);
-    *out = graph_from_roots(r->arena, roots);
-    return true;
+    const struct run *r = finishing->context;
+    struct node *own = node_copy(r->arena, node);
+    struct today *today = &own->today;
+    enum node_state state = was->install.state;
+    finishing->failed = finishing->failed || !place_node(r->arena, r->world->host, own, r->diag) ||
+                        (!was->hash && !finish_draft(r, own));
+    if (!finishing->failed && (state == NODE_INSTALLED || state == NODE_CACHED) &&
+        !today->recipe_is_gone)
+        today->recipe_changed = drift_of(own, today->recipe, today->site_args);
+    return own;
+}
+
+static struct remake finishing_for(struct run *r)
+{
+    return (struct remake){.arena = r->arena, .edit = finish_node, .context = r};
 }
 
 /* A recipe may need a compiler that the host lacks. If that does not help, the error stands. */
@@ -316,14 +311,21 @@ bool resolve(struct arena *a, const struct world *world, const struct spec *requ
              struct graph *out, struct diag *d)
 {
     struct run r = {.arena = a, .world = world, .diag = d};
-    return solve_and_renew(&r, request) && place_solution(&r, out);
+    struct remake finishing = finishing_for(&r);
+    if (!solve_and_renew(&r, request))
+        return false;
+    nodes roots = r.compilers.roots;
+    EACH (root, r.solution.roots)
+        PUSH(a, roots, remake_node(&finishing, *root));
+    *out = graph_from_roots(a, roots);
+    return !finishing.failed;
 }
 
 bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
                  const char *name, const struct node **node, why_parts *out, struct diag *d)
 {
     struct run r = {.arena = a, .world = world, .diag = d};
-    struct graph graph;
+    struct remake finishing = finishing_for(&r);
     /* The first solve settles which compilers there are, and has given all warnings. */
     if (!solve_and_renew(&r, request))
         return false;
@@ -331,5 +333,9 @@ bool resolve_why(struct arena *a, const struct world *world, const struct spec *
     bool ok =
         solve_and_explain(a, &r.problem, &r.compilers.request, name, &r.solution, node, out, d);
     d->warnings = warnings;
-    return ok && place_solution(&r, &graph);
+    if (!ok)
+        return false;
+    remake_nodes(&finishing, r.solution.roots);
+    *node = *node ? remake_node(&finishing, *node) : NULL;
+    return !finishing.failed;
 }

@@ -29,7 +29,7 @@ bool resolve(struct arena *a, const struct world *world, const struct spec *requ
 /* Resolves, and accounts for the package or virtual `name`, which comes back as `node`. */
 bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
                  const char *name, const struct node **node, why_parts *out, struct diag *d);
-/* Gives a node that would be built its prefix, and finds whether it is installed or cached. */
-void place_in_store(const struct world *world, const struct node *node);
+/* Gives a new node that would be built its prefix, and finds whether it is installed or cached. */
+void place_in_store(const struct world *world, struct node *node);
 
 #endif

@@ -32,7 +32,7 @@ static bool lacks_a_fix(findings open)
 /* Where the recipe or its version is gone, no other build can be made. */
 bool reuse_is_stale(const struct world *world, const struct node *node)
 {
-    bool is_reused = node->here->state == NODE_INSTALLED || node->here->state == NODE_CACHED;
+    bool is_reused = node->install.state == NODE_INSTALLED || node->install.state == NODE_CACHED;
     const struct recipe *recipe =
         world->renewed && is_reused ? repos_find_or_null(world->repos, node->name) : NULL;
     if (!recipe || node->working_tree || !recipe_release(recipe, node->version.text))

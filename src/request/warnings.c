@@ -1,6 +1,7 @@
 #include "request/warnings.h"
 
 #include "host/advisories.h"
+#include "host/changes.h"
 #include "store/tenure.h"
 
 static void warn_if_unknown(struct host *host, const char *name, struct loc loc, struct diag *d)
@@ -34,16 +35,16 @@ void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct 
 {
     EACH (each, graph->all) {
         const struct node *node = *each;
-        const struct placement *here = node->here;
-        if (here->state != NODE_INSTALLED && here->state != NODE_CACHED)
+        const struct today *today = &node->today;
+        if (node->install.state != NODE_INSTALLED && node->install.state != NODE_CACHED)
             continue;
-        const struct release *release = here->recipe_is_gone || !here->recipe
+        const struct release *release = today->recipe_is_gone || !today->recipe
                                             ? NULL
-                                            : recipe_release(here->recipe, node->version.text);
-        if (here->recipe_is_gone)
+                                            : recipe_release(today->recipe, node->version.text);
+        if (today->recipe_is_gone)
             diag_warn(d, "%s is reused, but has no recipe any more, and so cannot be built again",
                       node_id(d->arena, node));
-        else if (here->recipe_changed)
+        else if (today->recipe_changed)
             diag_warn(
                 d,
                 "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
@@ -97,7 +98,7 @@ static void warn_of_findings(const struct node *node, struct map *told, struct d
 }
 
 /* An external counts only if it is there at run time. */
-void warn_of_advisories(const struct graph *graph, struct diag *d)
+void warn_of_advisories(struct host *host, const struct graph *graph, struct diag *d)
 {
     struct map told = {0};
     for (size_t i = graph->all.n; i-- > 0;) {
@@ -106,6 +107,6 @@ void warn_of_advisories(const struct graph *graph, struct diag *d)
             warn_of_findings(node, &told, d);
         EACH (edge, node->deps)
             if (edge->node->external && (edge->types & DEP_RUNTIME))
-                warn_of_findings(edge_today(edge), &told, d);
+                warn_of_findings(host_edge_today(host, edge), &told, d);
     }
 }

@@ -10,6 +10,6 @@ void warn_of_unknown_names(struct host *host, struct diag *d);
 /* Of each install or cached binary that is reused, though it would not be built so today. */
 void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d);
 /* Of each node that an advisory affects, but for the host's build tools. */
-void warn_of_advisories(const struct graph *graph, struct diag *d);
+void warn_of_advisories(struct host *host, const struct graph *graph, struct diag *d);
 
 #endif

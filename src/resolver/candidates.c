@@ -22,7 +22,7 @@ static bool can_use(struct solver *s, const struct node *node)
     const struct node *model = map_get(&s->problem->keep.models, node->name);
     if (s->problem->keep.anew.n && model && str_eq(model->hash, node->hash))
         return true; /* a successor goes with what the install that it replaces did */
-    if (node->here->state == NODE_LOCKED && is_covered(node->target, s->forgone))
+    if (node->install.state == NODE_LOCKED && is_covered(node->target, s->forgone))
         return true; /* it was locked on a machine that could meet the preference */
     return s->names_target ? is_covered(node->target, s->targets)
                            : LOOK_UP(s, runs_target, node->target);
@@ -63,7 +63,7 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
 {
     struct ranked_install r = {.node = node};
     const struct release *release = recipe_release(p->recipe, node->version.text);
-    if (node->here->state != NODE_LOCKED) {
+    if (node->install.state != NODE_LOCKED) {
         r.tenure = LOOK_UP(s, tenure, node);
         r.advisories = LOOK_UP(s, advisories, node, p->recipe);
     }
@@ -83,7 +83,7 @@ static int compare_merit(const struct ranked_install *p, const struct ranked_ins
 {
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
     int order = p->tenure - q->tenure;
-    order = order ? order : ranks[p->node->here->state] - ranks[q->node->here->state];
+    order = order ? order : ranks[p->node->install.state] - ranks[q->node->install.state];
     order = order ? order : p->advisories - q->advisories;
     order = order ? order : p->flaws[0] - q->flaws[0];
     order = order ? order : version_compare(q->node->version, p->node->version);
@@ -97,8 +97,8 @@ static int compare_installs(const void *x, const void *y)
     const struct ranked_install *p = x, *q = y;
     int order = compare_merit(p, q);
     order = order ? order : p->drifted - q->drifted;
-    if (!order && p->node->here->installed_at != q->node->here->installed_at)
-        return p->node->here->installed_at > q->node->here->installed_at ? -1 : 1;
+    if (!order && p->node->install.installed_at != q->node->install.installed_at)
+        return p->node->install.installed_at > q->node->install.installed_at ? -1 : 1;
     return order ? order : strcmp(p->node->hash, q->node->hash);
 }
 
@@ -149,9 +149,9 @@ static void list_candidates(struct solver *s, struct pkg *p)
         s->failed = true;
     EACH (node, externals)
         add_candidate(
-            s, p, (*node)->here->declared_at.file ? CANDIDATE_DECLARED : CANDIDATE_DETECTED, *node);
+            s, p, (*node)->today.declared_at.file ? CANDIDATE_DECLARED : CANDIDATE_DETECTED, *node);
     EACH (node, stored)
-        if ((*node)->here->state == NODE_EXTERNAL)
+        if ((*node)->install.state == NODE_EXTERNAL)
             add_candidate(s, p, CANDIDATE_RECORDED, *node);
 }
 

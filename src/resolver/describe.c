@@ -12,11 +12,11 @@ static struct reason at(struct solver *s, struct loc loc, const char *text)
 
 const char *describe_copy(struct solver *s, const struct node *node)
 {
-    if (node->here->state != NODE_EXTERNAL)
-        return str_fmt(s->arena, "the %s %s", node_state_name(node->here->state),
+    if (node->install.state != NODE_EXTERNAL)
+        return str_fmt(s->arena, "the %s %s", node_state_name(node->install.state),
                        node_id(s->arena, node));
     return str_fmt(s->arena, "the external %s in %s", node_text(s->arena, node),
-                   node->here->prefix);
+                   node->install.prefix);
 }
 
 static const char *copies_text(struct solver *s, const struct pkg *p, const char *if_none)

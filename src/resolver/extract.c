@@ -31,15 +31,14 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
 {
     const struct pick *pick = chosen_pick(s, p);
     choices all = s->problem->facts;
-    *node = *node_new(s->results,
-                      (struct node){.name = p->recipe->name,
-                                    .version = pick->release->version,
-                                    .os = s->problem->os,
-                                    .host = facts_known(s->results, all)},
-                      (struct placement){.recipe = p->recipe,
-                                         .archive = pick->archive,
-                                         .facts = all,
-                                         .second_choice = pick != p->ranked.at[0]});
+    *node = (struct node){.name = p->recipe->name,
+                          .version = pick->release->version,
+                          .os = s->problem->os,
+                          .host = facts_known(s->results, all),
+                          .today = {.recipe = p->recipe,
+                                    .archive = pick->archive,
+                                    .facts = all,
+                                    .second_choice = pick != p->ranked.at[0]}};
     if (pick->archive)
         PUSH(s->results, node->sources, source_of_archive(s->results, pick->archive));
     EACH (slot, p->slots)
@@ -83,7 +82,7 @@ static void fill_node(struct solver *s, const struct pkg *p)
     struct node *node = p->node;
     const struct candidate *copy = chosen_candidate(s, p);
     if (copy) {
-        *node = *node_copy(s->results, copy->node);
+        *node = *copy->node;
         node->deps = (edges){0};
         EACH (edge, copy->node->deps)
             PUSH(s->results, node->deps,
@@ -127,7 +126,7 @@ static void warn_if_unused(struct solver *s, const struct graph *graph,
 /* A misspelt dependency makes the solver give up whatever needs it, without a word. */
 static void warn_of_slips(struct solver *s, const struct pkg *p)
 {
-    bool departs = p->node->here->second_choice;
+    bool departs = p->node->today.second_choice;
     EACH (choice, p->node->variants)
         departs = departs || !choice_is_default(p->recipe, p->node, choice);
     EACH (need, p->needs) {
@@ -169,7 +168,6 @@ bool extract_solution(struct solver *s, struct solution *out)
         if (p) {
             p->node->provides = node_provisions(s->results, p->node, p->recipe);
             node_add_resources(s->results, p->node);
-            PUSH(s->results, out->drafts, p->node);
         }
     }
     EACH (p, s->queue)

@@ -12,7 +12,7 @@ struct spec kept_variants(struct solver *s, const struct pkg *p)
 {
     const struct node *like = map_get(&s->problem->keep.models, p->name);
     struct spec parts = {0};
-    if (!like || like->here->state == NODE_EXTERNAL)
+    if (!like || like->install.state == NODE_EXTERNAL)
         return parts;
     EACH (choice, like->variants) {
         struct term part = {.name = p->name};
@@ -58,7 +58,7 @@ void encode_kept(struct solver *s, struct pkg *p)
     EACH (candidate, p->candidates)
         if (like && str_eq(candidate->node->hash, like->hash))
             PUSH(s->arena, p->kept, candidate->chosen);
-    if (old->here->state == NODE_EXTERNAL)
+    if (old->install.state == NODE_EXTERNAL)
         return;
     struct term *version = NEW(s->arena, struct term);
     PUSH(s->arena, version->versions, {old->version, old->version, true});

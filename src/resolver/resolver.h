@@ -62,11 +62,10 @@ struct problem {
     bool bootstraps; /* it builds a compiler that the configuration asks for, so cannot use it */
 };
 
-/* A draft describes a build. It still lacks its hash, and the commit of a branch that it follows.
- */
+/* A node that is to be built is a draft: it still lacks its hash, and the commit of a branch that
+ * it follows. */
 struct solution {
     nodes roots;
-    VEC(struct node *) drafts; /* each after its dependencies */
 };
 
 /* A fact, and where it is written: a file and line, "request", "host" or the like. */

@@ -87,7 +87,7 @@ lit match_lit(struct solver *s, struct pkg *p, const struct term *term)
 
 static bool is_exempt(const struct node *node, const struct term *part)
 {
-    if (node->here->state == NODE_EXTERNAL)
+    if (node->install.state == NODE_EXTERNAL)
         return true;
     EACH (setting, part->settings)
         if (choice_find(node->variants, setting->key) || !recipe_is_builtin_key(setting->key))

@@ -100,7 +100,7 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
             break;
         const struct node *node = candidate->node;
         const char *what =
-            node->here->state != NODE_EXTERNAL
+            node->install.state != NODE_EXTERNAL
                 ? str_fmt(s->arena, "%s (%s)", describe_copy(s, node), node_text(s->arena, node))
                 : describe_copy(s, node);
         say(acc, "reuse", str_fmt(s->arena, "%s is not used", what),
@@ -109,7 +109,7 @@ static void account_for_copies(struct account *acc, const struct pkg *p)
     nodes stored = LOOK_UP(s, stored, p->name, ""), usable = installs_of(s, p->name);
     size_t installed = 0;
     EACH (node, stored)
-        installed += (*node)->here->state != NODE_CACHED;
+        installed += (*node)->install.state != NODE_CACHED;
     if (!chosen && installed > usable.n)
         say(acc, "reuse",
             s->problem->fresh ? "installed copies are not considered, because of --fresh"

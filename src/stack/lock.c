@@ -65,14 +65,14 @@ static const struct node *read_node(void *context, const char *hash)
         map_put(r->arena, &r->nodes, str_dup(r->arena, hash),
                 known = NEW(r->arena, const struct node *));
         r->depth++;
-        const struct node *node;
+        struct node *node;
         const json_t *entry = map_get(&r->entries, hash);
         enum node_reading reading = node_from_json(r->arena, entry, read_node, r, &node);
         *known = reading == NODE_READ ? node : NULL;
         r->altered = reading == NODE_ALTERED ? entry : r->altered;
         r->depth--;
         if (*known && !node->external)
-            node->here->state = NODE_TO_BUILD;
+            node->install.state = NODE_TO_BUILD;
     }
     return known ? *known : NULL;
 }

@@ -20,8 +20,7 @@ const struct node *locked_stack_root(const struct locked_stack *stack, const cha
 
 /* The same stack gives the same bytes, in any root and whatever is installed. */
 const char *lock_file_text(struct arena *a, const struct locked_stack *stack);
-/* Each node is checked against its hash. It has no placement yet, but an external is known as one.
- */
+/* Each node is checked against its hash. It is not placed yet, but an external is known as one. */
 bool lock_file_read(struct arena *a, const char *path, struct locked_stack *out, struct diag *d);
 /* As lock_file_read, but a lock with a merge conflict or an edited node counts as an empty one. */
 bool lock_file_read_to_replace(struct arena *a, const char *path, struct locked_stack *out,

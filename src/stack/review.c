@@ -87,7 +87,7 @@ static void vet_tool(const struct review *r, const struct node *tool)
 
 /* A lock of the first format has nodes that cannot be checked against their hashes. Each is held
  * against another description of that hash, and completed from it. */
-static bool complete_from(const struct review *r, const struct node *node, const struct node *other,
+static bool complete_from(const struct review *r, struct node *node, const struct node *other,
                           struct diag *d)
 {
     if (!node->incomplete || !other || !str_eq(node->hash, other->hash))
@@ -99,82 +99,91 @@ static bool complete_from(const struct review *r, const struct node *node, const
             diag_note(d, "%s", change_text(r->arena, change));
         return false;
     }
-    struct node *own = (struct node *)node;
-    own->exports = other->exports;
-    own->env = other->env;
-    own->incomplete = other->incomplete;
-    if (own->toolchain.compiler)
-        ((struct node *)own->toolchain.compiler)->env = other->toolchain.compiler->env;
-    return own->incomplete || str_eq(identity_hash(r->arena, own), own->hash) ||
+    node->exports = other->exports;
+    node->env = other->env;
+    node->incomplete = other->incomplete;
+    if (node->toolchain.compiler && !node->toolchain.compiler->hash) {
+        struct node *compiler = node_copy(r->arena, node->toolchain.compiler);
+        compiler->env = other->toolchain.compiler->env;
+        node->toolchain.compiler = compiler;
+    }
+    return node->incomplete || str_eq(identity_hash(r->arena, node), node->hash) ||
            lock_refuse_edit(r->path, node_label(r->arena, node), d);
 }
 
-static bool review_external(struct review *r, const struct node *node, const char **fault,
-                            struct diag *d)
+static void find_as(struct node *external, const struct node *found)
+{
+    external->install.program = found->install.program;
+    external->today.declared_at = found->today.declared_at;
+    external->today.env = found->today.env;
+}
+
+static bool review_external(struct review *r, struct node *node, const char **fault, struct diag *d)
 {
     struct arena *a = r->arena;
     nodes found = {0};
     strs others = {0};
-    if (!host_externals_named(r->world->host, node->name, &found, d))
+    if (!place_node(a, r->world->host, node, d) ||
+        !host_externals_named(r->world->host, node->name, &found, d))
         return false;
     EACH (each, found) {
         if (str_eq((*each)->hash, node->hash)) {
-            node->here->program = (*each)->here->program;
-            node->here->declared_at = (*each)->here->declared_at;
-            node->here->env = (*each)->here->env;
+            find_as(node, *each);
             return complete_from(r, node, *each, d);
         }
         PUSH(a, others, str_fmt(a, "%s in %s", node_text(a, *each), (*each)->external));
     }
-    const struct node *now = host_note_update(r->world->host, node);
-    if (now) {
-        node->here->program = now->here->program;
-        node->here->declared_at = now->here->declared_at;
-        node->here->env = now->here->env;
-    }
+    const struct node *now = host_update_of(r->world->host, node);
+    if (now)
+        find_as(node, now);
     *fault =
         str_fmt(a, "the lock has the host's %s in %s, and this host has %s", node_text(a, node),
                 node->external, others.n ? strs_phrase(a, others, "and", 3) : "none");
     return true;
 }
 
-/* Returns a compiler that this host lacks, or NULL. */
-static const struct node *find_compilers(struct arena *a, const struct node *node, nodes known)
+/* The lock's compiler with the programs that this host has for it. `*lacking` is set if it has
+ * none.
+ */
+static const struct node *find_compiler(const struct review *r, const struct node *compiler,
+                                        const struct node **lacking)
 {
-    const struct node *lacking = NULL;
-    nodes members = toolchain_members(a, node->toolchain);
-    EACH (own, members) {
-        EACH (compiler, known)
-            if (compiler_same(*compiler, *own))
-                *(*own)->here = *(*compiler)->here;
-        lacking = (*own)->here->prefix ? lacking : *own;
-    }
-    return lacking;
+    EACH (known, r->compilers)
+        if (compiler_same(*known, compiler)) {
+            struct node *found = node_copy(r->arena, compiler);
+            found->install = (*known)->install;
+            found->today = (*known)->today;
+            return found;
+        }
+    if (compiler && !compiler->install.prefix)
+        *lacking = compiler;
+    return compiler;
 }
 
 /* A build with `--test` needs dependencies that a lock leaves out. */
 static bool lacks_test_dependency(const struct node *node)
 {
-    EACH (dep, node->here->recipe->depends)
+    EACH (dep, node->today.recipe->depends)
         if (dep->types == DEP_TEST && !node_edge(node, dep->spec.terms.at[0].name))
             return true;
     return false;
 }
 
-static bool review_build(struct review *r, const struct node *node, nodes known, struct verdict *v,
-                         struct diag *d)
+static bool review_build(struct review *r, struct node *node, struct verdict *v, struct diag *d)
 {
     struct arena *a = r->arena;
     const struct world *world = r->world;
-    struct placement *here = node->here;
-    const struct node *lacking = find_compilers(a, node, known);
-    here->facts = host_facts(world->host);
+    const struct node *lacking = NULL;
+    node->toolchain.compiler = find_compiler(r, node->toolchain.compiler, &lacking);
+    node->toolchain.fortran = find_compiler(r, node->toolchain.fortran, &lacking);
+    node->today.facts = host_facts(world->host);
     place_in_store(world, node);
-    if (!place_on_host(world->host, node, d))
+    if (!place_node(a, world->host, node, d))
         return false;
     node_renew_urls(a, node);
-    nodes cached = here->state == NODE_CACHED ? caches_find(world->caches, node->name, node->hash)
-                                              : (nodes){0};
+    nodes cached = node->install.state == NODE_CACHED
+                       ? caches_find(world->caches, node->name, node->hash)
+                       : (nodes){0};
     if (node->incomplete &&
         (!complete_from(r, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
                         d) ||
@@ -182,17 +191,17 @@ static bool review_build(struct review *r, const struct node *node, nodes known,
         return false;
     enum drift drift = drift_of_build(node);
     if (drift && cached.n) /* no hash vouches for these, and now neither does the recipe */
-        ((struct node *)node)->provides = cached.at[0]->provides;
-    v->must_build = r->locking || world->fresh || here->state == NODE_TO_BUILD;
-    here->recipe_changed = drift && drift != DRIFT_RECIPE_GONE && !v->must_build;
+        node->provides = cached.at[0]->provides;
+    v->must_build = r->locking || world->fresh || node->install.state == NODE_TO_BUILD;
+    node->today.recipe_changed = drift && drift != DRIFT_RECIPE_GONE && !v->must_build;
     if (!str_eq(node->os, world->host->os))
         v->fault = str_fmt(a, "the lock is for %s, and this host is %s", node->os, world->host->os);
-    else if (v->must_build && here->recipe &&
-             config_buildable(world->config, here->recipe)->buildable == TRUTH_OFF)
+    else if (v->must_build && node->today.recipe &&
+             config_buildable(world->config, node->today.recipe)->buildable == TRUTH_OFF)
         v->fault = str_fmt(a, "the configuration no longer lets %s be built", node_label(a, node));
     else if (drift == DRIFT_NEEDS || (v->must_build && drift))
         v->fault = drift_text(a, node, drift);
-    else if (!r->locking && here->state == NODE_TO_BUILD && lacking)
+    else if (!r->locking && node->install.state == NODE_TO_BUILD && lacking)
         v->fault = str_fmt(a, "the lock has the compiler %s, which this host lacks",
                            node_label(a, lacking));
     return true;
@@ -207,12 +216,12 @@ static bool is_broken(const struct review *r, const struct node *node, const str
     bool runtime = edge->types & DEP_RUNTIME;
     if (review_holds(r, dep) || (!runtime && !v->must_build))
         return false;
-    if (dep->here->state != NODE_EXTERNAL || review_is_updated(r, dep) ||
+    if (dep->install.state != NODE_EXTERNAL || review_is_updated(r, dep) ||
         verdict_of(r, dep)->vetted)
         return true;
     if (host_edge_is_spared(r->arena, &r->spared, node, edge))
         return false;
-    return r->locking ? runtime : v->must_build || !fs_is_dir(dep->here->prefix);
+    return r->locking ? runtime : v->must_build || !fs_is_dir(dep->install.prefix);
 }
 
 bool review_has_updated_compiler(const struct review *r, const struct node *node)
@@ -240,21 +249,29 @@ static void make_verdicts(struct review *r, const struct graph *graph)
                 verdict_of(r, edge->node)->serves_a_spec = true;
 }
 
-bool review_lock(struct review *r, const struct locked_stack *stack, struct diag *d)
+static const struct node *review_node(struct remake *reviewing, const struct node *node,
+                                      const struct node *was)
 {
-    nodes known;
-    if (!host_compilers(r->world->host, &known, d))
+    struct review *r = reviewing->context;
+    struct node *own = node_copy(r->arena, node);
+    struct verdict *v = verdict_of(r, was);
+    reviewing->failed =
+        reviewing->failed || !(own->external ? review_external(r, own, &v->fault, reviewing->diag)
+                                             : review_build(r, own, v, reviewing->diag));
+    return own;
+}
+
+bool review_lock(struct review *r, struct locked_stack *stack, struct diag *d)
+{
+    struct remake reviewing = {.arena = r->arena, .edit = review_node, .context = r, .diag = d};
+    if (!host_compilers(r->world->host, &r->compilers, d))
         return false;
     r->path = stack->path;
     make_verdicts(r, &stack->graph);
-    EACH (each, stack->graph.all) {
-        const struct node *node = *each;
-        struct verdict *v = verdict_of(r, node);
-        if (node->external
-                ? !place_on_host(r->world->host, node, d) || !review_external(r, node, &v->fault, d)
-                : !review_build(r, node, known, v, d))
-            return false;
-    }
+    stack->roots = remake_nodes(&reviewing, stack->roots);
+    if (reviewing.failed)
+        return false;
+    locked_stack_finish(r->arena, stack);
     nodes tops = {0};
     EACH (root, stack->graph.roots)
         PUSH(r->arena, tops, *root);
@@ -266,7 +283,7 @@ bool review_lock(struct review *r, const struct locked_stack *stack, struct diag
         struct verdict *v = verdict_of(r, node);
         v->holds =
             !v->fault && !review_is_updated(r, node) && !review_has_updated_compiler(r, node);
-        if (r->world->tests && node->here->state == NODE_TO_BUILD && v->holds && v->is_root)
+        if (r->world->tests && node->install.state == NODE_TO_BUILD && v->holds && v->is_root)
             v->holds = !lacks_test_dependency(node);
         EACH (edge, node->deps) {
             if (v->must_build && v->serves_a_spec && !(edge->types & DEP_RUNTIME))

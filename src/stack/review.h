@@ -15,10 +15,12 @@ struct review {
     const char *path;    /* of the lock */
     struct map verdicts; /* by hash */
     struct map spared;   /* see host_spared_edges */
+    nodes compilers;     /* the host's */
     nodes planned;       /* roots that are not in the lock, and will share its nodes */
 };
 
-bool review_lock(struct review *r, const struct locked_stack *stack, struct diag *d);
+/* The stack gets the placed nodes. */
+bool review_lock(struct review *r, struct locked_stack *stack, struct diag *d);
 /* Whether the node, with all that it needs, can stay as it is. */
 bool review_holds(const struct review *r, const struct node *node);
 /* Whether the node and what it runs with fit a spec of one root, and the configuration. */

@@ -63,7 +63,7 @@ static bool would_inherit(const struct shared *s, const struct node *node, const
         !own || (term_names_compiler(root)
                      ? toolchain_matches(node->toolchain, root)
                      : toolchain_same(node->toolchain, (struct toolchain){s->usual, NULL}));
-    return node->here->state == NODE_EXTERNAL ||
+    return node->install.state == NODE_EXTERNAL ||
            (compiler &&
             (target ? platform_matches(node, target) : target_is_baseline(node->target)));
 }

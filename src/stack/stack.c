@@ -20,7 +20,7 @@ static void warn_of_departures(const struct locked_stack *old, const struct lock
 }
 
 /* Only the solution shows whether a new spec links an external that the lock has kept as it was. */
-static bool review_and_solve(struct review *r, spec_list specs, const struct locked_stack *old,
+static bool review_and_solve(struct review *r, spec_list specs, struct locked_stack *old,
                              struct locked_stack *out, struct diag *d)
 {
     if (!review_lock(r, old, d) || !stack_solve(r, specs, old, out, d))
@@ -98,7 +98,7 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
     struct locked_stack old = {0}, none = {0}, now;
     const char *path = file->lock_path;
     bool afresh = strs_has(updates, CONFIG_ALL);
-    const struct locked_stack *kept = afresh ? &none : &old;
+    struct locked_stack *kept = afresh ? &none : &old;
     /* A lock must not depend on what this machine happens to have built. */
     world.fresh = true;
     if ((fs_exists(path) &&
@@ -107,7 +107,7 @@ bool stack_lock(struct arena *a, struct world world, const struct stack_file *fi
         !review_and_solve(&review, file->specs, kept, &now, d) ||
         !check_buildable(a, &now.graph, d))
         return false;
-    warn_of_advisories(&now.graph, d);
+    warn_of_advisories(world.host, &now.graph, d);
     struct buf before = {.arena = a};
     const char *text = lock_file_text(a, &now);
     *out = (struct relocking){graph_diff(a, &old.graph, &now.graph), now.specs.n, now.graph.all.n,

@@ -29,7 +29,7 @@ static const struct node *no_dependency(void *context, const char *hash)
 static const struct node *read_copy(const struct store *store, const char *file)
 {
     struct arena *a = store->arena;
-    const struct node *copy = NULL;
+    struct node *copy = NULL;
     json_t *value;
     bool whole =
         stored_read(file, FORMAT, &value, &(struct diag){.arena = a}) == STORED_OK &&

@@ -163,7 +163,7 @@ static strs unfiled_requests(struct migration *m)
         EACH (edge, (*node)->deps)
             map_add(a, &needed, edge->node->hash);
     EACH (node, installs)
-        if ((*node)->here->requested || (!has_marks && !map_get(&needed, (*node)->hash)))
+        if ((*node)->install.requested || (!has_marks && !map_get(&needed, (*node)->hash)))
             PUSH(a, marked, (*node)->hash);
     EACH (doubt, m->store->index.read.doubts)
         PUSH(a, marked, str_dup(a, prefix_hash(doubt->prefix)));

@@ -23,7 +23,7 @@ struct store_reading {
 struct entry {
     const struct shelf *shelf;
     const char *json; /* until it is parsed */
-    const struct node *node;
+    struct node *node;
     const char *text; /* if the node is only an outline */
     double size;
     bool present, whole;
@@ -76,16 +76,16 @@ static const char *prefix_on(struct arena *a, const struct shelf *shelf, const s
                      prefix_name(a, node->name, node->version.text, node->hash));
 }
 
-static void place(struct store *store, struct entry *entry, const struct node *node)
+static void place(struct store *store, struct entry *entry, struct node *node)
 {
-    struct placement *here = node->here;
+    struct install *install = &node->install;
     entry->node = node;
-    here->prefix = node->external ? node->external : prefix_on(store->arena, entry->shelf, node);
+    install->prefix = node->external ? node->external : prefix_on(store->arena, entry->shelf, node);
     entry->present =
-        node->external ? is_there(node->external) : has_record(store->arena, here->prefix);
-    here->upstream = node->external ? NULL : entry->shelf->upstream;
+        node->external ? is_there(node->external) : has_record(store->arena, install->prefix);
+    install->upstream = node->external ? NULL : entry->shelf->upstream;
     if (!node->external && !store->as_recorded)
-        here->requested = profiles_ask_for(wanted_profiles(store), node->hash);
+        install->requested = profiles_ask_for(wanted_profiles(store), node->hash);
 }
 
 /* A copy in another root is no use to a binary that has the path of the one beside it. */
@@ -110,13 +110,11 @@ static bool read_outline(struct store *store, const char *hash, const char *row,
     struct outline outline;
     if (!row_outline(a, row, &outline))
         return false;
-    place(store, entry,
-          node_new(
-              a,
-              (struct node){.name = outline.name,
-                            .version = version_make(a, outline.version),
-                            .hash = str_dup(a, hash)},
-              (struct placement){.state = NODE_INSTALLED, .installed_at = outline.installed_at}));
+    struct node node = {.name = outline.name,
+                        .version = version_make(a, outline.version),
+                        .hash = str_dup(a, hash),
+                        .install = {.state = NODE_INSTALLED, .installed_at = outline.installed_at}};
+    place(store, entry, node_copy(a, &node));
     bool whole = entry->present;
     EACH (need, outline.needs)
         whole = whole && has_need(store, entry, *need, (strs){0});
@@ -143,7 +141,7 @@ static void read_row(struct store *store, const char *hash, const char *row, str
 {
     struct arena *a = store->arena;
     json_t *value = json_loads(row, 0, NULL);
-    const struct node *node;
+    struct node *node;
     bool whole = node_from_json(a, value, find_dependency, store, &node) == NODE_READ;
     strs borrowed = row_borrowed(a, value);
     entry->size = row_size(value);
@@ -159,7 +157,7 @@ static void read_row(struct store *store, const char *hash, const char *row, str
         has_borrowed = has_borrowed && has_record(a, *prefix);
     place(store, entry, node);
     entry->whole = whole && has_borrowed && entry->present;
-    if (!has_borrowed && entry->present && !node->here->upstream)
+    if (!has_borrowed && entry->present && !node->install.upstream)
         warn_of_loss(store, node);
 }
 
@@ -186,7 +184,7 @@ static const struct entry *entry_on(struct store *store, struct shelf *shelf, co
     if (!store->outlines || !read_outline(store, hash, row, entry))
         read_row(store, hash, row, entry);
     if (entry->node)
-        entry->node->here->is_broken = !entry->whole;
+        entry->node->install.is_broken = !entry->whole;
     return entry;
 }
 
@@ -207,8 +205,8 @@ int store_compare(const struct node *p, const struct node *q)
 {
     int order = strcmp(p->name, q->name);
     order = order ? order : version_compare(p->version, q->version);
-    if (!order && p->here->installed_at != q->here->installed_at)
-        return p->here->installed_at < q->here->installed_at ? -1 : 1;
+    if (!order && p->install.installed_at != q->install.installed_at)
+        return p->install.installed_at < q->install.installed_at ? -1 : 1;
     return order ? order : strcmp(p->hash, q->hash);
 }
 
@@ -303,7 +301,7 @@ nodes store_borrowed(struct store *store)
     }
     nodes all = graph_from_roots(a, roots).all;
     EACH (node, all)
-        if ((*node)->here->upstream && !(*node)->here->is_broken)
+        if ((*node)->install.upstream && !(*node)->install.is_broken)
             PUSH(a, borrowed, *node);
     store_sort(borrowed);
     return borrowed;
@@ -314,9 +312,9 @@ strs store_lost(struct store *store, const struct node *install)
     struct arena *a = store->arena;
     struct record record;
     strs lines = {0};
-    if (!record_read(a, install->here->prefix, &record, &(struct diag){.arena = a}))
+    if (!record_read(a, install->install.prefix, &record, &(struct diag){.arena = a}))
         return lines;
-    strs lost = record_lost(a, install->here->prefix, record.node);
+    strs lost = record_lost(a, install->install.prefix, record.node);
     nodes needs = graph_from_root(a, record.node).all;
     EACH (prefix, lost)
         EACH (need, needs)
@@ -329,7 +327,7 @@ strs store_lost(struct store *store, const struct node *install)
 double store_size(struct store *store, const struct node *install)
 {
     const struct entry *entry = entry_by_hash(store, install->hash);
-    return entry && entry->size >= 0 ? entry->size : manifest_size(install->here->prefix);
+    return entry && entry->size >= 0 ? entry->size : manifest_size(install->install.prefix);
 }
 
 const char *store_text(struct store *store, const struct node *install)

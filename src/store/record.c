@@ -64,15 +64,17 @@ static const char *read_nodes(struct arena *a, const json_t *list, const struct 
 {
     struct map by_hash = {0};
     for (size_t i = json_array_size(list); i-- > 0;) {
+        struct node *node;
         enum node_reading reading =
-            node_from_json(a, json_array_get(list, i), find_read, &by_hash, out);
+            node_from_json(a, json_array_get(list, i), find_read, &by_hash, &node);
+        *out = node;
         if (reading != NODE_READ)
             return reading == NODE_ALTERED ? "a description does not match its hash"
                                            : "a description is incomplete";
         map_put(a, &by_hash, (*out)->hash, *out);
     }
     /* The first releases' records have no checksum, and their hashes cannot always be checked. */
-    bool whole = *out && (*out)->here->state == NODE_INSTALLED &&
+    bool whole = *out && (*out)->install.state == NODE_INSTALLED &&
                  graph_from_root(a, *out).all.n == by_hash.n;
     return whole ? NULL : "its parts do not fit together";
 }
@@ -163,7 +165,7 @@ bool record_read(struct arena *a, const char *prefix, struct record *out, struct
 static bool is_borrowed(struct arena *a, const struct node *recorded, const struct node *need)
 {
     return !need->external &&
-           !str_eq(path_dir(a, need->here->prefix), path_dir(a, recorded->here->prefix));
+           !str_eq(path_dir(a, need->install.prefix), path_dir(a, recorded->install.prefix));
 }
 
 strs record_borrowed(struct arena *a, const struct node *recorded)
@@ -172,7 +174,7 @@ strs record_borrowed(struct arena *a, const struct node *recorded)
     strs prefixes = {0};
     EACH (need, all)
         if (is_borrowed(a, recorded, *need))
-            PUSH(a, prefixes, (*need)->here->prefix);
+            PUSH(a, prefixes, (*need)->install.prefix);
     return prefixes;
 }
 
@@ -181,7 +183,7 @@ strs record_lost(struct arena *a, const char *prefix, const struct node *recorde
     nodes all = graph_from_root(a, recorded).all;
     strs lost = {0};
     EACH (need, all) {
-        const char *where = (*need)->here->prefix;
+        const char *where = (*need)->install.prefix;
         if (!is_borrowed(a, recorded, *need))
             where = path_join(a, path_dir(a, prefix), path_base(where));
         if (!(*need)->external && fs_is_absent(meta_path(a, where, META_RECORD)))
@@ -218,18 +220,18 @@ bool record_begin(struct arena *a, const char *prefix, struct diag *d)
 
 static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
 {
-    const struct placement *here = node->here;
-    if (here->state == NODE_CACHED)
-        return fs_copy(log, meta_path(a, here->prefix, META_RESTORE_LOG), 0666, d);
-    return recipe_copy(a, here->recipe, here->archive, meta_path(a, here->prefix, META_RECIPES),
-                       d) &&
-           fs_copy(log, meta_path(a, here->prefix, META_BUILD_LOG), 0666, d);
+    const char *prefix = node->install.prefix;
+    if (node->install.state == NODE_CACHED)
+        return fs_copy(log, meta_path(a, prefix, META_RESTORE_LOG), 0666, d);
+    return recipe_copy(a, node->today.recipe, node->today.archive,
+                       meta_path(a, prefix, META_RECIPES), d) &&
+           fs_copy(log, meta_path(a, prefix, META_BUILD_LOG), 0666, d);
 }
 
 static json_t *new_record(struct arena *a, const struct node *node, const struct usage *usage)
 {
-    const struct node *built = node_as_built(a, node, NODE_INSTALLED, &(struct map){0});
-    built->here->installed_at = proc_date();
+    struct node *built = node_copy(a, node_as_built(a, node, NODE_INSTALLED, &(struct map){0}));
+    built->install.installed_at = proc_date();
     struct graph graph = graph_from_root(a, built);
     json_t *value = json_pack("{s:i}", "format", FORMAT.version), *body = graph_to_json(a, &graph);
     json_object_update(value, body);
@@ -242,12 +244,12 @@ static json_t *new_record(struct arena *a, const struct node *node, const struct
 
 bool record_commit(struct arena *a, const struct node *node, const char *log, struct diag *d)
 {
-    const char *prefix = node->here->prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
+    const char *prefix = node->install.prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
                *path = meta_path(a, prefix, META_RECORD);
     struct usage usage;
     double size;
     if (!usage_from_recipe(a, node, &usage, d) ||
-        !manifest_write(prefix, node->here->state == NODE_CACHED, &size, d) ||
+        !manifest_write(prefix, node->install.state == NODE_CACHED, &size, d) ||
         !keep_history(a, node, log, d))
         return false;
     json_t *record = new_record(a, node, &usage);

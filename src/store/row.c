@@ -21,9 +21,9 @@ const char *row_from_node(struct arena *a, const struct node *node, double size)
     if (!node->external)
         json_put(row, OUTLINE,
                  str_fmt(&scratch, "%s %s %.14g %s %s", node->name, node->version.text,
-                         node->here->installed_at, strs_join(&scratch, needs, ","),
+                         node->install.installed_at, strs_join(&scratch, needs, ","),
                          node_text(&scratch, node)));
-    if (!node->external && !node->relinked_from && !node->working_tree && !borrowed.n)
+    if (node_origin(node) == FROM_SOURCE && !borrowed.n)
         json_put(row, SEQUEL, str_fmt(&scratch, "0 %.0f", size));
     if (size >= 0)
         json_object_set_new(row, "size", json_integer((json_int_t)size));

@@ -18,14 +18,15 @@ const char *store_prefix_for(const struct store *store, const struct node *node)
                      prefix_name(store->arena, node->name, node->version.text, node->hash));
 }
 
-void store_place_as(const struct node *node, const struct node *install)
+void store_place_as(struct node *node, const struct node *install)
 {
-    node->here->state = NODE_INSTALLED;
-    node->here->prefix = install->here->prefix;
-    node->here->upstream = install->here->upstream;
-    node->here->requested = install->here->requested;
-    node->here->installed_at = install->here->installed_at;
-    node->here->owed = install->here->owed;
+    node->install.state = NODE_INSTALLED;
+    node->install.prefix = install->install.prefix;
+    node->install.upstream = install->install.upstream;
+    node->install.requested = install->install.requested;
+    node->install.installed_at = install->install.installed_at;
+    node->install.owed = install->install.owed;
+    node->install.in_place = false;
 }
 
 bool store_open(struct arena *a, const char *root, const char *os,
@@ -109,7 +110,7 @@ static bool has_stand_in(struct arena *a, const struct node *node, strs lost)
     EACH (need, needs)
         EACH (prefix, lost)
             if (str_eq(prefix_hash(*prefix), (*need)->hash) &&
-                !str_eq(*prefix, (*need)->here->prefix))
+                !str_eq(*prefix, (*need)->install.prefix))
                 return true;
     return false;
 }
@@ -118,7 +119,7 @@ static bool vacate_install(struct store *store, const struct node *node,
                            const struct node *recorded, struct diag *d)
 {
     struct arena *a = store->arena;
-    const char *prefix = node->here->prefix;
+    const char *prefix = node->install.prefix;
     strs lost = record_lost(a, prefix, recorded);
     if (!has_stand_in(a, node, lost))
         return lost.n
@@ -134,10 +135,10 @@ bool store_may_mend(struct store *store, const struct node *node, struct diag *d
     struct arena *a = store->arena;
     struct record record;
     if (!store->upstreams.away.n ||
-        !record_read(a, node->here->prefix, &record, &(struct diag){.arena = a}))
+        !record_read(a, node->install.prefix, &record, &(struct diag){.arena = a}))
         return true;
     strs borrowed = record_borrowed(a, record.node),
-         lost = record_lost(a, node->here->prefix, record.node);
+         lost = record_lost(a, node->install.prefix, record.node);
     EACH (prefix, lost)
         if (strs_has(borrowed, *prefix)) {
             diag_fail(d, "%s needs %s, and is not built again while the upstream %s is away",
@@ -151,7 +152,7 @@ bool store_vacate(struct store *store, const struct node *node, struct diag *d)
 {
     struct arena *a = store->arena;
     struct record record;
-    enum standing standing = record_look(a, node->here->prefix, &record, d);
+    enum standing standing = record_look(a, node->install.prefix, &record, d);
     if (standing == STANDING_INSTALLED)
         return vacate_install(store, node, record.node, d);
     if (standing == STANDING_BARE)
@@ -160,5 +161,5 @@ bool store_vacate(struct store *store, const struct node *node, struct diag *d)
         (standing != STANDING_BARE || index_select(a, &store->index, DB_BY_HASH, node->hash).n))
         return false;
     diag_clear(d);
-    return record_discard(a, node->here->prefix, d);
+    return record_discard(a, node->install.prefix, d);
 }

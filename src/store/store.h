@@ -49,8 +49,8 @@ bool store_prepare(struct store *store, struct diag *d);
 void store_close(struct store *store);
 
 const char *store_prefix_for(const struct store *store, const struct node *node);
-/* Makes a node INSTALLED, where and as `install` is. */
-void store_place_as(const struct node *node, const struct node *install);
+/* Makes a new node INSTALLED, where and as `install` is. */
+void store_place_as(struct node *node, const struct node *install);
 
 /* These return installs that are whole: their record is there, and so are those of all that they
  * were made with. The first three also return the externals that installs were linked with, and the
@@ -76,7 +76,7 @@ strs store_lost(struct store *store, const struct node *install);
 double store_size(struct store *store, const struct node *install);
 
 /* The same store, for a listing that takes a fraction of the time. A node of it may have only its
- * name, version, hash and placement, and store_text stands in for node_text. It has to be closed.
+ * name, version, hash and `install`, and store_text stands in for node_text. It has to be closed.
  */
 struct store store_outlines(const struct store *store);
 const char *store_text(struct store *store, const struct node *install);

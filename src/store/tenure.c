@@ -5,9 +5,9 @@
 static const struct profiles *profiles_for(struct store *store, const struct node *install)
 {
     const struct profiles *own = wanted_profiles(store);
-    return !install->here->upstream || profiles_note(own, install->hash)->successor
+    return !install->install.upstream || profiles_note(own, install->hash)->successor
                ? own
-               : wanted_in_upstream(store, install->here->upstream);
+               : wanted_in_upstream(store, install->install.upstream);
 }
 
 enum tenure tenure_of(struct store *store, const struct node *install)
@@ -50,9 +50,9 @@ double tenure_seniority(struct store *store, const struct node *install, unsigne
 {
     const struct note *note = profiles_note(profiles_for(store, install), install->hash);
     *serial = note->serial;
-    return note->since > 0 && note->since < install->here->installed_at
+    return note->since > 0 && note->since < install->install.installed_at
                ? note->since
-               : install->here->installed_at;
+               : install->install.installed_at;
 }
 
 struct replacement tenure_replacement(struct store *store, const struct node *old,
@@ -68,7 +68,7 @@ struct replacement tenure_replacement(struct store *store, const struct node *ol
 
 static unsigned rank(struct store *store, const struct node *install, tenure_measure *measure)
 {
-    return 2 * measure(store, install) + (install->here->upstream != NULL);
+    return 2 * measure(store, install) + (install->install.upstream != NULL);
 }
 
 nodes tenure_best(struct store *store, nodes installs, tenure_measure *measure)

@@ -134,14 +134,14 @@ static bool run_one(const struct smoke *s, const struct node *install, const str
             skip(result, str_fmt(a, "it needs `hpcpkg install %s`", spec_text(a, spec)));
             return true;
         }
-        PUSH(a, used, helper);
-        if (!place_on_host(s->host, helper, d))
+        if (!place_on_host(s->host, &helper, d))
             return false;
+        PUSH(a, used, helper);
     }
     /* Two nodes share no temporary folder, but a job's working folder they do. */
     const char *parent =
         test->two_nodes ? path_absolute(a, NULL, ".") : str_or(getenv("TMPDIR"), "/tmp");
-    bool ok = make_scratch(a, parent, install->here->recipe, &run.plan, d) &&
+    bool ok = make_scratch(a, parent, install->today.recipe, &run.plan, d) &&
               environment_for_use(a, used, &run.plan, d) && environment_prepare(a, &run.plan, d);
     if (ok) {
         struct diag why = {.arena = a};
@@ -185,17 +185,18 @@ static bool run_all(const struct smoke *s, const struct node *install, checks wr
 
 bool smoke_run(const struct smoke *s, const struct node *install, strs *owed, struct diag *d)
 {
-    struct placement *here = install->here;
     strs unmet = {0};
-    if (!place_on_host(s->host, install, d) ||
-        (!here->recipe && !repos_need(s->host->repos, install->name, &here->recipe, d)))
+    if (!place_on_host(s->host, &install, d))
         return false;
+    const struct recipe *recipe = install->today.recipe;
+    if (!recipe) /* this says that there is none */
+        return repos_need(s->host->repos, install->name, &recipe, d);
+    *owed = install->install.owed;
     /* A recipe with no tests of its own has at least its checks. */
-    if ((here->owed.n || !here->recipe->tests.n) &&
-        !run_all(s, install, here->recipe->checks, &unmet, d))
+    if ((owed->n || !recipe->tests.n) && !run_all(s, install, recipe->checks, &unmet, d))
         return false;
-    *owed = here->owed.n ? unmet : here->owed;
-    return run_all(s, install, here->recipe->tests, &(strs){0}, d);
+    *owed = owed->n ? unmet : *owed;
+    return run_all(s, install, recipe->tests, &(strs){0}, d);
 }
 
 static bool names_compiler(struct arena *a, const struct check *check)
@@ -214,9 +215,9 @@ static struct check for_any_layout(struct arena *a, struct check check)
 
 static void warn_of_absent_programs(struct arena *a, const struct node *copy, struct diag *d)
 {
-    const char *prefix = copy->here->prefix;
+    const char *prefix = copy->install.prefix;
     strs dirs = STRS(a, path_join(a, prefix, "bin"), path_join(a, prefix, "sbin")), absent = {0};
-    EACH (check, copy->here->recipe->checks)
+    EACH (check, copy->today.recipe->checks)
         if (check->argv.n && !strchr(check->argv.at[0], '/') && node_holds(copy, check->when) &&
             !path_search(a, dirs, check->argv.at[0]))
             strs_add_once(a, &absent, check->argv.at[0]);
@@ -227,7 +228,7 @@ static void warn_of_absent_programs(struct arena *a, const struct node *copy, st
 
 bool smoke_check(const struct smoke *s, const struct node *copy, bool tests, struct diag *d)
 {
-    const struct recipe *recipe = copy->here->recipe;
+    const struct recipe *recipe = copy->today.recipe;
     checks fair = {0};
     warn_of_absent_programs(s->arena, copy, d);
     EACH (check, recipe->checks) {
@@ -239,6 +240,6 @@ bool smoke_check(const struct smoke *s, const struct node *copy, bool tests, str
             s->report(s->context, &result);
         }
     }
-    return place_on_host(s->host, copy, d) && run_all(s, copy, fair, &(strs){0}, d) &&
+    return place_on_host(s->host, &copy, d) && run_all(s, copy, fair, &(strs){0}, d) &&
            (!tests || run_all(s, copy, recipe->tests, &(strs){0}, d));
 }

@@ -1,5 +1,6 @@
 #include "util/tree.h"
 
+#include "util/aside.h"
 #include "util/fs.h"
 
 #include <errno.h>
@@ -89,7 +90,8 @@ bool tree_discard(const char *path, struct diag *d)
 {
     if (tree_remove(path, d))
         return true;
-    if (rename(path, str_fmt(d->arena, "%s.%s.%d.discarded", path, fs_host_name(), getpid())) != 0)
+    const char *own = str_fmt(d->arena, "%s.%s.%d", path, fs_host_name(), getpid());
+    if (rename(path, aside_path(d->arena, own, ASIDE_DISCARDED)) != 0)
         return false;
     diag_clear(d);
     return true;

@@ -12,9 +12,9 @@ static struct node node_with(const char *more, const char *java)
         A, "{name: a, versions: ['1'], variants: {java: {}}, build: {system: make, %s}}", more);
     struct diag d = {.arena = A};
     const struct yaml *doc;
-    struct node node = {.name = "a", .here = NEW(A, struct placement)};
+    struct node node = {.name = "a"};
     assert_true(yaml_parse(A, "/repo/a/recipe.yaml", text, strlen(text), &doc, &d));
-    assert_true(recipe_from_yaml(A, doc, NULL, &node.here->recipe, &d));
+    assert_true(recipe_from_yaml(A, doc, NULL, &node.today.recipe, &d));
     PUSH(A, node.variants, {"java", VARIANT_BOOL, STRS(A, java)});
     assert_true(identity_assign(A, &node, &d));
     return node;

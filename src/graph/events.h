@@ -1,6 +1,6 @@
 /* What happens during an install, for whoever shows it. */
-#ifndef HPCPKG_INSTALL_EVENTS_H
-#define HPCPKG_INSTALL_EVENTS_H
+#ifndef HPCPKG_GRAPH_EVENTS_H
+#define HPCPKG_GRAPH_EVENTS_H
 
 #include "graph/node.h"
 
@@ -16,10 +16,11 @@ enum event_kind {
     /* The rest are outcomes. */
     EVENT_FETCHED,
     EVENT_INSTALLED,
-    EVENT_FOUND,   /* another process has installed it */
-    EVENT_PASSED,  /* text: a test's output */
-    EVENT_FAILED,  /* diag */
-    EVENT_SKIPPED, /* text: the dependency that failed */
+    EVENT_FOUND,     /* another process has installed it */
+    EVENT_UNCHANGED, /* nothing that went into its install has changed, so that stays */
+    EVENT_PASSED,    /* text: a test's output */
+    EVENT_FAILED,    /* diag */
+    EVENT_SKIPPED,   /* text: the dependency that failed */
 };
 
 /* What became of a package's own tests, which --test runs. */

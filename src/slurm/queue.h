@@ -1,6 +1,6 @@
 /* This user's jobs in Slurm, through sbatch, squeue and scancel. Nothing here knows of packages. */
-#ifndef HPCPKG_INSTALL_SLURM_QUEUE_H
-#define HPCPKG_INSTALL_SLURM_QUEUE_H
+#ifndef HPCPKG_SLURM_QUEUE_H
+#define HPCPKG_SLURM_QUEUE_H
 
 #include "util/diag.h"
 #include "util/map.h"

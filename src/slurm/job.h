@@ -1,7 +1,7 @@
 /* The files by which a Slurm job and the command that submitted it speak, and the job's own end.
  * docs/ci.md describes them. */
-#ifndef HPCPKG_INSTALL_SLURM_JOB_H
-#define HPCPKG_INSTALL_SLURM_JOB_H
+#ifndef HPCPKG_SLURM_JOB_H
+#define HPCPKG_SLURM_JOB_H
 
 #include "install/tasks.h"
 #include "request/request.h"
@@ -20,6 +20,6 @@ void job_read_result(const char *path, struct task *t);
 /* In a job: the graph of its one package, if this host can install that as it was resolved. From
  * then on, the installer's observer also writes the result. */
 bool job_take_order(struct installer *in, const struct world *world, const char *path,
-                    struct graph *out, struct diag *d);
+                    struct install_order *out, struct diag *d);
 
 #endif

@@ -1,4 +1,4 @@
-#include "install/slurm_queue.h"
+#include "slurm/queue.h"
 
 #include "util/pattern.h"
 #include "util/proc.h"

@@ -1,4 +1,4 @@
-#include "install/slurm_job.h"
+#include "slurm/job.h"
 
 #include "fetch/mirror.h"
 #include "stack/review.h"
@@ -21,7 +21,7 @@ static const char *result_path(struct arena *a, const char *order)
 
 struct job_files job_files_for(struct arena *a, const struct node *node, const char *root)
 {
-    const char *prefix = node->here->prefix,
+    const char *prefix = node->install.prefix,
                *order = root_log_path(a, root, prefix, str_fmt(a, ".slurm.%u.job", getuid()));
     return (struct job_files){order, result_path(a, order),
                               root_log_path(a, root, prefix, ".slurm.log")};
@@ -76,7 +76,7 @@ static bool check_needs(struct arena *a, const struct node *node, struct diag *d
 {
     nodes needs = install_needs(a, node);
     EACH (need, needs)
-        if ((1U << (*need)->here->state) & STATES_MISSING)
+        if ((1U << (*need)->install.state) & STATES_MISSING)
             return diag_fail(d, "%s needs %s, which is not in the store", node_label(a, node),
                              node_id(a, *need));
     return true;
@@ -100,7 +100,7 @@ static bool check_host(const struct review *review, const struct node *node, str
 }
 
 bool job_take_order(struct installer *in, const struct world *world, const char *path,
-                    struct graph *out, struct diag *d)
+                    struct install_order *out, struct diag *d)
 {
     struct arena *a = in->arena;
     struct review review = {.arena = a, .world = world};
@@ -121,7 +121,7 @@ bool job_take_order(struct installer *in, const struct world *world, const char 
     struct reporter *reporter = NEW(a, struct reporter);
     *reporter = (struct reporter){a, result_path(a, path), in->observer};
     in->observer = (struct observer){report, reporter};
-    in->as_dependency = !str_eq(order.specs.at[0], REQUESTED);
-    *out = order.graph;
+    out->as_dependency = !str_eq(order.specs.at[0], REQUESTED);
+    out->graph = order.graph;
     return true;
 }

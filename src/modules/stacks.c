@@ -1,4 +1,4 @@
-#include "install/stack_modules.h"
+#include "modules/stacks.h"
 
 #include "config/aliases.h"
 #include "profile/setup.h"
@@ -37,45 +37,43 @@ const struct module_settings *stack_modules_settings(struct arena *a, const stru
     return settings_with(a, host, sections);
 }
 
-void stack_modules_place(struct arena *a, struct repos *repos, nodes installs)
-{
-    struct map found = {0};
-    struct graph graph = graph_from_roots(a, installs);
-    EACH (node, graph.all) {
-        const struct node *namesake = map_get(&found, (*node)->name);
-        (*node)->here->recipe = namesake ? namesake->here->recipe
-                                : repos  ? repos_find_or_null(repos, (*node)->name)
-                                         : NULL;
-        map_put(a, &found, (*node)->name, *node);
-    }
-}
-
-/* Gives the stack's configuration. If that cannot be had, it gives NULL and places no recipe. */
-static const struct config *place_as_stack(struct store *store, const struct host *host,
-                                           const struct profile *stack, nodes installs)
+/* Gives the stack's configuration and its recipes. If they cannot be had, it gives NULL and none.
+ */
+static const struct config *open_stack(struct store *store, const struct host *host,
+                                       const struct profile *stack, struct repos **repos)
 {
     struct arena *a = store->arena;
     struct diag ignored = {.arena = a};
     struct config *config = NEW(a, struct config);
-    struct repos *repos = NEW(a, struct repos);
-    bool known = setup_config(a, root_path(a, store->root, ROOT_GENERATIONS), &stack->owner,
-                              host->config, config, &ignored) &&
-                 repos_open(a, config->repos, host->repos->builtin.dir, host->repos->cache_dir,
-                            repos, &ignored);
-    stack_modules_place(a, known ? repos : NULL, installs);
-    return known ? config : NULL;
+    *repos = NEW(a, struct repos);
+    if (setup_config(a, root_path(a, store->root, ROOT_GENERATIONS), &stack->owner, host->config,
+                     config, &ignored) &&
+        repos_open(a, config->repos, host->repos->builtin.dir, host->repos->cache_dir, *repos,
+                   &ignored))
+        return config;
+    **repos = (struct repos){.arena = a};
+    return NULL;
 }
 
-void stack_modules_place_all(struct store *store, const struct host *host)
+struct map stack_modules_repos(struct store *store, const struct host *host)
 {
+    struct arena *a = store->arena;
     const struct profiles *p = wanted_profiles(store);
+    struct map by_hash = {0};
     for (int sharing = 0; sharing < 2; sharing++) /* those in view have the last word */
-        EACH (each, p->all)
-            if (profile_is_live(*each) && profile_shares_names(p, *each) == sharing &&
-                ((*each)->owner.settings || (*each)->owner.settings_are_lost))
-                place_as_stack(
-                    store, host, *each,
-                    tenure_reach(store, profile_everything(store->arena, *each), false).installs);
+        EACH (each, p->all) {
+            struct repos *repos;
+            if (!profile_is_live(*each) || profile_shares_names(p, *each) != sharing ||
+                !((*each)->owner.settings || (*each)->owner.settings_are_lost))
+                continue;
+            open_stack(store, host, *each, &repos);
+            nodes its = graph_from_roots(
+                            a, tenure_reach(store, profile_everything(a, *each), false).installs)
+                            .all;
+            EACH (node, its)
+                map_put(a, &by_hash, (*node)->hash, repos);
+        }
+    return by_hash;
 }
 
 bool stack_modules_update(struct store *store, const struct host *host, const struct profile *stack,
@@ -97,10 +95,10 @@ bool stack_modules_update(struct store *store, const struct host *host, const st
         .arena = a,
         .root = store->root,
         .settings = settings_with(a, host, (yaml_nodes){.at = &section, .n = section != NULL}),
-        .config = place_as_stack(store, host, stack, all),
         .store = store,
         .stack = stack,
         .of_stack = &tenures};
+    layout.config = open_stack(store, host, stack, &layout.repos);
     return modules_update(&layout, &update, d);
 }
 

@@ -1,7 +1,7 @@
-#include "install/slurm.h"
+#include "slurm/slurm.h"
 
-#include "install/slurm_job.h"
-#include "install/slurm_queue.h"
+#include "slurm/job.h"
+#include "slurm/queue.h"
 #include "store/lock.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -57,7 +57,7 @@ struct batch {
     strs to_cancel, to_remove;
 };
 
-bool slurm_check(struct arena *a, struct diag *d)
+static bool slurm_check(struct arena *a, struct diag *d)
 {
     strs commands = STRS(a, "sbatch", "squeue", "scancel");
     EACH (command, commands)
@@ -119,7 +119,7 @@ static void withdraw(struct batch *b, struct slurm_job *job)
 
 static bool is_recorded(const struct batch *b, const struct slurm_job *job)
 {
-    return record_is_there(b->scratch, job->task->node->here->prefix);
+    return record_is_there(b->scratch, job->task->node->install.prefix);
 }
 
 static void fail(struct batch *b, struct slurm_job *job, const char *how)
@@ -254,7 +254,7 @@ static void add_option(struct arena *a, strs *options, const char *name, const c
 static enum submission submit(struct batch *b, struct slurm_job *job, struct diag *d)
 {
     struct arena *a = d->arena;
-    const struct slurm_settings *site = &b->in->config->slurm;
+    const struct slurm_settings *site = &b->in->host->config->slurm;
     strs defaults = STRS(a, "--nodes=1", "--ntasks=1"), options = {0}, after = {0};
     add_option(a, &defaults, "chdir", b->in->store->root);
     add_option(a, &defaults, "account", site->account);
@@ -272,8 +272,8 @@ static enum submission submit(struct batch *b, struct slurm_job *job, struct dia
     add_option(a, &options, "wrap",
                str_fmt(a,
                        "exec %s%s --job %s -j \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
-                       strs_shell_line(a, b->in->job_command),
-                       job->task->node->here->state == NODE_CACHED ? "" : " --no-cache",
+                       strs_shell_line(a, b->in->options.job_command),
+                       job->task->node->install.state == NODE_CACHED ? "" : " --no-cache",
                        str_shell_word(a, job->files.order)));
     unlink(job->files.output);
     unlink(job->files.result);
@@ -499,7 +499,7 @@ static const char *root_mark(struct arena *a, const char *root)
     return str_fmt(a, "-%.*s", SHORT_HASH, sha256_hex(a, real, strlen(real)));
 }
 
-bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
+static bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
 {
     struct installer *in = ts->in;
     struct arena scratch = {0};
@@ -507,7 +507,8 @@ bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
     struct lock lock;
     if (!has_work(&b))
         return true;
-    b.queue = queue_open(in->arena, in->config->slurm.args, root_mark(in->arena, in->store->root));
+    b.queue =
+        queue_open(in->arena, in->host->config->slurm.args, root_mark(in->arena, in->store->root));
     b.began = b.news = proc_clock();
     make_jobs(&b);
     bool ok = join_runs(&b, &lock, d);
@@ -523,3 +524,5 @@ bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
     store_forget(in->store);
     return ok;
 }
+
+const struct task_runner SLURM = {slurm_check, slurm_run};

@@ -1,7 +1,7 @@
 /* What the configuration that stacks keep means for modules: the settings of the root's own, the
  * recipes that they are written from, and the tree that each named stack has to itself. */
-#ifndef HPCPKG_INSTALL_STACK_MODULES_H
-#define HPCPKG_INSTALL_STACK_MODULES_H
+#ifndef HPCPKG_MODULES_STACKS_H
+#define HPCPKG_MODULES_STACKS_H
 
 #include "host/host.h"
 #include "modules/tree.h"
@@ -10,10 +10,8 @@
  * stack file in the configuration counts as it is only until the root has a generation of it. */
 const struct module_settings *stack_modules_settings(struct arena *a, const struct host *host,
                                                      const struct profiles *p);
-/* Gives these and all below them today's recipes. Without one, an install's record stands in. */
-void stack_modules_place(struct arena *a, struct repos *repos, nodes installs);
-/* Gives what a stack reaches the recipes of that stack's own repositories. */
-void stack_modules_place_all(struct store *store, const struct host *host);
+/* For a layout's `repos_by_hash`: what a stack reaches has the recipes of that stack. */
+struct map stack_modules_repos(struct store *store, const struct host *host);
 
 /* Writes a named stack's tree, less the installs that are `leaving`. See module_update for `names`.
  */

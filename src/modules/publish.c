@@ -1,0 +1,142 @@
+#include "modules/publish.h"
+
+#include "modules/init.h"
+#include "modules/turn.h"
+#include "store/externals.h"
+#include "store/paths.h"
+#include "store/record.h"
+#include "util/fs.h"
+#include "util/proc.h"
+
+/* Updating a package's modules takes a look at all its builds. Waiting for a share of their number
+ * keeps the total linear, and a real build takes longer than the patience. */
+enum { BUILDS_PER_WAITING_ONE = 16, PATIENCE_SECONDS = 2 };
+
+static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
+                           struct diag *d)
+{
+    struct index_change change = {.more_to_come = more_to_come};
+    EACH (node, due->installs)
+        if (!(*node)->install.upstream)
+            PUSH(&t->scratch, change.recorded, (*node)->install.prefix);
+    return store_index(&t->store, change, d);
+}
+
+static bool write_modules(struct turn *t, const struct unpublished *due, struct diag *d)
+{
+    nodes installs = due->installs, stored = {0};
+    EACH (node, installs) {
+        map_add(&t->scratch, &t->update.rewrite, (*node)->hash);
+        if (store_get(&t->store, (*node)->hash))
+            PUSH(&t->scratch, stored, store_get(&t->store, (*node)->hash));
+    }
+    return turn_choose_settings(t, true, d) &&
+           (stored.n == installs.n ? turn_update(t, stored, d) : turn_update_all(t, d)) &&
+           turn_write_settings(t, d);
+}
+
+static bool publish_due(struct publisher *pub, bool more_to_come, struct diag *d)
+{
+    struct unpublished *due = &pub->unpublished;
+    struct turn t;
+    bool ok = turn_begin(pub, &t, d) && index_installs(&t, due, more_to_come, d) &&
+              (!due->installs.n || write_modules(&t, due, d));
+    due->installs.n = 0;
+    due->last_size = t.looked_at;
+    due->last_time = proc_clock();
+    return turn_end(&t, ok);
+}
+
+bool publish_install(struct publisher *pub, const struct node *node, struct diag *d)
+{
+    struct unpublished *due = &pub->unpublished;
+    PUSH(pub->arena, due->installs, node);
+    bool may_wait = due->installs.n * BUILDS_PER_WAITING_ONE < due->last_size &&
+                    proc_clock() - due->last_time < PATIENCE_SECONDS;
+    return may_wait || publish_due(pub, true, d);
+}
+
+bool publish_rest(struct publisher *pub, struct diag *d)
+{
+    return publish_due(pub, false, d);
+}
+
+nodes publish_lacking(struct publisher *pub, nodes installed)
+{
+    struct arena scratch = {0};
+    struct module_settings settings;
+    struct layout layout = {.arena = &scratch, .root = pub->store->root, .settings = &settings};
+    bool known = installed.n && modules_read_settings(&scratch, layout.root, &settings) &&
+                 fs_is_absent(root_path(&scratch, layout.root, ROOT_SWITCH)) &&
+                 init_look(&scratch, layout.root) != INIT_PARTIAL;
+    nodes list = {0};
+    EACH (node, installed)
+        if (!known || !modules_has_entry(&layout, layout_entry(&layout, *node)))
+            PUSH(pub->arena, list, *node);
+    arena_free(&scratch);
+    return list;
+}
+
+bool publish_owed(struct publisher *pub, const struct node *install, strs owed, struct diag *d)
+{
+    struct index_change change = {.recorded = STRS(pub->arena, install->install.prefix)};
+    struct lock lock;
+    struct turn t;
+    if (install->install.upstream)
+        return true;
+    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(pub, &t, d) &&
+                               record_set_owed(&t.scratch, install->install.prefix, owed, d) &&
+                               store_index(&t.store, change, d));
+    lock_release(&lock);
+    return ok;
+}
+
+/* Those of `roots` that have to be filed, or that lack their module. */
+static nodes host_copies_due(struct publisher *pub, nodes roots)
+{
+    struct module_settings settings = pub->host->config->modules;
+    struct layout layout = {.arena = pub->arena, .root = pub->store->root, .settings = &settings};
+    nodes due = {0};
+    EACH (root, roots) {
+        if (!(*root)->external)
+            continue;
+        if (!settings.given)
+            modules_read_settings(pub->arena, layout.root, &settings);
+        if (layout_takes_host_copy(&layout, *root) &&
+            (!externals_has(pub->store, *root) ||
+             !modules_has_entry(&layout, layout_entry(&layout, *root))))
+            PUSH(pub->arena, due, *root);
+    }
+    return due;
+}
+
+static bool file_host_copies(struct turn *t, nodes copies, bool asked, struct diag *d)
+{
+    bool ok = turn_choose_settings(t, asked, d);
+    EACH (copy, copies) {
+        map_add(&t->scratch, &t->update.rewrite, (*copy)->hash);
+        ok = ok && (asked ? externals_add : externals_remove)(&t->store, *copy, d);
+    }
+    return ok && turn_update_all(t, d) && turn_write_settings(t, d);
+}
+
+bool publish_host_copies(struct publisher *pub, nodes list, bool asked, struct diag *d)
+{
+    struct lock lock;
+    struct turn t;
+    nodes copies = asked ? host_copies_due(pub, list) : list;
+    if (!copies.n)
+        return true;
+    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(pub, &t, d) && file_host_copies(&t, copies, asked, d));
+    lock_release(&lock);
+    return ok;
+}
+
+bool publish_settle(struct publisher *pub, struct diag *d)
+{
+    struct turn t;
+    return fs_is_absent(root_path(pub->arena, pub->store->root, ROOT_SWITCH)) ||
+           turn_end(&t, turn_begin(pub, &t, d));
+}

@@ -1,0 +1,284 @@
+#include "modules/switch.h"
+
+#include "graph/match.h"
+#include "modules/helpers.h"
+#include "modules/init.h"
+#include "modules/stacks.h"
+#include "modules/turn.h"
+#include "store/follow.h"
+#include "store/paths.h"
+#include "store/record.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
+#include "util/fs.h"
+#include "util/proc.h"
+#include "util/stored.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+static void open_occasion(const struct publisher *pub, struct profiles *p)
+{
+    const struct passwd *account = getpwuid(getuid());
+    profiles_open_occasion(p, proc_date(),
+                           account ? str_dup(p->arena, account->pw_name)
+                                   : str_fmt(p->arena, "%u", getuid()),
+                           pub->command);
+}
+
+/* From here on the turn's store answers as the new profiles have it. */
+static bool edit_profiles(struct turn *t, struct profiles_edit edit, struct diag *d)
+{
+    struct profiles *p = NEW(&t->scratch, struct profiles);
+    if (!wanted_read(&t->store, p, d))
+        return false;
+    t->before = wanted_profiles(&t->store);
+    if (p->flaw)
+        diag_warn(d, "%s; it is made anew", p->flaw);
+    open_occasion(t->pub, p);
+    if (!edit.apply(edit.context, &t->store, p, d))
+        return false;
+    follow_with_views(&t->store, p);
+    EACH (made, p->fresh)
+        tenure_describe(&t->store, p->all.at[(*made)->profile - 1], *made);
+    tenure_settle(&t->store, p);
+    t->store.assumed = p;
+    return true;
+}
+
+static void add_differences(struct arena *a, strs x, strs y, strs *out)
+{
+    strs_extend(a, out, hashes_without(a, x, y));
+    strs_extend(a, out, hashes_without(a, y, x));
+}
+
+/* The installs whose claim to a name has changed, and with `asked` also those of which it has
+ * changed who asks for them. */
+static nodes changed_installs(struct turn *t, bool asked)
+{
+    static const struct profile nobody;
+    struct arena *a = &t->scratch;
+    const struct profiles *p = t->store.assumed;
+    strs hashes = {0};
+    nodes found = {0};
+    EACH (each, p->notes) {
+        const struct note *was = profiles_note(t->before, (*each)->hash);
+        if (was->claim != (*each)->claim || was->serial != (*each)->serial)
+            PUSH(a, hashes, (*each)->hash);
+    }
+    for (size_t i = 0; asked && i < p->all.n; i++) {
+        const struct profile *was = i < t->before->all.n ? t->before->all.at[i] : &nobody;
+        add_differences(a, was->pending, p->all.at[i]->pending, &hashes);
+        add_differences(a, was->former, p->all.at[i]->former, &hashes);
+    }
+    for (size_t i = 0; asked && i < p->fresh.n; i++)
+        add_differences(a, p->fresh.at[i]->added, p->fresh.at[i]->removed, &hashes);
+    EACH (hash, hashes) {
+        const struct node *node = store_present(&t->store, *hash);
+        if (node && !node->external && !map_get(&t->leaving, *hash))
+            PUSH(a, found, node);
+    }
+    return found;
+}
+
+static bool update_stacks(struct turn *t, bool all, new_files *names, struct diag *d)
+{
+    const struct profiles *p = wanted_profiles(&t->store);
+    profile_list stacks = profiles_named(&t->scratch, p);
+    EACH (each, stacks)
+        if ((all || (*each)->serial == p->occasion.serial ||
+             !modules_has_stack(&t->scratch, t->store.root, (*each)->owner.name)) &&
+            !stack_modules_update(&t->store, t->pub->host, *each, &t->leaving, names, d))
+            return false;
+    return true;
+}
+
+/* Whether a named stack has come, gone or become the default, or lacks its modules. */
+static bool stacks_have_changed(struct turn *t)
+{
+    profile_list stacks = profiles_named(&t->scratch, t->store.assumed);
+    bool changed = t->before->default_stack != t->store.assumed->default_stack ||
+                   profiles_named(&t->scratch, t->before).n != stacks.n;
+    EACH (each, stacks)
+        changed |= !modules_has_stack(&t->scratch, t->store.root, (*each)->owner.name);
+    return changed;
+}
+
+static bool write_profiles(struct turn *t, const char *text, struct diag *d)
+{
+    const struct profiles *p = t->store.assumed;
+    return (!p->flaw && str_eq(stored_seal_in(&t->scratch, text), p->seal)) ||
+           (wanted_write_generations(&t->store, p, d) && wanted_write_text(&t->store, text, d));
+}
+
+/* Makes both copies hold the profiles as they were. */
+static bool mend_copies(struct turn *t, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    strs copies = wanted_copies(a, t->store.root);
+    const char *first = fs_read_or_null(a, copies.at[0]);
+    return (first && str_eq(first, fs_read_or_null(a, copies.at[1]))) ||
+           wanted_write_text(&t->store, profiles_text(a, t->before), d);
+}
+
+static bool switch_names(struct turn *t, new_files files, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    const char *root = t->store.root, *text = profiles_text(a, t->store.assumed);
+    strs copies = wanted_copies(a, root);
+    if (!mend_copies(t, d))
+        return false;
+    EACH (path, copies)
+        PUSH(a, files, {*path, text});
+    PUSH(a, files,
+         {root_path(a, root, ROOT_MODULE_SETTINGS), modules_settings_text(a, t->layout.settings)});
+    return wanted_write_generations(&t->store, t->store.assumed, d) &&
+           together_replace(root, root_path(a, root, ROOT_SWITCH), files, d);
+}
+
+static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
+{
+    EACH (made, t->store.assumed->fresh)
+        EACH (each, (*made)->replacements) {
+            const struct node *old = store_get(&t->store, each->replaced),
+                              *successor = store_get(&t->store, each->successor);
+            const char *text =
+                old && successor && layout_pins_old(&t->layout, old, successor)
+                    ? str_fmt(
+                          d->arena,
+                          "`modules.defaults` keeps the name %s on %s, so it does not move to %s",
+                          old->name, node_id(&t->scratch, old), node_id(&t->scratch, successor))
+                    : NULL;
+            if (text)
+                strs_add_once(d->arena, &d->warnings, text);
+        }
+}
+
+/* Where roots are only added, each name may move by itself, and the profiles follow. */
+static bool change(struct turn *t, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    const struct profiles *p = t->store.assumed;
+    nodes changed = changed_installs(t, true);
+    new_files of_root = {0}, files = {0};
+    bool of_stacks = stacks_have_changed(t), touches_stack = false;
+    EACH (made, p->fresh)
+        touches_stack |= (*made)->owner.kind == OWNER_STACK;
+    if (!changed.n && !of_stacks && !touches_stack)
+        return write_profiles(t, profiles_text(a, p), d);
+    if (!turn_choose_settings(t, true, d))
+        return false;
+    bool is_whole = t->update.rewrite_all || of_stacks || changed_installs(t, false).n;
+    bool at_once = is_whole || p->is_unsettled || profiles_named(a, p).n;
+    t->update.names = at_once ? &of_root : NULL;
+    if (!update_stacks(t, t->update.rewrite_all, &files, d) ||
+        !(is_whole ? turn_update_all(t, d) : turn_update(t, changed, d)))
+        return false;
+    EACH (file, of_root)
+        PUSH(a, files, *file);
+    warn_of_pins_in_the_way(t, d);
+    return (files.n ? switch_names(t, files, d) : write_profiles(t, profiles_text(a, p), d)) &&
+           turn_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
+}
+
+bool publish_change(struct publisher *pub, struct profiles_edit edit, struct diag *d)
+{
+    struct lock lock;
+    struct turn t;
+    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(pub, &t, d) && edit_profiles(&t, edit, d) && change(&t, d));
+    lock_release(&lock);
+    return ok;
+}
+
+static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
+{
+    const char *text = profiles_text(&t->scratch, t->store.assumed);
+    struct index_change change = {0};
+    EACH (node, victims) {
+        struct arena scratch = {0};
+        bool removed = record_discard(&scratch, (*node)->install.prefix, d);
+        arena_free(&scratch);
+        if (!removed)
+            break;
+        PUSH(&t->scratch, change.gone, (*node)->hash);
+    }
+    if (change.gone.n == victims.n) /* and what only they borrowed loses its module */
+        return write_profiles(t, text, d) && store_index(&t->store, change, d) &&
+               (!t->layout.upstreams.n || turn_update_all(t, d));
+    /* Those that stay get their modules back. */
+    struct diag ignored = {.arena = &t->scratch};
+    t->leaving = t->layout.entries = (struct map){0};
+    t->store.assumed = NULL;
+    if (store_index(&t->store, change, &ignored) && update_stacks(t, true, NULL, &ignored))
+        turn_update_all(t, &ignored);
+    return false;
+}
+
+static bool remove_modules(struct turn *t, nodes victims, struct diag *d)
+{
+    nodes changed = changed_installs(t, true);
+    EACH (node, victims)
+        PUSH(&t->scratch, changed, *node);
+    return !changed.n ||
+           (turn_choose_settings(t, false, d) && update_stacks(t, true, NULL, d) &&
+            turn_update(t, changed, d) &&
+            (helpers_exist(&t->scratch, t->store.root) || modules_update_init(&t->layout, d)));
+}
+
+bool publish_removal(struct publisher *pub, nodes victims, struct profiles_edit edit,
+                     struct diag *d)
+{
+    struct turn t;
+    bool ok = turn_begin(pub, &t, d) && edit_profiles(&t, edit, d);
+    t.leaving = nodes_by_hash(&t.scratch, victims);
+    t.layout.settings = &pub->host->config->modules;
+    return turn_end(&t, ok && remove_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
+}
+
+static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag *d)
+{
+    struct arena *a = layout->arena;
+    EACH (pin, layout->settings->defaults) {
+        bool fits = false;
+        EACH (install, installs) {
+            const struct module_entry *above = layout_entry(layout, *install)->parent;
+            fits = fits || node_satisfies(a, *install, &pin->spec) ||
+                   (above && above->pinned && pin->spec.terms.n &&
+                    str_eq(above->node->name, pin->spec.terms.at[0].name));
+        }
+        if (!fits)
+            diag_warn(d, "%s:%u: no install fits the default `%s`", pin->loc.file, pin->loc.line,
+                      spec_text(a, &pin->spec));
+    }
+}
+
+static bool refresh(struct turn *t, size_t *count, struct diag *d)
+{
+    struct arena *a = &t->scratch;
+    const char *root = t->store.root, *path = root_path(a, root, ROOT_MODULE_SETTINGS),
+               *text = profiles_text(a, t->store.assumed);
+    bool known = modules_read_settings(a, root, &t->kept);
+    t->layout.settings = stack_modules_settings(a, t->pub->host, t->store.assumed);
+    if (!known && !fs_is_absent(path))
+        diag_warn(d, "%s was damaged, so the modules now follow this configuration", path);
+    if (known && !t->layout.settings->given &&
+        !module_settings_same(a, &t->kept, t->layout.settings))
+        diag_warn(d, "the modules had settings that this configuration lacks, and now have the "
+                     "defaults; if they are in a stack file, name it with -f");
+    t->update.rewrite_all = true;
+    if (!mend_copies(t, d) || !write_profiles(t, text, d) || !update_stacks(t, true, NULL, d))
+        return false;
+    turn_gather(t, NULL);
+    *count = t->update.installs.n;
+    warn_of_idle_pins(&t->layout, t->update.installs, d);
+    return modules_update(&t->layout, &t->update, d) && turn_write_settings(t, d) &&
+           stack_modules_remove_retired(&t->store, d);
+}
+
+bool publish_all(struct publisher *pub, struct profiles_edit edit, size_t *count, struct diag *d)
+{
+    struct turn t;
+    return turn_end(&t,
+                    turn_begin(pub, &t, d) && edit_profiles(&t, edit, d) && refresh(&t, count, d));
+}
