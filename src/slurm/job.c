@@ -111,12 +111,11 @@ bool job_take_order(struct installer *in, const struct world *world, const char 
         return false;
     if (order.roots.n != 1)
         return diag_input(d, "%s is not the file of a job", path);
-    const struct node *node = order.roots.at[0];
-    EACH (source, node->sources)
+    EACH (source, order.roots.at[0]->sources)
         if (mirror_file_name(a, source))
             fs_look_again(path_join(a, in->sources->cache, mirror_file_name(a, source)));
-    if (!review_lock(&review, &order, d) || !check_needs(a, node, d) ||
-        !check_host(&review, node, d))
+    if (!review_lock(&review, &order, d) || !check_needs(a, order.roots.at[0], d) ||
+        !check_host(&review, order.roots.at[0], d))
         return false;
     struct reporter *reporter = NEW(a, struct reporter);
     *reporter = (struct reporter){a, result_path(a, path), in->observer};
