@@ -4,7 +4,7 @@
  * Wrappers under the usual names of compilers come first on PATH. Each runs the recorded compiler
  * with the recorded flags. A gcc that is not run by one finds our `as` on COMPILER_PATH, and a
  * clang writes a log. A call that may make the record untrue is noted, and its object gets a mark
- * in `.comment`, so that only code which reaches the install counts: see build/provenance.h. */
+ * in `.comment`, so that only code which reaches the install counts: see audit/provenance.h. */
 #ifndef HPCPKG_BUILD_WRAPPERS_H
 #define HPCPKG_BUILD_WRAPPERS_H
 

@@ -1,6 +1,6 @@
 #include "export/host_layer.h"
 
-#include "build/binding.h"
+#include "audit/binding.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
 

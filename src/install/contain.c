@@ -1,6 +1,6 @@
 #include "install/contain.h"
 
-#include "build/checks.h"
+#include "audit/checks.h"
 #include "build/execute.h"
 #include "build/shortcuts.h"
 #include "fetch/source_tree.h"

@@ -1,6 +1,6 @@
 #include "manage/outdated.h"
 
-#include "build/audit.h"
+#include "audit/audit.h"
 #include "graph/drift.h"
 #include "graph/exposure.h"
 #include "graph/toolchain.h"

@@ -1,6 +1,6 @@
 #include "manage/upkeep.h"
 
-#include "build/audit.h"
+#include "audit/audit.h"
 #include "export/view.h"
 #include "host/place.h"
 #include "modules/switch.h"

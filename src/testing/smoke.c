@@ -1,6 +1,6 @@
 #include "testing/smoke.h"
 
-#include "build/checks.h"
+#include "audit/checks.h"
 #include "build/environment.h"
 #include "graph/match.h"
 #include "host/place.h"

@@ -1,6 +1,6 @@
 /* Wrappers go with the stage, so an install must name the real compilers in their place. */
-#ifndef HPCPKG_BUILD_UNWRAP_H
-#define HPCPKG_BUILD_UNWRAP_H
+#ifndef HPCPKG_AUDIT_UNWRAP_H
+#define HPCPKG_AUDIT_UNWRAP_H
 
 #include "build/wrappers.h"
 #include "util/tree.h"

@@ -1,4 +1,4 @@
-#include "build/binding.h"
+#include "audit/binding.h"
 
 #include "graph/prefix.h"
 #include "host/place.h"

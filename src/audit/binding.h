@@ -1,7 +1,7 @@
 /* The part of the audit that tells whether the loader could bind a file of an install: whether the
  * libraries of its libraries, the symbol versions and the symbols are all there. */
-#ifndef HPCPKG_BUILD_BINDING_H
-#define HPCPKG_BUILD_BINDING_H
+#ifndef HPCPKG_AUDIT_BINDING_H
+#define HPCPKG_AUDIT_BINDING_H
 
 #include "elf/loader.h"
 #include "graph/node.h"

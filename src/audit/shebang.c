@@ -1,4 +1,4 @@
-#include "build/shebang.h"
+#include "audit/shebang.h"
 
 #include "util/fs.h"
 #include "util/tree.h"

@@ -1,4 +1,4 @@
-#include "build/unwrap.h"
+#include "audit/unwrap.h"
 
 #include "elf/elf.h"
 #include "util/fs.h"

@@ -1,4 +1,4 @@
-#include "build/provenance.h"
+#include "audit/provenance.h"
 
 #include "build/cpu.h"
 #include "build/flags.h"

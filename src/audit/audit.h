@@ -1,7 +1,7 @@
 /* Proves that every ELF file of an install, plugins too, gets the libraries that were planned, and
  * finds in them the symbols and symbol versions that it needs. */
-#ifndef HPCPKG_BUILD_AUDIT_H
-#define HPCPKG_BUILD_AUDIT_H
+#ifndef HPCPKG_AUDIT_AUDIT_H
+#define HPCPKG_AUDIT_AUDIT_H
 
 #include "graph/node.h"
 

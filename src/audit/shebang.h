@@ -1,6 +1,6 @@
 /* Kernels read only the start of a script's first line: 127 bytes before Linux 5.1. */
-#ifndef HPCPKG_BUILD_SHEBANG_H
-#define HPCPKG_BUILD_SHEBANG_H
+#ifndef HPCPKG_AUDIT_SHEBANG_H
+#define HPCPKG_AUDIT_SHEBANG_H
 
 #include "util/diag.h"
 

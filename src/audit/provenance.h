@@ -1,7 +1,7 @@
 /* Proves that the code of an install was compiled as its record says: by that compiler, with
  * those flags and for that target. */
-#ifndef HPCPKG_BUILD_PROVENANCE_H
-#define HPCPKG_BUILD_PROVENANCE_H
+#ifndef HPCPKG_AUDIT_PROVENANCE_H
+#define HPCPKG_AUDIT_PROVENANCE_H
 
 #include "build/calls.h"
 #include "build/plan.h"

@@ -1,7 +1,7 @@
 /* Takes the builder and the hour out of static archives, as an `ar` that is not deterministic
  * leaves them in. */
-#ifndef HPCPKG_BUILD_ARCHIVES_H
-#define HPCPKG_BUILD_ARCHIVES_H
+#ifndef HPCPKG_AUDIT_ARCHIVES_H
+#define HPCPKG_AUDIT_ARCHIVES_H
 
 #include "util/tree.h"
 

@@ -1,6 +1,6 @@
 /* Runs a recipe's `checks`: the evidence that what was asked for is in the install. */
-#ifndef HPCPKG_BUILD_CHECKS_H
-#define HPCPKG_BUILD_CHECKS_H
+#ifndef HPCPKG_AUDIT_CHECKS_H
+#define HPCPKG_AUDIT_CHECKS_H
 
 #include "build/plan.h"
 

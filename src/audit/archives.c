@@ -1,4 +1,4 @@
-#include "build/archives.h"
+#include "audit/archives.h"
 
 #include "util/fs.h"
 

@@ -1,4 +1,4 @@
-#include "build/checks.h"
+#include "audit/checks.h"
 
 #include "build/cpu.h"
 #include "build/log_scan.h"

@@ -1,6 +1,6 @@
-#include "build/audit.h"
+#include "audit/audit.h"
 
-#include "build/binding.h"
+#include "audit/binding.h"
 #include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
