@@ -311,3 +311,30 @@ def test_lost_profiles_are_summed_up_again_from_the_generations(site, trip):
     (site.root / "profiles.json").unlink()
     site.run("gc", "-y", "--replaced")
     assert walk.model.wanted() <= set(walk.installs())
+
+
+def test_very_many_requests_are_kept_in_a_list_of_their_own(site):
+    site.recipe("p", variants={"k": {"values": "any", "default": "a"}}, languages=[])
+    (site.path / "s.yaml").write_text(json.dumps({"specs": [f"p k=v{i}" for i in range(140)]}))
+    site.run("install", "-f", site.path / "s.yaml")
+    site.run("mark", "--asked", "--all", "p")
+    site.run("uninstall", "-y", "-f", site.path / "s.yaml")
+    site.run("mark", "--dependency", "p k=v7")
+    site.run("install", "p k=new")
+    site.run("gc", "-y")
+
+    def kept():
+        return {each["variants"]["k"] for each in site.json("find")["nodes"] if each["requested"]}
+
+    wanted = {f"v{i}" for i in range(140) if i != 7} | {"new"}
+    assert kept() == wanted and len(site.installed()) == 140
+    assert (site.root / "profiles.json").stat().st_size < 1000
+
+    for file in (site.root / "generations/roots").iterdir():
+        file.write_text(file.read_text()[33:])
+    assert "does not match its checksum" in site.fails(1, "gc", "-y")
+    for file in site.root / "profiles.json", site.root / "generations/profiles.json":
+        file.unlink()
+    site.run("reindex")
+    site.run("gc", "-y")
+    assert kept() == wanted

@@ -65,7 +65,7 @@ def test_a_row_of_the_first_releases_gives_way_to_its_record(large):
     """It has no checksum, and lacks what they did not know."""
     large.run("uninstall", "-y", "a")
     row = indexed(large)["dep"]
-    lossy = {key: value for key, value in row.items() if key not in ("seal", "outline", "env")}
+    lossy = {key: value for key, value in row.items() if key not in ("seal", "env")}
     with sqlite3.connect(large.root / "index.db") as index:
         index.execute("UPDATE nodes SET json = ? WHERE name = 'dep'", [json.dumps(lossy)])
     assert large.json("find", "dep")["nodes"][0]["env"] == row["env"]
@@ -101,3 +101,15 @@ def test_many_builds_of_one_package_all_get_their_modules(site):
     site.run("module", "refresh")
     assert len(list(site.root.glob("modules/tcl/p/1.0-*"))) == 40
     assert {path: path.read_bytes() for path in site.root.glob("modules/*/p/*")} == written
+
+
+@pytest.mark.parametrize("column", ["version", "installed_at", "size", "needs", "spec", "checksum"])
+def test_a_damaged_column_gives_no_wrong_listing(site, column):
+    site.recipe("dep", languages=[])
+    site.recipe("a", depends=["dep"], languages=[])
+    site.run("install", "a")
+    listing = site.run("find").stdout
+    with sqlite3.connect(site.root / "index.db") as index:
+        index.execute(f"UPDATE nodes SET {column} = '7' WHERE name = 'a'")
+    found = site.run("find")
+    assert found.stdout == listing and "index.db is damaged" in found.stderr

@@ -242,3 +242,52 @@ def test_the_root_can_be_read_after_an_upgrade_of_the_os(site):
     assert site.installed() == ["pmx"] and len(site.json("history")["generations"]) == 1
     assert "CVE-2099-1" in site.run("outdated", "--check", status=1).stdout
     assert "is for debian12" in site.fails(2, "gc", "-y")
+
+
+def own_repository(site, name, advisories):
+    """A repository in the checkout, with a pmx that builds as the site's does."""
+    site.root.mkdir(exist_ok=True)  # the recipes of --config would come before a stack's
+    (site.root / "config.yaml").write_text(json.dumps({"repos": [str(site.repo)]}))
+    (site.path / "config.yaml").write_text("{}")
+    recipe = json.loads((site.repo / "pmx/recipe.yaml").read_text())
+    folder = site.path / "checkout" / name / "pmx"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "recipe.yaml").write_text(json.dumps({**recipe, "advisories": advisories}))
+    return [f"./{name}"]
+
+
+def advisories(site, *words):
+    return sorted(reason["id"] for each in site.json("outdated", *words)["installs"]
+                  for reason in each["reasons"] if reason["kind"] == "advisory")
+
+
+def test_an_advisory_counts_whichever_stacks_recipes_tell_of_it(site):
+    package(site, "pmx", ["1", "2"], advisories=[{"id": "CVE-2099-1", "when": "@1"}])
+    deploy(site, "quiet", "pmx@1", repos=own_repository(site, "quiet", []))
+    assert advisories(site, "--stack", "quiet") == ["CVE-2099-1"]
+    told = [{"id": "CVE-2099-1", "when": "@1", "summary": "In other words"},
+            {"id": "CVE-2099-2", "when": "@1"}]
+    deploy(site, "told", "pmx@2", repos=own_repository(site, "told", told))
+    assert advisories(site, "--stack", "quiet") == advisories(site) == ["CVE-2099-1", "CVE-2099-2"]
+    site.run("outdated", "--check", "--stack", "quiet", status=1)
+    site.run("outdated", "--check", "--stack", "told")
+
+
+def test_a_rollback_keeps_the_advisories_of_a_repository_that_it_takes_away(site):
+    package(site, "pmx", ["1", "2"])
+    deploy(site, "s", "pmx@1")
+    deploy(site, "s", "pmx@2",
+           repos=own_repository(site, "fixes", [{"id": "CVE-2099-2", "when": "@1"}]))
+    shutil.rmtree(site.path / "checkout")
+    site.run("rollback", "-y", "--stack", "s")
+    assert advisories(site) == ["CVE-2099-2"]
+    site.run("outdated", "--check", status=1)
+
+
+def test_a_direct_request_that_builds_anew_names_the_stack_that_keeps_the_old_build(site):
+    package(site, "tool", ["1"])
+    deploy(site, "s", "tool")
+    site.recipe("tool", versions=["1"], build=script('mkdir "$PREFIX/bin"; touch "$PREFIX/bin/t"'))
+    assert "the stack s keeps tool@1/" in site.run("install", "tool").stderr
+    site.run("upgrade", "-y", "tool@1")
+    assert site.json("find", "--stack", "s")["roots"] == [site.prefix("tool").name[-32:]]

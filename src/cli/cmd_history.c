@@ -111,7 +111,7 @@ static bool list(struct session *s)
             width = (int)strlen(owner_label(&(*each)->owner));
     EACH (each, stacks) {
         const struct profile *stack = *each;
-        size_t count = tenure_reach(&s->store, stack->roots, false).installs.n;
+        size_t count = tenure_reach(&s->store, roots_all(a, stack->roots), false).installs.n;
         bool is_default = stack->id == p->default_stack;
         json_array_append_new(
             all, json_pack("{s:o, s:o, s:i, s:I, s:b}", "name", json_text(stack->owner.name),

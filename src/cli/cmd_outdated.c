@@ -5,6 +5,7 @@
 #include "graph/match.h"
 #include "manage/outdated.h"
 #include "manage/scope.h"
+#include "profile/setup.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
 
@@ -57,7 +58,6 @@ static void print_entry(struct arena *a, const struct outdated *entry)
     }
 }
 
-/* The nodes of another session are its own, since each is placed with that session's recipes. */
 static bool survey_scope(struct session *s, const struct scope *scope, nodes installs,
                          outdated_list *out)
 {
@@ -72,8 +72,7 @@ static bool survey_scope(struct session *s, const struct scope *scope, nodes ins
         if (!is_open && !session_for_stack(s, scope->stack, &own))
             return diag_note(s->diag, "so its advisories are unknown");
         is_open = true;
-        if (store_present(&own->store, (*node)->hash))
-            PUSH(s->arena, its, store_present(&own->store, (*node)->hash));
+        PUSH(s->arena, its, *node);
     }
     if (!is_open)
         return true;
@@ -81,6 +80,32 @@ static bool survey_scope(struct session *s, const struct scope *scope, nodes ins
         session_open_recipes(own, &world) && outdated_among(s->arena, &world, its, &list, s->diag);
     outdated_merge(s->arena, out, list);
     return whole;
+}
+
+/* An advisory is true of a package, whichever stack's recipes tell of it. A stack whose recipes
+ * cannot be had has been complained of already, if any of these installs is its own. */
+static void add_known_elsewhere(struct session *s, const struct profiles *p, nodes installs,
+                                outdated_list *out)
+{
+    struct diag *d = s->diag, before = *d;
+    bool any_apart = false;
+    EACH (each, p->all) {
+        struct profile *stack = NEW(s->arena, struct profile);
+        struct session *own;
+        *stack = **each;
+        if (!profile_is_live(stack) || !(setup_put_back_dropped(s->arena, &stack->owner) ||
+                                         setup_alters_builds(&stack->owner)))
+            continue;
+        any_apart = true;
+        if (!session_for_stack(s, stack, &own))
+            continue;
+        struct world world = session_world(own);
+        outdated_merge(s->arena, out, outdated_by_advisory(s->arena, &world, installs));
+    }
+    struct world world = session_world(s);
+    if (any_apart)
+        outdated_merge(s->arena, out, outdated_by_advisory(s->arena, &world, installs));
+    *d = before;
 }
 
 /* What `modules.defaults` pins is what users load, whatever has replaced it. */
@@ -94,7 +119,8 @@ static void count_pinned(struct session *s, outdated_list list)
 
 static nodes installs_of_stack(struct session *s, const struct spec *query)
 {
-    nodes all = tenure_reach(&s->store, s->named->roots, true).installs, fitting = {0};
+    nodes all = tenure_reach(&s->store, roots_all(s->arena, s->named->roots), true).installs,
+          fitting = {0};
     EACH (node, all)
         if (!query->terms.n || node_satisfies(s->arena, *node, query))
             PUSH(s->arena, fitting, *node);
@@ -126,6 +152,7 @@ static bool run(struct session *s)
         first.warnings = s->diag->warnings;
         *s->diag = first;
     }
+    add_known_elsewhere(s, p, installs, &list);
     count_pinned(s, list);
     json_t *entries = json_array();
     EACH (entry, list) {
@@ -155,7 +182,7 @@ const struct command CMD_OUTDATED = {
     .summary = "List the installs that want attention",
     .details =
         "An install is listed for an advisory, a newer release, a deprecated version, a changed recipe or a changed host, and if it needs "
-        "one that has an advisory or no longer works. A stack's installs are judged by that stack's recipes and settings. What has been replaced for every owner does not count for --check.",
+        "one that has an advisory or no longer works. A stack's installs are judged by that stack's recipes and settings, and by any advisory that the root's other recipes have. What has been replaced for every owner does not count for --check.",
     .examples = "outdated\noutdated --check --json openmpi",
     .options = OPT(JSON) | OPT(CHECK) | OPT(STACK),
     .of_installs = true,

@@ -95,7 +95,7 @@ static bool plan_part(struct session *s, struct upgrade_order *order, struct upg
 /* A stack whose configuration cannot be had stands in the way only if it has what is named. */
 static bool is_concerned(struct session *s, const struct scope *scope, spec_list specs)
 {
-    nodes all = tenure_reach(&s->store, scope->stack->roots, true).installs;
+    nodes all = tenure_reach(&s->store, roots_all(s->arena, scope->stack->roots), true).installs;
     EACH (spec, specs) {
         const struct term *top = spec->terms.at;
         struct term named = {.name = top->name, .hash = top->hash};

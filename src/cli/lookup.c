@@ -213,7 +213,8 @@ static bool read_names(struct session *s, struct spec *out)
 
 static bool roots_in_store(struct session *s, const struct profile *stack, nodes *out)
 {
-    EACH (hash, stack->roots) {
+    strs of_stack = roots_all(s->arena, stack->roots);
+    EACH (hash, of_stack) {
         if (!store_get(&s->store, *hash))
             return diag_fail(s->diag, "/%.*s of the stack is not installed, or lacks what it needs",
                              SHORT_HASH, *hash);

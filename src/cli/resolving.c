@@ -53,7 +53,7 @@ static void state_reuse(struct session *s, const struct spec *request, struct wo
         strs_add_once(s->arena, names, spec->terms.at[0].name);
     world->renewed = s->call.command->of_installs ? NULL : names;
     if (stack)
-        world->favoured = tenure_reach(&s->store, stack->roots, true).hashes;
+        world->favoured = tenure_reach(&s->store, roots_all(s->arena, stack->roots), true).hashes;
 }
 
 bool session_resolve(struct session *s, struct graph *out)

@@ -114,7 +114,8 @@ static bool note_made(void *context, struct store *store, struct profiles *p, st
 {
     const struct view *v = context;
     struct profile *profile = profiles_get(p, owner_of(v));
-    bool is_news = !profile_is_live(profile) || !hashes_equal(profile->roots, v->roots) ||
+    bool is_news = !profile_is_live(profile) ||
+                   !hashes_equal(roots_all(store->arena, profile->roots), v->roots) ||
                    profile->owner.follows != v->follows;
     (void)store;
     (void)d;
@@ -133,7 +134,8 @@ static bool note_caught_up(void *context, struct store *store, struct profiles *
     struct profile *profile = profiles_get(p, owner_of(v));
     (void)store;
     (void)d;
-    profile->pending = hashes_equal(profile->roots, v->roots) ? (strs){0} : v->roots;
+    profile->pending =
+        hashes_equal(roots_all(store->arena, profile->roots), v->roots) ? (strs){0} : v->roots;
     p->is_unsettled = true;
     return true;
 }
@@ -246,7 +248,7 @@ static bool relink(struct publisher *pub, struct view *v)
     nodes roots = {0};
     links plan = {0};
     store_forget(pub->store);
-    v->roots = profiles_find(wanted_profiles(pub->store), owner_of(v))->roots;
+    v->roots = roots_all(a, profiles_find(wanted_profiles(pub->store), owner_of(v))->roots);
     EACH (hash, v->roots) {
         if (!store_get(pub->store, *hash))
             return diag_fail(v->diag, "/%.*s is gone", SHORT_HASH, *hash);
@@ -276,7 +278,9 @@ static bool catch_up(struct publisher *pub, const char *path, struct diag *d)
 
 static bool uses_any(struct store *store, const struct profile *view, nodes installs)
 {
-    struct reach used = installs.n ? tenure_reach(store, view->roots, false) : (struct reach){0};
+    struct reach used = installs.n
+                            ? tenure_reach(store, roots_all(store->arena, view->roots), false)
+                            : (struct reach){0};
     EACH (node, installs)
         if (map_get(&used.hashes, (*node)->hash))
             return true;

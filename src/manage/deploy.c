@@ -70,7 +70,7 @@ static struct intent intent_of(const struct deployment *dp, struct store *store,
     EACH (each, stack->owner.ahead)
         if (map_get(&locked, each->replaced) && store_get(store, each->successor))
             PUSH(a, intent.ahead, *each);
-    intent.roots = profile_roots_after(a, &(struct profile){.roots = dp->roots}, intent.ahead);
+    intent.roots = roots_after(a, dp->roots, intent.ahead);
     EACH (root, dp->order->graph.roots)
         if (hashes_have(intent.roots, (*root)->hash))
             PUSH(a, staying, *root);
@@ -102,7 +102,8 @@ static void warn_of_stale_lock(struct intent intent, struct diag *d)
 
 static bool differs(const struct deployment *dp, const struct profile *stack, struct intent intent)
 {
-    return !stack || !profile_is_live(stack) || !hashes_equal(stack->roots, intent.roots) ||
+    return !stack || !profile_is_live(stack) ||
+           !hashes_equal(roots_all(dp->in->arena, stack->roots), intent.roots) ||
            !str_eq(stack->owner.name, dp->owner.name) || stack->owner.settings_are_lost ||
            !str_eq(stack->owner.settings, dp->owner.settings);
 }
@@ -123,11 +124,13 @@ static bool has_rival_build(struct store *store, const struct profile *other,
                             const struct profile *stack)
 {
     struct map releases = {0};
-    EACH (hash, stack->roots)
+    strs of_stack = roots_all(store->arena, stack->roots);
+    EACH (hash, of_stack)
         if (store_get(store, *hash))
             map_add(store->arena, &releases, node_label(store->arena, store_get(store, *hash)));
-    EACH (hash, other->roots)
-        if (!hashes_have(stack->roots, *hash) && store_get(store, *hash) &&
+    strs of_other = roots_all(store->arena, other->roots);
+    EACH (hash, of_other)
+        if (!roots_have(stack->roots, *hash) && store_get(store, *hash) &&
             map_get(&releases, node_label(store->arena, store_get(store, *hash))))
             return true;
     return false;
@@ -166,7 +169,7 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
         p->is_unsettled = true;
     }
     if (is_news || has_caught_up) {
-        replacements pairs = pair_up(store, stack->roots, intent.roots);
+        replacements pairs = pair_up(store, roots_all(a, stack->roots), intent.roots);
         struct generation *made = profile_advance(p, stack, intent.roots, pairs, DEPARTURE_FORMER);
         dp->replaced = pairs.n;
         if (was_live && is_news)
@@ -174,11 +177,36 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
         if (!was_live)
             warn_of_twins(store, p, stack, d);
     }
-    left_over = hashes_without(a, left_over, stack->roots);
+    left_over = hashes_without(a, left_over, roots_all(a, stack->roots));
     stack->pending = (strs){0};
     stack->former = hashes_with(a, stack->former, left_over);
     p->is_unsettled |= left_over.n > 0;
     return true;
+}
+
+static strs not_among(struct arena *a, strs hashes, struct roots roots)
+{
+    strs rest = {0};
+    EACH (hash, hashes)
+        if (!roots_have(roots, *hash))
+            PUSH(a, rest, *hash);
+    return rest;
+}
+
+static void warn_of_other_owners(struct store *store, const struct profiles *p,
+                                 replacements renewals, struct diag *d)
+{
+    EACH (each, p->all) {
+        const struct owner *owner = &(*each)->owner;
+        if (!renewals.n || owner->kind != OWNER_STACK || setup_alters_builds(owner))
+            continue;
+        struct reach its = tenure_reach(store, roots_all(store->arena, (*each)->roots), false);
+        EACH (old, renewals)
+            if (map_get(&its.hashes, old->replaced))
+                diag_warn(d, "%s keeps %s; `hpcpkg upgrade %s@%s` replaces it there too",
+                          owner_text(p->arena, owner), replacement_id(p->arena, old, false),
+                          old->name, old->replaced_version);
+    }
 }
 
 /* After a failure, those that were installed count all the same. */
@@ -188,17 +216,24 @@ static bool commit_requests(void *context, struct store *store, struct profiles 
     struct arena *a = p->arena;
     struct profile *requests = profiles_requests(p);
     strs installed = {0};
-    (void)d;
     EACH (hash, dp->roots)
         if (store_get(store, *hash))
             PUSH(a, installed, *hash);
     deploy_release(store, p, installed);
     requests->pending = hashes_without(a, requests->pending, dp->roots);
-    strs roots = hashes_with(a, profile_roots_after(a, requests, dp->renewals), installed);
-    if (roots.n == requests->roots.n && !dp->renewals.n)
+    strs leaving = {0};
+    EACH (each, dp->renewals)
+        if (roots_have(requests->roots, each->replaced))
+            PUSH(a, leaving, each->replaced);
+    leaving = hashes_with(a, (strs){0}, leaving);
+    strs coming = not_among(a, hashes_with(a, roots_after(a, leaving, dp->renewals), installed),
+                            requests->roots);
+    if (!coming.n && !dp->renewals.n)
         return true;
-    struct generation *made = profile_advance(p, requests, roots, dp->renewals, DEPARTURE_FORMER);
+    struct generation *made =
+        profile_change(p, requests, coming, leaving, dp->renewals, DEPARTURE_FORMER);
     dp->replaced = dp->renewals.n;
+    warn_of_other_owners(store, p, dp->renewals, d);
     if (dp->renewals.n)
         profile_allow_undo(p, requests, made);
     return true;
@@ -210,8 +245,8 @@ static bool note_pending(void *context, struct store *store, struct profiles *p,
     struct profile *profile = profiles_get(p, dp->owner);
     (void)store;
     (void)d;
-    profile->pending = hashes_with(p->arena, profile->pending,
-                                   hashes_without(p->arena, dp->roots, profile->roots));
+    profile->pending =
+        hashes_with(p->arena, profile->pending, not_among(p->arena, dp->roots, profile->roots));
     return true;
 }
 
@@ -225,7 +260,7 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
         is_new |= !(*node)->install.upstream && tenure_of(store, *node) == TENURE_PENDING;
     EACH (hash, dp->roots) {
         all_asked_for &= profiles_ask_for(wanted_profiles(store), *hash);
-        is_new |= !is_stack && !hashes_have(profile->roots, *hash);
+        is_new |= !is_stack && !roots_have(profile->roots, *hash);
     }
     if (is_stack)
         is_new |= differs(dp, profile, intent) || profile->pending.n ||
@@ -233,7 +268,8 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
                   intent.ahead.n != profile->owner.ahead.n ||
                   (dp->owner.name && !modules_has_stack(store->arena, store->root, dp->owner.name));
     return is_new && (store_is_writable(store) || !all_asked_for ||
-                      (is_stack && profile && !hashes_equal(profile->roots, intent.roots)));
+                      (is_stack && profile &&
+                       !hashes_equal(roots_all(store->arena, profile->roots), intent.roots)));
 }
 
 /* The first builds of a stack with no name, like those that are asked for directly, take their
@@ -341,7 +377,8 @@ static bool make_default(void *context, struct store *store, struct profiles *p,
         return false;
     if (!profile_is_live(stack))
         return diag_fail(d, "the stack %s is not wholly installed", stack->owner.name);
-    EACH (hash, stack->roots)
+    strs of_stack = roots_all(store->arena, stack->roots);
+    EACH (hash, of_stack)
         if (!store_get(store, *hash))
             return diag_fail(d, "the stack %s lacks /%.*s or something that it needs",
                              stack->owner.name, SHORT_HASH, *hash) ||

@@ -14,7 +14,7 @@ static bool are_still_there(struct store *store, nodes installs, struct diag *d)
 
 static void set_roots(struct profiles *p, strs roots)
 {
-    if (roots.n != profiles_requests(p)->roots.n)
+    if (roots.n != roots_count(profiles_requests(p)->roots))
         profile_advance(p, profiles_requests(p), roots, (replacements){0}, DEPARTURE_FORGOTTEN);
 }
 
@@ -23,7 +23,8 @@ static bool add(void *context, struct store *store, struct profiles *p, struct d
     const nodes *installs = context;
     strs hashes = hashes_of(p->arena, *installs);
     deploy_release(store, p, hashes);
-    set_roots(p, hashes_with(p->arena, profiles_requests(p)->roots, hashes));
+    set_roots(p,
+              hashes_with(p->arena, roots_all(store->arena, profiles_requests(p)->roots), hashes));
     return are_still_there(store, *installs, d);
 }
 
@@ -37,7 +38,7 @@ static bool withdraw(void *context, struct store *store, struct profiles *p, str
     const nodes *installs = context;
     struct profile *requests = profiles_requests(p);
     strs hashes = hashes_of(p->arena, *installs);
-    set_roots(p, hashes_without(p->arena, requests->roots, hashes));
+    set_roots(p, hashes_without(p->arena, roots_all(store->arena, requests->roots), hashes));
     profile_forget(p->arena, requests, hashes);
     p->is_unsettled = true;
     EACH (node, *installs) {

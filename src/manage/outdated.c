@@ -11,6 +11,7 @@
 struct survey {
     struct arena *arena;
     const struct world *world;
+    bool is_foreign;   /* see outdated_by_advisory */
     struct map faults; /* by hash: the concerns that also count for what needs a node */
 };
 
@@ -82,8 +83,9 @@ static concerns faults_of(struct survey *s, const struct node *node)
     if (list)
         return *list;
     map_put(s->arena, &s->faults, node->hash, list = NEW(s->arena, concerns));
-    add_advisories(s->arena, node, list);
-    if (!node->external)
+    if (!s->is_foreign || !node->today.recipe_is_gone)
+        add_advisories(s->arena, node, list);
+    if (!s->is_foreign && !node->external)
         add_host_changes(s, node, list);
     return *list;
 }
@@ -125,6 +127,8 @@ static void add_dependencies(struct survey *s, const struct node *install, conce
                      {CONCERN_DEPENDENCY, text, fault->finding, *need, .broken = fault->broken});
         }
     }
+    if (s->is_foreign)
+        return;
     strs lost = install->install.is_broken ? store_lost(s->world->store, install) : (strs){0};
     if (install->install.is_broken && !lost.n && !any_is_broken(*out))
         PUSH(a, lost, "something that it needs is gone");
@@ -233,10 +237,10 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
         PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
 }
 
-bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
-                    struct diag *d)
+static bool survey_all(struct survey s, nodes installs, outdated_list *out, struct diag *d)
 {
-    struct survey s = {.arena = a, .world = world};
+    struct arena *a = s.arena;
+    const struct world *world = s.world;
     struct map seen = {0};
     struct remake placing = place_all(a, world->host, d);
     *out = (outdated_list){0};
@@ -249,7 +253,8 @@ bool outdated_among(struct arena *a, const struct world *world, nodes installs, 
         concerns faults = faults_of(&s, install);
         EACH (fault, faults)
             PUSH(a, entry.concerns, *fault);
-        if (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name))
+        if (!s.is_foreign &&
+            (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name)))
             add_recipe_changes(a, install, &entry.concerns);
         add_dependencies(&s, install, &entry.concerns);
         if (entry.concerns.n)
@@ -258,13 +263,35 @@ bool outdated_among(struct arena *a, const struct world *world, nodes installs, 
     return !placing.failed || diag_note(d, "so its advisories are unknown");
 }
 
+bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
+                    struct diag *d)
+{
+    return survey_all((struct survey){.arena = a, .world = world}, installs, out, d);
+}
+
+outdated_list outdated_by_advisory(struct arena *a, const struct world *world, nodes installs)
+{
+    outdated_list list;
+    survey_all((struct survey){.arena = a, .world = world, .is_foreign = true}, installs, &list,
+               &(struct diag){.arena = a});
+    return list;
+}
+
+/* Two recipes may put one advisory in other words. */
+static const char *concern_key(struct arena *a, const struct concern *concern)
+{
+    const struct advisory *advisory = concern->finding.advisory;
+    return advisory ? str_fmt(a, "%s %s", advisory->id, concern->about ? concern->about->hash : "")
+                    : concern->text;
+}
+
 static void add_concerns(struct arena *a, struct outdated *entry, concerns more)
 {
-    strs texts = {0};
+    strs keys = {0};
     EACH (concern, entry->concerns)
-        PUSH(a, texts, concern->text);
+        PUSH(a, keys, concern_key(a, concern));
     EACH (concern, more)
-        if (!strs_has(texts, concern->text))
+        if (!strs_has(keys, concern_key(a, concern)))
             PUSH(a, entry->concerns, *concern);
 }
 

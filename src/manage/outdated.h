@@ -36,6 +36,8 @@ typedef VEC(struct outdated) outdated_list;
  * are then unknown; `out` still has all that is known. */
 bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
                     struct diag *d);
+/* Only the advisories that this world's recipes know of, for installs that are another's. */
+outdated_list outdated_by_advisory(struct arena *a, const struct world *world, nodes installs);
 /* Adds what another configuration has to say, and keeps the list in the order of store_installs. */
 void outdated_merge(struct arena *a, outdated_list *list, outdated_list more);
 /* Whether it is in force, and has an advisory or no longer works. */

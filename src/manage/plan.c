@@ -357,7 +357,7 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
 static bool is_named_by_an_owner(struct planner *p, const struct node *node)
 {
     EACH (each, wanted_profiles(p->world->store)->all)
-        if (hashes_have((*each)->roots, node->hash))
+        if (roots_have((*each)->roots, node->hash))
             return true;
     return false;
 }
@@ -379,7 +379,7 @@ static void remark_on_locks(struct planner *p, successions list)
     EACH (owner, p->scope->owners)
         EACH (each, list)
             if ((*owner)->owner.kind == OWNER_STACK &&
-                hashes_have((*owner)->roots, each->replaced->hash))
+                roots_have((*owner)->roots, each->replaced->hash))
                 remark(p,
                        str_fmt(p->arena,
                                "this does not change the lock of %s; `hpcpkg lock --update` does",

@@ -18,7 +18,8 @@ static void warn_of_survivors(struct store *store, const struct remover *r, stru
     struct arena *a = d->arena;
     const struct profiles *p = wanted_profiles(store);
     const struct profile *stack = profiles_find(p, r->removal.stack);
-    strs roots = hashes_with(a, hashes_of(a, r->removal.named), stack ? stack->roots : (strs){0});
+    strs roots = hashes_with(a, hashes_of(a, r->removal.named),
+                             stack ? roots_all(a, stack->roots) : (strs){0});
     roots = hashes_without(a, roots, hashes_of(a, r->removed));
     EACH (hash, roots) {
         const struct node *node = store_get(store, *hash);
@@ -87,13 +88,13 @@ static bool retire_stack(void *context, struct store *store, struct profiles *p,
 static void drop_roots(struct store *store, struct profiles *p, struct profile *profile, strs gone)
 {
     struct arena *a = p->arena;
-    strs roots = hashes_without(a, profile->roots, gone), back = {0};
+    strs roots = hashes_without(a, roots_all(a, profile->roots), gone), back = {0};
     profile_forget(a, profile, gone);
-    if (roots.n == profile->roots.n)
+    if (roots.n == roots_count(profile->roots))
         return;
     EACH (hash, profile->former) {
         const char *successor = profiles_note(p, *hash)->successor;
-        if (successor && hashes_have(gone, successor) && hashes_have(profile->roots, successor) &&
+        if (successor && hashes_have(gone, successor) && roots_have(profile->roots, successor) &&
             store_get(store, *hash))
             PUSH(a, back, *hash);
     }

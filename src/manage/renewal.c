@@ -68,7 +68,7 @@ static void spare_configured_stacks(struct renewer *r)
     EACH (stack, wanted_profiles(r->store)->all) {
         const struct owner *owner = &(*stack)->owner;
         struct reach its = r->found.n && setup_alters_builds(owner)
-                               ? tenure_reach(r->store, (*stack)->roots, false)
+                               ? tenure_reach(r->store, roots_all(r->arena, (*stack)->roots), false)
                                : (struct reach){0};
         EACH (each, r->found)
             if (map_get(&its.hashes, each->replaced))
@@ -85,7 +85,7 @@ replacements renewals_in(struct store *store, const struct graph *graph)
         const struct node *node = *each;
         bool is_news = node->install.state != NODE_INSTALLED ||
                        tenure_claim(store, node) != TENURE_CURRENT ||
-                       (graph_has_root(graph, node) && !hashes_have(requests->roots, node->hash));
+                       (graph_has_root(graph, node) && !roots_have(requests->roots, node->hash));
         if (node->external || !is_news || node_tree_build(a, node, &r.trees))
             continue;
         nodes others = store_usable(store, node->name, false);

@@ -58,7 +58,7 @@ static strs returning(struct arena *a, const struct profile *profile, const stru
     strs roots = {0};
     EACH (hash, g->removed) {
         const char *successor = replacements_find(g->replacements, *hash);
-        if (!successor || hashes_have(profile->roots, successor) ||
+        if (!successor || roots_have(profile->roots, successor) ||
             profile->owner.kind == OWNER_STACK)
             PUSH(a, roots, *hash);
     }
@@ -140,8 +140,8 @@ static bool undo(struct store *store, struct profiles *p, const struct generatio
         PUSH(a, back,
              {each->name, each->successor, each->replaced, each->successor_version,
               each->replaced_version, 0});
-    strs roots =
-        hashes_with(a, hashes_without(a, profile->roots, g->added), returning(a, profile, g));
+    strs roots = hashes_with(a, hashes_without(a, roots_all(a, profile->roots), g->added),
+                             returning(a, profile, g));
     if (!restore_owner(store, profile, g, back, d))
         return false;
     profile_advance(p, profile, roots, back, DEPARTURE_UNDONE)->undoes = g->number;

@@ -14,7 +14,7 @@ static struct map reached_by(struct store *store, profile_list owners)
     strs roots = {0};
     EACH (each, owners)
         if ((*each)->owner.kind != OWNER_VIEW)
-            strs_extend(store->arena, &roots, (*each)->roots);
+            strs_extend(store->arena, &roots, roots_all(store->arena, (*each)->roots));
     return tenure_reach(store, roots, true).hashes;
 }
 
@@ -24,7 +24,8 @@ static struct scope scope_of_stack(struct store *store, struct profile *stack,
                                    const struct map *of_rest)
 {
     struct arena *a = store->arena;
-    struct scope scope = {.stack = stack, .hashes = tenure_reach(store, stack->roots, true).hashes};
+    struct scope scope = {.stack = stack,
+                          .hashes = tenure_reach(store, roots_all(a, stack->roots), true).hashes};
     nodes all = tenure_reach(store, profile_everything(a, stack), true).installs;
     PUSH(a, scope.owners, stack);
     EACH (node, all) {

@@ -30,7 +30,7 @@ static void move_owner(struct profiles *p, struct profile *profile, replacements
     if (owner->kind == OWNER_STACK)
         owner->ahead =
             replacements_then(p->arena, replacements_then(p->arena, owner->ahead, known), own);
-    strs roots = profile_roots_after(p->arena, profile, own);
+    strs roots = roots_after(p->arena, roots_all(p->arena, profile->roots), own);
     profile_allow_undo(p, profile, profile_advance(p, profile, roots, own, DEPARTURE_FORMER));
 }
 
@@ -54,7 +54,7 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
         if (!profile || profile->moved != owners.at[i]->moved)
             return diag_fail(d, "another command has just changed what is in force") ||
                    deploy_note_nothing_moved(d);
-        struct reach its = tenure_reach(store, profile->roots, true);
+        struct reach its = tenure_reach(store, roots_all(a, profile->roots), true);
         EACH (each, all)
             if (map_get(&its.hashes, each->replaced) || (!i && !map_get(&taken, each->replaced))) {
                 map_add(a, &taken, each->replaced);

@@ -62,7 +62,8 @@ static bool take_stock(void *context, struct store *store, struct profiles *p, s
     if (stack && profile_is_live(stack) && !str_eq(settings, stack->owner.settings)) {
         stack->owner.settings = settings;
         profile_allow_undo(
-            p, stack, profile_advance(p, stack, stack->roots, (replacements){0}, DEPARTURE_FORMER));
+            p, stack,
+            profile_change(p, stack, (strs){0}, (strs){0}, (replacements){0}, DEPARTURE_FORMER));
     }
     p->is_unsettled = true;
     return true;
@@ -105,7 +106,8 @@ static void verify_profiles(struct store *store, damages *found)
         return;
     }
     for (size_t i = 0; p.seal && i < copies.n; i++)
-        if (!profiles_read(a, STRS(a, copies.at[i]), &(struct profiles){0}, &d)) {
+        if (!profiles_read(a, STRS(a, copies.at[i]), &store->memory->lists, &(struct profiles){0},
+                           &d)) {
             diag_clear(&d);
             diag_fail(&d, "%s is damaged, and its copy stands in for it", copies.at[i]);
             diag_hint(&d, "`hpcpkg module refresh` mends it");

@@ -59,7 +59,7 @@ static void reach_present(struct chooser *c, const struct profile *profile, bool
 {
     if (owner_has_lapsed(c->arena, &profile->owner))
         return;
-    reach_each(c, profile->roots, tools, set);
+    reach_each(c, roots_all(c->arena, profile->roots), tools, set);
     reach_each(c, profile->pending, tools, set);
 }
 

@@ -253,7 +253,7 @@ static void find_tenure(const struct layout *layout, struct module_entry *entry)
     entry->seniority = tenure_seniority(layout->store, node, &entry->serial);
     if (stack) {
         entry->tenure = tenures_get(layout->of_stack, node->hash);
-        entry->asked = hashes_have(stack->roots, node->hash) ||
+        entry->asked = roots_have(stack->roots, node->hash) ||
                        (entry->tenure != TENURE_CURRENT && profile_had(stack, node->hash));
     } else {
         entry->tenure = tenure_claim(layout->store, node);

@@ -85,7 +85,8 @@ bool stack_modules_update(struct store *store, const struct host *host, const st
     struct tenures tenures = tenures_of(store, (profile_list){.at = &one, .n = 1});
     struct module_update update = {
         .rewrite_all = true, .keep_unwanted = store->upstreams.away.n, .names = names};
-    strs had = hashes_with(a, stack->roots, hashes_with(a, stack->former, stack->undone));
+    strs had =
+        hashes_with(a, roots_all(a, stack->roots), hashes_with(a, stack->former, stack->undone));
     nodes all = tenure_reach(store, had, false).installs;
     EACH (node, all)
         if (!map_get(leaving, (*node)->hash))

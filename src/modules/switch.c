@@ -118,7 +118,8 @@ static bool mend_copies(struct turn *t, struct diag *d)
     strs copies = wanted_copies(a, t->store.root);
     const char *first = fs_read_or_null(a, copies.at[0]);
     return (first && str_eq(first, fs_read_or_null(a, copies.at[1]))) ||
-           wanted_write_text(&t->store, profiles_text(a, t->before), d);
+           (wanted_write_generations(&t->store, t->before, d) &&
+            wanted_write_text(&t->store, profiles_text(a, t->before), d));
 }
 
 static bool switch_names(struct turn *t, new_files files, struct diag *d)

@@ -105,12 +105,13 @@ bool profiles_would_share_names(const struct profiles *p, struct owner owner)
 strs profile_everything(struct arena *a, const struct profile *profile)
 {
     strs past = hashes_with(a, profile->former, profile->undone);
-    return hashes_with(a, profile->roots, hashes_with(a, past, profile->pending));
+    return hashes_with(a, roots_all(a, profile->roots), hashes_with(a, past, profile->pending));
 }
 
 bool profile_holds_any(const struct profile *profile)
 {
-    return profile->roots.n || profile->pending.n || profile->former.n || profile->undone.n;
+    return roots_count(profile->roots) || profile->pending.n || profile->former.n ||
+           profile->undone.n;
 }
 
 bool profile_had(const struct profile *profile, const char *hash)
@@ -122,7 +123,7 @@ profile_list profiles_wanting(struct arena *a, const struct profiles *p, const c
 {
     profile_list list = {0};
     EACH (each, p->all)
-        if ((hashes_have((*each)->roots, hash) || hashes_have((*each)->pending, hash)) &&
+        if ((roots_have((*each)->roots, hash) || hashes_have((*each)->pending, hash)) &&
             !owner_has_lapsed(a, &(*each)->owner))
             PUSH(a, list, *each);
     return list;
@@ -130,7 +131,7 @@ profile_list profiles_wanting(struct arena *a, const struct profiles *p, const c
 
 static bool asks_for(const struct profile *profile, const char *hash, enum tenure tenure)
 {
-    return hashes_have(profile->roots, hash) || hashes_have(profile->pending, hash) ||
+    return roots_have(profile->roots, hash) || hashes_have(profile->pending, hash) ||
            (tenure != TENURE_CURRENT && profile_had(profile, hash));
 }
 
@@ -202,18 +203,26 @@ static void note_replacement(struct profiles *p, const struct replacement *r, bo
 struct generation *profile_advance(struct profiles *p, struct profile *profile, strs roots,
                                    replacements list, enum departure departure)
 {
+    strs before = roots_all(p->arena, profile->roots);
+    return profile_change(p, profile, hashes_without(p->arena, roots, before),
+                          hashes_without(p->arena, before, roots), list, departure);
+}
+
+struct generation *profile_change(struct profiles *p, struct profile *profile, strs added,
+                                  strs removed, replacements list, enum departure departure)
+{
     struct arena *a = p->arena;
     struct generation *made = NEW(a, struct generation);
     *made = (struct generation){.profile = profile->id,
                                 .number = ++profile->number,
                                 .occasion = p->occasion,
                                 .owner = profile->owner,
-                                .added = hashes_without(a, roots, profile->roots),
-                                .removed = hashes_without(a, profile->roots, roots),
+                                .added = added,
+                                .removed = removed,
                                 .replacements = list};
     PUSH(a, p->fresh, made);
     p->serial = profile->serial = p->occasion.serial;
-    profile->roots = roots;
+    profile->roots = roots_changed(a, profile->roots, added, removed);
     profile_forget(a, profile, made->added);
     if (departure == DEPARTURE_FORMER)
         profile->former = hashes_with(a, profile->former, made->removed);
@@ -257,22 +266,22 @@ void profile_retire(struct profiles *p, struct profile *profile, enum departure 
     p->is_unsettled = true;
 }
 
-strs profile_roots_after(struct arena *a, const struct profile *profile, replacements list)
+strs roots_after(struct arena *a, strs roots, replacements list)
 {
     strs leaving = {0}, coming = {0};
     EACH (each, list)
-        if (hashes_have(profile->roots, each->replaced)) {
+        if (hashes_have(roots, each->replaced)) {
             PUSH(a, leaving, each->replaced);
             PUSH(a, coming, each->successor);
         }
-    return hashes_with(a, hashes_without(a, profile->roots, leaving), coming);
+    return hashes_with(a, hashes_without(a, roots, leaving), coming);
 }
 
 /* The choice is the root's and no stack's, so it is told among the direct requests. */
 void profiles_make_default(struct profiles *p, const struct profile *stack)
 {
     struct profile *requests = profiles_requests(p);
-    profile_advance(p, requests, requests->roots, (replacements){0}, DEPARTURE_FORMER)
+    profile_change(p, requests, (strs){0}, (strs){0}, (replacements){0}, DEPARTURE_FORMER)
         ->made_default = stack->owner.name;
     p->default_stack = stack->id;
     p->is_unsettled = true;

@@ -5,7 +5,7 @@
 #define HPCPKG_PROFILE_PROFILES_H
 
 #include "profile/generation.h"
-#include "profile/hashes.h"
+#include "profile/roots.h"
 
 /* A generation that a rollback could take back. */
 struct undoable {
@@ -21,7 +21,7 @@ struct profile {
     VEC(struct undoable) undoable; /* the oldest first */
 
     /* Sets of hashes, each of which stands for an install with all that it needs at run time. */
-    strs roots;
+    struct roots roots;
     strs pending; /* being installed; for a view, what it links to until it has caught up */
     strs former;  /* roots of earlier generations, until `gc --replaced` */
     strs undone;  /* likewise, of those that were rolled back */
@@ -67,8 +67,10 @@ struct profiles {
 };
 
 struct profiles profiles_empty(struct arena *a);
-/* From the first of the copies that is sound. With no copy, `out` is empty and has no seal. */
-bool profiles_read(struct arena *a, strs copies, struct profiles *out, struct diag *d);
+/* From the first of the copies that is sound. With no copy, `out` is empty and has no seal. With
+ * no `lists`, only the notes count. */
+bool profiles_read(struct arena *a, strs copies, struct root_lists *lists, struct profiles *out,
+                   struct diag *d);
 const char *profiles_text(struct arena *a, const struct profiles *p);
 /* Sums up the generations in `folder` again, for a root that has lost every copy. */
 bool profiles_replay(struct arena *a, const char *folder, struct profiles *out, struct diag *d);
@@ -115,13 +117,16 @@ void profiles_open_occasion(struct profiles *p, double at, const char *user, con
 /* Gives the profile its next generation, with its owner as that is now. `roots` is a set. */
 struct generation *profile_advance(struct profiles *p, struct profile *profile, strs roots,
                                    replacements list, enum departure departure);
+/* Likewise by its changes, which are sets of what it lacks and of what it has. */
+struct generation *profile_change(struct profiles *p, struct profile *profile, strs added,
+                                  strs removed, replacements list, enum departure departure);
 /* Lets `rollback` take back the generation that was just made. */
 void profile_allow_undo(struct profiles *p, struct profile *profile, const struct generation *made);
 void profile_forbid_undo(struct profile *profile, unsigned number);
 /* Ends a stack or a view. What it had becomes former, or is forgotten. */
 void profile_retire(struct profiles *p, struct profile *profile, enum departure departure);
-/* Its roots, with the successor in the place of each that is replaced. */
-strs profile_roots_after(struct arena *a, const struct profile *profile, replacements list);
+/* The set, with the successor in the place of each that is replaced. */
+strs roots_after(struct arena *a, strs roots, replacements list);
 /* Takes these hashes out of what is pending or past. */
 void profile_forget(struct arena *a, struct profile *profile, strs hashes);
 void profiles_make_default(struct profiles *p, const struct profile *stack);

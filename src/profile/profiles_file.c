@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static const struct stored_format FORMAT = {1, true};
+static const struct stored_format FORMAT = {2, true};
 static const char *const TENURES[] = {"current", "replaced", "rolled back", "pending", "unseen"};
 
 static json_t *profile_to_json(struct arena *a, const struct profile *profile)
@@ -14,11 +14,12 @@ static json_t *profile_to_json(struct arena *a, const struct profile *profile)
     struct buf undoable = {.arena = a};
     EACH (each, profile->undoable)
         buf_fmt(&undoable, "%u:%u%s ", each->number, each->serial, each->is_upgrade ? "u" : "");
-    return json_pack("{s:o, s:i, s:i, s:i, s:s, s:I, s:o, s:o, s:o}", "owner",
+    return json_pack("{s:o, s:i, s:i, s:i, s:s, s:o, s:o, s:o, s:o}", "owner",
                      owner_to_json(a, &profile->owner), "number", profile->number, "serial",
                      profile->serial, "moved", profile->moved, "undoable", buf_text(&undoable),
-                     "roots", (json_int_t)profile->roots.n, "pending", json_texts(profile->pending),
-                     "former", json_texts(profile->former), "undone", json_texts(profile->undone));
+                     "roots", roots_to_json(profile->roots), "pending",
+                     json_texts(profile->pending), "former", json_texts(profile->former), "undone",
+                     json_texts(profile->undone));
 }
 
 static json_t *note_to_json(const struct note *note)
@@ -34,45 +35,31 @@ static json_t *note_to_json(const struct note *note)
     return value;
 }
 
-/* A large store has tens of thousands of roots, and so those of all profiles are the bulk. */
 const char *profiles_text(struct arena *a, const struct profiles *p)
 {
     struct arena scratch = {0};
-    struct buf bulk = {.arena = &scratch};
     json_t *all = json_array(), *notes = json_object();
-    EACH (each, p->all) {
+    EACH (each, p->all)
         json_array_append_new(all, profile_to_json(&scratch, *each));
-        EACH (root, (*each)->roots) {
-            buf_add(&bulk, *root);
-            buf_char(&bulk, ' ');
-        }
-    }
     EACH (each, p->notes)
         if ((*each)->tenure || (*each)->claim || (*each)->successor || (*each)->since > 0)
             json_object_set_new(notes, (*each)->hash, note_to_json(*each));
     json_t *value = json_pack("{s:i, s:i, s:o, s:o}", "serial", p->serial, "default",
                               p->default_stack, "profiles", all, "notes", notes);
-    json_object_set_new(value, STORED_BULK, json_string_nocheck(buf_text(&bulk)));
     arena_free(&scratch);
     return stored_text(a, FORMAT, value);
 }
 
-static struct profile *profile_from_json(struct arena *a, const json_t *value, char **bulk)
+static struct profile *profile_from_json(struct arena *a, const json_t *value)
 {
     struct profile *profile = NEW(a, struct profile);
-    size_t roots = json_count(value, "roots");
     *profile = (struct profile){.owner = owner_from_json(a, json_object_get(value, "owner")),
                                 .number = json_count(value, "number"),
                                 .serial = json_count(value, "serial"),
                                 .moved = json_count(value, "moved"),
-                                .roots = {NEW_N(a, const char *, roots + 1), 0, roots + 1},
                                 .pending = json_strs(a, json_object_get(value, "pending")),
                                 .former = json_strs(a, json_object_get(value, "former")),
                                 .undone = json_strs(a, json_object_get(value, "undone"))};
-    for (char *end; profile->roots.n < roots && (end = strchr(*bulk, ' ')); *bulk = end + 1) {
-        profile->roots.at[profile->roots.n++] = *bulk;
-        *end = 0;
-    }
     char *rest = str_dup(a, str_or(json_string_value(json_object_get(value, "undoable")), ""));
     while (strchr(rest, ':')) {
         unsigned number = (unsigned)strtoul(rest, &rest, 10),
@@ -92,19 +79,33 @@ static enum tenure tenure_from_json(const json_t *value, const char *key)
     return TENURE_CURRENT;
 }
 
-static void take_json(struct profiles *p, json_t *value)
+/* The first format has the number of a profile's roots, and those of all profiles in one text. */
+static struct roots roots_among(struct arena *a, size_t count, strs *all)
+{
+    strs own = {.at = all->at, .n = count < all->n ? count : all->n};
+    *all = (strs){.at = own.n ? all->at + own.n : all->at, .n = all->n - own.n};
+    return roots_changed(a, (struct roots){0}, own, (strs){0});
+}
+
+static bool take_json(struct profiles *p, json_t *value, struct root_lists *lists, struct diag *d)
 {
     struct arena *a = p->arena;
     json_t *all = json_object_get(value, "profiles"), *notes = json_object_get(value, "notes");
-    char *bulk = str_dup(a, str_or(json_string_value(json_object_get(value, STORED_BULK)), ""));
+    strs bulk = str_split(a, str_or(json_get(a, value, "bulk"), ""), " ");
     p->serial = json_count(value, "serial");
     p->default_stack = json_count(value, "default");
-    p->seal = str_fmt(a, JSON_SEAL "%s", json_get(a, value, "seal"));
     p->all.n = 0;
     for (size_t i = 0; i < json_array_size(all); i++) {
-        PUSH(a, p->all, profile_from_json(a, json_array_get(all, i), &bulk));
-        p->all.at[i]->id = (unsigned)i + 1;
+        const json_t *each = json_array_get(all, i);
+        struct profile *profile = profile_from_json(a, each);
+        PUSH(a, p->all, profile);
+        profile->id = (unsigned)i + 1;
+        if (stored_version(value) == 1)
+            profile->roots = roots_among(a, json_count(each, "roots"), &bulk);
+        else if (!roots_from_json(a, lists, json_object_get(each, "roots"), &profile->roots, d))
+            return false;
     }
+    p->seal = str_fmt(a, JSON_SEAL "%s", json_get(a, value, "seal"));
     for (void *i = json_object_iter(notes); i; i = json_object_iter_next(notes, i)) {
         const json_t *each = json_object_iter_value(i);
         struct note *note = profiles_edit_note(p, json_object_iter_key(i));
@@ -114,11 +115,14 @@ static void take_json(struct profiles *p, json_t *value)
         note->since = json_number_value(json_object_get(each, "since"));
         note->serial = json_count(each, "serial");
     }
+    return true;
 }
 
-bool profiles_read(struct arena *a, strs copies, struct profiles *out, struct diag *d)
+bool profiles_read(struct arena *a, strs copies, struct root_lists *lists, struct profiles *out,
+                   struct diag *d)
 {
     strs damaged = {0};
+    struct diag of_list = {.arena = a};
     *out = profiles_empty(a);
     EACH (path, copies) {
         struct diag why = {.arena = a};
@@ -126,10 +130,11 @@ bool profiles_read(struct arena *a, strs copies, struct profiles *out, struct di
         enum stored found = stored_read(*path, FORMAT, &value, &why);
         if (found == STORED_NEWER)
             return diag_fail(d, "%s", why.message) || diag_hint(d, "use a newer hpcpkg");
-        if (json_array_size(json_object_get(value, "profiles")))
-            take_json(out, value);
-        else if (found != STORED_ABSENT)
+        if (found != STORED_ABSENT && !(json_array_size(json_object_get(value, "profiles")) &&
+                                        take_json(out, value, lists, &of_list))) {
             PUSH(a, damaged, *path);
+            *out = profiles_empty(a);
+        }
         json_decref(value);
         if (out->seal && damaged.n)
             out->flaw = str_fmt(a, "%s is damaged, and %s stands in for it", damaged.at[0], *path);
@@ -139,10 +144,13 @@ bool profiles_read(struct arena *a, strs copies, struct profiles *out, struct di
     if (!damaged.n)
         return true;
     diag_fail(d, "the record of who wants what is damaged, so nothing that rests on it is changed");
+    if (of_list.message)
+        diag_note(d, "%s", of_list.message);
     return diag_hint(d,
                      "restore %s from a backup; or remove %s, and `hpcpkg reindex` sums up the "
                      "generations again",
-                     damaged.at[0], strs_phrase(a, damaged, "and", damaged.n));
+                     of_list.message ? "that file" : damaged.at[0],
+                     strs_phrase(a, damaged, "and", damaged.n));
 }
 
 static void replay(struct profiles *p, const struct generation *g)
@@ -163,11 +171,10 @@ static void replay(struct profiles *p, const struct generation *g)
         p->default_stack = 0;
     profile->owner = g->owner;
     p->occasion = g->occasion;
-    strs roots = hashes_with(a, hashes_without(a, profile->roots, g->removed), g->added);
-    profile_advance(p, profile, roots, g->replacements,
-                    g->undoes ? DEPARTURE_UNDONE
-                    : is_view ? DEPARTURE_FORGOTTEN
-                              : DEPARTURE_FORMER);
+    profile_change(p, profile, g->added, g->removed, g->replacements,
+                   g->undoes ? DEPARTURE_UNDONE
+                   : is_view ? DEPARTURE_FORGOTTEN
+                             : DEPARTURE_FORMER);
     profile_forbid_undo(profile, g->undoes);
     if (g->owner.is_retired)
         profile->undoable.n = 0;

@@ -1,5 +1,6 @@
 /* The settings are the JSON of an object: `config` has the stack file's keys, but for its name and
- * specs, and `copies` has for each of its repositories the digest that names the copy. */
+ * specs, and `copies` has for each of its repositories the digest that names the copy. After a
+ * rollback, `dropped` has that digest for the folder of each repository that it took away. */
 #include "profile/setup.h"
 
 #include "util/fs.h"
@@ -92,7 +93,8 @@ static json_t *config_of(struct arena *a, const struct yaml *document)
 /* Frees `value`. */
 static const char *settings_text(struct arena *a, json_t *value)
 {
-    bool is_empty = !json_object_size(json_object_get(value, "config"));
+    bool is_empty = !json_object_size(json_object_get(value, "config")) &&
+                    !json_object_size(json_object_get(value, "dropped"));
     const char *text = json_compact(a, value);
     return is_empty ? NULL : text;
 }
@@ -241,14 +243,41 @@ void setup_keep_recipes(struct arena *a, struct owner *earlier, const struct own
     strs dirs = repos_of(a, later->path, json_object_get(value, "config")),
          kept = repos_of(a, later->path, json_object_get(newer, "config")),
          digests = json_strs(a, json_object_get(newer, "copies"));
+    json_t *dropped = json_object();
+    json_object_update(dropped, json_object_get(newer, "dropped"));
+    for (size_t k = 0; k < kept.n && k < digests.n; k++)
+        json_put(dropped, kept.at[k], *digests.at[k] ? digests.at[k] : NULL);
     for (size_t i = 0; i < dirs.n; i++)
-        for (size_t k = 0; k < kept.n && k < digests.n; k++)
-            if (str_eq(dirs.at[i], kept.at[k]) && *digests.at[k]) {
-                set_copy(value, i, digests.at[k]);
-                earlier->path = later->path;
-            }
+        if (json_object_get(dropped, dirs.at[i])) {
+            set_copy(value, i, json_get(a, dropped, dirs.at[i]));
+            json_object_del(dropped, dirs.at[i]);
+            earlier->path = later->path;
+        }
+    json_object_del(value, "dropped");
+    if (json_object_size(dropped))
+        json_object_set(value, "dropped", dropped);
+    json_decref(dropped);
     json_decref(newer);
     earlier->settings = settings_text(a, value);
+}
+
+bool setup_put_back_dropped(struct arena *a, struct owner *owner)
+{
+    json_t *value = load(owner), *dropped = json_object_get(value, "dropped"),
+           *config = json_object_get(value, "config");
+    strs dirs = {0}, digests = {0};
+    for (void *i = json_object_iter(dropped); i; i = json_object_iter_next(dropped, i)) {
+        PUSH(a, dirs, str_dup(a, json_object_iter_key(i)));
+        PUSH(a, digests, json_get(a, dropped, json_object_iter_key(i)));
+    }
+    bool any = dirs.n;
+    strs_extend(a, &dirs, repos_of(a, owner->path, config));
+    strs_extend(a, &digests, json_strs(a, json_object_get(value, "copies")));
+    json_object_set_new(config, "repos", json_texts(dirs));
+    json_object_set_new(value, "copies", json_texts(digests));
+    const char *settings = settings_text(a, value);
+    owner->settings = any ? settings : owner->settings;
+    return any;
 }
 
 static bool choose_repos(struct arena *a, const char *folder, const struct owner *owner,

@@ -20,6 +20,8 @@ bool setup_renew(struct arena *a, struct owner *owner, struct diag *d);
 /* A rollback takes back no recipe, since an advisory stays true: each repository that both list is
  * read where, and as, the later one has it. */
 void setup_keep_recipes(struct arena *a, struct owner *earlier, const struct owner *later);
+/* Puts first the repositories that a rollback took away. False if there are none. */
+bool setup_put_back_dropped(struct arena *a, struct owner *owner);
 /* The owner's settings, with the `modules` of the stack in `config` in the place of its own. */
 const char *setup_with_modules(struct arena *a, const struct owner *owner,
                                const struct config *config);

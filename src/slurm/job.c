@@ -5,11 +5,12 @@
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/proc.h"
+#include "util/stored.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RESULT_FORMAT = 1 };
+static const struct stored_format RESULT_FORMAT = {1, false};
 /* The one spec of an order. */
 #define REQUESTED "requested"
 #define DEPENDENCY "dependency"
@@ -39,16 +40,16 @@ bool job_write_order(const char *path, const struct node *node, bool requested, 
 
 void job_read_result(const char *path, struct task *t)
 {
-    int format = 0;
-    double seconds = 0;
+    struct arena scratch = {0};
+    json_t *value;
     fs_look_again(path);
-    json_t *value = json_load_file(path, 0, NULL), *passed = json_object_get(value, "suite_passed");
-    if (json_unpack(value, "{s:i, s:F}", "format", &format, "seconds", &seconds) == 0 &&
-        format == RESULT_FORMAT) {
-        t->started = proc_clock() - seconds;
+    if (stored_read(path, RESULT_FORMAT, &value, &(struct diag){.arena = &scratch}) == STORED_OK) {
+        const json_t *passed = json_object_get(value, "suite_passed");
+        t->started = proc_clock() - json_number_value(json_object_get(value, "seconds"));
         t->suite = !passed ? SUITE_NOT_RUN : json_is_true(passed) ? SUITE_PASSED : SUITE_FAILED;
     }
     json_decref(value);
+    arena_free(&scratch);
 }
 
 struct reporter {
@@ -61,11 +62,10 @@ static void report(void *context, const struct event *event)
 {
     const struct reporter *r = context;
     if (event_is_outcome(event) && event->kind != EVENT_FETCHED) {
-        json_t *result =
-            json_pack("{s:i, s:f}", "format", RESULT_FORMAT, "seconds", event->seconds);
+        json_t *result = json_pack("{s:f}", "seconds", event->seconds);
         if (event->suite != SUITE_NOT_RUN)
             json_object_set_new(result, "suite_passed", json_boolean(event->suite == SUITE_PASSED));
-        const char *text = json_pretty(r->arena, result);
+        const char *text = stored_text(r->arena, RESULT_FORMAT, result);
         fs_replace(r->path, text, strlen(text), &(struct diag){.arena = r->arena});
     }
     observer_tell(r->next, *event);

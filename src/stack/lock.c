@@ -3,8 +3,10 @@
 #include "graph/json.h"
 #include "host/platform.h"
 #include "util/fs.h"
+#include "util/stored.h"
 
-enum { LOCK_FORMAT = 1, DEEPEST = 1000, LARGEST_LOCK = 256 << 20 };
+static const struct stored_format FORMAT = {1, false};
+enum { DEEPEST = 1000, LARGEST_LOCK = 256 << 20 };
 
 void locked_stack_finish(struct arena *a, struct locked_stack *stack)
 {
@@ -45,8 +47,7 @@ const char *lock_file_text(struct arena *a, const struct locked_stack *stack)
     SORT(all, compare_nodes);
     EACH (node, all)
         json_array_append_new(list, description_to_json(a, *node));
-    return json_pretty(
-        a, json_pack("{s:i, s:o, s:o}", "format", LOCK_FORMAT, "specs", roots, "nodes", list));
+    return stored_text(a, FORMAT, json_pack("{s:o, s:o}", "specs", roots, "nodes", list));
 }
 
 struct reading {
@@ -100,13 +101,7 @@ static bool read_stack(struct arena *a, const char *path, const json_t *value,
 {
     struct reading r = {.arena = a};
     json_t *roots = json_object_get(value, "specs"), *list = json_object_get(value, "nodes");
-    json_int_t format = json_integer_value(json_object_get(value, "format"));
-    if (format > LOCK_FORMAT) {
-        diag_input(d, "the lock %s has format %lld, and this hpcpkg knows only %d", path,
-                   (long long)format, LOCK_FORMAT);
-        return diag_hint(d, "use a newer hpcpkg; the file has not been touched");
-    }
-    if (format != LOCK_FORMAT || !json_is_object(roots))
+    if (!json_is_object(roots))
         return diag_input(d, "%s is not a lock file", path);
     for (size_t i = 0; i < json_array_size(list); i++)
         map_put(a, &r.entries, str_or(json_get(a, json_array_get(list, i), "hash"), ""),
@@ -145,7 +140,8 @@ static bool read_file(struct arena *a, const char *path, struct locked_stack *ou
 {
     json_t *value;
     *out = (struct locked_stack){.path = path};
-    if (json_read(path, &value, d)) {
+    enum stored found = stored_read(path, FORMAT, &value, d);
+    if (found == STORED_OK) {
         bool ok = read_stack(a, path, value, out, spoilt, d);
         json_decref(value);
         return ok;
@@ -154,6 +150,8 @@ static bool read_file(struct arena *a, const char *path, struct locked_stack *ou
     fs_read(path, LARGEST_LOCK, &text, &(struct diag){.arena = a});
     struct loc loc = {path, conflict_line(buf_lines(&text)), 1};
     d->kind = DIAG_INPUT;
+    if (found == STORED_NEWER)
+        return diag_hint(d, "use a newer hpcpkg; the file has not been touched");
     *spoilt = loc.line;
     if (!loc.line)
         return false;

@@ -7,13 +7,26 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 2 };
 
 static const char SCHEMA[] = "CREATE TABLE nodes (hash TEXT PRIMARY KEY, name TEXT NOT NULL,"
                              " external INTEGER NOT NULL, json TEXT NOT NULL);"
                              "CREATE INDEX nodes_by_name ON nodes (name);"
                              "CREATE TABLE needs (parent TEXT NOT NULL, child TEXT NOT NULL,"
                              " PRIMARY KEY (child, parent));";
+
+/* From the first format to the second. The values are text, since the checksum is of that. */
+static const char MORE_COLUMNS[] = "ALTER TABLE nodes ADD version TEXT;"
+                                   "ALTER TABLE nodes ADD installed_at TEXT;"
+                                   "ALTER TABLE nodes ADD size TEXT;"
+                                   "ALTER TABLE nodes ADD needs TEXT;"
+                                   "ALTER TABLE nodes ADD spec TEXT;"
+                                   "ALTER TABLE nodes ADD checksum TEXT;"
+                                   "PRAGMA user_version = 2";
+
+/* Where `SELECT *` has them. */
+enum { HASH_COLUMN = 0, JSON_COLUMN = 3 };
+static const int PLACES[DB_COLUMNS] = {1, 4, 5, 6, 7, 8, 9};
 
 enum statement {
     PUT = DB_BY_HASH_PREFIX + 1,
@@ -26,12 +39,13 @@ enum statement {
 };
 
 static const char *const STATEMENTS[] = {
-    [DB_ALL] = "SELECT hash, json FROM nodes",
-    [DB_SEALED] = ("SELECT hash, '' FROM nodes WHERE json GLOB '" JSON_SEAL "*'"),
-    [DB_BY_NAME] = "SELECT hash, json FROM nodes WHERE name = ?1",
-    [DB_BY_HASH] = "SELECT hash, json FROM nodes WHERE hash = ?1",
-    [DB_BY_HASH_PREFIX] = "SELECT hash, json FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",
-    [PUT] = "INSERT OR REPLACE INTO nodes VALUES (?1, ?2, CAST(?3 AS INTEGER), ?4)",
+    [DB_ALL] = "SELECT * FROM nodes",
+    [DB_SEALED] = ("SELECT hash FROM nodes WHERE json GLOB '" JSON_SEAL "*'"),
+    [DB_BY_NAME] = "SELECT * FROM nodes WHERE name = ?1",
+    [DB_BY_HASH] = "SELECT * FROM nodes WHERE hash = ?1",
+    [DB_BY_HASH_PREFIX] = "SELECT * FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",
+    [PUT] =
+        "INSERT OR REPLACE INTO nodes VALUES (?1, ?2, CAST(?3 AS INTEGER), ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
     [PUT_NEED] = "INSERT OR IGNORE INTO needs VALUES (?1, ?2)",
     [DELETE] = "DELETE FROM nodes WHERE hash = ?1",
     [DELETE_NEEDS] = "DELETE FROM needs WHERE parent NOT IN (SELECT hash FROM nodes)",
@@ -42,6 +56,7 @@ static const char *const STATEMENTS[] = {
 
 struct db {
     sqlite3 *handle;
+    long version;
     sqlite3_stmt *prepared[COUNT(STATEMENTS)];
 };
 
@@ -55,7 +70,24 @@ static bool execute(struct db *db, const char *sql, struct diag *d)
     return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK || fail(db, d);
 }
 
-/* Binds the NULL-terminated `values`, and gathers any rows in `rows`. */
+static const char *column(struct arena *a, sqlite3_stmt *statement, int place)
+{
+    const char *text = place < sqlite3_column_count(statement)
+                           ? (const char *)sqlite3_column_text(statement, place)
+                           : NULL;
+    return text ? str_dup(a, text) : NULL;
+}
+
+static struct db_row row_of(struct arena *a, sqlite3_stmt *statement)
+{
+    struct db_row row = {.hash = str_or(column(a, statement, HASH_COLUMN), ""),
+                         .json = str_or(column(a, statement, JSON_COLUMN), "")};
+    for (size_t i = 0; i < DB_COLUMNS; i++)
+        row.columns[i] = column(a, statement, PLACES[i]);
+    return row;
+}
+
+/* Binds one of `values` to each parameter, and gathers any rows in `rows`. */
 static bool run(struct arena *a, struct db *db, unsigned which, const char *const *values,
                 db_rows *rows, struct diag *d)
 {
@@ -63,13 +95,11 @@ static bool run(struct arena *a, struct db *db, unsigned which, const char *cons
     if (!*statement &&
         sqlite3_prepare_v2(db->handle, STATEMENTS[which], -1, statement, NULL) != SQLITE_OK)
         return fail(db, d);
-    for (int i = 0; values[i]; i++)
+    for (int i = 0; i < sqlite3_bind_parameter_count(*statement); i++)
         sqlite3_bind_text(*statement, i + 1, values[i], -1, SQLITE_STATIC);
     int code;
     while ((code = sqlite3_step(*statement)) == SQLITE_ROW && rows)
-        PUSH(a, *rows,
-             {str_dup(a, str_or((const char *)sqlite3_column_text(*statement, 0), "")),
-              str_dup(a, str_or((const char *)sqlite3_column_text(*statement, 1), ""))});
+        PUSH(a, *rows, row_of(a, *statement));
     bool ok = code == SQLITE_DONE || fail(db, d);
     sqlite3_reset(*statement);
     sqlite3_clear_bindings(*statement);
@@ -94,8 +124,8 @@ bool db_open(const char *path, struct db **out, struct diag *d)
         !execute(*out, "PRAGMA locking_mode = EXCLUSIVE", d) ||
         !run(d->arena, *out, VERSION, (const char *[]){NULL}, &version, d))
         return false;
-    long found = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;
-    return found == SCHEMA_VERSION ||
+    long found = (*out)->version = version.n ? strtol(version.at[0].hash, NULL, 10) : 0;
+    return (found >= 1 && found <= SCHEMA_VERSION) ||
            diag_fail(d, "it has format %ld, and this hpcpkg uses %d", found, SCHEMA_VERSION);
 }
 
@@ -112,12 +142,13 @@ bool db_create(const char *path, struct db *original, struct db **out, struct di
             return fail(*out, d);
     }
     return execute(*out, "PRAGMA synchronous = FULL; BEGIN", d) &&
-           (original || execute(*out, SCHEMA, d));
+           (original || execute(*out, SCHEMA, d)) &&
+           ((original && original->version == SCHEMA_VERSION) || execute(*out, MORE_COLUMNS, d));
 }
 
 bool db_commit(struct db *db, struct diag *d)
 {
-    return execute(db, "PRAGMA user_version = 1; COMMIT", d);
+    return execute(db, "COMMIT", d);
 }
 
 void db_close(struct db *db)
@@ -138,10 +169,12 @@ bool db_check(struct db *db, struct diag *d)
             diag_fail(d, "its structure is broken"));
 }
 
-bool db_put(struct db *db, struct db_row row, const char *name, bool external, strs needs,
-            struct diag *d)
+bool db_put(struct db *db, struct db_row row, bool external, strs needs, struct diag *d)
 {
-    bool ok = CHANGE(db, PUT, d, row.hash, name, external ? "1" : "0", row.json);
+    const char *const *c = row.columns;
+    bool ok =
+        CHANGE(db, PUT, d, row.hash, c[DB_NAME], external ? "1" : "0", row.json, c[DB_VERSION],
+               c[DB_INSTALLED_AT], c[DB_SIZE], c[DB_NEEDS], c[DB_SPEC], c[DB_CHECKSUM]);
     EACH (child, needs)
         ok = ok && CHANGE(db, PUT_NEED, d, row.hash, *child);
     return ok;

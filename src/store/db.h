@@ -16,17 +16,29 @@ void db_close(struct db *db);
 /* Reads the whole file, and fails if its structure is broken. */
 bool db_check(struct db *db, struct diag *d);
 
+/* Enough to list an install without parsing its JSON. The first format has no such columns. */
+enum db_column {
+    DB_NAME,
+    DB_VERSION,
+    DB_INSTALLED_AT,
+    DB_SIZE,
+    DB_NEEDS,
+    DB_SPEC,
+    DB_CHECKSUM,
+    DB_COLUMNS
+};
+
 struct db_row {
     const char *hash, *json;
+    const char *columns[DB_COLUMNS]; /* all but the name may be NULL */
 };
 typedef VEC(struct db_row) db_rows;
 
-bool db_put(struct db *db, struct db_row row, const char *name, bool external, strs needs,
-            struct diag *d);
+bool db_put(struct db *db, struct db_row row, bool external, strs needs, struct diag *d);
 /* Also drops the externals that nothing needs any more. */
 bool db_delete(struct db *db, strs hashes, struct diag *d);
 
-/* DB_SEALED gives only the hashes, of the rows that json_seal made. */
+/* DB_SEALED gives only the hashes, of the rows that have a checksum. */
 enum db_query { DB_ALL, DB_SEALED, DB_BY_NAME, DB_BY_HASH, DB_BY_HASH_PREFIX };
 bool db_select(struct arena *a, struct db *db, enum db_query query, const char *key, db_rows *out,
                struct diag *d);

@@ -5,7 +5,7 @@
 /* What it links to stays pending until the links have moved. */
 static void move_view(struct profiles *p, struct profile *view, strs roots)
 {
-    strs linked = hashes_with(p->arena, view->pending, view->roots);
+    strs linked = hashes_with(p->arena, view->pending, roots_all(p->arena, view->roots));
     profile_advance(p, view, roots, (replacements){0}, DEPARTURE_FORGOTTEN);
     view->pending = linked;
 }
@@ -16,18 +16,18 @@ static strs roots_of_free_view(struct store *store, const struct profiles *p,
     struct arena *a = p->arena;
     profile_list others = {0};
     replacements moves = {0};
-    if (hashes_equal(view->roots, profile_roots_after(a, view, all)))
-        return view->roots;
+    if (hashes_equal(roots_all(a, view->roots), roots_after(a, roots_all(a, view->roots), all)))
+        return roots_all(a, view->roots);
     EACH (each, p->all)
         if ((*each)->owner.kind != OWNER_VIEW)
             PUSH(a, others, *each);
     struct tenures tenures = tenures_of(store, others);
     EACH (each, all)
-        if (hashes_have(view->roots, each->replaced) &&
+        if (roots_have(view->roots, each->replaced) &&
             tenures_get(&tenures, each->replaced) != TENURE_CURRENT &&
             !replacements_find(moves, each->replaced))
             PUSH(a, moves, *each);
-    return profile_roots_after(a, view, moves);
+    return roots_after(a, roots_all(a, view->roots), moves);
 }
 
 void follow_with_views(struct store *store, struct profiles *p)
@@ -45,9 +45,10 @@ void follow_with_views(struct store *store, struct profiles *p)
             view->serial == p->occasion.serial)
             continue;
         strs roots = !stack || !profile_is_live(stack)     ? roots_of_free_view(store, p, view, all)
-                     : stack->serial == p->occasion.serial ? stack->roots
-                                                           : view->roots;
-        if (roots.n && !hashes_equal(roots, view->roots) && !owner_has_lapsed(a, &view->owner))
+                     : stack->serial == p->occasion.serial ? roots_all(a, stack->roots)
+                                                           : roots_all(a, view->roots);
+        if (roots.n && !hashes_equal(roots, roots_all(a, view->roots)) &&
+            !owner_has_lapsed(a, &view->owner))
             move_view(p, view, roots);
     }
 }

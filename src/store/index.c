@@ -136,9 +136,7 @@ static void add_row(struct index_reading *r, const struct node *node, double siz
     if (map_get(&r->by_hash, node->hash))
         return;
     struct index_row *added = NEW(a, struct index_row);
-    *added = (struct index_row){.row = {str_dup(a, node->hash), row_from_node(a, node, size)},
-                                .name = str_dup(a, node->name),
-                                .external = node->external};
+    *added = (struct index_row){.row = row_from_node(a, node, size), .external = node->external};
     map_put(a, &r->by_hash, added->row.hash, added);
     PUSH(a, r->rows, added);
     EACH (edge, node->deps) {
@@ -192,7 +190,7 @@ static bool select_stored(struct arena *a, struct store_index *index, enum db_qu
     if (index->read.db && !db_select(a, index->read.db, query, key, out, d))
         return false;
     EACH (row, *out)
-        if (json_seal_of(row->json) == SEAL_BROKEN)
+        if (!row_is_sound(*row))
             return diag_fail(d, "a row does not match its checksum");
     return true;
 }
@@ -203,16 +201,16 @@ static void select_recorded(struct arena *a, struct store_index *index, enum db_
     struct index_reading *r = &index->read;
     const struct index_row *only = query == DB_BY_HASH ? index_recorded(index, key) : NULL;
     if (only)
-        PUSH(a, *out, {str_dup(a, only->row.hash), str_dup(a, only->row.json)});
+        PUSH(a, *out, row_copy(a, only->row));
     if (query == DB_BY_HASH)
         return;
     EACH (name, r->backlog.names)
         if (query == DB_ALL || str_starts(query == DB_BY_NAME ? *name : prefix_hash(*name), key))
             index_recorded(index, prefix_hash(*name));
     EACH (each, r->rows)
-        if (query == DB_ALL ||
-            (query == DB_BY_NAME ? str_eq((*each)->name, key) : str_starts((*each)->row.hash, key)))
-            PUSH(a, *out, {str_dup(a, (*each)->row.hash), str_dup(a, (*each)->row.json)});
+        if (query == DB_ALL || (query == DB_BY_NAME ? str_eq((*each)->row.columns[DB_NAME], key)
+                                                    : str_starts((*each)->row.hash, key)))
+            PUSH(a, *out, row_copy(a, (*each)->row));
 }
 
 db_rows index_select(struct arena *a, struct store_index *index, enum db_query query,
@@ -260,8 +258,8 @@ static bool file_agrees(struct store_index *index, struct diag *d)
         const struct index_row *recorded = map_get(&index->read.by_hash, row->hash);
         if (recorded && !recorded->external && json_seal_of(row->json) == SEAL_WHOLE &&
             !rows_agree(row->json, recorded->row.json))
-            return diag_fail(d, "it disagrees with the record of %s/%.*s", recorded->name,
-                             SHORT_HASH, row->hash);
+            return diag_fail(d, "it disagrees with the record of %s/%.*s",
+                             recorded->row.columns[DB_NAME], SHORT_HASH, row->hash);
     }
     return true;
 }

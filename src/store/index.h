@@ -11,7 +11,6 @@
 /* A node as a record has it. It overrides the file's row. */
 struct index_row {
     struct db_row row;
-    const char *name;
     bool external;
     strs needs;
 };

@@ -3,9 +3,9 @@
 #include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
-#include "util/json.h"
 #include "util/map.h"
 #include "util/sha256.h"
+#include "util/stored.h"
 #include "util/tree.h"
 
 #include <fcntl.h>
@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MANIFEST_FORMAT = 1, MOST_SHOWN = 10 };
+static const struct stored_format FORMAT = {1, false};
+enum { MOST_SHOWN = 10 };
 
 /* A manifest beside the files that it is about. */
 struct survey {
@@ -48,7 +49,6 @@ static bool is_whole(struct arena *a, json_t *manifest)
             return false;
     json_object_del(manifest, "sha256");
     return json_is_array(files) &&
-           json_integer_value(json_object_get(manifest, "format")) == MANIFEST_FORMAT &&
            (digest ? str_eq(digest, digest_of(a, manifest)) : json_object_size(manifest) == 2);
 }
 
@@ -57,10 +57,9 @@ static bool read_manifest(struct survey *s, struct diag *d)
     s->path = meta_path(&s->arena, s->prefix, META_MANIFEST);
     if (lstat(s->path, &s->own) != 0)
         return diag_errno(d, "cannot read %s", s->path);
-    if (S_ISREG(s->own.st_mode) && !json_read(s->path, &s->manifest, d))
+    if (S_ISREG(s->own.st_mode) && stored_read(s->path, FORMAT, &s->manifest, d) != STORED_OK)
         return false;
-    return is_whole(&s->arena, s->manifest) ||
-           diag_fail(d, "%s is damaged, or in a format that this hpcpkg does not know", s->path);
+    return is_whole(&s->arena, s->manifest) || diag_fail(d, "%s is damaged", s->path);
 }
 
 /* JSON has lost the bytes of a name that is not UTF-8, so files that share one go by their order.
@@ -181,7 +180,7 @@ bool manifest_write(const char *prefix, bool restored, double *size, struct diag
             ok = describe_file(&s, &s.entries.at[i], known_digest(&s, i), item, d);
         }
     *size = sum_of_sizes(files);
-    json_t *value = json_pack("{s:i, s:b, s:o}", "format", MANIFEST_FORMAT, "symbols_audited",
+    json_t *value = json_pack("{s:i, s:b, s:o}", "format", FORMAT.version, "symbols_audited",
                               !restored || has_symbols_audited(s.manifest), "files", files);
     json_put(value, "sha256", digest_of(a, value));
     const char *text = json_compact(a, value);

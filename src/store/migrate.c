@@ -305,7 +305,8 @@ bool migrate_profiles(struct store *store, bool thorough, struct profiles *out, 
         replay_upgrade(&m, i);
     for (size_t k = 0; k < m.wants.n; k++) {
         struct profile *profile = m.wants.at[k].profile;
-        profile->roots = m.wants.at[k].roots[m.upgrades.n];
+        profile->roots =
+            roots_changed(m.arena, (struct roots){0}, m.wants.at[k].roots[m.upgrades.n], (strs){0});
         profile->pending = as_found[k].pending;
         profile->former = as_found[k].former;
         profile->undone = as_found[k].undone;

@@ -18,6 +18,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_MODULES] = "modules",
         [ROOT_MODULE_SETTINGS] = "modules/settings.json",
         [ROOT_PROFILES_COPY] = "generations/profiles.json",
+        [ROOT_ROOT_LISTS] = "generations/roots",
         [ROOT_STACK_MODULES] = "modules/stacks",
         [ROOT_SWITCH] = "modules/switch",
         [ROOT_DOWNLOADS] = "downloads",

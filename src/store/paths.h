@@ -17,6 +17,7 @@ enum root_part {
     ROOT_MODULES,
     ROOT_MODULE_SETTINGS,
     ROOT_PROFILES_COPY,
+    ROOT_ROOT_LISTS,
     ROOT_STACK_MODULES,
     ROOT_SWITCH, /* while short names move */
     ROOT_DOWNLOADS,

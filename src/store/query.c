@@ -22,7 +22,7 @@ struct store_reading {
 /* A node as it was read. One that is not whole can only be listed and removed. */
 struct entry {
     const struct shelf *shelf;
-    const char *json; /* until it is parsed */
+    const struct db_row *row; /* until it is read */
     struct node *node;
     const char *text; /* if the node is only an outline */
     double size;
@@ -103,22 +103,22 @@ static bool has_need(struct store *store, const struct entry *entry, const char 
     return has_record(store->arena, prefix_on(store->arena, entry->shelf, need->node));
 }
 
-static bool read_outline(struct store *store, const char *hash, const char *row,
+static bool read_outline(struct store *store, const char *hash, struct db_row row,
                          struct entry *entry)
 {
     struct arena *a = store->arena;
     struct outline outline;
     if (!row_outline(a, row, &outline))
         return false;
-    struct node node = {.name = outline.name,
-                        .version = version_make(a, outline.version),
+    struct node node = {.name = str_dup(a, outline.name),
+                        .version = version_make(a, str_dup(a, outline.version)),
                         .hash = str_dup(a, hash),
                         .install = {.state = NODE_INSTALLED, .installed_at = outline.installed_at}};
     place(store, entry, node_copy(a, &node));
     bool whole = entry->present;
     EACH (need, outline.needs)
         whole = whole && has_need(store, entry, *need, (strs){0});
-    entry->text = outline.text;
+    entry->text = str_dup(a, outline.text);
     entry->size = outline.size;
     entry->whole = whole;
     return true;
@@ -167,7 +167,7 @@ static void add_entries(struct store *store, struct shelf *shelf, db_rows rows)
         if (map_get(&shelf->entries, row->hash))
             continue;
         struct entry *entry = NEW(store->arena, struct entry);
-        *entry = (struct entry){.shelf = shelf, .json = row->json};
+        *entry = (struct entry){.shelf = shelf, .row = row};
         map_put(store->arena, &shelf->entries, str_dup(store->arena, row->hash), entry);
     }
 }
@@ -177,12 +177,12 @@ static const struct entry *entry_on(struct store *store, struct shelf *shelf, co
     if (!map_get(&shelf->entries, hash))
         add_entries(store, shelf, index_select(store->arena, shelf->index, DB_BY_HASH, hash));
     struct entry *entry = map_get(&shelf->entries, hash);
-    const char *row = entry ? entry->json : NULL;
+    const struct db_row *row = entry ? entry->row : NULL;
     if (!row)
         return entry;
-    entry->json = NULL;
-    if (!store->outlines || !read_outline(store, hash, row, entry))
-        read_row(store, hash, row, entry);
+    entry->row = NULL;
+    if (!store->outlines || !read_outline(store, hash, *row, entry))
+        read_row(store, hash, row->json, entry);
     if (entry->node)
         entry->node->install.is_broken = !entry->whole;
     return entry;

@@ -48,7 +48,8 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
 const char *root_as_made(struct arena *a, const char *root)
 {
     json_t *value;
-    if (!json_read(root_path(a, root, ROOT_MARK), &value, &(struct diag){.arena = a}))
+    if (stored_read(root_path(a, root, ROOT_MARK), FORMAT, &value, &(struct diag){.arena = a}) !=
+        STORED_OK)
         return root;
     const char *made_at = str_or(json_get(a, value, "root"), root);
     json_decref(value);

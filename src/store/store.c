@@ -42,6 +42,8 @@ bool store_open(struct arena *a, const char *root, const char *os,
                           .index = {.root = root, .opt = opt, .warnings = d},
                           .memory = NEW(a, struct store_memory)};
     out->memory->arena = a;
+    out->memory->lists =
+        (struct root_lists){.arena = a, .folder = root_path(a, root, ROOT_ROOT_LISTS)};
     return root_check(a, root, os, d);
 }
 

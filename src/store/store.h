@@ -4,6 +4,7 @@
 #define HPCPKG_STORE_STORE_H
 
 #include "config/store.h"
+#include "profile/roots.h"
 #include "store/index.h"
 #include "store/upstreams.h"
 #include "util/map.h"
@@ -15,6 +16,7 @@ struct store_memory {
     /* For wanted.c. */
     const struct profiles *profiles;
     const char *seal;
+    struct root_lists lists;
     struct diag problem;
     struct map of_upstreams;
 };

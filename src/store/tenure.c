@@ -118,7 +118,7 @@ struct tenures tenures_of(struct store *store, profile_list owners)
 {
     struct tenures t = {0};
     EACH (each, owners) {
-        extend_by_each(store, &t.now, (*each)->roots, false);
+        extend_by_each(store, &t.now, roots_all(store->arena, (*each)->roots), false);
         if ((*each)->owner.kind == OWNER_VIEW)
             extend_by_each(store, &t.now, (*each)->pending, false);
         extend_by_each(store, &t.former, (*each)->former, false);
@@ -260,10 +260,10 @@ void tenure_describe(struct store *store, const struct profile *profile, struct 
     struct reach before = {.installs = present_among(store, made->removed)},
                  after = {.installs = present_among(store, made->added)};
     if (profile->owner.kind != OWNER_REQUEST) {
-        strs earlier =
-            hashes_with(a, hashes_without(a, profile->roots, made->added), made->removed);
+        strs earlier = hashes_with(a, hashes_without(a, roots_all(a, profile->roots), made->added),
+                                   made->removed);
         before = tenure_reach(store, earlier, false);
-        after = tenure_reach(store, profile->roots, false);
+        after = tenure_reach(store, roots_all(a, profile->roots), false);
     }
     mention_rest(a, before.installs, &after.hashes, &made->went);
     mention_rest(a, after.installs, &before.hashes, &made->came);

@@ -7,16 +7,20 @@
 #include "util/fs.h"
 #include "util/stored.h"
 
+#include <unistd.h>
+
 strs wanted_copies(struct arena *a, const char *root)
 {
     return STRS(a, root_path(a, root, ROOT_PROFILES), root_path(a, root, ROOT_PROFILES_COPY));
 }
 
 /* Until the format has been raised, whatever a killed migration wrote counts for nothing. */
-static bool read_stored(struct arena *a, const char *root, struct profiles *out, struct diag *d)
+static bool read_stored(struct arena *a, const char *root, struct root_lists *lists,
+                        struct profiles *out, struct diag *d)
 {
     *out = profiles_empty(a);
-    return root_is_of_first_format(a, root) || profiles_read(a, wanted_copies(a, root), out, d);
+    return root_is_of_first_format(a, root) ||
+           profiles_read(a, wanted_copies(a, root), lists, out, d);
 }
 
 static bool make_anew(const struct store *store, struct arena *a, bool thorough,
@@ -41,13 +45,14 @@ static bool read_into(const struct store *store, struct arena *a, bool thorough,
     *out = profiles_empty(a);
     if (!root_is_store(a, store->root))
         return true;
-    if (!read_stored(a, store->root, out, d))
+    if (!read_stored(a, store->root, &store->memory->lists, out, d))
         return false;
     if (out->seal)
         return true;
     bool ok = make_anew(store, a, thorough, out, d);
     /* Another command may have migrated the store meanwhile, and removed what this has read. */
-    if (!read_stored(a, store->root, &since, &(struct diag){.arena = a}) || !since.seal)
+    if (!read_stored(a, store->root, &store->memory->lists, &since, &(struct diag){.arena = a}) ||
+        !since.seal)
         return ok;
     *out = since;
     diag_clear(d);
@@ -84,6 +89,7 @@ bool wanted_need_profiles(struct store *store, const struct profiles **out, stru
     if (!problem->message)
         return true;
     diag_fail(d, "%s", problem->message);
+    strs_extend(d->arena, &d->notes, problem->notes);
     strs_extend(d->arena, &d->hints, problem->hints);
     return false;
 }
@@ -96,7 +102,7 @@ const struct profiles *wanted_in_upstream(struct store *store, const char *root)
     if (p)
         return p;
     map_put(a, &memory->of_upstreams, str_dup(a, root), p = NEW(a, struct profiles));
-    if (!read_stored(a, root, p, &(struct diag){.arena = a}) || p->seal)
+    if (!read_stored(a, root, NULL, p, &(struct diag){.arena = a}) || p->seal)
         return p;
     struct store view = store_view(store, a);
     view.as_recorded = true;
@@ -127,9 +133,34 @@ generations wanted_history(struct store *store, const struct profiles *p,
     return all;
 }
 
+/* Those that this command has read stay, since another may be about to read them too. */
+static void remove_old_lists(struct store *store, const struct profiles *p)
+{
+    struct arena *a = store->arena;
+    const struct root_lists *lists = &store->memory->lists;
+    struct map named = {0};
+    strs files = {0};
+    EACH (each, p->all)
+        if (roots_file((*each)->roots))
+            map_add(a, &named, roots_file((*each)->roots));
+    fs_list(a, lists->folder, &files, &(struct diag){.arena = a});
+    EACH (file, files)
+        if (!map_get(&named, *file) && !map_get(&lists->by_digest, *file))
+            unlink(path_join(a, lists->folder, *file));
+}
+
 bool wanted_write_generations(struct store *store, const struct profiles *p, struct diag *d)
 {
     const char *folder = root_path(store->arena, store->root, ROOT_GENERATIONS);
+    bool has_new_list = false;
+    EACH (each, p->all) {
+        const char *file = roots_file((*each)->roots);
+        has_new_list |= file && !map_get(&store->memory->lists.by_digest, file);
+        if (!roots_write(&store->memory->lists, (*each)->roots, d))
+            return false;
+    }
+    if (has_new_list)
+        remove_old_lists(store, p);
     EACH (each, p->fresh)
         if (!generation_write(folder, *each, d))
             return false;

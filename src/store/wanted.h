@@ -23,7 +23,8 @@ generations wanted_history(struct store *store, const struct profiles *p,
 bool wanted_read(struct store *store, struct profiles *out, struct diag *d);
 /* The paths of the file's two copies. The first counts, and so is written last. */
 strs wanted_copies(struct arena *a, const char *root);
-/* The files of the fresh generations, which count only once the profiles are written. */
+/* The files of the fresh generations and of new lists of roots, which count only once the profiles
+ * are written. */
 bool wanted_write_generations(struct store *store, const struct profiles *p, struct diag *d);
 bool wanted_write_text(struct store *store, const char *text, struct diag *d);
 

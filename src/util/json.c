@@ -85,21 +85,15 @@ const char *json_checksum(struct arena *a, json_t *value)
     return str_fmt(a, "%016" PRIx64, hash_bytes(text, strlen(text)));
 }
 
-const char *json_seal_text(struct arena *a, const char *object)
-{
-    const char *members = object + 1;
-    struct buf text = {.arena = a};
-    buf_fmt(&text, JSON_SEAL "%016" PRIx64 "\",", hash_bytes(members, strlen(members)));
-    buf_add(&text, members);
-    return buf_text(&text);
-}
-
 const char *json_seal(struct arena *a, json_t *value)
 {
     struct arena scratch = {0};
-    const char *text = json_seal_text(a, json_compact(&scratch, value));
+    const char *members = json_compact(&scratch, value) + 1;
+    struct buf text = {.arena = a};
+    buf_fmt(&text, JSON_SEAL "%016" PRIx64 "\",", hash_bytes(members, strlen(members)));
+    buf_add(&text, members);
     arena_free(&scratch);
-    return text;
+    return buf_text(&text);
 }
 
 enum seal json_seal_of(const char *text)

@@ -25,8 +25,6 @@ const char *json_pretty(struct arena *a, json_t *value);
 const char *json_checksum(struct arena *a, json_t *value);
 /* An object that is not empty as compact text, with a first member by which damage shows. */
 const char *json_seal(struct arena *a, json_t *value);
-/* Likewise for such an object as text. */
-const char *json_seal_text(struct arena *a, const char *object);
 
 #define JSON_SEAL "{\"seal\":\""
 enum seal { SEAL_NONE, SEAL_WHOLE, SEAL_BROKEN };

@@ -5,24 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define BULK_START ",\"" STORED_BULK "\":\""
-#define BULK_END "\"}"
 enum { LARGEST_FILE = 1 << 30, SEAL_LENGTH = sizeof JSON_SEAL - 1 + 16 };
-
-/* It changes `text`. */
-static json_t *parse_sealed(char *text, size_t length)
-{
-    char *end = text + length - strlen(BULK_END);
-    char *bulk = str_eq(end, BULK_END) ? memrchr(text, '"', (size_t)(end - text)) : NULL;
-    if (!bulk || (size_t)(++bulk - text) < strlen(BULK_START) ||
-        !str_starts(bulk - strlen(BULK_START), BULK_START))
-        return json_loadb(text, length, 0, NULL);
-    char *cut = bulk - strlen(BULK_START);
-    *cut = '}';
-    json_t *value = json_loadb(text, (size_t)(cut + 1 - text), 0, NULL);
-    json_object_set_new(value, STORED_BULK, json_stringn_nocheck(bulk, (size_t)(end - bulk)));
-    return value;
-}
 
 static json_t *load(const char *path, bool is_sealed, struct diag *d)
 {
@@ -33,7 +16,7 @@ static json_t *load(const char *path, bool is_sealed, struct diag *d)
         return json_read(path, &value, d) ? value : NULL;
     if (fs_read(path, LARGEST_FILE, &text, d)) {
         if (json_seal_of(buf_text(&text)) == SEAL_WHOLE)
-            value = parse_sealed(text.bytes, text.n);
+            value = json_loadb(text.bytes, text.n, 0, NULL);
         if (!value)
             diag_fail(d, "%s is damaged: it does not match its checksum", path);
     }
@@ -86,27 +69,10 @@ const char *stored_seal_at(struct arena *a, const char *path)
 
 const char *stored_text(struct arena *a, struct stored_format format, json_t *members)
 {
-    struct arena scratch = {0};
-    struct buf text = {.arena = &scratch};
     json_t *value = json_pack("{s:i}", "format", format.version);
     json_object_update(value, members);
-    if (!format.is_sealed) {
-        json_decref(members);
-        return json_pretty(a, value);
-    }
-    const char *bulk = json_string_value(json_object_get(members, STORED_BULK));
-    json_object_del(value, STORED_BULK);
-    buf_add(&text, json_compact(&scratch, value));
-    if (bulk) {
-        text.n--;
-        buf_add(&text, BULK_START);
-        buf_add(&text, bulk);
-        buf_add(&text, BULK_END);
-    }
-    const char *sealed = json_seal_text(a, buf_text(&text));
     json_decref(members);
-    arena_free(&scratch);
-    return sealed;
+    return format.is_sealed ? json_seal(a, value) : json_pretty(a, value);
 }
 
 bool stored_write_text(const char *path, const char *text, struct diag *d)

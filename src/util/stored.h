@@ -11,10 +11,6 @@ struct stored_format {
 
 enum stored { STORED_OK, STORED_ABSENT, STORED_DAMAGED, STORED_NEWER };
 
-/* A member of a sealed file that may be very long. It is a string that needs no escape, and is
- * copied where all else goes through the parser. */
-#define STORED_BULK "bulk"
-
 /* Unless it is STORED_OK, *out is NULL and `d` names the file. The caller frees *out. */
 enum stored stored_read(const char *path, struct stored_format format, json_t **out,
                         struct diag *d);
