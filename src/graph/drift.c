@@ -53,7 +53,7 @@ static bool dependencies_changed(const struct node *node)
         /* Of an install's build-only dependencies too little is known to match them. */
         bool whole = edge && (!node->built_with.n || (edge->types & DEP_RUNTIME));
         if (dep->types != DEP_TEST && node_holds(node, dep->when) &&
-            (!edge || (whole && !node_matches(edge->node, term))))
+            (edge ? whole && !node_matches(edge->node, term) : !dep->implied))
             return true;
     }
     return false;

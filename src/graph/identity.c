@@ -4,6 +4,8 @@
 
 #include "graph/apply.h"
 #include "graph/env.h"
+#include "graph/match.h"
+#include "graph/prefix.h"
 #include "graph/sources.h"
 #include "util/sha256.h"
 
@@ -176,6 +178,8 @@ static void put_build(struct buf *b, const struct node *node)
     edges_sort(all);
     EACH (edge, all) {
         edge->types &= ~(unsigned)DEP_TEST;
+        if (edge->types == DEP_BUILD && strs_has(node->unhashed, edge->node->name))
+            continue;
         put(b, "dep", edge->types ? edge->node->hash : NULL);
         put_all(b, "type", edge_type_names(b->arena, edge));
     }
@@ -201,8 +205,37 @@ const char *identity_hash(struct arena *a, const struct node *node)
     return hash;
 }
 
+static bool is_written(const struct node *node, const char *name)
+{
+    const struct archive *archive = node->today.archive;
+    const dependencies lists[] = {node->today.recipe->depends,
+                                  archive ? archive->depends : (dependencies){0}};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (dep, lists[i])
+            if (!dep->implied && dep->types != DEP_TEST &&
+                str_eq(dep->spec.terms.at[0].name, name) && node_holds(node, dep->when))
+                return true;
+    return false;
+}
+
+/* The system's own copy of a build system's tool is part of the OS, as its make is, unless the
+ * recipe names the tool. Any other copy is hashed. */
+static strs tools_of_the_os(struct arena *a, const struct node *node)
+{
+    strs names = {0};
+    EACH (dep, node->today.recipe->depends) {
+        const char *name = dep->spec.terms.at[0].name;
+        const struct edge *edge = dep->implied ? node_edge(node, name) : NULL;
+        if (edge && dep->types == DEP_BUILD && !is_written(node, name) &&
+            prefix_is_system(str_or(edge->node->install.prefix, "")))
+            PUSH(a, names, name);
+    }
+    return names;
+}
+
 bool identity_assign(struct arena *a, struct node *node, struct diag *d)
 {
+    node->unhashed = tools_of_the_os(a, node);
     if (!identity_recipe_digest(a, node, &node->recipe_digest, d))
         return false;
     struct applier ap = symbolic_applier(a, node, d);

@@ -125,6 +125,8 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
     json_object_set_new(object, "deps", edges_to_json(a, node->deps, false));
     if (node->built_with.n)
         json_object_set_new(object, "built_with", edges_to_json(a, node->built_with, true));
+    if (node->unhashed.n)
+        json_object_set_new(object, "unhashed", json_texts(node->unhashed));
     json_put(object, "recipe_digest", node->recipe_digest);
     if (!node->incomplete && str_is_utf8(str_or(node->external, "")))
         json_object_set_new(object, "env", hashed_env_to_json(node));
@@ -296,6 +298,7 @@ static struct node *parse(struct arena *a, const json_t *value)
     for (size_t i = 0; i < json_array_size(more); i++)
         add_source(a, json_array_get(more, i), node);
     node->relinked_from = json_get(a, value, "relinked_from");
+    node->unhashed = json_strs(a, json_object_get(value, "unhashed"));
     node->recipe_digest = json_get(a, value, "recipe_digest");
     node->exports = env_from_json(a, json_object_get(env, "exports"));
     node->env = env_from_json(a, json_object_get(env, "declared"));

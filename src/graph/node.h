@@ -95,6 +95,7 @@ struct node {
     edges deps; /* by name */
     /* An install's build-only dependencies. They are history, and no part of a graph. */
     edges built_with;
+    strs unhashed;             /* the dependencies that its hash leaves out; see graph/identity.c */
     const char *recipe_digest; /* of what the recipe and the site said about building it */
     env_changes exports;       /* what its dependencies put in its build environment */
     const char *external;      /* the prefix, if it is a copy of the host's */

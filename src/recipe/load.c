@@ -44,7 +44,7 @@ dependencies load_depends(struct reader *r, const struct yaml *list)
             if (load_spend_cond(r, *node, item->when))
                 PUSH(r->arena, depends,
                      {load_named_spec(r, *node), types ? types : DEP_BUILD | DEP_LINK, item->when,
-                      specs.n > 1 ? (*node)->loc : item->node->loc});
+                      specs.n > 1 ? (*node)->loc : item->node->loc, false});
     }
     return depends;
 }
@@ -283,6 +283,26 @@ static void load_constraints(struct reader *r, struct recipe *recipe, const stru
     append_rules(r, &recipe->requirements, load_requirements(r, read_key(map, "requires")));
 }
 
+static bool always_depends_on(const struct recipe *recipe, const struct system_tool *tool)
+{
+    EACH (dep, recipe->depends)
+        if (str_eq(dep->spec.terms.at[0].name, tool->name) && !dep->when.n &&
+            (dep->types & tool->types) == tool->types)
+            return true;
+    return false;
+}
+
+static void add_system_tools(struct reader *r, struct recipe *recipe, const struct yaml *system)
+{
+    const struct system_tool *tools = BUILD_SYSTEMS[recipe->build.system].tools;
+    for (size_t i = 0; system && !r->failed && i < MOST_SYSTEM_TOOLS && tools[i].name; i++) {
+        struct dependency dep = {.types = tools[i].types, .loc = system->loc, .implied = true};
+        PUSH(r->arena, dep.spec.terms, {.name = tools[i].name});
+        if (!str_eq(tools[i].name, recipe->name) && !always_depends_on(recipe, &tools[i]))
+            PUSH(r->arena, recipe->depends, dep);
+    }
+}
+
 const char *load_shared_path(struct arena *a, strs dirs, const struct yaml *name,
                              const char *suffix)
 {
@@ -393,6 +413,7 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     recipe->patches = load_patches(r, read_key(doc, "patches"));
     load_advisories(r, recipe, read_key(doc, "advisories"));
     load_build(r, recipe, read_key(doc, "build"));
+    add_system_tools(r, recipe, read_key(read_key(doc, "build"), "system"));
     load_proof(r, recipe, doc);
     EACH (part, parts)
         load_proof(r, recipe, *part);

@@ -133,7 +133,8 @@ static void walk_depends(struct walk w, dependencies depends)
 {
     WALK_CONDS(w, depends);
     EACH (dep, depends)
-        walk_spec(w, &dep->spec, dep->loc);
+        if (!dep->implied)
+            walk_spec(w, &dep->spec, dep->loc);
 }
 
 static void walk_rules(struct walk w, rules list)

@@ -34,6 +34,8 @@ struct dependency {
     unsigned types;
     cond when;
     struct loc loc;
+    /* The build system brings it, and no line says so. It counts only if the tool has a recipe. */
+    bool implied;
 };
 typedef VEC(struct dependency) dependencies;
 

@@ -19,6 +19,7 @@ const struct build_system BUILD_SYSTEMS[] = {
     },
     {
         .name = "cmake",
+        .tools = {{"cmake", DEP_BUILD}},
         .commands = {AUTORECONF,
                      WORDS("cmake", "-G", "Unix Makefiles", "{source}",
                            "-DCMAKE_INSTALL_PREFIX={prefix}", "-DCMAKE_INSTALL_LIBDIR=lib",
@@ -49,6 +50,7 @@ const struct build_system BUILD_SYSTEMS[] = {
     {.name = "script", .commands = {AUTORECONF}, .optimiser = OPTIMISES_NEVER},
     {
         .name = "meson",
+        .tools = {{"meson", DEP_BUILD}, {"ninja", DEP_BUILD}},
         /* Its install takes out the RPATHs that it added itself, and keeps those of LDFLAGS. */
         .commands = {AUTORECONF,
                      WORDS("meson", "setup", "--prefix={prefix}", "--libdir=lib",

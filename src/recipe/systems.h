@@ -2,7 +2,7 @@
 #ifndef HPCPKG_RECIPE_SYSTEMS_H
 #define HPCPKG_RECIPE_SYSTEMS_H
 
-#include "util/text.h"
+#include "spec/spec.h"
 
 enum phase {
     PHASE_BOOTSTRAP,
@@ -21,11 +21,19 @@ enum optimiser {
     OPTIMISES_NEVER,
 };
 
+/* A package that a build system runs. Each recipe of that system depends on it. */
+struct system_tool {
+    const char *name;
+    unsigned types; /* of the dependency */
+};
+enum { MOST_SYSTEM_TOOLS = 3 };
+
 /* Words end with NULL. {args}, {make_args} and {needed_args} stand for any number of words.
  * Within a word, {prefix}, {source}, {configure}, {prefixes}, {rpaths}, {language} and {libraries}
  * are replaced; build/plan.c has their values. */
 struct build_system {
     const char *name;
+    struct system_tool tools[MOST_SYSTEM_TOOLS];
     const char *const *commands[PHASE_COUNT]; /* NULL where it does nothing */
     /* The {needed_args}. For each language: if the spec has a -O for it, and if it has ldlibs.
      * Once: if the prefix is under /opt. */

@@ -6,6 +6,8 @@ static void add_needs(struct solver *s, struct pkg *p, dependencies depends, lit
     EACH (dep, depends) {
         if (dep->types == DEP_TEST && !(s->problem->tests && p->root))
             continue;
+        if (dep->implied && !repos_holder(s->problem->repos, dep->spec.terms.at[0].name))
+            continue;
         struct arc *arc = arc_get(s, p, pkg_get(s, dep->spec.terms.at[0].name));
         if (!dep->when.n)
             PUSH(s->arena, p->needs, {dep, NULL, arc, guard});
