@@ -172,6 +172,16 @@ static const struct node *place_external(struct remake *r, const struct node *no
     return copy;
 }
 
+/* What Python leaves beside a module when somebody who may write there imports it. */
+static bool is_bytecode(struct arena *a, const char *path)
+{
+    const char *dir = path_dir(a, path), *name = path_base(path);
+    if (str_eq(name, "__pycache__"))
+        return fs_is_dir(path);
+    return str_ends(dir, "/__pycache__") && str_ends(name, ".pyc") &&
+           fs_exists(str_fmt(a, "%s/%.*s.py", path_dir(a, dir), (int)strcspn(name, "."), name));
+}
+
 strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
                    const struct node *install)
 {
@@ -195,8 +205,10 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
         PUSH(a, faults, d.message);
     strs strays = {0};
     EACH (change, changes) {
-        strs *list = change->kind == FILE_STRAY ? &strays : &faults;
-        PUSH(a, *list, file_fault_text(a, *change));
+        if (change->kind != FILE_STRAY)
+            PUSH(a, faults, file_fault_text(a, *change));
+        else if (!is_bytecode(a, path_join(a, install->install.prefix, change->path)))
+            PUSH(a, strays, file_fault_text(a, *change));
     }
     strs_extend(a, &faults, strays);
     /* Where several roots have a dependency, only the record says which copy was linked. */
