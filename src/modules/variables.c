@@ -6,6 +6,7 @@
 #include "util/fs.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -93,6 +94,20 @@ static void add_openhpc(const struct folders *f, const char *ending, const char 
         add(a, out, ENV_SET, name, value);
 }
 
+/* Such as the `lib` of a Python package. Every program would search it in vain. */
+static bool holds_only_folders(const char *path)
+{
+    DIR *dir = opendir(path);
+    size_t folders = 0;
+    const struct dirent *entry = NULL;
+    while (dir && (entry = readdir(dir)) && entry->d_type == DT_DIR)
+        folders += *entry->d_name != '.';
+    bool is_all = !entry;
+    if (dir)
+        closedir(dir);
+    return is_all && folders;
+}
+
 static void add_folders(const struct folders *f, bool openhpc, bool libraries, env_changes *out)
 {
     struct arena *a = f->arena;
@@ -103,8 +118,9 @@ static void add_folders(const struct folders *f, bool openhpc, bool libraries, e
         strs dirs = existing(f, FOLDERS[i].dirs);
         if (dirs.n && openhpc && FOLDERS[i].openhpc)
             add_openhpc(f, FOLDERS[i].openhpc, dirs.at[0], out);
-        if (variable && (libraries || !str_eq(variable, "LD_LIBRARY_PATH")))
-            for (size_t j = dirs.n; j-- > 0;)
+        bool for_loader = str_eq(variable, "LD_LIBRARY_PATH");
+        for (size_t j = variable ? dirs.n : 0; j-- > 0;)
+            if (!for_loader || (libraries && !holds_only_folders(dirs.at[j])))
                 add(a, out, ENV_PREPEND, variable, dirs.at[j]);
     }
     add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
