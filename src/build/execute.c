@@ -25,8 +25,10 @@
 #include <unistd.h>
 
 enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
-#define SANDBOX_SIGNS                                                                              \
-    "Permission denied|Read-only file system|is unreachable|not resolve|name resolution"
+#define WRITE_SIGNS "Permission denied|Read-only file system"
+#define SANDBOX_SIGNS WRITE_SIGNS "|is unreachable|not resolve|name resolution"
+#define PREFIX_HINT                                                                                \
+    "the build ignores its prefix: find the option or variable that says where it installs, and set it under `args`, as in \"INSTALL_TOP=${prefix}\""
 #define GUESS_SIGNS                                                                                \
     "(cannot|unable to) guess (build|host|system) type|Invalid configuration .* not recognized"
 
@@ -133,10 +135,12 @@ static bool explain_failure(struct run *r, const struct action *action, int stat
     EACH (line, lines)
         diag_note(r->diag, "| %s", *line);
     /* An earlier step may have been refused, and have gone on. */
-    if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output_since(r, 0)))
+    if (str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) && pattern_find(a, WRITE_SIGNS, output))
+        diag_hint(r->diag, "it seems that %s", PREFIX_HINT);
+    else if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output_since(r, 0)))
         diag_hint(
             r->diag,
-            "a build may write only to its own folders, and has no network; --no-sandbox lifts that");
+            "a build may write only to its stage and its prefix, and has no network; --no-sandbox lifts that");
     if (pattern_find(a, GUESS_SIGNS, output))
         diag_hint(
             r->diag,
@@ -263,7 +267,8 @@ static bool check_not_empty(struct run *r)
     EACH (entry, entries)
         if (!S_ISDIR(entry->mode) && !path_within(entry->path, PREFIX_META))
             return true;
-    return diag_fail(r->diag, "the build put no file in its prefix");
+    diag_fail(r->diag, "the build put no file in its prefix");
+    return diag_hint(r->diag, "it may be that %s", PREFIX_HINT);
 }
 
 static bool prove(struct run *r)
