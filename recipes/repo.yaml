@@ -5,7 +5,7 @@ providers:
   # A vendor's MPI that is only loaded comes after those that can be built. Cray's is loaded by
   # default, so any other that is loaded beside it was chosen.
   mpi: [openmpi, mpich, hpcx-mpi, intel-oneapi-mpi, mvapich, cray-mpich]
-  blas: [netlib-blas]
+  blas: [openblas, netlib-blas]
 
 host:
   # What starts parallel jobs.

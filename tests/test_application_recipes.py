@@ -22,6 +22,8 @@ def cluster(tmp_path):
 
 def test_hpcc_links_whichever_blas_a_site_provides(cluster):
     plan = cluster.plan("hpcc")
+    assert plan.env["BLAS_LIBS"] == f"-L{plan.nodes['openblas']['prefix']}/lib -lopenblas"
+    plan = cluster.plan("hpcc ^netlib-blas")
     assert plan.env["BLAS_LIBS"] == f"-L{plan.nodes['netlib-blas']['prefix']}/lib -lblas"
     assert "LAlib=$(BLAS_LIBS)" in plan.commands("build")[-1]
 
@@ -33,6 +35,23 @@ def test_hpcc_links_whichever_blas_a_site_provides(cluster):
     cluster.has("fastblas@1")
     plan = cluster.plan("hpcc ^fastblas")
     assert "netlib-blas" not in plan.nodes and plan.env["BLAS_LIBS"] == "-LHOST/fastblas/lib -lfast"
+
+
+@x86_64
+def test_openblas_takes_nothing_from_the_cpu_that_builds_it(cluster):
+    usual = set(cluster.plan("openblas").commands("build")[-1])
+    assert {"DYNAMIC_ARCH=1", "TARGET=GENERIC", "NUM_THREADS=512", "USE_THREAD=0"} <= usual
+    chosen = set(cluster.plan("openblas kernels=ZEN threads=openmp").commands("build")[-1])
+    assert {word for word in chosen - usual if "prefix" not in word.lower()} == {
+        "DYNAMIC_LIST=ZEN", "USE_THREAD=1", "USE_OPENMP=1"}
+
+
+def test_python_builds_no_module_whose_library_it_has_not_declared(cluster):
+    cluster.has("openssl@3.0.1")
+    plan = cluster.plan("python@3.13.5~sqlite3~readline")
+    assert "--with-openssl=HOST/openssl" in plan.args
+    assert {f"py_cv_module_{name}=n/a" for name in ("_sqlite3", "readline", "_tkinter")} <= set(
+        plan.args)
 
 
 def test_hdf5_is_parallel_unless_told_otherwise(cluster):

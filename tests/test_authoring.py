@@ -80,3 +80,21 @@ def test_lint_knows_advisories(site):
     site.run("lint")
     site.recipe("a", advisories=advisories, patches=[{"file": "fix.patch", "fixes": "CVE-2023-2"}])
     assert "did you mean `CVE-2023-1`" in site.fails(2, "lint")
+
+
+def test_an_install_that_ignores_its_prefix_is_told_so(site):
+    (site.path / "system").mkdir()
+    site.package("a", {"Makefile": f"TOP = {site.path}/system\nall:\ninstall:\n\tmkdir $(TOP)/bin"},
+                 build={"system": "make"})
+    said = site.fails(1, "install", "a")
+    assert "ignores its prefix" in said and "--no-sandbox" not in said
+
+
+def test_a_cmake_project_need_not_have_tests(site):
+    lists = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\n" \
+            "install(FILES CMakeLists.txt DESTINATION share)\n"
+    site.package("a", {"CMakeLists.txt": lists}, build={"system": "cmake"})
+    site.run("install", "--test", "a")
+    site.package("b", {"CMakeLists.txt": lists + "enable_testing()\nadd_test(no false)\n"},
+                 build={"system": "cmake"})
+    assert "test failed" in site.fails(1, "install", "--test", "b")

@@ -221,7 +221,7 @@ def test_upcxx_runs_its_tests_unless_cross_compiling(cluster, cross, runs):
 @pytest.mark.parametrize("has, spec, reason", [
     ("hip@4.4.0", "upcxx+rocm", "hip@4.4.1:"),
     ("oneapi-level-zero@1.7.15", "upcxx+level_zero", "oneapi-level-zero@1.8.0:"),
-    ("python@2.7.4", "upcxx", "python@2.7.5:"),
+    ("python@2.7.4", "upcxx ^python@2", "python@2.7.5:"),
     ("hip@6.2", "upcxx@2021.9.0+rocm", "rocm"),
     ("hip@6.2", "upcxx@2022.9.0+level_zero", "level_zero"),
     ("hip@6.2", "upcxx~mpi network=mpi", "needs +mpi"),

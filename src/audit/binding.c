@@ -1,12 +1,15 @@
 #include "audit/binding.h"
 
+#include "graph/env.h"
 #include "graph/prefix.h"
 #include "host/place.h"
 #include "store/manifest.h"
 #include "util/fs.h"
+#include "util/pattern.h"
+#include "util/proc.h"
 #include "util/tree.h"
 
-enum { MOST_NAMED = 3, MOST_LIBRARIES_NAMED = 8 };
+enum { MOST_NAMED = 3, MOST_LIBRARIES_NAMED = 8, PROBE_SECONDS = 60 };
 
 static void add_library_path(struct arena *a, const struct node *node, strs *dirs)
 {
@@ -75,6 +78,23 @@ static void add_hosts(struct binding *b, strs paths)
         loader_gather(b->loader, &b->hosts, *path);
 }
 
+/* The program behind a launcher such as pyenv's, or NULL. */
+static const char *real_program(struct arena *a, const struct node *copy)
+{
+    const struct probe *probe =
+        copy->today.recipe ? &copy->today.recipe->detect.real_program : NULL;
+    if (!probe || !probe->argv.n)
+        return NULL;
+    strs env = STRS(a, "PATH=/usr/bin:/bin");
+    struct proc p = {.env = &env, .dir = "/", .timeout = PROBE_SECONDS};
+    strs_extend(a, &p.argv, probe->argv);
+    p.argv.at[0] =
+        str_or(copy->install.program, str_fmt(a, "%s/bin/%s", copy->install.prefix, p.argv.at[0]));
+    env_apply(a, &env, copy->today.env);
+    return proc_run(a, &p, &(struct diag){.arena = a}) ? pattern_find(a, probe->match, p.output)
+                                                       : NULL;
+}
+
 static void add_hosts_in(struct binding *b, const struct node *node)
 {
     struct arena *a = b->loader->arena;
@@ -84,6 +104,7 @@ static void add_hosts_in(struct binding *b, const struct node *node)
         /* Of all that the system holds, only what bears the package's name is taken for its own. */
         const char *start = prefix_is_system(prefix) ? node->name : "";
         add_hosts(b, STRS(a, node->install.program));
+        add_hosts(b, STRS(a, real_program(a, node)));
         add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "*bin/%s*", start)));
         add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "lib/lib%s*.so*", start)));
     } else if (tree_list(a, prefix, &entries, &(struct diag){.arena = a})) {

@@ -2,6 +2,7 @@
 
 #include "build/cpu.h"
 #include "build/log_scan.h"
+#include "build/python.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
@@ -51,7 +52,7 @@ bool checks_copy_files(struct arena *a, const struct recipe *recipe, const struc
                        struct diag *d)
 {
     const char *dir = working_dir(a, plan);
-    if (!fs_make_dirs(dir, d))
+    if (!fs_make_dirs(dir, d) || !python_write_script(a, recipe, dir, d))
         return false;
     EACH (path, recipe->test_files)
         if (!tree_copy(*path, path_join(a, dir, path_base(*path)), d))

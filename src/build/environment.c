@@ -1,6 +1,7 @@
 #include "build/environment.h"
 
 #include "build/flags.h"
+#include "build/python.h"
 #include "build/sandbox.h"
 #include "graph/env.h"
 #include "graph/prefix.h"
@@ -366,6 +367,7 @@ bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *
             return false;
         chmod(path, 0755);
     }
-    return fs_make_dirs(path_join(a, plan->stage, "home"), d) &&
+    return python_write_script(a, plan->node->today.recipe, plan->stage, d) &&
+           fs_make_dirs(path_join(a, plan->stage, "home"), d) &&
            fs_make_dirs(path_join(a, plan->stage, "tmp"), d);
 }

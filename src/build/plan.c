@@ -2,6 +2,7 @@
 
 #include "build/environment.h"
 #include "build/flags.h"
+#include "build/python.h"
 #include "build/shortcuts.h"
 #include "build/working_copy.h"
 #include "store/paths.h"
@@ -51,6 +52,14 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
     }
 }
 
+static const char *interpreter_of(struct planner *p)
+{
+    const struct node *node = node_edge(p->plan->node, p->system->tools[0].name)->node;
+    strs names = node->today.recipe ? node->today.recipe->detect.programs : (strs){0};
+    return str_or(node->install.program, str_fmt(p->arena, "%s/bin/%s", node->install.prefix,
+                                                 names.n ? names.at[0] : node->name));
+}
+
 static const char *value_of(struct planner *p, const char *name, enum language language)
 {
     static const char *const languages[LANG_COUNT] = {"C", "CXX", "Fortran"};
@@ -60,6 +69,10 @@ static const char *value_of(struct planner *p, const char *name, enum language l
         return plan->node->install.prefix;
     if (str_eq(name, "source"))
         return plan->source_dir;
+    if (str_eq(name, "stage"))
+        return plan->stage;
+    if (str_eq(name, "interpreter"))
+        return interpreter_of(p);
     if (str_eq(name, "configure"))
         return path_join(a, p->build->out_of_tree ? plan->source_dir : ".", "configure");
     if (str_eq(name, "prefixes"))
@@ -201,6 +214,7 @@ static bool finish_plan(struct applier *ap, struct plan *plan)
 {
     plan->checks = apply_checks(ap, plan->node->today.recipe->checks);
     environment_make(ap, plan);
+    python_set_env(ap, plan);
     return !ap->failed;
 }
 

@@ -1,5 +1,6 @@
 #include "export/links.h"
 
+#include "export/python.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
 #include "util/sha256.h"
@@ -77,11 +78,10 @@ static void give_way(struct planner *p, const struct node *kept, const struct no
     const char *first = file_of(a, kept, path), *second = file_of(a, other, path);
     if (path_real(a, first) && str_eq(path_real(a, first), path_real(a, second)))
         return;
-    note(a,
-         have_same_contents(a, first, second) ? &p->copies
-         : map_get(&p->needed, other->hash)   ? &p->clashes
-                                              : &p->yielded,
-         kept, other, path);
+    if (!have_same_contents(a, first, second))
+        note(a, map_get(&p->needed, other->hash) ? &p->clashes : &p->yielded, kept, other, path);
+    else if (!str_eq(path, PYTHON_ENVIRONMENT))
+        note(a, &p->copies, kept, other, path);
 }
 
 static bool merge_folder(struct planner *p, const char *path, nodes owners);
@@ -124,6 +124,7 @@ static bool merge_folder(struct planner *p, const char *path, nodes owners)
     EACH (name, all) {
         const char *below = *path ? path_join(a, path, *name) : *name;
         if (!str_eq(below, PREFIX_META) && !str_eq(below, INFO_INDEX) &&
+            !str_eq(*name, PYTHON_DEPENDENCIES) &&
             !place(p, below, *(nodes *)map_get(&by_name, *name)))
             return false;
     }

@@ -1,11 +1,13 @@
 #include "export/view.h"
 
 #include "export/links.h"
+#include "export/python.h"
 #include "modules/switch.h"
 #include "store/follow.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
 #include "util/fs.h"
+#include "util/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +18,8 @@
 #include <unistd.h>
 
 #define LOCK_FILE "lock"
+/* After a tree's name, the folder of the files that were made for it. */
+#define OWN_FILES ".own"
 
 struct view {
     struct arena *arena;
@@ -51,7 +55,12 @@ static void remove_older(const struct view *v, strs names)
 {
     EACH (name, names) {
         const char *tree = path_join(v->arena, v->trees, *name);
-        if (!str_eq(*name, v->current) && !str_eq(*name, LOCK_FILE) && !links_remove(tree))
+        const char *number = str_ndup(v->arena, *name, strcspn(*name, "."));
+        if (str_eq(number, v->current) || str_eq(*name, LOCK_FILE))
+            continue;
+        if (str_eq(*name + strlen(number), OWN_FILES))
+            tree_remove(tree, &(struct diag){.arena = v->arena});
+        else if (!links_remove(tree))
             diag_warn(v->diag, "%s stays, since it holds files that are not the view's", tree);
     }
 }
@@ -83,8 +92,11 @@ static bool replace(struct view *v, links plan)
     const char *tree = str_fmt(a, "%s/%lu", v->trees, last + 1);
     if (mkdir(tree, 0777) != 0)
         return diag_errno(v->diag, "cannot make %s", tree);
-    if (!links_make(plan, tree, v->diag) || !swap_in(v, tree)) {
+    const char *own = str_fmt(a, "%s" OWN_FILES, tree);
+    if (!python_adopt_programs(a, plan, v->path, own, v->diag) ||
+        !links_make(plan, tree, v->diag) || !swap_in(v, tree)) {
         links_remove(tree);
+        tree_remove(own, &(struct diag){.arena = a});
         return false;
     }
     remove_older(v, names);

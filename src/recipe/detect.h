@@ -28,7 +28,8 @@ struct detect {
     strs programs, prefixes, files;
     strs run_time_files; /* globs of what a copy opens as it runs, beside the libraries it links */
     struct probe version;
-    VEC(struct probe) unless; /* a copy that one of these matches is some other package's */
+    struct probe real_program; /* its path, where what was found may be only a launcher */
+    VEC(struct probe) unless;  /* a copy that one of these matches is some other package's */
     VEC(struct probe) variants;
 
     /* The rest is for compilers. */

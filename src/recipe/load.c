@@ -296,7 +296,8 @@ static void add_system_tools(struct reader *r, struct recipe *recipe, const stru
 {
     const struct system_tool *tools = BUILD_SYSTEMS[recipe->build.system].tools;
     for (size_t i = 0; system && !r->failed && i < MOST_SYSTEM_TOOLS && tools[i].name; i++) {
-        struct dependency dep = {.types = tools[i].types, .loc = system->loc, .implied = true};
+        struct dependency dep = {.types = tools[i].types, .loc = system->loc};
+        dep.implied = !(dep.types & DEP_RUN); /* an interpreter has to be in the record */
         PUSH(r->arena, dep.spec.terms, {.name = tools[i].name});
         if (!str_eq(tools[i].name, recipe->name) && !always_depends_on(recipe, &tools[i]))
             PUSH(r->arena, recipe->depends, dep);
@@ -412,6 +413,7 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     recipe->provides = load_rules(r, read_key(doc, "provides"), "spec", true);
     recipe->patches = load_patches(r, read_key(doc, "patches"));
     load_advisories(r, recipe, read_key(doc, "advisories"));
+    load_small_maps(r, recipe, doc);
     load_build(r, recipe, read_key(doc, "build"));
     add_system_tools(r, recipe, read_key(read_key(doc, "build"), "system"));
     load_proof(r, recipe, doc);
@@ -419,5 +421,4 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
         load_proof(r, recipe, *part);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
-    load_small_maps(r, recipe, doc);
 }

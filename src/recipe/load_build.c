@@ -254,6 +254,30 @@ static unsigned load_shortcuts(struct reader *r, const struct yaml *map)
     return taken;
 }
 
+/* What every package of an interpreter's would otherwise have to say. */
+static void load_implied(struct reader *r, struct recipe *recipe, const struct yaml *map)
+{
+    struct arena *a = r->arena;
+    const struct build_system *system = &BUILD_SYSTEMS[recipe->build.system];
+    const struct yaml *imports = read_key(map, "imports");
+    if (imports && !system->import_check)
+        read_fail(r, imports, "`imports` goes with `system: python`");
+    if (r->failed || !system->search_variable)
+        return;
+    struct loc loc = read_key(map, "system")->loc;
+    PUSH(a, recipe->run_env,
+         {ENV_PREPEND, system->search_variable, system->search_folder, ":", {0}, loc});
+    strs modules = load_templates(r, recipe, imports);
+    if (!system->import_check || (imports && !modules.n))
+        return;
+    struct check check = {.kind = CHECK_RUN,
+                          .argv = strs_from(a, system->import_check),
+                          .timeout = load_seconds(r, NULL),
+                          .loc = imports ? imports->loc : loc};
+    strs_extend(a, &check.argv, modules);
+    PUSH(a, recipe->checks, check);
+}
+
 void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
     struct build *build = &recipe->build;
@@ -262,7 +286,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     read_keys(
         r, map,
         "system args make_args env dir bootstrap parallel out_of_tree network shortcuts minutes "
-        "steps bootstrap_steps configure_steps test_steps install_steps "
+        "imports steps bootstrap_steps configure_steps test_steps install_steps "
         "before_bootstrap before_configure before_build before_test before_install "
         "after_bootstrap after_configure after_build after_test after_install");
     build->system = 1 + read_choice(r, read_needed(r, map, "system"), build_system_names(r->arena));
@@ -281,4 +305,5 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     build->minutes = read_number(r, read_key(map, "minutes"), 1, MOST_MINUTES);
     load_network(r, build, read_key(map, "network"));
     load_phases(r, recipe, map);
+    load_implied(r, recipe, map);
 }

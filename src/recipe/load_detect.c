@@ -67,7 +67,8 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
         return;
     read_keys(
         r, map,
-        "programs prefixes files version unless variants compilers runtime variables native targets target_test run_time_files");
+        "programs prefixes files version unless variants compilers runtime variables native targets "
+        "target_test run_time_files real_program");
     detect->given = true;
     detect->programs = read_texts(r, read_key(map, "programs"));
     detect->prefixes = read_texts(r, read_key(map, "prefixes"));
@@ -76,6 +77,7 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
     if (!detect->programs.n && !(detect->prefixes.n && detect->files.n))
         read_fail(r, map, "`detect` needs `programs`, or `prefixes` and `files`");
     detect->version = load_probe(r, read_needed(r, map, "version"), "run file name match");
+    detect->real_program = load_probe(r, read_key(map, "real_program"), "run match");
 
     yaml_nodes others = read_list(r, read_key(map, "unless"));
     EACH (node, others)

@@ -5,6 +5,10 @@
 #define MAKE_SETTINGS "PREFIX={prefix}", "prefix={prefix}", "{args}", "{make_args}"
 /* For a tool that cannot join make's pool, and would take every core. */
 #define WITH_JOBS(command) "/bin/sh", "-c", ("exec " command " \"$HPCPKG_JOBS\" \"$@\""), "sh"
+/* A CMake project that has no tests has no target for them either. */
+#define IF_CTEST(command)                                                                          \
+    "/bin/sh", "-c", ("[ ! -e CTestTestfile.cmake ] || exec " command " \"$@\""), "sh"
+#define PYTHON_STEP(name) ("{stage}/" PYTHON_SCRIPT), name
 
 const char *const PHASE_NAMES[] = {"bootstrap", "configure", "build", "test", "install"};
 
@@ -26,7 +30,7 @@ const struct build_system BUILD_SYSTEMS[] = {
                            "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_PREFIX_PATH={prefixes}",
                            "-DCMAKE_BUILD_RPATH={rpaths}", "-DCMAKE_INSTALL_RPATH={rpaths}",
                            "{needed_args}", "{args}"),
-                     WORDS("make", "{make_args}"), WORDS("make", "test", "{make_args}"),
+                     WORDS("make", "{make_args}"), WORDS(IF_CTEST("make test"), "{make_args}"),
                      WORDS("make", "install", "{make_args}")},
         /* CMake puts a build type's own -O last, and reads no libraries from the environment. */
         .if_optimised = WORDS("-DCMAKE_{language}_FLAGS_RELEASE=-DNDEBUG",
@@ -62,6 +66,31 @@ const struct build_system BUILD_SYSTEMS[] = {
         .optimiser = OPTIMISES_ITSELF,
         .out_of_tree = true,
         .typed_options = true,
+    },
+    {
+        .name = "python",
+        .tools = {{"python", DEP_BUILD | DEP_RUN}},
+        .commands = {AUTORECONF, WORDS("{interpreter}", "-I", PYTHON_STEP("prepare")),
+                     WORDS("{stage}/venv/bin/python3", PYTHON_STEP("build"), "{args}"), NULL,
+                     WORDS("{stage}/venv/bin/python3", PYTHON_STEP("install"))},
+        .search_variable = "PYTHONPATH",
+        .search_folder = "${prefix}/lib/python${deps.python.version.major_minor}/site-packages",
+        .import_check = WORDS("${prefix}/bin/python3", "-ISB", PYTHON_SCRIPT, "import"),
+        .optimiser = OPTIMISES_WITHOUT_FLAGS,
+        .makes_wheel = true,
+    },
+    {
+        .name = "perl",
+        .tools = {{"perl", DEP_BUILD | DEP_RUN}},
+        /* `install` would add a log of the date. */
+        .commands = {AUTORECONF,
+                     WORDS("{interpreter}", "Makefile.PL", "INSTALL_BASE={prefix}", "NO_PACKLIST=1",
+                           "{args}"),
+                     WORDS("make", "{make_args}"), WORDS("make", "test", "{make_args}"),
+                     WORDS("make", "pure_install", "{make_args}")},
+        .search_variable = "PERL5LIB",
+        .search_folder = "${prefix}/lib/perl5",
+        .optimiser = OPTIMISES_ITSELF,
     },
 };
 

@@ -4,6 +4,9 @@
 
 #include "spec/spec.h"
 
+/* The file name of build/python.py, in a stage and in the folder where checks run. */
+#define PYTHON_SCRIPT "hpcpkg-python.py"
+
 enum phase {
     PHASE_BOOTSTRAP,
     PHASE_CONFIGURE,
@@ -29,8 +32,8 @@ struct system_tool {
 enum { MOST_SYSTEM_TOOLS = 3 };
 
 /* Words end with NULL. {args}, {make_args} and {needed_args} stand for any number of words.
- * Within a word, {prefix}, {source}, {configure}, {prefixes}, {rpaths}, {language} and {libraries}
- * are replaced; build/plan.c has their values. */
+ * Within a word, {prefix}, {source}, {stage}, {configure}, {interpreter}, {prefixes}, {rpaths},
+ * {language} and {libraries} are replaced; build/plan.c has their values. */
 struct build_system {
     const char *name;
     struct system_tool tools[MOST_SYSTEM_TOOLS];
@@ -38,7 +41,13 @@ struct build_system {
     /* The {needed_args}. For each language: if the spec has a -O for it, and if it has ldlibs.
      * Once: if the prefix is under /opt. */
     const char *const *if_optimised, *const *if_libraries, *const *if_under_opt;
+    /* For a language's own packages: the variable and the folder by which its interpreter, the
+     * first of the tools, finds them. */
+    const char *search_variable, *search_folder;
+    /* A check that fails unless the install's modules load, or those whose names follow. */
+    const char *const *import_check;
     enum optimiser optimiser;
+    bool makes_wheel; /* see build/python.h */
     bool out_of_tree;
     bool ignores_cppflags;
     bool typed_options; /* -Dx=true for `define`, and -Dx=enabled for `with` and `enable` */

@@ -1,0 +1,11 @@
+name: ncurses
+summary: Terminal control
+homepage: https://invisible-island.net/ncurses/
+license: X11
+versions: []
+
+detect:
+  prefixes: [/usr]
+  files: [include/curses.h]
+  version: {file: include/curses.h, match: 'define NCURSES_VERSION "([0-9.]+[0-9])'}
+system_packages: {debian: libncurses-dev, rhel: ncurses-devel}

@@ -1,0 +1,250 @@
+"""Builds a PEP 517 project, installs its wheel, and tries its imports.
+
+This runs under the interpreter that a package depends on, which may be as old as 3.6 and may have
+no pip, so it uses only the standard library.
+"""
+import ast
+import configparser
+import csv
+import email
+import importlib
+import importlib.machinery
+import os
+import py_compile
+import re
+import shutil
+import site
+import sys
+import traceback
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import Any, Dict, Iterator, List
+
+STAGE = Path(__file__).parent
+WHEELS = STAGE / "wheels"
+SERIES = "python{}.{}".format(*sys.version_info)
+SITE = Path("lib", SERIES, "site-packages")
+# export/python.h knows this name too.
+DEPENDENCIES = "hpcpkg-dependencies.pth"
+INTERPRETERS = "python", "python3"
+LEGACY = {"requires": ["setuptools"], "build-backend": "setuptools.build_meta:__legacy__"}
+NOT_FOR_USERS = {"__pycache__", "test", "tests", "doc", "docs", "examples", "benchmarks", "setup"}
+LAUNCHER = """import sys
+from {module} import {first}
+
+if __name__ == "__main__":
+    sys.exit({function}())
+"""
+
+
+def write(path: Path, data: bytes, executable: bool = False) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mode = 0o777 if executable else 0o666
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(data)
+
+
+def write_lines(path: Path, lines: List[str]) -> None:
+    write(path, b"".join(os.fsencode(line) + b"\n" for line in lines))
+
+
+def folders_in(variable: str) -> List[str]:
+    return list(dict.fromkeys(filter(None, os.environ.get(variable, "").split(":"))))
+
+
+def interpreter() -> str:
+    """The program behind any shim or environment. Its folders keep the names that the record
+    has for them, so that a restore in another root can replace those."""
+    path = sys.executable
+    while os.path.islink(path):
+        path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(path)))
+    return path if os.path.exists(path) else os.path.realpath(sys.executable)
+
+
+def make_environment(top: Path, sees_host: bool) -> None:
+    program = interpreter()
+    write_lines(top / "pyvenv.cfg", ["home = " + os.path.dirname(program),
+                                     "include-system-site-packages = " + str(sees_host).lower()])
+    (top / "bin").mkdir(exist_ok=True)
+    for name in INTERPRETERS:
+        (top / "bin" / name).symlink_to(program)
+
+
+def prepare() -> None:
+    recorded = os.environ["HPCPKG_PYTHON_VERSION"]
+    if sys.version_info[:2] != tuple(map(int, re.findall(r"\d+", recorded)[:2])):
+        sys.exit(f"error: {sys.executable} is {SERIES}, but the record says python@{recorded}")
+    top = STAGE / "venv"
+    shutil.rmtree(top, ignore_errors=True)
+    make_environment(top, sees_host=False)
+    # PYTHONPATH alone would leave the dependencies' own .pth files unread.
+    write_lines(top / SITE / DEPENDENCIES, [f"import site; site.addsitedir({folder!a})"
+                                            for folder in folders_in("PYTHONPATH")])
+
+
+def build_system() -> Dict[str, Any]:
+    """Python has no TOML before 3.11, but the texts and lists of this table are Python's too."""
+    path = Path("pyproject.toml")
+    if not path.exists() and not Path("setup.py").exists():
+        sys.exit("error: the source has no pyproject.toml or setup.py; `dir` names a subfolder")
+    text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    token = r"""'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|"(?:\\.|[^"\\\n])*"|#[^\n]*|[\w.-]+|\S|\n"""
+    found: Dict[str, Any] = dict(LEGACY)
+    table, depth = "", 0
+    words: List[str] = []
+    for word in re.findall(token, text + "\n", re.DOTALL):
+        depth += (word in ("[", "{")) - (word in ("]", "}"))
+        if word != "\n" and not word.startswith("#"):
+            words.append(word)
+        if word != "\n" or depth or not words:
+            continue
+        if words[0] == "[":
+            table = "".join(words[1:-1]) + "."
+        elif "=" in words:
+            equals = words.index("=")
+            key = re.sub("['\"]", "", table + "".join(words[:equals]))
+            if key.startswith("build-system."):
+                found[key.partition(".")[2]] = ast.literal_eval("".join(words[equals + 1:]))
+        words = []
+    return found
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def absent(requirements: List[str], folders: List[str]) -> List[str]:
+    """Those that no folder has. Any with a marker is taken not to apply."""
+    there = {plain(re.split(r"-|\.py$", name)[0])
+             for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)}
+    return [each for each in requirements
+            if ";" not in each and plain(re.split(r"[^\w.-]", each.strip())[0]) not in there]
+
+
+def build(*settings: str) -> None:
+    system = build_system()
+    config: Dict[str, Any] = {}
+    for key, _, value in (each.partition("=") for each in settings):
+        config.setdefault(key, []).append(value)
+    config = {key: values if values[1:] else values[0] for key, values in config.items()}
+    shutil.rmtree(WHEELS, ignore_errors=True)
+    WHEELS.mkdir()
+    sys.path[:0] = map(os.path.abspath, system.get("backend-path", []))
+    module, _, inner = system["build-backend"].partition(":")
+    try:
+        backend = importlib.import_module(module)
+        for name in inner.split(".") if inner else []:
+            backend = getattr(backend, name)
+        backend.build_wheel(str(WHEELS), config or None)
+    except (Exception, SystemExit):
+        lacking = absent(system["requires"], folders_in("PYTHONPATH"))
+        if lacking:
+            print("error: a build sees only the packages under `depends`, and the project asks for",
+                  ", ".join(lacking), file=sys.stderr)
+        raise
+
+
+def unpack(wheel: zipfile.ZipFile, prefix: Path, shebang: bytes) -> Iterator[Path]:
+    for member in wheel.infolist():
+        parts = PurePosixPath(member.filename).parts
+        if member.is_dir():
+            continue
+        if parts[0] == "/" or ".." in parts:
+            sys.exit(f"error: the wheel's {member.filename} is outside the prefix")
+        data, executable = wheel.read(member), bool(member.external_attr >> 16 & 0o100)
+        folder = SITE
+        if parts[0].endswith(".data") and parts[2:]:
+            headers = Path("include", SERIES, parts[0].partition("-")[0])
+            folder = {"purelib": SITE, "platlib": SITE, "scripts": Path("bin"), "data": Path(),
+                      "headers": headers}[parts[1]]
+            if parts[1] == "scripts":
+                data, executable = re.sub(rb"\A#!pythonw?\S*", lambda _: shebang, data), True
+            parts = parts[2:]
+        write(prefix.joinpath(folder, *parts), data, executable)
+        yield prefix.joinpath(folder, *parts)
+
+
+def write_launchers(info: Path, prefix: Path, shebang: bytes) -> Iterator[Path]:
+    points = configparser.RawConfigParser(delimiters="=")
+    setattr(points, "optionxform", str)
+    points.read(info / "entry_points.txt", encoding="utf-8")
+    for section in filter(points.has_section, ("console_scripts", "gui_scripts")):
+        for name, target in points.items(section):
+            match = re.match(r"([\w.]+)\s*:\s*([\w.]+)", target)
+            if not match or "/" in name:
+                sys.exit(f"error: `{name} = {target}` is no program's name and function")
+            text = LAUNCHER.format(module=match[1], first=match[2].split(".")[0], function=match[2])
+            write(prefix / "bin" / name, shebang + b"\n" + text.encode(), executable=True)
+            yield prefix / "bin" / name
+
+
+def compile_modules(top: Path) -> Iterator[Path]:
+    """Python puts the real path in as it loads one, so bytecode need not name the prefix."""
+    for path in sorted(top.rglob("*.py")):
+        try:
+            made = py_compile.compile(str(path), dfile=str(path.relative_to(top)), doraise=True)
+            yield Path(str(made))
+        except py_compile.PyCompileError:
+            print(f"{path} is not for this Python, and stays as it is")
+
+
+def install() -> None:
+    prefix, folders = Path(os.environ["PREFIX"]), folders_in("HPCPKG_RUN_PYTHONPATH")
+    top, shebang = prefix / SITE, b"#!" + os.fsencode(prefix / "bin/python3")
+    wheels = list(WHEELS.glob("*.whl"))
+    if len(wheels) != 1:
+        sys.exit(f"error: the build left {len(wheels)} wheels in {WHEELS}, and not one")
+    make_environment(prefix, sees_host=True)
+    with zipfile.ZipFile(wheels[0]) as wheel:
+        files = list(unpack(wheel, prefix, shebang))
+    [info] = top.glob("*.dist-info")
+    metadata = email.message_from_bytes((info / "METADATA").read_bytes())
+    lacking = absent(metadata.get_all("Requires-Dist", []), folders)
+    if lacking:
+        sys.exit(f"error: it needs {', '.join(lacking)} to run; list each under `depends`, "
+                 "with `type: [build, run]`")
+    if folders:
+        write_lines(top / DEPENDENCIES, folders)
+    write_lines(info / "INSTALLER", ["hpcpkg"])
+    files += [info / "INSTALLER", *write_launchers(info, prefix, shebang), *compile_modules(top)]
+    with open(info / "RECORD", "w", encoding="utf-8", newline="") as record:
+        csv.writer(record).writerows(sorted((os.path.relpath(f, top), "", "") for f in files))
+
+
+def modules_in(folder: Path) -> Iterator[str]:
+    """The modules and packages at its top. A namespace stands for those within it."""
+    for path in sorted(folder.iterdir()):
+        name, dot, ending = path.name.partition(".")
+        if not name.isidentifier() or name in NOT_FOR_USERS or name.startswith("__"):
+            continue
+        if dot + ending in importlib.machinery.all_suffixes() or any(path.glob("__init__.*")):
+            yield name
+        elif path.is_dir() and not dot:
+            yield from (name + "." + inner for inner in modules_in(path))
+
+
+def try_imports(*names: str) -> None:
+    """This runs under -I and -S, and so sees only the install and what that needs at run time."""
+    sys.prefix = sys.exec_prefix = os.environ["PREFIX"]
+    top = sys.prefix / SITE
+    site.addsitedir(str(top))
+    found = names or list(modules_in(top))
+    programs = set(os.listdir(Path(sys.prefix, "bin"))) - set(INTERPRETERS)
+    if not found and not programs:
+        sys.exit("error: the wheel has no module and no program; `imports: []` allows that")
+    for name in found:
+        try:
+            importlib.import_module(name)
+        except Exception as problem:
+            print(f"error: import {name}: {problem}", flush=True)
+            traceback.print_exc()
+            sys.exit(1)
+        print("imported", name)
+
+
+if __name__ == "__main__":
+    # This script's own folder is the stage, where `src` or `tmp` would pass for a package.
+    sys.path[:] = [folder for folder in sys.path if folder != os.path.realpath(STAGE)]
+    steps: Dict[str, Any] = {"prepare": prepare, "build": build, "install": install,
+                             "import": try_imports}
+    steps[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,18 @@
+/* What makes the Python packages of a view one environment. Each install is an environment of its
+ * own, so the view's python3 needs only their links; their programs need more. */
+#ifndef HPCPKG_EXPORT_PYTHON_H
+#define HPCPKG_EXPORT_PYTHON_H
+
+#include "export/links.h"
+
+/* Every Python package has it, and those of one interpreter have the same. */
+#define PYTHON_ENVIRONMENT "pyvenv.cfg"
+/* It leads a package to its dependencies, which a view holds itself. build/python.py writes it. */
+#define PYTHON_DEPENDENCIES "hpcpkg-dependencies.pth"
+
+/* Copies into `dir` each program that would start its own install's python3, so that it starts the
+ * view's, and makes the plan link the copy. `dir` is made only if there is such a program. */
+bool python_adopt_programs(struct arena *a, links plan, const char *view, const char *dir,
+                           struct diag *d);
+
+#endif

@@ -1,0 +1,194 @@
+"""`system: python` and `system: perl`, and views of Python packages."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support import SYSTEM_PATH, Site, write_program
+
+# The least that PEP 517 asks of a backend: it packs the folder `files`.
+BACKEND = '''
+import json, os, pathlib, zipfile
+
+def build_wheel(folder, config_settings=None):
+    exec(pathlib.Path("hook.py").read_text(), {"settings": config_settings})
+    with zipfile.ZipFile(os.path.join(folder, "x-1.0-py3-none-any.whl"), "w") as wheel:
+        for path in pathlib.Path("files").rglob("*"):
+            wheel.write(path, path.relative_to("files"))
+    return "x-1.0-py3-none-any.whl"
+'''
+PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+RUN = ["build", "run"]
+
+
+def project(site, name, files=None, hook="", needs=(), pyproject=PYPROJECT, build=(), **keys):
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+    files = {f"{name}-1.0.dist-info/METADATA":
+             metadata + "".join(f"Requires-Dist: {each}\n" for each in needs),
+             **({f"{name}/__init__.py": f"NAME = '{name}'"} if files is None else files)}
+    source = {"pyproject.toml": pyproject, "backend.py": BACKEND, "hook.py": hook,
+              **{f"files/{path}": text for path, text in files.items()}}
+    site.package(name, source, build={"system": "python", **dict(build)},
+                 **{"languages": [], **keys})
+
+
+def tool(site, name="tool", body="import base; print(base.NAME)", **keys):
+    project(site, name, {
+        f"{name}.py": f"def main():\n    {body}\n",
+        f"{name}-1.0.dist-info/entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+        f"{name}-1.0.data/scripts/{name}-old": f"#!python\nimport {name}\n{name}.main()\n",
+        f"{name}-1.0.data/data/share/{name}.txt": "data",
+    }, **keys)
+
+
+def output(*argv):
+    return subprocess.run(argv, env={"PATH": "/nowhere"}, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def site(site):
+    site.configure(repos=["repo", "builtin"])
+    return site
+
+
+def test_a_wheel_gets_one_layout_and_its_programs_need_no_module(site):
+    project(site, "base")
+    tool(site, depends=[{"spec": "base", "type": RUN}], needs=["Base>=1", "gone; extra == 'x'"])
+    assert site.built("tool") == ["base", "tool"]
+    prefix = site.prefix("tool")
+    assert sorted(os.listdir(prefix)) == [".hpcpkg", "bin", "lib", "pyvenv.cfg", "share"]
+    assert list(prefix.glob("lib/python3.*/site-packages/__pycache__/tool.*.pyc"))
+    assert output(prefix / "bin/tool") == output(prefix / "bin/tool-old") == "base\n"
+    assert "Version: 1.0" in output(
+        prefix / "bin/python3", "-c", "import importlib.metadata as m; print(m.metadata('base'))")
+    site.run("verify")
+    site.run("verify", "--rebuild", "tool")
+    site.run("test", "tool")
+
+
+def test_a_module_selects_the_interpreter_and_no_library_folder(site):
+    project(site, "one")
+    project(site, "two")
+    site.run("install", "one", "two")
+    write_program(site.path / "other/python3", "echo the wrong one")
+    said = site.shell(f"PATH={site.path}/other:$PATH; module load one two; "
+                      "python3 -c 'import one, two; print(one.NAME, two.NAME)'; "
+                      "echo ${LD_LIBRARY_PATH-unset}")
+    assert said == "one two\nunset\n"
+
+
+@pytest.mark.parametrize("hook", [
+    "import pytest", "import subprocess; subprocess.run(['python3', '-c', 'import pytest'], "
+    "check=True)"])
+def test_a_build_sees_none_of_the_hosts_packages(site, hook):
+    assert subprocess.run(["/usr/bin/python3", "-c", "import pytest"]).returncode == 0
+    project(site, "a", hook=hook, pyproject=PYPROJECT.replace("[]", '["pytest >= 3"]'))
+    assert "the project asks for pytest >= 3" in site.fails(1, "install", "a")
+    assert "No module named 'pytest'" in site.run("log", "a").stdout
+
+
+def test_a_build_tool_is_there_for_the_build_and_not_for_the_import_check(site):
+    project(site, "base")
+    depends = [{"spec": "base", "type": "build"}]
+    project(site, "a", hook="import base", depends=depends)
+    assert site.built("a") == ["a", "base"]
+    for name in "base", "pytest":
+        project(site, "b", {"space/b/__init__.py": f"import {name}"}, depends=depends)
+        assert f"import space.b: No module named '{name}'" in site.fails(1, "install", "b")
+    project(site, "b", needs=["base"], depends=depends)
+    assert "it needs base to run" in site.fails(1, "install", "b")
+    site.assert_absent("b")
+
+
+def test_imports_names_what_has_to_load(site):
+    project(site, "a", build={"imports": ["a.fast"]})
+    assert "No module named 'a.fast'" in site.fails(1, "install", "a")
+    project(site, "a", {})
+    assert "no module and no program" in site.fails(1, "install", "a")
+    project(site, "a", {"a.py": "import absent_driver"}, build={"imports": []})
+    assert site.built("a") == ["a"]
+    site.recipe("b", build={"system": "make", "imports": ["b"]})
+    assert "`imports` goes with `system: python`" in site.fails(2, "lint", "b")
+
+
+@pytest.mark.parametrize("pyproject", [
+    "\ufeff" + PYPROJECT.replace("\n", "\r\n"),
+    "build-system.build-backend = 'backend'\nbuild-system.'backend-path' = [\n '.', # ]\n]",
+    PYPROJECT + '[tool.x]\ntext = """\n[build-system]\nbuild-backend = "no"\n"""\n'
+    'build-backend = "no"\nlist = [\n["build-system"]\n]\n',
+])
+def test_the_backend_is_found_and_gets_the_args(site, pyproject):
+    project(site, "a", pyproject=pyproject, build={"args": ["x=1=2", "y=a", "y=b"]},
+            hook="assert settings == {'x': '1=2', 'y': ['a', 'b']}")
+    assert site.built("a") == ["a"]
+
+
+def test_an_extension_is_built_for_the_interpreter_behind_a_shim(site):
+    write_program(site.path / "manager/shims/python3", f'exec {sys.executable} "$@"')
+    site.env["PATH"] = f"{site.path}/manager/shims:{SYSTEM_PATH}"
+    code = ("void *PyModuleDef_Init(void *); long d[16] = {1, 0, 0, 0, 0, (long)\"ext\"}; "
+            "void *PyInit_ext(void) { return PyModuleDef_Init(d); }")
+    project(site, "ext", {}, languages=["c"], hook="import subprocess; subprocess.run("
+            f"'$CC $LDFLAGS -shared -fPIC -xc - -o files/ext.so', shell=True, input=b{code!r})")
+    site.run("install", "ext")
+    python = site.prefix("ext") / "bin/python3"
+    assert os.path.samefile(python, sys.executable)
+    assert output(python, "-c", "import ext; print(ext.__name__)") == "ext\n"
+
+
+def test_a_restored_package_finds_its_dependency_in_the_new_root(site, tmp_path):
+    project(site, "base")
+    tool(site, body="import base; print(base.__file__)", depends=[{"spec": "base", "type": RUN}])
+    site.run("install", "tool")
+    site.run("cache", "keygen", tmp_path / "key")
+    site.run("cache", "push", "--key", tmp_path / "key", tmp_path / "cache", "tool")
+    other = Site(tmp_path / "a-longer-name")
+    other.configure(repos=[str(site.repo), "builtin"],
+                    caches=[{"url": str(tmp_path / "cache"), "key": str(tmp_path / "key.pub")}])
+    assert other.built("tool") == []
+    assert output(other.prefix("tool") / "bin/tool").startswith(str(other.prefix("base")))
+    other.run("verify")
+
+
+@pytest.mark.parametrize("name", ["view", "v" * 130])
+def test_a_view_is_one_environment(site, name):
+    project(site, "base")
+    project(site, "plugin")
+    tool(site, body="import base, plugin, sys, json; print(json.dumps(sys.path))",
+         depends=[{"spec": "base", "type": RUN}])
+    site.run("install", "tool", "plugin")
+    view = site.path / name
+    for _ in range(3):
+        assert "warning" not in site.run("view", view, "tool", "plugin").stderr
+    assert output(view / "bin/python3", "-c", "import base, plugin; print(plugin.NAME)") \
+        == "plugin\n"
+    for program in "tool", "tool-old":
+        path = json.loads(output(view / "bin" / program))
+        assert not [folder for folder in path if folder.startswith(str(site.root))]
+    assert len(list(site.path.glob(f".{name}.*/*.own"))) == 2
+    assert "has a space" in site.fails(2, "view", site.path / "a view", "tool")
+    site.run("view", "--remove", view)
+    assert not list(site.path.glob(f"*{name}")) + list(site.path.glob(f".{name}.*"))
+
+
+def test_a_perl_package_is_found_through_its_module(site):
+    site.package("demo", {
+        "Makefile.PL": "use ExtUtils::MakeMaker; WriteMakefile(NAME => 'Demo', VERSION => 1);",
+        "lib/Demo.pm": "package Demo; sub answer { 42 } 1;",
+    }, languages=[], build={"system": "perl"})
+    site.run("install", "demo")
+    assert site.shell("module load demo; perl -MDemo -e 'print Demo::answer'") == "42"
+    site.run("verify", "--rebuild", "demo")
+
+
+def test_bytecode_that_an_import_leaves_is_no_damage(site):
+    project(site, "a")
+    site.run("install", "a")
+    output(site.prefix("a") / "bin/python3", "-O", "-c", "import a")
+    [made] = site.prefix("a").glob("lib/**/*.opt-1.pyc")
+    site.run("verify")
+    made.rename(made.with_name("other.cpython-311.pyc"))
+    assert "other.cpython-311.pyc is stray" in site.fails(1, "verify")
