@@ -94,18 +94,18 @@ static void add_openhpc(const struct folders *f, const char *ending, const char 
         add(a, out, ENV_SET, name, value);
 }
 
-/* Such as the `lib` of a Python package. Every program would search it in vain. */
-static bool holds_only_folders(const char *path)
+/* Whether a library folder holds only an interpreter's modules. Every program would search it in
+ * vain. */
+static bool holds_only_modules(const char *path)
 {
     DIR *dir = opendir(path);
-    size_t folders = 0;
-    const struct dirent *entry = NULL;
-    while (dir && (entry = readdir(dir)) && entry->d_type == DT_DIR)
-        folders += *entry->d_name != '.';
-    bool is_all = !entry;
+    bool any = false, all = true;
+    for (const struct dirent *entry; dir && all && (entry = readdir(dir));)
+        if (*entry->d_name != '.')
+            any = all = str_starts(entry->d_name, "python") || str_eq(entry->d_name, "perl5");
     if (dir)
         closedir(dir);
-    return is_all && folders;
+    return any;
 }
 
 static void add_folders(const struct folders *f, bool openhpc, bool libraries, env_changes *out)
@@ -120,7 +120,7 @@ static void add_folders(const struct folders *f, bool openhpc, bool libraries, e
             add_openhpc(f, FOLDERS[i].openhpc, dirs.at[0], out);
         bool for_loader = str_eq(variable, "LD_LIBRARY_PATH");
         for (size_t j = variable ? dirs.n : 0; j-- > 0;)
-            if (!for_loader || (libraries && !holds_only_folders(dirs.at[j])))
+            if (!for_loader || (libraries && !holds_only_modules(dirs.at[j])))
                 add(a, out, ENV_PREPEND, variable, dirs.at[j]);
     }
     add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
