@@ -291,3 +291,25 @@ def test_a_direct_request_that_builds_anew_names_the_stack_that_keeps_the_old_bu
     assert "the stack s keeps tool@1/" in site.run("install", "tool").stderr
     site.run("upgrade", "-y", "tool@1")
     assert site.json("find", "--stack", "s")["roots"] == [site.prefix("tool").name[-32:]]
+
+
+def test_runners_each_build_and_push_their_part_of_one_lock(site):
+    site.recipe("p", variants={"k": {"values": ["a", "b"], "default": "a"}}, languages=[])
+    file, key, cache = (site.path / name for name in ("s.yaml", "key", "cache"))
+    file.write_text(json.dumps({"name": "s", "specs": ["p k=a", "p k=b"]}))
+    site.run("lock", "-f", file)
+    site.run("cache", "keygen", key)
+    assert "it has p@1.0 k=a" in site.fails(2, "install", "-f", file, "--select", "p@2")
+    assert "needs a stack file" in site.fails(2, "install", "p", "--select", "k=a")
+    for part in "ab":
+        site.root = site.path / f"runner-{part}"
+        words = ["-f", file, "--locked", "--select", f"k={part}"]
+        site.run("install", *words)
+        site.run("test", *words)
+        site.run("cache", "push", "--key", key, cache, *words)
+        assert [each["variants"]["k"] for each in site.json("find")["nodes"]] == [part]
+        assert site.json("history")["generations"] == [] and stacks(site) == {}
+    site.root = site.path / "cluster"
+    site.configure(caches=[{"url": "cache", "key": "key.pub"}])
+    site.run("install", "-f", file, "--locked", "--cache-only")
+    assert stacks(site) == {"s": (1, 2, True)}

@@ -218,13 +218,23 @@ static bool finish_plan(struct applier *ap, struct plan *plan)
     return !ap->failed;
 }
 
+static bool check_settings(const struct plan_options *options, struct diag *d)
+{
+    const struct diag *why = options->settings ? options->settings->bars_builds : NULL;
+    if (why) {
+        diag_at(d, why->loc, "%s", why->message);
+        strs_extend(d->arena, &d->hints, why->hints);
+    }
+    return !why;
+}
+
 bool plan_make_proof(struct host *host, const struct node *node, const struct plan_options *options,
                      struct plan *out, struct diag *d)
 {
     struct applier ap = applier_for(host->arena, node, d);
     *out = empty_plan(host->arena, host, node, options);
     ap.source_dir = out->source_dir;
-    return finish_plan(&ap, out);
+    return check_settings(options, d) && finish_plan(&ap, out);
 }
 
 bool plan_make(struct arena *a, struct host *host, const struct node *node,
@@ -233,6 +243,8 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
     const struct build *build = &node->today.recipe->build;
     struct planner p = {a,  applier_for(a, node, d), out, build, &BUILD_SYSTEMS[build->system], {0},
                         {0}};
+    if (!check_settings(options, d))
+        return false;
     if (!build->system)
         return diag_at(d, node->today.recipe->loc,
                        "%s has no `build` section, so it cannot be built", node->name);

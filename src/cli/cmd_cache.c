@@ -76,7 +76,7 @@ const struct command CMD_CACHE_PUSH = {
         "Every install that fits is pushed, with all that it needs in order to run. Several jobs may push to one folder at once.",
     .examples =
         "cache push --key ci ./cache ucx\ncache push --key ci ./cache -f stack.yaml --locked",
-    .options = OPT(JSON) | OPT(KEY) | STACK_OPTIONS | OPT(STACK),
+    .options = OPT(JSON) | OPT(KEY) | STACK_OPTIONS | OPT(SELECT) | OPT(STACK),
     .least = 2,
     .before_specs = 1,
     .of_installs = true,

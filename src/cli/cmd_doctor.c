@@ -91,7 +91,7 @@ static bool report_compilers(struct report *r)
     return true;
 }
 
-static bool report_tools(struct report *r, recipes all)
+static bool report_tools(struct report *r, recipe_list all)
 {
     struct arena *a = r->arena;
     json_t *list = add_list(r, "tools");
@@ -268,7 +268,7 @@ static void suggest(struct report *r, const struct recipe *recipe, json_t *list)
 
 static bool examine(struct report *r)
 {
-    recipes all = session_recipes(r->session);
+    recipe_list all = session_recipes(r->session);
     report_host(r);
     if (!report_compilers(r) || !report_tools(r, all))
         return false;

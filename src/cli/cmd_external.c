@@ -5,7 +5,7 @@
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    recipes list = {0};
+    recipe_list list = {0};
     nodes all = {0};
     EACH (name, s->call.words) {
         const struct recipe *recipe = host_compiler_recipe(&s->host, *name);

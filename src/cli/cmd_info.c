@@ -137,6 +137,42 @@ static const char *resource_text(struct arena *a, const struct resource *resourc
                                               : str_or(archive->git, archive->sha256));
 }
 
+/* Of one that was imported; else NULL. */
+static const char *ranges_text(struct arena *a, const struct advisory *advisory)
+{
+    strs texts = {0};
+    EACH (each, advisory->ranges) {
+        strs ends = {0};
+        if (each->low.text)
+            PUSH(a, ends,
+                 str_fmt(a, "%s %s", each->excludes_low ? "after" : "from", each->low.text));
+        if (each->high.text)
+            PUSH(a, ends,
+                 str_fmt(a, "%s %s", each->excludes_high ? "before" : "up to", each->high.text));
+        PUSH(a, texts,
+             !ends.n                                   ? "any version"
+             : str_eq(each->low.text, each->high.text) ? each->low.text
+                                                       : strs_join(a, ends, " "));
+    }
+    return texts.n ? strs_join(a, texts, ", ") : NULL;
+}
+
+static const char *advisory_text(struct arena *a, const struct advisory *advisory)
+{
+    const char *ranges = ranges_text(a, advisory);
+    return ranges ? str_fmt(a, "(%s) %s", ranges, str_or(advisory->summary, ""))
+                  : advisory->summary;
+}
+
+static json_t *advisory_json(struct arena *a, const struct advisory *advisory)
+{
+    json_t *object = json_pack("{s:o, s:o, s:o}", "id", json_text(advisory->id), "summary",
+                               json_text(advisory->summary), "url", json_text(advisory->url));
+    json_put(object, "severity", advisory->severity);
+    json_put(object, "versions", ranges_text(a, advisory));
+    return object;
+}
+
 static void put_more_lists(const struct page *p, json_t *object)
 {
     struct arena *a = p->arena;
@@ -147,10 +183,7 @@ static void put_more_lists(const struct page *p, json_t *object)
                            json_text(each->into)),
                  each->when, each->loc);
     EACH (each, p->recipe->advisories)
-        add_item(p, advisories,
-                 json_pack("{s:o, s:o, s:o}", "id", json_text(each->id), "summary",
-                           json_text(each->summary), "url", json_text(each->url)),
-                 each->when, each->loc);
+        add_item(p, advisories, advisory_json(a, each), each->when, each->loc);
     EACH (each, p->recipe->aliases)
         add_item(p, aliases,
                  json_pack("{s:o, s:o}", "spec", json_text(setting_text(a, &each->setting)),
@@ -305,7 +338,7 @@ static void print_more_lists(const struct page *p)
         print_row(p, each->into, STRS(a, resource_text(a, each)), each->when, each->loc);
     print_heading(a, p->recipe->advisories.n, "Advisories:");
     EACH (each, p->recipe->advisories)
-        print_row(p, each->id, STRS(a, each->summary), each->when, each->loc);
+        print_row(p, each->id, STRS(a, advisory_text(a, each)), each->when, each->loc);
     print_aliases(p);
 }
 

@@ -130,9 +130,10 @@ static bool install(struct session *s, struct outcomes *outcomes)
     struct install_order order = {0};
     const struct graph *graph = &order.graph;
     install_plans plans = {0};
-    enum extent extent = given(s, OPT_JOB)                           ? DEPLOY_JOB
-                         : given(s, OPT_ONLY) || given(s, OPT_UNTIL) ? DEPLOY_NEEDS
-                                                                     : DEPLOY_WHOLE;
+    bool needs_only = given(s, OPT_ONLY) || given(s, OPT_UNTIL);
+    enum extent extent = given(s, OPT_JOB)                    ? DEPLOY_JOB
+                         : needs_only || given(s, OPT_SELECT) ? DEPLOY_PART
+                                                              : DEPLOY_WHOLE;
     if (!check_options(s) || !session_installer(s, &in) || !batch_set_up(s, &in) ||
         !resolve_request(s, &in, &order))
         return false;
@@ -140,7 +141,7 @@ static bool install(struct session *s, struct outcomes *outcomes)
     in.observer = outcomes_observer(outcomes);
     s->progress.logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
     struct graph asked = *graph;
-    if (extent == DEPLOY_NEEDS)
+    if (needs_only)
         order = (struct install_order){.graph = install_graph_of_needs(a, asked.roots),
                                        .as_dependency = true};
     outcomes_expect(outcomes, graph);
@@ -209,7 +210,7 @@ const struct command CMD_INSTALL = {
                OPT(RESUME) | OPT(NO_SANDBOX) | STACK_OPTIONS | OPT(CACHE_ONLY) | OPT(NO_CACHE) |
                OPT(JUNIT) | OPT(SUMMARY) | OPT(LOGS) | OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) |
                OPT(TIME) | OPT(JOB) | OPT(SOURCE) | OPT(VERBOSE) | OPT(KEEP_STAGE) | OPT(UNTIL) |
-               OPT(ONLY),
+               OPT(ONLY) | OPT(SELECT),
     .least = 1,
     .run = run,
 };

@@ -137,7 +137,8 @@ static bool sbom(struct session *s)
 {
     struct graph graph;
     return (s->named ? graph_of_named_stack(s, &graph) : session_resolve(s, &graph)) &&
-           print_json(s->arena, sbom_document(s->arena, &graph, "hpcpkg-" HPCPKG_VERSION));
+           print_json(s->arena,
+                      sbom_document(s->arena, &s->host, &graph, "hpcpkg-" HPCPKG_VERSION));
 }
 
 const struct command CMD_SBOM = {

@@ -172,8 +172,8 @@ const struct command CMD_TEST = {
         "Tests that need two nodes run only with --hosts or --slurm, from a folder that both nodes see, and fail unless their traffic went over RDMA. A run with either option fails if no such test ran. --slurm uses the job that it runs in, or else asks for one.",
     .examples =
         "test ucx\ntest -f stack.yaml --junit tests.xml\ntest --hosts node1,node2 ucx\ntest --slurm --partition debug openmpi",
-    .options = OPT(JSON) | STACK_OPTIONS | OPT(STACK) | OPT(JUNIT) | OPT(MATCH) | OPT(HOSTS) |
-               OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
+    .options = OPT(JSON) | STACK_OPTIONS | OPT(SELECT) | OPT(STACK) | OPT(JUNIT) | OPT(MATCH) |
+               OPT(HOSTS) | OPT(SLURM) | OPT(ACCOUNT) | OPT(PARTITION) | OPT(TIME) | OPT(SYSFS),
     .least = 1,
     .of_installs = true,
     .of_host_copies = true,

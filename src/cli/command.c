@@ -10,8 +10,12 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_HELP] = {"help", 'h', NULL, "show help"},
     [OPT_VERSION] = {"version", 0, NULL, "show the version of hpcpkg"},
     [OPT_JSON] = {"json", 0, NULL, "print the result as JSON"},
+    [OPT_CSV] = {"csv", 0, NULL, "print the result for a spreadsheet"},
     [OPT_FILE] = {"file", 'f', "FILE", "take the specs and configuration of this stack file"},
     [OPT_LOCKED] = {"locked", 0, NULL, "use exactly what the stack's lock has, or refuse"},
+    [OPT_SELECT] =
+        {"select", 0, "SPEC",
+         "take only the stack file's roots that fit; `install` then makes no generation"},
     [OPT_STACK] = {"stack", 0, "NAME", "take this stack as the root has it, with no file"},
     [OPT_UPDATE] = {"update", 0, "NAMES", "resolve these packages anew, as in a,b; or all"},
     [OPT_FRESH] = {"fresh", 0, NULL, "resolve as if nothing were installed"},
@@ -67,55 +71,24 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_MAN] = {"man", 0, "DIR", "write the man pages into this folder"},
 };
 
-const struct command *const COMMANDS[] = {&CMD_INSTALL,
-                                          &CMD_TEST,
-                                          &CMD_CHECK,
-                                          &CMD_VERIFY,
-                                          &CMD_OUTDATED,
-                                          &CMD_UPGRADE,
-                                          &CMD_ROLLBACK,
-                                          &CMD_HISTORY,
-                                          &CMD_STACK_LIST,
-                                          &CMD_STACK_DEFAULT,
-                                          &CMD_UNINSTALL,
-                                          &CMD_MARK,
-                                          &CMD_GC,
-                                          &CMD_CLEAN,
-                                          &CMD_REINDEX,
-                                          &CMD_SPEC,
-                                          &CMD_WHY,
-                                          &CMD_GRAPH,
-                                          &CMD_LIST,
-                                          &CMD_INFO,
-                                          &CMD_FIND,
-                                          &CMD_LOCATION,
-                                          &CMD_LOG,
-                                          &CMD_FETCH,
-                                          &CMD_MIRROR_CREATE,
-                                          &CMD_MIRROR_ADD,
-                                          &CMD_LOCK,
-                                          &CMD_DIFF,
-                                          &CMD_SBOM,
-                                          &CMD_CACHE_KEYGEN,
-                                          &CMD_CACHE_PUSH,
-                                          &CMD_CACHE_PRUNE,
-                                          &CMD_VIEW,
-                                          &CMD_EXPORT,
-                                          &CMD_IMPORT_SPACK,
-                                          &CMD_MODULE_NAME,
-                                          &CMD_MODULE_REFRESH,
-                                          &CMD_ENV,
-                                          &CMD_RUN,
-                                          &CMD_CONFIG,
-                                          &CMD_DOCTOR,
-                                          &CMD_EXTERNAL_FIND,
-                                          &CMD_LINT,
-                                          &CMD_CREATE,
-                                          &CMD_CHECKSUM,
-                                          &CMD_BUILD_ENV,
-                                          &CMD_COMPLETE,
-                                          &CMD_HELP,
-                                          NULL};
+const struct command *const COMMANDS[] = {
+    &CMD_INSTALL,      &CMD_TEST,          &CMD_CHECK,
+    &CMD_VERIFY,       &CMD_OUTDATED,      &CMD_ADVISORIES_IMPORT,
+    &CMD_ADVISORIES,   &CMD_UPGRADE,       &CMD_ROLLBACK,
+    &CMD_HISTORY,      &CMD_STACK_LIST,    &CMD_STACK_DEFAULT,
+    &CMD_UNINSTALL,    &CMD_MARK,          &CMD_GC,
+    &CMD_CLEAN,        &CMD_REINDEX,       &CMD_SPEC,
+    &CMD_WHY,          &CMD_GRAPH,         &CMD_LIST,
+    &CMD_INFO,         &CMD_FIND,          &CMD_LOCATION,
+    &CMD_LOG,          &CMD_FETCH,         &CMD_MIRROR_CREATE,
+    &CMD_MIRROR_ADD,   &CMD_LOCK,          &CMD_DIFF,
+    &CMD_SBOM,         &CMD_CACHE_KEYGEN,  &CMD_CACHE_PUSH,
+    &CMD_CACHE_PRUNE,  &CMD_VIEW,          &CMD_EXPORT,
+    &CMD_IMPORT_SPACK, &CMD_MODULE_NAME,   &CMD_MODULE_REFRESH,
+    &CMD_ENV,          &CMD_RUN,           &CMD_CONFIG,
+    &CMD_DOCTOR,       &CMD_EXTERNAL_FIND, &CMD_LINT,
+    &CMD_CREATE,       &CMD_CHECKSUM,      &CMD_BUILD_ENV,
+    &CMD_COMPLETE,     &CMD_HELP,          NULL};
 
 static size_t name_words(const struct command *command)
 {
@@ -237,8 +210,9 @@ static bool check_usage(const struct invocation *in, struct diag *d)
     if (in->options[OPT_REMOVE] &&
         (in->words.n > 1 || in->options[OPT_FILE] || in->options[OPT_STACK]))
         return diag_input(d, "--remove takes the view's folder alone");
-    if (in->options[OPT_LOCKED] && !in->options[OPT_FILE])
-        return diag_input(d, "--locked needs a stack file: -f FILE");
+    if ((in->options[OPT_LOCKED] || in->options[OPT_SELECT]) && !in->options[OPT_FILE])
+        return diag_input(d, "--%s needs a stack file: -f FILE",
+                          in->options[OPT_LOCKED] ? "locked" : "select");
     bool takes_specs = strstr(c->arguments, "SPEC");
     if (from_file && takes_specs && in->words.n > c->before_specs)
         return diag_input(d, "`%s` takes a stack%s or specs, but not both", c->name,

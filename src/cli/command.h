@@ -13,8 +13,10 @@ enum option_id {
     OPT_HELP,
     OPT_VERSION,
     OPT_JSON,
+    OPT_CSV,
     OPT_FILE,
     OPT_LOCKED,
+    OPT_SELECT,
     OPT_STACK,
     OPT_UPDATE,
     OPT_FRESH,
@@ -67,6 +69,7 @@ enum option_id {
     OPT_COUNT
 };
 
+_Static_assert(OPT_COUNT <= 64, "a command has a bit for each option");
 #define OPT(name) (1ULL << OPT_##name)
 #define GLOBAL_OPTIONS (OPT(ROOT) | OPT(CONFIG) | OPT(OFFLINE) | OPT(HELP) | OPT(VERSION))
 #define STACK_OPTIONS (OPT(FILE) | OPT(LOCKED))
@@ -119,6 +122,7 @@ bool command_line_parse(struct arena *a, strs argv, struct invocation *out, stru
 /* The command whose name the words start with. */
 bool command_find(struct arena *a, strs words, const struct command **out, struct diag *d);
 
+extern const struct command CMD_ADVISORIES, CMD_ADVISORIES_IMPORT;
 extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CMD_FIND,
     CMD_LOCATION, CMD_LOG, CMD_FETCH, CMD_MIRROR_CREATE, CMD_MIRROR_ADD, CMD_INSTALL, CMD_UNINSTALL,
     CMD_MODULE_NAME, CMD_MODULE_REFRESH, CMD_TEST, CMD_CHECK, CMD_VERIFY, CMD_GC, CMD_CLEAN,

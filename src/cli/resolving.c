@@ -1,7 +1,10 @@
 /* From the command line's specs or stack file to a graph. */
 #include "cli/session.h"
 
+#include "graph/match.h"
 #include "install/working.h"
+#include "recipe/aliases.h"
+#include "request/settings.h"
 #include "request/warnings.h"
 #include "stack/stack.h"
 #include "store/tenure.h"
@@ -23,7 +26,7 @@ bool session_open_recipes(struct session *s, struct world *out)
     *out = session_world(s);
     if (!repos_open_index(&s->repos, s->diag))
         return false;
-    warn_of_unknown_names(&s->host, s->diag);
+    warn_of_idle_settings(&s->host, s->diag);
     return true;
 }
 
@@ -38,6 +41,9 @@ static void warn_of_graph(struct session *s, const struct graph *graph)
 {
     warn_of_stale_reuse(&s->store, graph, s->diag);
     warn_of_advisories(&s->host, graph, s->diag);
+    struct diag why = {.arena = s->arena};
+    if (!imported_are_sound(s->imported, false, &why))
+        diag_warn(s->diag, "%s", why.message);
 }
 
 /* A command that speaks of what is installed takes that as it is. A named stack without a lock
@@ -56,6 +62,33 @@ static void state_reuse(struct session *s, const struct spec *request, struct wo
         world->favoured = tenure_reach(&s->store, roots_all(s->arena, stack->roots), true).hashes;
 }
 
+static bool select_roots(struct session *s, struct graph *graph)
+{
+    enum { MOST_SHOWN = 8 };
+    struct arena *a = s->arena;
+    struct spec typed;
+    nodes fitting = {0};
+    if (!spec_parse(a, s->call.options[OPT_SELECT], &typed, s->diag))
+        return false;
+    struct spec query = aliases_apply(a, &s->repos, &typed, NULL);
+    spec_list each = spec_roots(a, &query);
+    EACH (root, graph->roots) {
+        bool fits = false;
+        EACH (one, each)
+            fits |= node_satisfies(a, *root, one);
+        if (fits)
+            PUSH(a, fitting, *root);
+    }
+    if (fitting.n) {
+        *graph = graph_from_roots(a, fitting);
+        return true;
+    }
+    diag_input(s->diag, "no root of the stack fits `%s`", s->call.options[OPT_SELECT]);
+    for (size_t i = 0; i < graph->roots.n && i < MOST_SHOWN; i++)
+        diag_note(s->diag, "it has %s", node_text(a, graph->roots.at[i]));
+    return false;
+}
+
 bool session_resolve(struct session *s, struct graph *out)
 {
     struct spec request;
@@ -65,7 +98,8 @@ bool session_resolve(struct session *s, struct graph *out)
     state_reuse(s, &request, &world);
     if (!(given(s, OPT_FILE)
               ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
-              : resolve(s->arena, &world, &request, out, s->diag)))
+              : resolve(s->arena, &world, &request, out, s->diag)) ||
+        (given(s, OPT_SELECT) && !select_roots(s, out)))
         return false;
     warn_of_graph(s, out);
     return true;

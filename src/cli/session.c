@@ -33,6 +33,8 @@ static bool find_root(struct session *s)
     if ((!root || !*root) && (!home || !*home))
         return diag_input(s->diag, "HOME is not set, so give a root with --root or HPCPKG_ROOT");
     s->root = path_absolute(s->arena, NULL, root && *root ? root : "~/.local/share/hpcpkg");
+    *(s->imported = NEW(s->arena, struct imported_records)) = (struct imported_records){
+        .arena = s->arena, .path = root_path(s->arena, s->root, ROOT_ADVISORIES)};
     return true;
 }
 
@@ -61,6 +63,8 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
                     cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
+    s->repos.amend = imported_amend;
+    s->repos.context = s->imported;
     config_apply_aliases(a, &s->repos, &s->config);
     config_list_declared_providers(a, &s->repos, &s->config);
     s->stack.specs = aliases_apply_to_each(a, &s->repos, s->stack.specs);
@@ -114,8 +118,12 @@ bool session_open(struct session *s, enum command_needs needs)
 bool session_for_stack(struct session *s, const struct profile *stack, struct session **out)
 {
     struct session *part = NEW(s->arena, struct session);
-    *part = (struct session){
-        .arena = s->arena, .diag = s->diag, .call = s->call, .root = s->root, .named = stack};
+    *part = (struct session){.arena = s->arena,
+                             .diag = s->diag,
+                             .call = s->call,
+                             .root = s->root,
+                             .imported = s->imported,
+                             .named = stack};
     PUSH(s->arena, s->parts, part);
     *out = part;
     return read_kept_config(s, stack, &part->config) && open_as_configured(part, s->needs);
@@ -144,6 +152,8 @@ void session_close(struct session *s)
 {
     EACH (part, s->parts)
         session_close(*part);
+    if (s->imported)
+        imported_close(s->imported);
     host_close(&s->host);
     caches_close(&s->caches);
     store_close(&s->store);
@@ -202,10 +212,10 @@ void session_end_work(struct session *s, const struct installer *in)
     s->interrupted_by = in->interrupted_by;
 }
 
-recipes session_recipes(struct session *s)
+recipe_list session_recipes(struct session *s)
 {
     strs names = repos_names(s->arena, &s->repos), known = host_compiler_names(&s->host);
-    recipes all = {0};
+    recipe_list all = {0};
     EACH (name, known)
         strs_add_once(s->arena, &names, *name);
     strs_sort(names);

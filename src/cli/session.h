@@ -2,6 +2,7 @@
 #ifndef HPCPKG_CLI_SESSION_H
 #define HPCPKG_CLI_SESSION_H
 
+#include "advisory/imported.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "install/install.h"
@@ -16,6 +17,7 @@ struct session {
     const char *root;
     struct config config;
     struct repos repos;
+    struct imported_records *imported; /* shared with its parts */
     struct host host;
     struct store store;
     struct sources sources;
@@ -64,8 +66,7 @@ bool session_installer(struct session *s, struct installer *out);
 /* After it has fetched or built: wipes the live lines, and notes a signal that stopped it. */
 void session_end_work(struct session *s, const struct installer *in);
 
-typedef VEC(const struct recipe *) recipes;
 /* Every recipe that loads, by name, and those of the compilers. */
-recipes session_recipes(struct session *s);
+recipe_list session_recipes(struct session *s);
 
 #endif

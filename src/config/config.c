@@ -6,7 +6,7 @@
 
 #define KEYS                                                                                       \
     "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
-    "sandbox padding slurm stage compile_cache shortcuts upstreams"
+    "sandbox padding slurm stage compile_cache shortcuts upstreams accept"
 
 void config_init(struct arena *a, struct config *config)
 {
@@ -179,6 +179,7 @@ static struct config read_config(struct reader *r, const struct yaml *tree, cons
         PUSH(a, config.caches, read_cache(r, *cache));
     read_slurm(r, read_key(tree, "slurm"), &config.slurm);
     config.providers = repos_read_providers(r, read_key(tree, "providers"));
+    config.accept = acceptances_read(r, read_key(tree, "accept"));
     config.store = store_settings_read(r, tree);
     config.modules = module_settings_read(r, read_key(tree, "modules"));
     yaml_nodes packages = read_map(r, read_key(tree, "packages"));

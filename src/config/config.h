@@ -2,6 +2,7 @@
 #ifndef HPCPKG_CONFIG_CONFIG_H
 #define HPCPKG_CONFIG_CONFIG_H
 
+#include "config/accept.h"
 #include "config/modules.h"
 #include "config/store.h"
 #include "recipe/repos.h"
@@ -68,6 +69,7 @@ struct config {
     VEC(struct package_config) packages;
     struct map packages_by_name;
     VEC(struct fact_setting) host;
+    acceptances accept;
     const char *ca_file;
     struct module_settings modules;
     struct store_settings store;

@@ -52,11 +52,28 @@ static const char *key_of(struct arena *a, const char *path, const struct yaml *
                : key;
 }
 
+/* For the one list to which a later file only adds. */
+static const struct yaml *joined(struct arena *a, const struct yaml *earlier,
+                                 const struct yaml *later)
+{
+    const struct yaml *parts[] = {earlier, later};
+    struct yaml *list = NEW(a, struct yaml);
+    *list = (struct yaml){.kind = YAML_LIST, .key = later->key, .loc = later->loc};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        yaml_nodes items = read_list(&(struct reader){.arena = a}, parts[i]);
+        EACH (item, items)
+            PUSH(a, list->items, *item);
+    }
+    return list;
+}
+
 static const struct yaml *merge(struct arena *a, const char *path, const struct yaml *earlier,
                                 const struct yaml *later)
 {
     struct yaml *merged = NEW(a, struct yaml);
     *merged = *later;
+    if (str_eq(path, "/accept"))
+        return joined(a, earlier, later);
     if (later->kind == YAML_LIST)
         merged->items = read_list(&(struct reader){.arena = a}, later);
     if (later->kind != YAML_MAP)

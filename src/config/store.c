@@ -23,14 +23,28 @@ static struct lock_settings read_locks(struct reader *r, const struct yaml *map)
     return (struct lock_settings){claims, read_number(r, read_key(map, "lease"), 1, DAY)};
 }
 
-static struct sandbox_settings read_sandbox(struct reader *r, const struct yaml *node)
+/* Only builds use it, so those who only ask questions need not have set its variables. */
+static const char *read_path_for_builds(struct reader *r, const struct yaml *node,
+                                        struct store_settings *out)
+{
+    struct diag *why = NEW(r->arena, struct diag);
+    struct reader trial = {.arena = why->arena = r->arena, .diag = why};
+    const char *path = read_text(r, node) ? read_absolute_path(&trial, node) : NULL;
+    out->bars_builds = trial.failed ? why : out->bars_builds;
+    return path;
+}
+
+static struct sandbox_settings read_sandbox(struct reader *r, const struct yaml *node,
+                                            struct store_settings *out)
 {
     if (node && node->kind == YAML_TEXT)
         return (struct sandbox_settings){.off = !read_bool(r, node, true)};
     read_keys(r, node, "network writable");
-    bool network = read_bool(r, read_key(node, "network"), false);
-    return (struct sandbox_settings){
-        .network = network, .writable = read_absolute_paths(r, read_key(node, "writable"))};
+    struct sandbox_settings sandbox = {.network = read_bool(r, read_key(node, "network"), false)};
+    yaml_nodes writable = read_list(r, read_key(node, "writable"));
+    EACH (item, writable)
+        PUSH(r->arena, sandbox.writable, str_or(read_path_for_builds(r, *item, out), ""));
+    return sandbox;
 }
 
 static void read_compile_cache(struct reader *r, const struct yaml *node,
@@ -38,7 +52,7 @@ static void read_compile_cache(struct reader *r, const struct yaml *node,
 {
     struct reader trial = {.arena = r->arena, .diag = &(struct diag){.arena = r->arena}};
     out->compile_cache = read_bool(&trial, node, false) || trial.failed;
-    out->compile_cache_dir = trial.failed ? read_absolute_path(r, node) : NULL;
+    out->compile_cache_dir = trial.failed ? read_path_for_builds(r, node, out) : NULL;
 }
 
 struct store_settings store_settings_read(struct reader *r, const struct yaml *tree)
@@ -46,10 +60,10 @@ struct store_settings store_settings_read(struct reader *r, const struct yaml *t
     struct store_settings settings = {0};
     settings.permissions = read_permissions(r, read_key(tree, "permissions"));
     settings.locks = read_locks(r, read_key(tree, "locks"));
-    settings.sandbox = read_sandbox(r, read_key(tree, "sandbox"));
+    settings.sandbox = read_sandbox(r, read_key(tree, "sandbox"), &settings);
     settings.upstreams = read_absolute_paths(r, read_key(tree, "upstreams"));
     settings.padding = read_number(r, read_key(tree, "padding"), 0, 1024);
-    settings.stage = read_absolute_path(r, read_key(tree, "stage"));
+    settings.stage = read_path_for_builds(r, read_key(tree, "stage"), &settings);
     settings.no_shortcuts = !read_bool(r, read_key(tree, "shortcuts"), true);
     read_compile_cache(r, read_key(tree, "compile_cache"), &settings);
     return settings;

@@ -2,6 +2,7 @@
 
 #include "graph/apply.h"
 #include "graph/drift.h"
+#include "graph/exposure.h"
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "host/place.h"
@@ -71,7 +72,7 @@ findings advisories_of(struct arena *a, const struct node *node)
     strs ids = {0};
     if (recipe)
         EACH (advisory, recipe->advisories)
-            if (node_holds(node, advisory->when) && !strs_has(ids, advisory->id)) {
+            if (advisory_holds(a, advisory, node) && !strs_has(ids, advisory->id)) {
                 PUSH(a, ids, advisory->id);
                 PUSH(a, found, {.advisory = advisory});
             }
@@ -80,6 +81,17 @@ findings advisories_of(struct arena *a, const struct node *node)
     applieds today = patches_written(a, node), had = patches_of(a, node);
     EACH (each, found)
         *each = judge(each->advisory, today, had);
+    return found;
+}
+
+findings advisories_from_elsewhere(struct arena *a, const struct node *node)
+{
+    findings found = node->today.recipe_is_gone ? (findings){0} : advisories_of(a, node);
+    applieds had = found.n ? patches_of(a, node) : (applieds){0};
+    EACH (each, found) {
+        struct finding own = judge(each->advisory, (applieds){0}, had);
+        *each = own.fixed ? own : *each;
+    }
     return found;
 }
 

@@ -15,6 +15,9 @@ typedef VEC(struct finding) findings;
 
 /* The node has to be placed: see host/place.h. No file is read unless an advisory holds. */
 findings advisories_of(struct arena *a, const struct node *node);
+/* Likewise for an install that is placed by another's recipes than its own, and whose own patches
+ * count all the same. */
+findings advisories_from_elsewhere(struct arena *a, const struct node *node);
 /* Those that are not fixed. */
 findings advisories_affecting(struct arena *a, const struct node *node);
 /* The ids of those that affect `old` and not `successor`. */

@@ -62,7 +62,9 @@ bool place_node(struct arena *a, struct host *host, struct node *node, struct di
     bool ok = repos_find(host->repos, node->name, &today->recipe, d);
     today->recipe_is_gone = !ok || !today->recipe;
     if (today->recipe_is_gone)
-        today->recipe = node->install.state == NODE_INSTALLED ? place_kept_recipe(a, node) : NULL;
+        today->recipe = node->install.state == NODE_INSTALLED
+                            ? repos_amend(host->repos, place_kept_recipe(a, node))
+                            : NULL;
     if (node->external) {
         if (!today->declared_at.file)
             take_declared_env(host, node, node->external);

@@ -7,8 +7,8 @@
 
 enum extent {
     DEPLOY_WHOLE,
-    DEPLOY_NEEDS, /* the graph is what the owner's roots need, so there is no generation */
-    DEPLOY_JOB,   /* it is one job of a batch, and all else is up to whoever submitted that */
+    DEPLOY_PART, /* the graph is only a part of what the owner wants, so there is no generation */
+    DEPLOY_JOB,  /* it is one job of a batch, and all else is up to whoever submitted that */
 };
 
 /* For the stack in the host's configuration, or else for the direct requests. It sets the order's

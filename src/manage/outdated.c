@@ -11,7 +11,7 @@
 struct survey {
     struct arena *arena;
     const struct world *world;
-    bool is_foreign;   /* see outdated_by_advisory */
+    const struct judge *judge;
     struct map faults; /* by hash: the concerns that also count for what needs a node */
 };
 
@@ -22,11 +22,14 @@ const char *concern_kind_name(enum concern_kind kind)
     return names[kind];
 }
 
-static void add_advisories(struct arena *a, const struct node *node, concerns *out)
+static void add_advisories(const struct survey *s, const struct node *node, concerns *out)
 {
-    findings open = advisories_affecting(a, node);
-    EACH (found, open) {
+    struct arena *a = s->arena;
+    findings all = judge_findings(a, s->judge, node);
+    EACH (found, all) {
         struct buf text = {.arena = a};
+        if (found->fixed)
+            continue;
         buf_add(&text, found->advisory->id);
         if (found->advisory->summary)
             buf_fmt(&text, ": %s", found->advisory->summary);
@@ -83,32 +86,16 @@ static concerns faults_of(struct survey *s, const struct node *node)
     if (list)
         return *list;
     map_put(s->arena, &s->faults, node->hash, list = NEW(s->arena, concerns));
-    if (!s->is_foreign || !node->today.recipe_is_gone)
-        add_advisories(s->arena, node, list);
-    if (!s->is_foreign && !node->external)
+    add_advisories(s, node, list);
+    if (s->judge->scope && !node->external)
         add_host_changes(s, node, list);
     return *list;
-}
-
-/* All that it needs at run time, with the host's programs as they are now. */
-static nodes needs_today(struct survey *s, const struct node *install)
-{
-    struct arena *a = s->arena;
-    nodes below = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME), needs = {0};
-    struct map seen = {0};
-    for (size_t i = 0; i <= below.n; i++)
-        EACH (edge, (i ? below.at[i - 1] : install)->deps) {
-            const struct node *need = host_edge_today(s->world->host, edge);
-            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, need->hash))
-                PUSH(a, needs, need);
-        }
-    return needs;
 }
 
 static void add_dependencies(struct survey *s, const struct node *install, concerns *out)
 {
     struct arena *a = s->arena;
-    nodes needs = needs_today(s, install);
+    nodes needs = judge_needs(a, s->judge, install);
     EACH (need, needs) {
         concerns faults = faults_of(s, *need);
         EACH (fault, faults) {
@@ -127,7 +114,7 @@ static void add_dependencies(struct survey *s, const struct node *install, conce
                      {CONCERN_DEPENDENCY, text, fault->finding, *need, .broken = fault->broken});
         }
     }
-    if (s->is_foreign)
+    if (!s->judge->scope)
         return;
     strs lost = install->install.is_broken ? store_lost(s->world->store, install) : (strs){0};
     if (install->install.is_broken && !lost.n && !any_is_broken(*out))
@@ -200,16 +187,36 @@ struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
                             earlier};
 }
 
+static bool is_free_of(struct arena *a, const struct recipe *recipe, const struct node *node,
+                       const struct release *release, const char *id)
+{
+    exposure left =
+        exposure_of(a, at_release(a, recipe, node, release), recipe, release->archives.at);
+    EACH (advisory, left)
+        if (str_eq((*advisory)->id, id))
+            return false;
+    return true;
+}
+
+const struct release *outdated_release_without(struct arena *a, const struct node *node,
+                                               const char *id)
+{
+    const struct recipe *recipe = node->today.recipe;
+    const struct release *found = NULL;
+    EACH (release, recipe->releases)
+        if (!release->deprecated && !release->branch && !version_is_prerelease(release->version) &&
+            !(found && version_compare(found->version, node->version) > 0) &&
+            is_free_of(a, recipe, node, release, id))
+            found = release;
+    return found;
+}
+
 static void point_to(struct arena *a, const struct recipe *recipe, const struct node *install,
                      const struct release *release, concerns list)
 {
-    exposure left =
-        exposure_of(a, at_release(a, recipe, install, release), recipe, release->archives.at);
     EACH (concern, list) {
-        bool settled = concern->kind == CONCERN_ADVISORY && !concern->finding.patch;
-        EACH (advisory, left)
-            settled = settled && !str_eq((*advisory)->id, concern->finding.advisory->id);
-        if (settled) {
+        if (concern->kind == CONCERN_ADVISORY && !concern->finding.patch &&
+            is_free_of(a, recipe, install, release, concern->finding.advisory->id)) {
             concern->version = release->version.text;
             concern->text = str_fmt(a, "%s (the preferred version, %s, is not affected)",
                                     concern->text, concern->version);
@@ -237,14 +244,15 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
         PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
 }
 
-static bool survey_all(struct survey s, nodes installs, outdated_list *out, struct diag *d)
+static bool survey_all(struct arena *a, const struct judge *judge, outdated_list *out,
+                       struct diag *d)
 {
-    struct arena *a = s.arena;
-    const struct world *world = s.world;
+    const struct world *world = &judge->world;
+    struct survey s = {.arena = a, .world = world, .judge = judge};
     struct map seen = {0};
     struct remake placing = place_all(a, world->host, d);
     *out = (outdated_list){0};
-    EACH (each, installs) {
+    EACH (each, judge->installs) {
         if (!map_add(a, &seen, (*each)->hash) || !store_present(world->store, (*each)->hash))
             continue;
         const struct node *install = remake_node(&placing, *each);
@@ -253,7 +261,7 @@ static bool survey_all(struct survey s, nodes installs, outdated_list *out, stru
         concerns faults = faults_of(&s, install);
         EACH (fault, faults)
             PUSH(a, entry.concerns, *fault);
-        if (!s.is_foreign &&
+        if (s.judge->scope &&
             (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name)))
             add_recipe_changes(a, install, &entry.concerns);
         add_dependencies(&s, install, &entry.concerns);
@@ -261,20 +269,6 @@ static bool survey_all(struct survey s, nodes installs, outdated_list *out, stru
             PUSH(a, *out, entry);
     }
     return !placing.failed || diag_note(d, "so its advisories are unknown");
-}
-
-bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
-                    struct diag *d)
-{
-    return survey_all((struct survey){.arena = a, .world = world}, installs, out, d);
-}
-
-outdated_list outdated_by_advisory(struct arena *a, const struct world *world, nodes installs)
-{
-    outdated_list list;
-    survey_all((struct survey){.arena = a, .world = world, .is_foreign = true}, installs, &list,
-               &(struct diag){.arena = a});
-    return list;
 }
 
 /* Two recipes may put one advisory in other words. */
@@ -301,7 +295,7 @@ static int compare_entries(const void *x, const void *y)
                          ((const struct outdated *)y)->install);
 }
 
-void outdated_merge(struct arena *a, outdated_list *list, outdated_list more)
+static void merge(struct arena *a, outdated_list *list, outdated_list more)
 {
     struct map by_hash = {0};
     outdated_list fresh = {0};
@@ -317,10 +311,33 @@ void outdated_merge(struct arena *a, outdated_list *list, outdated_list more)
     SORT(*list, compare_entries);
 }
 
+bool outdated_among(struct arena *a, judges all, outdated_list *out, struct diag *d)
+{
+    bool whole = true;
+    *out = (outdated_list){0};
+    EACH (judge, all) {
+        outdated_list its;
+        bool counts = whole && judge->scope;
+        whole &= survey_all(a, judge, &its, counts ? d : &(struct diag){.arena = a}) || !counts;
+        merge(a, out, its);
+    }
+    EACH (entry, *out)
+        EACH (concern, entry->concerns)
+            if (concern->finding.advisory)
+                concern->acceptance = judges_acceptance(all, (nodes){.at = &entry->install, .n = 1},
+                                                        concern->finding.advisory->id);
+    return whole;
+}
+
+bool concern_is_urgent(const struct concern *concern)
+{
+    return concern->broken || (concern->finding.advisory && !acceptance_holds(concern->acceptance));
+}
+
 bool outdated_is_urgent(const struct outdated *entry)
 {
     EACH (concern, entry->concerns)
-        if (concern->broken || concern->finding.advisory)
+        if (concern_is_urgent(concern))
             return !entry->successor || entry->is_pinned;
     return false;
 }

@@ -2,8 +2,7 @@
 #ifndef HPCPKG_MANAGE_OUTDATED_H
 #define HPCPKG_MANAGE_OUTDATED_H
 
-#include "host/advisories.h"
-#include "request/request.h"
+#include "manage/judges.h"
 
 enum concern_kind {
     CONCERN_ADVISORY,
@@ -20,7 +19,8 @@ struct concern {
     struct finding finding;   /* if it is of an advisory */
     const struct node *about; /* the dependency, external or compiler, if that is known */
     const char *version;      /* the better one */
-    bool broken;              /* the install no longer works */
+    const struct acceptance *acceptance; /* of the advisory; it may have lapsed */
+    bool broken;                         /* the install no longer works */
 };
 typedef VEC(struct concern) concerns;
 
@@ -32,15 +32,13 @@ struct outdated {
 };
 typedef VEC(struct outdated) outdated_list;
 
-/* Those of `installs` that have a concern. It fails if a recipe does not load, since its advisories
- * are then unknown; `out` still has all that is known. */
-bool outdated_among(struct arena *a, const struct world *world, nodes installs, outdated_list *out,
-                    struct diag *d);
-/* Only the advisories that this world's recipes know of, for installs that are another's. */
-outdated_list outdated_by_advisory(struct arena *a, const struct world *world, nodes installs);
-/* Adds what another configuration has to say, and keeps the list in the order of store_installs. */
-void outdated_merge(struct arena *a, outdated_list *list, outdated_list more);
-/* Whether it is in force, and has an advisory or no longer works. */
+/* Those of the judges' installs that have a concern, in the order of store_installs. It fails if a
+ * recipe does not load, since its advisories are then unknown; `out` still has all that is known.
+ */
+bool outdated_among(struct arena *a, judges all, outdated_list *out, struct diag *d);
+/* Whether it says that the install no longer works, or is of an advisory that is not accepted. */
+bool concern_is_urgent(const struct concern *concern);
+/* Whether it is in force, and has such a concern. */
 bool outdated_is_urgent(const struct outdated *entry);
 /* Ordinary releases that would be better for the node, as it is otherwise built. */
 struct betters {
@@ -52,6 +50,9 @@ struct betters {
 };
 struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
                                 const struct node *node);
+/* The first later release that is free of an advisory, or else the last earlier one; or NULL. */
+const struct release *outdated_release_without(struct arena *a, const struct node *node,
+                                               const char *id);
 /* As JSON has it. */
 const char *concern_kind_name(enum concern_kind kind);
 

@@ -82,11 +82,13 @@ static json_t *config_of(struct arena *a, const struct yaml *document)
     json_t *config = read_as_json(document, text_or_null);
     json_object_del(config, "name");
     json_object_del(config, "specs");
+    struct reader r = {.arena = a, .diag = &(struct diag){.arena = a}};
+    yaml_nodes items = read_list(&r, read_key(document, "repos"));
+    strs repos = {0};
+    EACH (item, items)
+        PUSH(a, repos, str_or(read_typed_path(&r, *item), str_or((*item)->text, "")));
     if (read_key(document, "repos"))
-        json_object_set_new(
-            config, "repos",
-            json_texts(read_texts(&(struct reader){.arena = a, .diag = &(struct diag){.arena = a}},
-                                  read_key(document, "repos"))));
+        json_object_set_new(config, "repos", json_texts(repos));
     return config;
 }
 
@@ -300,6 +302,8 @@ static bool choose_repos(struct arena *a, const char *folder, const struct owner
                   owner_text(a, owner), dir);
         dirs.at[i] = copy;
     }
+    EACH (dir, dirs) /* they are read as typed paths again */
+        *dir = str_replace_chars(a, *dir, "$", "$$");
     if (dirs.n)
         json_object_set_new(config, "repos", json_texts(dirs));
     return true;

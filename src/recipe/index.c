@@ -256,6 +256,10 @@ static void summarise(struct draft *draft, const struct index *index, const char
         EACH (rule, draft->recipe->provides)
             add_fact(draft, (struct fact){FACT_PROVIDES, rule->specs.at[0].terms.at[0].name, name,
                                           "", ""});
+        EACH (variant, draft->recipe->variants)
+            add_fact(draft, (struct fact){FACT_VARIANT, variant->name, name, "", ""});
+        EACH (alias, draft->recipe->aliases)
+            add_fact(draft, (struct fact){FACT_VARIANT, alias->setting.key, name, "", ""});
         recipe_each_term(draft->recipe, add_mentions, draft);
     } else {
         d.notes.n = 0;

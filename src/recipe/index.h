@@ -11,6 +11,7 @@ enum fact_kind {
     FACT_PROVIDES, /* `owner` may provide the virtual `subject` */
     FACT_SETS,     /* a dependency of `owner` sets `subject`'s `key` */
     FACT_NAMES,    /* a spec in `owner` mentions `key=value` for `subject` */
+    FACT_VARIANT,  /* `owner` has a variant or an alias called `subject` */
     FACT_BROKEN,   /* `owner` does not load, and `value` says why; `subject` is empty */
     FACT_CONSULTS, /* what is known of `subject` rests on the file `value`, stamped `key` */
 };

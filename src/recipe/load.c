@@ -216,12 +216,18 @@ static void load_languages(struct reader *r, struct recipe *recipe, const struct
 
 static void load_advisories(struct reader *r, struct recipe *recipe, const struct yaml *list)
 {
-    items found = load_items(r, list, "id summary url");
-    EACH (item, found)
+    items found = load_items(r, list, "id summary url severity");
+    EACH (item, found) {
+        const struct yaml *severity = read_key(item->node, "severity");
+        read_choice(r, severity, SEVERITIES);
         PUSH(r->arena, recipe->advisories,
-             {str_or(read_text(r, load_shorthand(r, item, "id")), ""),
-              read_prose(r, read_key(item->node, "summary")),
-              read_text(r, read_key(item->node, "url")), item->when, item->node->loc});
+             {.id = str_or(read_text(r, load_shorthand(r, item, "id")), ""),
+              .summary = read_prose(r, read_key(item->node, "summary")),
+              .url = read_text(r, read_key(item->node, "url")),
+              .when = item->when,
+              .loc = item->node->loc,
+              .severity = read_text(r, severity)});
+    }
 }
 
 static void load_identity(struct reader *r, struct recipe *recipe, const struct yaml *document)

@@ -99,12 +99,21 @@ struct patch {
 };
 typedef VEC(struct patch) patches;
 
+/* Versions as NVD gives them. An end with no text is open. */
+struct affected_range {
+    struct version low, high;
+    bool excludes_low, excludes_high;
+};
+
 /* A known fault: of security, or a wrong result, corruption or hang. */
 struct advisory {
     const char *id, *summary, *url;
     cond when;
     struct loc loc;
+    const char *severity;              /* one of SEVERITIES, or NULL */
+    VEC(struct affected_range) ranges; /* of one that was imported; one of them has to hold too */
 };
+#define SEVERITIES "critical high medium low none"
 
 typedef VEC(struct resource) resource_list;
 

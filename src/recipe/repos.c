@@ -128,6 +128,11 @@ const struct repo *repos_holder(const struct repos *repos, const char *name)
     return NULL;
 }
 
+const struct recipe *repos_amend(const struct repos *repos, const struct recipe *recipe)
+{
+    return recipe && repos->amend ? repos->amend(repos->context, recipe) : recipe;
+}
+
 bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
                    const struct recipe **out, struct diag *d)
 {
@@ -141,7 +146,7 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
         return true;
     if (!repo_load(repos->arena, repo, name, out, d))
         return false;
-    map_put(repos->arena, &repos->loaded, path, *out);
+    map_put(repos->arena, &repos->loaded, path, *out = repos_amend(repos, *out));
     return true;
 }
 

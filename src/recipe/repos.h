@@ -39,6 +39,8 @@ struct repo {
     struct index *index;
 };
 
+typedef VEC(const struct recipe *) recipe_list;
+
 struct repos {
     struct arena *arena;
     const char *cache_dir;
@@ -46,6 +48,9 @@ struct repos {
     /* Knows the compilers and tools even when it is not in the list. Its `dir` may be NULL. */
     struct repo builtin;
     struct map loaded;
+    /* Unless it is NULL, this adds what else is known of a package to each recipe that is found. */
+    const struct recipe *(*amend)(void *context, const struct recipe *recipe);
+    void *context;
     bool index_doubted; /* a recipe that was read differs from what the index saw */
 };
 
@@ -67,6 +72,8 @@ bool repos_find(struct repos *repos, const char *name, const struct recipe **out
 const struct recipe *repos_find_or_null(struct repos *repos, const char *name);
 bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
                    const struct recipe **out, struct diag *d);
+/* For a recipe that came from elsewhere, or NULL. */
+const struct recipe *repos_amend(const struct repos *repos, const struct recipe *recipe);
 /* As repos_find, but an unknown name is an error, with a guess at what was meant. */
 bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
 /* Reads the files again, and remembers nothing. */

@@ -1,10 +1,9 @@
 #include "report/identifiers.h"
 
+#include "recipe/cpe.h"
 #include "util/pattern.h"
 
 #include <ctype.h>
-
-enum { CPE_FIELDS = 11, CPE_VERSION = 3 };
 
 static bool is_plain(char c)
 {
@@ -38,13 +37,9 @@ static const char *cpe_part(struct arena *a, const char *text)
 
 const char *identifier_cpe(struct arena *a, const struct recipe *recipe, const struct node *node)
 {
-    const char *given = str_or(recipe ? recipe->cpe : NULL, "");
-    const char *rest = str_or(str_after(given, "cpe:2.3:"), str_after(given, "cpe:/"));
-    strs fields = str_split(a, str_or(rest, str_fmt(a, "a:%s", given)), ":");
-    if (fields.n < CPE_VERSION || fields.n > CPE_FIELDS || strpbrk(given, " \t\n"))
+    strs fields = cpe_fields(a, recipe ? recipe->cpe : NULL);
+    if (!fields.n)
         return NULL;
-    while (fields.n < CPE_FIELDS)
-        PUSH(a, fields, "*");
     fields.at[CPE_VERSION] = cpe_part(a, node->version.text);
     return str_fmt(a, "cpe:2.3:%s", strs_join(a, fields, ":"));
 }

@@ -3,6 +3,7 @@
 #include "fetch/url.h"
 #include "graph/toolchain.h"
 #include "host/advisories.h"
+#include "host/place.h"
 #include "report/identifiers.h"
 #include "util/fs.h"
 #include "util/pattern.h"
@@ -19,6 +20,7 @@ struct bill {
     struct arena *arena;
     json_t *packages, *relationships, *own_licenses;
     struct map listed;
+    struct host *host;
 };
 
 static const char *id_text(struct arena *a, const char *text)
@@ -138,8 +140,17 @@ static void add_references(struct bill *b, const struct node *node, json_t *pack
         const struct advisory *advisory = each->advisory;
         const char *state =
             each->fixed ? str_fmt(a, "is fixed by %s", each->patch) : "affects this package";
-        const char *comment = str_fmt(a, "%s %s%s%s", advisory->id, state,
-                                      advisory->summary ? ": " : "", str_or(advisory->summary, ""));
+        const struct acceptance *acceptance =
+            each->fixed ? NULL : acceptances_find(b->host->config->accept, advisory->id);
+        struct buf text = {.arena = a};
+        buf_fmt(&text, "%s %s", advisory->id, state);
+        if (advisory->summary)
+            buf_fmt(&text, ": %s", advisory->summary);
+        if (advisory->severity)
+            buf_fmt(&text, " (severity %s)", advisory->severity);
+        if (acceptance)
+            buf_fmt(&text, " (%s)", acceptance_text(a, acceptance));
+        const char *comment = buf_text(&text);
         if (advisory->url && pattern_find(a, "^https?://[^[:space:]]+$", advisory->url))
             add_reference(list, "SECURITY", each->fixed ? "fix" : "advisory", advisory->url,
                           comment);
@@ -243,7 +254,10 @@ static void add_edges(struct bill *b, const struct node *node, edges list)
     const char *own = package_id(b->arena, node);
     EACH (edge, list) {
         const char *other = package_id(b->arena, edge->node);
-        add_package(b, edge->node);
+        const struct node *placed = edge->node; /* a build tool is only an outline */
+        if (!placed->today.is_placed)
+            place_on_host(b->host, &placed, &(struct diag){.arena = b->arena});
+        add_package(b, placed);
         if (edge->types & DEP_RUNTIME)
             relate(b, own, "DEPENDS_ON", other);
         else
@@ -262,9 +276,10 @@ static const char *creation_time(struct arena *a)
     return str_dup(a, text);
 }
 
-json_t *sbom_document(struct arena *a, const struct graph *graph, const char *tool)
+json_t *sbom_document(struct arena *a, struct host *host, const struct graph *graph,
+                      const char *tool)
 {
-    struct bill b = {a, json_array(), json_array(), json_array(), {0}};
+    struct bill b = {a, json_array(), json_array(), json_array(), {0}, host};
     const char *created = creation_time(a);
     strs names = {0}, identity = STRS(a, created, tool);
     EACH (root, graph->roots) {

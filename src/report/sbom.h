@@ -3,9 +3,11 @@
 #define HPCPKG_REPORT_SBOM_H
 
 #include "graph/node.h"
+#include "host/host.h"
 #include "util/json.h"
 
 /* `tool` is this program's name and version. */
-json_t *sbom_document(struct arena *a, const struct graph *graph, const char *tool);
+json_t *sbom_document(struct arena *a, struct host *host, const struct graph *graph,
+                      const char *tool);
 
 #endif

@@ -4,33 +4,6 @@
 #include "host/changes.h"
 #include "store/tenure.h"
 
-static void warn_if_unknown(struct host *host, const char *name, struct loc loc, struct diag *d)
-{
-    const struct recipe *recipe;
-    struct diag unknown = {.arena = d->arena};
-    if (str_eq(name, CONFIG_ALL) || repos_holder(host->repos, name) ||
-        repos_providers(d->arena, host->repos, name).n || host_compiler_recipe(host, name) ||
-        config_package(host->config, name)->externals.n)
-        return;
-    repos_need(host->repos, name, &recipe, &unknown);
-    diag_warn(d, "%s:%u: %s; %s", loc.file, loc.line, unknown.message,
-              unknown.hints.n ? unknown.hints.at[0] : "its settings do nothing");
-}
-
-void warn_of_unknown_names(struct host *host, struct diag *d)
-{
-    const struct config *config = host->config;
-    EACH (package, config->packages)
-        warn_if_unknown(host, package->name, package->loc, d);
-    EACH (fact, config->host)
-        repos_check_host_fact(host->repos, fact->name, fact->value, d);
-    EACH (order, config->providers) {
-        warn_if_unknown(host, order->virtual, order->loc, d);
-        EACH (name, order->names)
-            warn_if_unknown(host, *name, order->loc, d);
-    }
-}
-
 void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d)
 {
     EACH (each, graph->all) {
@@ -81,11 +54,16 @@ static void warn_of_finding(const struct node *node, const struct finding *found
         diag_warn(d, "%s is affected by %s", subject_text(a, node), what);
 }
 
-static void warn_of_findings(const struct node *node, struct map *told, struct diag *d)
+static void warn_of_findings(const struct config *config, const struct node *node, struct map *told,
+                             struct diag *d)
 {
-    findings open =
+    findings all =
         map_add(d->arena, told, node->hash) ? advisories_affecting(d->arena, node) : (findings){0};
+    findings open = {0};
     strs ids = {0};
+    EACH (found, all)
+        if (!acceptance_holds(acceptances_find(config->accept, found->advisory->id)))
+            PUSH(d->arena, open, *found);
     EACH (found, open) {
         if (open.n <= MOST_SPELLED_OUT)
             warn_of_finding(node, found, d);
@@ -104,9 +82,9 @@ void warn_of_advisories(struct host *host, const struct graph *graph, struct dia
     for (size_t i = graph->all.n; i-- > 0;) {
         const struct node *node = graph->all.at[i];
         if (!node->external || graph_has_root(graph, node))
-            warn_of_findings(node, &told, d);
+            warn_of_findings(host->config, node, &told, d);
         EACH (edge, node->deps)
             if (edge->node->external && (edge->types & DEP_RUNTIME))
-                warn_of_findings(host_edge_today(host, edge), &told, d);
+                warn_of_findings(host->config, host_edge_today(host, edge), &told, d);
     }
 }

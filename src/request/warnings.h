@@ -5,8 +5,6 @@
 #include "host/host.h"
 #include "store/store.h"
 
-/* A misspelt name in the configuration would otherwise do nothing, in silence. */
-void warn_of_unknown_names(struct host *host, struct diag *d);
 /* Of each install or cached binary that is reused, though it would not be built so today. */
 void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d);
 /* Of each node that an advisory affects, but for the host's build tools. */

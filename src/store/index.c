@@ -81,7 +81,7 @@ static bool open_file(struct store_index *index, struct diag *d)
     struct backlog noted =
         index->thorough ? (struct backlog){0} : backlog_read(&r->arena, index->root);
     bool as_written = str_eq(noted.index_stamp, r->backlog.index_stamp);
-    if (!db_open(path, &r->db, d) || !(as_written || db_check(r->db, d)))
+    if (!db_open(path, &r->db, d) || !(as_written || sql_check(r->db, d)))
         return false;
     if (!as_written || !str_eq(noted.opt_stamp, r->backlog.opt_stamp))
         return list_backlog(index, false, d);
@@ -92,7 +92,7 @@ static bool open_file(struct store_index *index, struct diag *d)
 
 static void do_without_file(struct store_index *index)
 {
-    db_close(index->read.db);
+    sql_close(index->read.db);
     index->read.db = NULL;
     list_backlog(index, true, &index->read.listing_problem);
     index_read_backlog(index); /* only so are the externals known */
@@ -116,7 +116,7 @@ void index_read(struct store_index *index)
 
 void index_close(struct store_index *index)
 {
-    db_close(index->read.db);
+    sql_close(index->read.db);
     arena_free(&index->read.arena);
     index->read = (struct index_reading){0};
 }

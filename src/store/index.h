@@ -35,7 +35,7 @@ struct store_index {
     struct index_reading {
         struct arena arena;
         bool is_open, backlog_is_new;
-        struct db *db;
+        struct sql *db;
         struct diag file_problem, listing_problem; /* each has a message if there is one */
         struct backlog backlog;
         struct map unread; /* the backlog's, by hash */

@@ -15,13 +15,13 @@ enum { BYTES_PER_INSTALL = 256 << 10, LEAST_BATCH = 32 };
 
 static bool write_copy(struct store_index *index, const char *temp, strs gone, struct diag *d)
 {
-    struct db *copy = NULL;
+    struct sql *copy = NULL;
     /* Left to SQLite, the file would never be writable by a group. */
     bool ok = fs_replace(temp, "", 0, d) && db_create(temp, index->read.db, &copy, d);
     EACH (each, index->read.rows)
         ok = ok && db_put(copy, (*each)->row, (*each)->external, (*each)->needs, d);
-    ok = ok && db_delete(copy, gone, d) && db_commit(copy, d);
-    db_close(copy);
+    ok = ok && db_delete(copy, gone, d) && sql_commit(copy, d);
+    sql_close(copy);
     return ok;
 }
 

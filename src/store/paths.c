@@ -15,6 +15,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_PROFILES] = "profiles.json",
         [ROOT_EXTERNALS] = "externals",
         [ROOT_UPSTREAMS] = "upstreams.json",
+        [ROOT_ADVISORIES] = "advisories.db",
         [ROOT_MODULES] = "modules",
         [ROOT_MODULE_SETTINGS] = "modules/settings.json",
         [ROOT_PROFILES_COPY] = "generations/profiles.json",

@@ -197,9 +197,34 @@ unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, 
     return (unsigned)number;
 }
 
+const char *read_typed_path(struct reader *r, const struct yaml *node)
+{
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
+    struct buf path = {.arena = r->arena};
+    const char *text = read_text(r, node);
+    for (const char *c = text; c && *c;) {
+        bool braced = str_starts(c, "${");
+        size_t length = *c == '$' ? strspn(c + 1 + braced, letters) : 0;
+        if (!length || (braced && c[2 + length] != '}')) {
+            buf_char(&path, *c);
+            c += str_starts(c, "$$") ? 2 : 1;
+            continue;
+        }
+        const char *name = str_ndup(r->arena, c + 1 + braced, length), *value = getenv(name);
+        if (!value || !*value) {
+            if (read_fail(r, node, "this path has $%s, which is not set", name))
+                diag_hint(r->diag, "set it, or write `$$` for a dollar sign");
+            return NULL;
+        }
+        buf_add(&path, value);
+        c += 1 + length + (braced ? 2 : 0);
+    }
+    return text ? buf_text(&path) : NULL;
+}
+
 const char *read_absolute_path(struct reader *r, const struct yaml *node)
 {
-    const char *text = read_text(r, node);
+    const char *text = read_typed_path(r, node);
     return text ? path_absolute(r->arena, path_dir(r->arena, node->loc.file), text) : NULL;
 }
 

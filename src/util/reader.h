@@ -44,7 +44,9 @@ strs read_texts(struct reader *r, const struct yaml *node);
 bool read_bool(struct reader *r, const struct yaml *node, bool fallback);
 /* A whole number from `least` to `most`; 0 if it is absent. */
 unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most);
-/* A relative path starts from the file that holds it. */
+/* Text in which `$NAME` and `${NAME}` are variables of the environment, and `$$` is a `$`. */
+const char *read_typed_path(struct reader *r, const struct yaml *node);
+/* Likewise, and a relative path starts from the file that holds it. */
 const char *read_absolute_path(struct reader *r, const struct yaml *node);
 strs read_absolute_paths(struct reader *r, const struct yaml *node);
 /* The position of the node's text among the space-separated `choices`; 0 if it is absent. */

@@ -1,0 +1,102 @@
+#include "cli/judging.h"
+
+#include "cli/how_to_use.h"
+#include "cli/lookup.h"
+#include "graph/match.h"
+#include "profile/setup.h"
+#include "store/tenure.h"
+#include "store/wanted.h"
+
+struct diag *judging_diag(struct judging *j)
+{
+    if (!j->problem.message)
+        return &j->problem;
+    struct diag *ignored = NEW(j->problem.arena, struct diag);
+    ignored->arena = j->problem.arena;
+    return ignored;
+}
+
+bool judging_is_pinned(struct judging *j, const struct node *install, const struct node *successor)
+{
+    return successor && layout_pins_old(&j->layout, install, successor);
+}
+
+static bool find_installs(struct session *s, bool in_use, struct judging *j)
+{
+    struct spec query;
+    nodes all = {0};
+    if (!session_spec(s, &query) || (!s->named && !lookup_to_examine(s, &query, &all)))
+        return false;
+    if (s->named)
+        all = tenure_reach(&s->store, roots_all(s->arena, s->named->roots), true).installs;
+    EACH (node, all) {
+        const struct node *successor = in_use ? tenure_successor(&s->store, *node) : NULL;
+        if ((!s->named || !query.terms.n || node_satisfies(s->arena, *node, &query)) &&
+            (!successor || judging_is_pinned(j, *node, successor)))
+            PUSH(s->arena, j->installs, *node);
+    }
+    return true;
+}
+
+static void add_judge(struct session *s, const struct scope *scope, struct judging *j)
+{
+    struct judge judge = {.scope = scope};
+    struct session *own = s;
+    EACH (node, j->installs)
+        if (scope_has(scope, (*node)->hash))
+            PUSH(s->arena, judge.installs, *node);
+    if (scope->stack && !judge.installs.n)
+        return;
+    if ((!scope->stack || session_for_stack(s, scope->stack, &own)) &&
+        session_open_recipes(own, &judge.world)) {
+        PUSH(s->arena, j->judges, judge);
+        return;
+    }
+    diag_note(s->diag, "so its advisories are unknown");
+    *judging_diag(j) = *s->diag;
+    diag_clear(s->diag);
+}
+
+/* A stack whose recipes cannot be had has been complained of, if any of the installs is its own. */
+static void add_other_judges(struct session *s, const struct profiles *p, struct judging *j)
+{
+    struct diag before = *s->diag;
+    bool any_apart = false;
+    EACH (each, p->all) {
+        struct profile *stack = NEW(s->arena, struct profile);
+        struct session *own;
+        *stack = **each;
+        if (!profile_is_live(stack) || !(setup_put_back_dropped(s->arena, &stack->owner) ||
+                                         setup_alters_builds(&stack->owner)))
+            continue;
+        any_apart = true;
+        if (session_for_stack(s, stack, &own))
+            PUSH(s->arena, j->judges, {.world = session_world(own), .installs = j->installs});
+    }
+    if (any_apart)
+        PUSH(s->arena, j->judges, {.world = session_world(s), .installs = j->installs});
+    *s->diag = before;
+}
+
+bool judging_open(struct session *s, bool in_use, struct judging *out)
+{
+    const struct profiles *p;
+    *out = (struct judging){.layout = written_layout(s), .problem.arena = s->arena};
+    if (!wanted_need_profiles(&s->store, &p, s->diag) || !find_installs(s, in_use, out))
+        return false;
+    scopes all = scopes_of(&s->store, p, s->named);
+    EACH (scope, all)
+        add_judge(s, scope, out);
+    add_other_judges(s, p, out);
+    return true;
+}
+
+bool judging_end(struct session *s, struct judging *j)
+{
+    imported_are_sound(s->imported, true, judging_diag(j));
+    if (!j->problem.message)
+        return true;
+    j->problem.warnings = s->diag->warnings;
+    *s->diag = j->problem;
+    return false;
+}
