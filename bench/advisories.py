@@ -41,7 +41,8 @@ def main(binary: Path, work: Path) -> None:
         for i in range(RECORDS):
             out.write(("," if i else "") + json.dumps({"cve": record(i)}, indent=4))
         size = out.write("]}") and out.tell()
-    print(f"| {RECORDS:,} records in {size / 1e6:.0f} MB; 40 installs | CPU | Memory |\n|---|---|---|")
+    print(f"| {RECORDS:,} records in {size / 1e6:.0f} MB; 40 installs | CPU | Memory |")
+    print("|---|---|---|")
     for words in (["spec", "p39"], ["advisories", "import", str(feed)], ["spec", "p39"],
                   ["advisories"], ["outdated"]):
         seconds, megabytes = program.usage(*words)

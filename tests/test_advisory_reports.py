@@ -193,7 +193,8 @@ def accept(offset=1, id="CVE-2099-1", reason="Nothing calls it"):
 def test_an_acceptance_waives_one_advisory_until_its_day(lib):
     take(lib, record(match()))
     lib.configure(accept=accept())
-    assert rows(lib, keys=("state", "until", "reason")) == [("accepted", day(1), "Nothing calls it")]
+    assert rows(lib, keys=("state", "until", "reason")) == [
+        ("accepted", day(1), "Nothing calls it")]
     assert check(lib) == 0 and "CVE" not in lib.run("install", "app").stderr
     assert f"accepted until {day(1)}: Nothing calls it" in lib.run("sbom", "app").stdout
     lib.configure(accept=accept(-1))

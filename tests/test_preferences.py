@@ -38,7 +38,9 @@ def test_the_next_preference_is_taken(app, owner, unmet):
     """The default compiler lacks nehalem, though the system's knows it; no CPU of today has XOP."""
     app.configure(packages={owner: {"prefer": [unmet, "target=core2"]}})
     assert built_as(app, "app") == {"app": ("7.1.0", "core2"), "lib": ("7.1.0", "core2")}
-    assert ("config.yaml:1" in app.run("spec", "app").stderr) == (unmet == "target=nosuch")
+    never_applies = unmet in ("target=nosuch", "%nosuch", "%fortran=nosuch", "^lib@99") or (
+        (owner, unmet) == ("app", "@99"))
+    assert ("config.yaml:1" in app.run("spec", "app").stderr) == never_applies
 
 
 def test_a_compiler_that_knows_the_target_gets_it(app):

@@ -8,8 +8,8 @@ import pytest
 @pytest.fixture
 def typed(site):
     site.configure(repos=["repo", "builtin"])
-    site.recipe("p", versions=["1.18"], languages=[],
-                variants={"safe": {"default": False}, "tone": {"values": ["a", "b"], "default": "a"}})
+    site.recipe("p", versions=["1.18"], languages=[], variants={
+        "safe": {"default": False}, "tone": {"values": ["a", "b"], "default": "a"}})
     site.recipe("other", variants={"loud": {"default": False}}, languages=[])
 
     def warnings(text):
