@@ -37,6 +37,14 @@ def test_a_view_has_the_installs_and_what_they_need_at_run_time(site):
     assert listing(view) == ["bin/tool", "lib/libf.so"]
 
 
+def test_two_perl_modules_share_a_view(site):
+    for name in ("one", "two"):
+        files(site, name, {"lib/perl5/x86_64-linux/perllocal.pod": name, f"lib/{name}.pm": "1"})
+    site.run("install", "one", "two")
+    site.run("view", site.path / "view", "one", "two")
+    assert listing(site.path / "view") == ["lib/one.pm", "lib/two.pm"]
+
+
 def test_a_clash_is_named_and_leaves_the_old_view(site):
     files(site, "a", {"bin/run": "a", "etc": "a", "LICENSE": "same"})
     files(site, "b", {"bin/run": "b", "etc/conf": "b"})

@@ -9,9 +9,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* Each package's list of its own manuals. No one of them is right for a view. */
-#define INFO_INDEX "share/info/dir"
-
 enum { MOST_PATHS = 10 };
 
 /* The paths that two installs both have. */
@@ -84,6 +81,13 @@ static void give_way(struct planner *p, const struct node *kept, const struct no
         note(a, &p->copies, kept, other, path);
 }
 
+/* Each package's list of its own manuals or Perl modules. No one of them is right for a view. */
+static bool is_own_index(const char *path)
+{
+    return str_eq(path, "share/info/dir") || str_eq(path, "info/dir") ||
+           str_eq(path_base(path), "perllocal.pod");
+}
+
 static bool merge_folder(struct planner *p, const char *path, nodes owners);
 
 /* Every one of `owners` has something at `path`. */
@@ -123,7 +127,7 @@ static bool merge_folder(struct planner *p, const char *path, nodes owners)
     strs_sort(all);
     EACH (name, all) {
         const char *below = *path ? path_join(a, path, *name) : *name;
-        if (!str_eq(below, PREFIX_META) && !str_eq(below, INFO_INDEX) &&
+        if (!str_eq(below, PREFIX_META) && !is_own_index(below) &&
             !str_eq(*name, PYTHON_DEPENDENCIES) &&
             !place(p, below, *(nodes *)map_get(&by_name, *name)))
             return false;
