@@ -155,6 +155,17 @@ def test_no_cpu_is_given_a_target_with_instructions_that_gcc_says_it_lacks(site)
     assert f"x86_64_v{level}" in runs(site, "")[0]
 
 
+def test_a_zen_whose_kernel_hides_its_random_numbers_runs_zen_builds(site):
+    site.recipe("a")
+    site.run("install", "a")
+    (site.path / "cpuinfo").write_text(
+        "flags\t\t: pni pclmulqdq ssse3 fma cx16 sse4_1 sse4_2 movbe popcnt aes xsave avx f16c "
+        "lahf_lm abm sse4a bmi1 avx2 bmi2 adx clflushopt clwb sha_ni vaes vpclmulqdq rdpid\n")
+    script = site.root / "modules/cpu.sh"
+    script.write_text(script.read_text().replace("/proc/cpuinfo", str(site.path / "cpuinfo")))
+    assert {"znver3", "skylake"} < runs(site, "")[0] and "znver4" not in runs(site, "")[0]
+
+
 def test_spellings_other_architectures_and_names_that_are_not_known(site):
     site.recipe("a")
     site.run("install", "a")

@@ -8,7 +8,8 @@
 #define AVX512_LATER "avx512_bitalg avx512_vbmi2 avx512_vnni avx512_vpopcntdq gfni"
 
 /* What a compiler may use for each. Left out is what only systems software calls for, and what
- * firmware, hypervisors or kernels often hide: SGX, TSX, AMX, protection keys and the like. */
+ * firmware, hypervisors or kernels often hide: SGX, TSX, AMX, protection keys and the like. So are
+ * `rdrand` and `rdseed`, which Linux hides on AMD CPUs whose random numbers it distrusts. */
 static const struct cpu CPUS[] = {
     {"x86_64", NULL, "x86_64"},
     {"nocona", "x86_64", "pni cx16"},
@@ -22,11 +23,11 @@ static const struct cpu CPUS[] = {
     {"westmere", "nehalem", "pclmulqdq"},
     {"sandybridge", "westmere", "avx xsave"},
     {"corei7_avx", "sandybridge", ""},
-    {"ivybridge", "sandybridge", "f16c rdrand"},
+    {"ivybridge", "sandybridge", "f16c"},
     {"core_avx_i", "ivybridge", ""},
-    {"haswell", "x86_64_v3", "pclmulqdq rdrand"},
+    {"haswell", "x86_64_v3", "pclmulqdq"},
     {"core_avx2", "haswell", ""},
-    {"broadwell", "haswell", "adx rdseed"},
+    {"broadwell", "haswell", "adx"},
     {"skylake", "broadwell", "aes clflushopt"},
     {"skylake_avx512", "skylake", AVX512 " clwb"},
     {"cascadelake", "skylake_avx512", "avx512_vnni"},
@@ -45,8 +46,8 @@ static const struct cpu CPUS[] = {
     {"knl", "broadwell", "avx512f avx512cd avx512er avx512pf"},
     {"knm", "knl", "avx512_4fmaps avx512_4vnniw avx512_vpopcntdq"},
     {"bonnell", "core2", "movbe"},
-    {"silvermont", "westmere", "movbe rdrand"},
-    {"goldmont", "silvermont", "aes clflushopt rdseed sha_ni xsave"},
+    {"silvermont", "westmere", "movbe"},
+    {"goldmont", "silvermont", "aes clflushopt sha_ni xsave"},
     {"goldmont_plus", "goldmont", "rdpid"},
     {"tremont", "goldmont_plus", "clwb gfni movdiri movdir64b"},
 
@@ -57,7 +58,7 @@ static const struct cpu CPUS[] = {
     {"bdver1", "btver1", "aes avx fma4 pclmulqdq sse4_1 sse4_2 xop"},
     {"bdver2", "bdver1", "bmi1 f16c fma tbm"},
     {"bdver3", "bdver2", ""},
-    {"bdver4", "bdver3", "avx2 bmi2 movbe rdrand"},
+    {"bdver4", "bdver3", "avx2 bmi2 movbe"},
     {"znver1", "skylake", "sha_ni sse4a"},
     {"znver2", "znver1", "clwb rdpid"},
     {"znver3", "znver2", "vaes vpclmulqdq"},
