@@ -15,7 +15,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 COMPILE := -std=c11 -D_GNU_SOURCE -Isrc $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-# libcurl is loaded when it is needed; src/fetch/download.c says why.
+# libcurl is loaded when it is needed; src/fetch/http.c says why.
 LDLIBS += $(shell $(PKG_CONFIG) --libs $(filter-out libcurl,$(LIBRARIES))) -ldl
 # A third of the paths that the analyser would try in each function, so that CI keeps its time.
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=75000
@@ -29,7 +29,7 @@ MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
 	lab/lab-ssh $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
-BENCHES ?= $(filter-out common corpus real simulation synthetic,$(basename $(notdir $(wildcard bench/*.py))))
+BENCHES ?= $(filter-out common corpus real servers simulation synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
 

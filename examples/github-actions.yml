@@ -1,9 +1,9 @@
-# Builds a site's locked stack, tests it, and adds it to a binary cache.
-# It expects a runner that has hpcpkg on PATH and can write to $CACHE, and stack.yaml, stack.lock
-# and ci.pub in the repository. The secret HPCPKG_KEY holds the private key.
-# stack.yaml has the same name and cache:
+# Builds a site's locked stack, tests it, and adds it to a binary cache on GitHub's registry.
+# It expects a runner that has hpcpkg on PATH, and stack.yaml, stack.lock and ci.pub in the
+# repository. The secret HPCPKG_KEY holds the private key.
+# Write your organisation, in lower case, for my-site. stack.yaml has the same name and cache:
 #   name: 2027a
-#   caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
+#   caches: [{url: "oci://ghcr.io/my-site/hpcpkg-cache", key: ci.pub}]
 name: stack
 on:
   pull_request:
@@ -11,9 +11,12 @@ on:
     branches: [main]
 permissions:
   contents: read
+  packages: write
 env:
   STACK: 2027a
-  CACHE: /data/hpcpkg-cache
+  CACHE: oci://ghcr.io/my-site/hpcpkg-cache
+  HPCPKG_REGISTRY_USER: ${{ github.actor }}
+  HPCPKG_REGISTRY_PASSWORD: ${{ secrets.GITHUB_TOKEN }}
   HPCPKG_ROOT: ${{ github.workspace }}/root
 jobs:
   stack:

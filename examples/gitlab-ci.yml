@@ -1,12 +1,14 @@
-# Builds a site's locked stack, tests it, and adds it to a binary cache.
-# It expects a runner that has hpcpkg on PATH and can write to $CACHE, and stack.yaml, stack.lock
-# and ci.pub in the repository. HPCPKG_KEY is a protected CI variable of type File.
-# stack.yaml has the same name and cache:
+# Builds a site's locked stack, tests it, and adds it to a binary cache on the project's registry.
+# It expects a runner that has hpcpkg on PATH, and stack.yaml, stack.lock and ci.pub in the
+# repository. HPCPKG_KEY is a protected CI variable of type File.
+# stack.yaml has the same name and cache, with the value of CI_REGISTRY_IMAGE written out:
 #   name: 2027a
-#   caches: [{url: /data/hpcpkg-cache, key: ci.pub}]
+#   caches: [{url: "oci://registry.example.org/group/project/hpcpkg-cache", key: ci.pub}]
 variables:
   STACK: 2027a
-  CACHE: /data/hpcpkg-cache
+  CACHE: oci://$CI_REGISTRY_IMAGE/hpcpkg-cache
+  HPCPKG_REGISTRY_USER: $CI_REGISTRY_USER
+  HPCPKG_REGISTRY_PASSWORD: $CI_REGISTRY_PASSWORD
   HPCPKG_ROOT: $CI_PROJECT_DIR/root
 
 review:

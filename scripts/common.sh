@@ -151,6 +151,20 @@ unpack_debian() (
     echo "$*" >ready
 )
 
+# Debian has no S3 server. Without micromamba, the tests that need one are skipped.
+unpack_minio() {
+    local dir=$top/build/minio
+    if [ -x "$dir/bin/minio" ]; then
+        return 0
+    elif ! command -v micromamba >/dev/null; then
+        say "micromamba is not here, so there is no MinIO for the tests of s3:// caches"
+        return 0
+    fi
+    say "unpacking MinIO"
+    rm -rf "$dir"
+    micromamba create -y -q -p "$dir" --override-channels -c conda-forge minio-server
+}
+
 build_hpcpkg() {
     say "building hpcpkg"
     make -s -C "$top" -j "$(nproc)"

@@ -29,10 +29,11 @@ static const char *judge(struct host *host, const json_t *entry)
                : NULL;
 }
 
-static void add_binary(struct caches *c, struct host *host, const char *url, const char *hash,
-                       const json_t *entry)
+static void add_binary(struct caches *c, struct host *host, struct storage *storage,
+                       const char *hash, const json_t *entry)
 {
     struct arena *a = host->arena;
+    const char *url = storage->url;
     const json_t *archive = json_object_get(entry, "archive");
     const char *file = json_get(a, archive, "file"), *sha256 = json_get(a, archive, "sha256"),
                *prefix = json_get(a, entry, "prefix"), *name = json_get(a, entry, "name");
@@ -43,7 +44,8 @@ static void add_binary(struct caches *c, struct host *host, const char *url, con
     *b = (struct binary){
         .name = name,
         .hash = hash,
-        .cache = url_for_display(a, url),
+        .cache = storage->shown,
+        .storage = storage,
         .entry = entry,
         .archive = {.sha256 = sha256, .urls = file ? STRS(a, path_join(a, url, file)) : (strs){0}},
         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
@@ -69,13 +71,13 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
     *out = (struct caches){.store = store, .host = host, .diag = d};
     EACH (cache, host->config->caches) {
         size_t next = out->catalogs.n;
-        if (!indexes_read(sources, cache, &out->catalogs, &out->problems, d))
+        struct storage *storage = NEW(host->arena, struct storage);
+        if (!indexes_read(sources, cache, storage, &out->catalogs, &out->problems, d))
             return false;
         for (; next < out->catalogs.n; next++) {
             json_t *entries = out->catalogs.at[next];
             for (void *i = json_object_iter(entries); i; i = json_object_iter_next(entries, i))
-                add_binary(out, host, cache->url, json_object_iter_key(i),
-                           json_object_iter_value(i));
+                add_binary(out, host, storage, json_object_iter_key(i), json_object_iter_value(i));
         }
     }
     return true;
@@ -92,6 +94,32 @@ const struct binary *caches_binary(const struct caches *caches, const char *hash
 {
     const struct binary *binary = map_get(&caches->by_hash, hash);
     return binary && !binary->unfit ? binary : NULL;
+}
+
+static bool download(const struct sources *sources, const char *path, struct attempt *t)
+{
+    const struct binary *b = sources->downloader;
+    struct storage *s = b->storage;
+    const struct sources *usual = s->http.sources;
+    s->http.sources = sources; /* which shows the progress */
+    bool ok = s->kind->get(s,
+                           &(struct storage_call){.name = catalog_archive(b->entry, "file"),
+                                                  .sha256 = b->archive.sha256,
+                                                  .path = path},
+                           t);
+    storage_rest(s);
+    s->http.sources = usual;
+    return ok;
+}
+
+bool caches_fetch(const struct sources *sources, const struct binary *binary, const char **path,
+                  struct diag *d)
+{
+    struct sources direct = *sources;
+    direct.mirrors = (strs){0};
+    direct.download = download;
+    direct.downloader = binary;
+    return sources_fetch(&direct, &binary->archive, path, d);
 }
 
 /* As caches_binary, once the entries for the hash that do not describe it have been dropped. */

@@ -11,6 +11,7 @@
 struct binary {
     const char *name, *hash;
     const char *cache; /* its address, fit to be shown */
+    struct storage *storage;
     const json_t *entry;
     struct source archive;
     strs opt;           /* the folder of prefixes in which it was built, in each of its spellings */
@@ -43,6 +44,9 @@ void caches_close(struct caches *caches);
 
 /* For a node that is CACHED. NULL unless this machine can use it. */
 const struct binary *caches_binary(const struct caches *caches, const char *hash);
+/* Puts a verified copy of its archive in the download cache. */
+bool caches_fetch(const struct sources *sources, const struct binary *binary, const char **path,
+                  struct diag *d);
 /* The nodes that can be restored with all that they need, by name or by the start of their hash. */
 nodes caches_find(struct caches *caches, const char *name_or_null, const char *hash_start);
 /* Makes a node that would be built INSTALLED or CACHED, if its hash is to be had. */

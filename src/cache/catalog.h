@@ -1,18 +1,36 @@
-/* A binary cache's signed index. docs/caches.md describes the format. */
+/* A signed file of a binary cache's index. docs/caches.md describes the formats. */
 #ifndef HPCPKG_CACHE_CATALOG_H
 #define HPCPKG_CACHE_CATALOG_H
 
+#include "cache/storage.h"
 #include "util/ed25519.h"
 #include "util/json.h"
 
-/* Each key has its own, so that jobs with different keys can share a folder. */
-const char *catalog_file_name(struct arena *a, const struct public_key *key);
-bool catalog_is_file_name(const char *name);
-/* Gives the entries by hash, which the caller frees, if the key signed them. With no key they are
- * anybody's word. */
-bool catalog_read(const char *path, const struct public_key *key, json_t **entries, struct diag *d);
-bool catalog_write(const char *path, const char *secret_path, json_t *entries, struct diag *d);
+#define CATALOG_START "index-"
+
+/* Each key has its own, so that jobs with different keys can share a cache. */
+const char *catalog_name(struct arena *a, const struct public_key *key);
+/* The name of the index that a file is, or is an edition of; or NULL. */
+const char *catalog_name_in(struct arena *a, const char *file);
+
+struct catalog_failure {
+    const char *damaged; /* the file, if it came and is no good */
+    bool is_forbidden;
+};
+
+/* Gives an object with `nodes`, which the caller frees, if the key signed it; or NULL if there is
+ * no such file. With no key it is anybody's word. */
+bool catalog_get(struct storage *s, const char *file, const struct public_key *key, json_t **body,
+                 struct catalog_failure *failure, struct diag *d);
+/* It frees `members`, which are all but `format`. */
+bool catalog_put(struct storage *s, const char *file, const char *secret_path, json_t *members,
+                 struct diag *d);
+
 /* Whether an entry is the description of that hash. */
 bool catalog_describes(const json_t *entry, const char *hash);
+/* The `file` or the `sha256` of an entry's archive. NULL for an external. */
+const char *catalog_archive(const json_t *entry, const char *member);
+/* As node_id. */
+const char *catalog_id(struct arena *a, const json_t *entry, const char *hash);
 
 #endif

@@ -1,66 +1,121 @@
-#include "cache/folder.h"
-
+/* A binary cache's files in a folder. */
+#include "cache/storage.h"
+#include "store/lock.h"
 #include "util/fs.h"
+#include "util/sha256.h"
 #include "util/tree.h"
 
-#include <time.h>
+#include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
-bool folder_open(struct cache_folder *f, struct diag *d)
+struct folder {
+    const char *dir;
+    struct lock lock;
+};
+
+static bool open_folder(struct storage *s, struct diag *d)
 {
-    if (!ed25519_read(f->secret_path, true, &f->key, d))
-        return false;
-    f->index_path = path_join(f->arena, f->dir, catalog_file_name(f->arena, &f->key));
+    struct folder *f = s->own = NEW(s->arena, struct folder);
+    (void)d;
+    f->dir = url_local_path(s->arena, s->url);
+    f->lock = (struct lock){.root = f->dir, .name = "index", .mode = LOCK_EXCLUSIVE};
     return true;
 }
 
-bool folder_is_abandoned(const char *path)
+static const char *dir_of(const struct storage *s)
 {
-    enum { HOUR = 3600 };
-    struct stat st;
-    return lstat(path, &st) == 0 && st.st_mtime < time(NULL) - HOUR;
+    return ((const struct folder *)s->own)->dir;
 }
 
-bool folder_prepare(struct cache_folder *f, struct diag *d)
+static const char *path_of(const struct storage *s, const struct storage_call *c, struct attempt *t)
 {
+    return path_join(t->diag.arena, dir_of(s), c->name);
+}
+
+static bool is_there(const char *path, struct attempt *t)
+{
+    t->transfer.absent = fs_is_absent(path);
+    return !t->transfer.absent || diag_fail(&t->diag, "no such file");
+}
+
+static bool get(struct storage *s, struct storage_call *c, struct attempt *t)
+{
+    const char *path = path_of(s, c, t);
+    c->contents = (struct buf){.arena = t->diag.arena};
+    return is_there(path, t) &&
+           (c->path ? fs_copy(path, c->path, 0666, &t->diag)
+                    : fs_read(path, HTTP_LONGEST_TEXT, &c->contents, &t->diag));
+}
+
+static bool put(struct storage *s, struct storage_call *c, struct attempt *t)
+{
+    if (c->path)
+        return rename(c->path, path_of(s, c, t)) == 0 || diag_errno(&t->diag, "cannot rename it");
+    return fs_replace_durably(path_of(s, c, t), c->text, strlen(c->text), &t->diag) &&
+           fs_flush(dir_of(s), &t->diag);
+}
+
+/* A file that cannot be read is as good as missing, and a push puts another in its place. */
+static bool look(struct storage *s, struct storage_call *c, struct attempt *t)
+{
+    const char *path = path_of(s, c, t), *digest = NULL;
     struct stat st;
-    if (!fs_make_dirs(f->dir, d))
+    if (!is_there(path, t))
+        return false;
+    if (lstat(path, &st) != 0)
+        return diag_errno(&t->diag, "cannot read it");
+    if (!c->sha256 ||
+        (sha256_file(t->diag.arena, path, &digest, &t->diag) && str_eq(digest, c->sha256)))
+        c->file = (struct stored_file){true, (double)st.st_size, st.st_mtime};
+    return true;
+}
+
+static bool list(struct storage *s, struct storage_call *c, struct attempt *t)
+{
+    return fs_list(t->diag.arena, dir_of(s), &c->names, &t->diag);
+}
+
+static bool remove_file(struct storage *s, struct storage_call *c, struct attempt *t)
+{
+    return unlink(path_of(s, c, t)) == 0 || errno == ENOENT ||
+           diag_fail(&t->diag, "%s", strerror(errno));
+}
+
+/* Makes the folder if need be, and clears away what killed pushes have left. */
+static bool prepare(struct storage *s, struct diag *d)
+{
+    const char *dir = dir_of(s);
+    struct stat st;
+    if (!fs_make_dirs(dir, d))
         return false;
     /* Whoever may read or write the folder may do so with what we put in it. */
-    if (stat(f->dir, &st) == 0)
+    if (stat(dir, &st) == 0)
         umask(~st.st_mode & 077);
-    strs paths = tree_glob(f->arena, f->dir, ".*.tmp");
+    strs paths = tree_glob(s->arena, dir, ".*.tmp");
     EACH (path, paths)
-        if (fs_is_temp_name(path_base(*path)) && folder_is_abandoned(*path))
+        if (fs_is_temp_name(path_base(*path)) && lstat(*path, &st) == 0 &&
+            storage_is_abandoned(st.st_mtime))
             unlink(*path);
-    return lock_choose_method(f->dir, (struct lock_settings){0}, d);
+    return lock_choose_method(dir, (struct lock_settings){0}, d);
 }
 
-/* Signing an index that someone has altered would vouch for whatever they put in. */
-bool folder_read_index(struct cache_folder *f, struct diag *d)
+static bool lock(struct storage *s, struct diag *d)
 {
-    json_decref(f->entries);
-    f->entries = fs_is_absent(f->index_path) ? json_object() : NULL;
-    if (f->entries || catalog_read(f->index_path, &f->key, &f->entries, d))
-        return true;
-    diag_fail(d, "cannot change the cache %s: %s", f->dir, d->message);
-    return diag_hint(d, "remove %s, and push everything again", f->index_path);
+    return lock_take(&((struct folder *)s->own)->lock, d);
 }
 
-bool folder_lock(struct cache_folder *f, struct diag *d)
+static void unlock(struct storage *s)
 {
-    f->lock = (struct lock){.root = f->dir, .name = "index", .mode = LOCK_EXCLUSIVE};
-    return lock_take(&f->lock, d);
+    lock_release(&((struct folder *)s->own)->lock);
 }
 
-void folder_unlock(struct cache_folder *f)
-{
-    lock_release(&f->lock);
-}
-
-void folder_close(struct cache_folder *f)
-{
-    folder_unlock(f);
-    json_decref(f->entries);
-    f->entries = NULL;
-}
+const struct storage_kind FOLDER_STORAGE = {.open = open_folder,
+                                            .get = get,
+                                            .put = put,
+                                            .look = look,
+                                            .list = list,
+                                            .remove = remove_file,
+                                            .prepare = prepare,
+                                            .lock = lock,
+                                            .unlock = unlock};

@@ -1,36 +1,7 @@
 #include "cache/indexes.h"
 
-#include "cache/catalog.h"
-#include "fetch/attempts.h"
-#include "util/cache.h"
+#include "cache/key_index.h"
 #include "util/fs.h"
-
-#include <stdlib.h>
-#include <unistd.h>
-
-struct reading {
-    const struct sources *sources;
-    struct public_key key;
-    json_t *entries;
-};
-
-static bool read_index(void *context, struct attempt *t)
-{
-    struct reading *r = context;
-    struct arena *a = t->diag.arena;
-    const char *local = url_local_path(a, t->location);
-    if (local) {
-        t->transfer.absent = !fs_exists(local);
-        return !t->transfer.absent && catalog_read(local, &r->key, &r->entries, &t->diag);
-    }
-    const char *dir = cache_dir(a, str_or(getenv("TMPDIR"), "/tmp")),
-               *temp = fs_temp_name(a, path_join(a, dir, path_base(t->location)));
-    bool ok = fs_make_dirs(dir, &t->diag) &&
-              download_once(r->sources, t->location, temp, &t->transfer, &t->diag) &&
-              catalog_read(temp, &r->key, &r->entries, &t->diag);
-    unlink(temp);
-    return ok;
-}
 
 static void warn(strs *problems, const char *line, struct diag *d)
 {
@@ -65,41 +36,62 @@ static void explain_absence(const struct cache_setting *cache, strs files, strs 
         PUSH(a, *problems, line);
 }
 
-bool indexes_read(const struct sources *sources, const struct cache_setting *cache, catalogs *out,
-                  strs *problems, struct diag *d)
+struct failure {
+    const char *index, *why; /* `why` is NULL if there is no such index */
+    bool is_forbidden;
+};
+typedef VEC(struct failure) failures;
+
+static bool read_each(struct storage *storage, strs keys, catalogs *out, failures *failed,
+                      struct diag *d)
+{
+    struct arena *a = d->arena;
+    EACH (path, keys) {
+        struct public_key key;
+        struct diag why = {.arena = a};
+        if (!ed25519_read(*path, false, &key, d))
+            return false;
+        struct key_index x = {storage, catalog_name(a, &key), .key = &key};
+        bool ok = key_index_read(&x, &why);
+        if (ok && x.exists)
+            PUSH(a, *out, json_incref(x.entries));
+        else
+            PUSH(a, *failed, {x.name, ok ? NULL : diag_line(&why), x.failure.is_forbidden});
+        key_index_close(&x);
+    }
+    return true;
+}
+
+bool indexes_read(const struct sources *sources, const struct cache_setting *cache,
+                  struct storage *storage, catalogs *out, strs *problems, struct diag *d)
 {
     struct arena *a = d->arena;
     const char *shown = url_for_display(a, cache->url);
     size_t before = out->n;
-    attempts failed = {0};
+    failures failed = {0};
     strs absent = {0};
     if (sources->offline && !url_local_path(a, cache->url)) {
         PUSH(a, *problems, str_fmt(a, "the cache %s is not tried, because of --offline", shown));
         return true;
     }
-    EACH (path, cache->keys) {
-        struct reading r = {.sources = sources};
-        attempts own = {0};
-        if (!ed25519_read(*path, false, &r.key, d)) {
-            d->loc = cache->loc;
-            return false;
-        }
-        strs places = STRS(a, path_join(a, cache->url, catalog_file_name(a, &r.key)));
-        if (attempts_run(a, places, read_index, &r, &own))
-            PUSH(a, *out, r.entries);
-        else
-            PUSH(a, failed, own.at[0]);
+    bool ok = storage_open(a, sources, cache->url, false, storage, d);
+    if (ok) {
+        ok = read_each(storage, cache->keys, out, &failed, d);
+        storage_rest(storage);
+    }
+    if (!ok) {
+        d->loc = cache->loc;
+        return false;
     }
     bool is_used = out->n > before;
-    EACH (t, failed) {
+    EACH (f, failed) {
         /* A server that refuses one index and serves another does not have the first. */
-        if (t->transfer.absent || (t->transfer.forbidden && is_used))
-            PUSH(a, absent, path_base(t->location));
+        if (!f->why || (f->is_forbidden && is_used))
+            PUSH(a, absent, f->index);
         else
             warn(problems,
-                 str_fmt(a, "the cache %s is %s: %s: %s", shown,
-                         is_used ? "used only in part" : "not used", path_base(t->location),
-                         diag_line(&t->diag)),
+                 str_fmt(a, "the cache %s is %s: %s", shown,
+                         is_used ? "used only in part" : "not used", f->why),
                  d);
     }
     if (absent.n == cache->keys.n)

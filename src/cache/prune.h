@@ -2,10 +2,11 @@
 #ifndef HPCPKG_CACHE_PRUNE_H
 #define HPCPKG_CACHE_PRUNE_H
 
-#include "util/diag.h"
+#include "cache/storage.h"
 
 struct prune_request {
-    const char *dir, *secret_path;
+    struct storage *storage;
+    const char *secret_path;
     strs kept; /* hashes; each stays with all that it needs at run time */
     bool dry_run;
 };

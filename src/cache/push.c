@@ -2,7 +2,7 @@
  * never meets half of a push. */
 #include "cache/push.h"
 
-#include "cache/folder.h"
+#include "cache/key_index.h"
 #include "fetch/limits.h"
 #include "fetch/pack.h"
 #include "graph/json.h"
@@ -14,13 +14,10 @@
 #include "util/proc.h"
 #include "util/sha256.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
-/* An install whose archive is in the folder, and not yet in the index. */
+/* An install whose archive is in the cache, and not yet in the index. */
 struct packed {
     const struct node *node;
-    const char *path;
+    const char *file;
     double bytes;
     bool mends;          /* it takes the place of an entry that was not sound */
     const char *entries; /* JSON, by hash: its own, and those of the externals that it needs */
@@ -29,26 +26,26 @@ struct packed {
 struct pusher {
     const struct push_request *request;
     struct arena *arena;
-    struct cache_folder folder;
+    struct storage *storage;
+    struct key_index index;
     VEC(struct packed) waiting;
     double next_listing;
     struct map told; /* hashes */
-    bool undercut;   /* a prune has taken away something that this push had counted on */
+    bool has_written;
+    bool undercut; /* a prune has taken away something that this push had counted on */
 };
 
 /* Whether the index describes the node truly, and its archive is as listed. */
-static bool is_listed(const struct pusher *p, const char *hash)
+static bool is_listed(struct pusher *p, const char *hash, bool *out, struct diag *d)
 {
-    struct arena a = {0};
-    const json_t *entry = json_object_get(p->folder.entries, hash),
-                 *archive = json_object_get(entry, "archive");
-    const char *file = json_get(&a, archive, "file"), *digest;
-    bool sound = file && catalog_describes(entry, hash) &&
-                 sha256_file(&a, path_join(&a, p->request->dir, file), &digest,
-                             &(struct diag){.arena = &a}) &&
-                 str_eq(digest, json_get(&a, archive, "sha256"));
-    arena_free(&a);
-    return sound;
+    const json_t *entry = json_object_get(p->index.entries, hash);
+    const char *file = catalog_archive(entry, "file"), *sha256 = catalog_archive(entry, "sha256");
+    struct stored_file there = {0};
+    bool ok =
+        !(file && sha256 && key_index_holds(&p->index, hash) && catalog_describes(entry, hash)) ||
+        storage_look(p->storage, file, sha256, &there, d);
+    *out = there.exists;
+    return ok;
 }
 
 /* What was added since the build, such as Python's caches, is left out. So is the record, with
@@ -116,26 +113,27 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
     return json_compact(a, entries);
 }
 
-static bool pack(struct pusher *p, struct arena *a, const struct node *node, const char *temp,
-                 struct diag *d)
+static bool pack(struct pusher *p, struct arena *a, const struct node *node,
+                 const struct draft *draft, struct diag *d)
 {
-    const char *prefix = node->install.prefix, *dir = p->request->dir, *sha256;
+    const char *prefix = node->install.prefix, *temp = draft->path, *sha256;
     tree_entries files = {0};
     struct record record;
     struct stat st;
     if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d) ||
         !pack_archive(a, prefix, files, temp, d) || !sha256_file(a, temp, &sha256, d))
         return false;
-    const char *file = str_fmt(a, "%s.%.16s" ARCHIVE_ENDING, path_base(prefix), sha256);
-    if (stat(temp, &st) != 0 || rename(temp, path_join(a, dir, file)) != 0)
-        return diag_errno(d, "cannot write to %s", dir);
+    const char *file = key_index_name_archive(p->arena, &p->index, path_base(prefix), sha256);
+    if (stat(temp, &st) != 0)
+        return diag_errno(d, "cannot read %s", temp);
+    if (!storage_put(p->storage, file, draft, sha256, d))
+        return false;
     if (st.st_size > SOURCE_MOST_BYTES)
         diag_warn(d,
                   "%s is over %d GiB, so it can be restored from a folder, but not from a server",
                   file, SOURCE_MOST_GIBIBYTES);
     PUSH(p->arena, p->waiting,
-         {node, path_join(p->arena, dir, file), (double)st.st_size,
-          json_object_get(p->folder.entries, node->hash) != NULL,
+         {node, file, (double)st.st_size, json_object_get(p->index.entries, node->hash) != NULL,
           str_dup(p->arena, describe(a, record.node, file, sha256))});
     return true;
 }
@@ -146,44 +144,52 @@ static void tell(struct pusher *p, const struct node *node, double bytes)
         p->request->listed(p->request->context, node, bytes);
 }
 
-static bool can_be_restored(const struct pusher *p, const struct packed *packed)
+static bool has_dependencies(const struct pusher *p, const struct node *node)
 {
-    EACH (edge, packed->node->deps)
-        if (!edge->node->external && !json_object_get(p->folder.entries, edge->node->hash))
+    EACH (edge, node->deps)
+        if (!edge->node->external && !key_index_holds(&p->index, edge->node->hash))
             return false;
-    return !fs_is_absent(packed->path);
+    return true;
 }
 
-static void add_to_index(struct pusher *p, struct packed *packed)
+static bool add_to_index(struct pusher *p, struct packed *packed, struct diag *d)
 {
-    /* Another push may have been quicker. */
-    if (!packed->mends && is_listed(p, packed->node->hash)) {
+    bool is_late = false; /* another push may have been quicker */
+    struct stored_file there;
+    if (!packed->mends && !is_listed(p, packed->node->hash, &is_late, d))
+        return false;
+    if (is_late) {
         packed->bytes = 0;
-    } else if (!can_be_restored(p, packed)) {
+        return true;
+    }
+    if (!storage_look(p->storage, packed->file, NULL, &there, d))
+        return false;
+    if (!there.exists || !has_dependencies(p, packed->node)) {
         packed->node = NULL;
         p->undercut = true;
-    } else {
-        json_t *entries = json_loads(packed->entries, 0, NULL);
-        if (json_object_update(p->folder.entries, entries) != 0)
-            out_of_memory();
-        json_decref(entries);
+        return true;
     }
+    json_t *entries = json_loads(packed->entries, 0, NULL);
+    if (json_object_update(p->index.entries, entries) != 0)
+        out_of_memory();
+    json_decref(entries);
+    return true;
 }
 
 /* The index is read and written whole, so it waits for enough new archives to be worth that. */
 static bool list_waiting(struct pusher *p, struct diag *d)
 {
     enum { LEAST_SECONDS = 1, WORK_PER_LISTING = 30 };
-    struct cache_folder *f = &p->folder;
     if (!p->waiting.n)
         return true;
-    bool ok = folder_lock(f, d);
+    bool ok = storage_lock(p->storage, d);
     double started = proc_clock();
-    ok = ok && folder_read_index(f, d);
-    for (size_t i = 0; ok && i < p->waiting.n; i++)
-        add_to_index(p, &p->waiting.at[i]);
-    ok = ok && catalog_write(f->index_path, f->secret_path, f->entries, d);
-    folder_unlock(f);
+    ok = ok && key_index_read_own(&p->index, d);
+    EACH (packed, p->waiting)
+        ok = ok && add_to_index(p, packed, d);
+    ok = ok && key_index_write(&p->index, d);
+    storage_unlock(p->storage);
+    p->has_written = true;
     p->next_listing = proc_clock() + LEAST_SECONDS + WORK_PER_LISTING * (proc_clock() - started);
     EACH (packed, p->waiting)
         if (ok && packed->node)
@@ -194,15 +200,17 @@ static bool list_waiting(struct pusher *p, struct diag *d)
 
 static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
 {
-    if (is_listed(p, node->hash)) {
+    bool is_there;
+    if (!is_listed(p, node->hash, &is_there, d))
+        return false;
+    if (is_there) {
         tell(p, node, 0);
         return true;
     }
     struct arena a = {0};
-    const char *temp = fs_temp_name(&a, path_join(&a, p->request->dir, node->hash));
-    bool ok = pack(p, &a, node, temp, d);
-    if (!ok)
-        unlink(temp);
+    struct draft draft;
+    bool ok = storage_draft(&a, p->storage, node->hash, &draft, d) && pack(p, &a, node, &draft, d);
+    storage_discard(&draft);
     arena_free(&a);
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }
@@ -226,30 +234,43 @@ static bool check_fitness(struct arena *a, const struct push_request *request, n
     return true;
 }
 
+/* Where nothing was locked, a prune may have begun before it could see what this push wrote. */
+static bool confirm(struct pusher *p, nodes all, struct diag *d)
+{
+    if (!p->has_written || !p->storage->kind->has_editions)
+        return true;
+    key_index_end_push(&p->index);
+    if (!key_index_read_own(&p->index, d))
+        return false;
+    EACH (node, all)
+        p->undercut =
+            p->undercut || !((*node)->external || key_index_holds(&p->index, (*node)->hash));
+    return true;
+}
+
 static bool push_all(struct pusher *p, nodes all, struct diag *d)
 {
-    bool ok = folder_read_index(&p->folder, d);
+    bool ok = key_index_read_own(&p->index, d);
     p->next_listing = proc_clock() + 1;
-    p->undercut = false;
+    p->undercut = p->has_written = false;
     EACH (node, all)
         ok = ok && ((*node)->external || push_one(p, *node, d));
-    return list_waiting(p, ok ? d : &(struct diag){.arena = p->arena}) && ok;
+    return list_waiting(p, ok ? d : &(struct diag){.arena = p->arena}) && ok && confirm(p, all, d);
 }
 
 bool push_installs(struct arena *a, const struct push_request *request, struct diag *d)
 {
     enum { TRIES = 5 };
     struct pusher p = {
-        .request = request,
-        .arena = a,
-        .folder = {.arena = a, .dir = request->dir, .secret_path = request->secret_path},
-        .undercut = true};
+        .request = request, .arena = a, .storage = request->storage, .undercut = true};
     nodes all = graph_from_roots(a, request->installs).all;
-    bool ok = check_fitness(a, request, all, d) && folder_open(&p.folder, d) &&
-              folder_prepare(&p.folder, d);
+    bool ok = check_fitness(a, request, all, d) &&
+              key_index_open(p.storage, request->secret_path, &p.index, d) &&
+              storage_prepare(p.storage, d);
     for (int i = 0; ok && p.undercut && i < TRIES; i++)
         ok = push_all(&p, all, d);
-    folder_close(&p.folder);
-    return ok && (!p.undercut ||
-                  diag_fail(d, "a prune of %s keeps removing what this push needs", request->dir));
+    key_index_close(&p.index);
+    storage_rest(p.storage);
+    return ok && (!p.undercut || diag_fail(d, "a prune of %s keeps removing what this push needs",
+                                           p.storage->shown));
 }

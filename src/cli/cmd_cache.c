@@ -4,7 +4,6 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "util/ed25519.h"
-#include "util/fs.h"
 
 static bool keygen(struct session *s)
 {
@@ -46,20 +45,18 @@ static void note_listed(void *context, const struct node *node, double bytes)
 static bool push(struct session *s)
 {
     struct arena *a = s->arena;
-    const char *dir = s->call.words.at[0];
+    struct storage storage;
     struct outcome o = {.arena = a};
     struct push_request request = {.host = &s->host,
                                    .store = &s->store,
-                                   .dir = path_absolute(a, NULL, dir),
+                                   .storage = &storage,
                                    .secret_path = s->call.options[OPT_KEY],
                                    .listed = note_listed,
                                    .context = &o};
     if (!given(s, OPT_KEY))
         return diag_input(s->diag, "`cache push` needs --key KEY, which `cache keygen KEY` makes");
-    if (strstr(dir, "://"))
-        return diag_input(s->diag,
-                          "`cache push` writes to a folder, which a web server can then serve");
-    if (!lookup_every(s, &request.installs) || !push_installs(a, &request, s->diag))
+    if (!storage_open(a, &s->sources, s->call.words.at[0], true, &storage, s->diag) ||
+        !lookup_every(s, &request.installs) || !push_installs(a, &request, s->diag))
         return false;
     if (o.present.n)
         print_status(a, "Found", "%zu in the cache already", o.present.n);
@@ -70,12 +67,12 @@ static bool push(struct session *s)
 
 const struct command CMD_CACHE_PUSH = {
     .name = "cache push",
-    .arguments = "DIR SPEC...",
+    .arguments = "URL SPEC...",
     .summary = "Put installs in a signed binary cache",
     .details =
-        "Every install that fits is pushed, with all that it needs in order to run. Several jobs may push to one folder at once.",
+        "Every install that fits is pushed, with all that it needs in order to run. URL is a folder, `oci://HOST/NAME` or `s3://BUCKET/FOLDER`. Several jobs may push to it at once.",
     .examples =
-        "cache push --key ci ./cache ucx\ncache push --key ci ./cache -f stack.yaml --locked",
+        "cache push --key ci ./cache ucx\ncache push --key ci oci://ghcr.io/site/cache -f stack.yaml --locked",
     .options = OPT(JSON) | OPT(KEY) | STACK_OPTIONS | OPT(SELECT) | OPT(STACK),
     .least = 2,
     .before_specs = 1,

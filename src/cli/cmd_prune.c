@@ -2,7 +2,6 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "stack/lock.h"
-#include "util/fs.h"
 
 static bool read_locks(struct session *s, strs *hashes)
 {
@@ -22,16 +21,15 @@ static bool read_locks(struct session *s, strs *hashes)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    const char *dir = s->call.words.at[0];
-    struct prune_request request = {.dir = path_absolute(a, NULL, dir),
+    struct storage storage;
+    struct prune_request request = {.storage = &storage,
                                     .secret_path = s->call.options[OPT_KEY],
                                     .dry_run = given(s, OPT_DRY_RUN)};
     struct pruned pruned;
     if (!given(s, OPT_KEY))
         return diag_input(s->diag, "`cache prune` needs --key KEY, the one that pushed");
-    if (strstr(dir, "://"))
-        return diag_input(s->diag, "`cache prune` works on a folder, and not through a server");
-    if (!read_locks(s, &request.kept) || !prune_cache(a, &request, &pruned, s->diag))
+    if (!storage_open(a, &s->sources, s->call.words.at[0], true, &storage, s->diag) ||
+        !read_locks(s, &request.kept) || !prune_cache(a, &request, &pruned, s->diag))
         return false;
     EACH (id, pruned.ids)
         print_status(a, request.dry_run ? "Would remove" : "Removed", "%s", *id);
@@ -45,14 +43,15 @@ static bool run(struct session *s)
 
 const struct command CMD_CACHE_PRUNE = {
     .name = "cache prune",
-    .arguments = "DIR LOCK...",
+    .arguments = "URL LOCK...",
     .summary = "Remove from a binary cache what no lock names",
     .details =
         "It changes only the index of this key, and keeps each archive that another key's index lists. It may run beside pushes and restores.",
     .examples =
-        "cache prune --key ci --dry-run ./cache stack.lock\ncache prune --key ci ./cache stack.lock last-year.lock",
+        "cache prune --key ci --dry-run ./cache stack.lock\ncache prune --key ci s3://bucket/cache stack.lock last-year.lock",
     .options = OPT(JSON) | OPT(KEY) | OPT(DRY_RUN),
     .least = 2,
     .before_specs = 1,
+    .needs = NEEDS_RECIPES,
     .run = run,
 };

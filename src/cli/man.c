@@ -23,6 +23,10 @@ static const struct row SPEC_PARTS[] = {
 static const struct row ENVIRONMENT[] = {
     {"HPCPKG_ROOT", "the store, unless `--root` is given"},
     {"HPCPKG_STALL_SECONDS", "how long a download may stall; 30 unless set"},
+    {"NETRC", "the file of logins, in the place of ~/.netrc"},
+    {"HPCPKG_REGISTRY_USER, HPCPKG_REGISTRY_PASSWORD", "the login for `oci://` caches"},
+    {"AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN", "the login for `s3://` caches"},
+    {"AWS_REGION, AWS_ENDPOINT_URL", "where those are"},
     {"NO_COLOR", "turns colour off"},
     {"XDG_CACHE_HOME", "where the recipe index and the answers of probes are kept"},
     {0}};

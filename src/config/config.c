@@ -77,9 +77,12 @@ bool config_is_url(const char *text)
 static const char *read_folder_or_url(struct reader *r, const struct yaml *node, const char *noun)
 {
     const char *text = str_or(read_text(r, node), "");
-    bool url = config_is_url(text);
+    bool is_cache = str_eq(noun, "cache"),
+         url = config_is_url(text) ||
+               (is_cache && (str_starts(text, "oci://") || str_starts(text, "s3://")));
     if (!url && strstr(text, "://"))
-        read_fail(r, node, "a %s is a folder, or an http, https or file URL", noun);
+        read_fail(r, node, "a %s is a folder, or an http, https%s or file URL", noun,
+                  is_cache ? ", oci, s3" : "");
     return url ? text : read_absolute_path(r, node);
 }
 

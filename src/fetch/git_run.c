@@ -1,7 +1,8 @@
 #include "fetch/git_run.h"
 
-#include "fetch/download.h"
+#include "fetch/http.h"
 #include "fetch/route.h"
+#include "fetch/url.h"
 #include "util/fs.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static bool run_limited(const struct git *g, struct proc *p)
     return ok;
 }
 
+/* p.argv may hold options for git itself. */
 static bool run(struct git *g, strs env, strs words, struct proc p)
 {
     struct arena *a = g->arena;
@@ -49,8 +51,10 @@ static bool run(struct git *g, strs env, strs words, struct proc p)
     if (g->dir)
         env_set(a, &env, "GIT_DIR", ".git");
     /* Left to itself, a fetch would scatter small objects and then tidy up in the background. */
+    strs options = p.argv;
     p.argv = STRS(a, "git", "-c", "core.hooksPath=/dev/null", "-c", "fetch.unpackLimit=1", "-c",
                   "gc.auto=0", "-c", "maintenance.auto=false");
+    strs_extend(a, &p.argv, options);
     strs_extend(a, &p.argv, words);
     p.env = &env;
     p.dir = str_or(g->dir, "/");
@@ -70,6 +74,20 @@ bool git_run(struct git *g, strs words)
 bool git_init(struct git *g)
 {
     return GIT((&(struct git){.arena = g->arena, .diag = g->diag}), "init", "-q", g->dir);
+}
+
+/* git does not read $NETRC. It is given the login for that one server, and not on its command line,
+ * which other users can see. */
+static strs offer_login(struct arena *a, const char *url, strs *env)
+{
+    struct url_parts parts = url_split(a, url);
+    struct login login = login_for_url(a, url);
+    if (!str_starts(url, "http") || parts.login || !login.user)
+        return (strs){0};
+    env_set(a, env, "HPCPKG_GIT_LOGIN",
+            str_fmt(a, "username=%s\npassword=%s", login.user, login.password));
+    const char *helper = str_fmt(a, "credential.%.*s.helper=", (int)(parts.rest - url), url);
+    return STRS(a, "-c", helper, "-c", str_fmt(a, "%s!printenv HPCPKG_GIT_LOGIN #", helper));
 }
 
 bool git_run_remote(struct git *g, const struct sources *s, const char *url, unsigned timeout,
@@ -98,9 +116,10 @@ bool git_run_remote(struct git *g, const struct sources *s, const char *url, uns
         env_set(a, &env, "GIT_SSL_CAINFO", route_ca_file(s));
         env_set(a, &env, "GIT_PROXY_SSL_CAINFO", route_ca_file(s));
     }
-    if (run(g, env, words, (struct proc){.timeout = timeout}))
+    strs options = offer_login(a, url, &env);
+    if (run(g, env, words, (struct proc){.argv = options, .timeout = timeout}))
         return true;
-    download_explain_route(url, g->diag);
+    http_explain_route(url, g->diag);
     return false;
 }
 

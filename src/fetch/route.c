@@ -1,6 +1,7 @@
 #include "fetch/route.h"
 
 #include "fetch/url.h"
+#include "util/proc.h"
 
 #include <stdlib.h>
 
@@ -13,16 +14,10 @@ static const struct {
                {"all_proxy", "http"},
                {"ALL_PROXY", "http"}};
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 bool route_stall_seconds(unsigned *out, struct diag *d)
 {
     enum { USUAL = 30, MOST = 86400 };
-    const char *text = variable(ROUTE_STALL_VARIABLE);
+    const char *text = env_value(ROUTE_STALL_VARIABLE);
     char *end = NULL;
     long seconds = text ? strtol(text, &end, 10) : USUAL;
     *out = (unsigned)seconds;
@@ -32,15 +27,15 @@ bool route_stall_seconds(unsigned *out, struct diag *d)
 
 const char *route_ca_file(const struct sources *s)
 {
-    return str_or(s->ca_file, str_or(variable("CURL_CA_BUNDLE"), variable("SSL_CERT_FILE")));
+    return str_or(s->ca_file, str_or(env_value("CURL_CA_BUNDLE"), env_value("SSL_CERT_FILE")));
 }
 
 bool route_names_proxy(void)
 {
     for (size_t i = 0; i < COUNT(PROXIES); i++)
-        if (variable(PROXIES[i].name))
+        if (env_value(PROXIES[i].name))
             return true;
-    return variable("HTTP_PROXY");
+    return env_value("HTTP_PROXY");
 }
 
 /* A proxy has no path, so all that stands before its last `@` is secret. */
@@ -58,7 +53,7 @@ void route_explain(const char *url, bool exempt, struct diag *d)
     struct arena *a = d->arena;
     bool settled = exempt;
     for (size_t i = 0; i < COUNT(PROXIES); i++) {
-        const char *proxy = variable(PROXIES[i].name);
+        const char *proxy = env_value(PROXIES[i].name);
         if (!proxy)
             continue;
         d->message = hide_password(a, d->message, proxy);
@@ -68,6 +63,6 @@ void route_explain(const char *url, bool exempt, struct diag *d)
             settled = true;
         }
     }
-    if (!settled && str_starts(url, "http://") && variable("HTTP_PROXY"))
+    if (!settled && str_starts(url, "http://") && env_value("HTTP_PROXY"))
         diag_hint(d, "$HTTP_PROXY is not read: set http_proxy, in lower case");
 }

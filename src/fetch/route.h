@@ -15,7 +15,7 @@ bool route_stall_seconds(unsigned *out, struct diag *d);
 const char *route_ca_file(const struct sources *s);
 /* Whether any of the variables for proxies is set. */
 bool route_names_proxy(void);
-/* As download_explain_route, for a URL that `no_proxy` exempts or does not. */
+/* As http_explain_route, for a URL that `no_proxy` exempts or does not. */
 void route_explain(const char *url, bool exempt, struct diag *d);
 
 #endif

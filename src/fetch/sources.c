@@ -145,8 +145,10 @@ static bool bring(void *context, struct attempt *t)
         return diag_fail(&t->diag, "not tried, because of --offline");
     if (t->location == o->source->git)
         return git_fetch_pack(s, o->source, o->temp, &t->diag);
-    return local ? copy_local(local, o->temp, &t->diag)
-                 : download_once(s, t->location, o->temp, &t->transfer, &t->diag);
+    if (local)
+        return copy_local(local, o->temp, &t->diag);
+    return s->download ? s->download(s, o->temp, t)
+                       : download_once(s, t->location, o->temp, NULL, &t->transfer, &t->diag);
 }
 
 static bool bring_verified(void *context, struct attempt *t)
@@ -156,7 +158,7 @@ static bool bring_verified(void *context, struct attempt *t)
         if (verify(o->sources->arena, o->source, o->temp, &t->diag))
             return true;
         t->transfer.shaky = t->transfer.shaky && !looks_like_html(o->temp);
-        download_explain_route(t->transfer.final_url, &t->diag);
+        http_explain_route(t->transfer.final_url, &t->diag);
     }
     unlink(o->temp);
     return false;

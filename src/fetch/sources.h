@@ -4,6 +4,8 @@
 
 #include "graph/node.h"
 
+struct attempt;
+
 struct sources {
     struct arena *arena;
     const char *cache; /* laid out like a mirror */
@@ -13,6 +15,9 @@ struct sources {
     /* Called now and then during a download; `total` is 0 if it is unknown. May be NULL. */
     void (*progress)(void *context, double done, double total);
     void *context;
+    /* If it is set, it brings the file of a remote URL to `path`, in the place of a download. */
+    bool (*download)(const struct sources *s, const char *path, struct attempt *t);
+    const void *downloader; /* for that function */
 };
 
 static inline bool source_exists(const struct source *source)

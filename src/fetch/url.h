@@ -11,4 +11,18 @@ const char *url_local_path(struct arena *a, const char *url);
 /* What follows `://`, or all of a URL that has no scheme. */
 const char *url_after_scheme(const char *url);
 
+struct url_parts {
+    const char *login;  /* what stands before an `@`, still escaped; or NULL */
+    const char *bare;   /* the URL without that */
+    const char *server; /* the host and any port, as they are written */
+    const char *host;   /* in lower case, and with no brackets */
+    const char *origin; /* scheme, host and port: the same for all URLs of one server */
+    const char *rest;   /* the path and the query */
+};
+
+struct url_parts url_split(struct arena *a, const char *url);
+bool url_is_loopback(struct arena *a, const char *url);
+/* Whether a password that is sent there stays off the network, or is encrypted. */
+bool url_keeps_secrets(struct arena *a, const char *url);
+
 #endif

@@ -9,11 +9,9 @@
 bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d)
 {
-    struct sources direct = *sources;
     strs failures = {0};
-    direct.mirrors = (strs){0};
     for (const struct binary *each = *binary; each; each = each->next) {
-        if (sources_fetch(&direct, &each->archive, path, d)) {
+        if (caches_fetch(sources, each, path, d)) {
             strs_extend(d->arena, &d->warnings, failures);
             *binary = each;
             return true;

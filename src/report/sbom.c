@@ -8,6 +8,7 @@
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/sha256.h"
+#include "util/utc.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -269,11 +270,7 @@ static const char *creation_time(struct arena *a)
 {
     const char *fixed = getenv("SOURCE_DATE_EPOCH");
     time_t now = fixed ? (time_t)strtoll(fixed, NULL, 10) : time(NULL);
-    struct tm parts = {0};
-    char text[64] = "";
-    gmtime_r(&now, &parts);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return str_dup(a, text);
+    return utc_text(a, now, UTC_ISO);
 }
 
 json_t *sbom_document(struct arena *a, struct host *host, const struct graph *graph,

@@ -14,3 +14,15 @@ const char *percent_decode(struct arena *a, const char *text)
     }
     return buf_text(&plain);
 }
+
+const char *percent_encode(struct arena *a, const char *text, const char *kept)
+{
+    struct buf escaped = {.arena = a};
+    for (; *text; text++) {
+        if (isalnum((unsigned char)*text) || strchr("-._~", *text) || strchr(kept, *text))
+            buf_char(&escaped, *text);
+        else
+            buf_fmt(&escaped, "%%%02X", (unsigned char)*text);
+    }
+    return buf_text(&escaped);
+}

@@ -6,5 +6,7 @@
 
 /* With each `%20` and the like replaced by its byte. */
 const char *percent_decode(struct arena *a, const char *text);
+/* With all but letters, digits, `-._~` and the characters in `kept` escaped. */
+const char *percent_encode(struct arena *a, const char *text, const char *kept);
 
 #endif

@@ -224,6 +224,12 @@ void env_unset(strs *env, const char *name)
         *line = env->at[--env->n];
 }
 
+const char *env_value(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
 strs env_current(struct arena *a)
 {
     return strs_from(a, (const char *const *)environ);

@@ -43,6 +43,8 @@ const char *env_get(strs env, const char *name);
 void env_set(struct arena *a, strs *env, const char *name, const char *value);
 void env_unset(strs *env, const char *name);
 strs env_current(struct arena *a);
+/* A variable of this process, or NULL if it is unset or empty. */
+const char *env_value(const char *name);
 /* Copies those of this process's variables whose names match the glob. */
 void env_inherit(struct arena *a, strs *env, const char *glob);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <unistd.h>
 
 enum { DIGEST_SIZE = 32 };
@@ -62,4 +63,18 @@ bool sha256_file(struct arena *a, const char *path, const char **hex, struct dia
     close(fd);
     *hex = to_hex(a, digest);
     return ok;
+}
+
+const char *sha256_hmac_chain(struct arena *a, const char *key, strs texts)
+{
+    const unsigned char *last = (const unsigned char *)key;
+    int length = (int)strlen(key);
+    EACH (text, texts) {
+        last = HMAC(EVP_sha256(), last, length, (const unsigned char *)*text, strlen(*text),
+                    arena_alloc(a, DIGEST_SIZE), NULL);
+        if (!last)
+            out_of_memory();
+        length = DIGEST_SIZE;
+    }
+    return to_hex(a, last);
 }
