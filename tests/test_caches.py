@@ -111,7 +111,7 @@ def test_a_path_that_cannot_grow_is_refused_by_name_and_padding_makes_room(site,
     app(site, compiled_in=True)
     cache.push("app")
     cache.deploy("a-much-longer-root-than-before")
-    error = site.fails(1, "install", "app")
+    error = site.fails(1, "install", "--cache-only", "app")
     assert "bin/again" in error and f"`padding: {len(str(site.root / 'opt'))}`" in error
     site.assert_absent("app")
     shutil.rmtree(cache.dir)
@@ -140,8 +140,9 @@ def test_the_checks_and_the_audit_run_again(site, cache):
     cache.push("checked", "linked")
     shutil.rmtree(outside)
     cache.deploy()
-    assert "check failed" in site.fails(1, "install", "checked")
-    assert "needs libx.so, which is not found" in site.fails(1, "install", "linked")
+    assert "check failed" in site.fails(1, "install", "--cache-only", "checked")
+    assert "needs libx.so, which is not found" in site.fails(1, "install", "--cache-only",
+                                                             "linked")
     assert site.installed() == []
 
 
@@ -305,7 +306,7 @@ def test_debugging_information_in_a_static_library_is_no_obstacle(site, cache):
             'cd "$PREFIX"; echo odd > o; ar rc libf.a o f.o; rm f.o; grep -q "$PREFIX" libf.a'))
     cache.push("debug", "data")
     cache.deploy("a-root-that-is-much-longer")
-    assert "libf.a" in site.fails(1, "install", "data")
+    assert "libf.a" in site.fails(1, "install", "--cache-only", "data")
     assert restored(site, "debug") == ["debug"]
 
 

@@ -20,7 +20,7 @@ COMMANDS = [
 # Whatever befalls these, they are made anew or done without, so one kind of damage each will do.
 DISPENSABLE = ("index.backlog", "timings.json", "locks/", "downloads/", "modules/tcl",
                "modules/lua", "modules/hpcpkg", "modules/cpu", "modules/init", "build.log",
-               "recipe.yaml", "inputs.json")
+               "recipe.yaml")
 
 
 def chain(site, **config):

@@ -70,7 +70,7 @@ def test_a_fix_reaches_a_dependent_without_a_compiler(site, version):
     old = application(site, LINK.format("-ll") + '; ln "$PREFIX/bin/app" "$PREFIX/bin/same"; '
                       'echo "$HPCPKG_DEP_LIB/lib $PREFIX/bin" > "$PREFIX/paths"',
                       checks=[{"run": ["app"], "expect": "^[12] 1 4 2 6$"}])
-    library(site, version, HEADER.replace("The library", "Mended") + "int novel(int n);\n", FIXED)
+    library(site, version, code=FIXED)
     result = site.json("upgrade", "-y", "--relink", "lib")
     assert [each["name"] for each in result["built"]] == ["lib"]
     assert [each["name"] for each in result["relinked"]] == ["app"]
@@ -96,41 +96,49 @@ def test_a_relinked_install_never_passes_for_a_build(site):
     assert "relinked" in site.fails(1, "verify", "--rebuild", f"/{node['hash']}")
 
 
-def as_libtool_and_pkgconfig_would(version):
-    return f"""cd "$PREFIX/lib"; mv libl.so.1 libl.so.{version}.0
-        ln -s libl.so.{version}.0 libl.so.1
-        mkdir pkgconfig; printf 'Name: l\\nDescription: l\\nVersion: {version}\\n' > pkgconfig/l.pc
-        echo "Libs: -L$PREFIX/lib -ll" >> pkgconfig/l.pc"""
+WITH_PKGCONFIG = """cd "$PREFIX/lib"; mkdir pkgconfig
+    printf 'Name: l\\nDescription: l\\nVersion: {}\\n' > pkgconfig/l.pc
+    echo "Libs: -L$PREFIX/lib -ll" >> pkgconfig/l.pc"""
+# It has its prefix among its strings, a table of jumps after them, and pointers to them.
+TOOL = """#include <stdio.h>
+const char *words[] = {WHERE, "one", "two"};
+int answer(void);
+int main(int count, char **args) {
+    switch (count) {
+    case 1: return puts(WHERE "/share");
+    case 2: return puts(words[answer()]);
+    case 3: return printf("%d\\n", 100);
+    case 4: return putchar('x');
+    case 5: return puts(args[1]);
+    }
+}
+"""
+WITH_TOOL = {"tool.c": TOOL, "more": '$CC -O2 -g -DWHERE="\\"$PREFIX\\"" "$PWD/tool.c" $LDFLAGS '
+                                     '-L"$PREFIX/lib" -ll -o "$PREFIX/bin/tool"'}
 
 
 def test_it_can_be_relinked_again_and_again_as_versions_grow(site):
-    library(site, "1.9", more=as_libtool_and_pkgconfig_would("1.9"))
+    library(site, "1.9", more=WITH_PKGCONFIG.format(1))
     application(site, LINK.format("$(pkg-config --libs l)") + '; chmod 4755 "$PREFIX/bin/app"')
     for answer, version in ((2, "1.10"), (3, "1.10.1")):
         library(site, version, code=LIBRARY.replace("return 1", f"return {answer}"),
-                more=as_libtool_and_pkgconfig_would(version))
+                more=WITH_PKGCONFIG.format(1))
         upgrade(site)
     site.run("gc", "-y", "--replaced")
     assert (builds(site), output(site.prefix("app"))) == (1, "3 1 4 2 6")
     assert (site.prefix("app") / "bin/app").stat().st_mode & 0o7777 == 0o4755
     assert site.installed() == ["app", "lib"]
+    site.run("verify")
 
 
-def test_a_version_that_was_compiled_in_is_built_again(site):
-    library(site, "1.8", more=as_libtool_and_pkgconfig_would("1.8"))
-    application(site, LINK.format('-ll -DV=\\"$(pkg-config --modversion l)\\"'),
-                "int main(void) { __builtin_puts(V); }")
-    library(site, "1.9", more=as_libtool_and_pkgconfig_would("1.9"))
-    upgrade(site)
-    assert output(site.prefix("app")) == "1.9"
-
-
-def test_a_path_that_would_lead_nowhere_is_built_again(site):
-    library(site, more='touch "$PREFIX/bin/data"')
-    application(site, LINK.format("-ll") + '; echo "$HPCPKG_DEP_LIB"/*/data > "$PREFIX/path"')
-    library(site, "1.1", more='touch "$PREFIX/lib/data"')
-    assert "bin/data of lib, which is gone" in upgrade(site)
-    assert os.path.exists((site.prefix("app") / "path").read_text().strip())
+@pytest.mark.parametrize("version", ["1.1", "1.0.1.2.3.4.5.6.7.8.9.10"])
+@pytest.mark.parametrize("old, new", [("", ""), ("100", "101"), ("two", "owt")])
+def test_a_program_is_the_same_whatever_the_length_of_its_prefix(site, version, old, new):
+    library(site, **WITH_TOOL)
+    application(site)
+    library(site, version, code=FIXED, **{**WITH_TOOL, "tool.c": TOOL.replace(old, new)})
+    assert ("bin/tool has changed" in upgrade(site)) == bool(old)
+    assert (builds(site), output(site.prefix("app"))) == (1 + bool(old), "2 1 4 2 6")
 
 
 def test_a_stack_neither_undoes_a_relink_nor_misses_the_next_fix(site):
@@ -174,10 +182,7 @@ def test_a_chain_is_relinked_to_its_top(site):
     assert subprocess.run([site.prefix("app") / "bin/app"]).returncode == 20
 
 
-VERSIONS = "-Wl,--version-script=versions"
 ARCHIVE = '$CC -c lib.c && ar rc "$PREFIX/lib/libl.a" lib.o'
-GENERATOR = ('echo \'int main(void) { __builtin_puts("#define MADE %d"); }\' |'
-             '$CC -xc - -o "$PREFIX/bin/gen"')
 THROUGH_LIBRARY = (
     'echo \'int answer(void); int main(void) { __builtin_printf("#define MADE %d", answer()); }\' |'
     '$CC -xc - -Wl,--build-id=none -L"$PREFIX/lib" -ll -Wl,-rpath,"$PREFIX/lib" '
@@ -189,60 +194,41 @@ import ctypes, sys
 print("#define MADE", ctypes.CDLL(sys.argv[0][:-7] + "lib/libl.so.1").answer())
 """
 SWAPPED = HEADER.replace("first, second", "second, first")
-LINKED_HEADER = 'cp v?.h "$PREFIX/include"; ln -sf v{}.h "$PREFIX/include/lib.h"'
 
 MUST_BUILD = {
-    "soname": ({}, {"soname": "libl.so.2"}, {}, "soname libl.so.1", "1 1 4 2 6"),
+    "soname": ({}, {"soname": "libl.so.2"}, {}, "libl.so leads elsewhere", "1 1 4 2 6"),
     "symbol": (
         {"code": LIBRARY + "int old(void) { return 7; }"}, {},
         {"main": MAIN.replace("SCALE", "CALL").replace("int main", "int old(void);\nint main"),
          "link": LINK.format("-ll '-DCALL=old()'") + " || " + LINK.format("-ll -DCALL=8")},
-        "lacks the symbol old", "1 8 4 2 6"),
-    "symbol version": (
-        {"flags": VERSIONS, "versions": "V1 { *; };"},
-        {"flags": VERSIONS, "versions": "V2 { *; };"},
-        {}, "@V1", "1 1 4 2 6"),
+        "no longer has the symbol old", "1 8 4 2 6"),
     "size of data": (
         {"header": HEADER.replace("table[2]", "table[]")},
         {"header": HEADER.replace("table[2]", "table[]"),
          "code": LIBRARY.replace("table[2] = {5, 6}", "table[900] = {5, 6, [899] = 9}")
          .replace("return 1", "return table[899]")},
-        {}, "size of table", "9 1 4 2 6"),
-    "struct": ({}, {"header": SWAPPED}, {}, "struct pair", "1 1 4 2 6"),
-    "macro": ({}, {"header": HEADER.replace("SCALE 1", "SCALE 7")}, {}, "SCALE", "1 7 4 2 6"),
-    "new macro": (
-        {}, {"header": HEADER + "#define BETTER 1\n"},
-        {"main": MAIN.replace("int main", "#ifdef BETTER\n#define twice(n) 9\n#endif\nint main")},
-        "BETTER", "1 1 4 9 6"),
-    "inline function": ({}, {"header": HEADER.replace("2 * n", "3 * n")}, {}, "twice", "1 1 4 3 6"),
-    "static linking": ({"more": ARCHIVE}, {"more": ARCHIVE, "code": FIXED},
-                       {"link": LINK.format("-l:libl.a")}, "static library", "2 1 4 2 6"),
-    "generated code": ({"more": GENERATOR % 1}, {"more": GENERATOR % 5}, GENERATED,
-                       "ran bin/gen", "1 5 4 2 6"),
+        {}, "table of 8 bytes", "9 1 4 2 6"),
+    "struct": ({}, {"header": SWAPPED}, {}, "include/lib.h has changed", "1 1 4 2 6"),
+    "static linking, and stripped": (
+        {"more": ARCHIVE}, {"more": ARCHIVE, "code": FIXED},
+        {"link": LINK.format("-s -l:libl.a")}, "static library lib/libl.a", "2 1 4 2 6"),
     "the generator's library": ({"more": THROUGH_LIBRARY}, {"more": THROUGH_LIBRARY, "code": FIXED},
-                                GENERATED, "ran bin/gen", "2 2 4 2 6"),
-    "a tool that opens the library": (
+                                GENERATED, "may have run gen", "2 2 4 2 6"),
+    "a tool that opens the library, run by make": (
         {"more": 'cp gen "$PREFIX/bin"', "gen": OPENS_LIBRARY},
         {"more": 'cp gen "$PREFIX/bin"', "gen": OPENS_LIBRARY, "code": FIXED},
-        GENERATED, "may have loaded", "2 2 4 2 6"),
+        {**GENERATED, "link": "printf 'made.h:\\n\\tg%s > made.h' en | make -f -; "
+                              + LINK.format("-ll -include made.h")},
+        "may have run gen", "2 2 4 2 6"),
     "a copy of the library": (
         {}, {"code": FIXED},
         {"link": LINK.format("-ll") + '; cp -r "$HPCPKG_DEP_LIB/lib" "$PREFIX"'},
         "holds a copy", "2 1 4 2 6"),
-    "a link to another header": (
-        {"more": LINKED_HEADER.format(1), "v1.h": HEADER, "v2.h": SWAPPED},
-        {"more": LINKED_HEADER.format(2), "v1.h": HEADER, "v2.h": SWAPPED, "header": SWAPPED},
-        {}, "struct pair", "1 1 4 2 6"),
-    "a file of data": (
-        {"more": 'echo "#define MADE 1" > "$PREFIX/made"'},
-        {"more": 'echo "#define MADE 5" > "$PREFIX/made"'},
-        {**GENERATED, "link": GENERATED["link"].replace("gen", 'cat "$HPCPKG_DEP_LIB/made"', 1)},
-        "read made", "1 5 4 2 6"),
 }
 
 
 @pytest.mark.parametrize("case", MUST_BUILD)
-def test_what_cannot_be_proved_is_built(site, case):
+def test_what_the_rule_does_not_allow_is_built(site, case):
     before, after, app, reason, right = MUST_BUILD[case]
     library(site, **before)
     old = application(site, **app)
@@ -256,22 +242,31 @@ def test_what_cannot_be_proved_is_built(site, case):
     assert output(old) != right
 
 
-def test_files_that_the_build_never_opened_may_change(site):
-    library(site,
-            more=f"{ARCHIVE}; {GENERATOR % 1}; echo 'struct a;' > \"$PREFIX/include/other.h\"")
-    application(site)
-    library(site, "1.1", code=FIXED,
-            more=f"{ARCHIVE}; {GENERATOR % 2}; echo 'struct b;' > \"$PREFIX/include/other.h\"")
+def test_a_static_twin_that_was_not_linked_and_a_program_that_was_not_run_are_no_obstacle(site):
+    more = f"{ARCHIVE}; {THROUGH_LIBRARY}"
+    library(site, more=more)
+    old = application(site, checks=[{"run": "gen"}])
+    (old / ".hpcpkg/inputs.json").write_text("what an earlier release kept")
+    library(site, "1.1", code=FIXED, more=more)
     upgrade(site)
     assert (builds(site), output(site.prefix("app"))) == (1, "2 1 4 2 6")
+    site.run("verify")
 
 
-def test_without_a_list_of_inputs_every_file_counts(site):
-    library(site, more=ARCHIVE)
-    (application(site) / ".hpcpkg/inputs.json").unlink()
-    library(site, "1.1", code=FIXED, more=ARCHIVE)
-    assert "may have linked lib/libl.a" in upgrade(site)
-    assert builds(site) == 2
+def test_what_needs_a_relink_that_fails_is_judged_by_the_build(site):
+    library(site)
+    site.recipe("mid", depends=["lib"],
+                build=script('echo "$HPCPKG_DEP_LIB" | gzip -n > "$PREFIX/f.gz"'))
+    site.recipe("beside", depends=["lib"])
+    site.recipe("top", depends=["mid", "beside"],
+                build=script('echo "$HPCPKG_DEP_MID" > "$PREFIX/f"'))
+    site.run("install", "top")
+    library(site, "1.1", code=FIXED)
+    result = site.json("upgrade", "-y", "--relink", "lib")
+    assert [each["name"] for each in result["relinked"]] == ["beside"]
+    reasons = {each["name"]: each.get("why_rebuilt") for each in result["built"]}
+    assert "once it was copied" in reasons["mid"] and "f.gz has changed" in reasons["top"]
+    assert (site.prefix("top") / "f").read_text() == f"{site.prefix('mid')}\n"
 
 
 @pytest.mark.parametrize("step, reason", [

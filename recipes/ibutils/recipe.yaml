@@ -30,6 +30,10 @@ build:
     - edit: "ibdm/ibdm/*.cpp"
       match: "int\n(CrdLoopCleanup|cleanUpNodeMarkings|cleanupFdbForwardPortLidTables|TopoMatchSpecNodesByAdjacentNode)"
       replace: "void\n\\1"
+    # GCC would copy this path in pieces, and the install could then be neither restored nor relinked.
+    - edit: ibdm/ibdm/SysDef.cpp
+      match: 'dirs\.push_back\(string\((IBDM_IBNL_DIR "/ibnl")\)\);'
+      replace: 'const char *volatile whole = \1; dirs.push_back(string(whole));'
   args:
     - --disable-static
     - "--with-osm=${deps.opensm.prefix}"

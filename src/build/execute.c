@@ -10,7 +10,6 @@
 #include "build/cpu.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
-#include "build/inputs.h"
 #include "build/log_scan.h"
 #include "build/shortcuts.h"
 #include "graph/prefix.h"
@@ -247,9 +246,7 @@ static bool build(struct run *r)
         return true;
     if (!wrappers_make(a, r->plan, &r->wrappers, r->diag))
         return false;
-    struct input_watch watch = inputs_watch(a, r->plan, r->e->resumes);
     bool ok = run_actions(r);
-    inputs_note(a, r->plan, &watch);
     if (!ok || r->plan->stops_early)
         return ok;
     enter(r, "audit");

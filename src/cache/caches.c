@@ -90,6 +90,12 @@ void caches_close(struct caches *caches)
     *caches = (struct caches){0};
 }
 
+void caches_pass_over(struct caches *caches, const char *hash, const char *why)
+{
+    for (struct binary *b = map_get(&caches->by_hash, hash); b; b = b->next)
+        b->unfit = why;
+}
+
 const struct binary *caches_binary(const struct caches *caches, const char *hash)
 {
     const struct binary *binary = map_get(&caches->by_hash, hash);

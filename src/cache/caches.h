@@ -42,6 +42,8 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
                  struct caches *out, struct diag *d);
 void caches_close(struct caches *caches);
 
+/* Makes the caches offer that hash no more. It precedes any query. */
+void caches_pass_over(struct caches *caches, const char *hash, const char *why);
 /* For a node that is CACHED. NULL unless this machine can use it. */
 const struct binary *caches_binary(const struct caches *caches, const char *hash);
 /* Puts a verified copy of its archive in the download cache. */

@@ -2,8 +2,9 @@
  * a path that gets shorter is filled out with slashes. Only an RPATH is written anew. */
 #include "cache/relocate.h"
 
-#include "elf/elf.h"
+#include "cache/split.h"
 #include "fetch/sealed.h"
+#include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/map.h"
@@ -21,10 +22,12 @@ struct move {
     struct arena *arena; /* for one file */
     const char *prefix;
     struct relocation how;
+    struct split_search splits;
     uint32_t depths; /* of that file: a bit for each depth at which the loader may find it */
+    bool is_meta;    /* that file is hpcpkg's own */
 };
 
-enum outcome { MOVED, TOO_LONG, SEALED };
+enum outcome { MOVED, TOO_LONG, SPLIT, SEALED, OUTCOME_COUNT };
 
 /* An old path, and the folder and name that take its place. The name is empty if it stays. */
 struct mention {
@@ -201,6 +204,10 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
     bool is_text = !memchr(bytes, 0, size);
     size_t open = is_text ? size : sealed_start(bytes, size);
     const char *source = bytecode_source(m->arena, path, bytes, size);
+    if (!source && !m->is_meta && split_find(&m->splits, (struct elf_span){bytes, open})) {
+        *outcome = SPLIT;
+        return true;
+    }
     if (open < size && sealed_holds(bytes + open, size - open, m->how.from))
         *outcome = SEALED;
     if (!next_path(m, bytes, bytes + open).at)
@@ -245,7 +252,22 @@ static bool move_link(const struct move *m, const char *path, struct diag *d)
            diag_errno(d, "cannot relocate %s", path);
 }
 
-static bool refuse(const struct move *m, strs stuck, struct diag *d)
+static void name_files(strs files, struct diag *d)
+{
+    for (size_t i = 0; i < files.n && i < MOST_SHOWN; i++)
+        diag_note(d, "%s", files.at[i]);
+}
+
+static bool refuse_split(strs files, struct diag *d)
+{
+    diag_fail(d,
+              "%zu of its files hold%s a path that the compiler has split, which cannot be changed",
+              files.n, files.n == 1 ? "s" : "");
+    name_files(files, d);
+    return diag_hint(d, "build it from source, or restore it in the root that it was built in");
+}
+
+static bool refuse_longer(const struct move *m, strs stuck, struct diag *d)
 {
     const char *from = m->how.from.at[0], *to = m->how.to;
     bool longer = to && strlen(to) > strlen(from);
@@ -255,8 +277,7 @@ static bool refuse(const struct move *m, strs stuck, struct diag *d)
             to, stuck.n, from);
     else
         diag_fail(d, "%s has a path compiled in, and the new one is longer", stuck.at[0]);
-    for (size_t i = 0; i < stuck.n && i < MOST_SHOWN; i++)
-        diag_note(d, "%s", stuck.at[i]);
+    name_files(stuck, d);
     return longer &&
            diag_hint(
                d,
@@ -288,9 +309,13 @@ static struct map list_depths(struct arena *a, const char *prefix, tree_entries 
 bool relocate(const char *prefix, struct relocation how, strs *sealed, struct diag *d)
 {
     struct arena scratch = {0}, *a = d->arena;
-    struct move m = {.arena = &scratch, .prefix = prefix, .how = how};
+    struct move m = {.arena = &scratch,
+                     .prefix = prefix,
+                     .how = how,
+                     .splits = split_search_for(a, how.moved, how.own, how.from)};
+    m.splits.keeps_hashes = how.to;
     tree_entries entries = {0};
-    strs stuck = {0};
+    strs files[OUTCOME_COUNT] = {{0}};
     bool ok = (!how.places.n && how.from.n == 1 && str_eq(how.from.at[0], how.to)) ||
               tree_list(a, prefix, &entries, d);
     EACH (entry, entries)
@@ -308,12 +333,14 @@ bool relocate(const char *prefix, struct relocation how, strs *sealed, struct di
             uint32_t *own = map_get(&depths, str_fmt(&scratch, "%jx", (uintmax_t)entry->inode));
             enum outcome outcome = MOVED;
             m.depths = *own;
+            m.is_meta = path_within(entry->path, PREFIX_META);
             *own = 0; /* a file with several names is done once */
             if (m.depths && !str_eq(path, manifest))
                 ok = move_file(&m, path, (size_t)entry->size, &outcome, d);
-            if (outcome != MOVED)
-                PUSH(a, *(outcome == SEALED ? sealed : &stuck), entry->path);
+            PUSH(a, files[outcome], entry->path);
             arena_free(&scratch);
         }
-    return ok && (!stuck.n || refuse(&m, stuck, d));
+    *sealed = files[SEALED];
+    return ok && (!files[SPLIT].n || refuse_split(files[SPLIT], d)) &&
+           (!files[TOO_LONG].n || refuse_longer(&m, files[TOO_LONG], d));
 }

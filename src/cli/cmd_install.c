@@ -123,7 +123,19 @@ static bool stop_early(struct session *s, struct installer *in, const struct gra
     return true;
 }
 
-static bool install(struct session *s, struct outcomes *outcomes)
+/* What has been installed so far, by any of the command's attempts. */
+struct tally {
+    nodes built, restored;
+};
+
+static void add_installed(struct session *s, nodes list, nodes *to)
+{
+    EACH (node, list)
+        if (store_get(&s->store, (*node)->hash))
+            PUSH(s->arena, *to, *node);
+}
+
+static bool install(struct session *s, struct outcomes *outcomes, struct tally *tally)
 {
     struct arena *a = s->arena;
     struct installer in;
@@ -137,6 +149,7 @@ static bool install(struct session *s, struct outcomes *outcomes)
     if (!check_options(s) || !session_installer(s, &in) || !batch_set_up(s, &in) ||
         !resolve_request(s, &in, &order))
         return false;
+    in.options.builds_instead = !in.options.cache_only && extent != DEPLOY_JOB;
     outcomes->next = in.observer;
     in.observer = outcomes_observer(outcomes);
     s->progress.logs_of = given(s, OPT_VERBOSE) ? s->root : NULL;
@@ -154,17 +167,19 @@ static bool install(struct session *s, struct outcomes *outcomes)
     size_t builds = install_in_use(a, graph, STATE(TO_BUILD)).n;
     nodes restored = install_in_use(a, graph, STATE(CACHED));
     announce(a, graph, builds, proc_clock() - outcomes->started);
-    s->progress.total = builds + restored.n;
+    s->progress.total = s->progress.done + builds + restored.n;
     bool ok = deploy(&in, &order, extent, s->diag) &&
               (!given(s, OPT_UNTIL) || stop_early(s, &in, &asked));
     session_end_work(s, &in);
+    add_installed(s, order.built, &tally->built);
+    add_installed(s, restored, &tally->restored);
     if (ok && extent == DEPLOY_WHOLE)
         say_how_to_use(s, graph);
     if (!ok || !given(s, OPT_JSON))
         return ok;
     json_t *result = graph_to_json(a, graph);
-    json_object_set_new(result, "built", hashes_to_json(order.built));
-    json_object_set_new(result, "restored", hashes_to_json(restored));
+    json_object_set_new(result, "built", hashes_to_json(tally->built));
+    json_object_set_new(result, "restored", hashes_to_json(tally->restored));
     return print_json(a, result);
 }
 
@@ -188,7 +203,8 @@ static bool run(struct session *s)
     /* Opened here, so that a bad stack file or configuration is reported like any other failure. */
     bool ok = session_open(s, NEEDS_STORE);
     outcomes.root = s->root;
-    ok = ok && install(s, &outcomes);
+    for (struct tally tally = {0}; ok && !install(s, &outcomes, &tally);)
+        ok = session_builds_instead(s);
     if (given(s, OPT_DRY_RUN) || write_reports(s, &outcomes, ok ? NULL : s->diag, &problem))
         return ok;
     print_diag(&problem, NULL);
@@ -200,7 +216,7 @@ const struct command CMD_INSTALL = {
     .arguments = "SPEC...",
     .summary = "Build and install packages, with their dependencies",
     .details =
-        "What is installed is reused, unless it is named and its recipe has changed, or it lacks a patch that fixes something. What a binary cache has is restored. An install counts only once its libraries pass the link "
+        "What is installed is reused, unless it is named and its recipe has changed, or it lacks a patch that fixes something. What a binary cache has is restored, or built if it would not work here. An install counts only once its libraries pass the link "
         "audit and its recipe's checks hold. An MPI that is the host's own is not built, but gets a module.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"

@@ -160,7 +160,7 @@ static struct upgrade_plan sum_up(struct arena *a, upgrade_parts parts)
     return sum;
 }
 
-static bool run(struct session *s)
+static bool upgrade(struct session *s)
 {
     struct arena *a = s->arena;
     struct installer in;
@@ -180,9 +180,11 @@ static bool run(struct session *s)
     if (!given(s, OPT_DRY_RUN)) {
         if (any && !given(s, OPT_YES) && !ask("Upgrade?", "upgraded", s->diag))
             return false;
-        EACH (part, parts)
+        EACH (part, parts) {
             host_close(part->installer.host);
-        s->progress.total = install_in_use(a, &plan.graph, STATES_MISSING).n;
+            part->installer.options.builds_instead = true;
+        }
+        s->progress.total = s->progress.done + install_in_use(a, &plan.graph, STATES_MISSING).n;
         bool ok = upgrade_carry_out(&in, parts, given(s, OPT_RELINK), s->diag);
         session_end_work(s, &in);
         if (!ok)
@@ -193,6 +195,14 @@ static bool run(struct session *s)
     return !given(s, OPT_JSON) || print_result(s, plan.successions, added);
 }
 
+static bool run(struct session *s)
+{
+    while (!upgrade(s))
+        if (!session_builds_instead(s))
+            return false;
+    return true;
+}
+
 const struct command CMD_UPGRADE = {
     .name = "upgrade",
     .arguments = "SPEC...",
@@ -200,7 +210,8 @@ const struct command CMD_UPGRADE = {
     .details =
         "Each gets the best version that it can, or its recipe's changes, and every other choice is kept. A version in SPEC says where to go, "
         "and all else in it says which installs move. Only when all successors have passed do the modules' short names move. "
-        "A stack's installs are built with that stack's recipes and settings. No install is changed or removed.",
+        "A stack's installs are built with that stack's recipes and settings. No install is changed or removed. "
+        "--relink assumes that a build took nothing from running the old libraries' code, as a helper program of its own might.",
     .examples =
         "upgrade --dry-run pmix\nupgrade -y --relink pmix\nupgrade ucx@1.18\nupgrade --stack 2026a pmix",
     .options = OPT(JSON) | OPT(YES) | OPT(DRY_RUN) | OPT(RELINK) | OPT(JOBS) | OPT(KEEP_GOING) |

@@ -108,7 +108,7 @@ static void report(struct progress *p, struct arena *a, const struct event *e)
     else if (e->kind == EVENT_FOUND)
         print_status(a, "Found", "%s, which another hpcpkg has installed", label);
     else if (e->kind == EVENT_UNCHANGED)
-        print_status(a, "Kept", "%s, since nothing that its build read has changed", label);
+        print_status(a, "Kept", "%s, since nothing that its build could read has changed", label);
     else if (e->kind == EVENT_INSTALLED && e->node)
         print_status(a, verb_when_done(e->node), "%s in %s", label, seconds_text(a, e->seconds));
     else if (e->kind == EVENT_SKIPPED)

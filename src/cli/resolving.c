@@ -32,9 +32,14 @@ bool session_open_recipes(struct session *s, struct world *out)
 
 bool session_open_world(struct session *s, struct world *out)
 {
-    return session_open_recipes(s, out) &&
-           (given(s, OPT_NO_CACHE) ||
-            caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag));
+    if (!session_open_recipes(s, out) ||
+        !(given(s, OPT_NO_CACHE) ||
+          caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag)))
+        return false;
+    if (s->refusals)
+        EACH (each, s->refusals->all)
+            caches_pass_over(&s->caches, each->node->hash, each->why);
+    return true;
 }
 
 static void warn_of_graph(struct session *s, const struct graph *graph)

@@ -123,7 +123,8 @@ bool session_for_stack(struct session *s, const struct profile *stack, struct se
                              .call = s->call,
                              .root = s->root,
                              .imported = s->imported,
-                             .named = stack};
+                             .named = stack,
+                             .refusals = s->refusals};
     PUSH(s->arena, s->parts, part);
     *out = part;
     return read_kept_config(s, stack, &part->config) && open_as_configured(part, s->needs);
@@ -187,7 +188,10 @@ bool session_installer(struct session *s, struct installer *out)
     if (text && (*end || jobs < 1 || jobs > CONFIG_MOST_JOBS))
         return diag_input(s->diag, "-j takes a number from 1 to %d, not `%s`", CONFIG_MOST_JOBS,
                           text);
+    if (!s->refusals)
+        s->refusals = NEW(s->arena, struct refusals);
     *out = (struct installer){
+        .refusals = s->refusals,
         .arena = s->arena,
         .store = &s->store,
         .host = &s->host,
@@ -210,6 +214,17 @@ void session_end_work(struct session *s, const struct installer *in)
 {
     progress_end(&s->progress);
     s->interrupted_by = in->interrupted_by;
+}
+
+bool session_builds_instead(struct session *s)
+{
+    if (!s->refusals || !s->refusals->call_for_builds)
+        return false;
+    s->refusals->call_for_builds = false;
+    diag_clear(s->diag);
+    caches_close(&s->caches);
+    store_forget(&s->store);
+    return true;
 }
 
 recipe_list session_recipes(struct session *s)

@@ -25,6 +25,7 @@ struct session {
     struct stack_file stack;     /* if there is a -f */
     const struct profile *named; /* if there is a --stack */
     VEC(struct session *) parts; /* see session_for_stack */
+    struct refusals *refusals;   /* from session_installer on; its parts share them */
     struct progress progress;
     int interrupted_by; /* the signal that the program is to die of, or 0 */
 };
@@ -65,6 +66,9 @@ struct publisher session_publisher(struct session *s);
 bool session_installer(struct session *s, struct installer *out);
 /* After it has fetched or built: wipes the live lines, and notes a signal that stopped it. */
 void session_end_work(struct session *s, const struct installer *in);
+/* After an install has failed: whether it is to be resolved and run again, since a restore would
+ * not work and a build may. The error is then cleared. */
+bool session_builds_instead(struct session *s);
 
 /* Every recipe that loads, by name, and those of the compilers. */
 recipe_list session_recipes(struct session *s);

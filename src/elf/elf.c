@@ -210,6 +210,24 @@ static bool section(const struct image *image, uint64_t i, Elf64_Shdr *out)
            elf_get(image->all, h->e_shoff + i * sizeof *out, out, sizeof *out);
 }
 
+bool elf_next_object(struct arena *a, struct elf_span file, size_t *at, struct elf_object *out)
+{
+    struct image member;
+    Elf64_Shdr s;
+    if (!next_member(file, at, &member))
+        return false;
+    *out = (struct elf_object){.all = member.all};
+    if (!read_header(&member))
+        return true;
+    out->machine = member.header.e_machine;
+    out->is_linked = member.header.e_type != ET_REL;
+    for (uint64_t i = 0; section(&member, i, &s); i++)
+        PUSH(a, out->sections,
+             {part(member.all, s.sh_offset, s.sh_type == SHT_NOBITS ? 0 : s.sh_size), s.sh_type,
+              s.sh_link, s.sh_info, s.sh_flags, s.sh_addr, s.sh_size});
+    return true;
+}
+
 /* What no section covers may be data that was appended, and counts as loaded. */
 bool elf_is_loaded(const void *bytes, size_t size, size_t offset)
 {

@@ -25,6 +25,20 @@ struct elf_info {
     } tables;
 };
 
+struct elf_section {
+    struct elf_span bytes; /* empty if it takes no room in the file */
+    unsigned type, link, info;
+    uint64_t flags, address, size;
+};
+
+/* A program, a library, an object file, or a member of a static archive. */
+struct elf_object {
+    struct elf_span all;
+    unsigned machine; /* 0 if it is not ELF */
+    bool is_linked;
+    VEC(struct elf_section) sections; /* by their numbers */
+};
+
 /* The whole of a regular file, until elf_unmap. Empty if it cannot be read. */
 struct elf_span elf_map(const char *path);
 void elf_unmap(struct elf_span file);
@@ -38,6 +52,8 @@ const char *elf_string(const struct elf_info *info, uint64_t offset);
 bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info *out);
 /* The same, without the tables. */
 bool elf_read(struct arena *a, const char *path, struct elf_info *out);
+/* Steps through the members of a static archive, from *at = 0. Any other file is its own one. */
+bool elf_next_object(struct arena *a, struct elf_span file, size_t *at, struct elf_object *out);
 /* False if the byte at `offset` is one that no program sees, such as debugging information, in a
  * program, a library, an object file or an archive of those. */
 bool elf_is_loaded(const void *bytes, size_t size, size_t offset);

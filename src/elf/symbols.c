@@ -152,13 +152,15 @@ static bool word(struct elf_span table, uint64_t i, uint32_t *out)
     return elf_get(table, i * sizeof *out, out, sizeof *out);
 }
 
-/* A header, a Bloom filter that we can do without, the buckets, then a hash for each symbol. */
+/* A Bloom filter that we can do without follows, then the buckets, then each symbol's hash. */
+struct gnu_header {
+    uint32_t buckets, first_symbol, filter_size, shift;
+};
+
 static uint64_t find_by_gnu_hash(const struct symbols *s, const struct import *import)
 {
     struct elf_span table = s->elf->tables.gnu_hash;
-    struct {
-        uint32_t buckets, first_symbol, filter_size, shift;
-    } header;
+    struct gnu_header header;
     uint32_t start, hash = 0;
     if (!elf_get(table, 0, &header, sizeof header) || !header.buckets)
         return 0;
@@ -193,24 +195,75 @@ static uint64_t find_by_system_v_hash(const struct symbols *s, const struct impo
     return 0;
 }
 
-/* The definition's place in the table, or 0. */
-static uint64_t find(const struct symbols *s, const struct import *import)
-{
-    return s->elf->tables.gnu_hash.size ? find_by_gnu_hash(s, import)
-                                        : find_by_system_v_hash(s, import);
-}
-
 bool symbols_supply(const struct symbols *symbols, const struct import *import)
 {
-    return find(symbols, import);
+    return symbols->elf->tables.gnu_hash.size ? find_by_gnu_hash(symbols, import)
+                                              : find_by_system_v_hash(symbols, import);
 }
 
-uint64_t symbols_data_size(const struct symbols *symbols, const struct import *import)
+/* A dynamic table does not say how long it is, but each chain of its hash table ends. */
+static uint64_t count_symbols(const struct symbols *s)
 {
+    struct elf_span table = s->elf->tables.gnu_hash;
+    struct gnu_header header;
+    uint32_t last = 0, value = 0;
+    if (!elf_get(table, 0, &header, sizeof header))
+        return word(s->elf->tables.hash, 1, &value) ? value : 0;
+    uint64_t buckets = 4 + 2 * (uint64_t)header.filter_size, hashes = buckets + header.buckets;
+    for (uint64_t i = buckets; i < hashes && word(table, i, &value); i++)
+        last = value > last ? value : last;
+    uint64_t count = last;
+    while (count >= header.first_symbol &&
+           word(table, hashes + count - header.first_symbol, &value) && !(value & 1))
+        count++;
+    return count + 1;
+}
+
+static const char *export_text(struct arena *a, const struct symbols *s, uint64_t i,
+                               const Elf64_Sym *symbol)
+{
+    bool hidden;
+    const struct symbol_version *version = version_of(s, i, &hidden);
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    const char *name = str_fmt(a, "the symbol %s%s%s", elf_string(s->elf, symbol->st_name),
+                               !version ? ""
+                               : hidden ? "@"
+                                        : "@@",
+                               version ? version->name : "");
+    if (symbol->st_shndx == SHN_ABS)
+        return str_fmt(a, "%s = %ju", name, (uintmax_t)symbol->st_value);
+    return type == STT_FUNC || type == STT_GNU_IFUNC
+               ? name
+               : str_fmt(a, "%s of %ju bytes%s", name, (uintmax_t)symbol->st_size,
+                         type == STT_TLS ? " for each thread" : "");
+}
+
+strs symbols_exports(struct arena *a, const struct symbols *symbols)
+{
+    strs lines = {0};
     Elf64_Sym symbol;
-    uint64_t i = find(symbols, import);
-    if (!i || !read_symbol(symbols, i, &symbol))
-        return 0;
-    unsigned type = ELF64_ST_TYPE(symbol.st_info);
-    return type == STT_OBJECT || type == STT_TLS ? symbol.st_size : 0;
+    for (uint64_t i = 1, count = count_symbols(symbols);
+         i < count && read_symbol(symbols, i, &symbol); i++)
+        if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
+            PUSH(a, lines, export_text(a, symbols, i, &symbol));
+    return lines;
+}
+
+strs symbols_defined(struct arena *a, const struct elf_object *object, unsigned bindings)
+{
+    strs names = {0};
+    Elf64_Sym symbol;
+    EACH (table, object->sections) {
+        if (table->type != SHT_SYMTAB || table->link >= object->sections.n)
+            continue;
+        struct elf_span strings = object->sections.at[table->link].bytes;
+        for (uint64_t at = 0; elf_get(table->bytes, at, &symbol, sizeof symbol);
+             at += sizeof symbol)
+            if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) != STT_FILE &&
+                (bindings >> ELF64_ST_BIND(symbol.st_info) & 1) && symbol.st_name &&
+                symbol.st_name < strings.size &&
+                memchr(strings.bytes + symbol.st_name, 0, strings.size - symbol.st_name))
+                PUSH(a, names, strings.bytes + symbol.st_name);
+    }
+    return names;
 }

@@ -30,9 +30,13 @@ struct symbols symbols_read(struct arena *a, const struct elf_info *elf);
 imports symbols_imports(struct arena *a, const struct symbols *symbols);
 /* Whether the loader would bind the import to this file. */
 bool symbols_supply(const struct symbols *symbols, const struct import *import);
-/* The bytes that this file has for the import, if that is data; else 0. */
-uint64_t symbols_data_size(const struct symbols *symbols, const struct import *import);
+/* A line for each symbol that it offers, with its version and, for data, its size. */
+strs symbols_exports(struct arena *a, const struct symbols *symbols);
 /* Whether the loader would take this file for a library of which that version is needed. */
 bool symbols_have_version(const struct symbols *symbols, const char *name);
+
+/* The names that the linker's table defines, which `strip` removes. `bindings` has a bit for each
+ * STB_ value that counts. They point into the file. */
+strs symbols_defined(struct arena *a, const struct elf_object *object, unsigned bindings);
 
 #endif

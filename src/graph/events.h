@@ -20,6 +20,7 @@ enum event_kind {
     EVENT_UNCHANGED, /* nothing that went into its install has changed, so that stays */
     EVENT_PASSED,    /* text: a test's output */
     EVENT_FAILED,    /* diag */
+    EVENT_REFUSED,   /* diag: why a copy would not work. Only the scheduler is told */
     EVENT_SKIPPED,   /* text: the dependency that failed */
 };
 

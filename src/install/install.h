@@ -13,9 +13,23 @@ struct install_options {
     unsigned jobs;
     bool may_join_make; /* no number of jobs was given */
     bool keep_going, tests, resume, cache_only, keep_stage;
+    /* The caller builds what cannot be restored, or relinked; see struct refusals. */
+    bool builds_instead, relinks;
     bool contained;                  /* builds run in the sandbox */
     const struct task_runner *batch; /* what runs the builds, unless this host does */
     strs job_command;                /* what each of its jobs runs, before its own options */
+};
+
+struct refusal {
+    const struct node *node;
+    const char *why;
+};
+
+/* Restores and relinks that would not work here. A build needs another graph, with tools and
+ * sources, so the install fails, and its caller may plan again without these. */
+struct refusals {
+    VEC(struct refusal) all;
+    bool call_for_builds; /* the last install had some, and nothing else has stopped it */
 };
 
 struct installer {
@@ -27,6 +41,7 @@ struct installer {
     struct publisher publisher;
     struct observer observer;
     struct install_options options;
+    struct refusals *refusals;
     struct sandbox sandbox; /* probed before the first build */
     int interrupted_by;     /* the signal that stopped the work, or 0 */
 };

@@ -1,7 +1,6 @@
 #include "install/job.h"
 
 #include "build/execute.h"
-#include "build/inputs.h"
 #include "build/shortcuts.h"
 #include "build/working_copy.h"
 #include "fetch/source_tree.h"
@@ -114,7 +113,7 @@ static bool build(struct job *job, struct observer observer, struct plan *plan, 
     if (job->kind == JOB_COMPARE)
         return contain_run(work, observer, d);
     return index_begin(&in->store->index, prefix, d) && contain_run(work, observer, d) &&
-           record_begin(in->arena, prefix, d) && inputs_keep(in->arena, plan, d);
+           record_begin(in->arena, prefix, d);
 }
 
 static bool restore(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
@@ -123,15 +122,19 @@ static bool restore(struct job *job, struct observer observer, struct plan *plan
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     const struct node *node;
     const char *archive = "";
+    bool is_unfit = false;
     observer_phase(observer, "unpack");
     if (!fetch(job, observer, &archive, d) ||
         !index_begin(&in->store->index, job->node->install.prefix, d))
         return false;
-    bool ok = restore_files(in, job->node, job->binary, archive, &node, d) &&
+    bool ok = restore_files(in, job->node, job->binary, archive, &node, &is_unfit, d) &&
               plan_make_proof(in->host, node, &job->options, plan, d);
     unlink(archive);
     observer_warnings(observer, d);
-    return ok && make_stage(plan, d) && contain_run(work, observer, d);
+    ok = ok && make_stage(plan, d);
+    is_unfit = ok ? !contain_run(work, observer, d) : is_unfit;
+    job->is_refused = is_unfit && in->options.builds_instead;
+    return ok && !is_unfit;
 }
 
 /* The old log comes first, since that build made the binaries. */
@@ -145,12 +148,13 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
         return diag_fail(d, "it is to be relinked from /%.*s, which is not installed", SHORT_HASH,
                          node->relinked_from);
     observer_phase(observer, "copy");
+    job->is_refused = in->options.relinks;
     return index_begin(&in->store->index, node->install.prefix, d) &&
            relink_files(a, from, node, d) &&
            plan_make_proof(in->host, node, &job->options, plan, d) && make_stage(plan, d) &&
            tree_remove(plan->log, d) &&
            fs_copy(meta_path(a, from->install.prefix, META_BUILD_LOG), plan->log, 0666, d) &&
-           contain_run(work, observer, d) && relink_inputs(a, from, node, d);
+           contain_run(work, observer, d);
 }
 
 typedef bool job_step(struct job *job, struct observer observer, struct plan *plan, struct diag *d);
@@ -300,7 +304,9 @@ void job_build(void *context, struct observer observer)
     if (ok)
         observer_tell(observer, (struct event){.kind = is_done ? kind->if_done : EVENT_INSTALLED});
     else
-        observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
+        observer_tell(
+            observer,
+            (struct event){.kind = job->is_refused ? EVENT_REFUSED : EVENT_FAILED, .diag = &d});
 }
 
 void job_clean_up(const struct job *job)

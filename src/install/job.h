@@ -21,6 +21,7 @@ struct job {
     struct plan_options options;
     const char *make_flags;
     const char *copy; /* the folder that stands in for an installed prefix */
+    bool is_refused;  /* if it fails: the copy would not work, and a build is to take its place */
 };
 
 /* The job by which the node comes to be installed. `binary` may be NULL. */

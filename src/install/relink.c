@@ -5,18 +5,6 @@
 #include "install/derive.h"
 #include "relink/judge.h"
 
-/* `*roots` get the nodes as they are installed. */
-static bool install_all(struct installer *in, enum tenure hold, nodes *roots, struct diag *d)
-{
-    struct graph planned = graph_from_roots(in->arena, *roots);
-    struct install_order order = {
-        .graph = install_as_stored(in->store, &planned), .as_dependency = true, .hold = hold};
-    bool ok =
-        !install_in_use(in->arena, &order.graph, STATES_MISSING).n || install_graph(in, &order, d);
-    *roots = order.graph.roots;
-    return ok;
-}
-
 /* All that it was built with stays as it was, since that is the truth about its binaries. */
 static const struct node *describe_relinked(struct installer *in, const struct node *install,
                                             const struct node *successor)
@@ -34,50 +22,6 @@ static const struct node *describe_relinked(struct installer *in, const struct n
     return node;
 }
 
-/* A relink that fails is no error, but the reason for a build. */
-struct attempt {
-    struct observer next;
-    const struct diag *failure;
-};
-
-static void catch_failure(void *context, const struct event *event)
-{
-    struct attempt *attempt = context;
-    if (event->kind == EVENT_FAILED)
-        attempt->failure = event->diag;
-    observer_tell(attempt->next,
-                  event->kind != EVENT_FAILED
-                      ? *event
-                      : (struct event){.kind = EVENT_ABANDONED, .node = event->node});
-}
-
-static bool try_relinking(struct installer *in, enum tenure hold, struct succession *each,
-                          struct diag *d)
-{
-    struct arena *a = in->arena;
-    struct attempt attempt = {.next = in->observer};
-    const struct node *node = describe_relinked(in, each->replaced, each->successor);
-    nodes needs = node_closure(a, node, DEP_RUNTIME, 0), own = graph_from_root(a, node).roots;
-    if (!install_all(in, hold, &needs, d))
-        return false;
-    if (node->install.state != NODE_INSTALLED &&
-        (each->why_rebuilt = judge_files(a, each->replaced, node)))
-        return true;
-    in->observer = (struct observer){catch_failure, &attempt};
-    bool ok = install_all(in, hold, &own, d);
-    in->observer = attempt.next;
-    if (ok)
-        each->successor = own.at[0];
-    if (ok || !attempt.failure || in->interrupted_by)
-        return ok;
-    const struct diag *failure = attempt.failure;
-    each->why_rebuilt =
-        str_fmt(a, "once it was relinked, %s%s%s", failure->message, failure->notes.n ? ": " : "",
-                failure->notes.n ? failure->notes.at[0] : "");
-    diag_clear(d);
-    return true;
-}
-
 /* What has another node below it than it was resolved with gets another hash. */
 static const struct node *follow(struct remake *r, const struct node *node, const struct node *was)
 {
@@ -87,22 +31,99 @@ static const struct node *follow(struct remake *r, const struct node *node, cons
     return derived ? derived : node;
 }
 
+/* A successor can be judged only once the new builds below it are there, but needs none of the
+ * copies below it. So successors wait, and are installed together as late as can be. */
+struct pass {
+    struct installer *in;
+    enum tenure hold;
+    struct judge *judge;
+    struct remake following;
+    nodes waiting;
+};
+
+static bool install_waiting(struct pass *p, struct diag *d)
+{
+    struct graph planned = graph_from_roots(p->in->arena, p->waiting);
+    struct install_order order = {
+        .graph = install_as_stored(p->in->store, &planned), .as_dependency = true, .hold = p->hold};
+    p->waiting = (nodes){0};
+    return !install_in_use(p->in->arena, &order.graph, STATES_MISSING).n ||
+           install_graph(p->in, &order, d);
+}
+
+static bool install_builds_below(struct pass *p, const struct node *install,
+                                 const struct node *node, struct diag *d)
+{
+    struct arena scratch = {0};
+    successions changes = judge_changes(&scratch, install, node);
+    size_t before = p->waiting.n;
+    EACH (each, changes)
+        if (!judge_is_copy(each) && !store_get(p->in->store, each->successor->hash))
+            PUSH(p->in->arena, p->waiting, each->successor);
+    arena_free(&scratch);
+    return p->waiting.n == before || install_waiting(p, d);
+}
+
+static const char *why_refused(const struct installer *in, const struct node *node)
+{
+    EACH (each, in->refusals->all)
+        if (str_eq(each->node->hash, node->hash))
+            return str_fmt(in->arena, "once it was copied, %s", each->why);
+    return NULL;
+}
+
+static bool choose(struct pass *p, struct succession *each, struct diag *d)
+{
+    if (each->successor->install.state != NODE_TO_BUILD || each->replaced->external ||
+        (each->why_rebuilt = judge_descriptions(p->judge, each->replaced, each->successor)))
+        return true;
+    const struct node *node = describe_relinked(p->in, each->replaced, each->successor);
+    if (node->install.state != NODE_INSTALLED && !(each->why_rebuilt = why_refused(p->in, node))) {
+        if (!install_builds_below(p, each->replaced, node, d))
+            return false;
+        each->why_rebuilt = judge_files(p->judge, each->replaced, node);
+    }
+    if (!each->why_rebuilt)
+        each->successor = node;
+    return true;
+}
+
+static bool run_pass(struct pass *p, successions list, nodes planned, struct diag *d)
+{
+    struct arena *a = p->in->arena;
+    for (size_t i = 0; i < planned.n; i++) {
+        struct succession *each = &list.at[i];
+        each->successor = remake_node(&p->following, planned.at[i]);
+        if (p->following.failed || !choose(p, each, d))
+            return false;
+        map_put(a, &p->following.made, planned.at[i]->hash, each->successor);
+        PUSH(a, p->waiting, each->successor);
+    }
+    return install_waiting(p, d);
+}
+
+/* A copy that is refused becomes a build, and so all above it gets other hashes. */
 bool relink_successors(struct installer *in, enum tenure hold, successions list, struct diag *d)
 {
-    struct remake following = {.arena = in->arena, .edit = follow, .context = in->store, .diag = d};
-    nodes all = {0};
-    EACH (each, list) {
-        const char *planned = each->successor->hash;
-        each->successor = remake_node(&following, each->successor);
-        if (following.failed)
-            return false;
-        if (each->successor->install.state == NODE_TO_BUILD && !each->replaced->external) {
-            each->why_rebuilt = judge_descriptions(in->arena, each->replaced, each->successor);
-            if (!each->why_rebuilt && !try_relinking(in, hold, each, d))
-                return false;
-        }
-        map_put(in->arena, &following.made, planned, each->successor);
-        PUSH(in->arena, all, each->successor);
+    struct judge judge = {.arena = in->arena};
+    struct refusals *refusals = in->refusals;
+    nodes planned = {0};
+    EACH (each, list)
+        PUSH(in->arena, planned, each->successor);
+    in->options.relinks = true;
+    for (size_t seen = refusals->all.n;; seen = refusals->all.n) {
+        struct pass pass = {
+            .in = in,
+            .hold = hold,
+            .judge = &judge,
+            .following = {.arena = in->arena, .edit = follow, .context = in->store, .diag = d}};
+        if (run_pass(&pass, list, planned, d))
+            return true;
+        while (seen < refusals->all.n && refusals->all.at[seen].node->install.state != NODE_CACHED)
+            seen++;
+        if (!refusals->call_for_builds || seen < refusals->all.n)
+            return false; /* what cannot be restored has to be resolved again */
+        refusals->call_for_builds = false;
+        diag_clear(d);
     }
-    return install_all(in, hold, &all, d);
 }

@@ -5,6 +5,7 @@
 #include "host/place.h"
 #include "store/manifest.h"
 #include "store/paths.h"
+#include "util/fs.h"
 
 bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d)
@@ -30,29 +31,45 @@ static void warn_of(struct diag *d, strs files, const char *what)
         diag_warn(d, "%s: %s", what, strs_phrase(d->arena, files, "and", MOST_NAMED));
 }
 
-/* A dependency may have been in an upstream where it was built, and may be in one here. */
-static struct relocation relocation_for(const struct installer *in, nodes deps,
+/* A dependency may have been in an upstream where it was built, and may be in one here. The index
+ * does not say which was in which, so with any upstream there, all count as moved. */
+static struct relocation relocation_for(const struct installer *in, const struct node *node,
                                         const struct binary *binary)
 {
-    struct relocation how = {.to = in->store->opt};
-    strs_extend(in->arena, &how.from, binary->opt);
-    strs_extend(in->arena, &how.from, binary->borrowed_opts);
+    struct arena *a = in->arena;
+    struct relocation how = {.to = in->store->opt, .own = path_base(node->install.prefix)};
+    nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
     EACH (dep, deps)
         if ((*dep)->install.upstream)
-            map_put(in->arena, &how.places, (*dep)->hash, (*dep)->install.prefix);
+            map_put(a, &how.places, (*dep)->hash, (*dep)->install.prefix);
+    bool stays =
+        str_eq(binary->opt.at[0], how.to) &&
+        (binary->opt.n == 1 || (!how.places.n && str_eq(binary->opt.at[1], path_real(a, how.to))));
+    strs_extend(a, &how.from, stays ? STRS(a, how.to) : binary->opt);
+    strs_extend(a, &how.from, binary->borrowed_opts);
+    if (!stays)
+        PUSH(a, how.moved, how.own);
+    EACH (tool, node->built_with)
+        PUSH(a, deps, tool->node);
+    EACH (dep, deps)
+        if (!(*dep)->external && (!stays || binary->borrowed_opts.n || (*dep)->install.upstream))
+            PUSH(a, how.moved, path_base(str_or((*dep)->install.prefix, "")));
     return how;
 }
 
-static bool put_files(const struct installer *in, const char *prefix, nodes deps,
-                      const struct binary *binary, const char *archive, struct diag *d)
+static bool put_files(const struct installer *in, const struct node *node,
+                      const struct binary *binary, const char *archive, bool *is_unfit,
+                      struct diag *d)
 {
     struct arena *a = in->arena;
+    const char *prefix = node->install.prefix;
     strs reserved =
              STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
          sealed = {0}, by_umask = {0}, set_id = {0};
-    if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d) ||
-        !relocate(prefix, relocation_for(in, deps, binary), &sealed, d) ||
-        !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
+    if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d))
+        return false;
+    *is_unfit = !relocate(prefix, relocation_for(in, node, binary), &sealed, d);
+    if (*is_unfit || !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
         return false;
     warn_of(d, sealed,
             str_fmt(a, "the old path %s stays in files that have a checksum", binary->opt.at[0]));
@@ -75,11 +92,10 @@ static const struct node *with_kept_recipe(struct remake *r, const struct node *
 }
 
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
-                   const char *archive, const struct node **out, struct diag *d)
+                   const char *archive, const struct node **out, bool *is_unfit, struct diag *d)
 {
     struct arena *a = in->arena;
-    nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    if (!put_files(in, node->install.prefix, deps, binary, archive, d))
+    if (!put_files(in, node, binary, archive, is_unfit, d))
         return false;
     struct node *own = node_copy(a, node);
     *out = remake_node(&(struct remake){.arena = a, .edit = with_kept_recipe, .context = own}, own);

@@ -9,8 +9,9 @@
 bool restore_fetch(const struct sources *sources, const struct binary **binary, const char **path,
                    struct diag *d);
 /* Unpacks and relocates it. *out is the node with the recipe that it was built from, whose checks
- * are the ones that apply. Whatever differs from the build, but for the paths, is a warning. */
+ * are the ones that apply. Whatever differs from the build, but for the paths, is a warning.
+ * After a failure, *is_unfit says that the archive is good, but cannot be moved here. */
 bool restore_files(const struct installer *in, const struct node *node, const struct binary *binary,
-                   const char *archive, const struct node **out, struct diag *d);
+                   const char *archive, const struct node **out, bool *is_unfit, struct diag *d);
 
 #endif

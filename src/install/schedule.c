@@ -134,7 +134,9 @@ static void finish(struct scheduler *s, struct running *r)
         job_clean_up(&r->job);
     if (killed && s->in->interrupted_by)
         return;
-    if (r->worker.outcome.kind == EVENT_FAILED)
+    if (r->worker.outcome.kind == EVENT_REFUSED)
+        task_refuse(s->tasks, r->task, r->worker.outcome.diag);
+    else if (r->worker.outcome.kind == EVENT_FAILED)
         task_end(s->tasks, r->task, r->worker.outcome);
     else if (r->work == DOWNLOAD)
         finish_download(s, r->task, r->worker.outcome);
@@ -214,7 +216,8 @@ bool schedule_run(struct tasks *ts, struct diag *d)
         ts->goal == GOAL_INSTALL_IN_BATCH && ts->all.n ? in->options.batch : NULL;
     sigprocmask(SIG_BLOCK, &signals, &before);
     bool ok = (!batch || batch->check(in->arena, d)) && run_here(ts, &signals, d) &&
-              (!batch || (publish_rest(&in->publisher, d) && batch->run(ts, &signals, d)));
+              (!batch || ts->has_refused ||
+               (publish_rest(&in->publisher, d) && batch->run(ts, &signals, d)));
     sigprocmask(SIG_SETMASK, &before, NULL);
     tasks_close(ts);
     return ok && tasks_sum_up(ts, d);

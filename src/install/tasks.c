@@ -103,11 +103,13 @@ bool tasks_sum_up(const struct tasks *ts, struct diag *d)
     strs failed = {0};
     if (ts->in->interrupted_by)
         return diag_fail(d, "stopped: %s", strsignal(ts->in->interrupted_by));
+    if (ts->has_refused)
+        ts->in->refusals->call_for_builds = tasks_may_start(ts);
     EACH (t, ts->all)
-        if ((*t)->state == TASK_FAILED)
+        if ((*t)->state == TASK_FAILED || (*t)->state == TASK_REFUSED)
             PUSH(a, failed, node_label(a, (*t)->node));
     if (failed.n)
-        diag_set(d, ts->worst, NO_LOC, "%s could not be %s",
+        diag_set(d, ts->worst ? ts->worst : DIAG_FAILED, NO_LOC, "%s could not be %s",
                  strs_phrase(a, failed, "and", MOST_NAMED),
                  ts->goal == GOAL_FETCH ? "fetched" : "installed");
     return !failed.n;
@@ -198,4 +200,22 @@ void task_end(struct tasks *ts, struct task *t, struct event outcome)
 void task_fail(struct tasks *ts, struct task *t, const struct diag *d)
 {
     task_end(ts, t, (struct event){.kind = EVENT_FAILED, .diag = d});
+}
+
+void task_refuse(struct tasks *ts, struct task *t, const struct diag *why)
+{
+    enum { MOST_NAMED = 4 };
+    struct arena *a = ts->in->arena;
+    const char *text = why->notes.n ? str_fmt(a, "%s: %s", why->message,
+                                              strs_phrase(a, why->notes, "and", MOST_NAMED))
+                                    : why->message;
+    task_tell(ts, t, (struct event){.kind = EVENT_ABANDONED});
+    if (t->node->install.state == NODE_CACHED)
+        task_tell(
+            ts, t,
+            (struct event){.kind = EVENT_NOTICE,
+                           .text = str_fmt(a, "it is not restored but built, since %s", text)});
+    t->state = TASK_REFUSED;
+    ts->has_refused = true;
+    PUSH(a, ts->in->refusals->all, {t->node, text});
 }

@@ -14,7 +14,7 @@ enum task_goal {
     GOAL_INSTALL_IN_BATCH, /* fetch and restore here, and build in jobs */
 };
 
-enum task_state { TASK_WAITING, TASK_STARTED, TASK_DONE, TASK_FAILED, TASK_SKIPPED };
+enum task_state { TASK_WAITING, TASK_STARTED, TASK_DONE, TASK_FAILED, TASK_SKIPPED, TASK_REFUSED };
 
 typedef VEC(struct task *) task_list;
 
@@ -38,6 +38,7 @@ struct tasks {
     task_list ready; /* a heap by rank, with some that are ready no longer */
     struct timings timings;
     enum diag_kind worst; /* of the failures so far */
+    bool has_refused;
 };
 
 /* A batch system. */
@@ -52,7 +53,8 @@ struct task_runner {
 /* Each node of `list` comes after its dependencies. The `roots` count as asked for. */
 struct tasks tasks_open(struct installer *in, nodes list, nodes roots, enum task_goal goal);
 void tasks_close(struct tasks *ts);
-/* The error for an interruption, or for the tasks that failed. True if there was neither. */
+/* The error for an interruption, or for the tasks that failed or were refused. True if
+ * there was none. */
 bool tasks_sum_up(const struct tasks *ts, struct diag *d);
 
 /* False after an interruption, and after a failure unless the install keeps going. */
@@ -72,5 +74,8 @@ bool task_publish(struct tasks *ts, struct task *t, struct diag *d);
 /* Tells the outcome. After a failure, all that needs the task is skipped. */
 void task_end(struct tasks *ts, struct task *t, struct event outcome);
 void task_fail(struct tasks *ts, struct task *t, const struct diag *d);
+/* Ends a restore or a relink that is to become a build. All that needs it waits for the next run,
+ * and the rest goes on. */
+void task_refuse(struct tasks *ts, struct task *t, const struct diag *why);
 
 #endif

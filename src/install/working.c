@@ -1,14 +1,17 @@
 #include "install/working.h"
 
-#include "build/inputs.h"
 #include "elf/elf.h"
 #include "graph/remake.h"
 #include "install/derive.h"
+#include "relink/parts.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "util/fs.h"
 #include "util/sha256.h"
 #include "util/tree.h"
+
+#include <limits.h>
+#include <unistd.h>
 
 bool working_trees_read(struct arena *a, const char *text, working_trees *out, struct diag *d)
 {
@@ -94,24 +97,35 @@ bool working_trees_in(const struct graph *graph)
     return false;
 }
 
-/* The files that went into an install from those that are made in place, as they are now. Of a
- * shared library that it loads at run time, only the name matters. */
+/* Of a shared library, which the install loads at run time, only the name matters. */
+static const char *part_digest(struct arena *a, const struct node *install, const char *path,
+                               enum part_kind kind)
+{
+    char target[PATH_MAX] = "";
+    const char *digest = "";
+    struct elf_info elf;
+    if (kind == PART_LINK)
+        return readlink(path, target, sizeof target - 1) > 0 ? str_dup(a, target) : "";
+    if (kind == PART_LIBRARY)
+        return elf_read(a, path, &elf) ? str_or(elf.soname, "") : "";
+    if (kind != PART_FOLDER && (kind != PART_TWIN || parts_may_hold(install->install.prefix, path)))
+        sha256_file(a, path, &digest, &(struct diag){.arena = a});
+    return digest;
+}
+
+/* All that can have gone into an install from those that are made in place, as it is now. */
 static const char *inputs_now(struct arena *a, const struct node *install)
 {
     struct buf text = {.arena = a};
     nodes deps = node_closure(a, install, DEP_ANY, DEP_RUNTIME);
     EACH (dep, deps) {
-        bool known;
-        strs paths = (*dep)->install.in_place ? inputs_opened(a, install, *dep, &known) : (strs){0};
-        EACH (path, paths) {
-            const char *full = path_join(a, (*dep)->install.prefix, *path), *digest = "gone";
-            struct elf_info elf;
-            if (known && elf_read(a, full, &elf) && !elf.is_program)
-                digest = str_or(elf.soname, "");
-            else
-                sha256_file(a, full, &digest, &(struct diag){.arena = a});
-            buf_fmt(&text, "%s %s\n", *path, digest);
-        }
+        const char *prefix = (*dep)->install.prefix;
+        parts all = {0};
+        if ((*dep)->install.in_place)
+            parts_list(a, prefix, &all, &(struct diag){.arena = a});
+        EACH (part, all)
+            buf_fmt(&text, "%s %s\n", part->path,
+                    part_digest(a, install, path_join(a, prefix, part->path), part->kind));
     }
     return sha256_hex(a, buf_text(&text), text.n);
 }

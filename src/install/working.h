@@ -21,8 +21,8 @@ bool working_trees_in(const struct graph *graph);
 
 /* The rest is for the job that builds a node in place, once those that it needs are done. */
 
-/* A dependent is built again only if its build read a file that has now changed, other than a
- * shared library. */
+/* A dependent is built again if any file of those has changed, other than a shared library or a
+ * static twin that it did not link. */
 bool working_is_up_to_date(struct arena *a, const struct node *node);
 /* If such a file has changed, drops the stage, where make would not see that; and the note of the
  * inputs, so that after a failure no attempt trusts objects that were made from today's. */

@@ -6,6 +6,7 @@
 #include "modules/switch.h"
 #include "modules/tree.h"
 #include "profile/setup.h"
+#include "relink/stale.h"
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -211,6 +212,12 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
             PUSH(a, strays, file_fault_text(a, *change));
     }
     strs_extend(a, &faults, strays);
+    strs stale = stale_files(a, install, str_or(install->install.upstream, store->root));
+    EACH (file, stale)
+        PUSH(a, faults,
+             str_fmt(a,
+                     "%s was copied with a path that the compiler had split; build it from source",
+                     *file));
     /* Where several roots have a dependency, only the record says which copy was linked. */
     struct remake placing = {.arena = a, .edit = place_external, .context = host};
     struct node *audited =

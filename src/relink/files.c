@@ -1,6 +1,5 @@
 #include "relink/files.h"
 
-#include "build/inputs.h"
 #include "cache/relocate.h"
 #include "elf/elf.h"
 #include "fetch/sealed.h"
@@ -86,7 +85,7 @@ static bool check_no_trace(struct arena *a, const char *prefix, tree_entries ent
 bool relink_files(struct arena *a, const struct node *from, const struct node *node, struct diag *d)
 {
     const char *old = from->install.prefix, *new = node->install.prefix;
-    struct relocation how = {0};
+    struct relocation how = {.own = path_base(old)};
     struct map by_inode = {0};
     tree_entries all, entries = {0};
     strs traces = STRS(a, old), sealed = {0};
@@ -96,8 +95,11 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
     PUSH(a, changes, {from, node, NULL});
     EACH (each, changes) {
         const char *dir = path_dir(a, each->replaced->install.prefix);
-        strs_add_once(a, &how.from, dir);
-        strs_add_once(a, &how.from, str_or(path_real(a, dir), dir));
+        if (!strs_has(how.from, dir)) {
+            PUSH(a, how.from, dir);
+            strs_add_once(a, &how.from, str_or(path_real(a, dir), dir));
+        }
+        PUSH(a, how.moved, path_base(each->replaced->install.prefix));
         map_put(a, &how.places, each->replaced->hash, each->successor->install.prefix);
     }
     PUSH(a, how.from, ".."); /* as in an RPATH that starts from $ORIGIN */
@@ -110,12 +112,4 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
                               entry, &by_inode, d);
     return ok && relocate(new, how, &sealed, d) && check_no_trace(a, new, entries, traces, d) &&
            finish_modes(a, old, new, entries, d);
-}
-
-bool relink_inputs(struct arena *a, const struct node *from, const struct node *node,
-                   struct diag *d)
-{
-    const char *text = inputs_moved(a, from, judge_changes(a, from, node));
-    return !text ||
-           fs_replace(meta_path(a, node->install.prefix, META_INPUTS), text, strlen(text), d);
 }

@@ -8,8 +8,5 @@
  * `node` and its own afterwards, or this fails. */
 bool relink_files(struct arena *a, const struct node *from, const struct node *node,
                   struct diag *d);
-/* Gives it the list of the inputs of the build that it is made from. */
-bool relink_inputs(struct arena *a, const struct node *from, const struct node *node,
-                   struct diag *d);
 
 #endif

@@ -1,18 +1,27 @@
 /* Decides whether an install's binaries are as good on new dependencies as a new build would be.
- * What cannot be proved counts against it. docs/fixing.md gives the rules. */
+ * The rule is simple and too careful; docs/fixing.md gives it, and what it assumes. */
 #ifndef HPCPKG_RELINK_JUDGE_H
 #define HPCPKG_RELINK_JUDGE_H
 
 #include "graph/succession.h"
 
+/* Start one with `struct judge j = {.arena = a}`. It looks at each dependency once. */
+struct judge {
+    struct arena *arena;
+    struct map findings;
+};
+
 /* Each returns why the successor has to be built, or NULL. This one reads no file. */
-const char *judge_descriptions(struct arena *a, const struct node *install,
+const char *judge_descriptions(struct judge *j, const struct node *install,
                                const struct node *successor);
-/* For descriptions that have passed. What the successor needs at run time has to be installed. */
-const char *judge_files(struct arena *a, const struct node *install, const struct node *successor);
+/* For descriptions that have passed. Each successor among the changes has to be installed, unless
+ * it is a copy. */
+const char *judge_files(struct judge *j, const struct node *install, const struct node *successor);
 
 /* What the install needs at run time and the successor has another of. */
 successions judge_changes(struct arena *a, const struct node *install,
                           const struct node *successor);
+/* Whether the successor has, or will have, the very files of the install that it replaces. */
+bool judge_is_copy(const struct succession *change);
 
 #endif

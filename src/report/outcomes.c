@@ -66,7 +66,17 @@ struct observer outcomes_observer(struct outcomes *o)
 void outcomes_expect(struct outcomes *o, const struct graph *graph)
 {
     nodes list = install_in_use(o->arena, graph, STATES_MISSING | STATE(INSTALLED));
+    size_t kept = 0;
+    o->by_hash = (struct map){0};
+    EACH (earlier, o->list) /* what an attempt has left undone, the next may do in another way */
+        if ((*earlier)->result != SKIPPED) {
+            map_put(o->arena, &o->by_hash, (*earlier)->node->hash, *earlier);
+            o->list.at[kept++] = *earlier;
+        }
+    o->list.n = kept;
     EACH (node, list) {
+        if (map_get(&o->by_hash, (*node)->hash))
+            continue;
         struct outcome *it = NEW(o->arena, struct outcome);
         bool there = (*node)->install.state == NODE_INSTALLED;
         *it = (struct outcome){.node = *node,

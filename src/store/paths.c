@@ -52,7 +52,6 @@ const char *meta_path(struct arena *a, const char *prefix, enum meta_part part)
         [META_UNFINISHED] = PREFIX_META "/unfinished",
         [META_MANIFEST] = PREFIX_META "/manifest.json",
         [META_RECIPES] = PREFIX_RECIPES,
-        [META_INPUTS] = PREFIX_META "/inputs.json",
         [META_TREE_INPUTS] = PREFIX_META "/tree-inputs",
         [META_BUILD_LOG] = PREFIX_META "/build.log",
         [META_RESTORE_LOG] = PREFIX_META "/restore.log",

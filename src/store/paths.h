@@ -43,7 +43,6 @@ enum meta_part {
     META_UNFINISHED, /* in the record's stead, while the prefix is being made or removed */
     META_MANIFEST,
     META_RECIPES,
-    META_INPUTS,
     META_TREE_INPUTS, /* what went into it from installs of working trees */
     META_BUILD_LOG,
     META_RESTORE_LOG,

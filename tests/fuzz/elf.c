@@ -1,6 +1,7 @@
 /* The ELF reader stays within any bytes, and makes no more text than a file could need. */
 #include "fuzz.h"
 
+#include "elf/code.h"
 #include "elf/symbols.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ static void bind_to_itself(struct arena *a, const struct elf_info *info)
     EACH (import, all)
         symbols_supply(&symbols, import);
     symbols_have_version(&symbols, "V2");
+    symbols_exports(a, &symbols);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -30,6 +32,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     elf_is_loaded(data, size, size / 2);
     elf_parse_comments(&a, data, size);
+    struct elf_object object;
+    for (size_t at = 0;
+         elf_next_object(&a, (struct elf_span){(const char *)data, size}, &at, &object);) {
+        symbols_defined(&a, &object, ~0U);
+        code_operands(&a, &object);
+        code_contents(&a, &object, false);
+    }
     if (total > 1 << 20)
         abort();
     arena_free(&a);
