@@ -20,7 +20,7 @@ debian_names() {
         libssl-dev libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
     tools) echo g++ gfortran perl autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
-    test) echo libcmocka-dev python3-pytest zsh tcsh fish openssl man-db \
+    test) echo libcmocka-dev python3-pytest python3-yaml zsh tcsh fish openssl man-db \
         lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd \
         ccache skopeo umoci meson ninja-build clang ;;
     shipping) echo build-essential debhelper rpm cpio man-db ;;
@@ -35,7 +35,7 @@ rhel_names() {
         jansson-devel libyaml-devel sqlite-devel ;;
     tools) echo gcc-c++ gcc-gfortran perl autoconf automake libtool bison flex cmake patch python3 git diffutils \
         environment-modules ;;
-    test) echo libcmocka-devel python3-pytest zsh tcsh fish openssl zstd libasan libubsan \
+    test) echo libcmocka-devel python3-pytest python3-pyyaml zsh tcsh fish openssl zstd libasan libubsan \
         man-db procps-ng hostname util-linux skopeo clang ;;
     shipping) echo rpm-build cpio man-db ;;
     lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;

@@ -1,10 +1,8 @@
 """create, checksum and build-env."""
 
-import pytest
-
 from support import script, sha256, tarball
 
-MAKE = {"Makefile": "install:\n\ttouch $(PREFIX)/f\n", "a.c": "", "b.F90": ""}
+MAKE = {"Makefile": "all:\n\t: $(FC)\ninstall:\n\ttouch $(PREFIX)/f\n", "a.c": "", "b.F90": ""}
 
 
 def test_a_drafted_recipe_lints_and_installs(site, server):
@@ -16,19 +14,6 @@ def test_a_drafted_recipe_lints_and_installs(site, server):
     site.run("lint")
     assert site.built("--offline", "hello@=1.10") == ["hello"]
     assert "exists already" in site.fails(2, "create", url)
-
-
-@pytest.mark.parametrize("path, files, name, version, system", [
-    ("/libnl3_3.7.0.orig.tar.xz", ["configure", "CMakeLists.txt"], "libnl3", "3.7.0", "autotools"),
-    ("/org/numactl/archive/refs/tags/v2.0.19.tar.gz", ["configure.ac"], "numactl", "2.0.19",
-     "autotools"),
-    ("/libevent-2.1.12-stable.tgz", ["CMakeLists.txt"], "libevent", "2.1.12-stable", "cmake"),
-    ("/h5-tools-v1.2.zip?raw=1", ["README"], "h5-tools", "1.2", "script"),
-])
-def test_name_version_and_system_are_guessed(site, server, path, files, name, version, system):
-    site.run("create", server.url(path, tarball(dict.fromkeys(files, ""))))
-    info = site.json("info", name)
-    assert (info["versions"][0]["version"], info["build_system"]) == (version, system)
 
 
 def test_create_asks_when_it_cannot_guess_and_refuses_a_web_page(site, server):

@@ -2,6 +2,7 @@ name: bzip2
 summary: Block-sorting compression, as libbz2 and as programs
 homepage: https://sourceware.org/bzip2/
 license: bzip2-1.0.6
+found_as: [bz2]
 cpe: "cpe:2.3:a:bzip:bzip2"
 category: runtime library
 languages: [c]

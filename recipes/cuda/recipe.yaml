@@ -2,6 +2,7 @@ name: cuda
 summary: NVIDIA's GPU toolkit
 homepage: https://developer.nvidia.com/cuda-toolkit
 license: LicenseRef-NVIDIA-CUDA-EULA
+found_as: [CUDAToolkit, cudart]
 cpe: "cpe:2.3:a:nvidia:cuda_toolkit"
 versions: []
 

@@ -2,6 +2,7 @@ name: ncurses
 summary: Terminal control
 homepage: https://invisible-island.net/ncurses/
 license: X11
+found_as: [curses, ncursesw, tinfo]
 versions: []
 
 detect:

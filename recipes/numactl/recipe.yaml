@@ -2,6 +2,7 @@ name: numactl
 summary: NUMA policy library and tools
 homepage: https://github.com/numactl/numactl
 license: [LGPL-2.1-only, GPL-2.0-only]
+found_as: [numa]
 category: runtime library
 languages: [c]
 url: "https://github.com/numactl/numactl/archive/v${version}.tar.gz"

@@ -2,6 +2,7 @@ name: openssl
 summary: TLS and cryptography
 homepage: https://www.openssl.org
 license: Apache-2.0
+found_as: [ssl, crypto]
 cpe: "cpe:2.3:a:openssl:openssl"
 # The host's copy has the site's certificates, and gets its security updates.
 versions: []

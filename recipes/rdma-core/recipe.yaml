@@ -2,6 +2,7 @@ name: rdma-core
 summary: User-space RDMA libraries, hardware providers and InfiniBand diagnostics
 homepage: https://github.com/linux-rdma/rdma-core
 license: GPL-2.0-only OR Linux-OpenIB
+found_as: [ibverbs, rdmacm, ibumad, ibmad]
 category: runtime library
 languages: [c]
 url: "https://github.com/linux-rdma/rdma-core/releases/download/v${version}/rdma-core-${version}.tar.gz"

@@ -2,6 +2,7 @@ name: ucx
 summary: Communication framework for InfiniBand, RoCE, shared memory and GPUs
 homepage: https://openucx.org
 license: BSD-3-Clause
+found_as: [ucp, ucs]
 category: runtime library
 languages: [c, cxx]
 url: "https://github.com/openucx/ucx/releases/download/v${version}/ucx-${version}.tar.gz"

@@ -2,6 +2,7 @@ name: xz
 summary: LZMA compression, as liblzma and as programs
 homepage: https://tukaani.org/xz/
 license: [0BSD, GPL-2.0-or-later]
+found_as: [lzma]
 cpe: "cpe:2.3:a:tukaani:xz"
 category: runtime library
 languages: [c]

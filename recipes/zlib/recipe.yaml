@@ -2,6 +2,7 @@ name: zlib
 summary: Compression library
 homepage: https://zlib.net
 license: Zlib
+found_as: [z]
 other_names: [zlib-api]
 cpe: "cpe:2.3:a:zlib:zlib"
 category: runtime library

@@ -3,8 +3,8 @@
 #include "build/wrappers.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "draft/draft.h"
 #include "recipe/add_version.h"
-#include "recipe/draft.h"
 #include "recipe/template.h"
 #include "store/permissions.h"
 #include "util/fs.h"
@@ -28,9 +28,25 @@ static bool draft_from_archive(struct session *s, struct draft_source *source, c
         return false;
     const char *dir = fs_temp_name(a, path);
     bool ok = sources_unpack(a, &(struct source){0}, path, dir, s->diag) &&
-              draft_recipe(a, source, dir, text, s->diag);
+              repos_refresh(&s->repos, &(bool){false}, s->diag) &&
+              draft_recipe(a, &s->repos, source, dir, text, s->diag);
     tree_remove(dir, &(struct diag){.arena = a});
     return ok;
+}
+
+/* Where to save the draft; NULL if there is no repository but the built-in one. */
+static bool find_free_path(struct session *s, const struct draft_source *source, const char **path)
+{
+    *path = NULL;
+    EACH (repo, s->repos.list)
+        if (!*path && !str_eq(repo->dir, s->repos.builtin.dir))
+            *path = recipe_path(s->arena, repo->dir, source->name);
+    if (!*path || !fs_exists(*path))
+        return true;
+    diag_input(s->diag, "%s exists already", *path);
+    return diag_hint(
+        s->diag, "`hpcpkg checksum %s %s` gives the entry for a new version, and --add writes it",
+        source->name, str_or(source->version, "VERSION"));
 }
 
 static bool create(struct session *s)
@@ -45,22 +61,23 @@ static bool create(struct session *s)
         source.name = at > word ? str_ndup(a, word, (size_t)(at - word)) : NULL;
         source.version = *at ? at + 1 : NULL;
     }
-    if (!draft_identify(a, &source, s->diag))
-        return false;
-    EACH (repo, s->repos.list)
-        if (!path && !str_eq(repo->dir, s->repos.builtin.dir))
-            path = recipe_path(a, repo->dir, source.name);
-    if (path && fs_exists(path)) {
-        diag_input(s->diag, "%s exists already", path);
-        return diag_hint(
-            s->diag,
-            "`hpcpkg checksum %s %s` gives the entry for a new version, and --add writes it",
-            source.name, source.version);
-    }
-    if (!draft_from_archive(s, &source, &text) ||
+    if ((source.name && !spec_is_name(source.name)) ||
+        (source.version && !version_is_valid(source.version)))
+        return diag_input(s->diag, "`%s` is not of the form NAME@VERSION", s->call.words.at[1]);
+    draft_identify(a, &source);
+    /* The name may be known only once the archive is read. */
+    if ((source.name && !find_free_path(s, &source, &path)) ||
+        !draft_from_archive(s, &source, &text) || !find_free_path(s, &source, &path) ||
         (path && !fs_replace(path, text, strlen(text), s->diag)))
         return false;
     fputs(text, stdout);
+    fflush(stdout);
+    if (path && s->repos.builtin.dir &&
+        fs_exists(recipe_path(a, s->repos.builtin.dir, source.name)))
+        diag_warn(
+            s->diag,
+            "the draft hides the built-in recipe of %s; to change that one, write `extends: %s`",
+            source.name, source.name);
     if (path)
         print_status(a, "Wrote", "%s", path);
     else
@@ -75,7 +92,7 @@ const struct command CMD_CREATE = {
     .arguments = "URL [NAME@VERSION]",
     .summary = "Draft a recipe from a source archive",
     .details =
-        "The name, version, languages and build system are guessed. The draft is printed, and saved in the "
+        "It reads the name, version, licence, languages, build system, dependencies and options from the source, and runs none of it. The draft is printed, and saved in the "
         "first repository that is not the built-in one, if there is such a one.",
     .examples = "create https://example.org/hello-1.0.tar.gz",
     .least = 1,

@@ -240,6 +240,7 @@ static void load_identity(struct reader *r, struct recipe *recipe, const struct 
     recipe->cpe = read_text(r, read_key(document, "cpe"));
     recipe->purl = read_text(r, read_key(document, "purl"));
     recipe->other_names = read_texts(r, read_key(document, "other_names"));
+    recipe->found_as = read_texts(r, read_key(document, "found_as"));
     recipe->licenses = read_texts(r, read_key(document, "license"));
 }
 
@@ -394,7 +395,7 @@ void load_heading(struct reader *r, const struct yaml *doc)
         "name versions variants depends provides conflicts requires format summary other_names "
         "description homepage license category languages url git patches build checks audit "
         "tests test_files include env module detect hardware system_packages advisories cpe purl "
-        "aliases extends resources");
+        "aliases extends resources found_as");
     const struct yaml *node = read_needed(r, doc, "name");
     const char *name = str_or(read_text(r, node), ""),
                *folder = path_base(path_dir(r->arena, doc->loc.file));

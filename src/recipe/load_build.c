@@ -289,7 +289,15 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
         "imports steps bootstrap_steps configure_steps test_steps install_steps "
         "before_bootstrap before_configure before_build before_test before_install "
         "after_bootstrap after_configure after_build after_test after_install");
-    build->system = 1 + read_choice(r, read_needed(r, map, "system"), build_system_names(r->arena));
+    const struct yaml *name = read_needed(r, map, "system");
+    if (name && str_eq(name->text, UNKNOWN_SYSTEM) &&
+        read_fail(r, name, "this draft does not yet say how %s is built", recipe->name))
+        diag_hint(r->diag,
+                  "write one of %s in its place; `script` runs the `steps` that you give it, which "
+                  "have to build the source and copy the result to $PREFIX",
+                  strs_phrase(r->arena, str_split(r->arena, build_system_names(r->arena), " "),
+                              "or", UINT_MAX));
+    build->system = 1 + read_choice(r, name, build_system_names(r->arena));
     const struct build_system *system = &BUILD_SYSTEMS[build->system];
     if (build_system_is_bare(system))
         read_needed(r, map, "steps");

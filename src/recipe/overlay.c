@@ -211,6 +211,8 @@ const struct yaml *overlay_apply(struct arena *a, const struct yaml *base, yaml_
 {
     /* Under another name it is another package, for which the host's copy cannot stand in. */
     if (!str_eq(text_under(base, "name"), text_under(overlay, "name")))
-        base = without(a, base, read_key(overlay, "detect") ? "other_names" : "other_names detect");
+        base = without(a, base,
+                       read_key(overlay, "detect") ? "other_names found_as"
+                                                   : "other_names found_as detect");
     return merge_maps(a, "", with_shared_variants(a, base, shared, overlay), overlay);
 }

@@ -227,6 +227,7 @@ struct recipe {
     const char *summary, *description, *homepage, *category;
     const char *cpe, *purl; /* what scanners know it by, without a version */
     strs other_names;       /* what another package manager calls it */
+    strs found_as;          /* the names by which other packages' builds look for it */
     strs licenses;
     strs urls;            /* before substitution */
     const char *url_name; /* the `${name}` in them: that of the recipe which wrote them */

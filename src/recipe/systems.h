@@ -4,6 +4,8 @@
 
 #include "spec/spec.h"
 
+/* What a draft has for its system, if `create` could not tell. It does not load. */
+#define UNKNOWN_SYSTEM "unknown"
 /* The file name of build/python.py, in a stage and in the folder where checks run. */
 #define PYTHON_SCRIPT "hpcpkg-python.py"
 

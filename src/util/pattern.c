@@ -24,6 +24,15 @@ static const char *group_text(struct arena *a, const char *text, regmatch_t grou
     return str_ndup(a, text + group.rm_so, (size_t)(group.rm_eo - group.rm_so));
 }
 
+static const char *match_text(struct arena *a, const char *text, const regmatch_t *groups)
+{
+    strs pieces = {0};
+    for (size_t i = 1; i < GROUPS; i++)
+        if (groups[i].rm_so >= 0)
+            PUSH(a, pieces, group_text(a, text, groups[i]));
+    return pieces.n ? strs_join(a, pieces, ".") : group_text(a, text, groups[0]);
+}
+
 const char *pattern_find(struct arena *a, const char *pattern, const char *text)
 {
     regex_t regex;
@@ -32,13 +41,37 @@ const char *pattern_find(struct arena *a, const char *pattern, const char *text)
         return NULL;
     bool found = regexec(&regex, text, GROUPS, groups, 0) == 0;
     regfree(&regex);
-    if (!found)
-        return NULL;
-    strs pieces = {0};
-    for (size_t i = 1; i < GROUPS; i++)
-        if (groups[i].rm_so >= 0)
-            PUSH(a, pieces, group_text(a, text, groups[i]));
-    return pieces.n ? strs_join(a, pieces, ".") : group_text(a, text, groups[0]);
+    return found ? match_text(a, text, groups) : NULL;
+}
+
+strs pattern_find_all(struct arena *a, const char *pattern, const char *text)
+{
+    regex_t regex;
+    regmatch_t groups[GROUPS];
+    strs found = {0};
+    if (regcomp(&regex, pattern, FLAGS) != 0)
+        return found;
+    for (const char *rest = text;
+         *rest && regexec(&regex, rest, GROUPS, groups,
+                          rest == text || rest[-1] == '\n' ? 0 : REG_NOTBOL) == 0;) {
+        PUSH(a, found, match_text(a, rest, groups));
+        rest += groups[0].rm_eo ? groups[0].rm_eo : 1;
+    }
+    regfree(&regex);
+    return found;
+}
+
+strs pattern_lines(struct arena *a, const char *pattern, const char *text)
+{
+    regex_t regex;
+    strs lines = str_split(a, text, "\n"), found = {0};
+    if (regcomp(&regex, pattern, FLAGS | REG_NOSUB) != 0)
+        return found;
+    EACH (line, lines)
+        if (regexec(&regex, *line, 0, NULL, 0) == 0)
+            PUSH(a, found, *line);
+    regfree(&regex);
+    return found;
 }
 
 static void add_replacement(struct buf *out, const char *replacement, const char *text,

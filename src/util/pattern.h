@@ -8,6 +8,10 @@
 const char *pattern_problem(struct arena *a, const char *pattern);
 /* The first match's groups joined by dots, or the whole match if there are none. NULL if none. */
 const char *pattern_find(struct arena *a, const char *pattern, const char *text);
+/* The same of each match in turn. */
+strs pattern_find_all(struct arena *a, const char *pattern, const char *text);
+/* The lines that have a match. */
+strs pattern_lines(struct arena *a, const char *pattern, const char *text);
 /* Replaces every match; `\1` to `\9` stand for groups. NULL if nothing matches. */
 const char *pattern_replace(struct arena *a, const char *pattern, const char *replacement,
                             const char *text);

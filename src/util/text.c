@@ -77,6 +77,14 @@ char *str_trim(struct arena *a, const char *text)
     return str_ndup(a, text, n);
 }
 
+char *str_lower(struct arena *a, const char *text)
+{
+    char *lower = str_dup(a, text);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return lower;
+}
+
 char *str_replace_chars(struct arena *a, const char *text, const char *from, const char *to)
 {
     struct buf b = {.arena = a};

@@ -32,6 +32,7 @@ char *str_dup(struct arena *a, const char *text);
 char *str_ndup(struct arena *a, const char *text, size_t length);
 char *str_fmt(struct arena *a, const char *format, ...) PRINTF_LIKE(2);
 char *str_vfmt(struct arena *a, const char *format, va_list args);
+char *str_lower(struct arena *a, const char *text);
 char *str_trim(struct arena *a, const char *text);
 /* `text` with each of the characters in `from` replaced by `to`. */
 char *str_replace_chars(struct arena *a, const char *text, const char *from, const char *to);
