@@ -13,6 +13,9 @@ from support import SYSTEM_PATH, Site, write_program
 BACKEND = '''
 import json, os, pathlib, zipfile
 
+def get_requires_for_build_wheel(config_settings=None):
+    return (config_settings or {}).get("wants", "").split()
+
 def build_wheel(folder, config_settings=None):
     exec(pathlib.Path("hook.py").read_text(), {"settings": config_settings})
     with zipfile.ZipFile(os.path.join(folder, "x-1.0-py3-none-any.whl"), "w") as wheel:
@@ -85,9 +88,20 @@ def test_a_module_selects_the_interpreter_and_no_library_folder(site):
     "check=True)"])
 def test_a_build_sees_none_of_the_hosts_packages(site, hook):
     assert subprocess.run(["/usr/bin/python3", "-c", "import pytest"]).returncode == 0
-    project(site, "a", hook=hook, pyproject=PYPROJECT.replace("[]", '["pytest >= 3"]'))
-    assert "the project asks for pytest >= 3" in site.fails(1, "install", "a")
+    project(site, "a", hook=hook)
+    site.fails(1, "install", "a")
     assert "No module named 'pytest'" in site.run("log", "a").stdout
+
+
+def test_a_build_does_not_go_on_without_what_the_project_asks_for(site):
+    pyproject = PYPROJECT.replace("[]", """["wheel", "A.Plugin >= 3", "old; os_name == 'nt'"]""")
+    project(site, "a", pyproject=pyproject)
+    assert "asks for A.Plugin >= 3 to build" in site.fails(1, "install", "a")
+    site.recipe("a-plugin")
+    project(site, "a", pyproject=pyproject, depends=[{"spec": "a-plugin", "type": "build"}])
+    assert site.built("a") == ["a", "a-plugin"]
+    project(site, "b", build={"args": ["wants=late"]})
+    assert "asks for late to build" in site.fails(1, "install", "b")
 
 
 def test_a_build_tool_is_there_for_the_build_and_not_for_the_import_check(site):

@@ -14,11 +14,12 @@ import py_compile
 import re
 import shutil
 import site
+import subprocess
 import sys
 import traceback
 import zipfile
 from pathlib import Path, PurePosixPath
-from typing import Any, Dict, Iterator, List
+from typing import Any, Dict, Iterator, List, Optional, Sequence
 
 STAGE = Path(__file__).parent
 WHEELS = STAGE / "wheels"
@@ -28,6 +29,8 @@ SITE = Path("lib", SERIES, "site-packages")
 DEPENDENCIES = "hpcpkg-dependencies.pth"
 INTERPRETERS = "python", "python3"
 LEGACY = {"requires": ["setuptools"], "build-backend": "setuptools.build_meta:__legacy__"}
+# Projects ask for these out of habit; one that does import them fails by itself.
+FRONT_ENDS = ["build", "pip", "wheel"]
 NOT_FOR_USERS = {"__pycache__", "test", "tests", "doc", "docs", "examples", "benchmarks", "setup"}
 LAUNCHER = """import sys
 from {module} import {first}
@@ -89,7 +92,7 @@ def build_system() -> Dict[str, Any]:
         sys.exit("error: the source has no pyproject.toml or setup.py; `dir` names a subfolder")
     text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
     token = r"""'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|"(?:\\.|[^"\\\n])*"|#[^\n]*|[\w.-]+|\S|\n"""
-    found: Dict[str, Any] = dict(LEGACY)
+    found: Dict[str, Any] = {}
     table, depth = "", 0
     words: List[str] = []
     for word in re.findall(token, text + "\n", re.DOTALL):
@@ -106,42 +109,65 @@ def build_system() -> Dict[str, Any]:
             if key.startswith("build-system."):
                 found[key.partition(".")[2]] = ast.literal_eval("".join(words[equals + 1:]))
         words = []
-    return found
+    return found if "build-backend" in found else {**LEGACY, **found}
 
 
 def plain(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
-def absent(requirements: List[str], folders: List[str]) -> List[str]:
+def absent(requirements: List[str], folders: List[str], others: Sequence[str] = ()) -> List[str]:
     """Those that no folder has. Any with a marker is taken not to apply."""
-    there = {plain(re.split(r"-|\.py$", name)[0])
-             for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)}
+    names = [name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)]
+    there = {plain(re.split(r"-|\.py$", name)[0]) for name in [*names, *others]}
     return [each for each in requirements
             if ";" not in each and plain(re.split(r"[^\w.-]", each.strip())[0]) not in there]
 
 
-def build(*settings: str) -> None:
+def require(requirements: List[str]) -> None:
+    """A backend that lacks a plugin may well go on, and make another package than was meant."""
+    folders = folders_in("PYTHONPATH")
+    tools = FRONT_ENDS + [name[len("HPCPKG_DEP_"):] for name in os.environ
+                          if name.startswith("HPCPKG_DEP_")]
+    lacking = absent(requirements, folders, tools)
+    if lacking:
+        sys.exit(f"error: the project asks for {', '.join(lacking)} to build; list each under "
+                 "`depends`, with `type: build`")
+
+
+def backend() -> Any:
     system = build_system()
-    config: Dict[str, Any] = {}
-    for key, _, value in (each.partition("=") for each in settings):
-        config.setdefault(key, []).append(value)
-    config = {key: values if values[1:] else values[0] for key, values in config.items()}
-    shutil.rmtree(WHEELS, ignore_errors=True)
-    WHEELS.mkdir()
+    require(system.get("requires", []))
     sys.path[:0] = map(os.path.abspath, system.get("backend-path", []))
     module, _, inner = system["build-backend"].partition(":")
-    try:
-        backend = importlib.import_module(module)
-        for name in inner.split(".") if inner else []:
-            backend = getattr(backend, name)
-        backend.build_wheel(str(WHEELS), config or None)
-    except (Exception, SystemExit):
-        lacking = absent(system["requires"], folders_in("PYTHONPATH"))
-        if lacking:
-            print("error: a build sees only the packages under `depends`, and the project asks for",
-                  ", ".join(lacking), file=sys.stderr)
-        raise
+    found = importlib.import_module(module)
+    for name in inner.split(".") if inner else []:
+        found = getattr(found, name)
+    return found
+
+
+def config_settings(words: Sequence[str]) -> Optional[Dict[str, Any]]:
+    lists: Dict[str, List[str]] = {}
+    for key, _, value in (word.partition("=") for word in words):
+        lists.setdefault(key, []).append(value)
+    return {key: values if values[1:] else values[0] for key, values in lists.items()} or None
+
+
+def ask_backend(*words: str) -> None:
+    hook = getattr(backend(), "get_requires_for_build_wheel", None)
+    require(hook(config_settings(words)) if hook else [])
+
+
+def build(*words: str) -> None:
+    shutil.rmtree(WHEELS, ignore_errors=True)
+    WHEELS.mkdir()
+    # A forge's archive has neither the history nor the metadata that would tell the version.
+    if not os.path.exists("PKG-INFO") and not os.path.exists(".git"):
+        os.environ.setdefault("SETUPTOOLS_SCM_PRETEND_VERSION", os.environ["HPCPKG_VERSION"])
+    # PEP 517 gives each hook a process of its own.
+    if subprocess.call([sys.executable, __file__, "ask", *words]):
+        sys.exit(1)
+    backend().build_wheel(str(WHEELS), config_settings(words))
 
 
 def unpack(wheel: zipfile.ZipFile, prefix: Path, shebang: bytes) -> Iterator[Path]:
@@ -245,6 +271,6 @@ def try_imports(*names: str) -> None:
 if __name__ == "__main__":
     # This script's own folder is the stage, where `src` or `tmp` would pass for a package.
     sys.path[:] = [folder for folder in sys.path if folder != os.path.realpath(STAGE)]
-    steps: Dict[str, Any] = {"prepare": prepare, "build": build, "install": install,
-                             "import": try_imports}
+    steps: Dict[str, Any] = {"prepare": prepare, "ask": ask_backend, "build": build,
+                             "install": install, "import": try_imports}
     steps[sys.argv[1]](*sys.argv[2:])
