@@ -84,24 +84,24 @@ static bool cmake_installs(struct survey *s)
 static bool read_build(struct survey *s, const char *name)
 {
     bool has_cmake = survey_has(s, "CMakeLists.txt");
-    if (is_python(s, name))
-        read_python(s);
-    else if (survey_has(s, "configure"))
-        read_autotools(s);
-    else if (has_cmake && cmake_installs(s))
-        read_cmake(s);
-    else if (survey_has(s, "meson.build"))
-        read_meson(s);
-    else if (survey_has(s, "configure.ac") || survey_has(s, "configure.in"))
-        read_autotools(s);
-    else if (survey_has(s, "Makefile.PL"))
-        read_perl(s);
-    else if (make_installs(s))
-        read_make(s);
-    else if (has_cmake)
-        read_cmake(s);
-    else
+    const struct {
+        bool fits;
+        void (*read)(struct survey *);
+    } systems[] = {{is_python(s, name), read_python},
+                   {survey_has(s, "configure"), read_autotools},
+                   {has_cmake && cmake_installs(s), read_cmake},
+                   {survey_has(s, "meson.build"), read_meson},
+                   {survey_has(s, "configure.ac") || survey_has(s, "configure.in"), read_autotools},
+                   {survey_has(s, "Makefile.PL"), read_perl},
+                   {make_installs(s), read_make},
+                   {has_cmake, read_cmake}};
+    size_t first = 0;
+    while (first < COUNT(systems) && !systems[first].fits)
+        first++;
+    if (first == COUNT(systems))
         return false;
+    s->reads = 0;
+    systems[first].read(s);
     if (has_cmake && !str_eq(s->system, "cmake") && s->system)
         PUSH(s->arena, s->notes, "it has CMakeLists.txt too");
     return true;
@@ -244,6 +244,7 @@ bool draft_recipe(struct arena *a, struct repos *repos, struct draft_source *sou
     if (!tree_list(a, dir, &s.files, d))
         return false;
     find_build(&s, source->name);
+    s.reads = 0;
     read_about(&s);
     survey_learn(&s, &s.version,
                  pattern_find(a, "^v?([0-9]+\\.[0-9A-Za-z._-]+)$", survey_read(&s, "/VERSION")));
