@@ -121,7 +121,7 @@ def test_a_declared_compiler_brings_its_environment(site):
         "spec": "gcc@13.2.0", "prefix": "gcc13", "env": [{"set": "LICENCE", "value": "here"}],
     }]}})
     site.recipe("a", languages=["c"])
-    env = site.json("install", "--dry-run", "a")["plans"][0]["env"]
+    env = site.json("build-env", "a")
     assert (env["CC"], env["LICENCE"]) == (f"{site.path}/gcc13/bin/gcc", "here")
 
 

@@ -107,7 +107,7 @@ def test_a_compiler_is_given_only_what_it_needs_of_the_users_environment(site, w
     on_path(site, site.path / "apps/bin", site.path / "other", real.parent)
     site.env.update(RELEASE_WANTED="real", NOISE="1")
     plan = site.json("install", "--dry-run", "a")
-    env = plan["plans"][0]["env"]
+    env = site.json("build-env", "a")
     assert env["RELEASE_WANTED"] == "real" and "NOISE" not in env
     assert str(real.parent) in env["PATH"] and "other" not in env["PATH"]
     on_path(site, site.path / "apps/bin", real.parent, site.path / "another")
@@ -306,7 +306,7 @@ def test_crays_drivers_follow_the_loaded_environment(site):
     let_clock_tick()
     assert compilers(site) == {}
     site.env["PE_ENV"] = "CRAY"
-    env = site.json("install", "--dry-run", "a")["plans"][0]["env"]
+    env = site.json("build-env", "a")
     assert (env["PE_ENV"], env["CRAYPE_LINK_TYPE"]) == ("CRAY", "dynamic")
 
 

@@ -20,7 +20,7 @@ def release_fixture(names):
     @pytest.fixture(params=names)
     def thawed(site, request):
         thaw(TOP / f"tests/frozen/{request.param}.txt", site)
-        site.answers = json.loads((site.path / "answers.json").read_text())
+        site.answers = withheld(json.loads((site.path / "answers.json").read_text()))
         site.was = {node["name"]: node for node in site.answers["find"]["nodes"]}
         return site
     return thawed
@@ -36,6 +36,15 @@ def cut_to(now, then):
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [cut_to(*pair) for pair in zip(now, then)]
     return now
+
+
+def withheld(value, key=None):
+    """Earlier releases gave the values of a compiler's and an external's `env`."""
+    if isinstance(value, dict):
+        return {name: withheld(part, name) for name, part in value.items()}
+    if isinstance(value, list) and key in ("declared", "compiler", "fortran_compiler"):
+        return [{name: part for name, part in item.items() if name != "value"} for item in value]
+    return [withheld(item) for item in value] if isinstance(value, list) else value
 
 
 def assert_holds(site, names, but=()):
@@ -153,7 +162,7 @@ def test_a_lock_keeps_another_name_of_its_cpu(shipped):
 
 def test_a_lock_is_installed_as_it_stands(shipped):
     stack, lock = shipped.path / "stack.yaml", shipped.path / "stack.lock"
-    before = json.loads(lock.read_text())
+    before = withheld(json.loads(lock.read_text()))
     assert shipped.built("--offline", "-f", stack, "--locked") == []
     start_afresh(shipped, mirrors=["mirror"])
     assert shipped.built("--offline", "-f", stack, "--locked") == EVERYTHING

@@ -198,8 +198,9 @@ def test_a_compiler_builds_with_its_environment(site, text, lines):
     done = Import(site, compilers=text.replace("DIR", str(site.path / "cc")),
                   spack="spack: {specs: ['app %gcc@77']}")
     assert done.nodes()["app"]["compiler"]["c"] == str(site.path / "cc/bin/gcc")
-    plans = site.json("install", "--dry-run", "-f", done.stack)["plans"]
-    assert plans[-1]["env"]["KEY"] == 'a "b": c'
+    (site.path / "config.yaml").write_text(
+        "repos: [repo]\npackages:" + done.stack.read_text().split("\npackages:")[1])
+    assert site.json("build-env", "app", "%gcc@77")["KEY"] == 'a "b": c'
     assert done.lines == lines
 
 

@@ -216,8 +216,8 @@ def test_what_is_built_on_one_runs_through_its_module_alone(site, name, layout, 
 def test_a_declared_env_has_the_last_word_in_builds_and_modules(site):
     declare(site, "hpcx-mpi@2.19", load(site, "hpcx-mpi")[1].parent,
             [{"set": "OPAL_PREFIX", "value": "/elsewhere"}])
-    [plan] = site.json("install", "--dry-run", "app")["plans"]
-    assert plan["env"]["OPAL_PREFIX"] == site.json("env", "hpcx-mpi")["OPAL_PREFIX"] == "/elsewhere"
+    build = site.json("build-env", "app")
+    assert build["OPAL_PREFIX"] == site.json("env", "hpcx-mpi")["OPAL_PREFIX"] == "/elsewhere"
 
 
 def test_the_recipes_variables_are_not_for_the_hosts_copy_of_what_can_be_built(site):

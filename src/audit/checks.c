@@ -3,6 +3,7 @@
 #include "build/cpu.h"
 #include "build/log_scan.h"
 #include "build/python.h"
+#include "graph/private.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
@@ -77,12 +78,13 @@ enum check_outcome check_run(struct arena *a, const struct plan *plan, const str
                      .dir = working_dir(a, plan),
                      .timeout = check->timeout};
     bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
-    *output = p.output;
+    *output = private_hide(a, plan->private_values, p.output);
     const char *excuse = check->skip ? pattern_find(a, check->skip, str_or(p.output, "")) : NULL;
     if (!excuse && !ok && cpu_was_too_old(a, plan, p.status, p.output))
         excuse = str_fmt(a, "this CPU cannot run code for target=%s", plan->node->target);
     if (excuse)
         diag_fail(d, "%s", excuse);
+    d->message = private_hide(a, plan->private_values, d->message);
     return excuse ? CHECK_OWED : ok ? CHECK_HOLDS : CHECK_FAILS;
 }
 

@@ -5,6 +5,7 @@
 #include "build/sandbox.h"
 #include "graph/env.h"
 #include "graph/prefix.h"
+#include "graph/private.h"
 #include "graph/toolchain.h"
 #include "host/advisories.h"
 #include "host/compilers.h"
@@ -322,6 +323,7 @@ void environment_make(struct applier *ap, struct plan *plan)
         if (edge->types != DEP_TEST)
             PUSH(a, plain->deps, *edge);
     }
+    plan->private_values = private_values(a, node);
     if (has_tests)
         make_test_env(ap, plan);
     ap->node = plan->node = plain;

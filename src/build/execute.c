@@ -10,6 +10,7 @@
 #include "build/cpu.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
+#include "build/log.h"
 #include "build/log_scan.h"
 #include "build/shortcuts.h"
 #include "graph/prefix.h"
@@ -160,9 +161,8 @@ static bool run_command(struct run *r, const struct action *action)
     strs env = env_of(r, action);
     struct proc p = {.argv = wrappers_in_command(a, &r->wrappers, action->step.argv),
                      .env = &env,
-                     .dir = action->dir,
-                     .log_fd = r->log_fd};
-    bool ok = proc_run(a, &p, r->diag);
+                     .dir = action->dir};
+    bool ok = log_run(a, r->plan, &p, r->log_fd, r->diag);
     if (str_eq(action->phase, PHASE_NAMES[PHASE_CONFIGURE]) &&
         shortcuts_needed_bash(a, r->plan, output_since(r, start))) {
         struct plan *plain = NEW(a, struct plan);
@@ -303,7 +303,7 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
             plan->node->install.state == NODE_CACHED ? "restoring"
             : plan->node->relinked_from              ? "relinking"
                                                      : "building",
-            node_text(a, plan->node), strs_join(a, plan->env, "\n"));
+            node_text(a, plan->node), strs_join(a, log_environment(a, plan), "\n"));
 
     bool ok = make_folders(&r) && build(&r) &&
               (plan->stops_early || (check_not_empty(&r) &&

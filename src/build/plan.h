@@ -21,7 +21,8 @@ struct plan {
     const char *log;
     strs programs; /* that the build system itself runs, by their bare names */
     strs env, check_env;
-    strs test_env; /* of the test phase, which alone sees the test dependencies */
+    env_changes private_values; /* those in its environments, which nothing may log or print */
+    strs test_env;              /* of the test phase, which alone sees the test dependencies */
     /* Host programs that PATH would hide behind another copy. Each gets a wrapper in `tools_dir`.
      */
     strs pinned;

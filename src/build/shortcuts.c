@@ -54,7 +54,7 @@ static const char *compiler_identity(struct arena *a, const struct plan *plan)
         if (programs[i] && stat(programs[i], &st) == 0)
             buf_fmt(&text, " %s %jd %jd", programs[i], (intmax_t)st.st_size, (intmax_t)st.st_mtime);
     }
-    EACH (change, compiler->env)
+    EACH (change, compiler->today.env)
         buf_fmt(&text, " %s=%s", change->name, change->value);
     return buf_text(&text);
 }

@@ -5,10 +5,13 @@
 #include "graph/json.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/fitness.h"
 #include "store/paths.h"
 #include "util/fs.h"
 
 #define ALTERED "its description does not match its hash"
+
+enum { MOST_SHOWN = 3 };
 
 static const char *target_problem(struct arena *a, const char *target)
 {
@@ -150,6 +153,20 @@ static const struct binary *vetted_binary(struct caches *c, const char *hash)
     return caches_binary(c, hash);
 }
 
+/* Whether this host has the externals that the node's binary needs. */
+static bool suits_host(struct caches *c, const struct node *node)
+{
+    struct binary *binary = map_get(&c->by_hash, node->hash);
+    const char *why = binary->unfit ? NULL : host_unfit_for(c->host, node);
+    if (why) {
+        binary->unfit = why;
+        PUSH(c->store->arena, c->refusals,
+             str_fmt(c->store->arena, "a cache has %s, but %s", node_id(c->store->arena, node),
+                     why));
+    }
+    return !binary->unfit;
+}
+
 /* NULL if it, or something that it needs, is neither installed nor cached nor on the host. */
 static const struct node *whole_node(void *context, const char *hash)
 {
@@ -167,6 +184,8 @@ static const struct node *whole_node(void *context, const char *hash)
         return *known = node->install.state == NODE_EXTERNAL && fs_is_dir(node->install.prefix)
                             ? node
                             : NULL;
+    if (!suits_host(c, node))
+        return NULL;
     node->install.state = NODE_CACHED;
     node->install.prefix = store_prefix_for(c->store, node);
     EACH (edge, node->built_with)
@@ -242,7 +261,7 @@ void caches_spare_build(struct caches *caches, struct store *store, struct node 
         store_place_as(node, installed);
         node->toolchain =
             toolchain_with_programs(store->arena, node->toolchain, installed->toolchain);
-    } else if (vetted_binary(caches, node->hash)) {
+    } else if (vetted_binary(caches, node->hash) && suits_host(caches, node)) {
         const struct node *cached = whole_node(caches, node->hash);
         node->install.state = NODE_CACHED;
         /* This host may lack a compiler, and then only the cache knows its programs. */
@@ -252,9 +271,14 @@ void caches_spare_build(struct caches *caches, struct store *store, struct node 
     }
 }
 
+void caches_note_refusals(const struct caches *caches, struct diag *d)
+{
+    for (size_t i = 0; i < caches->refusals.n && i < MOST_SHOWN; i++)
+        diag_note(d, "%s", caches->refusals.at[i]);
+}
+
 void caches_explain_miss(const struct caches *caches, const char *name, struct diag *d)
 {
-    enum { MOST_SHOWN = 3 };
     binaries list = named(caches, name);
     for (size_t i = 0; i < list.n && i < MOST_SHOWN; i++) {
         const struct binary *b = list.at[i];

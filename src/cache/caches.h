@@ -34,7 +34,8 @@ struct caches {
     struct map by_hash;              /* to the binary in the first cache that has it */
     struct map by_name;              /* to the binaries of that name */
     struct map nodes, nodes_by_name; /* as they are read */
-    strs problems;                   /* a line for each cache that could not be used */
+    strs refusals; /* a line for each binary that this host's externals rule out */
+    strs problems; /* a line for each cache that could not be used */
 };
 
 /* A cache that cannot be read or trusted is passed over with a warning; a bad key is an error. */
@@ -55,5 +56,7 @@ nodes caches_find(struct caches *caches, const char *name_or_null, const char *h
 void caches_spare_build(struct caches *caches, struct store *store, struct node *node);
 /* Notes why a package was not found in them. */
 void caches_explain_miss(const struct caches *caches, const char *name, struct diag *d);
+/* Notes the first few of the binaries so far looked at that this host's externals rule out. */
+void caches_note_refusals(const struct caches *caches, struct diag *d);
 
 #endif

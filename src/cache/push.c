@@ -3,6 +3,7 @@
 #include "cache/push.h"
 
 #include "cache/key_index.h"
+#include "cache/outgoing.h"
 #include "fetch/limits.h"
 #include "fetch/pack.h"
 #include "graph/json.h"
@@ -120,8 +121,10 @@ static bool pack(struct pusher *p, struct arena *a, const struct node *node,
     tree_entries files = {0};
     struct record record;
     struct stat st;
-    if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d) ||
-        !pack_archive(a, prefix, files, temp, d) || !sha256_file(a, temp, &sha256, d))
+    if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d))
+        return false;
+    struct map texts = outgoing_texts(a, p->request->host, node, record.node, files, d);
+    if (!pack_archive(a, prefix, files, &texts, temp, d) || !sha256_file(a, temp, &sha256, d))
         return false;
     const char *file = key_index_name_archive(p->arena, &p->index, path_base(prefix), sha256);
     if (stat(temp, &st) != 0)

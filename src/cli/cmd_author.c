@@ -9,6 +9,7 @@
 #include "store/permissions.h"
 #include "util/fs.h"
 #include "util/proc.h"
+#include "util/public_url.h"
 #include "util/tree.h"
 
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static bool create(struct session *s)
         !draft_from_archive(s, &source, &text) || !find_free_path(s, &source, &path) ||
         (path && !fs_replace(path, text, strlen(text), s->diag)))
         return false;
-    fputs(text, stdout);
+    fputs(path ? url_hide_in(a, source.url, text) : text, stdout);
     fflush(stdout);
     if (path && s->repos.builtin.dir &&
         fs_exists(recipe_path(a, s->repos.builtin.dir, source.name)))

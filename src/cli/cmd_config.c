@@ -1,8 +1,10 @@
 /* Printing the configuration in force. */
 #include "cli/output.h"
 #include "cli/session.h"
+#include "util/public_url.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 enum { COMMENT_COLUMN = 40 };
 
@@ -63,6 +65,24 @@ static void print_setting(struct arena *a, const struct yaml *node, int indent)
         print_setting(a, *each, indent + 2);
 }
 
+/* What is printed may end up in a CI job's log or a bug report. */
+static const struct yaml *without_secrets(struct arena *a, const struct yaml *node,
+                                          const char *path)
+{
+    struct yaml *copy = NEW(a, struct yaml);
+    *copy = *node;
+    copy->items = (yaml_nodes){0};
+    if (node->key)
+        path = str_fmt(a, "%s/%s", path, node->key->text);
+    EACH (item, node->items)
+        PUSH(a, copy->items, without_secrets(a, *item, path));
+    if (node->kind == YAML_TEXT && fnmatch("*/externals/env/*value", path, 0) == 0)
+        copy->text = HIDDEN;
+    else if (node->kind == YAML_TEXT && strstr(node->text, "://"))
+        copy->text = url_hidden(a, node->text);
+    return copy;
+}
+
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
@@ -70,6 +90,7 @@ static bool run(struct session *s)
     if (!config_in_force(a, &s->config, s->call.words.n ? s->call.words.at[0] : NULL, &all,
                          s->diag))
         return false;
+    all = without_secrets(a, all, "");
     if (given(s, OPT_JSON)) {
         json_t *list = json_array();
         EACH (each, all->items)
@@ -93,7 +114,8 @@ const struct command CMD_CONFIG = {
     .summary = "Show the configuration, and which file set each value",
     .details =
         "SETTING picks a part of it. Paths are shown as written, and a relative one starts from "
-        "the file named beside it.",
+        "the file named beside it. A URL's login and query, and the values in an external's `env`, "
+        "are hidden.",
     .examples = "config\nconfig packages.ucx\nconfig -f stack.yaml",
     .options = OPT(JSON) | OPT(FILE),
     .most = 1,

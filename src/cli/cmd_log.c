@@ -2,8 +2,10 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "graph/private.h"
 #include "store/logs.h"
 #include "store/paths.h"
+#include "store/record.h"
 #include "util/fs.h"
 
 #include <unistd.h>
@@ -49,6 +51,20 @@ static bool follow(struct session *s, const char *path)
     return true;
 }
 
+/* Earlier releases wrote private values to the log, and to the record, which so tells them. */
+static void hide_old_values(struct arena *a, const char *prefix, struct buf *log)
+{
+    struct record record;
+    env_changes values = record_read(a, prefix, &record, &(struct diag){.arena = a})
+                             ? private_values(a, record.node)
+                             : (env_changes){0};
+    if (!values.n)
+        return;
+    const char *shown = private_hide(a, values, buf_lines(log));
+    *log = (struct buf){.arena = a};
+    buf_add(log, shown);
+}
+
 static bool log_of(struct session *s)
 {
     struct arena *a = s->arena;
@@ -82,6 +98,8 @@ static bool log_of(struct session *s)
     }
     if (!fs_read(path, LARGEST_LOG, &text, s->diag))
         return false;
+    if (build.install.prefix)
+        hide_old_values(a, build.install.prefix, &text);
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:o, s:o, s:o}", "name", json_text(build.name), "hash",
                                        json_text(build.hash), "log", json_text(buf_text(&text))));

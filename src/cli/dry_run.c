@@ -1,6 +1,8 @@
 #include "cli/dry_run.h"
 
+#include "build/log.h"
 #include "cli/output.h"
+#include "util/public_url.h"
 
 static void print_line(const char *label, const char *text)
 {
@@ -17,13 +19,15 @@ void print_plan(struct arena *a, const struct plan *plan)
         if (source->into)
             print_line("resource", str_fmt(a, "into %s", source->into));
         if (source->git)
-            print_line("source", str_fmt(a, "commit %s of %s", source->commit, source->git));
+            print_line("source",
+                       str_fmt(a, "commit %s of %s", source->commit, url_hidden(a, source->git)));
         if (source->sha256)
             print_line("source", str_fmt(a, "sha256 %s", source->sha256));
         EACH (url, source->urls)
-            print_line("source", *url);
+            print_line("source", url_hidden(a, *url));
     }
-    EACH (line, plan->env)
+    strs env = log_environment(a, plan);
+    EACH (line, env)
         print_line("env", env_assignment(a, *line));
     EACH (action, plan->actions) {
         if (!str_eq(dir, action->dir))
@@ -59,7 +63,7 @@ json_t *plan_to_json(struct arena *a, const struct plan *plan)
         PUSH(a, check_texts, check_text(a, check));
     json_put(object, "name", plan->node->name);
     json_put(object, "hash", plan->node->hash);
-    json_object_set_new(object, "env", variables_to_json(a, plan->env));
+    json_object_set_new(object, "env", variables_to_json(a, log_environment(a, plan)));
     json_object_set_new(object, "steps", actions);
     json_object_set_new(object, "checks", json_texts(check_texts));
     return object;

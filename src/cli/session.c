@@ -69,6 +69,7 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     config_list_declared_providers(a, &s->repos, &s->config);
     s->stack.specs = aliases_apply_to_each(a, &s->repos, s->stack.specs);
     host_open(a, &s->repos, &s->config, &s->host);
+    s->host.kept_env = root_path(a, s->root, ROOT_MODULE_ENV);
     s->sources = (struct sources){.arena = a,
                                   .cache = root_path(a, s->root, ROOT_DOWNLOADS),
                                   .mirrors = s->config.mirrors,

@@ -131,6 +131,8 @@ static struct external read_external(struct reader *r, const char *name, const s
                   name);
     external.prefix = read_absolute_path(r, read_needed(r, map, "prefix"));
     external.env = load_env(r, &(struct recipe){.name = name}, read_key(map, "env"));
+    EACH (change, external.env)
+        change->is_private = true;
     return external;
 }
 

@@ -9,7 +9,7 @@
 void layer_add_as(struct layer *l, const char *from, const char *as)
 {
     if (as[1] && map_add(l->arena, &l->names, as))
-        PUSH(l->arena, l->items, {as + 1, from});
+        PUSH(l->arena, l->items, {.name = as + 1, .path = from});
 }
 
 /* Follows `path` from the folder `at`, which has no links in it. It is known to lead somewhere. */

@@ -119,6 +119,7 @@ bool git_run_remote(struct git *g, const struct sources *s, const char *url, uns
     strs options = offer_login(a, url, &env);
     if (run(g, env, words, (struct proc){.argv = options, .timeout = timeout}))
         return true;
+    g->diag->message = url_hide_in(a, url, g->diag->message);
     http_explain_route(url, g->diag);
     return false;
 }

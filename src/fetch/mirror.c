@@ -2,6 +2,7 @@
 
 #include "util/fs.h"
 #include "util/pattern.h"
+#include "util/public_url.h"
 #include "util/sha256.h"
 
 #include <stdio.h>
@@ -15,9 +16,9 @@ const char *mirror_file_name(struct arena *a, const struct source *source)
     return source->commit ? str_fmt(a, "git-%s.pack", source->commit) : source->sha256;
 }
 
-const char *mirror_ref_name(struct arena *a, const struct source *source)
+const char *mirror_ref_name(struct arena *a, const char *git, const char *ref)
 {
-    const char *key = str_fmt(a, "%s\n%s", source->git, source->ref);
+    const char *key = str_fmt(a, "%s\n%s", git, ref);
     return str_fmt(a, "ref-%s", sha256_hex(a, key, strlen(key)));
 }
 
@@ -60,6 +61,8 @@ bool mirror_put_ref(const char *dir, const struct source *source, struct diag *d
 {
     if (!source->ref)
         return true;
-    return fs_replace(path_join(d->arena, dir, mirror_ref_name(d->arena, source)), source->commit,
-                      strlen(source->commit), d);
+    /* A password could be guessed from the name, and the other side may have another. */
+    const char *name =
+        mirror_ref_name(d->arena, url_for_display(d->arena, source->git), source->ref);
+    return fs_replace(path_join(d->arena, dir, name), source->commit, strlen(source->commit), d);
 }

@@ -7,7 +7,7 @@
 /* The name of the file that holds a source; NULL for a git source that is not yet pinned. */
 const char *mirror_file_name(struct arena *a, const struct source *source);
 /* The name of the file that says which commit a branch or tag was at. */
-const char *mirror_ref_name(struct arena *a, const struct source *source);
+const char *mirror_ref_name(struct arena *a, const char *git, const char *ref);
 /* Whether hpcpkg has put this file in a mirror, judged by its name. */
 bool mirror_owns(struct arena *a, const char *path);
 /* Makes the folder and its format mark, or checks the mark that is there. */

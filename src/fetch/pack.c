@@ -16,8 +16,11 @@ static bool fail(struct archive *out, const char *path, struct diag *d)
                      str_or(archive_error_string(out), "no reason given"));
 }
 
-static bool copy_in(struct archive *out, const char *path, struct diag *d)
+static bool copy_in(struct archive *out, const struct pack_item *item, struct diag *d)
 {
+    const char *path = item->path;
+    if (item->text)
+        return archive_write_data(out, item->text, strlen(item->text)) >= 0 || fail(out, path, d);
     char chunk[BLOCK];
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t got = -1;
@@ -55,6 +58,10 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     if (!entry)
         out_of_memory();
     st.st_uid = st.st_gid = 0;
+    if (item->text) {
+        st.st_size = (off_t)strlen(item->text);
+        st.st_nlink = 1;
+    }
     if (plain)
         make_plain(&st);
     archive_entry_copy_stat(entry, &st);
@@ -64,7 +71,7 @@ static bool add_entry(struct archive *out, struct archive_entry_linkresolver *li
     if (S_ISREG(st.st_mode)) /* a hard link to a symbolic link would not be unpacked */
         archive_entry_linkify(links, &entry, &spare);
     bool ok = (archive_write_header(out, entry) == ARCHIVE_OK || fail(out, path, d)) &&
-              (!S_ISREG(st.st_mode) || archive_entry_hardlink(entry) || copy_in(out, path, d));
+              (!S_ISREG(st.st_mode) || archive_entry_hardlink(entry) || copy_in(out, item, d));
     archive_entry_free(entry);
     return ok;
 }
@@ -89,13 +96,14 @@ static bool pack(pack_items items, bool plain, const char *path, struct diag *d)
     return ok;
 }
 
-bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const char *path,
-                  struct diag *d)
+bool pack_archive(struct arena *a, const char *dir, tree_entries entries, const struct map *texts,
+                  const char *path, struct diag *d)
 {
     pack_items items = {0};
     EACH (entry, entries)
         PUSH(a, items,
-             {str_fmt(a, "%s/%s", path_base(dir), entry->path), path_join(a, dir, entry->path)});
+             {str_fmt(a, "%s/%s", path_base(dir), entry->path), path_join(a, dir, entry->path),
+              map_get(texts, entry->path)});
     return pack(items, false, path, d);
 }
 

@@ -35,7 +35,12 @@ static const char *read_commit(struct arena *a, const char *path)
 
 static const char *remembered_commit(const struct sources *s, const struct source *source)
 {
-    return read_commit(s->arena, find_locally(s, mirror_ref_name(s->arena, source)));
+    struct arena *a = s->arena;
+    const char *path =
+        find_locally(s, mirror_ref_name(a, url_for_display(a, source->git), source->ref));
+    /* Earlier releases named the file for the address with its login. */
+    return read_commit(a,
+                       str_or(path, find_locally(s, mirror_ref_name(a, source->git, source->ref))));
 }
 
 static bool is_local(struct arena *a, const char *url)

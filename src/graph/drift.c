@@ -2,6 +2,7 @@
 
 #include "graph/identity.h"
 #include "graph/match.h"
+#include "graph/private.h"
 
 static bool same_source(const struct archive *archive, const struct source *source)
 {
@@ -174,7 +175,11 @@ enum drift drift_of_build(const struct node *node)
         return drift;
     struct arena scratch = {0};
     const struct node *again = drift_describe_again(&scratch, node);
-    drift = again && str_eq(again->hash, node->hash) ? DRIFT_NONE : DRIFT_EXPORTS;
+    /* Only a host that has the compiler knows its values, and no other can build with it. */
+    bool same = again && (node_has_withheld(again) ? str_eq(identity_public(&scratch, again),
+                                                            identity_public(&scratch, node))
+                                                   : str_eq(again->hash, node->hash));
+    drift = same ? DRIFT_NONE : DRIFT_EXPORTS;
     arena_free(&scratch);
     return drift;
 }

@@ -81,7 +81,7 @@ json_t *env_to_json(env_changes changes)
     return array;
 }
 
-env_changes env_from_json(struct arena *a, const json_t *array)
+static env_changes read_changes(struct arena *a, const json_t *array)
 {
     env_changes changes = {0};
     for (size_t i = 0; i < json_array_size(array); i++) {
@@ -91,8 +91,24 @@ env_changes env_from_json(struct arena *a, const json_t *array)
                 PUSH(a, changes,
                      {.action = (enum env_action)action,
                       .name = str_or(json_get(a, item, "name"), "_"),
-                      .value = str_or(json_get(a, item, "value"), ""),
+                      .value = json_get(a, item, "value"),
                       .separator = str_or(json_get(a, item, "separator"), ":")});
     }
+    return changes;
+}
+
+env_changes env_from_json(struct arena *a, const json_t *array)
+{
+    env_changes changes = read_changes(a, array);
+    EACH (change, changes)
+        change->value = str_or(change->value, "");
+    return changes;
+}
+
+env_changes env_private_from_json(struct arena *a, const json_t *array)
+{
+    env_changes changes = read_changes(a, array);
+    EACH (change, changes)
+        change->is_private = true;
     return changes;
 }

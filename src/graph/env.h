@@ -20,5 +20,7 @@ const char *env_after_load(struct arena *a, const char *old, const struct env_ch
 void env_load(struct arena *a, strs *env, env_changes changes);
 json_t *env_to_json(env_changes changes);
 env_changes env_from_json(struct arena *a, const json_t *array);
+/* Their values may be withheld; see graph/private.h. */
+env_changes env_private_from_json(struct arena *a, const json_t *array);
 
 #endif

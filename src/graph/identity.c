@@ -6,8 +6,12 @@
 #include "graph/env.h"
 #include "graph/match.h"
 #include "graph/prefix.h"
+#include "graph/private.h"
 #include "graph/sources.h"
 #include "util/sha256.h"
+
+/* It is no value that a configuration can give. */
+#define WITHHELD "${}"
 
 static void put(struct buf *b, const char *label, const char *value)
 {
@@ -43,7 +47,7 @@ static void put_env(struct buf *b, const char *label, env_changes changes)
 {
     EACH (change, changes) {
         put(b, label, change->name);
-        put(b, env_action_name(change->action), change->value);
+        put(b, env_action_name(change->action), str_or(change->value, WITHHELD));
         put(b, "separator", change->separator);
     }
 }
@@ -231,6 +235,39 @@ static strs tools_of_the_os(struct arena *a, const struct node *node)
             PUSH(a, names, name);
     }
     return names;
+}
+
+static const struct node *with_env(struct arena *a, const struct node *compiler, env_changes env)
+{
+    struct node *copy = node_copy(a, compiler);
+    copy->env = env;
+    return copy;
+}
+
+const char *identity_public(struct arena *a, const struct node *node)
+{
+    struct node shown = *node;
+    struct toolchain *t = &shown.toolchain;
+    shown.env = private_withhold(a, node->env);
+    if (t->compiler)
+        t->compiler = with_env(a, t->compiler, private_withhold(a, t->compiler->env));
+    if (t->fortran)
+        t->fortran = with_env(a, t->fortran, private_withhold(a, t->fortran->env));
+    return identity_hash(a, &shown);
+}
+
+void identity_recall(struct arena *a, struct node *node, struct toolchain today)
+{
+    struct node whole = *node;
+    struct toolchain *t = &whole.toolchain;
+    if (!node_has_withheld(node))
+        return;
+    if (t->compiler && today.compiler && t->compiler->env.n)
+        t->compiler = with_env(a, t->compiler, today.compiler->today.env);
+    if (t->fortran && today.fortran && t->fortran->env.n)
+        t->fortran = with_env(a, t->fortran, today.fortran->today.env);
+    if (str_eq(identity_hash(a, &whole), node->hash))
+        node->toolchain = *t;
 }
 
 bool identity_assign(struct arena *a, struct node *node, struct diag *d)

@@ -10,6 +10,11 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
                             struct diag *d);
 /* The hash that a description has, by itself: no recipe and nothing of its placement is read. */
 const char *identity_hash(struct arena *a, const struct node *node);
+/* The hash that it would have with every private value withheld. */
+const char *identity_public(struct arena *a, const struct node *node);
+/* Gives its compilers the values that were withheld, if its hash proves them to be those that the
+ * compilers of `today` have now. */
+void identity_recall(struct arena *a, struct node *node, struct toolchain today);
 /* Finishes the description of a build from its recipe and its dependencies' recipes, by setting
  * `recipe_digest`, `exports` and `hash`. The dependencies must have their hashes. */
 bool identity_assign(struct arena *a, struct node *node, struct diag *d);

@@ -2,7 +2,10 @@
 
 #include "graph/env.h"
 #include "graph/identity.h"
+#include "graph/private.h"
 #include "graph/toolchain.h"
+#include "util/public_url.h"
+#include "util/sha256.h"
 
 static const char *const LANGUAGES[] = {"c", "cxx", "fortran"};
 
@@ -25,15 +28,18 @@ static json_t *compiler_to_json(const struct node *compiler)
                     : json_null();
 }
 
-static json_t *source_to_json(const struct source *source, bool placed)
+static json_t *source_to_json(struct arena *a, const struct source *source, bool placed)
 {
     if (!source->sha256 && !source->git)
         return json_null();
     json_t *object = json_object();
+    strs urls = {0};
+    EACH (url, source->urls)
+        PUSH(a, urls, url_for_display(a, *url));
     json_put(object, "sha256", source->sha256);
     if (source->sha256 && placed)
-        json_object_set_new(object, "urls", json_texts(source->urls));
-    json_put(object, "git", source->git);
+        json_object_set_new(object, "urls", json_texts(urls));
+    json_put(object, "git", url_for_display(a, source->git));
     json_put(object, "commit", source->commit);
     json_put(object, "ref", source->ref);
     json_put(object, "file", source->file);
@@ -43,13 +49,13 @@ static json_t *source_to_json(const struct source *source, bool placed)
     return object;
 }
 
-static void put_sources(json_t *object, const struct node *node, bool placed)
+static void put_sources(struct arena *a, json_t *object, const struct node *node, bool placed)
 {
-    json_object_set_new(object, "source", source_to_json(node_source(node), placed));
+    json_object_set_new(object, "source", source_to_json(a, node_source(node), placed));
     size_t first = node_source(node) == node->sources.at;
     json_t *more = node->sources.n > first ? json_array() : NULL;
     for (size_t i = first; i < node->sources.n; i++)
-        json_array_append_new(more, source_to_json(&node->sources.at[i], placed));
+        json_array_append_new(more, source_to_json(a, &node->sources.at[i], placed));
     json_object_set_new(object, "more_sources", more);
 }
 
@@ -84,15 +90,29 @@ static void put_changes(json_t *object, const char *key, env_changes changes)
         json_object_set_new(object, key, env_to_json(changes));
 }
 
-static json_t *hashed_env_to_json(const struct node *node)
+/* Without its values a description cannot be held against its hash, so this ties the two together.
+ * It is made of nothing that is not written beside it, and so is no help in guessing a value. */
+static const char *digest_of(struct arena *a, const struct node *node)
+{
+    const char *text = str_fmt(a, "%s %s", node->hash, identity_public(a, node));
+    return sha256_base32(a, text, strlen(text));
+}
+
+static bool put_withheld(struct arena *a, json_t *object, const char *key, const struct node *of)
+{
+    env_changes changes = of ? private_withhold(a, of->env) : (env_changes){0};
+    put_changes(object, key, changes);
+    return private_is_withheld(changes);
+}
+
+static json_t *hashed_env_to_json(struct arena *a, const struct node *node)
 {
     json_t *object = json_object();
     put_changes(object, "exports", node->exports);
-    put_changes(object, "declared", node->env);
-    if (node->toolchain.compiler)
-        put_changes(object, "compiler", node->toolchain.compiler->env);
-    if (node->toolchain.fortran)
-        put_changes(object, "fortran_compiler", node->toolchain.fortran->env);
+    bool withheld = put_withheld(a, object, "declared", node);
+    withheld |= put_withheld(a, object, "compiler", node->toolchain.compiler);
+    withheld |= put_withheld(a, object, "fortran_compiler", node->toolchain.fortran);
+    json_put(object, "digest", withheld ? digest_of(a, node) : NULL);
     return object;
 }
 
@@ -118,7 +138,7 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
     json_put(object, "os", node->os);
     if (node->host.n && (placed || !node->external))
         json_object_set_new(object, "host", choices_to_json(node->host));
-    put_sources(object, node, placed);
+    put_sources(a, object, node, placed);
     json_put(object, "relinked_from", node->relinked_from);
     json_put(object, "working_tree", node->working_tree);
     json_object_set_new(object, "provides", json_texts(provides));
@@ -129,7 +149,7 @@ static json_t *to_json(struct arena *a, const struct node *node, bool placed)
         json_object_set_new(object, "unhashed", json_texts(node->unhashed));
     json_put(object, "recipe_digest", node->recipe_digest);
     if (!node->incomplete && str_is_utf8(str_or(node->external, "")))
-        json_object_set_new(object, "env", hashed_env_to_json(node));
+        json_object_set_new(object, "env", hashed_env_to_json(a, node));
     return object;
 }
 
@@ -206,11 +226,11 @@ static const struct node *compiler_from_json(struct arena *a, const json_t *valu
     if (!json_is_object(object))
         return NULL;
     struct node *compiler = NEW(a, struct node);
-    *compiler =
-        (struct node){.name = str_or(json_get(a, object, "name"), ""),
-                      .version = version_make(a, str_or(json_get(a, object, "version"), "")),
-                      .env = env_from_json(a, json_object_get(json_object_get(value, "env"), key)),
-                      .install.state = NODE_EXTERNAL};
+    *compiler = (struct node){
+        .name = str_or(json_get(a, object, "name"), ""),
+        .version = version_make(a, str_or(json_get(a, object, "version"), "")),
+        .env = env_private_from_json(a, json_object_get(json_object_get(value, "env"), key)),
+        .install.state = NODE_EXTERNAL};
     programs_from_json(a, json_object_get(value, "compiler"), &compiler->install);
     return compiler;
 }
@@ -301,7 +321,7 @@ static struct node *parse(struct arena *a, const json_t *value)
     node->unhashed = json_strs(a, json_object_get(value, "unhashed"));
     node->recipe_digest = json_get(a, value, "recipe_digest");
     node->exports = env_from_json(a, json_object_get(env, "exports"));
-    node->env = env_from_json(a, json_object_get(env, "declared"));
+    node->env = env_private_from_json(a, json_object_get(env, "declared"));
     return node;
 }
 
@@ -318,8 +338,11 @@ enum node_reading node_from_json(struct arena *a, const json_t *value, node_find
     *out = NULL;
     if (!node || (node->toolchain.fortran && !node->toolchain.compiler))
         return NODE_MALFORMED;
-    node->incomplete = !str_eq(identity_hash(a, node), node->hash);
-    if (node->incomplete && (json_object_get(value, "env") || !has_source_of_env(node)))
+    const json_t *env = json_object_get(value, "env");
+    node->incomplete = node_has_withheld(node)
+                           ? !str_eq(digest_of(a, node), json_get(a, env, "digest"))
+                           : !str_eq(identity_hash(a, node), node->hash);
+    if (node->incomplete && (env || !has_source_of_env(node)))
         return NODE_ALTERED;
     edges outlines = node->deps;
     node->deps.n = 0;

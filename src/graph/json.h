@@ -1,5 +1,6 @@
 /* Nodes as JSON: the shape that `spec --json` prints, and that records, the index, locks and caches
- * keep. Reading checks a description against its hash. */
+ * keep. Reading checks a description against its hash. Private values and what a URL must not
+ * show are never written. */
 #ifndef HPCPKG_GRAPH_JSON_H
 #define HPCPKG_GRAPH_JSON_H
 

@@ -99,7 +99,7 @@ struct node {
     const char *recipe_digest; /* of what the recipe and the site said about building it */
     env_changes exports;       /* what its dependencies put in its build environment */
     const char *external;      /* the prefix, if it is a copy of the host's */
-    env_changes env;           /* that an external or a compiler was declared with */
+    env_changes env;           /* an external's or a compiler's, perhaps withheld */
     /* The hash of the install whose binaries it was made of, if it was relinked and not built. */
     const char *relinked_from;
     const char *working_tree; /* the folder that it is built from, in place of `sources` */

@@ -1,6 +1,7 @@
 #include "graph/sources.h"
 
 #include "graph/match.h"
+#include "util/public_url.h"
 
 static void add_resources(struct arena *a, const struct node *node, resource_list written,
                           source_list *list)
@@ -31,17 +32,28 @@ void node_add_resources(struct arena *a, struct node *node)
         PUSH(a, node->sources, *resource);
 }
 
+bool source_is_in_repository(struct arena *a, const struct source *source, const char *git)
+{
+    return str_eq(url_for_display(a, source->git), url_for_display(a, git));
+}
+
 void node_renew_urls(struct arena *a, struct node *node)
 {
     source_list today = node->today.recipe ? node_resources(a, node) : (source_list){0},
                 renewed = {0};
     EACH (each, node->sources) {
         struct source source = *each;
-        if (!source.into && node->today.archive)
+        if (!source.into && node->today.archive) {
             source.urls = node->today.archive->urls;
-        EACH (resource, today)
+            if (source_is_in_repository(a, each, node->today.archive->git))
+                source.git = node->today.archive->git;
+        }
+        EACH (resource, today) {
             if (source.into && source.sha256 && str_eq(source.sha256, resource->sha256))
                 source.urls = resource->urls;
+            if (source.into && source_is_in_repository(a, each, resource->git))
+                source.git = resource->git;
+        }
         PUSH(a, renewed, source);
     }
     node->sources = renewed;

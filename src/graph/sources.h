@@ -11,5 +11,7 @@ source_list node_resources(struct arena *a, const struct node *node);
 void node_add_resources(struct arena *a, struct node *node);
 /* A lock has no URLs, since a recipe may change them freely. This gives the node today's. */
 void node_renew_urls(struct arena *a, struct node *node);
+/* Whatever login either address has. */
+bool source_is_in_repository(struct arena *a, const struct source *source, const char *git);
 
 #endif

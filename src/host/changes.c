@@ -81,10 +81,12 @@ const struct node *host_update_of(struct host *host, const struct node *external
         external->external ? host_change_of(host, external) : (struct host_change){0};
     if (!change.now || change.gone)
         return NULL;
-    struct node expected = *external;
-    expected.version = change.now->version;
-    expected.variants = change.now->variants;
-    return str_eq(identity_hash(host->arena, &expected), change.now->hash) ? change.now : NULL;
+    /* The values of the old `env` may be withheld, but its hash still tells whether it is today's.
+     */
+    struct node before = *change.now;
+    before.version = external->version;
+    before.variants = external->variants;
+    return str_eq(identity_hash(host->arena, &before), external->hash) ? change.now : NULL;
 }
 
 const struct node *host_edge_today(struct host *host, const struct edge *edge)

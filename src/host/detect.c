@@ -304,6 +304,13 @@ const char *detect_version(struct memo *m, const struct detect *detect, const st
     return run_probe(&s, found, &detect->version);
 }
 
+const char *detect_version_at(struct memo *m, const struct recipe *recipe, const char *prefix)
+{
+    struct found found = {.prefix = prefix};
+    found.program = sibling(m->arena, &found, recipe->detect.programs);
+    return detect_version(m, &recipe->detect, &found, false);
+}
+
 /* What a compiler's program for another language says to the version's probe. */
 static const char *siblings_version(struct memo *m, const struct detect *detect,
                                     const struct found *found, const char *program)

@@ -32,6 +32,9 @@ const char *detect_usual_folder(struct arena *a, const struct recipe *recipe, co
 /* The program that stands for a copy under a prefix that the user named. */
 struct found detect_at(struct memo *m, const struct recipe *recipe, const char *prefix,
                        version_set versions, env_changes env);
+/* The version of whatever copy is in `prefix`, even if it lacks the files to build with; or NULL.
+ */
+const char *detect_version_at(struct memo *m, const struct recipe *recipe, const char *prefix);
 /* What the copy says that its version is, or NULL. */
 const char *detect_version(struct memo *m, const struct detect *detect, const struct found *found,
                            bool afresh);

@@ -180,12 +180,19 @@ bool host_foreign_copy(struct host *host, const struct term *term, const char *p
            diag_input(d, "this host has no compiler that fits `%s`", term_text(host->arena, term));
 }
 
+bool host_can_build(const struct host *host, const struct recipe *recipe)
+{
+    return recipe && recipe->releases.n &&
+           config_buildable(host->config, recipe)->buildable != TRUTH_OFF;
+}
+
 bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d)
 {
     struct arena *a = host->arena;
     nodes *list = map_get(&host->externals, recipe->name);
-    if (list) {
-        *out = *list;
+    bool is_hidden = host->is_bare && host_can_build(host, recipe);
+    if (list || is_hidden) {
+        *out = is_hidden ? (nodes){0} : *list;
         return true;
     }
     list = NEW(a, nodes);
@@ -324,6 +331,17 @@ bool host_compilers(struct host *host, nodes *out, struct diag *d)
     host->compilers_known = true;
     *out = host->compilers;
     return true;
+}
+
+env_changes host_compiler_env(struct host *host, const struct node *compiler)
+{
+    nodes list = {0};
+    host_compilers(host, &list, &(struct diag){.arena = host->arena});
+    EACH (each, list)
+        if (compiler_same(*each, compiler) &&
+            str_eq((*each)->install.programs[LANG_C], compiler->install.programs[LANG_C]))
+            return (*each)->today.env;
+    return (env_changes){0};
 }
 
 const char *host_native_target(struct host *host)

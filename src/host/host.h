@@ -11,6 +11,7 @@ struct host {
     struct repos *repos;
     const struct config *config;
     const char *os, *arch;
+    const char *kept_env; /* the root's folder of host/kept_env.h, or NULL */
     strs path;
     struct memo memo;
     struct map externals, changes;
@@ -18,11 +19,14 @@ struct host {
     strs compiler_notes; /* on programs that were passed over */
     choices facts;
     bool compilers_known;
+    bool is_bare; /* it stands for a host that has no copy of what can be built */
 };
 
 void host_open(struct arena *a, struct repos *repos, const struct config *config, struct host *out);
 void host_close(struct host *host);
 
+/* Whether a build could take the place of a copy. `recipe` may be NULL. */
+bool host_can_build(const struct host *host, const struct recipe *recipe);
 /* The copies that the configuration declares, then those that the recipe's rules find. */
 bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, struct diag *d);
 /* Likewise for a package that may have no recipe. */
@@ -33,6 +37,8 @@ bool host_foreign_copy(struct host *host, const struct term *term, const char *p
                        const struct node **out, struct diag *d);
 /* Most wanted first. */
 bool host_compilers(struct host *host, nodes *out, struct diag *d);
+/* What that very compiler needs, as it is declared or found now. Empty if it is neither. */
+env_changes host_compiler_env(struct host *host, const struct node *compiler);
 /* The recipe that describes a compiler or detects a program, even if it is shadowed; or NULL. */
 const struct recipe *host_compiler_recipe(struct host *host, const char *name);
 const struct recipe *host_program_recipe(struct host *host, const char *program);

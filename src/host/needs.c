@@ -59,7 +59,8 @@ static env_changes users(struct arena *a, strs env, strs globs)
              {.action = is_list(*name) ? ENV_PREPEND : ENV_SET,
               .name = *name,
               .value = is_list(*name) ? hosts_folders(a, value) : value,
-              .separator = ":"});
+              .separator = ":",
+              .is_private = true});
     }
     return changes;
 }

@@ -1,9 +1,12 @@
 #include "host/place.h"
 
 #include "graph/drift.h"
+#include "graph/identity.h"
 #include "graph/prefix.h"
+#include "graph/private.h"
 #include "graph/toolchain.h"
 #include "graph/usage.h"
+#include "host/kept_env.h"
 #include "util/fs.h"
 
 const struct recipe *place_kept_recipe(struct arena *a, const struct node *node)
@@ -33,6 +36,8 @@ static const struct node *placed_compiler(struct arena *a, struct host *host,
         copy->today.recipe = host_compiler_recipe(host, copy->name);
     for (size_t i = 0; !copy->today.env.n && i < LANG_COUNT; i++)
         take_declared_env(host, copy, copy->install.programs[i]);
+    if (!copy->today.env.n && private_is_withheld(copy->env))
+        copy->today.env = host_compiler_env(host, copy);
     return copy;
 }
 
@@ -58,6 +63,7 @@ bool place_node(struct arena *a, struct host *host, struct node *node, struct di
     today->is_placed = true;
     node->toolchain = (struct toolchain){placed_compiler(a, host, node->toolchain.compiler),
                                          placed_compiler(a, host, node->toolchain.fortran)};
+    identity_recall(a, node, node->toolchain);
     today->site_args = config_package(host->config, node->name)->args;
     bool ok = repos_find(host->repos, node->name, &today->recipe, d);
     today->recipe_is_gone = !ok || !today->recipe;
@@ -68,6 +74,8 @@ bool place_node(struct arena *a, struct host *host, struct node *node, struct di
     if (node->external) {
         if (!today->declared_at.file)
             take_declared_env(host, node, node->external);
+        if (host->kept_env && private_is_withheld(node->env))
+            kept_env_read(a, host->kept_env, node->hash, &node->env);
         today->env = usage_of_host_copy(a, node, today->env);
         return ok;
     }

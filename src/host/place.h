@@ -7,8 +7,8 @@
 
 /* Gives a new node, whose dependencies are placed, and its compilers their `today`: the recipe as
  * it is now or else the install's own copy, the site's `args`, and the `env` that is declared now.
- * It runs no program. False if a recipe does not load; the node is then placed as if that recipe
- * were gone. */
+ * It runs no program, but to learn what a compiler needs that is not declared. False if a recipe
+ * does not load; the node is then placed as if that recipe were gone. */
 bool place_node(struct arena *a, struct host *host, struct node *node, struct diag *d);
 /* Does so for whole graphs. What is placed already stays as it is. */
 struct remake place_all(struct arena *a, struct host *host, struct diag *d);

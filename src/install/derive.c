@@ -1,6 +1,7 @@
 #include "install/derive.h"
 
 #include "graph/identity.h"
+#include "graph/sources.h"
 
 void derive_place_anew(struct store *store, struct node *node)
 {
@@ -21,6 +22,7 @@ void derive_place(struct store *store, struct node *node)
 struct node *derive_node(struct store *store, const struct node *node, struct diag *d)
 {
     struct node *copy = node_copy(store->arena, node);
+    node_renew_urls(store->arena, copy);
     if (!identity_assign(store->arena, copy, d))
         return NULL;
     derive_place(store, copy);

@@ -2,6 +2,7 @@
 
 #include "graph/drift.h"
 #include "graph/prefix.h"
+#include "graph/sources.h"
 #include "host/place.h"
 #include "install/job.h"
 #include "install/worker.h"
@@ -88,6 +89,7 @@ static struct node *as_it_was_planned(struct installer *in, const struct node *i
     place_on_host(in->host, &install, &(struct diag){.arena = a});
     struct node *node = node_copy(a, install);
     node->install.state = NODE_TO_BUILD;
+    node_renew_urls(a, node);
     node->deps = node->built_with = (edges){0};
     EACH (edge, install->deps)
         PUSH(a, node->deps, *edge);

@@ -1,9 +1,9 @@
 #include "modules/layout.h"
 
-#include "graph/apply.h"
 #include "graph/cpus.h"
 #include "graph/match.h"
 #include "graph/target.h"
+#include "modules/declared.h"
 #include "modules/settings.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -67,18 +67,6 @@ bool layout_takes_host_copy(struct layout *layout, const struct node *node)
     return provides(node, module_settings_level(settings));
 }
 
-/* What a program of the host needs in order to run: as it is declared now, else as it was. */
-static env_changes declared_env(const struct layout *layout, const struct node *node)
-{
-    struct diag ignored = {.arena = layout->arena};
-    struct applier ap = applier_for(layout->arena, node, &ignored);
-    const struct external *now =
-        layout->config
-            ? config_external(layout->config, node->name, node->version, node->install.prefix)
-            : NULL;
-    return apply_env(&ap, now ? now->env : node->env);
-}
-
 static const struct node *with_recipe(struct remake *r, const struct node *node,
                                       const struct node *was)
 {
@@ -104,7 +92,7 @@ const struct usage *layout_usage(struct layout *layout, struct module_entry *ent
     struct record *record = NEW(a, struct record);
     if (node->install.state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
-        record->usage.env = usage_of_host_copy(a, node, declared_env(layout, node));
+        record->usage.env = usage_of_host_copy(a, node, declared_env(layout, entry));
         record->usage.no_openhpc_variables =
             !node->external || !entry->has_module ||
             (node->today.recipe && node->today.recipe->no_openhpc_variables);
@@ -139,16 +127,16 @@ strs layout_families(struct layout *layout, struct module_entry *entry)
     return families;
 }
 
-static const char *compiler_level(struct arena *a, const char *name, struct version version)
+const char *compiler_level(struct arena *a, const struct node *compiler)
 {
-    return str_fmt(a, "%s-%s", name, version.text);
+    return str_fmt(a, "%s-%s", compiler->name, compiler->version.text);
 }
 
 /* A compiler of the host has no hash and no prefix, so it gets a node with both. */
 static struct module_entry *host_compiler_entry(struct layout *layout, const struct node *compiler)
 {
     struct arena *a = layout->arena;
-    const char *level = compiler_level(a, compiler->name, compiler->version), *program = NULL;
+    const char *level = compiler_level(a, compiler), *program = NULL;
     struct module_entry *entry = map_get(&layout->entries, level);
     if (entry)
         return entry;
@@ -201,13 +189,15 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry)
             entry->provider = layout_entry(layout, edge->node)->provider;
     /* A compiler stays in the core whatever built it, so that it is never in its own level. */
     if (entry->has_module && layout_usage(layout, entry)->is_compiler)
-        entry->level_below = compiler_level(a, node->name, node->version);
+        entry->level_below = compiler_level(a, node);
     else if (fits_any(a, node, layout->settings->core))
         entry->parent = NULL;
     else if (entry->provider)
         entry->parent = entry->provider;
     else if (node->toolchain.compiler)
         entry->parent = compiler_entry(layout, node->toolchain.compiler);
+    if (entry->parent && entry->parent->is_host_compiler && !entry->parent->user)
+        entry->parent->user = node;
     if (entry->parent)
         entry->level = entry->parent->level_below;
     if (!entry->level_below && entry->has_module &&
@@ -296,6 +286,8 @@ static void find_host_copies(struct layout *layout, struct module_entry *entry)
         if (!is_used_at_run_time(edge))
             continue;
         struct module_entry *below = layout_entry(layout, edge->node);
+        if (edge->node->external && !below->user)
+            below->user = entry->node;
         if (edge->node->external && below->has_module)
             add_host_copy(layout->arena, entry, below);
         EACH (copy, below->host_copies)

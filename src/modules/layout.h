@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "graph/remake.h"
 #include "graph/usage.h"
+#include "host/host.h"
 #include "recipe/repos.h"
 #include "store/tenure.h"
 
@@ -33,6 +34,7 @@ struct module_entry {
     strs targets;
     unsigned own_rank, top_rank; /* cpu_rank of its own, and the highest; 0 for the baseline */
     bool is_host_compiler;       /* then `node` stands for the compiler of its toolchain */
+    const struct node *user;     /* of what is the host's: an install that uses it, or NULL */
 
     /* Private to aliases.c, which walks the graph for it only if there is a rival. */
     bool of_working_tree;
@@ -45,12 +47,13 @@ struct module_entry {
     const struct module_entry *last_needed_by;
 };
 
-/* Start one with all but the last three members. It remembers what it has worked out. */
+/* Start one with all but the last four members. It remembers what it has worked out. */
 struct layout {
     struct arena *arena;
     const char *root;
     const struct module_settings *settings;
     const struct config *config; /* for the `env` of declared externals; may be NULL */
+    struct host *host;           /* set only to write modules */
     struct store *store;         /* may be NULL, if no short name is asked for */
     strs upstreams;              /* their roots, the nearest first; needed only to write modules */
     /* For the tree of one named stack, and not the root's own: that stack and what it reaches. */
@@ -61,6 +64,7 @@ struct layout {
     struct map repos_by_hash; /* of the installs that have others */
     struct map entries, upstream_settings;
     struct remake with_recipes;
+    strs warnings;
 };
 
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);
@@ -88,6 +92,7 @@ bool entry_sees(const struct module_entry *entry, const struct module_entry *oth
 /* Whether `other` has to be loaded before the module of `entry` comes into view. */
 bool entry_is_below(const struct module_entry *entry, const struct module_entry *other);
 
+const char *compiler_level(struct arena *a, const struct node *compiler);
 /* The folder that holds a named stack's modules, or with NULL the root's own. */
 const char *tree_dir(struct arena *a, const char *root, const char *stack);
 const char *layout_tree(struct arena *a, const struct layout *layout);

@@ -54,5 +54,6 @@ bool loading_changes(struct arena *a, const char *root, const struct config *con
         PUSH(a, roots, entry);
     }
     *out = module_changes(&layout, roots);
+    strs_extend(d->arena, &d->warnings, layout.warnings);
     return check_together(&layout, roots, d);
 }

@@ -76,7 +76,7 @@ struct map stack_modules_repos(struct store *store, const struct host *host)
     return by_hash;
 }
 
-bool stack_modules_update(struct store *store, const struct host *host, const struct profile *stack,
+bool stack_modules_update(struct store *store, struct host *host, const struct profile *stack,
                           const struct map *leaving, new_files *names, struct diag *d)
 {
     struct arena *a = store->arena;
@@ -97,6 +97,7 @@ bool stack_modules_update(struct store *store, const struct host *host, const st
         .root = store->root,
         .settings = settings_with(a, host, (yaml_nodes){.at = &section, .n = section != NULL}),
         .store = store,
+        .host = host,
         .stack = stack,
         .of_stack = &tenures};
     layout.config = open_stack(store, host, stack, &layout.repos);

@@ -15,7 +15,7 @@ struct map stack_modules_repos(struct store *store, const struct host *host);
 
 /* Writes a named stack's tree, less the installs that are `leaving`. See module_update for `names`.
  */
-bool stack_modules_update(struct store *store, const struct host *host, const struct profile *stack,
+bool stack_modules_update(struct store *store, struct host *host, const struct profile *stack,
                           const struct map *leaving, new_files *names, struct diag *d);
 /* Removes the trees of the stacks that have been retired. */
 bool stack_modules_remove_retired(struct store *store, struct diag *d);

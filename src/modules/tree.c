@@ -1,5 +1,6 @@
 #include "modules/tree.h"
 
+#include "modules/declared.h"
 #include "modules/helpers.h"
 #include "modules/init.h"
 #include "store/paths.h"
@@ -344,6 +345,10 @@ bool modules_update(struct layout *layout, const struct module_update *update, s
             return false;
     if (!layout->stack)
         helpers_remove_if_unused(a, layout->root);
+    if (!layout->stack && !update->package && !update->keep_unwanted)
+        declared_prune(layout, update->installs);
+    EACH (warning, layout->warnings)
+        strs_add_once(d->arena, &d->warnings, str_dup(d->arena, *warning));
     return true;
 }
 

@@ -10,12 +10,13 @@
 bool turn_begin(struct publisher *pub, struct turn *t, struct diag *d)
 {
     const char *root = pub->store->root;
-    *t =
-        (struct turn){.pub = pub, .lock = {.root = root, .name = "modules", .mode = LOCK_EXCLUSIVE}};
+    *t = (struct turn){.pub = pub,
+                       .lock = {.root = root, .name = "modules", .mode = LOCK_EXCLUSIVE}};
     t->store = store_view(pub->store, &t->scratch);
     t->layout = (struct layout){.arena = &t->scratch,
                                 .root = root,
                                 .config = pub->host->config,
+                                .host = pub->host,
                                 .store = &t->store,
                                 .repos = pub->host->repos};
     EACH (upstream, t->store.upstreams.found)

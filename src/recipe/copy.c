@@ -1,10 +1,51 @@
 #include "recipe/copy.h"
 
 #include "util/fs.h"
+#include "util/public_url.h"
+#include "util/reader.h"
 #include "util/tree.h"
+
+static json_t *as_written(const struct yaml *node)
+{
+    return read_is_empty(node) && node->plain ? json_null() : json_text(node->text);
+}
+
+/* An advisory's address is for people to follow, and often has its number in the query. */
+static const struct yaml *without_logins(struct arena *a, const struct yaml *node, bool is_url,
+                                         bool *changed)
+{
+    const char *key = node->key ? node->key->text : NULL;
+    struct yaml *copy = NEW(a, struct yaml);
+    if (str_eq(key, "advisories"))
+        return node;
+    is_url = key ? str_eq(key, "url") || str_eq(key, "git") : is_url;
+    *copy = *node;
+    copy->items = (yaml_nodes){0};
+    EACH (item, node->items)
+        PUSH(a, copy->items, without_logins(a, *item, is_url, changed));
+    if (is_url && node->kind == YAML_TEXT && *node->text != '.')
+        copy->text = url_for_display(a, node->text);
+    *changed |= !str_eq(copy->text, node->text);
+    return copy;
+}
+
+/* It is written anew, as JSON: a login may be in a comment too, or be spelt with escapes. */
+const char *recipe_public_text(struct arena *a, const char *path)
+{
+    const struct yaml *document;
+    bool changed = false;
+    if (!str_eq(path_base(path), RECIPE_FILE) ||
+        !yaml_load(a, path, &document, &(struct diag){.arena = a}))
+        return NULL;
+    document = without_logins(a, document, false, &changed);
+    return changed ? json_pretty(a, read_as_json(document, as_written)) : NULL;
+}
 
 static bool copy_file(const char *from, const char *to, struct diag *d)
 {
+    const char *text = recipe_public_text(d->arena, from);
+    if (text)
+        return fs_replace(to, text, strlen(text), d);
     return !fs_exists(from) ||
            (fs_make_dirs(path_dir(d->arena, to), d) &&
             (fs_is_dir(from) ? tree_copy(from, to, d) : fs_copy(from, to, 0666, d)));

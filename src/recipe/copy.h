@@ -9,5 +9,8 @@
  */
 bool recipe_copy(struct arena *a, const struct recipe *recipe, const struct archive *archive,
                  const char *repo, struct diag *d);
+/* What a copy holds in place of a recipe whose sources' URLs have a login or a
+ * query. NULL for any other file. */
+const char *recipe_public_text(struct arena *a, const char *path);
 
 #endif

@@ -266,7 +266,11 @@ static void load_implied(struct reader *r, struct recipe *recipe, const struct y
         return;
     struct loc loc = read_key(map, "system")->loc;
     PUSH(a, recipe->run_env,
-         {ENV_PREPEND, system->search_variable, system->search_folder, ":", {0}, loc});
+         {.action = ENV_PREPEND,
+          .name = system->search_variable,
+          .value = system->search_folder,
+          .separator = ":",
+          .loc = loc});
     strs modules = load_templates(r, recipe, imports);
     if (!system->import_check || (imports && !modules.n))
         return;

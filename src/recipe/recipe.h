@@ -168,6 +168,7 @@ struct env_change {
     const char *name, *value, *separator;
     cond when;
     struct loc loc;
+    bool is_private; /* its value is the site's or the user's; see graph/private.h */
 };
 typedef VEC(struct env_change) env_changes;
 

@@ -71,7 +71,9 @@ static const char *description_difference(struct arena *a, const struct node *in
 {
     if (!str_eq(install->version.text, successor->version.text))
         return "its version changes";
-    if (!str_eq(hash_without_dependencies(a, install), hash_without_dependencies(a, successor)))
+    struct node whole = *install;
+    identity_recall(a, &whole, successor->toolchain);
+    if (!str_eq(hash_without_dependencies(a, &whole), hash_without_dependencies(a, successor)))
         return "its own source, recipe or settings change";
     successions changes = judge_changes(a, install, successor);
     EACH (each, changes) {

@@ -4,6 +4,7 @@
 #include "graph/cpus.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
+#include "graph/sources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
@@ -166,7 +167,7 @@ static bool pin_sources(const struct run *r, struct node *draft)
     EACH (source, draft->sources) {
         if (old)
             EACH (locked, old->sources)
-                if (!source->commit && str_eq(locked->git, source->git) &&
+                if (!source->commit && source_is_in_repository(r->arena, locked, source->git) &&
                     str_eq(locked->ref, source->ref))
                     source->commit = locked->commit;
         if (!keep_spares_source(&r->world->keep, draft->name) &&
@@ -238,8 +239,10 @@ static bool solve_run(struct run *r, const struct spec *request)
     if (solve_request(r->arena, &r->problem, &r->compilers.request, &r->solution, r->diag) ||
         solve_with_more_compilers(r, request))
         return true;
-    if (r->diag->kind == DIAG_UNSOLVABLE)
+    if (r->diag->kind == DIAG_UNSOLVABLE) {
         strs_extend(r->diag->arena, &r->diag->notes, misses);
+        caches_note_refusals(r->world->caches, r->diag);
+    }
     return false;
 }
 

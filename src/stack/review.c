@@ -4,6 +4,7 @@
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/match.h"
+#include "graph/private.h"
 #include "graph/sources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
@@ -85,13 +86,25 @@ static void vet_tool(const struct review *r, const struct node *tool)
             str_fmt(r->arena, "%s no longer fits the configuration", node_label(r->arena, tool));
 }
 
+/* Whoever edits a node whose values are withheld can make its digest fit. Another description of
+ * that hash, from this host or a signed cache, shows the edit. */
+static bool agrees_with(const struct review *r, const struct node *node, const struct node *other,
+                        struct diag *d)
+{
+    return !other || other->incomplete ||
+           str_eq(identity_public(r->arena, node), identity_public(r->arena, other)) ||
+           lock_refuse_edit(r->path, node_label(r->arena, node), d);
+}
+
 /* A lock of the first format has nodes that cannot be checked against their hashes. Each is held
  * against another description of that hash, and completed from it. */
 static bool complete_from(const struct review *r, struct node *node, const struct node *other,
                           struct diag *d)
 {
-    if (!node->incomplete || !other || !str_eq(node->hash, other->hash))
+    if (!other || !str_eq(node->hash, other->hash))
         return true;
+    if (!node->incomplete)
+        return agrees_with(r, node, other, d);
     changes list = node_changes(r->arena, other, node);
     if (list.n || !str_eq(node->name, other->name)) {
         lock_refuse_edit(r->path, node_label(r->arena, node), d);
@@ -107,8 +120,7 @@ static bool complete_from(const struct review *r, struct node *node, const struc
         compiler->env = other->toolchain.compiler->env;
         node->toolchain.compiler = compiler;
     }
-    return node->incomplete || str_eq(identity_hash(r->arena, node), node->hash) ||
-           lock_refuse_edit(r->path, node_label(r->arena, node), d);
+    return agrees_with(r, node, other, d);
 }
 
 static void find_as(struct node *external, const struct node *found)
@@ -184,7 +196,7 @@ static bool review_build(struct review *r, struct node *node, struct verdict *v,
     nodes cached = node->install.state == NODE_CACHED
                        ? caches_find(world->caches, node->name, node->hash)
                        : (nodes){0};
-    if (node->incomplete &&
+    if ((node->incomplete || node_has_withheld(node)) &&
         (!complete_from(r, node, cached.n ? cached.at[0] : store_get(world->store, node->hash),
                         d) ||
          !complete_from(r, node, drift_describe_again(a, node), d)))

@@ -18,6 +18,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_ADVISORIES] = "advisories.db",
         [ROOT_MODULES] = "modules",
         [ROOT_MODULE_SETTINGS] = "modules/settings.json",
+        [ROOT_MODULE_ENV] = "modules/env",
         [ROOT_PROFILES_COPY] = "generations/profiles.json",
         [ROOT_ROOT_LISTS] = "generations/roots",
         [ROOT_STACK_MODULES] = "modules/stacks",

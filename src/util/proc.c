@@ -107,7 +107,9 @@ static bool collect(struct arena *a, struct proc *p, pid_t pid, int fd)
             char chunk[16384];
             ssize_t got =
                 read(fd, chunk, left > 0 && left < (int)sizeof chunk ? (size_t)left : sizeof chunk);
-            if (got > 0 && output.n < OUTPUT_LIMIT)
+            if (got > 0 && p->sink)
+                p->sink(p->context, chunk, (size_t)got);
+            else if (got > 0 && output.n < OUTPUT_LIMIT)
                 buf_add_n(&output, chunk, (size_t)got);
             if (left > 0)
                 left = got > 0 ? left - (int)got : 0;

@@ -13,6 +13,9 @@ struct proc {
     const char *input; /* the file on standard input; NULL is /dev/null */
     int log_fd;        /* where the output goes; 0 collects it in `output` instead */
     unsigned timeout;  /* seconds, when output is collected; 0 waits for ever */
+    /* If set, it is given the collected output as that comes, and `output` stays empty. */
+    void (*sink)(void *context, const char *bytes, size_t length);
+    void *context;
 
     const char *output; /* result: standard output and error together */
     int status;         /* result: the exit status, or 128 plus the signal */

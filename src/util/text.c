@@ -97,6 +97,17 @@ char *str_replace_chars(struct arena *a, const char *text, const char *from, con
     return buf_text(&b);
 }
 
+char *str_replace(struct arena *a, const char *text, const char *from, const char *to)
+{
+    struct buf b = {.arena = a};
+    for (const char *at; (at = strstr(text, from)); text = at + strlen(from)) {
+        buf_add_n(&b, text, (size_t)(at - text));
+        buf_add(&b, to);
+    }
+    buf_add(&b, text);
+    return buf_text(&b);
+}
+
 strs str_split(struct arena *a, const char *text, const char *separators)
 {
     strs pieces = {0};

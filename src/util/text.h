@@ -36,6 +36,8 @@ char *str_lower(struct arena *a, const char *text);
 char *str_trim(struct arena *a, const char *text);
 /* `text` with each of the characters in `from` replaced by `to`. */
 char *str_replace_chars(struct arena *a, const char *text, const char *from, const char *to);
+/* `text` with each `from`, which must not be empty, replaced by `to`. */
+char *str_replace(struct arena *a, const char *text, const char *from, const char *to);
 /* Splits at any of `separators`, dropping empty pieces. */
 strs str_split(struct arena *a, const char *text, const char *separators);
 /* "rdma-core" gives "RDMA_CORE"; "3dtk" gives "_3DTK". */
