@@ -5,20 +5,34 @@
 #include "graph/network.h"
 #include "graph/toolchain.h"
 #include "recipe/copy.h"
+#include "request/stand_ins.h"
 #include "util/fs.h"
 
-/* Resolves the request and fetches its sources. `found` gets the nodes that have one. */
-static bool fetch_all(struct session *s, struct graph *graph, nodes *found)
+/* Builds of one version against other dependencies have the same sources. */
+static nodes with_new_sources(struct arena *a, nodes all)
+{
+    struct map seen = {0};
+    nodes list = {0};
+    EACH (node, all) {
+        bool is_new = false;
+        EACH (source, (*node)->sources)
+            is_new |= map_add(
+                a, &seen,
+                str_fmt(a, "%s %s", node_label(a, *node), str_or(mirror_file_name(a, source), "")));
+        if (is_new)
+            PUSH(a, list, *node);
+    }
+    return list;
+}
+
+static bool fetch_all(struct session *s, nodes list)
 {
     struct installer in;
-    if (!session_installer(s, &in) || !session_resolve(s, graph))
+    if (!session_installer(s, &in))
         return false;
     print_warnings(s->diag);
-    EACH (node, graph->all)
-        if ((*node)->sources.n)
-            PUSH(s->arena, *found, *node);
     in.options.keep_going = true;
-    bool ok = install_fetch(&in, *found, s->diag);
+    bool ok = install_fetch(&in, list, s->diag);
     session_end_work(s, &in);
     return ok;
 }
@@ -42,10 +56,11 @@ static bool print_sources(struct session *s, nodes list, const char *dir)
 
 static bool fetch(struct session *s)
 {
-    nodes list = {0};
     struct graph graph;
-    return fetch_all(s, &graph, &list) &&
-           (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
+    if (!session_resolve(s, &graph))
+        return false;
+    nodes list = with_new_sources(s->arena, graph.all);
+    return fetch_all(s, list) && (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
 }
 
 const struct command CMD_FETCH = {
@@ -76,9 +91,12 @@ static bool mirror_recipes(struct session *s, const struct graph *graph, const c
 
 static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
 {
-    strs parts = {0};
+    strs parts = {0}, built = {0};
+    EACH (node, graph->all)
+        if (!(*node)->external)
+            strs_add_once(a, &built, (*node)->name);
     EACH (node, graph->all) {
-        if ((*node)->install.state == NODE_EXTERNAL)
+        if ((*node)->external && !strs_has(built, (*node)->name))
             strs_add_once(a, &parts, node_label(a, *node));
         nodes compilers = toolchain_members(a, (*node)->toolchain);
         EACH (compiler, compilers)
@@ -93,15 +111,30 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
         print_status(a, "Left out", "the host's %s", strs_phrase(a, parts, "and", parts.n));
 }
 
+/* The mirror is for a machine that has none of our installs, and perhaps none of our externals. */
+static bool resolve_for_mirror(struct session *s, struct graph *out)
+{
+    struct spec request;
+    spec_list requests = s->stack.specs;
+    s->call.options[OPT_FRESH] = s->call.options[OPT_NO_CACHE] = "";
+    if (!session_resolve(s, out) || !session_spec(s, &request))
+        return false;
+    if (!given(s, OPT_FILE))
+        PUSH(s->arena, requests, request);
+    *out = graph_from_roots(s->arena,
+                            stand_ins_add(s->arena, session_world(s), requests, out, s->diag));
+    return true;
+}
+
 static bool create(struct session *s)
 {
     const char *dir = path_absolute(s->arena, NULL, s->call.words.at[0]);
-    nodes list = {0};
-    /* The mirror is for a machine that has none of our installs. */
-    s->call.options[OPT_FRESH] = s->call.options[OPT_NO_CACHE] = "";
+    struct graph graph;
     PUSH(s->arena, s->sources.mirrors, dir);
-    struct graph graph = {0};
-    bool whole = fetch_all(s, &graph, &list);
+    if (!resolve_for_mirror(s, &graph))
+        return false;
+    nodes list = with_new_sources(s->arena, graph.all);
+    bool whole = fetch_all(s, list);
     struct diag problem = {.arena = s->arena};
     bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
     size_t wanted = 0, copied = 0;
@@ -113,8 +146,8 @@ static bool create(struct session *s)
                 copied += ok;
             }
         }
-    ok = ok && (!given(s, OPT_FILE) || !graph.all.n || s->interrupted_by ||
-                mirror_recipes(s, &graph, dir, &problem));
+    ok = ok &&
+         (!given(s, OPT_FILE) || s->interrupted_by || mirror_recipes(s, &graph, dir, &problem));
     if (!ok)
         *s->diag = problem;
     if (copied)
@@ -129,7 +162,7 @@ const struct command CMD_MIRROR_CREATE = {
     .arguments = "DIR SPEC...",
     .summary = "Gather the sources of a request in a mirror",
     .details =
-        "Dependencies are included, whether or not they are installed here, and a stack's recipes and patches go to DIR/recipes. DIR may be a mirror already.",
+        "Dependencies are included, whether or not this host has them, and a stack's recipes and patches go to DIR/recipes. DIR may be a mirror already.",
     .examples =
         "mirror create ./mirror ucx+verbs~cuda\nmirror create ./mirror -f stack.yaml --locked",
     .options = OPT(JSON) | OPT(FRESH) | STACK_OPTIONS,
