@@ -1,10 +1,12 @@
 """`export --oci`: images that skopeo and umoci accept, and in which programs run."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -85,7 +87,7 @@ def test_a_program_runs_in_the_image_with_its_modules_environment(site):
     assert "libm.so.6" in summary["host_libraries"]
     assert summary["digest"] == json.loads(
         tool("skopeo", "inspect", f"oci-archive:{site.path}/image.tar"))["Digest"]
-    assert image.env["APP_DIR"] == str(site.prefix("app")) and "HOME" not in image.env
+    assert image.env["APP_DIR"] == str(site.prefix("app")) and image.env["HOME"] == "/tmp"
     assert not image.has(site.prefix("tool")) and not image.has(site.prefix("app") / ".hpcpkg")
     assert (image.root / "tmp").stat().st_mode & 0o1777 == 0o1777
 
@@ -115,7 +117,7 @@ def test_a_root_that_is_reached_through_a_link_works_by_both_names(site):
 
 
 @pytest.mark.parametrize("listed", [False, True])
-def test_an_external_comes_along_whole_or_as_its_recipe_lists(site, listed):
+def test_an_external_brings_its_usual_folders_or_what_its_recipe_lists(site, listed):
     prefix = site.path / "vendor"
     for folder in ("lib/plugins", "share"):
         (prefix / folder).mkdir(parents=True)
@@ -159,9 +161,104 @@ def test_a_base_keeps_its_layers_and_settings_and_supplies_the_libraries(site):
     tool("umoci", "new", "--image", f"{layout}:empty")
     out = site.path / "out.tar"
     assert "its tags are" in site.fails(2, "export", "--oci", out, "--base", layout, "app")
-    result = site.run("export", "--oci", out, "--base", f"{layout}:empty", "app")
-    assert "libm.so.6" in result.stderr
+    said = site.fails(1, "export", "--oci", out, "--base", f"{layout}:empty", "app")
+    assert f"no libm.so.6, which {site.prefix('app')}/bin/app needs" in said
+    assert not out.exists()
+    site.run("export", "--oci", out, "--base", f"{layout}:empty", "tool")
     assert sorted(os.listdir(Image(out).root)) == [site.path.parts[1]]
+
+
+def add_layer(site, layout, tag, files):
+    """`files` maps names to bytes, or to the text of a symbolic link."""
+    with tarfile.open(site.path / "layer.tar", "w") as tar:
+        for name, content in files.items():
+            info = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                info.type, info.linkname = tarfile.SYMTYPE, content
+            else:
+                info.size, info.mode = len(content), 0o755
+            tar.addfile(info, None if info.issym() else io.BytesIO(content))
+    tool("umoci", "raw", "add-layer", "--image", f"{layout}:one", "--tag", tag,
+         site.path / "layer.tar")
+
+
+def test_a_base_is_read_as_its_loader_would_see_it(site):
+    application(site)
+    layout = base_layout(site)
+    [libm] = [str(path).split("rootfs/")[1]
+              for path in site.path.glob("seed.bundle/rootfs/**/libm.so.6")]
+    folder, real = os.path.dirname(libm), Path("/", libm).read_bytes()
+    subprocess.run(LIBRARY.format("libm.so.6", site.path), shell=True, check=True,
+                   env={**site.env, "CC": "cc"})
+    gone = {f"{folder}/.wh.libm.so.6": b""}
+    moved = {**gone, "opt/m/libm-2.so": real, "opt/m/libm.so.6": "libm-2.so"}
+    for files, said in [
+        (gone, "no libm.so.6"), ({f"{folder}/.wh..wh..opq": b""}, "no libc.so.6"),
+        ({libm: "libm.so.6"}, "no libm.so.6"), ({libm: b"text"}, "no libm.so.6"),
+        ({libm: (site.path / "libm.so.6").read_bytes()}, "cbrt"), (moved, "no libm.so.6"),
+        ({**moved, "etc/ld.so.cache": b"\0/opt/m/libm.so.6\0"}, None),
+        ({**moved, f"./{libm}": "../../../../opt/m/libm.so.6"}, None),
+    ]:
+        add_layer(site, layout, "two", files)
+        done = site.run("export", "--oci", site.path / "out.tar", "--base", f"{layout}:two", "app",
+                        status=1 if said else 0)
+        assert not said or said in done.stderr
+
+
+def use_tool(site, prefix, **declared):
+    write_program(prefix / "bin/tool", "echo 1.0")
+    site.recipe("tool", versions=[],
+                detect={"programs": ["tool"], "version": {"run": ["tool"], "match": "[0-9.]+"}})
+    site.recipe("app", depends=[{"spec": "tool", "type": "run"}])
+    site.env["PATH"] += f":{prefix}/bin"
+    if declared:
+        site.configure(packages={"tool": {"externals": [
+            {"spec": "tool@1.0", "prefix": str(prefix), **declared}]}})
+    site.run("install", "app")
+
+
+def test_no_file_that_others_cannot_read_and_no_settings_are_taken(site):
+    prefix = site.path / "vendor"
+    for name in ("share/data", "share/key", "share/shut/key", "share/.netrc", "etc/site.conf",
+                 "notes"):
+        write_program(prefix / name, "")
+    (prefix / "share/key").chmod(0o640)
+    (prefix / "share/shut").chmod(0o750)
+    (prefix / "share/link").symlink_to("shut/key")
+    use_tool(site, prefix)
+    said = site.run("export", "--oci", site.path / "image.tar", "app").stderr
+    image = Image(site.path / "image.tar")
+    taken = Path(f"{image.root}{prefix}")
+    assert sorted(str(path.relative_to(taken)) for path in taken.rglob("*")) == [
+        "bin", "bin/tool", "share", "share/data"]
+    assert f"what others cannot read: {prefix}/share/key" in said and image.run("tool") == "1.0\n"
+    (prefix / "bin/tool").chmod(0o750)
+    assert f"needs {prefix}/bin/tool, which others cannot read" in site.fails(
+        1, "export", "--oci", site.path / "image.tar", "app")
+
+
+@pytest.mark.parametrize("how", ["HOME", "another's", ".local"])
+def test_a_tool_in_a_home_folder_comes_alone(site, how):
+    prefix = site.path / ("home/.local" if how == ".local" else "home")
+    for name in ("bin/other", "share/diary", "lib/mine", *[".profile"] * (how == "another's")):
+        write_program(prefix / name, "")
+    site.env["HOME"] = str(site.path / ("home" if how == "HOME" else "elsewhere"))
+    use_tool(site, prefix)
+    said = site.run("export", "--oci", site.path / "image.tar", "app").stderr
+    taken = Path(f"{Image(site.path / 'image.tar').root}{prefix}")
+    assert sorted(path.name for path in taken.rglob("*")) == ["bin", "tool"]
+    assert "lacks the host's tool@1.0" in said and ("Apptainer" in said) == (how == "HOME")
+
+
+def test_of_a_declared_env_only_paths_in_the_image_are_set(site):
+    prefix = site.path / "vendor"
+    write_program(prefix / "lib/plugins/one", "")
+    use_tool(site, prefix, env=[{"set": "KEY", "value": "private"},
+                                {"prepend": "PLUGINS", "value": "${prefix}/lib/plugins:/private"}])
+    said = site.run("export", "--oci", site.path / "image.tar", "app").stderr
+    env = Image(site.path / "image.tar").env
+    assert "KEY" not in env and env["PLUGINS"] == f"{prefix}/lib/plugins"
+    assert "value of KEY and PLUGINS" in said and f"{site.root}/opt is under the home" in said
 
 
 def test_bad_input_leaves_the_old_image_as_it_was(site):

@@ -38,6 +38,7 @@ detect:
   version:
     run: [mpiexec, --version]
     match: '^Intel\(R\) MPI Library.* Version ([0-9]+) Update ([0-9]+)|^Intel\(R\) MPI Library.* Version ([0-9.]+)'
+  run_time_files: [bin, "lib/*", etc, libfabric, opt]  # its tuning files are in etc or opt/mpi/etc
   variants:
     - {spec: "+wrappers", file: bin/mpicc}
 

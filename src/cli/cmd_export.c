@@ -5,7 +5,6 @@
 
 static bool run(struct session *s)
 {
-    enum { MOST_NAMED = 40 };
     struct arena *a = s->arena;
     struct image_request request = {.host = &s->host,
                                     .root = s->root,
@@ -19,9 +18,6 @@ static bool run(struct session *s)
     print_warnings(s->diag);
     print_status(a, "Exported", "%zu install%s to %s (%s)", image.installs.n,
                  plural(image.installs.n), request.path, bytes_text(a, image.bytes));
-    if (request.base && image.host_libraries.n)
-        print_status(a, "Needs", "these of the base: %s",
-                     strs_phrase(a, image.host_libraries, "and", MOST_NAMED));
     return !given(s, OPT_JSON) ||
            print_json(a,
                       json_pack("{s:o, s:s, s:o, s:o}", "file", json_text(request.path), "digest",
@@ -33,9 +29,10 @@ const struct command CMD_EXPORT = {
     .name = "export",
     .arguments = "SPEC...",
     .summary = "Write installs and what they need as an OCI image",
-    .details = "Each spec has to fit exactly one install. The image has a layer for each install, "
-               "and the modules' environment. What they need of this host goes in too, unless "
-               "--base names an OCI archive or layout to build on.",
+    .details =
+        "Each spec has to fit exactly one install. The image has a layer for each install, "
+        "and the modules' environment. What they need of this host goes in too, unless "
+        "--base names an OCI archive or layout to build on, which has to have their libraries.",
     .examples = "export --oci openmpi.tar openmpi\n"
                 "export --oci site.tar --base debian.tar -f stack.yaml --locked",
     .options = OPT(JSON) | OPT(OCI) | OPT(BASE) | STACK_OPTIONS | OPT(STACK),

@@ -1,6 +1,7 @@
 #include "export/host_layer.h"
 
 #include "audit/binding.h"
+#include "export/host_files.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
 
@@ -17,11 +18,15 @@ static const char *const SYSTEM_FILES[][2] = {
     {"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
 };
 
+enum { MOST_NAMED = 8 };
+
 struct gatherer {
     struct arena *arena;
     struct host_layer *out;
-    struct loader loader;
-    strs installs;    /* their real prefixes */
+    struct loader *loader;
+    struct host_files files;
+    strs closed;               /* files that a process would hold, and that others cannot read */
+    struct map needs, imports; /* those that have been noted */
     strs come_later;  /* globs of the libraries that belong to the machine that runs the image */
     strs usual_dirs;  /* real */
     struct map taken; /* libraries, and interpreters that are known to be lacking */
@@ -29,11 +34,15 @@ struct gatherer {
 
 static bool is_installed(const struct gatherer *g, const char *path)
 {
-    const char *real = str_or(path_real(g->arena, path), path);
-    EACH (prefix, g->installs)
-        if (path_within(real, *prefix))
-            return true;
-    return false;
+    return host_files_installed(&g->files, path);
+}
+
+static void take_needed(struct gatherer *g, const char *path)
+{
+    if (host_files_public(&g->files, path))
+        layer_add(&g->out->layer, path);
+    else if (fs_exists(path))
+        strs_add_once(g->arena, &g->closed, path);
 }
 
 static void take_library(struct gatherer *g, const char *path)
@@ -42,24 +51,63 @@ static void take_library(struct gatherer *g, const char *path)
     const char *dir = path_dir(a, path);
     if (!map_add(a, &g->taken, path))
         return;
-    layer_add(&g->out->layer, path);
-    if ((strs_has(g->loader.system_dirs, dir) || strs_has(g->loader.library_path, dir)) &&
+    take_needed(g, path);
+    if ((strs_has(g->loader->system_dirs, dir) || strs_has(g->loader->library_path, dir)) &&
         !strs_has(g->usual_dirs, path_real(a, dir)))
         strs_add_once(a, &g->out->library_path, dir);
+}
+
+/* Users that find it in the same way share a need. */
+static struct library_need *need_of(struct gatherer *g, const struct member *user, const char *name,
+                                    const char *path)
+{
+    struct arena *a = g->arena;
+    const char *dir = path_dir(a, path), *own = strs_has(user->dirs, dir) ? dir : NULL,
+               *key = str_fmt(a, "%s\n%s", name, str_or(own, ""));
+    struct library_need *need = map_get(&g->needs, key);
+    if (!need) {
+        need = NEW(a, struct library_need);
+        *need = (struct library_need){.name = name, .user = user->path, .dirs = STRS(a, own)};
+        map_put(a, &g->needs, key, need);
+        PUSH(a, g->out->needs, need);
+    }
+    return need;
+}
+
+static void note_need(struct gatherer *g, const struct member *user, const char *name,
+                      const char *path, imports used)
+{
+    struct arena *a = g->arena;
+    struct library_need *need = need_of(g, user, name, path);
+    const struct object *library = loader_object(g->loader, path);
+    strs_add_once(a, &g->out->libraries, name);
+    EACH (version, user->object->symbols.versions)
+        if (str_eq(version->library, name) && !version->weak)
+            strs_add_once(a, &need->versions, version->name);
+    EACH (import, used)
+        if (library && symbols_supply(&library->symbols, import) &&
+            map_add(
+                a, &g->imports,
+                str_fmt(a, "%s@%s", import->name, import->version ? import->version->name : "")))
+            PUSH(a, need->imports, *import);
 }
 
 static void take_needs(struct gatherer *g, const struct member *m, bool of_install)
 {
     const struct elf_info *elf = &m->object->elf;
-    if (elf->interpreter && !is_installed(g, elf->interpreter))
-        layer_add(&g->out->layer, elf->interpreter);
+    imports used = of_install ? symbols_imports(g->arena, &m->object->symbols) : (imports){0};
+    if (elf->interpreter && !is_installed(g, elf->interpreter)) {
+        take_needed(g, elf->interpreter);
+        if (of_install && fs_exists(elf->interpreter))
+            need_of(g, m, elf->interpreter, elf->interpreter);
+    }
     for (size_t i = 0; i < elf->needed.n; i++) {
         const char *name = elf->needed.at[i], *path = m->found.at[i];
         if (!path || loader_name_matches(g->come_later, name) || is_installed(g, path))
             continue;
         take_library(g, path);
         if (of_install)
-            strs_add_once(g->arena, &g->out->libraries, name);
+            note_need(g, m, name, path, used);
     }
 }
 
@@ -67,12 +115,12 @@ static void take_needs(struct gatherer *g, const struct member *m, bool of_insta
 static void take_process(struct gatherer *g, const char *name)
 {
     struct process process = {0};
-    const struct member *first = loader_load(&g->loader, &process, name);
+    const struct member *first = loader_load(g->loader, &process, name);
     if (!first)
         return;
     bool of_install = is_installed(g, first->path);
     if (!of_install)
-        layer_add(&g->out->layer, first->path);
+        take_needed(g, first->path);
     EACH (member, process.members)
         take_needs(g, *member, of_install && *member == first);
 }
@@ -86,7 +134,7 @@ static void take_interpreter(struct gatherer *g, const char *program, const char
         take_process(g, str_or(path_search(a, STRS(a, "/usr/bin", "/bin"), program), "/bin/sh"));
     else if (*program == '/' && str_ends(path_dir(a, script), "bin") &&
              map_add(a, &g->taken, program))
-        PUSH(a, g->out->lacks, str_fmt(a, "%s, which runs %s", program, script));
+        PUSH(a, g->out->lacks, {program, str_fmt(a, "%s, which runs %s", program, script)});
 }
 
 static void take_script(struct gatherer *g, const char *path)
@@ -109,21 +157,19 @@ static void take_script(struct gatherer *g, const char *path)
 
 static void take_file(struct gatherer *g, const char *path)
 {
-    if (loader_object(&g->loader, path))
+    if (loader_object(g->loader, path))
         take_process(g, path);
     else if (fs_is_program(path))
         take_script(g, path);
 }
 
-/* What the files at or below `path` need. */
-static bool take_needs_below(struct gatherer *g, const char *path, struct diag *d)
+static bool take_needs_of_install(struct gatherer *g, const char *prefix, struct diag *d)
 {
     tree_entries entries = {0};
-    take_file(g, path);
-    if (fs_is_dir(path) && !tree_list(g->arena, path, &entries, d))
+    if (!tree_list(g->arena, prefix, &entries, d))
         return false;
     EACH (entry, entries) {
-        const char *file = path_join(g->arena, path, entry->path);
+        const char *file = path_join(g->arena, prefix, entry->path);
         bool leads_out = S_ISLNK(entry->mode) && !is_installed(g, file);
         if ((S_ISREG(entry->mode) || leads_out) && !path_within(entry->path, PREFIX_META))
             take_file(g, file);
@@ -131,38 +177,51 @@ static bool take_needs_below(struct gatherer *g, const char *path, struct diag *
     return true;
 }
 
-/* Whether the prefix holds much else than the external. */
-static bool is_shared(const struct gatherer *g, const char *prefix)
+/* Takes a file of an external's, or what is in a folder, and what those need. Below the top, a link
+ * is taken as a link, and brings along only a program or a library. */
+static bool take_tree(struct gatherer *g, const char *path, bool is_top, struct diag *d)
 {
-    const char *real = str_or(path_real(g->arena, prefix), prefix);
-    EACH (install, g->installs)
-        if (path_within(*install, real))
-            return true;
-    return prefix_is_system(real) || str_eq(real, "/usr/local") || str_eq(real, "/opt") ||
-           strs_has(g->usual_dirs, real);
+    struct arena *a = g->arena;
+    struct stat st;
+    strs names = {0};
+    if ((is_top ? stat : lstat)(path, &st) != 0 ||
+        !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode) || S_ISLNK(st.st_mode)))
+        return true;
+    if (fs_exists(path) && !host_files_public(&g->files, path)) {
+        strs_add_once(a, &g->out->left_out, path);
+        return true;
+    }
+    if (is_top)
+        path = layer_add(&g->out->layer, path);
+    else
+        layer_add_as(&g->out->layer, path, path);
+    if (!S_ISDIR(st.st_mode))
+        take_file(g, path);
+    bool ok = !S_ISDIR(st.st_mode) || fs_list(a, path, &names, d);
+    EACH (name, names)
+        ok = ok && (**name == '.' || take_tree(g, path_join(a, path, *name), false, d));
+    return ok;
 }
 
 static bool take_external(struct gatherer *g, const struct node *node, struct diag *d)
 {
     struct arena *a = g->arena;
-    const struct install *install = &node->install;
-    const struct recipe *recipe = node->today.recipe;
-    strs globs = recipe ? recipe->detect.run_time_files : (strs){0}, paths = {0};
-    EACH (glob, globs)
-        strs_extend(a, &paths, prefix_glob(a, install->prefix, *glob));
-    if (!globs.n && !is_shared(g, install->prefix))
-        PUSH(a, paths, install->prefix);
-    else if (!globs.n && install->program)
+    const char *program = node->install.program, *label = node_label(a, node);
+    strs paths;
+    bool ok = layer_add(&g->out->layer, node->external) ||
+              diag_errno(d, "cannot read %s", node->external);
+    if (!host_files_needed(&g->files, node, &paths) &&
+        (program || !prefix_is_system(node->external)))
         PUSH(a, g->out->lacks,
-             str_fmt(a, "the host's %s, apart from libraries and %s", node_label(a, node),
-                     install->program));
-    if (install->program)
-        PUSH(a, paths, install->program);
+             {node->external, str_fmt(a, "the host's %s, apart from libraries%s%s", label,
+                                      program ? " and " : "", str_or(program, ""))});
+    if (program) {
+        take_needed(g, program);
+        take_file(g, program);
+    }
     EACH (path, paths)
-        if ((fs_exists(*path) || *path == install->prefix) &&
-            (!layer_add_tree(&g->out->layer, *path, d) || !take_needs_below(g, *path, d)))
-            return diag_note(d, "the image needs the host's %s", node_label(a, node));
-    return true;
+        ok = ok && take_tree(g, *path, true, d);
+    return ok || diag_note(d, "the image needs the host's %s", label);
 }
 
 static bool add_system_files(struct gatherer *g, const char *scratch, struct diag *d)
@@ -194,15 +253,11 @@ static bool add_system_files(struct gatherer *g, const char *scratch, struct dia
 static void survey(struct gatherer *g, const struct graph *graph)
 {
     struct arena *a = g->arena;
-    strs usual = prefix_lib_dirs(a, "/usr");
-    strs_extend(a, &usual, prefix_lib_dirs(a, "/"));
+    strs usual = prefix_usual_lib_dirs(a);
     EACH (dir, usual)
         PUSH(a, g->usual_dirs, str_or(path_real(a, *dir), *dir));
     EACH (node, graph->all) {
-        const struct install *install = &(*node)->install;
         const struct recipe *recipe = (*node)->today.recipe;
-        if (!(*node)->external)
-            PUSH(a, g->installs, str_or(path_real(a, install->prefix), install->prefix));
         if (recipe)
             strs_extend(a, &g->come_later, recipe->loaded_at_run_time);
     }
@@ -211,16 +266,20 @@ static void survey(struct gatherer *g, const struct graph *graph)
 bool host_layer_gather(struct arena *a, const struct graph *graph, const char *scratch,
                        struct host_layer *out, struct diag *d)
 {
-    struct gatherer g = {.arena = a, .out = out, .loader = {.arena = a}};
-    *out = (struct host_layer){.layer = {.arena = a}};
+    struct gatherer g = {
+        .arena = a, .out = out, .loader = &out->loader, .files = host_files_of(a, graph)};
+    *out = (struct host_layer){.layer = {.arena = a}, .loader = {.arena = a}};
     survey(&g, graph);
     bool ok = !scratch || add_system_files(&g, scratch, d);
     EACH (node, graph->all) {
-        g.loader.library_path = binding_library_path(a, *node);
+        out->loader.library_path = binding_library_path(a, *node);
         ok = ok && ((*node)->external ? !scratch || take_external(&g, *node, d)
-                                      : take_needs_below(&g, (*node)->install.prefix, d));
+                                      : take_needs_of_install(&g, (*node)->install.prefix, d));
     }
-    loader_close(&g.loader);
     strs_sort(out->libraries);
-    return ok;
+    if (!ok || !scratch || !g.closed.n)
+        return ok;
+    diag_fail(d, "the image needs %s, which others cannot read",
+              strs_phrase(a, g.closed, "and", MOST_NAMED));
+    return diag_hint(d, "let all read what may be published, or give a --base that has it");
 }

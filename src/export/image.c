@@ -1,8 +1,10 @@
 #include "export/image.h"
 
+#include "export/base_check.h"
 #include "export/host_layer.h"
 #include "export/oci.h"
 #include "graph/env.h"
+#include "graph/private.h"
 #include "host/place.h"
 #include "modules/loading.h"
 #include "util/fs.h"
@@ -10,11 +12,12 @@
 #include "util/sha256.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define NO_TIME "1970-01-01T00:00:00Z"
 
-enum { DOCKER_MOST_LAYERS = 125 };
+enum { DOCKER_MOST_LAYERS = 125, MOST_NAMED = 8 };
 
 struct image {
     struct arena *arena;
@@ -23,6 +26,8 @@ struct image {
     unsigned files;      /* made there so far */
     struct layer layout; /* the files of the archive */
     json_t *config, *layers;
+    struct host_layer needs;
+    struct base_files base; /* its `arena` is NULL if there is none */
 };
 
 /* An object's member, which is made if it is missing or of another type. */
@@ -112,23 +117,35 @@ static bool start_from_base(struct image *im, const char *name, const struct gra
     EACH (file, base.files)
         layer_add_as(&im->layout, str_or(path_real(a, *file), *file),
                      blob_name(a, path_base(*file)));
+    im->base = (struct base_files){.arena = a, .layers = base.files, .scratch = im->scratch};
+    if (!base_files_read(&im->base, im->diag))
+        return false;
     EACH (node, graph->all)
-        if ((*node)->external)
-            diag_warn(im->diag, "the base has to hold %s in %s, as this host does",
+        if ((*node)->external &&
+            !base_files_find(&im->base, str_or((*node)->install.program, (*node)->external)))
+            diag_warn(im->diag, "the base lacks %s, which this host has in %s",
                       node_label(a, *node), (*node)->external);
+    EACH (lack, im->needs.lacks)
+        if (!base_files_find(&im->base, lack->path))
+            diag_warn(im->diag, "the base lacks %s", lack->text);
     return true;
 }
 
-static bool start_from_host(struct image *im, struct host_layer *host, env_changes *env)
+static bool start_from_host(struct image *im, env_changes *env)
 {
-    im->config = json_pack("{s:s, s:s, s:{s:[s]}}", "architecture", oci_architecture(), "os",
-                           "linux", "config", "Cmd", "/bin/sh");
+    struct host_layer *host = &im->needs;
+    /* Open MPI 5 does not start without a home. This one is what its /etc/passwd gives. */
+    im->config = json_pack("{s:s, s:s, s:{s:[s], s:[s]}}", "architecture", oci_architecture(), "os",
+                           "linux", "config", "Cmd", "/bin/sh", "Env", "HOME=/tmp");
     im->layers = json_array();
     EACH (dir, host->library_path)
         PUSH(im->arena, *env,
              {.action = ENV_APPEND, .name = "LD_LIBRARY_PATH", .value = *dir, .separator = ":"});
-    EACH (line, host->lacks)
-        diag_warn(im->diag, "the image lacks %s; --base can supply it", *line);
+    EACH (lack, host->lacks)
+        diag_warn(im->diag, "the image lacks %s; --base can supply it", lack->text);
+    if (host->left_out.n)
+        diag_warn(im->diag, "the image lacks what others cannot read: %s",
+                  strs_phrase(im->arena, host->left_out, "and", MOST_NAMED));
     return add_layer(im, &host->layer, "what the installs need of the host");
 }
 
@@ -139,20 +156,82 @@ static bool add_install(struct image *im, const struct node *node)
     const char *origin = node->working_tree    ? ", from a working tree"
                          : node->relinked_from ? ", relinked"
                                                : "";
+    private_warn_of_files(node, im->diag);
     bool ok = layer_add_tree(&layer, node->install.prefix, im->diag) &&
               add_layer(im, &layer, str_fmt(im->arena, "%s%s", node_id(im->arena, node), origin));
     arena_free(&scratch);
     return ok;
 }
 
-static void set_environment(struct image *im, env_changes changes)
+static bool holds_path(const struct image *im, const char *path)
+{
+    if (*path != '/')
+        return false;
+    return im->base.arena
+               ? base_files_find(&im->base, path) != NULL
+               : map_get(&im->needs.layer.names, path_absolute(im->arena, NULL, path)) != NULL;
+}
+
+/* A private value may stay only if it is made of paths that anyone can list in the image. */
+static env_changes public_changes(struct image *im, env_changes all)
+{
+    struct arena *a = im->arena;
+    env_changes kept = {0};
+    strs dropped = {0};
+    EACH (change, all) {
+        if (!change->is_private || change->action == ENV_UNSET) {
+            PUSH(a, kept, *change);
+            continue;
+        }
+        strs items = str_split(a, change->value, ":"), held = {0};
+        EACH (item, items)
+            if (holds_path(im, *item))
+                PUSH(a, held, *item);
+        if (held.n < items.n)
+            strs_add_once(a, &dropped, change->name);
+        if (held.n || !items.n) {
+            PUSH(a, kept, *change);
+            kept.at[kept.n - 1].value = strs_join(a, held, ":");
+        }
+    }
+    if (dropped.n)
+        diag_warn(
+            im->diag,
+            "the image lacks the declared value of %s, which may be private; give it when the "
+            "image is run",
+            strs_phrase(a, dropped, "and", dropped.n));
+    return kept;
+}
+
+/* Returns the image's variables. */
+static strs set_environment(struct image *im, env_changes changes)
 {
     json_t *settings = member(im->config, "config", json_object());
     strs env = json_strs(im->arena, json_object_get(settings, "Env"));
     if (!env_get(env, "PATH"))
         env_set(im->arena, &env, "PATH", USUAL_PATH);
-    env_load(im->arena, &env, changes);
+    env_load(im->arena, &env, public_changes(im, changes));
     json_object_set_new(settings, "Env", json_texts(env));
+    return env;
+}
+
+static void warn_of_home(struct image *im, nodes all)
+{
+    struct arena *a = im->arena;
+    const char *home = str_or(getenv("HOME"), ""), *real = *home == '/' ? path_real(a, home) : NULL;
+    if (!real || str_eq(real, "/"))
+        return;
+    for (size_t i = all.n; i-- > 0;) { /* the root says more than an external does */
+        const char *prefix = all.at[i]->install.prefix;
+        if (!path_within(prefix, home) && !path_within(str_or(path_real(a, prefix), prefix), real))
+            continue;
+        diag_warn(
+            im->diag,
+            "%s is under the home folder, which Apptainer mounts over the image's; run it with "
+            "--no-home from another folder, or install outside %s",
+            all.at[i]->external ? prefix : path_dir(a, prefix), home);
+        return;
+    }
 }
 
 static bool add_index(struct image *im, const char **digest)
@@ -187,7 +266,6 @@ static bool assemble(struct image *im, const struct image_request *request,
 {
     struct arena *a = im->arena;
     struct host *host = request->host;
-    struct host_layer needs;
     env_changes env;
     nodes roots = {0};
     EACH (install, request->installs)
@@ -198,11 +276,15 @@ static bool assemble(struct image *im, const struct image_request *request,
     struct remake placing = place_all(a, host, im->diag);
     struct graph graph = graph_from_roots(a, remake_nodes(&placing, roots));
     if (placing.failed ||
-        !host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &needs, im->diag) ||
-        !(request->base ? start_from_base(im, request->base, &graph)
-                        : start_from_host(im, &needs, &env)))
+        !host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &im->needs, im->diag) ||
+        !(request->base ? start_from_base(im, request->base, &graph) : start_from_host(im, &env)))
         return false;
-    out->host_libraries = needs.libraries;
+    const char *library_path = str_or(env_get(set_environment(im, env), "LD_LIBRARY_PATH"), "");
+    if (request->base &&
+        !base_check(&im->base, im->needs.needs, str_split(a, library_path, ":"), im->diag))
+        return false;
+    warn_of_home(im, graph.all);
+    out->host_libraries = im->needs.libraries;
     EACH (node, graph.all) {
         if ((*node)->external)
             continue;
@@ -213,7 +295,6 @@ static bool assemble(struct image *im, const struct image_request *request,
     if (json_array_size(im->layers) > DOCKER_MOST_LAYERS)
         diag_warn(im->diag, "the image has %zu layers, and Docker runs none with more than %d",
                   json_array_size(im->layers), DOCKER_MOST_LAYERS);
-    set_environment(im, env);
     return add_index(im, &out->digest);
 }
 
@@ -244,6 +325,7 @@ bool image_write(struct arena *a, const struct image_request *request, struct im
         return diag_input(d, "an image is written to a file, and `%s` is none", request->path);
     bool ok = tree_remove(im.scratch, d) && fs_make_dirs(im.scratch, d) &&
               assemble(&im, request, out) && write_archive(&im, path, &out->bytes);
+    loader_close(&im.needs.loader);
     json_decref(im.config);
     json_decref(im.layers);
     tree_remove(im.scratch, &(struct diag){.arena = a});

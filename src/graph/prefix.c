@@ -9,12 +9,26 @@ bool prefix_is_system(const char *prefix)
     return str_eq(prefix, "/usr") || str_eq(prefix, "/");
 }
 
+static strs lib_names(struct arena *a)
+{
+    const char *arch = str_eq(target_host_arch(), "ppc64le") ? "powerpc64le" : target_host_arch();
+    return STRS(a, "lib", "lib64", str_fmt(a, "lib/%s-linux-gnu", arch));
+}
+
+strs prefix_usual_lib_dirs(struct arena *a)
+{
+    strs names = lib_names(a), dirs = {0};
+    for (size_t i = names.n; i-- > 0;)
+        strs_extend(a, &dirs,
+                    STRS(a, path_join(a, "/", names.at[i]), path_join(a, "/usr", names.at[i])));
+    return dirs;
+}
+
 strs prefix_lib_dirs(struct arena *a, const char *prefix)
 {
     if (!fs_is_dir(prefix))
         return STRS(a, path_join(a, prefix, "lib"));
-    const char *arch = str_eq(target_host_arch(), "ppc64le") ? "powerpc64le" : target_host_arch();
-    strs names = STRS(a, "lib", "lib64", str_fmt(a, "lib/%s-linux-gnu", arch)), dirs = {0};
+    strs names = lib_names(a), dirs = {0};
     /* A system keeps its native libraries in the most specific folder. */
     for (size_t i = 0; i < names.n; i++) {
         const char *dir =

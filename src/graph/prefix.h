@@ -18,5 +18,7 @@ strs prefix_lib_dirs(struct arena *a, const char *prefix);
 strs prefix_dirs(struct arena *a, const char *prefix, const char *names);
 /* The files that match a glob under the prefix, with a leading `lib/` read in the same way. */
 strs prefix_glob(struct arena *a, const char *prefix, const char *pattern);
+/* Where some distribution's loader looks by itself, whether or not this host has the folder. */
+strs prefix_usual_lib_dirs(struct arena *a);
 
 #endif
