@@ -276,3 +276,27 @@ def test_values_of_the_wrong_kind_never_spoil_the_result(site):
             "packages": {name: {key: value(chance.randrange(3)) for key in chance.sample(keys, 12)}
                          for name in ("all", "net", "mpi", "c", "gcc")}}}))
         assert done.left
+
+
+@pytest.mark.parametrize("written, carried", [
+    ("[:1.1]", ["@:1.1"]), ("[1.1:]", ["@1.1:"]),
+    ("[ :1.0, 1.1:,\n      :2.0]", ["@:1.0", "@1.1:", "@:2.0"]),
+    ("['1.0:', \":1.1\"]", ["@1.0:", "@:1.1"]), ("[!!python/unicode '1.1']", ["@1.1"]),
+    ("!!python/tuple [!!python/str 1.1, !!float 1.0]", ["@1.1", "@1.0"]),
+])
+def test_versions_as_spacks_yaml_has_them(site, written, carried):
+    done = Import(site, packages=f"!!python/unicode packages:\n  net:\n    version: {written}\n")
+    assert (done.settings["packages.net.prefer"], done.left) == (carried, set())
+
+
+def test_a_tag_that_makes_an_object_is_refused(site):
+    (site.path / "p.yaml").write_text("packages: !!python/object:os.x {}")
+    assert "as a tag" in site.fails(2, "import", "spack", site.path / "p.yaml")
+
+
+@pytest.mark.parametrize("written", ["%intel", "%c=intel", "%[virtuals=fortran] solo"])
+def test_a_required_compiler_that_we_lack_is_named(site, written):
+    done = Import(site, packages=json.dumps({"packages": {
+        "all": {"require": written},
+        "intel": {"externals": [{"spec": "intel@2021.6.0", "prefix": str(site.path)}]}}}))
+    assert "packages.all.require" not in done.settings and "no compiler" in done.said

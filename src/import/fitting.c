@@ -180,7 +180,8 @@ static bool keeps_compiler(struct importer *im, const struct yaml *at, const str
     if (!compiler)
         return false;
     if (!host_compiler_recipe(im->host, compiler))
-        leave_out(im, at, text, "no compiler or package is called `%s`", compiler);
+        leave_out(im, at, text, "no compiler%s is called `%s`",
+                  is_known(im, compiler) ? " of ours" : " or package", compiler);
     else if (!is_built)
         leave_out(im, at, text, "%s will be an external, which has no compiler", name);
     return is_built && host_compiler_recipe(im->host, compiler);

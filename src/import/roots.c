@@ -7,11 +7,14 @@
 
 /* The first is a stack's limit. */
 enum { MOST_SPECS = 2000, MOST_PIECES = 50000, DEEPEST = 64 };
+/* Of the specs as they are written out, and of the exclusions, once for each combination. */
+enum { MOST_BYTES = 1 << 20, MOST_BYTES_COMPARED = 16 << 20 };
 
 /* A spec, or a part of one for a matrix, and the place that names its package. */
 struct piece {
     struct spec spec;
     const struct yaml *at;
+    size_t bytes;
 };
 typedef VEC(struct piece) pieces;
 
@@ -20,21 +23,43 @@ struct expander {
     yaml_nodes definitions;
     struct map used; /* their names */
     strs open;       /* the definitions that are being written out */
-    size_t spent;
+    size_t spent, bytes, bytes_compared;
 };
 
 static void expand(struct expander *e, const struct yaml *node, const char *sigil, pieces *out);
 
-static bool spend(struct expander *e, const struct yaml *node, size_t count)
+/* False, with the node left out, if that would pass a limit. */
+static bool spend(struct expander *e, const struct yaml *node, size_t count, size_t bytes,
+                  size_t compared)
 {
-    if (count <= MOST_PIECES - e->spent) {
+    struct arena *a = e->im->arena;
+    if (count > MOST_PIECES - e->spent)
+        leave_value(e->im, node,
+                    str_fmt(a, "written out, the specs have more than %d parts", MOST_PIECES));
+    else if (bytes > MOST_BYTES - e->bytes)
+        leave_value(
+            e->im, node,
+            str_fmt(a, "written out, the specs pass the limit of %d MiB", MOST_BYTES >> 20));
+    else if (compared > MOST_BYTES_COMPARED - e->bytes_compared)
+        leave_value(
+            e->im, node,
+            str_fmt(a, "written out for each combination, the exclusions pass the limit of %d MiB",
+                    MOST_BYTES_COMPARED >> 20));
+    else {
         e->spent += count;
+        e->bytes += bytes;
+        e->bytes_compared += compared;
         return true;
     }
-    leave_value(
-        e->im, node,
-        str_fmt(e->im->arena, "written out, the specs have more than %d parts", MOST_PIECES));
     return false;
+}
+
+static size_t bytes_of(pieces list)
+{
+    size_t bytes = 0;
+    EACH (piece, list)
+        bytes += piece->bytes;
+    return bytes;
 }
 
 static bool holds(struct importer *im, const struct yaml *definition)
@@ -79,12 +104,14 @@ static void expand_reference(struct expander *e, const struct yaml *node, const 
         leave_value(e->im, node, "nothing defines it");
 }
 
-static bool is_excluded(struct arena *a, const struct spec *spec, pieces exclusions)
+static bool is_excluded(const struct spec *spec, pieces exclusions)
 {
+    struct arena scratch = {0};
+    bool found = false;
     EACH (exclusion, exclusions)
-        if (matrix_excludes(a, spec, &exclusion->spec))
-            return true;
-    return false;
+        found = found || matrix_excludes(&scratch, spec, &exclusion->spec);
+    arena_free(&scratch);
+    return found;
 }
 
 static void expand_matrix(struct expander *e, const struct yaml *map, pieces *out)
@@ -102,7 +129,10 @@ static void expand_matrix(struct expander *e, const struct yaml *map, pieces *ou
     }
     if (!count)
         leave_value(im, map, "one of its rows is empty");
-    if (!spend(e, map, count))
+    size_t bytes = 0;
+    for (size_t i = 0; count && i < written.n; i++)
+        bytes += count / rows[i].n * bytes_of(rows[i]);
+    if (!spend(e, map, count, bytes, count * bytes_of(exclusions)))
         return;
     for (size_t i = 0; i < count; i++) {
         struct diag d = {.arena = a};
@@ -112,12 +142,13 @@ static void expand_matrix(struct expander *e, const struct yaml *map, pieces *ou
             stride /= rows[row].n;
             const struct piece *piece = &rows[row].at[i / stride % rows[row].n];
             PUSH(a, chosen, piece->spec);
+            whole.bytes += piece->bytes;
             if (piece->spec.terms.n && piece->spec.terms.at->name && !piece->spec.terms.at->caret)
                 whole.at = piece->at;
         }
         if (!matrix_join(a, chosen, &whole.spec, &d))
             leave_out(im, map, "a combination of the matrix", "%s", d.message);
-        else if (!is_excluded(a, &whole.spec, exclusions))
+        else if (!is_excluded(&whole.spec, exclusions))
             PUSH(a, *out, whole);
     }
 }
@@ -125,8 +156,11 @@ static void expand_matrix(struct expander *e, const struct yaml *map, pieces *ou
 static void expand(struct expander *e, const struct yaml *node, const char *sigil, pieces *out)
 {
     struct importer *im = e->im;
-    struct piece piece = {.at = node};
-    if (says_nothing(node) || !spend(e, node, 1))
+    if (says_nothing(node))
+        return;
+    struct piece piece = {.at = node,
+                          .bytes = node->kind == YAML_TEXT ? strlen(node->text) + 1 : 0};
+    if (!spend(e, node, 1, piece.bytes, 0))
         return;
     if (node->kind == YAML_LIST) {
         EACH (item, node->items)

@@ -129,6 +129,17 @@ static void add_toolchain(struct rewriter *w, const struct yaml *toolchain)
     }
 }
 
+/* A name that only an external has may well be a compiler that we lack, and as a `^` it would
+ * require nothing. */
+static bool is_dependency(struct importer *im, struct link link, const char *name)
+{
+    EACH (virtual, link.virtuals)
+        if (pattern_find(im->arena, "^" LANGUAGE "$", *virtual))
+            return false;
+    return spec_is_name(name) &&
+           (recipe_of(im, name) || repos_providers(im->arena, im->host->repos, name).n);
+}
+
 static void add_percent(struct rewriter *w, const char *segment, bool in_toolchain)
 {
     struct importer *im = w->im;
@@ -149,7 +160,7 @@ static void add_percent(struct rewriter *w, const char *segment, bool in_toolcha
             set_compiler(w, &w->fortran, both);
         if (link.virtuals.n != 1 || !fortran)
             set_compiler(w, &w->c, both);
-    } else if (is_known(im, name)) {
+    } else if (is_dependency(im, link, name)) {
         PUSH(a, w->direct, str_fmt(a, "^%s", segment + strspn(segment, "%")));
         return;
     } else {

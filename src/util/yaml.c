@@ -8,6 +8,9 @@
 
 enum { MAX_DEPTH = 32, MAX_NODES = 100000, FEW_KEYS = 16 };
 
+/* Stands for a colon that libyaml would stumble over. It is one character, so no column moves. */
+#define HIDDEN_COLON "\uf8ff"
+
 struct parser {
     struct arena *arena;
     struct diag *diag;
@@ -217,7 +220,21 @@ static bool parse_scalar(struct parser *p, struct yaml *node)
     node->text = str_ndup(p->arena, (const char *)p->event.data.scalar.value, length);
     node->bytes = (unsigned)length;
     node->plain = p->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    return strlen(node->text) == length || diag_at(p->diag, node->loc, "text holds a NUL byte");
+    if (strlen(node->text) != length)
+        return diag_at(p->diag, node->loc, "text holds a NUL byte");
+    if (p->foreign && strstr(node->text, HIDDEN_COLON))
+        node->text = pattern_replace(p->arena, HIDDEN_COLON, ":", node->text);
+    return true;
+}
+
+/* Python writes a value's type before it, which says nothing that the value does not. */
+static bool tag_is_harmless(const struct parser *p, const char *tag)
+{
+    return str_eq(tag, YAML_STR_TAG) ||
+           (p->foreign && pattern_find(p->arena,
+                                       "^tag:yaml.org,2002:(python/)?"
+                                       "(str|unicode|int|long|float|bool|seq|list|tuple|map|dict)$",
+                                       tag));
 }
 
 static bool parse_node(struct parser *p, unsigned depth, struct yaml **out)
@@ -236,7 +253,7 @@ static bool parse_node(struct parser *p, unsigned depth, struct yaml **out)
     /* libyaml starts the data of scalars, lists and maps with the same two members. */
     const char *anchor = (const char *)e->data.scalar.anchor;
     const char *tag = (const char *)e->data.scalar.tag;
-    if (tag && !str_eq(tag, YAML_STR_TAG)) {
+    if (tag && !tag_is_harmless(p, tag)) {
         diag_at(p->diag, node->loc, "YAML reads `%s` as a tag", tag);
         return diag_hint(p->diag, "quote a value that starts with `!`; a variant is off with `~`");
     }
@@ -295,11 +312,33 @@ bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t len
     return parse_file(p, out);
 }
 
+/* Since YAML 1.2 an item in brackets may start or end with a colon, as the ranges in `[:2, 3:]` do.
+ * libyaml reads YAML 1.1. */
+static struct buf with_colons_hidden(struct buf *file)
+{
+    struct buf out = {.arena = file->arena};
+    const char *text = buf_text(file);
+    char before = '\n'; /* the last that is not white */
+    for (const char *c = text; c < text + file->n; c++) {
+        bool starts_item = (before == '[' || before == ',') && !strchr(" \t\r\n", c[1]),
+             ends_item = (c[1] == ']' || c[1] == ',') && !strchr("\"'", before);
+        if (*c == ':' && (starts_item || ends_item))
+            buf_add(&out, HIDDEN_COLON);
+        else
+            buf_char(&out, *c);
+        if (!strchr(" \t\r\n", *c))
+            before = *c;
+    }
+    return out;
+}
+
 static bool load_file(struct parser p, const struct yaml **out)
 {
     struct arena scratch = {0};
     struct buf file = {.arena = &scratch};
     bool ok = fs_read(p.path, YAML_MAX_BYTES, &file, p.diag);
+    if (p.foreign)
+        file = with_colons_hidden(&file);
     p.bytes = buf_text(&file);
     p.length = file.n;
     if (ok)
