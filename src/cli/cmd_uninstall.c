@@ -12,6 +12,7 @@ static bool confirm(nodes all, struct diag *d)
 {
     EACH (node, all)
         fprintf(stderr, "%.*s  %s\n", SHORT_HASH, (*node)->hash, node_text(d->arena, *node));
+    print_warnings(d);
     if (ask(all.n > 1 ? "Remove these?" : "Remove this?", "removed", d))
         return true;
     EACH (hint, d->hints)

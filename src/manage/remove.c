@@ -2,6 +2,7 @@
 
 #include "manage/upkeep.h"
 #include "modules/switch.h"
+#include "store/lasting.h"
 #include "store/root.h"
 #include "store/tenure.h"
 #include "store/wanted.h"
@@ -165,6 +166,8 @@ static bool decide_and_remove(struct publisher *pub, struct remover *r, nodes co
         return false;
     if (r->confirm && !r->dry_run && !keep_to_confirmed(pub->arena, r, confirmed, d))
         return false;
+    if (!r->confirm)
+        lasting_warn_of_removal(pub->store, r->removed, d);
     if (kind == REMOVE_STACK)
         warn_of_survivors(pub->store, r, d);
     if (kind == REMOVE_UNWANTED)
@@ -189,6 +192,8 @@ bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d)
         return true;
     if (r->dry_run)
         return decide_and_remove(pub, r, proposed, d);
+    if (r->confirm)
+        lasting_warn_of_removal(pub->store, proposed, d);
     if (r->confirm && (proposed.n ? !r->confirm(proposed, d) : kind != REMOVE_STACK))
         return !proposed.n;
     bool ok =

@@ -139,7 +139,7 @@ static bool undo(struct store *store, struct profiles *p, const struct generatio
     EACH (each, g->replacements)
         PUSH(a, back,
              {each->name, each->successor, each->replaced, each->successor_version,
-              each->replaced_version, 0});
+              each->replaced_version, 0, NULL});
     strs roots = hashes_with(a, hashes_without(a, roots_all(a, profile->roots), g->added),
                              returning(a, profile, g));
     if (!restore_owner(store, profile, g, back, d))

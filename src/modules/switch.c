@@ -6,6 +6,7 @@
 #include "modules/stacks.h"
 #include "modules/turn.h"
 #include "store/follow.h"
+#include "store/lasting.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/tenure.h"
@@ -39,8 +40,10 @@ static bool edit_profiles(struct turn *t, struct profiles_edit edit, struct diag
     if (!edit.apply(edit.context, &t->store, p, d))
         return false;
     follow_with_views(&t->store, p);
-    EACH (made, p->fresh)
+    EACH (made, p->fresh) {
         tenure_describe(&t->store, p->all.at[(*made)->profile - 1], *made);
+        lasting_judge(&t->store, *made, d);
+    }
     tenure_settle(&t->store, p);
     t->store.assumed = p;
     return true;
@@ -122,7 +125,7 @@ static bool mend_copies(struct turn *t, struct diag *d)
             wanted_write_text(&t->store, profiles_text(a, t->before), d));
 }
 
-static bool switch_names(struct turn *t, new_files files, struct diag *d)
+static bool switch_names(struct turn *t, struct new_contents moves, struct diag *d)
 {
     struct arena *a = &t->scratch;
     const char *root = t->store.root, *text = profiles_text(a, t->store.assumed);
@@ -130,11 +133,11 @@ static bool switch_names(struct turn *t, new_files files, struct diag *d)
     if (!mend_copies(t, d))
         return false;
     EACH (path, copies)
-        PUSH(a, files, {*path, text});
-    PUSH(a, files,
+        PUSH(a, moves.files, {*path, text});
+    PUSH(a, moves.files,
          {root_path(a, root, ROOT_MODULE_SETTINGS), modules_settings_text(a, t->layout.settings)});
     return wanted_write_generations(&t->store, t->store.assumed, d) &&
-           together_replace(root, root_path(a, root, ROOT_SWITCH), files, d);
+           together_replace(root, root_path(a, root, ROOT_SWITCH), moves, d);
 }
 
 static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
@@ -161,24 +164,28 @@ static bool change(struct turn *t, struct diag *d)
     struct arena *a = &t->scratch;
     const struct profiles *p = t->store.assumed;
     nodes changed = changed_installs(t, true);
-    new_files of_root = {0}, files = {0};
+    new_files of_root = {0};
+    struct new_contents moves = {0};
     bool of_stacks = stacks_have_changed(t), touches_stack = false;
     EACH (made, p->fresh)
         touches_stack |= (*made)->owner.kind == OWNER_STACK;
-    if (!changed.n && !of_stacks && !touches_stack)
+    if (!lasting_update(&t->store, (struct lasting_update){.moves = &moves}, d))
+        return false;
+    if (!changed.n && !of_stacks && !touches_stack && !moves.links.n && !moves.files.n)
         return write_profiles(t, profiles_text(a, p), d);
     if (!turn_choose_settings(t, true, d))
         return false;
     bool is_whole = t->update.rewrite_all || of_stacks || changed_installs(t, false).n;
     bool at_once = is_whole || p->is_unsettled || profiles_named(a, p).n;
     t->update.names = at_once ? &of_root : NULL;
-    if (!update_stacks(t, t->update.rewrite_all, &files, d) ||
+    if (!update_stacks(t, t->update.rewrite_all, &moves.files, d) ||
         !(is_whole ? turn_update_all(t, d) : turn_update(t, changed, d)))
         return false;
     EACH (file, of_root)
-        PUSH(a, files, *file);
+        PUSH(a, moves.files, *file);
     warn_of_pins_in_the_way(t, d);
-    return (files.n ? switch_names(t, files, d) : write_profiles(t, profiles_text(a, p), d)) &&
+    return (moves.files.n || moves.links.n ? switch_names(t, moves, d)
+                                           : write_profiles(t, profiles_text(a, p), d)) &&
            turn_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
 }
 
@@ -206,12 +213,15 @@ static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
     }
     if (change.gone.n == victims.n) /* and what only they borrowed loses its module */
         return write_profiles(t, text, d) && store_index(&t->store, change, d) &&
+               lasting_update(&t->store, (struct lasting_update){.leaving = victims}, d) &&
                (!t->layout.upstreams.n || turn_update_all(t, d));
     /* Those that stay get their modules back. */
     struct diag ignored = {.arena = &t->scratch};
     t->leaving = t->layout.entries = (struct map){0};
     t->store.assumed = NULL;
-    if (store_index(&t->store, change, &ignored) && update_stacks(t, true, NULL, &ignored))
+    if (store_index(&t->store, change, &ignored) &&
+        lasting_update(&t->store, (struct lasting_update){.all = true}, &ignored) &&
+        update_stacks(t, true, NULL, &ignored))
         turn_update_all(t, &ignored);
     return false;
 }
@@ -234,6 +244,7 @@ bool publish_removal(struct publisher *pub, nodes victims, struct profiles_edit 
     bool ok = turn_begin(pub, &t, d) && edit_profiles(&t, edit, d);
     t.leaving = nodes_by_hash(&t.scratch, victims);
     t.layout.settings = &pub->host->config->modules;
+    ok = ok && lasting_update(&t.store, (struct lasting_update){.leaving = victims}, d);
     return turn_end(&t, ok && remove_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
 }
 
@@ -268,7 +279,8 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
         diag_warn(d, "the modules had settings that this configuration lacks, and now have the "
                      "defaults; if they are in a stack file, name it with -f");
     t->update.rewrite_all = true;
-    if (!mend_copies(t, d) || !write_profiles(t, text, d) || !update_stacks(t, true, NULL, d))
+    if (!mend_copies(t, d) || !write_profiles(t, text, d) || !update_stacks(t, true, NULL, d) ||
+        !lasting_update(&t->store, (struct lasting_update){.all = true}, d))
         return false;
     turn_gather(t, NULL);
     *count = t->update.installs.n;
@@ -282,4 +294,16 @@ bool publish_all(struct publisher *pub, struct profiles_edit edit, size_t *count
     struct turn t;
     return turn_end(&t,
                     turn_begin(pub, &t, d) && edit_profiles(&t, edit, d) && refresh(&t, count, d));
+}
+
+bool publish_lasting(struct publisher *pub, struct diag *d)
+{
+    const struct profiles *p;
+    struct lock lock;
+    struct turn t;
+    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+              turn_end(&t, turn_begin(pub, &t, d) && wanted_need_profiles(&t.store, &p, d) &&
+                               lasting_update(&t.store, (struct lasting_update){.all = true}, d));
+    lock_release(&lock);
+    return ok;
 }

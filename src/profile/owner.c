@@ -136,12 +136,14 @@ replacements replacements_then(struct arena *a, replacements first, replacements
 json_t *replacements_to_json(replacements list)
 {
     json_t *array = json_array();
-    EACH (each, list)
-        json_array_append_new(array, json_pack("{s:s, s:s, s:s, s:s, s:s, s:f}", "name", each->name,
-                                               "replaced", each->replaced, "replaced_version",
-                                               each->replaced_version, "successor", each->successor,
-                                               "successor_version", each->successor_version,
-                                               "since", each->since));
+    EACH (each, list) {
+        json_t *value = json_pack("{s:s, s:s, s:s, s:s, s:s, s:f}", "name", each->name, "replaced",
+                                  each->replaced, "replaced_version", each->replaced_version,
+                                  "successor", each->successor, "successor_version",
+                                  each->successor_version, "since", each->since);
+        json_put(value, "lacks", each->lacks);
+        json_array_append_new(array, value);
+    }
     return array;
 }
 
@@ -161,7 +163,8 @@ replacements replacements_from_json(struct arena *a, const json_t *array)
               .successor = text_of(a, each, "successor"),
               .replaced_version = text_of(a, each, "replaced_version"),
               .successor_version = text_of(a, each, "successor_version"),
-              .since = json_number_value(json_object_get(each, "since"))});
+              .since = json_number_value(json_object_get(each, "since")),
+              .lacks = json_get(a, each, "lacks")});
     }
     return list;
 }

@@ -14,6 +14,9 @@ struct replacement {
     const char *replaced, *successor; /* hashes */
     const char *replaced_version, *successor_version;
     double since; /* when the first of the line that it continues was installed; 0 for none */
+    /* What keeps the successor from taking the other's lasting path: empty if nothing does, and
+     * NULL if the two were not compared. Only a generation's have it. */
+    const char *lacks;
 };
 typedef VEC(struct replacement) replacements;
 

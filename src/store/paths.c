@@ -16,6 +16,7 @@ const char *root_path(struct arena *a, const char *root, enum root_part part)
         [ROOT_EXTERNALS] = "externals",
         [ROOT_UPSTREAMS] = "upstreams.json",
         [ROOT_ADVISORIES] = "advisories.db",
+        [ROOT_LASTING] = "lasting",
         [ROOT_MODULES] = "modules",
         [ROOT_MODULE_SETTINGS] = "modules/settings.json",
         [ROOT_MODULE_ENV] = "modules/env",

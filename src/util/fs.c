@@ -201,6 +201,13 @@ const char *fs_read_or_null(struct arena *a, const char *path)
     return fs_read(path, SMALL_FILE, &text, &ignored) ? buf_text(&text) : NULL;
 }
 
+const char *fs_link_target(struct arena *a, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 ? str_ndup(a, target, (size_t)length) : NULL;
+}
+
 bool fs_write_all(int fd, const void *bytes, size_t length)
 {
     for (const char *next = bytes; length;) {
@@ -276,6 +283,16 @@ bool fs_update(struct arena *a, const char *path, const char *text, struct diag 
 bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d)
 {
     return replace(path, bytes, length, true, d);
+}
+
+bool fs_replace_link(const char *path, const char *target, struct diag *d)
+{
+    if (symlink(target, path) == 0)
+        return true;
+    const char *temp = fs_temp_name(d->arena, path);
+    return fs_make_dirs(path_dir(d->arena, path), d) &&
+           ((symlink(target, temp) == 0 && rename(temp, path) == 0) ||
+            diag_errno(d, "cannot replace %s", path));
 }
 
 bool fs_write_named(const char *path, const char *text, struct diag *d)

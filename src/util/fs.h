@@ -43,6 +43,8 @@ bool fs_list(struct arena *a, const char *dir, strs *names, struct diag *d);
 bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d);
 /* The contents of a small file, or NULL if it cannot be read. */
 const char *fs_read_or_null(struct arena *a, const char *path);
+/* What a link says, or NULL if there is no link. */
+const char *fs_link_target(struct arena *a, const char *path);
 bool fs_write_all(int fd, const void *bytes, size_t length);
 /* This machine, among those that share a file system. */
 const char *fs_host_name(void);
@@ -58,6 +60,8 @@ bool fs_replace(const char *path, const void *bytes, size_t length, struct diag 
 bool fs_update(struct arena *a, const char *path, const char *text, struct diag *d);
 /* As fs_replace, and the bytes are on disk before the name is. */
 bool fs_replace_durably(const char *path, const void *bytes, size_t length, struct diag *d);
+/* As fs_replace, for a symbolic link. */
+bool fs_replace_link(const char *path, const char *target, struct diag *d);
 /* For a file that the user names, which may be a link or a device. `-` is standard output. */
 bool fs_write_named(const char *path, const char *text, struct diag *d);
 /* Gives a file new contents in place, keeping its mode and its hard links, even if read-only. */

@@ -24,31 +24,46 @@ static bool link_over(const char *path, const char *target, const char *folder, 
            diag_errno(d, "cannot replace %s", path);
 }
 
-static bool write_in(const char *folder, const char *tree, const char *name, const char *text,
-                     struct diag *d)
+static const char *read_one(struct arena *a, const char *path, bool is_link)
 {
-    return fs_replace_durably(str_fmt(d->arena, "%s/%s/%s", folder, tree, name), text, strlen(text),
-                              d);
+    return is_link ? fs_link_target(a, path) : fs_read_or_null(a, path);
 }
 
-static bool switch_over(const char *top, const char *folder, new_files files, struct diag *d)
+static bool write_one(const char *path, const char *text, bool is_link, struct diag *d)
+{
+    return is_link ? fs_replace_link(path, text, d)
+                   : fs_replace_durably(path, text, strlen(text), d);
+}
+
+/* Fills the two trees, and adds the paths that are in them to `changing`. */
+static bool prepare(const char *top, const char *folder, new_files list, bool are_links,
+                    strs *changing, struct diag *d)
+{
+    struct arena *a = d->arena;
+    EACH (file, list) {
+        const char *old = read_one(a, file->path, are_links), *name = below(top, file->path);
+        if (!file->text || str_eq(old, file->text))
+            continue;
+        if (old && !write_one(str_fmt(a, "%s/" OLD_TREE "/%s", folder, name), old, are_links, d))
+            return false;
+        if (!write_one(old ? str_fmt(a, "%s/" NEW_TREE "/%s", folder, name) : file->path,
+                       file->text, are_links, d))
+            return false;
+        if (old)
+            PUSH(a, *changing, file->path);
+    }
+    return true;
+}
+
+static bool switch_over(const char *top, const char *folder, struct new_contents contents,
+                        struct diag *d)
 {
     struct arena *a = d->arena;
     const char *now = path_join(a, folder, NOW);
     strs changing = {0};
-    bool ok = together_settle(top, folder, d);
-    EACH (file, files) {
-        if (!file->text)
-            continue;
-        const char *old = fs_read_or_null(a, file->path), *name = below(top, file->path);
-        if (!old) {
-            ok = ok && fs_replace_durably(file->path, file->text, strlen(file->text), d);
-        } else if (!str_eq(old, file->text)) {
-            ok = ok && write_in(folder, OLD_TREE, name, old, d) &&
-                 write_in(folder, NEW_TREE, name, file->text, d);
-            PUSH(a, changing, file->path);
-        }
-    }
+    bool ok = together_settle(top, folder, d) &&
+              prepare(top, folder, contents.links, true, &changing, d) &&
+              prepare(top, folder, contents.files, false, &changing, d);
     if (ok && !changing.n)
         return true;
     ok = ok && link_over(now, OLD_TREE, folder, d) && tree_flush(folder, d);
@@ -63,23 +78,28 @@ static bool switch_over(const char *top, const char *folder, new_files files, st
     return ok;
 }
 
-bool together_replace(const char *top, const char *folder, new_files files, struct diag *d)
+bool together_replace(const char *top, const char *folder, struct new_contents contents,
+                      struct diag *d)
 {
-    if (!switch_over(top, folder, files, d))
+    if (!switch_over(top, folder, contents, d))
         return false;
-    EACH (file, files)
+    EACH (file, contents.files)
         if (!file->text && unlink(file->path) == 0)
             rmdir(path_dir(d->arena, file->path));
     return true;
 }
 
-static bool make_plain(const char *path, struct diag *d)
+static bool make_plain(const char *top, const char *folder, const struct tree_entry *entry,
+                       struct diag *d)
 {
-    struct stat st;
-    const char *text = fs_read_or_null(d->arena, path);
-    return !text || lstat(path, &st) != 0 || !S_ISLNK(st.st_mode) ||
-           (fs_replace_durably(path, text, strlen(text), d) &&
-            fs_flush(path_dir(d->arena, path), d));
+    struct arena *a = d->arena;
+    const char *path = path_join(a, top, entry->path), *through = fs_link_target(a, path);
+    bool is_link = S_ISLNK(entry->mode);
+    if (!through ||
+        !str_ends(through, str_fmt(a, "%s/" NOW "/%s", below(top, folder), entry->path)))
+        return true;
+    const char *text = read_one(a, through, is_link);
+    return !text || (write_one(path, text, is_link, d) && fs_flush(path_dir(a, path), d));
 }
 
 bool together_settle(const char *top, const char *folder, struct diag *d)
@@ -92,7 +112,7 @@ bool together_settle(const char *top, const char *folder, struct diag *d)
     if (!fs_is_absent(old) && !tree_list(a, old, &entries, d))
         return false;
     EACH (entry, entries)
-        if (S_ISREG(entry->mode) && !make_plain(path_join(a, top, entry->path), d))
+        if (!S_ISDIR(entry->mode) && !make_plain(top, folder, entry, d))
             return false;
     return tree_remove(folder, d);
 }

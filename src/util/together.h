@@ -11,9 +11,15 @@ struct new_file {
 };
 typedef VEC(struct new_file) new_files;
 
+/* The text of a link is the absolute path that it leads to. */
+struct new_contents {
+    new_files files, links;
+};
+
 /* `folder` and the files are below `top`. A file that is not there yet is written at once, and
  * one with no text is removed afterwards, with its folder if that is then empty. */
-bool together_replace(const char *top, const char *folder, new_files files, struct diag *d);
+bool together_replace(const char *top, const char *folder, struct new_contents contents,
+                      struct diag *d);
 /* If a replacement was cut short, makes plain files of its links, with the contents that they show
  * now. Last it removes the folder. */
 bool together_settle(const char *top, const char *folder, struct diag *d);
