@@ -28,7 +28,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
-	lab/lab-ssh $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
+	lab/lab-ssh $(wildcard lab/*.sh src/audit/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
 BENCHES ?= $(filter-out common corpus real servers simulation synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
@@ -47,6 +47,7 @@ $(BUILD)/%.o: %.c
 	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/build/python.o: src/build/python.py
+$(BUILD)/src/audit/lasting_wrappers.o: src/audit/lasting_wrappers.sh
 
 $(BUILD)/unit-tests: $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libhpcpkg.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka

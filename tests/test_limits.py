@@ -1,6 +1,7 @@
 """Input beyond the stated limits is refused by name, within a cap on memory, CPU and file size."""
 
 import gzip
+import json
 import resource
 import tarfile
 from pathlib import Path
@@ -146,3 +147,30 @@ def test_an_archive_that_is_large_but_within_the_limits_unpacks_whole(site):
     site.package("a", data, build={"system": "script", "steps": ['cp last "$PREFIX"']})
     site.run("install", "a", preexec_fn=caps)
     assert (site.prefix("a") / "last").exists()
+
+
+SWITCHES = [[f"+v{i}", f"~v{i}"] for i in range(12)]
+
+
+@pytest.mark.parametrize("spack, said", [
+    ({"specs": [{"matrix": [["a"], *SWITCHES, *[["+v12"]] * 3000]}]}, "limit of 1 MiB"),
+    ({"specs": [{"matrix": [["a"], *SWITCHES, [many("+w#", 500, " ")]]}]}, "limit of 1 MiB"),
+    ({"specs": [{"matrix": [["a"], *SWITCHES * 2]}]}, "more than 50000 parts"),
+    ({"specs": [{"matrix": [["a"], *SWITCHES], "exclude": [f"@{i}" for i in range(9000)]}]},
+     "limit of 16 MiB"),
+    ({"definitions": [{"long": ["a " + many("+w#", 500, " ")]}],
+      "specs": [{"matrix": [[], ["$long"] * 20000]}]}, "limit of 1 MiB"),
+])
+def test_an_imported_matrix(site, spack, said):
+    site.recipe("a")
+    (site.path / "spack.yaml").write_text(json.dumps({"spack": spack}))
+    assert said in refusal(site, 0, "import", "spack", site.path / "spack.yaml")
+
+
+def test_a_chain_of_extends(site):
+    site.recipe("p0")
+    for i in range(1, 2000):
+        site.write(f"p{i}", f"name: p{i}\nextends: p{i - 1}\n")
+    refusal(site, 0, "spec", "p15")
+    for name in ("p16", "p1999"):
+        assert "more than the limit of 16 recipes" in refusal(site, 2, "spec", name)

@@ -53,6 +53,20 @@ def test_running_a_site(site):
     assert site.installed("+thread_multiple") == ["ucx"]
 
 
+def test_building_on_top(site):
+    site.recipe("pmix", versions=["1"])
+    site.recipe("openmpi", depends=["pmix"])
+    site.env["HPCPKG_ROOT"] = str(site.root)
+    site.run("install", "openmpi")
+    (site.root / "config.yaml").write_text(f"repos: [{site.repo}]\n")
+    site.recipe("pmix", versions=["1", "2"])
+    shell(site, *blocks("docs/building-on-top.md", "sh"))
+    for file in ("packages.yaml", "hpcpkg.cfg"):
+        text = (site.path / "fabric" / file).read_text()
+        path = re.search(r'/[^"\s]*/lasting/pmix-1-\w+', text)[0]
+        assert Path(path).samefile(site.prefix("pmix@2"))
+
+
 def test_without_a_network(site):
     root = site.path / ".local/share/hpcpkg"
     stand_in_for_ucx(site, root)

@@ -2,7 +2,6 @@ name: clang
 summary: The LLVM compilers for C and C++
 homepage: https://clang.llvm.org
 license: Apache-2.0 WITH LLVM-exception
-other_names: [llvm]
 category: compiler
 versions: []
 

@@ -9,11 +9,6 @@ provides:
   - "mpi@:3.1"
   - {spec: "mpi@:4.0", when: "@9:"}
 
-aliases:  # Spack's spellings
-  - {spec: [+wrappers, ~wrappers, ~cuda, ~rocm, build_system=generic], means: ""}
-  - spec: [+cuda, +rocm]
-    message: for GPU buffers, give a program Cray's GTL library through `ldflags` and `ldlibs`
-
 detect:
   # Each release has a folder for each compiler. Where nothing says which, it is GCC's newest.
   prefixes: [$CRAY_MPICH_DIR, "/opt/cray/pe/mpich/${version}", "ofi/gnu/*"]

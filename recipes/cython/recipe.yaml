@@ -2,7 +2,6 @@ name: cython
 summary: Translates a typed Python to C
 homepage: https://cython.org
 license: Apache-2.0
-other_names: [py-cython]
 languages: []
 
 versions:

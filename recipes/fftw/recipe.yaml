@@ -19,10 +19,6 @@ variants:
     when: "target=x86_64:"
     description: Vector code, each kind used only where the CPU has it
 
-aliases:  # Spack's spellings
-  - {spec: [+shared, ~openmp, ~pfft_patches, build_system=autotools], means: ""}
-  - {spec: "+openmp", message: "its threaded libraries use POSIX threads; leave this out, and link with -lfftw3_threads"}
-
 depends:
   - {spec: mpi, type: [build, link, run], when: "+mpi"}
 

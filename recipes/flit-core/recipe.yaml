@@ -2,7 +2,6 @@ name: flit-core
 summary: Builds Python packages that have no compiled code
 homepage: https://flit.pypa.io
 license: BSD-3-Clause
-other_names: [py-flit-core]
 languages: []
 
 versions:

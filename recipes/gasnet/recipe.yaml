@@ -17,14 +17,6 @@ variants:
   conduits: {values: [smp, udp, ibv, ofi, ucx, mpi], multi: true, default: [smp], description: The networks to build}
   pmi: {default: false, description: "Its launchers start jobs with srun, through Slurm's PMI"}
 
-aliases:  # Spack's spellings
-  - {spec: pmi=none, means: "~pmi"}
-  - {spec: pmi=2, means: "+pmi"}
-  - means: ""  # it is always built so, or the choice is left to the recipe
-    spec: [pmi=auto, pshm=auto, pthreads=auto, threadmode=auto, ibv_spawner=auto, ofi_spawner=auto, ucx_spawner=auto,
-           ofi_provider=auto, ibv_max_hcas=1, segment=fast, ~cuda, ~debug, ~level_zero, ~pic, ~rocm, build_system=generic]
-  - {spec: [+mpi_compat, ~mpi_compat], message: "it is on exactly when `conduits` has mpi, so leave this out"}
-
 depends:
   - {spec: perl, type: [build, run]}
   - {spec: rdma-core, when: "conduits=ibv"}

@@ -29,15 +29,6 @@ variants:
   bootstrap: {default: false, description: "Build it three times, the last two with itself, and compare"}
   sanitizers: {default: false, description: The libraries for -fsanitize}
 
-aliases:  # Spack's spellings
-  - {spec: "+libsanitizer", means: "+sanitizers"}
-  - {spec: "~libsanitizer", means: "~sanitizers"}
-  - means: ""  # it is always built so
-    spec: [languages=c, languages=c++, languages=fortran, ~binutils, ~graphite, ~mold, ~nvptx, ~piclibs, ~profiled,
-           ~strip, build_system=autotools]
-  - {spec: "+binutils", message: "it uses the host's assembler and linker, so leave this out"}
-  - {spec: "build_type=*", message: "it is always optimised and has no debugging information, so leave this out"}
-
 depends: ["gmp@4.3.2:", "mpfr@3.1:", "mpc@1.0.1:"]
 
 build:

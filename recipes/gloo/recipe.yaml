@@ -32,10 +32,6 @@ variants:
   nccl: {default: false, description: Collectives between NVIDIA GPUs through NCCL}
   rccl: {default: false, description: Collectives between AMD GPUs through RCCL}
 
-aliases:  # Spack's spellings
-  - {spec: [~ipo, build_type=RelWithDebInfo, "generator=*", build_system=cmake], means: ""}
-  - {spec: build_type=Release, message: "it is always built as RelWithDebInfo, so leave this out"}
-
 depends:
   - {spec: ["cmake@3.21:", pkgconf], type: build}
   - {spec: rdma-core, when: "+verbs"}

@@ -88,12 +88,6 @@ advisories:
     summary: A dataset whose chunks have the wrong rank makes it divide by zero
     url: https://www.cve.org/CVERecord?id=CVE-2026-19025
 
-aliases:  # Spack's spellings
-  - {spec: [+hl, +shared, +tools, ~cxx, ~java, ~map, ~subfiling, ~szip, ~threadsafe, api=default, api=v114], means: ""}
-  - {spec: [~ipo, build_type=Release, build_system=autotools], means: ""}
-  - {spec: "~hl", message: "the high-level library is always built, so leave this out"}
-  - {spec: [build_system=cmake, "generator=*"], message: "it is built with Autotools and has no CMake package files, so leave this out"}
-
 depends:
   - zlib
   - {spec: mpi, type: [build, link, run], when: "+mpi"}

@@ -19,9 +19,6 @@ advisories:
     summary: A crafted multi-bulk reply overflows a size, and then a buffer
     url: https://www.cve.org/CVERecord?id=CVE-2021-32765
 
-aliases:  # Spack's spellings
-  - {spec: [~ssl, ~test, ~test_async, ~test_ssl, build_system=makefile], means: ""}
-
 build:
   system: make
   args: [LIBRARY_PATH=lib]  # the Makefile's name for the library folder

@@ -9,9 +9,6 @@ url: "https://icl.cs.utk.edu/projectsfiles/hpcc/download/hpcc-${version}.tar.gz"
 versions:
   - {version: "1.5.0", sha256: "0a6fef7ab9f3347e549fed65ebb98234feea9ee18aea0c8f59baefbe3cf7ffb8"}
 
-aliases:  # Spack's spellings
-  - {spec: [fft=internal, build_system=makefile], means: ""}
-
 depends:
   - {spec: mpi, type: [build, link, run]}
   - blas

@@ -7,9 +7,6 @@ versions: []
 
 provides: ["mpi@:3.1"]
 
-aliases:  # Spack's spellings
-  - {spec: build_system=generic, means: ""}
-
 detect:
   # The prefix is the toolkit's Open MPI, and the version is the toolkit's.
   programs: [ompi_info]

@@ -33,15 +33,6 @@ advisories:
 variants:
   cuda: {default: false, description: Shows NVIDIA GPUs as CUDA numbers them}
 
-aliases:  # Spack's spellings
-  - {spec: "cuda_arch=*", means: "+cuda"}  # one build serves every GPU
-  - {spec: cuda_arch=none, means: ""}
-  - means: ""  # it is always built so; it finds PCI devices through Linux, without libpciaccess
-    spec: [+pci, libs=shared, ~cairo, ~gl, ~level_zero, ~libudev, ~libxml2, ~netloc, ~nvml, ~oneapi-level-zero,
-           ~opencl, ~rocm, build_system=autotools]
-  - {spec: "+libxml2", message: "it reads and writes XML with its own parser, so leave this out"}
-  - {spec: libs=static, message: "only the shared library is built, so write `libs=shared`"}
-
 depends:
   - {spec: pkgconf, type: build}
   - {spec: cuda, when: "+cuda"}

@@ -2,7 +2,6 @@ name: intel-oneapi-mpi
 summary: Intel's MPI library
 homepage: https://www.intel.com/content/www/us/en/developer/tools/oneapi/mpi-library.html
 license: LicenseRef-Intel-Simplified-Software-License
-other_names: [intel-mpi]
 category: runtime library
 versions: []
 
@@ -24,10 +23,6 @@ variants:
 provides:
   - {spec: "mpi@:3.1", when: "+wrappers"}
   - {spec: "mpi@:4.1", when: "@2021.17:+wrappers"}
-
-aliases:  # Spack's spellings
-  - means: ""  # as Intel ships it
-    spec: [+envmods, ~classic-names, ~external-libfabric, ~generic-names, ~ilp64, build_system=generic]
 
 detect:
   programs: [mpiexec]

@@ -48,10 +48,6 @@ advisories:
     summary: A peer on a Unix socket can overwrite the heap with its address
     url: https://www.cve.org/CVERecord?id=CVE-2026-63388
 
-aliases:  # Spack's spellings
-  - {spec: [~openssl, build_system=autotools], means: ""}
-  - {spec: "+openssl", message: "libevent_openssl is not built, so leave this out"}
-
 build:
   system: autotools
   args: [--disable-static, --disable-openssl, --disable-samples, --disable-libevent-regress]

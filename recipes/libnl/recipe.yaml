@@ -11,9 +11,6 @@ versions:
   - {version: "3.7.0", sha256: "9fe43ccbeeea72c653bdcf8c93332583135cda46a79507bfd0a483bb57f65939"}
   - {version: "3.3.0", sha256: "705468b5ae4cd1eb099d2d1c476d6a3abe519bc2810becf12fb1e32de1e074e4"}
 
-aliases:  # Spack's spellings
-  - {spec: build_system=autotools, means: ""}
-
 depends:
   - {spec: [bison, flex, pkgconf], type: build}
 

@@ -2,7 +2,6 @@ name: libpsm2
 summary: Messaging library of Omni-Path adapters
 homepage: https://github.com/cornelisnetworks/opa-psm2
 license: BSD-3-Clause OR GPL-2.0-only
-other_names: [opa-psm2]
 category: runtime library
 languages: [c]
 url: "https://github.com/cornelisnetworks/opa-psm2/archive/PSM2_${version}.tar.gz"

@@ -2,7 +2,6 @@ name: mpi4py
 summary: MPI for Python
 homepage: https://mpi4py.github.io
 license: BSD-3-Clause
-other_names: [py-mpi4py]
 languages: [c]
 url: "https://github.com/mpi4py/mpi4py/releases/download/${version}/mpi4py-${version}.tar.gz"
 versions:

@@ -68,19 +68,6 @@ provides:
   - {spec: "mpi@:4.1", when: "@4.2:4"}
   - {spec: "mpi@:5.0", when: "@5:"}
 
-aliases:  # Spack's spellings
-  - {spec: [pmi=pmi, +hydra], means: pmi=default}
-  - {spec: "~hydra", means: pmi=pmix}
-  - means: ""  # it is always built so; in Spack, neither setting of pci reaches configure
-    spec: [device=ch4, datatype-engine=auto, +hwloc, +pci, ~pci, +wrapperrpath, ~argobots, ~hcoll,
-           ~level_zero, ~libxml2, ~rocm, ~slurm, ~vci, ~verbs, ~xpmem, build_system=autotools]
-  - {spec: pmi=pmi2, message: "use `pmi=default`, or `pmi=pmix` for a launcher that speaks PMIx"}
-  - {spec: pmi=cray, message: "on a Cray, use its own MPICH"}
-  - {spec: "+slurm", message: "no library of Slurm's is linked, so leave this out; mpiexec still uses an allocation"}
-  - {spec: [netmod=tcp, device=ch3, "device=ch3:sock"], message: "for TCP, use `netmod=ofi ^libfabric fabrics=tcp`"}
-  - {spec: [+verbs, netmod=mxm], message: "`netmod=ucx ^ucx+verbs` uses InfiniBand"}
-  - {spec: "+libxml2", message: "hwloc reads XML with its own parser, so leave this out"}
-
 depends:
   - hwloc
   - {spec: [perl, pkgconf, python], type: build}
@@ -140,11 +127,15 @@ build:
 audit:
   loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver
 
+wrappers:
+  programs: [bin/mpicc, bin/mpicxx, bin/mpifort]
+  run: exec bash -c "$(lasting <"$wrapper")" "$0" "$@"
+
 checks:
   - {run: [mpichversion], expect: "MPICH Version:[[:space:]]+${version}"}
   - {run: [mpichversion], expect: "MPICH Device:[[:space:]]+ch4:${variants.netmod}"}
   - {file: bin/mpiexec}
-  - {file: bin/mpicc, expect: '^CC="${compiler.cc}'}
+  - {run: 'env -u MPICH_CC mpicc -show', expect: "^${compiler.cc} "}
   - {file: include/mpi.mod, when: "+fortran"}
   - {file: include/mpio.h, when: "@:4.2+romio"}
   - {file: lib/libmpi.so, expect: ROMIO_HINTS, when: "@4.3:+romio"}

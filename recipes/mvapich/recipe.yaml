@@ -2,7 +2,6 @@ name: mvapich
 summary: MPI library for InfiniBand and other fabrics, from Ohio State University
 homepage: https://mvapich.cse.ohio-state.edu
 license: BSD-3-Clause
-other_names: [mvapich2, mvapich2-gdr, mvapich2x, mvapich-plus]
 category: runtime library
 versions: []
 
@@ -22,12 +21,6 @@ variants:
 provides:
   - "mpi@:3.1"
   - {spec: "mpi@:4.1", when: "@4:"}
-
-aliases:  # Spack's spellings
-  - means: ""  # the copy is as its owner built it
-    spec: [+wrapperrpath, ~wrapperrpath, +regcache, ~regcache, +alloca, ~alloca, +debug, ~debug, +hwloc_graphics,
-           ~hwloc_graphics, +hwlocv2, ~hwlocv2, "ch3_rank_bits=*", "fabrics=*", "file_systems=*", "netmod=*",
-           "pmi_version=*", "process_managers=*", "threads=*", "build_system=*"]
 
 detect:
   # mpiexec gives the version of MPICH's launcher.

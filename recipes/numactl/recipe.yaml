@@ -14,9 +14,6 @@ versions:
   - {version: "2.0.16", sha256: "a35c3bdb3efab5c65927e0de5703227760b1101f5e27ab741d8f32b3d5f0a44c"}
   - {version: "2.0.14", sha256: "1ee27abd07ff6ba140aaf9bc6379b37825e54496e01d6f7343330cf1a4487035"}
 
-aliases:  # Spack's spellings
-  - {spec: build_system=autotools, means: ""}
-
 depends:
   - {spec: [autoconf, automake, libtool], type: build}
 

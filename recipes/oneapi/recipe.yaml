@@ -2,7 +2,6 @@ name: oneapi
 summary: Intel's oneAPI compilers for C, C++ and Fortran
 homepage: https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html
 license: LicenseRef-Intel-End-User-License-Agreement
-other_names: [intel-oneapi-compilers]
 category: compiler
 versions: []
 

@@ -30,9 +30,6 @@ variants:
   kernels: {values: any, default: all, description: "The CPUs to have kernels for, beside the oldest, by their names in TargetList.txt"}
   lapacke: {default: false, description: The C interface to LAPACK}
 
-aliases:  # Spack's spellings
-  - {spec: [+dynamic_dispatch, +fortran, ~ilp64, +locking, +pic, +shared, build_system=makefile], means: ""}
-
 provides: [blas, lapack]
 
 build:

@@ -149,42 +149,6 @@ provides:
   - {spec: "mpi@:3.0", when: "@1.7.5:1"}
   - {spec: "mpi@:3.1", when: "@2:"}
 
-aliases:  # Spack's spellings
-  # Naming a fabric or a scheduler replaces the default one.
-  - {spec: fabrics=ucx, means: "+ucx"}
-  - {spec: fabrics=ucc, means: "+ucc+ucx"}
-  - {spec: fabrics=ofi, means: "+libfabric", replaces: ucx}
-  - {spec: fabrics=verbs, means: "+verbs", replaces: ucx}
-  - {spec: fabrics=psm, means: "+psm", replaces: ucx}
-  - {spec: fabrics=psm2, means: "+psm2", replaces: ucx}
-  - {spec: fabrics=xpmem, means: "+xpmem", replaces: ucx}
-  - {spec: fabrics=knem, means: "+knem", replaces: ucx}
-  - {spec: fabrics=cma, means: "@4:", replaces: ucx}
-  - {spec: fabrics=none, means: "~ucx~libfabric~psm2~xpmem~knem"}
-  - {spec: schedulers=slurm, means: "+slurm"}
-  - {spec: schedulers=lsf, means: "+lsf", replaces: slurm}
-  - {spec: schedulers=sge, means: "+sge", replaces: slurm}
-  - {spec: schedulers=tm, means: "+tm", replaces: slurm}
-  - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
-  - {spec: [fabrics=auto, schedulers=auto], means: ""}  # the defaults
-  - {spec: "cuda_arch=*", means: "+cuda"}  # one build serves every GPU
-  - {spec: cuda_arch=none, means: ""}
-  - {spec: "+openshmem", means: "+ucx"}
-  - {spec: "~openshmem", means: ""}  # as in Spack, OpenSHMEM is built wherever UCX is
-  - means: "@4:"  # it is built so from 4 on; Spack's +vt does nothing after 1.10
-    spec: [+atomics, +orterunprefix, +thread_multiple, +vt, ~cxx, ~internal-hwloc, ~internal-libevent]
-  - means: ""  # it is always built so
-    spec: [+legacylaunchers, +rsh, +romio, romio-filesystem=none, romio-filesystem=nfs, romio-filesystem=testfs,
-           romio-filesystem=ufs, +wrapper-rpath, ~cray-xpmem, ~cxx_exceptions, ~debug, ~ipv6, ~java, ~memchecker,
-           ~rocm, ~singularity, ~sqlite3, ~two_level_namespace, ~vt, build_system=autotools]
-  - {spec: [fabrics=hcoll, fabrics=fca], message: "for offloaded collectives there is `+ucc`"}
-  - {spec: fabrics=mxm, message: "`+ucx` has taken the place of MXM"}
-  - {spec: romio-filesystem=lustre, message: "ROMIO has only its plain drivers; `+lustre` gives OMPIO one for Lustre"}
-  - {spec: romio-filesystem=gpfs, message: "ROMIO has only its plain drivers; `+gpfs` gives OMPIO one for GPFS"}
-  - {spec: "~romio", message: "ROMIO is always built beside OMPIO, so leave this out"}
-  - {spec: "~orterunprefix", message: "mpirun always passes its prefix to other nodes, so leave this out"}
-  - {spec: "~legacylaunchers", message: "mpirun is always installed, so leave this out; srun works beside it"}
-
 depends:
   - {spec: [perl, pkgconf], type: build}
   - {spec: [hwloc, libevent, zlib], when: "@4:"}
@@ -288,6 +252,17 @@ build:
     - run: echo 'pml_ucx_devices = any' >>"$PREFIX/etc/openmpi-mca-params.conf"
       when: "+ucx"
       unless: ["+libfabric", "+psm", "+psm2"]
+
+wrappers:
+  programs: ["bin/mpi[cCf]*", "bin/osh[cCf]*", "bin/shmem[cCf]*"]
+  run: |
+    compile=$("$wrapper" -showme:compile | lasting)
+    link=$(OMPI_LIBS='' OSHMEM_LIBS='' "$wrapper" -showme:link | lasting)
+    for project in OMPI OSHMEM; do
+        export "$project"_CPPFLAGS="$compile" "$project"_LDFLAGS="$link"
+        export "$project"_CFLAGS='' "$project"_CXXFLAGS='' "$project"_FCFLAGS=''
+    done
+    exec "$wrapper" "$@"
 
 audit:
   loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver

@@ -2,7 +2,6 @@ name: packaging
 summary: Python's versions, requirements and platform tags
 homepage: https://packaging.pypa.io
 license: Apache-2.0 OR BSD-2-Clause
-other_names: [py-packaging]
 languages: []
 
 versions:

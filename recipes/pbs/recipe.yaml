@@ -1,7 +1,6 @@
 name: pbs
 summary: A PBS job scheduler (OpenPBS, PBS Professional or Torque), with its task manager library
 homepage: https://www.openpbs.org
-other_names: [openpbs]
 versions: []  # it has to match the cluster's daemons, so it comes from the host
 
 detect:

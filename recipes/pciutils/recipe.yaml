@@ -10,10 +10,6 @@ versions:
   - {version: "3.13.0", sha256: "a03c88a0aab709b1697ca1753766f443e78297f84c7bcd80a82c1422edd7cb42"}
   - {version: "3.9.0", sha256: "8953a785b2e3af414434b8fdcbfb75c90758819631001e60dd3afb89b22b2331"}
 
-aliases:  # Spack's spellings
-  - {spec: [+lib, +shared, build_system=makefile], means: ""}
-  - {spec: [~lib, ~shared], message: "the shared library is always built, so leave this out"}
-
 build:
   system: make
   args:

@@ -2,7 +2,6 @@ name: pkgconf
 summary: Compiler and linker flags of libraries, as pkg-config
 homepage: http://pkgconf.org
 license: ISC
-other_names: [pkg-config, pkgconfig]
 cpe: "cpe:2.3:a:pkgconf:pkgconf"
 category: build tool
 languages: [c]

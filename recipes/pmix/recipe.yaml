@@ -49,9 +49,6 @@ patches:
 variants:
   munge: {default: false, description: Checks who connects through MUNGE}
 
-aliases:  # Spack's spellings
-  - {spec: [~docs, ~pmi_backwards_compatibility, ~python, ~restful, build_system=autotools], means: ""}
-
 depends:
   - {spec: munge, when: "+munge"}
   - hwloc

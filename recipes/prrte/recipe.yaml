@@ -34,14 +34,6 @@ variants:
   sge: {default: false, description: Uses a Grid Engine allocation}
   tm: {default: false, description: Uses a PBS or Torque allocation}
 
-aliases:  # Spack's spellings
-  - {spec: schedulers=slurm, means: "+slurm"}
-  - {spec: schedulers=lsf, means: "+lsf", replaces: slurm}
-  - {spec: schedulers=sge, means: "+sge", replaces: slurm}
-  - {spec: schedulers=tm, means: "+tm", replaces: slurm}
-  - {spec: schedulers=none, means: "~slurm~lsf~sge~tm"}
-  - {spec: build_system=autotools, means: ""}
-
 depends:
   - hwloc
   - libevent

@@ -9,9 +9,6 @@ url: "https://github.com/linux-rdma/qperf/archive/v${version}.tar.gz"
 versions:
   - {version: "0.4.11", sha256: "b0ef2ffe050607566d06102b4ef6268aad08fdc52898620d429096e7b0767e75"}
 
-aliases:  # Spack's spellings
-  - {spec: [+verbs, build_system=autotools], means: ""}
-
 depends:
   - rdma-core
   - {spec: [autoconf, automake, perl], type: build}

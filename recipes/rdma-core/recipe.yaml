@@ -27,10 +27,6 @@ variants:
   mad: {default: true, description: Has the headers of the management libraries}
   diags: {default: true, description: Has the InfiniBand diagnostics}
 
-aliases:  # Spack's spellings
-  - {spec: [~ipo, ~man_pages, ~pyverbs, ~static, build_type=Release, "generator=*", build_system=cmake], means: ""}
-  - {spec: [+man_pages, +pyverbs, +static], message: "that part is not built, so leave this out"}
-
 depends:
   - libnl
   - {spec: [cmake, pkgconf, python], type: build}

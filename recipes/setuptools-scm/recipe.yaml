@@ -2,7 +2,6 @@ name: setuptools-scm
 summary: Gives a Python package the version of its git tag or archive
 homepage: https://setuptools-scm.readthedocs.io
 license: MIT
-other_names: [py-setuptools-scm]
 languages: []
 
 versions:

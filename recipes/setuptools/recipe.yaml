@@ -2,7 +2,6 @@ name: setuptools
 summary: Builds Python packages, from setup.py or pyproject.toml
 homepage: https://setuptools.pypa.io
 license: MIT
-other_names: [py-setuptools]
 languages: []
 
 versions:

@@ -115,22 +115,6 @@ variants:
   ugni: {default: false, description: Cray Gemini and Aries transport}
   java: {default: false, description: Java bindings}
 
-aliases:  # Spack's spellings
-  - {spec: "+mlx5-dv", means: "+mlx5_dv"}
-  - {spec: "~mlx5-dv", means: "~mlx5_dv"}
-  - {spec: "+ib-hw-tm", means: "+ib_hw_tm"}
-  - {spec: "~ib-hw-tm", means: "~ib_hw_tm"}
-  - {spec: simd=auto, means: "+optimizations"}
-  - {spec: simd=none, means: "~optimizations"}
-  - {spec: "cuda_arch=*", means: "+cuda"}  # Spack does not pass the value on either
-  - {spec: cuda_arch=none, means: ""}
-  - means: ""  # it is always built so
-    spec: [+examples, +numa, +openmp, +pic, libs=shared, opt=3, ~assertions, ~backtrace_detail, ~cm, ~debug,
-           ~gtest, ~logging, ~parameter_checking, ~ucg, ~vfs, build_system=autotools]
-  - {spec: [simd=avx, simd=sse41, simd=sse42], message: "`+optimizations` uses what the target has, as in `target=x86_64_v3`"}
-  - {spec: "+cm", message: "UCX has dropped the IB connection manager; there is `+rdmacm`"}
-  - {spec: libs=static, message: "only the shared library is built, so write `libs=shared`"}
-
 depends:
   - numactl
   - {spec: pkgconf, type: build}

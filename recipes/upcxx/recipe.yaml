@@ -53,9 +53,6 @@ variants:
     - {values: any, default: cray-aries-slurm, sticky: true, when: "host.cray_network=aries host.launcher=slurm"}
     - {values: any, default: cray-aries-alps, sticky: true, when: "host.cray_network=aries host.launcher=alps"}
 
-aliases:  # Spack's spellings
-  - {spec: build_system=generic, means: ""}
-
 depends:
   - {spec: ["python@2.7.5:", perl], type: [build, run]}
   - {spec: mpi, when: "+mpi"}

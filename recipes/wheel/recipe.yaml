@@ -2,7 +2,6 @@ name: wheel
 summary: Packs and unpacks Python's wheels
 homepage: https://wheel.readthedocs.io
 license: MIT
-other_names: [py-wheel]
 languages: []
 
 versions:

@@ -3,7 +3,6 @@ summary: Compression library
 homepage: https://zlib.net
 license: Zlib
 found_as: [z]
-other_names: [zlib-api]
 cpe: "cpe:2.3:a:zlib:zlib"
 category: runtime library
 languages: [c]
@@ -30,9 +29,6 @@ advisories:
     when: "@1.3.1.2:1.3.2"
     summary: gzprintf after a stalled non-blocking write overflows a heap buffer
     url: https://www.cve.org/CVERecord?id=CVE-2026-85091
-
-aliases:  # Spack's spellings
-  - {spec: [+optimize, +pic, +shared, build_system=makefile], means: ""}
 
 build:
   system: autotools

@@ -78,6 +78,14 @@ static bool is_in_a_store(const struct audit *au, const char *real)
     return path_within(real, au->real_opt);
 }
 
+/* An upgrade would move it to an install that the record does not name. */
+static bool is_lasting(struct audit *au, const char *dir)
+{
+    const char *folder = root_path(au->arena, "/", ROOT_LASTING),
+               *real = strstr(dir, folder) ? path_real(au->arena, dir) : NULL;
+    return real && !strstr(real, folder) && is_in_a_store(au, real);
+}
+
 /* What is wrong with getting `library` from `found`, or NULL. */
 static const char *judge(struct audit *au, const char *library, const char *found)
 {
@@ -132,6 +140,14 @@ static strs misplaced(struct audit *au, const struct member *m)
             **dir == '/')
             PUSH(a, faults,
                  str_fmt(a, "%s looks for libraries in the build folder, %s", file, *dir));
+    EACH (dir, m->dirs)
+        if (!faults.n && is_lasting(au, *dir))
+            PUSH(
+                a, faults,
+                str_fmt(
+                    a,
+                    "%s looks for libraries through a lasting path, %s; the build has to keep HPCPKG_EXACT_PATHS set",
+                    file, *dir));
     return faults;
 }
 

@@ -268,6 +268,7 @@ static void make_env(struct applier *ap, struct plan *plan)
     env_set(a, env, "HOME", path_join(a, plan->stage, "home"));
     env_set(a, env, "TMPDIR", path_join(a, plan->stage, "tmp"));
     env_set(a, env, "LC_ALL", "C");
+    env_set(a, env, "HPCPKG_EXACT_PATHS", "1"); /* see audit/lasting_wrappers.sh */
     /* Builds ask git for their revision, and must not find a repository around the root. */
     env_set(a, env, "GIT_CEILING_DIRECTORIES", plan->stage);
     set_compilers(a, env, node->toolchain);

@@ -3,6 +3,7 @@
 #include "audit/archives.h"
 #include "audit/audit.h"
 #include "audit/checks.h"
+#include "audit/lasting_wrappers.h"
 #include "audit/provenance.h"
 #include "audit/shebang.h"
 #include "audit/unwrap.h"
@@ -306,8 +307,9 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
             node_text(a, plan->node), strs_join(a, log_environment(a, plan), "\n"));
 
     bool ok = make_folders(&r) && build(&r) &&
-              (plan->stops_early || (check_not_empty(&r) &&
-                                     shebangs_mend(a, plan->node->install.prefix, d) && prove(&r)));
+              (plan->stops_early ||
+               (check_not_empty(&r) && shebangs_mend(a, plan->node->install.prefix, d) &&
+                lasting_wrappers_put(a, plan->node, d) && prove(&r)));
     if (!ok) {
         dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
                 strs_join(a, d->notes, "\n"));

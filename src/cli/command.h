@@ -60,6 +60,8 @@ enum option_id {
     OPT_ADD,
     OPT_OCI,
     OPT_BASE,
+    OPT_SPACK,
+    OPT_EASYBUILD,
     OPT_DOWNLOADS,
     OPT_DOT,
     OPT_SYSFS,

@@ -3,10 +3,12 @@
 #include "recipe/overlay.h"
 #include "util/fs.h"
 
+enum { LONGEST_CHAIN = 16 };
+
 struct chain {
     struct reader reader;
     struct recipe_search *search;
-    strs dirs, real_paths; /* of the files so far */
+    strs dirs, real_paths, spellings; /* of the files so far */
 };
 
 static bool has_recipe(struct chain *c, const char *repo, const char *name, const char **path)
@@ -70,6 +72,21 @@ static yaml_nodes shared_parts(struct arena *a, const struct yaml *doc, strs dir
     return parts;
 }
 
+static const struct yaml *with_spellings(struct chain *c, const struct yaml *doc, const char *dir)
+{
+    struct reader *r = &c->reader;
+    const char *path = path_join(r->arena, dir, SPELLINGS_FILE);
+    const struct yaml *spellings = NULL;
+    if (r->failed || !fs_exists(path))
+        return doc;
+    PUSH(r->arena, c->spellings, path);
+    if (yaml_load(r->arena, path, &spellings, r->diag))
+        read_keys(r, spellings, SPELLING_KEYS);
+    else
+        r->failed = true;
+    return r->failed ? doc : overlay_join(r->arena, spellings, doc);
+}
+
 static const struct yaml *over_its_base(struct chain *c, const struct yaml *doc, strs later)
 {
     struct reader *r = &c->reader;
@@ -77,6 +94,10 @@ static const struct yaml *over_its_base(struct chain *c, const struct yaml *doc,
     const struct yaml *extends = read_key(doc, "extends"), *base;
     PUSH(r->arena, c->dirs, dir);
     load_heading(r, doc);
+    doc = with_spellings(c, doc, dir);
+    if (extends && c->dirs.n == LONGEST_CHAIN)
+        read_fail(r, extends, "`extends` makes a chain of more than the limit of %d recipes",
+                  LONGEST_CHAIN);
     if (!extends || r->failed)
         return doc;
     PUSH(r->arena, c->real_paths, path_real(r->arena, doc->loc.file));
@@ -106,6 +127,7 @@ bool recipe_from_yaml(struct arena *a, const struct yaml *doc, struct recipe_sea
      * any other shared file. */
     if (c.dirs.n > 1 || c.reader.failed)
         strs_extend(a, &c.search->consulted, recipe->includes);
+    strs_extend(a, &c.search->consulted, c.reader.failed ? c.spellings : (strs){0});
     *out = recipe;
     return !c.reader.failed;
 }

@@ -7,8 +7,7 @@
 
 enum { MOST_NAMES = 1000 };
 
-/* For lists in which each new name is compared with all before it. */
-static bool check_count(struct reader *r, const struct yaml *node, size_t count, const char *what)
+bool load_check_count(struct reader *r, const struct yaml *node, size_t count, const char *what)
 {
     if (count > MOST_NAMES)
         read_fail(r, node, "more than the limit of %d %s", MOST_NAMES, what);
@@ -103,7 +102,7 @@ static void load_defaults(struct reader *r, const struct yaml *map, struct varia
     } else {
         def->defaults = read_texts(r, node);
     }
-    if (!check_count(r, node, def->defaults.n, "values of a variant"))
+    if (!load_check_count(r, node, def->defaults.n, "values of a variant"))
         return;
     EACH (value, def->defaults)
         if (!def->free_text && !strs_has(def->values, *value) &&
@@ -125,7 +124,7 @@ static struct variant_def load_variant_def(struct reader *r, const struct item *
     if (multi && !values)
         read_fail(r, map, "a variant with `multi` needs `values`");
     strs listed = def.free_text ? (strs){0} : read_texts(r, values);
-    if (!check_count(r, values, listed.n, "values of a variant"))
+    if (!load_check_count(r, values, listed.n, "values of a variant"))
         return def;
     EACH (value, listed) {
         if (strchr(*value, ','))
@@ -141,7 +140,7 @@ static void load_variants(struct reader *r, struct recipe *recipe, const struct 
     yaml_nodes nodes = read_map(r, map);
     EACH (node, nodes) {
         struct variant variant = {.name = (*node)->key->text};
-        if (!check_count(r, (*node)->key, recipe->variants.n + 1, "variants"))
+        if (!load_check_count(r, (*node)->key, recipe->variants.n + 1, "variants"))
             return;
         if (recipe_variant(recipe, variant.name))
             continue; /* the recipe's own stands over a shared one */
@@ -157,47 +156,6 @@ static void load_variants(struct reader *r, struct recipe *recipe, const struct 
         if (!defs.n)
             read_fail(r, *node, "a variant is a map, such as {default: true}");
         PUSH(r->arena, recipe->variants, variant);
-    }
-}
-
-static struct spec load_meaning(struct reader *r, const struct yaml *node)
-{
-    struct spec means = load_spec(r, node);
-    EACH (term, means.terms)
-        if (!term->caret && (term->name || term->hash || term_names_compiler(term)))
-            read_fail(r, node,
-                      "an alias means variants, versions or `^` dependencies, with no name");
-    return means;
-}
-
-static void load_aliases(struct reader *r, struct recipe *recipe, const struct yaml *list)
-{
-    yaml_nodes nodes = read_list(r, list);
-    EACH (map, nodes) {
-        const struct yaml *value;
-        read_keys(r, *map, "spec means replaces message");
-        struct alias alias = {.has_equal = read_one_of(r, *map, "means message", &value) == 0,
-                              .loc = (*map)->loc};
-        if (alias.has_equal)
-            alias.means = load_meaning(r, value);
-        else
-            alias.message = read_prose(r, value);
-        alias.replaces = read_texts(r, read_key(*map, "replaces"));
-        if (alias.replaces.n && !alias.has_equal)
-            read_fail(r, *map, "`replaces` goes with `means`, and not with `message`");
-        yaml_nodes spellings = read_list(r, read_needed(r, *map, "spec"));
-        EACH (node, spellings) {
-            struct spec spec = load_spec(r, *node);
-            const struct term *term = spec.terms.at;
-            if (spec.terms.n != 1 || term->name || term_split(r->arena, term).terms.n != 2 ||
-                term->settings.n != 1 || term->settings.at->values.n > 1) {
-                read_fail(r, *node, "an alias is one `+name`, `~name` or `key=value`");
-                return;
-            }
-            alias.setting = term->settings.at[0];
-            if (check_count(r, *node, recipe->aliases.n + 1, "aliases"))
-                PUSH(r->arena, recipe->aliases, alias);
-        }
     }
 }
 
@@ -239,7 +197,6 @@ static void load_identity(struct reader *r, struct recipe *recipe, const struct 
     recipe->category = read_prose(r, read_key(document, "category"));
     recipe->cpe = read_text(r, read_key(document, "cpe"));
     recipe->purl = read_text(r, read_key(document, "purl"));
-    recipe->other_names = read_texts(r, read_key(document, "other_names"));
     recipe->found_as = read_texts(r, read_key(document, "found_as"));
     recipe->licenses = read_texts(r, read_key(document, "license"));
 }
@@ -252,7 +209,8 @@ static const char *load_package_names(struct reader *r, const struct yaml *node)
 static void load_small_maps(struct reader *r, struct recipe *recipe, const struct yaml *document)
 {
     const struct yaml *env = read_key(document, "env"), *module = read_key(document, "module");
-    const struct yaml *audit = read_key(document, "audit");
+    const struct yaml *audit = read_key(document, "audit"),
+                      *wrappers = read_key(document, "wrappers");
     const struct yaml *packages = read_key(document, "system_packages");
     read_keys(r, env, "run dependents");
     recipe->run_env = load_env(r, recipe, read_key(env, "run"));
@@ -264,6 +222,11 @@ static void load_small_maps(struct reader *r, struct recipe *recipe, const struc
     recipe->unrecorded = read_texts(r, read_key(audit, "unrecorded"));
     recipe->plugins = read_texts(r, read_key(audit, "plugins"));
     recipe->loaded_at_run_time = read_texts(r, read_key(audit, "loaded_at_run_time"));
+    read_keys(r, wrappers, "programs run");
+    if (wrappers) {
+        recipe->wrappers = read_texts(r, read_needed(r, wrappers, "programs"));
+        recipe->wrapper_call = read_text(r, read_needed(r, wrappers, "run"));
+    }
     read_keys(r, packages, "debian rhel");
     recipe->debian_packages = load_package_names(r, read_key(packages, "debian"));
     recipe->rhel_packages = load_package_names(r, read_key(packages, "rhel"));
@@ -392,10 +355,10 @@ void load_heading(struct reader *r, const struct yaml *doc)
     read_format(r, doc, 1);
     read_keys(
         r, doc,
-        "name versions variants depends provides conflicts requires format summary other_names "
+        "name versions variants depends provides conflicts requires format summary "
         "description homepage license category languages url git patches build checks audit "
         "tests test_files include env module detect hardware system_packages advisories cpe purl "
-        "aliases extends resources found_as");
+        "extends wrappers resources found_as " SPELLING_KEYS);
     const struct yaml *node = read_needed(r, doc, "name");
     const char *name = str_or(read_text(r, node), ""),
                *folder = path_base(path_dir(r->arena, doc->loc.file));
@@ -413,7 +376,7 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     load_identity(r, recipe, doc);
     load_constraints(r, recipe, doc);
     yaml_nodes parts = load_includes(r, recipe, read_key(doc, "include"));
-    load_aliases(r, recipe, read_key(doc, "aliases"));
+    load_spellings(r, recipe, doc);
     load_languages(r, recipe, read_key(doc, "languages"));
     load_releases(r, recipe, doc);
     recipe->resources = load_resources(r, recipe, read_key(doc, "resources"));

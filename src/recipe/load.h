@@ -53,5 +53,11 @@ resource_list load_resources(struct reader *r, const struct recipe *recipe,
                              const struct yaml *list);
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list);
+/* For lists in which each new name is compared with all before it. */
+bool load_check_count(struct reader *r, const struct yaml *node, size_t count, const char *what);
+
+/* load_spellings.c: these keys, which may stand in the recipe or in its SPELLINGS_FILE. */
+#define SPELLING_KEYS "aliases other_names spack easybuild"
+void load_spellings(struct reader *r, struct recipe *recipe, const struct yaml *doc);
 
 #endif

@@ -8,13 +8,15 @@
 /* Where one item may stand alone for a list of one, which then has to grow like any other. */
 #define LISTS                                                                                      \
     "/versions /depends /provides /conflicts /requires /languages /patches /resources /checks "    \
-    "/tests /test_files /include /hardware /advisories /aliases /env/* /audit/* /build/*args "     \
+    "/tests /test_files /include /hardware /advisories /aliases /spack/lacks /spack/provides "     \
+    "/env/* /audit/* /wrappers/programs /build/*args "                                             \
     "/build/env /build/*steps /build/before_* /build/after_* /detect/unless /detect/variants "     \
     "/detect/targets /versions/resources /versions/patches /versions/prepare /versions/depends /versions/alternates"
 /* Commands and conditions, which mean nothing if two are mixed. */
 #define WHOLES                                                                                     \
     "/detect/version /detect/native /detect/target_test /build/network /variants/*/when "          \
     "/variants/*/unless"
+#define NAMES "other_names found_as spack easybuild"
 #define GIT_KEYS "commit tag branch"
 
 static bool is_among(struct arena *a, const char *patterns, const char *path)
@@ -211,8 +213,12 @@ const struct yaml *overlay_apply(struct arena *a, const struct yaml *base, yaml_
 {
     /* Under another name it is another package, for which the host's copy cannot stand in. */
     if (!str_eq(text_under(base, "name"), text_under(overlay, "name")))
-        base = without(a, base,
-                       read_key(overlay, "detect") ? "other_names found_as"
-                                                   : "other_names found_as detect");
+        base = without(a, base, read_key(overlay, "detect") ? NAMES : NAMES " detect");
     return merge_maps(a, "", with_shared_variants(a, base, shared, overlay), overlay);
+}
+
+const struct yaml *overlay_join(struct arena *a, const struct yaml *first,
+                                const struct yaml *second)
+{
+    return merge_maps(a, "", first, second);
 }

@@ -8,5 +8,8 @@
 /* `shared` are the parts that `base` includes, whose variants the overlay may change too. */
 const struct yaml *overlay_apply(struct arena *a, const struct yaml *base, yaml_nodes shared,
                                  const struct yaml *overlay);
+/* For two files of one recipe. The result stands where the second does. */
+const struct yaml *overlay_join(struct arena *a, const struct yaml *first,
+                                const struct yaml *second);
 
 #endif

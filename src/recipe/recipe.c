@@ -223,8 +223,11 @@ static void add_files(struct arena *a, const struct recipe *recipe, patches patc
 strs recipe_files(struct arena *a, const struct recipe *recipe, const struct archive *archive)
 {
     strs paths = {0};
-    EACH (dir, recipe->dirs)
+    EACH (dir, recipe->dirs) {
         PUSH(a, paths, path_join(a, *dir, RECIPE_FILE));
+        if (fs_exists(path_join(a, *dir, SPELLINGS_FILE)))
+            PUSH(a, paths, path_join(a, *dir, SPELLINGS_FILE));
+    }
     add_files(a, recipe, recipe->patches, (steps){0}, &paths);
     if (archive)
         add_files(a, recipe, archive->patches, archive->prepare, &paths);

@@ -7,6 +7,8 @@
 #include "recipe/systems.h"
 
 #define RECIPE_FILE "recipe.yaml"
+/* Beside it, what other package managers call the package and its variants. */
+#define SPELLINGS_FILE "spellings.yaml"
 /* The folder of a repository that holds the parts which recipes share. */
 #define INCLUDE_DIR "_include"
 /* In a copy of a recipe, the repository that holds the recipe which it extends. */
@@ -70,6 +72,7 @@ struct variant {
 struct alias {
     struct setting setting; /* with one value, where `*` stands for any */
     bool has_equal;
+    bool is_exported;    /* Spack is told it of each install of which `means` is true */
     struct spec means;   /* empty if there is nothing to set */
     strs replaces;       /* on/off variants that are then off, unless the spec sets them */
     const char *message; /* what comes nearest, if it has no equal */
@@ -222,6 +225,14 @@ struct check {
 };
 typedef VEC(struct check) checks;
 
+/* What `export --spack` has to know beside the aliases. */
+struct spack_spelling {
+    const char *name; /* NULL if it is ours */
+    strs lacks;       /* our variants that Spack's package does not have, or spells otherwise */
+    strs provides;    /* virtuals that only Spack has, through which it depends on the package */
+    bool is_unknown;  /* Spack has no such package */
+};
+
 struct recipe {
     const char *name, *path, *dir;
     strs dirs; /* `dir`, and then the folder of each recipe that it extends in turn */
@@ -229,6 +240,8 @@ struct recipe {
     const char *cpe, *purl; /* what scanners know it by, without a version */
     strs other_names;       /* what another package manager calls it */
     strs found_as;          /* the names by which other packages' builds look for it */
+    struct spack_spelling spack;
+    const char *easybuild_name; /* NULL if it is ours */
     strs licenses;
     strs urls;            /* before substitution */
     const char *url_name; /* the `${name}` in them: that of the recipe which wrote them */
@@ -251,6 +264,8 @@ struct recipe {
     strs dispatch;   /* globs of files or sources that have code for other CPUs than the target */
     strs unrecorded; /* likewise, of those that the record's compiler and flags do not speak for */
     strs plugins;    /* globs of files that take symbols from the program that loads them */
+    strs wrappers;   /* globs of the programs that link users' programs, such as mpicc */
+    const char *wrapper_call; /* shell text that makes one of them hand out lasting paths */
     env_changes run_env, dependent_env;
     bool no_openhpc_variables;
     struct detect detect;

@@ -238,7 +238,8 @@ const char *repos_place(struct arena *a, const struct repos *repos, struct loc l
     const char *file = loc.file;
     EACH (repo, repos->list)
         if (path_within(loc.file, repo->dir) &&
-            (str_ends(loc.file, "/" RECIPE_FILE) || strstr(loc.file, "/" INCLUDE_DIR "/")))
+            (str_ends(loc.file, "/" RECIPE_FILE) || str_ends(loc.file, "/" SPELLINGS_FILE) ||
+             strstr(loc.file, "/" INCLUDE_DIR "/")))
             file = str_fmt(a, "%s%s", repo->name, loc.file + strlen(repo->dir));
     return str_fmt(a, "%s:%u", file, loc.line);
 }

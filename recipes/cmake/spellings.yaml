@@ -1,0 +1,4 @@
+easybuild: {name: CMake}
+
+aliases:
+  - {spec: [+ownlibs, ~doc, ~ncurses, ~qtgui], means: ""}

@@ -1,0 +1,2 @@
+spack: {lacks: [nvml]}
+easybuild: {name: CUDA}

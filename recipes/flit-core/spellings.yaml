@@ -1,0 +1,1 @@
+spack: {name: py-flit-core}

@@ -1,0 +1,4 @@
+easybuild: {name: GMP}
+
+aliases:
+  - {spec: libs=shared, means: ""}

@@ -1,0 +1,2 @@
+aliases:
+  - {spec: [fft=internal, build_system=makefile], means: ""}

@@ -1,0 +1,2 @@
+aliases:
+  - {spec: build_system=generic, means: ""}

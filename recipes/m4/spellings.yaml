@@ -1,0 +1,2 @@
+aliases:
+  - {spec: "~sigsegv", means: ""}

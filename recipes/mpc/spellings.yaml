@@ -1,0 +1,4 @@
+easybuild: {name: MPC}
+
+aliases:
+  - {spec: libs=shared, means: ""}

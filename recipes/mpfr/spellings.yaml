@@ -1,0 +1,4 @@
+easybuild: {name: MPFR}
+
+aliases:
+  - {spec: libs=shared, means: ""}

@@ -1,0 +1,1 @@
+spack: {name: py-mpi4py}

@@ -1,0 +1,1 @@
+spack: {name: intel-oneapi-compilers}

@@ -1,0 +1,1 @@
+spack: {known: false}

@@ -1,0 +1,2 @@
+other_names: [pkg-config]
+spack: {provides: pkgconfig}

@@ -1,0 +1,4 @@
+easybuild: {name: Python}
+
+aliases:
+  - {spec: [+shared, ~static, +zlib, +bz2, +lzma, +ctypes, ~dbm, ~libxml2, ~tkinter, ~uuid], means: ""}

@@ -1,0 +1,2 @@
+aliases:
+  - {spec: [+verbs, build_system=autotools], means: ""}

@@ -1,0 +1,4 @@
+spack: {lacks: [network, pmi]}
+
+aliases:
+  - {spec: build_system=generic, means: ""}

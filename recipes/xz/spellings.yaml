@@ -1,0 +1,4 @@
+easybuild: {name: XZ}
+
+aliases:
+  - {spec: libs=shared, means: ""}

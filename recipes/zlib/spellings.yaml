@@ -1,0 +1,4 @@
+spack: {provides: zlib-api}
+
+aliases:
+  - {spec: [+optimize, +pic, +shared, build_system=makefile], means: ""}
