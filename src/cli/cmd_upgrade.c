@@ -10,11 +10,11 @@
 #include "store/tenure.h"
 #include "store/wanted.h"
 
-static const char *succession_text(struct arena *a, const struct succession *each)
+static const char *succession_text(struct arena *a, const struct succession *each,
+                                   struct map *views)
 {
-    struct map views = {0};
     changes list =
-        node_changes(a, each->replaced, node_as_built(a, each->successor, NODE_LOCKED, &views));
+        node_changes(a, each->replaced, node_as_built(a, each->successor, NODE_LOCKED, views));
     strs parts = {0};
     EACH (change, list)
         PUSH(a, parts,
@@ -44,8 +44,9 @@ static nodes additions(struct arena *a, const struct upgrade_plan *plan)
 static void print_upgrade_plan(struct arena *a, FILE *to, const struct upgrade_plan *plan,
                                nodes added)
 {
+    struct map views = {0};
     EACH (each, plan->successions)
-        fprintf(to, "%s\n", succession_text(a, each));
+        fprintf(to, "%s\n", succession_text(a, each, &views));
     EACH (node, added)
         fprintf(to, "add      %s\n", node_text(a, *node));
     fflush(to);

@@ -58,9 +58,16 @@ static void add_in_order(struct arena *a, const struct node *node, struct map *s
 struct graph graph_from_roots(struct arena *a, nodes roots)
 {
     struct graph graph = {.roots = roots};
+    struct arena scratch = {0};
     struct map seen = {0};
+    nodes all = {0};
     EACH (root, roots)
-        add_in_order(a, *root, &seen, &graph.all);
+        add_in_order(&scratch, *root, &seen, &all);
+    if (all.n) {
+        graph.all = (nodes){NEW_N(a, const struct node *, all.n), all.n, all.n};
+        memcpy((void *)graph.all.at, (const void *)all.at, all.n * sizeof(const struct node *));
+    }
+    arena_free(&scratch);
     return graph;
 }
 

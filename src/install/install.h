@@ -13,9 +13,8 @@ struct install_options {
     unsigned jobs;
     bool may_join_make; /* no number of jobs was given */
     bool keep_going, tests, resume, cache_only, keep_stage;
-    /* The caller builds what cannot be restored, or relinked; see struct refusals. */
-    bool builds_instead, relinks;
-    bool contained;                  /* builds run in the sandbox */
+    bool builds_instead; /* the caller builds what cannot be restored; see struct refusals */
+    bool contained;      /* builds run in the sandbox */
     const struct task_runner *batch; /* what runs the builds, unless this host does */
     strs job_command;                /* what each of its jobs runs, before its own options */
 };
@@ -42,6 +41,7 @@ struct installer {
     struct observer observer;
     struct install_options options;
     struct refusals *refusals;
+    struct map origins; /* the installs that an upgrade relinks, and would else build, by hash */
     struct sandbox sandbox; /* probed before the first build */
     int interrupted_by;     /* the signal that stopped the work, or 0 */
 };

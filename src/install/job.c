@@ -143,12 +143,13 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
     const struct installer *in = job->installer;
     struct arena *a = in->arena;
     struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
-    const struct node *node = job->node, *from = store_get(in->store, node->relinked_from);
+    const struct node *node = job->node, *from = map_get(&in->origins, node->relinked_from);
+    job->is_refused = from;
+    from = from ? from : store_get(in->store, node->relinked_from);
     if (!from)
         return diag_fail(d, "it is to be relinked from /%.*s, which is not installed", SHORT_HASH,
                          node->relinked_from);
     observer_phase(observer, "copy");
-    job->is_refused = in->options.relinks;
     return index_begin(&in->store->index, node->install.prefix, d) &&
            relink_files(a, from, node, d) &&
            plan_make_proof(in->host, node, &job->options, plan, d) && make_stage(plan, d) &&

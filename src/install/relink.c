@@ -108,9 +108,10 @@ bool relink_successors(struct installer *in, enum tenure hold, successions list,
     struct judge judge = {.arena = in->arena};
     struct refusals *refusals = in->refusals;
     nodes planned = {0};
-    EACH (each, list)
+    EACH (each, list) {
         PUSH(in->arena, planned, each->successor);
-    in->options.relinks = true;
+        map_put(in->arena, &in->origins, each->replaced->hash, each->replaced);
+    }
     for (size_t seen = refusals->all.n;; seen = refusals->all.n) {
         struct pass pass = {
             .in = in,

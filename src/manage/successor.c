@@ -227,13 +227,17 @@ static const struct node *at_hand(struct successors *s, const struct node *old,
 bool successors_resolve(struct successors *s, const struct node *old, const version_set *versions,
                         struct diag *d)
 {
-    struct order o = {.all = s, .arena = s->arena, .old = old};
+    struct arena scratch = {0};
+    struct order o = {.all = s, .arena = &scratch, .old = old};
     struct world world = *s->world;
     struct graph graph;
     state_order(&o, versions);
     world.keep = o.keep;
     world.kept_compilers = o.keep.pool;
-    if (!resolve(s->arena, &world, &o.request, &graph, d))
+    world.finished = &s->finished;
+    bool ok = resolve(s->arena, &world, &o.request, &graph, d);
+    arena_free(&scratch);
+    if (!ok)
         return false;
     const struct node *wanted = share(s, graph.roots.at[0]);
     if (serves_as(s, old, wanted))

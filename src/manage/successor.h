@@ -14,7 +14,7 @@ struct successors {
     struct map by_hash;       /* from an install or an external to what takes its place */
     struct shared shared;
     struct remake placing; /* it has placed each install that has a successor */
-    struct map views, working_trees;
+    struct map views, working_trees, finished;
 };
 
 struct successors successors_begin(struct arena *a, const struct world *world,

@@ -8,8 +8,9 @@
 #include "util/fs.h"
 #include "util/proc.h"
 
-/* Updating a package's modules takes a look at all its builds. Waiting for a share of their number
- * keeps the total linear, and a real build takes longer than the patience. */
+/* Updating a package's modules takes a look at all its builds, and at all that it needs. Waiting
+ * for a share of their number keeps the total linear, and a real build takes longer than the
+ * patience. */
 enum { BUILDS_PER_WAITING_ONE = 16, PATIENCE_SECONDS = 2 };
 
 static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
@@ -41,8 +42,10 @@ static bool publish_due(struct publisher *pub, bool more_to_come, struct diag *d
     struct turn t;
     bool ok = turn_begin(pub, &t, d) && index_installs(&t, due, more_to_come, d) &&
               (!due->installs.n || write_modules(&t, due, d));
-    due->installs.n = 0;
     due->last_size = t.looked_at;
+    if (due->installs.n)
+        due->last_size += graph_from_root(&t.scratch, due->installs.at[due->installs.n - 1]).all.n;
+    due->installs.n = 0;
     due->last_time = proc_clock();
     return turn_end(&t, ok);
 }

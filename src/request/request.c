@@ -293,7 +293,7 @@ static bool solve_and_renew(struct run *r, const struct spec *request)
         return false;
     nodes answer =
         r->world->renewed ? graph_from_roots(r->arena, r->solution.roots).all : (nodes){0};
-    if (!reuses_stale(r, answer))
+    if (!answer.n || !reuses_stale(r, answer))
         return true;
     struct world *world = NEW(r->arena, struct world);
     struct run first = *r;
@@ -318,9 +318,16 @@ bool resolve(struct arena *a, const struct world *world, const struct spec *requ
     if (!solve_and_renew(&r, request))
         return false;
     nodes roots = r.compilers.roots;
+    if (world->finished)
+        finishing.made = *world->finished;
     EACH (root, r.solution.roots)
         PUSH(a, roots, remake_node(&finishing, *root));
     *out = graph_from_roots(a, roots);
+    if (world->finished) {
+        EACH (node, out->all) /* a draft is kept by its name, which the next may have too */
+            map_put(a, &finishing.made, (*node)->name, NULL);
+        *world->finished = finishing.failed ? (struct map){0} : finishing.made;
+    }
     return !finishing.failed;
 }
 

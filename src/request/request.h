@@ -20,6 +20,9 @@ struct world {
      * of these packages that its recipe would now build in another way. */
     const strs *renewed;
     struct map favoured; /* the hashes of the installs that are reused before any other */
+    /* Unless it is NULL, requests that build on each other keep their reused nodes here, by hash.
+     */
+    struct map *finished;
     bool terse, fresh, only_pool, tests, bootstraps;
 };
 
