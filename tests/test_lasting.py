@@ -32,7 +32,7 @@ def pmx(site, *versions, sources={}, soname="libpmx.so.1", flags=""):
 
 
 def recipes(site, *versions):
-    """`ompi` has a wrapper as MPICH's is, and another that is a link, as Open MPI's are."""
+    """`mpicc` is as MPICH's. `mpif90` is a link with a padded prefix, as Open MPI's may."""
     pmx(site, *versions)
     site.recipe("ompi", languages=["c"], depends=["pmx"], provides=["mpi"], build=script(
         'mkdir "$PREFIX/lib" "$PREFIX/bin"; cd "$PREFIX/bin"',
@@ -41,7 +41,7 @@ def recipes(site, *versions):
         'cd "$PREFIX/bin"; p=$HPCPKG_DEP_PMX/lib; l=$PREFIX/lib\n'
         'printf \'#!/bin/sh\\nexec ${CC-cc} "$@" %s\\n\' '
         '"-L$l -L$p -Wl,-rpath,$l -Wl,-rpath,$p -lmpi" > mpicc\n'
-        "chmod +x mpicc; cp mpicc any; ln -s any mpif90; ln -s mpicc mpicxx"),
+        "sed s,/ompi-,///ompi-,g mpicc > any; chmod +x *; ln -s any mpif90; ln -s mpicc mpicxx"),
         wrappers={"programs": ["bin/mpi*"], "run": CALL})
     (site.path / "main.c").write_text(MAIN)
 

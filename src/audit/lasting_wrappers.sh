@@ -25,7 +25,10 @@ for exact in $prefixes; do
         # shellcheck disable=SC3013 # every sh of Linux has -ef
         if [ -L "$folder/$name" ] && [ "$folder/$name" -ef "$exact" ]; then chosen=$folder/$name; fi
     done
-    [ -z "$chosen" ] || edits="${edits}s|$exact|$chosen|g;"
+    # In a binary that came from a cache, a prefix is padded with slashes.
+    rest=$exact pattern=''
+    while [ -n "$rest" ]; do pattern="//*${rest##*/}$pattern" rest=${rest%/*}; done
+    [ -z "$chosen" ] || edits="${edits}s|$pattern|$chosen|g;"
 done
 [ -n "$edits" ] || exec "$wrapper" "$@"
 
