@@ -1,5 +1,6 @@
 """Caches and mirrors for a host whose externals are not ours."""
 
+import json
 import shutil
 
 import pytest
@@ -77,10 +78,21 @@ def test_a_mirror_has_what_a_host_without_our_externals_builds(site, request_):
     assert site.built("--offline", "app") == ["app", "base", "tool"]
 
 
-def test_a_mirror_says_which_external_cannot_be_built(site):
+@pytest.mark.parametrize("needed", ["tool", {"spec": "tool", "when": "+extra"}])
+def test_a_mirror_says_which_external_cannot_be_built(site, needed):
     site.recipe("absent", versions=[])
     site.package("tool", {"a": "tool"}, depends=["absent"])
-    site.package("app", {"a": "app"}, depends=["tool"])
+    site.package("app", {"a": "app"}, depends=[needed], variants={"extra": {"default": True}})
     site.configure(packages={"tool": {"externals": [{"spec": "tool@1", "prefix": "/usr"}]}})
     said = site.run("mirror", "create", site.path / "mirror", "app").stderr
     assert "a host that lacks tool will not be able to build it" in said
+
+
+def test_a_mirror_is_made_without_a_stand_in_that_cannot_be_fetched(site):
+    site.package("tool", {"a": "tool"})
+    site.package("app", {"a": "app"}, depends=["tool"])
+    site.configure(packages={"tool": {"externals": [{"spec": "tool@1", "prefix": "/usr"}]}})
+    (site.path / "tool-1.0.archive").unlink()
+    done = site.run("mirror", "create", "--json", site.path / "mirror", "app")
+    assert "warning: the mirror lacks tool@1.0" in done.stderr and "error" not in done.stderr
+    assert [source["name"] for source in json.loads(done.stdout)["sources"]] == ["app"]

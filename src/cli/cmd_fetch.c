@@ -25,16 +25,42 @@ static nodes with_new_sources(struct arena *a, nodes all)
     return list;
 }
 
-static bool fetch_all(struct session *s, nodes list)
+struct lenience {
+    struct observer next;
+    struct diag *diag;
+};
+
+static void warn_of_failure(void *context, const struct event *event)
+{
+    const struct lenience *l = context;
+    bool failed = event->kind == EVENT_FAILED;
+    if (failed)
+        diag_warn(l->diag,
+                  "the mirror lacks %s, which a host without our externals would build: %s",
+                  node_label(l->diag->arena, event->node), diag_line(event->diag));
+    observer_tell(l->next,
+                  failed ? (struct event){.kind = EVENT_ABANDONED, .node = event->node} : *event);
+}
+
+/* What stands in for an external may not be needed, so a source of it that is not to be had does
+ * not spoil the mirror. */
+static bool fetch_all(struct session *s, nodes list, bool are_stand_ins)
 {
     struct installer in;
     if (!session_installer(s, &in))
         return false;
     print_warnings(s->diag);
     in.options.keep_going = true;
+    struct lenience lenience = {in.observer, s->diag};
+    if (are_stand_ins)
+        in.observer = (struct observer){warn_of_failure, &lenience};
     bool ok = install_fetch(&in, list, s->diag);
     session_end_work(s, &in);
-    return ok;
+    if (ok || !are_stand_ins || s->interrupted_by)
+        return ok;
+    diag_clear(s->diag);
+    print_warnings(s->diag);
+    return true;
 }
 
 static bool print_sources(struct session *s, nodes list, const char *dir)
@@ -60,7 +86,8 @@ static bool fetch(struct session *s)
     if (!session_resolve(s, &graph))
         return false;
     nodes list = with_new_sources(s->arena, graph.all);
-    return fetch_all(s, list) && (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
+    return fetch_all(s, list, false) &&
+           (!given(s, OPT_JSON) || print_sources(s, list, s->sources.cache));
 }
 
 const struct command CMD_FETCH = {
@@ -112,29 +139,46 @@ static void say_what_the_site_needs(struct arena *a, const struct graph *graph)
 }
 
 /* The mirror is for a machine that has none of our installs, and perhaps none of our externals. */
-static bool resolve_for_mirror(struct session *s, struct graph *out)
+static bool resolve_for_mirror(struct session *s, struct graph *own, struct graph *out)
 {
     struct spec request;
     spec_list requests = s->stack.specs;
     s->call.options[OPT_FRESH] = s->call.options[OPT_NO_CACHE] = "";
-    if (!session_resolve(s, out) || !session_spec(s, &request))
+    if (!session_resolve(s, own) || !session_spec(s, &request))
         return false;
     if (!given(s, OPT_FILE))
         PUSH(s->arena, requests, request);
     *out = graph_from_roots(s->arena,
-                            stand_ins_add(s->arena, session_world(s), requests, out, s->diag));
+                            stand_ins_add(s->arena, session_world(s), requests, own, s->diag));
+    return true;
+}
+
+static bool has_all_sources(const struct session *s, const struct node *node)
+{
+    EACH (source, node->sources)
+        if (!sources_cached(&s->sources, source))
+            return false;
     return true;
 }
 
 static bool create(struct session *s)
 {
     const char *dir = path_absolute(s->arena, NULL, s->call.words.at[0]);
-    struct graph graph;
+    struct graph own, graph;
     PUSH(s->arena, s->sources.mirrors, dir);
-    if (!resolve_for_mirror(s, &graph))
+    if (!resolve_for_mirror(s, &own, &graph))
         return false;
     nodes list = with_new_sources(s->arena, graph.all);
-    bool whole = fetch_all(s, list);
+    nodes needed = {0}, stand_ins = {0}, held = {0};
+    struct map of_request = nodes_by_hash(s->arena, own.all);
+    EACH (node, list) {
+        nodes *part = map_get(&of_request, (*node)->hash) ? &needed : &stand_ins;
+        PUSH(s->arena, *part, *node);
+    }
+    bool whole = fetch_all(s, needed, false) && (!stand_ins.n || fetch_all(s, stand_ins, true));
+    EACH (node, list)
+        if (has_all_sources(s, *node))
+            PUSH(s->arena, held, *node);
     struct diag problem = {.arena = s->arena};
     bool ok = (!whole && !list.n) || mirror_prepare(dir, &problem);
     size_t wanted = 0, copied = 0;
@@ -154,7 +198,7 @@ static bool create(struct session *s)
         print_status(s->arena, "Mirrored", "%zu of %zu source%s in %s", copied, wanted,
                      plural(wanted), dir);
     say_what_the_site_needs(s->arena, &graph);
-    return whole && ok && (!given(s, OPT_JSON) || print_sources(s, list, dir));
+    return whole && ok && (!given(s, OPT_JSON) || print_sources(s, held, dir));
 }
 
 const struct command CMD_MIRROR_CREATE = {

@@ -11,6 +11,14 @@ static bool add_answer(struct arena *a, const struct world *world, const struct 
     return true;
 }
 
+static bool builds(nodes all, const char *name)
+{
+    EACH (node, all)
+        if (!(*node)->external && str_eq((*node)->name, name))
+            return true;
+    return false;
+}
+
 nodes stand_ins_add(struct arena *a, struct world world, spec_list requests,
                     const struct graph *graph, struct diag *d)
 {
@@ -32,8 +40,12 @@ nodes stand_ins_add(struct arena *a, struct world world, spec_list requests,
     world.terse = world.host->is_bare = true;
     EACH (request, requests)
         all_resolve &= add_answer(a, &world, request, &roots, &(struct diag){.arena = a});
-    /* A request may name the very version that this host has, and that no recipe lists. */
-    for (size_t i = 0; !all_resolve && i < lacking.n; i++) {
+    /* A request may name the very version that this host has, and that no recipe lists. And an
+     * answer may do without a package only because that cannot be built. */
+    nodes all = graph_from_roots(a, roots).all;
+    for (size_t i = 0; i < lacking.n; i++) {
+        if (all_resolve && builds(all, lacking.at[i]))
+            continue;
         struct spec alone = {0};
         struct diag why = {.arena = a};
         PUSH(a, alone.terms, {.name = lacking.at[i]});
