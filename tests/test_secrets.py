@@ -137,6 +137,7 @@ RUNS = [
     "cache push --key key out/cache app", "cache prune --key key out/cache s.lock",
     "cache list out/cache",
     "view out/view app", "export --oci out/image.tar app", "import spack given/spack.yaml",
+    "export --spack app", "export --easybuild app",
     "module name app", "module refresh", "run app -- app", "build-env app -- true", "env lib",
     "complete install ''", "help", "stack list", "stack default s", "upgrade -y app", "history",
     "reindex", "mark --dependency lib", "gc -y", "!rollback -y --stack s", "view --remove out/view",
