@@ -4,8 +4,10 @@ import json
 import os
 import random
 import re
+import secrets
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +19,7 @@ SEEDS = range(int(os.environ.get("HPCPKG_SPLIT_SEEDS", 8)))
 COPIES = {
     "strcpy": 'strcpy(a, P "/etc/site.conf"); strcpy(b, P END);',
     "array": 'char x[] = P "/etc/site.conf", y[] = P END; copy(a, x); copy(b, y);',
+    "one": 'strcpy(a, P "/etc/site.conf"); copy(b, P END);',
     "options": 'strcpy(b, "-I" P "/etc/site.conf"); copy(a, b + 2);'
                'strcpy(b, "-L" P END); memmove(b, b + 2, 999);',
     "whole": 'copy(a, P "/etc/site.conf"); copy(b, P END);',
@@ -142,6 +145,31 @@ def test_an_upgrade_builds_what_it_cannot_restore(site, cache, relink):
     site.run("gc", "-y", "--replaced")
     assert site.nodes("top")["low"]["version"] == "1.1"
     assert_right(site, "app", "app", "/share/plugins")
+
+
+@pytest.fixture
+def short_roots():
+    """The folder of prefixes in each of them fits in one block of 16 bytes."""
+    roots = [Path("/tmp", secrets.token_hex(3)) for _ in range(2)]
+    for root in roots:
+        root.mkdir()
+    yield roots
+    for root in roots:
+        shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.mark.parametrize("compiler", compilers())
+def test_a_path_from_a_short_root_may_be_rewritten_in_its_block(site, cache, short_roots, compiler):
+    package(site, "app", "one")
+    package(site, "options", "options")
+    site.root = short_roots[0]
+    cache.push(f"app%{compiler}", f"options%{compiler}")
+    cache.deploy(short_roots[1])
+    assert restored(site, "--cache-only", "app") == ["app", "low"]
+    assert site.built("options") == ["options"]
+    for name in ("app", "options"):
+        assert_right(site, name, name, "/share/plugins")
+    site.run("verify")
 
 
 @pytest.mark.parametrize("compiler", compilers())

@@ -42,7 +42,7 @@ strs stale_files(struct arena *a, const struct node *install, const char *root)
     PUSH(a, all, install);
     strs names = install->relinked_from ? relinked_names(a, log, all) : (strs){0};
     const char *built_in = root_of_build(a, log);
-    if (built_in && !str_eq(built_in, root)) {
+    if (built_in && !str_eq(path_real(a, built_in), path_real(a, root))) {
         PUSH(a, folders, root_path(a, built_in, ROOT_OPT));
         EACH (node, all)
             if (is_restored && !(*node)->external &&
@@ -52,11 +52,11 @@ strs stale_files(struct arena *a, const struct node *install, const char *root)
     struct split_search search = split_search_for(a, names, path_base(prefix), folders);
     search.keeps_hashes = !install->relinked_from;
     parts own = {0};
-    parts_list(a, prefix, &own, &(struct diag){.arena = a});
+    if (names.n)
+        parts_list(a, prefix, &own, &(struct diag){.arena = a});
     EACH (part, own) {
-        struct elf_span file = part->kind == PART_LINK || !names.n
-                                   ? (struct elf_span){0}
-                                   : elf_map(path_join(a, prefix, part->path));
+        struct elf_span file = part->kind == PART_LINK ? (struct elf_span){0}
+                                                       : elf_map(path_join(a, prefix, part->path));
         if (split_find(&search, file))
             PUSH(a, files, part->path);
         elf_unmap(file);
