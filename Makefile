@@ -24,11 +24,18 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# The shim is a second program, which builds run in place of their compilers; see src/shim/shim.h.
+SHIM := $(BUILD)/shim/shim.bin
+SHIM_SOURCES := $(wildcard src/shim/*.c) src/elf/elf.c \
+	$(patsubst %,src/util/%.c,arena diag fs map pattern proc suggest text)
+SHIM_CFLAGS := $(filter-out -fsanitize% -fno-sanitize% --coverage,$(CFLAGS))
+EMBEDDED := $(SHIM) $(wildcard src/build/scripts/*.* src/modules/runtime/*.*)
+OBJECTS := $(filter-out %/shim/main.o,$(SOURCES:%.c=$(BUILD)/%.o)) \
+	$(patsubst %,$(BUILD)/embedded/%.o,$(notdir $(EMBEDDED)))
 MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
-	lab/lab-ssh $(wildcard lab/*.sh src/audit/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
+	lab/lab-ssh $(filter %.sh,$(EMBEDDED)) $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
 BENCHES ?= $(filter-out common corpus real servers simulation synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
@@ -46,8 +53,21 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/build/python.o: src/build/python.py
-$(BUILD)/src/audit/lasting_wrappers.o: src/audit/lasting_wrappers.sh
+$(BUILD)/shim/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(CPPFLAGS) $(SHIM_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(SHIM): $(SHIM_SOURCES:%.c=$(BUILD)/shim/%.o)
+	$(CC) $(SHIM_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -s -o $@ $^
+
+# Each embedded file becomes an array; see src/util/embedded.h.
+$(foreach file,$(EMBEDDED),$(eval $(BUILD)/embedded/$(notdir $(file)).o: $(file)))
+$(BUILD)/embedded/%.o:
+	@mkdir -p $(@D)
+	{ echo '#include <stddef.h>'; echo 'const unsigned char $(subst .,_,$*)[] = {'; \
+	  od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; \
+	  echo '0}; const size_t $(subst .,_,$*)_size = sizeof $(subst .,_,$*) - 1;'; } >$(@:.o=.c)
+	$(CC) $(CFLAGS) -fno-lto -c -o $@ $(@:.o=.c)
 
 $(BUILD)/unit-tests: $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libhpcpkg.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
@@ -72,7 +92,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 	flake8
 	mypy --strict bench
 	mypy --strict lab
-	mypy --strict src/build/python.py
+	mypy --strict src/build/scripts/python.py
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
@@ -113,4 +133,4 @@ rpm: dist
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*.d)
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/shim/src/*/*.d $(BUILD)/tests/unit/*.d)

@@ -19,7 +19,9 @@ BIN = '"$PREFIX/app"'
 
 
 def cc(code, out, flags=""):
-    return f"mkdir -p $(dirname {out}); echo '{code}' | ${{CC:-cc}} -xc -o {out} - -xnone {flags}"
+    """It links exactly as it is told, since hpcpkg's `ld` is kept out of it."""
+    return (f"mkdir -p $(dirname {out}); echo '{code}' | "
+            f"COMPILER_PATH=/usr/bin /usr/bin/gcc -xc -o {out} - -xnone {flags}")
 
 
 def so(code, out, flags="", versions=None):

@@ -41,3 +41,91 @@ def test_a_tool_that_the_host_lacks_is_built_first(site):
     site.package("p", LISTS, languages=[], build={
         "system": "cmake", "after_configure": ["test -e ../ours"]})
     assert site.built("p") == ["cmake", "p"]
+
+
+def kit(site):
+    """A folder on the user's PATH, as conda's is, with a tool and much else."""
+    site.recipe("tool", versions=[], detect={
+        "programs": ["tool"], "companions": ["helper"],
+        "version": {"run": ["tool", "--version"], "match": "([0-9.]+)"}})
+    for name in ("tool", "tool-config", "helper", "stranger", "sed", "make"):
+        write_program(site.path / "kit/bin" / name, f"echo {name} 2.0")
+    site.env["PATH"] = f"{site.path}/kit/bin:{site.env['PATH']}"
+    return site.path / "kit"
+
+
+def test_a_tool_from_the_users_path_brings_only_its_own_programs(site):
+    folder = kit(site)
+    (folder / "lib/cmake/extra").mkdir(parents=True)
+    (folder / "lib/cmake/extra/extra-config.cmake").write_text("message(FATAL_ERROR found)\n")
+    lists = {"CMakeLists.txt": LISTS["CMakeLists.txt"] + "find_package(extra QUIET)\n"}
+    site.package("p", lists, depends=[{"spec": "tool", "type": ["build", "run"]}], build={
+        "system": "cmake", "after_install": [
+            "for p in tool tool-config helper stranger sed make; do command -v $p || :; done"
+            " >$PREFIX/found"]})
+    site.run("install", "p")
+    assert (site.prefix("p") / "found").read_text().split() == [
+        *(f"{folder}/bin/{name}" for name in ("tool", "tool-config", "helper")),
+        "/usr/bin/sed", "/usr/bin/make"]
+
+
+def test_a_compiler_from_the_users_path_keeps_its_folder_to_itself(site):
+    folder = kit(site)
+    write_program(folder / "bin/gcc", "case $1 in -dump*version) echo 99.1.0; exit;; esac\n"
+                                      'stranger >/dev/null && exec /usr/bin/gcc "$@"')
+    site.recipe("p", languages=["c"], build=script(
+        "! command -v stranger", "echo 'int main(void) {}' | $CC -xc - -o $PREFIX/p"))
+    assert site.built("p%gcc@99") == ["p"]
+
+
+def test_a_launcher_that_runs_the_next_of_its_name_does_not_find_itself(site):
+    folder = kit(site)
+    site.recipe("uname", versions=[], detect={
+        "programs": ["uname"], "version": {"run": ["uname", "-v"], "match": "([0-9.]+)"}})
+    write_program(folder / "bin/uname", '[ "$1" != -v ] || exec echo 3.0; exec uname "$@"')
+    site.recipe("p", depends=[{"spec": "uname@3.0", "type": "build"}],
+                build=script("uname -s >$PREFIX/os"))
+    site.run("install", "p")
+    assert (site.prefix("p") / "os").read_text() == "Linux\n"
+
+
+def two_tools(site):
+    site.recipe("base", languages=[], versions=["1", "2"])
+    site.recipe("tool", languages=[], versions=["0.29", "3.0"], depends=["base"], build=script(
+        "mkdir $PREFIX/bin; cd $PREFIX/bin; printf '#!/bin/sh\\necho %s' $HPCPKG_VERSION >tool",
+        "chmod +x $PREFIX/bin/tool"))
+    for name, versions, more in (("old", ":0", []), ("new", "3:", ["old"])):
+        site.recipe(name, languages=[], build=script("tool >$PREFIX/by"),
+                    depends=[{"spec": f"tool@{versions}", "type": "build"}, *more])
+
+
+def test_a_graph_holds_two_versions_of_a_build_tool(site):
+    two_tools(site)
+    for more in ([], ["^tool@3"], ["^tool@0.29"], ["^base@1"]):
+        nodes = site.json("spec", "new", *more)["nodes"]
+        assert sorted(n["name"] for n in nodes) == ["base", "new", "old", "tool", "tool"]
+    assert "old needs tool@:0" in site.fails(3, "spec", "old", "^tool@3")
+    assert "needed" in site.run("why", "tool", "new").stdout
+    assert site.built("new") == ["base", "new", "old", "tool", "tool"]
+    assert [(site.prefix(n) / "by").read_text() for n in ("old", "new")] == ["0.29\n", "3.0\n"]
+    site.run("gc", "-y")
+    site.run("verify")
+
+
+def test_a_lock_keeps_both_versions(site):
+    two_tools(site)
+    stack = site.path / "stack.yaml"
+    stack.write_text("specs: [new]\n")
+    site.run("lock", "-f", stack)
+    locked = stack.with_suffix(".lock").read_text()
+    site.run("lock", "-f", stack)
+    assert stack.with_suffix(".lock").read_text() == locked
+    assert site.built("-f", stack, "--locked") == ["base", "new", "old", "tool", "tool"]
+
+
+def test_what_is_needed_at_run_time_still_has_one_version(site):
+    two_tools(site)
+    site.recipe("mid", depends=[{"spec": "tool@:0", "type": ["build", "run"]}])
+    site.recipe("top", depends=["tool@3:", "mid"])
+    error = site.fails(3, "spec", "top")
+    assert "mid needs tool@:0" in error and "top needs tool@3:" in error

@@ -34,6 +34,7 @@ def test_a_feature_that_is_missing_fails_the_install(site, check, message):
 def test_a_plugin_without_an_rpath_fails_the_audit(site):
     library(site)
     plugin = USER.format('"$PREFIX/lib/a/plugin.so"', "-shared -fPIC {} -lf")
+    plugin = plugin.replace("$CC", "COMPILER_PATH=/usr/bin /usr/bin/gcc")  # past hpcpkg's `ld`
     for flags, status in (('-L"$HPCPKG_DEP_DEP/lib"', 1), ("$LDFLAGS", 0)):
         site.recipe("a", depends=["dep"], build=script(
             'mkdir -p "$PREFIX/lib/a"', plugin.replace("{}", flags)))
@@ -58,7 +59,10 @@ def test_a_host_copy_of_what_we_built_fails_the_audit(site, ours):
     link = "echo 'int main(void) {}' | $CC -xc -o \"$PREFIX/app\" - -Wl,--no-as-needed -lm"
     site.recipe("a", depends=["dep"], build=script(link))
     error = site.fails(1, "install", "a")
-    assert "app needs libm.so.6, which comes from /" in error and "not from dep@1.0" in error
+    if ours == "libm.so.6":  # the RPATH leads to ours, which is not the one that was linked
+        assert "app was linked with /usr/lib" in error
+    else:
+        assert "app needs libm.so.6, which comes from /" in error and "not from dep@1.0" in error
     site.recipe("a", build=script(link))
     assert site.built("a") == ["a"]
 

@@ -364,3 +364,16 @@ def test_a_view_follows_a_tree(site):
     (tree / "first").rename(tree / "further")
     site.run("install", "--source", f"lib={tree}", "lib")
     assert [path.name for path in view.iterdir()] == ["further"]
+
+
+def test_a_build_can_ask_git_for_its_version_and_changes_nothing_there(site):
+    tree = site.path / "tree"
+    tree.mkdir()
+    git = "git -c user.name=a -c user.email=a@example.org"
+    subprocess.run(f"echo 1 >f; git init -q; git add f; {git} commit -qm one; git tag v1",
+                   shell=True, check=True, cwd=tree)
+    (tree / "f").write_text("2\n")
+    site.recipe("p", build=script("git describe --tags --dirty >$PREFIX/version; git tag mine"))
+    site.run("install", "--source", f"p={tree}", "p")
+    assert next(site.root.glob("opt/p-*/version")).read_text() == "v1-dirty\n"
+    assert subprocess.check_output(["git", "tag"], cwd=tree) == b"v1\n"

@@ -7,6 +7,7 @@ versions: []
 
 detect:
   programs: [clang]
+  companions: ["llvm-*", "lld*"]
   prefixes: ["/opt/AMD/aocc-compiler-*"]
   # The first number that it prints is LLVM's.
   version: {run: [clang, --version], match: 'AOCC[_.][A-Z.]*([0-9]+)[_.]([0-9]+)[_.]([0-9]+)'}

@@ -20,6 +20,7 @@ depends:
 
 detect:
   programs: [autoreconf]
+  companions: [autoheader, autom4te, autoscan, autoupdate, ifnames]
   version: {run: [autoreconf, --version], match: 'GNU Autoconf\) ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: autoconf, rhel: autoconf}
 

@@ -20,6 +20,7 @@ depends:
 
 detect:
   programs: [automake]
+  companions: ["aclocal*"]
   version: {run: [automake, --version], match: 'GNU automake\) ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: automake, rhel: automake}
 

@@ -22,6 +22,7 @@ depends:
 
 detect:
   programs: [bison]
+  companions: [yacc]
   version: {run: [bison, --version], match: 'GNU Bison\) ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: bison, rhel: bison}
 

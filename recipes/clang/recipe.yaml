@@ -7,6 +7,7 @@ versions: []
 
 detect:
   programs: [clang]
+  companions: ["llvm-*", "lld*", "clang-scan-deps*"]
   version: {run: [clang, --version], match: 'clang version ([0-9][0-9.]*[0-9])'}
   unless: {run: [clang, --version], match: 'AOCC[_.]|Intel\(R\) oneAPI|^Cray clang'}
   compilers: {c: clang, cxx: clang++, fortran: [flang, flang-new, gfortran]}

@@ -14,6 +14,7 @@ versions:
 
 detect:
   programs: [cmake]
+  companions: [ctest, cpack]
   version: {run: [cmake, --version], match: 'cmake version ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: cmake, rhel: cmake}
 

@@ -16,6 +16,7 @@ depends:
 
 detect:
   programs: [flex]
+  companions: [lex]
   version: {run: [flex, --version], match: 'flex ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: flex, rhel: flex}
 

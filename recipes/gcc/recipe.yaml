@@ -104,6 +104,7 @@ env:
 
 detect:
   programs: [gcc]
+  companions: ["gcc-ar*", "gcc-nm*", "gcc-ranlib*", "cpp*"]
   version: {run: [gcc, -dumpfullversion, -dumpversion], match: '^([0-9][0-9.]*)$'}
   unless: {run: [gcc, --version], match: 'clang version|oneAPI|NVIDIA Compilers'}
   compilers: {c: gcc, cxx: g++, fortran: gfortran}

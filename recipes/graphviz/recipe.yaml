@@ -6,5 +6,6 @@ versions: []
 
 detect:
   programs: [dot]
+  companions: [neato, fdp, circo, twopi]
   version: {run: [dot, -V], match: 'graphviz version ([0-9][0-9.]*[0-9])'}
 system_packages: {debian: graphviz, rhel: graphviz}

@@ -7,6 +7,7 @@ versions: []
 
 detect:
   programs: [nvc]
+  companions: [nvcc]
   prefixes: ["/opt/nvidia/hpc_sdk/Linux_*/*/compilers"]
   version: {run: [nvc, --version], match: '^nv[a-z+]+ ([0-9]+\.[0-9]+)-'}
   compilers: {c: nvc, cxx: nvc++, fortran: nvfortran}

@@ -8,6 +8,7 @@ versions: []
 detect:
   # Fortran is a product of its own, which a host may have without the others.
   programs: [icx, ifx]
+  companions: [xiar, xild]
   prefixes: [$CMPLR_ROOT, /opt/intel/oneapi/compiler/latest]
   version:
     run: [icx, --version]

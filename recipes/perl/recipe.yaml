@@ -8,5 +8,6 @@ versions: []
 
 detect:
   programs: [perl]
+  companions: ["pod*", prove, xsubpp]
   version: {run: [perl, --version], match: '\(v([0-9][0-9.]*[0-9])'}
 system_packages: {debian: perl, rhel: perl}

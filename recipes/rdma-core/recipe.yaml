@@ -36,6 +36,7 @@ detect:
   prefixes: [/usr]
   files: [include/infiniband/verbs.h, include/rdma/rdma_cma.h, lib/libibverbs.so, lib/librdmacm.so]
   version: {name: lib/libibverbs.so, match: '\.so\.[0-9]+\.[0-9]+\.([0-9]+\.[0-9]+)'}
+  libraries: ["libib*.so", "libmlx[45].so", libefa.so, libmana.so, libhns.so]
   run_time_files: ["lib/libibverbs/*", "etc/libibverbs.d/*", "/etc/libibverbs.d/*"]
   variants:
     - {spec: "+mad", file: include/infiniband/mad.h}

@@ -78,6 +78,7 @@ advisories:
 
 detect:
   programs: [srun]
+  libraries: ["libpmi*.so"]
   prefixes: [$SLURM_ROOT, /opt/slurm]
   version: {run: [srun, --version], match: '^slurm[a-z-]* ([0-9][0-9.]*[0-9])'}
   variants:

@@ -1,4 +1,4 @@
-#include "audit/archives.h"
+#include "audit/passes.h"
 
 #include "util/fs.h"
 
@@ -37,15 +37,16 @@ static bool mend(struct buf *file)
     return changed;
 }
 
-bool archives_mend(const char *prefix, tree_entries entries, struct diag *d)
+bool mend_archives(struct audit *au)
 {
+    struct diag *d = au->diag;
     bool ok = true;
-    EACH (entry, entries) {
+    EACH (entry, au->entries) {
         if (!ok || !S_ISREG(entry->mode) || !str_ends(entry->path, ".a"))
             continue;
         struct arena scratch = {0};
         struct buf file = {.arena = &scratch};
-        const char *path = path_join(&scratch, prefix, entry->path);
+        const char *path = audit_path(au, entry);
         ok = fs_read(path, SIZE_MAX / 2, &file, d) &&
              (!mend(&file) || fs_rewrite(path, file.bytes, file.n, d));
         arena_free(&scratch);

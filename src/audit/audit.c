@@ -1,269 +1,95 @@
 #include "audit/audit.h"
 
-#include "audit/binding.h"
+#include "audit/checks.h"
+#include "audit/host_libraries.h"
+#include "audit/passes.h"
 #include "graph/prefix.h"
-#include "store/paths.h"
 #include "util/fs.h"
-#include "util/tree.h"
+#include "util/proc.h"
 
-enum { MOST_SHOWN = 10 };
+#include <stdio.h>
 
-struct planned {
-    const struct node *node;
-    const char *real_prefix;
-};
-
-struct audit {
-    struct arena *arena;
-    const struct node *node;
-    const char *real_stage, *real_opt;
-    VEC(struct planned) planned;
-    struct map suppliers; /* from a library's stem to the first planned prefix that has one */
-    struct loader loader;
-    struct binding binding;
-    strs programs, libraries; /* the install's own */
-    strs faults;
-    bool unbound; /* one of the faults is of binding */
-};
-
-/* libfoo.so.1 and libfoo.so.2 are both libfoo.so: a host's older copy is still the host's. */
-static const char *stem(struct arena *a, const char *library)
+const char *audit_path(const struct audit *au, const struct tree_entry *entry)
 {
-    const char *name = path_base(library), *end = strstr(name, ".so");
-    return end ? str_ndup(a, name, (size_t)(end - name) + 3) : name;
+    return path_join(au->arena, au->prefix, entry->path);
 }
 
-static void add_supplier(struct audit *au, const struct node *node, const char *pattern)
+bool audit_refuse(const struct audit *au, const char *what, strs faults)
 {
-    struct arena *a = au->arena;
-    const char *prefix = node->install.prefix;
-    strs libraries = prefix_is_system(prefix) ? (strs){0} : prefix_glob(a, prefix, pattern);
-    EACH (library, libraries)
-        if (!map_get(&au->suppliers, stem(a, *library)))
-            map_put(a, &au->suppliers, stem(a, *library), node);
-}
-
-/* A dependency's compiler and a compiler's own libraries may be used, but do not have to be. */
-static void list_sources(struct audit *au)
-{
-    struct arena *a = au->arena;
-    nodes all = node_closure(a, au->node, DEP_RUNTIME, DEP_RUNTIME),
-          deps = node_closure(a, au->node, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
-    PUSH(a, all, au->node);
-    EACH (node, all) {
-        const char *prefix = (*node)->install.prefix;
-        if (!prefix_is_system(prefix))
-            PUSH(a, au->planned, {*node, str_or(path_real(a, prefix), prefix)});
-    }
-    add_supplier(au, au->node, "**/lib*.so*");
-    EACH (dep, deps)
-        if (!(*dep)->external)
-            add_supplier(au, *dep, "lib/**/lib*.so*");
-    /* An external's subfolders hold stubs, and other people's libraries. */
-    EACH (dep, deps)
-        if ((*dep)->external)
-            add_supplier(au, *dep, "lib/*.so*");
-    EACH (edge, au->node->deps)
-        if (!(edge->types & (DEP_LINK | DEP_RUN)) && !edge->node->external)
-            add_supplier(au, edge->node, "lib/*.so*");
-}
-
-/* Whether it is among the prefixes of this root, or of an upstream that holds a dependency. */
-static bool is_in_a_store(const struct audit *au, const char *real)
-{
-    EACH (planned, au->planned)
-        if (planned->node->install.upstream &&
-            path_within(real, path_dir(au->arena, planned->real_prefix)))
-            return true;
-    return path_within(real, au->real_opt);
-}
-
-/* An upgrade would move it to an install that the record does not name. */
-static bool is_lasting(struct audit *au, const char *dir)
-{
-    const char *folder = root_path(au->arena, "/", ROOT_LASTING),
-               *real = strstr(dir, folder) ? path_real(au->arena, dir) : NULL;
-    return real && !strstr(real, folder) && is_in_a_store(au, real);
-}
-
-/* What is wrong with getting `library` from `found`, or NULL. */
-static const char *judge(struct audit *au, const char *library, const char *found)
-{
-    struct arena *a = au->arena;
-    const struct node *supplier = map_get(&au->suppliers, stem(a, library));
-    const char *instead = supplier ? str_fmt(a, "; it is in %s", supplier->install.prefix) : "";
-    if (!found)
-        return loader_name_matches(au->node->today.recipe->loaded_at_run_time, library)
-                   ? NULL
-                   : str_fmt(a, "is not found%s", instead);
-    const char *real = str_or(path_real(a, found), found);
-    const char *real_dir = str_or(path_real(a, path_dir(a, found)), found);
-    if (path_within(real, au->real_stage) || path_within(real_dir, au->real_stage))
-        return str_fmt(a, "comes from the build folder, %s", found);
-    /* An external's folder may hold more than the external, and must not hide what we built. */
-    bool built_by_us = supplier && !supplier->external;
-    EACH (planned, au->planned)
-        if (path_within(real_dir, planned->real_prefix) &&
-            !(built_by_us && planned->node->external))
-            return NULL;
-    if (is_in_a_store(au, real))
-        return str_fmt(a, "comes from %s, which is not a link or run dependency", found);
-    if (supplier)
-        return str_fmt(a, "comes from %s, and not from %s in %s", found, node_label(a, supplier),
-                       supplier->install.prefix);
-    return NULL;
-}
-
-static void judge_library(struct audit *au, const char *file, const char *library,
-                          const char *found, strs *faults)
-{
-    const char *fault = judge(au, library, found);
-    if (fault)
-        PUSH(au->arena, *faults, str_fmt(au->arena, "%s needs %s, which %s", file, library, fault));
-}
-
-/* What is wrong with the places from which a file of the install gets its own libraries. */
-static strs misplaced(struct audit *au, const struct member *m)
-{
-    struct arena *a = au->arena;
-    const struct elf_info *elf = &m->object->elf;
-    const char *file = m->path + strlen(au->node->install.prefix) + 1;
-    strs faults = {0};
-    if (elf->is_program && elf->interpreter)
-        judge_library(au, file, elf->interpreter,
-                      fs_is_program(elf->interpreter) ? elf->interpreter : NULL, &faults);
-    for (size_t i = 0; i < elf->needed.n; i++)
-        judge_library(au, file, elf->needed.at[i], m->found.at[i], &faults);
-    /* Whatever a later build put there would be loaded. */
-    EACH (dir, m->dirs)
-        if (!faults.n && path_within(str_or(path_real(a, *dir), *dir), au->real_stage) &&
-            **dir == '/')
-            PUSH(a, faults,
-                 str_fmt(a, "%s looks for libraries in the build folder, %s", file, *dir));
-    EACH (dir, m->dirs)
-        if (!faults.n && is_lasting(au, *dir))
-            PUSH(
-                a, faults,
-                str_fmt(
-                    a,
-                    "%s looks for libraries through a lasting path, %s; the build has to keep HPCPKG_EXACT_PATHS set",
-                    file, *dir));
-    return faults;
-}
-
-/* Others link what is directly in a library folder, and cannot be relied on for an RPATH. */
-static bool is_public(struct audit *au, const char *path)
-{
-    return strs_has(prefix_lib_dirs(au->arena, au->node->install.prefix),
-                    path_dir(au->arena, path));
-}
-
-/* A library that cannot be loaded alone may be by a program of the install, which brings its RPATH
- * and its libraries. One that does not even find its own has to be private, and linked there. */
-static bool works_in_a_program(struct audit *au, const char *library, bool finds_its_own)
-{
-    if (!finds_its_own && is_public(au, library))
-        return false;
-    EACH (program, au->programs) {
-        struct process p = {0};
-        loader_load(&au->loader, &p, *program);
-        size_t linked = p.members.n;
-        struct member *m = loader_load(&au->loader, &p, library);
-        m->path = library; /* which the program may know by another name */
-        if ((finds_its_own || (p.members.n == linked && !misplaced(au, m).n)) &&
-            !binding_faults(&au->binding, &p, m).n)
-            return true;
-    }
+    enum { MOST_SHOWN = 10 };
+    diag_fail(au->diag, "%s (%zu fault%s)", what, faults.n, plural(faults.n));
+    for (size_t i = 0; i < faults.n && i < MOST_SHOWN; i++)
+        diag_note(au->diag, "%s", faults.at[i]);
     return false;
 }
 
-static void audit_file(struct audit *au, const char *path)
+static bool prove_not_empty(struct audit *au)
 {
-    struct process alone = {0};
-    const struct member *m = loader_load(&au->loader, &alone, path);
-    strs faults = misplaced(au, m);
-    bool finds_its_own = !faults.n;
-    if (finds_its_own)
-        faults = binding_faults(&au->binding, &alone, m);
-    if (!faults.n || (!m->object->elf.is_program && works_in_a_program(au, path, finds_its_own)))
-        return;
-    au->unbound = au->unbound || finds_its_own;
-    strs_extend(au->arena, &au->faults, faults);
+    EACH (entry, au->entries)
+        if (!S_ISDIR(entry->mode) && !path_within(entry->path, PREFIX_META))
+            return true;
+    diag_fail(au->diag, "the build put no file in its prefix");
+    return diag_hint(au->diag, "it may be that %s", PREFIX_HINT);
 }
 
-static void sort_out(struct audit *au, const struct tree_entry *entry)
+static bool note_host_libraries(struct audit *au)
 {
-    struct arena *a = au->arena;
-    const char *path = path_join(a, au->node->install.prefix, entry->path);
-    const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
-    const struct object *object = S_ISREG(entry->mode) ? loader_object(&au->loader, path) : NULL;
-    if (target && path_within(target, au->real_stage))
-        PUSH(a, au->faults,
-             str_fmt(a, "%s is a link into the build folder, to %s", entry->path, target));
-    if (object && object->elf.is_program)
-        PUSH(a, au->programs, path);
-    else if (object)
-        PUSH(a, au->libraries, path);
+    return host_libraries_note(au->arena, au->plan, au->host_libraries, au->diag);
 }
 
-static bool refuse(const struct audit *au, struct diag *d)
-{
-    diag_fail(d, "the install would not get the files that were planned (%zu fault%s)",
-              au->faults.n, plural(au->faults.n));
-    for (size_t i = 0; i < au->faults.n && i < MOST_SHOWN; i++)
-        diag_note(d, "%s", au->faults.at[i]);
-    if (au->node->install.state != NODE_TO_BUILD)
-        return diag_hint(
-            d,
-            "a library of the host or of the compiler is not here as it was for the build; provide it where the RPATH leads, or build from source with --no-cache");
-    diag_hint(
-        d,
-        "a file finds libraries by its RPATH: the build has to link with $LDFLAGS and set no RPATH of its own in their place, and the recipe has to list what it links under `depends`");
-    return au->unbound &&
-           diag_hint(
-               d,
-               "the RPATH has to lead to the very library that was linked, a compiler's too; a file that takes symbols from the program that loads it goes under `audit: {plugins: [GLOB]}`");
-}
+/* What an earlier release built may break the rules for a build, and has to be restored all the
+ * same. */
+static const struct pass {
+    bool (*run)(struct audit *au);
+    bool needs_a_build;
+} PASSES[] = {
+    {mend_wrapper_paths, true},     {mend_archives, true},    {mend_shebangs, false},
+    {mend_lasting_wrappers, false}, {prove_not_empty, false}, {prove_libraries, false},
+    {prove_provenance, true},       {prove_leads, true},      {note_host_libraries, false},
+};
 
-static const char *real_part(struct arena *a, const char *root, enum root_part part)
+static bool run_checks(struct run *r)
 {
-    return str_or(path_real(a, root_path(a, root, part)),
-                  root_path(a, str_or(path_real(a, root), root), part));
-}
-
-bool audit_build(const struct node *node, const char *root, const char *stage, size_t *files,
-                 struct diag *d)
-{
-    struct arena scratch = {0}, *a = &scratch;
-    struct audit au = {.arena = a,
-                       .node = node,
-                       .real_stage = real_part(a, root, ROOT_STAGE),
-                       .real_opt = real_part(a, root, ROOT_OPT),
-                       .loader = {.arena = a},
-                       .binding = {.loader = &au.loader, .node = node}};
-    const char *own_stage = stage ? path_real(a, stage) : NULL;
-    if (own_stage && !path_within(own_stage, au.real_stage))
-        au.real_stage = own_stage;
-    tree_entries entries;
-    bool ok = tree_list(a, node->install.prefix, &entries, d);
-    EACH (entry, entries)
-        sort_out(&au, entry);
-    *files = au.programs.n + au.libraries.n;
-    if (*files) {
-        au.loader.library_path = binding_library_path(a, node);
-        list_sources(&au);
-    }
-    EACH (path, au.programs)
-        audit_file(&au, *path);
-    EACH (path, au.libraries)
-        audit_file(&au, *path);
-    ok = ok && (!au.faults.n || refuse(&au, d));
-    loader_close(&au.loader);
-    arena_free(a);
+    if (r->plan->checks.n)
+        run_enter(r, "check");
+    double before = proc_children_cpu();
+    bool ok = checks_run(r->arena, r->plan, r->log_fd, r->diag);
+    dprintf(r->log_fd, "==> the checks took %.3f s of CPU\n", proc_children_cpu() - before);
     return ok;
 }
 
-bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d)
+bool audit_run(struct run *r)
 {
-    return audit_build(node, root, NULL, files, d);
+    struct audit au = {.arena = r->arena,
+                       .node = r->plan->node,
+                       .root = r->e->root,
+                       .prefix = r->plan->node->install.prefix,
+                       .diag = r->diag,
+                       .plan = r->plan,
+                       .wrappers = r->plan->actions.n ? &r->wrappers : NULL};
+    run_enter(r, "audit");
+    if (!tree_list(au.arena, au.prefix, &au.entries, au.diag))
+        return false;
+    for (size_t i = 0; i < COUNT(PASSES); i++)
+        if ((au.wrappers || !PASSES[i].needs_a_build) && !PASSES[i].run(&au))
+            return false;
+    dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", au.elf_files,
+            plural(au.elf_files));
+    return run_checks(r);
+}
+
+bool audit_install(const struct node *node, const char *root, struct diag *d)
+{
+    struct arena scratch = {0};
+    struct audit au = {
+        .arena = &scratch, .node = node, .root = root, .prefix = node->install.prefix, .diag = d};
+    bool ok = tree_list(&scratch, au.prefix, &au.entries, d) && prove_libraries(&au);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool audit_mend_shebangs(struct arena *a, const char *dir, struct diag *d)
+{
+    struct audit au = {.arena = a, .prefix = dir, .diag = d};
+    return tree_list(a, dir, &au.entries, d) && mend_shebangs(&au);
 }

@@ -1,14 +1,17 @@
-/* Proves that every ELF file of an install, plugins too, gets the libraries that were planned, and
- * finds in them the symbols and symbol versions that it needs. */
+/* What a prefix goes through before it counts as installed: passes that mend it, then passes that
+ * prove it, then the recipe's checks. */
 #ifndef HPCPKG_AUDIT_AUDIT_H
 #define HPCPKG_AUDIT_AUDIT_H
 
-#include "graph/node.h"
+#include "build/execute.h"
 
-/* `root` is the store's. *files is how many ELF files there were. Each fault is a note in `d`. */
-bool audit_install(const struct node *node, const char *root, size_t *files, struct diag *d);
-/* The same after a build in `stage`, which need not be under the root. */
-bool audit_build(const struct node *node, const char *root, const char *stage, size_t *files,
-                 struct diag *d);
+/* After the run's actions. With none, the files were restored or relinked, and the passes that
+ * judge a build are left out. */
+bool audit_run(struct run *run);
+/* Only the pass over its libraries, for an install of the store at `root`. It changes nothing. Each
+ * fault is a note in `d`. */
+bool audit_install(const struct node *node, const char *root, struct diag *d);
+/* Only the pass that makes each script run, however long its first line is, for any folder. */
+bool audit_mend_shebangs(struct arena *a, const char *dir, struct diag *d);
 
 #endif

@@ -123,7 +123,7 @@ static bool is_hosted(struct binding *b, const struct process *p, const struct i
         nodes deps = node_closure(a, b->node, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
         b->hosts_known = true;
         loader_gather(b->loader, &b->hosts, "libc.so.6");
-        add_hosts_in(b, b->node);
+        add_hosts(b, b->own_files);
         EACH (dep, deps)
             add_hosts_in(b, *dep);
     }

@@ -6,10 +6,11 @@
 #include "elf/loader.h"
 #include "graph/node.h"
 
-/* Start one with `loader` and `node`. The rest is worked out only if a file falls short. */
+/* Start one with its first three members. The rest is worked out only if a file falls short. */
 struct binding {
     struct loader *loader;
     const struct node *node;
+    strs own_files; /* its programs and libraries */
 
     bool excuses_known;
     bool trusts_libraries;   /* it was built before symbols were audited */

@@ -1,6 +1,9 @@
-#include "audit/lasting_wrappers.h"
+/* A wrapper such as mpicc writes prefixes into users' programs, where an upgrade cannot reach them.
+ * So a script goes in front of it, and hands out the paths of store/lasting.h in their place. */
+#include "audit/passes.h"
 
 #include "graph/prefix.h"
+#include "util/embedded.h"
 #include "util/fs.h"
 
 #include <stdio.h>
@@ -9,9 +12,7 @@
 #define HEADING "#!/bin/sh\n# hpcpkg has put this script in front of the wrapper.\n"
 #define BEHIND "libexec/hpcpkg"
 
-__asm__(".pushsection .rodata\nLASTING_WRAPPERS_SH: .incbin \"src/audit/lasting_wrappers.sh\"\n"
-        ".byte 0\n.popsection");
-extern const char LASTING_WRAPPERS_SH[];
+EMBEDDED(lasting_wrappers_sh);
 
 static const char *script_for(struct arena *a, const struct node *node, const char *wrapper)
 {
@@ -21,7 +22,7 @@ static const char *script_for(struct arena *a, const struct node *node, const ch
         if (!(*dep)->external)
             PUSH(a, prefixes, (*dep)->install.prefix);
     return str_fmt(a, HEADING "wrapper=%s\nprefixes='%s'\n%s\n%s\n", str_shell_word(a, wrapper),
-                   strs_join(a, prefixes, " "), LASTING_WRAPPERS_SH,
+                   strs_join(a, prefixes, " "), lasting_wrappers_sh,
                    node->today.recipe->wrapper_call);
 }
 
@@ -53,8 +54,11 @@ static strs programs_of(struct arena *a, const struct node *node)
     return chosen;
 }
 
-bool lasting_wrappers_put(struct arena *a, const struct node *node, struct diag *d)
+bool mend_lasting_wrappers(struct audit *au)
 {
+    struct arena *a = au->arena;
+    struct diag *d = au->diag;
+    const struct node *node = au->node;
     const char *prefix = node->install.prefix;
     strs programs = programs_of(a, node);
     EACH (path, programs) {
@@ -70,5 +74,5 @@ bool lasting_wrappers_put(struct arena *a, const struct node *node, struct diag 
         if (chmod(*path, st.st_mode & ACCESSPERMS) != 0)
             return diag_errno(d, "cannot make %s a program", *path);
     }
-    return true;
+    return !programs.n || tree_list(a, prefix, &au->entries, d);
 }

@@ -1,19 +1,16 @@
-#include "audit/provenance.h"
-
+/* A call that was noted counts only if its code is in the prefix. */
+#include "audit/passes.h"
 #include "build/cpu.h"
 #include "build/flags.h"
-#include "build/wrappers.h"
+#include "build/tools.h"
 #include "elf/elf.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
 #include "util/pattern.h"
-#include "util/tree.h"
 
 #include <fnmatch.h>
 
-enum { MOST_SHOWN = 10 };
-
-enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, FAULT_COUNT };
+enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, HOST_COPY, FAULT_COUNT };
 static const char *const MENDS[FAULT_COUNT] = {
     "the recipe has to list what it compiles under `languages`",
     "have the build run $CC, $CXX and $FC, as with `make_args: [\"CC=${compiler.cc}\"]` or an `edit` "
@@ -22,25 +19,27 @@ static const char *const MENDS[FAULT_COUNT] = {
     "`audit: {unrecorded: [FILE]}` lets a file go without",
     "take the build's own flag out, by an option or an `edit` step, or ask for that `target=`; code "
     "that runs only on a CPU that has it goes under `audit: {dispatch: [FILE]}`",
+    "take the host's path out of the build, by an option or an `edit` step, or give it "
+    "`${deps.NAME.prefix}` in its place, and have it run $CC, $CXX and $FC",
 };
 
 struct proof {
     struct arena *arena;
     const struct plan *plan;
     const struct node *node;
+    const struct shim *shim;
+    struct map seen;   /* the names of the sources whose compilation was seen */
+    struct map staged; /* of all files in the stage, once they are needed */
     struct compiler_call recorded[LANG_COUNT]; /* what a right call looks like */
     struct map features;                       /* by the build's own flags for the CPU */
     strs faults, mends;
 };
 
-static enum language language_of(struct arena *a, const struct compiler_call *call)
+static enum language language_of(const struct compiler_call *call)
 {
-    const char *driver = path_base(str_or(call->driver, ""));
-    if (pattern_find(a, "\\.[fF]([0-9][0-9]|or|OR|pp)?$", call->source))
-        return LANG_FORTRAN;
-    if (pattern_find(a, "\\.(cc|cpp|cxx|C|c\\+\\+|ii)$", call->source) || strstr(driver, "++"))
-        return LANG_CXX;
-    return strstr(driver, "fortran") && !str_ends(call->source, ".c") ? LANG_FORTRAN : LANG_C;
+    enum language driver = driver_language(str_or(call->driver, "")),
+                  language = source_language(call->source, driver);
+    return language == LANG_COUNT ? driver : language;
 }
 
 /* Empty if the compiler does not say. */
@@ -117,13 +116,13 @@ static bool is_recorded_driver(struct proof *p, const struct compiler_call *call
                                enum language language)
 {
     for (unsigned each = 0; each < LANG_COUNT; each++)
-        if (call_same_program(call->driver, p->recorded[each].driver))
+        if (fs_same_file(call->driver, p->recorded[each].driver))
             return !lost_flags(p, call, language, true).n;
     return false;
 }
 
 /* A compiler builds its own libraries with itself, and code for a GPU is not the record's. */
-static bool is_beside_the_record(struct proof *p, const struct compiler_call *call)
+static bool is_outside_the_record(struct proof *p, const struct compiler_call *call)
 {
     struct arena *a = p->arena;
     const char *driver = call->driver ? str_or(path_real(a, call->driver), call->driver) : "";
@@ -163,13 +162,52 @@ static void add_fault(struct proof *p, enum fault fault, const char *file,
     strs_add_once(a, &p->mends, MENDS[fault]);
 }
 
+static void add_host_copy(struct proof *p, const char *file, const char *how, const char *copy)
+{
+    strs_add_once(
+        p->arena, &p->faults,
+        str_fmt(p->arena, "%s %s %s, the host's copy of a dependency's file", file, how, copy));
+    strs_add_once(p->arena, &p->mends, MENDS[HOST_COPY]);
+}
+
+/* Of a clang that no wrapper has run, only the folders are known, and not what it read there. */
+static const char *hidden_from_clang(struct proof *p, const struct compiler_call *call)
+{
+    struct line line = line_parse(p->arena, call->options, LANG_C);
+    EACH (argument, line.arguments) {
+        bool is_ahead = str_eq(argument->option, "-isystem") ||
+                        (str_eq(argument->option, "-I") && !headers_are_standard(argument->value));
+        const char *copy = is_ahead ? headers_hidden_by(p->shim, argument->value) : NULL;
+        if (copy)
+            return copy;
+    }
+    return NULL;
+}
+
+static bool took_host_copy(struct proof *p, const char *file, const struct compiler_call *call)
+{
+    const char *marked = call->mark ? strstr(call->mark, " " MARK_OF_HOST) : NULL,
+               *copy = marked       ? marked + strlen(" " MARK_OF_HOST)
+                       : call->mark ? NULL
+                                    : hidden_from_clang(p, call);
+    if (copy)
+        add_host_copy(p, file,
+                      str_eq(call->source, MARK_OF_LINK)
+                          ? "was linked with"
+                          : str_fmt(p->arena, "holds %s, compiled %s", call->source,
+                                    marked ? "with" : "with a folder in front that holds"),
+                      copy);
+    return copy;
+}
+
 static void judge(struct proof *p, const char *file, const struct compiler_call *call)
 {
     struct arena *a = p->arena;
     const struct recipe *recipe = p->node->today.recipe;
-    enum language language = language_of(a, call);
+    enum language language = language_of(call);
     const struct node *compiler = toolchain_compiler(p->node->toolchain, language);
-    if (is_named(recipe->unrecorded, file, call) || is_beside_the_record(p, call))
+    if (is_named(recipe->unrecorded, file, call) || is_outside_the_record(p, call) ||
+        took_host_copy(p, file, call))
         return;
     const char *unlinked = call->mark ? str_after(call->mark, MARK_WORD " " MARK_OF_LINK) : NULL;
     if (unlinked) {
@@ -213,6 +251,64 @@ static bool holds(struct elf_span file, strs comments, const struct compiler_cal
                       : holds_clangs(file, comments, call);
 }
 
+static bool is_in_the_stage(struct proof *p, const char *name)
+{
+    struct arena *a = p->arena;
+    tree_entries entries = {0};
+    if (map_add(a, &p->staged, "/"))
+        tree_list(a, p->plan->stage, &entries, &(struct diag){.arena = a});
+    EACH (entry, entries)
+        map_add(a, &p->staged, path_base(entry->path));
+    return map_get(&p->staged, name);
+}
+
+/* A source of the package's that the file holds, if nothing in the file was seen to be compiled. So
+ * it is no mere copy, and the build has hidden its calls, as by emptying its environment. */
+static const char *unseen_source(struct proof *p, struct elf_span file)
+{
+    strs sources = elf_parse_sources(p->arena, file.bytes, file.size);
+    EACH (source, sources)
+        if (map_get(&p->seen, path_base(*source)))
+            return NULL;
+    EACH (source, sources)
+        if (source_language(*source, LANG_C) != LANG_COUNT &&
+            is_in_the_stage(p, path_base(*source)))
+            return path_base(*source);
+    return NULL;
+}
+
+static bool is_signed_by(struct arena *a, strs comments, const struct node *compiler)
+{
+    EACH (comment, comments)
+        if (strstr(*comment, str_fmt(a, " %s", compiler->version.text)))
+            return true;
+    return false;
+}
+
+/* Such a call got nothing from us, which is right only if there was nothing to give. */
+static void judge_unseen(struct proof *p, const char *file, strs comments, const char *source)
+{
+    struct arena *a = p->arena;
+    const struct compiler_call call = {.source = source};
+    enum language language = language_of(&call);
+    const struct node *compiler = toolchain_compiler(p->node->toolchain, language);
+    const char *copy = headers_hidden_by(p->shim, "/usr/include");
+    if (is_named(p->node->today.recipe->unrecorded, file, &call))
+        return;
+    if (!compiler || !is_signed_by(a, comments, compiler))
+        add_fault(p, compiler ? OTHER_COMPILER : NO_COMPILER, file, &call,
+                  str_fmt(a, "out of sight by `%s`, but the record says %s",
+                          comments.at[comments.n - 1],
+                          compiler ? node_label(a, compiler) : "that nothing is compiled"));
+    else if (p->node->flags.n || flags_of_target(p->plan, language).n)
+        add_fault(p, OTHER_FLAGS, file, &call,
+                  "out of sight, where the spec's flags and target cannot reach");
+    else if (copy)
+        add_host_copy(p, file,
+                      str_fmt(a, "holds %s, compiled out of sight, where it may have read", source),
+                      copy);
+}
+
 static void prove_file(struct proof *p, const char *relative, compiler_calls calls)
 {
     struct elf_span file = elf_map(path_join(p->arena, p->node->install.prefix, relative));
@@ -220,33 +316,35 @@ static void prove_file(struct proof *p, const char *relative, compiler_calls cal
     EACH (call, calls)
         if (comments.n && holds(file, comments, call))
             judge(p, relative, call);
+    /* A compiler builds its libraries with itself and with its own choice of assembler. */
+    const char *unseen =
+        comments.n && !recipe_is_compiler(p->node->today.recipe) ? unseen_source(p, file) : NULL;
+    if (unseen)
+        judge_unseen(p, relative, comments, unseen);
     elf_unmap(file);
 }
 
-bool provenance_prove(struct arena *a, const struct plan *plan, compiler_calls calls,
-                      struct diag *d)
+bool prove_provenance(struct audit *au)
 {
-    struct proof p = {.arena = a, .plan = plan, .node = plan->node};
-    tree_entries entries;
-    if (!calls.n)
-        return true;
-    if (!tree_list(a, p.node->install.prefix, &entries, d))
-        return false;
-    for (unsigned language = 0; language < LANG_COUNT; language++) {
+    struct arena *a = au->arena;
+    compiler_calls calls = wrappers_noted_calls(a, au->wrappers);
+    struct proof p = {.arena = a,
+                      .plan = au->plan,
+                      .node = au->node,
+                      .shim = &au->wrappers->shim,
+                      .seen = wrappers_seen_sources(a, au->wrappers)};
+    for (unsigned language = 0; calls.n && language < LANG_COUNT; language++) {
         const char *program = toolchain_program(a, p.node->toolchain, language);
         if (program)
-            p.recorded[language] =
-                call_ask(a, program, flags_recorded(a, p.plan, language), plan->env);
+            p.recorded[language] = call_ask(a, program, flags_recorded(a, p.plan, language),
+                                            tools_compiler_env(a, p.plan));
     }
-    EACH (entry, entries)
+    EACH (entry, au->entries)
         if (S_ISREG(entry->mode))
             prove_file(&p, entry->path, calls);
     if (!p.faults.n)
         return true;
-    diag_fail(d, "the install was not compiled as its record would say (%zu fault%s)", p.faults.n,
-              plural(p.faults.n));
-    for (size_t i = 0; i < p.faults.n && i < MOST_SHOWN; i++)
-        diag_note(d, "%s", p.faults.at[i]);
-    strs_extend(a, &d->hints, p.mends);
+    audit_refuse(au, "the install was not compiled as its record would say", p.faults);
+    strs_extend(a, &au->diag->hints, p.mends);
     return false;
 }

@@ -1,7 +1,7 @@
-#include "audit/shebang.h"
+/* Kernels read only the start of a script's first line: 127 bytes before Linux 5.1. */
+#include "audit/passes.h"
 
 #include "util/fs.h"
-#include "util/tree.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -41,14 +41,13 @@ static bool mend(struct arena *a, const char *path, struct diag *d)
     return fs_rewrite(path, text.bytes, text.n, d);
 }
 
-bool shebangs_mend(struct arena *a, const char *prefix, struct diag *d)
+bool mend_shebangs(struct audit *au)
 {
-    tree_entries entries;
-    bool ok = tree_list(a, prefix, &entries, d);
-    EACH (entry, entries) {
-        const char *path = path_join(a, prefix, entry->path);
-        if (ok && S_ISREG(entry->mode) && (entry->mode & S_IXUSR) && is_too_long(path))
-            ok = mend(a, path, d);
+    EACH (entry, au->entries) {
+        const char *path = audit_path(au, entry);
+        if (S_ISREG(entry->mode) && (entry->mode & S_IXUSR) && is_too_long(path) &&
+            !mend(au->arena, path, au->diag))
+            return false;
     }
-    return ok;
+    return true;
 }

@@ -1,4 +1,5 @@
-#include "audit/unwrap.h"
+/* A binary keeps its size: the real path gets more slashes. */
+#include "audit/passes.h"
 
 #include "elf/elf.h"
 #include "util/fs.h"
@@ -15,28 +16,35 @@ static bool starts_with_path(const char *at, const char *end, const char *path)
     return next == end || !*next || !(isalnum((unsigned char)*next) || strchr("+-_", *next));
 }
 
-/* What is at `at`, and what takes its place. Of their folder, only PATH can know. */
-static struct stand_in find_change(struct arena *a, const struct wrappers *w, const char *at,
-                                   const char *end, bool binary)
+/* What is at `at`, and what takes its place. A folder that a colon follows is in a copy of PATH. */
+static struct wrapper_path find_change(struct arena *a, const struct wrappers *w, const char *at,
+                                       const char *end, bool binary)
 {
+    const struct wrapper_path *longest = NULL; /* ld.gold, and not ld */
     EACH (one, w->all)
-        if (starts_with_path(at, end, one->path))
-            return *one;
-    if (!starts_with_path(at, end, w->bin))
-        return (struct stand_in){w->dir, w->dir};
-    if (!binary && at + strlen(w->bin) < end && at[strlen(w->bin)] == ':')
-        return (struct stand_in){str_fmt(a, "%s:", w->bin), ""};
-    return (struct stand_in){w->bin, path_dir(a, w->all.at[0].real)};
+        if (starts_with_path(at, end, one->path) &&
+            (!longest || strlen(one->path) > strlen(longest->path)))
+            longest = one;
+    if (longest)
+        return *longest;
+    EACH (folder, w->folders) {
+        size_t length = strlen(folder->path);
+        if (starts_with_path(at, end, folder->path))
+            return !binary && at + length < end && at[length] == ':'
+                       ? (struct wrapper_path){str_fmt(a, "%s:", folder->path), ""}
+                       : *folder;
+    }
+    return (struct wrapper_path){w->shim.dir, w->shim.dir};
 }
 
 static bool unwrap(const struct wrappers *w, struct elf_span old, struct buf *out)
 {
     const char *at = old.bytes, *end = at + old.size, *found;
-    if (!old.size || !memmem(at, old.size, w->dir, strlen(w->dir)))
+    if (!old.size || !memmem(at, old.size, w->shim.dir, strlen(w->shim.dir)))
         return false;
     bool binary = memchr(at, '\0', old.size);
-    while ((found = memmem(at, (size_t)(end - at), w->dir, strlen(w->dir)))) {
-        struct stand_in change = find_change(out->arena, w, found, end, binary);
+    while ((found = memmem(at, (size_t)(end - at), w->shim.dir, strlen(w->shim.dir)))) {
+        struct wrapper_path change = find_change(out->arena, w, found, end, binary);
         if (binary && (strlen(change.real) > strlen(change.path) || *change.real != '/'))
             change.real = change.path;
         buf_add_n(out, at, (size_t)(found - at));
@@ -71,15 +79,14 @@ static bool unwrap_link(struct arena *a, const struct wrappers *w, const char *p
            diag_errno(d, "cannot change the link %s", path);
 }
 
-bool unwrap_install(struct arena *a, const struct wrappers *w, const char *prefix,
-                    tree_entries entries, struct diag *d)
+bool mend_wrapper_paths(struct audit *au)
 {
     bool ok = true;
-    EACH (entry, entries) {
+    EACH (entry, au->entries) {
         if (ok && S_ISREG(entry->mode))
-            ok = unwrap_file(w, path_join(a, prefix, entry->path), d);
+            ok = unwrap_file(au->wrappers, audit_path(au, entry), au->diag);
         if (ok && S_ISLNK(entry->mode))
-            ok = unwrap_link(a, w, path_join(a, prefix, entry->path), d);
+            ok = unwrap_link(au->arena, au->wrappers, audit_path(au, entry), au->diag);
     }
     return ok;
 }

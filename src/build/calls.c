@@ -86,10 +86,3 @@ compiler_calls calls_from_marks(struct arena *a, const char *log)
     }
     return calls;
 }
-
-bool call_same_program(const char *x, const char *y)
-{
-    struct stat one, other;
-    return x && y && stat(x, &one) == 0 && stat(y, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}

@@ -10,7 +10,7 @@ struct compiler_call {
     const char *source;    /* the file's name, without its folder */
     const char *machine;   /* clang's name for what the code is for */
     const char *assembler; /* the one that gcc runs, unless it cannot be given another */
-    const char *mark;      /* what the object was marked with; see build/wrappers.h */
+    const char *mark;      /* what the object was marked with; see shim/shim.h */
 };
 typedef VEC(struct compiler_call) compiler_calls;
 
@@ -20,7 +20,5 @@ struct compiler_call call_ask(struct arena *a, const char *program, strs flags, 
 compiler_calls calls_from_clang(struct arena *a, const char *log);
 /* From lines of a mark, a driver and its options, with tabs between them. */
 compiler_calls calls_from_marks(struct arena *a, const char *log);
-/* Whether both exist and are one file. */
-bool call_same_program(const char *x, const char *y);
 
 #endif

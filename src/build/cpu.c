@@ -1,6 +1,7 @@
 #include "build/cpu.h"
 
 #include "build/flags.h"
+#include "build/tools.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
 #include "util/proc.h"
@@ -12,8 +13,9 @@ static const char *const SIGNS[] = {"Illegal instruction", "SIGILL", "Error 132"
 
 strs cpu_features(struct arena *a, const struct plan *plan, strs flags)
 {
+    strs env = tools_compiler_env(a, plan);
     struct proc ask = {.argv = STRS(a, toolchain_program(a, plan->node->toolchain, LANG_C)),
-                       .env = &plan->env,
+                       .env = &env,
                        .timeout = 120};
     strs names = {0};
     if (!ask.argv.n)

@@ -3,6 +3,7 @@
 #include "build/flags.h"
 #include "build/python.h"
 #include "build/sandbox.h"
+#include "build/tools.h"
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/private.h"
@@ -17,7 +18,6 @@
 /* The first day of 1980, which is the earliest that a zip archive can hold. */
 #define BUILD_DATE "315532800"
 #define BUILD_USER "hpcpkg"
-#define SYSTEM_PATH "/usr/bin", "/bin", "/usr/sbin", "/sbin"
 
 /* What we built comes before any external, and the system's own folders are never named: either
  * could hold an older copy of something that we built. */
@@ -71,58 +71,26 @@ strs environment_prefixes(struct arena *a, const struct node *node)
     return prefixes;
 }
 
+strs environment_include_dirs(struct arena *a, const struct node *node)
+{
+    return dirs_of(a, searched(a, node), "include");
+}
+
+strs environment_library_dirs(struct arena *a, const struct node *node)
+{
+    return dirs_of(a, linked(a, node), "lib");
+}
+
 strs environment_rpaths(struct arena *a, const struct plan *plan)
 {
     const struct node *node = plan->node;
     strs dirs = STRS(a, path_join(a, node->install.prefix, "lib"),
                      path_join(a, node->install.prefix, "lib64"));
-    add_all_once(a, &dirs, dirs_of(a, linked(a, node), "lib"));
+    add_all_once(a, &dirs, environment_library_dirs(a, node));
     nodes compilers = toolchain_members(a, node->toolchain);
     EACH (compiler, compilers)
         add_all_once(a, &dirs, host_runtime_dirs(plan->host, *compiler));
     return dirs;
-}
-
-static void add_program_dir(struct arena *a, strs *path, const char *program)
-{
-    const char *dir = program ? path_dir(a, program) : "/bin";
-    if (!strs_has(STRS(a, SYSTEM_PATH), dir))
-        strs_add_once(a, path, dir);
-}
-
-static strs pin_hidden_programs(struct arena *a, struct plan *plan, strs path)
-{
-    nodes tools = node_tools(a, plan->node);
-    size_t before = plan->pinned.n;
-    EACH (tool, tools) {
-        const char *planned = (*tool)->install.program,
-                   *found = planned ? path_search(a, path, path_base(planned)) : NULL;
-        if (found && !str_eq(path_real(a, found), path_real(a, planned)))
-            PUSH(a, plan->pinned, planned);
-    }
-    plan->tools_dir = path_join(a, plan->stage, "tools");
-    strs first = plan->pinned.n > before ? STRS(a, plan->tools_dir) : (strs){0};
-    strs_extend(a, &first, path);
-    return first;
-}
-
-static strs make_path(struct arena *a, struct plan *plan)
-{
-    const struct node *node = plan->node;
-    nodes tools = in_search_order(a, node_tools(a, node));
-    strs path = {0}, users = path_dirs(a);
-    EACH (tool, tools) {
-        if ((*tool)->install.program)
-            add_program_dir(a, &path, (*tool)->install.program);
-        else
-            add_all_once(a, &path, prefix_dirs(a, (*tool)->install.prefix, "bin sbin"));
-    }
-    add_program_dir(a, &path, toolchain_program(a, node->toolchain, LANG_C));
-    EACH (program, plan->programs)
-        if (!path_search(a, path, *program))
-            add_program_dir(a, &path, path_search(a, users, *program));
-    strs_extend(a, &path, STRS(a, SYSTEM_PATH));
-    return pin_hidden_programs(a, plan, path);
 }
 
 static strs prefixed(struct arena *a, const char *flag, strs dirs)
@@ -146,8 +114,8 @@ static void set_compile_flags(struct arena *a, struct plan *plan, const char *na
 {
     const struct build_system *system = plan_system(plan);
     strs target = flags_of_target(plan, language);
-    strs own = flags_of_language(plan->node, language), words = {0};
-    if (!flags_optimise(plan->node, language) &&
+    strs own = flags_of_language(a, plan->node, language), words = {0};
+    if (!flags_optimise(a, plan->node, language) &&
         (system->optimiser == OPTIMISES_NEVER ||
          (system->optimiser == OPTIMISES_WITHOUT_FLAGS && (own.n || target.n))))
         PUSH(a, words, "-O2");
@@ -161,8 +129,8 @@ static void set_compile_flags(struct arena *a, struct plan *plan, const char *na
 static void set_flags(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
-    strs cppflags = prefixed(a, "-I", dirs_of(a, searched(a, node), "include"));
-    strs_extend(a, &cppflags, flags_of_kind(node, "cppflags"));
+    strs cppflags = prefixed(a, "-I", environment_include_dirs(a, node));
+    strs_extend(a, &cppflags, flags_of_kind(a, node, "cppflags"));
     env_set(a, &plan->env, "CPPFLAGS", strs_join(a, cppflags, " "));
     set_compile_flags(a, plan, "CFLAGS", LANG_C, cppflags);
     set_compile_flags(a, plan, "CXXFLAGS", LANG_CXX, cppflags);
@@ -170,13 +138,13 @@ static void set_flags(struct arena *a, struct plan *plan)
     set_compile_flags(a, plan, "FCFLAGS", LANG_FORTRAN, cppflags);
 
     /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
-    strs ldflags = prefixed(a, "-L", dirs_of(a, linked(a, node), "lib"));
+    strs ldflags = prefixed(a, "-L", environment_library_dirs(a, node));
     PUSH(a, ldflags, "-Wl,--disable-new-dtags");
     strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, plan)));
-    strs_extend(a, &ldflags, flags_of_kind(node, "ldflags"));
+    strs_extend(a, &ldflags, flags_of_kind(a, node, "ldflags"));
     set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
-    set_list(a, &plan->env, "LIBS", flags_of_kind(node, "ldlibs"), " ");
-    set_list(a, &plan->env, "LDLIBS", flags_of_kind(node, "ldlibs"), " ");
+    set_list(a, &plan->env, "LIBS", flags_of_kind(a, node, "ldlibs"), " ");
+    set_list(a, &plan->env, "LDLIBS", flags_of_kind(a, node, "ldlibs"), " ");
 }
 
 static void set_compilers(struct arena *a, strs *env, struct toolchain toolchain)
@@ -207,8 +175,8 @@ static void set_facts(struct arena *a, struct plan *plan)
     env_set(a, &plan->env, "PREFIX", node->install.prefix);
     env_set(a, &plan->env, "HPCPKG_VERSION", node->version.text);
     env_set(a, &plan->env, "HPCPKG_SOURCE", plan->source_dir);
-    EACH (dep, deps)
-        set_named(a, &plan->env, "dep", (*dep)->name, (*dep)->install.prefix);
+    for (size_t i = deps.n; i-- > 0;) /* of two versions of a tool, the nearer counts */
+        set_named(a, &plan->env, "dep", deps.at[i]->name, deps.at[i]->install.prefix);
     EACH (edge, node->deps)
         EACH (virtual, edge->virtuals)
             set_named(a, &plan->env, "dep", *virtual, edge->node->install.prefix);
@@ -235,10 +203,10 @@ static void make_check_env(struct applier *ap, struct plan *plan)
 {
     struct arena *a = ap->arena;
     const char *prefix = plan->node->install.prefix;
-    strs_extend(a, &plan->check_env, plan->env);
+    plan->check_env = tools_compiler_env(a, plan);
     env_set(a, &plan->check_env, "PATH",
             str_fmt(a, "%s/bin:%s/sbin:%s", prefix, prefix,
-                    str_or(env_get(plan->env, "PATH"), "/bin")));
+                    str_or(env_get(plan->check_env, "PATH"), "/bin")));
     env_apply(a, &plan->check_env, apply_env(ap, plan->node->today.recipe->run_env));
     env_unset(&plan->check_env, "LD_LIBRARY_PATH");
     keep_hosts_library_path(ap, plan);
@@ -264,11 +232,11 @@ static void make_env(struct applier *ap, struct plan *plan)
     env_set(a, env, "USER", BUILD_USER);
     env_set(a, env, "LOGNAME", BUILD_USER);
     env_set(a, env, "HOSTNAME", BUILD_HOST);
-    set_list(a, env, "PATH", make_path(a, plan), ":");
+    set_list(a, env, "PATH", tools_plan(a, plan, in_search_order(a, node_tools(a, node))), ":");
     env_set(a, env, "HOME", path_join(a, plan->stage, "home"));
     env_set(a, env, "TMPDIR", path_join(a, plan->stage, "tmp"));
     env_set(a, env, "LC_ALL", "C");
-    env_set(a, env, "HPCPKG_EXACT_PATHS", "1"); /* see audit/lasting_wrappers.sh */
+    env_set(a, env, "HPCPKG_EXACT_PATHS", "1"); /* see scripts/lasting_wrappers.sh */
     /* Builds ask git for their revision, and must not find a repository around the root. */
     env_set(a, env, "GIT_CEILING_DIRECTORIES", plan->stage);
     set_compilers(a, env, node->toolchain);
@@ -363,14 +331,8 @@ bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, str
 
 bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *d)
 {
-    EACH (program, plan->pinned) {
-        const char *path = path_join(a, plan->tools_dir, path_base(*program));
-        const char *text = str_fmt(a, "#!/bin/sh\nexec %s \"$@\"\n", str_shell_word(a, *program));
-        if (!fs_replace(path, text, strlen(text), d))
-            return false;
-        chmod(path, 0755);
-    }
-    return python_write_script(a, plan->node->today.recipe, plan->stage, d) &&
+    return tools_write(a, plan, d) &&
+           python_write_script(a, plan->node->today.recipe, plan->stage, d) &&
            fs_make_dirs(path_join(a, plan->stage, "home"), d) &&
            fs_make_dirs(path_join(a, plan->stage, "tmp"), d);
 }

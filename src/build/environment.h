@@ -13,6 +13,9 @@ void environment_make(struct applier *ap, struct plan *plan);
 bool environment_for_use(struct arena *a, nodes installs, struct plan *plan, struct diag *d);
 /* Makes the folders and wrappers that the environment names. */
 bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *d);
+/* The dependencies' folders, those that we built first. */
+strs environment_include_dirs(struct arena *a, const struct node *node);
+strs environment_library_dirs(struct arena *a, const struct node *node);
 /* Where what is built looks for libraries at run time: its own prefix, its dependencies, and
  * its compilers. */
 strs environment_rpaths(struct arena *a, const struct plan *plan);

@@ -1,12 +1,5 @@
 #include "build/execute.h"
 
-#include "audit/archives.h"
-#include "audit/audit.h"
-#include "audit/checks.h"
-#include "audit/lasting_wrappers.h"
-#include "audit/provenance.h"
-#include "audit/shebang.h"
-#include "audit/unwrap.h"
 #include "build/config_guess.h"
 #include "build/cpu.h"
 #include "build/environment.h"
@@ -14,12 +7,10 @@
 #include "build/log.h"
 #include "build/log_scan.h"
 #include "build/shortcuts.h"
-#include "graph/prefix.h"
 #include "graph/target.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
-#include "util/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -28,23 +19,10 @@
 enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
 #define WRITE_SIGNS "Permission denied|Read-only file system"
 #define SANDBOX_SIGNS WRITE_SIGNS "|is unreachable|not resolve|name resolution"
-#define PREFIX_HINT                                                                                \
-    "the build ignores its prefix: find the option or variable that says where it installs, and set it under `args`, as in \"INSTALL_TOP=${prefix}\""
 #define GUESS_SIGNS                                                                                \
     "(cannot|unable to) guess (build|host|system) type|Invalid configuration .* not recognized"
 
-struct run {
-    struct arena *arena;
-    const struct execution *e;
-    const struct plan *plan;
-    struct wrappers wrappers;
-    int log_fd;
-    const char *phase;
-    double cpu_before, clock_before; /* when the phase began */
-    struct diag *diag;
-};
-
-static void enter(struct run *r, const char *phase)
+void run_enter(struct run *r, const char *phase)
 {
     if (str_eq(r->phase, phase))
         return;
@@ -229,60 +207,13 @@ static bool run_actions(struct run *r)
                          r->diag) ||
              !config_guess_renew(r->arena, r->plan, action->phase, r->log_fd, r->diag)))
             return false;
-        enter(r, action->phase);
+        run_enter(r, action->phase);
         dprintf(r->log_fd, "==> %s, in %s: %s\n", action->phase, action->dir,
                 action_text(r->arena, action));
         if (action->step.kind == STEP_RUN ? !run_command(r, action) : !run_file_step(r, *action))
             return false;
     }
     return true;
-}
-
-static bool build(struct run *r)
-{
-    struct arena *a = r->arena;
-    const char *prefix = r->plan->node->install.prefix;
-    tree_entries entries;
-    if (!r->plan->actions.n)
-        return true;
-    if (!wrappers_make(a, r->plan, &r->wrappers, r->diag))
-        return false;
-    bool ok = run_actions(r);
-    if (!ok || r->plan->stops_early)
-        return ok;
-    enter(r, "audit");
-    return tree_list(a, prefix, &entries, r->diag) &&
-           unwrap_install(a, &r->wrappers, prefix, entries, r->diag) &&
-           archives_mend(prefix, entries, r->diag) &&
-           provenance_prove(a, r->plan, wrappers_noted_calls(a, &r->wrappers), r->diag);
-}
-
-static bool check_not_empty(struct run *r)
-{
-    tree_entries entries;
-    if (!tree_list(r->arena, r->plan->node->install.prefix, &entries, r->diag))
-        return false;
-    EACH (entry, entries)
-        if (!S_ISDIR(entry->mode) && !path_within(entry->path, PREFIX_META))
-            return true;
-    diag_fail(r->diag, "the build put no file in its prefix");
-    return diag_hint(r->diag, "it may be that %s", PREFIX_HINT);
-}
-
-static bool prove(struct run *r)
-{
-    size_t files = 0;
-    enter(r, "audit");
-    if (!audit_build(r->plan->node, r->e->root, r->plan->stage, &files, r->diag))
-        return false;
-    dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", files,
-            plural(files));
-    if (r->plan->checks.n)
-        enter(r, "check");
-    double before = proc_children_cpu();
-    bool ok = checks_run(r->arena, r->plan, r->log_fd, r->diag);
-    dprintf(r->log_fd, "==> the checks took %.3f s of CPU\n", proc_children_cpu() - before);
-    return ok;
 }
 
 static bool make_folders(struct run *r)
@@ -293,27 +224,38 @@ static bool make_folders(struct run *r)
     return fs_make_dirs(plan->build_dir, r->diag) && environment_prepare(r->arena, plan, r->diag);
 }
 
-bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
+bool run_plan(struct run *r)
+{
+    if (!make_folders(r))
+        return false;
+    return !r->plan->actions.n ||
+           (wrappers_make(r->arena, r->plan, &r->wrappers, r->diag) && run_actions(r));
+}
+
+bool run_open(struct arena *a, const struct execution *e, struct run *r, struct diag *d)
 {
     const struct plan *plan = e->plan;
-    struct run r = {.arena = a, .e = e, .plan = plan, .phase = "unpack", .diag = d};
-    r.log_fd = open(plan->log, O_RDWR | O_APPEND | O_CLOEXEC);
-    if (r.log_fd < 0)
+    *r = (struct run){.arena = a, .e = e, .plan = plan, .phase = "unpack", .diag = d};
+    r->log_fd = open(plan->log, O_RDWR | O_APPEND | O_CLOEXEC);
+    if (r->log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
-    dprintf(r.log_fd, "==> %s %s\n%s\n",
+    dprintf(r->log_fd, "==> %s %s\n%s\n",
             plan->node->install.state == NODE_CACHED ? "restoring"
             : plan->node->relinked_from              ? "relinking"
                                                      : "building",
             node_text(a, plan->node), strs_join(a, log_environment(a, plan), "\n"));
+    return true;
+}
 
-    bool ok = make_folders(&r) && build(&r) &&
-              (plan->stops_early ||
-               (check_not_empty(&r) && shebangs_mend(a, plan->node->install.prefix, d) &&
-                lasting_wrappers_put(a, plan->node, d) && prove(&r)));
+bool run_close(struct run *r, bool ok)
+{
+    struct arena *a = r->arena;
+    struct diag *d = r->diag;
+    const struct plan *plan = r->plan;
     if (!ok) {
-        dprintf(r.log_fd, "==> %s failed: %s\n%s\n", r.phase, d->message,
+        dprintf(r->log_fd, "==> %s failed: %s\n%s\n", r->phase, d->message,
                 strs_join(a, d->notes, "\n"));
-        d->message = str_fmt(a, "%s failed: %s", r.phase, d->message);
+        d->message = str_fmt(a, "%s failed: %s", r->phase, d->message);
         diag_note(d, "log: %s", plan->log);
     }
     if (!ok && plan->actions.n) {
@@ -322,6 +264,6 @@ bool execute_plan(struct arena *a, const struct execution *e, struct diag *d)
             d,
             "`hpcpkg build-env SPEC -- sh` enters the build, and `install --resume` takes it up again");
     }
-    close(r.log_fd);
+    close(r->log_fd);
     return ok;
 }

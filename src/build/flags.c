@@ -1,20 +1,28 @@
 #include "build/flags.h"
 
+#include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
+#include "shim/line.h"
 
 #include <strings.h>
 
-strs flags_of_kind(const struct node *node, const char *key)
+/* The target's flags take the place of a -march=native, which would mean the CPU of whichever node
+ * builds. */
+strs flags_of_kind(struct arena *a, const struct node *node, const char *key)
 {
     const struct choice *flag = choice_find(node->flags, key);
-    return flag ? flag->values : (strs){0};
+    strs words = {0};
+    for (size_t i = 0; flag && i < flag->values.n; i++)
+        if (!word_names_this_cpu(flag->values.at[i]) || target_is_baseline(node->target))
+            PUSH(a, words, flag->values.at[i]);
+    return words;
 }
 
-strs flags_of_language(const struct node *node, enum language language)
+strs flags_of_language(struct arena *a, const struct node *node, enum language language)
 {
     static const char *const keys[LANG_COUNT] = {"cflags", "cxxflags", "fflags"};
-    return flags_of_kind(node, keys[language]);
+    return flags_of_kind(a, node, keys[language]);
 }
 
 strs flags_of_target(const struct plan *plan, enum language language)
@@ -26,36 +34,31 @@ strs flags_of_target(const struct plan *plan, enum language language)
 strs flags_recorded(struct arena *a, const struct plan *plan, enum language language)
 {
     strs words = flags_of_target(plan, language);
-    strs_extend(a, &words, flags_of_kind(plan->node, "cppflags"));
-    strs_extend(a, &words, flags_of_language(plan->node, language));
+    strs_extend(a, &words, flags_of_kind(a, plan->node, "cppflags"));
+    strs_extend(a, &words, flags_of_language(a, plan->node, language));
     return words;
 }
 
-bool flags_optimise(const struct node *node, enum language language)
+bool flags_optimise(struct arena *a, const struct node *node, enum language language)
 {
-    strs words = flags_of_language(node, language);
+    strs words = flags_of_language(a, node, language);
     EACH (word, words)
         if (str_starts(*word, "-O"))
             return true;
     return false;
 }
 
-static bool names_cpu(const char *word)
-{
-    return str_starts(word, "-march=") || str_starts(word, "-mcpu=");
-}
-
 const char *flags_cpu(strs words)
 {
     const char *last = NULL;
     EACH (word, words)
-        last = names_cpu(*word) ? *word : last;
+        last = word_names_cpu(*word) ? *word : last;
     return last;
 }
 
 const char *flag_subject(struct arena *a, const char *word)
 {
-    if (word[0] != '-' || !word[1] || names_cpu(word) || str_eq(word, "-mllvm"))
+    if (word[0] != '-' || !word[1] || word_names_cpu(word) || str_eq(word, "-mllvm"))
         return NULL;
     if (word[1] == 'O' || str_eq(word, "-g") || (word[1] == 'g' && strchr("0123", word[2])))
         return str_ndup(a, word, 2);

@@ -5,14 +5,14 @@
 #include "build/plan.h"
 
 /* The spec's words of one kind, such as "ldflags". */
-strs flags_of_kind(const struct node *node, const char *key);
+strs flags_of_kind(struct arena *a, const struct node *node, const char *key);
 /* Its cflags, cxxflags or fflags. */
-strs flags_of_language(const struct node *node, enum language language);
+strs flags_of_language(struct arena *a, const struct node *node, enum language language);
 /* What selects the target for the language's compiler. */
 strs flags_of_target(const struct plan *plan, enum language language);
 /* All that has to reach each compilation: the target's, the cppflags and the language's. */
 strs flags_recorded(struct arena *a, const struct plan *plan, enum language language);
-bool flags_optimise(const struct node *node, enum language language);
+bool flags_optimise(struct arena *a, const struct node *node, enum language language);
 /* The last word that names a CPU, as -march=znver3 does, or NULL. */
 const char *flags_cpu(strs words);
 /* What a word decides, so that of two with the same subject the later counts: "-O" for -O2, and

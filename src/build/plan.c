@@ -80,7 +80,7 @@ static const char *value_of(struct planner *p, const char *name, enum language l
     if (str_eq(name, "rpaths"))
         return strs_join(a, environment_rpaths(a, plan), ";");
     if (str_eq(name, "libraries"))
-        return strs_join(a, flags_of_kind(plan->node, "ldlibs"), " ");
+        return strs_join(a, flags_of_kind(p->arena, plan->node, "ldlibs"), " ");
     return languages[language];
 }
 
@@ -107,9 +107,9 @@ static strs needed_args(struct planner *p)
     const struct node *node = p->plan->node;
     strs argv = {0};
     for (unsigned language = 0; language < LANG_COUNT; language++) {
-        if (flags_optimise(node, language))
+        if (flags_optimise(p->arena, node, language))
             add_words(p, &argv, p->system->if_optimised, language);
-        if (flags_of_kind(node, "ldlibs").n)
+        if (flags_of_kind(p->arena, node, "ldlibs").n)
             add_words(p, &argv, p->system->if_libraries, language);
     }
     if (str_starts(node->install.prefix, "/opt/"))

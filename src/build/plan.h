@@ -23,10 +23,8 @@ struct plan {
     strs env, check_env;
     env_changes private_values; /* those in its environments, which nothing may log or print */
     strs test_env;              /* of the test phase, which alone sees the test dependencies */
-    /* Host programs that PATH would hide behind another copy. Each gets a wrapper in `tools_dir`.
-     */
-    strs pinned;
-    const char *tools_dir;
+    strs tools; /* the host's programs that are on PATH without their folders; see build/tools.h */
+    const char *compiler_dir; /* the compiler's folder, if that is kept off PATH */
     VEC(struct action) actions;
     checks checks;
     unsigned shortcuts;

@@ -1,11 +1,11 @@
 #include "build/python.h"
 
 #include "graph/env.h"
+#include "util/embedded.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
-__asm__(".pushsection .rodata\nPYTHON_PY: .incbin \"src/build/python.py\"\n.byte 0\n.popsection");
-extern const char PYTHON_PY[];
+EMBEDDED(python_py);
 
 /* The folders of what the package needs at run time, and not those of its build tools. */
 static const char *run_time_path(struct applier *ap, const char *variable)
@@ -51,5 +51,5 @@ bool python_write_script(struct arena *a, const struct recipe *recipe, const cha
                          struct diag *d)
 {
     return !BUILD_SYSTEMS[recipe->build.system].makes_wheel ||
-           fs_replace(path_join(a, dir, PYTHON_SCRIPT), PYTHON_PY, strlen(PYTHON_PY), d);
+           fs_replace(path_join(a, dir, PYTHON_SCRIPT), python_py, python_py_size, d);
 }

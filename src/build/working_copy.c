@@ -1,5 +1,6 @@
 #include "build/working_copy.h"
 
+#include "fetch/git_run.h"
 #include "util/fs.h"
 #include "util/json.h"
 #include "util/pattern.h"
@@ -189,6 +190,23 @@ static bool copy_file(struct copier *c, const struct tree_file *file, struct dia
             diag_errno(d, "cannot write %s", to));
 }
 
+/* A build may ask git for its version. It gets a repository of its own, which borrows the
+ * developer's objects and can change nothing there. If git cannot make one, the build will say what
+ * it lacks. */
+static bool lend_history(struct arena *a, const struct plan *plan, struct diag *d)
+{
+    const char *tree = plan->node->working_tree, *own = path_join(a, plan->unpack_dir, ".git");
+    struct diag ignored = {.arena = a};
+    struct git outside = {.arena = a, .diag = &ignored},
+               inside = {.arena = a, .dir = plan->unpack_dir, .diag = &ignored};
+    if (!tree_remove(own, d))
+        return false;
+    return !fs_exists(path_join(a, tree, ".git")) ||
+           (GIT(&outside, "clone", "--quiet", "--shared", "--bare", "--", tree, own) &&
+            GIT(&inside, "config", "core.bare", "false") && GIT(&inside, "reset", "--quiet")) ||
+           tree_remove(own, d);
+}
+
 bool working_copy_update(struct arena *a, const struct plan *plan, const char *root, struct diag *d)
 {
     struct copier c;
@@ -211,5 +229,5 @@ bool working_copy_update(struct arena *a, const struct plan *plan, const char *r
             unlink(path_join(a, plan->unpack_dir, json_object_iter_key(i)));
     json_decref(c.known);
     const char *text = json_compact(a, now);
-    return ok && fs_replace(list_path(&c), text, strlen(text), d);
+    return ok && fs_replace(list_path(&c), text, strlen(text), d) && lend_history(a, plan, d);
 }

@@ -1,14 +1,16 @@
 #include "build/wrappers.h"
 
+#include "build/environment.h"
 #include "build/flags.h"
+#include "build/tools.h"
+#include "graph/prefix.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "util/embedded.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 /* The first of each language is also looked for after a triplet, as in x86_64-linux-gnu-gcc. */
@@ -16,164 +18,20 @@ static const char *const USUAL_NAMES[LANG_COUNT] = {
     "gcc cc clang icx icc nvc", "g++ c++ clang++ icpx icpc nvc++",
     "gfortran f77 f90 f95 flang flang-new ifx ifort nvfortran"};
 static const char TRIPLETS[] = "linux-gnu pc-linux-gnu unknown-linux-gnu redhat-linux suse-linux";
+static const char LINKERS[] = "ld ld.bfd ld.gold ld.lld ld.mold";
+#define CLANG_LOG "clang"
 
-/* The scripts run at each compilation, so in the usual case they start no other program. Their
- * variables have a prefix, since they would change those of the same name that a build exports. */
-
-/* Such flags are how a library chooses code at run time. A program that has them on its `main`
- * has no chance to choose. */
-#define CPU_CASES                                                                                     \
-    "    -march=* | -mcpu=* | -x[A-Z][A-Z]* | -tp=*) hp_cpu=$hp_word ;;\n"                            \
-    "    -mavx* | -msse[34]* | -mssse3 | -mfma* | -mbmi* | -mf16c | -mpopcnt | -mlzcnt | -maes |\\\n" \
-    "        -mpclmul | -msha | -mamx*) hp_more=\"$hp_more $hp_word\" ;;\n"
-#define MAKE_MARK                                                                                  \
-    "hp_source=${hp_source##*/}\n"                                                                 \
-    "case $hp_source in '' | *[!A-Za-z0-9._+-]*) hp_source=- ;; esac\n"                            \
-    "hp_mark=\"" MARK_WORD " $hp_source${hp_cpu:+ $hp_cpu}$hp_more\"\n"
-/* Sets hp_driver to the gcc that runs us, and hp_tool to what it would have run in our place. */
-#define FIND_TOOL                                                                                                          \
-    "hp_driver=$COLLECT_GCC\n"                                                                                             \
-    "case $hp_driver in '' | /*) ;; */*) hp_driver=$PWD/$hp_driver ;; *) hp_driver=$(command -v \"$hp_driver\") ;; esac\n" \
-    "hp_tool=$(unset COMPILER_PATH; \"$hp_driver\" -print-prog-name=\"${0##*/}\" 2>/dev/null) || hp_tool=${0##*/}\n"
-
-/* The real compiler may look for another on PATH, as ccache and Cray's drivers do. */
-static const char WRAPPER[] =
-    "while :; do\n"
-    "    case $PATH in\n"
-    "    *\"$hp_bin\":*) PATH=${PATH%%\"$hp_bin\":*}${PATH#*\"$hp_bin\":} ;;\n"
-    "    *) break ;;\n"
-    "    esac\n"
-    "done\n"
-    "case $COMPILER_PATH in\n"
-    "\"$hp_dir\") unset COMPILER_PATH ;;\n"
-    "\"$hp_dir\":*) COMPILER_PATH=${COMPILER_PATH#*:} ;;\n"
-    "esac\n"
-    "unset CC_PRINT_OPTIONS\n"
-    "hp_cpu= hp_more= hp_macros= hp_source= hp_input= hp_native= hp_does=link\n"
-    "for hp_word; do\n"
-    "    case $hp_word in\n"
-    "    -march=native | -mcpu=native | -xHost | -tp=native | -tp=host) hp_native=1 ;;\n" CPU_CASES
-    "    -c | -S | -r) [ $hp_does = read ] || hp_does=compile ;;\n"
-    "    -E | -M | -MM | -fsyntax-only) hp_does=read ;;\n"
-    "    *.gch | *.pch | c-header | c++-header) hp_input=1; [ $hp_does = read ] || hp_does=compile ;;\n"
-    "    -[DUI]?*) hp_macros=\"$hp_macros $hp_word\" ;;\n"
-    "    -Xclang | -target | --target=* | -emit-llvm | --offload-arch=* | --cuda-gpu-arch=*)\n"
-    "        case ${0##*/} in \"${hp_real##*/}\") ;; clang*) exec \"${0##*/}\" \"$@\" ;; esac ;;\n"
-    "    -xc++) hp_language=cxx ;;\n"
-    "    -) hp_input=1 hp_source=- ;;\n"
-    "    -*) ;;\n"
-    "    *.c) hp_input=1 hp_source=$hp_word; [ $hp_language != fortran ] || hp_language=c ;;\n"
-    "    c++ | *.cc | *.cpp | *.cxx | *.C | *.c++) hp_input=1 hp_source=$hp_word hp_language=cxx ;;\n"
-    "    *.[fF] | *.[fF][0-9][0-9]) hp_input=1 hp_source=$hp_word hp_language=fortran ;;\n"
-    "    *.s) hp_input=1; [ \"$hp_source\" ] || hp_language=assembly ;;\n"
-    "    *) hp_input=1 ;;\n"
-    "    esac\n"
-    "done\n"
-    "[ \"$hp_input\" ] || exec \"$hp_real\" \"$@\"\n"
-    "if [ $hp_language = assembly ]; then\n"
-    "    [ $hp_does = link ] || exec \"$hp_real\" \"$@\"\n"
-    "    hp_language=c\n"
-    "fi\n"
-    /* Fortran cannot be marked, and has no intrinsics that would need the CPU. */
-    "[ $hp_language$hp_cpu = fortran ] || [ $hp_language != fortran ] || hp_native=1 hp_cpu= hp_more=\n"
-    "[ -z \"$hp_native\" ] || for hp_word; do\n"
-    "    shift\n"
-    "    case $hp_word in\n"
-    "    -march=native | -mcpu=native | -xHost | -tp=native | -tp=host) continue ;;\n"
-    "    -march=* | -mcpu=*) [ $hp_language != fortran ] || continue ;;\n"
-    "    esac\n"
-    "    set -- \"$@\" \"$hp_word\"\n"
-    "done\n"
-    "case \" $hp_recorded_cpus \" in *\" $hp_cpu \"*) hp_cpu= ;; esac\n"
-    "if [ \"$hp_cpu$hp_more\" ] && [ \"$hp_source\" ] &&\n"
-    "    [ $hp_does != read ] && [ $hp_language != fortran ]; then\n"
-    "    hp_main='(^|(int|void) +)main *\\('\n"
-    "    grep -Eqs \"$hp_main\" \"$hp_source\" </dev/null && {\n"
-    "        \"$hp_real\" -E $hp_macros $hp_more \"$hp_source\" 2>/dev/null </dev/null || echo 'main('\n"
-    "    } | grep -Eq \"$hp_main\" || hp_more=\n" MAKE_MARK "    if [ \"$hp_cpu$hp_more\" ]; then\n"
-    "        printf '%s\\n' \"$hp_mark\" >>\"$hp_dir/marks\"\n"
-    "        set -- \"$@\" \"-DHPCPKG_MARK=\\\"$hp_mark\\\"\" -include \"$hp_dir/mark.h\"\n"
-    "    fi\n"
-    "fi\n";
-
-static const char MARK_HEADER[] = "#pragma GCC system_header\n"
-                                  "#ifndef __ASSEMBLER__\n"
-                                  "__asm__(\".ident \\\"\" HPCPKG_MARK \"\\\"\");\n"
-                                  "#endif\n";
-
-/* gcc's assembly starts with the name of its source. Under -pipe, the last words are -o FILE. */
-static const char ASSEMBLER[] =
-    "[ \"$COLLECT_GCC\" ] || exec \"$hp_tool\" \"$@\"\n"
-    "hp_cpu= hp_more= hp_source= hp_input= hp_before= IFS=\" '\"\n"
-    "set -f\n"
-    "for hp_word in $COLLECT_GCC_OPTIONS; do\n"
-    "    case $hp_word in\n" CPU_CASES "    esac\n"
-    "done\n"
-    "[ \"$hp_cpu\" != \"$hp_default_cpu\" ] || hp_cpu=\n"
-    "hp_driver=$COLLECT_GCC\n"
-    "[ \"$hp_cpu$hp_more\" ] || ! hp_is_recorded || exec \"$hp_tool\" \"$@\"\n"
-    "for hp_word; do hp_before=$hp_input hp_input=$hp_word; done\n"
-    "if [ \"$hp_before\" = -o ]; then\n"
-    "    set -- \"$@\" -\n"
-    "    hp_more=\n"
-    "elif [ \"$hp_input\" = - ]; then\n"
-    "    hp_more=\n"
-    "else\n"
-    "    IFS='\t\" ' read -r hp_word hp_source hp_before <\"$hp_input\"\n"
-    "    [ \"$hp_word\" = .file ] || grep -q '^\t\\.ident\t\"GCC' \"$hp_input\" || hp_skip=1\n"
-    "    [ \"$hp_word\" = .file ] || hp_source=$(sed -n 's/^\t\\.file\t\"\\(.*\\)\"$/\\1/p' \"$hp_input\")\n"
-    "    [ -z \"$hp_more\" ] || grep -q '^main:' \"$hp_input\" || hp_more=\n"
-    "fi\n"
-    "if ! hp_is_recorded; then\n" FIND_TOOL "elif [ -z \"$hp_cpu$hp_more\" ]; then\n"
-    "    hp_skip=1\n"
-    "fi\n"
-    "[ -z \"$hp_skip\" ] || exec \"$hp_tool\" \"$@\"\n" MAKE_MARK
-    "printf '%s\\t%s\\t%s\\n' \"$hp_mark\" \"$hp_driver\" \"$COLLECT_GCC_OPTIONS\" >>\"$hp_dir/marks\"\n"
-    "exec \"$hp_tool\" \"$@\" /dev/fd/3 3<<END\n"
-    ".ident \"$hp_mark\"\n"
-    "END\n";
-
-/* It is there only if the spec has flags for the linker. */
-static const char LINKER[] =
-    FIND_TOOL "case \" $* \" in *' -r '*) hp_lacks= ;; esac\n"
-              "[ \"$hp_lacks\" ] || exec \"$hp_tool\" \"$@\"\n"
-              "hp_mark=\"" MARK_WORD " " MARK_OF_LINK "$hp_lacks\"\n"
-              "printf '%s\\t%s\\n' \"$hp_mark\" \"$hp_driver\" >>\"$hp_dir/marks\"\n"
-              "echo \".ident \\\"$hp_mark\\\"\" | as --noexecstack -o \"$hp_dir/$$.o\"\n"
-              "exec \"$hp_tool\" \"$@\" \"$hp_dir/$$.o\"\n";
+EMBEDDED(shim_bin);
+EMBEDDED(mark_h);
 
 struct maker {
     struct arena *arena;
     const struct plan *plan;
     const struct node *node;
     struct wrappers *w;
-    const char *programs[LANG_COUNT];
-    strs path;
-    struct diag *diag;
+    strs *orders;
+    strs path; /* as a compiler has it */
 };
-
-static bool write_script(const char *path, struct buf *text, struct diag *d)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0777);
-    bool ok = fd >= 0 && fs_write_all(fd, text->bytes, text->n);
-    return (fd >= 0 && close(fd) == 0 && ok) || diag_errno(d, "cannot write %s", path);
-}
-
-static void set(struct buf *b, const char *name, const char *value)
-{
-    buf_fmt(b, "hp_%s=%s\n", name, str_shell_word(b->arena, value));
-}
-
-/* Words that the build has passed already are not given twice: -include would mind. */
-static void add_unless_given(struct buf *b, strs words, bool last)
-{
-    struct arena *a = b->arena;
-    const char *line = strs_shell_line(a, words);
-    if (words.n)
-        buf_fmt(b, "    case \" $* \" in *%s*) ;; *) set -- %s \"$@\" %s ;; esac\n",
-                str_shell_word(a, str_fmt(a, " %s ", strs_join(a, words, " "))), last ? "" : line,
-                last ? line : "");
-}
 
 /* The flags that a build could undo are said once more at the end. */
 static strs last_words(struct arena *a, strs words)
@@ -187,81 +45,63 @@ static strs last_words(struct arena *a, strs words)
     return last;
 }
 
-/* The spec's libraries may be a dependency's, and a link without $LDFLAGS gets them too. */
-static strs library_paths(struct maker *m)
-{
-    strs words = str_split(m->arena, str_or(env_get(m->plan->env, "LDFLAGS"), ""), " "),
-         paths = {0};
-    EACH (word, words)
-        if (str_starts(*word, "-L/") || str_starts(*word, "-Wl,-rpath,/") ||
-            str_eq(*word, "-Wl,--disable-new-dtags"))
-            PUSH(m->arena, paths, *word);
-    return paths;
-}
-
-/* Some flags harm a call that compiles nothing: -g3 prints macros, and clang warns of the unused.
- */
-static void add_antidotes(struct buf *b, strs words, strs last)
-{
-    const char *line = strs_join(b->arena, words, "\n");
-    if (pattern_find(b->arena, "^-(Wa,|Wp,|X|mllvm)", line))
-        buf_add(b, "    [ \"$hp_source\" ] || set -- \"$@\" -Wno-unused-command-line-argument\n");
-    if (pattern_find(b->arena, "^-g(gdb)?3$", line))
-        buf_fmt(b, "    [ $hp_does != read ] || exec \"$hp_real\" \"$@\" %s -g0\n",
-                strs_shell_line(b->arena, last));
-}
-
-/* The stage must leave the debugging information, or no object would suit another stage.
- * ccache does not see what the assembler includes. */
-static void add_compile_cache(struct maker *m, struct buf *b, strs last)
+static void order_flags(struct maker *m)
 {
     struct arena *a = m->arena;
-    buf_fmt(b,
-            "    [ $hp_does != compile ] || [ -z \"$CCACHE_STATSLOG\" ] ||\n"
-            "        [ ! -f \"$hp_source\" ] || grep -qF .include \"$hp_source\" </dev/null ||\n"
-            "        exec %s \"$hp_real\" \"$@\" %s \"-fdebug-prefix-map=$CCACHE_BASEDIR=.\"\n",
-            str_shell_word(a, str_or(path_search(a, m->path, COMPILE_CACHE_PROGRAM), "false")),
-            strs_shell_line(a, last));
-}
-
-static void add_flags(struct maker *m, struct buf *b)
-{
-    struct arena *a = m->arena;
-    strs names = str_split(a, LANGUAGE_NAMES, " ");
-    strs libraries = flags_of_kind(m->node, "ldlibs");
-    buf_add(b, "if [ $hp_does = link ]; then :\n");
-    add_unless_given(b, flags_of_kind(m->node, "ldflags"), false);
-    add_unless_given(b, libraries.n ? library_paths(m) : libraries, false);
-    add_unless_given(b, libraries, true);
-    buf_add(b, "fi\ncase $hp_language in\n");
     for (unsigned language = 0; language < LANG_COUNT; language++) {
-        buf_fmt(b, "%s)\n", names.at[language]);
-        add_unless_given(b, flags_of_language(m->node, language), false);
-        add_unless_given(b, flags_of_kind(m->node, "cppflags"), false);
-        add_unless_given(b, flags_of_target(m->plan, language), false);
-        strs recorded = flags_recorded(a, m->plan, language), last = last_words(a, recorded);
-        add_antidotes(b, recorded, last);
-        if (m->plan->compile_cache && language != LANG_FORTRAN)
-            add_compile_cache(m, b, last);
-        buf_fmt(b, "    exec \"$hp_real\" \"$@\" %s ;;\n", strs_shell_line(a, last));
+        m->orders[ORDER_COMPILER + language] =
+            STRS(a, toolchain_program(a, m->node->toolchain, language));
+        m->orders[ORDER_TARGET_FLAGS + language] = flags_of_target(m->plan, language);
+        m->orders[ORDER_FLAGS + language] = flags_of_language(a, m->node, language);
+        m->orders[ORDER_LAST_FLAGS + language] =
+            last_words(a, flags_recorded(a, m->plan, language));
     }
-    buf_add(b, "esac\n");
+    m->orders[ORDER_CPPFLAGS] = flags_of_kind(a, m->node, "cppflags");
+    m->orders[ORDER_LDFLAGS] = flags_of_kind(a, m->node, "ldflags");
+    m->orders[ORDER_LDLIBS] = flags_of_kind(a, m->node, "ldlibs");
+    m->orders[ORDER_COMPILER_DIR] = STRS(a, m->plan->compiler_dir);
+    if (m->plan->compile_cache)
+        m->orders[ORDER_COMPILE_CACHE] = STRS(a, COMPILE_CACHE_PROGRAM);
 }
 
-static bool write_wrapper(struct maker *m, enum language language, const char *path)
+/* A build may come by either path. */
+static void order_folder(struct maker *m, enum order order, const char *dir)
+{
+    strs_add_once(m->arena, &m->orders[order], dir);
+    strs_add_once(m->arena, &m->orders[order], str_or(path_real(m->arena, dir), dir));
+}
+
+static void order_libraries(struct maker *m, const char *prefix)
 {
     struct arena *a = m->arena;
-    struct buf b = {.arena = a};
-    buf_add(&b, "#!/bin/sh\n");
-    set(&b, "dir", m->w->dir);
-    set(&b, "bin", m->w->bin);
-    set(&b, "real", m->programs[language]);
-    set(&b, "language", str_split(a, LANGUAGE_NAMES, " ").at[language]);
-    const char *cpu = flags_cpu(flags_recorded(a, m->plan, language));
-    set(&b, "recorded_cpus", str_or(cpu, strs_join(a, flags_of_target(m->plan, language), " ")));
-    buf_add(&b, WRAPPER);
-    add_flags(m, &b);
-    return write_script(path, &b, m->diag);
+    strs files = prefix_glob(a, prefix, "lib/lib*");
+    order_folder(m, ORDER_LINKED_PREFIXES, prefix);
+    EACH (file, files)
+        if (library_stem(a, *file))
+            strs_add_once(a, &m->orders[ORDER_LIBRARIES], library_stem(a, *file));
+}
+
+static void order_dependencies(struct maker *m)
+{
+    struct arena *a = m->arena;
+    nodes all = node_closure(a, m->node, DEP_ANY & ~DEP_COMPILER, DEP_LINK | DEP_RUN),
+          linked = node_closure(a, m->node, DEP_LINK, DEP_LINK);
+    order_folder(m, ORDER_OWN_DIRS, m->plan->stage);
+    order_folder(m, ORDER_OWN_DIRS, m->node->install.prefix);
+    EACH (dep, all)
+        if (!(*dep)->external)
+            order_folder(m, ORDER_BUILT_PREFIXES, (*dep)->install.prefix);
+    EACH (dep, linked)
+        if (!(*dep)->external)
+            order_libraries(m, (*dep)->install.prefix);
+    m->orders[ORDER_INCLUDE_DIRS] = environment_include_dirs(a, m->node);
+    m->orders[ORDER_LIBRARY_DIRS] = environment_library_dirs(a, m->node);
+    m->orders[ORDER_RPATHS] = environment_rpaths(a, m->plan);
+    /* Only the spec or the recipe can have put that there. */
+    bool asks_for_runpath =
+        strstr(str_or(env_get(m->plan->env, "LDFLAGS"), ""), "--enable-new-dtags");
+    m->orders[ORDER_RPATH_KIND] =
+        STRS(a, asks_for_runpath ? "--enable-new-dtags" : "--disable-new-dtags");
 }
 
 /* No name is added that the host lacks: configure would take it for another compiler. */
@@ -286,92 +126,136 @@ static bool is_taken(const struct wrappers *w, const char *path)
     return false;
 }
 
-static bool add_wrappers(struct maker *m, bool named)
+static void add_wrapper(struct maker *m, enum language language, const char *name, bool named)
 {
     struct arena *a = m->arena;
-    const char *scripts[LANG_COUNT] = {0};
+    struct wrapper_path one = {path_join(a, shim_order(&m->w->shim, ORDER_BIN), name),
+                               shim_order(&m->w->shim, ORDER_COMPILER + language)};
+    if (is_taken(m->w, one.path))
+        return;
+    PUSH(a, m->orders[ORDER_NAMES + language], name);
+    PUSH(a, m->w->all, one);
+    if (named)
+        PUSH(a, m->w->named, one);
+}
+
+static void add_wrappers(struct maker *m, bool named)
+{
+    for (unsigned language = 0; language < LANG_COUNT; language++)
+        EACH (real, m->orders[ORDER_COMPILER + language])
+            add_wrapper(m, language, path_base(*real), named);
     for (unsigned language = 0; language < LANG_COUNT; language++) {
-        const char *real = m->programs[language];
-        const char *path = real ? path_join(a, m->w->bin, path_base(real)) : NULL;
-        if (!path || is_taken(m->w, path))
-            continue;
-        if (!write_wrapper(m, language, scripts[language] = path))
-            return false;
-        PUSH(a, m->w->all, {path, real});
-        if (named)
-            PUSH(a, m->w->named, {path, real});
+        strs names = m->orders[ORDER_NAMES + language].n ? names_on_path(m, language) : (strs){0};
+        EACH (name, names)
+            add_wrapper(m, language, *name, false);
     }
-    for (unsigned language = 0; language < LANG_COUNT; language++) {
-        strs names = scripts[language] ? names_on_path(m, language) : (strs){0};
-        EACH (name, names) {
-            const char *path = path_join(a, m->w->bin, *name);
-            if (is_taken(m->w, path))
-                continue;
-            if (link(scripts[language], path) != 0 && errno != EEXIST &&
-                !write_wrapper(m, language, path))
-                return false;
-            PUSH(a, m->w->all, {path, m->programs[language]});
+}
+
+static void add_binutils(struct maker *m)
+{
+    struct arena *a = m->arena;
+    const struct shim *shim = &m->w->shim;
+    const char *as = str_or(shim_order(shim, ORDER_ASSEMBLER), "as");
+    strs linkers = str_split(a, LINKERS, " ");
+    PUSH(a, m->w->all, {path_join(a, shim->dir, "as"), str_or(path_search(a, m->path, as), as)});
+    EACH (name, linkers) {
+        const char *real = path_search(a, m->path, *name);
+        if (real) {
+            PUSH(a, m->w->all, {str_fmt(a, "%s/" SHIM_LINKERS "/%s", shim->dir, *name), real});
+            PUSH(a, m->w->all, {path_join(a, shim_order(shim, ORDER_BIN), *name), real});
         }
+    }
+}
+
+/* An earlier attempt's may still be running, so none is written in place. */
+static bool write_shims(struct maker *m, struct diag *d)
+{
+    struct arena *a = m->arena;
+    const struct shim *shim = &m->w->shim;
+    struct buf orders = shim_orders_text(shim);
+    if (!fs_replace(path_join(a, shim->dir, SHIM_ORDERS), orders.bytes, orders.n, d) ||
+        !fs_replace(path_join(a, shim->dir, SHIM_MARK_HEADER), mark_h, mark_h_size, d) ||
+        !fs_make_dirs(shim_order(shim, ORDER_BIN), d) ||
+        !fs_make_dirs(path_join(a, shim->dir, SHIM_LINKERS), d))
+        return false;
+    EACH (one, m->w->all) {
+        unlink(one->path);
+        if (link(m->w->all.at[0].path, one->path) != 0 &&
+            !(fs_replace(one->path, shim_bin, shim_bin_size, d) &&
+              (chmod(one->path, 0755) == 0 || diag_errno(d, "cannot write %s", one->path))))
+            return false;
     }
     return true;
 }
 
-/* `plain` is what the C compiler does when called by its own path, if that needs no wrapper. */
-static bool add_assembler(struct maker *m, const struct compiler_call *plain)
+static bool has_fortran_interfaces(struct arena *a, strs dirs)
 {
-    struct arena *a = m->arena;
-    const char *path = path_join(a, m->w->dir, "as"), *real = plain ? plain->assembler : "as";
-    struct buf b = {.arena = a}, header = {.arena = a};
-    buf_add(&b, "#!/bin/sh\nhp_skip=\n");
-    set(&b, "dir", m->w->dir);
-    set(&b, "tool", real);
-    set(&b, "default_cpu", plain ? str_or(flags_cpu(plain->options), "") : "");
-    buf_add(&b, "hp_is_recorded() { false");
-    for (unsigned language = 0; plain && language < LANG_COUNT; language++)
-        if (m->programs[language])
-            buf_fmt(&b, " || [ \"$COLLECT_GCC\" -ef %s ]",
-                    str_shell_word(a, m->programs[language]));
-    buf_fmt(&b, "; }\n%s", ASSEMBLER);
-    buf_add(&header, MARK_HEADER);
-    PUSH(a, m->w->all, {path, str_or(path_search(a, m->path, real), real)});
-    return write_script(path, &b, m->diag) &&
-           write_script(path_join(a, m->w->dir, "mark.h"), &header, m->diag);
-}
-
-static bool add_linker(struct maker *m)
-{
-    struct arena *a = m->arena;
-    const char *path = path_join(a, m->w->dir, "ld");
-    struct buf cases = {.arena = a}, b = {.arena = a};
-    strs words = {0};
-    strs_extend(a, &words, flags_of_kind(m->node, "ldflags"));
-    strs_extend(a, &words, flags_of_kind(m->node, "ldlibs"));
-    EACH (word, words) {
-        const char *passed = str_starts(*word, "-l") ? *word : str_after(*word, "-Wl,");
-        if (passed)
-            buf_fmt(&cases, "case \" $* \" in *%s*) ;; *) hp_lacks=$hp_lacks%s ;; esac\n",
-                    str_shell_word(a, str_fmt(a, " %s ", str_replace_chars(a, passed, ",", " "))),
-                    str_shell_word(a, str_fmt(a, " %s", str_replace_chars(a, *word, "\"\\", ""))));
+    EACH (dir, dirs) {
+        strs names = {0};
+        fs_list(a, *dir, &names, &(struct diag){.arena = a});
+        EACH (name, names)
+            if (str_ends(*name, ".mod") || str_ends(*name, ".inc") ||
+                source_language(*name, LANG_C) == LANG_FORTRAN)
+                return true;
     }
-    if (!cases.n)
-        return true;
-    buf_add(&b, "#!/bin/sh\nhp_lacks=\n");
-    set(&b, "dir", m->w->dir);
-    buf_fmt(&b, "%s%s", buf_text(&cases), LINKER);
-    PUSH(a, m->w->all, {path, str_or(path_search(a, m->path, "ld"), "ld")});
-    return write_script(path, &b, m->diag);
+    return false;
 }
 
-/* Whether $CC can stay the compiler's own path: nothing has to be added, and it is a gcc that will
- * run our `as`. */
-static bool needs_no_wrapper(struct maker *m, struct compiler_call *plain)
+/* Whether $CC can stay the compiler's own path, which looks better where a program prints it. It
+ * has to be a gcc that will run our `as`, and to need no more than the environment and our `ld`
+ * bring. */
+static bool needs_no_wrapper(struct maker *m)
 {
-    const char *cc = m->programs[LANG_C];
+    struct arena *a = m->arena;
+    const char *cc = shim_order(&m->w->shim, ORDER_COMPILER + LANG_C);
+    strs headers = m->orders[ORDER_INCLUDE_DIRS];
+    bool has_dependencies = headers.n || m->orders[ORDER_LIBRARY_DIRS].n;
     if (!cc || m->plan->compile_cache || m->node->flags.n || m->node->toolchain.fortran ||
-        flags_of_target(m->plan, LANG_C).n)
+        m->orders[ORDER_TARGET_FLAGS + LANG_C].n ||
+        (has_dependencies &&
+         (!plan_system(m->plan)->publishes_cc || has_fortran_interfaces(a, headers))))
         return false;
-    *plain = call_ask(m->arena, cc, (strs){0}, m->plan->env);
-    return plain->assembler && call_same_program(plain->driver, cc);
+    struct compiler_call plain = call_ask(a, cc, (strs){0}, m->plan->env);
+    if (!plain.assembler || !fs_same_file(plain.driver, cc))
+        return false;
+    m->orders[ORDER_ASSEMBLER] = STRS(a, plain.assembler);
+    m->orders[ORDER_DEFAULT_CPU] = STRS(a, flags_cpu(plain.options));
+    return true;
+}
+
+/* In a binary, a compiler's real path has to fit where its wrapper's was. */
+static const char *bin_dir(const struct maker *m)
+{
+    const char *bin = path_join(m->arena, m->w->shim.dir, "bin");
+    for (unsigned language = 0; language < LANG_COUNT; language++)
+        EACH (real, m->orders[ORDER_COMPILER + language])
+            while (strlen(bin) < strlen(*real))
+                bin = str_fmt(m->arena, "%s/bin", bin);
+    return bin;
+}
+
+bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, struct diag *d)
+{
+    *out = (struct wrappers){.shim = {.arena = a, .dir = path_join(a, plan->stage, SHIM_DIR)}};
+    struct maker m = {a,
+                      plan,
+                      plan->node,
+                      out,
+                      out->shim.orders,
+                      str_split(a, str_or(env_get(tools_compiler_env(a, plan), "PATH"), ""), ":")};
+    order_flags(&m);
+    order_dependencies(&m);
+    m.orders[ORDER_BIN] = STRS(a, bin_dir(&m));
+    add_wrappers(&m, !needs_no_wrapper(&m));
+    add_binutils(&m);
+    if (!write_shims(&m, d))
+        return false;
+    PUSH(a, out->folders, {m.orders[ORDER_BIN].at[0], path_dir(a, out->all.at[0].real)});
+    if (plan->tools.n)
+        PUSH(a, out->folders, {tools_dir(a, plan), path_dir(a, plan->tools.at[0])});
+    EACH (tool, plan->tools)
+        PUSH(a, out->all, {path_join(a, tools_dir(a, plan), path_base(*tool)), *tool});
+    return true;
 }
 
 const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const char *text)
@@ -382,7 +266,7 @@ const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const ch
         pattern_find(a, "^[A-Z_]*(_FOR_BUILD|HOSTCC|HOSTCXX|BUILD_CC|BUILD_CXX) *=", text))
         return text;
     for (const char *at = text; *at;) {
-        const struct stand_in *found = NULL;
+        const struct wrapper_path *found = NULL;
         EACH (one, w->named)
             if ((at == text || strchr("= \t\"'", at[-1])) && str_starts(at, one->real) &&
                 strchr(" \t\n\"'", at[strlen(one->real)]))
@@ -408,52 +292,57 @@ strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv)
     return words;
 }
 
-static void prepend(struct arena *a, strs *env, const char *name, const char *dir)
+static void prepend(struct arena *a, strs *env, const char *name, strs dirs)
 {
-    const char *old = env_get(*env, name);
-    env_set(a, env, name, old ? str_fmt(a, "%s:%s", dir, old) : dir);
+    strs all = {0};
+    strs_extend(a, &all, dirs);
+    strs_extend(a, &all, STRS(a, env_get(*env, name)));
+    if (dirs.n)
+        env_set(a, env, name, strs_join(a, all, ":"));
 }
 
 strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env)
 {
+    const struct shim *shim = &w->shim;
+    strs headers = shim->orders[ORDER_INCLUDE_DIRS];
     env = wrappers_in_command(a, w, env);
-    prepend(a, &env, "PATH", w->bin);
-    prepend(a, &env, "COMPILER_PATH", w->dir);
+    prepend(a, &env, "PATH", shim->orders[ORDER_BIN]);
+    prepend(a, &env, "COMPILER_PATH", STRS(a, shim->dir, path_join(a, shim->dir, SHIM_LINKERS)));
+    prepend(a, &env, "C_INCLUDE_PATH", headers);
+    prepend(a, &env, "CPLUS_INCLUDE_PATH", headers);
+    /* pkg-config would drop those folders from its answers, and a build hands these on to its
+     * users. */
+    if (headers.n)
+        env_set(a, &env, "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS", "1");
     env_set(a, &env, "CC_PRINT_OPTIONS", "1");
-    env_set(a, &env, "CC_PRINT_OPTIONS_FILE", path_join(a, w->dir, "clang"));
+    env_set(a, &env, "CC_PRINT_OPTIONS_FILE", path_join(a, shim->dir, CLANG_LOG));
     return env;
-}
-
-bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, struct diag *d)
-{
-    struct maker m = {.arena = a, .plan = plan, .node = plan->node, .w = out, .diag = d};
-    struct compiler_call plain;
-    *out = (struct wrappers){.dir = path_join(a, plan->stage, "compilers")};
-    out->bin = path_join(a, out->dir, "bin");
-    m.path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
-    for (unsigned language = 0; language < LANG_COUNT; language++) {
-        m.programs[language] = toolchain_program(a, plan->node->toolchain, language);
-        /* In a binary, the real path has to fit where the wrapper's was. */
-        while (strlen(out->bin) < strlen(str_or(m.programs[language], "")))
-            out->bin = str_fmt(a, "%s/bin", out->bin);
-    }
-    bool direct = needs_no_wrapper(&m, &plain);
-    return fs_make_dirs(out->bin, d) && add_wrappers(&m, !direct) &&
-           add_assembler(&m, direct ? &plain : NULL) && add_linker(&m);
 }
 
 static const char *read_log(struct arena *a, const struct wrappers *w, const char *name)
 {
     struct buf text = {.arena = a};
-    fs_read(path_join(a, w->dir, name), SIZE_MAX / 2, &text, &(struct diag){.arena = a});
+    fs_read(path_join(a, w->shim.dir, name), SIZE_MAX / 2, &text, &(struct diag){.arena = a});
     return buf_lines(&text);
 }
 
 compiler_calls wrappers_noted_calls(struct arena *a, const struct wrappers *w)
 {
-    compiler_calls calls = calls_from_marks(a, read_log(a, w, "marks"));
-    compiler_calls clangs = calls_from_clang(a, read_log(a, w, "clang"));
+    compiler_calls calls = calls_from_marks(a, read_log(a, w, SHIM_MARKS));
+    compiler_calls clangs = calls_from_clang(a, read_log(a, w, CLANG_LOG));
     EACH (call, clangs)
         PUSH(a, calls, *call);
     return calls;
+}
+
+struct map wrappers_seen_sources(struct arena *a, const struct wrappers *w)
+{
+    strs names = str_split(a, read_log(a, w, SHIM_SOURCES), "\n");
+    compiler_calls clangs = calls_from_clang(a, read_log(a, w, CLANG_LOG));
+    struct map seen = {0};
+    EACH (name, names)
+        map_add(a, &seen, *name);
+    EACH (call, clangs)
+        map_add(a, &seen, call->source);
+    return seen;
 }

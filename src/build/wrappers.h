@@ -1,31 +1,26 @@
-/* Steers a build to the compilers, flags and target of its record, and watches for calls that go
- * another way.
+/* Puts the shim (shim/shim.h) into a stage, gives it its orders, and leads a build to it.
  *
- * Wrappers under the usual names of compilers come first on PATH. Each runs the recorded compiler
- * with the recorded flags. A gcc that is not run by one finds our `as` on COMPILER_PATH, and a
- * clang writes a log. A call that may make the record untrue is noted, and its object gets a mark
- * in `.comment`, so that only code which reaches the install counts: see audit/provenance.h. */
+ * It comes first on PATH under the usual names of compilers: those are the wrappers. A gcc or a
+ * clang that is run by its own path finds it on COMPILER_PATH as `ld`. gcc finds it as `as` too,
+ * and clang writes a log. */
 #ifndef HPCPKG_BUILD_WRAPPERS_H
 #define HPCPKG_BUILD_WRAPPERS_H
 
 #include "build/calls.h"
 #include "build/plan.h"
+#include "shim/shim.h"
 
-/* A mark is this word, the source's name, and the build's own flags for the CPU. */
-#define MARK_WORD "hpcpkg:"
-/* In a source's place, before the flags that a link lacked. */
-#define MARK_OF_LINK "link:"
-
-struct stand_in {
+/* A program or folder in the stage, and the one that it stands for. */
+struct wrapper_path {
     const char *path, *real;
 };
 
 struct wrappers {
-    const char *dir, *bin;
-    VEC(struct stand_in) all;
-    /* Those that also take the compilers' place in $CC and the like. There are none if there is
-     * nothing to add and our `as` sees each call. */
-    VEC(struct stand_in) named;
+    struct shim shim;
+    VEC(struct wrapper_path) all, folders; /* the folders are those on PATH */
+    /* Those that also take the compilers' place in $CC and the like. There are none if the compiler
+     * needs nothing that only a wrapper can bring, and our `as` sees each call. */
+    VEC(struct wrapper_path) named;
 };
 
 /* Writes them into the plan's stage. */
@@ -36,7 +31,9 @@ strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env);
 strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv);
 /* Likewise wherever a compiler's path is a word of the text. NULL gives NULL. */
 const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const char *text);
-/* What was noted during the build, and during the attempts that it took up. */
+/* These two tell of the build, and of the attempts that it took up. The calls in doubt: */
 compiler_calls wrappers_noted_calls(struct arena *a, const struct wrappers *w);
+/* The names of all sources that were seen to be compiled, as a set. */
+struct map wrappers_seen_sources(struct arena *a, const struct wrappers *w);
 
 #endif

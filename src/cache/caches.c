@@ -265,9 +265,11 @@ void caches_spare_build(struct caches *caches, struct store *store, struct node 
         const struct node *cached = whole_node(caches, node->hash);
         node->install.state = NODE_CACHED;
         /* This host may lack a compiler, and then only the cache knows its programs. */
-        if (cached)
+        if (cached) {
             node->toolchain =
                 toolchain_with_programs(store->arena, node->toolchain, cached->toolchain);
+            node->install.host_libraries = cached->install.host_libraries;
+        }
     }
 }
 

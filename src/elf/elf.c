@@ -282,3 +282,32 @@ strs elf_parse_comments(struct arena *a, const void *bytes, size_t size)
     }
     return comments;
 }
+
+static void add_sources(struct arena *a, const struct image *image, const Elf64_Shdr *table,
+                        struct map *seen, strs *out)
+{
+    Elf64_Shdr names;
+    Elf64_Sym symbol;
+    if (!section(image, table->sh_link, &names))
+        return;
+    struct elf_span symbols = part(image->all, table->sh_offset, table->sh_size),
+                    strings = whole_strings(part(image->all, names.sh_offset, names.sh_size));
+    for (uint64_t at = 0; elf_get(symbols, at, &symbol, sizeof symbol); at += sizeof symbol)
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE && symbol.st_name < strings.size &&
+            map_add(a, seen, strings.bytes + symbol.st_name))
+            PUSH(a, *out, str_dup(a, strings.bytes + symbol.st_name));
+}
+
+strs elf_parse_sources(struct arena *a, const void *bytes, size_t size)
+{
+    struct elf_span file = {bytes, size};
+    struct image member;
+    struct map seen = {0};
+    Elf64_Shdr s;
+    strs sources = {0};
+    for (size_t at = 0; next_member(file, &at, &member);)
+        for (uint64_t i = 1; read_header(&member) && section(&member, i, &s); i++)
+            if (s.sh_type == SHT_SYMTAB)
+                add_sources(a, &member, &s, &seen, &sources);
+    return sources;
+}

@@ -60,5 +60,8 @@ bool elf_is_loaded(const void *bytes, size_t size, size_t offset);
 /* The strings of the `.comment` sections in any of those four kinds of file, each once: compilers
  * and linkers sign their work there. A file of another kind has none. */
 strs elf_parse_comments(struct arena *a, const void *bytes, size_t size);
+/* The names of the sources that any of those was compiled from, each once, unless it was stripped.
+ */
+strs elf_parse_sources(struct arena *a, const void *bytes, size_t size);
 
 #endif

@@ -1,6 +1,6 @@
 #include "export/python.h"
 
-#include "audit/shebang.h"
+#include "audit/audit.h"
 #include "util/fs.h"
 
 enum { LARGEST_SCRIPT = 64 << 20 };
@@ -40,5 +40,5 @@ bool python_adopt_programs(struct arena *a, links plan, const char *view, const 
     EACH (link, plan)
         if (link->target && str_eq(path_dir(a, link->path), "bin") && !adopt(a, link, view, dir, d))
             return false;
-    return !fs_is_dir(dir) || shebangs_mend(a, dir, d);
+    return !fs_is_dir(dir) || audit_mend_shebangs(a, dir, d);
 }

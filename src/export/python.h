@@ -7,7 +7,8 @@
 
 /* Every Python package has it, and those of one interpreter have the same. */
 #define PYTHON_ENVIRONMENT "pyvenv.cfg"
-/* It leads a package to its dependencies, which a view holds itself. build/python.py writes it. */
+/* It leads a package to its dependencies, which a view holds itself. build/scripts/python.py writes
+ * it. */
 #define PYTHON_DEPENDENCIES "hpcpkg-dependencies.pth"
 
 /* Copies into `dir` each program that would start its own install's python3, so that it starts the

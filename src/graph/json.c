@@ -174,6 +174,10 @@ json_t *node_to_json(struct arena *a, const struct node *node)
     json_put(object, "upstream", install->upstream);
     if (node->today.recipe_changed)
         json_object_set_new(object, "recipe_changed", json_true());
+    if (install->host_libraries.are_known)
+        json_object_set_new(object, "host_libraries", json_texts(install->host_libraries.names));
+    if (install->host_libraries.dirs.n)
+        json_object_set_new(object, "host_library_dirs", json_texts(install->host_libraries.dirs));
     if (install->owed.n)
         json_object_set_new(object, "owed_checks", json_texts(install->owed));
     if (install->installed_at > 0) {
@@ -292,6 +296,10 @@ static void install_from_json(struct arena *a, const json_t *value, struct insta
             install->state = state;
     install->program = json_get(a, value, "program");
     programs_from_json(a, json_object_get(value, "programs"), install);
+    const json_t *libraries = json_object_get(value, "host_libraries");
+    install->host_libraries =
+        (struct host_libraries){libraries != NULL, json_strs(a, libraries),
+                                json_strs(a, json_object_get(value, "host_library_dirs"))};
     install->owed = json_strs(a, json_object_get(value, "owed_checks"));
     install->requested = json_is_true(json_object_get(value, "requested"));
     install->installed_at = json_number_value(json_object_get(value, "installed_at"));

@@ -2,6 +2,7 @@
 
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "shim/line.h"
 
 static bool has_all(strs have, strs wanted)
 {
@@ -37,18 +38,6 @@ bool platform_matches(const struct node *node, const struct setting *s)
     return false;
 }
 
-bool flags_contain(strs flags, strs wanted)
-{
-    for (size_t start = 0; start + wanted.n <= flags.n; start++) {
-        size_t same = 0;
-        while (same < wanted.n && str_eq(flags.at[start + same], wanted.at[same]))
-            same++;
-        if (same == wanted.n)
-            return true;
-    }
-    return false;
-}
-
 bool node_matches_setting(const struct node *node, const struct setting *s)
 {
     const struct choice *choice = choice_find(node->variants, s->key);
@@ -57,7 +46,7 @@ bool node_matches_setting(const struct node *node, const struct setting *s)
     if (!spec_is_flag_key(s->key))
         return platform_matches(node, s);
     choice = choice_find(node->flags, s->key);
-    return s->text && flags_contain(choice ? choice->values : (strs){0}, s->values);
+    return s->text && words_contain(choice ? choice->values : (strs){0}, s->values);
 }
 
 bool compiler_matches(const struct node *compiler, const char *name, version_set versions)

@@ -7,8 +7,6 @@
 /* The term may name the node, a virtual that it provides, or nothing. */
 bool node_matches(const struct node *node, const struct term *term);
 bool node_matches_setting(const struct node *node, const struct setting *setting);
-/* The order of compiler flags matters, so `wanted` has to stand in `flags` as it is. */
-bool flags_contain(strs flags, strs wanted);
 bool compiler_matches(const struct node *compiler, const char *name, version_set versions);
 /* True if the term names no compiler. */
 bool toolchain_matches(struct toolchain toolchain, const struct term *term);

@@ -11,6 +11,11 @@ struct node *node_copy(struct arena *a, const struct node *node)
     return copy;
 }
 
+const char *node_key(struct arena *a, const struct node *node)
+{
+    return node->hash ? node->hash : str_fmt(a, "%p", (const void *)node);
+}
+
 enum node_origin node_origin(const struct node *node)
 {
     return node->external        ? FROM_HOST
@@ -43,7 +48,7 @@ const struct source *node_source(const struct node *node)
 /* True the first time it is called for a node. */
 static bool first_visit(struct arena *a, struct map *seen, const struct node *node)
 {
-    return map_add(a, seen, str_or(node->hash, node->name));
+    return map_add(a, seen, node_key(a, node));
 }
 
 static void add_in_order(struct arena *a, const struct node *node, struct map *seen, nodes *out)
@@ -286,7 +291,7 @@ const char *node_text(struct arena *a, const struct node *node)
 
 const struct node *node_tree_build(struct arena *a, const struct node *node, struct map *known)
 {
-    const char *key = str_or(node->hash, node->name);
+    const char *key = node_key(a, node);
     const struct node **answer = map_get(known, key);
     if (answer)
         return *answer;

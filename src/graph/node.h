@@ -53,6 +53,12 @@ enum node_state {
     NODE_STATE_COUNT
 };
 
+/* What an install takes from the host undeclared; see audit/host_libraries.h. */
+struct host_libraries {
+    bool are_known; /* earlier releases did not record them */
+    strs names, dirs;
+};
+
 /* Where a node's files are, or will be. It comes from the store, or for an external from the host.
  */
 struct install {
@@ -62,6 +68,7 @@ struct install {
     const char *program;              /* by which an external was found */
     const char *programs[LANG_COUNT]; /* a compiler's, absolute or under its prefix */
     double installed_at;
+    struct host_libraries host_libraries;
     strs owed;      /* the checks that could not run where it was made */
     bool requested; /* somebody has asked for it by name */
     bool is_broken; /* it, or something that it needs, is gone */
@@ -122,6 +129,8 @@ struct graph {
 };
 
 struct node *node_copy(struct arena *a, const struct node *node);
+/* What tells it from every other: its hash, or for a draft, which has none yet, its address. */
+const char *node_key(struct arena *a, const struct node *node);
 enum node_origin node_origin(const struct node *node);
 struct source source_of_archive(struct arena *a, const struct archive *archive);
 /* Its version's own source. It is empty, and not NULL, if there is none. */

@@ -19,7 +19,7 @@ static const struct node *with_remade_dependencies(struct remake *r, const struc
 
 const struct node *remake_node(struct remake *r, const struct node *node)
 {
-    const char *key = str_or(node->hash, node->name);
+    const char *key = node_key(r->arena, node);
     const struct node *made = map_get(&r->made, key);
     if (!made)
         map_put(r->arena, &r->made, key,

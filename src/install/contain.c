@@ -1,6 +1,8 @@
 #include "install/contain.h"
 
+#include "audit/audit.h"
 #include "audit/checks.h"
+#include "audit/host_libraries.h"
 #include "build/execute.h"
 #include "build/shortcuts.h"
 #include "fetch/source_tree.h"
@@ -62,7 +64,10 @@ static void work_inside(void *context, struct observer observer)
               (work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, &d)
                              : fs_make_dirs(plan->unpack_dir, &d));
     observer_warnings(observer, &d);
-    ok = ok && execute_plan(d.arena, &e, &d) && host_prove_compiler(in->host, plan->node, &d);
+    struct run run;
+    ok = ok && run_open(d.arena, &e, &run, &d) &&
+         run_close(&run, run_plan(&run) && (plan->stops_early || audit_run(&run))) &&
+         host_prove_compiler(in->host, plan->node, &d);
     strs urls = node_source(plan->node)->urls;
     if (!ok && plan->actions.n && urls.n && !node_source(plan->node)->file &&
         pattern_find(d.arena, "\\.(jar|war|ear|whl|egg)$", urls.at[0]))
@@ -87,7 +92,11 @@ bool contain_run(struct contained_work work, struct observer observer, struct di
     const char *why;
     struct node *node = node_copy(d->arena, work.plan->node);
     strs owed = node->install.owed = checks_owed(d->arena, work.plan, &why);
+    node->install.host_libraries = host_libraries_noted(d->arena, work.plan);
     work.plan->node = node;
+    EACH (name, node->install.host_libraries.names)
+        observer_notice(observer,
+                        host_library_advice(d->arena, work.installer->host->repos, node, *name));
     if (owed.n)
         observer_notice(
             observer,

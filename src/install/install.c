@@ -1,5 +1,6 @@
 #include "install/install.h"
 
+#include "build/tools.h"
 #include "graph/apply.h"
 #include "graph/remake.h"
 #include "graph/usage.h"
@@ -65,7 +66,8 @@ static bool check_programs(struct arena *a, struct installer *in, const struct p
 {
     strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
     EACH (program, plan->programs) {
-        if (path_search(a, path, *program) || will_have(a, plan->node, *program))
+        if (path_search(a, path, *program) || tools_have(plan, *program) ||
+            will_have(a, plan->node, *program))
             continue;
         const struct recipe *recipe = host_program_recipe(in->host, *program);
         const char *advice = recipe ? recipe_system_advice(a, recipe) : NULL;

@@ -1,5 +1,6 @@
 #include "install/job.h"
 
+#include "audit/host_libraries.h"
 #include "build/execute.h"
 #include "build/shortcuts.h"
 #include "build/working_copy.h"
@@ -41,7 +42,8 @@ static bool fetch(struct job *job, struct observer observer, const char **path, 
     struct reporter r = {.observer = observer};
     sources.progress = report_bytes;
     sources.context = &r;
-    bool ok = job->binary ? restore_fetch(&sources, &job->binary, path, d)
+    bool ok = job->binary ? host_libraries_check(d->arena, job->node, d) &&
+                                restore_fetch(&sources, &job->binary, path, d)
                           : source_tree_fetch(&sources, job->node, d);
     observer_warnings(observer, d);
     return ok;

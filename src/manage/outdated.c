@@ -1,6 +1,7 @@
 #include "manage/outdated.h"
 
 #include "audit/audit.h"
+#include "audit/host_libraries.h"
 #include "graph/drift.h"
 #include "graph/exposure.h"
 #include "graph/toolchain.h"
@@ -43,8 +44,7 @@ static void add_advisories(const struct survey *s, const struct node *node, conc
 static const char *audit_fault(const struct survey *s, const struct node *install)
 {
     struct diag d = {.arena = s->arena};
-    size_t files;
-    if (!install->today.recipe || audit_install(install, s->world->store->root, &files, &d))
+    if (!install->today.recipe || audit_install(install, s->world->store->root, &d))
         return NULL;
     return d.notes.n ? d.notes.at[0] : d.message;
 }
@@ -72,6 +72,19 @@ static void add_host_changes(struct survey *s, const struct node *install, conce
     }
 }
 
+static void add_host_libraries(struct arena *a, const struct node *install, concerns *out)
+{
+    strs missing = host_libraries_missing(a, install);
+    EACH (name, install->install.host_libraries.names) {
+        bool is_gone = strs_has(missing, *name);
+        PUSH(a, *out,
+             {CONCERN_HOST,
+              str_fmt(a, "it takes %s from the host, %s", *name,
+                      is_gone ? "which lacks it now" : "and nothing declares that"),
+              .broken = is_gone});
+    }
+}
+
 static bool any_is_broken(concerns list)
 {
     EACH (concern, list)
@@ -89,6 +102,7 @@ static concerns faults_of(struct survey *s, const struct node *node)
     add_advisories(s, node, list);
     if (s->judge->scope && !node->external)
         add_host_changes(s, node, list);
+    add_host_libraries(s->arena, node, list);
     return *list;
 }
 

@@ -189,7 +189,6 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     static const struct recipe nothing;
     struct diag d = {.arena = a};
     strs faults = {0};
-    size_t files;
     struct record record;
     enum standing standing = record_look(a, install->install.prefix, &record, &d);
     if (standing == STANDING_VACANT)
@@ -225,7 +224,7 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     audited->install.prefix = install->install.prefix;
     const struct recipe *kept = place_kept_recipe(a, install);
     audited->today.recipe = kept ? kept : &nothing;
-    if (!audit_install(audited, str_or(install->install.upstream, store->root), &files, &d))
+    if (!audit_install(audited, str_or(install->install.upstream, store->root), &d))
         strs_extend(a, &faults, d.notes.n ? d.notes : STRS(a, d.message));
     return faults;
 }

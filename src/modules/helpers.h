@@ -5,7 +5,8 @@
 
 #include "util/diag.h"
 
-/* The targets that the node runs, as in ":x86_64:x86_64_v2:". It is unset without init.sh. */
+/* The targets that the node runs, as in ":x86_64:x86_64_v2:". It is unset without init.sh.
+ * The files in runtime/ name it too. */
 #define CPU_VARIABLE "__HPCPKG_CPU"
 
 /* The folder of the modules of the named stack that is loaded, if one is. */

@@ -6,45 +6,14 @@
 #include "modules/module.h"
 #include "modules/shell.h"
 #include "store/paths.h"
+#include "util/embedded.h"
 #include "util/fs.h"
 
 #define INIT_SH "init.sh"
 #define INIT_CSH "init.csh"
 #define CPU_SH "cpu.sh"
 
-static const char CPU_START[] =
-    "#!/bin/sh\n"
-    "#" MODULE_SIGNATURE
-    "# Prints the targets that this node's CPU runs, or that the one named by $HPCPKG_TARGET would.\n"
-    "set -f\n"
-    "runs=:\n"
-    "\n"
-    "# Sets `has` to the architecture and the features of the first processor.\n"
-    "detect() {\n"
-    "    while read -r key rest; do\n"
-    "        case \"$key $rest\" in\n"
-    "        'flags '*) has=\"x86_64 $rest\" ;;\n"
-    "        'Features '*) has=\"aarch64 $rest\" ;;\n"
-    "        'cpu '*POWER8*) has=ppc64le ;;\n"
-    "        'cpu '*POWER9*) has='ppc64le power9' ;;\n"
-    "        'cpu '*P[Oo][Ww][Ee][Rr]1[0-9]*) has='ppc64le power9 power10' ;;\n"
-    "        *) continue ;;\n"
-    "        esac\n"
-    "        return\n"
-    "    done </proc/cpuinfo\n"
-    "}\n"
-    "\n"
-    "# cpu NAME BASE FEATURE... adds a target if its base runs, and the features are there.\n"
-    "cpu() {\n"
-    "    name=$1\n"
-    "    case $runs in *:$2:*) ;; *) [ -z \"$2\" ] || return 0 ;; esac\n"
-    "    shift 2\n"
-    "    for feature; do\n"
-    "        case \" $has \" in *\" $feature \"*) ;; *) return 0 ;; esac\n"
-    "    done\n"
-    "    runs=$runs$name:\n"
-    "}\n"
-    "\n";
+EMBEDDED(cpu_sh);
 
 static const char CPU_OTHERWISE[] =
     "'' | native) detect ;;\n"
@@ -65,7 +34,7 @@ static const char *cpu_script(struct arena *a)
 {
     struct buf b = {.arena = a};
     cpus known = cpus_known();
-    buf_fmt(&b, "%shas=%s\ncase ${HPCPKG_TARGET:-} in\n", CPU_START,
+    buf_fmt(&b, "#!/bin/sh\n#" MODULE_SIGNATURE "%s\nhas=%s\ncase ${HPCPKG_TARGET:-} in\n", cpu_sh,
             str_shell_word(a, target_host_arch()));
     EACH (cpu, known) {
         const char *names = strs_join(a, target_spellings(a, cpu->name), " | ");

@@ -26,6 +26,8 @@ struct target_rule {
 struct detect {
     bool given;
     strs programs, prefixes, files;
+    /* Globs of what is the package's too, in a folder that it shares with others. */
+    strs companions, libraries;
     strs run_time_files; /* globs of what a copy opens as it runs, beside the libraries it links */
     struct probe version;
     struct probe real_program; /* its path, where what was found may be only a launcher */

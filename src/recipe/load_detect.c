@@ -67,10 +67,12 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
         return;
     read_keys(
         r, map,
-        "programs prefixes files version unless variants compilers runtime variables native targets "
+        "programs companions libraries prefixes files version unless variants compilers runtime variables native targets "
         "target_test run_time_files real_program");
     detect->given = true;
     detect->programs = read_texts(r, read_key(map, "programs"));
+    detect->companions = read_texts(r, read_key(map, "companions"));
+    detect->libraries = read_texts(r, read_key(map, "libraries"));
     detect->prefixes = read_texts(r, read_key(map, "prefixes"));
     detect->files = read_texts(r, read_key(map, "files"));
     detect->run_time_files = read_texts(r, read_key(map, "run_time_files"));

@@ -264,6 +264,7 @@ struct recipe {
     strs dispatch;   /* globs of files or sources that have code for other CPUs than the target */
     strs unrecorded; /* likewise, of those that the record's compiler and flags do not speak for */
     strs plugins;    /* globs of files that take symbols from the program that loads them */
+    strs mentions;   /* globs of files that name the stage or a build tool, and never use it */
     strs wrappers;   /* globs of the programs that link users' programs, such as mpicc */
     const char *wrapper_call; /* shell text that makes one of them hand out lasting paths */
     env_changes run_env, dependent_env;

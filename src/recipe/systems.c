@@ -20,6 +20,7 @@ const struct build_system BUILD_SYSTEMS[] = {
                      WORDS("make", "{make_args}"), WORDS("make", "check", "{make_args}"),
                      WORDS("make", "install", "{make_args}")},
         .optimiser = OPTIMISES_WITHOUT_FLAGS,
+        .publishes_cc = true,
     },
     {
         .name = "cmake",

@@ -6,7 +6,7 @@
 
 /* What a draft has for its system, if `create` could not tell. It does not load. */
 #define UNKNOWN_SYSTEM "unknown"
-/* The file name of build/python.py, in a stage and in the folder where checks run. */
+/* The file name of build/scripts/python.py, in a stage and in the folder where checks run. */
 #define PYTHON_SCRIPT "hpcpkg-python.py"
 
 enum phase {
@@ -52,6 +52,7 @@ struct build_system {
     bool makes_wheel; /* see build/python.h */
     bool out_of_tree;
     bool ignores_cppflags;
+    bool publishes_cc;  /* it passes CPPFLAGS and LDFLAGS on, and programs often print its $CC */
     bool typed_options; /* -Dx=true for `define`, and -Dx=enabled for `with` and `enable` */
 };
 

@@ -250,6 +250,20 @@ static void add_resources(struct bill *b, const struct node *node)
     }
 }
 
+static void add_host_libraries(struct bill *b, const struct node *node)
+{
+    struct arena *a = b->arena;
+    EACH (name, node->install.host_libraries.names) {
+        const char *id = str_fmt(a, "SPDXRef-host-library-%s", id_text(a, *name));
+        json_t *package = new_package(b, id, *name);
+        relate(b, package_id(a, node), "DYNAMIC_LINK", id);
+        if (package) {
+            json_put(package, "primaryPackagePurpose", "LIBRARY");
+            json_put(package, "comment", "a library of the host's, which no recipe declares");
+        }
+    }
+}
+
 static void add_edges(struct bill *b, const struct node *node, edges list)
 {
     const char *own = package_id(b->arena, node);
@@ -293,6 +307,7 @@ json_t *sbom_document(struct arena *a, struct host *host, const struct graph *gr
             add_compilers(&b, *node);
         add_patches(&b, *node);
         add_resources(&b, *node);
+        add_host_libraries(&b, *node);
     }
     const char *key = strs_join(a, identity, " ");
     return json_pack(

@@ -132,7 +132,18 @@ static bool is_pinned(const struct solver *s, const struct node *node)
     return false;
 }
 
-/* An install is passed over if it now needs at run time what it does not keep from `gc`. */
+/* Earlier releases recorded the baseline whatever the flags said. */
+static bool has_false_target(struct solver *s, const struct node *node)
+{
+    const char *word;
+    EACH (flag, node->flags)
+        if (target_is_baseline(node->target) && target_of_flags(s, flag->values, &word))
+            return true;
+    return false;
+}
+
+/* An install is passed over for that, or if it now needs at run time what it does not keep from
+ * `gc`. */
 static void list_candidates(struct solver *s, struct pkg *p)
 {
     if (strs_has(s->problem->keep.anew, p->name))
@@ -140,7 +151,8 @@ static void list_candidates(struct solver *s, struct pkg *p)
     nodes stored = installs_of(s, p->name), externals = {0};
     VEC(struct ranked_install) installs = {0};
     EACH (node, stored)
-        if (!(*node)->external && (is_pinned(s, *node) || !drift_lacks_needs(*node, p->recipe)))
+        if (!(*node)->external && (is_pinned(s, *node) || !(drift_lacks_needs(*node, p->recipe) ||
+                                                            has_false_target(s, *node))))
             PUSH(s->arena, installs, rank_install(s, p, *node));
     sort_installs(s, p, installs.at, installs.n);
     EACH (install, installs)
@@ -184,7 +196,7 @@ void encode_candidates(struct solver *s, struct pkg *p)
 static void link_edge(struct solver *s, struct pkg *p, const struct candidate *candidate,
                       const struct edge *edge)
 {
-    struct pkg *dep = pkg_get(s, edge->node->name);
+    struct pkg *dep = pkg_for(s, p, edge->node->name);
     struct term *same = NEW(s->arena, struct term);
     same->hash = edge->node->hash;
     uint32_t tag = origin_add(s, (struct origin){ORIGIN_LINKED, p, dep, edge->node});

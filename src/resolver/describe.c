@@ -275,6 +275,13 @@ struct reason describe_origin(struct solver *s, const struct origin *o)
         return describe_language(s, o);
     case ORIGIN_TARGET:
         return describe_target(s, o->what);
+    case ORIGIN_FLAG_TARGET:
+        return at(s, NO_LOC,
+                  str_fmt(a, "the flag %s sets the target of %s", (const char *)o->what, name));
+    case ORIGIN_NEWER_CPU:
+        return (struct reason){str_fmt(a, "%s is to run on any CPU, and %s needs target=%s", name,
+                                       node_id(a, o->what), ((const struct node *)o->what)->target),
+                               "store"};
     case ORIGIN_NOT_BUILDABLE:
     case ORIGIN_NO_VERSIONS:
     case ORIGIN_MISSING:

@@ -8,7 +8,7 @@ static void add_needs(struct solver *s, struct pkg *p, dependencies depends, lit
             continue;
         if (dep->implied && !repos_holder(s->problem->repos, dep->spec.terms.at[0].name))
             continue;
-        struct arc *arc = arc_get(s, p, pkg_get(s, dep->spec.terms.at[0].name));
+        struct arc *arc = arc_get(s, p, pkg_for(s, p, dep->spec.terms.at[0].name));
         if (!dep->when.n)
             PUSH(s->arena, p->needs, {dep, NULL, arc, guard});
         EACH (way, dep->when)
@@ -44,7 +44,7 @@ void declare_needs(struct solver *s, struct pkg *p)
         EACH (edge, candidate->node->deps) {
             if (!edge_is_solved(edge))
                 continue;
-            arc_get(s, p, pkg_get(s, edge->node->name));
+            arc_get(s, p, pkg_for(s, p, edge->node->name));
             EACH (name, edge->virtuals)
                 arc_get(s, p, pkg_get(s, *name));
         }

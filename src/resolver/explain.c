@@ -288,7 +288,7 @@ static void advise(struct solver *s, const struct origin *o)
 
 struct core explain_failure(struct solver *s)
 {
-    struct core core = core_minimise(s, sat_explain_refutation(&s->logic.sat), LIT_TRUE);
+    struct core core = core_minimise(s, s->refutation, LIT_TRUE);
     reasons proof = {0};
     bool summarised = summarise_unreachable(s, core, &proof);
     if (!summarised)

@@ -1,6 +1,7 @@
 /* Reads descriptions off a solution. They outlast the solver, so they share no memory with it. */
 #include "graph/match.h"
 #include "graph/sources.h"
+#include "graph/target.h"
 #include "graph/toolchain.h"
 #include "resolver/solver.h"
 
@@ -57,6 +58,13 @@ static void read_attributes(struct solver *s, const struct pkg *p, struct node *
     for (size_t i = 0; i < s->targets.n; i++)
         if (is_true(s, p->targets[i]))
             node->target = str_dup(s->results, s->targets.at[i]);
+    /* The solver knows only the targets of the request and the configuration, and a recipe may give
+     * a dependency flags too. */
+    EACH (flag, node->flags) {
+        const char *word, *target = target_of_flags(s, flag->values, &word);
+        if (target && !target_same(target, node->target))
+            node->target = str_dup(s->results, target);
+    }
 }
 
 static void add_edge(struct solver *s, struct node *node, const struct need *need)
@@ -86,7 +94,7 @@ static void fill_node(struct solver *s, const struct pkg *p)
         node->deps = (edges){0};
         EACH (edge, copy->node->deps)
             PUSH(s->results, node->deps,
-                 {edge_is_solved(edge) ? pkg_get(s, edge->node->name)->node : edge->node,
+                 {edge_is_solved(edge) ? pkg_for(s, p, edge->node->name)->node : edge->node,
                   edge->types, edge->virtuals});
         return;
     }
@@ -163,13 +171,14 @@ bool extract_solution(struct solver *s, struct solution *out)
             PUSH(s->results, out->roots, node);
     }
     struct graph graph = graph_from_roots(s->arena, out->roots);
-    EACH (node, graph.all) {
-        const struct pkg *p = (*node)->hash ? NULL : pkg_get(s, (*node)->name);
-        if (p) {
-            p->node->provides = node_provisions(s->results, p->node, p->recipe);
-            node_add_resources(s->results, p->node);
+    EACH (node, graph.all)
+        for (size_t i = 0; !(*node)->hash && i < s->queue.n; i++) {
+            const struct pkg *p = s->queue.at[i];
+            if (p->node == *node) {
+                p->node->provides = node_provisions(s->results, p->node, p->recipe);
+                node_add_resources(s->results, p->node);
+            }
         }
-    }
     EACH (p, s->queue)
         if (!(*p)->virtual && is_true(s, (*p)->built))
             warn_of_slips(s, *p);

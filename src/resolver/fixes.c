@@ -39,6 +39,7 @@ static bool resolves(struct solver *s, const struct spec *request, struct solver
                              .results = s->results,
                              .problem = s->problem,
                              .diag = ignored,
+                             .aparts = s->aparts,
                              .patience = PATIENCE - *spent};
     enum verdict verdict = solve(trial, request);
     *spent += trial->logic.sat.work;

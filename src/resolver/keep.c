@@ -51,7 +51,7 @@ void encode_kept(struct solver *s, struct pkg *p)
                       *successor = map_get(&keep->successors, p->name);
     if (p->virtual)
         keep_provider(s, p, like);
-    else if (successor)
+    else if (successor && !p->is_apart)
         encode_successor(s, p, successor);
     if (p->virtual || !old)
         return;

@@ -60,7 +60,7 @@ static bool is_founded(struct solver *s, const struct pkg *p, const struct way *
     EACH (term, way->all.terms) {
         if (recipe_is_subject(p->recipe, term) || !term->name)
             continue;
-        const struct pkg *x = pkg_get(s, term->name);
+        const struct pkg *x = pkg_for(s, p, term->name);
         x = x->virtual ? provider_of(s, x) : x;
         if (x != p && (!x || x->mark != s->marks))
             return false;
@@ -141,7 +141,7 @@ static bool mend_package(struct solver *s, struct pkg *p)
     const struct candidate *copy = chosen_candidate(s, p);
     if (copy)
         return copy->kind == CANDIDATE_RECORDED && mend_recorded(s, p, copy);
-    return !p->virtual && (mend_loops(s, p) || mend_sticky(s, p));
+    return !p->virtual && (mend_loops(s, p) || mend_sticky(s, p) || mend_target(s, p));
 }
 
 bool keep_graph_least(struct solver *s)

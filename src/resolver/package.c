@@ -142,16 +142,39 @@ static const struct recipe *empty_recipe(struct solver *s, const char *name)
     return empty;
 }
 
+static struct pkg *new_pkg(struct solver *s, const char *name, const char *key)
+{
+    struct pkg *p = NEW(s->arena, struct pkg);
+    p->name = name;
+    p->present = new_var(s);
+    map_put(s->arena, &s->by_name, key, p);
+    PUSH(s->arena, s->pkgs, p);
+    return p;
+}
+
+struct pkg *pkg_apart(struct solver *s, const struct apart *apart)
+{
+    const char *key = str_fmt(s->arena, "%s for %s", apart->tool, apart->user);
+    struct pkg *p = map_get(&s->by_name, key);
+    p = p ? p : new_pkg(s, apart->tool, key);
+    p->is_apart = true;
+    return p;
+}
+
+struct pkg *pkg_for(struct solver *s, const struct pkg *user, const char *name)
+{
+    EACH (apart, s->aparts)
+        if (str_eq(apart->user, user->name) && str_eq(apart->tool, name))
+            return pkg_apart(s, apart);
+    return pkg_get(s, name);
+}
+
 struct pkg *pkg_get(struct solver *s, const char *name)
 {
     struct pkg *p = map_get(&s->by_name, name);
     if (p)
         return p;
-    p = NEW(s->arena, struct pkg);
-    p->name = name;
-    p->present = new_var(s);
-    map_put(s->arena, &s->by_name, name, p);
-    PUSH(s->arena, s->pkgs, p);
+    p = new_pkg(s, name, name);
     size_t roots = 0;
     EACH (term, s->request.terms) {
         roots += !term->caret;

@@ -55,8 +55,14 @@ void encode_support(struct solver *s, struct pkg *p)
 {
     lits ons = {0};
     strs parents = possible_parents(s, p->name);
-    EACH (name, parents) {
-        struct arc *arc = arc_get(s, pkg_get(s, *name), p);
+    pkgs users = {0};
+    EACH (name, parents)
+        PUSH(s->arena, users, pkg_get(s, *name));
+    EACH (apart, s->aparts)
+        if (strs_has(parents, apart->tool))
+            PUSH(s->arena, users, pkg_apart(s, apart));
+    EACH (user, users) {
+        struct arc *arc = arc_get(s, *user, p);
         if (arc) {
             PUSH(s->arena, p->support, arc);
             PUSH(s->arena, ons, arc->on);

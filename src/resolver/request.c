@@ -61,9 +61,23 @@ static bool is_of_this_architecture(const struct solver *s, const char *target)
     return str_eq(str_or(target_family(target), s->problem->arch), s->problem->arch);
 }
 
+static void add_flag_targets(struct solver *s, const struct term *term)
+{
+    EACH (setting, term->settings) {
+        const char *word, *target = spec_is_flag_key(setting->key)
+                                        ? target_of_flags(s, setting->values, &word)
+                                        : NULL;
+        if (target && is_of_this_architecture(s, target)) {
+            s->names_target = true;
+            strs_add_once(s->arena, &s->targets, target);
+        }
+    }
+}
+
 static bool add_targets(struct solver *s, const struct term *term)
 {
     const struct setting *setting = term_setting(term, "target");
+    add_flag_targets(s, term);
     for (size_t i = 0; setting && i < setting->values.n; i++) {
         const char **value = &setting->values.at[i];
         const char *name = LOOK_UP(s, target_name, *value);
@@ -110,6 +124,7 @@ static bool offer_target(struct solver *s, const char *target, struct loc loc)
 static void add_preferred_targets(struct solver *s, const struct term *term, struct loc loc)
 {
     const struct setting *setting = term_setting(term, "target");
+    add_flag_targets(s, term);
     for (size_t i = 0; setting && i < setting->values.n; i++) {
         const char **value = &setting->values.at[i];
         const char *name = LOOK_UP(s, target_name, *value);
@@ -227,7 +242,7 @@ void encode_propagation(struct solver *s, struct pkg *p)
         EACH (candidate, p->candidates)
             EACH (edge, candidate->node->deps)
                 if (edge_is_solved(edge))
-                    pass_down(s, p, i, pkg_get(s, edge->node->name), candidate->chosen);
+                    pass_down(s, p, i, pkg_for(s, p, edge->node->name), candidate->chosen);
         if (!request_sets(s, p, wish))
             CLAUSE(s, wish->tag, NOT(under_lit(s, p, i)), NOT(p->present),
                    fits_or_exempt_lit(s, p, &part));

@@ -42,9 +42,28 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
     return verdict;
 }
 
+/* A graph has one copy of a tool if it can. Otherwise its users get their own, one at a time. If
+ * that does not help, the proof to show is the last, unless it is about those copies. */
+static enum verdict solve_with_tools_apart(struct solver *s, const struct spec *request)
+{
+    struct solver start = *s;
+    enum verdict verdict = solve_checked(s, request);
+    const struct solver first = *s;
+    for (struct apart more; verdict == UNSOLVABLE && (more = find_apart(s)).tool;) {
+        size_t warnings = s->diag->warnings.n;
+        PUSH(s->arena, start.aparts, more);
+        *s = start;
+        verdict = solve_checked(s, request);
+        s->diag->warnings.n = warnings;
+    }
+    if (verdict == UNSOLVABLE && s->aparts.n && proof_names_apart(s))
+        *s = first;
+    return verdict;
+}
+
 static bool resolve_with(struct solver *s, const struct spec *request, struct solution *out)
 {
-    enum verdict verdict = solve_checked(s, request);
+    enum verdict verdict = solve_with_tools_apart(s, request);
     if (verdict == UNSOLVABLE && s->problem->terse)
         return diag_unsolvable(s->diag, "there is no solution");
     if (verdict == UNSOLVABLE)
@@ -80,6 +99,9 @@ bool solve_and_explain(struct arena *a, const struct problem *problem, const str
     if (!resolve_with(&s, request, solution))
         return false;
     struct pkg *p = map_get(&s.by_name, name);
+    EACH (apart, s.aparts)
+        if (str_eq(apart->tool, name) && (!p || !is_reached(&s, p)))
+            p = pkg_apart(&s, apart);
     if (!p || !is_reached(&s, p)) {
         strs names = {0};
         EACH (each, s.queue)

@@ -10,7 +10,7 @@ static lit site_term_lit(struct solver *s, struct pkg *p, const struct term *ter
         return for_all ? fits_or_exempt_lit(s, p, term) : match_lit(s, p, term);
     if (!term->name)
         return LIT_FALSE;
-    struct pkg *x = pkg_get(s, term->name);
+    struct pkg *x = pkg_for(s, p, term->name);
     const struct arc *provision = p->virtual ? arc_find(p, x) : NULL;
     lit related = provision ? provision->on : p->virtual ? LIT_FALSE : direct_lit(s, p, x);
     lit fits = match_lit(s, x, term);

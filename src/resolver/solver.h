@@ -30,6 +30,8 @@ enum origin_kind {
     ORIGIN_STICKY,         /* what: struct slot */
     ORIGIN_LANGUAGE,       /* what: struct language_need */
     ORIGIN_TARGET,         /* what: struct unknown_target */
+    ORIGIN_FLAG_TARGET,    /* what: the flag */
+    ORIGIN_NEWER_CPU,      /* what: the node that needs one; other: the dependency */
     ORIGIN_NO_VERSIONS,
     ORIGIN_MISSING,
     ORIGIN_OFFLINE,
@@ -141,6 +143,7 @@ struct pkg {
     const char *name;
     const struct recipe *recipe; /* empty if there is none */
     bool virtual, loaded, missing, root, supported;
+    bool is_apart;    /* it is one package's own copy of a build tool; see apart.c */
     unsigned pardons; /* a bit for each ban that does not apply to it */
     lit present, built;
 
@@ -198,6 +201,12 @@ struct level {
     struct decision decision;
 };
 
+/* A package that gets a copy of its own of a tool that it only builds with. */
+struct apart {
+    const char *user, *tool;
+};
+typedef VEC(struct apart) aparts;
+
 struct solver {
     struct arena *arena;
     struct arena *results; /* which outlasts `arena` */
@@ -207,7 +216,10 @@ struct solver {
     bool rests_on_index; /* the answer rests on the index being complete */
     size_t patience;     /* the sat.work after which to give up; 0 for no limit */
 
+    aparts aparts;
+
     struct logic logic;
+    struct sat_support refutation; /* once the verdict is UNSOLVABLE, unless it was only a trial */
     VEC(struct origin) origins;
     struct map by_name;
     pkgs pkgs, roots;
@@ -275,6 +287,10 @@ static inline bool is_reached(const struct solver *s, const struct pkg *p)
 /* package.c: packages, virtuals and arcs */
 uint32_t origin_add(struct solver *s, struct origin origin);
 struct pkg *pkg_get(struct solver *s, const char *name);
+/* The one that `user` means by that name. */
+struct pkg *pkg_for(struct solver *s, const struct pkg *user, const char *name);
+/* The copy of a tool that is apart, made if need be. */
+struct pkg *pkg_apart(struct solver *s, const struct apart *apart);
 void pkg_load(struct solver *s, struct pkg *p);
 struct arc *arc_find(const struct pkg *from, const struct pkg *to);
 /* Makes the arc, unless `from` is loaded: then it gives NULL for one that it lacks. */
@@ -313,6 +329,11 @@ lit default_lit(const struct variant_def *def, const struct option *option);
 const struct variant_def *slot_def(const struct solver *s, const struct slot *slot);
 void declare_toolchain(struct solver *s, struct pkg *p);
 void encode_languages(struct solver *s, struct pkg *p);
+/* The target that a word of these compiler flags asks for, or NULL. *word is that word. */
+const char *target_of_flags(struct solver *s, strs flags, const char **word);
+/* On a whole solution. Forbids a dependency that would keep `p` off the CPUs that it is built for.
+ */
+bool mend_target(struct solver *s, struct pkg *p);
 void encode_targets(struct solver *s, struct pkg *p);
 /* Whether the toolchain can build for some target that fits the setting. */
 bool toolchain_can_target(struct solver *s, size_t toolchain, const struct setting *setting);
@@ -355,6 +376,12 @@ bool keep_graph_least(struct solver *s);
 bool encode_sticky(struct solver *s, struct pkg *p, struct slot *slot);
 bool forbid_cycles(struct solver *s);
 void encode_support(struct solver *s, struct pkg *p);
+
+/* apart.c: after a failure */
+/* A tool whose one version the proof rests on, and one of its users. Both NULL if there is none. */
+struct apart find_apart(struct solver *s);
+/* Whether the proof speaks of a tool that is apart. */
+bool proof_names_apart(struct solver *s);
 
 /* extract.c */
 bool extract_solution(struct solver *s, struct solution *out);

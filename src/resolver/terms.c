@@ -144,7 +144,7 @@ lit spec_lit(struct solver *s, struct pkg *p, const struct spec *spec)
         if (recipe_is_subject(p->recipe, term)) {
             holds = attributes_lit(s, p, term);
         } else if (term->name) {
-            struct pkg *x = pkg_get(s, term->name);
+            struct pkg *x = pkg_for(s, p, term->name);
             holds = direct_lit(s, p, x);
             if (holds != LIT_FALSE)
                 holds = logic_both(&s->logic, holds, match_lit(s, x, term));

@@ -1,6 +1,7 @@
 /* A package's variants and compiler flags. An option means "this value, if the variant exists". */
 #include "graph/match.h"
 #include "resolver/solver.h"
+#include "shim/line.h"
 
 static bool is_bool(const struct slot *slot)
 {
@@ -189,7 +190,7 @@ static lit flag_lit(struct solver *s, const struct slot *slot, const struct sett
 {
     lits fitting = {0};
     EACH (option, slot->options)
-        if (flags_contain(option->words, setting->values))
+        if (words_contain(option->words, setting->values))
             PUSH(s->arena, fitting, option->on);
     return logic_or(&s->logic, fitting);
 }

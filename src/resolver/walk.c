@@ -379,8 +379,10 @@ enum verdict search(struct solver *s)
     do {
         if (s->failed || (s->patience && sat->work > s->patience))
             return GAVE_UP;
-        if (!sat_propagate(sat))
+        if (!sat_propagate(sat)) {
+            s->refutation = s->patience ? s->refutation : sat_explain_refutation(sat);
             return UNSOLVABLE;
+        }
         if (sat_level(sat) < s->levels.n) {
             s->levels.n = sat_level(sat);
             s->at = s->levels.at[s->levels.n].position;

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-/* audit/lasting_wrappers.sh knows the layout too. */
+/* build/scripts/lasting_wrappers.sh knows the layout too. */
 static const char *folder_of(struct arena *a, const char *root, const char *stack)
 {
     const char *top = root_path(a, root, ROOT_LASTING);

@@ -25,6 +25,7 @@ void store_place_as(struct node *node, const struct node *install)
     node->install.upstream = install->install.upstream;
     node->install.requested = install->install.requested;
     node->install.installed_at = install->install.installed_at;
+    node->install.host_libraries = install->install.host_libraries;
     node->install.owed = install->install.owed;
     node->install.in_place = false;
 }

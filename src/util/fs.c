@@ -125,6 +125,13 @@ bool fs_is_program(const char *path)
     return access(path, X_OK) == 0 && !fs_is_dir(path);
 }
 
+bool fs_same_file(const char *x, const char *y)
+{
+    struct stat one, other;
+    return x && y && stat(x, &one) == 0 && stat(y, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 uint64_t fs_stamp(const struct stat *st)
 {
     const int64_t facts[] = {(int64_t)st->st_ino, st->st_size,        st->st_mtim.tv_sec,

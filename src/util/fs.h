@@ -31,6 +31,8 @@ void fs_look_again(const char *path);
 bool fs_is_absent(const char *path);
 bool fs_is_dir(const char *path);
 bool fs_is_program(const char *path);
+/* Whether both exist and are one file. Either may be NULL. */
+bool fs_same_file(const char *x, const char *y);
 /* A number that changes whenever the file does. Never 0. */
 uint64_t fs_stamp(const struct stat *st);
 /* Whether the file changed so lately that another change could leave its stamp as it is. */

@@ -8,6 +8,14 @@
 
 enum { LARGEST_FILE = 1 << 30 };
 
+bool str_is_utf8(const char *text)
+{
+    json_t *value = json_string(text);
+    bool valid = value;
+    json_decref(value);
+    return valid;
+}
+
 json_t *json_text(const char *text)
 {
     if (!text)

@@ -1,7 +1,6 @@
 #include "util/text.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <stdio.h>
 
 bool str_starts(const char *text, const char *prefix)
@@ -18,14 +17,6 @@ bool str_ends(const char *text, const char *suffix)
 const char *str_after(const char *text, const char *prefix)
 {
     return str_starts(text, prefix) ? text + strlen(prefix) : NULL;
-}
-
-bool str_is_utf8(const char *text)
-{
-    json_t *value = json_string(text);
-    bool valid = value;
-    json_decref(value);
-    return valid;
 }
 
 bool str_is_hex(const char *text, size_t length)

@@ -1,0 +1,140 @@
+# The Tcl modulefiles of this store source this file, so that they work alike under
+# Environment Modules 4 and 5 and under Lmod. hpcpkg writes it, and replaces any change.
+
+# pushenv NAME VALUE sets a variable, and unloading brings its old value back.
+# Modules 4 lacks the command, and that of Modules 5.2 cuts an old value at its first colon.
+if {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}} {
+    rename pushenv hpcpkgLmodPushenv
+}
+proc pushenv {name value} {
+    hpcpkgPush $name [list $value]
+}
+
+# hide-env NAME unsets a variable until the module is unloaded.
+proc hide-env {name} {
+    hpcpkgPush $name {}
+}
+
+# extend-env NAME ALONE BEFORE AFTER puts text around a variable's value, or sets it to ALONE.
+proc extend-env {name alone before after} {
+    set old [hpcpkgText $name]
+    if {$old eq {}} {
+        pushenv $name $alone
+    } else {
+        pushenv $name $before$old$after
+    }
+}
+
+# keep-system-man-pages BODY runs the lines that add to MANPATH. Once that is set, man reads the
+# system's pages only if it has an empty item. The first module adds one, and the last removes it.
+proc keep-system-man-pages {body} {
+    set sharers [hpcpkgText __HPCPKG_MANPATH]
+    if {[module-info mode load]} {
+        set alone [expr {[hpcpkgText MANPATH] eq {}}]
+    } else {
+        set alone [expr {$sharers eq [module-info name]}]
+    }
+    uplevel 1 $body
+    if {$alone} {
+        append-path MANPATH {}
+    }
+    if {$alone || $sharers ne {}} {
+        append-path __HPCPKG_MANPATH [module-info name]
+    }
+}
+
+# These two came with Modules 5.1.
+if {![llength [info commands depends-on]]} {
+    proc depends-on {name} {
+        module load $name
+    }
+}
+if {![llength [info commands family]]} {
+    proc family {name} {
+        set variable MODULES_FAMILY_[string toupper $name]
+        if {[module-info mode load] && [getenv $variable {}] ne {}} {
+            error "unload [getenv $variable] first: only one $name can be loaded"
+        }
+        setenv $variable [file dirname [module-info name]]
+    }
+}
+
+# The rest serves the commands above. A `setting` is a list of one value, or empty for no value.
+
+proc hpcpkgText {name} {
+    return [lindex [array get ::env $name] 1]
+}
+
+proc hpcpkgSetting {name} {
+    if {[info exists ::env($name)] && [getenv $name -] eq $::env($name)} {
+        return [list $::env($name)]
+    }
+    return {}
+}
+
+# Modules 5.2 hands a newline, `~` and `=` to the shell unquoted, and `[` to csh. This tells the
+# shell the true value, and returns one with spaces in their place for Modules to set first.
+proc hpcpkgTellShell {name text} {
+    set shell [module-info shelltype]
+    if {![regexp {\n|(^|:)[~=]} $text] && !($shell eq {csh} && [regexp {\[} $text])} {
+        return $text
+    }
+    switch -- $shell {
+        sh {puts stdout "export $name='[string map {' '\\''} $text]';"}
+        fish {puts stdout "set -gx $name '[string map {' \\' \\ \\\\} $text]';"}
+        csh {
+            set line [string map {\n { }} $text]
+            puts stdout "setenv $name [regsub -all {[\t -/:-@[-^`\{-~]} $line {\\&}];"
+        }
+        default {return $text}
+    }
+    return [regsub -all {[[\n~=]} $text { }]
+}
+
+# While a module is unloaded, `unsetenv NAME VALUE` sets a variable and `setenv` unsets it.
+proc hpcpkgApply {name setting} {
+    set text [hpcpkgTellShell $name [lindex $setting 0]]
+    if {[module-info mode load]} {
+        if {[llength $setting]} {setenv $name $text} else {unsetenv $name}
+    } else {
+        if {[llength $setting]} {unsetenv $name $text} else {setenv $name {}}
+    }
+}
+
+# __HPCPKG_WAS_NAME lists, in hexadecimal, each module that set NAME and the setting that it found.
+proc hpcpkgPush {name setting} {
+    set lmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}}]
+    if {$lmod || !([module-info mode load] || [module-info mode remove])} {
+        if {![llength $setting]} {
+            return [unsetenv $name]
+        }
+        # Lmod's pushenv forgets the value that it found, and never unsets a variable.
+        set stacked [expr {$lmod && [info exists ::env(__LMOD_STACK_$name)]}]
+        if {$lmod && !$stacked && [module-info mode load] && [info exists ::env($name)]} {
+            hpcpkgLmodPushenv $name [string map {\n { }} $::env($name)]
+            set stacked 1
+        }
+        set command [expr {$stacked ? {hpcpkgLmodPushenv} : {setenv}}]
+        return [$command $name [string map {\n { }} [lindex $setting 0]]]
+    }
+    set hex [lindex [hpcpkgSetting __HPCPKG_WAS_$name] 0]
+    set history [encoding convertfrom utf-8 [binary format H* $hex]]
+    if {[module-info mode load]} {
+        lappend history [list [module-info name] [hpcpkgSetting $name]]
+        hpcpkgApply $name $setting
+    } else {
+        set at [lsearch -exact -index 0 $history [module-info name]]
+        set found [lindex $history $at 1]
+        if {$at >= 0} {
+            set history [lreplace $history $at $at]
+        }
+        if {$at >= 0 && $at < [llength $history]} {
+            # A module that was loaded later has set it too, and will bring this back.
+            lset history $at 1 $found
+        } else {
+            hpcpkgApply $name $found
+        }
+    }
+    binary scan [encoding convertto utf-8 $history] H* hex
+    hpcpkgApply __HPCPKG_WAS_$name [lrange $hex 0 end]
+}
