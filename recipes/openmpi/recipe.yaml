@@ -213,8 +213,9 @@ build:
         - {arg: --with-prrte=internal, when: "@5:+internal-pmix"}
         - --enable-mpirun-prefix-by-default
         - --with-cma
-        # This transport uses UCX's unstable inner interface; the UCX layer proper does not need it.
-        - --enable-mca-no-build=btl-uct
+        # btl-uct uses UCX's unstable inner interface; the UCX layer proper does not need it.
+        # The other two would be built if the host had libnl.
+        - --enable-mca-no-build=btl-uct,reachable-netlink,prtereachable-netlink
     - {with: ucx, value: "${deps.ucx.prefix}"}
     - {with: ofi, if: "+libfabric", value: "${deps.libfabric.prefix}", when: "@4:"}
     - {with: openib, if: "+verbs", value: "${deps.rdma-core.prefix}", when: "@:1.6"}

@@ -61,6 +61,7 @@ build:
     - {with: tm, value: "${deps.pbs.prefix}"}
     # configure would turn these on if the host had them.
     - --without-libev
+    - --enable-mca-no-build=prtereachable-netlink
     - {arg: --without-alps, when: "@3"}
   after_install:
     - {remove: "lib/**/*.la"}
