@@ -193,6 +193,12 @@ def test_a_python_project_is_read(site, create, saved):
     site.run("lint", "demo-core")
 
 
+def test_a_developers_makefile_may_have_an_install_too(create):
+    setup = 'setup(\n  name = "demo",\n  ext_modules = [Extension(name = "demo._c")])\n'
+    draft = create({"setup.py": setup, "a.c": "", "Makefile": INSTALLS}, "python-demo-1.0.tgz")
+    assert draft["build"] == {"system": "python"}
+
+
 def test_a_makefile_is_given_its_own_variable_for_the_prefix(create):
     draft = create(SOURCES["make"], "download", "demo")
     assert about(draft) == ("demo", "6.0", "Small", "https://example.org", None, ["c"])

@@ -74,7 +74,8 @@ static void read_setup(struct survey *s, const char *text, struct map *keys)
     const char *line = pattern_find(a, "^[ \t]*[a-z.]*setup\\(.*", text);
     const char *call = line ? strstr(text, line) : text;
     strs starts = pattern_find_all(a, "[ \t(,][a-z_]+ ?= ?[\"'[]|^[a-z_]+ ?= ?[\"'[]", call);
-    for (size_t i = 0; i < starts.n && i < MOST_KEYWORDS; i++) {
+    /* The first counts, since a later `name` is an extension's. */
+    for (size_t i = starts.n < MOST_KEYWORDS ? starts.n : MOST_KEYWORDS; i-- > 0;) {
         const char *at = strstr(call, starts.at[i]) + strlen(starts.at[i]) - 1;
         put(a, keys, "setup.", pattern_find(a, "[a-z_]+", starts.at[i]), next_value(a, &at));
     }
