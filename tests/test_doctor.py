@@ -1,10 +1,12 @@
 """doctor, on sample sysfs trees, and external find."""
 
+import json
 import resource
+import subprocess
 
 import pytest
 
-from support import write_program
+from support import LIBRARY, TOP, USER, script, write_program
 
 PORT = "class/infiniband/mlx5_0/ports/"
 COMPUTE_NODE = {
@@ -99,6 +101,76 @@ def test_it_knows_soft_roce(net):
     report = net.run(*doctor).stdout
     assert "rxe0: Soft-RoCE, in software over eth0" in report and "lab.md" in report
     assert net.json(*doctor)["adapters"][0]["emulated_over"] == "eth0"
+
+
+@pytest.fixture
+def linked(site):
+    """`hello` links an MPI, which needs a library that reads the variables of UCX."""
+    ucx = (TOP / "recipes/ucx/recipe.yaml").read_text()
+    site.write("net", "name: net\nversions: ['2', '1']\nvariants: {verbs: {default: true}}\n"
+               "build: {system: script, steps: [{run: touch $PREFIX/file}]}\n"
+               + ucx[ucx.index("\nfabric:"):ucx.index("\nhardware:")])
+    site.recipe(
+        "one", provides=["mpi"], depends=["net"], languages=["c"],
+        build=script('mkdir "$PREFIX/lib" "$PREFIX/bin"', LIBRARY.format("libf.so", "$PREFIX/lib")),
+        fabric={"settings": {"variable": "MCA_pml", "key": "pml", "files": "~/mca", "ways": "ucx"}})
+    site.run("install", "one", "^net@1")
+    lib = site.prefix("one") / "lib"
+    subprocess.run(USER.format("hello", f"-L{lib} -lf -Wl,--enable-new-dtags,-rpath,{lib}"),
+                   shell=True, check=True, cwd=site.path, env={**site.env, "CC": "cc"})
+    sysfs(site, "sys", {**COMPUTE_NODE, PORT + "2/state": "1: DOWN"})
+    return site
+
+
+def advice(site, sys="sys", **env):
+    result = subprocess.run(site.argv("doctor", "--json", "--sysfs", sys, "./hello"), check=True,
+                            env={**site.env, **env}, cwd=site.path, capture_output=True)
+    return [each for each in json.loads(result.stdout)["advice"] if "locked memory" not in each]
+
+
+def test_it_names_the_settings_that_keep_a_program_off_the_fabric(linked):
+    for name, value in [("UCX_TLS", "tcp"), ("UCX_TLS", "sm,self,ud:aux"), ("UCX_TLS", "^ib"),
+                        ("UCX_TLS", "^rc,ud,dc"), ("UCX_NET_DEVICES", "eth0"),
+                        ("UCX_NET_DEVICES", "mlx5_0:2"), ("UCX_NET_DEVICES", "^mlx5_0:1")]:
+        assert advice(linked, **{name: value}) == [f"{name}={value} keeps net off the fabric"]
+    for value in ("", "all", "rc_x,sm", "^tcp", "^rc"):
+        assert advice(linked, UCX_TLS=value, UCX_NET_DEVICES="eth0,mlx5_0:1") == []
+    (linked.path / "mca").write_text("pml = ucx\r\npml = ob1  # for now\r\n# pml = ucx\r\n")
+    assert advice(linked) == [f"pml=ob1 in {linked.path}/mca keeps one off the fabric"]
+    assert advice(linked, MCA_pml="^ob1") == []
+
+
+def test_it_names_a_slow_link_and_a_node_with_none(linked):
+    slow = {**COMPUTE_NODE, PORT + "1/rate": "50 Gb/sec (1X HDR)", PORT + "2/state": "1: DOWN"}
+    for name, files, wanted in [
+        ("slow", slow, "mlx5_0 port 1 runs at 50 Gb/sec (1X HDR)"),
+        ("down", {**slow, PORT + "1/state": "1: DOWN"}, "no port is active"),
+        ("login", {}, "no RDMA adapter"),
+        ("roce", {**slow, PORT + "1/link_layer": "Ethernet"}, None),
+    ]:
+        sysfs(linked, name, files)
+        found = advice(linked, name, UCX_NET_DEVICES="mlx5_0:1")
+        assert [wanted in each for each in found] == ([True] if wanted else [])
+
+
+def test_it_names_what_a_program_links_and_what_became_of_that(linked):
+    old = linked.json("find", "one")["roots"][0]
+    linked.run("upgrade", "-y", "net")
+    new = linked.json("module", "name", "one")["hash"]
+    installs = linked.json("doctor", linked.path / "hello")["installs"]
+    assert [(each["name"], each["linked"]) for each in installs] == [("one", True), ("net", False)]
+    assert (installs[0]["hash"], installs[0]["replaced_by"]) == (old, new)
+    assert "net@1/" in linked.run("doctor", linked.path / "hello").stdout
+    assert f"PATH has the programs of one@1.0/{new[:7]}" in "".join(
+        advice(linked, PATH=f"{linked.prefix('one')}/bin"))
+    linked.run("install", "one", "^net~verbs")
+    other = linked.prefix("one", "^net~verbs") / "lib"
+    diverted, unfit = advice(linked, LD_LIBRARY_PATH=other)
+    assert f"gives it {other}/libf.so" in diverted and "built without `+verbs`" in unfit
+    linked.run("gc", "-y", "--replaced")
+    assert advice(linked) == ["it cannot start, since libf.so is not found"]
+    assert "there is no program" in linked.fails(2, "doctor", "nothing")
+    assert "for a script" in linked.fails(2, "doctor", linked.path / "config.yaml")
 
 
 def test_it_reports_tools_services_and_the_store(site):

@@ -36,6 +36,11 @@ depends:
   - {spec: rdma-core, when: "fabrics=verbs"}
   - {spec: "cuda+nvml", when: "+cuda"}
 
+fabric:
+  needs: fabrics=verbs
+  settings:
+    - {variable: FI_PROVIDER, ways: ["verbs verbs;*"]}
+
 # Only a Cray's own copy has the provider for its Slingshot network.
 detect:
   prefixes: ["/opt/cray/libfabric/*"]

@@ -343,6 +343,16 @@ env:
     - {set: OMPI_FC, value: "${compiler.fc}", when: "+fortran"}
     - {set: OMPI_F77, value: "${compiler.fc}", when: "+fortran"}
 
+fabric:
+  needs: ["+ucx", "+libfabric", "+verbs", "+psm2", "+psm"]
+  settings:
+    - variable: OMPI_MCA_pml
+      key: pml
+      files: &conf [~/.openmpi/mca-params.conf, "${prefix}/etc/openmpi-mca-params.conf"]
+      ways: [ucx]
+      unless: ["+libfabric", "+psm2", "+psm", "+verbs"]
+    - {variable: OMPI_MCA_pml, key: pml, files: *conf, ways: [ucx, cm], when: ["+libfabric", "+psm2", "+psm"], unless: "+verbs"}
+
 hardware:
   - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+ucx"}
   - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}

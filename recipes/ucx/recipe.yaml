@@ -257,6 +257,19 @@ tests:
 env:
   run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]
 
+fabric:
+  needs: "+verbs"
+  settings:
+    - variable: UCX_TLS
+      files: &conf [ucx.conf, ~/ucx.conf, "${prefix}/etc/ucx/ucx.conf"]
+      ways:
+        - all ib rc rc_v rc_verbs
+        - all ib rc rc_x rc_mlx5
+        - all ib ud ud_v ud_verbs
+        - all ib ud ud_x ud_mlx5
+        - all ib dc dc_x dc_mlx5
+    - {variable: UCX_NET_DEVICES, files: *conf, ways: [all PORT]}
+
 hardware:
   - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+verbs"}
   - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}

@@ -6,7 +6,10 @@
 #include "host/facts.h"
 #include "host/platform.h"
 #include "host/survey.h"
+#include "report/fabric.h"
+#include "report/program.h"
 #include "store/paths.h"
+#include "store/tenure.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -14,6 +17,7 @@ struct report {
     struct session *session;
     struct arena *arena;
     const char *sysfs;
+    struct fabric fabric;
     json_t *json;
     strs advice;
     const char *heading;
@@ -167,6 +171,9 @@ static json_t *report_adapter(struct report *r, const struct adapter *adapter)
         if (str_eq(p->state, "INIT"))
             ADVISE(r, "%s port %s has a link, but no subnet manager has set it up", adapter->name,
                    p->number);
+        if (fabric_link_fault(p))
+            ADVISE(r, "%s port %s runs at %s, which is %s; check its cable and its switch port",
+                   adapter->name, p->number, p->rate, fabric_link_fault(p));
         json_array_append_new(
             ports, json_pack("{s:o, s:o, s:o, s:o, s:o}", "port", json_text(p->number), "state",
                              json_text(p->state), "physical_state", json_text(p->physical_state),
@@ -180,8 +187,8 @@ static json_t *report_adapter(struct report *r, const struct adapter *adapter)
 
 static void report_fabric(struct report *r)
 {
-    struct fabric fabric = survey_fabric(r->arena, r->sysfs);
-    json_t *adapters = add_list(r, "adapters"), *gpus = add_list(r, "gpus");
+    struct fabric fabric = r->fabric;
+    json_t *adapters = add_list(r, "adapters");
     double locked = survey_locked_memory();
     const char *limit = locked < 0 ? "unlimited" : bytes_text(r->arena, locked);
     EACH (adapter, fabric.adapters)
@@ -197,14 +204,21 @@ static void report_fabric(struct report *r)
         ADVISE(r, "programs cannot reach the adapters; load the kernel module ib_uverbs");
     if (fabric.adapters.n && locked >= 0)
         ADVISE(r, "locked memory is limited to %s, and RDMA needs `ulimit -l unlimited`", limit);
-    EACH (gpu, fabric.gpus) {
+    if (fabric.adapters.n && !fabric_active_ports(r->arena, &fabric).n)
+        ADVISE(r, "no port is active, so nothing here can use the fabric");
+}
+
+static void report_gpus(struct report *r)
+{
+    json_t *gpus = add_list(r, "gpus");
+    EACH (gpu, r->fabric.gpus) {
         line(r, "GPU", "%s at %s, %s%s", gpu->vendor, gpu->address,
              *gpu->driver ? "driver " : "no driver", gpu->driver);
         json_array_append_new(gpus,
                               json_pack("{s:s, s:o, s:o}", "vendor", gpu->vendor, "address",
                                         json_text(gpu->address), "driver", json_text(gpu->driver)));
     }
-    if (!fabric.gpus.n)
+    if (!r->fabric.gpus.n)
         line(r, "GPU", "none");
 }
 
@@ -266,7 +280,7 @@ static void suggest(struct report *r, const struct recipe *recipe, json_t *list)
     json_array_append_new(list, json_text(spec));
 }
 
-static bool examine(struct report *r)
+static bool examine_machine(struct report *r)
 {
     recipe_list all = session_recipes(r->session);
     report_host(r);
@@ -274,6 +288,7 @@ static bool examine(struct report *r)
         return false;
     report_services(r);
     report_fabric(r);
+    report_gpus(r);
     json_t *installs = add_list(r, "installs"), *suggestions = add_list(r, "suggested");
     EACH (recipe, all)
         if ((*recipe)->hardware.n)
@@ -281,9 +296,43 @@ static bool examine(struct report *r)
     EACH (recipe, all)
         if ((*recipe)->hardware.n)
             suggest(r, *recipe, suggestions);
-    EACH (text, r->advice)
-        line(r, "Advice", "%s", *text);
-    json_object_set_new(r->json, "advice", json_texts(r->advice));
+    return true;
+}
+
+static void report_use(struct report *r, const struct node *install, bool linked, json_t *list)
+{
+    struct arena *a = r->arena;
+    const struct node *successor = tenure_successor(&r->session->store, install);
+    const struct recipe *recipe = repos_find_or_null(&r->session->repos, install->name);
+    line(r, linked ? "Links" : "Needs", "%s%s%s", node_id(a, install),
+         successor ? ", replaced by " : "", successor ? node_id(a, successor) : "");
+    json_array_append_new(list,
+                          json_pack("{s:s, s:s, s:s, s:b, s:o}", "name", install->name, "version",
+                                    install->version.text, "hash", install->hash, "linked", linked,
+                                    "replaced_by", json_text(successor ? successor->hash : NULL)));
+    if (recipe)
+        strs_extend(a, &r->advice, fabric_faults(a, install, recipe, &r->fabric));
+}
+
+static bool examine_program(struct report *r, const char *name)
+{
+    struct program_use use;
+    if (!program_examine(&r->session->store, name, &use, r->session->diag))
+        return false;
+    line(r, "Program", "%s", use.path);
+    json_put(r->json, "program", use.path);
+    json_object_set_new(r->json, "missing", json_texts(use.missing));
+    strs_extend(r->arena, &r->advice, use.faults);
+    json_t *installs = add_list(r, "installs");
+    for (size_t i = 0; i < use.installs.n; i++)
+        report_use(r, use.installs.at[i], i < use.linked, installs);
+    if (!use.installs.n)
+        line(r, "Links", "no install of %s", r->session->root);
+    report_fabric(r);
+    if (!r->fabric.adapters.n)
+        ADVISE(r, "this node has no RDMA adapter; run this on a compute node, as in the job");
+    if (!r->advice.n)
+        line(r, "Advice", "nothing was found that keeps it off the fabric");
     return true;
 }
 
@@ -294,7 +343,11 @@ static bool run(struct session *s)
     if (given(s, OPT_SYSFS) && !fs_is_dir(r.sysfs))
         return diag_input(s->diag, "%s is not a folder", r.sysfs);
     r.json = json_object();
-    bool ok = examine(&r);
+    r.fabric = survey_fabric(s->arena, r.sysfs);
+    bool ok = s->call.words.n ? examine_program(&r, s->call.words.at[0]) : examine_machine(&r);
+    for (size_t i = 0; ok && i < r.advice.n; i++)
+        line(&r, "Advice", "%s", r.advice.at[i]);
+    json_object_set_new(r.json, "advice", json_texts(r.advice));
     if (ok && given(s, OPT_JSON))
         return print_json(s->arena, r.json);
     json_decref(r.json);
@@ -303,13 +356,16 @@ static bool run(struct session *s)
 
 const struct command CMD_DOCTOR = {
     .name = "doctor",
-    .arguments = "",
-    .summary = "Report on this machine, and suggest what to install",
+    .arguments = "[PROGRAM]",
+    .summary = "Report on this machine, or on what keeps a program off the fabric",
     .details =
         "It covers compilers, tools, the module system, the scheduler, the store's file system, adapters and "
-        "GPUs. For each install it tells support that is built in from a device that is present.",
-    .examples = "doctor\ndoctor --sysfs ./compute-node-sys",
+        "GPUs. For each install it tells support that is built in from a device that is present, and it suggests what to install. "
+        "For a program, which it does not run, it lists the installs that it uses and whether they are replaced, "
+        "and names the settings and ports that would slow it down.",
+    .examples = "doctor\ndoctor ./hello\ndoctor --sysfs ./compute-node-sys",
     .options = OPT(JSON) | OPT(SYSFS),
+    .most = 1,
     .needs = NEEDS_STORE,
     .run = run,
 };

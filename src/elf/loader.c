@@ -105,7 +105,7 @@ static const char *search(struct loader *l, const struct member *by, const char 
     }
     for (const struct member *m = by; m && !path && !elf->runpath; m = m->parent)
         path = m->object->elf.runpath ? NULL : find_in(l, m->dirs, name);
-    if (!path && by->parent)
+    if (!path && (by->parent || l->path_serves_all))
         path = find_in(l, l->library_path, name);
     if (!path && elf->runpath)
         path = find_in(l, by->dirs, name);

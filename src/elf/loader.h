@@ -35,6 +35,7 @@ struct loader {
     struct arena *arena;
     /* As LD_LIBRARY_PATH, but only for the libraries of libraries. */
     strs library_path;
+    bool path_serves_all; /* and so for those of the first file too */
     strs system_dirs;
     unsigned machine;
     size_t round; /* of binding */

@@ -359,7 +359,7 @@ void load_heading(struct reader *r, const struct yaml *doc)
         "name versions variants depends provides conflicts requires format summary "
         "description homepage license category languages url git patches build checks audit "
         "tests test_files include env module detect hardware system_packages advisories cpe purl "
-        "extends wrappers resources found_as " SPELLING_KEYS);
+        "fabric extends wrappers resources found_as " SPELLING_KEYS);
     const struct yaml *node = read_needed(r, doc, "name");
     const char *name = str_or(read_text(r, node), ""),
                *folder = path_base(path_dir(r->arena, doc->loc.file));
@@ -392,4 +392,5 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
         load_proof(r, recipe, *part);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
+    load_fabric(r, recipe, read_key(doc, "fabric"));
 }

@@ -53,6 +53,7 @@ resource_list load_resources(struct reader *r, const struct recipe *recipe,
                              const struct yaml *list);
 void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list);
+void load_fabric(struct reader *r, struct recipe *recipe, const struct yaml *map);
 /* For lists in which each new name is compared with all before it. */
 bool load_check_count(struct reader *r, const struct yaml *node, size_t count, const char *what);
 

@@ -1,4 +1,4 @@
-/* Reads what a recipe says about the host: `detect` and `hardware`. */
+/* Reads what a recipe says about the host: `detect`, `hardware` and `fabric`. */
 #include "recipe/load.h"
 
 static struct probe load_probe(struct reader *r, const struct yaml *map, const char *keys)
@@ -102,5 +102,20 @@ void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *l
              {read_text(r, read_needed(r, *node, "device")),
               read_text(r, read_needed(r, *node, "sysfs")),
               load_spec(r, read_needed(r, *node, "spec")), (*node)->loc});
+    }
+}
+
+void load_fabric(struct reader *r, struct recipe *recipe, const struct yaml *map)
+{
+    read_keys(r, map, "needs settings");
+    items settings = load_items(r, read_key(map, "settings"), "variable key files ways");
+    recipe->fabric.needs = load_cond(r, (cond){0}, read_key(map, "needs"), NULL);
+    recipe->fabric.loc = map ? map->loc : NO_LOC;
+    EACH (item, settings) {
+        const char *variable = read_text(r, read_needed(r, item->node, "variable"));
+        PUSH(r->arena, recipe->fabric.settings,
+             {variable, str_or(read_text(r, read_key(item->node, "key")), variable),
+              load_templates(r, recipe, read_key(item->node, "files")),
+              read_texts(r, read_needed(r, item->node, "ways")), item->when, item->node->loc});
     }
 }

@@ -11,7 +11,7 @@
     "/tests /test_files /include /hardware /advisories /aliases /spack/lacks /spack/provides "     \
     "/env/* /audit/* /wrappers/programs /build/*args "                                             \
     "/build/env /build/*steps /build/before_* /build/after_* /detect/unless /detect/variants "     \
-    "/detect/targets /versions/resources /versions/patches /versions/prepare /versions/depends /versions/alternates"
+    "/fabric/settings /detect/targets /versions/resources /versions/patches /versions/prepare /versions/depends /versions/alternates"
 /* Commands and conditions, which mean nothing if two are mixed. */
 #define WHOLES                                                                                     \
     "/detect/version /detect/native /detect/target_test /build/network /variants/*/when "          \

@@ -196,6 +196,8 @@ static void walk_recipe(struct walk w, const struct recipe *recipe)
     WALK_CONDS(w, recipe->dependent_env);
     EACH (hardware, recipe->hardware)
         walk_spec(w, &hardware->spec, hardware->loc);
+    walk_cond(w, recipe->fabric.needs, recipe->fabric.loc);
+    WALK_CONDS(w, recipe->fabric.settings);
     EACH (probe, recipe->detect.variants)
         walk_spec(w, &probe->spec, probe->loc);
 }

@@ -175,6 +175,23 @@ struct env_change {
 };
 typedef VEC(struct env_change) env_changes;
 
+/* A list of names by which a user chooses what the package communicates over. */
+struct fabric_setting {
+    const char *variable;
+    const char *key; /* in `files`, of which the first that has it counts */
+    strs files;
+    strs ways; /* onto the fabric, each as the names that stand for it */
+    cond when;
+    struct loc loc;
+};
+
+/* What `doctor PROGRAM` has to know of a package that drives the fabric. */
+struct fabric_use {
+    cond needs;
+    VEC(struct fabric_setting) settings;
+    struct loc loc;
+};
+
 /* Ways to build faster that leave the install as it is, and so are not hashed. */
 enum shortcut {
     SHORTCUT_POSIX_SHELL = 1 << 0,
@@ -271,6 +288,7 @@ struct recipe {
     bool no_openhpc_variables;
     struct detect detect;
     VEC(struct hardware) hardware;
+    struct fabric_use fabric;
     const char *debian_packages, *rhel_packages;
     struct loc loc;
 };
