@@ -151,6 +151,51 @@ unpack_debian() (
     echo "$*" >ready
 )
 
+# The address of Debian's main archive as this machine knows it.
+archive_address() {
+    # shellcheck disable=SC2016 # these are apt's variables
+    apt-get "$@" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
+}
+
+# read_debian_lists DIR deb|deb-src SUITE...: sets `private` to the options by which apt uses them.
+# The system's own lists and configuration are left alone.
+read_debian_lists() {
+    local work=$1 type=$2 address suite keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    shift 2
+    chmod 755 "$work"
+    mkdir -p "$work/lists/partial" "$work/cache" "$work/parts"
+    private=(-o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
+    address=$(archive_address)
+    if [ -z "$address" ]; then # the system's lists have never been fetched
+        apt-get -qq "${private[@]}" update || true
+        address=$(archive_address "${private[@]}")
+    fi
+    [ -n "$address" ] || die "none of this machine's apt sources is Debian's archive"
+    for suite; do
+        echo "$type [signed-by=$keyring] $address $suite main"
+    done >"$work/sources.list"
+    private+=(-o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts")
+    apt-get -qq "${private[@]}" update
+}
+
+# Puts the Lmod and the Environment Modules of Debian's unstable suite in build/newest. Both are
+# scripts, and so run on an older system too.
+unpack_newest_modules() (
+    dir=$top/build/newest
+    [ ! -e "$dir/ready" ] || return 0
+    command -v apt-get >/dev/null || return 1
+    say "unpacking the newest Lmod and Environment Modules"
+    rm -rf "$dir"
+    mkdir -p "$dir/apt"
+    cd "$dir" && read_debian_lists "$dir/apt" deb sid &&
+        apt-get -qq "${private[@]}" download lmod environment-modules &&
+        dpkg -x lmod_*.deb . && dpkg -x environment-modules_*.deb . || return 1
+    rm -rf apt
+    grep -rlIZ -e /usr/share/ -e /usr/lib/ usr/share/lmod usr/share/modules/init usr/lib | xargs -0 sed -i -E \
+        "s#/usr/share/(lmod|modules)|/etc/environment-modules|/usr/lib/[a-z0-9_]+-linux-gnu(/modulecmd|\})#$dir&#g"
+    touch ready
+)
+
 # Debian has no S3 server. Without micromamba, the tests that need one are skipped.
 unpack_minio() {
     local dir=$top/build/minio

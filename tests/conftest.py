@@ -11,6 +11,10 @@ import pytest
 from support import HPCPKG, TOP, Server, Site
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "newest: also run on the newest Lmod and Modules")
+
+
 @pytest.fixture
 def site(tmp_path):
     return Site(tmp_path)

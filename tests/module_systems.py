@@ -7,9 +7,14 @@ import pytest
 
 from support import SYSTEM_PATH, TOP, script
 
-FULL = script('cd "$PREFIX"; mkdir -p bin sbin include lib/pkgconfig share/man; touch file')
+FULL = script('cd "$PREFIX"; mkdir -p bin sbin include lib/pkgconfig share/man; '
+              "touch file lib/libx.so")
 MODULES = ["/usr/share/modules/init", "/usr/share/Modules/init"]
 LMOD = ["/usr/share/lmod/lmod/init", f"{TOP}/build/lmod/usr/share/lmod/lmod/init"]
+# scripts/test runs the tests that are marked `newest` again, with this naming other releases.
+if os.environ.get("MODULE_SYSTEMS"):
+    MODULES = [os.environ["MODULE_SYSTEMS"] + MODULES[0]]
+    LMOD = [os.environ["MODULE_SYSTEMS"] + LMOD[0]]
 SYSTEMS = {"modules": (MODULES, "tcl"), "lmod": (LMOD, "lua"), "lmod-tcl": (LMOD, "tcl")}
 # What the shell and the module systems keep for themselves.
 BOOKKEEPING = (
@@ -18,6 +23,7 @@ BOOKKEEPING = (
 
 both = pytest.mark.parametrize("system", ["modules", "lmod"])
 every = pytest.mark.parametrize("system", SYSTEMS)
+newest = pytest.mark.newest
 
 
 def parse_env(text):
@@ -65,7 +71,11 @@ class User:
         names = self.run(command + '\necho "$LOADEDMODULES"').strip()
         return sorted(name.split("/")[0] for name in names.split(":") if name)
 
-    def avail(self, command="true"):
+    def listed(self, command="true"):
+        """What `module avail` has, with no marks."""
         lines = self.run(command + "\nmodule -t avail 2>&1").split()
-        return sorted({line.split("/")[0] for line in lines if "/" in line[1:] and line[0] != "/"}
-                      - {"dot", "null"})
+        return sorted({line.split("(")[0] for line in lines
+                       if "/" in line[1:-1] and line[0] != "/"})
+
+    def avail(self, command="true"):
+        return sorted({name.split("/")[0] for name in self.listed(command)})

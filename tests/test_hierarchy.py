@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from module_systems import FULL, User, both
+from module_systems import FULL, User, both, newest
 from support import write_program
 
 
@@ -35,6 +35,7 @@ def test_each_level_comes_into_view_in_turn(stack, system):
 
 
 @pytest.mark.parametrize("name", ["app", "app/1.0"])
+@newest
 def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
     stack.run("install", "app", "^one")
     stack.run("install", "app", "^two")
@@ -45,15 +46,16 @@ def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
     assert [env.get("APP_DIR") for env in steps] == wanted + [None]
 
 
+@newest
 def test_environment_modules_never_keeps_a_module_of_another_mpi(stack):
     stack.run("install", "app", "^one")
     stack.run("install", "app", "^two")
     user = User(stack, "modules")
     assert user.loaded("module load gcc one app; module unload one") == ["gcc"]
-    failed, said, env = user.attempt("module load gcc one app", "module switch one two")
-    assert failed and "Reload of dependent app/1.0-" in said
+    _, said, env = user.attempt("module load gcc one app", "module switch one two")
+    assert "Unloading dependent: app/1.0-" in said
     assert env["TWO_DIR"] == str(stack.prefix("two")) and not {"ONE_DIR", "APP_DIR"} & set(env)
-    env = user.attempt("module load gcc one app", "module switch one two || module load app")[2]
+    env = user.attempt("module load gcc one app", "module switch one two || :; module load app")[2]
     assert env["APP_DIR"] == str(stack.prefix("app", "^two"))
 
 
@@ -67,6 +69,7 @@ def test_the_last_lines_of_an_install_work(stack, system):
     assert user.run(f"{use}\n{load}\necho $APP_DIR", use=False) == f"{stack.prefix('app')}\n"
     assert stack.json("module", "name", "app")["load_first"] == load.split()[2:-1]
     assert load.endswith(" app/1.0")
+    assert stack.installed(*load.split()[2:]) == ["app", "two"]
     other = stack.run("install", "app", "cflags=-g", "^two").stderr.splitlines()[-1]
     assert user.after(other)["APP_DIR"] == str(stack.prefix("app", "cflags=-g"))
 

@@ -102,7 +102,7 @@ def short_names(site):
     """What each short name that an upgrade moves leads to, as either module system's files say."""
     files = [*site.root.glob("modules/*/*/.modulerc*"), site.root / "modules/lua/app/1.0.lua"]
     return {(path.parent.name, path.name): re.findall(
-        r'module-version (\S+) default|module_version\("(\S+)"|or "(app/\S+)"', path.read_text())
+        r'module-version (\S+) default|local default = "(\S+)"|or "(app/\S+)"', path.read_text())
         for path in files}
 
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from module_systems import User, both, every
+from module_systems import User, both, every, newest
 from support import SYSTEM_PATH
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the targets are x86's")
@@ -46,7 +46,7 @@ def test_a_short_name_leads_to_the_best_build_that_the_cpu_runs(site, system, na
     wanted = {"x86_64_v2": plain, "znver2": v3, "znver3": zen, "cascadelake": v4,
               "icelake-server": ice}
     assert chosen(site, system, name, wanted) == list(wanted.values())
-    assert User(site, system).after(f"module load {name}")["A_DIR"] == v4
+    assert User(site, system).after(f"module load {name}")["A_DIR"] == plain
 
 
 @both
@@ -61,6 +61,7 @@ def test_a_release_or_a_default_counts_first_where_it_runs(site, system):
 
 
 @every
+@newest
 def test_what_the_cpu_cannot_run_is_refused_and_can_still_be_looked_at(site, system):
     site.recipe("lib", languages=["c"])
     site.recipe("a", languages=["c"], depends=["lib"])
@@ -71,7 +72,25 @@ def test_what_the_cpu_cannot_run_is_refused_and_can_still_be_looked_at(site, sys
         failed, said, env = user.attempt(start, f"module load {name}")
         assert failed and "needs a CPU that runs x86_64_v4" in " ".join(said.split())
         assert "A_DIR" not in env and not env.get("LOADEDMODULES")
-    assert "A_DIR" in user.run(f"{start}; module show {full} 2>&1") and "a" in user.avail(start)
+    assert "A_DIR" in user.run(f"{start}; module show {full} 2>&1")
+
+
+@newest
+@both
+def test_avail_has_names_and_versions_for_the_nodes_cpu(site, system):
+    site.recipe("lib")
+    site.recipe("a", versions=["3", "2", "1"], languages=["c"], depends=["lib"],
+                variants={"x": {"default": False}})
+    site.configure(modules={"suffixes": {"+x": "x"}})
+    two = build(site, "a@2 target=x86_64_v2", "a@2 target=x86_64_v3", "a@3 target=x86_64_v4",
+                "a@1+x target=x86_64_v2")[0]
+    user = User(site, system)
+    assert user.listed() == user.listed(login(site, "x86_64_v4")) == ["a/1-x", "a/2", "a/3"]
+    assert user.listed(login(site, "znver2")) == ["a/1-x", "a/2"]
+    assert user.listed(login(site, "x86_64")) == []
+    shown = user.run(login(site, "znver2") + "; module avail 2>&1")
+    assert re.findall(r"(a/\S+) *\((?:D|default)\)", shown) == ["a/2"]
+    assert user.after("module load a")["A_DIR"] == two
 
 
 @both

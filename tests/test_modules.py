@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from module_systems import FULL, User, both, every
+from module_systems import FULL, User, both, every, newest
 from support import script, write_program
 
 PIECES = ["[exit]", "$y", '"', "'", "\\", "{", "}", "]]", "\n", " ", ";", "#", "é", "`x`", ":~",
@@ -120,6 +120,7 @@ def test_what_is_needed_at_run_time_is_loaded_and_goes_with_its_last_user(site, 
     "export MANPATH=/m::/n LD_LIBRARY_PATH=/l MODE='~'",
     "export MANPATH=:/m",
 ])
+@newest
 def test_unloading_restores_the_environment_exactly(site, system, before):
     site.recipe("tool", build=FULL, env=setting(MODE="tool"))
     site.recipe("a", build=FULL, depends=[needs("tool")], env={"run": [
@@ -145,6 +146,7 @@ def test_lmod_undoes_a_tcl_file_too(site, before):
 
 
 @both
+@newest
 def test_a_variable_comes_back_whatever_the_order(site, system):
     site.recipe("a", versions=["1", "2"], env=setting(MODE="a${version}"))
     site.recipe("b", env=setting(MODE="b"))
@@ -175,6 +177,7 @@ def test_a_short_name_unloads_what_it_loaded(site, system):
 
 @both
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "tcsh"])
+@newest
 def test_any_text_arrives_byte_for_byte(site, system, shell):
     rng = random.Random(1)
     values = ["".join(rng.choices(PIECES, k=rng.randint(1, 8))) for _ in range(40)] + PIECES
@@ -195,6 +198,7 @@ def test_any_text_arrives_byte_for_byte(site, system, shell):
 
 
 @both
+@newest
 def test_any_description_arrives_byte_for_byte(site, system):
     rng = random.Random(2)
     lines = ["<" + "".join(rng.choices(PIECES, k=8)) + ">" for _ in range(40)]
@@ -237,6 +241,7 @@ def test_the_default_is_the_pin_else_the_highest_release_as_it_was_asked_for(sit
 
 
 @every
+@newest
 def test_versions_and_the_members_of_a_family_exclude_each_other(site, system):
     site.recipe("a", versions=["1", "2"])
     for name in ("one", "two"):
@@ -256,6 +261,7 @@ def test_versions_and_the_members_of_a_family_exclude_each_other(site, system):
 
 
 @every
+@newest
 def test_dependencies_are_hidden_until_asked_for_and_load_by_the_same_names(site, system):
     site.recipe("lib")
     site.recipe("a", depends=["lib"])
@@ -338,8 +344,7 @@ conflict a
 family mpi
 depends-on tool/V
 
-prepend-path  PATH              /p/sbin
-prepend-path  PATH              /p/bin
+prepend-path  PATH              /p/bin:/p/sbin
 prepend-path  LD_LIBRARY_PATH   /p/lib
 prepend-path  PKG_CONFIG_PATH   /p/lib/pkgconfig
 prepend-path  CMAKE_PREFIX_PATH /p

@@ -140,7 +140,7 @@ def test_mark_says_what_gc_keeps_and_what_module_avail_shows(site):
     site.run("install", "a")
     site.run("mark", "--asked", "lib")
     site.run("mark", "--dependency", "a")
-    assert re.findall(r"^(\w+)/1.0-", site.shell("module avail -t 2>&1"), re.M) == ["lib"]
+    assert re.findall(r"^(\w+)/1.0", site.shell("module avail -t 2>&1"), re.M) == ["lib"]
     assert "warning" not in site.run("gc", "-y").stderr
     assert site.installed() == ["lib"]
     for words in ([], ["--asked", "--dependency"]):

@@ -413,7 +413,7 @@ def test_a_lock_of_format_1_still_installs(site, stack):
 
 
 def test_a_stacks_module_settings_are_not_lost_in_silence(site, stack):
-    site.recipe("a", versions=["1", "2"], build=script('install -D /dev/null "$PREFIX/lib/f"'))
+    site.recipe("a", versions=["1", "2"], build=script('install -D /dev/null "$PREFIX/lib/f.so"'))
     stack.write("a@1", "a@2", modules={"ld_library_path": False})
     assert site.run("install", "-f", stack.file).stderr.endswith("module avail\n")
     assert "LD_LIBRARY_PATH" not in site.json("env", "a@1")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from module_systems import FULL, User, both, every
+from module_systems import FULL, User, both, every, newest
 
 
 def use(site, root, *upstreams, **modules):
@@ -30,6 +30,7 @@ def group(site):
 
 
 @every
+@newest
 def test_the_groups_modules_work_alone(group, system):
     first, loaded, last = User(group, system).steps("true", "module load app", "module unload app")
     assert loaded["TOOL_DIR"] == str(group.prefix("tool@1.0")) and last == first
@@ -37,14 +38,38 @@ def test_the_groups_modules_work_alone(group, system):
 
 
 @both
+@newest
 def test_init_shows_both_roots_and_the_site_keeps_its_names(group, system):
     old, new = (str(group.prefix(f"tool@{version}")) for version in ("1.0", "1.1"))
     user = User(group, system)
     text = "".join(f"(module load {names}; echo $TOOL_DIR)\n"
                    for names in ("tool", "tool/1.0", "tool/1.0 app", "app"))
     assert user.run(f"{login(group)}\n{text}", use=False).split() == [new, old, old, old]
-    name = group.run("module", "name", "tool@1.0").stdout.strip()
-    assert name in user.run(f"{login(group)}; module -t avail 2>&1").split("the-site/modules")[1]
+    assert user.listed(login(group)) == ["app/1.0", "tool/1.0-x", "tool/1.1-x"]
+
+
+@newest
+@both
+@pytest.mark.parametrize("layout", ["flat", "hierarchical"])
+def test_my_build_comes_before_a_newer_one_of_the_site(site, system, layout):
+    site.recipe("mine", versions=["5", "4"], languages=["c"])
+    use(site, "the-site", layout=layout)
+    site.run("install", "mine@5")
+    use(site, "the-group", "the-site", layout=layout)
+    site.run("install", "mine@4")
+    load = f"{login(site)}; module purge; module load {'gcc' if layout != 'flat' else ''} mine"
+    assert [env["MINE_DIR"] for env in User(site, system).steps(load, f"{load}/5")] == [
+        str(site.prefix(f"mine@{version}")) for version in (4, 5)]
+
+
+@both
+def test_the_sites_variables_come_with_its_installs(group, system):
+    use(group, "the-site", env={"tool": [{"set": name, "value": "site"} for name in "AB"]})
+    group.run("module", "refresh")
+    use(group, "the-group", "the-site", env={"tool": {"set": "B", "value": "group"}})
+    group.run("module", "refresh")
+    env = User(group, system).after("module load app")
+    assert (env["A"], env["B"]) == ("site", "group")
 
 
 def test_what_is_asked_for_gets_a_short_name_and_what_is_not_needed_goes(group):
@@ -58,6 +83,7 @@ def test_what_is_asked_for_gets_a_short_name_and_what_is_not_needed_goes(group):
 
 
 @both
+@newest
 def test_a_level_opens_in_both_roots(site, system):
     site.recipe("one", languages=["c"], provides=["mpi"])
     site.recipe("tool", languages=["c"])

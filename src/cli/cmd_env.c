@@ -12,13 +12,15 @@ static bool environment(struct session *s, strs *env, strs *changed)
 {
     struct arena *a = s->arena;
     nodes installs = {0};
-    env_changes changes;
+    struct module_effects effects;
     if (!lookup_to_use(s, &installs) ||
-        !loading_changes(a, s->root, &s->config, &s->repos, installs, &changes, s->diag))
+        !loading_here(&s->store, &s->host, installs, &effects, s->diag))
         return false;
+    EACH (notice, effects.notices)
+        fprintf(stderr, "%s\n", *notice);
     *env = env_current(a);
-    env_load(a, env, changes);
-    EACH (change, changes)
+    env_load(a, env, effects.changes);
+    EACH (change, effects.changes)
         strs_add_once(a, changed, change->name);
     return true;
 }

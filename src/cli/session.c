@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/module_names.h"
 #include "config/aliases.h"
 #include "host/platform.h"
 #include "profile/setup.h"
@@ -165,7 +166,8 @@ bool session_spec(struct session *s, struct spec *out)
 {
     size_t skipped = s->call.command->before_specs;
     strs words = {.at = s->call.words.at + skipped, .n = s->call.words.n - skipped};
-    if (!spec_parse(s->arena, spec_join_words(s->arena, words), out, s->diag))
+    if (!spec_parse(s->arena, spec_join_words(s->arena, module_names_as_specs(s, words)), out,
+                    s->diag))
         return false;
     *out = aliases_apply(s->arena, &s->repos, out, NULL);
     return true;

@@ -6,6 +6,8 @@
 #include <fnmatch.h>
 
 #define SUFFIXES "/modules/suffixes"
+#define MODULE_ENV "/modules/env"
+#define NOTICES "/modules/notices"
 
 /* A key with no value sets nothing, except in the maps whose keys are the site's own names. */
 static const struct {
@@ -16,12 +18,15 @@ static const struct {
     {"/providers", {.kind = YAML_LIST}},
     {"/packages", {.kind = YAML_MAP}},
     {SUFFIXES, {.kind = YAML_TEXT, .text = ""}},
+    {MODULE_ENV, {.kind = YAML_LIST}},
+    {NOTICES, {.kind = YAML_TEXT, .text = ""}},
 };
 
 /* A map in one of these places stands for a list of one, and so does not merge. */
 static bool is_list_of_maps(const char *path)
 {
-    return str_eq(path, "/caches") || fnmatch("/packages/*/externals", path, FNM_PATHNAME) == 0;
+    return str_eq(path, "/caches") || str_starts(path, MODULE_ENV "/") ||
+           fnmatch("/packages/*/externals", path, FNM_PATHNAME) == 0;
 }
 
 /* What a member of the map at `path` sets, or NULL. */
@@ -42,14 +47,14 @@ static const struct yaml *value_of(struct arena *a, const char *path, const stru
     return NULL;
 }
 
-/* The keys of `suffixes` are specs, which can be spelt in several ways. */
+/* Some keys are specs, which can be spelt in several ways. */
 static const char *key_of(struct arena *a, const char *path, const struct yaml *member)
 {
     struct spec spec;
     const char *key = member->key->text;
-    return str_eq(path, SUFFIXES) && spec_parse(a, key, &spec, &(struct diag){.arena = a})
-               ? spec_text(a, &spec)
-               : key;
+    bool is_spec = str_eq(path, SUFFIXES) || str_eq(path, MODULE_ENV) || str_eq(path, NOTICES);
+    return is_spec && spec_parse(a, key, &spec, &(struct diag){.arena = a}) ? spec_text(a, &spec)
+                                                                            : key;
 }
 
 /* For the one list to which a later file only adds. */

@@ -35,13 +35,37 @@ static bool is_suffix(const char *text)
     return true;
 }
 
-static struct module_rule read_suffix(struct reader *r, const struct yaml *value)
+static void read_suffix(struct reader *r, struct module_rule *rule)
 {
-    struct module_rule rule = {.spec = load_spec(r, value->key), .loc = value->key->loc};
-    rule.suffix = str_or(read_text(r, value), "");
-    if (!is_suffix(rule.suffix))
-        read_fail(r, value, "a suffix holds only letters, digits, `.`, `_` and `-`");
-    return rule;
+    rule->text = str_or(read_text(r, rule->written), "");
+    if (!is_suffix(rule->text))
+        read_fail(r, rule->written, "a suffix holds only letters, digits, `.`, `_` and `-`");
+}
+
+static void read_notice(struct reader *r, struct module_rule *rule)
+{
+    rule->text = str_trim(r->arena, str_or(read_prose(r, rule->written), ""));
+}
+
+static void read_env(struct reader *r, struct module_rule *rule)
+{
+    rule->env = load_env(r, &(struct recipe){.name = "`modules.env`"}, rule->written);
+}
+
+/* A map whose keys are specs. An empty value takes back what an earlier file has said. */
+static module_rules read_keyed_rules(struct reader *r, const struct yaml *map,
+                                     void (*read_value)(struct reader *, struct module_rule *))
+{
+    module_rules read = {0};
+    yaml_nodes values = read_map(r, map);
+    EACH (value, values) {
+        struct module_rule rule = {.spec = load_spec(r, (*value)->key),
+                                   .written = read_is_empty(*value) ? NULL : *value,
+                                   .loc = (*value)->key->loc};
+        read_value(r, &rule);
+        PUSH(r->arena, read, rule);
+    }
+    return read;
 }
 
 static const char *read_virtual(struct reader *r, const struct yaml *node)
@@ -66,7 +90,7 @@ struct module_settings module_settings_read(struct reader *r, const struct yaml 
     struct module_settings s = {.given = map != NULL};
     read_keys(r, map,
               "layout defaults exclude suffixes autoload hide_dependencies ld_library_path "
-              "openhpc_variables families level core");
+              "openhpc_variables families level core env notices");
     s.hierarchical = read_choice(r, read_key(map, "layout"), "flat hierarchical");
     s.autoload_all = read_choice(r, read_key(map, "autoload"), "needed all");
     if (read_key(map, "families"))
@@ -79,9 +103,9 @@ struct module_settings module_settings_read(struct reader *r, const struct yaml 
     s.defaults = read_rules(r, read_key(map, "defaults"));
     s.exclude = read_rules(r, read_key(map, "exclude"));
     s.core = read_rules(r, read_key(map, "core"));
-    yaml_nodes suffixes = read_map(r, read_key(map, "suffixes"));
-    EACH (suffix, suffixes)
-        PUSH(r->arena, s.suffixes, read_suffix(r, *suffix));
+    s.suffixes = read_keyed_rules(r, read_key(map, "suffixes"), read_suffix);
+    s.env = read_keyed_rules(r, read_key(map, "env"), read_env);
+    s.notices = read_keyed_rules(r, read_key(map, "notices"), read_notice);
     return s;
 }
 
@@ -93,15 +117,24 @@ static json_t *rules_to_json(struct arena *a, module_rules list)
     return array;
 }
 
+static json_t *keyed_rules_to_json(struct arena *a, module_rules list)
+{
+    json_t *object = json_object();
+    EACH (rule, list)
+        json_object_set_new(object, spec_text(a, &rule->spec),
+                            rule->text      ? json_text(rule->text)
+                            : rule->written ? read_as_json(rule->written, read_text_as_json)
+                                            : json_array());
+    return object;
+}
+
 json_t *module_settings_to_json(struct arena *a, const struct module_settings *settings)
 {
-    json_t *object = json_object(), *suffixes = json_object();
-    EACH (rule, settings->suffixes)
-        json_put(suffixes, spec_text(a, &rule->spec), rule->suffix);
+    json_t *object = json_object();
     json_put(object, "layout", settings->hierarchical ? "hierarchical" : "flat");
     json_object_set_new(object, "defaults", rules_to_json(a, settings->defaults));
     json_object_set_new(object, "exclude", rules_to_json(a, settings->exclude));
-    json_object_set_new(object, "suffixes", suffixes);
+    json_object_set_new(object, "suffixes", keyed_rules_to_json(a, settings->suffixes));
     json_put(object, "autoload", settings->autoload_all ? "all" : "needed");
     json_object_set_new(object, "hide_dependencies", json_boolean(!settings->show_dependencies));
     json_object_set_new(object, "ld_library_path", json_boolean(!settings->no_library_path));
@@ -109,5 +142,7 @@ json_t *module_settings_to_json(struct arena *a, const struct module_settings *s
     json_object_set_new(object, "families", json_texts(module_settings_families(a, settings)));
     json_put(object, "level", module_settings_level(settings));
     json_object_set_new(object, "core", rules_to_json(a, settings->core));
+    json_object_set_new(object, "env", keyed_rules_to_json(a, settings->env));
+    json_object_set_new(object, "notices", keyed_rules_to_json(a, settings->notices));
     return object;
 }

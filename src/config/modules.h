@@ -2,13 +2,15 @@
 #ifndef HPCPKG_CONFIG_MODULES_H
 #define HPCPKG_CONFIG_MODULES_H
 
-#include "spec/spec.h"
+#include "recipe/recipe.h"
 #include "util/json.h"
 #include "util/reader.h"
 
 struct module_rule {
     struct spec spec;
-    const char *suffix; /* under `suffixes` only */
+    const char *text; /* under `suffixes` and `notices` */
+    env_changes env;  /* under `env`, with the list that it was read from */
+    const struct yaml *written;
     struct loc loc;
 };
 typedef VEC(struct module_rule) module_rules;
@@ -18,7 +20,7 @@ struct module_settings {
     bool given; /* some file has the section */
     bool hierarchical, autoload_all, show_dependencies;
     bool no_openhpc_variables, no_library_path;
-    module_rules defaults, exclude, core, suffixes;
+    module_rules defaults, exclude, core, suffixes, env, notices;
     const strs *families; /* read these two through the functions below */
     const char *level;
 };

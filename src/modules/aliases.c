@@ -63,6 +63,8 @@ static bool makes_better_default(const struct module_entry *x, const struct modu
     order = order ? order : y->node->install.is_broken - x->node->install.is_broken;
     order = order ? order : y->of_working_tree - x->of_working_tree;
     order = order ? order : is_only_needed_of_host(y) - is_only_needed_of_host(x);
+    /* Where the node is not known, it may be any. */
+    order = order || by_cpu ? order : (x->top_rank < y->top_rank) - (x->top_rank > y->top_rank);
     order = order ? order : compare_releases(x->node, y->node);
     order = order || !by_cpu ? order : compare_targets(x, y);
     return (order ? order : compare_builds(x, y)) > 0;
@@ -94,6 +96,14 @@ static void offer_by_cpu(struct arena *a, struct module_alias *alias, struct mod
     for (size_t i = kept; i > at; i--)
         list->at[i] = list->at[i - 1];
     list->at[at] = entry;
+}
+
+static void list_for(struct arena *a, struct module_alias *alias, struct module_entry *entry)
+{
+    EACH (other, alias->listed)
+        if (asks_no_more(*other, entry))
+            return;
+    PUSH(a, alias->listed, entry);
 }
 
 static bool comes_of_a_tree(const struct node *node)
@@ -130,6 +140,8 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings)
             if (!alias->entry || makes_better_default(*entry, alias->entry, false))
                 alias->entry = *entry;
             offer_by_cpu(a, alias, *entry);
+            if (i == COUNT(keys) - 1 && !(*entry)->hidden)
+                list_for(a, alias, *entry);
         }
     }
     EACH (alias, found) {
@@ -160,6 +172,31 @@ const char *module_short_name(const struct layout *layout, const struct module_e
             str_eq(alias->entry->name, entry->name))
             return str_fmt(a, "%s/%s", entry->node->name, alias->alias);
     return entry->name;
+}
+
+bool module_alias_is_listed_everywhere(const struct module_alias *alias)
+{
+    EACH (entry, alias->listed)
+        if (!(*entry)->targets.n)
+            return true;
+    return false;
+}
+
+static bool runs_on(struct arena *a, const struct module_entry *entry, const char *runs)
+{
+    EACH (target, entry->targets)
+        if (!strstr(runs, str_fmt(a, ":%s:", *target)))
+            return false;
+    return true;
+}
+
+const struct module_entry *module_alias_on(struct arena *a, const struct module_alias *alias,
+                                           const char *runs)
+{
+    EACH (entry, alias->by_cpu)
+        if (runs && *runs && runs_on(a, *entry, runs))
+            return *entry;
+    return alias->entry;
 }
 
 nodes module_in_force(struct layout *layout, nodes installs)

@@ -28,6 +28,11 @@ const char *helpers_refusal_path(struct arena *a, const char *root, const char *
     return str_fmt(a, "%s/cpu-1.%s", root_path(a, root, ROOT_MODULES), system);
 }
 
+const char *helpers_alias_variable(struct arena *a, const char *package)
+{
+    return str_fmt(a, "__HPCPKG_AS_%s", str_env_name(a, package));
+}
+
 bool helpers_exist(struct arena *a, const char *root)
 {
     for (size_t i = 0; i < COUNT(SYSTEMS); i++)

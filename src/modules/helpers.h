@@ -12,6 +12,9 @@
 /* The folder of the modules of the named stack that is loaded, if one is. */
 #define STACK_VARIABLE "__HPCPKG_STACK"
 
+/* Under Lmod, it holds the full name of the package's module if that was loaded as NAME/VERSION. */
+const char *helpers_alias_variable(struct arena *a, const char *package);
+
 /* `system` is "tcl" or "lua". */
 const char *helpers_path(struct arena *a, const char *root, const char *system);
 /* What a module reads besides, if it needs more of a CPU than the architecture's baseline. */

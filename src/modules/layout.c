@@ -34,6 +34,14 @@ const char *level_dir(struct arena *a, const char *tree, const char *system, con
     return *level ? path_join(a, levels_dir(a, tree, system), level) : path_join(a, tree, system);
 }
 
+const char *module_name_hash(const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    bool found =
+        dash && strlen(dash + 1) == SHORT_HASH && strspn(dash + 1, HASH_DIGITS) == SHORT_HASH;
+    return found ? dash + 1 : NULL;
+}
+
 static bool fits_any(struct arena *a, const struct node *node, module_rules list)
 {
     EACH (rule, list)
@@ -127,6 +135,15 @@ strs layout_families(struct layout *layout, struct module_entry *entry)
     return families;
 }
 
+bool entry_fits(struct arena *a, const struct module_entry *entry, const struct spec *spec)
+{
+    const struct node *node = entry->node;
+    if (!entry->is_host_compiler)
+        return node_satisfies(a, node, spec);
+    return spec->terms.n == 1 && str_eq(spec->terms.at[0].name, node->name) &&
+           versions_contain(spec->terms.at[0].versions, node->version);
+}
+
 const char *compiler_level(struct arena *a, const struct node *compiler)
 {
     return str_fmt(a, "%s-%s", compiler->name, compiler->version.text);
@@ -159,9 +176,7 @@ static struct module_entry *host_compiler_entry(struct layout *layout, const str
                                    .has_module = true,
                                    .is_host_compiler = true};
     EACH (rule, layout->settings->defaults)
-        entry->pinned |= rule->spec.terms.n == 1 &&
-                         str_eq(rule->spec.terms.at[0].name, node->name) &&
-                         versions_contain(rule->spec.terms.at[0].versions, node->version);
+        entry->pinned |= entry_fits(a, entry, &rule->spec);
     map_put(a, &layout->entries, level, entry);
     return entry;
 }
@@ -174,18 +189,12 @@ static struct module_entry *compiler_entry(struct layout *layout, const struct n
     return entry->level_below ? entry : NULL;
 }
 
-/* A compiler's libraries are found through RPATHs, and what it built does not need its module. */
-static bool is_used_at_run_time(const struct edge *edge)
-{
-    return edge->types & (DEP_LINK | DEP_RUN);
-}
-
 static void put_in_hierarchy(struct layout *layout, struct module_entry *entry)
 {
     struct arena *a = layout->arena;
     const struct node *node = entry->node;
     EACH (edge, node->deps)
-        if (!entry->provider && is_used_at_run_time(edge))
+        if (!entry->provider && (edge->types & DEP_IN_USE))
             entry->provider = layout_entry(layout, edge->node)->provider;
     /* A compiler stays in the core whatever built it, so that it is never in its own level. */
     if (entry->has_module && layout_usage(layout, entry)->is_compiler)
@@ -208,7 +217,7 @@ static void put_in_hierarchy(struct layout *layout, struct module_entry *entry)
     entry->hidden &= !entry->level_below;
 }
 
-static const struct module_settings *settings_of_upstream(struct layout *layout, const char *root)
+const struct module_settings *layout_upstream_settings(struct layout *layout, const char *root)
 {
     struct module_settings *settings = map_get(&layout->upstream_settings, root);
     if (!settings) {
@@ -225,11 +234,11 @@ static const char *suffixed_version(struct layout *layout, const struct node *no
     struct arena *a = layout->arena;
     const char *upstream = node->install.upstream;
     module_rules suffixes =
-        (upstream ? settings_of_upstream(layout, upstream) : layout->settings)->suffixes;
+        (upstream ? layout_upstream_settings(layout, upstream) : layout->settings)->suffixes;
     strs parts = STRS(a, node->version.text);
     EACH (rule, suffixes)
-        if (*rule->suffix && node_satisfies(a, node, &rule->spec))
-            strs_add_once(a, &parts, rule->suffix);
+        if (*rule->text && node_satisfies(a, node, &rule->spec))
+            strs_add_once(a, &parts, rule->text);
     return strs_join(a, parts, "-");
 }
 
@@ -283,7 +292,7 @@ static void add_host_copy(struct arena *a, struct module_entry *entry, struct mo
 static void find_host_copies(struct layout *layout, struct module_entry *entry)
 {
     EACH (edge, entry->node->deps) {
-        if (!is_used_at_run_time(edge))
+        if (!(edge->types & DEP_IN_USE))
             continue;
         struct module_entry *below = layout_entry(layout, edge->node);
         if (edge->node->external && !below->user)
@@ -333,47 +342,18 @@ strs layout_opened(struct arena *a, struct layout *layout, const struct module_e
     strs folders = {0};
     if (!entry->level_below)
         return folders;
-    for (size_t i = layout->upstreams.n; i-- > 0;)
-        if (settings_of_upstream(layout, layout->upstreams.at[i])->hierarchical)
-            PUSH(a, folders,
-                 level_dir(a, tree_dir(a, layout->upstreams.at[i], NULL), system,
-                           entry->level_below));
     PUSH(a, folders, level_dir(a, layout_tree(a, layout), system, entry->level_below));
+    EACH (upstream, layout->upstreams)
+        if (layout_upstream_settings(layout, *upstream)->hierarchical)
+            PUSH(a, folders,
+                 level_dir(a, tree_dir(a, *upstream, NULL), system, entry->level_below));
     return folders;
 }
 
-/* A library is found through its RPATH. It needs more only if it reads variables of its own, or
- * comes with a launcher, as an MPI does. */
-static bool is_needed(struct layout *layout, const struct edge *edge,
-                      struct module_entry *dependency)
+const char *entry_name(struct arena *a, const struct module_entry *entry, bool as_listed)
 {
-    return (edge->types & DEP_RUN) || layout->settings->autoload_all ||
-           layout_usage(layout, dependency)->env.n || layout_families(layout, dependency).n;
-}
-
-module_entries layout_needs(struct layout *layout, struct module_entry *entry)
-{
-    if (entry->needs)
-        return *entry->needs;
-    struct arena *a = layout->arena;
-    module_entries found = {0}, *needs = NEW(a, module_entries);
-    EACH (edge, entry->node->deps) {
-        if (!is_used_at_run_time(edge))
-            continue;
-        struct module_entry *dependency = layout_entry(layout, edge->node);
-        module_entries nearest = is_needed(layout, edge, dependency)
-                                     ? (module_entries){.at = &dependency, .n = 1}
-                                     : layout_needs(layout, dependency);
-        EACH (need, nearest)
-            PUSH(a, found, *need);
-    }
-    EACH (need, found) {
-        if ((*need)->last_needed_by != entry)
-            PUSH(a, *needs, *need);
-        (*need)->last_needed_by = entry;
-    }
-    entry->needs = needs;
-    return *needs;
+    return as_listed ? str_fmt(a, "%s/%s", entry->node->name, entry->suffixed_version)
+                     : entry->name;
 }
 
 /* Every build of one release of a compiler heads the same level, and any of them will do. */

@@ -12,6 +12,10 @@
 /* The level that is in view from the start. The flat layout has no other. */
 #define CORE_LEVEL ""
 
+/* The edges that matter to a module. A compiler's libraries are found through RPATHs, and what it
+ * built does not need its module. */
+#define DEP_IN_USE (DEP_LINK | DEP_RUN)
+
 typedef VEC(struct module_entry *) module_entries;
 
 /* Where the module of an install goes, of an MPI of the host, or of a compiler of the host that
@@ -43,8 +47,12 @@ struct module_entry {
     struct module_entry *provider; /* of the level's virtual, at or below this node */
     const struct usage *usage;
     const char *problem;
+
+    /* Private to needs.c, site.c and variables.c. */
     const module_entries *needs;
     const struct module_entry *last_needed_by;
+    const struct site_additions *site;
+    const strs *pkg_config_dirs;
 };
 
 /* Start one with all but the last four members. It remembers what it has worked out. */
@@ -56,6 +64,7 @@ struct layout {
     struct host *host;           /* set only to write modules */
     struct store *store;         /* may be NULL, if no short name is asked for */
     strs upstreams;              /* their roots, the nearest first; needed only to write modules */
+    bool leaves_the_site;        /* as an image does, which so gets no `env` and no `notices` */
     /* For the tree of one named stack, and not the root's own: that stack and what it reaches. */
     const struct profile *stack;
     const struct tenures *of_stack;
@@ -78,11 +87,15 @@ const struct usage *layout_usage(struct layout *layout, struct module_entry *ent
 /* Why layout_usage is empty, or NULL. */
 const char *layout_problem(struct layout *layout, struct module_entry *entry);
 strs layout_families(struct layout *layout, struct module_entry *entry);
-/* The nearest dependencies that have to be in the environment for it to run. */
-module_entries layout_needs(struct layout *layout, struct module_entry *entry);
-/* The folders that loading it puts in view, the first in line last. */
+/* Those that an upstream's modules were written with. */
+const struct module_settings *layout_upstream_settings(struct layout *layout, const char *root);
+/* The folders that loading it puts in view, in order. */
 strs layout_opened(struct arena *a, struct layout *layout, const struct module_entry *entry,
                    const char *system);
+/* Whether a spec of the settings speaks of it. */
+bool entry_fits(struct arena *a, const struct module_entry *entry, const struct spec *spec);
+/* With `as_listed`, it lacks the hash, as in `module avail`. */
+const char *entry_name(struct arena *a, const struct module_entry *entry, bool as_listed);
 /* The name of what has to be loaded for its level to be in view. It must have a parent. */
 const char *entry_prerequisite(const struct module_entry *entry);
 /* The names of the modules that lead from the core to its level. */
@@ -93,6 +106,8 @@ bool entry_sees(const struct module_entry *entry, const struct module_entry *oth
 bool entry_is_below(const struct module_entry *entry, const struct module_entry *other);
 
 const char *compiler_level(struct arena *a, const struct node *compiler);
+/* The start of a hash that a full name ends with, or NULL for another name. */
+const char *module_name_hash(const char *name);
 /* The folder that holds a named stack's modules, or with NULL the root's own. */
 const char *tree_dir(struct arena *a, const char *root, const char *stack);
 const char *layout_tree(struct arena *a, const struct layout *layout);

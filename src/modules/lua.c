@@ -2,13 +2,9 @@
 #include "modules/helpers.h"
 #include "modules/module.h"
 
-#define HEADER "--" MODULE_SIGNATURE
+#include <inttypes.h>
 
-/* Holds the full name of the module that was loaded under an alias. */
-static const char *alias_variable(struct arena *a, const struct module_entry *entry)
-{
-    return str_fmt(a, "__HPCPKG_AS_%s", str_env_name(a, entry->node->name));
-}
+#define HEADER "--" MODULE_SIGNATURE
 
 static void add_string(struct buf *b, const char *text)
 {
@@ -82,10 +78,10 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
     EACH (family, m->families)
         CALL(&b, "family", *family);
     EACH (need, m->needs)
-        buf_fmt(&b, "if os.getenv(\"%s\") ~= \"%s\" then depends_on(\"%s\") end\n",
-                alias_variable(a, *need), (*need)->name, (*need)->name);
-    EACH (folder, opened)
-        CALL(&b, "prepend_path", "MODULEPATH", *folder);
+        CALL(&b, "hpcpkg.depends_on", (*need)->name,
+             helpers_alias_variable(a, (*need)->node->name));
+    if (opened.n)
+        CALL(&b, "hpcpkg.open_level", strs_join(a, opened, ":"));
     add_list_items(&b, "", m->list_items);
     if (m->man_pages.n) {
         buf_add(&b, "hpcpkg.keep_system_man_pages(function()\n");
@@ -95,28 +91,36 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
     buf_add(&b, m->assignments.n ? "\n" : "");
     EACH (each, m->assignments)
         add_assignment(&b, each);
+    EACH (notice, m->notices) {
+        buf_add(&b, "if mode() == \"load\" then LmodMessage(");
+        add_string(&b, *notice);
+        buf_add(&b, ") end\n");
+    }
     return buf_text(&b);
 }
 
-/* An expression for the full name that the alias leads to on this node. */
-static const char *choice(struct arena *a, const struct module_alias *alias)
+/* Adds the condition that the node runs the entry, and an `and`; nothing for the baseline. */
+static void add_runs_and(struct buf *b, const struct module_entry *entry)
+{
+    EACH (target, entry->targets)
+        buf_fmt(b, "runs:find(\":%s:\", 1, true) and ", *target);
+}
+
+/* An expression for the name of the module that the alias leads to on this node. */
+static const char *choice(struct arena *a, const struct module_alias *alias, bool as_listed)
 {
     struct buf b = {.arena = a};
     EACH (entry, alias->by_cpu) {
-        EACH (target, (*entry)->targets)
-            buf_fmt(&b, "runs:find(\":%s:\", 1, true) and ", *target);
+        add_runs_and(&b, *entry);
         buf_fmt(&b, "%s\"%s\"\n    or ", (*entry)->targets.n ? "" : "runs ~= \"\" and ",
-                (*entry)->name);
+                entry_name(a, *entry, as_listed));
     }
-    add_string(&b, alias->entry->name);
+    add_string(&b, entry_name(a, alias->entry, as_listed));
     return buf_text(&b);
 }
 
-/* The line that has to precede it. */
-static const char *before_choice(const struct module_alias *alias)
-{
-    return alias->by_cpu.n ? "local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n" : "";
-}
+/* The line that has to precede both. */
+#define RUNS "local runs = os.getenv(\"" CPU_VARIABLE "\") or \"\"\n"
 
 /* Opens a block for when a stack of this root is loaded, whose tree is then `stack`. */
 static void add_if_in_stack(struct buf *b, const char *stack_trees)
@@ -126,46 +130,91 @@ static void add_if_in_stack(struct buf *b, const char *stack_trees)
     buf_add(b, ", 1, true) == 1 then\n");
 }
 
-static void add_hidden_file(struct buf *b, const struct module_folder *folder, const char *name)
+/* By its path, since another root or stack may list the same name. */
+static void add_hidden_file(struct buf *b, const struct module_folder *folder, const char *version)
 {
     struct arena *a = b->arena;
     const char *level_folder = level_dir(a, folder->tree, LUA_MODULES.name, folder->level);
-    CALL(b, "hide_modulefile", str_fmt(a, "%s/%s.lua", level_folder, name));
+    if (!str_eq(version, DEFAULT_ALIAS))
+        CALL(b, "hide_modulefile",
+             str_fmt(a, "%s/%s/%s.lua", level_folder, folder->siblings.at[0]->node->name, version));
 }
 
-static const char *alias_name(struct arena *a, const struct module_alias *alias)
+/* The host's compilers have no hash. This hides those that are no better off than `tenure`. */
+static void add_hidden_compilers(struct buf *b, const struct module_folder *folder,
+                                 enum tenure tenure)
 {
-    return str_fmt(a, "%s/%s", alias->entry->node->name, alias->alias);
-}
-
-static void add_giving_way(struct buf *b, const struct module_folder *folder)
-{
-    add_if_in_stack(b, folder->stack_trees);
-    EACH (alias, folder->aliases)
-        if (!str_eq(alias->alias, DEFAULT_ALIAS))
-            add_hidden_file(b, folder, alias_name(b->arena, alias));
     EACH (entry, folder->siblings)
-        add_hidden_file(b, folder, (*entry)->name);
-    buf_add(b, "else\n");
+        if ((*entry)->is_host_compiler && (*entry)->tenure >= tenure)
+            add_hidden_file(b, folder, (*entry)->suffixed_version);
 }
 
+/* Of the defaults in all folders on the path, Lmod takes the highest, and Modules the first. So one
+ * that comes after another root's is not declared. A file knows itself by its mark, since its
+ * folder may be on the path by another name. */
+static void add_default(struct buf *b, const struct module_folder *folder,
+                        const struct module_alias *alias)
+{
+    size_t listed = 0;
+    EACH (other, folder->aliases)
+        listed += other->listed.n > 0;
+    buf_fmt(b, "local default = %s\n", choice(b->arena, alias, false));
+    if (listed > 1) /* `avail` marks only a default that it lists, and cannot be told otherwise */
+        buf_fmt(
+            b,
+            "local command = io.open(\"/proc/self/cmdline\")\n"
+            "if command and command:read(\"*a\"):find(\"%%cava?i?l?%%c\") then default = %s end\n"
+            "if command then command:close() end\n",
+            choice(b->arena, alias, true));
+    buf_fmt(
+        b,
+        "local mark, first = \"%016" PRIx64 "\"\n"
+        "for folder in (os.getenv(\"MODULEPATH\") or \"\"):gmatch(\"[^:]+\") do\n"
+        "    local file = not first and io.open(folder .. \"/%s/.modulerc.lua\")\n"
+        "    if file then first = file:read(\"*a\"):match('first = \"(%%x+)'); file:close() end\n"
+        "end\n"
+        "if (first or mark) == mark then module_version(default, \"" DEFAULT_ALIAS "\") end\n",
+        hash_bytes(folder->root, strlen(folder->root)), alias->entry->node->name);
+}
+
+static void add_alias(struct buf *b, const struct module_folder *folder,
+                      const struct module_alias *alias)
+{
+    if (str_eq(alias->alias, DEFAULT_ALIAS)) {
+        add_default(b, folder, alias);
+    } else if (!alias->listed.n) {
+        add_hidden_file(b, folder, alias->alias);
+    } else if (!module_alias_is_listed_everywhere(alias)) {
+        buf_add(b, "if not (runs == \"\"");
+        EACH (entry, alias->listed) {
+            buf_add(b, " or ");
+            add_runs_and(b, *entry);
+            buf_add(b, "true");
+        }
+        buf_add(b, ") then\n    ");
+        add_hidden_file(b, folder, alias->alias);
+        buf_add(b, "end\n");
+    }
+}
+
+/* `module avail` has the files of the aliases, and none with a hash. */
 static const char *modulerc(struct arena *a, const struct module_folder *folder)
 {
     struct buf b = {.arena = a};
-    buf_add(&b, HEADER);
-    if (folder->stack_trees)
-        add_giving_way(&b, folder);
-    EACH (alias, folder->aliases)
-        if (str_eq(alias->alias, DEFAULT_ALIAS))
-            buf_fmt(&b, "%smodule_version(%s, \"%s\")\n", before_choice(alias), choice(a, alias),
-                    alias->alias);
-        else
-            CALL(&b, "hide_version", alias_name(a, alias));
+    buf_add(&b, HEADER RUNS);
     EACH (entry, folder->siblings)
-        if ((*entry)->borrowed || (*entry)->tenure == TENURE_UNSEEN)
-            add_hidden_file(&b, folder, (*entry)->name);
-        else if ((*entry)->hidden)
+        if (!(*entry)->is_host_compiler)
             CALL(&b, "hide_version", (*entry)->name);
+    if (folder->stack_trees) {
+        add_if_in_stack(&b, folder->stack_trees);
+        EACH (alias, folder->aliases)
+            add_hidden_file(&b, folder, alias->alias);
+        add_hidden_compilers(&b, folder, TENURE_CURRENT);
+        buf_add(&b, "else\n");
+    }
+    EACH (alias, folder->aliases)
+        add_alias(&b, folder, alias);
+    add_hidden_compilers(&b, folder, TENURE_UNSEEN);
     buf_add(&b, folder->stack_trees ? "end\n" : "");
     return buf_text(&b);
 }
@@ -174,13 +223,13 @@ static const char *modulerc(struct arena *a, const struct module_folder *folder)
  * find its like after a swap. A link would not do either, since it may change before unloading. */
 static const char *alias_file(struct arena *a, const struct module_alias *alias)
 {
-    const char *variable = alias_variable(a, alias->entry);
+    const char *variable = helpers_alias_variable(a, alias->entry->node->name);
     return str_fmt(a,
                    HEADER "%slocal name = mode() == \"unload\" and os.getenv(\"%s\") or %s\n"
                           "local file = myFileName():gsub(\"[^/]*/[^/]*$\", name .. \".lua\")\n"
                           "if isFile(file) then assert(loadfile(file))() end\n"
                           "setenv(\"%s\", name)\n",
-                   before_choice(alias), variable, choice(a, alias), variable);
+                   alias->by_cpu.n ? RUNS : "", variable, choice(a, alias, false), variable);
 }
 
 static const char *stack_file(struct arena *a, const char *name, const char *tree)

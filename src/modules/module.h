@@ -20,10 +20,11 @@ struct module {
     const struct module_entry *entry;
     const char *root;
     const char *stack; /* the module of the named stack in whose tree it is, or NULL */
-    strs help, whatis;
+    strs help, whatis, notices;
     strs families;
-    strs targets;           /* it is refused on a node that cannot run one of these */
-    module_entries needs;   /* to load with it */
+    strs targets;         /* it is refused on a node that cannot run one of these */
+    module_entries needs; /* to load with it */
+    strs includes;        /* the modules whose changes it makes itself, in place of loading them */
     env_changes list_items; /* only ENV_PREPEND and ENV_APPEND */
     env_changes man_pages;  /* those of MANPATH, which must not hide the system's own pages */
     VEC(struct assignment) assignments;
@@ -34,7 +35,7 @@ struct module {
 
 /* The modules of one package in one level of a tree. */
 struct module_folder {
-    const char *tree, *level;
+    const char *root, *tree, *level;
     module_entries siblings;
     module_aliases aliases;
     /* In the own tree of a root that has named stacks, how the paths of their trees start. */
@@ -64,7 +65,12 @@ struct module_system {
 extern const struct module_system TCL_MODULES, LUA_MODULES;
 
 struct module module_for(struct arena *a, struct layout *layout, struct module_entry *entry);
-/* What loading all of `roots` and all that they need would change, in order. */
-env_changes module_changes(struct layout *layout, module_entries roots);
+
+struct module_effects {
+    env_changes changes; /* in order */
+    strs notices;
+};
+/* Of loading all of `roots` and all that they need. */
+struct module_effects module_effects(struct layout *layout, module_entries roots);
 
 #endif

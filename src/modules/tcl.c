@@ -95,6 +95,8 @@ static void add_relations(struct buf *b, const struct module *m)
         add_line(b, "prereq", entry_prerequisite(entry));
     EACH (need, m->needs)
         add_line(b, "depends-on", (*need)->name);
+    if (m->includes.n)
+        buf_fmt(b, "includes %s\n", strs_join(b->arena, m->includes, " "));
 }
 
 static const char *modulefile(struct arena *a, const struct module *m, strs opened)
@@ -112,8 +114,8 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
     buf_char(&b, '\n');
     add_relations(&b, m);
     buf_char(&b, '\n');
-    EACH (folder, opened) {
-        add_change(&b, "prepend-path", "MODULEPATH", *folder);
+    if (opened.n) {
+        add_change(&b, "prepend-path", "MODULEPATH", strs_join(a, opened, ":"));
         buf_char(&b, '\n');
     }
     add_list_items(&b, "", m->list_items);
@@ -125,61 +127,91 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
     buf_add(&b, m->assignments.n ? "\n" : "");
     EACH (each, m->assignments)
         add_assignment(&b, each);
+    EACH (notice, m->notices)
+        add_line(&b, "notice", *notice);
     return buf_text(&b);
 }
 
-static void add_alias(struct buf *b, const struct module_alias *alias)
+/* Sets a variable to that of the environment, or to nothing. */
+static void add_reading(struct buf *b, const char *name, const char *variable)
 {
-    if (!alias->by_cpu.n) {
-        buf_fmt(b, "module-version %s %s\n", alias->entry->name, alias->alias);
-        return;
-    }
-    buf_add(b, "set runs [split [lindex [array get ::env " CPU_VARIABLE "] 1] :]\n");
+    buf_fmt(b, "set %s [expr {[info exists ::env(%s)] ? $::env(%s) : {}}]\n", name, variable,
+            variable);
+}
+
+/* The condition that the node is known to run the entry. */
+static void add_runs(struct buf *b, const struct module_entry *entry)
+{
+    EACH (target, entry->targets)
+        buf_fmt(b, "%s[string match *:%s:* $runs]", target == entry->targets.at ? "" : " && ",
+                *target);
+    buf_add(b, entry->targets.n ? "" : "$runs ne {}");
+}
+
+static void add_alias(struct buf *b, const struct module_alias *alias, bool as_listed)
+{
     EACH (entry, alias->by_cpu) {
-        buf_add(b, entry == alias->by_cpu.at ? "if {" : "} elseif {");
-        EACH (target, (*entry)->targets)
-            buf_fmt(b, "%s{%s} in $runs", target == (*entry)->targets.at ? "" : " && ", *target);
-        buf_fmt(b, "%s} {\n    module-version %s %s\n", (*entry)->targets.n ? "" : "$runs ne {}",
-                (*entry)->name, alias->alias);
+        buf_add(b, entry == alias->by_cpu.at ? "    if {" : " elseif {");
+        add_runs(b, *entry);
+        buf_fmt(b, "} {\n        module-version %s %s\n    }",
+                entry_name(b->arena, *entry, as_listed), alias->alias);
     }
-    buf_fmt(b, "} else {\n    module-version %s %s\n}\n", alias->entry->name, alias->alias);
+    buf_fmt(b, "%s    module-version %s %s\n%s", alias->by_cpu.n ? " else {\n    " : "",
+            entry_name(b->arena, alias->entry, as_listed), alias->alias,
+            alias->by_cpu.n ? "    }\n" : "");
 }
 
-/* Modules hides by name, which would take the upstream's own module out of `avail` too. */
-static void add_borrowed(struct buf *b, const char *level_folder, const struct module_entry *entry)
+static void add_listed_alias(struct buf *b, const struct module_alias *alias)
 {
-    buf_fmt(
-        b,
-        "if {[llength [info commands module-hide]] && [module-info command] ne {avail}} {\n"
-        "    module-hide %s\n"
-        "} elseif {[llength [info commands hide-modulefile]] && ![llength [info commands module-info]]} {\n",
-        entry->name);
-    add_line(b, "    hide-modulefile", path_join(b->arena, level_folder, entry->name));
-    buf_add(b, "}\n");
+    bool everywhere = module_alias_is_listed_everywhere(alias);
+    buf_add(b, everywhere ? "    " : "    if {$runs eq {}");
+    for (size_t i = 0; !everywhere && i < alias->listed.n; i++) {
+        buf_add(b, " || ");
+        add_runs(b, alias->listed.at[i]);
+    }
+    buf_fmt(b, "%smodule-virtual %s/%s %s%s\n", everywhere ? "" : "} {", alias->entry->node->name,
+            alias->alias, path_base(alias->entry->name), everywhere ? "" : "}");
 }
 
-/* The first way to hide came with Modules 4.6, and the second is Lmod's. */
-static void add_hiding(struct buf *b, const char *level_folder, const struct module_entry *entry)
+/* A dependency's module is still found by whoever asks for its package. */
+static bool hides_softly(const struct module_entry *entry)
 {
-    if (entry->tenure == TENURE_UNSEEN) {
-        buf_fmt(b, "if {[llength [info commands module-hide]]} {module-hide %s}\n", entry->name);
-        buf_add(b, "if {[llength [info commands hide-version]]} {hide-modulefile");
-        add_word(b, path_join(b->arena, level_folder, entry->name));
-        buf_add(b, "}\n");
-    } else if (entry->borrowed) {
-        add_borrowed(b, level_folder, entry);
-    } else if (entry->hidden) {
-        buf_fmt(b,
-                "if {[llength [info commands module-hide]]} {module-hide --soft %s}\n"
-                "if {[llength [info commands hide-version]]} {hide-version %s}\n",
-                entry->name, entry->name);
-    }
+    return entry->hidden && !entry->borrowed && entry->tenure != TENURE_UNSEEN;
+}
+
+/* To `module avail`, the short names are the modules. */
+static void add_listing(struct buf *b, const struct module_folder *folder)
+{
+    EACH (entry, folder->siblings)
+        if (!(*entry)->is_host_compiler || (*entry)->tenure == TENURE_UNSEEN)
+            buf_fmt(b, "    module-hide %s%s\n", hides_softly(*entry) ? "--soft " : "",
+                    (*entry)->name);
+    EACH (alias, folder->aliases)
+        if (alias->listed.n)
+            add_listed_alias(b, alias);
+    EACH (alias, folder->aliases)
+        if (str_eq(alias->alias, DEFAULT_ALIAS))
+            add_alias(b, alias, true);
+}
+
+/* Modules hides by name, and Lmod can by path, which leaves an upstream's own module in view. */
+static void add_hiding(struct buf *b, const struct module_folder *folder,
+                       const struct module_entry *entry)
+{
+    const char *level_folder = level_dir(b->arena, folder->tree, TCL_MODULES.name, folder->level);
+    bool unseen = entry->borrowed || entry->tenure == TENURE_UNSEEN;
+    if (!unseen && !entry->hidden)
+        return;
+    buf_add(b, unseen ? "    if {$lmod} {hide-modulefile" : "    if {$lmod} {hide-version");
+    add_word(b, unseen ? path_join(b->arena, level_folder, entry->name) : entry->name);
+    buf_fmt(b, "} elseif {$hides} {module-hide %s%s}\n", unseen ? "" : "--soft ", entry->name);
 }
 
 /* Opens a block for when a stack of this root is loaded, whose tree is then `$stack`. */
 static void add_if_in_stack(struct buf *b, const char *stack_trees)
 {
-    buf_add(b, "set stack [lindex [array get ::env " STACK_VARIABLE "] 1]\nif {[string first");
+    add_reading(b, "stack", STACK_VARIABLE);
+    buf_add(b, "if {[string first");
     add_word(b, stack_trees);
     buf_add(b, " $stack] == 0} {\n");
 }
@@ -191,28 +223,40 @@ static void add_giving_way(struct buf *b, const struct module_folder *folder)
     buf_add(b, "    foreach name {");
     EACH (entry, folder->siblings)
         buf_fmt(b, "%s%s", entry == folder->siblings.at ? "" : " ", (*entry)->name);
-    buf_fmt(
-        b,
-        "} {\n"
-        "        if {[llength [info commands module-hide]] && ![file exists $stack/%s/$name]} {\n"
-        "            module-hide --soft $name\n"
-        "        }\n"
-        "    }\n"
-        "} else {\n",
-        level_dir(b->arena, ".", TCL_MODULES.name, folder->level));
+    buf_fmt(b,
+            "} {\n"
+            "        if {$hides && ![file exists $stack/%s/$name]} {module-hide --soft $name}\n"
+            "    }\n"
+            "} else",
+            level_dir(b->arena, ".", TCL_MODULES.name, folder->level));
 }
 
+static bool depends_on_cpu(const struct module_folder *folder)
+{
+    EACH (entry, folder->siblings)
+        if ((*entry)->targets.n)
+            return true;
+    return false;
+}
+
+/* Only Modules has `is-loaded` here, and from 4.6 on it can hide. */
 static const char *modulerc(struct arena *a, const struct module_folder *folder)
 {
     struct buf b = {.arena = a};
-    buf_add(&b, HEADER);
+    buf_add(&b, HEADER "set lmod [expr {[info commands is-loaded] eq {}}]\n"
+                       "set hides [expr {!$lmod && [info commands module-hide] ne {}}]\n");
+    if (depends_on_cpu(folder))
+        add_reading(&b, "runs", CPU_VARIABLE);
     if (folder->stack_trees)
         add_giving_way(&b, folder);
+    buf_add(&b, "if {$hides && [module-info command] in {avail spider}} {\n");
+    add_listing(&b, folder);
+    buf_add(&b, "} else {\n");
     EACH (alias, folder->aliases)
-        add_alias(&b, alias);
+        add_alias(&b, alias, false);
     EACH (entry, folder->siblings)
-        add_hiding(&b, level_dir(a, folder->tree, TCL_MODULES.name, folder->level), *entry);
-    buf_add(&b, folder->stack_trees ? "}\n" : "");
+        add_hiding(&b, folder, *entry);
+    buf_add(&b, "}\n");
     return buf_text(&b);
 }
 
@@ -240,13 +284,8 @@ static const char *stack_guard(struct arena *a, const char *stack_trees)
     buf_add(
         &b,
         "    if {[module-info mode load] && [string first $stack/ $ModulesCurrentModulefile] != 0} {\n"
-        "        set message \"[module-info name] is not part of " STACK_PACKAGE
+        "        hpcpkgRefuse \"[module-info name] is not part of " STACK_PACKAGE
         "/[file tail $stack], which is loaded\"\n"
-        "        if {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}} {\n"
-        "            error $message\n"
-        "        }\n"
-        "        puts stderr \"ERROR: $message\"\n"
-        "        break\n"
         "    }\n"
         "}\n");
     return buf_text(&b);

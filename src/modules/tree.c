@@ -170,8 +170,9 @@ static bool write_aliases(struct updater *u, const struct module_system *system,
                           module_entries siblings, module_aliases aliases)
 {
     struct arena *a = u->layout->arena;
-    struct module_folder folder = {u->tree, siblings.at[0]->level, siblings, aliases,
-                                   u->stacks.n ? tree_dir(a, u->layout->root, "") : NULL};
+    struct module_folder folder = {
+        u->layout->root, u->tree, siblings.at[0]->level,
+        siblings,        aliases, u->stacks.n ? tree_dir(a, u->layout->root, "") : NULL};
     EACH (alias, aliases)
         if (system->alias_file && !str_eq(alias->alias, DEFAULT_ALIAS) &&
             !write_unless_taken(u, path_beside(u->layout, system, alias->entry, alias->alias),
@@ -222,12 +223,6 @@ static bool write_stack_files(struct updater *u, const struct module_system *sys
     return true;
 }
 
-static bool ends_in_short_hash(const char *name)
-{
-    const char *dash = strrchr(name, '-');
-    return dash && strlen(dash + 1) == SHORT_HASH && strspn(dash + 1, HASH_DIGITS) == SHORT_HASH;
-}
-
 /* A site's copy of a file of ours has the signature too, but not a name that we would give it. Only
  * the module of an install tells of the store's prefixes, and its name ends in a hash. */
 static bool is_ours(const struct updater *u, const char *path)
@@ -243,7 +238,7 @@ static bool is_ours(const struct updater *u, const char *path)
                            : NULL;
     ours = text && strstr(text, MODULE_SIGNATURE) &&
            (*name == '.' ? str_eq(name, MODULERC) || fs_is_temp_name(name)
-                         : ends_in_short_hash(name) || !strstr(text, u->opt));
+                         : module_name_hash(name) || !strstr(text, u->opt));
     arena_free(&scratch);
     return ours;
 }

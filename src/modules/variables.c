@@ -3,6 +3,7 @@
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
+#include "modules/site.h"
 #include "util/fs.h"
 
 #include <ctype.h>
@@ -10,6 +11,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define PKG_CONFIG_DIRS "lib/pkgconfig", "share/pkgconfig"
 
 /* `lib` stands for every library folder. */
 static const struct {
@@ -19,7 +22,7 @@ static const struct {
 } FOLDERS[] = {
     {"PATH", "BIN", {"bin", "sbin"}},
     {"LD_LIBRARY_PATH", "LIB", {"lib"}},
-    {"PKG_CONFIG_PATH", NULL, {"lib/pkgconfig", "share/pkgconfig"}},
+    {"PKG_CONFIG_PATH", NULL, {PKG_CONFIG_DIRS}},
     {"ACLOCAL_PATH", NULL, {"share/aclocal"}},
     {MANPATH, NULL, {"share/man", "man"}},
     {NULL, "INC", {"include"}},
@@ -34,6 +37,20 @@ struct folders {
     int fd;
     strs libs;
 };
+
+static struct folders open_folders(struct arena *a, const struct node *node)
+{
+    const char *prefix = node->install.prefix;
+    int fd = open(prefix, O_PATH | O_CLOEXEC);
+    return (struct folders){a, node->name, prefix, fd,
+                            fd >= 0 ? prefix_lib_dirs(a, prefix) : (strs){0}};
+}
+
+static void close_folders(const struct folders *f)
+{
+    if (f->fd >= 0)
+        close(f->fd);
+}
 
 static void add_if_folder(const struct folders *f, strs *dirs, const char *name)
 {
@@ -94,18 +111,17 @@ static void add_openhpc(const struct folders *f, const char *ending, const char 
         add(a, out, ENV_SET, name, value);
 }
 
-/* Whether a library folder holds only an interpreter's modules. Every program would search it in
- * vain. */
-static bool holds_only_modules(const char *path)
+/* Every program would search in vain a folder that has none, such as a Python package's `lib`. */
+static bool holds_a_shared_library(const char *path)
 {
     DIR *dir = opendir(path);
-    bool any = false, all = true;
-    for (const struct dirent *entry; dir && all && (entry = readdir(dir));)
-        if (*entry->d_name != '.')
-            any = all = str_starts(entry->d_name, "python") || str_eq(entry->d_name, "perl5");
+    bool found = !dir;
+    for (const struct dirent *entry; !found && (entry = readdir(dir));)
+        found = str_ends(entry->d_name, ".so") || strstr(entry->d_name, ".so.") ||
+                str_eq(entry->d_name, "glibc-hwcaps");
     if (dir)
         closedir(dir);
-    return any;
+    return found;
 }
 
 static void add_folders(const struct folders *f, bool openhpc, bool libraries, env_changes *out)
@@ -120,7 +136,7 @@ static void add_folders(const struct folders *f, bool openhpc, bool libraries, e
             add_openhpc(f, FOLDERS[i].openhpc, dirs.at[0], out);
         bool for_loader = str_eq(variable, "LD_LIBRARY_PATH");
         for (size_t j = variable ? dirs.n : 0; j-- > 0;)
-            if (!for_loader || (libraries && !holds_only_modules(dirs.at[j])))
+            if (!for_loader || (libraries && holds_a_shared_library(dirs.at[j])))
                 add(a, out, ENV_PREPEND, variable, dirs.at[j]);
     }
     add(a, out, ENV_PREPEND, "CMAKE_PREFIX_PATH", f->prefix);
@@ -133,29 +149,22 @@ static void add_programs(const struct folders *f, env_changes *out)
         add(f->arena, out, ENV_PREPEND, FOLDERS[0].variable, dirs.at[i]);
 }
 
-void variables_add(struct arena *a, struct layout *layout, struct module_entry *entry,
+void variables_add(struct arena *a, struct layout *layout, struct module_entry *entry, bool openhpc,
                    env_changes *out)
 {
     const struct node *node = entry->node;
     const struct usage *usage = layout_usage(layout, entry);
     const struct module_settings *settings = layout->settings;
     bool external = node->install.state == NODE_EXTERNAL;
-    bool openhpc = !usage->no_openhpc_variables && !settings->no_openhpc_variables;
+    openhpc &= !usage->no_openhpc_variables && !settings->no_openhpc_variables;
     if (!prefix_is_system(node->install.prefix)) {
-        struct folders folders = {a,
-                                  node->name,
-                                  node->install.prefix,
-                                  open(node->install.prefix, O_PATH | O_CLOEXEC),
-                                  {0}};
-        if (folders.fd >= 0)
-            folders.libs = prefix_lib_dirs(a, node->install.prefix);
+        struct folders folders = open_folders(a, node);
         /* A prefix of the host may hold much else, such as other copies of what we built. */
         if (external && !entry->has_module)
             add_programs(&folders, out);
         else
             add_folders(&folders, openhpc, !settings->no_library_path, out);
-        if (folders.fd >= 0)
-            close(folders.fd);
+        close_folders(&folders);
     }
     for (size_t i = 0; usage->is_compiler && i < LANG_COUNT; i++) {
         struct toolchain own =
@@ -166,4 +175,33 @@ void variables_add(struct arena *a, struct layout *layout, struct module_entry *
     }
     EACH (change, usage->env)
         PUSH(a, *out, *change);
+    env_changes of_site = site_additions(layout, entry)->env;
+    EACH (change, of_site)
+        PUSH(a, *out, *change);
+}
+
+static strs pkg_config_dirs(struct layout *layout, struct module_entry *entry)
+{
+    if (!entry->pkg_config_dirs) {
+        struct folders folders = open_folders(layout->arena, entry->node);
+        strs *dirs = NEW(layout->arena, strs);
+        *dirs = existing(&folders, (const char *[]){PKG_CONFIG_DIRS});
+        close_folders(&folders);
+        entry->pkg_config_dirs = dirs;
+    }
+    return *entry->pkg_config_dirs;
+}
+
+/* A prefix of the host goes last, since it may hold other copies of what we built. */
+void variables_add_library(struct arena *a, struct layout *layout, struct module_entry *entry,
+                           env_changes *out)
+{
+    const struct install *install = &entry->node->install;
+    if (prefix_is_system(install->prefix))
+        return;
+    enum env_action action = install->state == NODE_EXTERNAL ? ENV_APPEND : ENV_PREPEND;
+    strs dirs = pkg_config_dirs(layout, entry);
+    for (size_t i = dirs.n; i-- > 0;)
+        add(a, out, action, "PKG_CONFIG_PATH", dirs.at[i]);
+    add(a, out, action, "CMAKE_PREFIX_PATH", install->prefix);
 }

@@ -12,11 +12,6 @@
 
 #define BUILTIN "builtin"
 
-static json_t *text_or_null(const struct yaml *node)
-{
-    return read_is_empty(node) ? json_null() : json_text(node->text);
-}
-
 /* Links are followed, since what they lead to may go with the checkout. */
 static bool list_files(struct arena *a, const char *top, const char *name, unsigned depth,
                        strs *out, struct diag *d)
@@ -79,7 +74,7 @@ static strs repos_of(struct arena *a, const char *stack_path, const json_t *conf
 
 static json_t *config_of(struct arena *a, const struct yaml *document)
 {
-    json_t *config = read_as_json(document, text_or_null);
+    json_t *config = read_as_json(document, read_text_as_json);
     json_object_del(config, "name");
     json_object_del(config, "specs");
     struct reader r = {.arena = a, .diag = &(struct diag){.arena = a}};
@@ -148,7 +143,7 @@ const char *setup_with_modules(struct arena *a, const struct owner *owner,
     const struct yaml *section = read_key(config->stack.document, "modules");
     json_t *value = load(owner), *own = json_object_get(value, "config");
     if (section)
-        json_object_set_new(own, "modules", read_as_json(section, text_or_null));
+        json_object_set_new(own, "modules", read_as_json(section, read_text_as_json));
     else
         json_object_del(own, "modules");
     return settings_text(a, value);

@@ -118,7 +118,8 @@ static void check_specs(struct entry e, config_specs specs)
 
 static void check_module_rules(struct entry e, const struct module_settings *m)
 {
-    const module_rules lists[] = {m->defaults, m->exclude, m->core, m->suffixes};
+    const module_rules lists[] = {m->defaults, m->exclude, m->core,
+                                  m->suffixes, m->env,     m->notices};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (rule, lists[i]) {
             e.loc = rule->loc;

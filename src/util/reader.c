@@ -57,6 +57,11 @@ json_t *read_as_json(const struct yaml *node, json_t *(*leaf)(const struct yaml 
     return all;
 }
 
+json_t *read_text_as_json(const struct yaml *node)
+{
+    return read_is_empty(node) ? json_null() : json_text(node->text);
+}
+
 static const char *subject(struct reader *r, const struct yaml *node)
 {
     return node->key ? str_fmt(r->arena, "`%s`", node->key->text) : "this item";

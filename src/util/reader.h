@@ -25,6 +25,8 @@ bool read_spend(struct reader *r, const struct yaml *node, size_t bytes);
 bool read_is_empty(const struct yaml *node);
 /* The same lists and maps, with what `leaf` makes of each text. */
 json_t *read_as_json(const struct yaml *node, json_t *(*leaf)(const struct yaml *));
+/* A leaf for it that reads back the same. */
+json_t *read_text_as_json(const struct yaml *node);
 /* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
 const struct yaml *read_key(const struct yaml *map, const char *key);
 /* As read_key, but absence is an error. */

@@ -1,10 +1,11 @@
 -- The Lua modulefiles of this store load this file. hpcpkg writes it, and replaces any change.
 local hpcpkg = {}
 
--- Lmod keeps the oldest value after the last pushenv is undone, and would bring it back in place
--- of one that the user has set since. So it is laid down twice, and that pair clears the stack.
-local function push(name, value)
-    local stack, old = "__LMOD_STACK_" .. name, os.getenv(name) or false
+-- Before 8.7.60, Lmod keeps the oldest value after the last pushenv is undone, and would bring it
+-- back in place of one that the user has set since. So it is laid down twice, and that pair clears
+-- the stack.
+local function push_and_clear(name, stack, value)
+    local old = os.getenv(name) or false
     if mode() == "load" and not os.getenv(stack) then
         pushenv(name, old)
         if not (os.getenv(stack) or ":"):find(":") then pushenv(name, old) end
@@ -12,6 +13,18 @@ local function push(name, value)
     pushenv(name, value)
     if mode() == "unload" and (os.getenv(stack) or ""):find("^([^:]*):%1$") then
         setenv(stack, "")
+    end
+end
+
+-- With no old value to keep, setenv does, and saves Lmod a variable to copy for each later module.
+local function push(name, value)
+    local stack = "__LMOD_STACK_" .. name
+    if value and not os.getenv(stack) and (mode() == "unload" or not os.getenv(name)) then
+        setenv(name, value)
+    elseif convertToCanonical(LmodVersion()) < convertToCanonical("8.7.60") then
+        push_and_clear(name, stack, value)
+    else
+        pushenv(name, value)
     end
 end
 
@@ -54,4 +67,37 @@ function hpcpkg.keep_system_man_pages(add)
     add()
     if alone then append_path("MANPATH", "") end
     if alone or sharers then append_path("__HPCPKG_MANPATH", myModuleName()) end
+end
+
+-- A collection holds a checksum of what each module loads and adds to MODULEPATH, and the full names
+-- of those that it loaded. An upgrade changes both. So the two functions below do nothing for the
+-- checksum, and while a collection is restored they put right what it says.
+local step = mcp:name()
+local is_summing, is_restoring = step == "MC_ComputeHash", step == "MC_MgrLoad"
+local restored = package.loaded.hpcpkg_restored or {}
+package.loaded.hpcpkg_restored = restored
+
+-- Loads a module with this one. `alias_variable` tells if it is loaded already, under a short name.
+function hpcpkg.depends_on(name, alias_variable)
+    if is_summing or os.getenv(alias_variable) == name then return end
+    if not is_restoring or (isloaded(name) and not restored[name]) then return depends_on(name) end
+    local restoring = mcp
+    restored[name] = true
+    mcp = MCP -- the one that really loads
+    depends_on(name)
+    mcp = restoring
+end
+
+-- Brings a level of the hierarchy into view. It has a folder in each root, with `:` between them.
+function hpcpkg.open_level(folders)
+    if is_summing then return end
+    for folder in (is_restoring and folders or ""):gmatch("[^:]+") do
+        restored[folder] = true
+        for other in (os.getenv("MODULEPATH") or ""):gmatch("[^:]+") do
+            if dirname(other) == dirname(folder) and not restored[other] then
+                remove_path("MODULEPATH", other)
+            end
+        end
+    end
+    prepend_path("MODULEPATH", folders)
 end

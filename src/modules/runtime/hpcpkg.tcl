@@ -1,13 +1,22 @@
 # The Tcl modulefiles of this store source this file, so that they work alike under
 # Environment Modules 4 and 5 and under Lmod. hpcpkg writes it, and replaces any change.
 
+# Each look at ::env goes through the whole environment, and `array get` copies it. With many
+# modules loaded, that is most of what one more costs.
+set ::hpcpkgLmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}}]
+
 # pushenv NAME VALUE sets a variable, and unloading brings its old value back.
 # Modules 4 lacks the command, and that of Modules 5.2 cuts an old value at its first colon.
-if {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}} {
+if {$::hpcpkgLmod} {
     rename pushenv hpcpkgLmodPushenv
 }
 proc pushenv {name value} {
-    hpcpkgPush $name [list $value]
+    if {[module-info mode load] && ![regexp {[[\n~=\\]} $value] && ![info exists ::env($name)]
+        && ![info exists ::env(__HPCPKG_WAS_$name)]} {
+        setenv $name $value
+    } else {
+        hpcpkgPush $name [list $value]
+    }
 }
 
 # hide-env NAME unsets a variable until the module is unloaded.
@@ -43,6 +52,22 @@ proc keep-system-man-pages {body} {
     }
 }
 
+# notice TEXT is shown on loading.
+proc notice {text} {
+    if {[module-info mode load]} {
+        puts stderr $text
+    }
+}
+
+# includes NAME... names the modules whose changes this one makes itself. Environment Modules then
+# refuses any other build of their packages, as it would if they were loaded.
+proc includes {args} {
+    if {!$::hpcpkgLmod} {
+        hpcpkgKeepAlone $args [hpcpkgText LOADEDMODULES]:[hpcpkgText __HPCPKG_INCLUDED]
+        append-path __HPCPKG_INCLUDED [join $args :]
+    }
+}
+
 # These two came with Modules 5.1.
 if {![llength [info commands depends-on]]} {
     proc depends-on {name} {
@@ -59,10 +84,45 @@ if {![llength [info commands family]]} {
     }
 }
 
+# A collection has the full name of each dependency that was not the default. After an upgrade, that
+# build is in the way of its successor.
+if {!$::hpcpkgLmod && [module-info command restore] && [module-info mode load]
+    && [info exists ::ModuleTool]} {
+    foreach replaced [module-info loaded [file dirname [module-info name]]] {
+        module unload --not-req $replaced
+    }
+}
+
 # The rest serves the commands above. A `setting` is a list of one value, or empty for no value.
 
 proc hpcpkgText {name} {
-    return [lindex [array get ::env $name] 1]
+    if {[info exists ::env($name)]} {
+        return $::env($name)
+    }
+}
+
+# Ends the loading of the modulefile.
+proc hpcpkgRefuse {message} {
+    if {$::hpcpkgLmod} {
+        error $message
+    }
+    puts stderr "ERROR: $message"
+    break
+}
+
+proc hpcpkgKeepAlone {names others} {
+    if {![module-info mode load]} {
+        return
+    }
+    foreach other [split $others :] {
+        set in_use([lindex [split $other /] 0]) $other
+    }
+    foreach name $names {
+        set package [lindex [split $name /] 0]
+        if {[info exists in_use($package)] && $in_use($package) ne $name} {
+            hpcpkgRefuse "$name would conflict with $in_use($package), which is in use"
+        }
+    }
 }
 
 proc hpcpkgSetting {name} {
@@ -72,11 +132,12 @@ proc hpcpkgSetting {name} {
     return {}
 }
 
-# Modules 5.2 hands a newline, `~` and `=` to the shell unquoted, and `[` to csh. This tells the
-# shell the true value, and returns one with spaces in their place for Modules to set first.
+# Modules 5.2 hands a newline, `~` and `=` to the shell unquoted, and `[` to csh; 5.6 hands a
+# backslash to fish. This tells the shell the true value, and returns one with spaces in their place
+# for Modules to set first.
 proc hpcpkgTellShell {name text} {
     set shell [module-info shelltype]
-    if {![regexp {\n|(^|:)[~=]} $text] && !($shell eq {csh} && [regexp {\[} $text])} {
+    if {![regexp {\n|(^|:)[~=]} $text] && ![regexp {^csh.*\[|^fish.*\\} $shell$text]} {
         return $text
     }
     switch -- $shell {
@@ -88,7 +149,7 @@ proc hpcpkgTellShell {name text} {
         }
         default {return $text}
     }
-    return [regsub -all {[[\n~=]} $text { }]
+    return [regsub -all {[[\n~=\\]} $text { }]
 }
 
 # While a module is unloaded, `unsetenv NAME VALUE` sets a variable and `setenv` unsets it.
@@ -102,8 +163,9 @@ proc hpcpkgApply {name setting} {
 }
 
 # __HPCPKG_WAS_NAME lists, in hexadecimal, each module that set NAME and the setting that it found.
+# A first module that found none may be left out.
 proc hpcpkgPush {name setting} {
-    set lmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}}]
+    set lmod $::hpcpkgLmod
     if {$lmod || !([module-info mode load] || [module-info mode remove])} {
         if {![llength $setting]} {
             return [unsetenv $name]
@@ -127,8 +189,10 @@ proc hpcpkgPush {name setting} {
         set found [lindex $history $at 1]
         if {$at >= 0} {
             set history [lreplace $history $at $at]
+        } else {
+            set at 0
         }
-        if {$at >= 0 && $at < [llength $history]} {
+        if {$at < [llength $history]} {
             # A module that was loaded later has set it too, and will bring this back.
             lset history $at 1 $found
         } else {
@@ -137,4 +201,8 @@ proc hpcpkgPush {name setting} {
     }
     binary scan [encoding convertto utf-8 $history] H* hex
     hpcpkgApply __HPCPKG_WAS_$name [lrange $hex 0 end]
+}
+
+if {[info exists ::env(__HPCPKG_INCLUDED)]} {
+    hpcpkgKeepAlone [list [module-info name]] $::env(__HPCPKG_INCLUDED)
 }
