@@ -125,11 +125,9 @@ const struct recipe *imported_amend(void *context, const struct recipe *recipe)
     }
     for (size_t i = 0; amended && i < json_array_size(entries); i++) {
         struct advisory advisory = advisory_of(a, all->path, json_array_get(entries, i));
-        for (size_t k = 0; k < recipe->advisories.n; k++) {
-            struct advisory *own = &amended->advisories.at[k];
+        EACH (own, amended->advisories)
             if (!own->severity && str_eq(own->id, advisory.id))
                 own->severity = advisory.severity;
-        }
         if (advisory.ranges.n)
             PUSH(a, amended->advisories, advisory);
     }

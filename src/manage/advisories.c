@@ -24,6 +24,7 @@ struct reporter {
     struct arena *arena;
     judges judges;
     VEC(struct subject *) subjects;
+    VEC(struct advisory_row *) rows;
     struct map by_hash, by_name, with_data;
     struct advisory_report *out;
 };
@@ -128,7 +129,7 @@ static void add_all_once(struct arena *a, strs *list, strs more)
     strs_sort(*list);
 }
 
-static void add_rows(struct reporter *r, const struct subject *subject, struct map *places)
+static void add_rows(struct reporter *r, const struct subject *subject, struct map *rows)
 {
     struct arena *a = r->arena;
     EACH (v, subject->verdicts) {
@@ -140,18 +141,16 @@ static void add_rows(struct reporter *r, const struct subject *subject, struct m
                                                                    : ADVISORY_OPEN;
         const char *key = str_fmt(a, "%s %s %d %d", advisory->id, node_label(a, v->node), state,
                                   !v->node->external);
-        size_t *place = map_get(places, key);
-        if (!place) {
-            map_put(a, places, key, place = NEW(a, size_t));
-            *place = r->out->rows.n;
-            PUSH(a, r->out->rows,
-                 {.advisory = advisory,
-                  .node = v->node,
-                  .state = state,
-                  .acceptance = acceptance,
-                  .fix = fix_text(a, v)});
+        struct advisory_row *row = map_get(rows, key);
+        if (!row) {
+            map_put(a, rows, key, row = NEW(a, struct advisory_row));
+            PUSH(a, r->rows, row);
+            *row = (struct advisory_row){.advisory = advisory,
+                                         .node = v->node,
+                                         .state = state,
+                                         .acceptance = acceptance,
+                                         .fix = fix_text(a, v)};
         }
-        struct advisory_row *row = &r->out->rows.at[*place];
         PUSH(a, row->hashes, v->node->hash);
         add_all_once(a, &row->needed_by, subject->needed_by);
         add_all_once(a, &row->wanted_by, subject->wanted_by);
@@ -179,7 +178,7 @@ bool advisories_report(struct arena *a, judges all, const struct profile *only,
                        struct advisory_report *out, struct diag *d)
 {
     struct reporter r = {.arena = a, .judges = all, .out = out};
-    struct map places = {0};
+    struct map rows = {0};
     bool whole = true;
     *out = (struct advisory_report){0};
     EACH (judge, all) {
@@ -191,10 +190,12 @@ bool advisories_report(struct arena *a, judges all, const struct profile *only,
             if (only ? (*profile)->id == only->id : !owner_has_lapsed(a, &(*profile)->owner))
                 note_owner(&r, all.at, *profile);
     EACH (subject, r.subjects) {
-        add_rows(&r, *subject, &places);
+        add_rows(&r, *subject, &rows);
         if (map_add(a, &r.with_data, (*subject)->node->name))
             PUSH(a, out->no_data, (*subject)->node->name);
     }
+    EACH (row, r.rows)
+        PUSH(a, out->rows, **row);
     SORT(out->rows, compare_rows);
     strs_sort(out->no_data);
     return whole;
