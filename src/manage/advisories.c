@@ -185,10 +185,10 @@ bool advisories_report(struct arena *a, judges all, const struct profile *only,
         bool counts = whole && judge->scope;
         whole &= hear(&r, judge, counts ? d : &(struct diag){.arena = a}) || !counts;
     }
-    if (all.n)
-        EACH (profile, wanted_profiles(all.at->world.store)->all)
-            if (only ? (*profile)->id == only->id : !owner_has_lapsed(a, &(*profile)->owner))
-                note_owner(&r, all.at, *profile);
+    profile_list owners = all.at ? wanted_profiles(all.at->world.store)->all : (profile_list){0};
+    EACH (profile, owners)
+        if (only ? (*profile)->id == only->id : !owner_has_lapsed(a, &(*profile)->owner))
+            note_owner(&r, all.at, *profile);
     EACH (subject, r.subjects) {
         add_rows(&r, *subject, &rows);
         if (map_add(a, &r.with_data, (*subject)->node->name))
