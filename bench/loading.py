@@ -74,7 +74,7 @@ def main(binaries: list[Path], work: Path) -> None:
         for title, names in LOADS.items() if inits else []:
             rounds = [[load_cpu(inits[0], each.root / "modules" / folder, names)
                        for each in programs] for _ in range(RUNS)]
-            now, *earlier = map(statistics.median, zip(*rounds))
+            now, *earlier = (float(statistics.median(each)) for each in zip(*rounds))
             show(f"{system}: `module load`, {title}", f"{now * 1000:.0f} ms of CPU" + "".join(
                 f", {now / then:.2f} of the earlier {then * 1000:.0f} ms" for then in earlier))
 

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from freeze import fix_host
-from module_systems import User, both
+from module_systems import User, both, newest
 from support import script
 
 
@@ -73,6 +73,7 @@ def test_next_years_stack_is_unseen_until_it_is_the_default(years, system):
     assert stacks(years) == {"2026a": (1, 2, False), "2027a": (1, 3, True)}
 
 
+@newest
 @both
 def test_a_loaded_stack_gives_its_own_builds_and_no_others(years, system):
     years.run("stack", "default", "2027a")

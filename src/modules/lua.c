@@ -68,11 +68,11 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
         add_string(&b, helpers_refusal_path(a, m->root, LUA_MODULES.name));
         buf_add(&b, "))()\n");
     }
-    buf_char(&b, '\n');
-    CALL(&b, "help", strs_join(a, m->help, "\n"));
+    buf_add(&b, "\nhpcpkg.as_plain_text(function()\n");
+    CALL(&b, "    help", strs_join(a, m->help, "\n"));
     EACH (line, m->whatis)
-        CALL(&b, "whatis", *line);
-    buf_char(&b, '\n');
+        CALL(&b, "    whatis", *line);
+    buf_add(&b, "end)\n\n");
     EACH (target, m->targets)
         CALL(&b, "require_cpu", *target);
     EACH (family, m->families)

@@ -69,6 +69,15 @@ function hpcpkg.keep_system_man_pages(add)
     if alone or sharers then append_path("__HPCPKG_MANPATH", myModuleName()) end
 end
 
+-- Runs a function that gives the help. Lmod 9 would drop what it takes for the marks of Markdown.
+function hpcpkg.as_plain_text(describe)
+    local detector = package.loaded.MarkdownDetector or {}
+    local is_markdown = detector.isMarkdown
+    detector.isMarkdown = function() return false end
+    describe()
+    detector.isMarkdown = is_markdown
+end
+
 -- A collection holds a checksum of what each module loads and adds to MODULEPATH, and the full names
 -- of those that it loaded. An upgrade changes both. So the two functions below do nothing for the
 -- checksum, and while a collection is restored they put right what it says.
