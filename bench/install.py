@@ -84,7 +84,7 @@ def configure_run(program: Program, work: Path) -> None:
     shell_cpu("autoreconf -i", source)
     add_package(work / "repo", source,
                 {"system": "script", "steps": [{"run": f'unset CFLAGS; {TIMED} "$PREFIX/cpu"'}]})
-    # Without flags, only the assembler is watched. With any, $CC is a wrapper.
+    # Without flags, only `as` and `ld` are hpcpkg's. With any, $CC is a wrapper.
     for flags in ((), ("cppflags=-DASKED",)):
         ratios = []
         for _ in range(3 * ROUNDS):

@@ -67,7 +67,7 @@ static void order_flags(struct maker *m)
 /* A build may come by either path. */
 static void order_folder(struct maker *m, enum order order, const char *dir)
 {
-    strs_add_once(m->arena, &m->orders[order], dir);
+    strs_add_once(m->arena, &m->orders[order], path_absolute(m->arena, NULL, dir));
     strs_add_once(m->arena, &m->orders[order], str_or(path_real(m->arena, dir), dir));
 }
 

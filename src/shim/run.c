@@ -40,17 +40,15 @@ const char *shim_mark(struct arena *a, const char *source, strs details)
     return str_fmt(a, MARK_WORD " %s", strs_join(a, words, " "));
 }
 
+/* The stage's tools are beside them, and are no shims. */
 static bool is_of_shims(const struct shim *s, const char *dir)
 {
-    const char *bin = shim_order(s, ORDER_BIN), *real = NULL;
-    if (str_eq(dir, bin))
-        return true;
-    /* The build may know the stage by another path. Its tools are no shims. */
-    if (strstr(dir, "/" SHIM_DIR))
-        real = path_real(s->arena, dir);
-    return real &&
-           (str_eq(real, s->dir) || str_eq(real, path_join(s->arena, s->dir, SHIM_LINKERS)) ||
-            str_eq(real, path_real(s->arena, bin)));
+    const char *bin = path_absolute(s->arena, "/", shim_order(s, ORDER_BIN));
+    const char *plain =
+        strstr(dir, "/" SHIM_DIR) && *dir == '/' ? path_absolute(s->arena, "/", dir) : "";
+    return *plain && shim_is_within(s, ORDER_OWN_DIRS, plain) &&
+           (str_eq(plain, bin) || str_ends(plain, "/" SHIM_DIR) ||
+            str_ends(plain, "/" SHIM_DIR "/" SHIM_LINKERS));
 }
 
 strs shim_foreign_dirs(const struct shim *s, const char *variable)
