@@ -158,6 +158,7 @@ SWITCHES = [[f"+v{i}", f"~v{i}"] for i in range(12)]
     ({"specs": [{"matrix": [["a"], *SWITCHES * 2]}]}, "more than 50000 parts"),
     ({"specs": [{"matrix": [["a"], *SWITCHES], "exclude": [f"@{i}" for i in range(9000)]}]},
      "limit of 16 MiB"),
+    ({"specs": [{"matrix": [["a"], *SWITCHES[:8], [many("+w#", 600, " ")]]}]}, "and left out 616"),
     ({"definitions": [{"long": ["a " + many("+w#", 500, " ")]}],
       "specs": [{"matrix": [[], ["$long"] * 20000]}]}, "limit of 1 MiB"),
 ])

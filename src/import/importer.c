@@ -6,6 +6,18 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+void add_omission(struct importer *im, struct omission omission)
+{
+    struct arena scratch = {0}, *a = im->arena;
+    const char *key = str_fmt(&scratch, "%s:%u:%s:%s", omission.loc.file, omission.loc.line,
+                              omission.what, omission.why);
+    if (!map_get(&im->said, key)) {
+        map_add(a, &im->said, str_dup(a, key));
+        PUSH(a, im->left_out, {omission.loc, str_dup(a, omission.what), str_dup(a, omission.why)});
+    }
+    arena_free(&scratch);
+}
+
 void leave_out(struct importer *im, const struct yaml *at, const char *what, const char *why, ...)
 {
     struct arena *a = im->arena;
@@ -14,8 +26,7 @@ void leave_out(struct importer *im, const struct yaml *at, const char *what, con
     va_start(values, why);
     const char *reason = str_vfmt(a, why, values);
     va_end(values);
-    if (map_add(a, &im->said, str_fmt(a, "%s:%u:%s:%s", loc.file, loc.line, what, reason)))
-        PUSH(a, im->left_out, {loc, what, reason});
+    add_omission(im, (struct omission){loc, what, reason});
 }
 
 /* One line that shows a value, cut short if it is long. */

@@ -39,6 +39,8 @@ struct importer {
 };
 
 /* importer.c */
+/* It copies the texts, and drops what has been said already. */
+void add_omission(struct importer *im, struct omission omission);
 void leave_out(struct importer *im, const struct yaml *at, const char *what, const char *why, ...)
     PRINTF_LIKE(4);
 /* The same for a whole value, which is named by its key or its text. */

@@ -195,6 +195,22 @@ static void leave_unused_definitions(struct expander *e)
     }
 }
 
+/* NULL if nothing is left. Fitting takes many times the memory of its result. */
+static const char *fitted_text(struct importer *im, const struct yaml *at, const struct spec *root)
+{
+    struct arena scratch = {0};
+    struct importer passing = *im;
+    passing.arena = &scratch;
+    passing.left_out = (omissions){0};
+    passing.said = (struct map){0};
+    struct spec spec = fit_spec(&passing, at, root, NULL);
+    const char *text = spec.terms.n ? str_dup(im->arena, spec_text(&scratch, &spec)) : NULL;
+    EACH (each, passing.left_out)
+        add_omission(im, *each);
+    arena_free(&scratch);
+    return text;
+}
+
 void import_roots(struct importer *im)
 {
     struct arena *a = im->arena;
@@ -207,9 +223,8 @@ void import_roots(struct importer *im)
     EACH (piece, all) {
         spec_list roots = spec_roots(a, &piece->spec);
         EACH (root, roots) {
-            struct spec spec = fit_spec(im, piece->at, root, NULL);
-            const char *text = spec_text(a, &spec);
-            if (!spec.terms.n || !map_add(a, &seen, text))
+            const char *text = fitted_text(im, piece->at, root);
+            if (!text || !map_add(a, &seen, text))
                 continue;
             if (im->specs.n < MOST_SPECS)
                 PUSH(a, im->specs, text);

@@ -244,7 +244,9 @@ bool publish_removal(struct publisher *pub, nodes victims, struct profiles_edit 
     bool ok = turn_begin(pub, &t, d) && edit_profiles(&t, edit, d);
     t.leaving = nodes_by_hash(&t.scratch, victims);
     t.layout.settings = &pub->host->config->modules;
-    ok = ok && lasting_update(&t.store, (struct lasting_update){.leaving = victims}, d);
+    if (ok) /* on a full disk this fails, and remove_prefixes then does it once there is room */
+        lasting_update(&t.store, (struct lasting_update){.leaving = victims},
+                       &(struct diag){.arena = &t.scratch});
     return turn_end(&t, ok && remove_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
 }
 
