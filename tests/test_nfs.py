@@ -52,7 +52,8 @@ def test_no_remembered_miss_changes_the_store(site):
     def state():
         files = [path for path in site.root.rglob("*") if path.is_file() and path.name not in (
             "index.db", "index.backlog", "timings.json", "profiles.json") and (
-            path.parent.name != "locks" or path.suffix == ".json")]
+            path.parent.name != "locks" or path.suffix == ".json")
+            and path.parent.name != "lineages"]
         return {path: path.read_bytes() for path in files}
 
     before, generation = state(), 1
@@ -86,3 +87,13 @@ def test_a_squashed_root_gets_a_hint(open_site, made):
     site.program = ["setpriv", "--bounding-set=-dac_override", *site.program]
     error = site.fails(1, "install", "b")
     assert "Permission denied" in error and "squashes root" in error
+
+
+def test_a_lasting_path_that_was_remembered_as_missing_still_moves(site):
+    site.recipe("p", versions=["1"])
+    site.run("install", "p")
+    [path] = site.root.glob("lasting/p-*")
+    site.recipe("p", versions=["1", "2"])
+    site.env["FORGETFUL_MISSING"] = str(path)
+    site.run("upgrade", "-y", "p")
+    assert path.samefile(site.prefix("p@2"))

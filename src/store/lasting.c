@@ -171,9 +171,11 @@ static const char *target_for(struct arena *a, const struct node *install)
 static bool update_path(struct updater *u, struct folder *f, const char *name, struct diag *d)
 {
     struct arena *a = u->arena;
-    const char *path = path_join(a, f->path, name), *now = fs_link_target(a, path);
+    const char *path = path_join(a, f->path, name);
+    bool is_there = !fs_is_absent(path);
+    const char *now = is_there ? fs_link_target(a, path) : NULL;
     const struct node *install = holder(u, f, prefix_hash(name));
-    if (!now && !fs_is_absent(path))
+    if (is_there && !now) /* somebody has put a file of their own there */
         return true;
     if (!install || install->external)
         return !now || u->store->upstreams.away.n || !fs_is_absent(path_join(a, path, ".")) ||
@@ -262,7 +264,8 @@ static bool may_have_moved(struct updater *u, const struct profiles *p, const st
     EACH (made, p->fresh)
         may |= (*made)->owner.kind == OWNER_STACK;
     EACH (name, own->names) {
-        const char *now = fs_link_target(u->arena, path_join(u->arena, own->path, *name));
+        const char *path = path_join(u->arena, own->path, *name),
+                   *now = fs_is_absent(path) ? NULL : fs_link_target(u->arena, path);
         may |= now && !str_eq(path_base(now), *name);
     }
     return may;
