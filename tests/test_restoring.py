@@ -231,3 +231,15 @@ def test_a_push_that_is_killed_leaves_a_cache_that_works_and_a_rerun_finishes(si
         site.root = site.path / f"new{at}"
         restore(site)
         site.root = built
+
+
+def test_a_path_is_found_anywhere_in_a_large_file(cache):
+    """Such a file is searched 4 MiB at a time, and this path lies across the first two parts."""
+    site = cache.site
+    site.recipe("a", languages=[], build=script(
+        '{ head -c 4194290 /dev/zero; echo "$PREFIX"; head -c 5M /dev/zero; } > "$PREFIX/data"'))
+    cache.push("a")
+    cache.deploy()
+    restore(site)
+    path = (site.prefix("a") / "data").read_bytes().strip(b"\0\n").decode()
+    assert os.path.normpath(path) == str(site.prefix("a"))

@@ -227,12 +227,29 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
                   diag_errno(d, "cannot relocate %s", path));
 }
 
+/* It lets go of the pages that it has read, so that a large file of data takes no memory. */
+static bool may_hold_a_path(const struct move *m, char *bytes, size_t size)
+{
+    enum { WINDOW = 4 << 20 };
+    if (size <= WINDOW || sealed_start(bytes, size) < size)
+        return true;
+    for (size_t at = 0; at < size; at += WINDOW) {
+        size_t length = size - at < WINDOW + PATH_MAX ? size - at : WINDOW + PATH_MAX;
+        if (next_path(m, bytes + at, bytes + at + length).at ||
+            split_is_possible(&m->splits, (struct elf_span){bytes + at, length}))
+            return true;
+        madvise(bytes + at, length, MADV_DONTNEED);
+    }
+    return false;
+}
+
 static bool move_file(const struct move *m, const char *path, size_t size, enum outcome *outcome,
                       struct diag *d)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC);
     char *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    bool ok = bytes != MAP_FAILED ? move_contents(m, path, bytes, size, outcome, d)
+    bool ok = bytes != MAP_FAILED ? !may_hold_a_path(m, bytes, size) ||
+                                        move_contents(m, path, bytes, size, outcome, d)
                                   : diag_errno(d, "cannot relocate %s", path);
     if (bytes != MAP_FAILED)
         munmap(bytes, size);

@@ -141,6 +141,14 @@ static size_t next_letters(struct elf_span span, size_t at)
     return span.size;
 }
 
+bool split_is_possible(const struct split_search *search, struct elf_span bytes)
+{
+    for (size_t at = 0; (at = next_letters(bytes, at)) < bytes.size; at++)
+        if (map_get_bytes(&search->pieces, bytes.bytes + at, PIECE))
+            return true;
+    return false;
+}
+
 /* A relinked install has had several hashes. */
 static bool is_own(const struct split_search *search, const struct piece *piece)
 {

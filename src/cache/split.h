@@ -17,6 +17,8 @@ struct split_search {
 /* `names` are those of prefixes, without their folder. A stage is named as its install's prefix,
  * `own`, and a path into it does no harm; `folders` are those that this prefix may have been in. */
 struct split_search split_search_for(struct arena *a, strs names, const char *own, strs folders);
+/* False if no piece of any of the hashes is in these bytes. */
+bool split_is_possible(const struct split_search *search, struct elf_span bytes);
 /* The name of a prefix whose path the file may hold in pieces, or NULL. */
 const char *split_find(const struct split_search *search, struct elf_span file);
 
