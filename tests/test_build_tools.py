@@ -129,3 +129,11 @@ def test_what_is_needed_at_run_time_still_has_one_version(site):
     site.recipe("top", depends=["tool@3:", "mid"])
     error = site.fails(3, "spec", "top")
     assert "mid needs tool@:0" in error and "top needs tool@3:" in error
+
+
+def test_a_sites_compiler_that_needs_a_variable_is_not_passed_over(site):
+    write_program(site.path / "bin/gcc", 'exec "$REAL_GCC" -DSITE "$@"')
+    site.env.update(PATH=f"{site.path}/bin:{site.env['PATH']}", REAL_GCC="/usr/bin/gcc")
+    site.recipe("p", languages=["c"], build=script("echo SITE | $CC -E -P - >$PREFIX/site"))
+    site.run("install", "p")
+    assert (site.prefix("p") / "site").read_text() == "1\n"

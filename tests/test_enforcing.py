@@ -1,12 +1,14 @@
 """A build gets its dependencies' files, and not the host's, whatever it does with its flags."""
 
+import io
 import json
 import shutil
 import subprocess
+import tarfile
 
 import pytest
 
-from support import script
+from support import can_unshare, script
 from test_caches import Cache
 
 # glibc has an iconv.h and a libresolv too.
@@ -198,3 +200,26 @@ def test_a_hosts_library_is_looked_for_before_a_restore(site, host):
     (host / "libf.so").unlink()
     error = site.fails(1, "install", "p")
     assert "needs libf.so from the host" in error and "--no-cache" in error
+
+
+def test_a_library_that_ldconfig_has_not_seen_is_not_found(site, host):
+    if not can_unshare("--mount"):
+        pytest.skip("needs a mount namespace")
+    (host / "conf").write_text(f"{host}\n")
+    site.package("p", FILES, build=script(f"$CC m.c -L{host} -lf -o $PREFIX/p"))
+    site.program = ["unshare", "-r", "--mount", "sh", "-ec",
+                    f'mount --bind {host}/conf /etc/ld.so.conf; exec "$@"', "sh", *site.program]
+    assert "p needs libf.so, which is not found" in site.fails(1, "install", "p")
+
+
+def test_what_an_archive_keeps_private_is_installed_for_all_to_read(site):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for name, kind, mode in (("s/d", tarfile.DIRTYPE, 0o700),
+                                 ("s/d/f", tarfile.REGTYPE, 0o600)):
+            info = tarfile.TarInfo(name)
+            info.type, info.mode = kind, mode
+            tar.addfile(info)
+    site.package("p", packed.getvalue(), build=script("cp -a d $PREFIX"))
+    site.run("install", "p", umask=0o022)
+    assert [(site.prefix("p") / n).stat().st_mode & 0o777 for n in ("d", "d/f")] == [0o755, 0o644]

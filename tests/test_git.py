@@ -141,6 +141,8 @@ def test_submodules_and_lfs_files_are_said_to_be_missing(site, upstream):
     error = site.fails(1, "install", "a")
     assert "submodules are not fetched, so the source has nothing in third_party" in error
     assert "LFS are not fetched, so the source has only a pointer for big.dat" in error
+    offer(site, upstream, script("cp big.dat $PREFIX"), branch="main")
+    assert "pointers of Git LFS in place of their files" in site.fails(1, "install", "a")
 
 
 @pytest.mark.parametrize("size, width, depth, name, message", [

@@ -32,6 +32,24 @@ static bool prove_not_empty(struct audit *au)
     return diag_hint(au->diag, "it may be that %s", PREFIX_HINT);
 }
 
+static bool prove_no_lfs_pointers(struct audit *au)
+{
+    enum { LARGEST_POINTER = 1024 };
+    strs faults = {0};
+    bool is_from_git = false;
+    EACH (source, au->node->sources)
+        is_from_git |= source->git != NULL;
+    EACH (entry, au->entries)
+        if (is_from_git && S_ISREG(entry->mode) && entry->size < LARGEST_POINTER &&
+            str_starts(str_or(fs_read_or_null(au->arena, audit_path(au, entry)), ""),
+                       "version https://git-lfs.github.com/spec/"))
+            PUSH(au->arena, faults, entry->path);
+    if (!faults.n)
+        return true;
+    audit_refuse(au, "the install has pointers of Git LFS in place of their files", faults);
+    return diag_hint(au->diag, "fetch each under `resources`, or remove it in `after_install`");
+}
+
 static bool note_host_libraries(struct audit *au)
 {
     return host_libraries_note(au->arena, au->plan, au->host_libraries, au->diag);
@@ -45,7 +63,8 @@ static const struct pass {
 } PASSES[] = {
     {mend_wrapper_paths, true},     {mend_archives, true},    {mend_shebangs, false},
     {mend_lasting_wrappers, false}, {prove_not_empty, false}, {prove_libraries, false},
-    {prove_provenance, true},       {prove_leads, true},      {note_host_libraries, false},
+    {prove_provenance, true},       {prove_leads, true},      {prove_no_lfs_pointers, true},
+    {note_host_libraries, false},
 };
 
 static bool run_checks(struct run *r)

@@ -70,6 +70,7 @@ void loader_close(struct loader *l)
 {
     EACH (object, l->objects)
         elf_unmap((*object)->file);
+    elf_unmap(l->cache);
 }
 
 static const char *from_origin(struct arena *a, const char *path, const char *file)
@@ -93,6 +94,26 @@ static const char *find_in(struct loader *l, strs dirs, const char *name)
     return NULL;
 }
 
+/* The loader searches a few folders by itself. Of those in ld.so.conf it knows only what ldconfig
+ * has put in the cache, which holds each library's path as a string. */
+static const char *find_in_system(struct loader *l, const char *name)
+{
+    strs dirs = system_dirs(l);
+    EACH (dir, dirs) {
+        const char *path = path_join(l->arena, *dir, name),
+                   *own = str_or(str_after(*dir, "/usr"), *dir);
+        if (!is_library(l, path))
+            continue;
+        if (str_eq(own, "/lib") || str_eq(own, "/lib64") ||
+            (str_eq(path_dir(l->arena, own), "/lib") && strstr(own, "-linux-")))
+            return path;
+        l->cache = l->cache.size ? l->cache : elf_map("/etc/ld.so.cache");
+        if (l->cache.size && memmem(l->cache.bytes, l->cache.size, path, strlen(path) + 1))
+            return path;
+    }
+    return NULL;
+}
+
 /* An RPATH serves all that its file brings in, however far down. A RUNPATH serves only its own
  * file, and switches every RPATH off for that file. */
 static const char *search(struct loader *l, const struct member *by, const char *name)
@@ -109,7 +130,7 @@ static const char *search(struct loader *l, const struct member *by, const char 
         path = find_in(l, l->library_path, name);
     if (!path && elf->runpath)
         path = find_in(l, by->dirs, name);
-    return path || elf->shuns_system_dirs ? path : find_in(l, system_dirs(l), name);
+    return path || elf->shuns_system_dirs ? path : find_in_system(l, name);
 }
 
 static void add_name(struct loader *l, struct process *p, const char *name, const struct member *m)
@@ -152,7 +173,7 @@ static const char *bring_in(struct loader *l, struct process *p, const struct me
 struct member *loader_load(struct loader *l, struct process *p, const char *name)
 {
     size_t next = p->members.n;
-    const char *path = strchr(name, '/') ? name : find_in(l, system_dirs(l), name);
+    const char *path = strchr(name, '/') ? name : find_in_system(l, name);
     struct member *added = add_member(l, p, path, next ? p->members.at[0] : NULL);
     const char *interpreter = added && !next ? added->object->elf.interpreter : NULL;
     if (interpreter && is_library(l, interpreter))

@@ -37,6 +37,7 @@ struct loader {
     strs library_path;
     bool path_serves_all; /* and so for those of the first file too */
     strs system_dirs;
+    struct elf_span cache; /* ld.so.cache, once it is needed */
     unsigned machine;
     size_t round; /* of binding */
     struct map by_path, by_inode;

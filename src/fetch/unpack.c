@@ -63,8 +63,10 @@ static bool write_entry(struct unpacker *u, struct archive_entry *entry, const c
     bool folder = archive_entry_filetype(entry) == AE_IFDIR;
     if (links_to_itself(u->arena, entry, name))
         return true;
-    /* Files have to be patched, built in or relocated, and removed. */
-    archive_entry_set_perm(entry, (archive_entry_perm(entry) & 0777) | (folder ? 0700 : 0600));
+    /* Files have to be patched, built in or relocated, and removed. Who may read a source is for
+     * the umask to say, since a build may copy it with its modes. */
+    mode_t mode = (archive_entry_perm(entry) & 0777) | (folder ? 0700 : 0600);
+    archive_entry_set_perm(entry, u->is_install ? mode : mode | (mode & S_IXUSR ? 0055 : 0044));
     if (archive_write_header(u->out, entry) != ARCHIVE_OK)
         return fail(u, u->out, name);
     if (!folder && !copy_data(u, name, u->is_install || archive_entry_size(entry) > 0))

@@ -119,12 +119,21 @@ static bool is_anothers(struct search *s, const struct found *found)
     return false;
 }
 
+/* One that needs a variable of its own may well add flags, and is what the user means. */
+static bool is_a_front(const struct found *found)
+{
+    EACH (change, found->env)
+        if (!str_eq(change->name, "PATH"))
+            return false;
+    return found->passes_on;
+}
+
 /* A front such as ccache gives its place to the compiler behind it, which no build's PATH can
  * exchange for another. */
 static void add(struct search *s, struct found found)
 {
     EACH (earlier, s->found)
-        if (earlier->passes_on && !found.passes_on &&
+        if (is_a_front(earlier) && !found.passes_on &&
             str_eq(earlier->version.text, found.version.text)) {
             *earlier = found;
             return;
