@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import SYSTEM_PATH, Site, write_program
+from support import SYSTEM_PATH, Site, script, write_program
 
 # The least that PEP 517 asks of a backend: it packs the folder `files`.
 BACKEND = '''
@@ -206,3 +206,16 @@ def test_bytecode_that_an_import_leaves_is_no_damage(site):
     site.run("verify")
     made.rename(made.with_name("other.cpython-311.pyc"))
     assert "other.cpython-311.pyc is stray" in site.fails(1, "verify")
+
+
+@pytest.mark.parametrize("name, libraries", [
+    ("openssl", "-lssl -lcrypto"), ("ncurses", "-lncursesw -lpanelw -ltinfo"),
+    ("readline", "-lreadline"), ("sqlite", "-lsqlite3")])
+def test_what_cpython_links_of_the_hosts_counts_as_declared(site, name, libraries):
+    if site.run("spec", name, status=None).returncode:
+        pytest.skip(f"the host has no {name}")
+    site.recipe("a", languages=["c"], depends=[name], build=script(
+        f"echo 'int main(void) {{ }}' | $CC -xc - -Wl,--no-as-needed {libraries} -o $PREFIX/a"))
+    site.run("install", "a")
+    [node] = [each for each in site.json("find", "a")["nodes"] if each["name"] == "a"]
+    assert node["host_libraries"] == []

@@ -10,5 +10,6 @@ versions: []
 detect:
   prefixes: [/usr]
   files: [include/openssl/ssl.h]
+  libraries: [libssl.so, libcrypto.so]
   version: {file: lib/pkgconfig/openssl.pc, match: '^Version: ([0-9.]+[0-9])'}
 system_packages: {debian: libssl-dev, rhel: openssl-devel}
