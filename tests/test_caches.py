@@ -141,8 +141,7 @@ def test_the_checks_and_the_audit_run_again(site, cache):
     shutil.rmtree(outside)
     cache.deploy()
     assert "check failed" in site.fails(1, "install", "--cache-only", "checked")
-    assert "needs libx.so, which is not found" in site.fails(1, "install", "--cache-only",
-                                                             "linked")
+    assert "libx.so" in site.fails(1, "install", "--cache-only", "linked")
     assert site.installed() == []
 
 

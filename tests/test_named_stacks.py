@@ -4,6 +4,7 @@ import json
 import os
 import pwd
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -314,3 +315,20 @@ def test_runners_each_build_and_push_their_part_of_one_lock(site):
     site.configure(caches=[{"url": "cache", "key": "key.pub"}])
     site.run("install", "-f", file, "--locked", "--cache-only")
     assert stacks(site) == {"s": (1, 2, True)}
+
+
+def test_an_upgrade_is_not_lost_to_one_that_ends_while_it_is_planned(site, server):
+    """It reads the stack's installs, then the cache's index, and then what is in force."""
+    def upgrade_meanwhile(handler):
+        if len(server.requests) == 1:
+            site.run("upgrade", "-y", "pmx")
+        handler.send_error(404)
+
+    recipes(site)
+    deploy(site, "s", "ompi@4 ^pmx@1")
+    site.run("cache", "keygen", site.path / "key")
+    server.routes = SimpleNamespace(get=lambda path: upgrade_meanwhile)
+    site.configure(caches=[{"url": server.url("/cache"), "key": "key.pub"}])
+    assert "the same command" in site.fails(1, "upgrade", "-y", "ompi")
+    site.run("upgrade", "-y", "ompi")
+    assert said(site, "modules", "ompi") == [NEW]

@@ -138,7 +138,7 @@ static bool make_plans(struct session *s, upgrade_parts *out)
                    diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
         PUSH(a, *out, part);
     }
-    return true;
+    return upgrade_plans_hold(&s->store, all, s->diag);
 }
 
 /* The plans as one, in which what several have comes once. */

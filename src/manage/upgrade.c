@@ -34,6 +34,27 @@ static void move_owner(struct profiles *p, struct profile *profile, replacements
     profile_allow_undo(p, profile, profile_advance(p, profile, roots, own, DEPARTURE_FORMER));
 }
 
+static bool is_as_planned(const struct profile *now, const struct profile *then, struct diag *d)
+{
+    if (now && now->moved == then->moved)
+        return true;
+    diag_fail(d, "another command has just changed what is in force");
+    return deploy_note_nothing_moved(d);
+}
+
+bool upgrade_plans_hold(struct store *store, scopes all, struct diag *d)
+{
+    const struct profiles *p;
+    store_forget(store);
+    if (!wanted_need_profiles(store, &p, d))
+        return false;
+    EACH (scope, all)
+        EACH (owner, scope->owners)
+            if (!is_as_planned(profiles_find(p, (*owner)->owner), *owner, d))
+                return false;
+    return true;
+}
+
 /* The scope's first owner comes last, since it also answers for what no other reaches. */
 static bool commit_part(struct store *store, struct profiles *p, const struct upgrade_part *part,
                         struct diag *d)
@@ -51,9 +72,8 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
     for (size_t i = all.n ? owners.n : 0; i-- > 0;) {
         struct profile *profile = profiles_find(p, owners.at[i]->owner);
         replacements own = {0}, known = {0};
-        if (!profile || profile->moved != owners.at[i]->moved)
-            return diag_fail(d, "another command has just changed what is in force") ||
-                   deploy_note_nothing_moved(d);
+        if (!is_as_planned(profile, owners.at[i], d))
+            return false;
         struct reach its = tenure_reach(store, roots_all(a, profile->roots), true);
         EACH (each, all)
             if (map_get(&its.hashes, each->replaced) || (!i && !map_get(&taken, each->replaced))) {

@@ -15,6 +15,9 @@ struct upgrade_part {
 };
 typedef VEC(struct upgrade_part) upgrade_parts;
 
+/* Once all plans are made. If an owner has moved since its scope was read, its plan may lack what
+ * has come in the meantime, and even be empty. */
+bool upgrade_plans_hold(struct store *store, scopes all, struct diag *d);
 /* All owners move in one step, unless one has moved since the scopes were read. With `relink`, each
  * of a plan's successors becomes the node that was really installed. */
 bool upgrade_carry_out(struct installer *in, upgrade_parts parts, bool relink, struct diag *d);
