@@ -134,7 +134,7 @@ static bool make_plans(struct session *s, upgrade_parts *out)
             continue;
         if ((scope->stack && !session_for_stack(s, scope->stack, &own)) ||
             !plan_part(own, &order, &part))
-            return scope->stack &&
+            return upgrade_plans_hold(&s->store, all, s->diag) && scope->stack &&
                    diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
         PUSH(a, *out, part);
     }
