@@ -291,6 +291,12 @@ def test_a_file_with_names_at_several_depths_works_or_is_refused_in_a_longer_roo
     for name in ("bin/app", "lib/real/app", "lib/libg.so", "lib/real/libg.so"):
         assert "not found" not in output("/usr/bin/ldd", site.prefix("a") / name)
     shutil.rmtree(cache.dir)
+    # A way to `dep` from each of so many folders does not fit into the search path.
+    site.recipe("a", depends=["dep"], build=script(
+        'mkdir -p "$PREFIX/lib/real"',
+        USER.format('"$PREFIX/lib/real/libg.so"', "-shared -fPIC " + flags),
+        'cd "$PREFIX"; d=lib; for i in 1 2 3 4 5 6 7 8; do d=$d/$i; mkdir $d; '
+        'ln -sr lib/real/libg.so $d/libg.so; done'))
     cache.deploy("b", caches=[])
     cache.push("a")
     cache.deploy("deployed-" + "x" * 200)
