@@ -22,6 +22,10 @@ def test_a_random_walk_agrees_with_the_model(site, trip, seed):
     Walk(site, trip, seed).take(30)
 
 
+def test_a_lock_does_not_undo_two_upgrades_of_what_an_upstream_still_has(site, trip):
+    Walk(site, trip, 149).take(60)
+
+
 def speaker(site, **keys):
     site.write("p", PATCH, "fix.patch")
     site.package("p", SOURCE, build=SAY, languages=[], **keys)

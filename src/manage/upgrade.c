@@ -23,13 +23,14 @@ static bool replacements_of(struct store *store, successions list, replacements 
     return true;
 }
 
+/* Only what a stack has in force, `reached`, says what stands in for an install of its lock. */
 static void move_owner(struct profiles *p, struct profile *profile, replacements own,
-                       replacements known)
+                       replacements reached, replacements known)
 {
     struct owner *owner = &profile->owner;
     if (owner->kind == OWNER_STACK)
         owner->ahead =
-            replacements_then(p->arena, replacements_then(p->arena, owner->ahead, known), own);
+            replacements_then(p->arena, replacements_then(p->arena, owner->ahead, known), reached);
     strs roots = roots_after(p->arena, roots_all(p->arena, profile->roots), own);
     profile_allow_undo(p, profile, profile_advance(p, profile, roots, own, DEPARTURE_FORMER));
 }
@@ -71,7 +72,7 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
     deploy_release(store, p, successors);
     for (size_t i = all.n ? owners.n : 0; i-- > 0;) {
         struct profile *profile = profiles_find(p, owners.at[i]->owner);
-        replacements own = {0}, known = {0};
+        replacements own = {0}, reached = {0}, known = {0};
         if (!is_as_planned(profile, owners.at[i], d))
             return false;
         struct reach its = tenure_reach(store, roots_all(a, profile->roots), true);
@@ -80,6 +81,9 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
                 map_add(a, &taken, each->replaced);
                 PUSH(a, own, *each);
             }
+        EACH (each, own)
+            if (map_get(&its.hashes, each->replaced))
+                PUSH(a, reached, *each);
         EACH (each, part->plan.known)
             if (map_get(&its.hashes, each->replaced->hash))
                 PUSH(a, known, tenure_replacement(store, each->replaced, each->successor));
@@ -87,7 +91,7 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
             str_eq(profile->owner.settings, part->scope->stack->owner.settings))
             profile->owner.settings = part->settings;
         if (own.n)
-            move_owner(p, profile, own, known);
+            move_owner(p, profile, own, reached, known);
     }
     return true;
 }
