@@ -103,6 +103,18 @@ def test_what_is_imported_counts_everywhere(lib):
     assert (rows(lib), check(lib)) == ([], 0)
 
 
+def test_what_an_upstream_has_imported_counts_in_the_roots_on_top(lib):
+    affected = record(match(EndExcluding="2.0.1"))
+    take(lib, affected)
+    for name in ("group", "user"):
+        upstream, lib.root = lib.root, lib.path / name
+        lib.configure(upstreams=[str(upstream)])
+        assert "is affected by CVE-2099-1" in lib.run("install", "app").stderr
+        assert check(lib) == 1 and "CVE-2099-1" in lib.run("sbom", "app").stdout
+    take(lib, affected, record(match("2.0.0"), id="CVE-2099-2"))
+    assert rows(lib, keys=("id",)) == [("CVE-2099-1",), ("CVE-2099-2",)]
+
+
 def test_a_record_counts_for_a_recipe_that_comes_later_and_one_that_has_gone(site):
     assert take(site, record(match()))["placed"] == []
     site.recipe("lib", cpe=CPE, languages=[])

@@ -32,14 +32,24 @@ static struct sql *file_of(struct imported_records *all)
     return all->problem ? NULL : all->file;
 }
 
-void imported_close(struct imported_records *all)
+void imported_add(struct imported_records *all, const char *path)
 {
-    sql_close(all->file);
-    all->file = NULL;
-    all->is_open = false;
+    for (; !str_eq(all->path, path); all = all->next)
+        if (!all->next)
+            *(all->next = NEW(all->arena, struct imported_records)) =
+                (struct imported_records){.arena = all->arena, .path = path};
 }
 
-bool imported_are_sound(struct imported_records *all, bool thorough, struct diag *d)
+void imported_close(struct imported_records *all)
+{
+    for (; all; all = all->next) {
+        sql_close(all->file);
+        all->file = NULL;
+        all->is_open = false;
+    }
+}
+
+static bool file_is_sound(struct imported_records *all, bool thorough, struct diag *d)
 {
     struct diag why = {.arena = all->arena};
     if (thorough && file_of(all) && !sql_check(all->file, &why))
@@ -50,12 +60,18 @@ bool imported_are_sound(struct imported_records *all, bool thorough, struct diag
     return diag_hint(d, "put it back from a backup, or remove it and import all records again");
 }
 
-/* The caller frees the array. */
-static json_t *entries_under(struct imported_records *all, strs keys)
+bool imported_are_sound(struct imported_records *all, bool thorough, struct diag *d)
+{
+    for (; all; all = all->next)
+        if (!file_is_sound(all, thorough, d))
+            return false;
+    return true;
+}
+
+static void add_entries(struct imported_records *all, strs keys, struct map *seen, json_t *entries)
 {
     struct arena scratch = {0};
     struct diag why = {.arena = &scratch};
-    json_t *entries = json_array();
     sql_rows rows = {0};
     EACH (key, keys)
         if (file_of(all) &&
@@ -63,11 +79,21 @@ static json_t *entries_under(struct imported_records *all, strs keys)
                      &scratch, &rows, &why))
             blame(all, str_fmt(&scratch, "is damaged: %s", why.message));
     EACH (row, rows)
-        if (json_seal_of(str_or(row->at[0], "")) == SEAL_WHOLE)
-            json_array_append_new(entries, json_loads(row->at[0], 0, NULL));
-        else
+        if (json_seal_of(str_or(row->at[0], "")) != SEAL_WHOLE)
             blame(all, "is damaged: a row does not match its checksum");
+        else if (all->next ? map_add(all->arena, seen, str_dup(all->arena, row->at[0]))
+                           : !map_get(seen, row->at[0]))
+            json_array_append_new(entries, json_loads(row->at[0], 0, NULL));
     arena_free(&scratch);
+}
+
+/* Where two roots have different revisions of a record, both count. The caller frees the array. */
+static json_t *entries_under(struct imported_records *all, strs keys)
+{
+    json_t *entries = json_array();
+    struct map seen = {0};
+    for (; all; all = all->next)
+        add_entries(all, keys, &seen, entries);
     return entries;
 }
 
@@ -197,7 +223,7 @@ bool imported_copy(struct imported_records *all, const char *temp, struct sql **
 {
     *out = NULL;
     /* Left to SQLite, the file would never be writable by a group. */
-    return imported_are_sound(all, true, d) && fs_replace(temp, "", 0, d) &&
+    return file_is_sound(all, true, d) && fs_replace(temp, "", 0, d) &&
            sql_create(temp, all->file, out, d) && (all->file || sql_script(*out, SCHEMA, d));
 }
 

@@ -14,9 +14,12 @@ struct imported_records {
     const char *path;
     struct sql *file; /* NULL if there is none */
     bool is_open;
-    const char *problem; /* once the file has turned out to be of no use */
+    const char *problem;           /* once the file has turned out to be of no use */
+    struct imported_records *next; /* an upstream's, which count too and are never changed */
 };
 
+/* Adds the records in another root's file, unless they count already. */
+void imported_add(struct imported_records *all, const char *path);
 void imported_close(struct imported_records *all);
 /* False if anything that was asked so far may have got a wrong answer; with `thorough`, if the file
  * is damaged anywhere. */

@@ -29,6 +29,9 @@ static bool find_installs(struct session *s, bool in_use, struct judging *j)
         return false;
     if (s->named)
         all = tenure_reach(&s->store, roots_all(s->arena, s->named->roots), true).installs;
+    nodes borrowed = s->named || query.terms.n ? (nodes){0} : store_borrowed(&s->store);
+    EACH (node, borrowed)
+        PUSH(s->arena, all, *node);
     EACH (node, all) {
         const struct node *successor = in_use ? tenure_successor(&s->store, *node) : NULL;
         if ((!s->named || !query.terms.n || node_satisfies(s->arena, *node, &query)) &&

@@ -64,6 +64,10 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
                     cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
+    struct upstreams upstreams =
+        upstreams_find(a, s->root, NULL, s->config.store.upstreams, &(struct diag){.arena = a});
+    EACH (each, upstreams.found)
+        imported_add(s->imported, root_path(a, each->root, ROOT_ADVISORIES));
     s->repos.amend = imported_amend;
     s->repos.context = s->imported;
     config_apply_aliases(a, &s->repos, &s->config);
