@@ -26,6 +26,10 @@ def test_a_lock_does_not_undo_two_upgrades_of_what_an_upstream_still_has(site, t
     Walk(site, trip, 149).take(60)
 
 
+def test_a_stack_has_modules_for_what_its_lock_brings_back_from_an_upstream(site, trip):
+    Walk(site, trip, 173).take(60)
+
+
 def speaker(site, **keys):
     site.write("p", PATCH, "fix.patch")
     site.package("p", SOURCE, build=SAY, languages=[], **keys)

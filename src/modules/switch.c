@@ -84,12 +84,19 @@ static nodes changed_installs(struct turn *t, bool asked)
     return found;
 }
 
+/* What it keeps can change with no new generation, as when a lock names what it has replaced. */
+static bool stack_has_moved(struct turn *t, const struct profiles *p, const struct profile *stack)
+{
+    const struct profile *was = profiles_find(t->before, stack->owner);
+    return stack->serial == p->occasion.serial || !was || !hashes_equal(was->former, stack->former);
+}
+
 static bool update_stacks(struct turn *t, bool all, new_files *names, struct diag *d)
 {
     const struct profiles *p = wanted_profiles(&t->store);
     profile_list stacks = profiles_named(&t->scratch, p);
     EACH (each, stacks)
-        if ((all || (*each)->serial == p->occasion.serial ||
+        if ((all || stack_has_moved(t, p, *each) ||
              !modules_has_stack(&t->scratch, t->store.root, (*each)->owner.name)) &&
             !stack_modules_update(&t->store, t->pub->host, *each, &t->leaving, names, d))
             return false;
