@@ -146,8 +146,9 @@ static void configure(CURL *curl, struct exchange *x)
     const struct sources *s = x->http->sources;
     api.reset(curl);
     allow_only_http(curl);
+    /* An empty line turns cookies on. So does an empty COOKIEFILE, which 7.88 leaks at a reset. */
     if (x->http->keeps_cookies)
-        api.setopt(curl, CURLOPT_COOKIEFILE, "");
+        api.setopt(curl, CURLOPT_COOKIELIST, "");
     api.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)x->stall_seconds);
     api.setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)ROUTE_STALL_RATE);
     api.setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)x->stall_seconds);
