@@ -109,11 +109,7 @@ static void uncover(struct arena *a, struct plan *plan, const char *program, str
 
 strs tools_plan(struct arena *a, struct plan *plan, nodes deps)
 {
-    struct map linked = {0};
-    nodes links = node_closure(a, plan->node, DEP_LINK, DEP_LINK);
-    EACH (dep, links)
-        if ((*dep)->hash) /* a copy that hpcpkg did not build has none */
-            map_put(a, &linked, (*dep)->hash, *dep);
+    struct map linked = nodes_by_hash(a, node_closure(a, plan->node, DEP_LINK, DEP_LINK));
     nodes all = node_tools(a, plan->node);
     strs path = {0};
     plan->tools = (strs){0};

@@ -119,7 +119,8 @@ struct map nodes_by_hash(struct arena *a, nodes list)
 {
     struct map map = {0};
     EACH (node, list)
-        map_put(a, &map, (*node)->hash, *node);
+        if ((*node)->hash) /* a copy that hpcpkg did not build has none */
+            map_put(a, &map, (*node)->hash, *node);
     return map;
 }
 
