@@ -23,7 +23,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
-TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
+TEST_SOURCES := $(sort $(wildcard tests/*/*.c tests/support/tools/*.c))
 # The shim is a second program, which builds run in place of their compilers; see src/shim/shim.h.
 SHIM := $(BUILD)/shim/shim.bin
 SHIM_SOURCES := $(wildcard src/shim/*.c) src/elf/elf.c \

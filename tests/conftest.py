@@ -1,18 +1,16 @@
-"""A scratch site for each test, a loopback web server, and the tools of tools/."""
+"""A scratch site for each test, a loopback web server, and the tools of support/tools/."""
 
 import os
 import shutil
-import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import HPCPKG, TOP, Server, Site
+from support import HPCPKG, TOP, Server, Site, compile_tool
 
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "newest: also run on the newest Lmod and Modules")
+sys.path += {str(path.parent) for path in TOP.glob("tests/*/test_*.py")}
 
 
 @pytest.fixture
@@ -34,16 +32,9 @@ def open_folder():
         yield Path(path)
 
 
-def compile_tool(folder, name, *flags):
-    command = ["cc", "-D_GNU_SOURCE", "-o", folder / name, TOP / f"tests/tools/{name}.c", *flags]
-    subprocess.run(command, check=True)
-    (folder / name).chmod(0o755)
-    return str(folder / name)
-
-
 @pytest.fixture(scope="session")
 def without(open_folder):
-    """Gives the words that run a command without some system calls; see tools/without.c."""
+    """Gives the words that run a command without some system calls; see support/tools/without.c."""
     tool = compile_tool(open_folder, "without")
     return lambda **calls: [tool, *(f"{name}={error}" for name, error in calls.items()), "--"]
 
