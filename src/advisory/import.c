@@ -37,7 +37,7 @@ static bool take(void *context, const json_t *cve, struct diag *d)
     struct arena scratch = {0};
     struct nvd_record record;
     bool taken = false, ok = nvd_read(&scratch, cve, &record, d) &&
-                             imported_put(&scratch, im->copy, &record, &taken, d);
+                             advisory_db_put(&scratch, im->copy, &record, &taken, d);
     im->import->records++;
     if (ok && taken)
         count(im, &record);
@@ -84,22 +84,22 @@ static bool read_any(struct importer *im, const char *name, struct diag *d)
     return fs_is_dir(name) ? read_folder(im, name, d) : feed_read(name, name, take, im, d);
 }
 
-bool advisories_import(struct imported_records *all, const char *root,
-                       struct advisory_import *import, struct diag *d)
+bool advisories_import(struct advisory_db *all, const char *root, struct advisory_import *import,
+                       struct diag *d)
 {
     struct arena *a = all->arena;
     struct importer im = {.arena = a, .import = import};
     struct lock lock = {.root = root, .name = "advisories", .mode = LOCK_EXCLUSIVE};
     const char *temp = path_join(a, root, str_fmt(a, ".%s.new", path_base(all->path)));
     EACH (recipe, import->recipes) {
-        strs keys = imported_keys(a, *recipe);
+        strs keys = advisory_db_keys(a, *recipe);
         EACH (key, keys)
             map_add(a, &im.keys, *key);
     }
     if (!lock_take(&lock, d))
         return false;
-    imported_close(all); /* another import may have ended meanwhile */
-    bool ok = imported_copy(all, temp, &im.copy, d);
+    advisory_db_close(all); /* another import may have ended meanwhile */
+    bool ok = advisory_db_copy(all, temp, &im.copy, d);
     EACH (name, import->names)
         ok = ok && read_any(&im, *name, d);
     ok = ok && sql_commit(im.copy, d);
@@ -107,6 +107,6 @@ bool advisories_import(struct imported_records *all, const char *root,
     ok = ok && (rename(temp, all->path) == 0 || diag_errno(d, "cannot write %s", all->path));
     unlink(temp);
     lock_release(&lock);
-    imported_close(all);
+    advisory_db_close(all);
     return ok ? fs_flush(root, d) : diag_note(d, "nothing was imported, and earlier imports stay");
 }

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_ADVISORY_IMPORT_H
 #define HPCPKG_ADVISORY_IMPORT_H
 
-#include "advisory/imported.h"
+#include "advisory/database.h"
 #include "fetch/sources.h"
 
 struct advisory_import {
@@ -17,7 +17,7 @@ struct advisory_import {
 };
 
 /* The root has to be prepared. */
-bool advisories_import(struct imported_records *all, const char *root,
-                       struct advisory_import *import, struct diag *d);
+bool advisories_import(struct advisory_db *all, const char *root, struct advisory_import *import,
+                       struct diag *d);
 
 #endif

@@ -63,7 +63,7 @@ static const struct pass {
 } PASSES[] = {
     {mend_wrapper_paths, true},     {mend_archives, true},    {mend_shebangs, false},
     {mend_lasting_wrappers, false}, {prove_not_empty, false}, {prove_libraries, false},
-    {prove_provenance, true},       {prove_leads, true},      {prove_no_lfs_pointers, true},
+    {prove_provenance, true},       {prove_references, true}, {prove_no_lfs_pointers, true},
     {note_host_libraries, false},
 };
 

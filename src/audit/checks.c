@@ -1,6 +1,6 @@
 #include "audit/checks.h"
 
-#include "build/cpu.h"
+#include "build/cpu_features.h"
 #include "build/log_scan.h"
 #include "build/python.h"
 #include "graph/private.h"

@@ -35,7 +35,7 @@ bool mend_lasting_wrappers(struct audit *au);
  * target that its record names. */
 bool prove_provenance(struct audit *au);
 /* leads.c: none of its files leads to something that will be removed. */
-bool prove_leads(struct audit *au);
+bool prove_references(struct audit *au);
 /* libraries.c: every ELF file, plugins too, gets the libraries that were planned, and finds in them
  * the symbols and versions that it needs. It fills `elf_files` and `host_libraries`. */
 bool prove_libraries(struct audit *au);

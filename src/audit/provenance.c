@@ -1,6 +1,6 @@
 /* A call that was noted counts only if its code is in the prefix. */
 #include "audit/passes.h"
-#include "build/cpu.h"
+#include "build/cpu_features.h"
 #include "build/flags.h"
 #include "build/tools.h"
 #include "elf/elf.h"
@@ -58,9 +58,9 @@ static const char *other_cpu(struct proof *p, const struct compiler_call *call,
 {
     struct arena *a = p->arena;
     const char *cpu = flags_cpu(call->options), *usual = flags_cpu(p->recorded[language].options);
-    if (!call->mark)
+    if (!call->ident)
         return str_eq(cpu, usual) ? NULL : str_or(cpu, "no flag for the target");
-    strs own = str_split(a, call->mark, " "), all = flags_recorded(a, p->plan, language);
+    strs own = str_split(a, call->ident, " "), all = flags_recorded(a, p->plan, language);
     strs asked = {0}, used = {0};
     EACH (word, all)
         if (str_starts(*word, "-m") || strs_has(flags_of_target(p->plan, language), *word))
@@ -147,7 +147,7 @@ static bool is_left_to_link_time(const struct compiler_call *call)
 {
     EACH (option, call->options)
         if (str_eq(*option, "-flto") || str_starts(*option, "-flto="))
-            return call->mark && !str_starts(call->source, "conftest");
+            return call->ident && !str_starts(call->source, "conftest");
     return false;
 }
 
@@ -186,13 +186,13 @@ static const char *hidden_from_clang(struct proof *p, const struct compiler_call
 
 static bool took_host_copy(struct proof *p, const char *file, const struct compiler_call *call)
 {
-    const char *marked = call->mark ? strstr(call->mark, " " MARK_OF_HOST) : NULL,
-               *copy = marked       ? marked + strlen(" " MARK_OF_HOST)
-                       : call->mark ? NULL
-                                    : hidden_from_clang(p, call);
+    const char *marked = call->ident ? strstr(call->ident, " " IDENT_OF_HOST) : NULL,
+               *copy = marked        ? marked + strlen(" " IDENT_OF_HOST)
+                       : call->ident ? NULL
+                                     : hidden_from_clang(p, call);
     if (copy)
         add_host_copy(p, file,
-                      str_eq(call->source, MARK_OF_LINK)
+                      str_eq(call->source, IDENT_OF_LINK)
                           ? "was linked with"
                           : str_fmt(p->arena, "holds %s, compiled %s", call->source,
                                     marked ? "with" : "with a folder in front that holds"),
@@ -209,7 +209,8 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
     if (is_named(recipe->unrecorded, file, call) || is_outside_the_record(p, call) ||
         took_host_copy(p, file, call))
         return;
-    const char *unlinked = call->mark ? str_after(call->mark, MARK_WORD " " MARK_OF_LINK) : NULL;
+    const char *unlinked =
+        call->ident ? str_after(call->ident, IDENT_WORD " " IDENT_OF_LINK) : NULL;
     if (unlinked) {
         strs_add_once(a, &p->faults, str_fmt(a, "%s was linked without%s", file, unlinked));
         strs_add_once(a, &p->mends, MENDS[OTHER_FLAGS]);
@@ -247,8 +248,8 @@ static bool holds_clangs(struct elf_span file, strs comments, const struct compi
 
 static bool holds(struct elf_span file, strs comments, const struct compiler_call *call)
 {
-    return call->mark ? strs_has(comments, call->mark) || is_left_to_link_time(call)
-                      : holds_clangs(file, comments, call);
+    return call->ident ? strs_has(comments, call->ident) || is_left_to_link_time(call)
+                       : holds_clangs(file, comments, call);
 }
 
 static bool is_in_the_stage(struct proof *p, const char *name)

@@ -1,7 +1,7 @@
 #include "build/execute.h"
 
 #include "build/config_guess.h"
-#include "build/cpu.h"
+#include "build/cpu_features.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log.h"
@@ -116,7 +116,7 @@ static bool explain_failure(struct run *r, const struct action *action, int stat
     /* An earlier step may have been refused, and have gone on. */
     if (str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) && pattern_find(a, WRITE_SIGNS, output))
         diag_hint(r->diag, "it seems that %s", PREFIX_HINT);
-    else if (r->e->contained && pattern_find(a, SANDBOX_SIGNS, output_since(r, 0)))
+    else if (r->e->sandboxed && pattern_find(a, SANDBOX_SIGNS, output_since(r, 0)))
         diag_hint(
             r->diag,
             "a build may write only to its stage and its prefix, and has no network; --no-sandbox lifts that");
@@ -163,14 +163,14 @@ static bool run_file_step(struct run *r, struct action action)
     return file_step_run(r->arena, r->plan, &action, r->diag);
 }
 
-static const char *phase_mark(struct arena *a, const struct plan *plan)
+static const char *phase_file(struct arena *a, const struct plan *plan)
 {
     return path_join(a, plan->stage, "phase");
 }
 
 bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *action)
 {
-    const char *reached = fs_read_or_null(a, phase_mark(a, plan));
+    const char *reached = fs_read_or_null(a, phase_file(a, plan));
     /* A failure takes the prefix with it, so whatever writes there has to run again. */
     enum phase latest = build_system_is_bare(plan_system(plan)) || plan->node->working_tree
                             ? PHASE_BUILD
@@ -203,7 +203,7 @@ static bool run_actions(struct run *r)
         if (is_edited_already(r, action))
             continue;
         if (!str_eq(r->phase, action->phase) &&
-            (!fs_replace(phase_mark(r->arena, r->plan), action->phase, strlen(action->phase),
+            (!fs_replace(phase_file(r->arena, r->plan), action->phase, strlen(action->phase),
                          r->diag) ||
              !config_guess_renew(r->arena, r->plan, action->phase, r->log_fd, r->diag)))
             return false;

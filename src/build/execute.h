@@ -16,7 +16,7 @@ struct execution {
     void *context;
     bool resumes; /* an earlier attempt has left the stage */
     size_t first_action;
-    bool contained; /* it runs in the sandbox */
+    bool sandboxed; /* it runs in the sandbox */
 };
 
 struct run {

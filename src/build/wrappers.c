@@ -174,7 +174,7 @@ static bool write_shims(struct maker *m, struct diag *d)
     const struct shim *shim = &m->w->shim;
     struct buf orders = shim_orders_text(shim);
     if (!fs_replace(path_join(a, shim->dir, SHIM_ORDERS), orders.bytes, orders.n, d) ||
-        !fs_replace(path_join(a, shim->dir, SHIM_MARK_HEADER), mark_h, mark_h_size, d) ||
+        !fs_replace(path_join(a, shim->dir, SHIM_IDENT_HEADER), mark_h, mark_h_size, d) ||
         !fs_make_dirs(shim_order(shim, ORDER_BIN), d) ||
         !fs_make_dirs(path_join(a, shim->dir, SHIM_LINKERS), d))
         return false;
@@ -328,7 +328,7 @@ static const char *read_log(struct arena *a, const struct wrappers *w, const cha
 
 compiler_calls wrappers_noted_calls(struct arena *a, const struct wrappers *w)
 {
-    compiler_calls calls = calls_from_marks(a, read_log(a, w, SHIM_MARKS));
+    compiler_calls calls = calls_from_idents(a, read_log(a, w, SHIM_IDENTS));
     compiler_calls clangs = calls_from_clang(a, read_log(a, w, CLANG_LOG));
     EACH (call, clangs)
         PUSH(a, calls, *call);

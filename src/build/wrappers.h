@@ -6,7 +6,7 @@
 #ifndef HPCPKG_BUILD_WRAPPERS_H
 #define HPCPKG_BUILD_WRAPPERS_H
 
-#include "build/calls.h"
+#include "build/compiler_calls.h"
 #include "build/plan.h"
 #include "shim/shim.h"
 

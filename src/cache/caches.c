@@ -1,6 +1,6 @@
 #include "cache/caches.h"
 
-#include "cache/catalog.h"
+#include "cache/index_file.h"
 #include "fetch/url.h"
 #include "graph/json.h"
 #include "graph/target.h"
@@ -73,12 +73,12 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
 {
     *out = (struct caches){.store = store, .host = host, .diag = d};
     EACH (cache, host->config->caches) {
-        size_t next = out->catalogs.n;
+        size_t next = out->indexes.n;
         struct storage *storage = NEW(host->arena, struct storage);
-        if (!indexes_read(sources, cache, storage, &out->catalogs, &out->problems, d))
+        if (!indexes_read(sources, cache, storage, &out->indexes, &out->problems, d))
             return false;
-        for (; next < out->catalogs.n; next++) {
-            json_t *entries = out->catalogs.at[next];
+        for (; next < out->indexes.n; next++) {
+            json_t *entries = out->indexes.at[next];
             for (void *i = json_object_iter(entries); i; i = json_object_iter_next(entries, i))
                 add_binary(out, host, storage, json_object_iter_key(i), json_object_iter_value(i));
         }
@@ -88,7 +88,7 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
 
 void caches_close(struct caches *caches)
 {
-    EACH (catalog, caches->catalogs)
+    EACH (catalog, caches->indexes)
         json_decref(*catalog);
     *caches = (struct caches){0};
 }
@@ -112,7 +112,7 @@ static bool download(const struct sources *sources, const char *path, struct att
     const struct sources *usual = s->http.sources;
     s->http.sources = sources; /* which shows the progress */
     bool ok = s->kind->get(s,
-                           &(struct storage_call){.name = catalog_archive(b->entry, "file"),
+                           &(struct storage_call){.name = cache_entry_archive(b->entry, "file"),
                                                   .sha256 = b->archive.sha256,
                                                   .path = path},
                            t);
@@ -140,7 +140,7 @@ static const struct binary *vetted_binary(struct caches *c, const char *hash)
     hash = first->hash; /* which lasts as long as the map */
     for (struct binary **link = &first, *b; (b = *link);) {
         b->is_vetted = true;
-        if (catalog_describes(b->entry, hash)) {
+        if (cache_entry_describes(b->entry, hash)) {
             link = &b->next;
             continue;
         }

@@ -28,7 +28,7 @@ struct caches {
     struct store *store;
     struct host *host;
     struct diag *diag; /* gets a warning for each bad entry, when that is first looked at */
-    catalogs catalogs;
+    cache_indexes indexes;
     binaries all; /* by hash, once one has been sought by the start of its hash */
     bool is_sorted;
     struct map by_hash;              /* to the binary in the first cache that has it */

@@ -24,7 +24,7 @@ static bool read_current(struct key_index *x, struct map *missed, bodies *out, b
     for (size_t i = names.n; i-- && !*is_stale;) {
         const char *name = names.at[i];
         json_t *body;
-        if (!catalog_name_in(a, name))
+        if (!index_file_name_in(a, name))
             continue;
         unsigned long number = strtoul(name + strlen(x->name) + 1, NULL, 10);
         x->number = number > x->number ? number : x->number;
@@ -32,7 +32,7 @@ static bool read_current(struct key_index *x, struct map *missed, bodies *out, b
             PUSH(a, x->former, name);
             continue;
         }
-        if (!catalog_get(x->storage, name, x->key, &body, &x->failure, d))
+        if (!index_file_get(x->storage, name, x->key, &body, &x->failure, d))
             return false;
         if (!body) {
             *is_stale = map_add(a, missed, name);
@@ -50,7 +50,7 @@ static bool read_current(struct key_index *x, struct map *missed, bodies *out, b
 
 bool editions_is_leaving(const struct key_index *x, const json_t *entry)
 {
-    return json_object_get(x->leaving, str_or(catalog_archive(entry, "file"), ""));
+    return json_object_get(x->leaving, str_or(cache_entry_archive(entry, "file"), ""));
 }
 
 static void merge(struct key_index *x, bodies all)
@@ -76,7 +76,7 @@ static bool drop_deleted(struct key_index *x, struct diag *d)
         struct stored_file file = {.exists = true};
         next = json_object_iter_next(x->entries, i);
         if (editions_is_leaving(x, entry) &&
-            !storage_look(x->storage, catalog_archive(entry, "file"), NULL, &file, d))
+            !storage_look(x->storage, cache_entry_archive(entry, "file"), NULL, &file, d))
             return false;
         if (!file.exists)
             json_object_del(x->entries, json_object_iter_key(i));
@@ -122,10 +122,10 @@ bool editions_write(struct key_index *x, struct diag *d)
     const char *writer = str_fmt(a, "%s %d %.9f", fs_host_name(), getpid(), proc_clock()),
                *name = str_fmt(a, "%s-%010lu-%.16s", x->name, x->number + 1,
                                sha256_hex(a, writer, strlen(writer)));
-    bool ok = catalog_put(x->storage, name, x->secret_path,
-                          json_pack("{s:O, s:o, s:o}", "nodes", x->entries, "replaces",
-                                    json_texts(replaced), "leaving", still_leaving(x->leaving)),
-                          d);
+    bool ok = index_file_put(x->storage, name, x->secret_path,
+                             json_pack("{s:O, s:o, s:o}", "nodes", x->entries, "replaces",
+                                       json_texts(replaced), "leaving", still_leaving(x->leaving)),
+                             d);
     arena_free(a);
     return ok;
 }

@@ -42,7 +42,7 @@ struct failure {
 };
 typedef VEC(struct failure) failures;
 
-static bool read_each(struct storage *storage, strs keys, catalogs *out, failures *failed,
+static bool read_each(struct storage *storage, strs keys, cache_indexes *out, failures *failed,
                       struct diag *d)
 {
     struct arena *a = d->arena;
@@ -51,7 +51,7 @@ static bool read_each(struct storage *storage, strs keys, catalogs *out, failure
         struct diag why = {.arena = a};
         if (!ed25519_read(*path, false, &key, d))
             return false;
-        struct key_index x = {storage, catalog_name(a, &key), .key = &key};
+        struct key_index x = {storage, index_file_name(a, &key), .key = &key};
         bool ok = key_index_read(&x, &why);
         if (ok && x.exists)
             PUSH(a, *out, json_incref(x.entries));
@@ -63,7 +63,7 @@ static bool read_each(struct storage *storage, strs keys, catalogs *out, failure
 }
 
 bool indexes_read(const struct sources *sources, const struct cache_setting *cache,
-                  struct storage *storage, catalogs *out, strs *problems, struct diag *d)
+                  struct storage *storage, cache_indexes *out, strs *problems, struct diag *d)
 {
     struct arena *a = d->arena;
     const char *shown = url_for_display(a, cache->url);

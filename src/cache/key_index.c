@@ -20,7 +20,7 @@ bool key_index_open(struct storage *s, const char *secret_path, struct key_index
     *out = (struct key_index){.storage = s, .key = key, .secret_path = secret_path};
     if (!ed25519_read(secret_path, true, key, d))
         return false;
-    out->name = catalog_name(s->arena, key);
+    out->name = index_file_name(s->arena, key);
     return true;
 }
 
@@ -30,10 +30,10 @@ bool key_index_read(struct key_index *x, struct diag *d)
     key_index_close(x);
     x->entries = json_object();
     x->leaving = json_object();
-    x->failure = (struct catalog_failure){0};
+    x->failure = (struct index_file_failure){0};
     if (has_editions(x))
         return editions_read(x, d);
-    if (!catalog_get(x->storage, x->name, x->key, &body, &x->failure, d))
+    if (!index_file_get(x->storage, x->name, x->key, &body, &x->failure, d))
         return false;
     x->exists = body;
     if (body) {
@@ -57,8 +57,8 @@ bool key_index_read_own(struct key_index *x, struct diag *d)
 bool key_index_write(struct key_index *x, struct diag *d)
 {
     return has_editions(x) ? editions_write(x, d)
-                           : catalog_put(x->storage, x->name, x->secret_path,
-                                         json_pack("{s:O}", "nodes", x->entries), d);
+                           : index_file_put(x->storage, x->name, x->secret_path,
+                                            json_pack("{s:O}", "nodes", x->entries), d);
 }
 
 /* A login may be allowed to push and not to delete, and old editions do no harm. */
@@ -77,7 +77,7 @@ void key_index_close(struct key_index *x)
 /* With editions an archive belongs to one key, since a push sees only its own key's prunes. */
 static const char *ending(struct arena *a, const struct key_index *x)
 {
-    return str_fmt(a, ".%s" ARCHIVE_ENDING, str_after(x->name, CATALOG_START));
+    return str_fmt(a, ".%s" ARCHIVE_ENDING, str_after(x->name, INDEX_FILE_START));
 }
 
 /* As a registry's tags have to be, with room for the rest of the name. */

@@ -2,14 +2,14 @@
 #ifndef HPCPKG_CACHE_KEY_INDEX_H
 #define HPCPKG_CACHE_KEY_INDEX_H
 
-#include "cache/catalog.h"
+#include "cache/index_file.h"
 
 #define ARCHIVE_ENDING ".tar.zst"
 
 /* To read one, start it with the first three members. */
 struct key_index {
     struct storage *storage;
-    const char *name;             /* from catalog_name */
+    const char *name;             /* from index_file_name */
     const struct public_key *key; /* NULL takes anybody's word */
     const char *secret_path;
 
@@ -20,7 +20,7 @@ struct key_index {
     strs current, former; /* the editions that were merged, and those that they replace */
     unsigned long number; /* of the latest edition */
     bool has_gap;         /* an edition is listed, and is not to be had */
-    struct catalog_failure failure;
+    struct index_file_failure failure;
 };
 
 /* For the holder of the key. It reads the key, and writes nothing. */

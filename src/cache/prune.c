@@ -39,14 +39,14 @@ static void drop_entries(struct pruner *p)
     for (void *i = json_object_iter(entries), *next; i; i = next) {
         const json_t *entry = json_object_iter_value(i);
         const char *hash = str_dup(a, json_object_iter_key(i)),
-                   *file = catalog_archive(entry, "file");
+                   *file = cache_entry_archive(entry, "file");
         next = json_object_iter_next(entries, i);
         if (map_get(&p->kept, hash))
             continue;
         if (file) {
             file = str_dup(a, file);
             map_add(a, &p->released, file);
-            PUSH(a, p->dropped, {hash, catalog_id(a, entry, hash), file});
+            PUSH(a, p->dropped, {hash, cache_entry_id(a, entry, hash), file});
         }
         json_object_del(entries, hash);
         p->is_changed = true;
@@ -58,7 +58,7 @@ static size_t note_listed(struct pruner *p, json_t *entries)
 {
     size_t count = 0;
     for (void *i = json_object_iter(entries); i; i = json_object_iter_next(entries, i)) {
-        const char *file = catalog_archive(json_object_iter_value(i), "file");
+        const char *file = cache_entry_archive(json_object_iter_value(i), "file");
         if (file && !map_get(&p->listed, file))
             map_add(p->arena, &p->listed, str_dup(p->arena, file));
         count += file != NULL;
@@ -71,7 +71,7 @@ static size_t note_listed(struct pruner *p, json_t *entries)
 static bool note_other_indexes(struct pruner *p, struct diag *d)
 {
     EACH (name, p->names) {
-        if (!str_eq(*name, catalog_name_in(p->arena, *name)) || str_eq(*name, p->index.name))
+        if (!str_eq(*name, index_file_name_in(p->arena, *name)) || str_eq(*name, p->index.name))
             continue;
         struct key_index other = {.storage = p->storage, .name = *name};
         bool ok = key_index_read(&other, d);

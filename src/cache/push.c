@@ -3,7 +3,7 @@
 #include "cache/push.h"
 
 #include "cache/key_index.h"
-#include "cache/outgoing.h"
+#include "cache/redact.h"
 #include "fetch/limits.h"
 #include "fetch/pack.h"
 #include "graph/json.h"
@@ -40,11 +40,12 @@ struct pusher {
 static bool is_listed(struct pusher *p, const char *hash, bool *out, struct diag *d)
 {
     const json_t *entry = json_object_get(p->index.entries, hash);
-    const char *file = catalog_archive(entry, "file"), *sha256 = catalog_archive(entry, "sha256");
+    const char *file = cache_entry_archive(entry, "file"),
+               *sha256 = cache_entry_archive(entry, "sha256");
     struct stored_file there = {0};
-    bool ok =
-        !(file && sha256 && key_index_holds(&p->index, hash) && catalog_describes(entry, hash)) ||
-        storage_look(p->storage, file, sha256, &there, d);
+    bool ok = !(file && sha256 && key_index_holds(&p->index, hash) &&
+                cache_entry_describes(entry, hash)) ||
+              storage_look(p->storage, file, sha256, &there, d);
     *out = there.exists;
     return ok;
 }
@@ -115,21 +116,21 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
 }
 
 static bool pack(struct pusher *p, struct arena *a, const struct node *node,
-                 const struct draft *draft, struct diag *d)
+                 const struct upload *upload, struct diag *d)
 {
-    const char *prefix = node->install.prefix, *temp = draft->path, *sha256;
+    const char *prefix = node->install.prefix, *temp = upload->path, *sha256;
     tree_entries files = {0};
     struct record record;
     struct stat st;
     if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d))
         return false;
-    struct map texts = outgoing_texts(a, p->request->host, node, record.node, files, d);
+    struct map texts = redact_texts(a, p->request->host, node, record.node, files, d);
     if (!pack_archive(a, prefix, files, &texts, temp, d) || !sha256_file(a, temp, &sha256, d))
         return false;
     const char *file = key_index_name_archive(p->arena, &p->index, path_base(prefix), sha256);
     if (stat(temp, &st) != 0)
         return diag_errno(d, "cannot read %s", temp);
-    if (!storage_put(p->storage, file, draft, sha256, d))
+    if (!storage_put(p->storage, file, upload, sha256, d))
         return false;
     if (st.st_size > SOURCE_MOST_BYTES)
         diag_warn(d,
@@ -211,9 +212,10 @@ static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
         return true;
     }
     struct arena a = {0};
-    struct draft draft;
-    bool ok = storage_draft(&a, p->storage, node->hash, &draft, d) && pack(p, &a, node, &draft, d);
-    storage_discard(&draft);
+    struct upload upload;
+    bool ok = storage_start_upload(&a, p->storage, node->hash, &upload, d) &&
+              pack(p, &a, node, &upload, d);
+    storage_discard(&upload);
     arena_free(&a);
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }

@@ -2,8 +2,8 @@
  * a path that gets shorter is filled out with slashes. Only an RPATH is written anew. */
 #include "cache/relocate.h"
 
-#include "cache/split.h"
-#include "fetch/sealed.h"
+#include "cache/split_paths.h"
+#include "fetch/checksummed.h"
 #include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"
@@ -27,7 +27,7 @@ struct move {
     bool is_meta;    /* that file is hpcpkg's own */
 };
 
-enum outcome { MOVED, TOO_LONG, SPLIT, SEALED, OUTCOME_COUNT };
+enum outcome { MOVED, TOO_LONG, SPLIT, CHECKSUMMED, OUTCOME_COUNT };
 
 /* An old path, and the folder and name that take its place. The name is empty if it stays. */
 struct mention {
@@ -202,14 +202,14 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
                           enum outcome *outcome, struct diag *d)
 {
     bool is_text = !memchr(bytes, 0, size);
-    size_t open = is_text ? size : sealed_start(bytes, size);
+    size_t open = is_text ? size : checksummed_start(bytes, size);
     const char *source = bytecode_source(m->arena, path, bytes, size);
     if (!source && !m->is_meta && split_find(&m->splits, (struct elf_span){bytes, open})) {
         *outcome = SPLIT;
         return true;
     }
-    if (open < size && sealed_holds(bytes + open, size - open, m->how.from))
-        *outcome = SEALED;
+    if (open < size && checksummed_holds(bytes + open, size - open, m->how.from))
+        *outcome = CHECKSUMMED;
     if (!next_path(m, bytes, bytes + open).at)
         return true;
     struct stat st;
@@ -231,7 +231,7 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
 static bool may_hold_a_path(const struct move *m, char *bytes, size_t size)
 {
     enum { WINDOW = 4 << 20 };
-    if (size <= WINDOW || sealed_start(bytes, size) < size)
+    if (size <= WINDOW || checksummed_start(bytes, size) < size)
         return true;
     for (size_t at = 0; at < size; at += WINDOW) {
         size_t length = size - at < WINDOW + PATH_MAX ? size - at : WINDOW + PATH_MAX;
@@ -323,7 +323,7 @@ static struct map list_depths(struct arena *a, const char *prefix, tree_entries 
     return depths;
 }
 
-bool relocate(const char *prefix, struct relocation how, strs *sealed, struct diag *d)
+bool relocate(const char *prefix, struct relocation how, strs *checksummed, struct diag *d)
 {
     struct arena scratch = {0}, *a = d->arena;
     struct move m = {.arena = &scratch,
@@ -357,7 +357,7 @@ bool relocate(const char *prefix, struct relocation how, strs *sealed, struct di
             PUSH(a, files[outcome], entry->path);
             arena_free(&scratch);
         }
-    *sealed = files[SEALED];
+    *checksummed = files[CHECKSUMMED];
     return ok && (!files[SPLIT].n || refuse_split(files[SPLIT], d)) &&
            (!files[TOO_LONG].n || refuse_longer(&m, files[TOO_LONG], d));
 }

@@ -15,6 +15,6 @@ struct relocation {
 
 /* It fails, naming the files, if a path that is compiled in would have to grow, or is in pieces.
  * *sealed gets the files that keep an old path because a change would break their checksum. */
-bool relocate(const char *prefix, struct relocation how, strs *sealed, struct diag *d);
+bool relocate(const char *prefix, struct relocation how, strs *checksummed, struct diag *d);
 
 #endif

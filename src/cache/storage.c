@@ -144,11 +144,11 @@ bool storage_remove(struct storage *s, const char *name, struct diag *d)
 }
 
 /* A folder's is renamed into place. Any other has no name from the start. */
-bool storage_draft(struct arena *a, struct storage *s, const char *label, struct draft *out,
-                   struct diag *d)
+bool storage_start_upload(struct arena *a, struct storage *s, const char *label, struct upload *out,
+                          struct diag *d)
 {
     const char *folder = url_local_path(a, s->url), *dir = str_or(env_value("TMPDIR"), "/tmp");
-    *out = (struct draft){folder ? fs_temp_name(a, path_join(a, folder, label)) : NULL, -1};
+    *out = (struct upload){folder ? fs_temp_name(a, path_join(a, folder, label)) : NULL, -1};
     if (folder)
         return true;
     char *path = str_fmt(a, "%s/hpcpkg-XXXXXX", dir);
@@ -161,22 +161,22 @@ bool storage_draft(struct arena *a, struct storage *s, const char *label, struct
     return true;
 }
 
-bool storage_put(struct storage *s, const char *name, const struct draft *draft, const char *sha256,
-                 struct diag *d)
+bool storage_put(struct storage *s, const char *name, const struct upload *upload,
+                 const char *sha256, struct diag *d)
 {
     struct errand e = {s, s->kind->put,
-                       .call = {.name = name, .sha256 = sha256, .path = draft->path}};
+                       .call = {.name = name, .sha256 = sha256, .path = upload->path}};
     struct stored_file there;
     return storage_look(s, name, sha256, &there, d) &&
            (there.exists || finish(&e, "put", false, d));
 }
 
-void storage_discard(struct draft *draft)
+void storage_discard(struct upload *upload)
 {
-    if (draft->fd >= 0)
-        close(draft->fd);
-    else if (draft->path)
-        unlink(draft->path);
+    if (upload->fd >= 0)
+        close(upload->fd);
+    else if (upload->path)
+        unlink(upload->path);
 }
 
 bool storage_prepare(struct storage *s, struct diag *d)

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_CACHE_STORAGE_H
 #define HPCPKG_CACHE_STORAGE_H
 
-#include "fetch/attempts.h"
+#include "fetch/retry.h"
 
 #include <time.h>
 
@@ -72,16 +72,16 @@ bool storage_remove(struct storage *s, const char *name, struct diag *d);
 
 /* A file that is to be written here and then put in the storage. A kill leaves nothing of it for
  * long. */
-struct draft {
+struct upload {
     const char *path;
     int fd;
 };
-bool storage_draft(struct arena *a, struct storage *s, const char *label, struct draft *out,
-                   struct diag *d);
+bool storage_start_upload(struct arena *a, struct storage *s, const char *label, struct upload *out,
+                          struct diag *d);
 /* Sends nothing if the storage has that file already. */
-bool storage_put(struct storage *s, const char *name, const struct draft *draft, const char *sha256,
-                 struct diag *d);
-void storage_discard(struct draft *draft);
+bool storage_put(struct storage *s, const char *name, const struct upload *upload,
+                 const char *sha256, struct diag *d);
+void storage_discard(struct upload *upload);
 
 bool storage_prepare(struct storage *s, struct diag *d);
 /* In a folder, until storage_unlock no index of any key changes, and no archive goes. Elsewhere

@@ -165,7 +165,7 @@ static bool report(struct session *s)
     if (!judging_open(s, true, &j))
         return false;
     advisories_report(s->arena, j.judges, s->named, &all, judging_diag(&j));
-    unplaced_list unplaced = imported_unplaced(s->imported, all.recipes);
+    unplaced_list unplaced = advisory_db_unplaced(s->imported, all.recipes);
     if (!s->named && !s->call.words.n)
         warn_of_idle_acceptances(&j, &all, s->diag);
     (given(s, OPT_JSON)  ? print_as_json

@@ -1,5 +1,5 @@
-#include "cache/catalog.h"
-#include "cache/listing.h"
+#include "cache/index_file.h"
+#include "cache/list.h"
 #include "cli/output.h"
 #include "cli/session.h"
 
@@ -19,11 +19,11 @@ static strs configured_keys(struct session *s, const char *url)
 /* An index that is not verified may hold anything, a terminal's commands included. */
 static void print_entry(struct arena *a, const json_t *entry)
 {
-    char *line =
-        str_fmt(a, "%-36s %-12s %-12s key %s%s", catalog_id(a, entry, json_get(a, entry, "hash")),
-                str_or(json_get(a, entry, "os"), "?"), str_or(json_get(a, entry, "target"), "?"),
-                json_get(a, entry, "key"),
-                json_is_true(json_object_get(entry, "verified")) ? "" : " (not verified)");
+    char *line = str_fmt(a, "%-36s %-12s %-12s key %s%s",
+                         cache_entry_id(a, entry, json_get(a, entry, "hash")),
+                         str_or(json_get(a, entry, "os"), "?"),
+                         str_or(json_get(a, entry, "target"), "?"), json_get(a, entry, "key"),
+                         json_is_true(json_object_get(entry, "verified")) ? "" : " (not verified)");
     for (char *c = line; *c; c++)
         if (!isprint((unsigned char)*c))
             *c = '?';
@@ -39,7 +39,7 @@ static bool run(struct session *s)
         return false;
     strs keys =
         given(s, OPT_KEY) ? STRS(a, s->call.options[OPT_KEY]) : configured_keys(s, storage.url);
-    bool ok = listing_read(&storage, keys, given(s, OPT_KEY), &list, s->diag);
+    bool ok = cache_list(&storage, keys, given(s, OPT_KEY), &list, s->diag);
     storage_rest(&storage);
     if (!ok)
         return false;

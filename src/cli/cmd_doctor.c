@@ -4,12 +4,12 @@
 #include "graph/match.h"
 #include "host/compilers.h"
 #include "host/facts.h"
+#include "host/machine.h"
 #include "host/platform.h"
-#include "host/survey.h"
 #include "report/fabric.h"
 #include "report/program.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
-#include "store/tenure.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -125,9 +125,9 @@ static bool report_tools(struct report *r, recipe_list all)
 static void report_services(struct report *r)
 {
     struct arena *a = r->arena;
-    const char *modules = survey_module_system(a), *scheduler = survey_scheduler(a),
+    const char *modules = machine_module_system(a), *scheduler = machine_scheduler(a),
                *root = r->session->root;
-    struct file_system fs = survey_file_system(a, root);
+    struct file_system fs = machine_file_system(a, root);
     line(r, "Modules", "%s", str_or(modules, "none"));
     line(r, "Scheduler", "%s", str_or(scheduler, "none"));
     line(r, "Store", "%s", root);
@@ -189,7 +189,7 @@ static void report_fabric(struct report *r)
 {
     struct fabric fabric = r->fabric;
     json_t *adapters = add_list(r, "adapters");
-    double locked = survey_locked_memory();
+    double locked = machine_locked_memory();
     const char *limit = locked < 0 ? "unlimited" : bytes_text(r->arena, locked);
     EACH (adapter, fabric.adapters)
         json_array_append_new(adapters, report_adapter(r, adapter));
@@ -302,7 +302,7 @@ static bool examine_machine(struct report *r)
 static void report_use(struct report *r, const struct node *install, bool linked, json_t *list)
 {
     struct arena *a = r->arena;
-    const struct node *successor = tenure_successor(&r->session->store, install);
+    const struct node *successor = lifecycle_successor(&r->session->store, install);
     const struct recipe *recipe = repos_find_or_null(&r->session->repos, install->name);
     line(r, linked ? "Links" : "Needs", "%s%s%s", node_id(a, install),
          successor ? ", replaced by " : "", successor ? node_id(a, successor) : "");
@@ -343,7 +343,7 @@ static bool run(struct session *s)
     if (given(s, OPT_SYSFS) && !fs_is_dir(r.sysfs))
         return diag_input(s->diag, "%s is not a folder", r.sysfs);
     r.json = json_object();
-    r.fabric = survey_fabric(s->arena, r.sysfs);
+    r.fabric = machine_fabric(s->arena, r.sysfs);
     bool ok = s->call.words.n ? examine_program(&r, s->call.words.at[0]) : examine_machine(&r);
     for (size_t i = 0; ok && i < r.advice.n; i++)
         line(&r, "Advice", "%s", r.advice.at[i]);

@@ -29,13 +29,13 @@ static bool write_image(struct session *s)
 static const char *for_easybuild(struct session *s, const struct profile *stack, handoff all)
 {
     struct layout layout = written_layout(s);
-    struct tenures tenures;
+    struct lifecycles lifecycles;
     if (stack) {
         struct profile copy = *stack, *one = &copy;
-        tenures = tenures_of(&s->store, (profile_list){.at = &one, .n = 1});
+        lifecycles = lifecycles_of(&s->store, (profile_list){.at = &one, .n = 1});
         layout.settings = &s->config.modules;
         layout.stack = stack;
-        layout.of_stack = &tenures;
+        layout.of_stack = &lifecycles;
     }
     return handoff_to_easybuild(&layout, all, s->diag);
 }

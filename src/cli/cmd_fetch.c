@@ -5,7 +5,7 @@
 #include "graph/network.h"
 #include "graph/toolchain.h"
 #include "recipe/copy.h"
-#include "request/stand_ins.h"
+#include "request/bare_host.h"
 #include "util/fs.h"
 
 /* Builds of one version against other dependencies have the same sources. */
@@ -149,7 +149,7 @@ static bool resolve_for_mirror(struct session *s, struct graph *own, struct grap
     if (!given(s, OPT_FILE))
         PUSH(s->arena, requests, request);
     *out = graph_from_roots(s->arena,
-                            stand_ins_add(s->arena, session_world(s), requests, own, s->diag));
+                            bare_host_roots(s->arena, session_world(s), requests, own, s->diag));
     return true;
 }
 

@@ -1,9 +1,9 @@
 /* The commands that look up installs: find and location. */
-#include "cli/listing.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
+#include "cli/print_installs.h"
 #include "cli/session.h"
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 
 static bool of_stack(struct session *s, nodes *out)
 {
@@ -19,7 +19,7 @@ static bool of_stack(struct session *s, nodes *out)
     nodes named = graph_from_roots(s->arena, roots).all;
     EACH (node, named)
         PUSH(s->arena, hashes, (*node)->hash);
-    nodes all = tenure_reach(&s->store, hashes, true).installs;
+    nodes all = reach_of(&s->store, hashes, true).installs;
     EACH (node, all)
         if (!(*node)->install.is_broken)
             PUSH(s->arena, *out, *node);

@@ -1,6 +1,6 @@
 #include "cli/output.h"
+#include "cli/print_graph.h"
 #include "cli/session.h"
-#include "cli/tree.h"
 #include "graph/json.h"
 
 static bool run(struct session *s)

@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "manage/deploy.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 
 static json_t *hashes_mentioned(mentions list)
 {
@@ -19,9 +19,9 @@ static json_t *generation_to_json(const struct generation *g)
         json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "number", g->number, "kind",
                   owner_kind_name(g->owner.kind), "stack", json_text(g->owner.name), "path",
                   json_text(g->owner.path), "at",
-                  g->occasion.at > 0 ? json_real(g->occasion.at) : json_null(), "user",
-                  json_text(g->occasion.user), "command", json_text(g->occasion.command), "added",
-                  hashes_mentioned(g->came), "removed", hashes_mentioned(g->went));
+                  g->command_run.at > 0 ? json_real(g->command_run.at) : json_null(), "user",
+                  json_text(g->command_run.user), "command", json_text(g->command_run.command),
+                  "added", hashes_mentioned(g->came), "removed", hashes_mentioned(g->went));
     json_put(object, "default", g->made_default);
     if (g->undoes)
         json_object_set_new(object, "undoes", json_integer(g->undoes));
@@ -38,7 +38,7 @@ static void print_mentions(struct arena *a, char sign, mentions list)
 
 static void print_generation(struct arena *a, const struct generation *g)
 {
-    const struct occasion *o = &g->occasion;
+    const struct command_run *o = &g->command_run;
     const char *owner =
         g->owner.kind == OWNER_REQUEST
             ? "requests"
@@ -64,11 +64,11 @@ static bool history(struct session *s)
     struct profile *only = NULL;
     strs problems = {0};
     s->call.options[OPT_STACK] = NULL; /* a stack that has been retired has a history too */
-    if (!session_open(s, NEEDS_TO_READ_STORE) || !wanted_need_profiles(&s->store, &p, s->diag))
+    if (!session_open(s, NEEDS_TO_READ_STORE) || !store_need_profiles(&s->store, &p, s->diag))
         return false;
     if (name && !(only = profiles_find(p, (struct owner){.kind = OWNER_STACK, .name = name})))
         return profiles_need_stack(p, name, &only, s->diag);
-    generations all = wanted_history(&s->store, p, only, &problems);
+    generations all = store_history(&s->store, p, only, &problems);
     EACH (problem, problems)
         diag_warn(s->diag, "%s", *problem);
     if (!given(s, OPT_JSON)) {
@@ -98,7 +98,7 @@ static bool list(struct session *s)
 {
     struct arena *a = s->arena;
     const struct profiles *p;
-    if (!wanted_need_profiles(&s->store, &p, s->diag))
+    if (!store_need_profiles(&s->store, &p, s->diag))
         return false;
     profile_list stacks = profiles_named(a, p);
     json_t *all = json_array();
@@ -111,7 +111,7 @@ static bool list(struct session *s)
             width = (int)strlen(owner_label(&(*each)->owner));
     EACH (each, stacks) {
         const struct profile *stack = *each;
-        size_t count = tenure_reach(&s->store, roots_all(a, stack->roots), false).installs.n;
+        size_t count = reach_of(&s->store, roots_all(a, stack->roots), false).installs.n;
         bool is_default = stack->id == p->default_stack;
         json_array_append_new(
             all, json_pack("{s:o, s:o, s:i, s:I, s:b}", "name", json_text(stack->owner.name),
@@ -145,7 +145,7 @@ static bool make_default(struct session *s)
     const struct profiles *p;
     struct profile *stack;
     struct publisher pub = session_publisher(s);
-    if (!wanted_need_profiles(&s->store, &p, s->diag) ||
+    if (!store_need_profiles(&s->store, &p, s->diag) ||
         !profiles_need_stack(p, name, &stack, s->diag) || !deploy_as_default(&pub, name, s->diag))
         return false;
     print_status(s->arena, "Switched", "the root's short names to the stack %s", name);

@@ -1,11 +1,11 @@
-#include "cli/batch.h"
 #include "cli/dry_run.h"
 #include "cli/how_to_use.h"
 #include "cli/output.h"
+#include "cli/print_graph.h"
 #include "cli/session.h"
-#include "cli/tree.h"
+#include "cli/slurm_options.h"
 #include "graph/json.h"
-#include "install/trial.h"
+#include "install/scratch_build.h"
 #include "manage/deploy.h"
 #include "report/outcomes.h"
 #include "util/fs.h"
@@ -115,7 +115,7 @@ static bool stop_early(struct session *s, struct installer *in, const struct gra
                    diag_hint(s->diag, "leave out --until, or uninstall it first");
         if ((*root)->install.state != NODE_TO_BUILD)
             print_status(s->arena, "Note", "%s needs no build, so --until has none to stop", label);
-        else if (trial_until(in, *root, until, &dir, s->diag))
+        else if (scratch_build_until(in, *root, until, &dir, s->diag))
             print_status(s->arena, "Stopped", "%s after %s, in %s", label, until, dir);
         else
             return false;

@@ -16,7 +16,7 @@ static json_t *finding_to_json(const struct diag *finding)
 static bool run(struct session *s)
 {
     struct arena *a = s->arena;
-    findings found = {0};
+    lint_problems found = {0};
     bool changed;
     if (!repos_refresh(&s->repos, &changed, s->diag))
         return false;

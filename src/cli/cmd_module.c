@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "manage/upkeep.h"
-#include "modules/tree.h"
+#include "modules/files.h"
 
 static bool name(struct session *s)
 {

@@ -1,7 +1,7 @@
 #include "cache/prune.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "stack/lock.h"
+#include "stack/lockfile.h"
 
 static bool read_locks(struct session *s, strs *hashes)
 {
@@ -10,7 +10,7 @@ static bool read_locks(struct session *s, strs *hashes)
         struct locked_stack stack;
         if (str_ends(path, ".yaml") || str_ends(path, ".yml"))
             return diag_input(s->diag, "%s is a stack file; `cache prune` takes its lock", path);
-        if (!lock_file_read(s->arena, path, &stack, s->diag))
+        if (!lockfile_read(s->arena, path, &stack, s->diag))
             return false;
         EACH (node, stack.graph.all)
             PUSH(s->arena, *hashes, (*node)->hash);

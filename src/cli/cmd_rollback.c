@@ -20,7 +20,7 @@ static void print_rest(struct arena *a, FILE *stream, const char *verb, const st
 static void print_plan(struct arena *a, FILE *stream, const struct rollback *plan)
 {
     const struct generation *first = plan->undone.at[0];
-    const char *date = date_text(a, first->occasion.at);
+    const char *date = date_text(a, first->command_run.at);
     if (plan->stack)
         fprintf(stream, "Undoing generation %u of the stack %s, of %s:\n", first->number,
                 plan->stack, date);

@@ -1,7 +1,7 @@
-#include "cli/listing.h"
 #include "cli/output.h"
+#include "cli/print_graph.h"
+#include "cli/print_installs.h"
 #include "cli/session.h"
-#include "cli/tree.h"
 
 static bool run(struct session *s)
 {

@@ -1,11 +1,11 @@
 /* The commands that try a package: test and check. */
-#include "cli/batch.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "cli/slurm_options.h"
 #include "modules/publish.h"
 #include "report/junit.h"
-#include "testing/smoke.h"
+#include "testing/tester.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 
@@ -13,14 +13,14 @@ enum { LINES_SHOWN = 20 };
 
 struct tally {
     struct arena *arena;
-    size_t counts[SMOKE_SKIPPED + 1];
+    size_t counts[TEST_SKIPPED + 1];
     json_t *results;
     const struct node *install;
     test_cases cases;
     bool used_two_nodes;
 };
 
-static void report(void *context, const struct smoke_result *r)
+static void report(void *context, const struct test_result *r)
 {
     static const char *const outcomes[] = {"passed", "failed", "skipped"};
     struct tally *t = context;
@@ -38,16 +38,16 @@ static void report(void *context, const struct smoke_result *r)
     json_object_set_new(item, "figures", measured);
     json_array_append_new(t->results, item);
     t->counts[r->outcome]++;
-    t->used_two_nodes |= r->two_nodes && r->outcome != SMOKE_SKIPPED;
+    t->used_two_nodes |= r->two_nodes && r->outcome != TEST_SKIPPED;
     PUSH(a, t->cases,
          {node_id(a, t->install), str_dup(a, r->name), r->seconds,
-          r->outcome == SMOKE_FAILED ? str_dup(a, r->detail) : NULL,
-          r->outcome == SMOKE_SKIPPED ? str_dup(a, r->detail) : NULL,
+          r->outcome == TEST_FAILED ? str_dup(a, r->detail) : NULL,
+          r->outcome == TEST_SKIPPED ? str_dup(a, r->detail) : NULL,
           str_dup(a, str_or(r->output, "")), r->figures});
-    if (r->outcome == SMOKE_PASSED) {
+    if (r->outcome == TEST_PASSED) {
         print_status(a, "Passed", "%s in %s%s", r->name, seconds_text(a, r->seconds),
                      buf_text(&shown));
-    } else if (r->outcome == SMOKE_SKIPPED) {
+    } else if (r->outcome == TEST_SKIPPED) {
         print_status(a, "Skipped", "%s: %s", r->name, r->detail);
     } else {
         struct diag d = {.arena = a, .message = r->detail};
@@ -69,44 +69,44 @@ static void record_owed(struct session *s, const struct node *install, strs owed
 }
 
 /* No install has run its checks, and its wrappers are tried with the compiler that builds take. */
-static bool test_host_copy(const struct smoke *smoke, const struct node *found, struct diag *d)
+static bool test_host_copy(const struct tester *tester, const struct node *found, struct diag *d)
 {
-    struct node *copy = node_copy(smoke->arena, found);
+    struct node *copy = node_copy(tester->arena, found);
     nodes compilers;
     if (!fs_is_dir(copy->external))
         return diag_fail(d, "the host's %s is said to be in %s, which is not a folder",
-                         node_label(smoke->arena, copy), copy->external);
-    if (!repos_need(smoke->host->repos, copy->name, &copy->today.recipe, d) ||
-        !host_compilers(smoke->host, &compilers, d))
+                         node_label(tester->arena, copy), copy->external);
+    if (!repos_need(tester->host->repos, copy->name, &copy->today.recipe, d) ||
+        !host_compilers(tester->host, &compilers, d))
         return false;
     copy->toolchain.compiler = compilers.n ? compilers.at[0] : NULL;
-    return smoke_check(smoke, copy, true, d);
+    return tester_check(tester, copy, true, d);
 }
 
-static bool test_one(struct session *s, const struct pair *pair, const struct node *install,
+static bool test_one(struct session *s, const struct two_nodes *pair, const struct node *install,
                      struct tally *t, json_t *reports)
 {
     *t = (struct tally){
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
     json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
                                              install->hash, "tests", t->results));
-    struct smoke smoke = {
+    struct tester tester = {
         s->arena, &s->store, &s->host, report, t, pair, s->call.options[OPT_MATCH]};
     strs owed = {0};
-    if (install->external ? !test_host_copy(&smoke, install, s->diag)
-                          : !smoke_run(&smoke, install, &owed, s->diag))
+    if (install->external ? !test_host_copy(&tester, install, s->diag)
+                          : !tester_run(&tester, install, &owed, s->diag))
         return false;
     json_object_set_new(json_array_get(reports, json_array_size(reports) - 1), "owed_checks",
                         json_texts(owed));
     if (owed.n < install->install.owed.n)
         record_owed(s, install, owed);
     print_status(s->arena, "Tested", "%s: %zu passed, %zu failed, %zu skipped",
-                 node_id(s->arena, install), t->counts[SMOKE_PASSED], t->counts[SMOKE_FAILED],
-                 t->counts[SMOKE_SKIPPED]);
+                 node_id(s->arena, install), t->counts[TEST_PASSED], t->counts[TEST_FAILED],
+                 t->counts[TEST_SKIPPED]);
     return true;
 }
 
-static bool read_pair(struct session *s, struct pair *pair)
+static bool read_pair(struct session *s, struct two_nodes *pair)
 {
     const char *hosts = s->call.options[OPT_HOSTS];
     pair->sysfs = path_absolute(s->arena, NULL, str_or(s->call.options[OPT_SYSFS], "/sys"));
@@ -115,13 +115,13 @@ static bool read_pair(struct session *s, struct pair *pair)
     if (!batch_read_options(s))
         return false;
     if (given(s, OPT_SLURM))
-        return pair_from_slurm(s->arena, &s->config.slurm, s->call.argv, pair, s->diag);
-    return !hosts || pair_of_hosts(s->arena, hosts, pair, s->diag);
+        return two_nodes_from_slurm(s->arena, &s->config.slurm, s->call.argv, pair, s->diag);
+    return !hosts || two_nodes_of_hosts(s->arena, hosts, pair, s->diag);
 }
 
 static bool run(struct session *s)
 {
-    struct pair pair = {0};
+    struct two_nodes pair = {0};
     nodes installs = {0};
     const struct node *one = NULL;
     struct spec query;
@@ -142,7 +142,7 @@ static bool run(struct session *s)
     bool ran = true, passed = true, used_two_nodes = false;
     EACH (install, installs) {
         ran = ran && test_one(s, pair.hosts.n ? &pair : NULL, *install, &t, reports);
-        passed &= !t.counts[SMOKE_FAILED];
+        passed &= !t.counts[TEST_FAILED];
         used_two_nodes |= t.used_two_nodes;
     }
     if (ran && match && !t.cases.n)
@@ -199,16 +199,16 @@ static bool check(struct session *s)
     struct tally t = {.arena = a, .results = json_array(), .install = copy};
     json_t *result = json_pack("{s:s, s:s, s:o, s:o}", "name", copy->name, "version",
                                copy->version.text, "prefix", json_text(prefix), "tests", t.results);
-    bool ran = smoke_check(&(struct smoke){a, &s->store, &s->host, report, &t, NULL, NULL}, copy,
-                           given(s, OPT_TESTS), s->diag);
+    bool ran = tester_check(&(struct tester){a, &s->store, &s->host, report, &t, NULL, NULL}, copy,
+                            given(s, OPT_TESTS), s->diag);
     if (ran && !t.cases.n)
         diag_warn(s->diag, "the recipe has no check for %s, so nothing is proved",
                   node_text(a, copy));
     if (ran)
         print_status(a, "Checked", "%s in %s: %zu passed, %zu failed, %zu skipped",
-                     node_label(a, copy), prefix, t.counts[SMOKE_PASSED], t.counts[SMOKE_FAILED],
-                     t.counts[SMOKE_SKIPPED]);
-    if (t.counts[SMOKE_FAILED] && !spec.terms.at[0].versions.n)
+                     node_label(a, copy), prefix, t.counts[TEST_PASSED], t.counts[TEST_FAILED],
+                     t.counts[TEST_SKIPPED]);
+    if (t.counts[TEST_FAILED] && !spec.terms.at[0].versions.n)
         diag_warn(s->diag, "the copy was taken for %s; if it is another version, name that",
                   node_label(a, copy));
     if (ran && given(s, OPT_JSON))
@@ -217,7 +217,7 @@ static bool check(struct session *s)
     return ran &&
            (!given(s, OPT_JUNIT) ||
             junit_write(s->call.options[OPT_JUNIT], "hpcpkg check", t.cases, s->diag)) &&
-           !t.counts[SMOKE_FAILED];
+           !t.counts[TEST_FAILED];
 }
 
 const struct command CMD_CHECK = {

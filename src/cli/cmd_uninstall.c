@@ -5,7 +5,7 @@
 #include "cli/session.h"
 #include "manage/remove.h"
 #include "modules/publish.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
 #include "util/fs.h"
 
 static bool confirm(nodes all, struct diag *d)
@@ -92,7 +92,7 @@ static bool uninstall_stack(struct session *s)
     }
     if (!session_open(s, NEEDS_STORE) || !lookup_stack_roots(s, &stack, &removal.named))
         return false;
-    removal.stack = stack ? stack->owner : setup_owner(s->arena, &s->config);
+    removal.stack = stack ? stack->owner : stack_owner(s->arena, &s->config);
     return remove_all(s, removal);
 }
 

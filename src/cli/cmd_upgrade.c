@@ -7,8 +7,8 @@
 #include "host/advisories.h"
 #include "manage/upgrade.h"
 #include "request/warnings.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 
 static const char *succession_text(struct arena *a, const struct succession *each,
                                    struct map *views)
@@ -96,7 +96,7 @@ static bool plan_part(struct session *s, struct upgrade_order *order, struct upg
 /* A stack whose configuration cannot be had stands in the way only if it has what is named. */
 static bool is_concerned(struct session *s, const struct scope *scope, spec_list specs)
 {
-    nodes all = tenure_reach(&s->store, roots_all(s->arena, scope->stack->roots), true).installs;
+    nodes all = reach_of(&s->store, roots_all(s->arena, scope->stack->roots), true).installs;
     EACH (spec, specs) {
         const struct term *top = spec->terms.at;
         struct term named = {.name = top->name, .hash = top->hash};
@@ -118,7 +118,7 @@ static bool make_plans(struct session *s, upgrade_parts *out)
     struct arena *a = s->arena;
     const struct profiles *p;
     struct spec query;
-    if (!session_spec(s, &query) || !wanted_need_profiles(&s->store, &p, s->diag))
+    if (!session_spec(s, &query) || !store_need_profiles(&s->store, &p, s->diag))
         return false;
     if (!query.terms.n || query.terms.at[0].caret)
         return diag_input(s->diag, "no package was named");

@@ -3,9 +3,9 @@
 #include "cli/how_to_use.h"
 #include "cli/lookup.h"
 #include "graph/match.h"
-#include "profile/setup.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "profile/stack_settings.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 
 struct diag *judging_diag(struct judging *j)
 {
@@ -28,12 +28,12 @@ static bool find_installs(struct session *s, bool in_use, struct judging *j)
     if (!session_spec(s, &query) || (!s->named && !lookup_to_examine(s, &query, &all)))
         return false;
     if (s->named)
-        all = tenure_reach(&s->store, roots_all(s->arena, s->named->roots), true).installs;
+        all = reach_of(&s->store, roots_all(s->arena, s->named->roots), true).installs;
     nodes borrowed = s->named || query.terms.n ? (nodes){0} : store_borrowed(&s->store);
     EACH (node, borrowed)
         PUSH(s->arena, all, *node);
     EACH (node, all) {
-        const struct node *successor = in_use ? tenure_successor(&s->store, *node) : NULL;
+        const struct node *successor = in_use ? lifecycle_successor(&s->store, *node) : NULL;
         if ((!s->named || !query.terms.n || node_satisfies(s->arena, *node, &query)) &&
             (!successor || judging_is_pinned(j, *node, successor)))
             PUSH(s->arena, j->installs, *node);
@@ -69,8 +69,8 @@ static void add_other_judges(struct session *s, const struct profiles *p, struct
         struct profile *stack = NEW(s->arena, struct profile);
         struct session *own;
         *stack = **each;
-        if (!profile_is_live(stack) || !(setup_put_back_dropped(s->arena, &stack->owner) ||
-                                         setup_alters_builds(&stack->owner)))
+        if (!profile_is_live(stack) || !(stack_settings_put_back_dropped(s->arena, &stack->owner) ||
+                                         stack_settings_alters_builds(&stack->owner)))
             continue;
         any_apart = true;
         if (session_for_stack(s, stack, &own))
@@ -85,7 +85,7 @@ bool judging_open(struct session *s, bool in_use, struct judging *out)
 {
     const struct profiles *p;
     *out = (struct judging){.layout = written_layout(s), .problem.arena = s->arena};
-    if (!wanted_need_profiles(&s->store, &p, s->diag) || !find_installs(s, in_use, out))
+    if (!store_need_profiles(&s->store, &p, s->diag) || !find_installs(s, in_use, out))
         return false;
     scopes all = scopes_of(&s->store, p, s->named);
     EACH (scope, all)
@@ -96,7 +96,7 @@ bool judging_open(struct session *s, bool in_use, struct judging *out)
 
 bool judging_end(struct session *s, struct judging *j)
 {
-    imported_are_sound(s->imported, true, judging_diag(j));
+    advisory_db_is_sound(s->imported, true, judging_diag(j));
     if (!j->problem.message)
         return true;
     j->problem.warnings = s->diag->warnings;

@@ -4,10 +4,10 @@
 #include "graph/diff.h"
 #include "graph/match.h"
 #include "recipe/aliases.h"
-#include "stack/lock.h"
+#include "stack/lockfile.h"
 #include "store/externals.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 #include "util/fs.h"
 
 static nodes matches_among(struct session *s, const struct spec *query, bool broken,
@@ -39,7 +39,7 @@ nodes lookup_whole(struct session *s, const struct spec *query)
 
 nodes lookup_in_force(struct session *s, const struct spec *query)
 {
-    return tenure_best(&s->store, lookup_whole(s, query), tenure_claim);
+    return lifecycle_best(&s->store, lookup_whole(s, query), lifecycle_for_short_names);
 }
 
 static bool is_usable_copy(struct session *s, const struct node *node)
@@ -87,7 +87,7 @@ static nodes in_force_or_hosts(struct session *s, const struct spec *query)
 /* Also those of the stacks that do not have the root's short names. */
 static nodes any_in_force_or_hosts(struct session *s, const struct spec *query)
 {
-    nodes installs = tenure_best(&s->store, lookup_whole(s, query), tenure_of);
+    nodes installs = lifecycle_best(&s->store, lookup_whole(s, query), lifecycle_of);
     return installs.n ? installs : host_copies(s, query);
 }
 
@@ -177,11 +177,11 @@ bool lookup_as_module(struct session *s, const struct spec *query, const struct 
     nodes matches = lookup_whole(s, query);
     if (!matches.n)
         return take_one(s, query, host_copies(s, query), out);
-    if (matches.n > 1 && wanted_profiles(&s->store)->notes.n) {
+    if (matches.n > 1 && store_profiles(&s->store)->notes.n) {
         struct layout layout = written_layout(s);
         matches = module_in_force(&layout, matches);
     }
-    return take_one(s, query, tenure_best(&s->store, matches, tenure_claim), out);
+    return take_one(s, query, lifecycle_best(&s->store, matches, lifecycle_for_short_names), out);
 }
 
 static void add_each_once(struct arena *a, struct map *seen, nodes more, nodes *out)
@@ -287,7 +287,7 @@ bool lookup_to_change(struct session *s, bool in_force, nodes *out)
     EACH (one, roots) {
         nodes matches = own_first(s, one);
         if (in_force && !given(s, OPT_ALL))
-            matches = tenure_best(&s->store, matches, tenure_claim);
+            matches = lifecycle_best(&s->store, matches, lifecycle_for_short_names);
         if (!(matches.n && given(s, OPT_ALL)) && !lookup_need_one(s, one, matches))
             return matches.n ? diag_hint(s->diag, "or %s them all, with --all",
                                          in_force ? "mark" : "remove")
@@ -301,17 +301,17 @@ bool lookup_stack_roots(struct session *s, const struct profile **profile, nodes
 {
     const struct profiles *p;
     struct locked_stack stack = {0};
-    if (!wanted_need_profiles(&s->store, &p, s->diag))
+    if (!store_need_profiles(&s->store, &p, s->diag))
         return false;
     *profile = session_profile(s);
     bool known = *profile && (profile_is_live(*profile) || profile_holds_any(*profile));
-    if (!s->stack.lock_path)
+    if (!s->stack.lockfile)
         return known || diag_input(s->diag, "there is no file %s, and no install is that stack's",
                                    s->stack.path);
-    bool resolves = given(s, OPT_LOCKED) || (!known && !fs_exists(s->stack.lock_path));
+    bool resolves = given(s, OPT_LOCKED) || (!known && !fs_exists(s->stack.lockfile));
     bool ok = resolves ? session_resolve(s, &stack.graph)
-                       : !fs_exists(s->stack.lock_path) ||
-                             lock_file_read(s->arena, s->stack.lock_path, &stack, s->diag);
+                       : !fs_exists(s->stack.lockfile) ||
+                             lockfile_read(s->arena, s->stack.lockfile, &stack, s->diag);
     *out = stack.graph.roots;
     return ok;
 }

@@ -8,7 +8,7 @@
 
 /* The whole installs that fit a query, here and in upstreams. */
 nodes lookup_whole(struct session *s, const struct spec *query);
-/* Those of them that have the best claim to the root's short names; see tenure_best. */
+/* Those of them that have the best claim to the root's short names; see lifecycle_best. */
 nodes lookup_in_force(struct session *s, const struct spec *query);
 /* Fails unless there is exactly one, saying what there is and how they differ. */
 bool lookup_need_one(struct session *s, const struct spec *query, nodes matches);

@@ -1,7 +1,7 @@
 #include "cli/module_names.h"
 
 #include "cli/how_to_use.h"
-#include "modules/helpers.h"
+#include "modules/procedures.h"
 #include "util/fs.h"
 
 #include <ctype.h>
@@ -43,7 +43,7 @@ static const struct module_entry *build_meant(struct arena *a, module_entries bu
 /* Lmod lists a module by the short name that it was loaded as. */
 static const char *hash_loaded_as(struct arena *a, const char *package, const char *version)
 {
-    const char *full = str_or(getenv(helpers_alias_variable(a, package)), "");
+    const char *full = str_or(getenv(procedures_alias_variable(a, package)), "");
     return str_starts(full, str_fmt(a, "%s/%s-", package, version)) ? module_name_hash(full) : NULL;
 }
 

@@ -3,13 +3,13 @@
 #include "cli/module_names.h"
 #include "config/aliases.h"
 #include "host/platform.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
 #include "recipe/aliases.h"
 #include "store/paths.h"
 #include "store/permissions.h"
-#include "store/wanted.h"
-#include "util/cache.h"
+#include "store/profiles.h"
 #include "util/fs.h"
+#include "util/user_cache.h"
 
 #include <stdlib.h>
 
@@ -34,7 +34,7 @@ static bool find_root(struct session *s)
     if ((!root || !*root) && (!home || !*home))
         return diag_input(s->diag, "HOME is not set, so give a root with --root or HPCPKG_ROOT");
     s->root = path_absolute(s->arena, NULL, root && *root ? root : "~/.local/share/hpcpkg");
-    *(s->imported = NEW(s->arena, struct imported_records)) = (struct imported_records){
+    *(s->imported = NEW(s->arena, struct advisory_db)) = (struct advisory_db){
         .arena = s->arena, .path = root_path(s->arena, s->root, ROOT_ADVISORIES)};
     return true;
 }
@@ -62,13 +62,13 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     if (!s->call.command->takes_command) /* the user's own command keeps the user's umask */
         permissions_set_umask(&s->config.store.permissions);
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
-                    cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
+                    user_cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
     struct upstreams upstreams =
         upstreams_find(a, s->root, NULL, s->config.store.upstreams, &(struct diag){.arena = a});
     EACH (each, upstreams.found)
-        imported_add(s->imported, root_path(a, each->root, ROOT_ADVISORIES));
-    s->repos.amend = imported_amend;
+        advisory_db_add(s->imported, root_path(a, each->root, ROOT_ADVISORIES));
+    s->repos.amend = advisory_db_amend;
     s->repos.context = s->imported;
     config_apply_aliases(a, &s->repos, &s->config);
     config_list_declared_providers(a, &s->repos, &s->config);
@@ -87,8 +87,8 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
 
 static bool read_kept_config(struct session *s, const struct profile *stack, struct config *out)
 {
-    return setup_config(s->arena, root_path(s->arena, s->root, ROOT_GENERATIONS), &stack->owner,
-                        &s->config, out, s->diag);
+    return stack_settings_config(s->arena, root_path(s->arena, s->root, ROOT_GENERATIONS),
+                                 &stack->owner, &s->config, out, s->diag);
 }
 
 /* A stack whose recipes are lost can still be listed, used and retired. Whatever judges or builds
@@ -98,7 +98,7 @@ static bool enter_named_stack(struct session *s)
     const struct profiles *p;
     struct profile *stack;
     struct config config;
-    if (!wanted_need_profiles(&s->store, &p, s->diag) ||
+    if (!store_need_profiles(&s->store, &p, s->diag) ||
         !profiles_need_stack(p, s->call.options[OPT_STACK], &stack, s->diag))
         return false;
     s->named = stack;
@@ -140,7 +140,7 @@ const struct profile *session_profile(struct session *s)
 {
     if (s->named || !s->stack.path)
         return s->named;
-    const struct profiles *p = wanted_profiles(&s->store);
+    const struct profiles *p = store_profiles(&s->store);
     struct owner owner = {.kind = OWNER_STACK,
                           .name = s->config.stack.name,
                           .path = owner_path(s->arena, s->stack.path)};
@@ -160,7 +160,7 @@ void session_close(struct session *s)
     EACH (part, s->parts)
         session_close(*part);
     if (s->imported)
-        imported_close(s->imported);
+        advisory_db_close(s->imported);
     host_close(&s->host);
     caches_close(&s->caches);
     store_close(&s->store);
@@ -213,7 +213,7 @@ bool session_installer(struct session *s, struct installer *out)
                     .resume = given(s, OPT_RESUME),
                     .cache_only = given(s, OPT_CACHE_ONLY),
                     .keep_stage = given(s, OPT_KEEP_STAGE),
-                    .contained = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off}};
+                    .sandboxed = !given(s, OPT_NO_SANDBOX) && !s->config.store.sandbox.off}};
     return true;
 }
 

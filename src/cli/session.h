@@ -2,7 +2,7 @@
 #ifndef HPCPKG_CLI_SESSION_H
 #define HPCPKG_CLI_SESSION_H
 
-#include "advisory/imported.h"
+#include "advisory/database.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "install/install.h"
@@ -17,7 +17,7 @@ struct session {
     const char *root;
     struct config config;
     struct repos repos;
-    struct imported_records *imported; /* shared with its parts */
+    struct advisory_db *imported; /* shared with its parts */
     struct host host;
     struct store store;
     struct sources sources;

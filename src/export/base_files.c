@@ -1,6 +1,6 @@
 #include "export/base_files.h"
 
-#include "fetch/listing.h"
+#include "fetch/tar_reader.h"
 #include "util/fs.h"
 
 /* A layer removes a file of those below it by an entry of this name, or all of a folder's. */
@@ -87,7 +87,7 @@ static const char *absolute(struct arena *a, const char *name)
     return path_absolute(a, "/", str_fmt(a, "./%s", name));
 }
 
-static void place_entry(struct base_files *b, size_t layer, const struct listed *entry)
+static void place_entry(struct base_files *b, size_t layer, const struct tar_entry *entry)
 {
     struct arena *a = b->arena;
     const char *path = absolute(b->brief, entry->name), *name = path_base(path);
@@ -110,7 +110,7 @@ static void place_entry(struct base_files *b, size_t layer, const struct listed 
     }
 }
 
-static const char *note_entry(void *context, const struct listed *entry)
+static const char *note_entry(void *context, const struct tar_entry *entry)
 {
     const struct pass *p = context;
     struct arena brief = {0};
@@ -121,9 +121,9 @@ static const char *note_entry(void *context, const struct listed *entry)
     return NULL;
 }
 
-static bool visit_layer(struct pass *p, listing_visitor *visit, struct diag *d)
+static bool visit_layer(struct pass *p, tar_visitor *visit, struct diag *d)
 {
-    return listing_visit(p->files->layers.at[p->layer - 1], visit, p, d) ||
+    return tar_visit(p->files->layers.at[p->layer - 1], visit, p, d) ||
            diag_input(d, "layer %zu of the base cannot be read: %s", p->layer, d->message);
 }
 
@@ -138,7 +138,7 @@ bool base_files_read(struct base_files *b, struct diag *d)
     return true;
 }
 
-static const char *copy_entry(void *context, const struct listed *entry)
+static const char *copy_entry(void *context, const struct tar_entry *entry)
 {
     const struct pass *p = context;
     return entry->hardlink ? NULL : map_get(&p->wanted, absolute(p->files->arena, entry->name));

@@ -1,7 +1,7 @@
 /* Installs as EasyBuild's external modules: a section for each name that an easyconfig may use. */
 #include "export/handoff.h"
 
-#include "modules/aliases.h"
+#include "modules/short_names.h"
 
 static bool leads_to(const struct module_alias *alias, const struct module_entry *entry)
 {

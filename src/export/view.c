@@ -3,9 +3,9 @@
 #include "export/links.h"
 #include "export/python.h"
 #include "modules/switch.h"
-#include "store/follow.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
+#include "store/views.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -153,7 +153,7 @@ static bool note_caught_up(void *context, struct store *store, struct profiles *
 }
 
 /* Two runs for one view take turns. Where there are no locks, one run at a time still works. */
-static int take_turn(const struct view *v)
+static int lock_view(const struct view *v)
 {
     const char *file = path_join(v->arena, v->trees, LOCK_FILE);
     if (!fs_make_dirs(v->trees, v->diag))
@@ -176,10 +176,10 @@ static bool locate(struct view *v, const char *dir)
 }
 
 /* A user who cannot write the site's root may still have a view of it. */
-static bool make_in_turn(struct publisher *pub, struct view *v, links plan)
+static bool make_locked(struct publisher *pub, struct view *v, links plan)
 {
     struct diag *d = v->diag;
-    int fd = take_turn(v);
+    int fd = lock_view(v);
     if (fd < 0)
         return false;
     if (!pub->is_in_store)
@@ -206,7 +206,7 @@ bool view_make(struct publisher *pub, const char *dir, nodes roots, const struct
     links plan = {0};
     bool ok = locate(&v, dir) &&
               (!store_is_writable(pub->store) || publisher_stay(pub, LOCK_SHARED, &lock, d)) &&
-              links_plan(a, &graph, &plan, d) && make_in_turn(pub, &v, plan);
+              links_plan(a, &graph, &plan, d) && make_locked(pub, &v, plan);
     publisher_leave(pub, &lock);
     *out = (struct view_summary){.path = v.path};
     EACH (node, graph.all)
@@ -244,7 +244,7 @@ bool view_remove(struct publisher *pub, const char *dir, struct diag *d)
     struct view v = {.arena = pub->arena, .diag = d};
     const struct profiles *p;
     bool is_view = locate(&v, dir);
-    if (!v.path || !wanted_need_profiles(pub->store, &p, d))
+    if (!v.path || !store_need_profiles(pub->store, &p, d))
         return false;
     const struct profile *known = profiles_find(p, owner_of(&v));
     if (!known || !profile_holds_any(known))
@@ -260,7 +260,7 @@ static bool relink(struct publisher *pub, struct view *v)
     nodes roots = {0};
     links plan = {0};
     store_forget(pub->store);
-    v->roots = roots_all(a, profiles_find(wanted_profiles(pub->store), owner_of(v))->roots);
+    v->roots = roots_all(a, profiles_find(store_profiles(pub->store), owner_of(v))->roots);
     EACH (hash, v->roots) {
         if (!store_get(pub->store, *hash))
             return diag_fail(v->diag, "/%.*s is gone", SHORT_HASH, *hash);
@@ -280,7 +280,7 @@ static bool catch_up(struct publisher *pub, const char *path, struct diag *d)
         return false;
     if (!v.current)
         return diag_fail(d, "it is not to be seen from here");
-    int fd = publisher_stay(pub, LOCK_SHARED, &lock, d) ? take_turn(&v) : -1;
+    int fd = publisher_stay(pub, LOCK_SHARED, &lock, d) ? lock_view(&v) : -1;
     bool ok = fd >= 0 && relink(pub, &v);
     if (fd >= 0)
         close(fd);
@@ -290,9 +290,8 @@ static bool catch_up(struct publisher *pub, const char *path, struct diag *d)
 
 static bool uses_any(struct store *store, const struct profile *view, nodes installs)
 {
-    struct reach used = installs.n
-                            ? tenure_reach(store, roots_all(store->arena, view->roots), false)
-                            : (struct reach){0};
+    struct reach used = installs.n ? reach_of(store, roots_all(store->arena, view->roots), false)
+                                   : (struct reach){0};
     EACH (node, installs)
         if (map_get(&used.hashes, (*node)->hash))
             return true;
@@ -302,7 +301,7 @@ static bool uses_any(struct store *store, const struct profile *view, nodes inst
 void views_catch_up(struct publisher *pub, nodes remade, struct diag *d)
 {
     struct arena *a = pub->arena;
-    profile_list all = wanted_profiles(pub->store)->all;
+    profile_list all = store_profiles(pub->store)->all;
     EACH (each, all) {
         const struct owner *view = &(*each)->owner;
         struct diag why = {.arena = a};

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define MARK_START "hpcpkg mirror "
-#define MARK MARK_START "1\n"
+#define FORMAT_START "hpcpkg mirror "
+#define FORMAT_FILE FORMAT_START "1\n"
 
 const char *mirror_file_name(struct arena *a, const struct source *source)
 {
@@ -26,20 +26,20 @@ bool mirror_owns(struct arena *a, const char *path)
 {
     const char *name = path_base(path);
     if (str_eq(name, "FORMAT"))
-        return str_starts(str_or(fs_read_or_null(a, path), ""), MARK_START);
+        return str_starts(str_or(fs_read_or_null(a, path), ""), FORMAT_START);
     return fs_is_temp_name(name) ||
            pattern_find(a, "^((ref-)?[0-9a-f]{64}|git-[0-9a-f]{40,64}[.]pack)$", name);
 }
 
 bool mirror_prepare(const char *dir, struct diag *d)
 {
-    enum { LARGEST_MARK = 1 << 20 };
+    enum { LARGEST_FORMAT_FILE = 1 << 20 };
     const char *path = path_join(d->arena, dir, "FORMAT");
     struct buf mark = {.arena = d->arena};
     if (fs_is_absent(path))
-        return fs_replace(path, MARK, strlen(MARK), d);
-    return fs_read(path, LARGEST_MARK, &mark, d) &&
-           (str_eq(buf_text(&mark), MARK) ||
+        return fs_replace(path, FORMAT_FILE, strlen(FORMAT_FILE), d);
+    return fs_read(path, LARGEST_FORMAT_FILE, &mark, d) &&
+           (str_eq(buf_text(&mark), FORMAT_FILE) ||
             diag_input(d, "%s names a mirror format that this hpcpkg does not know", path));
 }
 

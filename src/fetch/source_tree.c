@@ -1,6 +1,6 @@
 #include "fetch/source_tree.h"
 
-#include "fetch/graft.h"
+#include "fetch/merge_tree.h"
 #include "fetch/mirror.h"
 #include "util/fs.h"
 #include "util/tree.h"
@@ -45,7 +45,7 @@ bool source_tree_cached(const struct sources *s, const struct node *node)
 bool source_tree_check_offline(const struct sources *s, const struct node *node, struct diag *d)
 {
     EACH (source, node->sources) {
-        if (!s->offline || !source->into || sources_at_hand(s, source))
+        if (!s->offline || !source->into || sources_have_locally(s, source))
             continue;
         diag_unsolvable(d, "offline, %s lacks its resource with the %s %s",
                         node_label(d->arena, node), source->git ? "commit" : "sha256",
@@ -66,7 +66,7 @@ bool source_tree_unpack(const struct sources *s, const struct node *node, const 
     EACH (source, node->sources) {
         bool ok =
             sources_unpack(a, source, cached_path(s, source), source->into ? apart : dir, d) &&
-            (!source->into || graft_tree(a, apart, dir, source->into, node->working_tree, d));
+            (!source->into || merge_tree_into(a, apart, dir, source->into, node->working_tree, d));
         tree_remove(apart, &(struct diag){.arena = a});
         if (!ok)
             return blame(source, d);

@@ -1,10 +1,10 @@
 #include "fetch/sources.h"
 
-#include "fetch/attempts.h"
 #include "fetch/git.h"
 #include "fetch/git_checkout.h"
-#include "fetch/graft.h"
+#include "fetch/merge_tree.h"
 #include "fetch/mirror.h"
+#include "fetch/retry.h"
 #include "fetch/unpack.h"
 #include "util/fs.h"
 #include "util/sha256.h"
@@ -49,7 +49,7 @@ static bool is_local(struct arena *a, const char *url)
     return path && fs_exists(path);
 }
 
-bool sources_at_hand(const struct sources *s, const struct source *source)
+bool sources_have_locally(const struct sources *s, const struct source *source)
 {
     struct source pinned = *source;
     if (source->git && is_local(s->arena, source->git))
@@ -320,7 +320,7 @@ bool sources_unpack(struct arena *a, const struct source *source, const char *pa
         ok = ok &&
              sources_unpack(a, each, path_join(a, path_dir(a, path), mirror_file_name(a, each)),
                             apart, d) &&
-             graft_tree(a, apart, dir, each->into, false, d) && tree_remove(apart, d);
+             merge_tree_into(a, apart, dir, each->into, false, d) && tree_remove(apart, d);
     return ok;
 }
 

@@ -26,7 +26,7 @@ static inline bool source_exists(const struct source *source)
 }
 
 /* Whether it can be had with no network. Contents are not checked until it is fetched. */
-bool sources_at_hand(const struct sources *s, const struct source *source);
+bool sources_have_locally(const struct sources *s, const struct source *source);
 bool sources_cached(const struct sources *s, const struct source *source);
 /* Sets the commit of a source that names only a branch or a tag. */
 bool sources_pin(const struct sources *s, struct source *source, struct diag *d);

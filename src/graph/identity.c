@@ -7,7 +7,7 @@
 #include "graph/match.h"
 #include "graph/prefix.h"
 #include "graph/private.h"
-#include "graph/sources.h"
+#include "graph/resources.h"
 #include "util/sha256.h"
 
 /* It is no value that a configuration can give. */

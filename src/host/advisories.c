@@ -1,8 +1,8 @@
 #include "host/advisories.h"
 
+#include "graph/advisories.h"
 #include "graph/apply.h"
 #include "graph/drift.h"
-#include "graph/exposure.h"
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "host/place.h"

@@ -3,8 +3,8 @@
 #include "graph/prefix.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
+#include "host/compiler_needs.h"
 #include "host/detect.h"
-#include "host/needs.h"
 #include "util/fs.h"
 
 static const struct detect *detect_of(struct host *host, const struct node *compiler)
@@ -40,7 +40,7 @@ static const char *ask(struct host *host, const struct node *compiler, enum lang
     strs argv = STRS(host->arena, program);
     strs_extend(host->arena, &argv, question.argv);
     question.argv = argv;
-    question.env = needs_env(&host->memo, program, compiler->today.env);
+    question.env = compiler_needs_env(&host->memo, program, compiler->today.env);
     return memo_ask(&host->memo, question).found;
 }
 
@@ -159,10 +159,10 @@ static const char *other_version(struct host *host, const struct node *compiler,
     const char *program = program_of(host, compiler, language);
     if (!program)
         return NULL;
-    struct found found = {.prefix =
-                              str_or(compiler->install.prefix, path_dir(a, path_dir(a, program))),
-                          .program = program,
-                          .asked_in = needs_env(&host->memo, program, compiler->today.env)};
+    struct found found = {
+        .prefix = str_or(compiler->install.prefix, path_dir(a, path_dir(a, program))),
+        .program = program,
+        .asked_in = compiler_needs_env(&host->memo, program, compiler->today.env)};
     const char *said = detect_version(&host->memo, detect_of(host, compiler), &found, afresh);
     return said && !agree(said, compiler->version.text) ? said : NULL;
 }

@@ -1,7 +1,7 @@
 #include "host/detect.h"
 
 #include "graph/prefix.h"
-#include "host/needs.h"
+#include "host/compiler_needs.h"
 #include "recipe/template.h"
 #include "util/fs.h"
 #include "util/pattern.h"
@@ -99,10 +99,11 @@ static const char *first_answer(struct search *s, struct found *found, const cha
     bool compiler = is_compiler(s->detect);
     strs argv = probe->argv.n ? command_of(s, found, probe) : (strs){0};
     if (argv.n && s->declared && (compiler || s->declared->n))
-        found->asked_in = needs_env(s->memo, argv.at[0], *s->declared);
+        found->asked_in = compiler_needs_env(s->memo, argv.at[0], *s->declared);
     if (!argv.n || s->declared || !compiler)
         return run_probe(s, found, probe);
-    struct needs needs = needs_find(s->memo, argv, probe->match, s->detect->variables);
+    struct compiler_needs needs =
+        compiler_needs_find(s->memo, argv, probe->match, s->detect->variables);
     found->env = needs.env;
     found->asked_in = needs.asked_in;
     found->passes_on = needs.passes_on;
@@ -162,7 +163,8 @@ static void examine(struct search *s, struct found found)
         return;
     PUSH(a, s->seen, id);
     if (found.asked_in.n && found.program)
-        found.asked_in = needs_env(s->memo, found.program, s->declared ? *s->declared : found.env);
+        found.asked_in =
+            compiler_needs_env(s->memo, found.program, s->declared ? *s->declared : found.env);
     found.said = version;
     found.version = version_make(a, version);
     EACH (probe, s->detect->variants)
@@ -326,7 +328,7 @@ static const char *siblings_version(struct memo *m, const struct detect *detect,
 {
     struct found other = *found;
     other.program = program;
-    other.asked_in = needs_env(m, program, found->env);
+    other.asked_in = compiler_needs_env(m, program, found->env);
     return detect_version(m, detect, &other, false);
 }
 

@@ -15,7 +15,7 @@ struct found {
     struct term variants;
     env_changes env; /* what it is declared with, or what a compiler needs of the user's */
     strs asked_in;   /* the environment of its probes; with none, the user's */
-    bool passes_on;  /* see struct needs */
+    bool passes_on;  /* see struct compiler_needs */
 };
 typedef VEC(struct found) founds;
 

@@ -1,11 +1,11 @@
 #include "host/memo.h"
 
-#include "host/wrapper.h"
-#include "util/cache.h"
+#include "host/launcher.h"
 #include "util/fs.h"
 #include "util/json.h"
 #include "util/pattern.h"
 #include "util/proc.h"
+#include "util/user_cache.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -53,7 +53,7 @@ void memo_save(struct memo *m)
         PUSH(m->arena, pairs, map_get(&m->answers, m->keys.at[i]));
     }
     const char *text = json_compact(m->arena, json_texts(pairs));
-    cache_store(m->path, text, strlen(text));
+    user_cache_write(m->path, text, strlen(text));
     m->dirty = false;
 }
 
@@ -95,9 +95,9 @@ static const char *run(struct memo *m, const struct question *q, strs env, const
 struct answer memo_ask(struct memo *m, struct question q)
 {
     struct arena *a = m->arena;
-    struct wrapper program;
+    struct launcher program;
     strs env = q.env.n ? q.env : env_current(a);
-    if (!wrapper_examine(a, q.argv.at[0], env, &program))
+    if (!launcher_examine(a, q.argv.at[0], env, &program))
         return (struct answer){0};
     const char *command = str_fmt(a, "%s\n%s\n%s", strs_join(a, q.argv, "\n"),
                                   strs_join(a, q.env, "\n"), str_or(q.context, ""));

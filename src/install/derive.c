@@ -1,7 +1,7 @@
 #include "install/derive.h"
 
 #include "graph/identity.h"
-#include "graph/sources.h"
+#include "graph/resources.h"
 
 void derive_place_anew(struct store *store, struct node *node)
 {

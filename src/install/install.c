@@ -173,7 +173,7 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
 
 struct holding {
     nodes missing;
-    enum tenure claim;
+    enum lifecycle for_short_names;
 };
 
 static bool hold_back(void *context, struct store *store, struct profiles *p, struct diag *d)
@@ -183,8 +183,8 @@ static bool hold_back(void *context, struct store *store, struct profiles *p, st
     EACH (node, holding->missing)
         if (!store_present(store, (*node)->hash)) {
             struct note *note = profiles_edit_note(p, (*node)->hash);
-            note->tenure = TENURE_PENDING;
-            note->claim = holding->claim;
+            note->lifecycle = LIFECYCLE_PENDING;
+            note->for_short_names = holding->for_short_names;
         }
     return true;
 }
@@ -223,7 +223,7 @@ struct graph install_as_stored(struct store *store, const struct graph *graph)
 static bool run_tasks(struct installer *in, struct install_order *order, nodes needed,
                       struct diag *d)
 {
-    if (needed.n && in->options.contained)
+    if (needed.n && in->options.sandboxed)
         probe_sandbox(in);
     struct tasks ts = tasks_open(in, needed, order->as_dependency ? (nodes){0} : order->graph.roots,
                                  in->options.batch ? GOAL_INSTALL_IN_BATCH : GOAL_INSTALL);

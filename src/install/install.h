@@ -14,7 +14,7 @@ struct install_options {
     bool may_join_make; /* no number of jobs was given */
     bool keep_going, tests, resume, cache_only, keep_stage;
     bool builds_instead; /* the caller builds what cannot be restored; see struct refusals */
-    bool contained;      /* builds run in the sandbox */
+    bool sandboxed;      /* builds run in the sandbox */
     const struct task_runner *batch; /* what runs the builds, unless this host does */
     strs job_command;                /* what each of its jobs runs, before its own options */
 };
@@ -47,10 +47,10 @@ struct installer {
 };
 
 struct install_order {
-    struct graph graph; /* once it is installed, with its nodes as the store has them */
-    bool as_dependency; /* the roots are not the packages named, whose suites --test runs */
-    enum tenure hold;   /* the claim of what is installed, until a generation takes it up */
-    nodes built;        /* result: those that were not restored, nor found to be up to date */
+    struct graph graph;  /* once it is installed, with its nodes as the store has them */
+    bool as_dependency;  /* the roots are not the packages named, whose suites --test runs */
+    enum lifecycle hold; /* the claim of what is installed, until a generation takes it up */
+    nodes built;         /* result: those that were not restored, nor found to be up to date */
 };
 
 typedef VEC(struct plan) install_plans;

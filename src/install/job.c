@@ -5,9 +5,9 @@
 #include "build/shortcuts.h"
 #include "build/working_copy.h"
 #include "fetch/source_tree.h"
-#include "install/contain.h"
 #include "install/restore.h"
-#include "install/working.h"
+#include "install/sandboxed.h"
+#include "install/working_tree.h"
 #include "relink/files.h"
 #include "store/lock.h"
 #include "store/paths.h"
@@ -95,7 +95,7 @@ static bool build(struct job *job, struct observer observer, struct plan *plan, 
 {
     const struct installer *in = job->installer;
     const char *prefix = job->node->install.prefix;
-    struct contained_work work = {
+    struct sandboxed_work work = {
         .installer = in, .plan = plan, .make_flags = job->make_flags, .copy = job->copy};
     if (!plan_make(in->arena, in->host, job->node, &job->options, plan, d))
         return false;
@@ -113,15 +113,15 @@ static bool build(struct job *job, struct observer observer, struct plan *plan, 
                                      working_copy_update(in->arena, plan, in->store->root, d)))
         return false;
     if (job->kind == JOB_COMPARE)
-        return contain_run(work, observer, d);
-    return index_begin(&in->store->index, prefix, d) && contain_run(work, observer, d) &&
+        return sandboxed_run(work, observer, d);
+    return index_begin(&in->store->index, prefix, d) && sandboxed_run(work, observer, d) &&
            record_begin(in->arena, prefix, d);
 }
 
 static bool restore(struct job *job, struct observer observer, struct plan *plan, struct diag *d)
 {
     const struct installer *in = job->installer;
-    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
+    struct sandboxed_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     const struct node *node;
     const char *archive = "";
     bool is_unfit = false;
@@ -134,7 +134,7 @@ static bool restore(struct job *job, struct observer observer, struct plan *plan
     unlink(archive);
     observer_warnings(observer, d);
     ok = ok && make_stage(plan, d);
-    is_unfit = ok ? !contain_run(work, observer, d) : is_unfit;
+    is_unfit = ok ? !sandboxed_run(work, observer, d) : is_unfit;
     job->is_refused = is_unfit && in->options.builds_instead;
     return ok && !is_unfit;
 }
@@ -144,7 +144,7 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
 {
     const struct installer *in = job->installer;
     struct arena *a = in->arena;
-    struct contained_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
+    struct sandboxed_work work = {.installer = in, .plan = plan, .make_flags = job->make_flags};
     const struct node *node = job->node, *from = map_get(&in->origins, node->relinked_from);
     job->is_refused = from;
     from = from ? from : store_get(in->store, node->relinked_from);
@@ -157,7 +157,7 @@ static bool relink(struct job *job, struct observer observer, struct plan *plan,
            plan_make_proof(in->host, node, &job->options, plan, d) && make_stage(plan, d) &&
            tree_remove(plan->log, d) &&
            fs_copy(meta_path(a, from->install.prefix, META_BUILD_LOG), plan->log, 0666, d) &&
-           contain_run(work, observer, d);
+           sandboxed_run(work, observer, d);
 }
 
 typedef bool job_step(struct job *job, struct observer observer, struct plan *plan, struct diag *d);
@@ -205,7 +205,7 @@ static bool install_again(struct job *job, job_step *fill, struct observer obser
     if (fs_exists(meta_path(a, aside, META_RECORD)) && !record_read(a, prefix, &record, &ignored) &&
         store_vacate(job->installer->store, job->node, &ignored))
         put_back(job);
-    if (!working_forget_stale(a, job->node, plan_stage_path(a, job->node, &job->options), d))
+    if (!working_tree_forget_stale(a, job->node, plan_stage_path(a, job->node, &job->options), d))
         return false;
     if (record_read(a, prefix, &record, &ignored)) {
         if (!tree_remove(aside, d))
@@ -218,7 +218,7 @@ static bool install_again(struct job *job, job_step *fill, struct observer obser
         tree_discard(aside, &ignored);
     else
         put_back(job);
-    return ok && working_note_inputs(a, job->node, d);
+    return ok && working_tree_note_inputs(a, job->node, d);
 }
 
 static bool stop_early(struct job *job, job_step *fill, struct observer observer, struct diag *d)
@@ -265,7 +265,7 @@ static const struct job_row {
     [JOB_BUILD] = {install, build, is_installed, EVENT_FOUND},
     [JOB_RESTORE] = {install, restore, is_installed, EVENT_FOUND},
     [JOB_RELINK] = {install, relink, is_installed, EVENT_FOUND},
-    [JOB_REBUILD] = {install_again, build, working_is_up_to_date, EVENT_UNCHANGED},
+    [JOB_REBUILD] = {install_again, build, working_tree_is_up_to_date, EVENT_UNCHANGED},
     [JOB_STOP_EARLY] = {.carry_out = stop_early, .fill = build},
     [JOB_COMPARE] = {.carry_out = build_copy, .fill = build},
 };

@@ -3,7 +3,7 @@
 #include "graph/identity.h"
 #include "graph/remake.h"
 #include "install/derive.h"
-#include "relink/judge.h"
+#include "relink/check.h"
 
 /* All that it was built with stays as it was, since that is the truth about its binaries. */
 static const struct node *describe_relinked(struct installer *in, const struct node *install,
@@ -35,8 +35,8 @@ static const struct node *follow(struct remake *r, const struct node *node, cons
  * copies below it. So successors wait, and are installed together as late as can be. */
 struct pass {
     struct installer *in;
-    enum tenure hold;
-    struct judge *judge;
+    enum lifecycle hold;
+    struct relink_check *relink_check;
     struct remake following;
     nodes waiting;
 };
@@ -55,10 +55,10 @@ static bool install_builds_below(struct pass *p, const struct node *install,
                                  const struct node *node, struct diag *d)
 {
     struct arena scratch = {0};
-    successions changes = judge_changes(&scratch, install, node);
+    successions changes = relink_changes(&scratch, install, node);
     size_t before = p->waiting.n;
     EACH (each, changes)
-        if (!judge_is_copy(each) && !store_get(p->in->store, each->successor->hash))
+        if (!relink_is_copy(each) && !store_get(p->in->store, each->successor->hash))
             PUSH(p->in->arena, p->waiting, each->successor);
     arena_free(&scratch);
     return p->waiting.n == before || install_waiting(p, d);
@@ -75,13 +75,14 @@ static const char *why_refused(const struct installer *in, const struct node *no
 static bool choose(struct pass *p, struct succession *each, struct diag *d)
 {
     if (each->successor->install.state != NODE_TO_BUILD || each->replaced->external ||
-        (each->why_rebuilt = judge_descriptions(p->judge, each->replaced, each->successor)))
+        (each->why_rebuilt =
+             relink_check_descriptions(p->relink_check, each->replaced, each->successor)))
         return true;
     const struct node *node = describe_relinked(p->in, each->replaced, each->successor);
     if (node->install.state != NODE_INSTALLED && !(each->why_rebuilt = why_refused(p->in, node))) {
         if (!install_builds_below(p, each->replaced, node, d))
             return false;
-        each->why_rebuilt = judge_files(p->judge, each->replaced, node);
+        each->why_rebuilt = relink_check_files(p->relink_check, each->replaced, node);
     }
     if (!each->why_rebuilt)
         each->successor = node;
@@ -103,9 +104,9 @@ static bool run_pass(struct pass *p, successions list, nodes planned, struct dia
 }
 
 /* A copy that is refused becomes a build, and so all above it gets other hashes. */
-bool relink_successors(struct installer *in, enum tenure hold, successions list, struct diag *d)
+bool relink_successors(struct installer *in, enum lifecycle hold, successions list, struct diag *d)
 {
-    struct judge judge = {.arena = in->arena};
+    struct relink_check relink_check = {.arena = in->arena};
     struct refusals *refusals = in->refusals;
     nodes planned = {0};
     EACH (each, list) {
@@ -116,7 +117,7 @@ bool relink_successors(struct installer *in, enum tenure hold, successions list,
         struct pass pass = {
             .in = in,
             .hold = hold,
-            .judge = &judge,
+            .relink_check = &relink_check,
             .following = {.arena = in->arena, .edit = follow, .context = in->store, .diag = d}};
         if (run_pass(&pass, list, planned, d))
             return true;

@@ -1,4 +1,4 @@
-/* Installs an upgrade's successors, from the old binaries where relink/judge.h allows it. */
+/* Installs an upgrade's successors, from the old binaries where relink/check.h allows it. */
 #ifndef HPCPKG_INSTALL_RELINK_H
 #define HPCPKG_INSTALL_RELINK_H
 
@@ -8,6 +8,6 @@
 /* The successors come as builds from source. Each is replaced by the node that has been installed,
  * and one that was built gets its `why_rebuilt`. It moves no name, and `hold` is an
  * install_order's. */
-bool relink_successors(struct installer *in, enum tenure hold, successions list, struct diag *d);
+bool relink_successors(struct installer *in, enum lifecycle hold, successions list, struct diag *d);
 
 #endif

@@ -65,13 +65,13 @@ static bool put_files(const struct installer *in, const struct node *node,
     const char *prefix = node->install.prefix;
     strs reserved =
              STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
-         sealed = {0}, by_umask = {0}, set_id = {0};
+         checksummed = {0}, by_umask = {0}, set_id = {0};
     if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d))
         return false;
-    *is_unfit = !relocate(prefix, relocation_for(in, node, binary), &sealed, d);
+    *is_unfit = !relocate(prefix, relocation_for(in, node, binary), &checksummed, d);
     if (*is_unfit || !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
         return false;
-    warn_of(d, sealed,
+    warn_of(d, checksummed,
             str_fmt(a, "the old path %s stays in files that have a checksum", binary->opt.at[0]));
     warn_of(d, set_id, "the set-user-ID and set-group-ID bits are not restored");
     if (!in->host->config->store.permissions.given)

@@ -2,7 +2,7 @@
 
 #include "fetch/source_tree.h"
 #include "install/job.h"
-#include "install/pool.h"
+#include "install/jobserver.h"
 #include "install/worker.h"
 #include "modules/publish.h"
 #include "util/proc.h"
@@ -32,7 +32,7 @@ struct scheduler {
     size_t next_fetch, downloads;
     VEC(struct running *) running;
     VEC(struct pollfd) fds;
-    struct pool pool;
+    struct jobserver pool;
     bool wants_token;
     int signal_fd;
 };
@@ -60,7 +60,7 @@ static void give_back(struct scheduler *s, enum work work)
     if (work == DOWNLOAD)
         s->downloads--;
     else
-        pool_give(&s->pool);
+        jobserver_give(&s->pool);
 }
 
 static void start(struct scheduler *s, struct task *t, enum work work)
@@ -95,7 +95,7 @@ static void start_what_can(struct scheduler *s)
     }
     struct task *next;
     while ((next = tasks_may_start(s->tasks) ? tasks_first_ready(s->tasks) : NULL) &&
-           pool_take(&s->pool))
+           jobserver_take(&s->pool))
         start(s, next, BUILD);
     s->wants_token = next;
 }
@@ -185,7 +185,7 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
 {
     struct installer *in = ts->in;
     struct scheduler s = {.in = in, .tasks = ts};
-    if (!pool_open(in->arena, in->options.jobs, in->options.may_join_make, &s.pool, d))
+    if (!jobserver_open(in->arena, in->options.jobs, in->options.may_join_make, &s.pool, d))
         return false;
     in->options.jobs = s.pool.jobs;
     EACH (t, ts->all) {
@@ -201,7 +201,7 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
     for (start_what_can(&s); s.running.n; start_what_can(&s))
         wait_for_news(&s);
     close(s.signal_fd);
-    pool_close(&s.pool);
+    jobserver_close(&s.pool);
     EACH (t, ts->all)
         if (!installs_here(ts, *t))
             task_release(ts, *t);

@@ -1,9 +1,9 @@
 #include "manage/advisories.h"
 
-#include "graph/exposure.h"
+#include "graph/advisories.h"
 #include "host/place.h"
 #include "manage/outdated.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 
 /* One advisory of one build. */
 struct verdict {
@@ -185,7 +185,7 @@ bool advisories_report(struct arena *a, judges all, const struct profile *only,
         bool counts = whole && judge->scope;
         whole &= hear(&r, judge, counts ? d : &(struct diag){.arena = a}) || !counts;
     }
-    profile_list owners = all.at ? wanted_profiles(all.at->world.store)->all : (profile_list){0};
+    profile_list owners = all.at ? store_profiles(all.at->world.store)->all : (profile_list){0};
     EACH (profile, owners)
         if (only ? (*profile)->id == only->id : !owner_has_lapsed(a, &(*profile)->owner))
             note_owner(&r, all.at, *profile);

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_MANAGE_ADVISORIES_H
 #define HPCPKG_MANAGE_ADVISORIES_H
 
-#include "advisory/imported.h"
+#include "advisory/database.h"
 #include "manage/judges.h"
 
 enum advisory_state { ADVISORY_OPEN, ADVISORY_ACCEPTED, ADVISORY_FIXED };

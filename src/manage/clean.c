@@ -48,11 +48,11 @@ static bool is_unfinished(struct cleaner *c, const char *prefix)
     bool unfinished = false;
     if (!fs_exists(meta_path(&scratch, prefix, META_RECORD)) ||
         fs_exists(meta_path(&scratch, prefix, META_UNFINISHED))) {
-        enum standing standing = record_look(&scratch, prefix, &(struct record){0}, &why);
+        enum prefix_state state = record_look(&scratch, prefix, &(struct record){0}, &why);
         unfinished =
-            standing == STANDING_VACANT ||
-            (standing == STANDING_BARE && fs_is_dir(root_stage_path(&scratch, c->root, prefix)));
-        if (!unfinished && standing != STANDING_INSTALLED)
+            state == PREFIX_VACANT ||
+            (state == PREFIX_NO_RECORD && fs_is_dir(root_stage_path(&scratch, c->root, prefix)));
+        if (!unfinished && state != PREFIX_INSTALLED)
             diag_warn(c->diag, "%s is kept, as it may have been an install: %s", prefix,
                       why.message);
     }

@@ -3,15 +3,15 @@
 #include "export/view.h"
 #include "graph/diff.h"
 #include "graph/remake.h"
-#include "install/working.h"
+#include "install/working_tree.h"
 #include "manage/renewal.h"
+#include "modules/files.h"
 #include "modules/publish.h"
 #include "modules/switch.h"
-#include "modules/tree.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 #include "util/fs.h"
 
 struct deployment {
@@ -25,10 +25,10 @@ struct deployment {
 
 void deploy_release(struct store *store, struct profiles *p, strs hashes)
 {
-    nodes all = p->notes.n ? tenure_reach(store, hashes, true).installs : (nodes){0};
+    nodes all = p->notes.n ? reach_of(store, hashes, true).installs : (nodes){0};
     EACH (node, all)
-        if (profiles_note(p, (*node)->hash)->tenure == TENURE_PENDING) {
-            profiles_edit_note(p, (*node)->hash)->tenure = TENURE_CURRENT;
+        if (profiles_note(p, (*node)->hash)->lifecycle == LIFECYCLE_PENDING) {
+            profiles_edit_note(p, (*node)->hash)->lifecycle = LIFECYCLE_IN_FORCE;
             p->is_unsettled = true;
         }
 }
@@ -110,13 +110,13 @@ static bool differs(const struct deployment *dp, const struct profile *stack, st
 
 static replacements pair_up(struct store *store, strs before, strs after)
 {
-    struct graph old = {.all = tenure_reach(store, before, false).installs},
-                 fresh = {.all = tenure_reach(store, after, false).installs};
+    struct graph old = {.all = reach_of(store, before, false).installs},
+                 fresh = {.all = reach_of(store, after, false).installs};
     differences list = graph_diff(store->arena, &old, &fresh);
     replacements pairs = {0};
     EACH (each, list)
         if (each->before && each->after)
-            PUSH(store->arena, pairs, tenure_replacement(store, each->before, each->after));
+            PUSH(store->arena, pairs, replacement_of(store, each->before, each->after));
     return pairs;
 }
 
@@ -198,9 +198,9 @@ static void warn_of_other_owners(struct store *store, const struct profiles *p,
 {
     EACH (each, p->all) {
         const struct owner *owner = &(*each)->owner;
-        if (!renewals.n || owner->kind != OWNER_STACK || setup_alters_builds(owner))
+        if (!renewals.n || owner->kind != OWNER_STACK || stack_settings_alters_builds(owner))
             continue;
-        struct reach its = tenure_reach(store, roots_all(store->arena, (*each)->roots), false);
+        struct reach its = reach_of(store, roots_all(store->arena, (*each)->roots), false);
         EACH (old, renewals)
             if (map_get(&its.hashes, old->replaced))
                 diag_warn(d, "%s keeps %s; `hpcpkg upgrade %s@%s` replaces it there too",
@@ -257,9 +257,9 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
     struct store *store = dp->in->store;
     bool is_stack = dp->owner.kind == OWNER_STACK, all_asked_for = true, is_new = dp->renewals.n;
     EACH (node, dp->order->graph.all)
-        is_new |= !(*node)->install.upstream && tenure_of(store, *node) == TENURE_PENDING;
+        is_new |= !(*node)->install.upstream && lifecycle_of(store, *node) == LIFECYCLE_PENDING;
     EACH (hash, dp->roots) {
-        all_asked_for &= profiles_ask_for(wanted_profiles(store), *hash);
+        all_asked_for &= profiles_ask_for(store_profiles(store), *hash);
         is_new |= !is_stack && !roots_have(profile->roots, *hash);
     }
     if (is_stack)
@@ -274,15 +274,15 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
 
 /* The first builds of a stack with no name, like those that are asked for directly, take their
  * names as they come. */
-static enum tenure claim_meanwhile(const struct deployment *dp, const struct profiles *p)
+static enum lifecycle claim_meanwhile(const struct deployment *dp, const struct profiles *p)
 {
     const struct profile *profile = profiles_find(p, dp->owner);
     if (!profiles_would_share_names(p, dp->owner))
-        return TENURE_UNSEEN;
+        return LIFECYCLE_UNSEEN;
     bool waits = dp->owner.kind == OWNER_STACK
                      ? dp->owner.name || (profile && profile_is_live(profile))
                      : dp->renewals.n > 0;
-    return waits ? TENURE_PENDING : TENURE_CURRENT;
+    return waits ? LIFECYCLE_PENDING : LIFECYCLE_IN_FORCE;
 }
 
 static bool install_and_commit(struct deployment *dp, bool builds, struct diag *d)
@@ -291,7 +291,8 @@ static bool install_and_commit(struct deployment *dp, bool builds, struct diag *
     struct arena *a = in->arena;
     bool is_stack = dp->owner.kind == OWNER_STACK;
     struct profiles_edit commit = {is_stack ? commit_stack : commit_requests, dp};
-    if (!setup_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner, d) ||
+    if (!stack_settings_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner,
+                                   d) ||
         (builds && !dp->renewals.n &&
          !publish_change(&in->publisher, (struct profiles_edit){note_pending, dp}, d)))
         return false;
@@ -325,7 +326,7 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = working_trees_in(graph),
          in_view = profiles_would_share_names(p, dp->owner);
     if (dp->owner.kind == OWNER_STACK &&
-        !setup_describe(a, in->host->config, &dp->owner.settings, d))
+        !stack_settings_describe(a, in->host->config, &dp->owner.settings, d))
         return false;
     if (dp->owner.kind == OWNER_REQUEST && !has_trees)
         dp->renewals = renewals_in(in->store, graph);
@@ -359,10 +360,10 @@ bool deploy(struct installer *in, struct install_order *order, enum extent exten
         return install_graph(in, order, d);
     struct deployment dp = {.in = in,
                             .order = order,
-                            .owner = config->stack.document ? setup_owner(in->arena, config)
+                            .owner = config->stack.document ? stack_owner(in->arena, config)
                                                             : DIRECT_REQUESTS,
                             .roots = hashes_of(in->arena, order->graph.roots)};
-    if (!wanted_need_profiles(in->store, &p, d))
+    if (!store_need_profiles(in->store, &p, d))
         return false;
     if (extent == DEPLOY_WHOLE)
         return deploy_whole(&dp, p, d);

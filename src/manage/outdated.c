@@ -2,12 +2,12 @@
 
 #include "audit/audit.h"
 #include "audit/host_libraries.h"
+#include "graph/advisories.h"
 #include "graph/drift.h"
-#include "graph/exposure.h"
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "host/place.h"
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 
 struct survey {
     struct arena *arena;
@@ -271,7 +271,7 @@ static bool survey_all(struct arena *a, const struct judge *judge, outdated_list
             continue;
         const struct node *install = remake_node(&placing, *each);
         struct outdated entry = {.install = install,
-                                 .successor = tenure_successor(world->store, install)};
+                                 .successor = lifecycle_successor(world->store, install)};
         concerns faults = faults_of(&s, install);
         EACH (fault, faults)
             PUSH(a, entry.concerns, *fault);

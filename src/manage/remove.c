@@ -3,21 +3,21 @@
 #include "manage/upkeep.h"
 #include "modules/switch.h"
 #include "store/lasting.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 #include "store/root.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 
 static bool choose(struct store *store, const struct removal *removal, nodes *out, struct diag *d)
 {
     const struct profiles *p;
-    return wanted_need_profiles(store, &p, d) && victims_choose(store, p, removal, out, d);
+    return store_need_profiles(store, &p, d) && victims_choose(store, p, removal, out, d);
 }
 
 static void warn_of_survivors(struct store *store, const struct remover *r, struct diag *d)
 {
     struct arena *a = d->arena;
-    const struct profiles *p = wanted_profiles(store);
+    const struct profiles *p = store_profiles(store);
     const struct profile *stack = profiles_find(p, r->removal.stack);
     strs roots = hashes_with(a, hashes_of(a, r->removal.named),
                              stack ? roots_all(a, stack->roots) : (strs){0});
@@ -42,7 +42,7 @@ static void warn_of_survivors(struct store *store, const struct remover *r, stru
 
 static void warn_of_views_out_of_sight(struct store *store, struct diag *d)
 {
-    EACH (each, wanted_profiles(store)->all) {
+    EACH (each, store_profiles(store)->all) {
         const struct owner *view = &(*each)->owner;
         if (view->kind == OWNER_VIEW && profile_is_live(*each) && !fs_exists(view->path) &&
             !owner_has_lapsed(d->arena, view))
@@ -108,7 +108,8 @@ static void drop_past(struct store *store, struct profiles *p, struct profile *p
 {
     strs past = hashes_with(p->arena, profile->former, profile->undone), spent = {0};
     EACH (hash, past)
-        if (!store_present(store, *hash) || profiles_note(p, *hash)->tenure == TENURE_CURRENT ||
+        if (!store_present(store, *hash) ||
+            profiles_note(p, *hash)->lifecycle == LIFECYCLE_IN_FORCE ||
             store_present(store, *hash)->install.upstream)
             PUSH(p->arena, spent, *hash);
     profile->former = hashes_without(p->arena, profile->former, spent);

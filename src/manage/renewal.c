@@ -2,9 +2,9 @@
 
 #include "graph/diff.h"
 #include "graph/drift.h"
-#include "profile/setup.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "profile/stack_settings.h"
+#include "store/lifecycle.h"
+#include "store/profiles.h"
 
 struct renewer {
     struct arena *arena;
@@ -51,7 +51,7 @@ static bool renews(struct renewer *r, const struct node *old, const struct node 
 {
     bool follows = false;
     if (map_get(&r->in_graph, old->hash) || !str_eq(old->version.text, node->version.text) ||
-        tenure_claim(r->store, old) != TENURE_CURRENT ||
+        lifecycle_for_short_names(r->store, old) != LIFECYCLE_IN_FORCE ||
         node_tree_build(r->arena, old, &r->trees) ||
         (old->install.upstream && !old->install.requested))
         return false;
@@ -65,10 +65,10 @@ static bool renews(struct renewer *r, const struct node *old, const struct node 
 /* A stack's own patches and `args` make its builds differ on purpose, so they keep their names. */
 static void spare_configured_stacks(struct renewer *r)
 {
-    EACH (stack, wanted_profiles(r->store)->all) {
+    EACH (stack, store_profiles(r->store)->all) {
         const struct owner *owner = &(*stack)->owner;
-        struct reach its = r->found.n && setup_alters_builds(owner)
-                               ? tenure_reach(r->store, roots_all(r->arena, (*stack)->roots), false)
+        struct reach its = r->found.n && stack_settings_alters_builds(owner)
+                               ? reach_of(r->store, roots_all(r->arena, (*stack)->roots), false)
                                : (struct reach){0};
         EACH (each, r->found)
             if (map_get(&its.hashes, each->replaced))
@@ -80,18 +80,18 @@ replacements renewals_in(struct store *store, const struct graph *graph)
 {
     struct arena *a = store->arena;
     struct renewer r = {.arena = a, .store = store, .in_graph = nodes_by_hash(a, graph->all)};
-    const struct profile *requests = profiles_requests(wanted_profiles(store));
+    const struct profile *requests = profiles_requests(store_profiles(store));
     EACH (each, graph->all) {
         const struct node *node = *each;
         bool is_news = node->install.state != NODE_INSTALLED ||
-                       tenure_claim(store, node) != TENURE_CURRENT ||
+                       lifecycle_for_short_names(store, node) != LIFECYCLE_IN_FORCE ||
                        (graph_has_root(graph, node) && !roots_have(requests->roots, node->hash));
         if (node->external || !is_news || node_tree_build(a, node, &r.trees))
             continue;
         nodes others = store_usable(store, node->name, false);
         EACH (old, others)
             if (!replacements_find(r.found, (*old)->hash) && renews(&r, *old, node))
-                PUSH(a, r.found, tenure_replacement(store, *old, node));
+                PUSH(a, r.found, replacement_of(store, *old, node));
     }
     spare_configured_stacks(&r);
     return r.found;

@@ -2,9 +2,9 @@
 
 #include "export/view.h"
 #include "modules/switch.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
 #include "store/paths.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 
 static const struct undoable *last_step(const struct profile *profile, bool upgrades_only)
 {
@@ -106,7 +106,7 @@ bool rollback_plan(struct store *store, const char *stack, struct rollback *out,
 {
     const struct profiles *p;
     *out = (struct rollback){.stack = stack};
-    return wanted_need_profiles(store, &p, d) && plan(store, p, out, d);
+    return store_need_profiles(store, &p, d) && plan(store, p, out, d);
 }
 
 /* A stack gets its earlier configuration back, unless a later generation that stays has its own. */
@@ -125,7 +125,7 @@ static bool restore_owner(struct store *store, struct profile *profile, const st
     if (!read_generation(store, profile, g->number - 1, &before, d))
         return false;
     before->owner.name = owner->name;
-    setup_keep_recipes(store->arena, &before->owner, owner);
+    stack_settings_keep_recipes(store->arena, &before->owner, owner);
     *owner = before->owner;
     return true;
 }
@@ -156,7 +156,7 @@ static bool apply(void *context, struct store *store, struct profiles *p, struct
     if (!plan(store, p, &now, d))
         return false;
     if (now.undone.n != expected->undone.n ||
-        now.undone.at[0]->occasion.serial != expected->undone.at[0]->occasion.serial)
+        now.undone.at[0]->command_run.serial != expected->undone.at[0]->command_run.serial)
         return diag_fail(d, "another upgrade or rollback has just ended; run this command again");
     EACH (g, now.undone)
         if (!undo(store, p, *g, d))

@@ -1,6 +1,6 @@
 #include "manage/scope.h"
 
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 
 static bool stands_apart(const struct profile *profile)
 {
@@ -15,7 +15,7 @@ static struct map reached_by(struct store *store, profile_list owners)
     EACH (each, owners)
         if ((*each)->owner.kind != OWNER_VIEW)
             strs_extend(store->arena, &roots, roots_all(store->arena, (*each)->roots));
-    return tenure_reach(store, roots, true).hashes;
+    return reach_of(store, roots, true).hashes;
 }
 
 /* What it had earlier is its own unless another has that in force. */
@@ -25,8 +25,8 @@ static struct scope scope_of_stack(struct store *store, struct profile *stack,
 {
     struct arena *a = store->arena;
     struct scope scope = {.stack = stack,
-                          .hashes = tenure_reach(store, roots_all(a, stack->roots), true).hashes};
-    nodes all = tenure_reach(store, profile_everything(a, stack), true).installs;
+                          .hashes = reach_of(store, roots_all(a, stack->roots), true).hashes};
+    nodes all = reach_of(store, profile_everything(a, stack), true).installs;
     PUSH(a, scope.owners, stack);
     EACH (node, all) {
         if (!map_get(in_force, (*node)->hash))

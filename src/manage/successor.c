@@ -6,8 +6,8 @@
 #include "graph/toolchain.h"
 #include "host/changes.h"
 #include "host/place.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
-#include "store/tenure.h"
 
 /* One install's solve. */
 struct order {
@@ -91,7 +91,7 @@ static void keep_tools(struct order *o)
     const struct world *world = o->all->world;
     EACH (edge, o->old->built_with) {
         const struct node *tool = store_get(world->store, edge->node->hash),
-                          *later = tenure_successor(world->store, tool ? tool : edge->node);
+                          *later = lifecycle_successor(world->store, tool ? tool : edge->node);
         tool = later ? later : tool;
         if (!tool) {
             struct node *outline = node_copy(o->arena, edge->node);
@@ -208,11 +208,11 @@ static bool serves_as(struct successors *s, const struct node *install, const st
 
 /* An install that somebody has made already, or else `wanted`. One that was relinked here has to be
  * the old one's successor already, since nobody else has asked for such. */
-static const struct node *at_hand(struct successors *s, const struct node *old,
-                                  const struct node *wanted)
+static const struct node *is_local(struct successors *s, const struct node *old,
+                                   const struct node *wanted)
 {
     const struct world *world = s->world;
-    const struct node *known = tenure_heir(world->store, old);
+    const struct node *known = lifecycle_any_successor(world->store, old);
     if (known && serves_as(s, known, wanted))
         return known;
     nodes others = wanted->install.state == NODE_INSTALLED ? (nodes){0}
@@ -242,7 +242,7 @@ bool successors_resolve(struct successors *s, const struct node *old, const vers
     const struct node *wanted = share(s, graph.roots.at[0]);
     if (serves_as(s, old, wanted))
         return true;
-    const struct node *successor = at_hand(s, old, wanted);
+    const struct node *successor = is_local(s, old, wanted);
     s->placing.diag = d;
     remake_node(&s->placing, old);
     successors_add(s, old, successor == wanted ? wanted : remake_node(&s->placing, successor));

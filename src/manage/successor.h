@@ -4,7 +4,7 @@
 
 #include "graph/remake.h"
 #include "request/request.h"
-#include "stack/shared.h"
+#include "stack/shared_nodes.h"
 
 /* Start one with successors_begin. */
 struct successors {
@@ -12,7 +12,7 @@ struct successors {
     const struct world *world;
     const struct map *spared; /* see host_spared_edges */
     struct map by_hash;       /* from an install or an external to what takes its place */
-    struct shared shared;
+    struct shared_nodes shared;
     struct remake placing; /* it has placed each install that has a successor */
     struct map views, working_trees, finished;
 };

@@ -5,10 +5,10 @@
 #include "manage/deploy.h"
 #include "modules/publish.h"
 #include "modules/switch.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 
 static bool replacements_of(struct store *store, successions list, replacements *out,
                             struct diag *d)
@@ -18,7 +18,7 @@ static bool replacements_of(struct store *store, successions list, replacements 
             return diag_fail(d, "%s is not installed, so no name was moved",
                              node_id(d->arena, each->successor));
         if (!each->successor->external && !str_eq(each->replaced->hash, each->successor->hash))
-            PUSH(store->arena, *out, tenure_replacement(store, each->replaced, each->successor));
+            PUSH(store->arena, *out, replacement_of(store, each->replaced, each->successor));
     }
     return true;
 }
@@ -47,7 +47,7 @@ bool upgrade_plans_hold(struct store *store, scopes all, struct diag *d)
 {
     const struct profiles *p;
     store_forget(store);
-    if (!wanted_need_profiles(store, &p, d))
+    if (!store_need_profiles(store, &p, d))
         return false;
     EACH (scope, all)
         EACH (owner, scope->owners)
@@ -75,7 +75,7 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
         replacements own = {0}, reached = {0}, known = {0};
         if (!is_as_planned(profile, owners.at[i], d))
             return false;
-        struct reach its = tenure_reach(store, roots_all(a, profile->roots), true);
+        struct reach its = reach_of(store, roots_all(a, profile->roots), true);
         EACH (each, all)
             if (map_get(&its.hashes, each->replaced) || (!i && !map_get(&taken, each->replaced))) {
                 map_add(a, &taken, each->replaced);
@@ -86,7 +86,7 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
                 PUSH(a, reached, *each);
         EACH (each, part->plan.known)
             if (map_get(&its.hashes, each->replaced->hash))
-                PUSH(a, known, tenure_replacement(store, each->replaced, each->successor));
+                PUSH(a, known, replacement_of(store, each->replaced, each->successor));
         if (part->scope->stack && own.n &&
             str_eq(profile->owner.settings, part->scope->stack->owner.settings))
             profile->owner.settings = part->settings;
@@ -110,8 +110,8 @@ static bool copy_recipes(struct store *store, struct upgrade_part *part, struct 
 {
     struct arena *a = store->arena;
     struct owner owner = part->scope->stack->owner;
-    bool ok = setup_renew(a, &owner, d) &&
-              setup_copy_repos(a, root_path(a, store->root, ROOT_GENERATIONS), &owner, d);
+    bool ok = stack_settings_renew(a, &owner, d) &&
+              stack_settings_copy_repos(a, root_path(a, store->root, ROOT_GENERATIONS), &owner, d);
     part->settings = owner.settings;
     return ok;
 }
@@ -123,10 +123,10 @@ static bool install_part(struct installer *in, struct upgrade_part *part, bool r
     const struct profile *stack = part->scope->stack;
     if (stack && !copy_recipes(in->store, part, d))
         return false;
-    bool is_unseen = stack && !profile_shares_names(wanted_profiles(in->store), stack);
+    bool is_unseen = stack && !profile_shares_names(store_profiles(in->store), stack);
     struct install_order order = {.graph = part->plan.graph,
                                   .as_dependency = true,
-                                  .hold = is_unseen ? TENURE_UNSEEN : TENURE_PENDING};
+                                  .hold = is_unseen ? LIFECYCLE_UNSEEN : LIFECYCLE_PENDING};
     own->publisher.is_in_store = true;
     own->observer = own->publisher.observer = in->observer;
     store_forget(own->store);

@@ -4,7 +4,7 @@
 #define HPCPKG_MANAGE_UPGRADE_H
 
 #include "install/install.h"
-#include "manage/plan.h"
+#include "manage/upgrade_plan.h"
 
 /* The upgrade of one scope, and an installer with that scope's configuration. */
 struct upgrade_part {

@@ -3,15 +3,15 @@
 #include "audit/audit.h"
 #include "export/view.h"
 #include "host/place.h"
+#include "modules/files.h"
 #include "modules/switch.h"
-#include "modules/tree.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
 #include "relink/stale.h"
 #include "store/manifest.h"
 #include "store/paths.h"
+#include "store/profiles.h"
 #include "store/record.h"
 #include "store/root.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 
 /* The copy lasts as long as `d`, and not only as long as what the index has read. */
@@ -29,13 +29,13 @@ bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d)
     bool ok = store_examine(store, d);
     EACH (node, leaving)
         map_add(store->arena, &excused, (*node)->install.prefix);
-    EACH (doubt, store->index.read.doubts) {
-        if (map_get(&excused, doubt->prefix))
+    EACH (bad_record, store->index.read.bad_records) {
+        if (map_get(&excused, bad_record->prefix))
             continue;
         if (ok)
-            copy_problem(&doubt->why, d);
+            copy_problem(&bad_record->why, d);
         else
-            PUSH(d->arena, others, str_dup(d->arena, doubt->why.message));
+            PUSH(d->arena, others, str_dup(d->arena, bad_record->why.message));
         ok = false;
     }
     strs_extend(d->arena, &d->notes, others);
@@ -56,8 +56,9 @@ static bool take_stock(void *context, struct store *store, struct profiles *p, s
 {
     const struct config *config = ((const struct publisher *)context)->host->config;
     struct profile *stack =
-        config->stack.document ? profiles_find(p, setup_owner(p->arena, config)) : NULL;
-    const char *settings = stack ? setup_with_modules(p->arena, &stack->owner, config) : NULL;
+        config->stack.document ? profiles_find(p, stack_owner(p->arena, config)) : NULL;
+    const char *settings =
+        stack ? stack_settings_with_modules(p->arena, &stack->owner, config) : NULL;
     (void)store;
     (void)d;
     if (stack && profile_is_live(stack) && !str_eq(settings, stack->owner.settings)) {
@@ -101,8 +102,8 @@ static void verify_profiles(struct store *store, damages *found)
     struct arena *a = store->arena;
     struct diag d = {.arena = a};
     struct profiles p;
-    strs copies = wanted_copies(a, store->root);
-    if (!wanted_read(store, &p, &d)) {
+    strs copies = store_profiles_paths(a, store->root);
+    if (!store_read_profiles(store, &p, &d)) {
         PUSH(a, *found, d);
         return;
     }
@@ -115,7 +116,7 @@ static void verify_profiles(struct store *store, damages *found)
             PUSH(a, *found, d);
         }
     strs problems = {0};
-    wanted_history(store, &p, NULL, &problems);
+    store_history(store, &p, NULL, &problems);
     EACH (problem, problems) {
         d = (struct diag){.arena = a};
         diag_fail(&d, "%s", *problem);
@@ -139,9 +140,9 @@ damages upkeep_verify_store(struct store *store)
         copy_problem(&read->file_problem, &d);
         PUSH(a, found, d);
     }
-    EACH (doubt, read->doubts) {
-        copy_problem(&doubt->why, &d);
-        if (!doubt->listed)
+    EACH (bad_record, read->bad_records) {
+        copy_problem(&bad_record->why, &d);
+        if (!bad_record->listed)
             PUSH(a, found, d);
     }
     if (!fs_is_absent(settings) &&
@@ -190,10 +191,10 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     struct diag d = {.arena = a};
     strs faults = {0};
     struct record record;
-    enum standing standing = record_look(a, install->install.prefix, &record, &d);
-    if (standing == STANDING_VACANT)
+    enum prefix_state state = record_look(a, install->install.prefix, &record, &d);
+    if (state == PREFIX_VACANT)
         return STRS(a, "its prefix or its record is gone");
-    if (standing != STANDING_INSTALLED)
+    if (state != PREFIX_INSTALLED)
         return STRS(a, str_fmt(a, "%s; %s", d.message, strs_join(a, d.hints, "; ")));
     if (!store_get(store, install->hash))
         faults = losses(a, store, install);

@@ -1,7 +1,7 @@
 #include "manage/victims.h"
 
+#include "store/lifecycle.h"
 #include "store/record.h"
-#include "store/tenure.h"
 
 struct chooser {
     struct arena *arena;
@@ -90,8 +90,8 @@ static void reach_past(struct chooser *c, struct map *kept)
         reach_each(c, (*profile)->undone, false, kept);
     }
     EACH (install, c->installs) {
-        const struct node *successor = tenure_successor(c->store, *install);
-        if (successor || tenure_of(c->store, *install) == TENURE_PENDING)
+        const struct node *successor = lifecycle_successor(c->store, *install);
+        if (successor || lifecycle_of(c->store, *install) == LIFECYCLE_PENDING)
             reach(c, (*install)->hash, false, kept);
         if (successor)
             reach(c, successor->hash, false, kept);

@@ -2,8 +2,8 @@
 
 #include "graph/cpus.h"
 #include "graph/target.h"
-#include "modules/helpers.h"
 #include "modules/module.h"
+#include "modules/procedures.h"
 #include "modules/shell.h"
 #include "store/paths.h"
 #include "util/embedded.h"
@@ -114,8 +114,8 @@ new_files init_scripts(struct arena *a, const char *root, strs upstreams)
 static strs init_paths(struct arena *a, const char *root)
 {
     return STRS(a, file_of(a, root, INIT_SH), file_of(a, root, INIT_CSH), file_of(a, root, CPU_SH),
-                helpers_refusal_path(a, root, TCL_MODULES.name),
-                helpers_refusal_path(a, root, LUA_MODULES.name));
+                procedures_refusal_path(a, root, TCL_MODULES.name),
+                procedures_refusal_path(a, root, LUA_MODULES.name));
 }
 
 enum init_state init_look(struct arena *a, const char *root)

@@ -3,7 +3,7 @@
 #ifndef HPCPKG_MODULES_INIT_H
 #define HPCPKG_MODULES_INIT_H
 
-#include "util/together.h"
+#include "util/atomic_files.h"
 
 /* These come after all modulefiles, so that a root which has them has no modulefile of an older
  * release. The roots of `upstreams`, the nearest first, are put in view behind this one. */

@@ -3,11 +3,11 @@
 #include "graph/cpus.h"
 #include "graph/match.h"
 #include "graph/target.h"
-#include "modules/declared.h"
+#include "modules/host_env.h"
 #include "modules/settings.h"
 #include "store/paths.h"
+#include "store/profiles.h"
 #include "store/record.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 
 #define COMPILER_FAMILY "compiler"
@@ -100,7 +100,7 @@ const struct usage *layout_usage(struct layout *layout, struct module_entry *ent
     struct record *record = NEW(a, struct record);
     if (node->install.state == NODE_EXTERNAL) {
         record->usage.summary = str_fmt(a, "The host's %s", node->name);
-        record->usage.env = usage_of_host_copy(a, node, declared_env(layout, entry));
+        record->usage.env = usage_of_host_copy(a, node, host_env_of(layout, entry));
         record->usage.no_openhpc_variables =
             !node->external || !entry->has_module ||
             (node->today.recipe && node->today.recipe->no_openhpc_variables);
@@ -242,21 +242,21 @@ static const char *suffixed_version(struct layout *layout, const struct node *no
     return strs_join(a, parts, "-");
 }
 
-static void find_tenure(const struct layout *layout, struct module_entry *entry)
+static void find_lifecycle(const struct layout *layout, struct module_entry *entry)
 {
     const struct node *node = entry->node;
     const struct profile *stack = layout->stack;
     entry->asked = node->install.requested;
     if (!layout->store || node->external)
         return;
-    entry->seniority = tenure_seniority(layout->store, node, &entry->serial);
+    entry->since = lifecycle_since(layout->store, node, &entry->serial);
     if (stack) {
-        entry->tenure = tenures_get(layout->of_stack, node->hash);
+        entry->lifecycle = lifecycles_get(layout->of_stack, node->hash);
         entry->asked = roots_have(stack->roots, node->hash) ||
-                       (entry->tenure != TENURE_CURRENT && profile_had(stack, node->hash));
+                       (entry->lifecycle != LIFECYCLE_IN_FORCE && profile_had(stack, node->hash));
     } else {
-        entry->tenure = tenure_claim(layout->store, node);
-        entry->asked = profiles_ask_in_view(wanted_profiles(layout->store), node->hash);
+        entry->lifecycle = lifecycle_for_short_names(layout->store, node);
+        entry->asked = profiles_ask_in_view(store_profiles(layout->store), node->hash);
     }
 }
 
@@ -322,7 +322,7 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
                               .pinned = fits_any(a, node, settings->defaults)};
     entry->name =
         str_fmt(a, "%s/%s-%.*s", node->name, entry->suffixed_version, SHORT_HASH, node->hash);
-    find_tenure(layout, entry);
+    find_lifecycle(layout, entry);
     entry->hidden = !entry->asked && !entry->pinned && !settings->show_dependencies;
     map_put(a, &layout->entries, node->hash, entry);
     find_targets(layout, entry);

@@ -7,7 +7,7 @@
 #include "graph/usage.h"
 #include "host/host.h"
 #include "recipe/repos.h"
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 
 /* The level that is in view from the start. The flat layout has no other. */
 #define CORE_LEVEL ""
@@ -29,10 +29,10 @@ struct module_entry {
     struct module_entry *parent; /* what brings `level` into view, or NULL */
     bool has_module, hidden, pinned;
     bool borrowed; /* it is an upstream's, here only for what needs it, and takes no short name */
-    enum tenure tenure;
+    enum lifecycle lifecycle;
     bool asked; /* an owner whose modules these are names it */
-    double seniority;
-    unsigned serial;            /* see tenure_seniority */
+    double since;
+    unsigned serial;            /* see lifecycle_since */
     module_entries host_copies; /* that it needs, however far down, and that have modules */
     /* Its own and those of all that it needs, but for the baseline. */
     strs targets;
@@ -67,7 +67,7 @@ struct layout {
     bool leaves_the_site;        /* as an image does, which so gets no `env` and no `notices` */
     /* For the tree of one named stack, and not the root's own: that stack and what it reaches. */
     const struct profile *stack;
-    const struct tenures *of_stack;
+    const struct lifecycles *of_stack;
     /* Whose recipes say what a module does. With none, an install's record stands in. */
     struct repos *repos;
     struct map repos_by_hash; /* of the installs that have others */

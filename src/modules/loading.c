@@ -2,7 +2,7 @@
 
 #include "modules/needs.h"
 #include "modules/stacks.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 
 /* `users` has the entry that took each name. */
 static bool take_name(struct arena *a, struct map *users, const char *name,
@@ -63,7 +63,7 @@ bool loading_here(struct store *store, const struct host *host, nodes installs,
     struct arena *a = store->arena;
     return load((struct layout){.arena = a,
                                 .root = store->root,
-                                .settings = stack_modules_settings(a, host, wanted_profiles(store)),
+                                .settings = stack_modules_settings(a, host, store_profiles(store)),
                                 .config = host->config,
                                 .repos = host->repos},
                 installs, out, d);

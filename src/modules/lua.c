@@ -1,6 +1,6 @@
 /* Modulefiles in Lua, for Lmod. */
-#include "modules/helpers.h"
 #include "modules/module.h"
+#include "modules/procedures.h"
 
 #include <inttypes.h>
 
@@ -61,11 +61,11 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
 {
     struct buf b = {.arena = a};
     buf_add(&b, HEADER "local hpcpkg = assert(loadfile(");
-    add_string(&b, helpers_path(a, m->root, LUA_MODULES.name));
+    add_string(&b, procedures_path(a, m->root, LUA_MODULES.name));
     buf_add(&b, "))()\n");
     if (m->targets.n) {
         buf_add(&b, "local require_cpu = assert(loadfile(");
-        add_string(&b, helpers_refusal_path(a, m->root, LUA_MODULES.name));
+        add_string(&b, procedures_refusal_path(a, m->root, LUA_MODULES.name));
         buf_add(&b, "))()\n");
     }
     buf_add(&b, "\nhpcpkg.as_plain_text(function()\n");
@@ -79,7 +79,7 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
         CALL(&b, "family", *family);
     EACH (need, m->needs)
         CALL(&b, "hpcpkg.depends_on", (*need)->name,
-             helpers_alias_variable(a, (*need)->node->name));
+             procedures_alias_variable(a, (*need)->node->name));
     if (opened.n)
         CALL(&b, "hpcpkg.open_level", strs_join(a, opened, ":"));
     add_list_items(&b, "", m->list_items);
@@ -142,10 +142,10 @@ static void add_hidden_file(struct buf *b, const struct module_folder *folder, c
 
 /* The host's compilers have no hash. This hides those that are no better off than `tenure`. */
 static void add_hidden_compilers(struct buf *b, const struct module_folder *folder,
-                                 enum tenure tenure)
+                                 enum lifecycle lifecycle)
 {
     EACH (entry, folder->siblings)
-        if ((*entry)->is_host_compiler && (*entry)->tenure >= tenure)
+        if ((*entry)->is_host_compiler && (*entry)->lifecycle >= lifecycle)
             add_hidden_file(b, folder, (*entry)->suffixed_version);
 }
 
@@ -209,12 +209,12 @@ static const char *modulerc(struct arena *a, const struct module_folder *folder)
         add_if_in_stack(&b, folder->stack_trees);
         EACH (alias, folder->aliases)
             add_hidden_file(&b, folder, alias->alias);
-        add_hidden_compilers(&b, folder, TENURE_CURRENT);
+        add_hidden_compilers(&b, folder, LIFECYCLE_IN_FORCE);
         buf_add(&b, "else\n");
     }
     EACH (alias, folder->aliases)
         add_alias(&b, folder, alias);
-    add_hidden_compilers(&b, folder, TENURE_UNSEEN);
+    add_hidden_compilers(&b, folder, LIFECYCLE_UNSEEN);
     buf_add(&b, folder->stack_trees ? "end\n" : "");
     return buf_text(&b);
 }
@@ -223,7 +223,7 @@ static const char *modulerc(struct arena *a, const struct module_folder *folder)
  * find its like after a swap. A link would not do either, since it may change before unloading. */
 static const char *alias_file(struct arena *a, const struct module_alias *alias)
 {
-    const char *variable = helpers_alias_variable(a, alias->entry->node->name);
+    const char *variable = procedures_alias_variable(a, alias->entry->node->name);
     return str_fmt(a,
                    HEADER "%slocal name = mode() == \"unload\" and os.getenv(\"%s\") or %s\n"
                           "local file = myFileName():gsub(\"[^/]*/[^/]*$\", name .. \".lua\")\n"

@@ -2,8 +2,8 @@
 #ifndef HPCPKG_MODULES_MODULE_H
 #define HPCPKG_MODULES_MODULE_H
 
-#include "modules/aliases.h"
-#include "util/together.h"
+#include "modules/short_names.h"
+#include "util/atomic_files.h"
 
 /* After a comment mark near the top of each file, so that we know which ones we may remove. */
 #define MODULE_SIGNATURE " Written by hpcpkg. `hpcpkg module refresh` replaces it.\n"

@@ -1,7 +1,7 @@
 #include "modules/publish.h"
 
 #include "modules/init.h"
-#include "modules/turn.h"
+#include "modules/transaction.h"
 #include "store/externals.h"
 #include "store/paths.h"
 #include "store/record.h"
@@ -13,7 +13,7 @@
  * patience. */
 enum { BUILDS_PER_WAITING_ONE = 16, PATIENCE_SECONDS = 2 };
 
-static bool index_installs(struct turn *t, const struct unpublished *due, bool more_to_come,
+static bool index_installs(struct transaction *t, const struct unpublished *due, bool more_to_come,
                            struct diag *d)
 {
     struct index_change change = {.more_to_come = more_to_come};
@@ -23,7 +23,7 @@ static bool index_installs(struct turn *t, const struct unpublished *due, bool m
     return store_index(&t->store, change, d);
 }
 
-static bool write_modules(struct turn *t, const struct unpublished *due, struct diag *d)
+static bool write_modules(struct transaction *t, const struct unpublished *due, struct diag *d)
 {
     nodes installs = due->installs, stored = {0};
     EACH (node, installs) {
@@ -31,23 +31,24 @@ static bool write_modules(struct turn *t, const struct unpublished *due, struct 
         if (store_get(&t->store, (*node)->hash))
             PUSH(&t->scratch, stored, store_get(&t->store, (*node)->hash));
     }
-    return turn_choose_settings(t, true, d) &&
-           (stored.n == installs.n ? turn_update(t, stored, d) : turn_update_all(t, d)) &&
-           turn_write_settings(t, d);
+    return transaction_choose_settings(t, true, d) &&
+           (stored.n == installs.n ? transaction_update(t, stored, d)
+                                   : transaction_update_all(t, d)) &&
+           transaction_write_settings(t, d);
 }
 
 static bool publish_due(struct publisher *pub, bool more_to_come, struct diag *d)
 {
     struct unpublished *due = &pub->unpublished;
-    struct turn t;
-    bool ok = turn_begin(pub, &t, d) && index_installs(&t, due, more_to_come, d) &&
+    struct transaction t;
+    bool ok = transaction_begin(pub, &t, d) && index_installs(&t, due, more_to_come, d) &&
               (!due->installs.n || write_modules(&t, due, d));
     due->last_size = t.looked_at;
     if (due->installs.n)
         due->last_size += graph_from_root(&t.scratch, due->installs.at[due->installs.n - 1]).all.n;
     due->installs.n = 0;
     due->last_time = proc_clock();
-    return turn_end(&t, ok);
+    return transaction_end(&t, ok);
 }
 
 bool publish_install(struct publisher *pub, const struct node *node, struct diag *d)
@@ -84,13 +85,14 @@ bool publish_owed(struct publisher *pub, const struct node *install, strs owed, 
 {
     struct index_change change = {.recorded = STRS(pub->arena, install->install.prefix)};
     struct lock lock;
-    struct turn t;
+    struct transaction t;
     if (install->install.upstream)
         return true;
-    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              turn_end(&t, turn_begin(pub, &t, d) &&
-                               record_set_owed(&t.scratch, install->install.prefix, owed, d) &&
-                               store_index(&t.store, change, d));
+    bool ok =
+        publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+        transaction_end(&t, transaction_begin(pub, &t, d) &&
+                                record_set_owed(&t.scratch, install->install.prefix, owed, d) &&
+                                store_index(&t.store, change, d));
     lock_release(&lock);
     return ok;
 }
@@ -114,32 +116,33 @@ static nodes host_copies_due(struct publisher *pub, nodes roots)
     return due;
 }
 
-static bool file_host_copies(struct turn *t, nodes copies, bool asked, struct diag *d)
+static bool file_host_copies(struct transaction *t, nodes copies, bool asked, struct diag *d)
 {
-    bool ok = turn_choose_settings(t, asked, d);
+    bool ok = transaction_choose_settings(t, asked, d);
     EACH (copy, copies) {
         map_add(&t->scratch, &t->update.rewrite, (*copy)->hash);
         ok = ok && (asked ? externals_add : externals_remove)(&t->store, *copy, d);
     }
-    return ok && turn_update_all(t, d) && turn_write_settings(t, d);
+    return ok && transaction_update_all(t, d) && transaction_write_settings(t, d);
 }
 
 bool publish_host_copies(struct publisher *pub, nodes list, bool asked, struct diag *d)
 {
     struct lock lock;
-    struct turn t;
+    struct transaction t;
     nodes copies = asked ? host_copies_due(pub, list) : list;
     if (!copies.n)
         return true;
     bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              turn_end(&t, turn_begin(pub, &t, d) && file_host_copies(&t, copies, asked, d));
+              transaction_end(&t, transaction_begin(pub, &t, d) &&
+                                      file_host_copies(&t, copies, asked, d));
     lock_release(&lock);
     return ok;
 }
 
 bool publish_settle(struct publisher *pub, struct diag *d)
 {
-    struct turn t;
+    struct transaction t;
     return fs_is_absent(root_path(pub->arena, pub->store->root, ROOT_SWITCH)) ||
-           turn_end(&t, turn_begin(pub, &t, d));
+           transaction_end(&t, transaction_begin(pub, &t, d));
 }

@@ -1,7 +1,7 @@
 #include "modules/publisher.h"
 
 #include "store/permissions.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 
 static struct lock store_lock(struct publisher *pub, enum lock_mode mode)
 {
@@ -15,7 +15,7 @@ static struct lock store_lock(struct publisher *pub, enum lock_mode mode)
 bool publisher_prepare(struct publisher *pub, struct diag *d)
 {
     return store_prepare(pub->store, d) &&
-           (wanted_establish(pub->store, store_lock(pub, LOCK_EXCLUSIVE), d) ||
+           (store_establish_profiles(pub->store, store_lock(pub, LOCK_EXCLUSIVE), d) ||
             permissions_explain(pub->store->root, d));
 }
 

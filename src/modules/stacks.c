@@ -1,9 +1,9 @@
 #include "modules/stacks.h"
 
 #include "config/aliases.h"
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
 #include "store/paths.h"
-#include "store/wanted.h"
+#include "store/profiles.h"
 #include "util/fs.h"
 #include "util/tree.h"
 
@@ -26,10 +26,10 @@ const struct module_settings *stack_modules_settings(struct arena *a, const stru
     yaml_nodes sections = {0};
     EACH (each, p->all)
         if (profile_is_live(*each) && profile_shares_names(p, *each) &&
-            (section = setup_modules(a, &(*each)->owner)))
+            (section = stack_settings_modules(a, &(*each)->owner)))
             PUSH(a, sections, section);
     if ((section = read_key(own->document, "modules"))) {
-        struct owner owner = setup_owner(a, host->config);
+        struct owner owner = stack_owner(a, host->config);
         const struct profile *known = profiles_find(p, owner);
         if (!(known && profile_is_live(known)) && profiles_would_share_names(p, owner))
             PUSH(a, sections, section);
@@ -46,8 +46,8 @@ static const struct config *open_stack(struct store *store, const struct host *h
     struct diag ignored = {.arena = a};
     struct config *config = NEW(a, struct config);
     *repos = NEW(a, struct repos);
-    if (setup_config(a, root_path(a, store->root, ROOT_GENERATIONS), &stack->owner, host->config,
-                     config, &ignored) &&
+    if (stack_settings_config(a, root_path(a, store->root, ROOT_GENERATIONS), &stack->owner,
+                              host->config, config, &ignored) &&
         repos_open(a, config->repos, host->repos->builtin.dir, host->repos->cache_dir, *repos,
                    &ignored))
         return config;
@@ -58,7 +58,7 @@ static const struct config *open_stack(struct store *store, const struct host *h
 struct map stack_modules_repos(struct store *store, const struct host *host)
 {
     struct arena *a = store->arena;
-    const struct profiles *p = wanted_profiles(store);
+    const struct profiles *p = store_profiles(store);
     struct map by_hash = {0};
     for (int sharing = 0; sharing < 2; sharing++) /* those in view have the last word */
         EACH (each, p->all) {
@@ -67,9 +67,9 @@ struct map stack_modules_repos(struct store *store, const struct host *host)
                 !((*each)->owner.settings || (*each)->owner.settings_are_lost))
                 continue;
             open_stack(store, host, *each, &repos);
-            nodes its = graph_from_roots(
-                            a, tenure_reach(store, profile_everything(a, *each), false).installs)
-                            .all;
+            nodes its =
+                graph_from_roots(a, reach_of(store, profile_everything(a, *each), false).installs)
+                    .all;
             EACH (node, its)
                 map_put(a, &by_hash, (*node)->hash, repos);
         }
@@ -80,14 +80,14 @@ bool stack_modules_update(struct store *store, struct host *host, const struct p
                           const struct map *leaving, new_files *names, struct diag *d)
 {
     struct arena *a = store->arena;
-    const struct yaml *section = setup_modules(a, &stack->owner);
+    const struct yaml *section = stack_settings_modules(a, &stack->owner);
     struct profile copy = *stack, *one = &copy;
-    struct tenures tenures = tenures_of(store, (profile_list){.at = &one, .n = 1});
+    struct lifecycles lifecycles = lifecycles_of(store, (profile_list){.at = &one, .n = 1});
     struct module_update update = {
         .rewrite_all = true, .keep_unwanted = store->upstreams.away.n, .names = names};
     strs had =
         hashes_with(a, roots_all(a, stack->roots), hashes_with(a, stack->former, stack->undone));
-    nodes all = tenure_reach(store, had, false).installs;
+    nodes all = reach_of(store, had, false).installs;
     EACH (node, all)
         if (!map_get(leaving, (*node)->hash))
             PUSH(a, update.installs, *node);
@@ -99,7 +99,7 @@ bool stack_modules_update(struct store *store, struct host *host, const struct p
         .store = store,
         .host = host,
         .stack = stack,
-        .of_stack = &tenures};
+        .of_stack = &lifecycles};
     layout.config = open_stack(store, host, stack, &layout.repos);
     return modules_update(&layout, &update, d);
 }
@@ -107,7 +107,7 @@ bool stack_modules_update(struct store *store, struct host *host, const struct p
 bool stack_modules_remove_retired(struct store *store, struct diag *d)
 {
     struct arena *a = store->arena;
-    EACH (each, wanted_profiles(store)->all) {
+    EACH (each, store_profiles(store)->all) {
         const char *name = (*each)->owner.name;
         if (name && (*each)->owner.is_retired && !tree_remove(tree_dir(a, store->root, name), d))
             return false;

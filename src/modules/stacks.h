@@ -4,7 +4,7 @@
 #define HPCPKG_MODULES_STACKS_H
 
 #include "host/host.h"
-#include "modules/tree.h"
+#include "modules/files.h"
 
 /* The configuration's, with the `modules` of each stack that shares the root's short names. A
  * stack file in the configuration counts as it is only until the root has a generation of it. */

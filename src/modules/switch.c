@@ -1,16 +1,16 @@
 #include "modules/switch.h"
 
 #include "graph/match.h"
-#include "modules/helpers.h"
 #include "modules/init.h"
+#include "modules/procedures.h"
 #include "modules/stacks.h"
-#include "modules/turn.h"
-#include "store/follow.h"
+#include "modules/transaction.h"
 #include "store/lasting.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
+#include "store/profiles.h"
 #include "store/record.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
+#include "store/views.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/stored.h"
@@ -18,33 +18,33 @@
 #include <pwd.h>
 #include <unistd.h>
 
-static void open_occasion(const struct publisher *pub, struct profiles *p)
+static void begin_command(const struct publisher *pub, struct profiles *p)
 {
     const struct passwd *account = getpwuid(getuid());
-    profiles_open_occasion(p, proc_date(),
+    profiles_begin_command(p, proc_date(),
                            account ? str_dup(p->arena, account->pw_name)
                                    : str_fmt(p->arena, "%u", getuid()),
                            pub->command);
 }
 
 /* From here on the turn's store answers as the new profiles have it. */
-static bool edit_profiles(struct turn *t, struct profiles_edit edit, struct diag *d)
+static bool edit_profiles(struct transaction *t, struct profiles_edit edit, struct diag *d)
 {
     struct profiles *p = NEW(&t->scratch, struct profiles);
-    if (!wanted_read(&t->store, p, d))
+    if (!store_read_profiles(&t->store, p, d))
         return false;
-    t->before = wanted_profiles(&t->store);
+    t->before = store_profiles(&t->store);
     if (p->flaw)
         diag_warn(d, "%s; it is made anew", p->flaw);
-    open_occasion(t->pub, p);
+    begin_command(t->pub, p);
     if (!edit.apply(edit.context, &t->store, p, d))
         return false;
-    follow_with_views(&t->store, p);
+    views_follow_installs(&t->store, p);
     EACH (made, p->fresh) {
-        tenure_describe(&t->store, p->all.at[(*made)->profile - 1], *made);
+        describe_generation(&t->store, p->all.at[(*made)->profile - 1], *made);
         lasting_judge(&t->store, *made, d);
     }
-    tenure_settle(&t->store, p);
+    lifecycle_update(&t->store, p);
     t->store.assumed = p;
     return true;
 }
@@ -57,7 +57,7 @@ static void add_differences(struct arena *a, strs x, strs y, strs *out)
 
 /* The installs whose claim to a name has changed, and with `asked` also those of which it has
  * changed who asks for them. */
-static nodes changed_installs(struct turn *t, bool asked)
+static nodes changed_installs(struct transaction *t, bool asked)
 {
     static const struct profile nobody;
     struct arena *a = &t->scratch;
@@ -66,7 +66,7 @@ static nodes changed_installs(struct turn *t, bool asked)
     nodes found = {0};
     EACH (each, p->notes) {
         const struct note *was = profiles_note(t->before, (*each)->hash);
-        if (was->claim != (*each)->claim || was->serial != (*each)->serial)
+        if (was->for_short_names != (*each)->for_short_names || was->serial != (*each)->serial)
             PUSH(a, hashes, (*each)->hash);
     }
     for (size_t i = 0; asked && i < p->all.n; i++) {
@@ -85,15 +85,17 @@ static nodes changed_installs(struct turn *t, bool asked)
 }
 
 /* What it keeps can change with no new generation, as when a lock names what it has replaced. */
-static bool stack_has_moved(struct turn *t, const struct profiles *p, const struct profile *stack)
+static bool stack_has_moved(struct transaction *t, const struct profiles *p,
+                            const struct profile *stack)
 {
     const struct profile *was = profiles_find(t->before, stack->owner);
-    return stack->serial == p->occasion.serial || !was || !hashes_equal(was->former, stack->former);
+    return stack->serial == p->command_run.serial || !was ||
+           !hashes_equal(was->former, stack->former);
 }
 
-static bool update_stacks(struct turn *t, bool all, new_files *names, struct diag *d)
+static bool update_stacks(struct transaction *t, bool all, new_files *names, struct diag *d)
 {
-    const struct profiles *p = wanted_profiles(&t->store);
+    const struct profiles *p = store_profiles(&t->store);
     profile_list stacks = profiles_named(&t->scratch, p);
     EACH (each, stacks)
         if ((all || stack_has_moved(t, p, *each) ||
@@ -104,7 +106,7 @@ static bool update_stacks(struct turn *t, bool all, new_files *names, struct dia
 }
 
 /* Whether a named stack has come, gone or become the default, or lacks its modules. */
-static bool stacks_have_changed(struct turn *t)
+static bool stacks_have_changed(struct transaction *t)
 {
     profile_list stacks = profiles_named(&t->scratch, t->store.assumed);
     bool changed = t->before->default_stack != t->store.assumed->default_stack ||
@@ -114,40 +116,40 @@ static bool stacks_have_changed(struct turn *t)
     return changed;
 }
 
-static bool write_profiles(struct turn *t, const char *text, struct diag *d)
+static bool write_profiles(struct transaction *t, const char *text, struct diag *d)
 {
     const struct profiles *p = t->store.assumed;
     return (!p->flaw && str_eq(stored_seal_in(&t->scratch, text), p->seal)) ||
-           (wanted_write_generations(&t->store, p, d) && wanted_write_text(&t->store, text, d));
+           (store_write_generations(&t->store, p, d) && store_write_profiles(&t->store, text, d));
 }
 
 /* Makes both copies hold the profiles as they were. */
-static bool mend_copies(struct turn *t, struct diag *d)
+static bool mend_copies(struct transaction *t, struct diag *d)
 {
     struct arena *a = &t->scratch;
-    strs copies = wanted_copies(a, t->store.root);
+    strs copies = store_profiles_paths(a, t->store.root);
     const char *first = fs_read_or_null(a, copies.at[0]);
     return (first && str_eq(first, fs_read_or_null(a, copies.at[1]))) ||
-           (wanted_write_generations(&t->store, t->before, d) &&
-            wanted_write_text(&t->store, profiles_text(a, t->before), d));
+           (store_write_generations(&t->store, t->before, d) &&
+            store_write_profiles(&t->store, profiles_text(a, t->before), d));
 }
 
-static bool switch_names(struct turn *t, struct new_contents moves, struct diag *d)
+static bool switch_names(struct transaction *t, struct new_contents moves, struct diag *d)
 {
     struct arena *a = &t->scratch;
     const char *root = t->store.root, *text = profiles_text(a, t->store.assumed);
-    strs copies = wanted_copies(a, root);
+    strs copies = store_profiles_paths(a, root);
     if (!mend_copies(t, d))
         return false;
     EACH (path, copies)
         PUSH(a, moves.files, {*path, text});
     PUSH(a, moves.files,
          {root_path(a, root, ROOT_MODULE_SETTINGS), modules_settings_text(a, t->layout.settings)});
-    return wanted_write_generations(&t->store, t->store.assumed, d) &&
-           together_replace(root, root_path(a, root, ROOT_SWITCH), moves, d);
+    return store_write_generations(&t->store, t->store.assumed, d) &&
+           atomic_files_replace(root, root_path(a, root, ROOT_SWITCH), moves, d);
 }
 
-static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
+static void warn_of_pins_in_the_way(struct transaction *t, struct diag *d)
 {
     EACH (made, t->store.assumed->fresh)
         EACH (each, (*made)->replacements) {
@@ -166,7 +168,7 @@ static void warn_of_pins_in_the_way(struct turn *t, struct diag *d)
 }
 
 /* Where roots are only added, each name may move by itself, and the profiles follow. */
-static bool change(struct turn *t, struct diag *d)
+static bool change(struct transaction *t, struct diag *d)
 {
     struct arena *a = &t->scratch;
     const struct profiles *p = t->store.assumed;
@@ -180,33 +182,34 @@ static bool change(struct turn *t, struct diag *d)
         return false;
     if (!changed.n && !of_stacks && !touches_stack && !moves.links.n && !moves.files.n)
         return write_profiles(t, profiles_text(a, p), d);
-    if (!turn_choose_settings(t, true, d))
+    if (!transaction_choose_settings(t, true, d))
         return false;
     bool is_whole = t->update.rewrite_all || of_stacks || changed_installs(t, false).n;
     bool at_once = is_whole || p->is_unsettled || profiles_named(a, p).n;
     t->update.names = at_once ? &of_root : NULL;
     if (!update_stacks(t, t->update.rewrite_all, &moves.files, d) ||
-        !(is_whole ? turn_update_all(t, d) : turn_update(t, changed, d)))
+        !(is_whole ? transaction_update_all(t, d) : transaction_update(t, changed, d)))
         return false;
     EACH (file, of_root)
         PUSH(a, moves.files, *file);
     warn_of_pins_in_the_way(t, d);
     return (moves.files.n || moves.links.n ? switch_names(t, moves, d)
                                            : write_profiles(t, profiles_text(a, p), d)) &&
-           turn_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
+           transaction_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
 }
 
 bool publish_change(struct publisher *pub, struct profiles_edit edit, struct diag *d)
 {
     struct lock lock;
-    struct turn t;
+    struct transaction t;
     bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              turn_end(&t, turn_begin(pub, &t, d) && edit_profiles(&t, edit, d) && change(&t, d));
+              transaction_end(&t, transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d) &&
+                                      change(&t, d));
     lock_release(&lock);
     return ok;
 }
 
-static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
+static bool remove_prefixes(struct transaction *t, nodes victims, struct diag *d)
 {
     const char *text = profiles_text(&t->scratch, t->store.assumed);
     struct index_change change = {0};
@@ -221,7 +224,7 @@ static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
     if (change.gone.n == victims.n) /* and what only they borrowed loses its module */
         return write_profiles(t, text, d) && store_index(&t->store, change, d) &&
                lasting_update(&t->store, (struct lasting_update){.leaving = victims}, d) &&
-               (!t->layout.upstreams.n || turn_update_all(t, d));
+               (!t->layout.upstreams.n || transaction_update_all(t, d));
     /* Those that stay get their modules back. */
     struct diag ignored = {.arena = &t->scratch};
     t->leaving = t->layout.entries = (struct map){0};
@@ -229,32 +232,33 @@ static bool remove_prefixes(struct turn *t, nodes victims, struct diag *d)
     if (store_index(&t->store, change, &ignored) &&
         lasting_update(&t->store, (struct lasting_update){.all = true}, &ignored) &&
         update_stacks(t, true, NULL, &ignored))
-        turn_update_all(t, &ignored);
+        transaction_update_all(t, &ignored);
     return false;
 }
 
-static bool remove_modules(struct turn *t, nodes victims, struct diag *d)
+static bool remove_modules(struct transaction *t, nodes victims, struct diag *d)
 {
     nodes changed = changed_installs(t, true);
     EACH (node, victims)
         PUSH(&t->scratch, changed, *node);
     return !changed.n ||
-           (turn_choose_settings(t, false, d) && update_stacks(t, true, NULL, d) &&
-            turn_update(t, changed, d) &&
-            (helpers_exist(&t->scratch, t->store.root) || modules_update_init(&t->layout, d)));
+           (transaction_choose_settings(t, false, d) && update_stacks(t, true, NULL, d) &&
+            transaction_update(t, changed, d) &&
+            (procedures_exist(&t->scratch, t->store.root) || modules_update_init(&t->layout, d)));
 }
 
 bool publish_removal(struct publisher *pub, nodes victims, struct profiles_edit edit,
                      struct diag *d)
 {
-    struct turn t;
-    bool ok = turn_begin(pub, &t, d) && edit_profiles(&t, edit, d);
+    struct transaction t;
+    bool ok = transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d);
     t.leaving = nodes_by_hash(&t.scratch, victims);
     t.layout.settings = &pub->host->config->modules;
     if (ok) /* on a full disk this fails, and remove_prefixes then does it once there is room */
         lasting_update(&t.store, (struct lasting_update){.leaving = victims},
                        &(struct diag){.arena = &t.scratch});
-    return turn_end(&t, ok && remove_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
+    return transaction_end(&t,
+                           ok && remove_modules(&t, victims, d) && remove_prefixes(&t, victims, d));
 }
 
 static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag *d)
@@ -274,7 +278,7 @@ static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag
     }
 }
 
-static bool refresh(struct turn *t, size_t *count, struct diag *d)
+static bool refresh(struct transaction *t, size_t *count, struct diag *d)
 {
     struct arena *a = &t->scratch;
     const char *root = t->store.root, *path = root_path(a, root, ROOT_MODULE_SETTINGS),
@@ -291,28 +295,29 @@ static bool refresh(struct turn *t, size_t *count, struct diag *d)
     if (!mend_copies(t, d) || !write_profiles(t, text, d) || !update_stacks(t, true, NULL, d) ||
         !lasting_update(&t->store, (struct lasting_update){.all = true}, d))
         return false;
-    turn_gather(t, NULL);
+    transaction_gather(t, NULL);
     *count = t->update.installs.n;
     warn_of_idle_pins(&t->layout, t->update.installs, d);
-    return modules_update(&t->layout, &t->update, d) && turn_write_settings(t, d) &&
+    return modules_update(&t->layout, &t->update, d) && transaction_write_settings(t, d) &&
            stack_modules_remove_retired(&t->store, d);
 }
 
 bool publish_all(struct publisher *pub, struct profiles_edit edit, size_t *count, struct diag *d)
 {
-    struct turn t;
-    return turn_end(&t,
-                    turn_begin(pub, &t, d) && edit_profiles(&t, edit, d) && refresh(&t, count, d));
+    struct transaction t;
+    return transaction_end(&t, transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d) &&
+                                   refresh(&t, count, d));
 }
 
 bool publish_lasting(struct publisher *pub, struct diag *d)
 {
     const struct profiles *p;
     struct lock lock;
-    struct turn t;
-    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              turn_end(&t, turn_begin(pub, &t, d) && wanted_need_profiles(&t.store, &p, d) &&
-                               lasting_update(&t.store, (struct lasting_update){.all = true}, d));
+    struct transaction t;
+    bool ok =
+        publisher_enter(pub, LOCK_SHARED, &lock, d) &&
+        transaction_end(&t, transaction_begin(pub, &t, d) && store_need_profiles(&t.store, &p, d) &&
+                                lasting_update(&t.store, (struct lasting_update){.all = true}, d));
     lock_release(&lock);
     return ok;
 }

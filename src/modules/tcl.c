@@ -1,6 +1,6 @@
 /* Modulefiles in Tcl, for Environment Modules 4 and 5. Lmod can read them too. */
-#include "modules/helpers.h"
 #include "modules/module.h"
+#include "modules/procedures.h"
 #include "util/fs.h"
 
 #include <ctype.h>
@@ -102,9 +102,9 @@ static void add_relations(struct buf *b, const struct module *m)
 static const char *modulefile(struct arena *a, const struct module *m, strs opened)
 {
     struct buf b = {.arena = a};
-    add_line(&b, HEADER "source", helpers_path(a, m->root, TCL_MODULES.name));
+    add_line(&b, HEADER "source", procedures_path(a, m->root, TCL_MODULES.name));
     if (m->targets.n)
-        add_line(&b, "source", helpers_refusal_path(a, m->root, TCL_MODULES.name));
+        add_line(&b, "source", procedures_refusal_path(a, m->root, TCL_MODULES.name));
     buf_add(&b, "\nproc ModulesHelp {} {\n");
     EACH (line, m->help)
         add_line(&b, "    puts stderr", *line);
@@ -176,14 +176,14 @@ static void add_listed_alias(struct buf *b, const struct module_alias *alias)
 /* A dependency's module is still found by whoever asks for its package. */
 static bool hides_softly(const struct module_entry *entry)
 {
-    return entry->hidden && !entry->borrowed && entry->tenure != TENURE_UNSEEN;
+    return entry->hidden && !entry->borrowed && entry->lifecycle != LIFECYCLE_UNSEEN;
 }
 
 /* To `module avail`, the short names are the modules. */
 static void add_listing(struct buf *b, const struct module_folder *folder)
 {
     EACH (entry, folder->siblings)
-        if (!(*entry)->is_host_compiler || (*entry)->tenure == TENURE_UNSEEN)
+        if (!(*entry)->is_host_compiler || (*entry)->lifecycle == LIFECYCLE_UNSEEN)
             buf_fmt(b, "    module-hide %s%s\n", hides_softly(*entry) ? "--soft " : "",
                     (*entry)->name);
     EACH (alias, folder->aliases)
@@ -199,7 +199,7 @@ static void add_hiding(struct buf *b, const struct module_folder *folder,
                        const struct module_entry *entry)
 {
     const char *level_folder = level_dir(b->arena, folder->tree, TCL_MODULES.name, folder->level);
-    bool unseen = entry->borrowed || entry->tenure == TENURE_UNSEEN;
+    bool unseen = entry->borrowed || entry->lifecycle == LIFECYCLE_UNSEEN;
     if (!unseen && !entry->hidden)
         return;
     buf_add(b, unseen ? "    if {$lmod} {hide-modulefile" : "    if {$lmod} {hide-version");

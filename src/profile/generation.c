@@ -44,8 +44,9 @@ bool generation_read(struct arena *a, const char *folder, unsigned profile, unsi
     **out = (struct generation){
         .profile = json_count(value, "profile"),
         .number = json_count(value, "number"),
-        .occasion = {json_count(value, "serial"), json_number_value(json_object_get(value, "at")),
-                     json_get(a, value, "user"), json_get(a, value, "command")},
+        .command_run = {json_count(value, "serial"),
+                        json_number_value(json_object_get(value, "at")), json_get(a, value, "user"),
+                        json_get(a, value, "command")},
         .owner = owner_from_json(a, json_object_get(value, "owner")),
         .added = json_strs(a, json_object_get(value, "added")),
         .removed = json_strs(a, json_object_get(value, "removed")),
@@ -64,12 +65,12 @@ bool generation_write(const char *folder, const struct generation *g, struct dia
     struct arena *a = d->arena;
     json_t *value =
         json_pack("{s:i, s:i, s:i, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "profile", g->profile,
-                  "number", g->number, "serial", g->occasion.serial, "at", g->occasion.at, "owner",
-                  owner_to_json(a, &g->owner), "added", json_texts(g->added), "removed",
+                  "number", g->number, "serial", g->command_run.serial, "at", g->command_run.at,
+                  "owner", owner_to_json(a, &g->owner), "added", json_texts(g->added), "removed",
                   json_texts(g->removed), "replacements", replacements_to_json(g->replacements),
                   "came", mentions_to_json(g->came), "went", mentions_to_json(g->went));
-    json_put(value, "user", g->occasion.user);
-    json_put(value, "command", g->occasion.command);
+    json_put(value, "user", g->command_run.user);
+    json_put(value, "command", g->command_run.command);
     json_put(value, "default", g->made_default);
     if (g->undoes)
         json_object_set_new(value, "undoes", json_integer(g->undoes));
@@ -80,8 +81,8 @@ static int compare_generations(const void *x, const void *y)
 {
     const struct generation *p = *(struct generation *const *)x,
                             *q = *(struct generation *const *)y;
-    if (p->occasion.serial != q->occasion.serial)
-        return p->occasion.serial > q->occasion.serial ? -1 : 1;
+    if (p->command_run.serial != q->command_run.serial)
+        return p->command_run.serial > q->command_run.serial ? -1 : 1;
     if (p->profile != q->profile)
         return p->profile > q->profile ? -1 : 1;
     return (p->number < q->number) - (p->number > q->number);

@@ -5,7 +5,7 @@
 #include "profile/owner.h"
 
 /* One run of a command. It may make a generation for each of several owners. */
-struct occasion {
+struct command_run {
     unsigned serial; /* counts them over the whole root */
     double at;
     const char *user, *command; /* NULL if they are not known */
@@ -19,7 +19,7 @@ typedef VEC(struct mention) mentions;
 
 struct generation {
     unsigned profile, number;
-    struct occasion occasion;
+    struct command_run command_run;
     struct owner owner;
     strs added, removed; /* roots */
     replacements replacements;

@@ -129,26 +129,26 @@ profile_list profiles_wanting(struct arena *a, const struct profiles *p, const c
     return list;
 }
 
-static bool asks_for(const struct profile *profile, const char *hash, enum tenure tenure)
+static bool asks_for(const struct profile *profile, const char *hash, enum lifecycle lifecycle)
 {
     return roots_have(profile->roots, hash) || hashes_have(profile->pending, hash) ||
-           (tenure != TENURE_CURRENT && profile_had(profile, hash));
+           (lifecycle != LIFECYCLE_IN_FORCE && profile_had(profile, hash));
 }
 
 bool profiles_ask_for(const struct profiles *p, const char *hash)
 {
-    enum tenure tenure = profiles_note(p, hash)->tenure;
+    enum lifecycle lifecycle = profiles_note(p, hash)->lifecycle;
     EACH (each, p->all)
-        if ((*each)->owner.kind != OWNER_VIEW && asks_for(*each, hash, tenure))
+        if ((*each)->owner.kind != OWNER_VIEW && asks_for(*each, hash, lifecycle))
             return true;
     return false;
 }
 
 bool profiles_ask_in_view(const struct profiles *p, const char *hash)
 {
-    enum tenure claim = profiles_note(p, hash)->claim;
+    enum lifecycle for_short_names = profiles_note(p, hash)->for_short_names;
     EACH (each, p->all)
-        if (profile_shares_names(p, *each) && asks_for(*each, hash, claim))
+        if (profile_shares_names(p, *each) && asks_for(*each, hash, for_short_names))
             return true;
     return false;
 }
@@ -172,9 +172,9 @@ struct note *profiles_edit_note(struct profiles *p, const char *hash)
     return note;
 }
 
-void profiles_open_occasion(struct profiles *p, double at, const char *user, const char *command)
+void profiles_begin_command(struct profiles *p, double at, const char *user, const char *command)
 {
-    p->occasion = (struct occasion){p->serial + 1, at, user, command};
+    p->command_run = (struct command_run){p->serial + 1, at, user, command};
 }
 
 void profile_forget(struct arena *a, struct profile *profile, strs hashes)
@@ -196,7 +196,7 @@ static void note_replacement(struct profiles *p, const struct replacement *r, bo
     } else if (r->since > 0) {
         if (successor->since <= 0 || r->since < successor->since)
             successor->since = r->since;
-        successor->serial = p->occasion.serial;
+        successor->serial = p->command_run.serial;
     }
 }
 
@@ -215,13 +215,13 @@ struct generation *profile_change(struct profiles *p, struct profile *profile, s
     struct generation *made = NEW(a, struct generation);
     *made = (struct generation){.profile = profile->id,
                                 .number = ++profile->number,
-                                .occasion = p->occasion,
+                                .command_run = p->command_run,
                                 .owner = profile->owner,
                                 .added = added,
                                 .removed = removed,
                                 .replacements = list};
     PUSH(a, p->fresh, made);
-    p->serial = profile->serial = p->occasion.serial;
+    p->serial = profile->serial = p->command_run.serial;
     profile->roots = roots_changed(a, profile->roots, added, removed);
     profile_forget(a, profile, made->added);
     if (departure == DEPARTURE_FORMER)
@@ -239,7 +239,7 @@ struct generation *profile_change(struct profiles *p, struct profile *profile, s
 void profile_allow_undo(struct profiles *p, struct profile *profile, const struct generation *made)
 {
     PUSH(p->arena, profile->undoable,
-         {made->number, made->occasion.serial, made->replacements.n > 0});
+         {made->number, made->command_run.serial, made->replacements.n > 0});
 }
 
 void profile_forbid_undo(struct profile *profile, unsigned number)

@@ -29,21 +29,21 @@ struct profile {
 typedef VEC(struct profile *) profile_list;
 
 /* From the best claim to a short name to the worst. */
-enum tenure {
-    TENURE_CURRENT,     /* a current generation reaches it, or none at all does */
-    TENURE_REPLACED,    /* only earlier ones do */
-    TENURE_ROLLED_BACK, /* only those that were rolled back do */
-    TENURE_PENDING,     /* it was built for a generation that has not come about */
-    TENURE_UNSEEN,      /* only stacks with names of their own reach it */
+enum lifecycle {
+    LIFECYCLE_IN_FORCE,    /* a current generation reaches it, or none at all does */
+    LIFECYCLE_REPLACED,    /* only earlier ones do */
+    LIFECYCLE_ROLLED_BACK, /* only those that were rolled back do */
+    LIFECYCLE_PENDING,     /* it was built for a generation that has not come about */
+    LIFECYCLE_UNSEEN,      /* only stacks with names of their own reach it */
 };
 
 /* What there is to say of an install beyond who has it as a root. Most have no note. */
 struct note {
     const char *hash;
-    /* store/tenure.h works these out whenever the profiles change, to spare each query a walk over
-     * the whole store. The first counts all owners, and the second those that share the root's
+    /* store/lifecycle.h works these out whenever the profiles change, to spare each query a walk
+     * over the whole store. The first counts all owners, and the second those that share the root's
      * short names. */
-    enum tenure tenure, claim;
+    enum lifecycle lifecycle, for_short_names;
     const char *successor; /* what last replaced it, for any owner; or NULL */
     double since;          /* if it is a successor: the age of its line, */
     unsigned serial;       /* and the occasion on which it joined that */
@@ -61,7 +61,7 @@ struct profiles {
     const char *flaw; /* what is wrong with one copy while the other is sound, or NULL */
 
     /* While it is being changed. */
-    struct occasion occasion;
+    struct command_run command_run;
     generations fresh;
     bool is_unsettled; /* more has happened than that roots in plain view were added */
 };
@@ -113,7 +113,7 @@ struct note *profiles_edit_note(struct profiles *p, const char *hash);
 enum departure { DEPARTURE_FORMER, DEPARTURE_UNDONE, DEPARTURE_FORGOTTEN };
 
 /* Call it before profile_advance. */
-void profiles_open_occasion(struct profiles *p, double at, const char *user, const char *command);
+void profiles_begin_command(struct profiles *p, double at, const char *user, const char *command);
 /* Gives the profile its next generation, with its owner as that is now. `roots` is a set. */
 struct generation *profile_advance(struct profiles *p, struct profile *profile, strs roots,
                                    replacements list, enum departure departure);

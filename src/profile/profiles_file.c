@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 static const struct stored_format FORMAT = {2, true};
-static const char *const TENURES[] = {"current", "replaced", "rolled back", "pending", "unseen"};
+static const char *const LIFECYCLE_NAMES[] = {"current", "replaced", "rolled back", "pending",
+                                              "unseen"};
 
 static json_t *profile_to_json(struct arena *a, const struct profile *profile)
 {
@@ -25,8 +26,8 @@ static json_t *profile_to_json(struct arena *a, const struct profile *profile)
 static json_t *note_to_json(const struct note *note)
 {
     json_t *value = json_object();
-    json_put(value, "tenure", note->tenure ? TENURES[note->tenure] : NULL);
-    json_put(value, "claim", note->claim ? TENURES[note->claim] : NULL);
+    json_put(value, "tenure", note->lifecycle ? LIFECYCLE_NAMES[note->lifecycle] : NULL);
+    json_put(value, "claim", note->for_short_names ? LIFECYCLE_NAMES[note->for_short_names] : NULL);
     json_put(value, "successor", note->successor);
     if (note->since > 0) {
         json_object_set_new(value, "since", json_real(note->since));
@@ -42,7 +43,8 @@ const char *profiles_text(struct arena *a, const struct profiles *p)
     EACH (each, p->all)
         json_array_append_new(all, profile_to_json(&scratch, *each));
     EACH (each, p->notes)
-        if ((*each)->tenure || (*each)->claim || (*each)->successor || (*each)->since > 0)
+        if ((*each)->lifecycle || (*each)->for_short_names || (*each)->successor ||
+            (*each)->since > 0)
             json_object_set_new(notes, (*each)->hash, note_to_json(*each));
     json_t *value = json_pack("{s:i, s:i, s:o, s:o}", "serial", p->serial, "default",
                               p->default_stack, "profiles", all, "notes", notes);
@@ -70,13 +72,13 @@ static struct profile *profile_from_json(struct arena *a, const json_t *value)
     return profile;
 }
 
-static enum tenure tenure_from_json(const json_t *value, const char *key)
+static enum lifecycle lifecycle_from_json(const json_t *value, const char *key)
 {
     const char *name = json_string_value(json_object_get(value, key));
-    for (size_t i = 0; name && i < COUNT(TENURES); i++)
-        if (str_eq(name, TENURES[i]))
-            return (enum tenure)i;
-    return TENURE_CURRENT;
+    for (size_t i = 0; name && i < COUNT(LIFECYCLE_NAMES); i++)
+        if (str_eq(name, LIFECYCLE_NAMES[i]))
+            return (enum lifecycle)i;
+    return LIFECYCLE_IN_FORCE;
 }
 
 /* The first format has the number of a profile's roots, and those of all profiles in one text. */
@@ -109,8 +111,8 @@ static bool take_json(struct profiles *p, json_t *value, struct root_lists *list
     for (void *i = json_object_iter(notes); i; i = json_object_iter_next(notes, i)) {
         const json_t *each = json_object_iter_value(i);
         struct note *note = profiles_edit_note(p, json_object_iter_key(i));
-        note->tenure = tenure_from_json(each, "tenure");
-        note->claim = tenure_from_json(each, "claim");
+        note->lifecycle = lifecycle_from_json(each, "tenure");
+        note->for_short_names = lifecycle_from_json(each, "claim");
         note->successor = json_get(a, each, "successor");
         note->since = json_number_value(json_object_get(each, "since"));
         note->serial = json_count(each, "serial");
@@ -170,7 +172,7 @@ static void replay(struct profiles *p, const struct generation *g)
     if (g->owner.is_retired && p->default_stack == profile->id)
         p->default_stack = 0;
     profile->owner = g->owner;
-    p->occasion = g->occasion;
+    p->command_run = g->command_run;
     profile_change(p, profile, g->added, g->removed, g->replacements,
                    g->undoes ? DEPARTURE_UNDONE
                    : is_view ? DEPARTURE_FORGOTTEN

@@ -3,10 +3,10 @@
 #include "recipe/index.h"
 
 #include "recipe/recipe.h"
-#include "util/cache.h"
 #include "util/fs.h"
 #include "util/map.h"
 #include "util/tree.h"
+#include "util/user_cache.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -311,7 +311,7 @@ static void finish(struct index *index, struct draft *draft)
         buf_add_n(&file, &(struct entry){e->stamp, e->name->offset}, sizeof(struct entry));
     buf_add_n(&file, rows, kept * sizeof *rows);
     buf_add_n(&file, text.bytes, text.n);
-    cache_store(index->path, file.bytes, file.n);
+    user_cache_write(index->path, file.bytes, file.n);
     adopt(index, str_ndup(index->arena, file.bytes, file.n), file.n);
 }
 

@@ -10,7 +10,7 @@ struct lint {
     const struct recipe *recipe;
     strs needs; /* the names of its possible dependencies */
     strs declared;
-    findings *out;
+    lint_problems *out;
     struct diag diag;
 };
 
@@ -287,7 +287,7 @@ static int compare_places(const void *x, const void *y)
 }
 
 void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs declared,
-                 findings *out)
+                 lint_problems *out)
 {
     struct lint l = {
         .declared = declared, .arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
@@ -350,7 +350,7 @@ static void lint_hidden_overlays(struct lint *l, const struct repo *repo)
     }
 }
 
-void lint_repos(struct arena *a, struct repos *repos, findings *out)
+void lint_repos(struct arena *a, struct repos *repos, lint_problems *out)
 {
     struct lint l = {.arena = a, .repos = repos, .out = out, .diag = {.arena = a}};
     EACH (repo, repos->list) {

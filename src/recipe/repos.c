@@ -141,7 +141,7 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
     *out = NULL;
     bool exists = spec_is_name(name) && stat(path, &st) == 0;
     if (repo->index && !index_agrees(repo->index, name, exists ? &st : NULL))
-        repos->index_doubted = true;
+        repos->index_is_stale = true;
     if (!exists || (*out = map_get(&repos->loaded, path)))
         return true;
     if (!repo_load(repos->arena, repo, name, out, d))

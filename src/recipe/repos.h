@@ -51,7 +51,7 @@ struct repos {
     /* Unless it is NULL, this adds what else is known of a package to each recipe that is found. */
     const struct recipe *(*amend)(void *context, const struct recipe *recipe);
     void *context;
-    bool index_doubted; /* a recipe that was read differs from what the index saw */
+    bool index_is_stale; /* a recipe that was read differs from what the index saw */
 };
 
 /* `dirs` holds folders and the word `builtin`. */

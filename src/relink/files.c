@@ -2,9 +2,9 @@
 
 #include "cache/relocate.h"
 #include "elf/elf.h"
-#include "fetch/sealed.h"
+#include "fetch/checksummed.h"
 #include "graph/prefix.h"
-#include "relink/judge.h"
+#include "relink/check.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/tree.h"
@@ -70,8 +70,9 @@ static bool check_no_trace(struct arena *a, const char *prefix, tree_entries ent
     EACH (entry, entries) {
         struct elf_span file = S_ISREG(entry->mode) ? elf_map(path_join(a, prefix, entry->path))
                                                     : (struct elf_span){0};
-        size_t open = file.size ? sealed_start(file.bytes, file.size) : 0;
-        bool found = open < file.size && sealed_holds(file.bytes + open, file.size - open, traces);
+        size_t open = file.size ? checksummed_start(file.bytes, file.size) : 0;
+        bool found =
+            open < file.size && checksummed_holds(file.bytes + open, file.size - open, traces);
         EACH (trace, traces)
             found = found || mentions(file, *trace);
         elf_unmap(file);
@@ -88,8 +89,8 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
     struct relocation how = {.own = path_base(old)};
     struct map by_inode = {0};
     tree_entries all, entries = {0};
-    strs traces = STRS(a, old), sealed = {0};
-    successions changes = judge_changes(a, from, node);
+    strs traces = STRS(a, old), checksummed = {0};
+    successions changes = relink_changes(a, from, node);
     EACH (each, changes)
         PUSH(a, traces, each->replaced->hash);
     PUSH(a, changes, {from, node, NULL});
@@ -110,6 +111,6 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
     EACH (entry, entries)
         ok = ok && copy_entry(a, path_join(a, old, entry->path), path_join(a, new, entry->path),
                               entry, &by_inode, d);
-    return ok && relocate(new, how, &sealed, d) && check_no_trace(a, new, entries, traces, d) &&
-           finish_modes(a, old, new, entries, d);
+    return ok && relocate(new, how, &checksummed, d) &&
+           check_no_trace(a, new, entries, traces, d) && finish_modes(a, old, new, entries, d);
 }

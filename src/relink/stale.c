@@ -1,7 +1,7 @@
 #include "relink/stale.h"
 
-#include "cache/split.h"
-#include "relink/log.h"
+#include "cache/split_paths.h"
+#include "relink/build_log.h"
 #include "relink/parts.h"
 #include "store/paths.h"
 #include "util/fs.h"

@@ -3,7 +3,7 @@
 #define HPCPKG_REPORT_FABRIC_H
 
 #include "graph/node.h"
-#include "host/survey.h"
+#include "host/machine.h"
 
 /* A sentence for each fault in how it was built, in this environment, and in its settings' files.
  */

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_REPORT_JUNIT_H
 #define HPCPKG_REPORT_JUNIT_H
 
-#include "testing/smoke.h"
+#include "testing/tester.h"
 
 struct test_case {
     const char *group, *name;

@@ -1,6 +1,6 @@
 #include "report/outcomes.h"
 
-#include "slurm/job.h"
+#include "slurm/job_files.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/proc.h"

@@ -1,8 +1,8 @@
 #include "report/program.h"
 
 #include "elf/loader.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
-#include "store/tenure.h"
 #include "util/fs.h"
 
 #include <stdlib.h>
@@ -92,7 +92,7 @@ static void note_other_provider(struct store *store, const struct node *install,
 static void note_replaced(struct store *store, const struct node *install, struct program_use *use)
 {
     struct arena *a = store->arena;
-    const struct node *successor = tenure_successor(store, install);
+    const struct node *successor = lifecycle_successor(store, install);
     if (successor)
         PUSH(a, use->faults,
              str_fmt(a, "it uses %s, which %s has replaced; link it again to get that",

@@ -4,7 +4,7 @@
 #include "graph/cpus.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
-#include "graph/sources.h"
+#include "graph/resources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
@@ -12,7 +12,7 @@
 #include "host/place.h"
 #include "request/compilers.h"
 #include "request/reuse.h"
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 #include "util/fs.h"
 
 struct run {
@@ -47,10 +47,12 @@ static nodes stored(void *run, const char *name, const char *hash_start)
     return all;
 }
 
-static int tenure(void *run, const struct node *node)
+static int lifecycle(void *run, const struct node *node)
 {
     const struct world *world = world_of(run);
-    return map_get(&world->favoured, node->hash) ? 0 : 1 + (int)tenure_claim(world->store, node);
+    return map_get(&world->favoured, node->hash)
+               ? 0
+               : 1 + (int)lifecycle_for_short_names(world->store, node);
 }
 
 static int count_advisories(void *run, const struct node *node, const struct recipe *recipe)
@@ -63,9 +65,9 @@ static bool externals(void *run, const struct recipe *recipe, nodes *out, struct
     return host_externals(world_of(run)->host, recipe, out, d);
 }
 
-static bool is_at_hand(void *run, const struct source *source)
+static bool is_local(void *run, const struct source *source)
 {
-    return sources_at_hand(world_of(run)->sources, source);
+    return sources_have_locally(world_of(run)->sources, source);
 }
 
 static const char *recorded_target_name(void *run, const char *target)
@@ -128,8 +130,8 @@ static void lacks_compiler(void *run, const struct term *term)
 
 static bool pose_problem(struct run *r, const struct spec *request)
 {
-    static const struct lookups lookups = {stored,          tenure,        count_advisories,
-                                           externals,       is_at_hand,    recorded_target_name,
+    static const struct lookups lookups = {stored,          lifecycle,     count_advisories,
+                                           externals,       is_local,      recorded_target_name,
                                            runs_target,     lacks_target,  knows_target,
                                            compiler_recipe, lacks_compiler};
     const struct world *world = r->world;

@@ -2,7 +2,7 @@
 
 #include "host/advisories.h"
 #include "host/changes.h"
-#include "store/tenure.h"
+#include "store/lifecycle.h"
 
 void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct diag *d)
 {
@@ -25,7 +25,7 @@ void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct 
         if (release && release->deprecated)
             diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
                       node_id(d->arena, node));
-        if (tenure_of(store, node) == TENURE_REPLACED && tenure_successor(store, node))
+        if (lifecycle_of(store, node) == LIFECYCLE_REPLACED && lifecycle_successor(store, node))
             diag_warn(d, "%s is reused, but an upgrade has replaced it", node_id(d->arena, node));
     }
 }

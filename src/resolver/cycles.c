@@ -4,18 +4,18 @@
 /* Lists the packages with an arc back to one that is still on the path, whose mark is `open`. */
 static void find_back_arcs(struct solver *s, struct pkg *p, size_t open, pkgs *found)
 {
-    if (p->mark >= open)
+    if (p->visit >= open)
         return;
-    p->mark = open;
+    p->visit = open;
     bool closes = false;
     EACH (arc, p->arcs)
         if (is_true(s, (*arc)->on)) {
-            closes |= (*arc)->to->mark == open;
+            closes |= (*arc)->to->visit == open;
             find_back_arcs(s, (*arc)->to, open, found);
         }
     if (closes)
         PUSH(s->arena, *found, p);
-    p->mark = open + 1;
+    p->visit = open + 1;
 }
 
 static void forbid(struct solver *s, struct pkg *start, struct pkg *last)
@@ -34,7 +34,7 @@ static void forbid(struct solver *s, struct pkg *start, struct pkg *last)
 static void forbid_shortest(struct solver *s, struct pkg *start)
 {
     pkgs queue = {0};
-    start->mark = ++s->marks;
+    start->visit = ++s->visits;
     start->trail = NULL;
     PUSH(s->arena, queue, start);
     for (size_t i = 0; i < queue.n; i++)
@@ -46,8 +46,8 @@ static void forbid_shortest(struct solver *s, struct pkg *start)
                 forbid(s, start, queue.at[i]);
                 return;
             }
-            if (to->mark != s->marks) {
-                to->mark = s->marks;
+            if (to->visit != s->visits) {
+                to->visit = s->visits;
                 to->trail = queue.at[i];
                 PUSH(s->arena, queue, to);
             }
@@ -57,8 +57,8 @@ static void forbid_shortest(struct solver *s, struct pkg *start)
 bool forbid_cycles(struct solver *s)
 {
     pkgs suspects = {0};
-    size_t open = s->marks + 1;
-    s->marks += 2;
+    size_t open = s->visits + 1;
+    s->visits += 2;
     EACH (p, s->pkgs)
         if (is_true(s, (*p)->present))
             find_back_arcs(s, *p, open, &suspects);

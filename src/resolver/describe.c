@@ -186,7 +186,7 @@ static struct reason describe_offline(struct solver *s, const struct pkg *p)
 {
     strs versions = {0};
     EACH (pick, p->ranked)
-        if ((*pick)->at_hand)
+        if ((*pick)->is_local)
             PUSH(s->arena, versions, (*pick)->release->version.text);
     const char *others = copies_text(s, p, NULL);
     const char *text = versions.n ? str_fmt(s->arena, "the only source of %s at hand is %s",

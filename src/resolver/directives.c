@@ -20,11 +20,11 @@ static void add_needs(struct solver *s, struct pkg *p, dependencies depends, lit
 static void order_arcs(struct solver *s, struct pkg *p)
 {
     size_t placed = 0;
-    s->marks++;
+    s->visits++;
     EACH (need, p->needs) {
-        if (need->arc->to->mark == s->marks)
+        if (need->arc->to->visit == s->visits)
             continue;
-        need->arc->to->mark = s->marks;
+        need->arc->to->visit = s->visits;
         size_t from = placed;
         while (p->arcs.at[from] != need->arc)
             from++;

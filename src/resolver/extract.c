@@ -1,6 +1,6 @@
 /* Reads descriptions off a solution. They outlast the solver, so they share no memory with it. */
 #include "graph/match.h"
-#include "graph/sources.h"
+#include "graph/resources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "resolver/solver.h"

@@ -50,9 +50,9 @@ static bool mend_orphans(struct solver *s)
 /* Marks `to`, and through a virtual its provider, as a dependency that has a real cause. */
 static void found(struct solver *s, struct pkg *to)
 {
-    to->mark = s->marks;
+    to->visit = s->visits;
     if (to->virtual && provider_of(s, to))
-        provider_of(s, to)->mark = s->marks;
+        provider_of(s, to)->visit = s->visits;
 }
 
 static bool is_founded(struct solver *s, const struct pkg *p, const struct way *way)
@@ -62,7 +62,7 @@ static bool is_founded(struct solver *s, const struct pkg *p, const struct way *
             continue;
         const struct pkg *x = pkg_for(s, p, term->name);
         x = x->virtual ? provider_of(s, x) : x;
-        if (x != p && (!x || x->mark != s->marks))
+        if (x != p && (!x || x->visit != s->visits))
             return false;
     }
     return true;
@@ -73,7 +73,7 @@ static void forbid_loop(struct solver *s, struct pkg *p, const struct arc *arc)
 {
     lits escapes = {0};
     EACH (need, p->needs)
-        if (!is_true(s, need->active) && need->arc->to->mark != s->marks)
+        if (!is_true(s, need->active) && need->arc->to->visit != s->visits)
             PUSH(s->arena, escapes, need->active);
     EACH (v, s->pkgs) {
         const struct pkg *provider = (*v)->virtual ? provider_of(s, *v) : NULL;
@@ -87,18 +87,18 @@ static void forbid_loop(struct solver *s, struct pkg *p, const struct arc *arc)
 /* Dependencies such as `a when ^b` and `b when ^a` cannot be what brings each other in. */
 static bool mend_loops(struct solver *s, struct pkg *p)
 {
-    s->marks++;
+    s->visits++;
     for (bool grew = true; grew;) {
         grew = false;
         EACH (need, p->needs)
-            if (is_true(s, need->active) && need->arc->to->mark != s->marks &&
+            if (is_true(s, need->active) && need->arc->to->visit != s->visits &&
                 (!need->way || is_founded(s, p, need->way))) {
                 found(s, need->arc->to);
                 grew = true;
             }
     }
     EACH (arc, p->arcs)
-        if (is_true(s, (*arc)->on) && (*arc)->to->mark != s->marks) {
+        if (is_true(s, (*arc)->on) && (*arc)->to->visit != s->visits) {
             forbid_loop(s, p, *arc);
             return true;
         }

@@ -29,7 +29,7 @@ static enum verdict solve_checked(struct solver *s, const struct spec *request)
     if (!repos_open_index(repos, s->diag))
         return GAVE_UP;
     enum verdict verdict = solve(s, request);
-    if (!s->rests_on_index && !repos->index_doubted)
+    if (!s->rests_on_index && !repos->index_is_stale)
         return verdict;
     if (!repos_refresh(repos, &changed, s->diag))
         return GAVE_UP;

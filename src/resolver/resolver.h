@@ -26,11 +26,11 @@ struct lookups {
     /* Installs and then cached binaries, by name or by the start of their hash. */
     nodes (*stored)(void *, const char *name_or_null, const char *hash_start);
     /* Above 0 for one that upgrades have put out of force; the lowest is reused first. */
-    int (*tenure)(void *, const struct node *);
+    int (*lifecycle)(void *, const struct node *);
     /* How many of today's recipe affect it. */
     int (*advisories)(void *, const struct node *, const struct recipe *);
     bool (*externals)(void *, const struct recipe *, nodes *out, struct diag *);
-    bool (*is_at_hand)(void *, const struct source *);
+    bool (*is_local)(void *, const struct source *);
     /* For `native`, what this CPU is, or NULL if nothing can tell; else the name that is recorded.
      */
     const char *(*target_name)(void *, const char *target);

@@ -8,7 +8,7 @@
 #ifndef HPCPKG_RESOLVER_SOLVER_H
 #define HPCPKG_RESOLVER_SOLVER_H
 
-#include "graph/exposure.h"
+#include "graph/advisories.h"
 #include "resolver/logic.h"
 #include "resolver/resolver.h"
 
@@ -78,7 +78,7 @@ struct candidate {
 struct pick {
     const struct release *release;
     const struct archive *archive; /* NULL if it has no source */
-    bool at_hand, obtainable;
+    bool is_local, obtainable;
     lit is, at_least;
     exposure advisories; /* as far as the package's `foresight` goes */
 };
@@ -143,8 +143,8 @@ struct pkg {
     const char *name;
     const struct recipe *recipe; /* empty if there is none */
     bool virtual, loaded, missing, root, supported;
-    bool is_apart;    /* it is one package's own copy of a build tool; see apart.c */
-    unsigned pardons; /* a bit for each ban that does not apply to it */
+    bool is_apart;        /* it is one package's own copy of a build tool; see apart.c */
+    unsigned exempt_from; /* a bit for each ban that does not apply to it */
     lit present, built;
 
     VEC(struct candidate) candidates; /* most wanted first */
@@ -172,7 +172,7 @@ struct pkg {
 
     size_t place;       /* in the walk's queue, if it is there */
     struct pkg *parent; /* through which the walk reached it */
-    size_t mark;        /* scratch, for searches of the graph */
+    size_t visit;       /* scratch, for searches of the graph */
     struct pkg *trail;
     struct node *node;
 };
@@ -235,7 +235,7 @@ struct solver {
     lit bans[BAN_COUNT];
 
     struct map parents; /* name to strs: who may depend on it, among all that the roots may */
-    size_t marks;
+    size_t visits;
 
     struct position at;
     VEC(struct level) levels;

@@ -13,20 +13,21 @@ static struct pick pick_archive(struct solver *s, const struct pkg *p,
     const struct node *old = map_get(&s->problem->keep.versions, p->name);
     struct pick pick = {.release = release, .archive = release->archives.at};
     bool spared = keep_spares_source(&s->problem->keep, p->name);
-    pick.at_hand = pick.obtainable = spared || release->needs_no_source;
+    pick.is_local = pick.obtainable = spared || release->needs_no_source;
     EACH (archive, release->archives)
         if (old && archive->sha256 && str_eq(archive->sha256, node_source(old)->sha256))
             return (struct pick){.release = release,
                                  .archive = archive,
-                                 .at_hand = spared || LOOK_UP(s, is_at_hand, node_source(old)),
+                                 .is_local = spared || LOOK_UP(s, is_local, node_source(old)),
                                  .obtainable = true};
     EACH (archive, release->archives) {
         struct source source = source_of_archive(s->arena, archive);
-        bool at_hand = LOOK_UP(s, is_at_hand, &source);
-        if (at_hand || (!pick.obtainable && (archive->git || (archive->sha256 && archive->urls.n))))
+        bool is_local = LOOK_UP(s, is_local, &source);
+        if (is_local ||
+            (!pick.obtainable && (archive->git || (archive->sha256 && archive->urls.n))))
             pick = (struct pick){
-                .release = release, .archive = archive, .at_hand = at_hand, .obtainable = true};
-        if (at_hand)
+                .release = release, .archive = archive, .is_local = is_local, .obtainable = true};
+        if (is_local)
             break;
     }
     return pick;
@@ -134,7 +135,7 @@ static void encode_ban(struct solver *s, struct pkg *p, enum ban ban)
     EACH (pick, p->picks)
         if (is_banned(pick, ban))
             PUSH(s->arena, banned, pick->is);
-    if (!banned.n || (p->pardons & (1U << ban)))
+    if (!banned.n || (p->exempt_from & (1U << ban)))
         return;
     struct spec terms = terms_about(s, p, true);
     EACH (pick, p->ranked) {
@@ -163,7 +164,7 @@ void relax_ban(struct solver *s, enum ban ban)
     s->bans[ban] = new_var(s);
     if (!farthest) /* the request has no solution at all, which the search will now find */
         return;
-    farthest->pardons |= 1U << ban;
+    farthest->exempt_from |= 1U << ban;
     EACH (p, s->pkgs)
         encode_ban(s, *p, ban);
 }
@@ -173,11 +174,11 @@ static void encode_offline(struct solver *s, struct pkg *p)
     uint32_t tag = origin_add(s, (struct origin){.kind = ORIGIN_OFFLINE, .pkg = p});
     bool any = false;
     EACH (pick, p->picks)
-        any |= pick->at_hand;
+        any |= pick->is_local;
     if (!any)
         CLAUSE(s, tag, NOT(p->built));
     EACH (pick, p->picks)
-        if (any && !pick->at_hand)
+        if (any && !pick->is_local)
             CLAUSE(s, tag, NOT(p->built), NOT(pick->is));
 }
 

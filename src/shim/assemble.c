@@ -67,9 +67,9 @@ static const char *host_header(const struct shim *s, const char *driver, const c
 }
 
 /* The mark is one more input, and the assembler reads the standard input only if it has none. */
-static strs with_mark(struct arena *a, strs given, const char *mark, bool is_piped)
+static strs with_ident(struct arena *a, strs given, const char *ident, bool is_piped)
 {
-    const char *text = str_fmt(a, ".ident \"%s\"\n", mark);
+    const char *text = str_fmt(a, ".ident \"%s\"\n", ident);
     strs words = {0};
     int ends[2];
     if (pipe(ends) != 0 || !fs_write_all(ends[1], text, strlen(text)) || close(ends[1]) != 0)
@@ -108,10 +108,10 @@ void shim_assemble(const struct shim *s, strs given)
     if (has_main)
         strs_extend(a, &details, told.extensions);
     if (copy)
-        details = STRS(a, str_fmt(a, MARK_OF_HOST "%s", copy));
+        details = STRS(a, str_fmt(a, IDENT_OF_HOST "%s", copy));
     if (!details.n && is_recorded(s, driver))
         shim_exec(s, real, given, (strs){0});
-    const char *mark = shim_mark(a, name, details);
-    shim_note(s, SHIM_MARKS, str_fmt(a, "%s\t%s\t%s", mark, driver, options));
-    shim_exec(s, real, with_mark(a, given, mark, is_piped), (strs){0});
+    const char *ident = shim_ident(a, name, details);
+    shim_note(s, SHIM_IDENTS, str_fmt(a, "%s\t%s\t%s", ident, driver, options));
+    shim_exec(s, real, with_ident(a, given, ident, is_piped), (strs){0});
 }

@@ -74,37 +74,37 @@ static bool defines_main(struct arena *a, const char *real, const struct line *l
 
 /* An extension is how a library chooses code at run time. A program that has one on its `main` has
  * no chance to choose. */
-static const char *mark_for(const struct shim *s, const char *real, const struct line *line,
-                            const char *source)
+static const char *ident_for(const struct shim *s, const char *real, const struct line *line,
+                             const char *source)
 {
     struct arena *a = s->arena;
     const char *copy = headers_host_copy(s, real, line, source);
     strs details = {0};
     if (copy)
-        return shim_mark(a, source, STRS(a, str_fmt(a, MARK_OF_HOST "%s", copy)));
+        return shim_ident(a, source, STRS(a, str_fmt(a, IDENT_OF_HOST "%s", copy)));
     if (line->cpu && !strs_has(s->orders[ORDER_TARGET_FLAGS + line->language], line->cpu) &&
         !strs_has(s->orders[ORDER_FLAGS + line->language], line->cpu))
         PUSH(a, details, line->cpu);
     if (line->extensions.n && defines_main(a, real, line, source))
         strs_extend(a, &details, line->extensions);
-    return details.n ? shim_mark(a, source, details) : NULL;
+    return details.n ? shim_ident(a, source, details) : NULL;
 }
 
 /* Notes the sources, and returns the words that mark the objects if one is in doubt. */
 static strs note_sources(const struct shim *s, const char *real, const struct line *line)
 {
     struct arena *a = s->arena;
-    const char *mark = NULL;
+    const char *ident = NULL;
     for (size_t i = 0; line->work != LINE_READS && i < line->sources.n; i++) {
         shim_note(s, SHIM_SOURCES, path_base(line->sources.at[i]));
-        if (!mark && line->language != LANG_FORTRAN)
-            mark = mark_for(s, real, line, line->sources.at[i]);
+        if (!ident && line->language != LANG_FORTRAN)
+            ident = ident_for(s, real, line, line->sources.at[i]);
     }
-    if (!mark)
+    if (!ident)
         return (strs){0};
-    shim_note(s, SHIM_MARKS, mark);
-    return STRS(a, str_fmt(a, "-DHPCPKG_MARK=\"%s\"", mark), "-include",
-                path_join(a, s->dir, SHIM_MARK_HEADER));
+    shim_note(s, SHIM_IDENTS, ident);
+    return STRS(a, str_fmt(a, "-DHPCPKG_MARK=\"%s\"", ident), "-include",
+                path_join(a, s->dir, SHIM_IDENT_HEADER));
 }
 
 /* Words that the build has passed already are not given twice: -include would mind. */

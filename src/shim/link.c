@@ -179,23 +179,23 @@ static strs host_copies(const struct shim *s, strs libraries)
     EACH (library, libraries)
         if (strs_has(s->orders[ORDER_LIBRARIES], library_stem(s->arena, *library)) &&
             shim_is_hosts(s, *library))
-            return STRS(s->arena, str_fmt(s->arena, MARK_OF_HOST "%s",
+            return STRS(s->arena, str_fmt(s->arena, IDENT_OF_HOST "%s",
                                           path_absolute(s->arena, "/", *library)));
     return (strs){0};
 }
 
 /* An object that holds nothing but the mark. If it cannot be made, the link fails for lack of it.
  */
-static const char *mark_object(const struct shim *s, strs details)
+static const char *ident_object(const struct shim *s, strs details)
 {
     struct arena *a = s->arena;
-    const char *mark = shim_mark(a, MARK_OF_LINK, details),
+    const char *ident = shim_ident(a, IDENT_OF_LINK, details),
                *name = str_fmt(a, "%d.s", (int)getpid()), *path = path_join(a, s->dir, name),
                *object = str_fmt(a, "%s.o", path);
     unlink(path);
     unlink(object);
-    shim_note(s, name, str_fmt(a, ".ident \"%s\"", mark));
-    shim_note(s, SHIM_MARKS, str_fmt(a, "%s\t%s", mark, str_or(shim_driver(a), "")));
+    shim_note(s, name, str_fmt(a, ".ident \"%s\"", ident));
+    shim_note(s, SHIM_IDENTS, str_fmt(a, "%s\t%s", ident, str_or(shim_driver(a), "")));
     shim_ask(a, "as", STRS(a, "--noexecstack", path, "-o", object));
     return object;
 }
@@ -247,6 +247,6 @@ void shim_link(const struct shim *s, const char *name, bool by_driver, strs give
         faults = lacking_flags(s, words);
     words = arguments_words(a, list);
     if (faults.n)
-        PUSH(a, words, mark_object(s, faults));
+        PUSH(a, words, ident_object(s, faults));
     shim_exec(s, real, words, given);
 }

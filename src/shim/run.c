@@ -31,13 +31,13 @@ void shim_note(const struct shim *s, const char *log, const char *line)
     write_or_give_up(path_join(s->arena, s->dir, log), O_APPEND, str_fmt(s->arena, "%s\n", line));
 }
 
-const char *shim_mark(struct arena *a, const char *source, strs details)
+const char *shim_ident(struct arena *a, const char *source, strs details)
 {
     strs words = STRS(a, path_base(str_or(source, "-")));
     strs_extend(a, &words, details);
     EACH (word, words)
         *word = str_replace_chars(a, *word, "\"'\\ \t\n?", "_");
-    return str_fmt(a, MARK_WORD " %s", strs_join(a, words, " "));
+    return str_fmt(a, IDENT_WORD " %s", strs_join(a, words, " "));
 }
 
 /* The stage's tools are beside them, and are no shims. */

@@ -14,16 +14,16 @@
 #define SHIM_DIR "compilers"
 #define SHIM_LINKERS "link"
 #define SHIM_ORDERS "orders"
-#define SHIM_MARK_HEADER "mark.h"
-#define SHIM_MARKS "marks"     /* lines of a mark, a driver and its options, with tabs between */
+#define SHIM_IDENT_HEADER "mark.h"
+#define SHIM_IDENTS "marks"    /* lines of a mark, a driver and its options, with tabs between */
 #define SHIM_SOURCES "sources" /* the name of each that was compiled; "-" for one without */
 
 /* A mark is this word, the source's name, and the build's own flags for the CPU. */
-#define MARK_WORD "hpcpkg:"
+#define IDENT_WORD "hpcpkg:"
 /* In a source's place, before the flags that a link lacked. */
-#define MARK_OF_LINK "link:"
+#define IDENT_OF_LINK "link:"
 /* In the flags' place, before the path of the host's copy of a dependency's file. */
-#define MARK_OF_HOST "host:"
+#define IDENT_OF_HOST "host:"
 
 /* Each is a list of words. The first five are followed by one for each further language. */
 enum order {
@@ -86,7 +86,7 @@ const char *headers_host_copy(const struct shim *s, const char *driver, const st
 /* run.c */
 void shim_note(const struct shim *s, const char *log, const char *line);
 /* `details` are cut down to what an assembler's string and a note can hold. */
-const char *shim_mark(struct arena *a, const char *source, strs details);
+const char *shim_ident(struct arena *a, const char *source, strs details);
 /* The folders in a variable such as PATH, less the shims' own. */
 strs shim_foreign_dirs(const struct shim *s, const char *variable);
 void shim_set_dirs(struct arena *a, const char *variable, strs dirs);

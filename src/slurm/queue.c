@@ -48,10 +48,12 @@ static strs named_clusters(struct arena *a, strs args)
     return str_split(a, str_eq(list, "all") ? "" : list, ",");
 }
 
-struct queue queue_open(struct arena *a, strs site_args, const char *mark)
+struct queue queue_open(struct arena *a, strs site_args, const char *name_suffix)
 {
-    struct queue q = {
-        .arena = a, .site_args = site_args, .mark = mark, .clusters = named_clusters(a, site_args)};
+    struct queue q = {.arena = a,
+                      .site_args = site_args,
+                      .name_suffix = name_suffix,
+                      .clusters = named_clusters(a, site_args)};
     strs all = env_current(a);
     EACH (line, all)
         if (is_passed_on(str_ndup(a, *line, strcspn(*line, "="))))
@@ -106,7 +108,7 @@ static enum entry_state state_of(const char *name, const char *reason)
 }
 
 /* `ID STATE REASON|NAME`. NULL for any other line, such as a site's banner. */
-static struct queue_entry *parse_entry(struct arena *a, const char *line, const char *mark)
+static struct queue_entry *parse_entry(struct arena *a, const char *line, const char *name_suffix)
 {
     const char *state = strchr(line, ' '), *reason = state ? strchr(state + 1, ' ') : NULL,
                *name = reason ? strchr(reason, '|') : NULL;
@@ -116,7 +118,7 @@ static struct queue_entry *parse_entry(struct arena *a, const char *line, const 
     *e = (struct queue_entry){.id = str_ndup(a, line, (size_t)(state - line)),
                               .name = name + 1,
                               .state_name = str_ndup(a, state + 1, (size_t)(reason - state - 1)),
-                              .is_ours = str_ends(name + 1, mark)};
+                              .is_ours = str_ends(name + 1, name_suffix)};
     reason = str_ndup(a, reason + 1, (size_t)(name - reason - 1));
     e->state = state_of(e->state_name, reason);
     bool is_held = IS_ONE_OF(e->state_name, "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT");
@@ -151,7 +153,7 @@ static const struct queue_entry *take_listing(struct queue *q, const char *listi
     q->seen = (struct listing){0};
     strs lines = str_split(a, listing, "\n");
     EACH (line, lines) {
-        struct queue_entry *e = parse_entry(a, *line, q->mark),
+        struct queue_entry *e = parse_entry(a, *line, q->name_suffix),
                            *same = e ? map_get(&q->seen.by_id, e->id) : NULL;
         if (same && weight_among_siblings(e) > weight_among_siblings(same)) {
             *same = *e;

@@ -38,7 +38,7 @@ struct listing {
 struct queue {
     struct arena *arena;
     strs site_args, env;
-    const char *mark;
+    const char *name_suffix;
     /* Where the jobs may be, if not in the local cluster. The first job settles it, since the
      * others name it by a number that means something else on any other cluster. */
     strs clusters;
@@ -46,7 +46,7 @@ struct queue {
 };
 
 /* `site_args` go to each sbatch. */
-struct queue queue_open(struct arena *a, strs site_args, const char *mark);
+struct queue queue_open(struct arena *a, strs site_args, const char *name_suffix);
 void queue_close(struct queue *q);
 /* After a failure, what was seen before stays. */
 bool queue_look(struct queue *q, struct diag *d);

@@ -1,6 +1,6 @@
 #include "slurm/slurm.h"
 
-#include "slurm/job.h"
+#include "slurm/job_files.h"
 #include "slurm/queue.h"
 #include "store/lock.h"
 #include "store/paths.h"
@@ -471,7 +471,7 @@ static void make_jobs(struct batch *b)
         struct slurm_job *job = &b->jobs[(*t)->rank];
         *job = (struct slurm_job){.task = *t,
                                   .name = str_fmt(a, "hpcpkg-%s-%.*s%s", node->name, SHORT_HASH,
-                                                  node->hash, b->queue.mark),
+                                                  node->hash, b->queue.name_suffix),
                                   .files = job_files_for(a, node, b->in->store->root)};
         map_put(a, &b->by_name, job->name, job);
         b->has_leftovers = b->has_leftovers || fs_exists(job->files.order);
@@ -493,7 +493,7 @@ static bool join_runs(struct batch *b, struct lock *lock, struct diag *d)
 }
 
 /* What the names of this root's jobs end with. */
-static const char *root_mark(struct arena *a, const char *root)
+static const char *name_suffix_of(struct arena *a, const char *root)
 {
     const char *real = str_or(path_real(a, root), root);
     return str_fmt(a, "-%.*s", SHORT_HASH, sha256_hex(a, real, strlen(real)));
@@ -507,8 +507,8 @@ static bool slurm_run(struct tasks *ts, const sigset_t *signals, struct diag *d)
     struct lock lock;
     if (!has_work(&b))
         return true;
-    b.queue =
-        queue_open(in->arena, in->host->config->slurm.args, root_mark(in->arena, in->store->root));
+    b.queue = queue_open(in->arena, in->host->config->slurm.args,
+                         name_suffix_of(in->arena, in->store->root));
     b.began = b.news = proc_clock();
     make_jobs(&b);
     bool ok = join_runs(&b, &lock, d);

@@ -6,7 +6,7 @@
 #include "spec/spec.h"
 
 struct stack_file {
-    const char *path, *lock_path;
+    const char *path, *lockfile;
     spec_list specs; /* of one root each, in the order written, with no two alike */
 };
 

@@ -5,7 +5,7 @@
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "graph/private.h"
-#include "graph/sources.h"
+#include "graph/resources.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/changes.h"
@@ -93,7 +93,7 @@ static bool agrees_with(const struct review *r, const struct node *node, const s
 {
     return !other || other->incomplete ||
            str_eq(identity_public(r->arena, node), identity_public(r->arena, other)) ||
-           lock_refuse_edit(r->path, node_label(r->arena, node), d);
+           lockfile_refuse_edit(r->path, node_label(r->arena, node), d);
 }
 
 /* A lock of the first format has nodes that cannot be checked against their hashes. Each is held
@@ -107,7 +107,7 @@ static bool complete_from(const struct review *r, struct node *node, const struc
         return agrees_with(r, node, other, d);
     changes list = node_changes(r->arena, other, node);
     if (list.n || !str_eq(node->name, other->name)) {
-        lock_refuse_edit(r->path, node_label(r->arena, node), d);
+        lockfile_refuse_edit(r->path, node_label(r->arena, node), d);
         EACH (change, list)
             diag_note(d, "%s", change_text(r->arena, change));
         return false;
@@ -273,7 +273,7 @@ static const struct node *review_node(struct remake *reviewing, const struct nod
     return own;
 }
 
-bool review_lock(struct review *r, struct locked_stack *stack, struct diag *d)
+bool review_lockfile(struct review *r, struct locked_stack *stack, struct diag *d)
 {
     struct remake reviewing = {.arena = r->arena, .edit = review_node, .context = r, .diag = d};
     if (!host_compilers(r->world->host, &r->compilers, d))

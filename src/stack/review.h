@@ -4,7 +4,7 @@
 #define HPCPKG_STACK_REVIEW_H
 
 #include "request/request.h"
-#include "stack/lock.h"
+#include "stack/lockfile.h"
 
 struct review {
     struct arena *arena;
@@ -20,7 +20,7 @@ struct review {
 };
 
 /* The stack gets the placed nodes. */
-bool review_lock(struct review *r, struct locked_stack *stack, struct diag *d);
+bool review_lockfile(struct review *r, struct locked_stack *stack, struct diag *d);
 /* Whether the node, with all that it needs, can stay as it is. */
 bool review_holds(const struct review *r, const struct node *node);
 /* Whether the node and what it runs with fit a spec of one root, and the configuration. */

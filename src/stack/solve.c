@@ -4,7 +4,7 @@
 
 #include "graph/diff.h"
 #include "graph/match.h"
-#include "stack/shared.h"
+#include "stack/shared_nodes.h"
 
 struct root {
     struct spec spec;
@@ -21,7 +21,7 @@ struct stacker {
     roots all; /* by their text, so that the order in which they are written changes nothing */
     struct map by_text;
     nodes old_dependencies; /* one of each name */
-    struct shared shared;
+    struct shared_nodes shared;
     struct diag *diag;
 };
 
@@ -206,7 +206,7 @@ bool stack_solve(const struct review *r, spec_list specs, const struct locked_st
     nodes known;
     if (!host_compilers(r->world->host, &known, d))
         return false;
-    s.shared = (struct shared){.arena = a, .usual = known.n ? known.at[0] : NULL};
+    s.shared = (struct shared_nodes){.arena = a, .usual = known.n ? known.at[0] : NULL};
     EACH (spec, specs) {
         struct root *root = NEW(a, struct root);
         *root = (struct root){
@@ -286,7 +286,7 @@ bool stack_solve_locked(const struct review *r, const struct stack_file *file,
     }
     if (!lines.n)
         return true;
-    diag_input(d, "%s cannot be installed as it is locked", file->lock_path);
+    diag_input(d, "%s cannot be installed as it is locked", file->lockfile);
     strs_extend(a, &d->notes, lines);
     return diag_hint(
         d,

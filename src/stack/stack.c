@@ -23,12 +23,12 @@ static void warn_of_departures(const struct locked_stack *old, const struct lock
 static bool review_and_solve(struct review *r, spec_list specs, struct locked_stack *old,
                              struct locked_stack *out, struct diag *d)
 {
-    if (!review_lock(r, old, d) || !stack_solve(r, specs, old, out, d))
+    if (!review_lockfile(r, old, d) || !stack_solve(r, specs, old, out, d))
         return false;
     if (!review_spared_too_much(r, &out->graph))
         return true;
     r->planned = out->graph.roots;
-    return review_lock(r, old, d) && stack_solve(r, specs, old, out, d);
+    return review_lockfile(r, old, d) && stack_solve(r, specs, old, out, d);
 }
 
 bool stack_resolve(struct arena *a, const struct world *world, const struct stack_file *file,
@@ -36,16 +36,17 @@ bool stack_resolve(struct arena *a, const struct world *world, const struct stac
 {
     struct review review = {.arena = a, .world = world};
     struct locked_stack old = {0}, now;
-    bool has_lock = fs_exists(file->lock_path);
-    if (!has_lock && locked) {
-        diag_input(d, "there is no lock file %s", file->lock_path);
+    bool has_lockfile = fs_exists(file->lockfile);
+    if (!has_lockfile && locked) {
+        diag_input(d, "there is no lock file %s", file->lockfile);
         return diag_hint(d, "`hpcpkg lock -f %s` writes it", file->path);
     }
-    if ((has_lock && !lock_file_read(a, file->lock_path, &old, d)) ||
-        !(locked ? review_lock(&review, &old, d) && stack_solve_locked(&review, file, &old, &now, d)
+    if ((has_lockfile && !lockfile_read(a, file->lockfile, &old, d)) ||
+        !(locked ? review_lockfile(&review, &old, d) &&
+                       stack_solve_locked(&review, file, &old, &now, d)
                  : review_and_solve(&review, file->specs, &old, &now, d)))
         return false;
-    if (has_lock)
+    if (has_lockfile)
         warn_of_departures(&old, &now, d);
     *out = now.graph;
     return true;
@@ -91,25 +92,25 @@ static bool check_buildable(struct arena *a, const struct graph *graph, struct d
     return true;
 }
 
-bool stack_lock(struct arena *a, struct world world, const struct stack_file *file, strs updates,
-                struct relocking *out, struct diag *d)
+bool stack_write_lockfile(struct arena *a, struct world world, const struct stack_file *file,
+                          strs updates, struct relocking *out, struct diag *d)
 {
     struct review review = {.arena = a, .world = &world, .locking = true, .updates = updates};
     struct locked_stack old = {0}, none = {0}, now;
-    const char *path = file->lock_path;
+    const char *path = file->lockfile;
     bool afresh = strs_has(updates, CONFIG_ALL);
     struct locked_stack *kept = afresh ? &none : &old;
     /* A lock must not depend on what this machine happens to have built. */
     world.fresh = true;
     if ((fs_exists(path) &&
-         !(afresh ? lock_file_read_to_replace : lock_file_read)(a, path, &old, d)) ||
+         !(afresh ? lockfile_read_to_replace : lockfile_read)(a, path, &old, d)) ||
         (!afresh && !check_updates(a, updates, &old, d)) ||
         !review_and_solve(&review, file->specs, kept, &now, d) ||
         !check_buildable(a, &now.graph, d))
         return false;
     warn_of_advisories(world.host, &now.graph, d);
     struct buf before = {.arena = a};
-    const char *text = lock_file_text(a, &now);
+    const char *text = lockfile_text(a, &now);
     *out = (struct relocking){graph_diff(a, &old.graph, &now.graph), now.specs.n, now.graph.all.n,
                               fs_read(path, strlen(text), &before, &(struct diag){.arena = a}) &&
                                   str_eq(text, buf_text(&before))};

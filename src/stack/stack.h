@@ -17,7 +17,7 @@ struct relocking {
 };
 
 /* Writes the lock. `updates` names what is to be resolved anew, or holds the word `all`. */
-bool stack_lock(struct arena *a, struct world world, const struct stack_file *file, strs updates,
-                struct relocking *out, struct diag *d);
+bool stack_write_lockfile(struct arena *a, struct world world, const struct stack_file *file,
+                          strs updates, struct relocking *out, struct diag *d);
 
 #endif

@@ -153,15 +153,15 @@ static void read_prefix(struct store_index *index, const char *name)
     struct diag why = {.arena = &r->arena};
     struct record record;
     const char *prefix = path_join(&r->arena, index->opt, name);
-    enum standing standing = record_look(&scratch, prefix, &record, &why);
-    if (standing == STANDING_INSTALLED) {
+    enum prefix_state state = record_look(&scratch, prefix, &record, &why);
+    if (state == PREFIX_INSTALLED) {
         /* An older release's record has no size, and a new file is worth reading it up for. */
         add_row(r, record.node,
                 record.size < 0 && index->ignored ? manifest_size(prefix) : record.size);
-    } else if (standing == STANDING_DAMAGED || standing == STANDING_BARE) {
+    } else if (state == PREFIX_DAMAGED || state == PREFIX_NO_RECORD) {
         bool listed = index_stored(index, prefix_hash(name));
-        if (listed || standing == STANDING_DAMAGED)
-            PUSH(&r->arena, r->doubts, {prefix, why, listed});
+        if (listed || state == PREFIX_DAMAGED)
+            PUSH(&r->arena, r->bad_records, {prefix, why, listed});
     }
     arena_free(&scratch);
 }
@@ -220,7 +220,7 @@ db_rows index_select(struct arena *a, struct store_index *index, enum db_query q
     struct diag d = {.arena = a};
     db_rows stored, rows = {0};
     bool was_open = r->is_open;
-    size_t doubts_before = r->doubts.n;
+    size_t bad_before = r->bad_records.n;
     if (!select_stored(a, index, query, key, &stored, &d)) {
         /* On NFS, a file that another node has replaced cannot be read any more. */
         if (str_eq(backlog_empty(a, index->root).index_stamp, r->backlog.index_stamp))
@@ -237,8 +237,8 @@ db_rows index_select(struct arena *a, struct store_index *index, enum db_query q
         warn(index, &r->file_problem);
     if (!was_open && r->listing_problem.message)
         warn(index, &r->listing_problem);
-    for (size_t i = doubts_before; i < r->doubts.n; i++)
-        warn(index, &r->doubts.at[i].why);
+    for (size_t i = bad_before; i < r->bad_records.n; i++)
+        warn(index, &r->bad_records.at[i].why);
     return rows;
 }
 

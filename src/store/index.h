@@ -16,12 +16,12 @@ struct index_row {
 };
 
 /* A prefix that may be an install, and whose record cannot be believed. */
-struct doubt {
+struct bad_record {
     const char *prefix;
     struct diag why;
     bool listed; /* the file has a row for it */
 };
-typedef VEC(struct doubt) doubts;
+typedef VEC(struct bad_record) bad_records;
 
 /* Start one with the first three members. */
 struct store_index {
@@ -41,7 +41,7 @@ struct store_index {
         struct map unread; /* the backlog's, by hash */
         struct map by_hash;
         VEC(struct index_row *) rows;
-        doubts doubts;
+        bad_records bad_records;
     } read;
 };
 

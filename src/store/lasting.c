@@ -1,10 +1,10 @@
 #include "store/lasting.h"
 
 #include "profile/lineage.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
+#include "store/profiles.h"
 #include "store/substitute.h"
-#include "store/tenure.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 
 #include <unistd.h>
@@ -66,14 +66,14 @@ void lasting_judge(struct store *store, struct generation *made, struct diag *d)
 static struct lineage lineage_of(struct store *store, const struct profile *profile, bool may_write)
 {
     return lineage_read(store->arena, root_path(store->arena, store->root, ROOT_GENERATIONS),
-                        wanted_profiles(store), profile, may_write);
+                        store_profiles(store), profile, may_write);
 }
 
 void lasting_warn_of_removal(struct store *store, nodes victims, struct diag *d)
 {
     struct arena *a = store->arena;
     struct map told = {0};
-    profile_list owners = victims.n ? wanted_profiles(store)->all : (profile_list){0};
+    profile_list owners = victims.n ? store_profiles(store)->all : (profile_list){0};
     EACH (owner, owners) {
         struct lineage lineage = lineage_of(store, *owner, false);
         EACH (node, victims) {
@@ -114,7 +114,7 @@ struct updater {
 static bool has_in_force(struct updater *u, struct circle *c, const char *hash)
 {
     if (!c->is_known)
-        c->in_force = tenures_of(u->store, c->owners).now;
+        c->in_force = lifecycles_of(u->store, c->owners).now;
     c->is_known = true;
     return map_get(&c->in_force.hashes, hash);
 }
@@ -197,7 +197,7 @@ static void add_installs(struct updater *u, struct folder *f, nodes installs)
 
 static void add_needed(struct updater *u, struct folder *f, strs roots)
 {
-    add_installs(u, f, tenure_reach(u->store, roots, false).installs);
+    add_installs(u, f, reach_of(u->store, roots, false).installs);
 }
 
 static void add_replaced(struct updater *u, struct folder *f, const struct profile *owner)
@@ -274,7 +274,7 @@ static bool may_have_moved(struct updater *u, const struct profiles *p, const st
 bool lasting_update(struct store *store, struct lasting_update how, struct diag *d)
 {
     struct arena *a = store->arena;
-    const struct profiles *p = wanted_profiles(store);
+    const struct profiles *p = store_profiles(store);
     struct updater u = {.arena = a,
                         .store = store,
                         .how = how,

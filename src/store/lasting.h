@@ -6,7 +6,7 @@
 
 #include "profile/profiles.h"
 #include "store/store.h"
-#include "util/together.h"
+#include "util/atomic_files.h"
 
 /* The one to hand out for an install: that of the stack, or with NULL of the default stack, if it
  * leads there; else the root's own, which may lead to a successor. NULL if there is none. */
@@ -24,7 +24,7 @@ struct lasting_update {
         *moves; /* unless NULL, it gets the paths that move, and the caller moves them */
 };
 
-/* Makes the paths agree with wanted_profiles. Hold the lock of the modules. */
+/* Makes the paths agree with store_profiles. Hold the lock of the modules. */
 bool lasting_update(struct store *store, struct lasting_update how, struct diag *d);
 
 #endif

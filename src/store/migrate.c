@@ -1,12 +1,12 @@
 #include "store/migrate.h"
 
-#include "profile/setup.h"
+#include "profile/stack_settings.h"
+#include "store/lifecycle.h"
 #include "store/paths.h"
 #include "store/root.h"
-#include "store/tenure.h"
+#include "util/atomic_files.h"
 #include "util/fs.h"
 #include "util/stored.h"
-#include "util/together.h"
 #include "util/tree.h"
 
 #include <unistd.h>
@@ -128,7 +128,7 @@ static bool read_want(struct migration *m, const char *path, struct diag *d)
     known->installs = hashes_with(a, known->installs, want.installs);
     known->dropped = hashes_with(a, known->dropped, want.dropped);
     if (owner.kind == OWNER_STACK)
-        want.profile->owner.settings_are_lost = !setup_recover(a, &want.profile->owner);
+        want.profile->owner.settings_are_lost = !stack_settings_recover(a, &want.profile->owner);
     return true;
 }
 
@@ -165,8 +165,8 @@ static strs unfiled_requests(struct migration *m)
     EACH (node, installs)
         if ((*node)->install.requested || (!has_marks && !map_get(&needed, (*node)->hash)))
             PUSH(a, marked, (*node)->hash);
-    EACH (doubt, m->store->index.read.doubts)
-        PUSH(a, marked, str_dup(a, prefix_hash(doubt->prefix)));
+    EACH (bad_record, m->store->index.read.bad_records)
+        PUSH(a, marked, str_dup(a, prefix_hash(bad_record->prefix)));
     marked = hashes_with(a, (strs){0}, marked);
     EACH (want, m->wants)
         if (want->profile->owner.kind != OWNER_VIEW)
@@ -240,7 +240,7 @@ static void trace_back(const struct migration *m, struct want *want, strs now)
 static void advance(struct migration *m, struct profile *profile, strs roots, replacements list)
 {
     struct generation *made = profile_advance(m->out, profile, roots, list, DEPARTURE_FORMER);
-    tenure_describe(m->store, profile, made);
+    describe_generation(m->store, profile, made);
     if (list.n)
         profile_allow_undo(m->out, profile, made);
 }
@@ -251,12 +251,12 @@ static void replay_upgrade(struct migration *m, size_t i)
 {
     struct arena *a = m->arena;
     struct map taken = {0};
-    profiles_open_occasion(m->out, m->upgrades.at[i].at, NULL, NULL);
+    profiles_begin_command(m->out, m->upgrades.at[i].at, NULL, NULL);
     for (size_t k = m->wants.n; k-- > 0;) {
         const struct want *want = &m->wants.at[k];
         struct owner *owner = &want->profile->owner;
         strs before = want->roots[i], after = want->roots[i + 1];
-        struct reach gained = tenure_reach(m->store, hashes_without(a, after, before), true);
+        struct reach gained = reach_of(m->store, hashes_without(a, after, before), true);
         replacements own = {0};
         bool is_ahead = false;
         EACH (pair, m->upgrades.at[i].replacements)
@@ -279,7 +279,7 @@ static void note_holds(struct migration *m)
         struct note *note = profiles_edit_note(m->out, held->hash);
         note->successor = held->instead;
         if (!held->rolled_back)
-            note->tenure = note->claim = TENURE_PENDING;
+            note->lifecycle = note->for_short_names = LIFECYCLE_PENDING;
     }
 }
 
@@ -294,7 +294,7 @@ bool migrate_profiles(struct store *store, bool thorough, struct profiles *out, 
     EACH (want, m.wants)
         trace_back(&m, want, sort_out(&m, want, want == m.wants.at ? unfiled : (strs){0}));
     struct profile *as_found = NEW_N(m.arena, struct profile, m.wants.n);
-    profiles_open_occasion(out, 0, NULL, NULL);
+    profiles_begin_command(out, 0, NULL, NULL);
     for (size_t k = 0; k < m.wants.n; k++) {
         const struct want *want = &m.wants.at[k];
         as_found[k] = *want->profile;
@@ -320,16 +320,16 @@ void migrate_notes(struct store *store, const char *root, struct profiles *out)
     struct migration m = {.arena = store->arena, .store = store, .out = out};
     read_history(&m, root, &(struct diag){.arena = m.arena});
     EACH (upgrade, m.upgrades) {
-        profiles_open_occasion(out, upgrade->at, NULL, NULL);
+        profiles_begin_command(out, upgrade->at, NULL, NULL);
         profile_advance(out, profiles_requests(out), (strs){0}, upgrade->replacements,
                         DEPARTURE_FORMER);
     }
     note_holds(&m);
-    tenure_derive(store, out);
+    lifecycle_derive(store, out);
     EACH (held, m.held) {
         struct note *note = profiles_edit_note(out, held->hash);
         if (held->rolled_back)
-            note->tenure = note->claim = TENURE_ROLLED_BACK;
+            note->lifecycle = note->for_short_names = LIFECYCLE_ROLLED_BACK;
     }
 }
 
@@ -346,7 +346,7 @@ bool migrate_begin(const struct store *store, struct diag *d)
     struct arena *a = store->arena;
     strs left = tree_glob(a, root_path(a, store->root, ROOT_GENERATIONS), "[0-9]*/[0-9]*.json");
     remove_sealed(a, left);
-    return together_settle(store->root, root_path(a, store->root, ROOT_SWITCH), d);
+    return atomic_files_settle(store->root, root_path(a, store->root, ROOT_SWITCH), d);
 }
 
 void migrate_finish(const struct store *store)

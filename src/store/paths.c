@@ -6,7 +6,7 @@
 const char *root_path(struct arena *a, const char *root, enum root_part part)
 {
     static const char *const names[] = {
-        [ROOT_MARK] = "store.json",
+        [ROOT_STORE_FILE] = "store.json",
         [ROOT_CONFIG] = "config.yaml",
         [ROOT_OPT] = "opt",
         [ROOT_INDEX] = "index.db",

@@ -5,7 +5,7 @@
 #include "util/text.h"
 
 enum root_part {
-    ROOT_MARK, /* makes the folder a store */
+    ROOT_STORE_FILE, /* makes the folder a store */
     ROOT_CONFIG,
     ROOT_OPT, /* may be a link; `store->opt` is the folder as installs spell it */
     ROOT_INDEX,

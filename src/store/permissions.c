@@ -79,7 +79,7 @@ static bool mend_tree(struct policy policy, const char *top, struct diag *d)
 static void mend_own_files(struct policy policy, const char *root, struct arena *a)
 {
     static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
-                                trees[] = {ROOT_MARK,         ROOT_INDEX,     ROOT_BACKLOG,
+                                trees[] = {ROOT_STORE_FILE,   ROOT_INDEX,     ROOT_BACKLOG,
                                            ROOT_LOCKS,        ROOT_LOGS,      ROOT_DOWNLOADS,
                                            ROOT_MODULES,      ROOT_CACHE,     ROOT_GENERATIONS,
                                            ROOT_PROFILES,     ROOT_UPSTREAMS, ROOT_EXTERNALS,

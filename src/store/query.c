@@ -3,25 +3,25 @@
 #include "graph/json.h"
 #include "store/manifest.h"
 #include "store/paths.h"
+#include "store/profiles.h"
 #include "store/record.h"
 #include "store/row.h"
-#include "store/wanted.h"
 #include "util/fs.h"
 
 /* One root: the store's own, or an upstream. */
-struct shelf {
+struct root_index {
     struct store_index *index;
     const char *upstream;
     struct map entries; /* by hash, as they are read */
 };
 
 struct store_reading {
-    VEC(struct shelf) shelves; /* the nearest first */
+    VEC(struct root_index) roots; /* the nearest first */
 };
 
 /* A node as it was read. One that is not whole can only be listed and removed. */
 struct entry {
-    const struct shelf *shelf;
+    const struct root_index *root;
     const struct db_row *row; /* until it is read */
     struct node *node;
     const char *text; /* if the node is only an outline */
@@ -35,20 +35,20 @@ static struct store_reading *reading(struct store *store)
     if (store->read)
         return store->read;
     store->read = NEW(a, struct store_reading);
-    PUSH(a, store->read->shelves, {.index = &store->index});
+    PUSH(a, store->read->roots, {.index = &store->index});
     EACH (upstream, store->upstreams.found) {
         struct store_index *index = NEW(a, struct store_index);
         *index = (struct store_index){
             .root = upstream->root, .opt = upstream->opt, .warnings = store->index.warnings};
-        PUSH(a, store->read->shelves, {.index = index, .upstream = upstream->root});
+        PUSH(a, store->read->roots, {.index = index, .upstream = upstream->root});
     }
     return store->read;
 }
 
 void query_close(struct store *store)
 {
-    for (size_t i = 1; store->read && i < store->read->shelves.n; i++)
-        index_close(store->read->shelves.at[i].index);
+    for (size_t i = 1; store->read && i < store->read->roots.n; i++)
+        index_close(store->read->roots.at[i].index);
     store->read = NULL;
 }
 
@@ -70,9 +70,10 @@ static bool has_record(struct arena *a, const char *prefix)
     return is_there(meta_path(a, prefix, META_RECORD));
 }
 
-static const char *prefix_on(struct arena *a, const struct shelf *shelf, const struct node *node)
+static const char *prefix_on(struct arena *a, const struct root_index *root,
+                             const struct node *node)
 {
-    return path_join(a, shelf->index->opt,
+    return path_join(a, root->index->opt,
                      prefix_name(a, node->name, node->version.text, node->hash));
 }
 
@@ -80,12 +81,12 @@ static void place(struct store *store, struct entry *entry, struct node *node)
 {
     struct install *install = &node->install;
     entry->node = node;
-    install->prefix = node->external ? node->external : prefix_on(store->arena, entry->shelf, node);
+    install->prefix = node->external ? node->external : prefix_on(store->arena, entry->root, node);
     entry->present =
         node->external ? is_there(node->external) : has_record(store->arena, install->prefix);
-    install->upstream = node->external ? NULL : entry->shelf->upstream;
+    install->upstream = node->external ? NULL : entry->root->upstream;
     if (!node->external && !store->as_recorded)
-        install->requested = profiles_ask_for(wanted_profiles(store), node->hash);
+        install->requested = profiles_ask_for(store_profiles(store), node->hash);
 }
 
 /* A copy in another root is no use to a binary that has the path of the one beside it. */
@@ -95,12 +96,12 @@ static bool has_need(struct store *store, const struct entry *entry, const char 
     const struct entry *need = entry_by_hash(store, hash);
     if (!need || !need->whole)
         return false;
-    if (need->shelf == entry->shelf || need->node->external)
+    if (need->root == entry->root || need->node->external)
         return true;
     EACH (prefix, borrowed)
         if (str_eq(prefix_hash(*prefix), hash))
             return true;
-    return has_record(store->arena, prefix_on(store->arena, entry->shelf, need->node));
+    return has_record(store->arena, prefix_on(store->arena, entry->root, need->node));
 }
 
 static bool read_outline(struct store *store, const char *hash, struct db_row row,
@@ -147,7 +148,7 @@ static void read_row(struct store *store, const char *hash, const char *row, str
     entry->size = row_size(value);
     json_decref(value);
     if (!node || !str_eq(node->hash, hash)) {
-        index_reject(entry->shelf->index, hash);
+        index_reject(entry->root->index, hash);
         return;
     }
     EACH (edge, node->deps)
@@ -161,22 +162,22 @@ static void read_row(struct store *store, const char *hash, const char *row, str
         warn_of_loss(store, node);
 }
 
-static void add_entries(struct store *store, struct shelf *shelf, db_rows rows)
+static void add_entries(struct store *store, struct root_index *root, db_rows rows)
 {
     EACH (row, rows) {
-        if (map_get(&shelf->entries, row->hash))
+        if (map_get(&root->entries, row->hash))
             continue;
         struct entry *entry = NEW(store->arena, struct entry);
-        *entry = (struct entry){.shelf = shelf, .row = row};
-        map_put(store->arena, &shelf->entries, str_dup(store->arena, row->hash), entry);
+        *entry = (struct entry){.root = root, .row = row};
+        map_put(store->arena, &root->entries, str_dup(store->arena, row->hash), entry);
     }
 }
 
-static const struct entry *entry_on(struct store *store, struct shelf *shelf, const char *hash)
+static const struct entry *entry_on(struct store *store, struct root_index *root, const char *hash)
 {
-    if (!map_get(&shelf->entries, hash))
-        add_entries(store, shelf, index_select(store->arena, shelf->index, DB_BY_HASH, hash));
-    struct entry *entry = map_get(&shelf->entries, hash);
+    if (!map_get(&root->entries, hash))
+        add_entries(store, root, index_select(store->arena, root->index, DB_BY_HASH, hash));
+    struct entry *entry = map_get(&root->entries, hash);
     const struct db_row *row = entry ? entry->row : NULL;
     if (!row)
         return entry;
@@ -192,8 +193,8 @@ static const struct entry *entry_by_hash(struct store *store, const char *hash)
 {
     const struct entry *first = NULL;
     struct store_reading *r = reading(store);
-    EACH (shelf, r->shelves) {
-        const struct entry *entry = entry_on(store, shelf, hash);
+    EACH (root, r->roots) {
+        const struct entry *entry = entry_on(store, root, hash);
         if (entry && entry->present)
             return entry;
         first = first ? first : entry;
@@ -226,7 +227,7 @@ static bool is_selected(struct store *store, const struct entry *entry, unsigned
 {
     if (!entry->node || (entry->node->external && !(with & WITH_EXTERNALS)))
         return false;
-    if (entry->shelf->upstream)
+    if (entry->root->upstream)
         return entry->whole && entry_by_hash(store, entry->node->hash) == entry;
     return entry->whole || (with & WITH_BROKEN);
 }
@@ -235,14 +236,14 @@ static nodes select_nodes(struct store *store, enum db_query query, const char *
 {
     struct store_reading *r = reading(store);
     nodes found = {0};
-    EACH (shelf, r->shelves) {
-        if (shelf->upstream && !(with & WITH_UPSTREAMS))
+    EACH (root, r->roots) {
+        if (root->upstream && !(with & WITH_UPSTREAMS))
             break;
         struct arena scratch = {0};
-        db_rows rows = index_select(&scratch, shelf->index, query, key);
-        add_entries(store, shelf, rows);
+        db_rows rows = index_select(&scratch, root->index, query, key);
+        add_entries(store, root, rows);
         EACH (row, rows) {
-            const struct entry *entry = entry_on(store, shelf, row->hash);
+            const struct entry *entry = entry_on(store, root, row->hash);
             if (is_selected(store, entry, with))
                 PUSH(store->arena, found, entry->node);
         }
@@ -293,7 +294,7 @@ nodes store_borrowed(struct store *store)
     if (!store->upstreams.found.n)
         return borrowed;
     nodes roots = store_installs(store, NULL, true);
-    EACH (profile, wanted_profiles(store)->all) {
+    EACH (profile, store_profiles(store)->all) {
         strs hashes = profile_everything(a, *profile);
         EACH (hash, hashes)
             if ((*profile)->owner.kind != OWNER_VIEW && store_get(store, *hash))

@@ -79,13 +79,13 @@ static const char *read_nodes(struct arena *a, const json_t *list, const struct 
     return whole ? NULL : "its parts do not fit together";
 }
 
-static enum standing read_record(struct arena *a, const char *prefix, struct record *out,
-                                 struct diag *d)
+static enum prefix_state read_record(struct arena *a, const char *prefix, struct record *out,
+                                     struct diag *d)
 {
     const char *path = meta_path(a, prefix, META_RECORD);
     json_t *value;
     if (!load(a, path, &value, d))
-        return STANDING_DAMAGED;
+        return PREFIX_DAMAGED;
     const json_t *size = json_object_get(value, "size");
     *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage")),
                            .size = size ? json_number_value(size) : -1};
@@ -93,17 +93,17 @@ static enum standing read_record(struct arena *a, const char *prefix, struct rec
     json_decref(value);
     if (problem) {
         diag_fail(d, "%s is damaged: %s", path, problem);
-        return STANDING_DAMAGED;
+        return PREFIX_DAMAGED;
     }
     const struct node *node = out->node;
     const char *name = prefix_name(a, node->name, node->version.text, node->hash);
     if (str_eq(path_base(prefix), name))
-        return STANDING_INSTALLED;
+        return PREFIX_INSTALLED;
     diag_fail(d, "%s does not belong there: it is the record of %s", path, node_id(a, node));
     /* A description that could not be checked may as well have a damaged name. */
     const char *home = path_join(a, path_dir(a, prefix), name);
     bool copy = str_eq(prefix_hash(prefix), node->hash) && (!node->incomplete || fs_exists(home));
-    return copy ? STANDING_COPY : STANDING_DAMAGED;
+    return copy ? PREFIX_MISNAMED : PREFIX_DAMAGED;
 }
 
 static bool holds_files(struct arena *a, const char *prefix)
@@ -113,53 +113,54 @@ static bool holds_files(struct arena *a, const char *prefix)
            (names.n && !str_eq(names.at[0], PREFIX_META));
 }
 
-static enum standing look_once(struct arena *a, const char *prefix, struct record *out,
-                               struct diag *d)
+static enum prefix_state look_once(struct arena *a, const char *prefix, struct record *out,
+                                   struct diag *d)
 {
     const char *folder = meta_path(a, prefix, META_FOLDER),
                *path = meta_path(a, prefix, META_RECORD);
     struct stat st;
     if (lstat(folder, &st) == 0 && !S_ISDIR(st.st_mode)) {
         diag_fail(d, "%s does not count, since %s is no folder of its own", path, folder);
-        return STANDING_DAMAGED;
+        return PREFIX_DAMAGED;
     }
     if (fs_exists(meta_path(a, prefix, META_UNFINISHED))) {
         diag_fail(d, "%s is unfinished", prefix);
-        return STANDING_VACANT;
+        return PREFIX_VACANT;
     }
     if (lstat(path, &st) == 0) {
         if (S_ISREG(st.st_mode))
             return read_record(a, prefix, out, d);
         diag_fail(d, "%s does not count, since it is no file of its own", path);
-        return STANDING_DAMAGED;
+        return PREFIX_DAMAGED;
     }
     bool missing = errno == ENOENT;
     diag_errno(d, "cannot read %s", path);
     /* A manifest is written only once the checks have passed. */
     if (!missing || fs_exists(meta_path(a, prefix, META_MANIFEST)))
-        return STANDING_DAMAGED;
+        return PREFIX_DAMAGED;
     if (lstat(prefix, &st) != 0)
-        return errno == ENOENT ? STANDING_VACANT : STANDING_DAMAGED;
-    return !S_ISDIR(st.st_mode)     ? STANDING_DAMAGED
-           : holds_files(a, prefix) ? STANDING_BARE
-                                    : STANDING_VACANT;
+        return errno == ENOENT ? PREFIX_VACANT : PREFIX_DAMAGED;
+    return !S_ISDIR(st.st_mode)     ? PREFIX_DAMAGED
+           : holds_files(a, prefix) ? PREFIX_NO_RECORD
+                                    : PREFIX_VACANT;
 }
 
-enum standing record_look(struct arena *a, const char *prefix, struct record *out, struct diag *d)
+enum prefix_state record_look(struct arena *a, const char *prefix, struct record *out,
+                              struct diag *d)
 {
-    if (look_once(a, prefix, out, &(struct diag){.arena = a}) == STANDING_INSTALLED)
-        return STANDING_INSTALLED;
+    if (look_once(a, prefix, out, &(struct diag){.arena = a}) == PREFIX_INSTALLED)
+        return PREFIX_INSTALLED;
     fs_look_again(meta_path(a, prefix, META_RECORD));
-    enum standing standing = look_once(a, prefix, out, d);
-    if (standing == STANDING_DAMAGED || standing == STANDING_BARE)
+    enum prefix_state state = look_once(a, prefix, out, d);
+    if (state == PREFIX_DAMAGED || state == PREFIX_NO_RECORD)
         diag_hint(d, "put the file back from a backup, or else remove %s and install it again",
                   prefix);
-    return standing;
+    return state;
 }
 
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d)
 {
-    return record_look(a, prefix, out, d) == STANDING_INSTALLED;
+    return record_look(a, prefix, out, d) == PREFIX_INSTALLED;
 }
 
 static bool is_borrowed(struct arena *a, const struct node *recorded, const struct node *need)

@@ -11,16 +11,17 @@ struct record {
 };
 
 /* What a folder that is named as a prefix turns out to be. */
-enum standing {
-    STANDING_INSTALLED,
-    STANDING_VACANT,  /* absent, empty, or marked as unfinished: nothing in it is worth keeping */
-    STANDING_BARE,    /* files, and no sign of a record: perhaps an older release's killed build */
-    STANDING_COPY,    /* of an install that belongs under another name */
-    STANDING_DAMAGED, /* it is or was an install, and its record cannot be believed */
+enum prefix_state {
+    PREFIX_INSTALLED,
+    PREFIX_VACANT,    /* absent, empty, or marked as unfinished: nothing in it is worth keeping */
+    PREFIX_NO_RECORD, /* files, and no sign of a record: perhaps an older release's killed build */
+    PREFIX_MISNAMED,  /* of an install that belongs under another name */
+    PREFIX_DAMAGED,   /* it is or was an install, and its record cannot be believed */
 };
 
 /* Unless it is installed, `d` says why not. No answer rests on what an NFS client remembers. */
-enum standing record_look(struct arena *a, const char *prefix, struct record *out, struct diag *d);
+enum prefix_state record_look(struct arena *a, const char *prefix, struct record *out,
+                              struct diag *d);
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
 /* The prefixes in other roots that a record's node was made with. Unlike the rest of what it needs,
  * they are not beside it. */

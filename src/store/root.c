@@ -12,11 +12,11 @@
 
 static const struct stored_format FORMAT = {2, false};
 #define PADDING "padding"
-#define MEND_MARK "if it is damaged, delete it and run `hpcpkg reindex`"
+#define MEND_STORE_FILE "if it is damaged, delete it and run `hpcpkg reindex`"
 
 bool root_check(struct arena *a, const char *root, const char *os, struct diag *d)
 {
-    const char *path = root_path(a, root, ROOT_MARK);
+    const char *path = root_path(a, root, ROOT_STORE_FILE);
     json_t *value;
     if (fs_exists(root) && !fs_is_dir(root))
         return diag_input(d, "the root %s is not a folder", root);
@@ -28,7 +28,7 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
     if (found != STORED_OK)
         return diag_hint(d, found == STORED_NEWER
                                 ? "use a newer hpcpkg; the store has not been touched"
-                                : MEND_MARK);
+                                : MEND_STORE_FILE);
     const char *its_os = json_get(a, value, "os"), *its_arch = json_get(a, value, "arch");
     const char *made_at = str_or(json_get(a, value, "root"), root);
     json_decref(value);
@@ -48,8 +48,8 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
 const char *root_as_made(struct arena *a, const char *root)
 {
     json_t *value;
-    if (stored_read(root_path(a, root, ROOT_MARK), FORMAT, &value, &(struct diag){.arena = a}) !=
-        STORED_OK)
+    if (stored_read(root_path(a, root, ROOT_STORE_FILE), FORMAT, &value,
+                    &(struct diag){.arena = a}) != STORED_OK)
         return root;
     const char *made_at = str_or(json_get(a, value, "root"), root);
     json_decref(value);
@@ -70,7 +70,7 @@ bool root_check_path(const char *root, struct diag *d)
 
 bool root_is_store(struct arena *a, const char *root)
 {
-    if (!fs_is_absent(root_path(a, root, ROOT_MARK)))
+    if (!fs_is_absent(root_path(a, root, ROOT_STORE_FILE)))
         return true;
     strs entries = tree_glob(a, root_path(a, root, ROOT_OPT), "*");
     EACH (entry, entries)
@@ -96,7 +96,7 @@ bool root_check_vacant(struct arena *a, const char *root, struct diag *d)
 
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d)
 {
-    const char *path = root_path(a, root, ROOT_MARK);
+    const char *path = root_path(a, root, ROOT_STORE_FILE);
     if (!fs_is_absent(path))
         return true;
     json_t *value = json_object();
@@ -109,7 +109,7 @@ bool root_create(struct arena *a, const char *root, const char *os, struct diag 
 bool root_is_of_first_format(struct arena *a, const char *root)
 {
     json_t *value;
-    stored_read(root_path(a, root, ROOT_MARK), FORMAT, &value, &(struct diag){.arena = a});
+    stored_read(root_path(a, root, ROOT_STORE_FILE), FORMAT, &value, &(struct diag){.arena = a});
     bool is_first = stored_version(value) == 1;
     json_decref(value);
     return is_first;
@@ -117,7 +117,7 @@ bool root_is_of_first_format(struct arena *a, const char *root)
 
 bool root_raise_format(struct arena *a, const char *root, struct diag *d)
 {
-    const char *path = root_path(a, root, ROOT_MARK);
+    const char *path = root_path(a, root, ROOT_STORE_FILE);
     json_t *value;
     if (stored_read(path, FORMAT, &value, d) != STORED_OK)
         return false;

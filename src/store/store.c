@@ -155,13 +155,13 @@ bool store_vacate(struct store *store, const struct node *node, struct diag *d)
 {
     struct arena *a = store->arena;
     struct record record;
-    enum standing standing = record_look(a, node->install.prefix, &record, d);
-    if (standing == STANDING_INSTALLED)
+    enum prefix_state state = record_look(a, node->install.prefix, &record, d);
+    if (state == PREFIX_INSTALLED)
         return vacate_install(store, node, record.node, d);
-    if (standing == STANDING_BARE)
+    if (state == PREFIX_NO_RECORD)
         store_forget(store);
-    if (standing != STANDING_VACANT &&
-        (standing != STANDING_BARE || index_select(a, &store->index, DB_BY_HASH, node->hash).n))
+    if (state != PREFIX_VACANT &&
+        (state != PREFIX_NO_RECORD || index_select(a, &store->index, DB_BY_HASH, node->hash).n))
         return false;
     diag_clear(d);
     return record_discard(a, node->install.prefix, d);

@@ -1,8 +1,8 @@
 #include "store/timings.h"
 
 #include "store/paths.h"
-#include "util/cache.h"
 #include "util/stored.h"
+#include "util/user_cache.h"
 
 static const struct stored_format FORMAT = {1, false};
 enum { MINUTE = 60 };
@@ -48,5 +48,5 @@ void timings_close(struct arena *a, struct timings *t)
 {
     const char *text = stored_text(a, FORMAT, json_pack("{s:o}", "seconds", t->seconds));
     if (t->changed && t->path)
-        cache_store(t->path, text, strlen(text));
+        user_cache_write(t->path, text, strlen(text));
 }

@@ -1,0 +1,177 @@
+/* The stage goes after the build, and `gc` may take what only built the install. So no link, script
+ * or file that other builds read may lead to either. Elsewhere such a path is mostly history, as in
+ * a program's debugging information, and cannot be told from one that is used. */
+#include "audit/passes.h"
+
+#include "elf/elf.h"
+#include "graph/prefix.h"
+#include "util/fs.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
+
+struct doomed {
+    const char *dir;
+    const struct node *tool; /* NULL for the stage */
+};
+
+struct search {
+    struct audit *au;
+    VEC(struct doomed) doomed;
+    strs lasting_path; /* where programs are found at run time */
+    strs faults, hints;
+};
+
+static void add_doomed(struct search *s, const char *dir, const struct node *tool)
+{
+    const char *real = path_real(s->au->arena, dir);
+    PUSH(s->au->arena, s->doomed, {dir, tool});
+    if (real && !str_eq(real, dir))
+        PUSH(s->au->arena, s->doomed, {real, tool});
+}
+
+static void list_doomed(struct search *s)
+{
+    struct arena *a = s->au->arena;
+    const struct node *node = s->au->node;
+    nodes all = node_closure(a, node, DEP_ANY, DEP_RUNTIME),
+          lasting = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
+    PUSH(a, lasting, node);
+    struct map kept = nodes_by_hash(a, lasting);
+    add_doomed(s, s->au->plan->stage, NULL);
+    EACH (dep, all)
+        if (!(*dep)->external && !map_get(&kept, (*dep)->hash))
+            add_doomed(s, (*dep)->install.prefix, *dep);
+    s->lasting_path = STRS(a, "/usr/bin", "/bin");
+    EACH (each, lasting)
+        strs_extend(a, &s->lasting_path,
+                    (*each)->install.program ? STRS(a, path_dir(a, (*each)->install.program))
+                                             : prefix_dirs(a, (*each)->install.prefix, "bin sbin"));
+}
+
+static void add_fault(struct search *s, const struct tree_entry *entry, const char *verb,
+                      const char *path, const struct doomed *doomed)
+{
+    struct arena *a = s->au->arena;
+    PUSH(a, s->faults,
+         str_fmt(a, "%s %s %s, %s", entry->path, verb, path,
+                 doomed->tool
+                     ? str_fmt(a, "but %s is needed only for the build, and `gc` may remove it",
+                               node_label(a, doomed->tool))
+                     : "which is in the build folder"));
+    strs_add_once(
+        a, &s->hints,
+        doomed->tool
+            ? str_fmt(
+                  a,
+                  "if it is needed at run time, write `depends: [{spec: %s, type: [build, run]}]`",
+                  doomed->tool->name)
+            : "have the build install what is needed, or mend the path with an `edit` step");
+}
+
+static void follow_link(struct search *s, const struct tree_entry *entry)
+{
+    struct arena *a = s->au->arena;
+    const char *link = audit_path(s->au, entry);
+    char text[PATH_MAX] = "";
+    if (readlink(link, text, sizeof text - 1) < 0)
+        return;
+    const char *target = path_absolute(a, path_dir(a, link), text);
+    EACH (doomed, s->doomed)
+        if (path_within(target, doomed->dir))
+            add_fault(s, entry, "is a link to", target, doomed);
+}
+
+/* How a package was configured is history too, and libtool keeps every -L that it has met. */
+static bool is_followed(const struct tree_entry *entry, const char *before, const char *path)
+{
+    const char *start = before + strspn(before, " \t");
+    if (str_starts(before, "#!"))
+        return true;
+    return *start != '#' && fs_exists(path) && !str_ends(path, "/configure") &&
+           !str_ends(before, "-map=") && !(str_ends(entry->path, ".la") && str_ends(before, "-L"));
+}
+
+static const char *first_followed(struct search *s, const struct tree_entry *entry,
+                                  struct elf_span file, const char *dir)
+{
+    struct arena *a = s->au->arena;
+    const char *end = file.bytes + file.size;
+    for (const char *at = file.bytes; (at = memmem(at, (size_t)(end - at), dir, strlen(dir)));) {
+        const char *newline = memrchr(file.bytes, '\n', (size_t)(at - file.bytes));
+        const char *line = newline ? newline + 1 : file.bytes, *start = at;
+        for (at += strlen(dir); at < end && !strchr(" \t\r\n\"'`:;,)>\\$", *at);)
+            at++;
+        const char *path = str_ndup(a, start, (size_t)(at - start));
+        if (is_followed(entry, str_ndup(a, line, (size_t)(start - line)), path))
+            return path;
+    }
+    return NULL;
+}
+
+/* `#!/usr/bin/env NAME` leads wherever PATH does. */
+static void follow_env(struct search *s, const struct tree_entry *entry, struct elf_span file)
+{
+    enum { FIRST_LINE = 256 };
+    struct arena *a = s->au->arena;
+    const char *head = str_ndup(a, file.bytes, file.size < FIRST_LINE ? file.size : FIRST_LINE);
+    strs words = str_split(a, str_ndup(a, head + 2, strcspn(head + 2, "\n")), " \t\r");
+    if (words.n != 2 || !str_ends(words.at[0], "/env") ||
+        path_search(a, s->lasting_path, words.at[1]))
+        return;
+    EACH (doomed, s->doomed) {
+        const char *found = path_search(a, STRS(a, path_join(a, doomed->dir, "bin")), words.at[1]);
+        if (doomed->tool && found) {
+            add_fault(s, entry, "is run by", found, doomed);
+            return;
+        }
+    }
+}
+
+static bool is_read_by_builds(const char *path)
+{
+    return str_ends(path, ".pc") || str_ends(path, ".la") || str_ends(path, ".cmake") ||
+           str_ends(path, ".pth");
+}
+
+static void follow_text(struct search *s, const struct tree_entry *entry)
+{
+    struct elf_span file = elf_map(audit_path(s->au, entry));
+    bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
+    if (is_script && (entry->mode & S_IXUSR))
+        follow_env(s, entry, file);
+    if (is_script || (file.size && is_read_by_builds(entry->path)))
+        EACH (doomed, s->doomed) {
+            const char *path = first_followed(s, entry, file, doomed->dir);
+            if (path)
+                add_fault(s, entry, "names", path, doomed);
+        }
+    elf_unmap(file);
+}
+
+static bool is_excused(const struct audit *au, const struct tree_entry *entry)
+{
+    EACH (glob, au->node->today.recipe->mentions)
+        if (fnmatch(*glob, entry->path, 0) == 0)
+            return true;
+    return path_within(entry->path, PREFIX_META);
+}
+
+bool prove_references(struct audit *au)
+{
+    struct search s = {.au = au};
+    list_doomed(&s);
+    EACH (entry, au->entries) {
+        if (S_ISLNK(entry->mode))
+            follow_link(&s, entry);
+        else if (S_ISREG(entry->mode) && !is_excused(au, entry))
+            follow_text(&s, entry);
+    }
+    if (!s.faults.n)
+        return true;
+    audit_refuse(au, "the install leads to files that will be removed", s.faults);
+    strs_extend(au->diag->arena, &au->diag->hints, s.hints);
+    return diag_hint(au->diag,
+                     "a file that never uses such a path goes under `audit: {mentions: [GLOB]}`");
+}

@@ -1,0 +1,106 @@
+#include "fetch/checksummed.h"
+
+#include <archive.h>
+#include <limits.h>
+#include <stdint.h>
+
+#define MAGIC(offset, text)                                                                        \
+    {                                                                                              \
+        (offset), sizeof(text) - 1, (text)                                                         \
+    }
+static const struct magic {
+    size_t offset, length;
+    const char *text;
+} MAGICS[] = {
+    MAGIC(0, "PK\3\4"),
+    MAGIC(0, "\x1f\x8b\x08"),
+    MAGIC(4, "1AY&SY") /* bzip2 */,
+    MAGIC(0, "\3757zXZ"),
+    MAGIC(0, "\x28\xb5\x2f\xfd"),
+    MAGIC(0, "\x89PNG\r\n"),
+    MAGIC(0, "7z\xbc\xaf\x27\x1c"),
+    MAGIC(257, "ustar\0"),
+    MAGIC(257, "ustar  \0"),
+};
+
+static uint64_t little_endian(const char *at, size_t length)
+{
+    uint64_t value = 0;
+    while (length--)
+        value = value << 8 | (unsigned char)at[length];
+    return value;
+}
+
+/* A zip is known by its end, which gives the size of its directory and the offset that this has
+ * from some base. The directory's first entry gives the first member's offset from the same base.
+ */
+static size_t appended_zip_start(const char *bytes, size_t size)
+{
+    enum { END_SIZE = 22, ENTRY_SIZE = 46, LONGEST_COMMENT = 65535 };
+    const char *end = bytes + size;
+    const char *at = size > END_SIZE + LONGEST_COMMENT ? end - END_SIZE - LONGEST_COMMENT : bytes;
+    for (; (at = memmem(at, (size_t)(end - at), "PK\5\6", 4)) && end - at >= END_SIZE; at++) {
+        uint64_t length = little_endian(at + 12, 4), position = (uint64_t)(at - bytes);
+        if (little_endian(at + 20, 2) != (uint64_t)(end - at - END_SIZE) || length > position ||
+            length < ENTRY_SIZE)
+            continue;
+        uint64_t start =
+            position - length - little_endian(at + 16, 4) + little_endian(at - length + 42, 4);
+        if (start < position && memcmp(bytes + start, "PK\3\4", 4) == 0)
+            return start;
+    }
+    return size;
+}
+
+size_t checksummed_start(const char *bytes, size_t size)
+{
+    for (const struct magic *m = MAGICS; m < MAGICS + COUNT(MAGICS); m++)
+        if (size >= m->offset + m->length && memcmp(bytes + m->offset, m->text, m->length) == 0)
+            return 0;
+    return appended_zip_start(bytes, size);
+}
+
+static bool holds(const char *bytes, size_t size, strs texts)
+{
+    EACH (text, texts)
+        if (memmem(bytes, size, *text, strlen(*text)))
+            return true;
+    return false;
+}
+
+/* The end of each piece is kept, as a text may lie across two. */
+static bool member_holds(struct archive *in, strs texts)
+{
+    char window[PATH_MAX + 65536];
+    size_t kept = 0;
+    for (la_ssize_t got; (got = archive_read_data(in, window + kept, sizeof window - kept)) > 0;) {
+        size_t filled = kept + (size_t)got;
+        if (holds(window, filled, texts))
+            return true;
+        kept = filled < PATH_MAX ? filled : PATH_MAX;
+        memmove(window, window + filled - kept, kept);
+    }
+    return false;
+}
+
+bool checksummed_holds(const char *bytes, size_t size, strs texts)
+{
+    struct archive *in = archive_read_new();
+    struct archive_entry *entry;
+    if (!in)
+        out_of_memory();
+    archive_read_support_format_zip(in);
+    archive_read_support_format_7zip(in);
+    archive_read_support_format_raw(in);
+    archive_read_support_filter_gzip(in);
+    archive_read_support_filter_bzip2(in);
+    archive_read_support_filter_xz(in);
+    archive_read_support_filter_zstd(in);
+    bool found = holds(bytes, size, texts);
+    if (!found && archive_read_open_memory(in, bytes, size) == ARCHIVE_OK)
+        for (int code; !found && ((code = archive_read_next_header(in, &entry)) == ARCHIVE_OK ||
+                                  code == ARCHIVE_WARN);)
+            found = member_holds(in, texts);
+    archive_read_free(in);
+    return found;
+}

@@ -1,0 +1,25 @@
+/* When a place that failed is tried again. Sources and the indexes of caches share this. */
+#ifndef HPCPKG_FETCH_RETRY_H
+#define HPCPKG_FETCH_RETRY_H
+
+#include "fetch/download.h"
+
+/* One place from which a file may come, and what came of trying it. */
+struct attempt {
+    const char *location;
+    struct transfer transfer;
+    struct diag diag;
+    unsigned tries;
+    double first, due; /* by proc_clock: when it first failed, and its next try or 0 */
+};
+typedef VEC(struct attempt) attempts;
+
+/* Gets the file from attempt->location and checks it. It fills `transfer`, and `diag` if it fails.
+ */
+typedef bool attempt_body(void *context, struct attempt *attempt);
+
+/* Tries the places until one serves. `failed` gets the last failure of each that had one. */
+bool attempts_run(struct arena *a, strs locations, attempt_body *body, void *context,
+                  attempts *failed);
+
+#endif

@@ -1,0 +1,13 @@
+/* The search for a file's checksummed part stays within any bytes. */
+#include "fuzz.h"
+
+#include "fetch/checksummed.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size && checksummed_start((const char *)data, size) > size)
+        abort();
+    return 0;
+}
