@@ -1,16 +1,16 @@
-"""A scratch site for each test, a loopback web server, and the tools of support/tools/."""
+"""The fixtures that more than one file of tests uses. The helpers are in support/."""
 
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import HPCPKG, TOP, Server, Site, compile_tool
-
-sys.path += {str(path.parent) for path in TOP.glob("tests/*/test_*.py")}
+from support import HPCPKG, Server, Site, compile_tool
+from support.caches import Cache
+from support.compilers import toy  # noqa: F401
+from support.remotes import oci, s3  # noqa: F401
 
 
 @pytest.fixture
@@ -22,6 +22,11 @@ def site(tmp_path):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture
+def cache(site):
+    return Cache(site)
 
 
 @pytest.fixture(scope="session")

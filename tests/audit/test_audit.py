@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import script
-from test_caches import Cache
+from support.caches import Cache
 
 F = "int f(void) { return 0; }"
 G = "int g(void) { return 0; }"

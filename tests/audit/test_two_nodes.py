@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support.cluster import UNPACKED, Centre, Cluster
 from support import wait_until, write_program
+from support.cluster import UNPACKED, Centre, Cluster
 
 HOSTS = ("--hosts", "n1,n2")
 COUNTERS = {"n1": "mlx5_0/ports/1/counters/port_xmit_packets",

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from support import can_unshare, script
-from test_caches import Cache
+from support.caches import Cache
 
 # glibc has an iconv.h and a libresolv too.
 DEPENDENCY = [

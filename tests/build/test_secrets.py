@@ -10,11 +10,11 @@ import tarfile
 
 import pytest
 
-from support.freeze import REQUEST, thaw
 from support import LIBRARY, TOP, USER, script, sha256, tarball, write_program
-from test_caches import Cache
-from test_fetch import Upstream
-from test_stacks import Stack
+from support.caches import Cache
+from support.freeze import REQUEST, thaw
+from support.sources import Upstream
+from support.stacks import Stack
 
 MARK = "Zq7secret"
 GCC = subprocess.check_output(["/usr/bin/gcc", "-dumpfullversion"], text=True).strip()
@@ -316,7 +316,7 @@ def test_a_value_that_comes_in_two_pieces_or_has_two_lines_stays_out_of_the_log(
 
 
 def test_what_an_earlier_release_stored_goes_on_without_its_values(site):
-    thaw(TOP / "tests/frozen/199bd98.txt", site)
+    thaw(TOP / "tests/frozen/0.4.txt", site)
     app = site.prefix("app")
     assert "STANDIN_MODE=strict" in (app / ".hpcpkg/build.log").read_text()
     assert "STANDIN_MODE=<hidden>" in site.run("log", "app").stdout

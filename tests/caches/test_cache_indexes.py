@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from test_caches import Cache, restored
-from test_transfers import busy, in_turn
+from support.caches import Cache, restored
+from support.sources import busy, in_turn
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from support import write_program
-from test_caches import Cache
-from test_stacks import Stack
+from support.caches import Cache
+from support.stacks import Stack
 
 
 def put_copy(site, version, *files):

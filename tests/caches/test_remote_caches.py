@@ -8,9 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from support.remotes import BASIC, Issuer, Pause, Relay, Remote, need, servers
-from support.remotes import oci, s3  # noqa: F401
 from support import TOP, script
+from support.remotes import BASIC, Issuer, Pause, Relay, Remote, need, servers
 
 LARGE = 2 << 20
 only_oci = pytest.mark.parametrize("remote", ["oci"], indirect=True)

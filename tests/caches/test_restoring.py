@@ -13,14 +13,9 @@ import tarfile
 
 import pytest
 
-from support import script, sha256
-from test_caches import Cache, flip, output
-from test_kills import tripped
-
-
-@pytest.fixture
-def cache(site):
-    return Cache(site)
+from support import output, script, sha256
+from support.caches import flip
+from support.hardship import tripped
 
 
 def snapshot(prefix):

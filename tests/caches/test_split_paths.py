@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support import script
-from test_caches import Cache, output, restored
+from support import output, script
+from support.caches import Cache, restored
 
 SEEDS = range(int(os.environ.get("HPCPKG_SPLIT_SEEDS", 8)))
 # Each leaves P "/etc/site.conf" in `a`, and P END in `b`.

@@ -2,28 +2,13 @@
 
 import gzip
 import json
-import resource
 import tarfile
-from pathlib import Path
 
 import pytest
 
-from support import HPCPKG
+from support.hardship import caps, refusal
 
 HEAD = "name: a\nversions: ['1']\n"
-# The sanitizers reserve terabytes of addresses, and are several times slower.
-SANITIZED = b"__asan_init" in Path(HPCPKG).read_bytes()
-
-
-def caps():
-    resource.setrlimit(resource.RLIMIT_CPU, (60 if SANITIZED else 15,) * 2)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (16 << 20,) * 2)
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (256 << 20,) * 2)
-
-
-def refusal(site, status, *words):
-    return site.run(*words, status=status, preexec_fn=caps).stderr
 
 
 def many(pattern, count, separator=", "):

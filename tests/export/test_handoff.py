@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support import TOP
-from test_named_stacks import deploy
+from support.stacks import deploy
 
 SPELLINGS = """\
 spack: {name: their-net, lacks: [verbs, tcp, slow], provides: net-api}

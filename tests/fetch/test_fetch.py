@@ -2,24 +2,13 @@
 
 import io
 import shutil
-import subprocess
 import tarfile
 import zipfile
 
 import pytest
 
-from support import script, sha256, tarball
-
-COPY = script('cp -R . "$PREFIX/tree"')
-DATA = tarball({"hello": "one"})
-
-
-def offer(site, url, digest=sha256(DATA), **keys):
-    site.recipe("a", url=url, versions=[{"version": "1.0", "sha256": digest}], build=COPY, **keys)
-
-
-def cached(site):
-    return sorted(p.name for p in (site.root / "downloads").iterdir() if p.name != "FORMAT")
+from support import sha256, tarball
+from support.sources import COPY, DATA, Upstream, cached, offer
 
 
 def tree(site, *spec):
@@ -205,24 +194,6 @@ def test_an_archive_cannot_write_outside_its_stage(site, kind):
 def test_a_web_page_with_the_right_checksum_is_no_archive(site):
     site.package("a", b"<html>hello</html>\n")
     assert "tar or zip" in site.fails(1, "install", "a")
-
-
-class Upstream:
-    def __init__(self, path):
-        self.path = path
-        path.mkdir()
-        self.git("init", "-q")
-        self.git("symbolic-ref", "HEAD", "refs/heads/main")
-
-    def git(self, *words):
-        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words]
-        return subprocess.check_output(command, cwd=self.path, text=True).strip()
-
-    def commit(self, text):
-        (self.path / "hello").write_text(text)
-        self.git("add", ".")
-        self.git("commit", "-qm", text)
-        return self.git("rev-parse", "HEAD")
 
 
 def test_git_commits_tags_and_branches_are_pinned_and_mirrored(site):

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from support import script
-from test_fetch import COPY, Upstream
-from test_limits import refusal
+from support.hardship import refusal
+from support.sources import COPY, Upstream
 
 QUESTIONS = [
     "describe", "describe --tags", "describe --tags --long --dirty --always", "rev-parse HEAD",

@@ -12,16 +12,10 @@ from email.utils import formatdate
 import pytest
 
 from support import Handler, Server, sha256, tarball
-from test_fetch import DATA, cached, offer
+from support.sources import DATA, busy, cached, in_turn, offer
 
 PAGE = b"\n<!-- " + b"x" * 900 + b" -->\n<HTML><body>Sign in</body></HTML>"
 LOGIN = "me:s3cret@"
-
-
-def in_turn(*replies):
-    """Answers each request in the next way, and all later ones in the last."""
-    left = list(replies)
-    return lambda handler: (left.pop(0) if len(left) > 1 else left[0])(handler)
 
 
 def whole(handler):
@@ -46,10 +40,6 @@ def stall(handler):
 
 def hang_up(handler):
     handler.close_connection = True
-
-
-def busy(handler):
-    handler.answer(503)
 
 
 @pytest.mark.parametrize("page", [PAGE, gzip.compress(PAGE)], ids=["plain", "gzipped"])

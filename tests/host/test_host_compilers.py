@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from support import SYSTEM_PATH, let_clock_tick, script, write_program
+from support import let_clock_tick, script, write_program
+from support.compilers import on_path, site_gcc
 
 x86_only = pytest.mark.skipif(os.uname().machine != "x86_64", reason="these are x86 CPUs")
 SYSTEM = subprocess.check_output(["gcc", "-dumpfullversion"], text=True).strip()
@@ -14,22 +15,10 @@ WHO = ('#include <stdio.h>\nint main(void) {\n#ifdef RELEASE\nputs(RELEASE);\n'
        '#else\nputs("system");\n#endif\n}\n')
 
 
-def site_gcc(site, version, name="gcc", flags="", folder=None):
-    """The system's compiler under another version, which what it compiles knows as RELEASE."""
-    program = site.path / (folder or version) / "bin" / name
-    write_program(program, f"case $1 in -dump*version) echo {version}; exit;; esac\n"
-                  f"exec /usr/bin/{name.split('-')[0]} -DRELEASE='\"{version}\"' {flags} \"$@\"")
-    return program
-
-
 def binary(path, text, *flags):
     path.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run(["gcc", "-xc", "-", "-xnone", "-o", path, *flags], input=text, text=True,
                    check=True)
-
-
-def on_path(site, *folders):
-    site.env["PATH"] = ":".join([*map(str, folders), SYSTEM_PATH])
 
 
 @pytest.fixture

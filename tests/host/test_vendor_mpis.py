@@ -10,8 +10,8 @@ import textwrap
 
 import pytest
 
-from support.module_systems import User, both
 from support import SYSTEM_PATH, script, write_program
+from support.module_systems import User, both
 
 INTEL = "Intel(R) MPI Library for Linux* OS, Version {} Build 20251009 (id: 0345ffb)"
 VENDORS = ["intel-oneapi-mpi", "mvapich", "cray-mpich", "hpcx-mpi"]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from support.cluster import UNPACKED, Centre, Cluster
 from support import default_signals, gated, script, wait_until, write_program
-from test_built_compilers import on_host, output, toy  # noqa: F401
-from test_caches import Cache
-from test_reports import verdicts
+from support.caches import Cache
+from support.cluster import UNPACKED, Centre, Cluster
+from support.compilers import on_host, output
+from support.junit import verdicts
 
 pytestmark = pytest.mark.skipif(not (UNPACKED / "usr/sbin/slurmdbd").exists() or os.geteuid() != 0,
                                 reason="needs root, and scripts/unpack-slurm")

@@ -2,11 +2,9 @@
 
 import pytest
 
-import test_built_compilers
-from support.module_systems import User, both, every
 from support import script
-
-toy = test_built_compilers.toy
+from support.compilers import on_host
+from support.module_systems import User, both, every
 
 
 @pytest.fixture
@@ -49,7 +47,7 @@ def test_what_it_built_goes_out_of_use_with_it(levels, system):
 
 @both
 def test_builds_of_one_release_share_a_level_and_the_stores_stands_for_the_hosts(levels, system):
-    test_built_compilers.on_host(levels, "7.1")
+    on_host(levels, "7.1")
     levels.run("install", "app%toy")
     user, by_host = User(levels, system), name_of(levels, "app")
     assert user.run("module load toy app; app") == "host"

@@ -5,9 +5,8 @@ import subprocess
 
 import pytest
 
-from support.module_systems import FULL, User, parse_env
 from support import script
-from test_modules import PIECES
+from support.module_systems import FULL, PIECES, User, parse_env
 
 EVAL = {
     "sh": 'eval "$({})"', "bash": 'eval "$({})"', "zsh": 'eval "$({})"',

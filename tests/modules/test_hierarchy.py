@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from support.module_systems import FULL, User, both, newest
 from support import write_program
+from support.module_systems import FULL, User, both, newest
 
 
 @pytest.fixture

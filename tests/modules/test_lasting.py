@@ -9,11 +9,11 @@ import subprocess
 import pytest
 import yaml
 
-from support.module_systems import User, both
 from support import SYSTEM_PATH, TOP, script
-from test_caches import Cache
-from test_kills import tripped
-from test_named_stacks import deploy
+from support.caches import Cache
+from support.hardship import tripped
+from support.module_systems import User, both
+from support.stacks import deploy
 
 CALL = yaml.safe_load((TOP / "recipes/mpich/recipe.yaml").read_text())["wrappers"]["run"]
 MAIN = '#include <stdio.h>\nint mpi(void);\nint main(void) { printf("%d", mpi()); }\n'

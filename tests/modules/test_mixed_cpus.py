@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from support.module_systems import User, both, every, newest
 from support import SYSTEM_PATH
+from support.module_systems import User, both, every, newest
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the targets are x86's")
 

@@ -6,11 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.module_systems import FULL, User, both, every, newest
 from support import script, write_program
-
-PIECES = ["[exit]", "$y", '"', "'", "\\", "{", "}", "]]", "\n", " ", ";", "#", "é", "`x`", ":~",
-          "\t", "!", "*", "%s", "&", "???", "--", "~", "=", "😀", "\x01", "\\n"]
+from support.module_systems import FULL, PIECES, User, both, every, newest
 
 
 def needs(name):

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from support.module_systems import FULL, User, both, every, newest
 from support import script
+from support.module_systems import FULL, User, both, every, newest
 
 
 def runs(*names):

@@ -5,7 +5,6 @@ import subprocess
 import threading
 
 from support import USER, library, script
-from test_built_compilers import toy  # noqa: F401
 
 
 def files(site, name, contents, *steps, **keys):
@@ -173,7 +172,7 @@ def test_a_user_who_cannot_write_the_root_gets_a_view_and_a_warning(open_site):
     assert listing(open_site.path / "view") == ["file"]
 
 
-def test_what_only_a_compiler_needs_gives_way(toy):  # noqa: F811
+def test_what_only_a_compiler_needs_gives_way(toy):
     toy.recipe("base", versions=["1", "2"], build=script('echo $HPCPKG_VERSION > "$PREFIX/base"'))
     toy.run("install", "app", "%toy")
     assert "only a compiler needs" in toy.run("view", toy.path / "view", "app").stderr

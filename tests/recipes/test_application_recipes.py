@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import TOP
-from test_stack_recipes import Machine, make_cray
+from support.machine import Machine, make_cray
 
 x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="its targets are x86-64's")
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import Site, let_clock_tick, script
-from test_caches import Cache
+from support.caches import Cache
 
 PATCH = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-old\n+new\n"
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from test_stack_recipes import Machine
+from support.machine import Machine
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from test_stack_recipes import Machine
+from support.machine import Machine
 
 HOST = ("cuda@12.4", "libpsm2@12.0", "lsf@10.1", "pbs@23.6", "ucc@1.3", "slurm@24.05.4",
         "rdma-core@56.0")

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from support import tarball
-from test_host_compilers import on_path, site_gcc
+from support.compilers import on_path, site_gcc
 
 PREFERRED = {"version": "1.18", "preferred": True}
 VERSIONS = ["1.20", "1.19", PREFERRED, "1.17"]

@@ -8,23 +8,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from support import script
 from support.freeze import fix_host
 from support.module_systems import User, both, newest
-from support import script
+from support.stacks import deploy
 
 
 def package(site, name, versions, **keys):
     site.recipe(name, versions=versions, build=script(
         f'mkdir "$PREFIX/bin"; echo "echo {name} $HPCPKG_VERSION" > "$PREFIX/bin/{name}"; '
         f'chmod +x "$PREFIX/bin/{name}"'), **keys)
-
-
-def deploy(site, name, *specs, checkout="checkout", status=0, **keys):
-    file = site.path / checkout / f"{name}.yaml"
-    file.parent.mkdir(exist_ok=True)
-    file.write_text(json.dumps({"name": name, "specs": specs, **keys}))
-    site.run("lock", "-f", file, "--update", "all")
-    return site.run("install", "-f", file, "--locked", status=status)
 
 
 def recipes(site):

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from support import script, write_program
-from test_caches import Cache
-from test_stacks import Stack
+from support.caches import Cache
+from support.stacks import Stack
 
 EDITS = {
     "version": {"version": "1.1"},
@@ -33,7 +33,7 @@ def stack(site):
 
 
 def rewrite(stack, change, old_format=False):
-    """A lock of the release 02227c1 has no `env`."""
+    """A lock of the release 0.2 has no `env`."""
     lock = stack.read()
     for node in lock["nodes"]:
         node.update(change if node["name"] == "a" else {})
@@ -155,7 +155,7 @@ def test_what_json_cannot_hold_is_not_taken_for_an_edit(site):
 
 
 def test_a_false_label_in_an_old_record_is_not_signed(site):
-    """The release 02227c1 wrote neither `env` nor a checksum."""
+    """The release 0.2 wrote neither `env` nor a checksum."""
     cache = Cache(site)
     site.recipe("a", languages=["c"], variants={"x": {"default": False}})
     site.run("install", "a")

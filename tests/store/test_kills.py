@@ -6,13 +6,13 @@ import random
 import re
 import shutil
 import signal
-import struct
 import subprocess
 
 import pytest
 
+from support import can_unshare, script
+from support.hardship import tripped
 from support.module_systems import User
-from support import can_unshare, default_signals, script
 
 FAULTS = [
     *((number, whom) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
@@ -21,20 +21,6 @@ FAULTS = [
     (0, "disk"),
 ]
 BOTH = ["app", "dep"]
-
-
-def tripped(site, trip, words, at=0, number=0, whom=""):
-    """Returns how many points the command passed."""
-    counter = site.path / "counter"
-    counter.write_bytes(bytes(8))
-    env = {**site.env, "LD_PRELOAD": trip, "TRIP_COUNTER": str(counter), "TRIP_AT": str(at),
-           "TRIP_SIGNAL": str(int(number)), "TRIP_WHOM": whom}
-    env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    status = subprocess.run(site.argv(*words), env=env, start_new_session=True, timeout=60,
-                            preexec_fn=default_signals, **quiet).returncode
-    assert status in ((0, 1, -number) if at else (0,))
-    return struct.unpack("q", counter.read_bytes())[0]
 
 
 def snapshot(site):

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from support.freeze import REQUEST, thaw
 from support import TOP
+from support.freeze import REQUEST, thaw
 
 RELEASES = sorted(path.stem for path in (TOP / "tests/frozen").iterdir())
-WITH_CACHES = [name for name in RELEASES if name != "7b8aa0a"]
+WITH_CACHES = [name for name in RELEASES if name != "0.1"]
 WORDS = REQUEST.split()
 EVERYTHING = ["app", "generator", "launcher", "net"]
 AT_RUN_TIME = ["app", "launcher", "net"]

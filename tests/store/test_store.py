@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from support.freeze import fix_host
 from support import script
+from support.freeze import fix_host
 
 
 def hash_of(site, *spec):

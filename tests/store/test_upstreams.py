@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support import TOP, USER, library, script, snapshot
 from support.freeze import thaw
-from support import TOP, USER, library, script
 
 USER_ID = 61001
 
@@ -35,10 +35,6 @@ def group(site):
     use(site, "the-group", "the-site")
     assert site.built("app") == ["app"]
     return site
-
-
-def snapshot(root):
-    return {path: path.lstat().st_ctime_ns for path in [root, *root.rglob("*")]}
 
 
 def assert_runs(site, dep_root):

@@ -50,6 +50,14 @@ def compile_tool(folder, name, *flags):
     return str(folder / name)
 
 
+def output(*argv):
+    return subprocess.run(argv, env={}, capture_output=True, text=True, check=True).stdout
+
+
+def snapshot(root):
+    return {path: path.lstat().st_ctime_ns for path in [root, *root.rglob("*")]}
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -2,7 +2,7 @@
 
 To freeze a release, build it and run:
 
-    HPCPKG=RELEASE/build/hpcpkg PYTHONPATH=tests python3 -m support.freeze tests/frozen/COMMIT.txt
+    HPCPKG=RELEASE/build/hpcpkg PYTHONPATH=tests python3 -m support.freeze tests/frozen/VERSION.txt
 
 An entry of the file is a line `=== KIND MODE PATH`, and then its contents. Text is followed
 by one more line end than the file had.

@@ -20,6 +20,9 @@ SYSTEMS = {"modules": (MODULES, "tcl"), "lmod": (LMOD, "lua"), "lmod-tcl": (LMOD
 BOOKKEEPING = (
     "_ModuleTable", "__LMOD_REF_COUNT_", "__MODULES_SHARE_", "LOADEDMODULES", "_LMFILES_",
 )
+# Text that a shell, Tcl or Lua might take for code.
+PIECES = ["[exit]", "$y", '"', "'", "\\", "{", "}", "]]", "\n", " ", ";", "#", "é", "`x`", ":~",
+          "\t", "!", "*", "%s", "&", "???", "--", "~", "=", "😀", "\x01", "\\n"]
 
 both = pytest.mark.parametrize("system", ["modules", "lmod"])
 every = pytest.mark.parametrize("system", SYSTEMS)

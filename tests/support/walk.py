@@ -13,9 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support import Site, compile_tool, script
 from support.model import REQUESTS, Model, closure, is_named
 from support.module_systems import User
-from support import Site, script, compile_tool
 
 PROGRAM = ('mkdir "$PREFIX/bin"; cd "$PREFIX/bin"; echo "#!/bin/sh" > {0}; '
            'echo "echo {0} $HPCPKG_VERSION {1}" >> {0}; chmod +x {0}')

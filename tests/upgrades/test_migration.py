@@ -7,15 +7,14 @@ import signal
 
 import pytest
 
+from support import TOP, snapshot
 from support.freeze import lived_in, short_names, thaw
-from support import TOP
-from test_kills import tripped
-from test_upstreams import snapshot
+from support.hardship import tripped
 
 
 @pytest.fixture
 def lived(site):
-    thaw(TOP / "tests/frozen/199bd98.txt", site)
+    thaw(TOP / "tests/frozen/0.4.txt", site)
     lived_in(site)
     site.answers = json.loads((site.path / "lived/answers.json").read_text())
     return site

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from support.module_systems import User, both
 from support import gated, script, wait_until
+from support.module_systems import User, both
 
 
 def release(site, *versions, **keys):

@@ -8,8 +8,8 @@ import signal
 import pytest
 
 from support import LIBRARY, USER, gated, script, tarball, wait_until
-from test_built_compilers import output, toy  # noqa: F401
-from test_fetch import Upstream
+from support.compilers import output
+from support.sources import Upstream
 
 OLD, NEW = ["1.0"], ["2.0", "1.0"]
 
@@ -368,7 +368,7 @@ def test_a_user_follows_the_upgrade_of_an_upstream_without_building_it_again(lin
     assert sorted(path.name.split("-")[0] for path in site.root.glob("opt/*")) == ["mine", "mine"]
 
 
-def test_what_a_compiler_built_follows_it(toy):  # noqa: F811
+def test_what_a_compiler_built_follows_it(toy):
     toy.run("install", "app%toy@7")
     toy.recipe("base", versions=["1", "2", "3"], languages=["c"])
     assert [node["version"] for node in upgrade(toy, "toy").values()] == ["8.0", "2", "1.0"]
