@@ -27,7 +27,7 @@ TEST_SOURCES := $(sort $(wildcard tests/*/*.c tests/support/tools/*.c))
 # The shim is a second program, which builds run in place of their compilers; see src/shim/shim.h.
 SHIM := $(BUILD)/shim/shim.bin
 SHIM_SOURCES := $(wildcard src/shim/*.c) src/elf/elf.c \
-	$(patsubst %,src/util/%.c,arena diag fs map pattern proc suggest text)
+	$(patsubst %,src/util/%.c,arena diag fs map pattern proc text)
 SHIM_CFLAGS := $(filter-out -fsanitize% -fno-sanitize% --coverage,$(CFLAGS))
 EMBEDDED := $(SHIM) $(wildcard src/build/scripts/*.* src/modules/runtime/*.*)
 OBJECTS := $(filter-out %/shim/main.o,$(SOURCES:%.c=$(BUILD)/%.o)) \

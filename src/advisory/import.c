@@ -2,10 +2,10 @@
 
 #include "advisory/feed.h"
 #include "config/config.h"
-#include "fetch/url.h"
 #include "store/lock.h"
 #include "util/fs.h"
 #include "util/tree.h"
+#include "util/url.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -6,8 +6,8 @@
 #include "build/shortcuts.h"
 #include "build/working_copy.h"
 #include "store/paths.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 
 struct planner {
     struct arena *arena;
@@ -220,7 +220,7 @@ static bool finish_plan(struct applier *ap, struct plan *plan)
 
 static bool check_settings(const struct plan_options *options, struct diag *d)
 {
-    const struct diag *why = options->settings ? options->settings->bars_builds : NULL;
+    const struct diag *why = options->settings ? options->settings->path_problem : NULL;
     if (why) {
         diag_at(d, why->loc, "%s", why->message);
         strs_extend(d->arena, &d->hints, why->hints);

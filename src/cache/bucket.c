@@ -1,10 +1,10 @@
 /* A binary cache's files in a folder of an S3 bucket. */
 #include "cache/sigv4.h"
 #include "cache/storage.h"
+#include "util/crypto.h"
 #include "util/pattern.h"
-#include "util/percent.h"
 #include "util/proc.h"
-#include "util/sha256.h"
+#include "util/url.h"
 #include "util/utc.h"
 
 #include <stdlib.h>

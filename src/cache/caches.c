@@ -1,13 +1,13 @@
 #include "cache/caches.h"
 
 #include "cache/index_file.h"
-#include "fetch/url.h"
 #include "graph/json.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/fitness.h"
 #include "store/paths.h"
 #include "util/fs.h"
+#include "util/url.h"
 
 #define ALTERED "its description does not match its hash"
 

@@ -1,8 +1,8 @@
 #include "cache/editions.h"
 
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/proc.h"
-#include "util/sha256.h"
 
 #include <stdlib.h>
 #include <unistd.h>

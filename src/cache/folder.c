@@ -1,8 +1,8 @@
 /* A binary cache's files in a folder. */
 #include "cache/storage.h"
 #include "store/lock.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <errno.h>

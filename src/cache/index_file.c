@@ -1,8 +1,8 @@
 #include "cache/index_file.h"
 
 #include "graph/json.h"
+#include "util/crypto.h"
 #include "util/pattern.h"
-#include "util/sha256.h"
 
 enum { WHOLE_FORMAT = 1, EDITION_FORMAT = 2, KEY_DIGITS = 16 };
 #define HEADING "hpcpkg-cache-signature "

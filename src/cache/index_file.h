@@ -3,7 +3,7 @@
 #define HPCPKG_CACHE_INDEX_FILE_H
 
 #include "cache/storage.h"
-#include "util/ed25519.h"
+#include "util/crypto.h"
 #include "util/json.h"
 
 #define INDEX_FILE_START "index-"

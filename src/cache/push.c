@@ -11,9 +11,9 @@
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "store/record.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/proc.h"
-#include "util/sha256.h"
 
 /* An install whose archive is in the cache, and not yet in the index. */
 struct packed {

@@ -2,10 +2,10 @@
  * whose tag is the file's name. The media types are an image's, since some registries take no
  * others. */
 #include "cache/registry_login.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/json.h"
 #include "util/pattern.h"
-#include "util/sha256.h"
 #include "util/utc.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #include "util/json.h"
 #include "util/pattern.h"
-#include "util/percent.h"
 #include "util/proc.h"
+#include "util/url.h"
 
 enum { UNAUTHORIZED = 401 };
 

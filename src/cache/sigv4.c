@@ -1,7 +1,7 @@
 #include "cache/sigv4.h"
 
-#include "fetch/url.h"
-#include "util/sha256.h"
+#include "util/crypto.h"
+#include "util/url.h"
 #include "util/utc.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"

@@ -1,9 +1,9 @@
 #include "cache/storage.h"
 
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
-#include "util/sha256.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

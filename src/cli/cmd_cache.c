@@ -3,7 +3,7 @@
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "util/ed25519.h"
+#include "util/crypto.h"
 
 static bool keygen(struct session *s)
 {

@@ -1,7 +1,7 @@
 /* Printing the configuration in force. */
 #include "cli/output.h"
 #include "cli/session.h"
-#include "util/public_url.h"
+#include "util/url.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -9,8 +9,8 @@
 #include "store/permissions.h"
 #include "util/fs.h"
 #include "util/proc.h"
-#include "util/public_url.h"
 #include "util/tree.h"
+#include "util/url.h"
 
 #include <stdlib.h>
 

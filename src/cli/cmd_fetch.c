@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "fetch/mirror.h"
-#include "graph/network.h"
+#include "graph/match.h"
 #include "graph/toolchain.h"
 #include "recipe/copy.h"
 #include "request/bare_host.h"

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
-#include "fetch/url.h"
 #include "util/fs.h"
+#include "util/url.h"
 
 struct page {
     struct arena *arena;

@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/session.h"
-#include "util/suggest.h"
+#include "util/diag.h"
 
 #include <fnmatch.h>
 

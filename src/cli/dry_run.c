@@ -2,7 +2,7 @@
 
 #include "build/log.h"
 #include "cli/output.h"
-#include "util/public_url.h"
+#include "util/url.h"
 
 static void print_line(const char *label, const char *text)
 {

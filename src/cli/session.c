@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/module_names.h"
-#include "config/aliases.h"
+#include "config/config.h"
 #include "host/platform.h"
 #include "profile/stack_settings.h"
 #include "recipe/aliases.h"

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "config/merge.h"
+#include "recipe/aliases.h"
 #include "recipe/load.h"
 #include "util/fs.h"
 
@@ -36,7 +37,7 @@ const struct package_config *config_buildable(const struct config *config,
     const struct package_config *entry = config_package(config, recipe->name);
     EACH (rule, recipe->provides)
         if (!entry->buildable)
-            entry = config_package(config, rule->specs.at[0].terms.at[0].name);
+            entry = config_package(config, provided_term(rule)->name);
     return entry->buildable ? entry : config_package(config, CONFIG_ALL);
 }
 
@@ -48,7 +49,7 @@ void config_list_declared_providers(struct arena *a, struct repos *repos, struct
         if (recipe && !recipe->releases.n)
             EACH (rule, recipe->provides)
                 PUSH(a, config->providers,
-                     {.virtual = rule->specs.at[0].terms.at[0].name,
+                     {.virtual = provided_term(rule)->name,
                       .names = STRS(a, package->name),
                       .loc = package->loc});
     }
@@ -290,4 +291,30 @@ struct loc config_preference(const struct config *config, const char *name)
     config_specs own = config_package(config, name)->prefer;
     config_specs specs = own.n ? own : config_package(config, CONFIG_ALL)->prefer;
     return specs.n ? specs.at[0].loc : (struct loc){"configuration", 0, 0};
+}
+
+static void apply_to_specs(struct arena *a, struct repos *repos, config_specs specs,
+                           const char *subject)
+{
+    EACH (entry, specs)
+        entry->spec = aliases_apply(a, repos, &entry->spec, subject);
+}
+
+void config_apply_aliases(struct arena *a, struct repos *repos, struct config *config)
+{
+    EACH (package, config->packages) {
+        const char *subject = str_eq(package->name, CONFIG_ALL) ? NULL : package->name;
+        apply_to_specs(a, repos, package->require, subject);
+        apply_to_specs(a, repos, package->prefer, subject);
+        EACH (external, package->externals) {
+            struct spec spec = {.terms = {&external->term, 1, 1}};
+            external->term = aliases_apply(a, repos, &spec, subject).terms.at[0];
+        }
+    }
+    const struct module_settings *modules = &config->modules;
+    const module_rules lists[] = {modules->defaults, modules->exclude, modules->core,
+                                  modules->suffixes, modules->env,     modules->notices};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (rule, lists[i])
+            rule->spec = aliases_apply(a, repos, &rule->spec, NULL);
 }

@@ -79,8 +79,8 @@ struct config {
 void config_init(struct arena *a, struct config *config);
 /* Merges one file over what is there: maps by key, while lists are replaced. */
 bool config_merge_file(struct arena *a, struct config *config, const char *path, struct diag *d);
-/* Likewise for a stack file, which may also hold the keys `name` and `specs`. It comes after those.
- */
+/* Likewise for a stack file, which may also hold the keys `name` and `specs`. It is merged after
+ * the files of config_merge_file. */
 bool config_merge_stack(struct arena *a, struct config *config, struct stack_layer stack,
                         struct diag *d);
 /* Likewise for the one file that overrides a stack, and so comes last. */
@@ -95,7 +95,7 @@ bool config_with_modules(struct arena *a, const struct config *config, yaml_node
  */
 bool config_in_force(struct arena *a, const struct config *config, const char *part,
                      const struct yaml **out, struct diag *d);
-/* Whether it is a URL of a kind that a mirror or a cache may have. */
+/* Whether the text is a URL of a kind that a mirror or a cache may have. */
 bool config_is_url(const char *text);
 /* Never NULL: a package that is not mentioned has empty settings. */
 const struct package_config *config_package(const struct config *config, const char *name);
@@ -105,10 +105,14 @@ const struct external *config_external(const struct config *config, const char *
 /* The entry whose `buildable` counts: the package's own, a virtual's that it provides, or `all`. */
 const struct package_config *config_buildable(const struct config *config,
                                               const struct recipe *recipe);
-/* To declare a provider that cannot be built is to choose it, so each follows those under
- * `providers`. */
+/* Appends to `providers` each package that is declared as an external and cannot be built: to
+ * declare such a provider is to choose it. */
 void config_list_declared_providers(struct arena *a, struct repos *repos, struct config *config);
 /* Where the first `prefer` that bears on a package is written. */
 struct loc config_preference(const struct config *config, const char *name);
+
+/* Applies the recipes' aliases to requirements, preferences, externals and the modules' rules. It
+ * comes after the last file is merged, since the files say where the recipes are. */
+void config_apply_aliases(struct arena *a, struct repos *repos, struct config *config);
 
 #endif

@@ -57,28 +57,13 @@ static const char *key_of(struct arena *a, const char *path, const struct yaml *
                                                                             : key;
 }
 
-/* For the one list to which a later file only adds. */
-static const struct yaml *joined(struct arena *a, const struct yaml *earlier,
-                                 const struct yaml *later)
-{
-    const struct yaml *parts[] = {earlier, later};
-    struct yaml *list = NEW(a, struct yaml);
-    *list = (struct yaml){.kind = YAML_LIST, .key = later->key, .loc = later->loc};
-    for (size_t i = 0; i < COUNT(parts); i++) {
-        yaml_nodes items = read_list(&(struct reader){.arena = a}, parts[i]);
-        EACH (item, items)
-            PUSH(a, list->items, *item);
-    }
-    return list;
-}
-
 static const struct yaml *merge(struct arena *a, const char *path, const struct yaml *earlier,
                                 const struct yaml *later)
 {
     struct yaml *merged = NEW(a, struct yaml);
     *merged = *later;
-    if (str_eq(path, "/accept"))
-        return joined(a, earlier, later);
+    if (str_eq(path, "/accept")) /* the one list to which a later file only adds */
+        return read_joined(a, earlier, later);
     if (later->kind == YAML_LIST)
         merged->items = read_list(&(struct reader){.arena = a}, later);
     if (later->kind != YAML_MAP)
@@ -129,7 +114,7 @@ static bool select_part(struct arena *a, const struct yaml *tree, const char *wh
     }
     if (!chosen) {
         diag_fail(d, "nothing sets `%s`", whole);
-        return keys.n && diag_suggest(d, str_ndup(a, path, strcspn(path, ".")), keys, "keys");
+        return diag_suggest(d, str_ndup(a, path, strcspn(path, ".")), keys, "keys");
     }
     if (*rest && !select_part(a, chosen, whole, rest + 1, &chosen, d))
         return false;

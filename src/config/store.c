@@ -23,14 +23,15 @@ static struct lock_settings read_locks(struct reader *r, const struct yaml *map)
     return (struct lock_settings){claims, read_number(r, read_key(map, "lease"), 1, DAY)};
 }
 
-/* Only builds use it, so those who only ask questions need not have set its variables. */
+/* A path that only builds use. A variable in it that is unset stops builds alone, and not queries.
+ */
 static const char *read_path_for_builds(struct reader *r, const struct yaml *node,
                                         struct store_settings *out)
 {
     struct diag *why = NEW(r->arena, struct diag);
-    struct reader trial = {.arena = why->arena = r->arena, .diag = why};
-    const char *path = read_text(r, node) ? read_absolute_path(&trial, node) : NULL;
-    out->bars_builds = trial.failed ? why : out->bars_builds;
+    struct reader quiet = {.arena = why->arena = r->arena, .diag = why};
+    const char *path = read_text(r, node) ? read_absolute_path(&quiet, node) : NULL;
+    out->path_problem = quiet.failed ? why : out->path_problem;
     return path;
 }
 
@@ -50,9 +51,9 @@ static struct sandbox_settings read_sandbox(struct reader *r, const struct yaml 
 static void read_compile_cache(struct reader *r, const struct yaml *node,
                                struct store_settings *out)
 {
-    struct reader trial = {.arena = r->arena, .diag = &(struct diag){.arena = r->arena}};
-    out->compile_cache = read_bool(&trial, node, false) || trial.failed;
-    out->compile_cache_dir = trial.failed ? read_path_for_builds(r, node, out) : NULL;
+    struct reader quiet = {.arena = r->arena, .diag = &(struct diag){.arena = r->arena}};
+    out->compile_cache = read_bool(&quiet, node, false) || quiet.failed;
+    out->compile_cache_dir = quiet.failed ? read_path_for_builds(r, node, out) : NULL;
 }
 
 struct store_settings store_settings_read(struct reader *r, const struct yaml *tree)

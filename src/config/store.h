@@ -34,7 +34,7 @@ struct store_settings {
     bool compile_cache;
     const char *compile_cache_dir; /* NULL for the root's own */
     bool no_shortcuts;
-    const struct diag *bars_builds; /* unless it is NULL: why one of their paths is unknown */
+    const struct diag *path_problem; /* why a path that builds need is unknown, or NULL */
 };
 
 /* Reads `permissions`, `locks`, `sandbox`, `upstreams`, `padding`, `stage`, `compile_cache` and

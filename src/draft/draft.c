@@ -2,7 +2,7 @@
 
 #include "draft/survey.h"
 #include "util/fs.h"
-#include "util/percent.h"
+#include "util/url.h"
 
 #include <ctype.h>
 #include <strings.h>

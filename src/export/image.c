@@ -7,9 +7,9 @@
 #include "graph/private.h"
 #include "host/place.h"
 #include "modules/loading.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/proc.h"
-#include "util/sha256.h"
 
 #include <stdio.h>
 #include <stdlib.h>

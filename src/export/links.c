@@ -2,8 +2,8 @@
 
 #include "export/python.h"
 #include "graph/prefix.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <limits.h>

@@ -2,8 +2,8 @@
 
 #include "fetch/unpack.h"
 #include "graph/target.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 
 #define DOCKER_LAYER "application/vnd.docker.image.rootfs.diff.tar.gzip"
 

@@ -3,7 +3,7 @@
 #define HPCPKG_FETCH_DOWNLOAD_H
 
 #include "fetch/http.h"
-#include "fetch/url.h"
+#include "util/url.h"
 
 /* Writes the body to `path`, byte for byte and always from its start. With no path it goes to
  * `text`, in the arena of `d`. */

@@ -3,9 +3,9 @@
 #include "fetch/git.h"
 #include "fetch/limits.h"
 #include "fetch/submodules.h"
-#include "fetch/url.h"
 #include "util/fs.h"
 #include "util/tree.h"
+#include "util/url.h"
 
 #include <stdlib.h>
 

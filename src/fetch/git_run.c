@@ -2,8 +2,8 @@
 
 #include "fetch/http.h"
 #include "fetch/route.h"
-#include "fetch/url.h"
 #include "util/fs.h"
+#include "util/url.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -2,8 +2,8 @@
 
 #include "fetch/limits.h"
 #include "fetch/route.h"
-#include "fetch/url.h"
 #include "util/fs.h"
+#include "util/url.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>

@@ -1,9 +1,8 @@
 #include "fetch/login.h"
 
-#include "fetch/url.h"
 #include "util/fs.h"
-#include "util/percent.h"
 #include "util/proc.h"
+#include "util/url.h"
 
 #define BLANKS " \t\r\n"
 

@@ -1,9 +1,9 @@
 #include "fetch/mirror.h"
 
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/pattern.h"
-#include "util/public_url.h"
-#include "util/sha256.h"
+#include "util/url.h"
 
 #include <stdio.h>
 #include <unistd.h>

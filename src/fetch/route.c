@@ -1,7 +1,7 @@
 #include "fetch/route.h"
 
-#include "fetch/url.h"
 #include "util/proc.h"
+#include "util/url.h"
 
 #include <stdlib.h>
 

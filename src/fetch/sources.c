@@ -6,8 +6,8 @@
 #include "fetch/mirror.h"
 #include "fetch/retry.h"
 #include "fetch/unpack.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <stdio.h>

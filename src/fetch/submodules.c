@@ -1,6 +1,6 @@
 #include "fetch/submodules.h"
 
-#include "fetch/url.h"
+#include "util/url.h"
 
 /* The lines are those of `git config --list`. `section` is `submodule.NAME`. */
 static const char *value_of(struct arena *a, strs lines, const char *section, const char *key)

@@ -1,7 +1,6 @@
 #include "fetch/unpack.h"
 
 #include "fetch/limits.h"
-#include "util/aside.h"
 #include "util/fs.h"
 #include "util/tree.h"
 

@@ -44,10 +44,10 @@ bool advisory_holds(struct arena *a, const struct advisory *advisory, const stru
            (!advisory->ranges.n || advisory_range(a, advisory, node->version));
 }
 
-exposure exposure_of(struct arena *a, const struct node *node, const struct recipe *recipe,
-                     const struct archive *archive)
+advisory_list advisories_unfixed(struct arena *a, const struct node *node,
+                                 const struct recipe *recipe, const struct archive *archive)
 {
-    exposure open = {0};
+    advisory_list open = {0};
     strs ids = {0};
     EACH (advisory, recipe->advisories)
         if (!strs_has(ids, advisory->id) && advisory_holds(a, advisory, node) &&

@@ -261,8 +261,7 @@ static nodes reached_by_build(struct arena *a, const struct node *node, unsigned
     EACH (edge, node->deps) {
         nodes more = edge->types == DEP_COMPILER ? node_closure(a, edge->node, DEP_RUN, DEP_RUN)
                                                  : (nodes){0};
-        EACH (each, more)
-            PUSH(a, all, *each);
+        PUSH_ALL(a, all, more);
     }
     return all;
 }
@@ -279,8 +278,7 @@ static void add_exports(struct applier *ap, const struct node *dep, env_changes 
     from.node = dep;
     from.toolchain = toolchain;
     env_changes changes = apply_env(&from, list);
-    EACH (change, changes)
-        PUSH(ap->arena, *out, *change);
+    PUSH_ALL(ap->arena, *out, changes);
     ap->failed = from.failed;
 }
 

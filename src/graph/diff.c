@@ -226,8 +226,7 @@ differences graph_diff(struct arena *a, const struct graph *before, const struct
             if (*old)
                 PUSH(a, removed, {.kind = DIFFERENCE_REMOVED, .before = *old});
     }
-    EACH (d, removed)
-        PUSH(a, list, *d);
+    PUSH_ALL(a, list, removed);
     EACH (d, list)
         d->one_of_several =
             namesakes_of(a, &by_name, d->after ? d->after : d->before)->count[d->after != NULL] > 1;

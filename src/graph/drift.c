@@ -20,7 +20,7 @@ static unsigned types_today(const struct node *node, const struct recipe *recipe
     unsigned types = 0;
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (dep, lists[i])
-            if (node_edge(node, dep->spec.terms.at[0].name) == edge && node_holds(node, dep->when))
+            if (node_edge(node, dependency_term(dep)->name) == edge && node_holds(node, dep->when))
                 types |= dep->types;
     return types & ~(unsigned)DEP_TEST;
 }
@@ -49,7 +49,7 @@ bool drift_lacks_needs(const struct node *node, const struct recipe *recipe)
 static bool dependencies_changed(const struct node *node)
 {
     EACH (dep, node->today.recipe->depends) {
-        const struct term *term = &dep->spec.terms.at[0];
+        const struct term *term = dependency_term(dep);
         const struct edge *edge = node_edge(node, term->name);
         /* Of an install's build-only dependencies too little is known to match them. */
         bool whole = edge && (!node->built_with.n || (edge->types & DEP_RUNTIME));
@@ -89,7 +89,7 @@ static bool breaks_rules(const struct node *node)
     return false;
 }
 
-/* Whether it no longer provides something that it did. */
+/* Whether the recipe no longer provides something that the node does. */
 static bool provisions_changed(struct arena *a, const struct node *node)
 {
     struct spec offers = node_provisions(a, node, node->today.recipe);
@@ -175,7 +175,8 @@ enum drift drift_of_build(const struct node *node)
         return drift;
     struct arena scratch = {0};
     const struct node *again = drift_describe_again(&scratch, node);
-    /* Only a host that has the compiler knows its values, and no other can build with it. */
+    /* Only a host that has the compiler knows the values of its `env`, and no other can build with
+     * it. */
     bool same = again && (node_has_withheld(again) ? str_eq(identity_public(&scratch, again),
                                                             identity_public(&scratch, node))
                                                    : str_eq(again->hash, node->hash));

@@ -19,10 +19,10 @@ const struct node *drift_with_recipe(struct arena *a, const struct node *node,
                                      const struct recipe *recipe, strs site_args);
 /* How `recipe`, which may be NULL, and the site's `args` would build the node in another way. */
 enum drift drift_of(const struct node *node, const struct recipe *recipe, strs site_args);
-/* Whether that is DRIFT_NEEDS for an install. It is far quicker. */
+/* Whether drift_of would give DRIFT_NEEDS for an install. This is far quicker. */
 bool drift_lacks_needs(const struct node *node, const struct recipe *recipe);
-/* For a node that is placed, and whose build-only dependencies are in its graph, as a lock's are.
- * It also asks whether they and its compilers would still give it its hash. */
+/* As drift_of, for a placed node whose build-only dependencies are in its graph, as those of a lock
+ * file are. It also asks whether they and the compilers would still give the node its hash. */
 enum drift drift_of_build(const struct node *node);
 /* The node as today's recipes and compilers would describe it, or NULL if they cannot. */
 const struct node *drift_describe_again(struct arena *a, const struct node *node);

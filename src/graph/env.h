@@ -9,7 +9,7 @@
 #define MANPATH "MANPATH"
 
 const char *env_action_name(enum env_action action);
-/* Whether it is a prepend or an append. */
+/* Whether the change is a prepend or an append. */
 bool env_adds_item(const struct env_change *change);
 /* `env` is a list of NAME=value lines. */
 void env_apply(struct arena *a, strs *env, env_changes changes);
@@ -20,7 +20,7 @@ const char *env_after_load(struct arena *a, const char *old, const struct env_ch
 void env_load(struct arena *a, strs *env, env_changes changes);
 json_t *env_to_json(env_changes changes);
 env_changes env_from_json(struct arena *a, const json_t *array);
-/* Their values may be withheld; see graph/private.h. */
+/* As env_from_json, for changes whose values may be withheld; see graph/private.h. */
 env_changes env_private_from_json(struct arena *a, const json_t *array);
 
 #endif

@@ -8,9 +8,9 @@
 #include "graph/prefix.h"
 #include "graph/private.h"
 #include "graph/resources.h"
-#include "util/sha256.h"
+#include "util/crypto.h"
 
-/* It is no value that a configuration can give. */
+/* Stands for a withheld value. No configuration can give this text. */
 #define WITHHELD "${}"
 
 static void put(struct buf *b, const char *label, const char *value)
@@ -97,7 +97,7 @@ static void put_source(struct buf *b, const struct source *source)
     put_layout(b, source);
 }
 
-/* As the recipe has them today, so that a change shows in its digest. */
+/* The node's sources as its recipe has them today, so that a change to them shows in the digest. */
 static void put_written_sources(struct buf *b, const struct node *node)
 {
     source_list resources = node_resources(b->arena, node);
@@ -175,10 +175,8 @@ static void put_build(struct buf *b, const struct node *node)
     put_compiler(b, node->toolchain.fortran, fortran);
     put(b, "recipe", node->recipe_digest);
     put_env(b, "export", node->exports);
-    EACH (edge, node->deps)
-        PUSH(b->arena, all, *edge);
-    EACH (edge, node->built_with)
-        PUSH(b->arena, all, *edge);
+    PUSH_ALL(b->arena, all, node->deps);
+    PUSH_ALL(b->arena, all, node->built_with);
     edges_sort(all);
     EACH (edge, all) {
         edge->types &= ~(unsigned)DEP_TEST;
@@ -217,7 +215,7 @@ static bool is_written(const struct node *node, const char *name)
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (dep, lists[i])
             if (!dep->implied && dep->types != DEP_TEST &&
-                str_eq(dep->spec.terms.at[0].name, name) && node_holds(node, dep->when))
+                str_eq(dependency_term(dep)->name, name) && node_holds(node, dep->when))
                 return true;
     return false;
 }
@@ -228,7 +226,7 @@ static strs tools_of_the_os(struct arena *a, const struct node *node)
 {
     strs names = {0};
     EACH (dep, node->today.recipe->depends) {
-        const char *name = dep->spec.terms.at[0].name;
+        const char *name = dependency_term(dep)->name;
         const struct edge *edge = dep->implied ? node_edge(node, name) : NULL;
         if (edge && dep->types == DEP_BUILD && !is_written(node, name) &&
             prefix_is_system(str_or(edge->node->install.prefix, "")))

@@ -4,8 +4,8 @@
 #include "graph/identity.h"
 #include "graph/private.h"
 #include "graph/toolchain.h"
-#include "util/public_url.h"
-#include "util/sha256.h"
+#include "util/crypto.h"
+#include "util/url.h"
 
 static const char *const LANGUAGES[] = {"c", "cxx", "fortran"};
 
@@ -90,8 +90,9 @@ static void put_changes(json_t *object, const char *key, env_changes changes)
         json_object_set_new(object, key, env_to_json(changes));
 }
 
-/* Without its values a description cannot be held against its hash, so this ties the two together.
- * It is made of nothing that is not written beside it, and so is no help in guessing a value. */
+/* A description whose values are withheld cannot be checked against its hash, so this digest ties
+ * the two together. It is made only of what is written beside it, and so is no help in guessing a
+ * value. */
 static const char *digest_of(struct arena *a, const struct node *node)
 {
     const char *text = str_fmt(a, "%s %s", node->hash, identity_public(a, node));
@@ -223,7 +224,8 @@ static void programs_from_json(struct arena *a, const json_t *object, struct ins
         install->programs[i] = json_get(a, object, LANGUAGES[i]);
 }
 
-/* As a compiler of the host's. If it is in the store, an edge takes its place later. */
+/* Reads a compiler as one of the host's. If it is in the store, the node behind an edge takes its
+ * place later. */
 static const struct node *compiler_from_json(struct arena *a, const json_t *value, const char *key)
 {
     const json_t *object = json_object_get(value, key);
@@ -305,7 +307,7 @@ static void install_from_json(struct arena *a, const json_t *value, struct insta
     install->installed_at = json_number_value(json_object_get(value, "installed_at"));
 }
 
-/* Its edges lead to outlines. */
+/* A node whose edges still lead to outlines. */
 static struct node *parse(struct arena *a, const json_t *value)
 {
     struct node *node = outline_from_json(a, value, json_get(a, value, "version"));
@@ -333,7 +335,8 @@ static struct node *parse(struct arena *a, const json_t *value)
     return node;
 }
 
-/* The first releases wrote no `env`. A node with none of these had none to lose. */
+/* Whether anything could have given the node an `env` or exports. The first releases stored
+ * neither, and so only such a node may fail to match its hash. */
 static bool has_source_of_env(const struct node *node)
 {
     return node->external || node->toolchain.compiler || node->deps.n || node->built_with.n;

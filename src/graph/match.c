@@ -117,7 +117,7 @@ struct spec node_provisions(struct arena *a, const struct node *node, const stru
     struct spec offers = {0};
     EACH (rule, recipe->provides)
         if (node_holds(node, rule->when))
-            PUSH(a, offers.terms, rule->specs.at[0].terms.at[0]);
+            PUSH(a, offers.terms, *provided_term(rule));
     return offers;
 }
 
@@ -159,4 +159,10 @@ bool node_satisfies(struct arena *a, const struct node *node, const struct spec 
             fits = node_matches(node, &stated);
     }
     return fits;
+}
+
+bool node_wants_network(const struct node *node)
+{
+    const struct recipe *recipe = node->today.recipe;
+    return recipe && recipe->build.network && node_holds(node, recipe->build.network_when);
 }

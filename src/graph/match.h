@@ -21,4 +21,9 @@ struct spec node_provisions(struct arena *a, const struct node *node, const stru
 /* As on a command line: the node fits one of the roots, with each `^x` anywhere below it. */
 bool node_satisfies(struct arena *a, const struct node *node, const struct spec *query);
 
+/* Whether the node's build may reach the network. This is a permission, and so no part of the hash.
+ */
+
+bool node_wants_network(const struct node *node);
+
 #endif

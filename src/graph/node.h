@@ -110,7 +110,8 @@ struct node {
     /* The hash of the install whose binaries it was made of, if it was relinked and not built. */
     const char *relinked_from;
     const char *working_tree; /* the folder that it is built from, in place of `sources` */
-    /* It was stored without `exports` or an `env`, and so its hash cannot be worked out again. */
+    /* The node was stored without `exports` or an `env`, and so its hash cannot be worked out
+     * again. */
     bool incomplete;
     const char *hash;
 
@@ -120,7 +121,8 @@ struct node {
 };
 typedef VEC(const struct node *) nodes;
 
-/* Where a node's binaries come from. */
+/* Where a node's binaries come from: which of `external`, `relinked_from` and `working_tree` is
+ * set. It is not stored beside those, so that the two cannot disagree. */
 enum node_origin { FROM_SOURCE, FROM_RELINKING, FROM_WORKING_TREE, FROM_HOST };
 
 struct graph {
@@ -129,11 +131,12 @@ struct graph {
 };
 
 struct node *node_copy(struct arena *a, const struct node *node);
-/* What tells it from every other: its hash, or for a draft, which has none yet, its address. */
+/* What tells the node from every other: its hash, or its address while it has none. */
 const char *node_key(struct arena *a, const struct node *node);
 enum node_origin node_origin(const struct node *node);
 struct source source_of_archive(struct arena *a, const struct archive *archive);
-/* Its version's own source. It is empty, and not NULL, if there is none. */
+/* The source of the node's version, without its resources. It is empty, and not NULL, if there is
+ * none. */
 const struct source *node_source(const struct node *node);
 
 struct graph graph_from_roots(struct arena *a, nodes roots);
@@ -151,7 +154,7 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
  * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
-/* Its dependent neither links the package nor builds with it. */
+/* Whether the dependent only runs the package, and neither links it nor builds with it. */
 bool edge_only_runs(const struct edge *edge);
 /* A build from a working tree: the node itself, what it needs, or what built those; else NULL.
  * `known` remembers the answers by hash. */
@@ -173,7 +176,7 @@ bool choice_is_default(const struct recipe *recipe, const struct node *node,
 const char *choice_text(struct arena *a, const struct choice *choice, const char *separator);
 struct setting choice_setting(struct arena *a, const struct choice *choice);
 
-/* As JSON has it. */
+/* The state as JSON spells it. */
 const char *node_state_name(enum node_state state);
 /* "ucx@1.18.0" */
 const char *node_label(struct arena *a, const struct node *node);

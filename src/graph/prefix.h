@@ -6,10 +6,11 @@
 
 /* The folder in which each prefix keeps its own record. */
 #define PREFIX_META ".hpcpkg"
-/* A repository in it, with the recipe that the install was built from. */
+/* A repository in that folder, with the recipe that the install was built from. */
 #define PREFIX_RECIPES PREFIX_META "/recipe"
 
-/* Whether compilers and the loader search it anyway. Naming it would hide what we built. */
+/* Whether compilers and the loader search the prefix anyway. To name it to them would hide what we
+ * built. */
 bool prefix_is_system(const char *prefix);
 /* Those of lib, lib64 and Debian's lib/TRIPLET that exist; `lib` for a prefix not yet made. */
 strs prefix_lib_dirs(struct arena *a, const char *prefix);

@@ -5,8 +5,8 @@
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
-#include "util/public_url.h"
 #include "util/tree.h"
+#include "util/url.h"
 
 enum { SHORTEST_DISTINCT = 8, MOST_NAMED = 5 };
 

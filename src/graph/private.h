@@ -11,14 +11,16 @@ bool private_is_withheld(env_changes changes);
 /* Whether the node, or a compiler of its own, lacks a value that its hash covers. */
 bool node_has_withheld(const struct node *node);
 
-/* All that are known, of the node's compilers and of the externals below it; the longest first. */
+/* The private values that are known of the node's compilers and of the externals below it, the
+ * longest first. */
 env_changes private_values(struct arena *a, const struct node *node);
 /* Whether a value means the same wherever it stands. A short one or a path does not, and is taken
  * for the value only on a line that has named its variable. */
 bool private_is_distinct(struct arena *a, const char *value);
-/* The text with HIDDEN in their place. */
+/* The text with HIDDEN in the place of each value. */
 const char *private_hide(struct arena *a, env_changes values, const char *text);
-/* Warns of the files that a build has copied one of them to, as the install is about to leave. */
+/* Before an install leaves the root: warns of the files that its build has copied a private value
+ * to. */
 void private_warn_of_files(const struct node *install, struct diag *d);
 
 #endif

@@ -12,7 +12,7 @@ struct remake {
     void *context;
     struct diag *diag;
     bool failed;     /* an edit sets it, and says why in `diag` */
-    struct map made; /* by hash, or by name if there is none yet; it may be filled beforehand */
+    struct map made; /* by node_key; it may be filled beforehand */
 };
 
 /* Each node is edited once, after its dependencies. */

@@ -1,7 +1,7 @@
 #include "graph/resources.h"
 
 #include "graph/match.h"
-#include "util/public_url.h"
+#include "util/url.h"
 
 static void add_resources(struct arena *a, const struct node *node, resource_list written,
                           source_list *list)
@@ -28,8 +28,7 @@ source_list node_resources(struct arena *a, const struct node *node)
 void node_add_resources(struct arena *a, struct node *node)
 {
     source_list resources = node_resources(a, node);
-    EACH (resource, resources)
-        PUSH(a, node->sources, *resource);
+    PUSH_ALL(a, node->sources, resources);
 }
 
 bool source_is_in_repository(struct arena *a, const struct source *source, const char *git)

@@ -4,14 +4,14 @@
 
 #include "graph/node.h"
 
-/* Its archive's and its recipe's resources whose conditions hold, which may speak of its
- * dependencies. */
+/* The resources of the node's archive and recipe whose conditions hold. A condition may speak of
+ * its dependencies. */
 source_list node_resources(struct arena *a, const struct node *node);
 /* Completes a node that has its edges and its version's own source. */
 void node_add_resources(struct arena *a, struct node *node);
 /* A lock has no URLs, since a recipe may change them freely. This gives the node today's. */
 void node_renew_urls(struct arena *a, struct node *node);
-/* Whatever login either address has. */
+/* Whether the source is in the git repository `git`, whatever login either address has. */
 bool source_is_in_repository(struct arena *a, const struct source *source, const char *git);
 
 #endif

@@ -14,7 +14,7 @@ static inline bool recipe_is_compiler(const struct recipe *recipe)
 const struct node *toolchain_compiler(struct toolchain t, enum language language);
 /* An absolute path, or NULL. */
 const char *toolchain_program(struct arena *a, struct toolchain t, enum language language);
-/* Its compilers: none, one or two. */
+/* The toolchain's compilers: none, one or two. */
 nodes toolchain_members(struct arena *a, struct toolchain t);
 /* The same toolchain, in which each compiler that one of `deps` leads to is that very node. */
 struct toolchain toolchain_among(struct toolchain t, edges deps);
@@ -23,7 +23,8 @@ struct toolchain toolchain_among(struct toolchain t, edges deps);
 struct toolchain toolchain_with_programs(struct arena *a, struct toolchain t,
                                          struct toolchain from);
 
-/* By name and version, and for one in the store by hash. NULL is the same only as NULL. */
+/* Compilers are the same by name and version, and in the store by hash. NULL is the same only as
+ * NULL. */
 bool compiler_same(const struct node *x, const struct node *y);
 bool toolchain_same(struct toolchain x, struct toolchain y);
 /* "gcc@12.2.0" or "clang@14.0.6 with the Fortran of gcc@12.2.0"; NULL if it is empty. */

@@ -37,8 +37,7 @@ env_changes usage_of_host_copy(struct arena *a, const struct node *copy, env_cha
             change->value = path_absolute(a, NULL, change->value);
         PUSH(a, all, *change);
     }
-    EACH (change, declared)
-        PUSH(a, all, *change);
+    PUSH_ALL(a, all, declared);
     return all;
 }
 

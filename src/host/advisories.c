@@ -6,7 +6,7 @@
 #include "graph/identity.h"
 #include "graph/match.h"
 #include "host/place.h"
-#include "util/sha256.h"
+#include "util/crypto.h"
 
 /* Those that its placement's recipe gives it. A working tree is built as it is. */
 static applieds patches_written(struct arena *a, const struct node *node)

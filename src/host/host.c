@@ -124,7 +124,7 @@ static void assume_dependencies(struct arena *a, struct node *copy)
 {
     const char *prefix = copy->install.prefix;
     EACH (dep, copy->today.recipe->depends) {
-        const char *name = dep->spec.terms.at[0].name;
+        const char *name = dependency_term(dep)->name;
         if (!(dep->types & DEP_RUNTIME) || node_edge(copy, name) || !node_holds(copy, dep->when))
             continue;
         struct node beside = {.name = name,

@@ -38,7 +38,7 @@ static bool may_need(struct importer *im, const char *name, const char *wanted, 
         strs below = recipe ? (strs){0} : providers_of(im, next.at[i]);
         if (recipe && (!directly || !i))
             EACH (dep, recipe->depends)
-                PUSH(a, below, dep->spec.terms.at[0].name);
+                PUSH(a, below, dependency_term(dep)->name);
         EACH (each, below)
             if (map_add(a, &seen, *each))
                 PUSH(a, next, *each);

@@ -13,7 +13,6 @@
 #include "store/paths.h"
 #include "store/permissions.h"
 #include "store/record.h"
-#include "util/aside.h"
 #include "util/fs.h"
 #include "util/proc.h"
 #include "util/tree.h"

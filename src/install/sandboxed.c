@@ -6,7 +6,7 @@
 #include "build/execute.h"
 #include "build/shortcuts.h"
 #include "fetch/source_tree.h"
-#include "graph/network.h"
+#include "graph/match.h"
 #include "host/compilers.h"
 #include "install/worker.h"
 #include "util/fs.h"

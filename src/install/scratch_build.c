@@ -7,9 +7,8 @@
 #include "install/job.h"
 #include "install/worker.h"
 #include "store/paths.h"
-#include "util/aside.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <limits.h>

@@ -6,8 +6,8 @@
 #include "relink/parts.h"
 #include "store/paths.h"
 #include "store/record.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <limits.h>

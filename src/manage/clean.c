@@ -5,7 +5,6 @@
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
-#include "util/aside.h"
 #include "util/fs.h"
 #include "util/tree.h"
 

@@ -161,7 +161,7 @@ static size_t count_advisories(struct arena *a, const struct recipe *recipe,
     const struct archive *archive = version_compare(release->version, node->version)
                                         ? release->archives.at
                                         : drift_find_archive(node, recipe);
-    return exposure_of(a, at_release(a, recipe, node, release), recipe, archive).n;
+    return advisories_unfixed(a, at_release(a, recipe, node, release), recipe, archive).n;
 }
 
 static bool loses_a_choice(struct arena *a, const struct recipe *recipe, const struct node *node,
@@ -204,8 +204,8 @@ struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
 static bool is_free_of(struct arena *a, const struct recipe *recipe, const struct node *node,
                        const struct release *release, const char *id)
 {
-    exposure left =
-        exposure_of(a, at_release(a, recipe, node, release), recipe, release->archives.at);
+    advisory_list left =
+        advisories_unfixed(a, at_release(a, recipe, node, release), recipe, release->archives.at);
     EACH (advisory, left)
         if (str_eq((*advisory)->id, id))
             return false;

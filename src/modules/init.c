@@ -1,6 +1,5 @@
 #include "modules/init.h"
 
-#include "graph/cpus.h"
 #include "graph/target.h"
 #include "modules/module.h"
 #include "modules/procedures.h"

@@ -1,6 +1,5 @@
 #include "modules/layout.h"
 
-#include "graph/cpus.h"
 #include "graph/match.h"
 #include "graph/target.h"
 #include "modules/host_env.h"

@@ -1,7 +1,7 @@
 #include "modules/module.h"
 
-#include "graph/cpus.h"
 #include "graph/env.h"
+#include "graph/target.h"
 #include "modules/needs.h"
 #include "modules/site.h"
 #include "modules/variables.h"

@@ -1,6 +1,6 @@
 #include "modules/stacks.h"
 
-#include "config/aliases.h"
+#include "config/config.h"
 #include "profile/stack_settings.h"
 #include "store/paths.h"
 #include "store/profiles.h"

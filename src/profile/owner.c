@@ -2,7 +2,7 @@
 
 #include "graph/node.h"
 #include "util/fs.h"
-#include "util/percent.h"
+#include "util/url.h"
 
 /* The last part is left as it is, since a view is itself a link that moves. */
 const char *owner_path(struct arena *a, const char *path)

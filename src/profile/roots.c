@@ -1,7 +1,7 @@
 #include "profile/roots.h"
 
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * rollback, `dropped` has that digest for the folder of each repository that it took away. */
 #include "profile/stack_settings.h"
 
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/tree.h"
 
 #include <errno.h>

@@ -43,7 +43,7 @@ struct editor {
     const char *text, *newline;
 };
 
-/* A column counts characters, and not bytes. */
+/* Where `loc` is in the text. A column counts characters, and not bytes. */
 static const char *find_place(const char *text, struct loc loc)
 {
     const char *at = str_or(str_after(text, BYTE_ORDER_MARK), text);
@@ -129,6 +129,9 @@ bool add_version(struct arena *a, const struct repo *repo, const struct recipe *
     }
     const char *real = str_or(path_real(a, *path), *path);
     bool had_mode = stat(real, &st) == 0;
-    return fs_replace(real, text, strlen(text), d) &&
-           (!had_mode || chmod(real, st.st_mode) == 0 || diag_errno(d, "cannot write %s", real));
+    if (!fs_replace(real, text, strlen(text), d))
+        return false;
+    if (had_mode && chmod(real, st.st_mode) != 0)
+        return diag_errno(d, "cannot write %s", real);
+    return true;
 }

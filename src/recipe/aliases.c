@@ -64,7 +64,7 @@ static bool takes_several(const struct recipe *recipe, const char *key)
     return variant ? variant->defs.at[0].kind == VARIANT_SET : spec_is_flag_key(key);
 }
 
-/* False if the term says otherwise already. */
+/* Adds a setting to the term. False if the term says otherwise already. */
 static bool add_setting(struct arena *a, const struct recipe *recipe, struct term *term,
                         struct setting setting)
 {
@@ -92,8 +92,7 @@ static bool add_meaning(struct arena *a, const struct recipe *recipe, struct spe
 {
     struct term own = spec->terms.at[0];
     memset(&own.settings, 0, sizeof own.settings);
-    EACH (setting, spec->terms.at[0].settings)
-        PUSH(a, own.settings, *setting);
+    PUSH_ALL(a, own.settings, spec->terms.at[0].settings);
     EACH (term, means->terms) {
         if (term->caret)
             continue;
@@ -125,7 +124,7 @@ static void turn_off_replaced(struct arena *a, const struct recipe *recipe, stru
 }
 
 /* Puts one value back, beside the others that its key had. */
-static void keep(struct arena *a, struct term *term, const struct setting *part)
+static void put_back(struct arena *a, struct term *term, const struct setting *part)
 {
     struct setting *first = (struct setting *)term_setting(term, part->key);
     if (!first || !first->text || !part->text) {
@@ -147,14 +146,15 @@ static bool has_alias_key(const struct recipe *recipe, const char *key)
     return false;
 }
 
-/* A setting for every package that has the variant, as `cuda_arch==80` is, has to reach the others
- * as it stands. And an alias for any value does not make this package one of them. */
-static bool passes_over(const struct alias *alias)
+/* Whether an alias applies only where a spec names this package. A setting for every package, as
+ * `cuda_arch==80` is, has to reach the others as it stands, and an alias for any value does not
+ * give this package the variant. */
+static bool is_only_for_named(const struct alias *alias)
 {
     return str_eq(alias->setting.text, "*") || (!alias->means.terms.n && !alias->replaces.n);
 }
 
-/* The term comes first, before any `^` that an alias adds. */
+/* Gives the term in the recipe's spelling, followed by any `^` that an alias adds. */
 static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
                                  const struct term *term, bool for_all)
 {
@@ -170,7 +170,7 @@ static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
         struct term parts = one_value_each(a, setting);
         EACH (part, parts.settings) {
             if (recipe_takes_setting(a, recipe, part))
-                keep(a, &own, part);
+                put_back(a, &own, part);
             else
                 PUSH(a, foreign.settings, *part);
         }
@@ -178,11 +178,12 @@ static struct spec apply_to_term(struct arena *a, const struct recipe *recipe,
     PUSH(a, spec.terms, own);
     EACH (part, foreign.settings) {
         const struct alias *alias = find_alias(recipe, part);
-        if (alias && alias->has_equal && !((for_all || part->propagate) && passes_over(alias)) &&
+        if (alias && alias->has_equal &&
+            !((for_all || part->propagate) && is_only_for_named(alias)) &&
             add_meaning(a, recipe, &spec, &alias->means, part->propagate))
             PUSH(a, used, alias);
         else
-            keep(a, spec.terms.at, part);
+            put_back(a, spec.terms.at, part);
     }
     EACH (alias, used)
         turn_off_replaced(a, recipe, spec.terms.at, *alias);
@@ -194,8 +195,8 @@ static bool takes_all(struct arena *a, const struct recipe *recipe, const struct
     return recipe_check_settings(recipe, term, &(struct diag){.arena = a});
 }
 
-/* A virtual's settings are its provider's: the first whose aliases make sense of them all. Its
- * versions are not, so an alias that narrows those is of no use. */
+/* The provider whose aliases apply to a virtual's term: the first that makes sense of all its
+ * settings. The term's versions are the virtual's, so an alias that narrows them is of no use. */
 static const struct recipe *provider_for(struct arena *a, struct repos *repos, const char *virtual,
                                          const struct term *term)
 {
@@ -232,8 +233,7 @@ static struct spec apply(struct arena *a, struct repos *repos, const struct spec
             continue;
         }
         struct spec own = apply_to_term(a, recipe, term, for_all);
-        EACH (each, own.terms)
-            PUSH(a, result.terms, *each);
+        PUSH_ALL(a, result.terms, own.terms);
     }
     return result;
 }

@@ -1,16 +1,12 @@
 #include "recipe/copy.h"
 
 #include "util/fs.h"
-#include "util/public_url.h"
 #include "util/reader.h"
 #include "util/tree.h"
+#include "util/url.h"
 
-static json_t *as_written(const struct yaml *node)
-{
-    return read_is_empty(node) && node->plain ? json_null() : json_text(node->text);
-}
-
-/* An advisory's address is for people to follow, and often has its number in the query. */
+/* The addresses of advisories stay whole: they are for people to follow, and often have their
+ * number in the query. */
 static const struct yaml *without_logins(struct arena *a, const struct yaml *node, bool is_url,
                                          bool *changed)
 {
@@ -29,7 +25,8 @@ static const struct yaml *without_logins(struct arena *a, const struct yaml *nod
     return copy;
 }
 
-/* It is written anew, as JSON: a login may be in a comment too, or be spelt with escapes. */
+/* The recipe is written anew, as JSON: a login may be in a comment too, or be spelt with escapes.
+ */
 const char *recipe_public_text(struct arena *a, const char *path)
 {
     const struct yaml *document;
@@ -38,7 +35,7 @@ const char *recipe_public_text(struct arena *a, const char *path)
         !yaml_load(a, path, &document, &(struct diag){.arena = a}))
         return NULL;
     document = without_logins(a, document, false, &changed);
-    return changed ? json_pretty(a, read_as_json(document, as_written)) : NULL;
+    return changed ? json_pretty(a, read_as_json(document, read_text_as_json)) : NULL;
 }
 
 static bool copy_file(const char *from, const char *to, struct diag *d)

@@ -302,7 +302,7 @@ void lint_recipe(struct arena *a, struct repos *repos, const char *name, strs de
         const struct recipe *dep = repos_find_or_null(repos, fact->value);
         if (dep)
             EACH (rule, dep->provides)
-                PUSH(a, l.needs, rule->specs.at[0].terms.at[0].name);
+                PUSH(a, l.needs, provided_term(rule)->name);
     }
     size_t first = out->n;
     recipe_each_term(l.recipe, lint_term, &l);

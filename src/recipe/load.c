@@ -233,12 +233,6 @@ static void load_small_maps(struct reader *r, struct recipe *recipe, const struc
     recipe->rhel_packages = load_package_names(r, read_key(packages, "rhel"));
 }
 
-static void append_rules(struct reader *r, rules *list, rules more)
-{
-    EACH (rule, more)
-        PUSH(r->arena, *list, *rule);
-}
-
 /* The sections that a shared part may have too. */
 static void load_constraints(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
@@ -247,17 +241,16 @@ static void load_constraints(struct reader *r, struct recipe *recipe, const stru
     if (!recipe->depends.n)
         recipe->depends = depends;
     else
-        EACH (dep, depends)
-            PUSH(r->arena, recipe->depends, *dep);
-    append_rules(r, &recipe->conflicts,
-                 load_rules(r, read_key(map, "conflicts"), "spec message", false));
-    append_rules(r, &recipe->requirements, load_requirements(r, read_key(map, "requires")));
+        PUSH_ALL(r->arena, recipe->depends, depends);
+    PUSH_ALL(r->arena, recipe->conflicts,
+             load_rules(r, read_key(map, "conflicts"), "spec message", false));
+    PUSH_ALL(r->arena, recipe->requirements, load_requirements(r, read_key(map, "requires")));
 }
 
 static bool always_depends_on(const struct recipe *recipe, const struct system_tool *tool)
 {
     EACH (dep, recipe->depends)
-        if (str_eq(dep->spec.terms.at[0].name, tool->name) && !dep->when.n &&
+        if (str_eq(dependency_term(dep)->name, tool->name) && !dep->when.n &&
             (dep->types & tool->types) == tool->types)
             return true;
     return false;
@@ -318,17 +311,11 @@ static void load_test_files(struct reader *r, struct recipe *recipe, const struc
     }
 }
 
-static void append_checks(struct reader *r, checks *list, checks more)
+/* A shared part may have these sections too. */
+static void load_checks_and_tests(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
-    EACH (check, more)
-        PUSH(r->arena, *list, *check);
-}
-
-/* A shared part may have these too. */
-static void load_proof(struct reader *r, struct recipe *recipe, const struct yaml *map)
-{
-    append_checks(r, &recipe->checks, load_checks(r, recipe, read_key(map, "checks"), false));
-    append_checks(r, &recipe->tests, load_checks(r, recipe, read_key(map, "tests"), true));
+    PUSH_ALL(r->arena, recipe->checks, load_checks(r, recipe, read_key(map, "checks"), false));
+    PUSH_ALL(r->arena, recipe->tests, load_checks(r, recipe, read_key(map, "tests"), true));
     load_test_files(r, recipe, read_key(map, "test_files"));
 }
 
@@ -387,9 +374,9 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     load_small_maps(r, recipe, doc);
     load_build(r, recipe, read_key(doc, "build"));
     add_system_tools(r, recipe, read_key(read_key(doc, "build"), "system"));
-    load_proof(r, recipe, doc);
+    load_checks_and_tests(r, recipe, doc);
     EACH (part, parts)
-        load_proof(r, recipe, *part);
+        load_checks_and_tests(r, recipe, *part);
     load_detect(r, &recipe->detect, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
     load_fabric(r, recipe, read_key(doc, "fabric"));

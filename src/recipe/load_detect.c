@@ -9,12 +9,14 @@ static struct probe load_probe(struct reader *r, const struct yaml *map, const c
         return probe;
     probe.loc = map->loc;
     read_keys(r, map, keys);
-    unsigned kind = read_one_of(r, map, "run file name", &value);
-    if (kind == 0)
+    enum { RUN, FILE_TEXT, FILE_NAME } kind = read_one_of(r, map, "run file name", &value);
+    if (kind == RUN)
         probe.argv = read_texts(r, value);
+    else if (kind == FILE_TEXT)
+        probe.file = read_text(r, value);
     else
-        *(kind == 1 ? &probe.file : &probe.name) = read_text(r, value);
-    if (kind == 0 && !probe.argv.n)
+        probe.name = read_text(r, value);
+    if (kind == RUN && !probe.argv.n)
         read_fail(r, map, "`run` needs a command");
     probe.match = str_or(load_pattern(r, read_key(map, "match")), "^");
     return probe;

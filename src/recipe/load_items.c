@@ -1,7 +1,5 @@
 /* The pieces that every section of a recipe is made of: specs, conditions, lists and templates. */
 #include "recipe/load.h"
-
-#include "recipe/regex_size.h"
 #include "recipe/template.h"
 #include "util/pattern.h"
 
@@ -44,10 +42,8 @@ static struct way join_ways(struct arena *a, const struct way *x, const struct w
     struct way both = {0};
     const struct way *const parts[] = {x, y};
     for (size_t i = 0; i < COUNT(parts); i++) {
-        EACH (term, parts[i]->all.terms)
-            PUSH(a, both.all.terms, *term);
-        EACH (spec, parts[i]->none)
-            PUSH(a, both.none, *spec);
+        PUSH_ALL(a, both.all.terms, parts[i]->all.terms);
+        PUSH_ALL(a, both.none, parts[i]->none);
     }
     return both;
 }
@@ -138,7 +134,7 @@ const char *load_pattern(struct reader *r, const struct yaml *node)
     const char *text = read_text(r, node);
     if (!text)
         return NULL;
-    size_t parts = regex_size(text, MOST_PATTERN_PARTS);
+    size_t parts = pattern_size(text, MOST_PATTERN_PARTS);
     if (parts > MOST_PATTERN_PARTS)
         read_fail(
             r, node,

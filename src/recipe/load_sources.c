@@ -1,11 +1,8 @@
 /* Reads `versions` and `resources`: the releases of a package and where their sources are. */
 #include "recipe/load.h"
-
 #include "recipe/template.h"
 #include "util/fs.h"
-#include "util/percent.h"
-
-#include <ctype.h>
+#include "util/url.h"
 
 #define SOURCE_KEYS "sha256 url unpack file git commit tag branch submodules"
 #define ARCHIVE_KEYS SOURCE_KEYS " bootstrap resources patches prepare depends"
@@ -28,12 +25,11 @@ static const char *load_digest(struct reader *r, const struct yaml *node, size_t
     const char *text = read_text(r, node);
     if (!node || !text)
         return NULL;
-    char *digest = str_trim(r->arena, text);
+    const char *digest = str_lower(r->arena, str_trim(r->arena, text));
     if (!str_is_hex(digest, length))
         read_fail(r, node, "`%s` takes %zu hexadecimal digits, and this has %zu characters",
                   node->key->text, length, strlen(digest));
-    for (char *c = digest; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+
     return digest;
 }
 
@@ -107,7 +103,7 @@ static const char *name_in_url(struct arena *a, const char *url)
     return percent_decode(a, path_base(str_ndup(a, url, strcspn(url, "?#"))));
 }
 
-/* NULL if the source is unpacked. */
+/* The file's name, for a source with `unpack: false`; else NULL. */
 static const char *load_kept_name(const struct source_reader *s, const struct yaml *map, strs urls)
 {
     const struct yaml *unpack = read_key(map, "unpack"), *file = read_key(map, "file");

@@ -7,7 +7,8 @@
 #include "recipe/systems.h"
 
 #define RECIPE_FILE "recipe.yaml"
-/* Beside it, what other package managers call the package and its variants. */
+/* The file beside a recipe that says what other package managers call the package and its variants.
+ */
 #define SPELLINGS_FILE "spellings.yaml"
 /* The folder of a repository that holds the parts which recipes share. */
 #define INCLUDE_DIR "_include"
@@ -41,6 +42,11 @@ struct dependency {
 };
 typedef VEC(struct dependency) dependencies;
 
+static inline const struct term *dependency_term(const struct dependency *dep)
+{
+    return dep->spec.terms.at;
+}
+
 /* An item of `provides`, `conflicts` or `requires`. */
 struct rule {
     VEC(struct spec) specs; /* one, except in `requires` */
@@ -50,6 +56,12 @@ struct rule {
     struct loc loc;
 };
 typedef VEC(struct rule) rules;
+
+/* The virtual, with its versions, that an item of `provides` names. */
+static inline const struct term *provided_term(const struct rule *rule)
+{
+    return rule->specs.at[0].terms.at;
+}
 
 enum variant_kind { VARIANT_BOOL, VARIANT_SINGLE, VARIANT_SET };
 

@@ -1,8 +1,8 @@
 #include "recipe/repos.h"
 
 #include "recipe/load.h"
+#include "util/diag.h"
 #include "util/fs.h"
-#include "util/suggest.h"
 
 #include <ctype.h>
 
@@ -140,7 +140,7 @@ bool repos_find_in(struct repos *repos, const struct repo *repo, const char *nam
     struct stat st;
     *out = NULL;
     bool exists = spec_is_name(name) && stat(path, &st) == 0;
-    if (repo->index && !index_agrees(repo->index, name, exists ? &st : NULL))
+    if (repo->index && !repo_index_agrees(repo->index, name, exists ? &st : NULL))
         repos->index_is_stale = true;
     if (!exists || (*out = map_get(&repos->loaded, path)))
         return true;
@@ -160,7 +160,7 @@ bool repos_find(struct repos *repos, const char *name, const struct recipe **out
 }
 
 /* `ucx-1` and `ucx-cuda` are often a known name with a version or a variant run on. */
-static bool hint_run_on(struct repos *repos, const char *name, struct diag *d)
+static bool hint_missing_sign(struct repos *repos, const char *name, struct diag *d)
 {
     for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
         const char *head = str_ndup(d->arena, name, (size_t)(dash - name));
@@ -196,14 +196,14 @@ bool repos_need(struct repos *repos, const char *name, const struct recipe **out
     bool indexed = true;
     EACH (repo, repos->list)
         if (repo->index)
-            index_subjects(d->arena, repo->index, FACT_PROVIDES, &known);
+            repo_index_subjects(d->arena, repo->index, FACT_PROVIDES, &known);
         else
             indexed = false;
     facts broken = indexed ? repos_facts(d->arena, repos, FACT_BROKEN, "") : (facts){0};
     if (broken.n)
         diag_note(d, "a recipe that does not load may provide it, such as %s: %s",
                   broken.at[0].owner, broken.at[0].value);
-    if (!hint_run_on(repos, name, d))
+    if (!hint_missing_sign(repos, name, d))
         diag_suggest(d, name, known, NULL);
     return d->hints.n ? false : diag_hint(d, "`hpcpkg list` shows the packages that there are");
 }
@@ -247,8 +247,8 @@ const char *repos_place(struct arena *a, const struct repos *repos, struct loc l
 bool repos_open_index(struct repos *repos, struct diag *d)
 {
     EACH (repo, repos->list)
-        if (!repo->index &&
-            !index_open(repos->arena, repo->dir, repo->later, repos->cache_dir, &repo->index, d))
+        if (!repo->index && !repo_index_open(repos->arena, repo->dir, repo->later, repos->cache_dir,
+                                             &repo->index, d))
             return false;
     return true;
 }
@@ -259,7 +259,7 @@ bool repos_refresh(struct repos *repos, bool *changed, struct diag *d)
     if (!repos_open_index(repos, d))
         return false;
     EACH (repo, repos->list)
-        if (!index_refresh(repo->index, changed, d))
+        if (!repo_index_refresh(repo->index, changed, d))
             return false;
     return true;
 }
@@ -267,7 +267,7 @@ bool repos_refresh(struct repos *repos, bool *changed, struct diag *d)
 static const struct repo *indexed_holder(const struct repos *repos, const char *name)
 {
     EACH (repo, repos->list)
-        if (index_has(repo->index, name))
+        if (repo_index_has(repo->index, name))
             return repo;
     return NULL;
 }
@@ -283,7 +283,7 @@ facts repos_facts(struct arena *a, const struct repos *repos, enum fact_kind kin
     facts found = {0};
     EACH (repo, repos->list) {
         size_t kept = found.n;
-        index_facts(a, repo->index, kind, subject, &found);
+        repo_index_facts(a, repo->index, kind, subject, &found);
         for (size_t i = kept; i < found.n; i++)
             if (repo == repos->list.at || indexed_holder(repos, found.at[i].owner) == repo)
                 found.at[kept++] = found.at[i];

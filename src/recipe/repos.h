@@ -2,8 +2,8 @@
 #ifndef HPCPKG_RECIPE_REPOS_H
 #define HPCPKG_RECIPE_REPOS_H
 
-#include "recipe/index.h"
 #include "recipe/recipe.h"
+#include "recipe/repo_index.h"
 #include "util/map.h"
 #include "util/reader.h"
 
@@ -36,7 +36,7 @@ struct repo {
     provider_orders providers;
     strs compilers; /* recipes that describe compilers, most wanted first */
     VEC(struct host_fact) host_facts;
-    struct index *index;
+    struct repo_index *index;
 };
 
 typedef VEC(const struct recipe *) recipe_list;
@@ -45,7 +45,8 @@ struct repos {
     struct arena *arena;
     const char *cache_dir;
     VEC(struct repo) list;
-    /* Knows the compilers and tools even when it is not in the list. Its `dir` may be NULL. */
+    /* The built-in repository supplies the compilers and tools even when it is not in the list. Its
+     * `dir` may be NULL. */
     struct repo builtin;
     struct map loaded;
     /* Unless it is NULL, this adds what else is known of a package to each recipe that is found. */
@@ -64,7 +65,7 @@ bool repos_define_host_fact(const struct repos *repos, const char *name);
 void repos_check_host_fact(const struct repos *repos, const char *name, const char *value,
                            struct diag *d);
 
-/* These go to the files, and so are never out of date. */
+/* The functions down to repos_place read the files, and so are never out of date. */
 const struct repo *repos_holder(const struct repos *repos, const char *name);
 /* Sets *out to NULL if no repository has the name. */
 bool repos_find(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);
@@ -72,7 +73,7 @@ bool repos_find(struct repos *repos, const char *name, const struct recipe **out
 const struct recipe *repos_find_or_null(struct repos *repos, const char *name);
 bool repos_find_in(struct repos *repos, const struct repo *repo, const char *name,
                    const struct recipe **out, struct diag *d);
-/* For a recipe that came from elsewhere, or NULL. */
+/* Applies `amend` to a recipe that came from elsewhere. NULL gives NULL. */
 const struct recipe *repos_amend(const struct repos *repos, const struct recipe *recipe);
 /* As repos_find, but an unknown name is an error, with a guess at what was meant. */
 bool repos_need(struct repos *repos, const char *name, const struct recipe **out, struct diag *d);

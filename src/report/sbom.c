@@ -1,13 +1,13 @@
 #include "report/sbom.h"
 
-#include "fetch/url.h"
 #include "graph/toolchain.h"
 #include "host/advisories.h"
 #include "host/place.h"
 #include "report/identifiers.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/pattern.h"
-#include "util/sha256.h"
+#include "util/url.h"
 #include "util/utc.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "request/request.h"
 
 #include "fetch/source_tree.h"
-#include "graph/cpus.h"
 #include "graph/drift.h"
 #include "graph/identity.h"
 #include "graph/resources.h"

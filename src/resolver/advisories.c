@@ -72,8 +72,8 @@ static bool judge_picks(struct solver *s, struct pkg *p)
     edges deps = known_dependencies(s, p);
     bool differs = false;
     EACH (pick, p->picks) {
-        exposure open =
-            exposure_of(s->arena, likely_node(s, p, pick, deps), p->recipe, pick->archive);
+        advisory_list open =
+            advisories_unfixed(s->arena, likely_node(s, p, pick, deps), p->recipe, pick->archive);
         differs |= open.n != pick->advisories.n;
         pick->advisories = open;
     }

@@ -18,7 +18,7 @@ static bool narrows_a_tool(const struct origin *o)
 {
     const struct dependency *dep = o->what;
     bool narrows = o->kind == ORIGIN_LINKED ||
-                   (o->kind == ORIGIN_DEPENDS && !term_is_bare(dep->spec.terms.at));
+                   (o->kind == ORIGIN_DEPENDS && !term_is_bare(dependency_term(dep)));
     return narrows && !o->other->virtual && !o->other->is_apart &&
            only_builds_with(o->pkg, o->other);
 }
@@ -41,7 +41,7 @@ static bool suits_the_request(const struct solver *s, const struct origin *o)
     const struct dependency *dep = o->what;
     EACH (wish, s->wishes)
         if (o->kind == ORIGIN_DEPENDS && wish->pkg == o->other && wish->part.versions.n &&
-            versions_overlap(wish->part.versions, dep->spec.terms.at->versions))
+            versions_overlap(wish->part.versions, dependency_term(dep)->versions))
             return true;
     return false;
 }

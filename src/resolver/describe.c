@@ -88,7 +88,7 @@ static struct reason describe_provides(struct solver *s, const struct origin *o)
     strs offers = {0};
     struct loc loc = o->pkg->recipe->loc;
     EACH (rule, o->pkg->recipe->provides) {
-        if (!str_eq(rule->specs.at[0].terms.at[0].name, o->what))
+        if (!str_eq(provided_term(rule)->name, o->what))
             continue;
         loc = offers.n ? loc : rule->loc;
         PUSH(a, offers,

@@ -6,9 +6,9 @@ static void add_needs(struct solver *s, struct pkg *p, dependencies depends, lit
     EACH (dep, depends) {
         if (dep->types == DEP_TEST && !(s->problem->tests && p->root))
             continue;
-        if (dep->implied && !repos_holder(s->problem->repos, dep->spec.terms.at[0].name))
+        if (dep->implied && !repos_holder(s->problem->repos, dependency_term(dep)->name))
             continue;
-        struct arc *arc = arc_get(s, p, pkg_for(s, p, dep->spec.terms.at[0].name));
+        struct arc *arc = arc_get(s, p, pkg_for(s, p, dependency_term(dep)->name));
         if (!dep->when.n)
             PUSH(s->arena, p->needs, {dep, NULL, arc, guard});
         EACH (way, dep->when)

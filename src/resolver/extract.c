@@ -143,7 +143,7 @@ static void warn_of_slips(struct solver *s, const struct pkg *p)
         struct diag d = {.arena = s->arena};
         if (!departs || to->virtual || !to->loaded || is_true(s, need->active) ||
             (to->missing ? to->candidates.n || repos_need(s->problem->repos, to->name, &recipe, &d)
-                         : recipe_check_settings(recipe, need->dep->spec.terms.at, &d)))
+                         : recipe_check_settings(recipe, dependency_term(need->dep), &d)))
             continue;
         diag_warn(s->diag, "%s: %s, so %s cannot be built%s%s",
                   repos_place(s->arena, s->problem->repos, need->dep->loc), d.message,

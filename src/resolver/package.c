@@ -74,7 +74,7 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
     }
     strs names = STRS(s->arena, p->name, CONFIG_ALL);
     EACH (rule, p->recipe->provides)
-        strs_add_once(s->arena, &names, rule->specs.at[0].terms.at[0].name);
+        strs_add_once(s->arena, &names, provided_term(rule)->name);
     EACH (name, names) {
         const struct package_config *config = config_package(s->problem->config, *name);
         add_terms(s, p, config->require, &found);

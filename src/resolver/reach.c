@@ -90,7 +90,7 @@ static lit set_lit(struct solver *s, struct pkg *p, const char *key)
         return LIT_FALSE;
     add_setters(s, p, p->name, key, &setters);
     EACH (rule, p->recipe->provides)
-        add_setters(s, p, rule->specs.at[0].terms.at[0].name, key, &setters);
+        add_setters(s, p, provided_term(rule)->name, key, &setters);
     return logic_or(&s->logic, setters);
 }
 
@@ -103,7 +103,7 @@ static bool is_set_now(struct solver *s, struct pkg *p, const char *key)
     for (size_t i = 0; i < s->at.queued; i++)
         EACH (need, s->queue.at[i]->needs) {
             if (need->arc->to == p && is_true(s, need->active) &&
-                term_setting(&need->dep->spec.terms.at[0], key))
+                term_setting(dependency_term(need->dep), key))
                 return true;
         }
     return false;

@@ -1,5 +1,4 @@
 /* Checks the request, and turns each thing that it says into a clause. */
-#include "graph/cpus.h"
 #include "graph/target.h"
 #include "resolver/solver.h"
 #include "util/fs.h"

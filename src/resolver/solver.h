@@ -80,7 +80,7 @@ struct pick {
     const struct archive *archive; /* NULL if it has no source */
     bool is_local, obtainable;
     lit is, at_least;
-    exposure advisories; /* as far as the package's `foresight` goes */
+    advisory_list advisories; /* as far as the package's `foresight` goes */
 };
 
 enum foresight { FORESIGHT_NONE, FORESIGHT_GUESSED, FORESIGHT_LEARNT };

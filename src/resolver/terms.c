@@ -7,7 +7,7 @@ static lit offers_lit(struct solver *s, struct pkg *p, const struct term *term)
 {
     lits offers = {0};
     EACH (rule, p->recipe->provides) {
-        const struct term *offer = &rule->specs.at[0].terms.at[0];
+        const struct term *offer = provided_term(rule);
         if (str_eq(offer->name, term->name) && versions_overlap(offer->versions, term->versions))
             PUSH(s->arena, offers, cond_lit(s, p, rule->when));
     }
@@ -178,7 +178,7 @@ lit sets_lit(struct solver *s, struct pkg *p, struct pkg *target, const char *ke
     EACH (need, p->needs) {
         const struct pkg *to = need->arc->to;
         lit reaches = to == target ? LIT_TRUE : to->virtual ? arc_lit(to, target) : LIT_FALSE;
-        if (term_setting(&need->dep->spec.terms.at[0], key))
+        if (term_setting(dependency_term(need->dep), key))
             PUSH(s->arena, setters, logic_both(&s->logic, need->active, reaches));
     }
     return logic_or(&s->logic, setters);

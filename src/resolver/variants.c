@@ -108,7 +108,7 @@ static void name_values(struct solver *s, struct pkg *p)
     name_indexed_values(s, p, p->name, any_free);
     EACH (rule, p->recipe->provides)
         if (any_free)
-            name_indexed_values(s, p, rule->specs.at[0].terms.at[0].name, any_free);
+            name_indexed_values(s, p, provided_term(rule)->name, any_free);
 }
 
 void declare_variants(struct solver *s, struct pkg *p)

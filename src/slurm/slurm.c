@@ -5,9 +5,9 @@
 #include "store/lock.h"
 #include "store/paths.h"
 #include "store/record.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/proc.h"
-#include "util/sha256.h"
 
 #include <unistd.h>
 

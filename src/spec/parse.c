@@ -49,7 +49,7 @@ static const char *take(struct parser *p, size_t length)
     return str_ndup(p->arena, p->at - length, length);
 }
 
-/* Adds the spec to the error in p->diag, with a mark under `at`. */
+/* Adds the spec to the error in p->diag, with a `^` under `at`. */
 static bool point(struct parser *p, const char *at)
 {
     enum { CONTEXT = 50 };
@@ -59,7 +59,7 @@ static bool point(struct parser *p, const char *at)
     return diag_note(p->diag, "%*s^", (int)(at - from), "");
 }
 
-#define fail_at(p, at, ...) (diag_input((p)->diag, __VA_ARGS__) || point((p), (at)))
+#define fail_at(p, at, ...) (diag_input((p)->diag, __VA_ARGS__), point((p), (at)))
 
 static bool check_count(struct parser *p, size_t count, const char *what)
 {
@@ -106,7 +106,7 @@ static bool take_versions(struct parser *p, version_set *out)
         buf_char(&text, ',');
     }
     if (*p->at && strchr("<>*", *p->at)) {
-        (void)fail_at(p, p->at, "`%c` has no meaning in a version", *p->at);
+        fail_at(p, p->at, "`%c` has no meaning in a version", *p->at);
         return diag_hint(p->diag, "write @1.9: for 1.9 or later, @:1.9 for up to 1.9, @1 for 1.x");
     }
     return versions_parse(p->arena, buf_text(&text), out, p->diag) || point(p, start);
@@ -146,10 +146,13 @@ static bool parse_compiler(struct parser *p)
     bool c, fortran = false;
     if (!take_languages(p, &c, &fortran) || !take_name(p, "a compiler's name after `%`", &name))
         return false;
-    if (*skip_space(p->at) == '@' && (p->at = skip_space(p->at)) && !take_versions(p, &versions))
-        return false;
+    if (*skip_space(p->at) == '@') {
+        p->at = skip_space(p->at);
+        if (!take_versions(p, &versions))
+            return false;
+    }
     if ((c && p->term.compiler) || (fortran && p->term.fortran)) {
-        (void)fail_at(p, start, "a package takes one compiler");
+        fail_at(p, start, "a package takes one compiler");
         return diag_hint(p->diag, "only Fortran may be another's, as in `%%clang %%fortran=gcc`");
     }
     if (c) {
@@ -186,7 +189,7 @@ static bool parse_switch(struct parser *p)
     if (!take_name(p, "a variant's name", &setting.key))
         return false;
     if (*p->at == '=') {
-        (void)fail_at(p, p->at, "`%c%s` takes no value", *start, setting.key);
+        fail_at(p, p->at, "`%c%s` takes no value", *start, setting.key);
         return diag_hint(p->diag, "put a space before a `key=value`");
     }
     return add_setting(p, start, setting);
@@ -231,7 +234,7 @@ static strs split_flags(struct arena *a, const char *text)
 static bool split_values(struct parser *p, const char *start, struct setting *s)
 {
     if (*s->text == ',' || str_ends(s->text, ",") || strstr(s->text, ",,")) {
-        (void)fail_at(p, start, "`%s=%s` has an empty value", s->key, s->text);
+        fail_at(p, start, "`%s=%s` has an empty value", s->key, s->text);
         return diag_hint(p->diag, "put no space after the commas of a list");
     }
     strs pieces = str_split(p->arena, s->text, ",");
@@ -261,7 +264,7 @@ static bool add_arch(struct parser *p, const char *start, const char *value)
     return true;
 }
 
-static bool parse_pair(struct parser *p)
+static bool parse_key_value(struct parser *p)
 {
     const char *start = p->at;
     struct setting setting = {.key = take(p, name_length(p->at))};
@@ -365,7 +368,7 @@ static bool parse_hash(struct parser *p)
     }
     const char *start = p->at++, *hash = take(p, span(p->at, ".-/"));
     if (!*hash || hash[span(hash, "")]) {
-        (void)fail_at(p, start, "`/%s` is not a hash", hash);
+        fail_at(p, start, "`/%s` is not a hash", hash);
         if (isdigit((unsigned char)*hash) && p->term.name)
             return diag_hint(p->diag, "did you mean `%s@%s`?", p->term.name, hash);
         return diag_hint(p->diag, "a shell turns ` ~name` into a home folder: write it with no "
@@ -420,10 +423,10 @@ static bool unexpected(struct parser *p)
 {
     char c = *p->at;
     if ((unsigned char)c > 127) {
-        (void)fail_at(p, p->at, "a spec is plain ASCII, and this character is not");
+        fail_at(p, p->at, "a spec is plain ASCII, and this character is not");
         return diag_hint(p->diag, "retype any dash, quote or space pasted from a document");
     }
-    (void)fail_at(p, p->at, "unexpected `%c` in a spec", c);
+    fail_at(p, p->at, "unexpected `%c` in a spec", c);
     if (c == '<' || c == '>')
         return diag_hint(p->diag, "write @1.9: for 1.9 or later, and @:1.9 for up to 1.9");
     if (c == ',')
@@ -457,7 +460,7 @@ static bool parse_token(struct parser *p)
         return unexpected(p);
     const char *after = p->at + name_length(p->at);
     if (*after == '=' || str_starts(after, ":="))
-        return parse_pair(p);
+        return parse_key_value(p);
     if (!close_term(p))
         return false;
     parse_name(p);

@@ -4,7 +4,7 @@
 
 #include "spec/version.h"
 
-/* The second is for one package's versions, settings, values or dependencies. */
+/* SPEC_MAX_PARTS limits one package's versions, settings, values or dependencies. */
 enum { SPEC_MAX_LENGTH = 64 * 1024, SPEC_MAX_PARTS = 1000 };
 
 /* No recipe or spec names DEP_COMPILER. It leads to a compiler in the store, whose libraries the
@@ -71,7 +71,7 @@ static inline bool term_names_compiler(const struct term *term)
 }
 /* Gives `to` what `from` says about compilers. */
 void term_take_compilers(struct term *to, const struct term *from);
-/* Whether it names a package and says nothing more. */
+/* Whether the term names a package and says nothing more. */
 bool term_is_bare(const struct term *term);
 /* The term cut into terms that say one thing each: the name alone first, then its versions, each
  * setting, its compiler and its hash. */

@@ -22,7 +22,7 @@ bool version_is_valid(const char *text);
 struct version version_make(struct arena *a, const char *text);
 int version_compare(struct version x, struct version y);
 bool version_is_prerelease(struct version v);
-/* Whether it starts with, or has anywhere, a word such as `main` or `develop`. */
+/* Whether the version starts with, or has anywhere, a word such as `main` or `develop`. */
 bool version_starts_with_branch(struct version v);
 bool version_has_branch(struct version v);
 

@@ -176,7 +176,7 @@ static const struct node *find_compiler(const struct review *r, const struct nod
 static bool lacks_test_dependency(const struct node *node)
 {
     EACH (dep, node->today.recipe->depends)
-        if (dep->types == DEP_TEST && !node_edge(node, dep->spec.terms.at[0].name))
+        if (dep->types == DEP_TEST && !node_edge(node, dependency_term(dep)->name))
             return true;
     return false;
 }

@@ -2,8 +2,8 @@
 
 #include "graph/json.h"
 #include "store/paths.h"
+#include "util/crypto.h"
 #include "util/fs.h"
-#include "util/sha256.h"
 #include "util/stored.h"
 
 #include <errno.h>

@@ -2,9 +2,9 @@
 
 #include "graph/prefix.h"
 #include "store/paths.h"
+#include "util/crypto.h"
 #include "util/fs.h"
 #include "util/map.h"
-#include "util/sha256.h"
 #include "util/stored.h"
 #include "util/tree.h"
 

@@ -1,7 +1,6 @@
 #include "store/substitute.h"
 
 #include "elf/loader.h"
-#include "graph/cpus.h"
 #include "graph/prefix.h"
 #include "graph/target.h"
 #include "util/fs.h"

@@ -44,6 +44,13 @@ void sort_items(void *items, size_t n, size_t size, int (*compare)(const void *,
 #define EACH(item, vec)                                                                            \
     for (__typeof__(*(vec).at) *item = (vec).at; item && item != (vec).at + (vec).n; item++)
 
+#define PUSH_ALL(a, vec, more)                                                                     \
+    do {                                                                                           \
+        __typeof__(more) added_ = (more);                                                          \
+        EACH (each_, added_)                                                                       \
+            PUSH((a), (vec), *each_);                                                              \
+    } while (0)
+
 #define SORT(vec, compare) sort_items((void *)(vec).at, (vec).n, sizeof(*(vec).at), (compare))
 
 #endif

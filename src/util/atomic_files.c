@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The folder has two trees, laid out as the top is, and a link to one of them. */
+/* The working folder has two trees, each laid out as `top` is, and a link to one of them. */
 #define OLD_TREE "old"
 #define NEW_TREE "new"
 #define NOW "now"
@@ -66,6 +66,8 @@ static bool switch_over(const char *top, const char *folder, struct new_contents
               prepare(top, folder, contents.files, false, &changing, d);
     if (ok && !changing.n)
         return true;
+    /* Each file becomes a link that still shows the old text. Turning `now` then changes them all.
+     */
     ok = ok && link_over(now, OLD_TREE, folder, d) && tree_flush(folder, d);
     EACH (path, changing)
         ok = ok && link_over(*path, path_join(a, now, below(top, *path)), folder, d) &&

@@ -1,6 +1,7 @@
 /* Replaces several files in one step: a reader, or what a kill leaves, has all the old contents or
  * all the new. For a moment each file is a link that leads through one other link, in a folder that
- * is kept for the purpose, and renaming that link is the step. One process at a time may use it. */
+ * is kept for the purpose, and renaming that link is the step. One process at a time may use the
+ * folder. */
 #ifndef HPCPKG_UTIL_ATOMIC_FILES_H
 #define HPCPKG_UTIL_ATOMIC_FILES_H
 

@@ -50,4 +50,8 @@ static inline bool diag_false(void)
 #define diag_suggest(d, word, known, noun) (diag_offer((d), (word), (known), (noun)), diag_false())
 #define diag_warn(d, ...) diag_append((d), &(d)->warnings, __VA_ARGS__)
 
+/* What a misspelt word was meant to be: the closest of `known`, several if they tie, and none if
+ * none is close. */
+strs suggest_nearest(struct arena *a, const char *word, strs known);
+
 #endif

@@ -21,9 +21,11 @@ strs json_strs(struct arena *a, const json_t *array);
 /* These four free `value`. */
 const char *json_compact(struct arena *a, json_t *value);
 const char *json_pretty(struct arena *a, json_t *value);
-/* Against damage, and not against forgery. It is the same however the text was laid out. */
+/* A checksum against damage, and not against forgery. It is the same however the text was laid out.
+ */
 const char *json_checksum(struct arena *a, json_t *value);
-/* An object that is not empty as compact text, with a first member by which damage shows. */
+/* The compact text of an object that is not empty, with a first member `seal`: a checksum of the
+ * rest. */
 const char *json_seal(struct arena *a, json_t *value);
 
 #define JSON_SEAL "{\"seal\":\""

@@ -99,7 +99,7 @@ static bool collect(struct arena *a, struct proc *p, pid_t pid, int fd)
     struct buf output = {.arena = a};
     double deadline = proc_clock() + p->timeout;
     bool in_time = true;
-    int left = -1; /* once it has ended: how much of what was then in the pipe is unread */
+    int left = -1; /* once the program has ended: how much of what was then in the pipe is unread */
     while (left != 0 && (left > 0 || (in_time = !p->timeout || proc_clock() < deadline))) {
         struct pollfd wait = {fd, POLLIN, 0};
         siginfo_t info = {0};

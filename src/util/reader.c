@@ -137,6 +137,17 @@ yaml_nodes read_list(struct reader *r, const struct yaml *node)
     return items;
 }
 
+const struct yaml *read_joined(struct arena *a, const struct yaml *earlier,
+                               const struct yaml *later)
+{
+    struct reader r = {.arena = a};
+    struct yaml *list = NEW(a, struct yaml);
+    *list = (struct yaml){.kind = YAML_LIST, .key = later->key, .loc = later->loc};
+    PUSH_ALL(a, list->items, read_list(&r, earlier));
+    PUSH_ALL(a, list->items, read_list(&r, later));
+    return list;
+}
+
 const char *read_prose(struct reader *r, const struct yaml *node)
 {
     if (!node || node->kind == YAML_TEXT)

@@ -18,14 +18,15 @@ struct reader {
 bool read_fail(struct reader *r, const struct yaml *node, const char *format, ...) PRINTF_LIKE(3);
 /* Records the error that another function has just left in r->diag as being at `node`. */
 void read_blame(struct reader *r, const struct yaml *node);
-/* Counts memory that a short text makes much of. False, and an error, once it is over the limit. */
+/* Counts memory that a file's values take once they are parsed. False, and an error, once it is
+ * over the limit. */
 bool read_spend(struct reader *r, const struct yaml *node, size_t bytes);
 
-/* Whether it is absent, left blank, `~` or `null`. */
+/* Whether the node is absent, left blank, `~` or `null`. */
 bool read_is_empty(const struct yaml *node);
 /* The same lists and maps, with what `leaf` makes of each text. */
 json_t *read_as_json(const struct yaml *node, json_t *(*leaf)(const struct yaml *));
-/* A leaf for it that reads back the same. */
+/* A `leaf` for read_as_json, whose result reads back as the same YAML. */
 json_t *read_text_as_json(const struct yaml *node);
 /* The value under `key`. NULL if it is absent or left empty, or if `map` is no map. */
 const struct yaml *read_key(const struct yaml *map, const char *key);
@@ -37,6 +38,9 @@ void read_keys(struct reader *r, const struct yaml *node, const char *known);
 yaml_nodes read_map(struct reader *r, const struct yaml *node);
 /* The items of a list. Anything else stands for a list of one. */
 yaml_nodes read_list(struct reader *r, const struct yaml *node);
+/* One list of the items of both, which stands where `later` does. */
+const struct yaml *read_joined(struct arena *a, const struct yaml *earlier,
+                               const struct yaml *later);
 /* NULL if the node is absent or is not text. Outside quotes, it refuses what a web page or a word
  * processor puts in place of spaces, quotes and dashes. */
 const char *read_text(struct reader *r, const struct yaml *node);

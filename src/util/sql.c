@@ -65,8 +65,8 @@ bool sql_run(struct sql *sql, const char *text, const char *const *values, struc
     return ok;
 }
 
-/* NULL if it fails. */
-static const char *ask(struct sql *sql, const char *text, struct diag *d)
+/* The first value of a query's first row; NULL if the query fails. */
+static const char *first_value(struct sql *sql, const char *text, struct diag *d)
 {
     sql_rows rows = {0};
     if (!sql_run(sql, text, NULL, &sql->arena, &rows, d))
@@ -87,7 +87,7 @@ bool sql_open(const char *path, struct sql **out, struct diag *d)
     if (!open_file(path, SQLITE_OPEN_READONLY, out, d) ||
         !sql_script(*out, "PRAGMA locking_mode = EXCLUSIVE", d))
         return false;
-    const char *format = ask(*out, "PRAGMA user_version", d);
+    const char *format = first_value(*out, "PRAGMA user_version", d);
     (*out)->format = strtol(str_or(format, ""), NULL, 10);
     return format;
 }
@@ -131,6 +131,6 @@ long sql_format(const struct sql *sql)
 
 bool sql_check(struct sql *sql, struct diag *d)
 {
-    const char *answer = ask(sql, "PRAGMA integrity_check(1)", d);
+    const char *answer = first_value(sql, "PRAGMA integrity_check(1)", d);
     return answer && (str_eq(answer, "ok") || diag_fail(d, "its structure is broken"));
 }

@@ -26,7 +26,7 @@ bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *str_after(const char *text, const char *prefix);
-/* It is in json.c, so that the shim needs no library. */
+/* This one is defined in json.c, since the shim links text.c and has no jansson. */
 bool str_is_utf8(const char *text);
 bool str_is_hex(const char *text, size_t length);
 char *str_dup(struct arena *a, const char *text);

@@ -1,6 +1,5 @@
 #include "util/tree.h"
 
-#include "util/aside.h"
 #include "util/fs.h"
 
 #include <errno.h>
@@ -164,4 +163,24 @@ strs tree_glob(struct arena *a, const char *base, const char *pattern)
     strs found = {0};
     glob_from(a, base, str_split(a, pattern, "/"), 0, &found);
     return found;
+}
+
+static const char *const ENDINGS[] = {[ASIDE_DISCARDED] = ".discarded",
+                                      [ASIDE_UNPACKED] = ".unpacked",
+                                      [ASIDE_REBUILT] = ".rebuilt",
+                                      [ASIDE_INSTALL] = ".aside",
+                                      [ASIDE_STAGE] = ".kept"};
+
+const char *aside_path(struct arena *a, const char *path, enum aside kind)
+{
+    return str_fmt(a, "%s%s", path, ENDINGS[kind]);
+}
+
+enum aside aside_kind(struct arena *a, const char *path, const char **origin)
+{
+    enum aside kind = 0;
+    while (kind < ASIDE_NONE && !str_ends(path, ENDINGS[kind]))
+        kind++;
+    *origin = kind == ASIDE_NONE ? path : str_ndup(a, path, strlen(path) - strlen(ENDINGS[kind]));
+    return kind;
 }

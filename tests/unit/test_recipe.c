@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "graph/identity.h"
-#include "graph/network.h"
+#include "graph/match.h"
 #include "recipe/load.h"
 #include "recipe/repos.h"
 

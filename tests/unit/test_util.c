@@ -1,10 +1,10 @@
 #include "unit.h"
 
+#include "util/crypto.h"
+#include "util/diag.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/proc.h"
-#include "util/sha256.h"
-#include "util/suggest.h"
 
 static void a_shell_reads_a_quoted_word_back(void **state)
 {

@@ -1,6 +1,6 @@
 /* A cached summary of one repository: what cannot be known without reading every recipe. */
-#ifndef HPCPKG_RECIPE_INDEX_H
-#define HPCPKG_RECIPE_INDEX_H
+#ifndef HPCPKG_RECIPE_REPO_INDEX_H
+#define HPCPKG_RECIPE_REPO_INDEX_H
 
 #include "util/diag.h"
 
@@ -22,23 +22,24 @@ struct fact {
 };
 typedef VEC(struct fact) facts;
 
-struct index;
+struct repo_index;
 
 /* Opens the index kept in `cache_dir`, or builds it. An opened one may be out of date.
  * `later` are the repositories in which its recipes look for those that they extend. */
-bool index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
-                struct index **out, struct diag *d);
+bool repo_index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
+                     struct repo_index **out, struct diag *d);
 /* Looks at every recipe file and reads again those that changed. */
-bool index_refresh(struct index *index, bool *changed, struct diag *d);
+bool repo_index_refresh(struct repo_index *index, bool *changed, struct diag *d);
 
-bool index_has(const struct index *index, const char *name);
+bool repo_index_has(const struct repo_index *index, const char *name);
 /* Whether this is the recipe file that was read for `name`, and those it consults are unchanged.
  * `st` is NULL if there is none now. */
-bool index_agrees(const struct index *index, const char *name, const struct stat *st);
+bool repo_index_agrees(const struct repo_index *index, const char *name, const struct stat *st);
 /* Appends the facts of one kind about one subject, in a fixed order. */
-void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,
-                 const char *subject, facts *out);
+void repo_index_facts(struct arena *a, const struct repo_index *index, enum fact_kind kind,
+                      const char *subject, facts *out);
 /* Appends every subject of facts of one kind. */
-void index_subjects(struct arena *a, const struct index *index, enum fact_kind kind, strs *out);
+void repo_index_subjects(struct arena *a, const struct repo_index *index, enum fact_kind kind,
+                         strs *out);
 
 #endif

@@ -1,6 +1,6 @@
 /* Checking a spec's variants and values against a recipe, and guessing what a slip meant. */
 #include "recipe/aliases.h"
-#include "util/suggest.h"
+#include "util/diag.h"
 
 /* Where `text` runs on into one of the recipe's variants after one of `signs`, or NULL. */
 static const char *run_on(struct arena *a, const struct recipe *recipe, const char *text,
@@ -108,7 +108,9 @@ static bool is_refused(struct arena *a, const struct recipe *recipe, const struc
 static bool explain(const struct recipe *recipe, const struct term *term,
                     const struct setting *setting, struct diag *d)
 {
-    return !aliases_explain(recipe, term, setting, d) && check_setting(recipe, setting, d);
+    if (aliases_explain(recipe, term, setting, d))
+        return false;
+    return check_setting(recipe, setting, d);
 }
 
 static const char *with_hint(const struct diag *d)
@@ -129,7 +131,7 @@ bool recipe_check_settings(const struct recipe *recipe, const struct term *term,
     EACH (setting, refused.settings) {
         struct diag one = {.arena = d->arena};
         explain(recipe, term, setting, &one);
-        diag_append(d, &d->notes, "%s", with_hint(&one));
+        diag_note(d, "%s", with_hint(&one));
     }
     return false;
 }

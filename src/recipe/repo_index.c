@@ -1,6 +1,6 @@
 /* The index file is used in place: a header, the recipes by name, the facts by kind and subject,
  * then the strings. Strings are laid out in sorted order, so offsets compare as their text does. */
-#include "recipe/index.h"
+#include "recipe/repo_index.h"
 
 #include "recipe/recipe.h"
 #include "util/fs.h"
@@ -20,7 +20,7 @@ enum { UNTRUSTED = 2 };
 #define TOO_NEW "new"
 
 struct header {
-    uint64_t program; /* another may lay it out otherwise, or load recipes that this one refuses */
+    uint64_t program; /* that wrote it; another may have another layout, or load other recipes */
     uint64_t recipes, rows, text_size;
 };
 
@@ -32,7 +32,7 @@ struct row {
     uint32_t kind, subject, owner, key, value;
 };
 
-struct index {
+struct repo_index {
     struct arena *arena;
     const char *repo_dir, *path;
     strs later;
@@ -46,27 +46,27 @@ struct index {
     bool includes_too_new;
 };
 
-static const char *text_at(const struct index *index, uint64_t offset)
+static const char *text_at(const struct repo_index *index, uint64_t offset)
 {
     return offset < index->size.text_size ? index->text + offset : "";
 }
 
-static struct fact fact_at(const struct index *index, const struct row *row)
+static struct fact fact_at(const struct repo_index *index, const struct row *row)
 {
     return (struct fact){row->kind, text_at(index, row->subject), text_at(index, row->owner),
                          text_at(index, row->key), text_at(index, row->value)};
 }
 
-/* The same on each node that mounts the program. */
+/* Identifies this program's file, in a way that is the same on each node that mounts it. */
 static uint64_t this_program(void)
 {
     struct stat st = {0};
     stat("/proc/self/exe", &st);
-    const int64_t marks[] = {st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec};
-    return hash_bytes(marks, sizeof marks);
+    const int64_t identity[] = {st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec};
+    return hash_bytes(identity, sizeof identity);
 }
 
-static bool adopt(struct index *index, const char *bytes, size_t length)
+static bool adopt(struct repo_index *index, const char *bytes, size_t length)
 {
     const struct header *h = (const struct header *)bytes;
     if (length <= sizeof *h || h->program != this_program() || bytes[length - 1] ||
@@ -82,7 +82,7 @@ static bool adopt(struct index *index, const char *bytes, size_t length)
 }
 
 /* The mapping lasts as long as the process. */
-static bool map_file(struct index *index)
+static bool map_file(struct repo_index *index)
 {
     struct stat st;
     int fd = open(index->path, O_RDONLY | O_CLOEXEC);
@@ -95,7 +95,7 @@ static bool map_file(struct index *index)
     return bytes != MAP_FAILED && adopt(index, bytes, (size_t)st.st_size);
 }
 
-static uint64_t stored_stamp(const struct index *index, const char *name)
+static uint64_t stored_stamp(const struct repo_index *index, const char *name)
 {
     for (size_t low = 0, high = index->size.recipes; low < high;) {
         size_t middle = (low + high) / 2;
@@ -110,17 +110,17 @@ static uint64_t stored_stamp(const struct index *index, const char *name)
     return 0;
 }
 
-bool index_has(const struct index *index, const char *name)
+bool repo_index_has(const struct repo_index *index, const char *name)
 {
     return stored_stamp(index, name);
 }
 
-static uint64_t stamp_of(const struct index *index, const struct stat *st)
+static uint64_t stamp_of(const struct repo_index *index, const struct stat *st)
 {
     return (fs_stamp(st) ^ index->includes_stamp) | 1;
 }
 
-static size_t first_row(const struct index *index, enum fact_kind kind, const char *subject)
+static size_t first_row(const struct repo_index *index, enum fact_kind kind, const char *subject)
 {
     size_t low = 0, high = index->size.rows;
     while (low < high) {
@@ -135,8 +135,8 @@ static size_t first_row(const struct index *index, enum fact_kind kind, const ch
     return low;
 }
 
-void index_facts(struct arena *a, const struct index *index, enum fact_kind kind,
-                 const char *subject, facts *out)
+void repo_index_facts(struct arena *a, const struct repo_index *index, enum fact_kind kind,
+                      const char *subject, facts *out)
 {
     for (size_t i = first_row(index, kind, subject); i < index->size.rows; i++) {
         struct fact fact = fact_at(index, &index->rows[i]);
@@ -157,116 +157,117 @@ static const char *stamp_text(struct arena *a, const char *path)
                                    : str_fmt(a, "%" PRIx64, fs_stamp(&st));
 }
 
-bool index_agrees(const struct index *index, const char *name, const struct stat *st)
+bool repo_index_agrees(const struct repo_index *index, const char *name, const struct stat *st)
 {
     facts bases = {0};
-    index_facts(index->arena, index, FACT_CONSULTS, name, &bases);
+    repo_index_facts(index->arena, index, FACT_CONSULTS, name, &bases);
     EACH (base, bases)
         if (str_eq(base->key, TOO_NEW) || !str_eq(base->key, stamp_text(index->arena, base->value)))
             return false;
     return stored_stamp(index, name) == (st ? stamp_of(index, st) : 0);
 }
 
-void index_subjects(struct arena *a, const struct index *index, enum fact_kind kind, strs *out)
+void repo_index_subjects(struct arena *a, const struct repo_index *index, enum fact_kind kind,
+                         strs *out)
 {
     for (size_t i = first_row(index, kind, ""); i < index->size.rows; i++)
         if (index->rows[i].kind == kind)
             strs_add_once(a, out, text_at(index, index->rows[i].subject));
 }
 
-/* Building */
+/* Building an index */
 
 struct word {
     const char *text;
     uint32_t offset;
 };
 
-struct draft_entry {
+struct new_entry {
     const struct word *name;
     uint64_t stamp;
 };
 
-struct draft_row {
+struct new_row {
     enum fact_kind kind;
     const struct word *subject, *owner, *key, *value;
 };
 
-struct draft {
+struct builder {
     struct arena arena;
     struct map by_text;
     VEC(struct word *) words;
-    VEC(struct draft_entry) entries;
-    VEC(struct draft_row) rows;
+    VEC(struct new_entry) entries;
+    VEC(struct new_row) rows;
     const struct recipe *recipe; /* being summarised */
 };
 
-static const struct word *word(struct draft *draft, const char *text)
+static const struct word *word(struct builder *builder, const char *text)
 {
-    struct word *found = map_get(&draft->by_text, text);
+    struct word *found = map_get(&builder->by_text, text);
     if (!found) {
-        found = NEW(&draft->arena, struct word);
-        found->text = str_dup(&draft->arena, text);
-        map_put(&draft->arena, &draft->by_text, found->text, found);
-        PUSH(&draft->arena, draft->words, found);
+        found = NEW(&builder->arena, struct word);
+        found->text = str_dup(&builder->arena, text);
+        map_put(&builder->arena, &builder->by_text, found->text, found);
+        PUSH(&builder->arena, builder->words, found);
     }
     return found;
 }
 
-static void add_fact(struct draft *draft, struct fact f)
+static void add_fact(struct builder *builder, struct fact f)
 {
-    PUSH(&draft->arena, draft->rows,
-         {f.kind, word(draft, f.subject), word(draft, f.owner), word(draft, f.key),
-          word(draft, f.value)});
+    PUSH(&builder->arena, builder->rows,
+         {f.kind, word(builder, f.subject), word(builder, f.owner), word(builder, f.key),
+          word(builder, f.value)});
 }
 
 static void add_mentions(void *context, const struct term *term, struct loc loc)
 {
-    struct draft *draft = context;
+    struct builder *builder = context;
     (void)loc;
     EACH (s, term->settings)
-        if (s->text && term->name && !recipe_is_subject(draft->recipe, term))
-            add_fact(draft,
-                     (struct fact){FACT_NAMES, term->name, draft->recipe->name, s->key, s->text});
+        if (s->text && term->name && !recipe_is_subject(builder->recipe, term))
+            add_fact(builder,
+                     (struct fact){FACT_NAMES, term->name, builder->recipe->name, s->key, s->text});
 }
 
-static void add_depends(struct draft *draft, dependencies depends)
+static void add_depends(struct builder *builder, dependencies depends)
 {
-    const char *owner = draft->recipe->name, *previous = NULL;
+    const char *owner = builder->recipe->name, *previous = NULL;
     EACH (dep, depends) {
-        const struct term *term = &dep->spec.terms.at[0];
+        const struct term *term = dependency_term(dep);
         if (!str_eq(term->name, previous))
-            add_fact(draft, (struct fact){FACT_NEEDS, owner, owner, "", term->name});
+            add_fact(builder, (struct fact){FACT_NEEDS, owner, owner, "", term->name});
         previous = term->name;
         EACH (s, term->settings)
-            add_fact(draft, (struct fact){FACT_SETS, term->name, owner, s->key, ""});
+            add_fact(builder, (struct fact){FACT_SETS, term->name, owner, s->key, ""});
     }
 }
 
-static void summarise(struct draft *draft, const struct index *index, const char *name)
+static void summarise(struct builder *builder, const struct repo_index *index, const char *name)
 {
     struct arena scratch = {0};
     struct diag d = {.arena = &scratch};
     const char *path = recipe_path(&scratch, index->repo_dir, name);
     struct recipe_search search = {.later = index->later};
-    if (recipe_load_over(&scratch, path, &search, &draft->recipe, &d)) {
-        add_depends(draft, draft->recipe->depends);
-        EACH (release, draft->recipe->releases)
+    if (recipe_load_over(&scratch, path, &search, &builder->recipe, &d)) {
+        add_depends(builder, builder->recipe->depends);
+        EACH (release, builder->recipe->releases)
             EACH (archive, release->archives)
-                add_depends(draft, archive->depends);
-        EACH (rule, draft->recipe->provides)
-            add_fact(draft, (struct fact){FACT_PROVIDES, rule->specs.at[0].terms.at[0].name, name,
-                                          "", ""});
-        EACH (variant, draft->recipe->variants)
-            add_fact(draft, (struct fact){FACT_VARIANT, variant->name, name, "", ""});
-        EACH (alias, draft->recipe->aliases)
-            add_fact(draft, (struct fact){FACT_VARIANT, alias->setting.key, name, "", ""});
-        recipe_each_term(draft->recipe, add_mentions, draft);
+                add_depends(builder, archive->depends);
+        EACH (rule, builder->recipe->provides)
+            add_fact(builder,
+                     (struct fact){FACT_PROVIDES, provided_term(rule)->name, name, "", ""});
+        EACH (variant, builder->recipe->variants)
+            add_fact(builder, (struct fact){FACT_VARIANT, variant->name, name, "", ""});
+        EACH (alias, builder->recipe->aliases)
+            add_fact(builder, (struct fact){FACT_VARIANT, alias->setting.key, name, "", ""});
+        recipe_each_term(builder->recipe, add_mentions, builder);
     } else {
         d.notes.n = 0;
-        add_fact(draft, (struct fact){FACT_BROKEN, "", name, "", diag_line(&d)});
+        add_fact(builder, (struct fact){FACT_BROKEN, "", name, "", diag_line(&d)});
     }
     EACH (file, search.consulted)
-        add_fact(draft,
+        add_fact(builder,
                  (struct fact){FACT_CONSULTS, name, name, stamp_text(&scratch, *file), *file});
     arena_free(&scratch);
 }
@@ -285,19 +286,19 @@ static int compare_rows(const void *x, const void *y)
     return 0;
 }
 
-static void finish(struct index *index, struct draft *draft)
+static void finish(struct repo_index *index, struct builder *builder)
 {
-    struct arena *a = &draft->arena;
+    struct arena *a = &builder->arena;
     struct buf text = {.arena = a}, file = {.arena = a};
-    word(draft, "");
-    SORT(draft->words, compare_words);
-    EACH (each, draft->words) {
+    word(builder, "");
+    SORT(builder->words, compare_words);
+    EACH (each, builder->words) {
         (*each)->offset = (uint32_t)text.n;
         buf_add_n(&text, (*each)->text, strlen((*each)->text) + 1);
     }
-    struct row *rows = NEW_N(a, struct row, draft->rows.n);
+    struct row *rows = NEW_N(a, struct row, builder->rows.n);
     size_t n = 0, kept = 0;
-    EACH (r, draft->rows)
+    EACH (r, builder->rows)
         rows[n++] = (struct row){r->kind, r->subject->offset, r->owner->offset, r->key->offset,
                                  r->value->offset};
     sort_items(rows, n, sizeof *rows, compare_rows);
@@ -305,9 +306,9 @@ static void finish(struct index *index, struct draft *draft)
         if (!kept || compare_rows(&rows[kept - 1], &rows[i]) != 0)
             rows[kept++] = rows[i];
 
-    struct header header = {this_program(), draft->entries.n, kept, text.n};
+    struct header header = {this_program(), builder->entries.n, kept, text.n};
     buf_add_n(&file, &header, sizeof header);
-    EACH (e, draft->entries)
+    EACH (e, builder->entries)
         buf_add_n(&file, &(struct entry){e->stamp, e->name->offset}, sizeof(struct entry));
     buf_add_n(&file, rows, kept * sizeof *rows);
     buf_add_n(&file, text.bytes, text.n);
@@ -322,7 +323,7 @@ struct found_file {
 };
 typedef VEC(struct found_file) found_files;
 
-static bool scan(struct arena *a, const struct index *index, found_files *out, struct diag *d)
+static bool scan(struct arena *a, const struct repo_index *index, found_files *out, struct diag *d)
 {
     strs names;
     struct timespec now;
@@ -339,49 +340,49 @@ static bool scan(struct arena *a, const struct index *index, found_files *out, s
         PUSH(a, *out,
              {*name,
               index->includes_too_new || fs_too_new(&st, &now) ? UNTRUSTED : stamp_of(index, &st),
-              !index_agrees(index, *name, &st)});
+              !repo_index_agrees(index, *name, &st)});
     }
     close(dir);
     return true;
 }
 
-static void rebuild(struct index *index, struct draft *draft, found_files files)
+static void rebuild(struct repo_index *index, struct builder *builder, found_files files)
 {
     struct map unchanged = {0};
     EACH (file, files) {
-        PUSH(&draft->arena, draft->entries, {word(draft, file->name), file->stamp});
+        PUSH(&builder->arena, builder->entries, {word(builder, file->name), file->stamp});
         if (file->changed)
-            summarise(draft, index, file->name);
+            summarise(builder, index, file->name);
         else
-            map_add(&draft->arena, &unchanged, file->name);
+            map_add(&builder->arena, &unchanged, file->name);
     }
     for (size_t i = 0; i < index->size.rows; i++) {
         struct fact fact = fact_at(index, &index->rows[i]);
         if (map_get(&unchanged, fact.owner))
-            add_fact(draft, fact);
+            add_fact(builder, fact);
     }
-    finish(index, draft);
+    finish(index, builder);
 }
 
-bool index_refresh(struct index *index, bool *changed, struct diag *d)
+bool repo_index_refresh(struct repo_index *index, bool *changed, struct diag *d)
 {
     if (index->checked)
         return true;
-    struct draft draft = {0};
+    struct builder builder = {0};
     found_files files = {0};
-    index->checked = scan(&draft.arena, index, &files, d);
+    index->checked = scan(&builder.arena, index, &files, d);
     bool differs = files.n != index->size.recipes || !index->text;
     EACH (file, files)
         differs |= file->changed;
     if (index->checked && differs) {
-        rebuild(index, &draft, files);
+        rebuild(index, &builder, files);
         *changed = true;
     }
-    arena_free(&draft.arena);
+    arena_free(&builder.arena);
     return index->checked;
 }
 
-static void stamp_includes(struct index *index)
+static void stamp_includes(struct repo_index *index)
 {
     strs paths = tree_glob(index->arena, index->repo_dir, INCLUDE_DIR "/*.yaml");
     struct timespec now;
@@ -394,10 +395,10 @@ static void stamp_includes(struct index *index)
         }
 }
 
-bool index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
-                struct index **out, struct diag *d)
+bool repo_index_open(struct arena *a, const char *repo_dir, strs later, const char *cache_dir,
+                     struct repo_index **out, struct diag *d)
 {
-    struct index *index = *out = NEW(a, struct index);
+    struct repo_index *index = *out = NEW(a, struct repo_index);
     bool changed = false;
     index->arena = a;
     index->repo_dir = repo_dir;
@@ -405,5 +406,5 @@ bool index_open(struct arena *a, const char *repo_dir, strs later, const char *c
     stamp_includes(index);
     const char *key = str_fmt(a, "%s\n%s", repo_dir, strs_join(a, later, "\n"));
     index->path = str_fmt(a, "%s/index-%016" PRIx64, cache_dir, hash_bytes(key, strlen(key)));
-    return map_file(index) || index_refresh(index, &changed, d);
+    return map_file(index) || repo_index_refresh(index, &changed, d);
 }
