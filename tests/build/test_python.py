@@ -93,6 +93,16 @@ def test_a_build_sees_none_of_the_hosts_packages(site, hook):
     assert "No module named 'pytest'" in site.run("log", "a").stdout
 
 
+def test_a_dependencys_program_sees_the_hosts_packages_only_outside_a_build(site):
+    project(site, "base")
+    tool(site, body="import base, importlib.util as u; print(bool(u.find_spec('pytest')))",
+         depends=[{"spec": "base", "type": RUN}])
+    site.recipe("a", depends=[{"spec": "tool", "type": "build"}], build=script("tool >$PREFIX/f"))
+    site.run("install", "a")
+    assert (site.prefix("a") / "f").read_text() == "False\n"
+    assert output(site.prefix("tool") / "bin/tool") == "True\n"
+
+
 def test_a_build_does_not_go_on_without_what_the_project_asks_for(site):
     pyproject = PYPROJECT.replace("[]", """["wheel", "A.Plugin >= 3", "old; os_name == 'nt'"]""")
     project(site, "a", pyproject=pyproject)

@@ -27,6 +27,8 @@ SERIES = "python{}.{}".format(*sys.version_info)
 SITE = Path("lib", SERIES, "site-packages")
 # export/python.h knows this name too.
 DEPENDENCIES = "hpcpkg-dependencies.pth"
+# In a build, an install's own python3 and programs leave out the host's packages too.
+WITHOUT_HOST = "import os, site; 'HPCPKG_SOURCE' in os.environ and site.PREFIXES.clear()"
 INTERPRETERS = "python", "python3"
 LEGACY = {"requires": ["setuptools"], "build-backend": "setuptools.build_meta:__legacy__"}
 # Projects ask for these out of habit; one that does import them fails by itself.
@@ -229,8 +231,7 @@ def install() -> None:
     if lacking:
         sys.exit(f"error: it needs {', '.join(lacking)} to run; list each under `depends`, "
                  "with `type: [build, run]`")
-    if folders:
-        write_lines(top / DEPENDENCIES, folders)
+    write_lines(top / DEPENDENCIES, [*folders, WITHOUT_HOST])
     write_lines(info / "INSTALLER", ["hpcpkg"])
     files += [info / "INSTALLER", *write_launchers(info, prefix, shebang), *compile_modules(top)]
     with open(info / "RECORD", "w", encoding="utf-8", newline="") as record:
