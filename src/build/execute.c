@@ -82,24 +82,39 @@ static bool hint_at_cpu(struct run *r)
         r->plan->node->target);
 }
 
-static bool configure_needed_cpu(struct run *r, const struct action *action)
+/* How each way to configure notes a test program that has died. */
+static const struct probe_log {
+    const char *file, *sign, *answer;
+} PROBE_LOGS[] = {
+    {"config.log", "$? = 132", "ac_cv_NAME=yes"},
+    {"CMakeCache.txt", "=FAILED_TO_RUN", "-DNAME=1"},
+    {"meson-logs/meson-log.txt", "runs: NO (-4)", "the project's own option"},
+};
+
+/* The log that shows it, or NULL. */
+static const struct probe_log *configure_needed_cpu(struct run *r, const struct action *action)
 {
     struct arena *a = r->arena;
-    struct buf log = {.arena = a};
-    return !target_is_baseline(r->plan->node->target) &&
-           fs_read(path_join(a, action->dir, "config.log"), MOST_SCANNED, &log,
-                   &(struct diag){.arena = a}) &&
-           strstr(buf_lines(&log), "$? = 132") && cpu_was_too_old(a, r->plan, 128 + SIGILL, "");
+    for (size_t i = 0; !target_is_baseline(r->plan->node->target) && i < COUNT(PROBE_LOGS); i++) {
+        struct buf log = {.arena = a};
+        if (fs_read(path_join(a, action->dir, PROBE_LOGS[i].file), MOST_SCANNED, &log,
+                    &(struct diag){.arena = a}) &&
+            strstr(buf_lines(&log), PROBE_LOGS[i].sign) &&
+            cpu_was_too_old(a, r->plan, 128 + SIGILL, ""))
+            return &PROBE_LOGS[i];
+    }
+    return NULL;
 }
 
 /* configure takes the death of a test program for a "no", and goes on. */
 static bool check_answers(struct run *r, const struct action *action)
 {
-    if (!configure_needed_cpu(r, action))
+    const struct probe_log *log = configure_needed_cpu(r, action);
+    if (!log)
         return true;
     diag_fail(r->diag, "a test program of configure's could not run here, so its answer is wrong");
-    diag_note(r->diag,
-              "config.log says which; the answer can be given under `args`, as ac_cv_NAME=yes");
+    diag_note(r->diag, "%s says which; the answer can be given under `args`, as %s", log->file,
+              log->answer);
     return hint_at_cpu(r);
 }
 

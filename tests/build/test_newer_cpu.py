@@ -89,6 +89,18 @@ def test_configure_may_not_take_an_old_cpu_for_a_no(site):
     site.run("install", "a", TARGET)
 
 
+@pytest.mark.parametrize("system, file, text", [
+    ("cmake", "CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(a C)\n"
+     "try_run(RAN MADE ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/m.c)\n"),
+    ("meson", "meson.build",
+     "project('a', 'c')\nmeson.get_compiler('c').run(files('m.c')[0], name: 'it')\n"),
+])
+def test_nor_may_cmake_or_meson(site, system, file, text):
+    site.configure(repos=["repo", "builtin"])
+    site.package("a", {"m.c": PROGRAM, file: text}, build={"system": system})
+    assert "its answer is wrong" in site.fails(1, "install", "a", TARGET)
+
+
 def test_a_restore_owes_what_cannot_run_where_it_is_restored(site):
     flag = package(site, checks=[{"run": ["a"]}])
     flag.touch()
