@@ -1,8 +1,10 @@
 #include "build/working_copy.h"
 
 #include "fetch/git_run.h"
+#include "shim/line.h"
 #include "util/fs.h"
 #include "util/json.h"
+#include "util/map.h"
 #include "util/pattern.h"
 #include "util/tree.h"
 
@@ -16,7 +18,7 @@
 /* The last two would tie the copy to a configuration of the developer's own. */
 #define LEFT_OUT ".git .hg .svn config.status CMakeCache.txt"
 #define BOOTSTRAP_READS "\\.(am|ac|m4)$"
-#define CONFIGURE_READS BOOTSTRAP_READS "|\\.h?in$|(^|/)configure$"
+#define EDITORS_FILES "~$|(^|/)(\\.?#[^/]*|\\.[^/]*\\.sw.)$"
 
 struct tree_file {
     const char *path, *stamp;
@@ -125,15 +127,28 @@ static bool build_has_written(struct copier *c, const struct tree_file *file)
            !str_eq(str_or(known_stamp(c, file->path, true), ""), copy_stamp(c, file->path));
 }
 
+/* Nobody can tell what a command reads. A build system's own, and one that generates those, are
+ * taken to leave the code to the compiler; any other of the recipe's may read every file. */
+static bool command_may_read(const struct action *action, const char *path)
+{
+    bool bootstraps = str_eq(action->phase, PHASE_NAMES[PHASE_BOOTSTRAP]);
+    if (!bootstraps && !str_eq(action->phase, PHASE_NAMES[PHASE_CONFIGURE]))
+        return false; /* it runs again */
+    return !path_is_code(path) || (action->step.loc.file && !bootstraps);
+}
+
 static bool is_read_by_a_step(struct copier *c, const char *path)
 {
     const char *copy = path_join(c->arena, c->plan->unpack_dir, path);
-    EACH (action, c->plan->actions) {
-        const struct step *step = &action->step;
-        if (step->kind != STEP_RUN && !str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) &&
-            fnmatch(path_join(c->arena, action->dir, step->text), copy, FNM_LEADING_DIR) == 0)
+    if (pattern_find(c->arena, EDITORS_FILES, path))
+        return false;
+    EACH (action, c->plan->actions)
+        if (action->step.kind == STEP_RUN
+                ? command_may_read(action, path)
+                : !str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) &&
+                      fnmatch(path_join(c->arena, action->dir, action->step.text), copy,
+                              FNM_LEADING_DIR) == 0)
             return true;
-    }
     return false;
 }
 
@@ -141,11 +156,16 @@ bool working_copy_is_usable(struct arena *a, const struct plan *plan, const char
 {
     struct copier c;
     bool usable = start(&c, a, plan, root, &(struct diag){.arena = a}) && c.known;
-    EACH (file, c.files)
+    struct map present = {0};
+    EACH (file, c.files) {
+        map_add(a, &present, file->path);
         if (usable && !str_eq(known_stamp(&c, file->path, false), file->stamp) &&
             !is_compiled(tree_path(&c, file)))
-            usable = !pattern_find(a, CONFIGURE_READS, file->path) &&
-                     !build_has_written(&c, file) && !is_read_by_a_step(&c, file->path);
+            usable = !build_has_written(&c, file) && !is_read_by_a_step(&c, file->path);
+    }
+    for (void *i = json_object_iter(c.known); usable && i; i = json_object_iter_next(c.known, i))
+        usable = map_get(&present, json_object_iter_key(i)) ||
+                 !is_read_by_a_step(&c, json_object_iter_key(i));
     json_decref(c.known);
     return usable;
 }

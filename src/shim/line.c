@@ -120,6 +120,14 @@ enum language source_language(const char *path, enum language driver)
                : LANG_COUNT;
 }
 
+bool path_is_code(const char *path)
+{
+    return source_language(path, LANG_C) != LANG_COUNT ||
+           has_ending(path,
+                      "h H hh hpp hxx h++ inc inl ipp tcc tpp icc txx def fh s S asm cu cuh hip "
+                      "y yy l ll pyx pxd pxi xs rs go");
+}
+
 enum language driver_language(const char *path)
 {
     const char *name = path_base(path);

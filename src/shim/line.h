@@ -39,6 +39,8 @@ bool words_contain(strs words, strs wanted);
 
 /* The language in which a driver for `driver` compiles the file; LANG_COUNT if it is no source. */
 enum language source_language(const char *path, enum language driver);
+/* Whether a compiler reads it: a source in any language, or a header. */
+bool path_is_code(const char *path);
 /* The language that a driver is for, by its name. */
 enum language driver_language(const char *path);
 bool word_names_cpu(const char *word);

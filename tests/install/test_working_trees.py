@@ -225,6 +225,27 @@ def test_the_recipes_steps_follow_their_files_and_edit_once(site):
     assert install() == 12
 
 
+READS_VALUE = {"Makefile": "app: main.c x.h\n\t$(CC) main.c -o app\ninstall:\n\tcp app $(PREFIX)\n",
+               "main.c": '#include "x.h"\nint main(void) { return X; }\n'}
+MAKES_HEADER = 'echo "#define X $(cat {} || echo 9)" > x.h'
+
+
+@pytest.mark.parametrize("file, build", [
+    ("value.h", {"system": "make", "before_configure": [{"run": MAKES_HEADER.format("value.h")}]}),
+    ("VERSION", {"system": "autotools"}),
+])
+def test_a_file_that_a_script_has_read_counts(site, file, build):
+    folder, install = own_tree(site, {
+        **READS_VALUE, file: "1", "configure": "#!/bin/sh\n" + MAKES_HEADER.format(file)}, **build)
+    assert install() == 1
+    (folder / file).write_text("2")
+    assert install() == 2
+    (folder / ".main.c.swp").touch()
+    assert "anew" not in site.run("install", "--source", f"app={folder}", "app").stderr
+    (folder / file).unlink()
+    assert install() == 9
+
+
 def test_it_is_marked_and_serves_no_plain_request(site, tree):
     site.run("install", "--source", f"lib={tree}", "app")
     assert str(tree) in site.run("find", "lib").stdout
