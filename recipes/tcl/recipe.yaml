@@ -7,5 +7,6 @@ versions: []
 detect:
   programs: [tclsh]
   files: [lib/tclConfig.sh]
+  libraries: ["libtclstub*.a"]
   version: {file: lib/pkgconfig/tcl.pc, match: '^Version: ([0-9.]+[0-9])'}
 system_packages: {debian: tcl-dev, rhel: tcl-devel}

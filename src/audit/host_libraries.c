@@ -2,19 +2,13 @@
 
 #include "build/environment.h"
 #include "elf/loader.h"
+#include "graph/prefix.h"
+#include "graph/toolchain.h"
 #include "shim/shim.h"
 #include "util/fs.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-
-#define OF_LIBC                                                                                    \
-    "ld-* ld64.so.* libc.* libm.* libmvec.* libdl.* libpthread.* librt.* libutil.* libresolv.* "   \
-    "libanl.* libnsl.so.1 libBrokenLocale.* libthread_db.*"
-/* A distribution keeps those of GCC and LLVM among all its other libraries. */
-#define OF_COMPILERS                                                                               \
-    "libgcc_s.* libstdc++.* libgfortran.* libquadmath.* libgomp.* libatomic.* libitm.* libssp.* "  \
-    "lib*san.so.* libomp.* libc++.* libc++abi.* libclang_rt.*"
 
 /* libtcl8.6.so is tcl's, and libevent_core.so is libevent's. */
 static bool is_named_after(const char *package, const char *library)
@@ -38,12 +32,26 @@ static bool is_of_package(struct arena *a, const char *package, const struct rec
                 PUSH(a, files, check->text);
     }
     EACH (file, files) {
-        const char *name = path_base(*file), *ending = strstr(name, ".so");
+        const char *name = path_base(*file),
+                   *ending = str_ends(name, ".a") ? strrchr(name, '.') : strstr(name, ".so");
         if (ending && str_starts(name, "lib") && name[3] != '*' &&
             fnmatch(str_ndup(a, name, (size_t)(ending - name)), stem, 0) == 0)
             return true;
     }
     return is_named_after(package, library);
+}
+
+/* A compiler or a toolkit keeps its static libraries in any of its folders. */
+static bool is_in_a_folder_of(struct arena *a, nodes copies, const char *archive)
+{
+    EACH (copy, copies) {
+        const char *prefix = (*copy)->install.prefix;
+        if (prefix && !prefix_is_system(prefix) &&
+            path_within(str_or(path_real(a, archive), archive),
+                        str_or(path_real(a, prefix), prefix)))
+            return true;
+    }
+    return false;
 }
 
 static bool is_declared(struct arena *a, const struct plan *plan, const char *path)
@@ -52,8 +60,12 @@ static bool is_declared(struct arena *a, const struct plan *plan, const char *pa
     const char *name = path_base(path);
     nodes deps = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
     strs rpaths = environment_rpaths(a, plan);
-    if (loader_name_matches(str_split(a, OF_LIBC " " OF_COMPILERS, " "), name) ||
+    if (library_is_of_toolchain(a, path) ||
         loader_name_matches(node->today.recipe->loaded_at_run_time, name))
+        return true;
+    if (host_library_is_static(name) &&
+        (is_in_a_folder_of(a, deps, path) ||
+         is_in_a_folder_of(a, toolchain_members(a, node->toolchain), path)))
         return true;
     EACH (dir, rpaths)
         if (fs_same_file(*dir, path_dir(a, path)))
@@ -65,6 +77,23 @@ static bool is_declared(struct arena *a, const struct plan *plan, const char *pa
             return true;
     }
     return false;
+}
+
+bool host_library_is_static(const char *name)
+{
+    return str_ends(name, ".a");
+}
+
+strs host_archives_in(struct arena *a, const char *path)
+{
+    struct elf_span file = elf_map(path);
+    strs comments = elf_parse_comments(a, file.bytes, file.size), archives = {0};
+    elf_unmap(file);
+    EACH (comment, comments)
+        strs_extend(
+            a, &archives,
+            str_split(a, str_or(str_after(*comment, IDENT_WORD " " IDENT_OF_ARCHIVES), ""), " "));
+    return archives;
 }
 
 static const char *note_path(struct arena *a, const struct plan *plan)
@@ -147,7 +176,8 @@ strs host_libraries_missing(struct arena *a, const struct node *node)
     struct loader loader = {.arena = a};
     strs missing = {0};
     EACH (name, libraries->names) {
-        bool is_here = loader_load(&loader, &(struct process){0}, *name);
+        bool is_here =
+            host_library_is_static(*name) || loader_load(&loader, &(struct process){0}, *name);
         EACH (dir, libraries->dirs)
             is_here = is_here || loader_object(&loader, path_join(a, *dir, *name));
         if (!is_here)

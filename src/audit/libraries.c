@@ -1,4 +1,5 @@
 #include "audit/binding.h"
+#include "audit/host_libraries.h"
 #include "audit/passes.h"
 #include "graph/prefix.h"
 #include "store/paths.h"
@@ -246,8 +247,10 @@ bool prove_libraries(struct audit *au)
         s.loader.library_path = binding_library_path(a, au->node);
         list_sources(&s);
     }
-    EACH (path, s.binding.own_files)
+    EACH (path, s.binding.own_files) {
         audit_file(&s, *path);
+        strs_extend(au->arena, &au->host_libraries, host_archives_in(au->arena, *path));
+    }
     EACH (path, s.hosts)
         PUSH(au->arena, au->host_libraries, str_dup(au->arena, *path));
     bool ok = !s.faults.n || refuse(au, &s);

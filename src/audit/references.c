@@ -1,12 +1,15 @@
-/* The stage goes after the build, and `gc` may take what only built the install. So no link, script
- * or file that other builds read may lead to either. Elsewhere such a path is mostly history, as in
- * a program's debugging information, and cannot be told from one that is used. */
+/* The stage goes after the build, and `gc` may take what only built the install. So no link,
+ * script, setting, string of a program or file that other builds read may lead to either. Elsewhere
+ * such a path is mostly history, as in debugging information, and cannot be told from one that is
+ * used. */
 #include "audit/passes.h"
 
 #include "elf/elf.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
 
+#include <ctype.h>
+#include <elf.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <unistd.h>
@@ -93,21 +96,58 @@ static bool is_followed(const struct tree_entry *entry, const char *before, cons
            !str_ends(before, "-map=") && !(str_ends(entry->path, ".la") && str_ends(before, "-L"));
 }
 
+/* A program names its sources in its messages, and the folders of its build among the options that
+ * it was made with. What it opens is a string by itself, or an item of a search path. */
+static bool is_followed_in_code(const char *before, const char *path)
+{
+    return *before != '-' && !strpbrk(before, " =") && !path_is_code(path) && fs_exists(path) &&
+           !str_ends(path, "/configure");
+}
+
 static const char *first_followed(struct search *s, const struct tree_entry *entry,
-                                  struct elf_span file, const char *dir)
+                                  struct elf_span file, bool is_code, const char *dir)
 {
     struct arena *a = s->au->arena;
     const char *end = file.bytes + file.size;
     for (const char *at = file.bytes; (at = memmem(at, (size_t)(end - at), dir, strlen(dir)));) {
-        const char *newline = memrchr(file.bytes, '\n', (size_t)(at - file.bytes));
-        const char *line = newline ? newline + 1 : file.bytes, *start = at;
-        for (at += strlen(dir); at < end && !strchr(" \t\r\n\"'`:;,)>\\$", *at);)
+        const char *line = at, *start = at;
+        while (line > file.bytes && (is_code ? isprint((unsigned char)line[-1]) : line[-1] != '\n'))
+            line--;
+        for (at += strlen(dir); at < end && !strchr(" \t\r\n\"'`:;,)>\\$%", *at);)
             at++;
-        const char *path = str_ndup(a, start, (size_t)(at - start));
-        if (is_followed(entry, str_ndup(a, line, (size_t)(start - line)), path))
+        const char *path = str_ndup(a, start, (size_t)(at - start)),
+                   *before = str_ndup(a, line, (size_t)(start - line));
+        if (is_code ? is_followed_in_code(before, path) : is_followed(entry, before, path))
             return path;
     }
     return NULL;
+}
+
+/* Whether it has found a fault. */
+static bool follow_paths(struct search *s, const struct tree_entry *entry, struct elf_span text,
+                         bool is_code)
+{
+    size_t before = s->faults.n;
+    EACH (doomed, s->doomed) {
+        const char *path = text.size ? first_followed(s, entry, text, is_code, doomed->dir) : NULL;
+        if (path)
+            add_fault(s, entry, "names", path, doomed);
+    }
+    return s->faults.n > before;
+}
+
+/* The constants and data of a program, a library or an object. */
+static void follow_code(struct search *s, const struct tree_entry *entry, struct elf_span file)
+{
+    struct arena scratch = {0};
+    struct elf_object object;
+    bool found = false;
+    for (size_t at = 0; !found && elf_next_object(&scratch, file, &at, &object);)
+        EACH (section, object.sections)
+            if (!found && section->type == SHT_PROGBITS &&
+                (section->flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC)
+                found = follow_paths(s, entry, section->bytes, true);
+    arena_free(&scratch);
 }
 
 /* `#!/usr/bin/env NAME` leads wherever PATH does. */
@@ -135,18 +175,16 @@ static bool is_read_by_builds(const char *path)
            str_ends(path, ".pth");
 }
 
-static void follow_text(struct search *s, const struct tree_entry *entry)
+static void follow_file(struct search *s, const struct tree_entry *entry)
 {
     struct elf_span file = elf_map(audit_path(s->au, entry));
     bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
     if (is_script && (entry->mode & S_IXUSR))
         follow_env(s, entry, file);
-    if (is_script || (file.size && is_read_by_builds(entry->path)))
-        EACH (doomed, s->doomed) {
-            const char *path = first_followed(s, entry, file, doomed->dir);
-            if (path)
-                add_fault(s, entry, "names", path, doomed);
-        }
+    if (is_script || is_read_by_builds(entry->path) || path_within(entry->path, "etc"))
+        follow_paths(s, entry, file, false);
+    else
+        follow_code(s, entry, file);
     elf_unmap(file);
 }
 
@@ -166,7 +204,7 @@ bool prove_references(struct audit *au)
         if (S_ISLNK(entry->mode))
             follow_link(&s, entry);
         else if (S_ISREG(entry->mode) && !is_excused(au, entry))
-            follow_text(&s, entry);
+            follow_file(&s, entry);
     }
     if (!s.faults.n)
         return true;

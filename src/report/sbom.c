@@ -1,5 +1,6 @@
 #include "report/sbom.h"
 
+#include "audit/host_libraries.h"
 #include "graph/toolchain.h"
 #include "host/advisories.h"
 #include "host/place.h"
@@ -256,7 +257,8 @@ static void add_host_libraries(struct bill *b, const struct node *node)
     EACH (name, node->install.host_libraries.names) {
         const char *id = str_fmt(a, "SPDXRef-host-library-%s", id_text(a, *name));
         json_t *package = new_package(b, id, *name);
-        relate(b, package_id(a, node), "DYNAMIC_LINK", id);
+        relate(b, package_id(a, node),
+               host_library_is_static(*name) ? "STATIC_LINK" : "DYNAMIC_LINK", id);
         if (package) {
             json_put(package, "primaryPackagePurpose", "LIBRARY");
             json_put(package, "comment", "a library of the host's, which no recipe declares");

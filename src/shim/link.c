@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define OPTIONS_WITH_VALUES "-L* -l* -rpath --rpath -rpath=* --rpath=* -o -soname -plugin"
+/* Where `ld` looks after the folders that it is given. */
+#define LINKERS_OWN_DIRS "/usr/local/lib64", "/usr/lib64", "/usr/local/lib", "/usr/lib"
 
 static bool has_any(struct arena *a, strs words, const char *list)
 {
@@ -81,32 +83,35 @@ static arguments with_library_dirs(const struct shim *s, arguments given)
     return list;
 }
 
-/* The file that an -l stands for, or NULL if none of the line's folders has it. */
-static const char *find_library(struct arena *a, arguments list, const char *name, bool is_static)
+/* The file that an -l stands for, or NULL if none of the folders has it. */
+static const char *find_library(struct arena *a, strs dirs, const char *name, bool is_static)
 {
     strs files = *name == ':' ? STRS(a, name + 1)
                               : STRS(a, str_fmt(a, "lib%s.so", name), str_fmt(a, "lib%s.a", name));
-    EACH (argument, list)
-        for (size_t i = is_static && *name != ':'; str_eq(argument->option, "-L") && i < files.n;
-             i++)
-            if (fs_exists(path_join(a, argument->value, files.at[i])))
-                return path_join(a, argument->value, files.at[i]);
+    EACH (dir, dirs)
+        for (size_t i = is_static && *name != ':'; i < files.n; i++)
+            if (fs_exists(path_join(a, *dir, files.at[i])))
+                return path_join(a, *dir, files.at[i]);
     return NULL;
 }
 
 /* The libraries that the line names, where they will be found. */
 static strs libraries_of(struct arena *a, arguments list)
 {
-    strs paths = {0};
+    strs dirs = {0}, paths = {0};
     bool is_static = false;
+    EACH (argument, list)
+        if (str_eq(argument->option, "-L"))
+            PUSH(a, dirs, argument->value);
+    strs_extend(a, &dirs, STRS(a, LINKERS_OWN_DIRS));
     EACH (argument, list) {
         const char *path = NULL;
         if (str_eq(argument->option, "-l"))
-            path = find_library(a, list, argument->value, is_static);
+            path = find_library(a, dirs, argument->value, is_static);
         else if (*argument->words.at[0] != '-')
             path = library_stem(a, argument->value) ? argument->value : NULL;
-        else if (has_any(a, argument->words, "-static -Bstatic -Bdynamic"))
-            is_static = !str_eq(argument->value, "-Bdynamic");
+        else if (has_any(a, argument->words, "-static -Bstatic -Bdynamic --pop-state"))
+            is_static = str_ends(argument->value, "static");
         if (path)
             PUSH(a, paths, path);
     }
@@ -184,18 +189,30 @@ static strs host_copies(const struct shim *s, strs libraries)
     return (strs){0};
 }
 
-/* An object that holds nothing but the mark. If it cannot be made, the link fails for lack of it.
- */
-static const char *ident_object(const struct shim *s, strs details)
+/* A static library leaves no name in what it is linked into. Those in a folder of the RPATH are a
+ * compiler's or an external's. */
+static strs host_archives(const struct shim *s, strs libraries)
 {
     struct arena *a = s->arena;
-    const char *ident = shim_ident(a, IDENT_OF_LINK, details),
-               *name = str_fmt(a, "%d.s", (int)getpid()), *path = path_join(a, s->dir, name),
+    strs found = {0};
+    EACH (library, libraries)
+        if (str_ends(*library, ".a") && !library_is_of_toolchain(a, *library) &&
+            shim_is_hosts(s, *library) && !shim_is_within(s, ORDER_RPATHS, *library))
+            strs_add_once(a, &found, path_absolute(a, "/", *library));
+    return found;
+}
+
+/* An object that holds nothing but the marks. If it cannot be made, the link fails for lack of it.
+ */
+static const char *ident_object(const struct shim *s, strs idents)
+{
+    struct arena *a = s->arena;
+    const char *name = str_fmt(a, "%d.s", (int)getpid()), *path = path_join(a, s->dir, name),
                *object = str_fmt(a, "%s.o", path);
     unlink(path);
     unlink(object);
-    shim_note(s, name, str_fmt(a, ".ident \"%s\"", ident));
-    shim_note(s, SHIM_IDENTS, str_fmt(a, "%s\t%s", ident, str_or(shim_driver(a), "")));
+    EACH (ident, idents)
+        shim_note(s, name, str_fmt(a, ".ident \"%s\"", *ident));
     shim_ask(a, "as", STRS(a, "--noexecstack", path, "-o", object));
     return object;
 }
@@ -234,11 +251,9 @@ void shim_link(const struct shim *s, const char *name, bool by_driver, strs give
     arguments list = arguments_parse(a, words, OPTIONS_WITH_VALUES);
     if (!has_input(a, list) || has_any(a, words, "-r --relocatable -Ur"))
         shim_exec(s, real, given, (strs){0});
-    strs libraries = {0};
-    if (s->orders[ORDER_LIBRARY_DIRS].n) {
+    if (s->orders[ORDER_LIBRARY_DIRS].n)
         list = with_library_dirs(s, list);
-        libraries = libraries_of(a, list);
-    }
+    strs libraries = libraries_of(a, list), archives = host_archives(s, libraries);
     /* A static program that has an RPATH does not start. */
     if (has_any(a, words, "-shared -Bshareable -dynamic-linker --dynamic-linker"))
         list = with_rpaths(s, list, libraries);
@@ -246,7 +261,14 @@ void shim_link(const struct shim *s, const char *name, bool by_driver, strs give
     if (!faults.n && by_driver)
         faults = lacking_flags(s, words);
     words = arguments_words(a, list);
-    if (faults.n)
-        PUSH(a, words, ident_object(s, faults));
+    strs idents = {0};
+    if (faults.n) {
+        PUSH(a, idents, shim_ident(a, IDENT_OF_LINK, faults));
+        shim_note(s, SHIM_IDENTS, str_fmt(a, "%s\t%s", idents.at[0], str_or(shim_driver(a), "")));
+    }
+    if (archives.n && !strs_has(words, "elf_i386")) /* the marks' object has 64 bits */
+        PUSH(a, idents, shim_ident(a, IDENT_OF_ARCHIVES, archives));
+    if (idents.n)
+        PUSH(a, words, ident_object(s, idents));
     shim_exec(s, real, words, given);
 }

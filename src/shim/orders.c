@@ -2,6 +2,16 @@
 
 #include "util/fs.h"
 
+#include <fnmatch.h>
+
+#define OF_LIBC                                                                                    \
+    "ld-* ld64.so.* libc.* libm.* libmvec.* libdl.* libpthread.* librt.* libutil.* libresolv.* "   \
+    "libanl.* libnsl.so.1 libBrokenLocale.* libthread_db.* libg.a libmcheck.a lib*_nonshared.a"
+/* A distribution keeps those of GCC and LLVM among all its other libraries. */
+#define OF_COMPILERS                                                                               \
+    "libgcc_s.* libstdc++.* libgfortran.* libquadmath.* libgomp.* libatomic.* libitm.* libssp.* "  \
+    "lib*san.so.* libomp.* libc++.* libc++abi.* libclang_rt.*"
+
 /* Each word is a letter for its order, the text and a NUL. */
 struct buf shim_orders_text(const struct shim *s)
 {
@@ -57,4 +67,13 @@ const char *library_stem(struct arena *a, const char *path)
                       : str_ends(name, ".so") || str_ends(name, ".a") ? strrchr(name, '.')
                                                                       : NULL;
     return end ? str_ndup(a, name, (size_t)(end - name)) : NULL;
+}
+
+bool library_is_of_toolchain(struct arena *a, const char *path)
+{
+    strs globs = str_split(a, OF_LIBC " " OF_COMPILERS, " ");
+    EACH (glob, globs)
+        if (fnmatch(*glob, path_base(path), 0) == 0)
+            return true;
+    return str_ends(path, ".a") && fs_exists(path_join(a, path_dir(a, path), "libgcc.a"));
 }

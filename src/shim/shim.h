@@ -24,6 +24,8 @@
 #define IDENT_OF_LINK "link:"
 /* In the flags' place, before the path of the host's copy of a dependency's file. */
 #define IDENT_OF_HOST "host:"
+/* In a source's place, before the host's static libraries that a link named. This is no fault. */
+#define IDENT_OF_ARCHIVES "archives:"
 
 /* Each is a list of words. The first five are followed by one for each further language. */
 enum order {
@@ -70,6 +72,8 @@ bool shim_is_within(const struct shim *s, enum order order, const char *path);
 bool shim_is_hosts(const struct shim *s, const char *path);
 /* "libz" for /usr/lib/libz.so.1 or libz.a. NULL if it is no library's name. */
 const char *library_stem(struct arena *a, const char *path);
+/* Whether it comes with the C library, GCC or LLVM. */
+bool library_is_of_toolchain(struct arena *a, const char *path);
 
 /* headers.c */
 /* Puts the dependencies' folders after the project's and before the host's, by changing the line

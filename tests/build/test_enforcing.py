@@ -170,7 +170,46 @@ def test_an_undeclared_library_of_the_host_is_told_everywhere(site, host):
     assert host_libraries(site) == []
 
 
+def test_a_static_library_of_the_host_is_told_everywhere_and_needed_nowhere(site, host):
+    def package(**keys):
+        site.package("p", FILES, build=script(
+            f"$CC -s m.c -L{host} -Wl,-Bstatic -lf -Wl,-Bdynamic -lpthread -lm -o $PREFIX/p",
+            "echo 'int main(void) {}' >t.c; $CC t.c -l:libz.a -o tool",
+            "$CC -static t.c -lm -lgomp -o $PREFIX/t"), **keys)
+
+    package()
+    assert "takes libf.a from the host" in site.run("install", "p").stderr
+    bill = json.loads(site.run("sbom", "p").stdout)
+    assert "libf.a" in [p["name"] for p in bill["packages"]]
+    assert "STATIC_LINK" in [r["relationshipType"] for r in bill["relationships"]]
+    cache = Cache(site)
+    cache.push("p")
+    cache.deploy()
+    (host / "libf.a").rename(host / "gone")
+    site.run("install", "--cache-only", "p")
+    assert host_libraries(site) == ["libf.a"]
+    assert "libf.a" in site.run("outdated", "--check").stdout
+    (host / "gone").rename(host / "libf.a")
+
+    site.run("uninstall", "-y", "p")
+    site.configure(packages={"sdk": {"externals": [{"spec": "sdk@1", "prefix": str(host)}]}})
+    package(depends=["sdk"])
+    site.run("install", "p")
+    assert host_libraries(site) == []
+
+
+def holding(text, flags=""):
+    """A step that installs a program with that string, as a shell expands it."""
+    return ('touch x; echo "int main() { __builtin_puts(S); __builtin_puts(__FILE__); }" >m.c;'
+            f'$CC -g {flags} -DS="\\"{text}\\"" $PWD/m.c -o $PREFIX/f')
+
+
 @pytest.mark.parametrize("step, fault", [
+    (holding("$PWD/x", "-O2 -s"), "src/x, which is in the build folder"),
+    (holding("/etc/p:$PWD/%s", "-c"), "in the build folder"),
+    (holding("$HPCPKG_DEP_TOOL/bin/tool"), "type: [build, run]"),
+    (holding("-I$PWD --srcdir=$PWD M4=$HPCPKG_DEP_TOOL/bin/tool"), None),
+    ('mkdir $PREFIX/etc; echo "data = $PWD" >$PREFIX/etc/f', "etc/f names"),
     ('printf "#!$HPCPKG_DEP_TOOL/bin/tool\\n" >$PREFIX/f', "type: [build, run]"),
     ('echo "#!/usr/bin/env tool" >$PREFIX/f; chmod +x $PREFIX/f', "f is run by"),
     ("ln -s $HPCPKG_DEP_TOOL/bin/tool $PREFIX/f", "f is a link to"),
@@ -183,7 +222,7 @@ def test_no_file_leads_to_the_stage_or_to_a_build_tool(site, step, fault):
     site.recipe("p", depends=[{"spec": "tool", "type": "build"}], build=script(step))
     assert (fault or "") in site.fails(1 if fault else 0, "install", "p")
     if fault and "$PWD" in step:
-        site.recipe("p", build=script(step), audit={"mentions": ["f*"]})
+        site.recipe("p", build=script(step), audit={"mentions": ["f*", "etc/*"]})
     else:
         site.recipe("p", depends=[{"spec": "tool", "type": ["build", "run"]}], build=script(step))
     site.run("install", "p")
