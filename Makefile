@@ -6,15 +6,18 @@ PKG_CONFIG ?= pkg-config
 TESTS ?= tests
 PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 
-VERSION := $(shell sed -n 's/.*define HPCPKG_VERSION "\(.*\)"/\1/p' src/cli/command.h)
-TARBALL := $(BUILD)/hpcpkg-$(VERSION).tar.gz
-SHIPPED := Makefile README.md hpcpkg.spec .ci .clang-format .clang-tidy .flake8 bench completions \
-	debian docs examples lab recipes scripts src stacks tests
+VERSION := $(shell cat VERSION)
+RELEASE := $(BUILD)/hpcpkg-$(VERSION)
+TARBALL := $(RELEASE).tar.gz
+DOCUMENTS := $(wildcard *.md) docs examples stacks
+SHIPPED := $(DOCUMENTS) Makefile VERSION hpcpkg.spec .ci .clang-format .clang-tidy .flake8 bench \
+	completions debian lab recipes scripts src tests
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 LIBRARIES := libcurl libarchive libcrypto jansson yaml-0.1 sqlite3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-COMPILE := -std=c11 -D_GNU_SOURCE -Isrc $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+COMPILE := -std=c11 -D_GNU_SOURCE -DHPCPKG_VERSION='"$(VERSION)"' -Isrc $(WARNINGS) \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 # libcurl is loaded when it is needed; src/fetch/http.c says why.
 LDLIBS += $(shell $(PKG_CONFIG) --libs $(filter-out libcurl,$(LIBRARIES))) -ldl
 # A third of the paths that the analyser would try in each function, so that CI keeps its time.
@@ -52,6 +55,9 @@ $(BUILD)/libhpcpkg.a: $(filter-out $(MAIN),$(OBJECTS))
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Only the command line knows the version, so that no hash or stored file can depend on it.
+$(filter $(BUILD)/src/cli/%,$(OBJECTS)): VERSION
 
 $(BUILD)/shim/%.o: %.c
 	@mkdir -p $(@D)
@@ -112,19 +118,21 @@ install: $(BUILD)/hpcpkg
 	umask 022 && $(BUILD)/hpcpkg help --man "$(SHARE)/man/man1"
 	install -D -m 644 completions/hpcpkg.bash "$(SHARE)/bash-completion/completions/hpcpkg"
 	install -D -m 644 completions/_hpcpkg "$(DESTDIR)$(ZSH_COMPLETIONS)/_hpcpkg"
-	find README.md docs examples stacks -type f \
-		-exec install -D -m 644 {} "$(SHARE)/doc/hpcpkg/{}" \;
+	find $(DOCUMENTS) -type f -exec install -D -m 644 {} "$(SHARE)/doc/hpcpkg/{}" \;
 
 dist:
-	@mkdir -p $(BUILD)
+	rm -rf $(RELEASE)
+	mkdir -p $(RELEASE)
+	cp -a $(SHIPPED) $(RELEASE)
+	sed -i 's/@VERSION@/$(VERSION)/' $(RELEASE)/hpcpkg.spec $(RELEASE)/debian/changelog
 	tar -czf $(TARBALL) --sort=name --owner=0 --group=0 --numeric-owner --mode=go=rX \
-		--exclude=__pycache__ --exclude='.*_cache' --transform='s|^|hpcpkg-$(VERSION)/|S' $(SHIPPED)
+		--exclude=__pycache__ --exclude='.*_cache' -C $(BUILD) $(notdir $(RELEASE))
+	rm -rf $(RELEASE)
 
 # Both are built from the tarball, by a make that gets none of this one's settings.
 deb: dist
-	rm -rf $(BUILD)/hpcpkg-$(VERSION)
 	tar -xf $(TARBALL) -C $(BUILD)
-	cd $(BUILD)/hpcpkg-$(VERSION) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage -b --no-sign
+	cd $(RELEASE) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage -b --no-sign
 
 rpm: dist
 	env -u MAKEFLAGS -u BUILD rpmbuild -tb $(RPMBUILD_FLAGS) --define '_topdir $(abspath $(BUILD))/rpm' \

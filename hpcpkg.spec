@@ -1,5 +1,6 @@
+# `make rpm` builds this from the tarball of `make dist`, which fills in the version.
 Name:           hpcpkg
-Version:        0.1.0
+Version:        @VERSION@
 Release:        1%{?dist}
 Summary:        Builds HPC packages from source, and writes their modules
 License:        LicenseRef-Unstated
