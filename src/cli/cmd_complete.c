@@ -32,7 +32,8 @@ static void offer_all(struct completer *c, const char *start, strs rests)
 /* The first words of commands, or with one typed, the words that may follow it. */
 static void offer_commands(struct completer *c)
 {
-    for (const struct command *const *each = COMMANDS; *each; each++) {
+    commands all = command_list(c->session->arena);
+    EACH (each, all) {
         strs name = str_split(c->session->arena, (*each)->name, " ");
         if (c->arguments.n < name.n && (!c->arguments.n || str_eq(c->arguments.at[0], name.at[0])))
             offer(c, "", name.at[c->arguments.n]);

@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "cli/session.h"
 
-enum { WIDTH = 79, MARGIN = 19 };
+enum { WIDTH = 79, MARGIN = 21 };
 
 const char *const EXIT_MEANINGS[] = {
     [DIAG_NONE] = "done",
@@ -25,7 +25,7 @@ const char *option_synopsis(struct arena *a, const struct option_info *option)
 
 static void print_entry(struct arena *a, const char *term, const char *meaning)
 {
-    printf("  %-*s %s\n", MARGIN - 3, term, wrapped(a, meaning, MARGIN, MARGIN, WIDTH));
+    printf("  %-*s  %s\n", MARGIN - 4, term, wrapped(a, meaning, MARGIN, MARGIN, WIDTH));
 }
 
 static void print_options(struct arena *a, unsigned long long mask, bool markdown)
@@ -44,7 +44,7 @@ static void print_command(struct arena *a, const struct command *c, bool markdow
     strs examples = str_split(a, c->examples, "\n");
     const char *usage = str_fmt(a, "hpcpkg %s%s", c->name, command_synopsis(a, c));
     if (markdown)
-        printf("\n## %s\n\n`%s`\n\n", c->name, usage);
+        printf("\n### %s\n\n`%s`\n\n", c->name, usage);
     else
         printf("Usage: %s\n\n", usage);
     puts(wrapped(a, str_fmt(a, "%s. %s", c->summary, c->details), 0, 0, WIDTH));
@@ -62,9 +62,12 @@ void help_command(struct arena *a, const struct command *command)
 void help_overview(struct arena *a)
 {
     puts("hpcpkg " HELP_TAGLINE ".\n\n"
-         "Usage: hpcpkg [OPTIONS] COMMAND [OPTIONS] [SPEC...]\n\nCommands:");
-    for (const struct command *const *c = COMMANDS; *c; c++)
-        print_entry(a, (*c)->name, (*c)->summary);
+         "Usage: hpcpkg [OPTIONS] COMMAND [OPTIONS] [SPEC...]");
+    for (const struct command_group *group = COMMAND_GROUPS; group->title; group++) {
+        printf("\n%s:\n", group->title);
+        for (const struct command *const *c = group->commands; *c; c++)
+            print_entry(a, (*c)->name, (*c)->summary);
+    }
     print_options(a, GLOBAL_OPTIONS, false);
     puts("\nA spec: ucx@1.18+verbs~cuda cflags=-g %gcc@12 ^rdma-core@56:\n"
          "`hpcpkg COMMAND --help` says more about a command.");
@@ -80,8 +83,11 @@ static void print_reference(struct arena *a)
         printf("| %zu | %s |\n", i, EXIT_MEANINGS[i]);
     puts("\nEvery command takes these:");
     print_options(a, GLOBAL_OPTIONS, true);
-    for (const struct command *const *c = COMMANDS; *c; c++)
-        print_command(a, *c, true);
+    for (const struct command_group *group = COMMAND_GROUPS; group->title; group++) {
+        printf("\n## %s\n", group->title);
+        for (const struct command *const *c = group->commands; *c; c++)
+            print_command(a, *c, true);
+    }
 }
 
 static bool run(struct session *s)

@@ -217,7 +217,8 @@ const struct command CMD_INSTALL = {
     .summary = "Build and install packages, with their dependencies",
     .details =
         "What is installed is reused, unless it is named and its recipe has changed, or it lacks a patch that fixes something. What a binary cache has is restored, or built if it would not work here. An install counts only once its libraries pass the link "
-        "audit and its recipe's checks hold. An MPI that is the host's own is not built, but gets a module.",
+        "audit and its recipe's checks hold. An MPI that is the host's own is not built, but gets a module. "
+        "With --slurm, each package is built in a job of -j cores. With --select, no generation is made.",
     .examples =
         "install ucx+verbs~cuda\ninstall -j 16 ucx@1.18 cflags='-O2 -g'\ninstall --dry-run ucx\n"
         "install -f stack.yaml --locked --junit report.xml\ninstall --slurm -j 32 --partition build openmpi\n"

@@ -49,7 +49,7 @@ const struct command CMD_WHY = {
         "It says who brought NAME in; why it has this version, these variants and this "
         "compiler, and not the preferred ones; why it provides a virtual; and why an installed "
         "copy was not reused. NAME may be a virtual.",
-    .examples = "why numactl ucx\nwhy ucx ucx+gdrcopy",
+    .examples = "why numactl ucx\nwhy ucx openmpi",
     .options = OPT(JSON) | OPT(FRESH),
     .least = 2,
     .before_specs = 1,

@@ -13,9 +13,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_CSV] = {"csv", 0, NULL, "print the result for a spreadsheet"},
     [OPT_FILE] = {"file", 'f', "FILE", "take the specs and configuration of this stack file"},
     [OPT_LOCKED] = {"locked", 0, NULL, "use exactly what the stack's lock has, or refuse"},
-    [OPT_SELECT] =
-        {"select", 0, "SPEC",
-         "take only the stack file's roots that fit; `install` then makes no generation"},
+    [OPT_SELECT] = {"select", 0, "SPEC", "take only the stack file's roots that fit"},
     [OPT_STACK] = {"stack", 0, "NAME", "take this stack as the root has it, with no file"},
     [OPT_UPDATE] = {"update", 0, "NAMES", "resolve these packages anew, as in a,b; or all"},
     [OPT_FRESH] = {"fresh", 0, NULL, "resolve as if nothing were installed"},
@@ -43,9 +41,7 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_LOGS] = {"logs", 0, "DIR", "copy the logs into this folder"},
     [OPT_MATCH] = {"match", 0, "REGEX", "run only the tests whose names match"},
     [OPT_HOSTS] = {"hosts", 0, "A,B", "also run the tests that need two nodes, on these, by ssh"},
-    [OPT_SLURM] =
-        {"slurm", 0, NULL,
-         "build each package in a Slurm job of -j cores, or test on two of Slurm's nodes"},
+    [OPT_SLURM] = {"slurm", 0, NULL, "do the work in Slurm jobs"},
     [OPT_ACCOUNT] = {"account", 0, "NAME", "the account of the Slurm jobs"},
     [OPT_PARTITION] = {"partition", 0, "NAME", "their partition"},
     [OPT_TIME] = {"time", 0, "LIMIT", "the time limit of each, as sbatch takes it"},
@@ -74,72 +70,51 @@ const struct option_info OPTIONS[OPT_COUNT] = {
     [OPT_MAN] = {"man", 0, "DIR", "write the man pages into this folder"},
 };
 
-const struct command *const COMMANDS[] = {&CMD_INSTALL,
-                                          &CMD_TEST,
-                                          &CMD_CHECK,
-                                          &CMD_VERIFY,
-                                          &CMD_OUTDATED,
-                                          &CMD_ADVISORIES_IMPORT,
-                                          &CMD_ADVISORIES,
-                                          &CMD_UPGRADE,
-                                          &CMD_ROLLBACK,
-                                          &CMD_HISTORY,
-                                          &CMD_STACK_LIST,
-                                          &CMD_STACK_DEFAULT,
-                                          &CMD_UNINSTALL,
-                                          &CMD_MARK,
-                                          &CMD_GC,
-                                          &CMD_CLEAN,
-                                          &CMD_REINDEX,
-                                          &CMD_SPEC,
-                                          &CMD_WHY,
-                                          &CMD_GRAPH,
-                                          &CMD_LIST,
-                                          &CMD_INFO,
-                                          &CMD_FIND,
-                                          &CMD_LOCATION,
-                                          &CMD_LOG,
-                                          &CMD_FETCH,
-                                          &CMD_MIRROR_CREATE,
-                                          &CMD_MIRROR_ADD,
-                                          &CMD_LOCK,
-                                          &CMD_DIFF,
-                                          &CMD_SBOM,
-                                          &CMD_CACHE_KEYGEN,
-                                          &CMD_CACHE_PUSH,
-                                          &CMD_CACHE_LIST,
-                                          &CMD_CACHE_PRUNE,
-                                          &CMD_VIEW,
-                                          &CMD_EXPORT,
-                                          &CMD_IMPORT_SPACK,
-                                          &CMD_MODULE_NAME,
-                                          &CMD_MODULE_REFRESH,
-                                          &CMD_ENV,
-                                          &CMD_RUN,
-                                          &CMD_CONFIG,
-                                          &CMD_DOCTOR,
-                                          &CMD_EXTERNAL_FIND,
-                                          &CMD_LINT,
-                                          &CMD_CREATE,
-                                          &CMD_CHECKSUM,
-                                          &CMD_BUILD_ENV,
-                                          &CMD_COMPLETE,
-                                          &CMD_HELP,
-                                          NULL};
+const struct command_group COMMAND_GROUPS[] = {
+    {"Daily use",
+     {&CMD_INSTALL, &CMD_SPEC, &CMD_LIST, &CMD_INFO, &CMD_FIND, &CMD_LOG, &CMD_TEST, &CMD_UNINSTALL,
+      &CMD_DOCTOR, &CMD_HELP}},
+    {"Using installs",
+     {&CMD_LOCATION, &CMD_MODULE_NAME, &CMD_MODULE_REFRESH, &CMD_ENV, &CMD_RUN, &CMD_VIEW}},
+    {"Understanding a request", {&CMD_WHY, &CMD_GRAPH, &CMD_DIFF, &CMD_CONFIG, &CMD_EXTERNAL_FIND}},
+    {"Stacks", {&CMD_LOCK, &CMD_STACK_LIST, &CMD_STACK_DEFAULT}},
+    {"Fixes and upgrades",
+     {&CMD_OUTDATED, &CMD_UPGRADE, &CMD_ROLLBACK, &CMD_HISTORY, &CMD_ADVISORIES,
+      &CMD_ADVISORIES_IMPORT}},
+    {"Upkeep", {&CMD_VERIFY, &CMD_GC, &CMD_MARK, &CMD_CLEAN, &CMD_REINDEX}},
+    {"Sources and binary caches",
+     {&CMD_FETCH, &CMD_MIRROR_CREATE, &CMD_MIRROR_ADD, &CMD_CACHE_KEYGEN, &CMD_CACHE_PUSH,
+      &CMD_CACHE_LIST, &CMD_CACHE_PRUNE}},
+    {"Writing recipes", {&CMD_CREATE, &CMD_CHECKSUM, &CMD_LINT, &CMD_BUILD_ENV, &CMD_CHECK}},
+    {"Working with other tools", {&CMD_IMPORT_SPACK, &CMD_EXPORT, &CMD_SBOM, &CMD_COMPLETE}},
+    {0}};
+
+commands command_list(struct arena *a)
+{
+    commands all = {0};
+    for (const struct command_group *group = COMMAND_GROUPS; group->title; group++)
+        for (const struct command *const *c = group->commands; *c; c++)
+            PUSH(a, all, *c);
+    return all;
+}
 
 static size_t name_words(const struct command *command)
 {
     return strchr(command->name, ' ') ? 2 : 1;
 }
 
+/* `advisories import` is a command, and so is `advisories`: the longer name wins. */
 static const struct command *match_command(struct arena *a, strs words)
 {
-    for (const struct command *const *c = COMMANDS; *c; c++) {
+    const struct command *found = NULL;
+    commands all = command_list(a);
+    EACH (c, all) {
         strs first = {.at = words.at, .n = name_words(*c)};
-        if (first.n <= words.n && str_eq(strs_join(a, first, " "), (*c)->name))
-            return *c;
+        if (first.n <= words.n && str_eq(strs_join(a, first, " "), (*c)->name) &&
+            (!found || first.n > name_words(found)))
+            found = *c;
     }
-    return NULL;
+    return found;
 }
 
 bool command_find(struct arena *a, strs words, const struct command **out, struct diag *d)
@@ -147,7 +122,8 @@ bool command_find(struct arena *a, strs words, const struct command **out, struc
     if ((*out = match_command(a, words)))
         return true;
     strs firsts = {0}, seconds = {0};
-    for (const struct command *const *c = COMMANDS; *c; c++) {
+    commands all = command_list(a);
+    EACH (c, all) {
         strs name = str_split(a, (*c)->name, " ");
         strs_add_once(a, &firsts, name.at[0]);
         if (name.n > 1 && str_eq(name.at[0], words.at[0]))

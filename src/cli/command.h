@@ -4,8 +4,6 @@
 
 #include "util/diag.h"
 
-#define HPCPKG_VERSION "0.1.0"
-
 enum option_id {
     OPT_ROOT,
     OPT_CONFIG,
@@ -109,8 +107,16 @@ struct command {
     bool (*run)(struct session *s);
 };
 
-/* NULL-terminated. */
-extern const struct command *const COMMANDS[];
+struct command_group {
+    const char *title;
+    const struct command *commands[16]; /* NULL-terminated */
+};
+
+/* Every command, in the order of the help. A group with no title ends it. */
+extern const struct command_group COMMAND_GROUPS[];
+
+typedef VEC(const struct command *) commands;
+commands command_list(struct arena *a);
 
 struct invocation {
     const struct command *command;  /* NULL if there was none */

@@ -116,8 +116,12 @@ static const char *main_page(struct arena *a)
     add_head(&b, "hpcpkg", HELP_TAGLINE, "`hpcpkg` [OPTIONS] COMMAND [OPTIONS] [SPEC...]");
     add_text(&b, "hpcpkg " HELP_TAGLINE ". " HELP_OPTION_RULES);
     buf_add(&b, ".SH COMMANDS\n");
-    for (const struct command *const *c = COMMANDS; *c; c++)
-        add_row(&b, (*c)->name, str_fmt(a, "%s; see `%s`(1).", (*c)->summary, page_name(a, *c)));
+    for (const struct command_group *group = COMMAND_GROUPS; group->title; group++) {
+        buf_fmt(&b, ".SS %s\n", group->title);
+        for (const struct command *const *c = group->commands; *c; c++)
+            add_row(&b, (*c)->name,
+                    str_fmt(a, "%s; see `%s`(1).", (*c)->summary, page_name(a, *c)));
+    }
     add_options(&b, GLOBAL_OPTIONS);
     add_section(&b, "SPECS", SPEC_PARTS);
     buf_add(&b, ".SH EXIT STATUS\n");
@@ -137,7 +141,8 @@ static bool write_page(const char *dir, const char *name, const char *text, stru
 
 bool man_write_pages(struct arena *a, const char *dir, struct diag *d)
 {
-    for (const struct command *const *c = COMMANDS; *c; c++)
+    commands all = command_list(a);
+    EACH (c, all)
         if (!write_page(dir, page_name(a, *c), command_page(a, *c), d))
             return false;
     return write_page(dir, "hpcpkg", main_page(a), d);

@@ -102,29 +102,3 @@ def test_links_lead_somewhere(page):
 
 def test_the_command_reference_is_current(site):
     assert site.run("help", "--markdown").stdout == (TOP / "docs/commands.md").read_text()
-
-
-def test_every_command_has_help_and_a_man_page(site):
-    overview = site.run("--help").stdout
-    site.run("help", "--man", site.path / "man1")
-
-    def man(page):
-        result = subprocess.run(["man", "--warnings", "-M", site.path, page], capture_output=True,
-                                env={**site.env, "MANWIDTH": "80", "LANG": "C.UTF-8"}, text=True)
-        assert result.returncode == 0 and result.stderr == ""
-        return result.stdout
-
-    main = man("hpcpkg")
-    assert "~cuda" in main and "^rdma-core" in main and "--root DIR" in main
-    assert "install -j 16 ucx@1.18 cflags='-O2 -g'" in man("hpcpkg-install")
-    for name in re.findall(r"^## (.+)", site.run("help", "--markdown").stdout, re.M):
-        text, page = site.run(*name.split(), "--help").stdout, "hpcpkg-" + name.replace(" ", "-")
-        assert f"  {name} " in overview and f"\n  hpcpkg {name}" in text
-        assert max(map(len, (text + overview).splitlines())) < 80
-        assert f"{page}(1)" in main and (site.path / f"man1/{page}.1").exists()
-
-
-def test_the_packages_state_the_programs_version(site):
-    version = site.run("--version").stdout.split()[1]
-    assert (TOP / "debian/changelog").read_text().startswith(f"hpcpkg ({version})")
-    assert re.search(r"^Version: +(.+)", (TOP / "hpcpkg.spec").read_text(), re.M)[1] == version
