@@ -61,6 +61,9 @@ build:
   after_install:
     - {remove: "lib/**/*.la"}
 
+audit:
+  opens_by_path: true  # its plugins
+
 checks:
   - {file: "lib/libhwloc.so.*"}
   - {file: lib/libhwloc.so, expect: /sys/bus/pci/slots}

@@ -48,7 +48,7 @@ build:
 
 checks:
   - {file: bin/ibdmchk}
-  - {run: 'readelf -d "$PREFIX/bin/ibdmsh"', expect: PATH, reject: '/\.libs'}
+  - {run: 'readelf -d "$PREFIX/bin/ibdmsh"', expect: NEEDED, reject: '/\.libs'}
   - {file: "bin/ibdiag*", reject: none}
   - {run: "echo 'puts [info commands ibis_init]' | ibis", expect: ibis_init}
 

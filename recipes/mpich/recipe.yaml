@@ -129,7 +129,7 @@ audit:
 
 wrappers:
   programs: [bin/mpicc, bin/mpicxx, bin/mpifort]
-  run: exec bash -c "$(lasting <"$wrapper")" "$0" "$@"
+  run: exec bash -c "$(lasting "$@" <"$wrapper")" "$0" "$@"
 
 checks:
   - {run: [mpichversion], expect: "MPICH Version:[[:space:]]+${version}"}

@@ -258,7 +258,7 @@ wrappers:
   programs: ["bin/mpi[cCf]*", "bin/osh[cCf]*", "bin/shmem[cCf]*"]
   run: |
     compile=$("$wrapper" -showme:compile | lasting)
-    link=$(OMPI_LIBS='' OSHMEM_LIBS='' "$wrapper" -showme:link | lasting)
+    link=$(OMPI_LIBS='' OSHMEM_LIBS='' "$wrapper" -showme:link | lasting "$@" ${OMPI_LIBS-} ${OMPI_LDFLAGS-})
     for project in OMPI OSHMEM; do
         export "$project"_CPPFLAGS="$compile" "$project"_LDFLAGS="$link"
         export "$project"_CFLAGS='' "$project"_CXXFLAGS='' "$project"_FCFLAGS=''
@@ -266,6 +266,7 @@ wrappers:
     exec "$wrapper" "$@"
 
 audit:
+  opens_by_path: true  # its components
   loaded_at_run_time: ["libcuda.so.*"]  # it comes with the GPU driver
 
 checks:

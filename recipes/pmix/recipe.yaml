@@ -77,6 +77,9 @@ build:
   after_install:
     - {remove: "lib/**/*.la"}
 
+audit:
+  opens_by_path: true  # its components
+
 checks:
   - {file: "lib/libpmix.so.*"}
   - {run: [pmix_info], expect: "PMI[Xx]: ${version}"}

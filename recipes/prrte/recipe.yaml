@@ -66,6 +66,9 @@ build:
   after_install:
     - {remove: "lib/**/*.la"}
 
+audit:
+  opens_by_path: true  # its components
+
 checks:
   - {file: bin/prterun}
   - {run: [prte_info], expect: "PRR?TE: ${version}"}

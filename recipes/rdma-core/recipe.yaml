@@ -56,6 +56,9 @@ build:
     - -DCMAKE_DISABLE_FIND_PACKAGE_Systemd=ON
     - -DCMAKE_DISABLE_FIND_PACKAGE_UDev=ON
 
+audit:
+  opens_by_path: true  # its providers, from lib/libibverbs
+
 checks:
   - {file: include/infiniband/verbs.h}
   - {file: "lib/libibverbs.so.1*"}

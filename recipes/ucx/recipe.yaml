@@ -194,6 +194,7 @@ build:
     - {remove: "lib/**/*.a"}
 
 audit:
+  opens_by_path: true  # its transports, from lib/ucx
   loaded_at_run_time: ["libcuda.so.*", "libnvidia-ml.so.*"]  # they come with the GPU driver
 
 checks:

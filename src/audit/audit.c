@@ -61,10 +61,10 @@ static const struct pass {
     bool (*run)(struct audit *au);
     bool needs_a_build;
 } PASSES[] = {
-    {mend_wrapper_paths, true},     {mend_archives, true},    {mend_shebangs, false},
-    {mend_lasting_wrappers, false}, {prove_not_empty, false}, {prove_libraries, false},
-    {prove_provenance, true},       {prove_references, true}, {prove_no_lfs_pointers, true},
-    {note_host_libraries, false},
+    {mend_wrapper_paths, true},     {mend_archives, true},        {mend_shebangs, false},
+    {mend_lasting_wrappers, false}, {mend_lookups, true},         {prove_not_empty, false},
+    {prove_libraries, false},       {prove_provenance, true},     {prove_references, true},
+    {prove_no_lfs_pointers, true},  {note_host_libraries, false},
 };
 
 static bool run_checks(struct run *r)

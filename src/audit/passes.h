@@ -31,6 +31,10 @@ bool mend_shebangs(struct audit *au);
 /* lasting_wrappers.c: a script stands in front of each of the recipe's `wrappers`. Doing it twice
  * does no harm. */
 bool mend_lasting_wrappers(struct audit *au);
+/* lookups.c: each file names the store's libraries by their paths, and searches as little as it
+ * can.
+ */
+bool mend_lookups(struct audit *au);
 /* provenance.c: its code was compiled by the compiler, with the flags and dependencies and for the
  * target that its record names. */
 bool prove_provenance(struct audit *au);

@@ -102,6 +102,8 @@ static void order_dependencies(struct maker *m)
         strstr(str_or(env_get(m->plan->env, "LDFLAGS"), ""), "--enable-new-dtags");
     m->orders[ORDER_RPATH_KIND] =
         STRS(a, asks_for_runpath ? "--enable-new-dtags" : "--disable-new-dtags");
+    if (!m->node->today.recipe->build.unbound)
+        m->orders[ORDER_ROOM] = STRS(a, m->orders[ORDER_RPATHS].at[0]);
 }
 
 /* No name is added that the host lacks: configure would take it for another compiler. */

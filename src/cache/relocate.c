@@ -1,8 +1,10 @@
 /* In a binary file nothing may move: code may know a string's length, or point into its middle. So
- * a path that gets shorter is filled out with slashes. Only an RPATH is written anew. */
+ * a path that gets shorter is filled out with slashes. Only what the loader reads is written anew.
+ */
 #include "cache/relocate.h"
 
 #include "cache/split_paths.h"
+#include "elf/rename.h"
 #include "fetch/checksummed.h"
 #include "graph/prefix.h"
 #include "store/paths.h"
@@ -97,11 +99,11 @@ static struct buf replaced(const struct move *m, const char *text, size_t length
 }
 
 /* Prefixes are siblings, so the way from a file to any of them is short wherever they are. */
-static const char *from_origin(const struct move *m, const char *rpath)
+static strs from_origin(const struct move *m, strs dirs)
 {
     struct arena *a = m->arena;
     const char *opt = path_dir(a, m->prefix);
-    strs dirs = str_split(a, rpath, ":"), relative = {0};
+    strs relative = {0};
     EACH (dir, dirs) {
         const char *up = "$ORIGIN";
         for (uint32_t depths = m->depths; depths; depths >>= 1, up = str_fmt(a, "%s/..", up))
@@ -112,40 +114,45 @@ static const char *from_origin(const struct move *m, const char *rpath)
                     : path_within(*dir, opt)     ? str_fmt(a, "%s/..%s", up, *dir + strlen(opt))
                                                  : *dir);
     }
-    return strs_join(a, relative, ":");
+    return relative;
 }
 
-/* The linker may have made a symbol such as `lib` the tail of this string, so the tail stays. An
- * earlier rewrite has left zeros in its place. */
-static void rewrite_rpath(const struct move *m, const char *old, struct elf_span strings,
-                          char *bytes, size_t size)
+static const char *replaced_text(const struct move *m, const char *text)
 {
-    size_t length = old ? strlen(old) : 0;
-    char *at = length ? memmem(bytes, size, old, length + 1) : NULL;
-    if (!at)
-        return;
-    struct buf absolute = replaced(m, old, length);
-    const char *text = buf_text(&absolute);
-    size_t room = length;
-    while (at >= strings.bytes && at + room + 1 < strings.bytes + strings.size && !at[room + 1])
-        room++;
-    room = room > length ? room : length - strlen(path_base(old));
-    if (absolute.n > length)
-        text = from_origin(m, text);
-    if (strlen(text) >= room)
-        return;
-    memset(at, 0, room);
-    memcpy(at, text, strlen(text) + 1);
+    struct buf out = replaced(m, text, strlen(text));
+    return buf_text(&out);
+}
+
+/* Where the new paths do not fit, the file goes back to searching, and does so from $ORIGIN. What
+ * is left unchanged here is patched like any other path. */
+static void rename_libraries(const struct move *m, const struct elf_info *elf, char *bytes,
+                             size_t size)
+{
+    struct arena *a = m->arena;
+    const char *old = str_or(elf->runpath, str_or(elf->rpath, "")), *new = replaced_text(m, old);
+    strs paths = {0}, names = {0}, dirs = {0};
+    bool changes = !str_eq(old, new), grows = strlen(new) > strlen(old);
+    EACH (name, elf->needed) {
+        const char *path = replaced_text(m, *name);
+        bool is_bound = path_within(path, path_dir(a, m->prefix)) || !str_eq(path, *name);
+        changes |= !str_eq(path, *name);
+        grows |= strlen(path) > strlen(*name);
+        PUSH(a, paths, path);
+        PUSH(a, names, is_bound ? path_base(path) : path);
+        if (is_bound)
+            PUSH(a, dirs, path_dir(a, path));
+    }
+    strs_extend(a, &dirs, str_split(a, new, ":"));
+    if (changes && !elf_rename(a, bytes, size, paths, str_split(a, new, ":")) && grows)
+        elf_rename(a, bytes, size, names, from_origin(m, dirs));
 }
 
 /* False if a path that the program may use does not fit. Debugging information may stay behind. */
 static bool patch_binary(const struct move *m, char *bytes, size_t size)
 {
     struct elf_info elf;
-    if (elf_parse(m->arena, bytes, size, &elf)) {
-        rewrite_rpath(m, elf.rpath, elf.tables.strings, bytes, size);
-        rewrite_rpath(m, elf.runpath, elf.tables.strings, bytes, size);
-    }
+    if (elf_parse(m->arena, bytes, size, &elf))
+        rename_libraries(m, &elf, bytes, size);
     for (struct mention old = {.at = bytes};
          (old = next_path(m, old.at + old.room, bytes + size)).at;) {
         size_t head = strlen(old.dir), tail = strlen(old.name);

@@ -151,7 +151,8 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
         return false;
     struct elf_span strings = table(&image, DT_STRTAB, DT_STRSZ);
     *out = (struct elf_info){.machine = h->e_machine,
-                             .tables = {.strings = whole_strings(strings),
+                             .tables = {.dynamic = find_segment(&image, PT_DYNAMIC),
+                                        .strings = whole_strings(strings),
                                         .symbols = table(&image, DT_SYMTAB, DT_NULL),
                                         .hash = table(&image, DT_HASH, DT_NULL),
                                         .gnu_hash = table(&image, DT_GNU_HASH, DT_NULL),
@@ -160,7 +161,7 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
                                         .symbol_versions = table(&image, DT_VERSYM, DT_NULL),
                                         .defined_versions = table(&image, DT_VERDEF, DT_NULL),
                                         .needed_versions = table(&image, DT_VERNEED, DT_NULL)}};
-    struct elf_span dynamic = find_segment(&image, PT_DYNAMIC),
+    struct elf_span dynamic = out->tables.dynamic,
                     interpreter = whole_strings(find_segment(&image, PT_INTERP));
     uint64_t flags = dynamic_value(dynamic, DT_FLAGS_1, 0);
     read_names(a, dynamic, strings, out);

@@ -20,7 +20,7 @@ struct elf_info {
     const char *soname, *interpreter, *rpath, *runpath; /* NULL if absent */
     /* For elf/symbols.h. They point into the file, and are empty if it lacks them. */
     struct elf_tables {
-        struct elf_span strings, symbols, hash, gnu_hash, relocations, plt_relocations;
+        struct elf_span dynamic, strings, symbols, hash, gnu_hash, relocations, plt_relocations;
         struct elf_span symbol_versions, defined_versions, needed_versions;
     } tables;
 };

@@ -1,5 +1,6 @@
 #include "elf/symbols.h"
 
+#include "util/fs.h"
 #include "util/map.h"
 
 #include <elf.h>
@@ -143,7 +144,7 @@ static bool matches(const struct symbols *s, uint64_t i, const struct import *im
         return !hidden || !own || own->index == OLDEST_VERSION;
     /* The loader aborts if the very library that had the version has no table of versions. */
     if (!s->elf->tables.symbol_versions.size)
-        return !wanted->library || !str_eq(s->elf->soname, wanted->library);
+        return !wanted->library || !str_eq(s->elf->soname, path_base(wanted->library));
     return own ? str_eq(own->name, wanted->name) : !hidden;
 }
 

@@ -135,6 +135,7 @@ bool identity_recipe_digest(struct arena *a, const struct node *node, const char
     put(b, "system", BUILD_SYSTEMS[build->system].name);
     put(b, "dir", apply_text(ap, build->dir, build->dir_loc));
     put(b, "out_of_tree", build->out_of_tree ? "true" : NULL);
+    put(b, "unbound", build->unbound ? "true" : NULL);
     put_all(b, "arg", apply_args(ap, build->args));
     put_all(b, "site_arg", node->today.site_args);
     put_all(b, "make_arg", apply_args(ap, build->make_args));

@@ -217,7 +217,8 @@ static void load_small_maps(struct reader *r, struct recipe *recipe, const struc
     recipe->dependent_env = load_env(r, recipe, read_key(env, "dependents"));
     read_keys(r, module, "openhpc_variables");
     recipe->no_openhpc_variables = !read_bool(r, read_key(module, "openhpc_variables"), true);
-    read_keys(r, audit, "loaded_at_run_time plugins dispatch unrecorded mentions");
+    read_keys(r, audit, "loaded_at_run_time plugins dispatch unrecorded mentions opens_by_path");
+    recipe->opens_by_path = read_bool(r, read_key(audit, "opens_by_path"), false);
     recipe->mentions = read_texts(r, read_key(audit, "mentions"));
     recipe->dispatch = read_texts(r, read_key(audit, "dispatch"));
     recipe->unrecorded = read_texts(r, read_key(audit, "unrecorded"));

@@ -290,7 +290,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     read_keys(
         r, map,
         "system args make_args env dir bootstrap parallel out_of_tree network shortcuts minutes "
-        "imports steps bootstrap_steps configure_steps test_steps install_steps "
+        "bind imports steps bootstrap_steps configure_steps test_steps install_steps "
         "before_bootstrap before_configure before_build before_test before_install "
         "after_bootstrap after_configure after_build after_test after_install");
     const struct yaml *name = read_needed(r, map, "system");
@@ -310,6 +310,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
     build->bootstrap = read_bool(r, read_key(map, "bootstrap"), false);
     build->serial = !read_bool(r, read_key(map, "parallel"), true);
     build->out_of_tree = read_bool(r, read_key(map, "out_of_tree"), system->out_of_tree);
+    build->unbound = !read_bool(r, read_key(map, "bind"), true);
     build->args = load_args(r, recipe, read_key(map, "args"));
     build->make_args = load_args(r, recipe, read_key(map, "make_args"));
     build->env = load_env(r, recipe, read_key(map, "env"));

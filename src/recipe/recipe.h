@@ -219,6 +219,7 @@ struct build {
     const char *dir;
     struct loc dir_loc;
     bool bootstrap, serial, out_of_tree;
+    bool unbound;       /* its files stay as they were linked; see audit/lookups.c */
     unsigned shortcuts; /* a bit for each that it takes */
     unsigned minutes;   /* about how long it takes; 0 if the recipe does not say */
     bool network;       /* where `network_when` holds; see node_wants_network */
@@ -290,6 +291,7 @@ struct recipe {
     struct build build;
     checks checks, tests;
     strs loaded_at_run_time;
+    bool opens_by_path; /* it gives dlopen no bare name of a library in the store */
     strs dispatch;   /* globs of files or sources that have code for other CPUs than the target */
     strs unrecorded; /* likewise, of those that the record's compiler and flags do not speak for */
     strs plugins;    /* globs of files that take symbols from the program that loads them */

@@ -71,7 +71,8 @@ static struct buf program_text(const struct comparison *c, const struct elf_obje
     elf_parse(a, program->all.bytes, program->all.size, &elf);
     struct symbols symbols = symbols_read(a, &elf);
     imports all = symbols_imports(a, &symbols);
-    buf_add(&text, strs_join(a, elf.needed, " "));
+    EACH (name, elf.needed)
+        buf_fmt(&text, " %s", path_base(*name));
     EACH (import, all)
         buf_fmt(&text, " %s", import->name);
     return addresses ? text : without_layout(text);

@@ -3,6 +3,7 @@
 #include "shim/shim.h"
 
 #include "util/fs.h"
+#include "util/map.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -138,6 +139,25 @@ static void add_rpaths(struct arena *a, arguments *list, strs wanted, strs *ther
         }
 }
 
+/* The audit will write the libraries' paths over the RPATH, and a restore perhaps longer ones. This
+ * makes room for that, and means nothing new: the loader drops the slashes that end a folder. */
+static void add_room(const struct shim *s, arguments *list)
+{
+    enum { FOR_A_NAME = 48 };
+    const char *dir = shim_order(s, ORDER_ROOM);
+    struct buf room = {.arena = s->arena};
+    struct map named = {0};
+    if (!dir)
+        return;
+    buf_add(&room, dir);
+    EACH (argument, *list)
+        if ((str_eq(argument->option, "-l") || library_stem(s->arena, argument->value)) &&
+            map_add(s->arena, &named, argument->value))
+            for (size_t i = strlen(dir) + FOR_A_NAME; i > 0; i--)
+                buf_char(&room, '/');
+    add_option(s->arena, list, "-rpath", buf_text(&room));
+}
+
 /* No RPATH is moved or cut up, since CMake looks for its own when it installs. A dependency may
  * keep a library in a folder of its own, which then joins them. */
 static arguments with_rpaths(const struct shim *s, arguments given, strs libraries)
@@ -160,6 +180,7 @@ static arguments with_rpaths(const struct shim *s, arguments given, strs librari
         PUSH(a, list, *argument);
     }
     add_rpaths(a, &list, wanted, &there);
+    add_room(s, &list);
     PUSH(a, list, {.value = "", .words = s->orders[ORDER_RPATH_KIND]});
     return list;
 }

@@ -51,6 +51,7 @@ enum order {
     ORDER_LIBRARY_DIRS,
     ORDER_RPATHS,
     ORDER_RPATH_KIND, /* the linker's option for it */
+    ORDER_ROOM,       /* a folder of the RPATH, if the audit will bind what is linked */
     ORDER_COUNT
 };
 

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SMALL_FILE = 16 << 20 };
@@ -321,6 +322,27 @@ bool fs_rewrite(const char *path, const void *bytes, size_t length, struct diag 
     bool ok = fd >= 0 && fs_write_all(fd, bytes, length) && fchmod(fd, st.st_mode) == 0;
     ok = (fd < 0 || close(fd) == 0) && ok;
     return ok || diag_errno(d, "cannot write %s", path);
+}
+
+bool fs_map_to_change(const char *path, struct fs_mapping *out, struct diag *d)
+{
+    struct stat st;
+    if (stat(path, &st) != 0 || chmod(path, st.st_mode | S_IWUSR) != 0)
+        return diag_errno(d, "cannot write %s", path);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    *out = (struct fs_mapping){path, MAP_FAILED, (size_t)st.st_size, st.st_mode};
+    if (fd >= 0)
+        out->bytes = mmap(NULL, out->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    bool ok = out->bytes != MAP_FAILED || diag_errno(d, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+bool fs_unmap_changed(const struct fs_mapping *file, struct diag *d)
+{
+    return (munmap(file->bytes, file->size) == 0 && chmod(file->path, file->mode) == 0) ||
+           diag_errno(d, "cannot write %s", file->path);
 }
 
 bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d)

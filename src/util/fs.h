@@ -68,6 +68,15 @@ bool fs_replace_link(const char *path, const char *target, struct diag *d);
 bool fs_write_named(const char *path, const char *text, struct diag *d);
 /* Gives a file new contents in place, keeping its mode and its hard links, even if read-only. */
 bool fs_rewrite(const char *path, const void *bytes, size_t length, struct diag *d);
+/* A file whose bytes can be changed in place, even if it is read-only, until fs_unmap_changed. */
+struct fs_mapping {
+    const char *path;
+    char *bytes;
+    size_t size;
+    mode_t mode;
+};
+bool fs_map_to_change(const char *path, struct fs_mapping *out, struct diag *d);
+bool fs_unmap_changed(const struct fs_mapping *file, struct diag *d);
 /* Copies a file's contents to a new file with the given mode. */
 bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d);
 

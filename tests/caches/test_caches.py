@@ -52,8 +52,7 @@ def test_an_install_works_in_another_root(site, cache, root, compiled_in):
     assert os.readlink(prefix / "share/link") == f"{prefix}/share/data"
     assert {(prefix / name).stat().st_mode & 0o777 for name in ("bin/script", "share")} == {0o555}
     if root == "short":
-        assert f"[{prefix}/lib:{prefix}/lib64:{dep}/lib]" in output(
-            "/usr/bin/readelf", "-d", prefix / "bin/app")
+        assert f"[{dep}/lib/libf.so]" in output("/usr/bin/readelf", "-d", prefix / "bin/app")
     assert "==> building app" in site.run("log", "app").stdout
     site.shell("module load app; app")
     site.run("verify")
@@ -243,7 +242,7 @@ def test_a_file_with_names_at_several_depths_works_or_is_refused_in_a_longer_roo
         'mkdir -p "$PREFIX/lib/real"',
         USER.format('"$PREFIX/lib/real/libg.so"', "-shared -fPIC " + flags),
         'cd "$PREFIX"; d=lib; for i in 1 2 3 4 5 6 7 8; do d=$d/$i; mkdir $d; '
-        'ln -sr lib/real/libg.so $d/libg.so; done'))
+        'ln -sr lib/real/libg.so $d/libg.so; done', bind=False))
     cache.deploy("b", caches=[])
     cache.push("a")
     cache.deploy("deployed-" + "x" * 200)

@@ -97,7 +97,7 @@ def test_programs_follow_an_upgrade_and_a_rollback_and_outlast_gc(mpi, how):
     wrappers = [*(mpi.prefix("ompi") / "bin" / name for name in ("mpicc", "mpicxx", "mpif90")),
                 mpi.path / "view/bin/mpicc", path_of(mpi, "ompi") + "/bin/mpicc"]
     programs = [on_pmx(mpi), *(link(mpi, each, f"p{i}") for i, each in enumerate(wrappers))]
-    assert search_path(programs[1]) == [path_of(mpi, name) + "/lib" for name in ("ompi", "pmx")]
+    assert search_path(programs[1]) == [path_of(mpi, "ompi") + "/lib"]
     assert set(says(*programs)) == {"1"}
     assert "warning" not in mpi.run("upgrade", "-y", *how, "pmx").stderr
     programs.append(link(mpi, mpi.prefix("ompi") / "bin/mpicc", "later"))
@@ -121,12 +121,21 @@ def test_programs_follow_an_upgrade_and_a_rollback_and_outlast_gc(mpi, how):
     assert paths(mpi) == {}
 
 
+@pytest.mark.parametrize("words", ["-lpmx", "-l pmx", "-l:libpmx.so", "-Wl,-lpmx", "@words"])
+def test_a_wrapper_keeps_the_folder_of_a_dependency_that_the_link_names(mpi, words):
+    (mpi.path / "words").write_text("-lpmx")
+    (mpi.path / "own.c").write_text(MAIN.replace("mpi", "pmx"))
+    program = link(mpi, mpi.prefix("ompi") / "bin/mpicc", "program", "own.c", *words.split())
+    assert search_path(program) == [path_of(mpi, name) + "/lib" for name in ("ompi", "pmx")]
+    assert says(program) == ["1"]
+
+
 def test_our_own_builds_are_bound_to_the_very_install(mpi):
     mpi.recipe("app", languages=["c"], depends=["mpi"], build=script(
         f'mkdir "$PREFIX/bin"; mpicc {mpi.path}/main.c -o "$PREFIX/bin/app"'))
     mpi.run("install", "app")
     old = mpi.prefix("app") / "bin/app"
-    assert not [each for each in search_path(old) if "/lasting/" in each]
+    assert b"/lasting/" not in old.read_bytes()
     mpi.run("upgrade", "-y", "pmx")
     assert says(old, mpi.prefix("app") / "bin/app") == ["1", "2"]
 

@@ -41,8 +41,8 @@ def assert_runs(site, dep_root):
     """`app` works, and has the library of that root."""
     app, dep = site.prefix("app"), site.prefix("dep")
     assert dep.parents[1] == site.path / dep_root and (app / "where").read_text() == f"{dep}\n"
-    loaded = subprocess.check_output(["ldd", app / "bin/app"], text=True).split("libf.so => ")[1]
-    assert Path(loaded.split()[0]).resolve().parents[1] == dep
+    loaded = subprocess.check_output(["ldd", app / "bin/app"], text=True).split()
+    assert [Path(it).resolve().parents[1] for it in loaded if it.endswith("/libf.so")] == [dep]
     site.shell("module load app; app")
     site.run("verify")
 

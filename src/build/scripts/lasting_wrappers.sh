@@ -15,6 +15,38 @@ case ${__HPCPKG_STACK-} in
     /*) loaded=${__HPCPKG_STACK%/modules/stacks/*}/lasting/stacks/${__HPCPKG_STACK##*/} ;;
 esac
 
+# Whether these words of a link may take a library from the prefix that comes before them.
+may_link() {
+    from=$1/lib
+    shift
+    for word; do
+        case $word in
+            -l | -l:* | -Wl,*-l* | -Xlinker | @* | *.so | *.so.* | -*static* | -*show* | -*info) return 0 ;;
+            -l*) [ ! -e "$from/lib${word#-l}.so" ] || return 0 ;;
+        esac
+    done
+    return 1
+}
+
+# Each folder of a RUNPATH costs every start of the program some twenty look-ups. A shared library
+# finds its own dependencies, so theirs are left out unless the words of the link name them.
+spare_rpaths() {
+    for library in "${prefixes%% *}"/lib/*.so; do [ -e "$library" ] || return 0; break; done
+    for exact in $prefixes; do
+        find_pattern
+        option="-Wl,-rpath[ ,]\\(-Wl,\\)*$pattern"
+        [ -d "$exact/lib64" ] || spared="${spared}s|$option/lib64\\([ \"]\\)|\\2|g;"
+        [ "$exact" = "${prefixes%% *}" ] || may_link "$exact" "$@" ||
+            spared="${spared}s|$option/lib\\([ \"]\\)|\\2|g;"
+    done
+}
+
+# In a binary that came from a cache, the prefix $exact is padded with slashes.
+find_pattern() {
+    rest=$exact pattern=''
+    while [ -n "$rest" ]; do pattern="//*${rest##*/}$pattern" rest=${rest%/*}; done
+}
+
 edits=''
 for exact in $prefixes; do
     root=$exact name=${exact##*/} default='' chosen=''
@@ -25,13 +57,14 @@ for exact in $prefixes; do
         # shellcheck disable=SC3013 # every sh of Linux has -ef
         if [ -L "$folder/$name" ] && [ "$folder/$name" -ef "$exact" ]; then chosen=$folder/$name; fi
     done
-    # In a binary that came from a cache, a prefix is padded with slashes.
-    rest=$exact pattern=''
-    while [ -n "$rest" ]; do pattern="//*${rest##*/}$pattern" rest=${rest%/*}; done
+    find_pattern
     [ -z "$chosen" ] || edits="${edits}s|$pattern|$chosen|g;"
 done
 [ -n "$edits" ] || exec "$wrapper" "$@"
 
+# A filter for what the wrapper would pass on. It may be given the words of the link.
 lasting() {
-    sed "$edits"
+    spared=''
+    [ $# -eq 0 ] || spare_rpaths "$@"
+    sed "$spared$edits"
 }

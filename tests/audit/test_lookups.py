@@ -1,0 +1,153 @@
+"""New files name the store's libraries by their paths. The real loader judges each result."""
+
+import re
+import subprocess
+
+import pytest
+
+from support import script
+from support.caches import Cache
+
+MORE = [f"more{n}" for n in range(8)]
+PRINTS = '#include <stdio.h>\nint top(void);\nint main(void) { printf("%d", top()); }'
+OPENS = ('#include <dlfcn.h>\nint top(void) { void *h = dlopen("libextra.so", RTLD_NOW);'
+         'return h ? ((int (*)(void))dlsym(h, "extra"))() : -1; }')
+
+
+def cc(code, out, flags=""):
+    return (f"mkdir -p \"$PREFIX/$(dirname {out})\"; printf '%s\\n' '{code}' | "
+            f'$CC -xc -o "$PREFIX/{out}" - -xnone -L"$PREFIX/lib" {flags}')
+
+
+def so(code, out, flags=""):
+    return cc(code, out, f"-shared -fPIC -Wl,-soname,{out.split('/')[-1]} {flags}")
+
+
+def recipes(site, versions=("1.9",), top="int low(void); int top(void) { return low(); }", **keys):
+    """app needs libtop, which needs libm and a versioned symbol of liblow. `keys` are top's."""
+    site.recipe("low", versions=list(versions), languages=["c"], build=script(
+        "echo 'V1 { global: low; };' > map",
+        so("int low(void) { return N; }", "lib/liblow.so",
+           "-DN=${HPCPKG_VERSION#1.} -Wl,--version-script=map"),
+        so("int extra(void) { return 7; }", "lib/libextra.so"),
+        *(so("", f"lib/lib{name}.so") for name in MORE)))
+    site.recipe("top", languages=["c"], depends=["low"], **keys, build=script(
+        so(top, "lib/libtop.so", "-Wl,--no-as-needed -llow -lm -ldl -l" + " -l".join(MORE))))
+    site.recipe("app", languages=["c"], depends=["top"], build=script(
+        cc(PRINTS, "bin/app", "-ltop"), 'cd "$PREFIX/bin"; ln app again; chmod 2555 app'))
+
+
+def start(program, **env):
+    """What it prints, and the files that the loader looks for in a store and does not find."""
+    done = subprocess.run([program], env={"LD_DEBUG": "libs", **env}, capture_output=True,
+                          text=True)
+    tried = re.findall(r"trying file=(.*/opt/.*)", done.stderr)
+    return done.stdout, [path for path in tried if subprocess.call(["test", "-e", path])]
+
+
+def dynamic(path, tag):
+    text = subprocess.run(["readelf", "-d", path], capture_output=True, text=True).stdout
+    return ":".join(re.findall(rf"\({tag}\).*\[(.*)\]", text)).split(":")
+
+
+def test_a_program_starts_with_no_failed_lookup_and_keeps_its_mode_and_names(site):
+    recipes(site)
+    site.run("install", "app")
+    app = site.prefix("app") / "bin/app"
+    assert start(app) == start(app.with_name("again")) == ("9", [])
+    assert app.stat().st_nlink == 2 and app.stat().st_mode & 0o111 == 0o111
+    assert dynamic(app, "NEEDED") == [f"{site.prefix('top')}/lib/libtop.so", "libc.so.6"]
+    site.run("verify", "--rebuild", "app")
+
+
+def test_others_link_to_it_and_can_interpose(site):
+    recipes(site)
+    site.run("install", "app")
+    lib, tool = site.prefix("top") / "lib", site.path / "tool.so"
+    (site.path / "main.c").write_text(PRINTS)
+    (site.path / "tool.c").write_text(
+        '#define _GNU_SOURCE\n#include <dlfcn.h>\n'
+        'int top(void) { return 100 + ((int (*)(void))dlsym(RTLD_NEXT, "top"))(); }')
+    subprocess.run(["cc", "main.c", f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltop"], cwd=site.path,
+                   check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "tool.c", "-o", tool, f"-L{lib}",
+                    "-Wl,--no-as-needed", "-ltop", "-ldl"], cwd=site.path, check=True)
+    assert start(site.path / "a.out")[0] == "9"
+    for program in (site.path / "a.out", site.prefix("app") / "bin/app"):
+        assert start(program, LD_PRELOAD=str(tool))[0] == "109"
+
+
+def test_a_name_that_is_given_to_dlopen_is_still_found(site):
+    recipes(site, top=OPENS)
+    site.run("install", "app")
+    said, missed = start(site.prefix("app") / "bin/app")
+    assert said == "7" and missed and not [path for path in missed if "/lib64/" in path]
+
+
+def test_a_package_that_opens_by_path_keeps_no_folders(site):
+    recipes(site, top=OPENS, audit={"opens_by_path": True})
+    site.run("install", "app")
+    assert start(site.prefix("app") / "bin/app") == ("-1", [])
+
+
+def test_a_library_that_relies_on_its_programs_rpath_still_can(site):
+    site.recipe("app", languages=["c"], build=script(
+        so("int low(void) { return 3; }", "lib/liblow.so"),
+        so("int low(void); int top(void) { return low(); }", "lib/app/libtop.so", "-llow")
+        .replace("$CC", "COMPILER_PATH=/usr/bin /usr/bin/gcc"),
+        cc(PRINTS, "bin/app", '-L"$PREFIX/lib/app" -Wl,-rpath,"$PREFIX/lib/app" -ltop')))
+    site.run("install", "app")
+    assert start(site.prefix("app") / "bin/app")[0] == "3"
+
+
+def test_a_copy_for_this_cpu_is_left_to_the_loader(site):
+    site.recipe("app", languages=["c"], build=script(
+        *(so("int top(void) { return 1; }", f"{folder}/libtop.so")
+          for folder in ("lib", "lib/glibc-hwcaps/x86-64-v2")), cc(PRINTS, "bin/app", "-ltop")))
+    site.run("install", "app")
+    app = site.prefix("app") / "bin/app"
+    assert dynamic(app, "NEEDED")[0] == "libtop.so" and start(app)[0] == "1"
+
+
+def test_a_runpath_can_be_overridden_and_has_no_missing_folder(site):
+    recipes(site)
+    site.run("install", "app", "ldflags=-Wl,--enable-new-dtags")
+    app = site.prefix("app") / "bin/app"
+    assert dynamic(app, "NEEDED")[0] == "libtop.so"
+    assert dynamic(app, "RUNPATH") == [f"{site.prefix(name)}/lib" for name in ("top", "low")]
+
+
+def test_a_recipe_has_a_way_out_which_changes_its_hash(site):
+    recipes(site)
+    site.run("install", "app")
+    site.recipe("app", languages=["c"], depends=["top"], build=script(
+        cc(PRINTS, "bin/app", "-ltop"), 'cd "$PREFIX/bin"; ln app again; chmod 2555 app',
+        bind=False))
+    result = site.json("install", "--fresh", "app")
+    [new] = [node["prefix"] for node in result["nodes"] if node["hash"] in result["built"]]
+    assert dynamic(f"{new}/bin/app", "NEEDED")[0] == "libtop.so"
+    assert dynamic(f"{new}/bin/app", "RPATH")[0] == f"{new}/lib"
+    assert start(f"{new}/bin/app")[0] == "9"
+
+
+@pytest.mark.parametrize("roots, stays_bound", [
+    (["short", "the-build-root-and-some-more"], True),
+    (["/".join(["x" * 170] * 2), "short"], False),
+])
+def test_restores_and_then_a_relink_to_a_longer_prefix(site, roots, stays_bound):
+    cache = Cache(site)
+    recipes(site)
+    for root in roots:
+        cache.push("app")
+        cache.deploy(root)
+        site.run("install", "--cache-only", "app")
+        said, missed = start(site.prefix("app") / "bin/app")
+        assert said == "9" and (not missed) == stays_bound
+        cache.dir.rename(site.path / f"used-{len(root)}")
+        cache.push("app")
+    recipes(site, ["1.9", "1.10"])
+    assert "Relinked app" in site.run("upgrade", "-y", "--relink", "low").stderr
+    site.run("gc", "-y", "--replaced")
+    said, missed = start(site.prefix("app") / "bin/app")
+    assert said == "10" and (not missed) == stays_bound
+    site.run("verify")
