@@ -102,7 +102,9 @@ bool audit_install(const struct node *node, const char *root, struct diag *d)
     struct arena scratch = {0};
     struct audit au = {
         .arena = &scratch, .node = node, .root = root, .prefix = node->install.prefix, .diag = d};
-    bool ok = tree_list(&scratch, au.prefix, &au.entries, d) && prove_libraries(&au);
+    const char *dead = prefix_dead_program(d->arena, au.prefix);
+    bool ok = dead ? audit_refuse(&au, "a program cannot start", STRS(d->arena, dead))
+                   : tree_list(&scratch, au.prefix, &au.entries, d) && prove_libraries(&au);
     arena_free(&scratch);
     return ok;
 }

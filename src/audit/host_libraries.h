@@ -17,6 +17,8 @@ const char *host_library_advice(struct arena *a, struct repos *repos, const stru
                                 const char *name);
 /* Those of the node's shared ones that this host lacks. */
 strs host_libraries_missing(struct arena *a, const struct node *node);
+/* Such a library is no part of the hash, so nothing else builds the install again. */
+#define HOST_LIBRARY_REMEDY "put that back, or uninstall this and install it again"
 /* For a binary in a cache, before it is fetched. */
 bool host_libraries_check(struct arena *a, const struct node *node, struct diag *d);
 

@@ -175,13 +175,22 @@ static bool is_read_by_builds(const char *path)
            str_ends(path, ".pth");
 }
 
+/* A shell runs a file with no #! line too, and reads others with `.` or `source`. */
+static bool is_for_a_shell(const char *path, struct elf_span file)
+{
+    return (path_within(path, "bin") || path_within(path, "sbin") || str_ends(path, ".sh") ||
+            str_ends(path, ".csh")) &&
+           file.size && !memchr(file.bytes, 0, file.size);
+}
+
 static void follow_file(struct search *s, const struct tree_entry *entry)
 {
     struct elf_span file = elf_map(audit_path(s->au, entry));
     bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
     if (is_script && (entry->mode & S_IXUSR))
         follow_env(s, entry, file);
-    if (is_script || is_read_by_builds(entry->path) || path_within(entry->path, "etc"))
+    if (is_script || is_for_a_shell(entry->path, file) || is_read_by_builds(entry->path) ||
+        path_within(entry->path, "etc"))
         follow_paths(s, entry, file, false);
     else
         follow_code(s, entry, file);

@@ -34,6 +34,33 @@ strs cpu_features(struct arena *a, const struct plan *plan, strs flags)
     return names;
 }
 
+/* An extension's macro is named after its flag. That of -mlong-double-128 is too, and is none. */
+static bool adds_extension(struct arena *a, const struct plan *plan, const char *flag)
+{
+    strs usual = flags_of_target(plan, LANG_C), with = {0};
+    if (!str_starts(flag, "-m") || str_starts(flag, "-mlong-") || strchr(flag, '='))
+        return false;
+    const char *macro = str_fmt(a, "#define __%s__ 1", str_env_name(a, flag + strlen("-m")));
+    strs_extend(a, &with, usual);
+    PUSH(a, with, flag);
+    return strs_has(cpu_features(a, plan, with), macro) &&
+           !strs_has(cpu_features(a, plan, usual), macro);
+}
+
+bool cpu_check_flags(struct arena *a, const struct plan *plan, struct diag *d)
+{
+    strs flags = {0};
+    EACH (kind, plan->node->flags)
+        strs_extend(a, &flags, flags_of_kind(a, plan->node, kind->name));
+    EACH (flag, flags)
+        if (adds_extension(a, plan, *flag)) {
+            diag_input(d, "%s has the flag %s, for instructions that its target, %s, lacks",
+                       node_label(a, plan->node), *flag, plan->node->target);
+            return diag_hint(d, "name a `target=` that has them, or `target=native`");
+        }
+    return true;
+}
+
 /* Of a CPU that goes by a name, only a compiler knows. Without one, it may lack anything. */
 static bool may_lack_target(struct arena *a, const struct plan *plan)
 {

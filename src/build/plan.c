@@ -1,5 +1,6 @@
 #include "build/plan.h"
 
+#include "build/cpu_features.h"
 #include "build/environment.h"
 #include "build/flags.h"
 #include "build/python.h"
@@ -273,7 +274,7 @@ bool plan_make(struct arena *a, struct host *host, const struct node *node,
         if (str_eq(options->until, PHASE_NAMES[phase]))
             break;
     }
-    return finish_plan(&p.ap, out);
+    return finish_plan(&p.ap, out) && cpu_check_flags(a, out, d);
 }
 
 static const char *shortened(struct arena *a, const char *text)

@@ -2,6 +2,7 @@
 
 #include "export/links.h"
 #include "export/python.h"
+#include "graph/prefix.h"
 #include "modules/switch.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"

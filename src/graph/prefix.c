@@ -4,6 +4,25 @@
 #include "util/fs.h"
 #include "util/tree.h"
 
+bool prefix_is_ours(struct arena *a, const char *prefix)
+{
+    return fs_exists(path_join(a, prefix, PREFIX_META)) ||
+           str_ends(path_dir(a, str_or(path_real(a, prefix), prefix)), VIEW_TREES_ENDING);
+}
+
+const char *prefix_dead_program(struct arena *a, const char *prefix)
+{
+    const char *bin = path_join(a, prefix, "bin");
+    strs names = {0};
+    fs_list(a, bin, &names, &(struct diag){.arena = a});
+    EACH (name, names) {
+        const char *target = fs_link_target(a, path_join(a, bin, *name));
+        if (target && *target == '/' && !path_within(target, prefix) && fs_is_absent(target))
+            return str_fmt(a, "bin/%s is a link to %s, which is gone", *name, target);
+    }
+    return NULL;
+}
+
 bool prefix_is_system(const char *prefix)
 {
     return str_eq(prefix, "/usr") || str_eq(prefix, "/");

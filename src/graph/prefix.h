@@ -8,7 +8,13 @@
 #define PREFIX_META ".hpcpkg"
 /* A repository in that folder, with the recipe that the install was built from. */
 #define PREFIX_RECIPES PREFIX_META "/recipe"
+/* The hidden folder beside a view ends so. The number is the version of its format. */
+#define VIEW_TREES_ENDING ".hpcpkg-view-1"
 
+/* Whether it is an install of any root, or a view of installs. */
+bool prefix_is_ours(struct arena *a, const char *prefix);
+/* Says which program of an install is a link to a file elsewhere that is gone. NULL if none is. */
+const char *prefix_dead_program(struct arena *a, const char *prefix);
 /* Whether compilers and the loader search the prefix anyway. To name it to them would hide what we
  * built. */
 bool prefix_is_system(const char *prefix);

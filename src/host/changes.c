@@ -2,6 +2,7 @@
 
 #include "graph/drift.h"
 #include "graph/identity.h"
+#include "graph/prefix.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
 #include "util/fs.h"
@@ -98,7 +99,8 @@ const struct node *host_edge_today(struct host *host, const struct edge *edge)
 bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge)
 {
     struct arena *a = host->arena;
-    if (!edge_only_runs(edge) || !host_update_of(host, edge->node))
+    if (!edge_only_runs(edge) || !host_update_of(host, edge->node) ||
+        (node->install.state == NODE_INSTALLED && prefix_dead_program(a, node->install.prefix)))
         return false;
     struct node *after = node_copy(a, node);
     after->deps = (edges){0};

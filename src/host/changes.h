@@ -21,7 +21,7 @@ const struct node *host_update_of(struct host *host, const struct node *external
 /* The package as it is met at run time. A program of the host's may have been updated since. */
 const struct node *host_edge_today(struct host *host, const struct edge *edge);
 /* Whether the edge leads to an updated external that the node only runs, and that its recipe would
- * take with no change to the build. */
+ * take with no change to the build; and whether its programs have outlived the update. */
 bool host_update_suits(struct host *host, const struct node *node, const struct edge *edge);
 /* The edges below `tops` that an update suits, and that can stay as they are. A graph has one copy
  * of a package, so that leaves out those in a graph where something has to follow the update. */

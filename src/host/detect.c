@@ -154,9 +154,9 @@ static void examine(struct search *s, struct found found)
 {
     struct arena *a = s->arena;
     const char *id = file_id(a, str_or(found.program, found.prefix));
-    /* One of our own installs, on PATH through its module, is no copy of the host's. */
-    if (!id || strs_has(s->seen, id) || fs_exists(path_join(a, found.prefix, PREFIX_META)) ||
-        !has_files(a, s->detect, found.prefix))
+    /* One of our own installs, on PATH through its module or a view, is no copy of the host's. */
+    if (!id || strs_has(s->seen, id) || !has_files(a, s->detect, found.prefix) ||
+        prefix_is_ours(a, found.prefix))
         return;
     const char *version = first_answer(s, &found, id);
     if (!version || !version_is_valid(version) || is_anothers(s, &found))

@@ -80,7 +80,8 @@ static void add_host_libraries(struct arena *a, const struct node *install, conc
         PUSH(a, *out,
              {CONCERN_HOST,
               str_fmt(a, "it takes %s from the host, %s", *name,
-                      is_gone ? "which lacks it now" : "and nothing declares that"),
+                      is_gone ? "which lacks it now (" HOST_LIBRARY_REMEDY ")"
+                              : "and nothing declares that"),
               .broken = is_gone});
     }
 }

@@ -1,6 +1,7 @@
 #include "profile/owner.h"
 
 #include "graph/node.h"
+#include "graph/prefix.h"
 #include "util/fs.h"
 #include "util/url.h"
 

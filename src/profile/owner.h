@@ -4,9 +4,6 @@
 
 #include "util/json.h"
 
-/* The hidden folder beside a view ends so. The number is the version of its format. */
-#define VIEW_TREES_ENDING ".hpcpkg-view-1"
-
 enum owner_kind { OWNER_NONE, OWNER_REQUEST, OWNER_STACK, OWNER_VIEW };
 
 struct replacement {

@@ -19,8 +19,8 @@ struct run {
     const struct world *world;
     struct compiler_choice compilers;
     struct spec lacking; /* the compilers that were named, and that no toolchain fits */
-    struct map working_trees;
-    bool renews; /* stale installs are out of the question */
+    struct map working_trees, lost_programs; /* what is known of each install */
+    bool renews;                             /* stale installs are out of the question */
     struct problem problem;
     struct solution solution;
     struct diag *diag;
@@ -40,8 +40,10 @@ static nodes stored(void *run, const char *name, const char *hash_start)
     nodes lists[] = {installs, caches_find(r->world->caches, name, hash_start)}, all = {0};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (node, lists[i])
-            if (*hash_start || (!node_tree_build(r->arena, *node, &r->working_trees) &&
-                                !(r->renews && reuse_is_stale(r->world, *node))))
+            if (*hash_start ||
+                (!node_tree_build(r->arena, *node, &r->working_trees) &&
+                 !reuse_has_lost_a_program(r->arena, r->world, *node, &r->lost_programs) &&
+                 !(r->renews && reuse_is_stale(r->world, *node))))
                 PUSH(r->arena, all, *node);
     return all;
 }

@@ -1,7 +1,9 @@
 #include "request/reuse.h"
 
 #include "graph/drift.h"
+#include "graph/prefix.h"
 #include "host/advisories.h"
+#include "host/changes.h"
 
 static findings todays_findings(struct arena *a, const struct world *world, const struct node *node,
                                 const struct recipe *recipe)
@@ -27,6 +29,23 @@ static bool lacks_a_fix(findings open)
         if (found->patch)
             return true;
     return false;
+}
+
+bool reuse_has_lost_a_program(struct arena *a, const struct world *world, const struct node *node,
+                              struct map *known)
+{
+    bool *has = map_get(known, node->hash), is_affected = false;
+    if (has || node->install.state != NODE_INSTALLED)
+        return has && *has;
+    map_put(a, known, node->hash, has = NEW(a, bool));
+    EACH (edge, node->deps) {
+        if (edge->node->external)
+            is_affected = is_affected ||
+                          ((edge->types & DEP_RUN) && host_change_of(world->host, edge->node).was);
+        else if (edge->types & DEP_RUNTIME)
+            *has = *has || reuse_has_lost_a_program(a, world, edge->node, known);
+    }
+    return *has = *has || (is_affected && prefix_dead_program(a, node->install.prefix));
 }
 
 /* Where the recipe or its version is gone, no other build can be made. */

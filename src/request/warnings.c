@@ -1,5 +1,6 @@
 #include "request/warnings.h"
 
+#include "audit/host_libraries.h"
 #include "host/advisories.h"
 #include "host/changes.h"
 #include "store/lifecycle.h"
@@ -22,6 +23,13 @@ void warn_of_stale_reuse(struct store *store, const struct graph *graph, struct 
                 d,
                 "%s is reused, but its recipe has changed since it was built; --fresh builds it anew",
                 node_id(d->arena, node));
+        strs missing = node->install.state == NODE_INSTALLED
+                           ? host_libraries_missing(d->arena, node)
+                           : (strs){0};
+        EACH (name, missing)
+            diag_warn(d,
+                      "%s is reused, but cannot start without the host's %s; " HOST_LIBRARY_REMEDY,
+                      node_id(d->arena, node), *name);
         if (release && release->deprecated)
             diag_warn(d, "%s is reused, but its version is deprecated; --fresh chooses anew",
                       node_id(d->arena, node));

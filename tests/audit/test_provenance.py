@@ -288,3 +288,12 @@ def test_a_build_that_is_taken_up_again_is_still_judged(site):
     site.package("p", {**FILES, "Makefile": makefile}, build={"system": "make"})
     refused(site, "p", "cflags=-DASKED")
     assert "part.o holds part.c" in refused(site, "--resume", "p", "cflags=-DASKED")
+
+
+@x86
+@pytest.mark.parametrize("flags", ["cflags=-mavx2", "cppflags=-msse4.2", 'cflags="-O1 -mfma"'])
+def test_a_flag_of_the_spec_may_not_add_instructions_to_the_target(site, flags):
+    package(site, f"$CC m.c {OUT}")
+    assert "its target, x86_64, lacks" in site.fails(2, "install", "p", flags)
+    site.run("install", "--dry-run", "p", flags, "target=x86_64_v3")
+    site.run("install", "--dry-run", "p", 'cflags="-msse2 -mcmodel=medium -mno-red-zone"')

@@ -158,6 +158,7 @@ def test_an_undeclared_library_of_the_host_is_told_everywhere(site, host):
     (host / "libf.so").rename(host / "gone")
     told = site.run("outdated", "--check", status=1).stdout
     assert "libf.so from the host, which lacks it" in told
+    assert "uninstall this and install it again" in site.run("install", "p").stderr
     (host / "gone").rename(host / "libf.so")
 
     assert f"libf: {{externals: [{{spec: libf@0, prefix: {host}}}]}}" in said
@@ -205,6 +206,8 @@ def holding(text, flags=""):
 
 
 @pytest.mark.parametrize("step, fault", [
+    ('mkdir $PREFIX/bin; echo "exec $(command -v tool)" > $PREFIX/bin/f', "bin/f names"),
+    ('echo "TOOL=$(command -v tool)" > $PREFIX/env.sh', "env.sh names"),
     (holding("$PWD/x", "-O2 -s"), "src/x, which is in the build folder"),
     (holding("/etc/p:$PWD/%s", "-c"), "in the build folder"),
     (holding("$HPCPKG_DEP_TOOL/bin/tool"), "type: [build, run]"),

@@ -229,3 +229,15 @@ def test_what_cpython_links_of_the_hosts_counts_as_declared(site, name, librarie
     site.run("install", "a")
     [node] = [each for each in site.json("find", "a")["nodes"] if each["name"] == "a"]
     assert node["host_libraries"] == []
+
+
+def test_neither_a_venv_nor_a_view_on_path_is_taken_for_the_hosts_python(site):
+    project(site, "base")
+    site.run("install", "base")
+    usual = site.nodes("python")["python"]["prefix"]
+    site.run("view", site.path / "view", "base")
+    subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", site.path / "venv"],
+                   check=True)
+    for folder in ("venv", "view"):
+        site.env["PATH"] = f"{site.path}/{folder}/bin:{SYSTEM_PATH}"
+        assert site.nodes("--fresh", "python")["python"]["prefix"] == usual

@@ -137,3 +137,18 @@ def test_advisories_are_those_of_the_copy_that_is_run(cluster):
             result = site.run(*words)
             assert [each for each in ("sched-1", "sched-2")
                     if each in result.stdout + result.stderr] == ids, words
+
+
+def test_an_install_that_an_update_has_left_with_no_program_is_named_and_not_reused(cluster):
+    link = script('mkdir "$PREFIX/bin"; ln -s "$HPCPKG_DEP_SCHED"/bin/launch-* "$PREFIX/bin/rte"')
+    cluster.recipe("rte", depends=[RUNS], build=link)
+    write_program(cluster.path / "sched/bin/launch-24", "")
+    cluster.run("install", "mpi")
+    release(cluster, "24.11.1")
+    assert cluster.built("app") == ["app"]
+    release(cluster, "25.05.1")
+    (cluster.path / "sched/bin/launch-24").rename(cluster.path / "sched/bin/launch-25")
+    assert "launch-24, which is gone" in cluster.fails(1, "verify", "rte")
+    assert "launch-24, which is gone" in cluster.run("outdated", "--check", status=1).stdout
+    assert cluster.nodes("app")["sched"]["version"] == "25.05.1"
+    assert upgraded(cluster, "sched") == ["app", "mpi", "rte"]
