@@ -5,6 +5,8 @@ import json
 import os
 import signal
 
+import pytest
+
 from support import wait_until
 
 
@@ -43,6 +45,11 @@ class Cache:
         status = self.site.run("install", "--cache-only", name, status=None).returncode
         self.site.root = own
         return status == 0
+
+
+@pytest.fixture
+def cache(site):
+    return Cache(site)
 
 
 def test_it_keeps_what_the_locks_name(cache):
