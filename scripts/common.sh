@@ -93,7 +93,7 @@ install_system_packages() {
     elif command -v dnf >/dev/null; then
         family=rhel
     else
-        say "neither apt-get nor dnf is here; docs/installing.md lists what is needed"
+        say "neither apt-get nor dnf is here; docs/guides/installing.md lists what is needed"
         return
     fi
     for group in "$@"; do
@@ -104,7 +104,7 @@ install_system_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     say "installing system packages: ${missing[*]}"
     "install_$family" "${missing[@]}" ||
-        say "could not install them; going on without (see docs/installing.md)"
+        say "could not install them; going on without (see docs/guides/installing.md)"
 }
 
 # Debian's lmod cannot be installed beside environment-modules, so the tests get it in build/lmod.

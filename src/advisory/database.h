@@ -1,5 +1,6 @@
 /* The records that a root has imported. They are kept by product and not by package, so that they
- * also count for a recipe that comes later, or is only a stack's. docs/store.md has the format. */
+ * also count for a recipe that comes later, or is only a stack's. docs/contributing/formats.md has
+ * the format. */
 #ifndef HPCPKG_ADVISORY_DATABASE_H
 #define HPCPKG_ADVISORY_DATABASE_H
 

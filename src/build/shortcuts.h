@@ -1,4 +1,4 @@
-/* Ways to build faster that are no part of a hash. docs/building.md describes each. */
+/* Ways to build faster that are no part of a hash. docs/reference/builds.md describes each. */
 #ifndef HPCPKG_BUILD_SHORTCUTS_H
 #define HPCPKG_BUILD_SHORTCUTS_H
 

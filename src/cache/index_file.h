@@ -1,4 +1,4 @@
-/* A signed file of a binary cache's index. docs/caches.md describes the formats. */
+/* A signed file of a binary cache's index. docs/contributing/formats.md describes the formats. */
 #ifndef HPCPKG_CACHE_INDEX_FILE_H
 #define HPCPKG_CACHE_INDEX_FILE_H
 

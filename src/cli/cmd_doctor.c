@@ -155,10 +155,10 @@ static json_t *report_adapter(struct report *r, const struct adapter *adapter)
     if (*adapter->emulated_over) {
         line(r, "Fabric", "%s: Soft-RoCE, in software over %s", adapter->name,
              adapter->emulated_over);
-        ADVISE(
-            r,
-            "on %s, programs may hang or turn to TCP without the settings in the manual's lab.md",
-            adapter->name);
+        ADVISE(r,
+               "on %s, programs may hang or turn to TCP without the settings in "
+               "docs/guides/checking-the-fabric.md",
+               adapter->name);
     } else {
         line(r, "Fabric", "%s: %s, firmware %s, driver %s", adapter->name,
              *adapter->model ? adapter->model : "adapter",

@@ -76,8 +76,10 @@ void help_overview(struct arena *a)
 static void print_reference(struct arena *a)
 {
     puts("# Commands\n\n`make docs` writes this page from the tables behind `hpcpkg --help`.\n");
-    puts(wrapped(a, HELP_OPTION_RULES " [specs.md](specs.md) has the spec syntax and the JSON.", 0,
-                 0, WIDTH));
+    puts(wrapped(a,
+                 HELP_OPTION_RULES
+                 " [Specs](reference/specs.md) and [JSON](reference/json.md) have their own pages.",
+                 0, 0, WIDTH));
     puts("\n| Exit status | Meaning |\n|---|---|");
     for (size_t i = 0; i < COUNT(EXIT_MEANINGS); i++)
         printf("| %zu | %s |\n", i, EXIT_MEANINGS[i]);

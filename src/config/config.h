@@ -1,4 +1,4 @@
-/* Site and user configuration. docs/configuration.md describes each key. */
+/* Site and user configuration. docs/reference/configuration.md describes each key. */
 #ifndef HPCPKG_CONFIG_CONFIG_H
 #define HPCPKG_CONFIG_CONFIG_H
 

@@ -1,4 +1,4 @@
-/* The `modules` section of the configuration. docs/modules.md describes each key. */
+/* The `modules` section of the configuration. docs/reference/modules.md describes each key. */
 #ifndef HPCPKG_CONFIG_MODULES_H
 #define HPCPKG_CONFIG_MODULES_H
 

@@ -1,4 +1,4 @@
-/* The settings of a store and of its builds. docs/configuration.md lists them. */
+/* The settings of a store and of its builds. docs/reference/configuration.md lists them. */
 #ifndef HPCPKG_CONFIG_STORE_H
 #define HPCPKG_CONFIG_STORE_H
 

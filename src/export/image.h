@@ -1,4 +1,4 @@
-/* Installs as an OCI image archive. docs/exporting.md says what is in it. */
+/* Installs as an OCI image archive. docs/reference/views-and-images.md says what is in it. */
 #ifndef HPCPKG_EXPORT_IMAGE_H
 #define HPCPKG_EXPORT_IMAGE_H
 

@@ -1,5 +1,5 @@
 /* A view: a link to a tree of links, which a hidden folder beside it holds. Only a link can be
- * replaced in one step on every file system. docs/exporting.md describes it. */
+ * replaced in one step on every file system. docs/reference/views-and-images.md describes it. */
 #ifndef HPCPKG_EXPORT_VIEW_H
 #define HPCPKG_EXPORT_VIEW_H
 

@@ -1,5 +1,5 @@
 /* Git sources. A commit is kept as a pack of it, its history and their tags: one file that any
- * mirror can serve and that git's hashes verify. docs/sources.md describes it. */
+ * mirror can serve and that git's hashes verify. docs/contributing/formats.md describes it. */
 #ifndef HPCPKG_FETCH_GIT_H
 #define HPCPKG_FETCH_GIT_H
 

@@ -1,5 +1,5 @@
-/* How large a source may be, whether it is an archive or a git commit. docs/sources.md lists the
- * limits. */
+/* How large a source may be, whether it is an archive or a git commit. docs/reference/sources.md
+ * lists the limits. */
 #ifndef HPCPKG_FETCH_LIMITS_H
 #define HPCPKG_FETCH_LIMITS_H
 

@@ -1,4 +1,5 @@
-/* The layout of a mirror, which the download cache shares. docs/sources.md describes it. */
+/* The layout of a mirror, which the download cache shares. docs/contributing/formats.md describes
+ * it. */
 #ifndef HPCPKG_FETCH_MIRROR_H
 #define HPCPKG_FETCH_MIRROR_H
 

@@ -6,7 +6,7 @@
 #include "util/diag.h"
 
 /* Makes `dir` the archive's one top folder, or else a folder of all its contents. Nothing is
- * written outside the parent of `dir`. docs/sources.md gives the limits. */
+ * written outside the parent of `dir`. docs/reference/sources.md gives the limits. */
 bool unpack_archive(struct arena *a, const char *path, const char *dir, struct diag *d);
 /* For an archive that is signed: what its one top folder holds goes into `dir`, which may exist,
  * and there are no limits. The paths in `reserved` stay as they are, and the folders on their way.

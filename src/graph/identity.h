@@ -1,4 +1,4 @@
-/* A node's hash. What goes into it is a stored format: docs/contributing/architecture.md lists it,
+/* A node's hash. What goes into it is a stored format: docs/contributing/formats.md lists it,
  * and a change that alters the hash of an existing node breaks every lock and cache that names it.
  */
 #ifndef HPCPKG_GRAPH_IDENTITY_H

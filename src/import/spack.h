@@ -1,4 +1,4 @@
-/* Spack's environments and configuration as a stack file; see docs/from-spack.md. */
+/* Spack's environments and configuration as a stack file; see docs/guides/from-spack.md. */
 #ifndef HPCPKG_IMPORT_SPACK_H
 #define HPCPKG_IMPORT_SPACK_H
 

@@ -2,7 +2,8 @@
 
 #include "modules/site.h"
 
-/* A module system takes longer for each module that is loaded already. docs/modules.md has this. */
+/* A module system takes longer for each module that is loaded already. docs/reference/modules.md
+ * has this. */
 enum { MOST_LOADED_ONE_BY_ONE = 24 };
 
 /* A library is found through its RPATH. It needs more only if it reads variables of its own, or

@@ -1,6 +1,7 @@
 /* The one record of who wants what. Each owner has a profile, which is the sum of its generations.
- * All profiles are in one file, so that a change to several is one step. docs/store.md has the
- * format. Nothing here knows which installs there are, or what they need. */
+ * All profiles are in one file, so that a change to several is one step.
+ * docs/contributing/formats.md has the format. Nothing here knows which installs there are, or what
+ * they need. */
 #ifndef HPCPKG_PROFILE_PROFILES_H
 #define HPCPKG_PROFILE_PROFILES_H
 

@@ -1,5 +1,5 @@
 /* A recipe as written: conditions are not yet resolved and `${...}` is not yet substituted.
- * docs/recipes.md describes each key. */
+ * docs/reference/recipes.md describes each key. */
 #ifndef HPCPKG_RECIPE_RECIPE_H
 #define HPCPKG_RECIPE_RECIPE_H
 

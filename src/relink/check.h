@@ -1,5 +1,5 @@
 /* Decides whether an install's binaries are as good on new dependencies as a new build would be.
- * The rule is simple and too careful; docs/fixing.md gives it, and what it assumes. */
+ * The rule is simple and too careful; docs/reference/upgrades.md gives it, and what it assumes. */
 #ifndef HPCPKG_RELINK_CHECK_H
 #define HPCPKG_RELINK_CHECK_H
 

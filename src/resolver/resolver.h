@@ -1,5 +1,5 @@
 /* From a request and facts to descriptions. Apart from recipes, it reads no file, and it runs no
- * program. docs/resolver.md says how it works. */
+ * program. docs/contributing/resolver.md says how it works. */
 #ifndef HPCPKG_RESOLVER_RESOLVER_H
 #define HPCPKG_RESOLVER_RESOLVER_H
 

@@ -1,5 +1,5 @@
 /* The files by which a Slurm job and the command that submitted it speak, and the job's own end.
- * docs/ci.md describes them. */
+ * docs/contributing/formats.md describes them. */
 #ifndef HPCPKG_SLURM_JOB_FILES_H
 #define HPCPKG_SLURM_JOB_FILES_H
 

@@ -1,4 +1,4 @@
-/* Runs tasks as Slurm jobs, one for each, and follows them. docs/ci.md has the rules. */
+/* Runs tasks as Slurm jobs, one for each, and follows them. docs/guides/ci.md has the rules. */
 #ifndef HPCPKG_SLURM_SLURM_H
 #define HPCPKG_SLURM_SLURM_H
 

@@ -1,4 +1,5 @@
-/* A stack file: specs, matrices of specs, and configuration. docs/stacks.md describes it. */
+/* A stack file: specs, matrices of specs, and configuration. docs/reference/stacks.md describes it.
+ */
 #ifndef HPCPKG_STACK_FILE_H
 #define HPCPKG_STACK_FILE_H
 

@@ -1,4 +1,4 @@
-/* Lock files. docs/stacks.md describes the format. */
+/* Lock files. docs/contributing/formats.md describes the format. */
 #ifndef HPCPKG_STACK_LOCKFILE_H
 #define HPCPKG_STACK_LOCKFILE_H
 

@@ -1,5 +1,5 @@
-/* Locks for file systems whose own are missing or cover only one node. docs/store.md gives the
- * protocol, which is a stored format. */
+/* Locks for file systems whose own are missing or cover only one node. docs/contributing/formats.md
+ * gives the protocol, which is a stored format. */
 #ifndef HPCPKG_STORE_CLAIM_H
 #define HPCPKG_STORE_CLAIM_H
 

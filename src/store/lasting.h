@@ -1,6 +1,7 @@
 /* Lasting paths, which are what is handed out to programs that are built elsewhere. Each is a link
  * that is named as a prefix is. It leads to that install while it is in force, and after that to
- * its successor. All of it follows from the generations; docs/building-on-top.md has the rules. */
+ * its successor. All of it follows from the generations; docs/guides/building-on-top.md has the
+ * rules. */
 #ifndef HPCPKG_STORE_LASTING_H
 #define HPCPKG_STORE_LASTING_H
 

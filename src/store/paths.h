@@ -1,4 +1,5 @@
-/* Where things are in a root and in a prefix's own folder. docs/store.md describes each. */
+/* Where things are in a root and in a prefix's own folder. docs/contributing/formats.md describes
+ * each. */
 #ifndef HPCPKG_STORE_PATHS_H
 #define HPCPKG_STORE_PATHS_H
 

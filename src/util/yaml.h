@@ -22,7 +22,7 @@ struct yaml {
     yaml_nodes items;       /* of a list, or the values of a map */
 };
 
-/* Reads the one document of a file; an empty file gives an empty map. docs/recipes.md
+/* Reads the one document of a file; an empty file gives an empty map. docs/reference/recipes.md
  * gives the limits. */
 bool yaml_load(struct arena *a, const char *path, const struct yaml **out, struct diag *d);
 /* For another program's file, whose slips are not ours to refuse. A `<<` and a key that is given

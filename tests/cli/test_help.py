@@ -11,12 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from support import HPCPKG, TOP, Site, script, tarball, write_program
-from support.machine import Machine
+from support import HPCPKG, Site, script, tarball, write_program
+from support.machine import Machine, request_in
 
 REFERENCE = subprocess.check_output([HPCPKG, "help", "--markdown"], text=True)
 EXAMPLES = re.findall(r"^    hpcpkg (.+)", REFERENCE, re.M)
-PACKAGES = [path.parent.name for path in TOP.glob("recipes/*/recipe.yaml")]
 
 
 def test_every_command_has_help_and_a_man_page(site):
@@ -46,15 +45,6 @@ def test_the_commands_are_in_groups_with_the_daily_ones_first(site):
     groups = re.findall(r"^(\w.*):\n  (\w+)", site.run("--help").stdout, re.M)
     assert groups[0] == ("Daily use", "install") and ("Stacks", "lock") in groups
     assert groups == re.findall(r"^## (.+)\n\n### (\w+)", REFERENCE, re.M)
-
-
-def request_in(example):
-    """The words from the first that names a package, as far as they are parts of specs."""
-    words = shlex.split(example)
-    for at, word in enumerate(words):
-        if re.split(r"[@+~]", word)[0] in PACKAGES:
-            return re.split(r"\n(?:-|>|\d)", "\n".join(words[at:]))[0].split("\n")
-    return []
 
 
 @pytest.mark.parametrize("example", filter(request_in, EXAMPLES))

@@ -99,7 +99,8 @@ def test_it_says_what_keeps_an_adapter_from_working(net):
 def test_it_knows_soft_roce(net):
     doctor = sysfs(net, "sys", {"class/infiniband/rxe0/parent": "eth0"})
     report = net.run(*doctor).stdout
-    assert "rxe0: Soft-RoCE, in software over eth0" in report and "lab.md" in report
+    assert "rxe0: Soft-RoCE, in software over eth0" in report
+    assert "checking-the-fabric.md" in report
     assert net.json(*doctor)["adapters"][0]["emulated_over"] == "eth0"
 
 

@@ -1,12 +1,24 @@
 """A host made of stand-ins, and what the built-in recipes plan to run on it."""
 
 import json
+import re
+import shlex
 import subprocess
 
-from support import HPCPKG
+from support import HPCPKG, TOP
 
+PACKAGES = [path.parent.name for path in TOP.glob("recipes/*/recipe.yaml")]
 TOOLS = ("gcc@13.2.0 gmake@4.3 python@3.11.2 perl@5.36.0 pkgconf@1.8.1 cmake@3.25.1 autoconf@2.71 "
          "automake@1.16.5 libtool@2.4.7 bison@3.8.2 flex@2.6.4")
+
+
+def request_in(example):
+    """The words from the first that names a package, as far as they are parts of specs."""
+    words = shlex.split(example)
+    for at, word in enumerate(words):
+        if re.split(r"[@+~]", word)[0] in PACKAGES:
+            return re.split(r"\n(?:-|>|\d)", "\n".join(words[at:]))[0].split("\n")
+    return []
 
 
 class Machine:
