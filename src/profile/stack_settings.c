@@ -3,9 +3,11 @@
  * rollback, `dropped` has that digest for the folder of each repository that it took away. */
 #include "profile/stack_settings.h"
 
+#include "recipe/copy.h"
 #include "util/crypto.h"
 #include "util/fs.h"
 #include "util/tree.h"
+#include "util/url.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,6 +45,7 @@ static bool list_repo(struct arena *a, const char *dir, strs *files, struct diag
     return true;
 }
 
+/* Of the files as a copy has them, which is without logins. */
 static bool digest_repo(struct arena *a, const char *dir, const char **out, struct diag *d)
 {
     struct arena scratch = {0};
@@ -51,7 +54,11 @@ static bool digest_repo(struct arena *a, const char *dir, const char **out, stru
     bool ok = list_repo(&scratch, dir, &files, d);
     EACH (file, files) {
         const char *digest = "";
-        ok = ok && sha256_file(&scratch, path_join(&scratch, dir, *file), &digest, d);
+        const char *path = path_join(&scratch, dir, *file),
+                   *public = recipe_public_text(&scratch, path);
+        if (public)
+            digest = sha256_hex(&scratch, public, strlen(public));
+        ok = ok && (public || sha256_file(&scratch, path, &digest, d));
         buf_fmt(&text, "%s %s\n", digest, *file);
     }
     *out = sha256_base32(a, buf_text(&text), text.n);
@@ -72,11 +79,25 @@ static strs repos_of(struct arena *a, const char *stack_path, const json_t *conf
     return dirs;
 }
 
+/* Of a URL, or of all in a list or a map. Whoever may use the root can read what it keeps. */
+static void drop_logins(struct arena *a, json_t *value)
+{
+    const char *text = json_string_value(value);
+    if (text && config_is_url(text))
+        json_string_set(value, url_for_display(a, text));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        drop_logins(a, json_array_get(value, i));
+    for (void *i = json_object_iter(value); i; i = json_object_iter_next(value, i))
+        drop_logins(a, json_object_iter_value(i));
+}
+
 static json_t *config_of(struct arena *a, const struct yaml *document)
 {
     json_t *config = read_as_json(document, read_text_as_json);
     json_object_del(config, "name");
     json_object_del(config, "specs");
+    drop_logins(a, json_object_get(config, "mirrors"));
+    drop_logins(a, json_object_get(config, "caches"));
     struct reader r = {.arena = a, .diag = &(struct diag){.arena = a}};
     yaml_nodes items = read_list(&r, read_key(document, "repos"));
     strs repos = {0};
@@ -168,9 +189,11 @@ static bool copy_repo(struct arena *a, const char *from, const char *to, struct 
     strs files = {0};
     bool ok = list_repo(a, from, &files, d) && tree_remove(temp, d) && fs_make_dirs(temp, d);
     EACH (file, files) {
-        const char *source = path_join(a, from, *file), *copy = path_join(a, temp, *file);
+        const char *source = path_join(a, from, *file), *copy = path_join(a, temp, *file),
+                   *public = recipe_public_text(a, source);
         ok = ok && fs_make_dirs(path_dir(a, copy), d) &&
-             fs_copy(source, copy, fs_is_program(source) ? 0777 : 0666, d);
+             (public ? fs_replace(copy, public, strlen(public), d)
+                     : fs_copy(source, copy, fs_is_program(source) ? 0777 : 0666, d));
     }
     if (ok && !has_digest(a, temp, path_base(to)))
         ok = diag_fail(d, "%s has just changed; run this command again", from);
