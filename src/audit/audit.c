@@ -94,6 +94,9 @@ bool audit_run(struct run *r)
             return false;
     dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", au.elf_files,
             plural(au.elf_files));
+    strs traces = private_traces(au.arena, r->plan->private_values, au.prefix);
+    EACH (trace, traces)
+        dprintf(r->log_fd, PRIVATE_TRACE "%s\n", *trace);
     return run_checks(r);
 }
 

@@ -7,7 +7,7 @@
 enum { LONGEST_LINE = 1 << 20 };
 
 struct filter {
-    env_changes values;
+    private_texts values;
     int log_fd;
     struct buf waiting; /* a value may go on in the next piece of output */
 };

@@ -2,6 +2,7 @@
 #ifndef HPCPKG_BUILD_PLAN_H
 #define HPCPKG_BUILD_PLAN_H
 
+#include "graph/private.h"
 #include "host/host.h"
 
 #define COMPILE_CACHE_PROGRAM "ccache"
@@ -21,8 +22,8 @@ struct plan {
     const char *log;
     strs programs; /* that the build system itself runs, by their bare names */
     strs env, check_env;
-    env_changes private_values; /* those in its environments, which nothing may log or print */
-    strs test_env;              /* of the test phase, which alone sees the test dependencies */
+    private_texts private_values; /* those in its environments, which nothing may log or print */
+    strs test_env;                /* of the test phase, which alone sees the test dependencies */
     strs tools; /* the host's programs that are on PATH without their folders; see build/tools.h */
     const char *compiler_dir; /* the compiler's folder, if that is kept off PATH */
     VEC(struct action) actions;

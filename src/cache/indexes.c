@@ -76,6 +76,7 @@ bool indexes_read(const struct sources *sources, const struct cache_setting *cac
     }
     bool ok = storage_open(a, sources, cache->url, false, storage, d);
     if (ok) {
+        storage->has_rival = cache->has_rival;
         ok = read_each(storage, cache->keys, out, &failed, d);
         storage_rest(storage);
     }

@@ -124,8 +124,9 @@ static bool pack(struct pusher *p, struct arena *a, const struct node *node,
     struct stat st;
     if (!record_read(a, prefix, &record, d) || !choose_files(a, node, &files, d))
         return false;
-    struct map texts = redact_texts(a, p->request->host, node, record.node, files, d);
-    if (!pack_archive(a, prefix, files, &texts, temp, d) || !sha256_file(a, temp, &sha256, d))
+    struct map texts = {0};
+    if (!redact_texts(a, p->request->host, node, record.node, files, &texts, d) ||
+        !pack_archive(a, prefix, files, &texts, temp, d) || !sha256_file(a, temp, &sha256, d))
         return false;
     const char *file = key_index_name_archive(p->arena, &p->index, path_base(prefix), sha256);
     if (stat(temp, &st) != 0)

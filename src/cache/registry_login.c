@@ -45,6 +45,19 @@ static bool buy_token(struct storage *s, struct registry_login *r, struct attemp
     return r->token || diag_fail(&t->diag, "%s gave no token", url_split(a, r->realm).server);
 }
 
+/* The variables do not say which registry they are for. */
+static struct login find_login(const struct storage *s, const char *url)
+{
+    struct arena *a = s->arena;
+    if (!s->has_rival)
+        return login_from_variables(a, "HPCPKG_REGISTRY_USER", "HPCPKG_REGISTRY_PASSWORD", url);
+    struct login login = login_for_url(a, url);
+    if (!login.user)
+        login.lack =
+            str_fmt(a, "each of several registries takes its own from .netrc, and %s", login.lack);
+    return login;
+}
+
 /* Takes note of how the registry wants a login. False if another try could not go better. */
 static bool heed(struct storage *s, struct registry_login *r, const struct http_reply *reply)
 {
@@ -52,8 +65,7 @@ static bool heed(struct storage *s, struct registry_login *r, const struct http_
     strs challenges = http_headers(reply, "WWW-Authenticate");
     bool is_first = !r->is_asked;
     if (is_first) {
-        r->login =
-            login_from_variables(a, "HPCPKG_REGISTRY_USER", "HPCPKG_REGISTRY_PASSWORD", r->url);
+        r->login = find_login(s, r->url);
         r->actions = s->is_writer ? STRS(a, "pull", "push") : STRS(a, "pull");
         r->is_asked = true;
     }

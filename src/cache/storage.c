@@ -29,8 +29,12 @@ bool storage_open(struct arena *a, const struct sources *sources, const char *ur
                                       : str_starts(url, "http://") || str_starts(url, "https://")
                                           ? &WEB_STORAGE
                                           : NULL;
-    *out = (struct storage){kind, a, url, url_for_display(a, url), is_writer, {.sources = sources},
-                            NULL};
+    *out = (struct storage){.kind = kind,
+                            .arena = a,
+                            .url = url,
+                            .shown = url_for_display(a, url),
+                            .is_writer = is_writer,
+                            .http = {.sources = sources}};
     if (!kind)
         return diag_input(d, "a cache is a folder, or an http, https, oci, s3 or file URL, not %s",
                           out->shown);

@@ -13,7 +13,8 @@ struct storage {
     const char *shown; /* without a login */
     bool is_writer;
     struct http http;
-    void *own; /* the kind's */
+    void *own;      /* the kind's */
+    bool has_rival; /* a login in the environment may be meant for another registry */
 };
 
 struct stored_file {

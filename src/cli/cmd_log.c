@@ -55,9 +55,9 @@ static bool follow(struct session *s, const char *path)
 static void hide_old_values(struct arena *a, const char *prefix, struct buf *log)
 {
     struct record record;
-    env_changes values = record_read(a, prefix, &record, &(struct diag){.arena = a})
-                             ? private_values(a, record.node)
-                             : (env_changes){0};
+    private_texts values = record_read(a, prefix, &record, &(struct diag){.arena = a})
+                               ? private_values(a, record.node)
+                               : (private_texts){0};
     if (!values.n)
         return;
     const char *shown = private_hide(a, values, buf_lines(log));

@@ -4,10 +4,11 @@
 #include "recipe/aliases.h"
 #include "recipe/load.h"
 #include "util/fs.h"
+#include "util/url.h"
 
 #define KEYS                                                                                       \
     "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
-    "sandbox padding slurm stage compile_cache shortcuts upstreams accept"
+    "sandbox padding slurm stage compile_cache shortcuts upstreams accept public_env"
 
 void config_init(struct arena *a, struct config *config)
 {
@@ -91,8 +92,8 @@ static struct cache_setting read_cache(struct reader *r, const struct yaml *map)
 {
     read_keys(r, map, "url key");
     const char *url = read_folder_or_url(r, read_needed(r, map, "url"), "cache");
-    return (struct cache_setting){url, read_absolute_paths(r, read_needed(r, map, "key")),
-                                  map->loc};
+    return (struct cache_setting){
+        .url = url, .keys = read_absolute_paths(r, read_needed(r, map, "key")), .loc = map->loc};
 }
 
 static void read_slurm(struct reader *r, const struct yaml *map, struct slurm_settings *slurm)
@@ -161,6 +162,16 @@ static struct package_config read_package(struct reader *r, const struct yaml *m
     return package;
 }
 
+static void find_rival_registries(struct arena *a, struct config *config)
+{
+    strs servers = {0};
+    EACH (cache, config->caches)
+        if (cache->url && str_starts(cache->url, "oci://"))
+            strs_add_once(a, &servers, url_split(a, cache->url).server);
+    EACH (cache, config->caches)
+        cache->has_rival = servers.n > 1;
+}
+
 static struct config read_config(struct reader *r, const struct yaml *tree, const char *keys)
 {
     struct arena *a = r->arena;
@@ -180,9 +191,11 @@ static struct config read_config(struct reader *r, const struct yaml *tree, cons
     EACH (mirror, mirrors)
         PUSH(a, config.mirrors, read_folder_or_url(r, *mirror, "mirror"));
     config.ca_file = read_absolute_path(r, read_key(tree, "ca_file"));
+    config.public_env = read_texts(r, read_key(tree, "public_env"));
     yaml_nodes caches = read_list(r, read_key(tree, "caches"));
     EACH (cache, caches)
         PUSH(a, config.caches, read_cache(r, *cache));
+    find_rival_registries(a, &config);
     read_slurm(r, read_key(tree, "slurm"), &config.slurm);
     config.providers = repos_read_providers(r, read_key(tree, "providers"));
     config.accept = acceptances_read(r, read_key(tree, "accept"));

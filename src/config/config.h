@@ -42,6 +42,7 @@ struct cache_setting {
     const char *url; /* or a folder */
     strs keys;       /* files of public keys */
     struct loc loc;
+    bool has_rival; /* the caches are on more than one registry */
 };
 
 struct slurm_settings {
@@ -71,6 +72,7 @@ struct config {
     VEC(struct fact_setting) host;
     acceptances accept;
     const char *ca_file;
+    strs public_env; /* globs of the variables in an `env` whose values are no secret */
     struct module_settings modules;
     struct store_settings store;
 };

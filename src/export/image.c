@@ -1,10 +1,10 @@
 #include "export/image.h"
 
+#include "cache/redact.h"
 #include "export/base_check.h"
 #include "export/host_layer.h"
 #include "export/oci.h"
 #include "graph/env.h"
-#include "graph/private.h"
 #include "host/place.h"
 #include "modules/loading.h"
 #include "util/crypto.h"
@@ -22,6 +22,7 @@ enum { DOCKER_MOST_LAYERS = 125, MOST_NAMED = 8 };
 struct image {
     struct arena *arena;
     struct diag *diag;
+    struct host *host;
     const char *scratch;
     unsigned files;      /* made there so far */
     struct layer layout; /* the files of the archive */
@@ -156,8 +157,8 @@ static bool add_install(struct image *im, const struct node *node)
     const char *origin = node->working_tree    ? ", from a working tree"
                          : node->relinked_from ? ", relinked"
                                                : "";
-    private_warn_of_files(node, im->diag);
-    bool ok = layer_add_tree(&layer, node->install.prefix, im->diag) &&
+    bool ok = redact_check_files(&scratch, im->host, node, im->diag) &&
+              layer_add_tree(&layer, node->install.prefix, im->diag) &&
               add_layer(im, &layer, str_fmt(im->arena, "%s%s", node_id(im->arena, node), origin));
     arena_free(&scratch);
     return ok;
@@ -317,8 +318,11 @@ bool image_write(struct arena *a, const struct image_request *request, struct im
                  struct diag *d)
 {
     const char *path = str_or(path_real(a, request->path), path_absolute(a, NULL, request->path));
-    struct image im = {
-        .arena = a, .diag = d, .scratch = fs_temp_name(a, path), .layout = {.arena = a}};
+    struct image im = {.arena = a,
+                       .diag = d,
+                       .host = request->host,
+                       .scratch = fs_temp_name(a, path),
+                       .layout = {.arena = a}};
     struct stat st;
     *out = (struct image_summary){0};
     if (str_eq(request->path, "-") || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))

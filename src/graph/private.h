@@ -11,16 +11,23 @@ bool private_is_withheld(env_changes changes);
 /* Whether the node, or a compiler of its own, lacks a value that its hash covers. */
 bool node_has_withheld(const struct node *node);
 
-/* The private values that are known of the node's compilers and of the externals below it, the
- * longest first. */
-env_changes private_values(struct arena *a, const struct node *node);
-/* Whether a value means the same wherever it stands. A short one or a path does not, and is taken
- * for the value only on a line that has named its variable. */
-bool private_is_distinct(struct arena *a, const char *value);
-/* The text with HIDDEN in the place of each value. */
-const char *private_hide(struct arena *a, env_changes values, const char *text);
-/* Before an install leaves the root: warns of the files that its build has copied a private value
- * to. */
-void private_warn_of_files(const struct node *install, struct diag *d);
+/* A value, a line of one, or a piece that a shell would leave whole. */
+struct private_text {
+    const char *name, *text;
+    bool is_paths; /* of files that exist, and so no secret */
+    bool
+        is_distinct; /* else it is taken for the value only on a line that has named its variable */
+};
+typedef VEC(struct private_text) private_texts;
+
+/* Those that are known of the node's compilers and of the externals below it, the longest first. */
+private_texts private_values(struct arena *a, const struct node *node);
+/* The text with HIDDEN in the place of each. */
+const char *private_hide(struct arena *a, private_texts values, const char *text);
+/* Where a build that had these may have left them: "NAME" for each variable that may be a secret,
+ * and "NAME FILE" for each file under the prefix that holds one. */
+strs private_traces(struct arena *a, private_texts values, const char *prefix);
+/* A build's log has a line for each trace, since its values may not be known later. */
+#define PRIVATE_TRACE "==> private: "
 
 #endif

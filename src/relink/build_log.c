@@ -1,5 +1,6 @@
 #include "relink/build_log.h"
 
+#include "cache/redact.h"
 #include "store/paths.h"
 #include "util/fs.h"
 
@@ -9,7 +10,8 @@ const char *log_of_build(struct arena *a, const struct node *install)
 {
     struct buf text = {.arena = a};
     if (!fs_read(meta_path(a, install->install.prefix, META_BUILD_LOG), SIZE_MAX / 2, &text,
-                 &(struct diag){.arena = a}))
+                 &(struct diag){.arena = a}) ||
+        str_starts(buf_text(&text), LOG_WITHHELD))
         return NULL;
     char *log = buf_lines(&text), *attempt = log; /* a build may have been taken up again */
     for (char *next; (next = strstr(attempt + !!*attempt, "\n==> building "));)

@@ -201,7 +201,7 @@ static const char *check_programs(struct relink_check *j, struct arena *a,
 {
     const char *log = log_of_build(a, install);
     if (!log)
-        return "the log of its build cannot be read";
+        return "the log of its build is not at hand";
     struct map commands = log_commands(a, log);
     EACH (dep, changes) {
         strs programs = finding_for(j, dep)->programs;

@@ -114,7 +114,10 @@ def plant(site, server):
             "sdk": {"externals": [{"spec": "sdk@1", "prefix": "given/sdk", "env": [
                 *setting(TOKEN=secret("external")),
                 {"prepend": "SERVERS", "value": f"/{secret('path')}"}]}]}})
-    (site.path / "s.yaml").write_text("name: s\nspecs: ['app ^lib %gcc@98']")
+    (site.path / "s.yaml").write_text(json.dumps({
+        "name": "s", "specs": ["app ^lib %gcc@98"], "repos": ["repo"],
+        "mirrors": [away.format(secret("stack"))],
+        "caches": [{"url": away.format(secret("stack")), "key": "key.pub"}]}))
     (given / "spack.yaml").write_text("spack: {specs: [app]}")
     (given / "nvd.json").write_text('{"vulnerabilities": []}')
     return behind_login(server, f"/new-1.0.tar.gz?t={secret('typed')}", source,
@@ -133,7 +136,7 @@ RUNS = [
     "!check --prefix given/sdk --tests app@1.0", "verify", "verify --rebuild app", "outdated",
     "advisories import given/nvd.json", "advisories",
     "checksum app", "create URL", "diff s.lock lib", "sbom -f s.yaml",
-    "sbom --stack s", "mirror create out/mirror -f s.yaml", "mirror add out/mirror s.yaml",
+    "sbom --stack s", "mirror create out/mirror -f s.yaml", "mirror add out/mirror s.lock",
     "cache push --key key out/cache app", "cache prune --key key out/cache s.lock",
     "cache list out/cache",
     "view out/view app", "export --oci out/image.tar app", "import spack given/spack.yaml",
@@ -164,8 +167,7 @@ def test_no_command_writes_or_prints_a_secret(site, server):
         found[line] = marks_in(said)
     for file in site.path.rglob("*"):
         name = str(file.relative_to(site.path))
-        # These are the site's own, and the root's copy of its recipes.
-        is_given = re.match("config.yaml|given/|repo/|root/generations/repos/", name)
+        is_given = re.match("config.yaml|s.yaml|given/|repo/", name)
         if file.is_file() and not is_given:
             for_users = {"external", "path"} if name.startswith("root/modules/") else set()
             found[name] = marks_in(contents(file)) - for_users
@@ -294,14 +296,50 @@ def test_a_relink_needs_the_compiler_to_have_the_same_values(site, licence, reli
     assert ("relinked_from" in site.nodes("app")["app"]) == relinked
 
 
-def test_a_file_that_a_build_wrote_a_value_to_is_named_as_it_leaves(site):
+def test_an_install_with_a_value_in_a_file_does_not_leave(site):
     cache = Cache(site)
-    declare(site)
-    site.recipe("app", depends=["sdk"], build=script('echo "$TOKEN" > "$PREFIX/settings"'))
+    packages = declare(site, value=secret("compiler"))
+    site.recipe("app", languages=["c"], build=script('echo "$LICENCE" > "$PREFIX/settings"'))
     site.run("install", "app")
-    for words in (["cache", "push", "--key", cache.key, cache.dir],
-                  ["export", "--oci", site.path / "image.tar"]):
-        assert "the value of TOKEN to settings" in site.run(*words, "app").stderr
+    ways = (["cache", "push", "--key", cache.key, cache.dir, "app"],
+            ["export", "--oci", site.path / "image.tar", "app"])
+    for known in packages, {}:
+        site.configure(packages=known)
+        for words in ways:
+            assert "the value of LICENCE to settings" in site.fails(1, *words)
+    assert not (site.path / "image.tar").exists() and not list(cache.dir.glob("*.zst"))
+    site.configure(public_env=["LIC*"])
+    for words in ways:
+        site.run(*words)
+
+
+def test_a_value_that_a_shell_rewrites_stays_out_of_the_log(site):
+    declare(site, value=r"Qa1x\tQb2y\nQc3z", token="Qd4long-one   Qe5long-one")
+    site.recipe("app", depends=["sdk"], languages=["c"], build=script(
+        'echo "$LICENCE"; eval echo "$LICENCE"; echo $TOKEN; touch "$PREFIX/file"'))
+    site.run("install", "app")
+    assert not re.findall(r"Q[a-e]\d", site.run("log", "app").stdout)
+
+
+@pytest.mark.parametrize("public", [[], ["TOKEN"]])
+def test_a_log_that_may_hold_a_value_goes_to_no_cache_and_allows_no_relink(site, public):
+    def offer(*versions):
+        site.recipe("dep", versions=versions, build=script(
+            'mkdir "$PREFIX/lib"', LIBRARY.format("libf.so", "$PREFIX/lib")))
+
+    cache = Cache(site)
+    packages = {"sdk": declare(site)["sdk"]}
+    site.configure(packages=packages, public_env=public)
+    offer("1.0")
+    site.recipe("app", depends=["dep", "sdk"], build=script(
+        'echo "$TOKEN" | rev', USER.format("$PREFIX/a", "$LDFLAGS -lf")))
+    cache.push("app")
+    cache.deploy(packages=packages)
+    site.run("install", "--cache-only", "app")
+    assert ("nekot-tsrif" in site.run("log", "app").stdout) == bool(public)
+    offer("1.0", "1.1")
+    site.run("upgrade", "-y", "--relink", "dep")
+    assert ("relinked_from" in site.nodes("app")["app"]) == bool(public)
 
 
 def test_a_value_that_comes_in_two_pieces_or_has_two_lines_stays_out_of_the_log(site):
@@ -330,7 +368,7 @@ def test_what_an_earlier_release_stored_goes_on_without_its_values(site):
     site.run("cache", "keygen", site.path / "new")
     site.run("cache", "push", "--key", site.path / "new", site.path / "pushed", "app")
     pushed = b"".join(contents(file) for file in (site.path / "pushed").iterdir() if file.is_file())
-    assert b"STANDIN_MODE=<hidden>" in pushed and b"STANDIN_MODE=strict" not in pushed
+    assert b"may hold the value of" in pushed and b"STANDIN_MODE=strict" not in pushed
     assert b"https://example.org/" in pushed and not marks_in(pushed)
     shutil.rmtree(site.root)
     site.configure(caches=[{"url": "pushed", "key": "new.pub"}], **config)

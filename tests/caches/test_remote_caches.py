@@ -4,11 +4,12 @@ import json
 import re
 import time
 from collections import Counter
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from support import TOP, script
+from support import TOP, Server, script
 from support.remotes import BASIC, Issuer, Pause, Relay, Remote, need, servers
 
 LARGE = 2 << 20
@@ -351,6 +352,28 @@ def test_tokens_that_expire_during_a_push_are_renewed(site, tmp_path_factory):
                 del site.env[name]
             remote.restore("a")
             assert "was given no login" in site.fails(1, *remote.words("push", "b"))
+
+
+def test_the_variables_go_to_no_registry_among_several(site, server):
+    def challenge(request):
+        logins.append(request.headers.get("Authorization"))
+        request.answer(401, WWW_Authenticate='Basic realm="test"')
+
+    def install_with(*servers):
+        logins.clear()
+        site.configure(caches=[{"url": each.url("/c").replace("http:", "oci:"), "key": "key.pub"}
+                               for each in servers])
+        return site.run("spec", "a").stderr
+
+    logins = []
+    site.recipe("a")
+    site.run("cache", "keygen", site.path / "key")
+    site.env.update(HPCPKG_REGISTRY_USER="me", HPCPKG_REGISTRY_PASSWORD="mine")
+    with Server() as other:
+        server.routes = other.routes = SimpleNamespace(get=lambda path: challenge)
+        assert "refused the login" in install_with(server) and any(logins)
+        assert "takes its own from .netrc" in install_with(server, other)
+        assert logins and not any(logins)
 
 
 @only_oci
