@@ -3,6 +3,7 @@
 usage: corpus.py HPCPKG [EVERY]    (EVERY: take only each so-many-th name)
 """
 
+import contextlib
 import importlib.machinery
 import importlib.util
 import json
@@ -17,6 +18,7 @@ from typing import Any
 from common import DATA, Program, unpack_corpus
 
 LONGEST_PROOF = 15
+ALL_TYPES = {"build", "link", "run", "test"}
 
 
 def load_checker() -> Any:
@@ -28,13 +30,49 @@ def load_checker() -> Any:
     return module
 
 
+def below(by_hash: dict[str, Any], tops: list[str], types: set[str]) -> list[Any]:
+    """Those nodes, and all that they need by such edges, the nearest first."""
+    found = list(tops)
+    for each in found:
+        found += [dep["hash"] for dep in by_hash[each]["deps"]
+                  if dep["hash"] not in found and types & set(dep["type"])]
+    return [by_hash[each] for each in found]
+
+
+def seen_from(node: Any, by_hash: dict[str, Any], roots: list[str]) -> Any:
+    """The graph with one node of each name, which is the nearest to `node`."""
+    nearest: dict[str, Any] = {}
+    for each in below(by_hash, [node["hash"]], ALL_TYPES) + list(by_hash.values()):
+        nearest.setdefault(each["name"], each)
+    return checker.Graph(corpus, {
+        "roots": [by_hash[root]["name"] for root in roots],
+        "nodes": [{**each, "hash": name, "deps": [{**d, "hash": d["name"]} for d in each["deps"]]}
+                  for name, each in nearest.items()]})
+
+
 def verify(request: str, text: str) -> None:
-    """The corpus's validator knows one node of each name, so two of a build tool are beyond it."""
+    """The corpus's validator knows one node of each name. So if there are two of a build tool, it
+    judges each node in the graph as that one sees it."""
     answer = json.loads(text)
-    if len({node["name"] for node in answer["nodes"]}) == len(answer["nodes"]):
+    nodes, roots = answer["nodes"], answer["roots"]
+    if len({node["name"] for node in nodes}) == len(nodes):
         checker.verify(corpus, request, answer)
-    else:
-        print(f"not validated, since it has two versions of a build tool: {request}")
+        return
+    by_hash = {node["hash"]: node for node in nodes}
+    checker.require(len(below(by_hash, roots, ALL_TYPES)) == len(nodes), "a node is needless")
+    meets_request = False
+    for node in nodes:
+        graph = seen_from(node, by_hash, roots)
+        own = graph.nodes[node["name"]]
+        graph.check_version_and_variants(own)
+        graph.check_dependencies(own)
+        graph.check_conflicts_and_requires(own)
+        running = below(by_hash, [node["hash"]], {"link", "run"})
+        checker.require(len({each["name"] for each in running}) == len(running),
+                        f"{node['name']} runs with two copies of a package")
+        with contextlib.suppress(checker.Invalid):
+            meets_request |= bool(graph.check_request(checker.parse_spec(request)))
+    checker.require(meets_request, "the request is not met")
 
 
 def try_request(request: str) -> tuple[int, float, str]:
