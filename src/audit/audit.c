@@ -5,6 +5,7 @@
 #include "audit/passes.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 #include "util/proc.h"
 
 #include <stdio.h>
@@ -67,6 +68,23 @@ static const struct pass {
     {prove_no_lfs_pointers, true},  {note_host_libraries, false},
 };
 
+/* Tests, examples and the probes of configure and CMake make nothing that is installed. */
+#define NO_HELPER "/(tests?|examples?)/|(^|/)(conftest|cmTC_)[^/]*$"
+
+static void log_helpers(const struct audit *au, int log_fd)
+{
+    struct arena *a = au->arena;
+    strs programs = au->wrappers ? wrappers_linked_programs(a, au->wrappers) : (strs){0};
+    struct map names = {0};
+    EACH (entry, au->entries)
+        map_add(a, &names, path_base(entry->path));
+    EACH (path, programs) {
+        const char *in_stage = str_or(strstr(*path, path_base(au->plan->stage)), path_base(*path));
+        if (!pattern_find(a, NO_HELPER, in_stage) && map_add(a, &names, path_base(*path)))
+            dprintf(log_fd, LOG_HELPER "%s\n", path_base(*path));
+    }
+}
+
 static bool run_checks(struct run *r)
 {
     if (r->plan->checks.n)
@@ -92,6 +110,7 @@ bool audit_run(struct run *r)
     for (size_t i = 0; i < COUNT(PASSES); i++)
         if ((au.wrappers || !PASSES[i].needs_a_build) && !PASSES[i].run(&au))
             return false;
+    log_helpers(&au, r->log_fd);
     dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", au.elf_files,
             plural(au.elf_files));
     strs traces = private_traces(au.arena, r->plan->private_values, au.prefix);

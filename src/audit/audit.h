@@ -5,6 +5,10 @@
 
 #include "build/execute.h"
 
+/* A build's log has this line for each program that it linked with a dependency's library and did
+ * not install. It may have run that one, and kept the output. */
+#define LOG_HELPER "==> it has made for itself: "
+
 /* After the run's actions. With none, the files were restored or relinked, and the passes that
  * judge a build are left out. */
 bool audit_run(struct run *run);

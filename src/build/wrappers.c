@@ -348,3 +348,8 @@ struct map wrappers_seen_sources(struct arena *a, const struct wrappers *w)
         map_add(a, &seen, call->source);
     return seen;
 }
+
+strs wrappers_linked_programs(struct arena *a, const struct wrappers *w)
+{
+    return str_split(a, read_log(a, w, SHIM_PROGRAMS), "\n");
+}

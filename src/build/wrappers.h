@@ -31,9 +31,11 @@ strs wrappers_in_env(struct arena *a, const struct wrappers *w, strs env);
 strs wrappers_in_command(struct arena *a, const struct wrappers *w, strs argv);
 /* Likewise wherever a compiler's path is a word of the text. NULL gives NULL. */
 const char *wrappers_in_text(struct arena *a, const struct wrappers *w, const char *text);
-/* These two tell of the build, and of the attempts that it took up. The calls in doubt: */
+/* These three tell of the build, and of the attempts that it took up. The calls in doubt: */
 compiler_calls wrappers_noted_calls(struct arena *a, const struct wrappers *w);
 /* The names of all sources that were seen to be compiled, as a set. */
 struct map wrappers_seen_sources(struct arena *a, const struct wrappers *w);
+/* The paths of the programs that were linked with a dependency's library, or may have been. */
+strs wrappers_linked_programs(struct arena *a, const struct wrappers *w);
 
 #endif

@@ -264,6 +264,20 @@ static bool has_input(struct arena *a, arguments list)
     return false;
 }
 
+/* The build's own shared libraries may need a dependency's. */
+static void note_program(const struct shim *s, arguments list, strs libraries)
+{
+    const char *output = "a.out";
+    bool reaches = false;
+    EACH (library, libraries)
+        reaches |= shim_is_within(s, ORDER_LINKED_PREFIXES, *library) ||
+                   (!str_ends(*library, ".a") && !shim_is_hosts(s, *library));
+    EACH (argument, list)
+        output = str_eq(argument->option, "-o") ? argument->value : output;
+    if (reaches)
+        shim_note(s, SHIM_PROGRAMS, path_absolute(s->arena, NULL, output));
+}
+
 void shim_link(const struct shim *s, const char *name, bool by_driver, strs given)
 {
     struct arena *a = s->arena;
@@ -278,6 +292,8 @@ void shim_link(const struct shim *s, const char *name, bool by_driver, strs give
     /* A static program that has an RPATH does not start. */
     if (has_any(a, words, "-shared -Bshareable -dynamic-linker --dynamic-linker"))
         list = with_rpaths(s, list, libraries);
+    if (s->orders[ORDER_LINKED_PREFIXES].n && !has_any(a, words, "-shared -Bshareable"))
+        note_program(s, list, libraries);
     strs faults = host_copies(s, libraries);
     if (!faults.n && by_driver)
         faults = lacking_flags(s, words);

@@ -17,6 +17,8 @@
 #define SHIM_IDENT_HEADER "mark.h"
 #define SHIM_IDENTS "marks"    /* lines of a mark, a driver and its options, with tabs between */
 #define SHIM_SOURCES "sources" /* the name of each that was compiled; "-" for one without */
+#define SHIM_PROGRAMS                                                                              \
+    "programs" /* the path of each that was linked and may run a dependency's code */
 
 /* A mark is this word, the source's name, and the build's own flags for the CPU. */
 #define IDENT_WORD "hpcpkg:"

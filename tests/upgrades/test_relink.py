@@ -193,6 +193,7 @@ OPENS_LIBRARY = """#!/usr/bin/python3 -S
 import ctypes, sys
 print("#define MADE", ctypes.CDLL(sys.argv[0][:-7] + "lib/libl.so.1").answer())
 """
+MODULE = 'mkdir $PREFIX/lib/site-packages; $CC -shared lib.c -o $PREFIX/lib/site-packages/m.so'
 SWAPPED = HEADER.replace("first, second", "second, first")
 
 MUST_BUILD = {
@@ -220,6 +221,19 @@ MUST_BUILD = {
         {**GENERATED, "link": "printf 'made.h:\\n\\tg%s > made.h' en | make -f -; "
                               + LINK.format("-ll -include made.h")},
         "may have run gen", "2 2 4 2 6"),
+    "a helper of its own, run in silence": (
+        {}, {"code": FIXED},
+        {**GENERATED, "link": "printf '%s' '#include <stdio.h>\nint answer(void); int main(void) "
+         '{ printf("#undef SCALE\\n#define SCALE %d\\n", answer()); }\' >h.c; '
+         "$CC h.c -ll -o h; ./h >made.h; rm h; " + LINK.format("-ll -include lib.h -include made.h"),
+         "main": MAIN.replace("#include <lib.h>", "")},
+        "made h for itself", "2 2 4 2 6"),
+    "a module for an interpreter": (
+        {"more": MODULE}, {"more": MODULE, "code": FIXED},
+        {"link": LINK.format("-ll -DN=$(python3 -c 'import ctypes, sys; print(ctypes.CDLL("
+                             "sys.argv[1]).answer())' $HPCPKG_DEP_LIB/lib/site-packages/m.so)"),
+         "main": MAIN.replace("SCALE", "N")},
+        "may have imported lib/site-packages/m.so", "2 2 4 2 6"),
     "a copy of the library": (
         {}, {"code": FIXED},
         {"link": LINK.format("-ll") + '; cp -r "$HPCPKG_DEP_LIB/lib" "$PREFIX"'},
@@ -245,7 +259,8 @@ def test_what_the_rule_does_not_allow_is_built(site, case):
 def test_a_static_twin_that_was_not_linked_and_a_program_that_was_not_run_are_no_obstacle(site):
     more = f"{ARCHIVE}; {THROUGH_LIBRARY}"
     library(site, more=more)
-    old = application(site, checks=[{"run": "gen"}])
+    old = application(site, checks=[{"run": "gen"}], link=LINK.format("-ll") +
+                      "; mkdir test; $CC main.c -ll -o test/t; $CC main.c -ll -o conftest")
     (old / ".hpcpkg/inputs.json").write_text("what an earlier release kept")
     library(site, "1.1", code=FIXED, more=more)
     upgrade(site)

@@ -54,7 +54,7 @@ def library_files(n):
 
 def probe(name):
     return (f"$(echo 'int {name}(); int main() {{ return {name}(); }}' |"
-            " $CC -xc - $LDFLAGS -ll 2>/dev/null && echo 1 || echo 0)")
+            " $CC -xc - $LDFLAGS -ll -o conftest 2>/dev/null && echo 1 || echo 0)")
 
 
 # For each change, an expression by which a program shows it. A shell expands it in the build.
