@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 enum root_part {
-    ROOT_STORE_FILE, /* makes the folder a store */
+    ROOT_STORE_FILE, /* store.json, which makes the folder a store */
     ROOT_CONFIG,
     ROOT_OPT, /* may be a link; `store->opt` is the folder as installs spell it */
     ROOT_INDEX,
@@ -32,6 +32,7 @@ enum root_part {
     ROOT_TIMINGS,
     ROOT_COMPILE_CACHE,
     ROOT_CACHE, /* for a user who has no cache folder */
+    ROOT_PART_COUNT
 };
 const char *root_path(struct arena *a, const char *root, enum root_part part);
 /* The folder in which the install for `prefix` is built. */
@@ -60,7 +61,7 @@ const char *prefix_name(struct arena *a, const char *name, const char *version, 
 /* The hash with which a path ends if it is named as prefixes are, else NULL. */
 const char *prefix_hash(const char *path);
 /* Whether a file is named for a prefix, with or without an ending. All that hpcpkg keeps in the
- * stage and among the logs is, and whatever is not belongs to someone else. */
+ * stage and among the logs has such a name, and any other file there is someone else's. */
 bool named_for_prefix(const char *name);
 
 #endif

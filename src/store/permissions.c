@@ -59,11 +59,11 @@ static bool is_right(struct policy policy, const struct stat *st)
 static bool mend(struct policy policy, const char *path, struct diag *d)
 {
     struct stat st;
-    return (lstat(path, &st) == 0 &&
-            (is_right(policy, &st) ||
-             (lchown(path, (uid_t)-1, policy.group) == 0 &&
-              (S_ISLNK(st.st_mode) || chmod(path, mode_for(policy, st.st_mode)) == 0)))) ||
-           diag_errno(d, "cannot give %s the configured group and mode", path);
+    bool ok = lstat(path, &st) == 0;
+    if (ok && !is_right(policy, &st))
+        ok = lchown(path, (uid_t)-1, policy.group) == 0 &&
+             (S_ISLNK(st.st_mode) || chmod(path, mode_for(policy, st.st_mode)) == 0);
+    return ok || diag_errno(d, "cannot give %s the configured group and mode", path);
 }
 
 static bool mend_tree(struct policy policy, const char *top, struct diag *d)
@@ -75,21 +75,21 @@ static bool mend_tree(struct policy policy, const char *top, struct diag *d)
     return ok;
 }
 
-/* What belongs to a colleague is left as it is. */
+/* Every part of the root but the admin's configuration. Of the installs and the stages only the
+ * folder is mended, and what belongs to a colleague is left as it is. */
 static void mend_own_files(struct policy policy, const char *root, struct arena *a)
 {
-    static const enum root_part folders[] = {ROOT_OPT, ROOT_STAGE},
-                                trees[] = {ROOT_STORE_FILE,   ROOT_INDEX,     ROOT_BACKLOG,
-                                           ROOT_LOCKS,        ROOT_LOGS,      ROOT_DOWNLOADS,
-                                           ROOT_MODULES,      ROOT_CACHE,     ROOT_GENERATIONS,
-                                           ROOT_PROFILES,     ROOT_UPSTREAMS, ROOT_EXTERNALS,
-                                           ROOT_COMPILE_CACHE};
     struct diag ignored = {.arena = a};
     bool in_use = root_is_store(a, root); /* else what is in those folders is someone else's */
-    for (size_t i = 0; i < COUNT(folders); i++)
-        mend(policy, root_path(a, root, folders[i]), &ignored);
-    for (size_t i = 0; i < COUNT(trees); i++)
-        (in_use ? mend_tree : mend)(policy, root_path(a, root, trees[i]), &ignored);
+    for (enum root_part part = 0; part < ROOT_PART_COUNT; part++) {
+        const char *path = root_path(a, root, part);
+        if (part == ROOT_CONFIG || !str_eq(path_dir(a, path), root))
+            continue;
+        if (in_use && part != ROOT_OPT && part != ROOT_STAGE)
+            mend_tree(policy, path, &ignored);
+        else
+            mend(policy, path, &ignored);
+    }
 }
 
 bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d)
@@ -107,8 +107,9 @@ bool permissions_adopt(const struct permissions *p, const char *root, struct dia
     if (stat(real, &st) == 0 && is_right(policy, &st))
         return true;
     mend_own_files(policy, root, d->arena);
-    return mend(policy, real, d) ||
-           diag_hint(d, "its owner, who has to be in that group, sets them with `hpcpkg reindex`");
+    if (mend(policy, real, d))
+        return true;
+    return diag_hint(d, "its owner, who has to be in that group, sets them with `hpcpkg reindex`");
 }
 
 bool permissions_explain(const char *root, struct diag *d)

@@ -6,8 +6,8 @@
 #include "config/store.h"
 
 void permissions_set_umask(const struct permissions *p);
-/* Makes the root. If that had other permissions, so did what hpcpkg
- * keeps in it, and all but the installs themselves is mended. */
+/* Makes the root. If it is there with other permissions, all that hpcpkg keeps in it is mended, but
+ * for the installs themselves. */
 bool permissions_adopt(const struct permissions *p, const char *root, struct diag *d);
 /* Returns false. Adds a hint to the failure in `d` if the superuser may not write to the root. */
 bool permissions_explain(const char *root, struct diag *d);

@@ -236,6 +236,9 @@ def test_permissions_can_shut_others_out_and_apply_to_a_store_in_use(open_site):
     site.run("reindex", **user(61001, GROUP))
     site.run("install", "b", **user(61002, GROUP))
     assert site.root.stat().st_mode & 0o7777 == 0o2770
+    assert sorted(link.name[0] for link in site.root.glob("lasting/*")) == ["a", "b"]
+    own = [part for part in site.root.iterdir() if part.name != "config.yaml"]
+    assert {part.stat().st_gid for part in own} == {GROUP}
 
 
 @pytest.mark.parametrize("config, message", [
