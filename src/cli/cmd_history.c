@@ -5,7 +5,7 @@
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 
-static json_t *hashes_mentioned(mentions list)
+static json_t *hashes_of_refs(install_refs list)
 {
     json_t *array = json_array();
     EACH (each, list)
@@ -21,7 +21,7 @@ static json_t *generation_to_json(const struct generation *g)
                   json_text(g->owner.path), "at",
                   g->command_run.at > 0 ? json_real(g->command_run.at) : json_null(), "user",
                   json_text(g->command_run.user), "command", json_text(g->command_run.command),
-                  "added", hashes_mentioned(g->came), "removed", hashes_mentioned(g->went));
+                  "added", hashes_of_refs(g->came), "removed", hashes_of_refs(g->went));
     json_put(object, "default", g->made_default);
     if (g->undoes)
         json_object_set_new(object, "undoes", json_integer(g->undoes));
@@ -30,10 +30,10 @@ static json_t *generation_to_json(const struct generation *g)
     return object;
 }
 
-static void print_mentions(struct arena *a, char sign, mentions list)
+static void print_refs(struct arena *a, char sign, install_refs list)
 {
     EACH (each, list)
-        printf("  %c %s\n", sign, mention_id(a, *each));
+        printf("  %c %s\n", sign, install_ref_id(a, *each));
 }
 
 static void print_generation(struct arena *a, const struct generation *g)
@@ -53,8 +53,8 @@ static void print_generation(struct arena *a, const struct generation *g)
         printf("  the default stack is now %s\n", g->made_default);
     if (g->undoes)
         printf("  undoes #%u\n", g->undoes);
-    print_mentions(a, '+', g->came);
-    print_mentions(a, '-', g->went);
+    print_refs(a, '+', g->came);
+    print_refs(a, '-', g->went);
 }
 
 static bool history(struct session *s)

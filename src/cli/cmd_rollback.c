@@ -6,14 +6,14 @@
 #include "modules/publish.h"
 
 static void print_rest(struct arena *a, FILE *stream, const char *verb, const struct generation *g,
-                       mentions list)
+                       install_refs list)
 {
     EACH (each, list) {
         bool is_told = false;
         EACH (pair, g->replacements)
             is_told |= str_eq(pair->replaced, each->hash) || str_eq(pair->successor, each->hash);
         if (!is_told)
-            fprintf(stream, "  %s %s\n", verb, mention_id(a, *each));
+            fprintf(stream, "  %s %s\n", verb, install_ref_id(a, *each));
     }
 }
 

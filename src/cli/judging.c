@@ -25,17 +25,11 @@ static bool find_installs(struct session *s, bool in_use, struct judging *j)
 {
     struct spec query;
     nodes all = {0};
-    if (!session_spec(s, &query) || (!s->named && !lookup_to_examine(s, &query, &all)))
+    if (!session_spec(s, &query) || !lookup_to_judge(s, &query, &all))
         return false;
-    if (s->named)
-        all = reach_of(&s->store, roots_all(s->arena, s->named->roots), true).installs;
-    nodes borrowed = s->named || query.terms.n ? (nodes){0} : store_borrowed(&s->store);
-    EACH (node, borrowed)
-        PUSH(s->arena, all, *node);
     EACH (node, all) {
         const struct node *successor = in_use ? lifecycle_successor(&s->store, *node) : NULL;
-        if ((!s->named || !query.terms.n || node_satisfies(s->arena, *node, &query)) &&
-            (!successor || judging_is_pinned(j, *node, successor)))
+        if (!successor || judging_is_pinned(j, *node, successor))
             PUSH(s->arena, j->installs, *node);
     }
     return true;

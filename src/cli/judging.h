@@ -3,7 +3,7 @@
 #define HPCPKG_CLI_JUDGING_H
 
 #include "cli/session.h"
-#include "manage/judges.h"
+#include "manage/scope.h"
 #include "modules/layout.h"
 
 struct judging {

@@ -277,6 +277,22 @@ bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out)
     return gather(s, query, own_first, out);
 }
 
+bool lookup_to_judge(struct session *s, const struct spec *query, nodes *out)
+{
+    if (s->named) {
+        nodes all = reach_of(&s->store, roots_all(s->arena, s->named->roots), true).installs;
+        EACH (node, all)
+            if (!query->terms.n || node_satisfies(s->arena, *node, query))
+                PUSH(s->arena, *out, *node);
+        return true;
+    }
+    if (!lookup_to_examine(s, query, out))
+        return false;
+    if (!query->terms.n)
+        PUSH_ALL(s->arena, *out, store_borrowed(&s->store));
+    return true;
+}
+
 bool lookup_to_change(struct session *s, bool in_force, nodes *out)
 {
     struct spec query;

@@ -23,10 +23,13 @@ bool lookup_every(struct session *s, nodes *out);
 /* The stack's roots, or the one install that lookup_as_module gives for each spec. */
 bool lookup_to_use(struct session *s, nodes *out);
 
-/* These two take broken installs too, and an upstream's only for a spec that fits none here. */
+/* These three take broken installs too, and an upstream's only for a spec that fits none here. */
 
 /* All that fit, or with an empty query all of this root's. Each spec has to fit one. */
 bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out);
+/* For `outdated` and `advisories`: those of --stack that fit; else as lookup_to_examine, and with
+ * an empty query also what this root uses of its upstreams. */
+bool lookup_to_judge(struct session *s, const struct spec *query, nodes *out);
 /* The one install that each spec fits, or with --all every one. With `in_force`, a spec that fits
  * several means those that are in force. */
 bool lookup_to_change(struct session *s, bool in_force, nodes *out);

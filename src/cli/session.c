@@ -64,8 +64,17 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     if (!repos_open(a, s->config.repos, find_builtin_recipes(a),
                     user_cache_dir(a, root_path(a, s->root, ROOT_CACHE)), &s->repos, s->diag))
         return false;
-    struct upstreams upstreams =
-        upstreams_find(a, s->root, NULL, s->config.store.upstreams, &(struct diag){.arena = a});
+    host_open(a, &s->repos, &s->config, &s->host);
+    s->host.kept_env = root_path(a, s->root, ROOT_MODULE_ENV);
+    if (needs != NEEDS_RECIPES && !store_open(a, s->root, needs == NEEDS_STORE ? s->host.os : NULL,
+                                              &s->config.store, &s->store, s->diag))
+        return false;
+
+    /* The upstreams' advisories have to be known before the first recipe is loaded. */
+    struct upstreams upstreams = needs != NEEDS_RECIPES
+                                     ? s->store.upstreams
+                                     : upstreams_find(a, s->root, NULL, s->config.store.upstreams,
+                                                      &(struct diag){.arena = a});
     EACH (each, upstreams.found)
         advisory_db_add(s->imported, root_path(a, each->root, ROOT_ADVISORIES));
     s->repos.amend = advisory_db_amend;
@@ -73,16 +82,12 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
     config_apply_aliases(a, &s->repos, &s->config);
     config_list_declared_providers(a, &s->repos, &s->config);
     s->stack.specs = aliases_apply_to_each(a, &s->repos, s->stack.specs);
-    host_open(a, &s->repos, &s->config, &s->host);
-    s->host.kept_env = root_path(a, s->root, ROOT_MODULE_ENV);
     s->sources = (struct sources){.arena = a,
                                   .cache = root_path(a, s->root, ROOT_DOWNLOADS),
                                   .mirrors = s->config.mirrors,
                                   .ca_file = s->config.ca_file,
                                   .offline = given(s, OPT_OFFLINE)};
-    return needs == NEEDS_RECIPES ||
-           store_open(a, s->root, needs == NEEDS_STORE ? s->host.os : NULL, &s->config.store,
-                      &s->store, s->diag);
+    return true;
 }
 
 static bool read_kept_config(struct session *s, const struct profile *stack, struct config *out)
@@ -116,9 +121,11 @@ static bool enter_named_stack(struct session *s)
 
 bool session_open(struct session *s, enum command_needs needs)
 {
-    return needs == NEEDS_NOTHING ||
-           (find_root(s) && read_config(s) && open_as_configured(s, needs) &&
-            (!given(s, OPT_STACK) || enter_named_stack(s)));
+    if (needs == NEEDS_NOTHING)
+        return true;
+    if (!find_root(s) || !read_config(s) || !open_as_configured(s, needs))
+        return false;
+    return !given(s, OPT_STACK) || enter_named_stack(s);
 }
 
 bool session_for_stack(struct session *s, const struct profile *stack, struct session **out)

@@ -1,7 +1,7 @@
 #include "export/handoff.h"
 
 #include "host/place.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "store/lasting.h"
 #include "util/fs.h"
 

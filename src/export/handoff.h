@@ -3,7 +3,7 @@
 #define HPCPKG_EXPORT_HANDOFF_H
 
 #include "modules/layout.h"
-#include "modules/publisher.h"
+#include "modules/publish.h"
 
 struct handed_out {
     const struct node *node;

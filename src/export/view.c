@@ -3,7 +3,7 @@
 #include "export/links.h"
 #include "export/python.h"
 #include "graph/prefix.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 #include "store/views.h"

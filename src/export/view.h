@@ -3,7 +3,7 @@
 #ifndef HPCPKG_EXPORT_VIEW_H
 #define HPCPKG_EXPORT_VIEW_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 #include "profile/profiles.h"
 
 struct view_summary {

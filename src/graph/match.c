@@ -123,12 +123,11 @@ struct spec node_provisions(struct arena *a, const struct node *node, const stru
 
 static bool matches_below(struct arena *a, const struct node *node, const struct term *term)
 {
-    nodes below = node_closure(a, node, DEP_ANY, DEP_ANY);
-    for (size_t i = 0; i <= below.n; i++) {
-        const struct node *each = i ? below.at[i - 1] : node;
-        if (i && node_matches(each, term))
+    nodes all = node_and_closure(a, node, DEP_ANY);
+    EACH (each, all) {
+        if (each != all.at && node_matches(*each, term))
             return true;
-        EACH (edge, each->built_with)
+        EACH (edge, (*each)->built_with)
             if (node_matches(edge->node, term))
                 return true;
     }

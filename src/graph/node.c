@@ -135,6 +135,14 @@ nodes node_closure(struct arena *a, const struct node *node, unsigned first, uns
     return found;
 }
 
+nodes node_and_closure(struct arena *a, const struct node *node, unsigned types)
+{
+    nodes all = {0};
+    PUSH(a, all, node);
+    PUSH_ALL(a, all, node_closure(a, node, types, types));
+    return all;
+}
+
 static const struct edge *find_edge(edges list, const char *name)
 {
     EACH (edge, list)

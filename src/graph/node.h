@@ -151,6 +151,8 @@ const struct node *node_as_built(struct arena *a, const struct node *node, enum 
 struct map nodes_by_hash(struct arena *a, nodes list);
 /* The nodes reached by one edge of a type in `first`, then any number in `then`; nearest first. */
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
+/* The node, and after it all that edges of these types reach. */
+nodes node_and_closure(struct arena *a, const struct node *node, unsigned types);
 /* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
  * `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);

@@ -7,7 +7,7 @@
 #include "host/compilers.h"
 #include "install/schedule.h"
 #include "modules/publish.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "store/root.h"
 #include "util/fs.h"
 #include "util/proc.h"
@@ -244,7 +244,7 @@ bool install_graph(struct installer *in, struct install_order *order, struct dia
     nodes needed = install_in_use(in->arena, &order->graph, STATES_MISSING),
           installed = install_in_use(in->arena, &order->graph, STATE(INSTALLED));
     nodes stale = publish_lacking(pub, installed);
-    struct holding holding = {needed, order->hold};
+    struct holding holding = {needed, order->meanwhile};
     struct lock lock;
     if (!needed.n && !stale.n)
         return true;
@@ -253,7 +253,7 @@ bool install_graph(struct installer *in, struct install_order *order, struct dia
         if (ok && !store_get(in->store, (*node)->hash))
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
-    if (order->hold && needed.n)
+    if (order->meanwhile && needed.n)
         ok = ok && publish_change(pub, (struct profiles_edit){hold_back, &holding}, d);
     EACH (node, stale)
         ok = ok && publish_install(pub, *node, d);

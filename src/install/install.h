@@ -5,7 +5,7 @@
 #include "build/plan.h"
 #include "build/sandbox.h"
 #include "cache/caches.h"
-#include "modules/publisher.h"
+#include "modules/publish.h"
 #include "profile/profiles.h"
 
 /* What the command line says of all builds. */
@@ -47,10 +47,10 @@ struct installer {
 };
 
 struct install_order {
-    struct graph graph;  /* once it is installed, with its nodes as the store has them */
-    bool as_dependency;  /* the roots are not the packages named, whose suites --test runs */
-    enum lifecycle hold; /* the claim of what is installed, until a generation takes it up */
-    nodes built;         /* result: those that were not restored, nor found to be up to date */
+    struct graph graph;       /* once it is installed, with its nodes as the store has them */
+    bool as_dependency;       /* the roots are not the packages named, whose suites --test runs */
+    enum lifecycle meanwhile; /* of what is installed, until a generation takes it up */
+    nodes built;              /* result: those that were not restored, nor found to be up to date */
 };
 
 typedef VEC(struct plan) install_plans;

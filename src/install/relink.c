@@ -35,7 +35,7 @@ static const struct node *follow(struct remake *r, const struct node *node, cons
  * copies below it. So successors wait, and are installed together as late as can be. */
 struct pass {
     struct installer *in;
-    enum lifecycle hold;
+    enum lifecycle meanwhile;
     struct relink_check *relink_check;
     struct remake following;
     nodes waiting;
@@ -44,8 +44,9 @@ struct pass {
 static bool install_waiting(struct pass *p, struct diag *d)
 {
     struct graph planned = graph_from_roots(p->in->arena, p->waiting);
-    struct install_order order = {
-        .graph = install_as_stored(p->in->store, &planned), .as_dependency = true, .hold = p->hold};
+    struct install_order order = {.graph = install_as_stored(p->in->store, &planned),
+                                  .as_dependency = true,
+                                  .meanwhile = p->meanwhile};
     p->waiting = (nodes){0};
     return !install_in_use(p->in->arena, &order.graph, STATES_MISSING).n ||
            install_graph(p->in, &order, d);
@@ -104,7 +105,8 @@ static bool run_pass(struct pass *p, successions list, nodes planned, struct dia
 }
 
 /* A copy that is refused becomes a build, and so all above it gets other hashes. */
-bool relink_successors(struct installer *in, enum lifecycle hold, successions list, struct diag *d)
+bool relink_successors(struct installer *in, enum lifecycle meanwhile, successions list,
+                       struct diag *d)
 {
     struct relink_check relink_check = {.arena = in->arena};
     struct refusals *refusals = in->refusals;
@@ -116,7 +118,7 @@ bool relink_successors(struct installer *in, enum lifecycle hold, successions li
     for (size_t seen = refusals->all.n;; seen = refusals->all.n) {
         struct pass pass = {
             .in = in,
-            .hold = hold,
+            .meanwhile = meanwhile,
             .relink_check = &relink_check,
             .following = {.arena = in->arena, .edit = follow, .context = in->store, .diag = d}};
         if (run_pass(&pass, list, planned, d))

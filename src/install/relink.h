@@ -6,8 +6,9 @@
 #include "install/install.h"
 
 /* The successors come as builds from source. Each is replaced by the node that has been installed,
- * and one that was built gets its `why_rebuilt`. It moves no name, and `hold` is an
+ * and one that was built gets its `why_rebuilt`. It moves no name, and `meanwhile` is an
  * install_order's. */
-bool relink_successors(struct installer *in, enum lifecycle hold, successions list, struct diag *d);
+bool relink_successors(struct installer *in, enum lifecycle meanwhile, successions list,
+                       struct diag *d);
 
 #endif

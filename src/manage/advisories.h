@@ -3,7 +3,7 @@
 #define HPCPKG_MANAGE_ADVISORIES_H
 
 #include "advisory/database.h"
-#include "manage/judges.h"
+#include "manage/scope.h"
 
 enum advisory_state { ADVISORY_OPEN, ADVISORY_ACCEPTED, ADVISORY_FIXED };
 

@@ -39,7 +39,7 @@ static void remove_path(struct cleaner *c, const char *path)
         PUSH(c->arena, c->stuck, problem.message);
 }
 
-/* An older release did not mark a prefix as unfinished, but its killed build has left a stage. */
+/* An earlier release had no file `unfinished`, but its killed build has left a stage. */
 static bool is_unfinished(struct cleaner *c, const char *prefix)
 {
     struct arena scratch = {0};
@@ -90,7 +90,7 @@ static void clean_named_for_prefixes(struct cleaner *c, enum root_part part)
             remove_path(c, *path);
 }
 
-/* Other roots may build there too. */
+/* Cleans the configured folder for builds, where other roots may build too. */
 static void clean_outside_stage(struct cleaner *c)
 {
     strs paths = c->stage ? paths_in(c, c->stage) : (strs){0};

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_MANAGE_CLEAN_H
 #define HPCPKG_MANAGE_CLEAN_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 
 /* Removes stages, logs and unfinished prefixes, and lists them in `removed`. */
 bool clean_store(struct publisher *pub, bool downloads_too, strs *removed, struct diag *d);

@@ -7,7 +7,7 @@
 #include "manage/renewal.h"
 #include "modules/files.h"
 #include "modules/publish.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "store/lifecycle.h"
 #include "store/paths.h"
@@ -49,9 +49,8 @@ static struct map needed_by(struct arena *a, nodes roots)
 {
     struct map needed = {0};
     EACH (root, roots) {
-        nodes below = node_closure(a, *root, DEP_RUNTIME, DEP_RUNTIME);
-        map_add(a, &needed, (*root)->hash);
-        EACH (node, below)
+        nodes all = node_and_closure(a, *root, DEP_RUNTIME);
+        EACH (node, all)
             map_add(a, &needed, (*node)->hash);
     }
     return needed;
@@ -83,7 +82,7 @@ static struct intent intent_of(const struct deployment *dp, struct store *store,
     return intent;
 }
 
-static void warn_of_stale_lock(struct intent intent, struct diag *d)
+static void warn_of_stale_lockfile(struct intent intent, struct diag *d)
 {
     struct arena *a = d->arena;
     strs names = {0};
@@ -108,7 +107,7 @@ static bool differs(const struct deployment *dp, const struct profile *stack, st
            !str_eq(stack->owner.settings, dp->owner.settings);
 }
 
-static replacements pair_up(struct store *store, strs before, strs after)
+static replacements replacements_between(struct store *store, strs before, strs after)
 {
     struct graph old = {.all = reach_of(store, before, false).installs},
                  fresh = {.all = reach_of(store, after, false).installs};
@@ -169,7 +168,7 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
         p->is_unsettled = true;
     }
     if (is_news || has_caught_up) {
-        replacements pairs = pair_up(store, roots_all(a, stack->roots), intent.roots);
+        replacements pairs = replacements_between(store, roots_all(a, stack->roots), intent.roots);
         struct generation *made = profile_advance(p, stack, intent.roots, pairs, DEPARTURE_FORMER);
         dp->replaced = pairs.n;
         if (was_live && is_news)
@@ -209,7 +208,7 @@ static void warn_of_other_owners(struct store *store, const struct profiles *p,
     }
 }
 
-/* After a failure, those that were installed count all the same. */
+/* After a failure, the roots that were installed count all the same. */
 static bool commit_requests(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
     struct deployment *dp = context;
@@ -225,7 +224,7 @@ static bool commit_requests(void *context, struct store *store, struct profiles 
     EACH (each, dp->renewals)
         if (roots_have(requests->roots, each->replaced))
             PUSH(a, leaving, each->replaced);
-    leaving = hashes_with(a, (strs){0}, leaving);
+    leaving = hashes_set(a, leaving);
     strs coming = not_among(a, hashes_with(a, roots_after(a, leaving, dp->renewals), installed),
                             requests->roots);
     if (!coming.n && !dp->renewals.n)
@@ -272,9 +271,9 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
                        !hashes_equal(roots_all(store->arena, profile->roots), intent.roots)));
 }
 
-/* The first builds of a stack with no name, like those that are asked for directly, take their
- * names as they come. */
-static enum lifecycle claim_meanwhile(const struct deployment *dp, const struct profiles *p)
+/* The lifecycle of the new installs until the generation is made. The first builds of a stack with
+ * no name, like those that are asked for directly, take their short names as they come. */
+static enum lifecycle lifecycle_meanwhile(const struct deployment *dp, const struct profiles *p)
 {
     const struct profile *profile = profiles_find(p, dp->owner);
     if (!profiles_would_share_names(p, dp->owner))
@@ -292,13 +291,14 @@ static bool install_and_commit(struct deployment *dp, bool builds, struct diag *
     bool is_stack = dp->owner.kind == OWNER_STACK;
     struct profiles_edit commit = {is_stack ? commit_stack : commit_requests, dp};
     if (!stack_settings_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner,
-                                   d) ||
-        (builds && !dp->renewals.n &&
-         !publish_change(&in->publisher, (struct profiles_edit){note_pending, dp}, d)))
+                                   d))
+        return false;
+    if (builds && !dp->renewals.n &&
+        !publish_change(&in->publisher, (struct profiles_edit){note_pending, dp}, d))
         return false;
     if (install_graph(in, dp->order, d))
         return publish_change(&in->publisher, commit, d);
-    if (dp->order->hold)
+    if (dp->order->meanwhile)
         return deploy_note_nothing_moved(d);
     if (!is_stack)
         publish_change(&in->publisher, commit, &(struct diag){.arena = a});
@@ -324,7 +324,7 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     struct graph *graph = &dp->order->graph;
     struct lock lock;
     bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = working_trees_in(graph),
-         in_view = profiles_would_share_names(p, dp->owner);
+         has_short_names = profiles_would_share_names(p, dp->owner);
     if (dp->owner.kind == OWNER_STACK &&
         !stack_settings_describe(a, in->host->config, &dp->owner.settings, d))
         return false;
@@ -332,8 +332,8 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
         dp->renewals = renewals_in(in->store, graph);
     const struct profile *profile = profiles_find(p, dp->owner);
     struct intent intent = intent_of(dp, in->store, profile);
-    warn_of_stale_lock(intent, d);
-    dp->order->hold = claim_meanwhile(dp, p);
+    warn_of_stale_lockfile(intent, d);
+    dp->order->meanwhile = lifecycle_meanwhile(dp, p);
     bool ok;
     if (builds || is_due(dp, profile, intent)) {
         ok = publisher_stay(pub, LOCK_SHARED, &lock, d) && install_and_commit(dp, builds, d);
@@ -349,7 +349,7 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
                         str_fmt(a, "this replaced %zu install%s; `hpcpkg rollback` undoes it",
                                 dp->replaced, plural(dp->replaced)));
     views_catch_up(pub, has_trees ? dp->order->built : (nodes){0}, d);
-    return !in_view || publish_host_copies(pub, graph->roots, true, d);
+    return !has_short_names || publish_host_copies(pub, graph->roots, true, d);
 }
 
 bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d)
@@ -367,7 +367,7 @@ bool deploy(struct installer *in, struct install_order *order, enum extent exten
         return false;
     if (extent == DEPLOY_WHOLE)
         return deploy_whole(&dp, p, d);
-    order->hold = claim_meanwhile(&dp, p);
+    order->meanwhile = lifecycle_meanwhile(&dp, p);
     return install_graph(in, order, d);
 }
 
@@ -380,10 +380,11 @@ static bool make_default(void *context, struct store *store, struct profiles *p,
         return diag_fail(d, "the stack %s is not wholly installed", stack->owner.name);
     strs of_stack = roots_all(store->arena, stack->roots);
     EACH (hash, of_stack)
-        if (!store_get(store, *hash))
-            return diag_fail(d, "the stack %s lacks /%.*s or something that it needs",
-                             stack->owner.name, SHORT_HASH, *hash) ||
-                   diag_hint(d, "install the stack again first");
+        if (!store_get(store, *hash)) {
+            diag_fail(d, "the stack %s lacks /%.*s or something that it needs", stack->owner.name,
+                      SHORT_HASH, *hash);
+            return diag_hint(d, "install the stack again first");
+        }
     if (p->default_stack != stack->id)
         profiles_make_default(p, stack);
     return true;

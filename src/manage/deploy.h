@@ -12,7 +12,7 @@ enum extent {
 };
 
 /* For the stack in the host's configuration, or else for the direct requests. It sets the order's
- * `hold`. */
+ * `meanwhile`. */
 bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d);
 
 /* Gives a named stack the root's short names. */

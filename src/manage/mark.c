@@ -1,7 +1,7 @@
 #include "manage/mark.h"
 
 #include "manage/deploy.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "store/record.h"
 
 static bool are_still_there(struct store *store, nodes installs, struct diag *d)

@@ -2,7 +2,7 @@
 #ifndef HPCPKG_MANAGE_MARK_H
 #define HPCPKG_MANAGE_MARK_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 
 /* As a direct request does. */
 bool mark_asked(struct publisher *pub, nodes installs, struct diag *d);

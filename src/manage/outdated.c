@@ -9,7 +9,7 @@
 #include "host/place.h"
 #include "store/lifecycle.h"
 
-struct survey {
+struct inspection {
     struct arena *arena;
     const struct world *world;
     const struct judge *judge;
@@ -23,7 +23,7 @@ const char *concern_kind_name(enum concern_kind kind)
     return names[kind];
 }
 
-static void add_advisories(const struct survey *s, const struct node *node, concerns *out)
+static void add_advisories(const struct inspection *s, const struct node *node, concerns *out)
 {
     struct arena *a = s->arena;
     findings all = judge_findings(a, s->judge, node);
@@ -41,7 +41,7 @@ static void add_advisories(const struct survey *s, const struct node *node, conc
 }
 
 /* The link audit's first complaint, or NULL. */
-static const char *audit_fault(const struct survey *s, const struct node *install)
+static const char *audit_fault(const struct inspection *s, const struct node *install)
 {
     struct diag d = {.arena = s->arena};
     if (!install->today.recipe || audit_install(install, s->world->store->root, &d))
@@ -50,7 +50,7 @@ static const char *audit_fault(const struct survey *s, const struct node *instal
 }
 
 /* A host part that has only changed may well still serve, and the link audit tells. */
-static void add_host_changes(struct survey *s, const struct node *install, concerns *out)
+static void add_host_changes(struct inspection *s, const struct node *install, concerns *out)
 {
     struct arena *a = s->arena;
     nodes parts = toolchain_members(a, install->toolchain);
@@ -94,7 +94,7 @@ static bool any_is_broken(concerns list)
     return false;
 }
 
-static concerns faults_of(struct survey *s, const struct node *node)
+static concerns faults_of(struct inspection *s, const struct node *node)
 {
     concerns *list = map_get(&s->faults, node->hash);
     if (list)
@@ -107,7 +107,7 @@ static concerns faults_of(struct survey *s, const struct node *node)
     return *list;
 }
 
-static void add_dependencies(struct survey *s, const struct node *install, concerns *out)
+static void add_dependencies(struct inspection *s, const struct node *install, concerns *out)
 {
     struct arena *a = s->arena;
     nodes needs = judge_needs(a, s->judge, install);
@@ -175,8 +175,8 @@ static bool loses_a_choice(struct arena *a, const struct recipe *recipe, const s
     return false;
 }
 
-struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
-                                const struct node *node)
+struct better_releases outdated_better_releases(struct arena *a, const struct recipe *recipe,
+                                                const struct node *node)
 {
     const struct release *best = NULL, *earlier = NULL;
     size_t fewest = 0;
@@ -198,8 +198,8 @@ struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
     if (earlier && (count_advisories(a, recipe, node, earlier) >= fewest ||
                     loses_a_choice(a, recipe, node, earlier)))
         earlier = NULL;
-    return (struct betters){best && version_compare(best->version, node->version) ? best : NULL,
-                            earlier};
+    return (struct better_releases){
+        best && version_compare(best->version, node->version) ? best : NULL, earlier};
 }
 
 static bool is_free_of(struct arena *a, const struct recipe *recipe, const struct node *node,
@@ -244,7 +244,8 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
     const struct today *today = &install->today;
     const struct recipe *recipe = today->recipe_is_gone ? NULL : today->recipe;
     const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL;
-    struct betters better = recipe ? outdated_betters(a, recipe, install) : (struct betters){0};
+    struct better_releases better =
+        recipe ? outdated_better_releases(a, recipe, install) : (struct better_releases){0};
     if (better.earlier)
         point_to(a, recipe, install, better.earlier, *out);
     else if (better.later)
@@ -259,11 +260,11 @@ static void add_recipe_changes(struct arena *a, const struct node *install, conc
         PUSH(a, *out, {.kind = CONCERN_RECIPE, .text = drift_text(a, install, drift)});
 }
 
-static bool survey_all(struct arena *a, const struct judge *judge, outdated_list *out,
-                       struct diag *d)
+static bool inspect_all(struct arena *a, const struct judge *judge, outdated_list *out,
+                        struct diag *d)
 {
     const struct world *world = &judge->world;
-    struct survey s = {.arena = a, .world = world, .judge = judge};
+    struct inspection s = {.arena = a, .world = world, .judge = judge};
     struct map seen = {0};
     struct remake placing = place_all(a, world->host, d);
     *out = (outdated_list){0};
@@ -274,8 +275,7 @@ static bool survey_all(struct arena *a, const struct judge *judge, outdated_list
         struct outdated entry = {.install = install,
                                  .successor = lifecycle_successor(world->store, install)};
         concerns faults = faults_of(&s, install);
-        EACH (fault, faults)
-            PUSH(a, entry.concerns, *fault);
+        PUSH_ALL(a, entry.concerns, faults);
         if (s.judge->scope &&
             (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name)))
             add_recipe_changes(a, install, &entry.concerns);
@@ -321,8 +321,7 @@ static void merge(struct arena *a, outdated_list *list, outdated_list more)
             add_concerns(a, map_get(&by_hash, entry->install->hash), entry->concerns);
         else
             PUSH(a, fresh, *entry);
-    EACH (entry, fresh)
-        PUSH(a, *list, *entry);
+    PUSH_ALL(a, *list, fresh);
     SORT(*list, compare_entries);
 }
 
@@ -333,7 +332,7 @@ bool outdated_among(struct arena *a, judges all, outdated_list *out, struct diag
     EACH (judge, all) {
         outdated_list its;
         bool counts = whole && judge->scope;
-        whole &= survey_all(a, judge, &its, counts ? d : &(struct diag){.arena = a}) || !counts;
+        whole &= inspect_all(a, judge, &its, counts ? d : &(struct diag){.arena = a}) || !counts;
         merge(a, out, its);
     }
     EACH (entry, *out)

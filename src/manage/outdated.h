@@ -2,7 +2,7 @@
 #ifndef HPCPKG_MANAGE_OUTDATED_H
 #define HPCPKG_MANAGE_OUTDATED_H
 
-#include "manage/judges.h"
+#include "manage/scope.h"
 
 enum concern_kind {
     CONCERN_ADVISORY,
@@ -36,20 +36,21 @@ typedef VEC(struct outdated) outdated_list;
  * recipe does not load, since its advisories are then unknown; `out` still has all that is known.
  */
 bool outdated_among(struct arena *a, judges all, outdated_list *out, struct diag *d);
-/* Whether it says that the install no longer works, or is of an advisory that is not accepted. */
+/* Whether the concern says that the install no longer works, or is of an advisory that is not
+ * accepted. */
 bool concern_is_urgent(const struct concern *concern);
-/* Whether it is in force, and has such a concern. */
+/* Whether the install is in force, and has such a concern. */
 bool outdated_is_urgent(const struct outdated *entry);
 /* Ordinary releases that would be better for the node, as it is otherwise built. */
-struct betters {
+struct better_releases {
     /* The later one that an upgrade would take: with the fewest advisories, then the preferred,
      * then the newest. NULL if by that order its own version is the best. */
     const struct release *later;
     /* The recipe's preferred one, if it is earlier, and has fewer advisories than either. */
     const struct release *earlier;
 };
-struct betters outdated_betters(struct arena *a, const struct recipe *recipe,
-                                const struct node *node);
+struct better_releases outdated_better_releases(struct arena *a, const struct recipe *recipe,
+                                                const struct node *node);
 /* The first later release that is free of an advisory, or else the last earlier one; or NULL. */
 const struct release *outdated_release_without(struct arena *a, const struct node *node,
                                                const char *id);

@@ -1,17 +1,210 @@
 #include "manage/remove.h"
 
 #include "manage/upkeep.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "store/lasting.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"
+#include "store/record.h"
 #include "store/root.h"
 #include "util/fs.h"
 
+struct chooser {
+    struct arena *arena;
+    struct store *store;
+    const struct profiles *profiles;
+    const struct removal *removal;
+    nodes installs;
+    nodes in_order;       /* these with all that they need, each after its needs */
+    struct map installed; /* the two lists, by hash */
+    struct map described;
+};
+
+/* An install needs all that its record lists, also beyond a dependency that is gone. */
+static struct chooser chooser_for(struct store *store)
+{
+    struct arena *a = store->arena;
+    struct chooser c = {.arena = a, .store = store, .installs = store_installs(store, NULL, true)};
+    nodes roots = {0};
+    EACH (install, c.installs) {
+        struct record record;
+        if ((*install)->install.is_broken &&
+            record_read(a, (*install)->install.prefix, &record, &(struct diag){.arena = a}))
+            PUSH(a, roots, record.node);
+    }
+    PUSH_ALL(a, roots, c.installs);
+    c.in_order = graph_from_roots(a, roots).all;
+    c.installed = nodes_by_hash(a, c.installs);
+    c.described = nodes_by_hash(a, c.in_order);
+    return c;
+}
+
+/* Adds the hash and all that it needs to a set, and with `tools` what built them. */
+static void reach(struct chooser *c, const char *hash, bool tools, struct map *set)
+{
+    const struct node *node = map_get(&c->described, hash);
+    node = node ? node : store_get(c->store, hash);
+    if (!map_add(c->arena, set, hash) || !node)
+        return;
+    EACH (edge, node->deps)
+        reach(c, edge->node->hash, tools, set);
+    for (size_t i = 0; tools && i < node->built_with.n; i++)
+        reach(c, node->built_with.at[i].node->hash, tools, set);
+}
+
+static void reach_each(struct chooser *c, strs hashes, bool tools, struct map *set)
+{
+    EACH (hash, hashes)
+        reach(c, *hash, tools, set);
+}
+
+/* What an owner has in force, and what it is in the middle of installing. */
+static void reach_present(struct chooser *c, const struct profile *profile, bool tools,
+                          struct map *set)
+{
+    if (owner_has_lapsed(c->arena, &profile->owner))
+        return;
+    reach_each(c, roots_all(c->arena, profile->roots), tools, set);
+    reach_each(c, profile->pending, tools, set);
+}
+
+static struct map all_but(struct chooser *c, const struct map *kept)
+{
+    struct map rest = {0};
+    EACH (install, c->installs)
+        if (!map_get(kept, (*install)->hash))
+            map_add(c->arena, &rest, (*install)->hash);
+    return rest;
+}
+
+static struct map with_dependents(struct chooser *c)
+{
+    struct map chosen = nodes_by_hash(c->arena, c->removal->named);
+    EACH (node, c->in_order)
+        EACH (edge, (*node)->deps)
+            if (map_get(&chosen, edge->node->hash))
+                map_add(c->arena, &chosen, (*node)->hash);
+    return chosen;
+}
+
+/* All that a rollback or a second run of an unfinished command would need. */
+static void reach_past(struct chooser *c, struct map *kept)
+{
+    EACH (profile, c->profiles->all) {
+        reach_each(c, (*profile)->former, false, kept);
+        reach_each(c, (*profile)->undone, false, kept);
+    }
+    EACH (install, c->installs) {
+        const struct node *successor = lifecycle_successor(c->store, *install);
+        if (successor || lifecycle_of(c->store, *install) == LIFECYCLE_PENDING)
+            reach(c, (*install)->hash, false, kept);
+        if (successor)
+            reach(c, successor->hash, false, kept);
+    }
+}
+
+static struct map unwanted(struct chooser *c)
+{
+    struct map kept = {0};
+    EACH (profile, c->profiles->all)
+        reach_present(c, *profile, false, &kept);
+    if (!c->removal->replaced)
+        reach_past(c, &kept);
+    return all_but(c, &kept);
+}
+
+static struct map of_stack_alone(struct chooser *c)
+{
+    const struct profile *stack = profiles_find(c->profiles, c->removal->stack);
+    struct map its = {0}, kept = {0};
+    EACH (node, c->removal->named)
+        reach(c, (*node)->hash, true, &its);
+    EACH (profile, c->profiles->all)
+        if (!owner_has_lapsed(c->arena, &(*profile)->owner))
+            reach_each(c, profile_everything(c->arena, *profile), true,
+                       *profile == stack ? &its : &kept);
+    EACH (install, c->installs)
+        if (!map_get(&its, (*install)->hash))
+            reach(c, (*install)->hash, false, &kept);
+    return all_but(c, &kept);
+}
+
+static bool check_no_dependents(nodes named, nodes victims, struct diag *d)
+{
+    struct arena *a = d->arena;
+    struct map is_named = nodes_by_hash(a, named);
+    strs labels = {0}, others = {0};
+    EACH (node, victims)
+        if (!map_get(&is_named, (*node)->hash))
+            PUSH(a, others, node_id(a, *node));
+    if (!others.n)
+        return true;
+    EACH (node, named)
+        PUSH(a, labels, node_label(a, *node));
+    diag_fail(d, "other installs need %s", strs_phrase(a, labels, "or", 4));
+    d->notes = others;
+    return diag_hint(d, "--dependents removes them too");
+}
+
+static bool check_no_views(struct chooser *c, nodes victims, struct diag *d)
+{
+    EACH (view, c->profiles->all) {
+        struct map linked = {0};
+        if ((*view)->owner.kind == OWNER_VIEW)
+            reach_present(c, *view, false, &linked);
+        EACH (node, victims)
+            if (map_get(&linked, (*node)->hash)) {
+                diag_fail(d, "the view %s links to %s", (*view)->owner.path,
+                          node_id(d->arena, *node));
+                return diag_hint(d,
+                                 "make the view anew without it, or run `hpcpkg view --remove %s`",
+                                 str_shell_word(d->arena, (*view)->owner.path));
+            }
+    }
+    return true;
+}
+
+static bool check_not_upstream(nodes named, struct diag *d)
+{
+    EACH (node, named)
+        if ((*node)->install.upstream) {
+            diag_fail(d, "%s is in the upstream %s, where only its owner removes anything",
+                      node_id(d->arena, *node), (*node)->install.upstream);
+            if ((*node)->install.requested)
+                diag_hint(d, "`hpcpkg mark --dependency /%.*s` takes back this root's request",
+                          SHORT_HASH, (*node)->hash);
+            return false;
+        }
+    return true;
+}
+
+/* The installs that the removal takes: only this root's own, each before those that it needs.
+ * Nothing up to here writes. */
 static bool choose(struct store *store, const struct removal *removal, nodes *out, struct diag *d)
 {
     const struct profiles *p;
-    return store_need_profiles(store, &p, d) && victims_choose(store, p, removal, out, d);
+    bool by_name = removal->kind == REMOVE_NAMED;
+    if (!store_need_profiles(store, &p, d))
+        return false;
+    if (by_name && !check_not_upstream(removal->named, d))
+        return false;
+    struct chooser c = chooser_for(store);
+    c.profiles = p;
+    c.removal = removal;
+    struct map chosen = by_name                         ? with_dependents(&c)
+                        : removal->kind == REMOVE_STACK ? of_stack_alone(&c)
+                                                        : unwanted(&c);
+    *out = (nodes){0};
+    for (size_t i = c.in_order.n; i-- > 0;) {
+        const struct node *install = map_get(&c.installed, c.in_order.at[i]->hash);
+        if (install && map_get(&chosen, install->hash))
+            PUSH(c.arena, *out, install);
+    }
+    if (!by_name)
+        return true;
+    if (!removal->dependents && !check_no_dependents(removal->named, *out, d))
+        return false;
+    return check_no_views(&c, *out, d);
 }
 
 static void warn_of_survivors(struct store *store, const struct remover *r, struct diag *d)
@@ -71,7 +264,8 @@ static bool keep_to_confirmed(struct arena *a, struct remover *r, nodes confirme
     return true;
 }
 
-/* Once a root is gone, nothing else would lead a second run to what it needed. */
+/* The stack is retired first, with all that is to go among its former roots: after a kill, nothing
+ * else would lead a second run to what its roots needed. */
 static bool retire_stack(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
     const struct remover *r = context;
@@ -121,7 +315,7 @@ static bool is_gone(struct store *store, strs gone, const char *hash)
     return hashes_have(gone, hash) || (!store->upstreams.away.n && !store_present(store, hash));
 }
 
-/* A line of upgrades closes over the installs that leave it. */
+/* Forgets the installs that are gone. A note whose successor is gone gets that one's successor. */
 static void drop_notes(struct store *store, struct profiles *p, strs gone)
 {
     EACH (each, p->notes)
@@ -173,11 +367,13 @@ static bool decide_and_remove(struct publisher *pub, struct remover *r, nodes co
         warn_of_survivors(pub->store, r, d);
     if (kind == REMOVE_UNWANTED)
         warn_of_views_out_of_sight(pub->store, d);
-    return r->dry_run ||
-           (upkeep_mend_index(pub->store, d) &&
-            (kind != REMOVE_STACK ||
-             publish_change(pub, (struct profiles_edit){retire_stack, r}, d)) &&
-            publish_removal(pub, r->removed, (struct profiles_edit){forget_removed, r}, d));
+    if (r->dry_run)
+        return true;
+    if (!upkeep_mend_index(pub->store, d))
+        return false;
+    if (kind == REMOVE_STACK && !publish_change(pub, (struct profiles_edit){retire_stack, r}, d))
+        return false;
+    return publish_removal(pub, r->removed, (struct profiles_edit){forget_removed, r}, d);
 }
 
 bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d)
@@ -193,10 +389,13 @@ bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d)
         return true;
     if (r->dry_run)
         return decide_and_remove(pub, r, proposed, d);
-    if (r->confirm)
+    if (r->confirm) {
         lasting_warn_of_removal(pub->store, proposed, d);
-    if (r->confirm && (proposed.n ? !r->confirm(proposed, d) : kind != REMOVE_STACK))
-        return !proposed.n;
+        if (proposed.n && !r->confirm(proposed, d))
+            return false;
+        if (!proposed.n && kind != REMOVE_STACK) /* a stack is retired even if nothing goes */
+            return true;
+    }
     bool ok =
         publisher_stay(pub, LOCK_EXCLUSIVE, &lock, d) && decide_and_remove(pub, r, proposed, d);
     publisher_leave(pub, &lock);

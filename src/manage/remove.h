@@ -3,8 +3,23 @@
 #ifndef HPCPKG_MANAGE_REMOVE_H
 #define HPCPKG_MANAGE_REMOVE_H
 
-#include "manage/victims.h"
-#include "modules/publisher.h"
+#include "modules/publish.h"
+#include "profile/profiles.h"
+#include "store/store.h"
+
+enum removal_kind {
+    REMOVE_NAMED,
+    REMOVE_STACK,    /* its installs, but for what anything else wants or needs */
+    REMOVE_UNWANTED, /* whatever nothing that is wanted needs */
+};
+
+struct removal {
+    enum removal_kind kind;
+    nodes named; /* for a stack, roots that it has besides those on file */
+    struct owner stack;
+    bool dependents; /* what needs the named ones may go too */
+    bool replaced;   /* what was replaced, or dropped from a stack, is unwanted too */
+};
 
 struct remover {
     struct removal removal;
@@ -15,7 +30,7 @@ struct remover {
     nodes removed; /* result: each install before those that it needs */
 };
 
-/* It refuses to break a view, and warns of each root of a stack that stays. */
+/* Refuses to break a view, and warns of each root of a stack that stays. */
 bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d);
 
 #endif

@@ -9,7 +9,7 @@
 struct renewer {
     struct arena *arena;
     struct store *store;
-    struct map views, trees, in_graph;
+    struct map as_built, trees, in_graph;
     replacements found;
 };
 
@@ -55,7 +55,7 @@ static bool renews(struct renewer *r, const struct node *old, const struct node 
         node_tree_build(r->arena, old, &r->trees) ||
         (old->install.upstream && !old->install.requested))
         return false;
-    const struct node *fresh = node_as_built(r->arena, node, NODE_LOCKED, &r->views);
+    const struct node *fresh = node_as_built(r->arena, node, NODE_LOCKED, &r->as_built);
     return has_same_needs(r, old, fresh, &follows) && has_same_choices(r, old, fresh) &&
            (follows ||
             (node->today.recipe && !node->today.recipe_is_gone && !node->today.recipe_changed &&

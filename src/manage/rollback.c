@@ -1,7 +1,7 @@
 #include "manage/rollback.h"
 
 #include "export/view.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "store/paths.h"
 #include "store/profiles.h"
@@ -18,8 +18,9 @@ static bool read_generation(struct store *store, const struct profile *profile, 
                             struct generation **out, struct diag *d)
 {
     const char *folder = root_path(store->arena, store->root, ROOT_GENERATIONS);
-    return generation_read(store->arena, folder, profile->id, number, out, d) ||
-           diag_hint(d, "put it back from a backup; a rollback needs it");
+    if (generation_read(store->arena, folder, profile->id, number, out, d))
+        return true;
+    return diag_hint(d, "put it back from a backup; a rollback needs it");
 }
 
 static bool choose(struct store *store, const struct profiles *p, struct rollback *out,
@@ -65,12 +66,12 @@ static strs returning(struct arena *a, const struct profile *profile, const stru
     return roots;
 }
 
-static struct mention mention_in(mentions list, const char *hash)
+static struct install_ref ref_in(install_refs list, const char *hash)
 {
     EACH (each, list)
         if (str_eq(each->hash, hash))
             return *each;
-    return (struct mention){hash, ""};
+    return (struct install_ref){hash, ""};
 }
 
 static bool plan(struct store *store, const struct profiles *p, struct rollback *out,
@@ -91,7 +92,7 @@ static bool plan(struct store *store, const struct profiles *p, struct rollback 
         }
         EACH (hash, roots)
             if (!store_get(store, *hash))
-                strs_add_once(a, &gone, mention_id(a, mention_in((*g)->went, *hash)));
+                strs_add_once(a, &gone, install_ref_id(a, ref_in((*g)->went, *hash)));
     }
     if (!gone.n)
         return true;

@@ -3,19 +3,19 @@
 #ifndef HPCPKG_MANAGE_ROLLBACK_H
 #define HPCPKG_MANAGE_ROLLBACK_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 #include "profile/profiles.h"
 
 struct rollback {
     const char *stack;         /* the name of the only one to go back, or NULL */
-    generations undone;        /* all of one occasion */
+    generations undone;        /* all made by one command */
     replacements replacements; /* of all of them, each once */
 };
 
 /* For the last upgrade, or for a named stack's last generation. It fails if there is none, or if an
  * install that would come back is gone. */
 bool rollback_plan(struct store *store, const char *stack, struct rollback *out, struct diag *d);
-/* It fails if that is no longer the last. */
+/* Fails if the planned generations are no longer the last. */
 bool rollback_carry_out(struct publisher *pub, const struct rollback *plan, struct diag *d);
 
 #endif

@@ -1,5 +1,6 @@
 #include "manage/scope.h"
 
+#include "host/changes.h"
 #include "store/lifecycle.h"
 
 static bool stands_apart(const struct profile *profile)
@@ -18,7 +19,7 @@ static struct map reached_by(struct store *store, profile_list owners)
     return reach_of(store, roots, true).hashes;
 }
 
-/* What it had earlier is its own unless another has that in force. */
+/* What the stack had earlier is its own, unless another owner has that in force. */
 static struct scope scope_of_stack(struct store *store, struct profile *stack,
                                    const struct map *in_force, struct scope *rest,
                                    const struct map *of_rest)
@@ -64,4 +65,39 @@ scopes scopes_of(struct store *store, const struct profiles *p, const struct pro
 bool scope_has(const struct scope *scope, const char *hash)
 {
     return !map_get(&scope->hashes, hash) == !scope->stack;
+}
+
+findings judge_findings(struct arena *a, const struct judge *judge, const struct node *node)
+{
+    return (judge->scope ? advisories_of : advisories_from_elsewhere)(a, node);
+}
+
+const struct acceptance *judges_acceptance(judges all, nodes installs, const char *id)
+{
+    const struct acceptance *first = NULL;
+    EACH (judge, all) {
+        bool has_one = false;
+        EACH (install, installs)
+            has_one = has_one || (judge->scope && scope_has(judge->scope, (*install)->hash));
+        if (!has_one)
+            continue;
+        const struct acceptance *its = acceptances_find(judge->world.config->accept, id);
+        if (!its)
+            return NULL;
+        first = !first || strcmp(its->until, first->until) < 0 ? its : first;
+    }
+    return first;
+}
+
+nodes judge_needs(struct arena *a, const struct judge *judge, const struct node *install)
+{
+    nodes all = node_and_closure(a, install, DEP_RUNTIME), needs = {0};
+    struct map seen = {0};
+    EACH (node, all)
+        EACH (edge, (*node)->deps) {
+            const struct node *need = host_edge_today(judge->world.host, edge);
+            if ((edge->types & DEP_RUNTIME) && map_add(a, &seen, need->hash))
+                PUSH(a, needs, need);
+        }
+    return needs;
 }

@@ -3,7 +3,9 @@
 #ifndef HPCPKG_MANAGE_SCOPE_H
 #define HPCPKG_MANAGE_SCOPE_H
 
+#include "host/advisories.h"
 #include "profile/profiles.h"
+#include "request/request.h"
 #include "store/store.h"
 
 struct scope {
@@ -17,5 +19,22 @@ typedef VEC(struct scope) scopes;
  * in force is in the scope of each. */
 scopes scopes_of(struct store *store, const struct profiles *p, const struct profile *only);
 bool scope_has(const struct scope *scope, const char *hash);
+
+/* A judge is a set of recipes, with the installs that it has a say on. Each scope has one. An
+ * advisory is true of a package whichever stack's recipes tell of it, so any other set of recipes
+ * in the root has a say too, on advisories alone. */
+struct judge {
+    struct world world;
+    const struct scope *scope; /* NULL for one of those others */
+    nodes installs;
+};
+typedef VEC(struct judge) judges; /* those with a scope come first */
+
+/* The advisories that the judge finds for a node, which is placed in the judge's world. */
+findings judge_findings(struct arena *a, const struct judge *judge, const struct node *node);
+/* The acceptance that lapses first among the scopes of these installs; NULL unless each has one. */
+const struct acceptance *judges_acceptance(judges all, nodes installs, const char *id);
+/* All that the install needs at run time, with the host's programs as they are now. */
+nodes judge_needs(struct arena *a, const struct judge *judge, const struct node *install);
 
 #endif

@@ -10,7 +10,7 @@
 #include "store/paths.h"
 
 /* One install's solve. */
-struct order {
+struct solve {
     struct successors *all;
     struct arena *arena;
     const struct node *old;
@@ -47,7 +47,7 @@ static const struct node *as_built(struct successors *s, const struct node *node
 }
 
 /* Gives the node's successor, which the resolver is offered, or else the node. */
-static const struct node *moved(struct order *o, const struct node *node)
+static const struct node *moved(struct solve *o, const struct node *node)
 {
     const struct node *successor = node->hash ? map_get(&o->all->by_hash, node->hash) : NULL;
     if (successor)
@@ -55,7 +55,7 @@ static const struct node *moved(struct order *o, const struct node *node)
     return successor ? as_built(o->all, successor) : node;
 }
 
-static void resemble(struct order *o, const struct node *model, strs virtuals)
+static void resemble(struct solve *o, const struct node *model, strs virtuals)
 {
     if (map_get(&o->keep.models, model->name))
         return;
@@ -66,13 +66,13 @@ static void resemble(struct order *o, const struct node *model, strs virtuals)
             map_put(o->arena, &o->keep.models, *name, model);
 }
 
-static void keep_dependencies(struct order *o)
+static void keep_dependencies(struct solve *o)
 {
     enum { TYPES = DEP_LINK | DEP_RUN };
-    nodes below = node_closure(o->arena, o->old, TYPES, TYPES);
-    for (size_t i = 0; i <= below.n; i++)
-        EACH (edge, (i ? below.at[i - 1] : o->old)->deps) {
-            if (host_edge_is_spared(o->arena, o->all->spared, i ? below.at[i - 1] : o->old, edge))
+    nodes all = node_and_closure(o->arena, o->old, TYPES);
+    EACH (user, all)
+        EACH (edge, (*user)->deps) {
+            if (host_edge_is_spared(o->arena, o->all->spared, *user, edge))
                 continue;
             const struct node *now = edge->types & TYPES ? moved(o, edge->node) : NULL;
             if (now)
@@ -80,13 +80,15 @@ static void keep_dependencies(struct order *o)
             if (!now || now == edge->node)
                 continue;
             map_put(o->arena, &o->keep.successors, now->name, now);
-            if (!i && edge->virtuals.n) /* or else another provider would be a way out */
+            if (*user == o->old &&
+                edge->virtuals.n) /* or else another provider would be a way out */
                 PUSH(o->arena, o->request.terms, {.name = now->name, .caret = true});
         }
 }
 
-/* Of a tool that is gone, the record has only an outline. The host's is not built in its image. */
-static void keep_tools(struct order *o)
+/* Makes each build tool resemble the one that was used. Of one that is gone, the record has only an
+ * outline. A tool of the host's that has changed is no model. */
+static void keep_tools(struct solve *o)
 {
     const struct world *world = o->all->world;
     EACH (edge, o->old->built_with) {
@@ -112,7 +114,7 @@ static version_set exactly(struct arena *a, struct version version)
 }
 
 /* Of the host's compilers, one that has changed gives way to its namesake, or else to any. */
-static const struct node *compiler_now(struct order *o, const struct node *was)
+static const struct node *compiler_now(struct solve *o, const struct node *was)
 {
     if (!was || was->hash)
         return was ? moved(o, was) : NULL;
@@ -120,7 +122,7 @@ static const struct node *compiler_now(struct order *o, const struct node *was)
     return change.was ? change.now : was;
 }
 
-static void keep_toolchain(struct order *o, struct node *model)
+static void keep_toolchain(struct solve *o, struct node *model)
 {
     const struct node *compiler = compiler_now(o, o->old->toolchain.compiler),
                       *fortran = compiler ? compiler_now(o, o->old->toolchain.fortran) : NULL;
@@ -141,7 +143,7 @@ static void keep_toolchain(struct order *o, struct node *model)
 
 /* What moves on keeps its variants if it can, and a branch is followed. Anything else has to keep
  * them, so that no feature is lost in silence. */
-static void state_order(struct order *o, const version_set *versions)
+static void state_request(struct solve *o, const version_set *versions)
 {
     struct arena *a = o->arena;
     const struct node *old = o->old;
@@ -196,7 +198,8 @@ static const struct node *as_run_today(struct successors *s, const struct node *
     return today;
 }
 
-/* Build tools aside, since another cmake is no reason for a build. Nor is another srun. */
+/* Whether `install` is as good as `wanted`. Build tools do not count, since another cmake is no
+ * reason for a build; nor do the host's programs, such as another srun. */
 static bool serves_as(struct successors *s, const struct node *install, const struct node *wanted)
 {
     const struct node *built = as_built(s, wanted);
@@ -208,8 +211,8 @@ static bool serves_as(struct successors *s, const struct node *install, const st
 
 /* An install that somebody has made already, or else `wanted`. One that was relinked here has to be
  * the old one's successor already, since nobody else has asked for such. */
-static const struct node *is_local(struct successors *s, const struct node *old,
-                                   const struct node *wanted)
+static const struct node *already_made(struct successors *s, const struct node *old,
+                                       const struct node *wanted)
 {
     const struct world *world = s->world;
     const struct node *known = lifecycle_any_successor(world->store, old);
@@ -228,10 +231,10 @@ bool successors_resolve(struct successors *s, const struct node *old, const vers
                         struct diag *d)
 {
     struct arena scratch = {0};
-    struct order o = {.all = s, .arena = &scratch, .old = old};
+    struct solve o = {.all = s, .arena = &scratch, .old = old};
     struct world world = *s->world;
     struct graph graph;
-    state_order(&o, versions);
+    state_request(&o, versions);
     world.keep = o.keep;
     world.kept_compilers = o.keep.pool;
     world.finished = &s->finished;
@@ -242,7 +245,7 @@ bool successors_resolve(struct successors *s, const struct node *old, const vers
     const struct node *wanted = share(s, graph.roots.at[0]);
     if (serves_as(s, old, wanted))
         return true;
-    const struct node *successor = is_local(s, old, wanted);
+    const struct node *successor = already_made(s, old, wanted);
     s->placing.diag = d;
     remake_node(&s->placing, old);
     successors_add(s, old, successor == wanted ? wanted : remake_node(&s->placing, successor));

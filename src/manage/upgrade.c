@@ -4,7 +4,7 @@
 #include "install/relink.h"
 #include "manage/deploy.h"
 #include "modules/publish.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "store/lifecycle.h"
 #include "store/paths.h"
@@ -23,7 +23,8 @@ static bool replacements_of(struct store *store, successions list, replacements 
     return true;
 }
 
-/* Only what a stack has in force, `reached`, says what stands in for an install of its lock. */
+/* Gives an owner the generation that has the replacements `own`. For a stack, only those that it
+ * has `reached` say what stands in for an install of its lock file. */
 static void move_owner(struct profiles *p, struct profile *profile, replacements own,
                        replacements reached, replacements known)
 {
@@ -76,14 +77,14 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
         if (!is_as_planned(profile, owners.at[i], d))
             return false;
         struct reach its = reach_of(store, roots_all(a, profile->roots), true);
-        EACH (each, all)
-            if (map_get(&its.hashes, each->replaced) || (!i && !map_get(&taken, each->replaced))) {
-                map_add(a, &taken, each->replaced);
-                PUSH(a, own, *each);
-            }
-        EACH (each, own)
+        EACH (each, all) {
             if (map_get(&its.hashes, each->replaced))
                 PUSH(a, reached, *each);
+            else if (i > 0 || map_get(&taken, each->replaced))
+                continue;
+            map_add(a, &taken, each->replaced);
+            PUSH(a, own, *each);
+        }
         EACH (each, part->plan.known)
             if (map_get(&its.hashes, each->replaced->hash))
                 PUSH(a, known, replacement_of(store, each->replaced, each->successor));
@@ -126,11 +127,11 @@ static bool install_part(struct installer *in, struct upgrade_part *part, bool r
     bool is_unseen = stack && !profile_shares_names(store_profiles(in->store), stack);
     struct install_order order = {.graph = part->plan.graph,
                                   .as_dependency = true,
-                                  .hold = is_unseen ? LIFECYCLE_UNSEEN : LIFECYCLE_PENDING};
+                                  .meanwhile = is_unseen ? LIFECYCLE_UNSEEN : LIFECYCLE_PENDING};
     own->publisher.is_in_store = true;
     own->observer = own->publisher.observer = in->observer;
     store_forget(own->store);
-    bool ok = relink ? relink_successors(own, order.hold, part->plan.successions, d)
+    bool ok = relink ? relink_successors(own, order.meanwhile, part->plan.successions, d)
                      : install_graph(own, &order, d);
     in->interrupted_by = own->interrupted_by;
     return ok || deploy_note_nothing_moved(d);

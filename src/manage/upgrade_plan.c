@@ -82,13 +82,12 @@ static bool set_goal(struct planner *p, const struct node *node, version_set sta
         goal->versions = stated;
     }
     const struct release *earlier =
-        recipe && !stated.n ? outdated_betters(a, recipe, node).earlier : NULL;
+        recipe && !stated.n ? outdated_better_releases(a, recipe, node).earlier : NULL;
     if (earlier) {
         goal->onward = goal->versions;
         goal->versions = (version_set){0};
         PUSH(a, goal->versions, {earlier->version, earlier->version, true});
-        EACH (range, goal->onward)
-            PUSH(a, goal->versions, *range);
+        PUSH_ALL(a, goal->versions, goal->onward);
     }
     map_put(a, &p->goals, node->hash, goal);
     return true;
@@ -156,9 +155,7 @@ static bool take_spec(struct planner *p, const struct spec *spec, struct diag *d
     struct spec query = {0};
     const struct term *top = spec->terms.at;
     bool found = false;
-    PUSH(p->arena, query.terms, *top);
-    for (size_t i = 1; i < spec->terms.n; i++)
-        PUSH(p->arena, query.terms, spec->terms.at[i]);
+    PUSH_ALL(p->arena, query.terms, spec->terms);
     EACH (node, p->order) {
         /* A virtual's version is none of its provider's, and so only says which. */
         bool own = !top->name || str_eq(top->name, (*node)->name);
@@ -317,17 +314,17 @@ static void renew_externals_of(struct planner *p, const struct node *node, bool 
     }
 }
 
-/* What is gone cannot be built with. What has only changed would make a quick fix into a rebuild of
- * all that uses it, and so is followed only when there is nothing else to do. */
+/* An external that is gone cannot be built with, and is always renewed. One that has only changed
+ * would turn a quick fix into a rebuild of all that uses it, and so is followed only when there is
+ * nothing else to do. */
 static bool renew_externals(struct planner *p, bool also_changed)
 {
     size_t before = p->renewed.n;
     EACH (node, p->order)
         if (map_get(&p->goals, (*node)->hash)) {
-            nodes below = node_closure(p->arena, *node, DEP_RUNTIME, DEP_RUNTIME);
-            renew_externals_of(p, *node, also_changed);
-            EACH (need, below)
-                renew_externals_of(p, *need, also_changed);
+            nodes all = node_and_closure(p->arena, *node, DEP_RUNTIME);
+            EACH (each, all)
+                renew_externals_of(p, *each, also_changed);
         }
     return p->renewed.n > before;
 }
@@ -338,7 +335,8 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
     const struct node *successor = map_get(&p->successors.by_hash, node->hash),
                       *result = successor ? successor : node;
     const struct recipe *recipe = repos_find_or_null(p->world->repos, node->name);
-    struct betters better = recipe ? outdated_betters(a, recipe, result) : (struct betters){0};
+    struct better_releases better =
+        recipe ? outdated_better_releases(a, recipe, result) : (struct better_releases){0};
     const struct release *other = better.earlier ? better.earlier : better.later;
     if (goal->kept_up_by && better.earlier)
         remark(p, str_fmt(a, "%s does not go back to %s, because of %s", node->name,
@@ -374,7 +372,7 @@ static bool is_worth_telling(struct planner *p, const struct node *node,
     return !is_known || is_named_by_an_owner(p, node);
 }
 
-static void remark_on_locks(struct planner *p, successions list)
+static void remark_on_lockfiles(struct planner *p, successions list)
 {
     EACH (owner, p->scope->owners)
         EACH (each, list)
@@ -422,7 +420,7 @@ bool upgrade_plan(struct arena *a, const struct world *world, const struct scope
             PUSH(a, roots, successor);
     }
     out->graph = graph_from_roots(a, roots);
-    remark_on_locks(&p, out->successions);
+    remark_on_lockfiles(&p, out->successions);
     out->remarks = p.remarks;
     return true;
 }

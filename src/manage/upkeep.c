@@ -4,7 +4,7 @@
 #include "export/view.h"
 #include "host/place.h"
 #include "modules/files.h"
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "relink/stale.h"
 #include "store/manifest.h"
@@ -39,7 +39,9 @@ bool upkeep_trust_records(struct store *store, nodes leaving, struct diag *d)
         ok = false;
     }
     strs_extend(d->arena, &d->notes, others);
-    return ok || diag_note(d, "nothing was changed, since the records say what each install needs");
+    if (!ok)
+        diag_note(d, "nothing was changed, since the records say what each install needs");
+    return ok;
 }
 
 bool upkeep_mend_index(struct store *store, struct diag *d)
@@ -52,7 +54,8 @@ bool upkeep_mend_index(struct store *store, struct diag *d)
 }
 
 /* A stack whose file was named gets that file's module settings for good. */
-static bool take_stock(void *context, struct store *store, struct profiles *p, struct diag *d)
+static bool keep_stack_modules(void *context, struct store *store, struct profiles *p,
+                               struct diag *d)
 {
     const struct config *config = ((const struct publisher *)context)->host->config;
     struct profile *stack =
@@ -80,7 +83,7 @@ bool upkeep_reindex(struct publisher *pub, size_t *count, struct diag *d)
               upkeep_trust_records(pub->store, (nodes){0}, d);
     pub->store->index.ignored = true;
     ok = ok && upkeep_mend_index(pub->store, d) &&
-         publish_all(pub, (struct profiles_edit){take_stock, pub}, count, d);
+         publish_all(pub, (struct profiles_edit){keep_stack_modules, pub}, count, d);
     lock_release(&lock);
     return ok;
 }
@@ -91,7 +94,7 @@ bool upkeep_refresh(struct publisher *pub, size_t *count, struct diag *d)
         return true;
     pub->store->index.thorough = true;
     if (!publisher_prepare(pub, d) || !store_index(pub->store, (struct index_change){0}, d) ||
-        !publish_all(pub, (struct profiles_edit){take_stock, pub}, count, d))
+        !publish_all(pub, (struct profiles_edit){keep_stack_modules, pub}, count, d))
         return false;
     views_catch_up(pub, (nodes){0}, d);
     return true;

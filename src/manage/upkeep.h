@@ -3,7 +3,7 @@
 #ifndef HPCPKG_MANAGE_UPKEEP_H
 #define HPCPKG_MANAGE_UPKEEP_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 
 /* Makes the store's answers rest on its records. Fails if one cannot be believed, unless it is of
  * an install that is `leaving`. */

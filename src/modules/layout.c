@@ -255,7 +255,7 @@ static void find_lifecycle(const struct layout *layout, struct module_entry *ent
                        (entry->lifecycle != LIFECYCLE_IN_FORCE && profile_had(stack, node->hash));
     } else {
         entry->lifecycle = lifecycle_for_short_names(layout->store, node);
-        entry->asked = profiles_ask_in_view(store_profiles(layout->store), node->hash);
+        entry->asked = profiles_ask_for_short_name(store_profiles(layout->store), node->hash);
     }
 }
 
@@ -328,8 +328,8 @@ struct module_entry *layout_entry(struct layout *layout, const struct node *node
     find_host_copies(layout, entry);
     if (settings->hierarchical)
         put_in_hierarchy(layout, entry);
-    /* One that heads a level needs its short name, since the upstream's module would not open ours.
-     */
+    /* An upstream's install that heads a level keeps its short name here, since the upstream's
+     * module would not open our level. */
     entry->borrowed = node->install.upstream && !layout->stack && !entry->asked && !entry->pinned &&
                       !entry->level_below;
     return entry;

@@ -34,13 +34,13 @@ struct module_entry {
     double since;
     unsigned serial;            /* see lifecycle_since */
     module_entries host_copies; /* that it needs, however far down, and that have modules */
-    /* Its own and those of all that it needs, but for the baseline. */
+    /* Its own target and those of all that it needs, but for the baseline. */
     strs targets;
     unsigned own_rank, top_rank; /* cpu_rank of its own, and the highest; 0 for the baseline */
     bool is_host_compiler;       /* then `node` stands for the compiler of its toolchain */
     const struct node *user;     /* of what is the host's: an install that uses it, or NULL */
 
-    /* Private to aliases.c, which walks the graph for it only if there is a rival. */
+    /* Private to short_names.c, which walks the graph for it only if there is a rival. */
     bool of_working_tree;
 
     /* Private to layout.c. */
@@ -79,22 +79,22 @@ struct layout {
 struct module_entry *layout_entry(struct layout *layout, const struct node *node);
 /* Whether `modules.defaults` keeps a name from moving to the successor. */
 bool layout_pins_old(struct layout *layout, const struct node *old, const struct node *successor);
-/* Whether it is a copy of the host's of the kind that gets a module: one that provides the virtual
- * of a family or of the level. */
+/* Whether the node is a copy of the host's of the kind that gets a module: one that provides the
+ * virtual of a family or of the level. */
 bool layout_takes_host_copy(struct layout *layout, const struct node *node);
 /* From the node's recipe, else from its record. Empty if neither can be read. */
 const struct usage *layout_usage(struct layout *layout, struct module_entry *entry);
 /* Why layout_usage is empty, or NULL. */
 const char *layout_problem(struct layout *layout, struct module_entry *entry);
 strs layout_families(struct layout *layout, struct module_entry *entry);
-/* Those that an upstream's modules were written with. */
+/* The settings that an upstream's modules were written with. */
 const struct module_settings *layout_upstream_settings(struct layout *layout, const char *root);
-/* The folders that loading it puts in view, in order. */
+/* The folders that loading the entry's module puts in view, in order. */
 strs layout_opened(struct arena *a, struct layout *layout, const struct module_entry *entry,
                    const char *system);
-/* Whether a spec of the settings speaks of it. */
+/* Whether a spec in the modules' settings speaks of the entry. */
 bool entry_fits(struct arena *a, const struct module_entry *entry, const struct spec *spec);
-/* With `as_listed`, it lacks the hash, as in `module avail`. */
+/* The module's name. With `as_listed` it lacks the hash, as in `module avail`. */
 const char *entry_name(struct arena *a, const struct module_entry *entry, bool as_listed);
 /* The name of what has to be loaded for its level to be in view. It must have a parent. */
 const char *entry_prerequisite(const struct module_entry *entry);

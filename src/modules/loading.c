@@ -20,8 +20,7 @@ static bool check_together(struct layout *layout, module_entries roots, struct d
     struct arena *a = layout->arena;
     struct map seen = {0}, by_package = {0}, by_family = {0};
     module_entries all = {0};
-    EACH (root, roots)
-        PUSH(a, all, *root);
+    PUSH_ALL(a, all, roots);
     for (size_t i = 0; i < all.n; i++) {
         struct module_entry *entry = all.at[i];
         module_entries needs = needs_nearest(layout, entry);

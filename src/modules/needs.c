@@ -29,8 +29,7 @@ module_entries needs_nearest(struct layout *layout, struct module_entry *entry)
         module_entries nearest = needs_edge(layout, edge)
                                      ? (module_entries){.at = &dependency, .n = 1}
                                      : needs_nearest(layout, dependency);
-        EACH (need, nearest)
-            PUSH(a, found, *need);
+        PUSH_ALL(a, found, nearest);
     }
     EACH (need, found) {
         if ((*need)->last_needed_by != entry)

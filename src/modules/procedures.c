@@ -71,7 +71,7 @@ bool procedures_write(struct arena *a, const char *root, struct diag *d)
     return true;
 }
 
-/* It reads no further than it must, since the folder may have thousands of names. */
+/* Reads no further than it must, since the folder may have thousands of names. */
 static bool is_empty_folder(const char *path)
 {
     DIR *dir = opendir(path);

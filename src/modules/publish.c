@@ -4,13 +4,55 @@
 #include "modules/transaction.h"
 #include "store/externals.h"
 #include "store/paths.h"
+#include "store/permissions.h"
+#include "store/profiles.h"
 #include "store/record.h"
 #include "util/fs.h"
 #include "util/proc.h"
 
-/* Updating a package's modules takes a look at all its builds, and at all that it needs. Waiting
- * for a share of their number keeps the total linear, and a real build takes longer than the
- * patience. */
+static struct lock store_lock(struct publisher *pub, enum lock_mode mode)
+{
+    return (struct lock){.root = pub->store->root,
+                         .name = "store",
+                         .mode = mode,
+                         .waiting = observer_waiting,
+                         .context = &pub->observer};
+}
+
+bool publisher_prepare(struct publisher *pub, struct diag *d)
+{
+    if (!store_prepare(pub->store, d))
+        return false;
+    if (!store_establish_profiles(pub->store, store_lock(pub, LOCK_EXCLUSIVE), d))
+        return permissions_explain(pub->store->root, d);
+    return true;
+}
+
+bool publisher_enter(struct publisher *pub, enum lock_mode mode, struct lock *lock, struct diag *d)
+{
+    *lock = store_lock(pub, mode);
+    bool ok = pub->is_in_store ? store_prepare(pub->store, d) : publisher_prepare(pub, d);
+    if (ok && !pub->is_in_store && !lock_take(lock, d))
+        ok = permissions_explain(lock->root, d);
+    store_forget(pub->store);
+    return ok;
+}
+
+bool publisher_stay(struct publisher *pub, enum lock_mode mode, struct lock *lock, struct diag *d)
+{
+    pub->is_in_store = publisher_enter(pub, mode, lock, d);
+    return pub->is_in_store;
+}
+
+void publisher_leave(struct publisher *pub, struct lock *lock)
+{
+    pub->is_in_store = false;
+    lock_release(lock);
+}
+
+/* Updating a package's modules takes a look at all its builds, and at all that it needs. So
+ * installs wait until they are a share of that number, which keeps the total linear; but only for a
+ * time that is shorter than any real build. */
 enum { BUILDS_PER_WAITING_ONE = 16, PATIENCE_SECONDS = 2 };
 
 static bool index_installs(struct transaction *t, const struct unpublished *due, bool more_to_come,
@@ -84,17 +126,13 @@ nodes publish_lacking(struct publisher *pub, nodes installed)
 bool publish_owed(struct publisher *pub, const struct node *install, strs owed, struct diag *d)
 {
     struct index_change change = {.recorded = STRS(pub->arena, install->install.prefix)};
-    struct lock lock;
     struct transaction t;
     if (install->install.upstream)
         return true;
-    bool ok =
-        publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-        transaction_end(&t, transaction_begin(pub, &t, d) &&
-                                record_set_owed(&t.scratch, install->install.prefix, owed, d) &&
-                                store_index(&t.store, change, d));
-    lock_release(&lock);
-    return ok;
+    bool ok = transaction_enter(pub, &t, d) &&
+              record_set_owed(&t.scratch, install->install.prefix, owed, d) &&
+              store_index(&t.store, change, d);
+    return transaction_end(&t, ok);
 }
 
 /* Those of `roots` that have to be filed, or that lack their module. */
@@ -128,16 +166,12 @@ static bool file_host_copies(struct transaction *t, nodes copies, bool asked, st
 
 bool publish_host_copies(struct publisher *pub, nodes list, bool asked, struct diag *d)
 {
-    struct lock lock;
     struct transaction t;
     nodes copies = asked ? host_copies_due(pub, list) : list;
     if (!copies.n)
         return true;
-    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              transaction_end(&t, transaction_begin(pub, &t, d) &&
-                                      file_host_copies(&t, copies, asked, d));
-    lock_release(&lock);
-    return ok;
+    bool ok = transaction_enter(pub, &t, d) && file_host_copies(&t, copies, asked, d);
+    return transaction_end(&t, ok);
 }
 
 bool publish_settle(struct publisher *pub, struct diag *d)

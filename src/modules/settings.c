@@ -16,11 +16,16 @@ bool modules_read_settings(struct arena *a, const char *root, struct module_sett
     struct diag ignored = {.arena = a};
     struct reader r = {.arena = a, .diag = &ignored};
     struct module_settings settings = {0};
+    const char *path = settings_path(a, root);
     const struct yaml *document;
+    json_t *value;
     *out = settings;
-    if (!yaml_load(a, settings_path(a, root), &document, &ignored))
+    if (stored_read(path, FORMAT, &value, &ignored) != STORED_OK)
         return false;
-    read_format(&r, document, (unsigned)FORMAT.version);
+    /* The section is the configuration's, and goes through the same reader. */
+    const char *text = json_pretty(a, value);
+    if (!yaml_parse(a, path, text, strlen(text), &document, &ignored))
+        return false;
     settings = module_settings_read(&r, read_needed(&r, document, "modules"));
     if (!r.failed)
         *out = settings;

@@ -21,10 +21,10 @@ static bool is_only_needed_of_host(const struct module_entry *entry)
     return entry->node->external && !entry->asked;
 }
 
-/* Each of these is positive if the first has the better claim to a name. */
+/* Each compare_ function is positive if the first has the better right to a name. */
 
 /* Nothing of an unfinished upgrade; then the admin's pin; then what has not been put aside. */
-static int compare_force(const struct module_entry *x, const struct module_entry *y)
+static int compare_lifecycles(const struct module_entry *x, const struct module_entry *y)
 {
     int order = (y->lifecycle >= LIFECYCLE_PENDING) - (x->lifecycle >= LIFECYCLE_PENDING);
     order = order ? order : x->pinned - y->pinned;
@@ -59,7 +59,7 @@ static int compare_builds(const struct module_entry *x, const struct module_entr
 static bool makes_better_default(const struct module_entry *x, const struct module_entry *y,
                                  bool by_cpu)
 {
-    int order = compare_force(x, y);
+    int order = compare_lifecycles(x, y);
     order = order ? order : y->node->install.is_broken - x->node->install.is_broken;
     order = order ? order : y->of_working_tree - x->of_working_tree;
     order = order ? order : is_only_needed_of_host(y) - is_only_needed_of_host(x);
@@ -106,7 +106,7 @@ static void list_for(struct arena *a, struct module_alias *alias, struct module_
     PUSH(a, alias->listed, entry);
 }
 
-static bool comes_of_a_tree(const struct node *node)
+static bool needs_working_tree(const struct node *node)
 {
     struct arena scratch = {0};
     bool found = node_working_tree(&scratch, node);
@@ -121,7 +121,7 @@ module_aliases module_aliases_for(struct arena *a, module_entries siblings)
     module_aliases aliases = {0};
     EACH (entry, siblings) {
         map_add(a, &taken, path_base((*entry)->name));
-        (*entry)->of_working_tree = siblings.n > 1 && comes_of_a_tree((*entry)->node);
+        (*entry)->of_working_tree = siblings.n > 1 && needs_working_tree((*entry)->node);
     }
     EACH (entry, siblings) {
         const char *const keys[] = {DEFAULT_ALIAS, (*entry)->node->version.text,
@@ -207,7 +207,8 @@ nodes module_in_force(struct layout *layout, nodes installs)
         bool behind = false;
         EACH (rival, installs) {
             const struct module_entry *other = layout_entry(layout, *rival);
-            behind |= other->lifecycle != entry->lifecycle && compare_force(other, entry) > 0 &&
+            behind |= other->lifecycle != entry->lifecycle &&
+                      compare_lifecycles(other, entry) > 0 &&
                       str_eq((*rival)->name, (*install)->name);
         }
         if (!behind)

@@ -60,7 +60,8 @@ struct map stack_modules_repos(struct store *store, const struct host *host)
     struct arena *a = store->arena;
     const struct profiles *p = store_profiles(store);
     struct map by_hash = {0};
-    for (int sharing = 0; sharing < 2; sharing++) /* those in view have the last word */
+    for (int sharing = 0; sharing < 2;
+         sharing++) /* the stacks with the root's short names come last, and win */
         EACH (each, p->all) {
             struct repos *repos;
             if (!profile_is_live(*each) || profile_shares_names(p, *each) != sharing ||

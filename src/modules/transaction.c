@@ -12,7 +12,7 @@ bool transaction_begin(struct publisher *pub, struct transaction *t, struct diag
     const char *root = pub->store->root;
     *t = (struct transaction){.pub = pub,
                               .lock = {.root = root, .name = "modules", .mode = LOCK_EXCLUSIVE}};
-    t->store = store_view(pub->store, &t->scratch);
+    t->store = store_reopen(pub->store, &t->scratch);
     t->layout = (struct layout){.arena = &t->scratch,
                                 .root = root,
                                 .config = pub->host->config,
@@ -27,9 +27,19 @@ bool transaction_begin(struct publisher *pub, struct transaction *t, struct diag
     return ok && atomic_files_settle(root, root_path(&t->scratch, root, ROOT_SWITCH), d);
 }
 
+bool transaction_enter(struct publisher *pub, struct transaction *t, struct diag *d)
+{
+    struct lock store_lock;
+    *t = (struct transaction){.pub = pub};
+    bool ok = publisher_enter(pub, LOCK_SHARED, &store_lock, d) && transaction_begin(pub, t, d);
+    t->store_lock = store_lock;
+    return ok;
+}
+
 bool transaction_end(struct transaction *t, bool ok)
 {
     lock_release(&t->lock);
+    lock_release(&t->store_lock);
     store_close(&t->store);
     arena_free(&t->scratch);
     store_forget(t->pub->store);
@@ -72,8 +82,7 @@ void transaction_gather(struct transaction *t, const char *package_or_null)
              !fs_is_absent(meta_path(&t->scratch, (*node)->install.prefix, META_RECORD))))
             PUSH(&t->scratch, kept, *node);
     nodes others = store_borrowed(&t->store), copies = externals_asked_for(&t->store);
-    EACH (copy, copies)
-        PUSH(&t->scratch, others, *copy);
+    PUSH_ALL(&t->scratch, others, copies);
     EACH (node, others) {
         PUSH(&t->scratch, all, *node);
         PUSH(&t->scratch, kept, *node);

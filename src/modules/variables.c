@@ -173,11 +173,9 @@ void variables_add(struct arena *a, struct layout *layout, struct module_entry *
         if (program && (external || fs_is_program(program)))
             add(a, out, ENV_SET, COMPILER_VARIABLES[i], program);
     }
-    EACH (change, usage->env)
-        PUSH(a, *out, *change);
+    PUSH_ALL(a, *out, usage->env);
     env_changes of_site = site_additions(layout, entry)->env;
-    EACH (change, of_site)
-        PUSH(a, *out, *change);
+    PUSH_ALL(a, *out, of_site);
 }
 
 static strs pkg_config_dirs(struct layout *layout, struct module_entry *entry)

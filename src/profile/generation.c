@@ -10,12 +10,12 @@ static const char *path_of(struct arena *a, const char *folder, unsigned profile
     return str_fmt(a, "%s/%u/%u.json", folder, profile, number);
 }
 
-const char *mention_id(struct arena *a, struct mention mention)
+const char *install_ref_id(struct arena *a, struct install_ref ref)
 {
-    return str_fmt(a, "%s/%.*s", mention.label, SHORT_HASH, mention.hash);
+    return str_fmt(a, "%s/%.*s", ref.label, SHORT_HASH, ref.hash);
 }
 
-static json_t *mentions_to_json(mentions list)
+static json_t *refs_to_json(install_refs list)
 {
     json_t *object = json_object();
     EACH (each, list)
@@ -23,9 +23,9 @@ static json_t *mentions_to_json(mentions list)
     return object;
 }
 
-static mentions mentions_from_json(struct arena *a, json_t *object)
+static install_refs refs_from_json(struct arena *a, json_t *object)
 {
-    mentions list = {0};
+    install_refs list = {0};
     for (void *i = json_object_iter(object); i; i = json_object_iter_next(object, i))
         PUSH(a, list,
              {str_dup(a, json_object_iter_key(i)),
@@ -51,8 +51,8 @@ bool generation_read(struct arena *a, const char *folder, unsigned profile, unsi
         .added = json_strs(a, json_object_get(value, "added")),
         .removed = json_strs(a, json_object_get(value, "removed")),
         .replacements = replacements_from_json(a, json_object_get(value, "replacements")),
-        .came = mentions_from_json(a, json_object_get(value, "came")),
-        .went = mentions_from_json(a, json_object_get(value, "went")),
+        .came = refs_from_json(a, json_object_get(value, "came")),
+        .went = refs_from_json(a, json_object_get(value, "went")),
         .undoes = json_count(value, "undoes"),
         .made_default = json_get(a, value, "default")};
     json_decref(value);
@@ -68,7 +68,7 @@ bool generation_write(const char *folder, const struct generation *g, struct dia
                   "number", g->number, "serial", g->command_run.serial, "at", g->command_run.at,
                   "owner", owner_to_json(a, &g->owner), "added", json_texts(g->added), "removed",
                   json_texts(g->removed), "replacements", replacements_to_json(g->replacements),
-                  "came", mentions_to_json(g->came), "went", mentions_to_json(g->went));
+                  "came", refs_to_json(g->came), "went", refs_to_json(g->went));
     json_put(value, "user", g->command_run.user);
     json_put(value, "command", g->command_run.command);
     json_put(value, "default", g->made_default);

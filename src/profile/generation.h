@@ -12,10 +12,10 @@ struct command_run {
 };
 
 /* An install that may since have been removed. */
-struct mention {
+struct install_ref {
     const char *hash, *label;
 };
-typedef VEC(struct mention) mentions;
+typedef VEC(struct install_ref) install_refs;
 
 struct generation {
     unsigned profile, number;
@@ -23,20 +23,20 @@ struct generation {
     struct owner owner;
     strs added, removed; /* roots */
     replacements replacements;
-    mentions came, went;      /* for people, and so with dependencies */
+    install_refs came, went;  /* for people, and so with dependencies */
     unsigned undoes;          /* the generation that a rollback took back, or 0 */
     const char *made_default; /* the stack that was given the root's short names, or NULL */
 };
 typedef VEC(struct generation *) generations;
 
 /* As node_id has it. */
-const char *mention_id(struct arena *a, struct mention mention);
+const char *install_ref_id(struct arena *a, struct install_ref install_ref);
 
 /* `folder` has a folder for each profile. */
 bool generation_read(struct arena *a, const char *folder, unsigned profile, unsigned number,
                      struct generation **out, struct diag *d);
 bool generation_write(const char *folder, const struct generation *generation, struct diag *d);
-/* From the latest occasion to the first. */
+/* From the latest command to the first. */
 void generations_sort(generations list);
 
 #endif

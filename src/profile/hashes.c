@@ -1,6 +1,6 @@
 #include "profile/hashes.h"
 
-/* The place of the first that is not less. */
+/* The place of the first member that is not less than `hash`. */
 static size_t place_of(strs set, const char *hash)
 {
     size_t low = 0, high = set.n;
@@ -57,6 +57,11 @@ strs hashes_with(struct arena *a, strs set, strs more)
     return more.n ? combine(a, set, more, true) : set;
 }
 
+strs hashes_set(struct arena *a, strs list)
+{
+    return hashes_with(a, (strs){0}, list);
+}
+
 strs hashes_without(struct arena *a, strs set, strs others)
 {
     return set.n && others.n ? combine(a, set, others, false) : set;
@@ -68,5 +73,5 @@ strs hashes_of(struct arena *a, nodes list)
     EACH (node, list)
         if (!(*node)->external)
             PUSH(a, hashes, (*node)->hash);
-    return hashes_with(a, (strs){0}, hashes);
+    return hashes_set(a, hashes);
 }

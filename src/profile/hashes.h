@@ -4,11 +4,13 @@
 
 #include "graph/node.h"
 
+/* Of any list. */
+strs hashes_set(struct arena *a, strs list);
 /* Externals are left out. */
 strs hashes_of(struct arena *a, nodes list);
 bool hashes_have(strs set, const char *hash);
 bool hashes_equal(strs x, strs y);
-/* The second of each may be any list. */
+/* `more` and `others` may be any lists. */
 strs hashes_with(struct arena *a, strs set, strs more);
 strs hashes_without(struct arena *a, strs set, strs others);
 

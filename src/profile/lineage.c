@@ -24,7 +24,8 @@ static void add(struct sum *s, replacements list)
     }
 }
 
-/* One that is ahead of the profile belongs to generations that a backup has taken the place of. */
+/* Reads the sum that was kept. One that is ahead of the profile is of generations that a backup has
+ * since replaced, and is ignored. */
 static void read_kept(struct sum *s, const char *path, unsigned last)
 {
     json_t *value;

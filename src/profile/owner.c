@@ -129,8 +129,7 @@ replacements replacements_then(struct arena *a, replacements first, replacements
             all.at[all.n - 1].successor_version = onward->successor_version;
         }
     }
-    EACH (each, next)
-        PUSH(a, all, *each);
+    PUSH_ALL(a, all, next);
     return all;
 }
 

@@ -24,7 +24,7 @@ struct owner {
     const char *path; /* of the stack file or the view, as owner_path gives it */
     bool is_retired;
 
-    const char *settings;   /* a stack's own configuration, for setup.h; NULL if it has none */
+    const char *settings;   /* a stack's own; see stack_settings.h. NULL if it has none */
     bool settings_are_lost; /* its file was gone before the root came to keep them */
     replacements ahead;     /* what `upgrade` has put in the place of the installs of its lock */
 
@@ -42,14 +42,14 @@ const char *owner_label(const struct owner *owner);
 const char *owner_text(struct arena *a, const struct owner *owner);
 
 const char *view_trees_path(struct arena *a, const char *view);
-/* Whether it is a view that has certainly been deleted, and is not merely out of this node's sight.
- */
+/* Whether the owner is a view that has certainly been deleted, and is not merely out of this node's
+ * sight. */
 bool owner_has_lapsed(struct arena *a, const struct owner *owner);
 
 json_t *owner_to_json(struct arena *a, const struct owner *owner);
 struct owner owner_from_json(struct arena *a, const json_t *value);
 
-/* Either of the two, as node_id has it. */
+/* The replaced install or its successor, as node_id has it. */
 const char *replacement_id(struct arena *a, const struct replacement *r, bool successor);
 /* The hash of what replaces `hash`, or NULL. */
 const char *replacements_find(replacements list, const char *hash);

@@ -30,7 +30,8 @@ static bool has_named_stack(const struct profiles *p)
     return false;
 }
 
-/* A later one would leave the root's short names, which nobody has asked for. */
+/* Only the first stack to get a name takes over the profile of its path. A later one would thereby
+ * lose the root's short names, which nobody has asked for. */
 struct profile *profiles_find(const struct profiles *p, struct owner owner)
 {
     struct profile *by_path = NULL;
@@ -144,7 +145,7 @@ bool profiles_ask_for(const struct profiles *p, const char *hash)
     return false;
 }
 
-bool profiles_ask_in_view(const struct profiles *p, const char *hash)
+bool profiles_ask_for_short_name(const struct profiles *p, const char *hash)
 {
     enum lifecycle for_short_names = profiles_note(p, hash)->for_short_names;
     EACH (each, p->all)

@@ -29,7 +29,7 @@ struct profile {
 };
 typedef VEC(struct profile *) profile_list;
 
-/* From the best claim to a short name to the worst. */
+/* An install's place in its lifecycle, from the best right to a short name to the worst. */
 enum lifecycle {
     LIFECYCLE_IN_FORCE,    /* a current generation reaches it, or none at all does */
     LIFECYCLE_REPLACED,    /* only earlier ones do */
@@ -43,18 +43,18 @@ struct note {
     const char *hash;
     /* store/lifecycle.h works these out whenever the profiles change, to spare each query a walk
      * over the whole store. The first counts all owners, and the second those that share the root's
-     * short names. */
+     * short names. The file has them as `tenure` and `claim`. */
     enum lifecycle lifecycle, for_short_names;
     const char *successor; /* what last replaced it, for any owner; or NULL */
     double since;          /* if it is a successor: the age of its line, */
-    unsigned serial;       /* and the occasion on which it joined that */
+    unsigned serial;       /* and the command by which it joined that */
 };
 
 struct profiles {
     struct arena *arena;
     profile_list all;       /* by id, which counts from 1. The first is the direct requests' */
     unsigned default_stack; /* an id, or 0 */
-    unsigned serial;        /* of the latest occasion */
+    unsigned serial;        /* of the latest command */
     VEC(struct note *) notes;
     struct map notes_by_hash;
 
@@ -64,7 +64,7 @@ struct profiles {
     /* While it is being changed. */
     struct command_run command_run;
     generations fresh;
-    bool is_unsettled; /* more has happened than that roots in plain view were added */
+    bool is_unsettled; /* more has happened than that an owner with short names has gained roots */
 };
 
 struct profiles profiles_empty(struct arena *a);
@@ -83,28 +83,29 @@ struct profile *profiles_find(const struct profiles *p, struct owner owner);
 struct profile *profiles_get(struct profiles *p, struct owner owner);
 /* The stacks that have a name and are in service. */
 profile_list profiles_named(struct arena *a, const struct profiles *p);
-/* One of those, or an error that lists them. A stack counts too while it holds installs
- * before its first generation, or after its last. */
+/* The stack of that name, or an error that lists the stacks. A stack counts too while it holds
+ * installs before its first generation, or after its last. */
 bool profiles_need_stack(const struct profiles *p, const char *name, struct profile **out,
                          struct diag *d);
 
-/* Whether it has had a generation, and has not been retired since. */
+/* Whether the profile has had a generation, and has not been retired since. */
 bool profile_is_live(const struct profile *profile);
-/* Whether its installs compete for the root's short names. */
+/* Whether the profile's installs compete for the root's short names. */
 bool profile_shares_names(const struct profiles *p, const struct profile *profile);
 /* Likewise once this owner, which may be new, has been deployed. */
 bool profiles_would_share_names(const struct profiles *p, struct owner owner);
 /* Its roots, present, pending and past. */
 strs profile_everything(struct arena *a, const struct profile *profile);
-/* Whether there is any such. */
+/* Whether profile_everything would give any. */
 bool profile_holds_any(const struct profile *profile);
 bool profile_had(const struct profile *profile, const char *hash);
-/* Those that have it as a root, or pending. A view that has lapsed wants nothing. */
+/* The profiles that have the install as a root, or pending. A view that has lapsed wants nothing.
+ */
 profile_list profiles_wanting(struct arena *a, const struct profiles *p, const char *hash);
 /* Whether a direct request or a stack names the install, or did until it went out of force. */
 bool profiles_ask_for(const struct profiles *p, const char *hash);
 /* Likewise, of the owners that share the root's short names. */
-bool profiles_ask_in_view(const struct profiles *p, const char *hash);
+bool profiles_ask_for_short_name(const struct profiles *p, const char *hash);
 
 /* Never NULL: an install with no note has an empty one. */
 const struct note *profiles_note(const struct profiles *p, const char *hash);
@@ -113,7 +114,7 @@ struct note *profiles_edit_note(struct profiles *p, const char *hash);
 /* What becomes of the roots that a generation removes. */
 enum departure { DEPARTURE_FORMER, DEPARTURE_UNDONE, DEPARTURE_FORGOTTEN };
 
-/* Call it before profile_advance. */
+/* Names the command that the generations from here on are made by. It precedes profile_advance. */
 void profiles_begin_command(struct profiles *p, double at, const char *user, const char *command);
 /* Gives the profile its next generation, with its owner as that is now. `roots` is a set. */
 struct generation *profile_advance(struct profiles *p, struct profile *profile, strs roots,

@@ -130,8 +130,10 @@ bool profiles_read(struct arena *a, strs copies, struct root_lists *lists, struc
         struct diag why = {.arena = a};
         json_t *value;
         enum stored found = stored_read(*path, FORMAT, &value, &why);
-        if (found == STORED_NEWER)
-            return diag_fail(d, "%s", why.message) || diag_hint(d, "use a newer hpcpkg");
+        if (found == STORED_NEWER) {
+            diag_fail(d, "%s", why.message);
+            return diag_hint(d, "use a newer hpcpkg");
+        }
         if (found != STORED_ABSENT && !(json_array_size(json_object_get(value, "profiles")) &&
                                         take_json(out, value, lists, &of_list))) {
             PUSH(a, damaged, *path);

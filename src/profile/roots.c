@@ -130,8 +130,9 @@ bool roots_from_json(struct arena *a, struct root_lists *lists, const json_t *va
 bool roots_write(const struct root_lists *lists, struct roots roots, struct diag *d)
 {
     const struct root_list *list = roots.list;
-    return !list || list->is_stored ||
-           (fs_replace_durably(path_join(d->arena, lists->folder, list->digest), list->text,
-                               list->count * LINE, d) &&
-            fs_flush(lists->folder, d));
+    if (!list || list->is_stored)
+        return true;
+    return fs_replace_durably(path_join(d->arena, lists->folder, list->digest), list->text,
+                              list->count * LINE, d) &&
+           fs_flush(lists->folder, d);
 }

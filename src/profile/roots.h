@@ -8,7 +8,7 @@
 
 struct roots {
     const struct root_list *list; /* NULL for a small set */
-    strs added, dropped; /* sets; the one has none that the list has, the other only such */
+    strs added, dropped; /* sets: `added` has none that the list has, and `dropped` only such */
 };
 
 bool roots_have(struct roots roots, const char *hash);

@@ -220,7 +220,8 @@ bool stack_settings_copy_repos(struct arena *a, const char *folder, const struct
     return true;
 }
 
-/* A CI runner may since have checked out something else in the same place. */
+/* Whether `dir` still holds the stack's recipes. A CI runner may since have checked out something
+ * else in the same place. */
 static bool is_still_its_own(struct arena *a, const struct owner *owner, const char *dir)
 {
     const struct yaml *document;
@@ -328,7 +329,7 @@ static bool choose_repos(struct arena *a, const char *folder, const struct owner
     return true;
 }
 
-/* Its relative paths start from where the file was. */
+/* The kept configuration as YAML, whose relative paths start from where the stack file was. */
 static bool parse(struct arena *a, const struct owner *owner, json_t *value,
                   const struct yaml **out, struct diag *d)
 {
@@ -341,14 +342,16 @@ bool stack_settings_config(struct arena *a, const char *folder, const struct own
 {
     struct stack_layer layer = {.name = owner->name, .path = owner->path};
     json_t *value = load(owner);
-    bool ok = owner->settings_are_lost
-                  ? diag_fail(d, "the configuration of %s is not known, since its file is gone",
-                              owner_text(a, owner))
-                  : choose_repos(a, folder, owner, value, d) &&
-                        parse(a, owner, value, &layer.document, d) &&
-                        config_with_stack(a, base, layer, out, d);
+    if (owner->settings_are_lost)
+        diag_fail(d, "the configuration of %s is not known, since its file is gone",
+                  owner_text(a, owner));
+    bool ok = !owner->settings_are_lost && choose_repos(a, folder, owner, value, d) &&
+              parse(a, owner, value, &layer.document, d) &&
+              config_with_stack(a, base, layer, out, d);
     json_decref(value);
-    return ok || diag_hint(d, "install the stack again from its file, or uninstall it");
+    if (!ok)
+        diag_hint(d, "install the stack again from its file, or uninstall it");
+    return ok;
 }
 
 bool stack_settings_alters_builds(const struct owner *owner)

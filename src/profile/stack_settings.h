@@ -16,7 +16,8 @@ bool stack_settings_recover(struct arena *a, struct owner *owner);
 /* Makes the copies that are missing. `folder` is the one of the generations. */
 bool stack_settings_copy_repos(struct arena *a, const char *folder, const struct owner *owner,
                                struct diag *d);
-/* Makes its settings name its repositories as they are today, of those that are still there. */
+/* Makes the stack's settings name today's contents of those of its repositories that are still
+ * there. */
 bool stack_settings_renew(struct arena *a, struct owner *owner, struct diag *d);
 /* A rollback takes back no recipe, since an advisory stays true: each repository that both list is
  * read where, and as, the later one has it. */
@@ -31,9 +32,9 @@ const char *stack_settings_with_modules(struct arena *a, const struct owner *own
  */
 bool stack_settings_config(struct arena *a, const char *folder, const struct owner *owner,
                            const struct config *base, struct config *out, struct diag *d);
-/* Whether it has recipes or settings of packages of its own, or may have had. */
+/* Whether the stack has recipes or settings of packages of its own, or may have had. */
 bool stack_settings_alters_builds(const struct owner *owner);
-/* Its `modules` section, or NULL. */
+/* The stack's `modules` section, or NULL. */
 const struct yaml *stack_settings_modules(struct arena *a, const struct owner *owner);
 
 #endif

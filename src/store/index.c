@@ -1,12 +1,56 @@
 #include "store/index.h"
 
+#include "store/index_db.h"
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "store/root.h"
-#include "store/row.h"
 #include "util/fs.h"
 #include "util/json.h"
+#include "util/stored.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static const struct stored_format BACKLOG_FORMAT = {1, true};
+
+static const char *stamp_of(struct arena *a, const char *path)
+{
+    struct stat st;
+    return stat(path, &st) == 0 ? str_fmt(a, "%" PRIx64, fs_stamp(&st)) : "";
+}
+
+struct backlog backlog_empty(struct arena *a, const char *root)
+{
+    const char *opt = root_path(a, root, ROOT_OPT);
+    fs_look_again(path_join(a, opt, "."));
+    return (struct backlog){.index_stamp = stamp_of(a, root_path(a, root, ROOT_INDEX)),
+                            .opt_stamp = stamp_of(a, opt)};
+}
+
+/* Its stamps are NULL if the file is lost or damaged. */
+static struct backlog backlog_read(struct arena *a, const char *root)
+{
+    json_t *value;
+    struct backlog backlog = {0};
+    if (stored_read(root_path(a, root, ROOT_BACKLOG), BACKLOG_FORMAT, &value,
+                    &(struct diag){.arena = a}) == STORED_OK)
+        backlog = (struct backlog){json_get(a, value, "index"), json_get(a, value, "opt"),
+                                   json_strs(a, json_object_get(value, "prefixes"))};
+    json_decref(value);
+    return backlog;
+}
+
+void backlog_write(struct arena *a, const char *root, const struct backlog *backlog)
+{
+    const char *text =
+        stored_text(a, BACKLOG_FORMAT,
+                    json_pack("{s:s, s:s, s:o}", "index", backlog->index_stamp, "opt",
+                              backlog->opt_stamp, "prefixes", json_texts(backlog->names)));
+    const char *path = root_path(a, root, ROOT_BACKLOG);
+    if (!fs_replace(path, text, strlen(text), &(struct diag){.arena = a}))
+        unlink(path);
+}
 
 /* A name in the backlog. A backup of a prefix may end in the same hash. */
 struct waiting {
@@ -48,7 +92,8 @@ void index_expect(struct store_index *index, const char *name)
     PUSH(&r->arena, r->backlog.names, name);
 }
 
-/* An older release's rows lack what it does not know, so they count as missing. */
+/* Lists the prefixes that index.db lacks, or with `everything` all. An earlier release's rows have
+ * no seal and too few facts, so they count as missing. */
 static bool list_backlog(struct store_index *index, bool everything, struct diag *d)
 {
     struct index_reading *r = &index->read;
@@ -70,7 +115,8 @@ static bool list_backlog(struct store_index *index, bool everything, struct diag
     return ok;
 }
 
-/* The first release changed the file in place, and a journal means that it was killed at that. */
+/* Opens index.db and its backlog. Release 0.1 changed the file in place, so a journal beside it
+ * means that it cannot be trusted. */
 static bool open_file(struct store_index *index, struct diag *d)
 {
     struct index_reading *r = &index->read;

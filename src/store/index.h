@@ -5,10 +5,25 @@
 #define HPCPKG_STORE_INDEX_H
 
 #include "graph/node.h"
-#include "store/backlog.h"
-#include "store/db.h"
+#include "store/index_db.h"
+#include "util/diag.h"
 
-/* A node as a record has it. It overrides the file's row. */
+/* The backlog lists the prefixes that index.db lacks. It spares a query from listing all prefixes,
+ * and an install from copying the index. It counts only while index.db and opt have the stamps that
+ * it was written for, so that any other change to them, such as a restore from a backup, is
+ * noticed. It may be lost. */
+
+struct backlog {
+    const char *index_stamp, *opt_stamp;
+    strs names; /* of folders in opt, which need not hold a record */
+};
+
+/* With no names, and the stamps that hold now. */
+struct backlog backlog_empty(struct arena *a, const char *root);
+/* If it cannot be written, as on a full disk, there is none. */
+void backlog_write(struct arena *a, const char *root, const struct backlog *backlog);
+
+/* A row that is made from a record, and overrides the one in index.db. */
 struct index_row {
     struct db_row row;
     bool external;
@@ -19,7 +34,7 @@ struct index_row {
 struct bad_record {
     const char *prefix;
     struct diag why;
-    bool listed; /* the file has a row for it */
+    bool listed; /* index.db has a row for it */
 };
 typedef VEC(struct bad_record) bad_records;
 
@@ -50,13 +65,13 @@ db_rows index_select(struct arena *a, struct store_index *index, enum db_query q
                      const char *key);
 /* Warns of a row that turned out to be no description of that hash. */
 void index_reject(struct store_index *index, const char *hash);
-/* Reads every record, so that no answer rests on the file until index_close, and holds the file
- * against them. `read.doubts` and `read.file_problem` then tell all that is wrong. */
+/* Reads every record, so that no answer rests on index.db until index_close, and compares that file
+ * with them. `read.bad_records` and `read.file_problem` then tell all that is wrong. */
 bool index_examine(struct store_index *index, struct diag *d);
 /* The next read sees other processes' changes. */
 void index_close(struct store_index *index);
 
-/* Makes an empty prefix that is marked as unfinished, and puts it in the backlog. */
+/* Makes an empty prefix that is labelled unfinished, and puts it in the backlog. */
 bool index_begin(struct store_index *index, const char *prefix, struct diag *d);
 
 struct index_change {

@@ -1,9 +1,8 @@
 #include "store/index.h"
-
+#include "store/index_db.h"
 #include "store/lock.h"
 #include "store/paths.h"
 #include "store/record.h"
-#include "store/row.h"
 #include "util/fs.h"
 
 #include <stdio.h>
@@ -31,9 +30,11 @@ static bool replace_file(struct store_index *index, strs gone, struct diag *d)
     struct arena *a = &r->arena;
     const char *path = root_path(a, index->root, ROOT_INDEX),
                *temp = path_join(a, index->root, ".index.db.new");
-    bool ok = (write_copy(index, temp, gone, d) ||
-               diag_fail(d, "cannot write %s: %s", path, d->message)) &&
-              (rename(temp, path) == 0 || diag_errno(d, "cannot write %s", path));
+    bool ok = write_copy(index, temp, gone, d);
+    if (!ok)
+        diag_fail(d, "cannot write %s: %s", path, d->message);
+    else if (rename(temp, path) != 0)
+        ok = diag_errno(d, "cannot write %s", path);
     unlink(ok ? str_fmt(a, "%s-journal", path) : temp);
     strs left = {0};
     EACH (name, r->backlog.names)

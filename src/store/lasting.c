@@ -1,13 +1,83 @@
 #include "store/lasting.h"
 
+#include "elf/loader.h"
+#include "graph/prefix.h"
+#include "graph/target.h"
 #include "profile/lineage.h"
 #include "store/lifecycle.h"
 #include "store/paths.h"
 #include "store/profiles.h"
-#include "store/substitute.h"
 #include "util/fs.h"
 
 #include <unistd.h>
+
+static bool runs_wherever(struct arena *a, const char *target, const char *other)
+{
+    const struct cpu *own = cpu_find(target_name(a, target)),
+                     *theirs = cpu_find(target_name(a, other));
+    if (target_same(target, other) || target_is_baseline(target))
+        return true;
+    if (!own || !theirs)
+        return false;
+    strs needed = cpu_flags(a, own), given = cpu_flags(a, theirs);
+    EACH (flag, needed)
+        if (!strs_has(given, *flag))
+            return false;
+    return true;
+}
+
+/* A program gets the version that it was linked with, whether or not that is still the default. */
+static const char *in_any_version(struct arena *a, const char *export)
+{
+    const char *at = strstr(export, "@@");
+    return at ? str_fmt(a, "%.*s%s", (int)(at - export), export, at + 1) : export;
+}
+
+static const char *symbol_lost(struct arena *a, const struct object *old, const struct object *new)
+{
+    strs before = symbols_exports(a, &old->symbols), after = symbols_exports(a, &new->symbols);
+    struct map kept = {0};
+    EACH (each, after)
+        map_add(a, &kept, in_any_version(a, *each));
+    EACH (each, before)
+        if (!map_get(&kept, in_any_version(a, *each)))
+            return *each;
+    return NULL;
+}
+
+/* The loader asks for a library by its soname, so the other names of the file do not count. */
+static const char *library_lost(struct loader *l, const char *path, const char *successors_path)
+{
+    const struct object *old = loader_object(l, path);
+    const char *name = path_base(path);
+    if (!old || !str_eq(str_or(old->elf.soname, name), name) || !strstr(name, ".so"))
+        return NULL;
+    const struct object *new = loader_object(l, successors_path);
+    const char *symbol = new ? symbol_lost(l->arena, old, new) : NULL;
+    return !new ? name : symbol ? str_fmt(l->arena, "%s in %s", symbol, name) : NULL;
+}
+
+/* The first thing that a program built elsewhere could have relied on in `old` and would miss in
+ * `successor`, such as "libucp.so.0". Empty if there is none. */
+static const char *successor_lacks(struct arena *a, const struct node *old,
+                                   const struct node *successor)
+{
+    if (!runs_wherever(a, successor->target, old->target))
+        return str_fmt(a, "code that runs on %s", old->target);
+    struct arena scratch = {0}, *s = &scratch;
+    struct loader loader = {.arena = s};
+    const char *lost = NULL;
+    strs libraries = prefix_glob(s, old->install.prefix, "lib/*");
+    EACH (path, libraries)
+        if (!lost)
+            lost = library_lost(
+                &loader, *path,
+                str_fmt(s, "%s%s", successor->install.prefix, *path + strlen(old->install.prefix)));
+    lost = str_dup(a, str_or(lost, ""));
+    loader_close(&loader);
+    arena_free(s);
+    return lost;
+}
 
 /* build/scripts/lasting_wrappers.sh knows the layout too. */
 static const char *folder_of(struct arena *a, const char *root, const char *stack)
@@ -40,13 +110,13 @@ const char *lasting_path(struct store *store, const char *stack, const struct no
     return path || !upstream ? path : path_in(store->arena, upstream, NULL, install);
 }
 
-void lasting_judge(struct store *store, struct generation *made, struct diag *d)
+void lasting_compare(struct store *store, struct generation *made, struct diag *d)
 {
     struct arena *a = store->arena;
     EACH (each, made->replacements) {
         const struct node *old = store_present(store, each->replaced),
                           *successor = store_present(store, each->successor);
-        each->lacks = old && successor ? substitute_lacks(a, old, successor) : NULL;
+        each->lacks = old && successor ? successor_lacks(a, old, successor) : NULL;
         if (!each->lacks || !*each->lacks)
             continue;
         const char *text =
@@ -88,7 +158,7 @@ void lasting_warn_of_removal(struct store *store, nodes victims, struct diag *d)
 }
 
 /* Some owners, whose installs are looked up only if something has been replaced. */
-struct circle {
+struct owner_group {
     profile_list owners;
     struct reach in_force;
     bool is_known;
@@ -97,9 +167,9 @@ struct circle {
 /* A folder of paths: a named stack's, or the root's own. */
 struct folder {
     const char *path;
-    struct circle stack; /* with no owner for the root's own */
-    strs names;          /* to be looked at */
-    struct map holders;  /* by hash */
+    struct owner_group stack; /* with no owner for the root's own */
+    strs names;               /* to be looked at */
+    struct map holders;       /* by hash */
 };
 
 struct updater {
@@ -108,10 +178,10 @@ struct updater {
     struct lasting_update how;
     struct map leaving;
     struct lineage *lineages; /* by the profile's id; all empty if nothing can have moved */
-    struct circle sharing, everyone;
+    struct owner_group sharing, everyone;
 };
 
-static bool has_in_force(struct updater *u, struct circle *c, const char *hash)
+static bool has_in_force(struct updater *u, struct owner_group *c, const char *hash)
 {
     if (!c->is_known)
         c->in_force = lifecycles_of(u->store, c->owners).now;
@@ -119,8 +189,8 @@ static bool has_in_force(struct updater *u, struct circle *c, const char *hash)
     return map_get(&c->in_force.hashes, hash);
 }
 
-static const struct replacement *replacement_in(const struct updater *u, const struct circle *c,
-                                                const char *hash)
+static const struct replacement *replacement_in(const struct updater *u,
+                                                const struct owner_group *c, const char *hash)
 {
     EACH (owner, c->owners)
         if (map_get(&u->lineages[(*owner)->id].latest, hash))
@@ -128,15 +198,16 @@ static const struct replacement *replacement_in(const struct updater *u, const s
     return NULL;
 }
 
-/* The narrowest circle of owners that has the install in force, or has replaced it, decides. */
+/* The install that the path of `hash` moves on to, or NULL. The narrowest group of owners that has
+ * it in force, or has replaced it, decides. */
 static const char *next_in_line(struct updater *u, struct folder *f, const char *hash)
 {
-    struct circle *circles[] = {&f->stack, &u->sharing, &u->everyone};
+    struct owner_group *groups[] = {&f->stack, &u->sharing, &u->everyone};
     if (!replacement_in(u, &u->everyone, hash))
         return NULL;
-    for (size_t i = 0; i < COUNT(circles); i++) {
-        const struct replacement *r = replacement_in(u, circles[i], hash);
-        if (has_in_force(u, circles[i], hash))
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        const struct replacement *r = replacement_in(u, groups[i], hash);
+        if (has_in_force(u, groups[i], hash))
             return NULL;
         if (r)
             return str_eq(r->lacks, "") ? r->successor : NULL;
@@ -160,7 +231,8 @@ static const struct node *holder(struct updater *u, struct folder *f, const char
     return *found;
 }
 
-/* By way of an upstream's own path, it follows that root's upgrades too. */
+/* Where a path leads. For an upstream's install that is the upstream's own lasting path, so that it
+ * follows that root's upgrades too. */
 static const char *target_for(struct arena *a, const struct node *install)
 {
     const char *upstream = install->install.upstream;
@@ -177,9 +249,12 @@ static bool update_path(struct updater *u, struct folder *f, const char *name, s
     const struct node *install = holder(u, f, prefix_hash(name));
     if (is_there && !now) /* somebody has put a file of their own there */
         return true;
-    if (!install || install->external)
-        return !now || u->store->upstreams.away.n || !fs_is_absent(path_join(a, path, ".")) ||
-               unlink(path) == 0 || diag_errno(d, "cannot remove %s", path);
+    if (!install || install->external) {
+        bool is_dead = now && !u->store->upstreams.away.n && fs_is_absent(path_join(a, path, "."));
+        if (is_dead && unlink(path) != 0)
+            return diag_errno(d, "cannot remove %s", path);
+        return true;
+    }
     const char *target = target_for(a, install);
     if (str_eq(now, target))
         return true;
@@ -256,8 +331,8 @@ static bool update_default(struct updater *u, const struct profiles *p, struct d
     return true;
 }
 
-/* If not, the direct requests have only gained installs that have never been replaced. One more
- * of those must cost the same in a root of any size. */
+/* Whether any path may have to move. If not, the direct requests have only gained installs that
+ * were never replaced, and one more of those must cost the same in a root of any size. */
 static bool may_have_moved(struct updater *u, const struct profiles *p, const struct folder *own)
 {
     bool may = u->how.all || u->how.leaving.n || p->is_unsettled;

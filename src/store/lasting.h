@@ -5,16 +5,18 @@
 #ifndef HPCPKG_STORE_LASTING_H
 #define HPCPKG_STORE_LASTING_H
 
+#include "graph/node.h"
 #include "profile/profiles.h"
 #include "store/store.h"
 #include "util/atomic_files.h"
 
-/* The one to hand out for an install: that of the stack, or with NULL of the default stack, if it
- * leads there; else the root's own, which may lead to a successor. NULL if there is none. */
+/* The lasting path to hand out for an install: that of the stack, or with NULL of the default
+ * stack, if it leads there; else the root's own, which may lead to a successor. NULL if there is
+ * none. */
 const char *lasting_path(struct store *store, const char *stack, const struct node *install);
 
 /* Notes in each replacement what the successor lacks, and warns of that. */
-void lasting_judge(struct store *store, struct generation *made, struct diag *d);
+void lasting_compare(struct store *store, struct generation *made, struct diag *d);
 /* Warns of each of these installs that has kept its path from its successor. */
 void lasting_warn_of_removal(struct store *store, nodes victims, struct diag *d);
 

@@ -15,7 +15,8 @@ enum lifecycle lifecycle_of(struct store *store, const struct node *install)
     return profiles_note(profiles_for(store, install), install->hash)->lifecycle;
 }
 
-/* What an upstream keeps from its users' sight is for this root's owners to show or not. */
+/* An install that takes no short name in its upstream counts here as replaced, unless this root's
+ * owners hide it too. */
 enum lifecycle lifecycle_for_short_names(struct store *store, const struct node *install)
 {
     if (profiles_note(store_profiles(store), install->hash)->for_short_names == LIFECYCLE_UNSEEN)
@@ -145,8 +146,8 @@ static void add_notes(struct profiles *p, nodes installs)
         profiles_edit_note(p, (*node)->hash);
 }
 
-/* An install that no generation reaches, such as a build tool, is replaced only while it has an
- * heir. The later notes are the later in a line, and so are settled first. */
+/* An install that no generation reaches, such as a build tool, is replaced only while it has a
+ * successor in force. The later notes are the later in a line, and so are settled first. */
 static void derive_lifecycles(struct store *store, struct profiles *p)
 {
     struct lifecycles all = lifecycles_of(store, p->all);
@@ -169,7 +170,8 @@ static void derive_lifecycles(struct store *store, struct profiles *p)
             unreached.at[i]->lifecycle = LIFECYCLE_IN_FORCE;
 }
 
-/* What was out of sight stays so until an owner in view has a use for it. */
+/* An install that was LIFECYCLE_UNSEEN stays so until an owner that shares the short names has a
+ * use for it. */
 static void derive_for_short_names(struct store *store, struct profiles *p)
 {
     struct arena *a = store->arena;
@@ -203,7 +205,7 @@ static void derive_for_short_names(struct store *store, struct profiles *p)
     }
 }
 
-static bool all_is_plain(const struct profiles *p)
+static bool all_is_in_force(const struct profiles *p)
 {
     EACH (each, p->all)
         if ((*each)->former.n || (*each)->undone.n ||
@@ -214,7 +216,7 @@ static bool all_is_plain(const struct profiles *p)
 
 void lifecycle_derive(struct store *store, struct profiles *p)
 {
-    if (all_is_plain(p))
+    if (all_is_in_force(p))
         return;
     derive_lifecycles(store, p);
     derive_for_short_names(store, p);
@@ -241,7 +243,7 @@ void lifecycle_update(struct store *store, struct profiles *p)
         lifecycle_derive(store, p);
 }
 
-static void mention_rest(struct arena *a, nodes installs, struct map *told, mentions *out)
+static void list_rest(struct arena *a, nodes installs, struct map *told, install_refs *out)
 {
     EACH (node, installs)
         if (map_add(a, told, (*node)->hash))
@@ -271,8 +273,8 @@ void describe_generation(struct store *store, const struct profile *profile,
         before = reach_of(store, earlier, false);
         after = reach_of(store, roots_all(a, profile->roots), false);
     }
-    mention_rest(a, before.installs, &after.hashes, &made->went);
-    mention_rest(a, after.installs, &before.hashes, &made->came);
+    list_rest(a, before.installs, &after.hashes, &made->went);
+    list_rest(a, after.installs, &before.hashes, &made->came);
     EACH (each, made->replacements) {
         if (map_add(a, &after.hashes, each->replaced))
             PUSH(a, made->went,

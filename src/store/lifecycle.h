@@ -1,11 +1,13 @@
-/* Which installs are in force. It all follows from the profiles, and from what installs need. */
+/* Each install's place in its lifecycle: in force, replaced, rolled back or pending. It all follows
+ * from the profiles, and from what installs need. */
 #ifndef HPCPKG_STORE_LIFECYCLE_H
 #define HPCPKG_STORE_LIFECYCLE_H
 
 #include "profile/profiles.h"
 #include "store/store.h"
 
-/* These go by the profiles of the root that holds the install, unless this one has replaced it. */
+/* The functions down to lifecycle_best go by the profiles of the root that holds the install,
+ * unless this root has replaced it. */
 
 /* Among all owners, and so never LIFECYCLE_UNSEEN. */
 enum lifecycle lifecycle_of(struct store *store, const struct node *install);
@@ -22,8 +24,8 @@ struct replacement replacement_of(struct store *store, const struct node *old,
                                   const struct node *successor);
 
 typedef enum lifecycle lifecycle_measure(struct store *store, const struct node *install);
-/* Among those of each name, the ones with the best tenure; and if this root has one of these, none
- * of an upstream's. */
+/* Among the installs of each name, those that `measure` puts first; and if this root has one of
+ * these, none of an upstream's. */
 nodes lifecycle_best(struct store *store, nodes installs, lifecycle_measure *measure);
 
 /* Some installs, with all that they need. */
@@ -39,10 +41,10 @@ struct lifecycles {
     struct reach now, former, undone;
 };
 struct lifecycles lifecycles_of(struct store *store, profile_list owners);
-/* LIFECYCLE_UNSEEN if they do not reach it. */
+/* LIFECYCLE_UNSEEN if the owners do not reach the install. */
 enum lifecycle lifecycles_get(const struct lifecycles *lifecycles, const char *hash);
 
-/* Works out each note's tenure and claim, at the cost of a walk over all that is wanted. */
+/* Works out the lifecycles in each note, at the cost of a walk over all that is wanted. */
 void lifecycle_derive(struct store *store, struct profiles *p);
 /* The same after a change, but without that walk unless the profiles are unsettled. */
 void lifecycle_update(struct store *store, struct profiles *p);

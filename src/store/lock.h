@@ -3,7 +3,24 @@
 #define HPCPKG_STORE_LOCK_H
 
 #include "config/store.h"
-#include "store/claim.h"
+#include "util/diag.h"
+#include "util/map.h"
+
+#include <sys/types.h>
+
+/* A claim takes the place of flock on a file system whose locks are missing or cover only one node.
+ * docs/contributing/formats.md gives the protocol. */
+
+struct claim {
+    const char *dir; /* of the claims on one lock */
+    bool shared, inherited;
+    unsigned lease;
+
+    const char *path; /* while it is held */
+    int fd;
+    pid_t keeper;
+    struct map seen; /* other nodes' claims, and when each last showed life */
+};
 
 enum lock_mode {
     LOCK_SHARED,

@@ -17,7 +17,7 @@ static const struct stored_format FORMAT = {1, false};
 enum { MOST_SHOWN = 10 };
 
 /* A manifest beside the files that it is about. */
-struct survey {
+struct listing {
     struct arena arena;
     const char *prefix, *path;
     json_t *manifest; /* NULL if none was read */
@@ -38,7 +38,8 @@ static const char *digest_of(struct arena *a, json_t *manifest)
     return sha256_hex(a, text, strlen(text));
 }
 
-/* The first releases wrote `format` and `files` alone. Any other has a checksum. */
+/* Whether the manifest is undamaged. The first releases wrote `format` and `files` alone, and any
+ * other has a checksum. */
 static bool is_whole(struct arena *a, json_t *manifest)
 {
     const json_t *files = json_object_get(manifest, "files");
@@ -52,7 +53,7 @@ static bool is_whole(struct arena *a, json_t *manifest)
            (digest ? str_eq(digest, digest_of(a, manifest)) : json_object_size(manifest) == 2);
 }
 
-static bool read_manifest(struct survey *s, struct diag *d)
+static bool read_manifest(struct listing *s, struct diag *d)
 {
     s->path = meta_path(&s->arena, s->prefix, META_MANIFEST);
     if (lstat(s->path, &s->own) != 0)
@@ -79,7 +80,7 @@ static bool is_meta(const struct tree_entry *entry)
     return path_within(entry->path, PREFIX_META);
 }
 
-static bool list_files(struct survey *s, struct diag *d)
+static bool list_files(struct listing *s, struct diag *d)
 {
     struct arena *a = &s->arena;
     const json_t *files = json_object_get(s->manifest, "files");
@@ -100,7 +101,7 @@ static bool list_files(struct survey *s, struct diag *d)
     return true;
 }
 
-static bool finish(struct survey *s, bool ok)
+static bool finish(struct listing *s, bool ok)
 {
     json_decref(s->manifest);
     arena_free(&s->arena);
@@ -108,7 +109,7 @@ static bool finish(struct survey *s, bool ok)
 }
 
 /* `digest` is the file's, or NULL if it has to be read. */
-static bool describe_file(struct survey *s, const struct tree_entry *entry, const char *digest,
+static bool describe_file(struct listing *s, const struct tree_entry *entry, const char *digest,
                           json_t *item, struct diag *d)
 {
     struct arena *a = &s->arena;
@@ -133,7 +134,7 @@ static bool describe_file(struct survey *s, const struct tree_entry *entry, cons
 }
 
 /* What manifest_check_unpacked has read, and nothing has touched since, is not read again. */
-static const char *known_digest(struct survey *s, size_t i)
+static const char *known_digest(struct listing *s, size_t i)
 {
     const struct timespec *checked = &s->own.st_mtim;
     struct stat st;
@@ -159,7 +160,7 @@ static double sum_of_sizes(const json_t *files)
 
 double manifest_size(const char *prefix)
 {
-    struct survey s = {.prefix = prefix};
+    struct listing s = {.prefix = prefix};
     double size = read_manifest(&s, &(struct diag){.arena = &s.arena})
                       ? sum_of_sizes(json_object_get(s.manifest, "files"))
                       : -1;
@@ -169,7 +170,7 @@ double manifest_size(const char *prefix)
 
 bool manifest_write(const char *prefix, bool restored, double *size, struct diag *d)
 {
-    struct survey s = {.prefix = prefix};
+    struct listing s = {.prefix = prefix};
     struct arena *a = &s.arena;
     json_t *files = json_array();
     bool ok = (!restored || read_manifest(&s, d)) && list_files(&s, d);
@@ -189,12 +190,12 @@ bool manifest_write(const char *prefix, bool restored, double *size, struct diag
 
 bool manifest_predates_symbols(const char *prefix)
 {
-    struct survey s = {.prefix = prefix};
+    struct listing s = {.prefix = prefix};
     return finish(&s, read_manifest(&s, &(struct diag){.arena = &s.arena}) &&
                           !has_symbols_audited(s.manifest));
 }
 
-static bool compare_file(struct survey *s, size_t i, struct arena *a, file_faults *faults,
+static bool compare_file(struct listing *s, size_t i, struct arena *a, file_faults *faults,
                          struct diag *d)
 {
     const json_t *then = s->listed[i];
@@ -214,7 +215,7 @@ static bool compare_file(struct survey *s, size_t i, struct arena *a, file_fault
 
 bool manifest_compare(struct arena *a, const char *prefix, file_faults *faults, struct diag *d)
 {
-    struct survey s = {.prefix = prefix};
+    struct listing s = {.prefix = prefix};
     bool ok = read_manifest(&s, d) && list_files(&s, d);
     EACH (item, s.unmatched)
         PUSH(a, *faults, {FILE_MISSING, json_get(a, *item, "path")});
@@ -243,7 +244,7 @@ bool manifest_check_unpacked(const char *prefix, struct diag *d)
     EACH (fault, faults)
         if (fault->kind != FILE_OTHER_MODE)
             PUSH(a, lines, file_fault_text(a, *fault));
-    if (!lines.n) /* its time now says when the digests were last true */
+    if (!lines.n) /* the manifest's time now says when the digests were last true */
         return utimensat(AT_FDCWD, path, NULL, 0) == 0 || diag_errno(d, "cannot write %s", path);
     diag_fail(d, "the archive does not hold the files that its manifest lists (%zu fault%s)",
               lines.n, plural(lines.n));
@@ -263,7 +264,7 @@ static mode_t under_umask(mode_t mode, mode_t theirs, mode_t ours)
 bool manifest_restore_modes(struct arena *a, const char *prefix, strs *by_umask, strs *set_id,
                             struct diag *d)
 {
-    struct survey s = {.prefix = prefix};
+    struct listing s = {.prefix = prefix};
     struct stat top;
     mode_t ours = umask(0);
     umask(ours);

@@ -20,7 +20,8 @@ double manifest_size(const char *prefix);
 bool manifest_compare(struct arena *a, const char *prefix, file_faults *faults, struct diag *d);
 /* "bin/app is missing" */
 const char *file_fault_text(struct arena *a, struct file_fault fault);
-/* Whether it was built before the audit knew of symbols, when no recipe could name its plugins. */
+/* Whether the install was built before the audit knew of symbols, when no recipe could name its
+ * plugins. */
 bool manifest_predates_symbols(const char *prefix);
 
 /* Fails, naming the files, unless an unpacked prefix has just the contents that are listed. */

@@ -20,14 +20,14 @@ struct upgrade {
 };
 
 /* An install that takes no name, since the upgrade that made it is unfinished or was undone. */
-struct held {
+struct held_back {
     const char *hash;
     bool rolled_back;
     const char *instead; /* what the rollback put back, or NULL */
 };
 
 /* A file in ROOT/wants, and the profile that it becomes. */
-struct want {
+struct old_owner {
     struct profile *profile;
     strs installs, dropped;
     strs *roots; /* before each upgrade, and last as they are now */
@@ -38,9 +38,9 @@ struct migration {
     struct store *store;
     struct profiles *out;
     VEC(struct upgrade) upgrades; /* that were not rolled back, the oldest first */
-    VEC(struct held) held;
-    struct map next, holds; /* by hash */
-    VEC(struct want) wants; /* by the id of their profiles */
+    VEC(struct held_back) held_back;
+    struct map next, holds;           /* by hash */
+    VEC(struct old_owner) old_owners; /* by the id of their profiles */
 };
 
 static strs history_paths(struct arena *a, const char *root)
@@ -52,7 +52,8 @@ static strs history_paths(struct arena *a, const char *root)
 static void take_history(struct migration *m, const json_t *file)
 {
     struct arena *a = m->arena;
-    const json_t *done = json_object_get(file, "upgrades"), *held = json_object_get(file, "held");
+    const json_t *done = json_object_get(file, "upgrades"),
+                 *held_back = json_object_get(file, "held");
     for (size_t i = 0; i < json_array_size(done); i++) {
         const json_t *each = json_array_get(done, i);
         PUSH(a, m->upgrades,
@@ -63,13 +64,13 @@ static void take_history(struct migration *m, const json_t *file)
             map_put(a, &m->next, pair->successor, "");
         }
     }
-    for (size_t i = 0; i < json_array_size(held); i++) {
-        const json_t *each = json_array_get(held, i);
-        PUSH(a, m->held,
+    for (size_t i = 0; i < json_array_size(held_back); i++) {
+        const json_t *each = json_array_get(held_back, i);
+        PUSH(a, m->held_back,
              {str_or(json_get(a, each, "hash"), ""),
               json_is_true(json_object_get(each, "rolled_back")), json_get(a, each, "instead")});
     }
-    EACH (each, m->held) {
+    EACH (each, m->held_back) {
         map_put(a, &m->holds, each->hash, each);
         if (each->instead)
             map_put(a, &m->next, each->hash, each->instead);
@@ -109,7 +110,7 @@ static const char *successor_of(const struct migration *m, const char *hash)
     return last;
 }
 
-static bool read_want(struct migration *m, const char *path, struct diag *d)
+static bool read_old_owner(struct migration *m, const char *path, struct diag *d)
 {
     struct arena *a = m->arena;
     json_t *value;
@@ -117,70 +118,72 @@ static bool read_want(struct migration *m, const char *path, struct diag *d)
         return diag_hint(d, "put it back from a backup; or delete it, and repeat the `install` or "
                             "`view` that wrote it");
     struct owner owner = owner_from_json(a, value);
-    struct want want = {owner.kind ? profiles_get(m->out, owner) : profiles_requests(m->out),
-                        hashes_with(a, (strs){0}, json_strs(a, json_object_get(value, "installs"))),
-                        hashes_with(a, (strs){0}, json_strs(a, json_object_get(value, "dropped"))),
-                        NULL};
+    struct old_owner old_owner = {
+        owner.kind ? profiles_get(m->out, owner) : profiles_requests(m->out),
+        hashes_set(a, json_strs(a, json_object_get(value, "installs"))),
+        hashes_set(a, json_strs(a, json_object_get(value, "dropped"))), NULL};
     json_decref(value);
-    if (want.profile->id > m->wants.n)
-        PUSH(a, m->wants, {.profile = want.profile});
-    struct want *known = &m->wants.at[want.profile->id - 1];
-    known->installs = hashes_with(a, known->installs, want.installs);
-    known->dropped = hashes_with(a, known->dropped, want.dropped);
+    if (old_owner.profile->id > m->old_owners.n)
+        PUSH(a, m->old_owners, {.profile = old_owner.profile});
+    struct old_owner *known = &m->old_owners.at[old_owner.profile->id - 1];
+    known->installs = hashes_with(a, known->installs, old_owner.installs);
+    known->dropped = hashes_with(a, known->dropped, old_owner.dropped);
     if (owner.kind == OWNER_STACK)
-        want.profile->owner.settings_are_lost = !stack_settings_recover(a, &want.profile->owner);
+        old_owner.profile->owner.settings_are_lost =
+            !stack_settings_recover(a, &old_owner.profile->owner);
     return true;
 }
 
-static bool read_wants(struct migration *m, struct diag *d)
+static bool read_old_owners(struct migration *m, struct diag *d)
 {
     const char *dir = path_join(m->arena, m->store->root, WANTS);
     strs names = {0};
-    PUSH(m->arena, m->wants, {.profile = profiles_requests(m->out)});
+    PUSH(m->arena, m->old_owners, {.profile = profiles_requests(m->out)});
     bool ok = fs_is_absent(dir) || fs_list(m->arena, dir, &names, d);
     EACH (name, names)
         if (**name != '.' && str_ends(*name, ".json"))
-            ok = ok && read_want(m, path_join(m->arena, dir, *name), d);
+            ok = ok && read_old_owner(m, path_join(m->arena, dir, *name), d);
     return ok;
 }
 
-static bool lists(const struct want *want, const char *hash)
+static bool lists(const struct old_owner *old_owner, const char *hash)
 {
-    return hashes_have(want->installs, hash) || hashes_have(want->dropped, hash);
+    return hashes_have(old_owner->installs, hash) || hashes_have(old_owner->dropped, hash);
 }
 
-/* A record's mark was a direct request, unless a stack accounted for it. Whatever cannot be told is
- * kept: an install whose record is damaged, and in a store that has lost its generations, every
- * install that no other needs. */
+/* The direct requests that have no file in ROOT/wants. `requested` in a record meant one, unless a
+ * stack accounted for it. Whatever cannot be told is kept: an install whose record is damaged, and
+ * in a store that has lost its generations, every install that no other needs. */
 static strs unfiled_requests(struct migration *m)
 {
     struct arena *a = m->arena;
     nodes installs = store_installs(m->store, NULL, true);
-    bool has_marks = root_is_of_first_format(a, m->store->root);
+    bool records_say = root_is_of_first_format(a, m->store->root);
     struct map needed = {0};
-    strs marked = {0};
+    strs requested = {0};
     EACH (node, installs)
         EACH (edge, (*node)->deps)
             map_add(a, &needed, edge->node->hash);
     EACH (node, installs)
-        if ((*node)->install.requested || (!has_marks && !map_get(&needed, (*node)->hash)))
-            PUSH(a, marked, (*node)->hash);
+        if ((*node)->install.requested || (!records_say && !map_get(&needed, (*node)->hash)))
+            PUSH(a, requested, (*node)->hash);
     EACH (bad_record, m->store->index.read.bad_records)
-        PUSH(a, marked, str_dup(a, prefix_hash(bad_record->prefix)));
-    marked = hashes_with(a, (strs){0}, marked);
-    EACH (want, m->wants)
-        if (want->profile->owner.kind != OWNER_VIEW)
-            marked = hashes_without(a, hashes_without(a, marked, want->installs), want->dropped);
-    return marked;
+        PUSH(a, requested, str_dup(a, prefix_hash(bad_record->prefix)));
+    requested = hashes_set(a, requested);
+    EACH (old_owner, m->old_owners)
+        if (old_owner->profile->owner.kind != OWNER_VIEW)
+            requested = hashes_without(a, hashes_without(a, requested, old_owner->installs),
+                                       old_owner->dropped);
+    return requested;
 }
 
 /* The earlier release dropped a stack's old installs before it moved the names. */
-static strs dropped_too_soon(const struct migration *m, const struct want *want)
+static strs dropped_too_soon(const struct migration *m, const struct old_owner *old_owner)
 {
     strs found = {0};
-    EACH (hash, want->profile->pending) {
+    EACH (hash, old_owner->profile->pending) {
         const struct node *coming = store_get(m->store, *hash);
-        EACH (other, want->dropped) {
+        EACH (other, old_owner->dropped) {
             const struct node *old = store_get(m->store, *other);
             if (coming && old && str_eq(old->name, coming->name) && !successor_of(m, *other))
                 PUSH(m->arena, found, *other);
@@ -189,43 +192,43 @@ static strs dropped_too_soon(const struct migration *m, const struct want *want)
     return found;
 }
 
-/* Gives its present roots, and fills the profile's other lists. An owner that an upgrade did not
- * reach keeps the install that it had. */
-static strs sort_out(const struct migration *m, const struct want *want, strs unfiled)
+/* Gives the owner's present roots, and fills its profile's other lists. An owner that an upgrade
+ * did not reach keeps the install that it had. */
+static strs sort_out(const struct migration *m, const struct old_owner *old_owner, strs unfiled)
 {
     struct arena *a = m->arena;
-    struct profile *profile = want->profile;
-    strs all = hashes_with(a, want->installs, unfiled), roots = {0}, former = {0};
+    struct profile *profile = old_owner->profile;
+    strs all = hashes_with(a, old_owner->installs, unfiled), roots = {0}, former = {0};
     if (profile->owner.kind == OWNER_VIEW)
         return all;
     EACH (hash, all) {
         const char *successor = successor_of(m, *hash);
-        const struct held *held = map_get(&m->holds, *hash);
-        bool moved_on = successor && (lists(want, successor) || hashes_have(unfiled, *hash) ||
+        const struct held_back *held_back = map_get(&m->holds, *hash);
+        bool moved_on = successor && (lists(old_owner, successor) || hashes_have(unfiled, *hash) ||
                                       hashes_have(unfiled, successor));
         bool is_missing = profile->owner.kind == OWNER_STACK && !store_present(m->store, *hash);
         if (moved_on)
-            PUSH(a, *(held ? &profile->undone : &former), *hash);
-        if (!moved_on && (is_missing || (held && !held->rolled_back)))
+            PUSH(a, *(held_back ? &profile->undone : &former), *hash);
+        if (!moved_on && (is_missing || (held_back && !held_back->rolled_back)))
             PUSH(a, profile->pending, *hash);
         else
             PUSH(a, roots, moved_on ? successor : *hash);
     }
-    roots = hashes_with(a, hashes_with(a, (strs){0}, roots), dropped_too_soon(m, want));
-    profile->former = hashes_with(a, former, want->dropped);
+    roots = hashes_with(a, hashes_set(a, roots), dropped_too_soon(m, old_owner));
+    profile->former = hashes_with(a, former, old_owner->dropped);
     profile_forget(a, profile, roots);
     return roots;
 }
 
 /* Undoes the upgrades, the latest first, for an owner that they moved. */
-static void trace_back(const struct migration *m, struct want *want, strs now)
+static void trace_back(const struct migration *m, struct old_owner *old_owner, strs now)
 {
     struct arena *a = m->arena;
-    const struct profile *profile = want->profile;
-    want->roots = NEW_N(a, strs, m->upgrades.n + 1);
-    want->roots[m->upgrades.n] = now;
+    const struct profile *profile = old_owner->profile;
+    old_owner->roots = NEW_N(a, strs, m->upgrades.n + 1);
+    old_owner->roots[m->upgrades.n] = now;
     for (size_t i = m->upgrades.n; i-- > 0;) {
-        strs came = {0}, went = {0}, after = want->roots[i + 1];
+        strs came = {0}, went = {0}, after = old_owner->roots[i + 1];
         EACH (pair, m->upgrades.at[i].replacements)
             if (profile->owner.kind != OWNER_VIEW && hashes_have(after, pair->successor) &&
                 (profile_had(profile, pair->replaced) || hashes_have(now, pair->replaced) ||
@@ -233,7 +236,7 @@ static void trace_back(const struct migration *m, struct want *want, strs now)
                 PUSH(a, came, pair->successor);
                 PUSH(a, went, pair->replaced);
             }
-        want->roots[i] = hashes_with(a, hashes_without(a, after, came), went);
+        old_owner->roots[i] = hashes_with(a, hashes_without(a, after, came), went);
     }
 }
 
@@ -252,10 +255,10 @@ static void replay_upgrade(struct migration *m, size_t i)
     struct arena *a = m->arena;
     struct map taken = {0};
     profiles_begin_command(m->out, m->upgrades.at[i].at, NULL, NULL);
-    for (size_t k = m->wants.n; k-- > 0;) {
-        const struct want *want = &m->wants.at[k];
-        struct owner *owner = &want->profile->owner;
-        strs before = want->roots[i], after = want->roots[i + 1];
+    for (size_t k = m->old_owners.n; k-- > 0;) {
+        const struct old_owner *old_owner = &m->old_owners.at[k];
+        struct owner *owner = &old_owner->profile->owner;
+        strs before = old_owner->roots[i], after = old_owner->roots[i + 1];
         struct reach gained = reach_of(m->store, hashes_without(a, after, before), true);
         replacements own = {0};
         bool is_ahead = false;
@@ -264,21 +267,21 @@ static void replay_upgrade(struct migration *m, size_t i)
                 (!k && !map_get(&taken, pair->replaced))) {
                 PUSH(a, own, *pair);
                 map_add(a, &taken, pair->replaced);
-                is_ahead |= hashes_have(want->installs, pair->replaced);
+                is_ahead |= hashes_have(old_owner->installs, pair->replaced);
             }
         if (is_ahead && owner->kind == OWNER_STACK)
             owner->ahead = replacements_then(a, owner->ahead, own);
         if (own.n)
-            advance(m, want->profile, after, own);
+            advance(m, old_owner->profile, after, own);
     }
 }
 
 static void note_holds(struct migration *m)
 {
-    EACH (held, m->held) {
-        struct note *note = profiles_edit_note(m->out, held->hash);
-        note->successor = held->instead;
-        if (!held->rolled_back)
+    EACH (held_back, m->held_back) {
+        struct note *note = profiles_edit_note(m->out, held_back->hash);
+        note->successor = held_back->instead;
+        if (!held_back->rolled_back)
             note->lifecycle = note->for_short_names = LIFECYCLE_PENDING;
     }
 }
@@ -288,25 +291,26 @@ bool migrate_profiles(struct store *store, bool thorough, struct profiles *out, 
     struct migration m = {.arena = store->arena, .store = store, .out = out};
     *out = profiles_empty(m.arena);
     if ((thorough && !store_examine(store, d)) || !read_history(&m, store->root, d) ||
-        !read_wants(&m, d))
+        !read_old_owners(&m, d))
         return false;
     strs unfiled = unfiled_requests(&m);
-    EACH (want, m.wants)
-        trace_back(&m, want, sort_out(&m, want, want == m.wants.at ? unfiled : (strs){0}));
-    struct profile *as_found = NEW_N(m.arena, struct profile, m.wants.n);
+    EACH (old_owner, m.old_owners)
+        trace_back(&m, old_owner,
+                   sort_out(&m, old_owner, old_owner == m.old_owners.at ? unfiled : (strs){0}));
+    struct profile *as_found = NEW_N(m.arena, struct profile, m.old_owners.n);
     profiles_begin_command(out, 0, NULL, NULL);
-    for (size_t k = 0; k < m.wants.n; k++) {
-        const struct want *want = &m.wants.at[k];
-        as_found[k] = *want->profile;
-        if (k || want->roots[0].n)
-            advance(&m, want->profile, want->roots[0], (replacements){0});
+    for (size_t k = 0; k < m.old_owners.n; k++) {
+        const struct old_owner *old_owner = &m.old_owners.at[k];
+        as_found[k] = *old_owner->profile;
+        if (k || old_owner->roots[0].n)
+            advance(&m, old_owner->profile, old_owner->roots[0], (replacements){0});
     }
     for (size_t i = 0; i < m.upgrades.n; i++)
         replay_upgrade(&m, i);
-    for (size_t k = 0; k < m.wants.n; k++) {
-        struct profile *profile = m.wants.at[k].profile;
-        profile->roots =
-            roots_changed(m.arena, (struct roots){0}, m.wants.at[k].roots[m.upgrades.n], (strs){0});
+    for (size_t k = 0; k < m.old_owners.n; k++) {
+        struct profile *profile = m.old_owners.at[k].profile;
+        profile->roots = roots_changed(m.arena, (struct roots){0},
+                                       m.old_owners.at[k].roots[m.upgrades.n], (strs){0});
         profile->pending = as_found[k].pending;
         profile->former = as_found[k].former;
         profile->undone = as_found[k].undone;
@@ -326,14 +330,14 @@ void migrate_notes(struct store *store, const char *root, struct profiles *out)
     }
     note_holds(&m);
     lifecycle_derive(store, out);
-    EACH (held, m.held) {
-        struct note *note = profiles_edit_note(out, held->hash);
-        if (held->rolled_back)
+    EACH (held_back, m.held_back) {
+        struct note *note = profiles_edit_note(out, held_back->hash);
+        if (held_back->rolled_back)
             note->lifecycle = note->for_short_names = LIFECYCLE_ROLLED_BACK;
     }
 }
 
-/* What has no seal is somebody else's. */
+/* A file that has no seal is somebody else's, and stays. */
 static void remove_sealed(struct arena *a, strs paths)
 {
     EACH (path, paths)
@@ -352,11 +356,11 @@ bool migrate_begin(const struct store *store, struct diag *d)
 void migrate_finish(const struct store *store)
 {
     struct arena *a = store->arena;
-    const char *wants = path_join(a, store->root, WANTS);
+    const char *old_owners = path_join(a, store->root, WANTS);
     strs paths = history_paths(a, store->root);
-    if (fs_exists(wants))
-        strs_extend(a, &paths, tree_glob(a, wants, "*.json"));
+    if (fs_exists(old_owners))
+        strs_extend(a, &paths, tree_glob(a, old_owners, "*.json"));
     remove_sealed(a, paths);
-    if (fs_exists(wants))
-        rmdir(wants);
+    if (fs_exists(old_owners))
+        rmdir(old_owners);
 }

@@ -1,4 +1,4 @@
-/* Makes profiles of what a store of the first format has: a mark in each record, the files in
+/* Makes profiles of what a store of the first format has: `requested` in each record, the files in
  * ROOT/wants, and ROOT/upgrades.json. */
 #ifndef HPCPKG_STORE_MIGRATE_H
 #define HPCPKG_STORE_MIGRATE_H

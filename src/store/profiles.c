@@ -27,14 +27,14 @@ static bool make_anew(const struct store *store, struct arena *a, bool thorough,
                       struct profiles *out, struct diag *d)
 {
     const char *folder = root_path(a, store->root, ROOT_GENERATIONS);
-    struct store view = store_view(store, a);
-    view.as_recorded = true;
+    struct store afresh = store_reopen(store, a);
+    afresh.as_recorded = true;
     bool ok = root_is_of_first_format(a, store->root) || fs_is_absent(folder)
-                  ? migrate_profiles(&view, thorough, out, d)
+                  ? migrate_profiles(&afresh, thorough, out, d)
                   : profiles_replay(a, folder, out, d);
     if (ok)
-        lifecycle_derive(&view, out);
-    store_close(&view);
+        lifecycle_derive(&afresh, out);
+    store_close(&afresh);
     return ok;
 }
 
@@ -104,10 +104,10 @@ const struct profiles *store_upstream_profiles(struct store *store, const char *
     map_put(a, &memory->of_upstreams, str_dup(a, root), p = NEW(a, struct profiles));
     if (!read_stored(a, root, NULL, p, &(struct diag){.arena = a}) || p->seal)
         return p;
-    struct store view = store_view(store, a);
-    view.as_recorded = true;
-    migrate_notes(&view, root, p);
-    store_close(&view);
+    struct store afresh = store_reopen(store, a);
+    afresh.as_recorded = true;
+    migrate_notes(&afresh, root, p);
+    store_close(&afresh);
     return p;
 }
 
@@ -133,7 +133,8 @@ generations store_history(struct store *store, const struct profiles *p, const s
     return all;
 }
 
-/* Those that this command has read stay, since another may be about to read them too. */
+/* The lists that this command has read stay, since another command may be about to read them too.
+ */
 static void remove_old_lists(struct store *store, const struct profiles *p)
 {
     struct arena *a = store->arena;
@@ -189,19 +190,24 @@ static bool establish(struct store *store, struct diag *d)
     if (is_established(store))
         return true;
     bool migrates = root_is_of_first_format(a, store->root);
-    return read_into(store, a, true, &p, d) && (!migrates || migrate_begin(store, d)) &&
-           store_write_generations(store, &p, d) &&
-           store_write_profiles(store, profiles_text(a, &p), d) &&
-           (!migrates || root_raise_format(a, store->root, d));
+    if (!read_into(store, a, true, &p, d) || (migrates && !migrate_begin(store, d)))
+        return false;
+    if (!store_write_generations(store, &p, d) ||
+        !store_write_profiles(store, profiles_text(a, &p), d))
+        return false;
+    return !migrates || root_raise_format(a, store->root, d);
 }
 
 bool store_establish_profiles(struct store *store, struct lock store_lock, struct diag *d)
 {
     struct lock modules = {.root = store->root, .name = "modules", .mode = LOCK_EXCLUSIVE};
     store_lock.mode = LOCK_EXCLUSIVE;
-    bool ok = is_established(store) ||
-              ((!root_is_of_first_format(store->arena, store->root) || lock_take(&store_lock, d)) &&
-               lock_take(&modules, d) && establish(store, d));
+    bool ok = true;
+    if (!is_established(store)) {
+        if (root_is_of_first_format(store->arena, store->root))
+            ok = lock_take(&store_lock, d);
+        ok = ok && lock_take(&modules, d) && establish(store, d);
+    }
     lock_release(&modules);
     lock_release(&store_lock);
     if (ok)

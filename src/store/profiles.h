@@ -6,12 +6,12 @@
 #include "store/lock.h"
 #include "store/store.h"
 
-/* As they were when the store was last read, or as `store->assumed` has them. They are empty if
- * they cannot be believed. */
+/* The profiles as they were when the store was last read, or as `store->assumed` has them. They are
+ * empty if they cannot be believed. */
 const struct profiles *store_profiles(struct store *store);
-/* Likewise, for whatever has to be sure. */
+/* Likewise, but it fails if they cannot be believed. */
 bool store_need_profiles(struct store *store, const struct profiles **out, struct diag *d);
-/* Only their notes count. */
+/* An upstream's profiles, of which only the notes are read. */
 const struct profiles *store_upstream_profiles(struct store *store, const char *root);
 
 /* The generations of one profile, or with NULL of all, the latest first. `problems` gets a line for
@@ -23,8 +23,8 @@ generations store_history(struct store *store, const struct profiles *p, const s
 bool store_read_profiles(struct store *store, struct profiles *out, struct diag *d);
 /* The paths of the file's two copies. The first counts, and so is written last. */
 strs store_profiles_paths(struct arena *a, const char *root);
-/* The files of the fresh generations and of new lists of roots, which count only once the profiles
- * are written. */
+/* Writes the files of the fresh generations and of new lists of roots. They count only once the
+ * profiles are written. */
 bool store_write_generations(struct store *store, const struct profiles *p, struct diag *d);
 bool store_write_profiles(struct store *store, const char *text, struct diag *d);
 

@@ -1,11 +1,11 @@
 #include "store/query.h"
 
 #include "graph/json.h"
+#include "store/index_db.h"
 #include "store/manifest.h"
 #include "store/paths.h"
 #include "store/profiles.h"
 #include "store/record.h"
-#include "store/row.h"
 #include "util/fs.h"
 
 /* One root: the store's own, or an upstream. */
@@ -60,6 +60,7 @@ static const struct node *find_dependency(void *context, const char *hash)
     return entry ? entry->node : NULL;
 }
 
+/* fs_is_absent makes an NFS client look again, after which the file may show. */
 static bool is_there(const char *path)
 {
     return fs_exists(path) || (!fs_is_absent(path) && fs_exists(path));
@@ -70,7 +71,7 @@ static bool has_record(struct arena *a, const char *prefix)
     return is_there(meta_path(a, prefix, META_RECORD));
 }
 
-static const char *prefix_on(struct arena *a, const struct root_index *root,
+static const char *prefix_in(struct arena *a, const struct root_index *root,
                              const struct node *node)
 {
     return path_join(a, root->index->opt,
@@ -81,7 +82,7 @@ static void place(struct store *store, struct entry *entry, struct node *node)
 {
     struct install *install = &node->install;
     entry->node = node;
-    install->prefix = node->external ? node->external : prefix_on(store->arena, entry->root, node);
+    install->prefix = node->external ? node->external : prefix_in(store->arena, entry->root, node);
     entry->present =
         node->external ? is_there(node->external) : has_record(store->arena, install->prefix);
     install->upstream = node->external ? NULL : entry->root->upstream;
@@ -89,7 +90,8 @@ static void place(struct store *store, struct entry *entry, struct node *node)
         install->requested = profiles_ask_for(store_profiles(store), node->hash);
 }
 
-/* A copy in another root is no use to a binary that has the path of the one beside it. */
+/* Whether the entry's dependency `hash` is whole, and where the entry's binaries look for it: a
+ * copy in another root is of no use to them. */
 static bool has_need(struct store *store, const struct entry *entry, const char *hash,
                      strs borrowed)
 {
@@ -101,7 +103,7 @@ static bool has_need(struct store *store, const struct entry *entry, const char 
     EACH (prefix, borrowed)
         if (str_eq(prefix_hash(*prefix), hash))
             return true;
-    return has_record(store->arena, prefix_on(store->arena, entry->root, need->node));
+    return has_record(store->arena, prefix_in(store->arena, entry->root, need->node));
 }
 
 static bool read_outline(struct store *store, const char *hash, struct db_row row,
@@ -173,7 +175,7 @@ static void add_entries(struct store *store, struct root_index *root, db_rows ro
     }
 }
 
-static const struct entry *entry_on(struct store *store, struct root_index *root, const char *hash)
+static const struct entry *entry_in(struct store *store, struct root_index *root, const char *hash)
 {
     if (!map_get(&root->entries, hash))
         add_entries(store, root, index_select(store->arena, root->index, DB_BY_HASH, hash));
@@ -194,7 +196,7 @@ static const struct entry *entry_by_hash(struct store *store, const char *hash)
     const struct entry *first = NULL;
     struct store_reading *r = reading(store);
     EACH (root, r->roots) {
-        const struct entry *entry = entry_on(store, root, hash);
+        const struct entry *entry = entry_in(store, root, hash);
         if (entry && entry->present)
             return entry;
         first = first ? first : entry;
@@ -243,7 +245,7 @@ static nodes select_nodes(struct store *store, enum db_query query, const char *
         db_rows rows = index_select(&scratch, root->index, query, key);
         add_entries(store, root, rows);
         EACH (row, rows) {
-            const struct entry *entry = entry_on(store, root, row->hash);
+            const struct entry *entry = entry_in(store, root, row->hash);
             if (is_selected(store, entry, with))
                 PUSH(store->arena, found, entry->node);
         }

@@ -20,7 +20,8 @@ static json_t *own_node(const json_t *record)
     return json_array_get(json_object_get(record, "nodes"), 0);
 }
 
-/* It has always left out `requested`, which a record in a store of the first format has. */
+/* The checksum leaves out `requested`, which a record in a store of the first format has, and which
+ * was changed in place. */
 static const char *checksum_of(struct arena *a, json_t *record)
 {
     json_t *rest = json_copy(record), *list = json_copy(json_object_get(record, "nodes")),
@@ -209,14 +210,14 @@ static bool is_own_folder(const char *path)
 bool record_begin(struct arena *a, const char *prefix, struct diag *d)
 {
     const char *folder = meta_path(a, prefix, META_FOLDER),
-               *mark = meta_path(a, prefix, META_UNFINISHED);
+               *unfinished = meta_path(a, prefix, META_UNFINISHED);
     if (!fs_make_dirs(prefix, d))
         return false;
     if (!is_own_folder(prefix))
         return diag_fail(d, "the build has turned its prefix into a link");
     return (is_own_folder(folder) || tree_remove(folder, d)) && fs_make_dirs(folder, d) &&
-           (fs_exists(mark) || fs_replace(mark, "", 0, d)) &&
-           tree_empty(folder, path_base(mark), d);
+           (fs_exists(unfinished) || fs_replace(unfinished, "", 0, d)) &&
+           tree_empty(folder, path_base(unfinished), d);
 }
 
 static bool keep_history(struct arena *a, const struct node *node, const char *log, struct diag *d)
@@ -237,7 +238,7 @@ static json_t *new_record(struct arena *a, const struct node *node, const struct
     json_t *value = json_pack("{s:i}", "format", FORMAT.version), *body = graph_to_json(a, &graph);
     json_object_update(value, body);
     json_decref(body);
-    for (size_t i = 0; i < graph.all.n; i++) /* the profiles say that */
+    for (size_t i = 0; i < graph.all.n; i++) /* the profiles say who asked */
         json_object_del(json_array_get(json_object_get(value, "nodes"), i), "requested");
     json_object_set_new(value, "usage", usage_to_json(usage));
     return value;
@@ -245,7 +246,7 @@ static json_t *new_record(struct arena *a, const struct node *node, const struct
 
 bool record_commit(struct arena *a, const struct node *node, const char *log, struct diag *d)
 {
-    const char *prefix = node->install.prefix, *mark = meta_path(a, prefix, META_UNFINISHED),
+    const char *prefix = node->install.prefix, *unfinished = meta_path(a, prefix, META_UNFINISHED),
                *path = meta_path(a, prefix, META_RECORD);
     struct usage usage;
     double size;
@@ -256,49 +257,42 @@ bool record_commit(struct arena *a, const struct node *node, const char *log, st
     json_t *record = new_record(a, node, &usage);
     json_object_set_new(record, "size", json_integer((json_int_t)size));
     const char *text = record_text(a, record);
-    return fs_replace(mark, text, strlen(text), d) && tree_flush(prefix, d) &&
-           fs_flush(path_dir(a, prefix), d) &&
-           (rename(mark, path) == 0 || diag_errno(d, "cannot write %s", path)) &&
-           fs_flush(path_dir(a, path), d);
+    if (!fs_replace(unfinished, text, strlen(text), d) || !tree_flush(prefix, d) ||
+        !fs_flush(path_dir(a, prefix), d))
+        return false;
+    if (rename(unfinished, path) != 0)
+        return diag_errno(d, "cannot write %s", path);
+    return fs_flush(path_dir(a, path), d);
 }
 
 bool record_discard(struct arena *a, const char *prefix, struct diag *d)
 {
     const char *folder = meta_path(a, prefix, META_FOLDER),
                *path = meta_path(a, prefix, META_RECORD),
-               *mark = meta_path(a, prefix, META_UNFINISHED);
+               *unfinished = meta_path(a, prefix, META_UNFINISHED);
     struct diag ignored = {.arena = a};
     if (is_own_folder(prefix) && is_own_folder(folder)) {
-        if (!fs_is_absent(path) &&
-            !((rename(path, mark) == 0 || diag_errno(d, "cannot remove %s", path)) &&
-              fs_flush(folder, d)))
-            return false;
+        if (!fs_is_absent(path)) {
+            if (rename(path, unfinished) != 0)
+                return diag_errno(d, "cannot remove %s", path);
+            if (!fs_flush(folder, d))
+                return false;
+        }
         tree_empty(prefix, path_base(folder), &ignored);
-        tree_empty(folder, path_base(mark), &ignored);
+        tree_empty(folder, path_base(unfinished), &ignored);
     }
     return tree_discard(prefix, d);
 }
 
-/* Takes `value`. With NULL, the key goes. */
-static bool amend(struct arena *a, const char *prefix, const char *key, json_t *value,
-                  struct diag *d)
+bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)
 {
     const char *path = meta_path(a, prefix, META_RECORD);
     json_t *record;
-    if (!load(a, path, &record, d)) {
-        json_decref(value);
+    if (!record_read(a, prefix, &(struct record){0}, d) || !load(a, path, &record, d))
         return false;
-    }
-    if (value)
-        json_object_set_new(own_node(record), key, value);
+    if (owed.n)
+        json_object_set_new(own_node(record), "owed_checks", json_texts(owed));
     else
-        json_object_del(own_node(record), key);
-    const char *text = record_text(a, record);
-    return fs_replace_durably(path, text, strlen(text), d) && fs_flush(path_dir(a, path), d);
-}
-
-bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d)
-{
-    return record_read(a, prefix, &(struct record){0}, d) &&
-           amend(a, prefix, "owed_checks", owed.n ? json_texts(owed) : NULL, d);
+        json_object_del(own_node(record), "owed_checks");
+    return stored_write_text(path, record_text(a, record), d);
 }

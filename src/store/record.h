@@ -13,32 +13,34 @@ struct record {
 /* What a folder that is named as a prefix turns out to be. */
 enum prefix_state {
     PREFIX_INSTALLED,
-    PREFIX_VACANT,    /* absent, empty, or marked as unfinished: nothing in it is worth keeping */
+    PREFIX_VACANT,    /* absent, empty, or labelled unfinished: nothing is worth keeping */
     PREFIX_NO_RECORD, /* files, and no sign of a record: perhaps an older release's killed build */
     PREFIX_MISNAMED,  /* of an install that belongs under another name */
     PREFIX_DAMAGED,   /* it is or was an install, and its record cannot be believed */
 };
 
-/* Unless it is installed, `d` says why not. No answer rests on what an NFS client remembers. */
+/* Unless the result is PREFIX_INSTALLED, `d` says why not. No answer rests on what an NFS client
+ * remembers. */
 enum prefix_state record_look(struct arena *a, const char *prefix, struct record *out,
                               struct diag *d);
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
 /* The prefixes in other roots that a record's node was made with. Unlike the rest of what it needs,
  * they are not beside it. */
 strs record_borrowed(struct arena *a, const struct node *recorded);
-/* The prefixes that it was made with and that are gone. `prefix` is where its record was read. */
+/* The prefixes that a record's node was made with and that are gone. `prefix` is where the record
+ * was read. */
 strs record_lost(struct arena *a, const char *prefix, const struct node *recorded);
 /* Whether the prefix is an install that has lost nothing. */
 bool record_is_there(struct arena *a, const char *prefix);
 
-/* Makes the prefix if need be, and marks it as unfinished, so that nothing which a build puts there
- * passes for a record. Whatever else is in its own folder goes. */
+/* Makes the prefix if need be, and puts the file `unfinished` in it, so that nothing which a build
+ * writes there passes for a record. Whatever else is in its own folder goes. */
 bool record_begin(struct arena *a, const char *prefix, struct diag *d);
 /* Keeps the recipe, the log and a manifest of the files, flushes it all to the disk, and last turns
- * the mark into the record: the commit point. A cached node came with its recipe and its build's
- * log. */
+ * the file `unfinished` into the record: the commit point. A cached node came with its recipe and
+ * its build's log. */
 bool record_commit(struct arena *a, const struct node *node, const char *log, struct diag *d);
-/* Turns the record back into the mark, and then removes the prefix, the mark last. */
+/* Turns the record back into the file `unfinished`, and then removes the prefix, that file last. */
 bool record_discard(struct arena *a, const char *prefix, struct diag *d);
 
 bool record_set_owed(struct arena *a, const char *prefix, strs owed, struct diag *d);

@@ -85,7 +85,7 @@ bool root_check_vacant(struct arena *a, const char *root, struct diag *d)
                                               ROOT_PROFILES, ROOT_PROFILES_COPY};
     for (size_t i = 0; i < COUNT(replaced); i++) {
         const char *path = root_path(a, root, replaced[i]);
-        /* In this order, since whoever makes a store at this moment writes the mark first. */
+        /* In this order, since whoever makes a store at this moment writes store.json first. */
         if (fs_is_absent(path) || root_is_store(a, root))
             continue;
         diag_input(d, "%s is no store, and making it one would overwrite %s", root, path);
@@ -150,9 +150,12 @@ const char *root_opt(struct arena *a, const char *root, unsigned padding, struct
 bool root_create_opt(const char *root, const char *opt, struct diag *d)
 {
     const char *link = root_path(d->arena, root, ROOT_OPT);
-    return str_eq(opt, link) ||
-           (fs_make_dirs(opt, d) &&
-            (symlink(strstr(opt + strlen(root), PADDING), link) == 0 ||
-             (errno == EEXIST && str_eq(root_opt(d->arena, root, 0, d), opt)) ||
-             diag_errno(d, "cannot make %s", link)));
+    if (str_eq(opt, link))
+        return true;
+    if (!fs_make_dirs(opt, d))
+        return false;
+    if (symlink(strstr(opt + strlen(root), PADDING), link) == 0 ||
+        (errno == EEXIST && str_eq(root_opt(d->arena, root, 0, d), opt)))
+        return true;
+    return diag_errno(d, "cannot make %s", link);
 }

@@ -11,12 +11,12 @@ bool root_check(struct arena *a, const char *root, const char *os, struct diag *
 const char *root_as_made(struct arena *a, const char *root);
 /* Refuses a path that build systems cannot handle. */
 bool root_check_path(const char *root, struct diag *d);
-/* Whether the folder is a store: it has the mark, or has lost it and holds installs. */
+/* Whether the folder is a store: it has store.json, or has lost that and holds installs. */
 bool root_is_store(struct arena *a, const char *root);
 /* Refuses a folder in which someone else's file has a name that a store would write to. */
 bool root_check_vacant(struct arena *a, const char *root, struct diag *d);
 bool root_create(struct arena *a, const char *root, const char *os, struct diag *d);
-/* Such a store has no profiles yet, and earlier releases still accept it. */
+/* A store of the first format has no profiles yet, and earlier releases still accept it. */
 bool root_is_of_first_format(struct arena *a, const char *root);
 bool root_raise_format(struct arena *a, const char *root, struct diag *d);
 /* The folder of the prefixes. It is ROOT/opt, unless that is a link into ROOT/padding..., or is yet

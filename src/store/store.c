@@ -48,14 +48,14 @@ bool store_open(struct arena *a, const char *root, const char *os,
     return root_check(a, root, os, d);
 }
 
-struct store store_view(const struct store *store, struct arena *a)
+struct store store_reopen(const struct store *store, struct arena *a)
 {
-    struct store view = *store;
-    view.arena = a;
-    view.read = NULL;
-    view.profiles = NULL;
-    view.index.read = (struct index_reading){0};
-    return view;
+    struct store copy = *store;
+    copy.arena = a;
+    copy.read = NULL;
+    copy.profiles = NULL;
+    copy.index.read = (struct index_reading){0};
+    return copy;
 }
 
 bool store_is_writable(const struct store *store)
@@ -65,13 +65,14 @@ bool store_is_writable(const struct store *store)
 
 bool store_prepare(struct store *store, struct diag *d)
 {
-    store->prepared = store->prepared ||
-                      (root_check_vacant(store->arena, store->root, d) &&
-                       permissions_adopt(&store->settings->permissions, store->root, d) &&
-                       root_create(store->arena, store->root, store->os, d) &&
-                       root_create_opt(store->root, store->opt, d) &&
-                       lock_choose_method(store->root, store->settings->locks, d) &&
-                       upstreams_note(store->arena, store->root, store->settings->upstreams, d));
+    if (store->prepared)
+        return true;
+    store->prepared = root_check_vacant(store->arena, store->root, d) &&
+                      permissions_adopt(&store->settings->permissions, store->root, d) &&
+                      root_create(store->arena, store->root, store->os, d) &&
+                      root_create_opt(store->root, store->opt, d) &&
+                      lock_choose_method(store->root, store->settings->locks, d) &&
+                      upstreams_note(store->arena, store->root, store->settings->upstreams, d);
     return store->prepared || permissions_explain(store->root, d);
 }
 
@@ -82,9 +83,9 @@ void store_close(struct store *store)
 
 struct store store_outlines(const struct store *store)
 {
-    struct store view = store_view(store, store->arena);
-    view.outlines = true;
-    return view;
+    struct store copy = store_reopen(store, store->arena);
+    copy.outlines = true;
+    return copy;
 }
 
 void store_forget(struct store *store)
@@ -107,7 +108,7 @@ bool store_index(struct store *store, struct index_change change, struct diag *d
 }
 
 /* Whether one of the prefixes that are gone has a copy elsewhere among the node's dependencies. */
-static bool has_stand_in(struct arena *a, const struct node *node, strs lost)
+static bool has_copy_elsewhere(struct arena *a, const struct node *node, strs lost)
 {
     nodes needs = graph_from_root(a, node).all;
     EACH (need, needs)
@@ -124,12 +125,11 @@ static bool vacate_install(struct store *store, const struct node *node,
     struct arena *a = store->arena;
     const char *prefix = node->install.prefix;
     strs lost = record_lost(a, prefix, recorded);
-    if (!has_stand_in(a, node, lost))
-        return lost.n
-                   ? diag_fail(d,
-                               "%s needs %s, which has just been removed; run this command again",
-                               prefix, lost.at[0])
-                   : diag_fail(d, "%s is installed", prefix);
+    if (!lost.n)
+        return diag_fail(d, "%s is installed", prefix);
+    if (!has_copy_elsewhere(a, node, lost))
+        return diag_fail(d, "%s needs %s, which has just been removed; run this command again",
+                         prefix, lost.at[0]);
     return store_may_mend(store, node, d) && record_discard(a, prefix, d);
 }
 
@@ -158,11 +158,14 @@ bool store_vacate(struct store *store, const struct node *node, struct diag *d)
     enum prefix_state state = record_look(a, node->install.prefix, &record, d);
     if (state == PREFIX_INSTALLED)
         return vacate_install(store, node, record.node, d);
-    if (state == PREFIX_NO_RECORD)
+    if (state == PREFIX_NO_RECORD) {
+        /* With a row in the index, it was an install and has lost its record. */
         store_forget(store);
-    if (state != PREFIX_VACANT &&
-        (state != PREFIX_NO_RECORD || index_select(a, &store->index, DB_BY_HASH, node->hash).n))
+        if (index_select(a, &store->index, DB_BY_HASH, node->hash).n)
+            return false;
+    } else if (state != PREFIX_VACANT) {
         return false;
+    }
     diag_clear(d);
     return record_discard(a, node->install.prefix, d);
 }

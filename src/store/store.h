@@ -9,11 +9,11 @@
 #include "store/upstreams.h"
 #include "util/map.h"
 
-/* What a store and all its views remember for as long as the first lasts. */
+/* What a store and all its reopened copies remember, for as long as the first lasts. */
 struct store_memory {
     struct arena *arena;
     struct map told; /* the hashes whose losses have been warned of */
-    /* For wanted.c. */
+    /* For profiles.c. */
     const struct profiles *profiles;
     const char *seal;
     struct root_lists lists;
@@ -43,7 +43,7 @@ struct store {
 bool store_open(struct arena *a, const char *root, const char *os,
                 const struct store_settings *settings, struct store *out, struct diag *d);
 /* The same store, read afresh into another arena. It has to be closed too. */
-struct store store_view(const struct store *store, struct arena *a);
+struct store store_reopen(const struct store *store, struct arena *a);
 /* Whether this user may write to the root, or it is yet to be made. */
 bool store_is_writable(const struct store *store);
 /* Makes the root if need be, with its permissions and its kind of lock. It precedes any write. */
@@ -60,12 +60,12 @@ void store_place_as(struct node *node, const struct node *install);
 const struct node *store_get(struct store *store, const char *hash);
 nodes store_by_name(struct store *store, const char *name);
 nodes store_by_hash_prefix(struct store *store, const char *prefix);
-/* This root's own, by name, then version, then age. With `broken`, those that are not whole are
- * included. */
+/* This root's own installs, by name, then version, then age. With `broken`, those that are not
+ * whole are included. */
 nodes store_installs(struct store *store, const char *name_or_null, bool broken);
 /* Likewise, together with the whole installs of upstreams. */
 nodes store_usable(struct store *store, const char *name_or_null, bool broken);
-/* As store_get, but it need not be whole. */
+/* As store_get, but the install need not be whole. */
 const struct node *store_present(struct store *store, const char *hash);
 /* The installs of upstreams that were asked for in this root, or that its installs need. */
 nodes store_borrowed(struct store *store);

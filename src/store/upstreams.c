@@ -23,7 +23,7 @@ static strs noted_in(struct arena *a, const char *root, struct diag *d)
     return roots;
 }
 
-/* Why it cannot be used, or NULL. */
+/* Why a root cannot be used as an upstream, or NULL. */
 static const char *obstacle(struct arena *a, const char *root, const char *os)
 {
     struct diag why = {.arena = a};

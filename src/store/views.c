@@ -2,7 +2,7 @@
 
 #include "store/lifecycle.h"
 
-/* What it links to stays pending until the links have moved. */
+/* What the view links to stays pending until its links have moved. */
 static void move_view(struct profiles *p, struct profile *view, strs roots)
 {
     strs linked = hashes_with(p->arena, view->pending, roots_all(p->arena, view->roots));
@@ -35,8 +35,7 @@ void views_follow_installs(struct store *store, struct profiles *p)
     struct arena *a = p->arena;
     replacements all = {0};
     EACH (made, p->fresh)
-        EACH (each, (*made)->replacements)
-            PUSH(a, all, *each);
+        PUSH_ALL(a, all, (*made)->replacements);
     EACH (each, p->all) {
         struct profile *view = *each;
         unsigned id = view->owner.follows;

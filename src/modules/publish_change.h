@@ -1,8 +1,8 @@
 /* Changes who wants what, and with that the short names of the modules and the lasting paths. */
-#ifndef HPCPKG_MODULES_SWITCH_H
-#define HPCPKG_MODULES_SWITCH_H
+#ifndef HPCPKG_MODULES_PUBLISH_CHANGE_H
+#define HPCPKG_MODULES_PUBLISH_CHANGE_H
 
-#include "modules/publisher.h"
+#include "modules/publish.h"
 #include "profile/profiles.h"
 
 /* Changes the profiles as they are under the lock of the modules, which nobody else can meanwhile.

@@ -1,4 +1,4 @@
-#include "modules/switch.h"
+#include "modules/publish_change.h"
 
 #include "graph/match.h"
 #include "modules/init.h"
@@ -27,7 +27,7 @@ static void begin_command(const struct publisher *pub, struct profiles *p)
                            pub->command);
 }
 
-/* From here on the turn's store answers as the new profiles have it. */
+/* From here on, the transaction's store answers as the new profiles have it. */
 static bool edit_profiles(struct transaction *t, struct profiles_edit edit, struct diag *d)
 {
     struct profiles *p = NEW(&t->scratch, struct profiles);
@@ -42,7 +42,7 @@ static bool edit_profiles(struct transaction *t, struct profiles_edit edit, stru
     views_follow_installs(&t->store, p);
     EACH (made, p->fresh) {
         describe_generation(&t->store, p->all.at[(*made)->profile - 1], *made);
-        lasting_judge(&t->store, *made, d);
+        lasting_compare(&t->store, *made, d);
     }
     lifecycle_update(&t->store, p);
     t->store.assumed = p;
@@ -55,8 +55,8 @@ static void add_differences(struct arena *a, strs x, strs y, strs *out)
     strs_extend(a, out, hashes_without(a, y, x));
 }
 
-/* The installs whose claim to a name has changed, and with `asked` also those of which it has
- * changed who asks for them. */
+/* The installs whose right to a short name has changed; and with `asked`, also those that an owner
+ * has begun or ceased to ask for. */
 static nodes changed_installs(struct transaction *t, bool asked)
 {
     static const struct profile nobody;
@@ -84,7 +84,8 @@ static nodes changed_installs(struct transaction *t, bool asked)
     return found;
 }
 
-/* What it keeps can change with no new generation, as when a lock names what it has replaced. */
+/* What a stack keeps can change with no new generation, as when its lock file names what it has
+ * replaced. */
 static bool stack_has_moved(struct transaction *t, const struct profiles *p,
                             const struct profile *stack)
 {
@@ -119,8 +120,9 @@ static bool stacks_have_changed(struct transaction *t)
 static bool write_profiles(struct transaction *t, const char *text, struct diag *d)
 {
     const struct profiles *p = t->store.assumed;
-    return (!p->flaw && str_eq(stored_seal_in(&t->scratch, text), p->seal)) ||
-           (store_write_generations(&t->store, p, d) && store_write_profiles(&t->store, text, d));
+    if (!p->flaw && str_eq(stored_seal_in(&t->scratch, text), p->seal))
+        return true;
+    return store_write_generations(&t->store, p, d) && store_write_profiles(&t->store, text, d);
 }
 
 /* Makes both copies hold the profiles as they were. */
@@ -129,9 +131,10 @@ static bool mend_copies(struct transaction *t, struct diag *d)
     struct arena *a = &t->scratch;
     strs copies = store_profiles_paths(a, t->store.root);
     const char *first = fs_read_or_null(a, copies.at[0]);
-    return (first && str_eq(first, fs_read_or_null(a, copies.at[1]))) ||
-           (store_write_generations(&t->store, t->before, d) &&
-            store_write_profiles(&t->store, profiles_text(a, t->before), d));
+    if (first && str_eq(first, fs_read_or_null(a, copies.at[1])))
+        return true;
+    return store_write_generations(&t->store, t->before, d) &&
+           store_write_profiles(&t->store, profiles_text(a, t->before), d);
 }
 
 static bool switch_names(struct transaction *t, struct new_contents moves, struct diag *d)
@@ -155,15 +158,12 @@ static void warn_of_pins_in_the_way(struct transaction *t, struct diag *d)
         EACH (each, (*made)->replacements) {
             const struct node *old = store_get(&t->store, each->replaced),
                               *successor = store_get(&t->store, each->successor);
-            const char *text =
-                old && successor && layout_pins_old(&t->layout, old, successor)
-                    ? str_fmt(
-                          d->arena,
-                          "`modules.defaults` keeps the name %s on %s, so it does not move to %s",
-                          old->name, node_id(&t->scratch, old), node_id(&t->scratch, successor))
-                    : NULL;
-            if (text)
-                strs_add_once(d->arena, &d->warnings, text);
+            if (!old || !successor || !layout_pins_old(&t->layout, old, successor))
+                continue;
+            const char *text = str_fmt(
+                d->arena, "`modules.defaults` keeps the name %s on %s, so it does not move to %s",
+                old->name, node_id(&t->scratch, old), node_id(&t->scratch, successor));
+            strs_add_once(d->arena, &d->warnings, text);
         }
 }
 
@@ -190,23 +190,18 @@ static bool change(struct transaction *t, struct diag *d)
     if (!update_stacks(t, t->update.rewrite_all, &moves.files, d) ||
         !(is_whole ? transaction_update_all(t, d) : transaction_update(t, changed, d)))
         return false;
-    EACH (file, of_root)
-        PUSH(a, moves.files, *file);
+    PUSH_ALL(a, moves.files, of_root);
     warn_of_pins_in_the_way(t, d);
-    return (moves.files.n || moves.links.n ? switch_names(t, moves, d)
-                                           : write_profiles(t, profiles_text(a, p), d)) &&
-           transaction_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
+    bool ok = moves.files.n || moves.links.n ? switch_names(t, moves, d)
+                                             : write_profiles(t, profiles_text(a, p), d);
+    return ok && transaction_write_settings(t, d) && stack_modules_remove_retired(&t->store, d);
 }
 
 bool publish_change(struct publisher *pub, struct profiles_edit edit, struct diag *d)
 {
-    struct lock lock;
     struct transaction t;
-    bool ok = publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-              transaction_end(&t, transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d) &&
-                                      change(&t, d));
-    lock_release(&lock);
-    return ok;
+    bool ok = transaction_enter(pub, &t, d) && edit_profiles(&t, edit, d) && change(&t, d);
+    return transaction_end(&t, ok);
 }
 
 static bool remove_prefixes(struct transaction *t, nodes victims, struct diag *d)
@@ -239,12 +234,14 @@ static bool remove_prefixes(struct transaction *t, nodes victims, struct diag *d
 static bool remove_modules(struct transaction *t, nodes victims, struct diag *d)
 {
     nodes changed = changed_installs(t, true);
-    EACH (node, victims)
-        PUSH(&t->scratch, changed, *node);
-    return !changed.n ||
-           (transaction_choose_settings(t, false, d) && update_stacks(t, true, NULL, d) &&
-            transaction_update(t, changed, d) &&
-            (procedures_exist(&t->scratch, t->store.root) || modules_update_init(&t->layout, d)));
+    PUSH_ALL(&t->scratch, changed, victims);
+    if (!changed.n)
+        return true;
+    if (!transaction_choose_settings(t, false, d) || !update_stacks(t, true, NULL, d) ||
+        !transaction_update(t, changed, d))
+        return false;
+    /* The procedures go with the last module, and init.sh with them. */
+    return procedures_exist(&t->scratch, t->store.root) || modules_update_init(&t->layout, d);
 }
 
 bool publish_removal(struct publisher *pub, nodes victims, struct profiles_edit edit,
@@ -305,19 +302,15 @@ static bool refresh(struct transaction *t, size_t *count, struct diag *d)
 bool publish_all(struct publisher *pub, struct profiles_edit edit, size_t *count, struct diag *d)
 {
     struct transaction t;
-    return transaction_end(&t, transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d) &&
-                                   refresh(&t, count, d));
+    bool ok = transaction_begin(pub, &t, d) && edit_profiles(&t, edit, d) && refresh(&t, count, d);
+    return transaction_end(&t, ok);
 }
 
 bool publish_lasting(struct publisher *pub, struct diag *d)
 {
     const struct profiles *p;
-    struct lock lock;
     struct transaction t;
-    bool ok =
-        publisher_enter(pub, LOCK_SHARED, &lock, d) &&
-        transaction_end(&t, transaction_begin(pub, &t, d) && store_need_profiles(&t.store, &p, d) &&
-                                lasting_update(&t.store, (struct lasting_update){.all = true}, d));
-    lock_release(&lock);
-    return ok;
+    bool ok = transaction_enter(pub, &t, d) && store_need_profiles(&t.store, &p, d) &&
+              lasting_update(&t.store, (struct lasting_update){.all = true}, d);
+    return transaction_end(&t, ok);
 }
