@@ -49,15 +49,23 @@ static enum verdict solve_with_tools_apart(struct solver *s, const struct spec *
     struct solver start = *s;
     enum verdict verdict = solve_checked(s, request);
     const struct solver first = *s;
-    for (struct apart more; verdict == UNSOLVABLE && (more = find_apart(s)).tool;) {
+    for (struct apart found;;) {
         size_t warnings = s->diag->warnings.n;
-        PUSH(s->arena, start.aparts, more);
+        if (verdict == UNSOLVABLE && (found = find_apart(s)).tool) {
+            PUSH(s->arena, start.aparts, found);
+        } else if (verdict == SOLVED && (found = find_two_in_one_build(s)).tool) {
+            PUSH(s->arena, start.sharers, found);
+            start.aparts = (aparts){0};
+        } else {
+            break;
+        }
         *s = start;
         verdict = solve_checked(s, request);
         s->diag->warnings.n = warnings;
     }
     if (verdict == UNSOLVABLE && s->aparts.n && proof_names_apart(s))
         *s = first;
+    s->sharers = start.sharers;
     return verdict;
 }
 
@@ -66,8 +74,14 @@ static bool resolve_with(struct solver *s, const struct spec *request, struct so
     enum verdict verdict = solve_with_tools_apart(s, request);
     if (verdict == UNSOLVABLE && s->problem->terse)
         return diag_unsolvable(s->diag, "there is no solution");
-    if (verdict == UNSOLVABLE)
+    if (verdict == UNSOLVABLE) {
         offer_fixes(s, explain_failure(s));
+        EACH (sharer, s->sharers)
+            diag_hint(s->diag,
+                      "%s cannot have a %s of its own to build with, since a dependency in that "
+                      "build runs with another",
+                      sharer->user, sharer->tool);
+    }
     return verdict == SOLVED && extract_solution(s, out);
 }
 

@@ -217,6 +217,7 @@ struct solver {
     size_t patience;     /* the sat.work after which to give up; 0 for no limit */
 
     aparts aparts;
+    aparts sharers; /* those that cannot be apart, since their builds would have both copies */
 
     struct logic logic;
     struct sat_support refutation; /* once the verdict is UNSOLVABLE, unless it was only a trial */
@@ -377,9 +378,11 @@ bool encode_sticky(struct solver *s, struct pkg *p, struct slot *slot);
 bool forbid_cycles(struct solver *s);
 void encode_support(struct solver *s, struct pkg *p);
 
-/* apart.c: after a failure */
+/* apart.c: between solves */
 /* A tool whose one version the proof rests on, and one of its users. Both NULL if there is none. */
 struct apart find_apart(struct solver *s);
+/* On a whole solution: a user whose dependencies run with another copy of its tool, if any. */
+struct apart find_two_in_one_build(struct solver *s);
 /* Whether the proof speaks of a tool that is apart. */
 bool proof_names_apart(struct solver *s);
 
