@@ -277,7 +277,12 @@ static void add_exports(struct applier *ap, const struct node *dep, env_changes 
     struct applier from = *ap;
     from.node = dep;
     from.toolchain = toolchain;
-    env_changes changes = apply_env(&from, list);
+    /* An MPI's wrappers, say, are told of the build's compiler only if it has one. */
+    env_changes fitting = {0};
+    EACH (change, list)
+        if (toolchain.compiler || !strstr(str_or(change->value, ""), "${compiler."))
+            PUSH(ap->arena, fitting, *change);
+    env_changes changes = apply_env(&from, fitting);
     PUSH_ALL(ap->arena, *out, changes);
     ap->failed = from.failed;
 }

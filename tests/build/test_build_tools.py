@@ -1,5 +1,7 @@
 """The tools of a build are in its graph, and the user's PATH adds nothing to them."""
 
+import pytest
+
 from support import script, write_program
 
 LISTS = {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(p NONE)\n"
@@ -131,9 +133,45 @@ def test_what_is_needed_at_run_time_still_has_one_version(site):
     assert "mid needs tool@:0" in error and "top needs tool@3:" in error
 
 
+@pytest.mark.parametrize("between", ["build", "link", "run"])
+def test_one_build_never_has_two_versions_of_a_tool(site, between):
+    two_tools(site)
+    site.recipe("runs", depends=[{"spec": "tool@:0", "type": "run"}])
+    site.recipe("mid", depends=["runs"])
+    site.recipe("top", depends=[{"spec": "tool@3:", "type": "build"},
+                                {"spec": "mid", "type": between}])
+    for _ in "to build", "installed":
+        error = site.fails(3, "spec", "top")
+        assert "runs needs tool@:0" in error and "top cannot have a tool of its own" in error
+        site.run("install", "mid")
+
+
+@pytest.mark.parametrize("helped, version", [("old", "0.29"), ("new", "3.0")])
+def test_of_two_users_the_one_whose_helper_runs_the_tool_shares_it(site, helped, version):
+    two_tools(site)
+    site.recipe("helper", depends=[{"spec": "tool", "type": "run"}])
+    for name, versions in ("old", ":0"), ("new", "3:"):
+        site.recipe(name, depends=[
+            {"spec": [f"tool@{versions}"] + ["helper"] * (name == helped), "type": "build"}])
+    site.recipe("top", depends=["old", "new"])
+    site.run("install", "top")
+    assert site.run("run", "helper", "--", "tool").stdout == version + "\n"
+
+
 def test_a_sites_compiler_that_needs_a_variable_is_not_passed_over(site):
     write_program(site.path / "bin/gcc", 'exec "$REAL_GCC" -DSITE "$@"')
     site.env.update(PATH=f"{site.path}/bin:{site.env['PATH']}", REAL_GCC="/usr/bin/gcc")
     site.recipe("p", languages=["c"], build=script("echo SITE | $CC -E -P - >$PREFIX/site"))
     site.run("install", "p")
     assert (site.prefix("p") / "site").read_text() == "1\n"
+
+
+@pytest.mark.parametrize("languages, told", [([], "yes none"), (["c"], "yes gcc")])
+def test_a_dependency_is_told_of_the_compiler_only_if_the_build_has_one(site, languages, told):
+    site.recipe("mpi", env={"dependents": [{"set": "MPI_CC", "value": "${compiler.cc}"},
+                                           {"set": "MPI", "value": "yes"}]})
+    site.recipe("binding", depends=["mpi"])
+    site.recipe("p", languages=languages, depends=[{"spec": "binding", "type": "run"}],
+                build=script('echo $MPI $(basename "${MPI_CC-none}") >$PREFIX/told'))
+    site.run("install", "p")
+    assert (site.prefix("p") / "told").read_text() == told + "\n"
