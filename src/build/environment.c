@@ -12,6 +12,7 @@
 #include "host/compilers.h"
 #include "util/fs.h"
 #include "util/proc.h"
+#include "util/tree.h"
 
 #include <stdlib.h>
 
@@ -79,6 +80,29 @@ strs environment_include_dirs(struct arena *a, const struct node *node)
 strs environment_library_dirs(struct arena *a, const struct node *node)
 {
     return dirs_of(a, linked(a, node), "lib");
+}
+
+static bool may_compile_fortran(struct arena *a, const struct node *node)
+{
+    bool is_listed = !node->today.recipe->languages_given;
+    EACH (need, node->today.recipe->languages)
+        is_listed |= need->language == LANG_FORTRAN;
+    return is_listed && toolchain_program(a, node->toolchain, LANG_FORTRAN);
+}
+
+/* Projects agree on no one place. A vendor's prefix is left out, as it has a folder for each
+ * compiler. */
+strs environment_module_dirs(struct arena *a, const struct node *node)
+{
+    nodes list = may_compile_fortran(a, node) ? searched(a, node) : (nodes){0};
+    strs dirs = {0}, tops = STRS(a, "*include*", "lib*", "mod*");
+    EACH (dep, list)
+        for (size_t i = 0; !(*dep)->external && i < tops.n; i++) {
+            strs files = tree_glob(a, (*dep)->install.prefix, path_join(a, tops.at[i], "**/*.mod"));
+            EACH (file, files)
+                strs_add_once(a, &dirs, path_dir(a, *file));
+        }
+    return dirs;
 }
 
 strs environment_rpaths(struct arena *a, const struct plan *plan)

@@ -16,6 +16,8 @@ bool environment_prepare(struct arena *a, const struct plan *plan, struct diag *
 /* The dependencies' folders, those that we built first. */
 strs environment_include_dirs(struct arena *a, const struct node *node);
 strs environment_library_dirs(struct arena *a, const struct node *node);
+/* Those that hold Fortran modules, if the package may use any. */
+strs environment_module_dirs(struct arena *a, const struct node *node);
 /* Where what is built looks for libraries at run time: its own prefix, its dependencies, and
  * its compilers. */
 strs environment_rpaths(struct arena *a, const struct plan *plan);

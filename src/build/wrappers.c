@@ -95,6 +95,7 @@ static void order_dependencies(struct maker *m)
         if (!(*dep)->external)
             order_libraries(m, (*dep)->install.prefix);
     m->orders[ORDER_INCLUDE_DIRS] = environment_include_dirs(a, m->node);
+    m->orders[ORDER_MODULE_DIRS] = environment_module_dirs(a, m->node);
     m->orders[ORDER_LIBRARY_DIRS] = environment_library_dirs(a, m->node);
     m->orders[ORDER_RPATHS] = environment_rpaths(a, m->plan);
     /* Only the spec or the recipe can have put that there. */
@@ -213,7 +214,7 @@ static bool needs_no_wrapper(struct maker *m)
     strs headers = m->orders[ORDER_INCLUDE_DIRS];
     bool has_dependencies = headers.n || m->orders[ORDER_LIBRARY_DIRS].n;
     if (!cc || m->plan->compile_cache || m->node->flags.n || m->node->toolchain.fortran ||
-        m->orders[ORDER_TARGET_FLAGS + LANG_C].n ||
+        m->orders[ORDER_TARGET_FLAGS + LANG_C].n || m->orders[ORDER_MODULE_DIRS].n ||
         (has_dependencies &&
          (!plan_system(m->plan)->publishes_cc || has_fortran_interfaces(a, headers))))
         return false;

@@ -119,9 +119,10 @@ void headers_steer(const struct shim *s, struct line *line)
     bool is_fortran = line->language == LANG_FORTRAN;
     strs ours = {0}, hiders = {0}, last = {0};
     arguments kept = {0};
-    if (!s->orders[ORDER_INCLUDE_DIRS].n || !(line->sources.n || line->work != LINE_LINKS))
-        return;
+    strs modules = is_fortran ? s->orders[ORDER_MODULE_DIRS] : (strs){0};
     strs_extend(a, &ours, s->orders[ORDER_INCLUDE_DIRS]);
+    if (!(ours.n || modules.n) || !(line->sources.n || line->work != LINE_LINKS))
+        return;
     EACH (argument, line->arguments) {
         const char *dir = plain_path(a, argument->value);
         if (is_fortran && str_eq(argument->option, "-J") && fs_is_dir(dir))
@@ -141,6 +142,8 @@ void headers_steer(const struct shim *s, struct line *line)
         }
     }
     strs_extend(a, &last, ours);
+    EACH (dir, modules)
+        strs_add_once(a, &last, *dir);
     strs_extend(a, &last, hiders);
     for (size_t i = 0; is_fortran && i < last.n; i++)
         PUSH(a, kept, include_argument(a, last.at[i]));

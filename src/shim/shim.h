@@ -50,6 +50,7 @@ enum order {
     ORDER_LINKED_PREFIXES, /* those of them that are linked */
     ORDER_LIBRARIES,       /* of those, as "libz" */
     ORDER_INCLUDE_DIRS,
+    ORDER_MODULE_DIRS, /* those with Fortran's modules */
     ORDER_LIBRARY_DIRS,
     ORDER_RPATHS,
     ORDER_RPATH_KIND, /* the linker's option for it */

@@ -109,12 +109,13 @@ def test_a_compiler_that_is_called_with_no_environment_is_found_out(site):
     site.run("install", "p")
 
 
-def test_a_fortran_module_comes_from_the_project_and_then_from_a_dependency(site):
+@pytest.mark.parametrize("folder", ["include", "lib", "include/dep", "lib64/gfortran/modules"])
+def test_a_fortran_module_comes_from_the_project_and_then_from_a_dependency(site, folder):
     def module(name, value):
         return f"module {name}\ninteger, parameter :: {name}_value = {value}\nend\n"
 
     site.package("dep", {"m.f90": module("a", 1) + module("b", 1)}, build=script(
-        "mkdir $PREFIX/include; $FC -c m.f90 -J$PREFIX/include"))
+        f"mkdir -p $PREFIX/{folder}; $FC -c m.f90 -J$PREFIX/{folder}"))
     site.package("p", {
         "b.f90": module("b", 2), "u.f90": 'use a\nuse b\nprint "(2i1)", a_value, b_value\nend\n',
         "configure": '#!/bin/sh\nmkdir mods; $FC -c b.f90 -Jmods; $FC -Jmods u.f90 -o $PREFIX/p\n',
