@@ -50,6 +50,33 @@ static bool find_free_path(struct session *s, const struct draft_source *source,
         source->name, str_or(source->version, "VERSION"));
 }
 
+static void warn_of_namesakes(struct session *s, const char *name, const char *path)
+{
+    struct arena *a = s->arena;
+    strs dirs = {0}, providers = repos_providers(a, &s->repos, name);
+    EACH (repo, s->repos.list)
+        PUSH(a, dirs, repo->dir);
+    if (s->repos.builtin.dir)
+        strs_add_once(a, &dirs, s->repos.builtin.dir);
+    bool is_later = false;
+    EACH (dir, dirs) {
+        const char *other = recipe_path(a, *dir, name);
+        const char *which = str_eq(*dir, s->repos.builtin.dir)
+                                ? str_fmt(a, "the built-in recipe of %s", name)
+                                : str_fmt(a, "the recipe of %s in %s", name, *dir);
+        if (str_eq(other, path))
+            is_later = true;
+        else if (fs_exists(other) && is_later)
+            diag_warn(s->diag, "the draft hides %s; to change that one, write `extends: %s`", which,
+                      name);
+        else if (fs_exists(other))
+            diag_warn(s->diag, "%s hides the draft, since it comes first in `repos`", which);
+    }
+    if (providers.n)
+        diag_warn(s->diag, "the draft hides the virtual %s, which stands for %s", name,
+                  strs_phrase(a, providers, "or", 4));
+}
+
 static bool create(struct session *s)
 {
     struct arena *a = s->arena;
@@ -73,12 +100,8 @@ static bool create(struct session *s)
         return false;
     fputs(path ? url_hide_in(a, source.url, text) : text, stdout);
     fflush(stdout);
-    if (path && s->repos.builtin.dir &&
-        fs_exists(recipe_path(a, s->repos.builtin.dir, source.name)))
-        diag_warn(
-            s->diag,
-            "the draft hides the built-in recipe of %s; to change that one, write `extends: %s`",
-            source.name, source.name);
+    if (path)
+        warn_of_namesakes(s, source.name, path);
     if (path)
         print_status(a, "Wrote", "%s", path);
     else
