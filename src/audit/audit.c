@@ -33,6 +33,24 @@ static bool prove_not_empty(struct audit *au)
     return diag_hint(au->diag, "it may be that %s", PREFIX_HINT);
 }
 
+/* That is what `cp` and `install` make of a folder that is not there. */
+static bool prove_folders(struct audit *au)
+{
+    struct arena *a = au->arena;
+    struct buf files = {.arena = a};
+    EACH (entry, au->entries)
+        if (S_ISREG(entry->mode) && !strchr(entry->path, '\n'))
+            buf_fmt(&files, "%s\n", entry->path);
+    strs faults = pattern_lines(a, "^(" PREFIX_USUAL_FOLDER ")$", buf_text(&files));
+    if (!faults.n)
+        return true;
+    audit_refuse(au, "the install has a file where a folder belongs", faults);
+    return diag_hint(au->diag,
+                     "if the build takes that folder for granted, write "
+                     "`before_install: [{mkdir: \"${prefix}/%s\"}]`",
+                     faults.at[0]);
+}
+
 static bool prove_no_lfs_pointers(struct audit *au)
 {
     enum { LARGEST_POINTER = 1024 };
@@ -62,10 +80,10 @@ static const struct pass {
     bool (*run)(struct audit *au);
     bool needs_a_build;
 } PASSES[] = {
-    {mend_wrapper_paths, true},     {mend_archives, true},        {mend_shebangs, false},
-    {mend_lasting_wrappers, false}, {mend_lookups, true},         {prove_not_empty, false},
-    {prove_libraries, false},       {prove_provenance, true},     {prove_references, true},
-    {prove_no_lfs_pointers, true},  {note_host_libraries, false},
+    {mend_wrapper_paths, true},     {mend_archives, true},         {mend_shebangs, false},
+    {mend_lasting_wrappers, false}, {mend_lookups, true},          {prove_not_empty, false},
+    {prove_folders, true},          {prove_libraries, false},      {prove_provenance, true},
+    {prove_references, true},       {prove_no_lfs_pointers, true}, {note_host_libraries, false},
 };
 
 /* Tests, examples and the probes of configure and CMake make nothing that is installed. */

@@ -229,6 +229,10 @@ static void write_build(struct buf *b, const struct survey *s)
     EACH (arg, s->args)
         buf_fmt(b, "    - %s\n", scalar(a, *arg));
     write_options(b, s);
+    if (s->folders.n)
+        buf_add(b, "  before_install:\n");
+    EACH (folder, s->folders)
+        buf_fmt(b, "    - {mkdir: \"${prefix}/%s\"}\n", *folder);
     buf_add(
         b,
         "\n# Evidence that the build has what was asked for, such as {file: \"lib/*.so\"}.\nchecks:\n");

@@ -1,9 +1,11 @@
 /* What the files of Meson, of the autotools and of plain make say. */
 #include "draft/calls.h"
 #include "draft/survey.h"
+#include "graph/prefix.h"
 #include "util/fs.h"
 
-enum { DEEPEST = 8 };
+enum { DEEPEST = 8, MOST_USES = 64, LONGEST_COMMANDS = 1 << 20 };
+#define PREFIX_MARK "<prefix>"
 
 static void read_meson_project(struct survey *s, const struct call *call)
 {
@@ -235,6 +237,75 @@ static bool redirect_install(struct survey *s, const char *text)
     return takes_prefix || s->args.n;
 }
 
+/* The first value of each variable, or the one that the command line gives it. */
+static struct map make_variables(struct survey *s, const char *text)
+{
+    struct arena *a = s->arena;
+    struct map values = {0};
+    strs lines = STRS(a, "PREFIX=${prefix}");
+    strs_extend(a, &lines, s->args);
+    strs_extend(a, &lines, pattern_lines(a, "^ *[A-Za-z0-9_]+[ \t]*[?:]?=", text));
+    EACH (line, lines) {
+        const char *name = str_trim(a, str_ndup(a, *line, strcspn(*line, "?:=")));
+        if (!map_get(&values, name))
+            map_put(a, &values, name, str_trim(a, strchr(*line, '=') + 1));
+    }
+    return values;
+}
+
+/* The prefix becomes PREFIX_MARK. `uses` bounds the work, since variables may name one another. */
+static void expand(struct buf *out, const struct map *values, const char *text, unsigned *uses)
+{
+    for (const char *at = text; *at; at++) {
+        bool opens = *at == '$' && (at[1] == '(' || at[1] == '{');
+        size_t length = opens ? strcspn(at + 2, ")}") : 0;
+        if (!length || !at[2 + length]) {
+            buf_char(out, *at);
+            continue;
+        }
+        const char *name = str_ndup(out->arena, at + 2, length), *value = map_get(values, name);
+        if (str_eq(name, "prefix"))
+            buf_add(out, PREFIX_MARK);
+        else if (value && ++*uses < MOST_USES)
+            expand(out, values, value, uses);
+        at += 2 + length;
+    }
+}
+
+/* Many a Makefile copies into folders that /usr/local always has, and that a new prefix lacks. */
+static void find_unmade_folders(struct survey *s, const char *text)
+{
+    struct arena *a = s->arena;
+    struct map values = make_variables(s, text);
+    strs lines = pattern_lines(a, "^\t.*\\$[({]", text), used = {0}, made = {0};
+    struct buf all = {.arena = a};
+    EACH (line, lines) {
+        if (all.n > LONGEST_COMMANDS)
+            break;
+        expand(&all, &values, *line, &(unsigned){0});
+        buf_char(&all, '\n');
+    }
+    strs commands = str_split(a, buf_text(&all), "\n;&|");
+    EACH (command, commands) {
+        if (!strstr(*command, PREFIX_MARK))
+            continue;
+        strs words = str_split(a, *command, " \t\"'");
+        if (pattern_find(a, "mkdir|mkinstalldirs|install.* -[a-z]*[dD]", *command))
+            strs_extend(a, &made, words);
+        else if (!pattern_find(a, "^[ \t@-]*(rm|echo|sed)", *command))
+            PUSH(a, used, words.at[words.n - 1]);
+    }
+    EACH (path, used) {
+        const char *folder = pattern_replace(
+            a, "^" PREFIX_MARK "/+(" PREFIX_USUAL_FOLDER ")(/[^/]*)?$", "\\1", *path);
+        bool is_made = !folder;
+        EACH (other, made)
+            is_made = is_made || path_within(*other, path_join(a, PREFIX_MARK, folder));
+        if (!is_made)
+            strs_add_once(a, &s->folders, folder);
+    }
+}
+
 void read_make(struct survey *s)
 {
     struct arena *a = s->arena;
@@ -247,10 +318,12 @@ void read_make(struct survey *s)
             text = str_fmt(a, "%s\n%s", text, makefile_text(s, *path, 0));
     s->languages = survey_languages(s, text);
     read_links(s, text);
-    if (redirect_install(s, text))
+    if (redirect_install(s, text)) {
         s->system = "make";
-    else
+        find_unmade_folders(s, text);
+    } else {
         PUSH(a, s->notes,
              "its Makefile has no PREFIX: write `system: make`, and under `args` the variable that "
              "says where it installs, as in \"TOP=${prefix}\"");
+    }
 }

@@ -44,6 +44,7 @@ struct survey {
     const char *system; /* NULL if it cannot tell */
     bool bootstrap;
     strs args, imports;
+    strs folders; /* under the prefix, that the install needs and does not make */
     strs check; /* a command */
     strs notes; /* for the `build` section; with no system, why */
     VEC(struct need) needs;

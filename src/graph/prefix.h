@@ -14,7 +14,13 @@
 /* Whether it is an install of any root, or a view of installs. */
 bool prefix_is_ours(struct arena *a, const char *prefix);
 /* Says which program of an install is a link to a file elsewhere that is gone. NULL if none is. */
-const char *prefix_dead_program(struct arena *a, const char *prefix);
+const char *prefix_dead_program(struct arena *a,
+                                const char *prefix); /* A pattern for the folders that the Makefiles
+                                                        and users of a prefix take for granted. */
+#define PREFIX_USUAL_FOLDER                                                                        \
+    "s?bin|etc|games|include|lib(64|exec)?|(lib|lib64|share)/(aclocal|cmake|pkgconfig)|"           \
+    "share(/doc|/info)?|(share/)?man(/man[1-9])?"
+
 /* Whether compilers and the loader search the prefix anyway. To name it to them would hide what we
  * built. */
 bool prefix_is_system(const char *prefix);

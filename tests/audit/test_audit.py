@@ -257,3 +257,10 @@ def test_the_plugins_of_an_earlier_release_verify_and_restore(site, host):
     cache.deploy()
     site.run("install", "--cache-only", "a")
     verify(site, 0)
+
+
+@pytest.mark.parametrize("folder", ["bin", "lib64", "include", "lib/pkgconfig", "share/man/man1"])
+def test_a_file_in_the_place_of_a_usual_folder_is_refused(site, folder):
+    site.recipe("p", build=script(f"install -D /bin/sh $PREFIX/{folder}"))
+    assert f'{{mkdir: "${{prefix}}/{folder}"}}' in site.fails(1, "install", "p")
+    site.assert_absent("p")

@@ -45,14 +45,14 @@ def test_two_perl_modules_share_a_view(site):
 
 
 def test_a_clash_is_named_and_leaves_the_old_view(site):
-    files(site, "a", {"bin/run": "a", "etc": "a", "LICENSE": "same"})
-    files(site, "b", {"bin/run": "b", "etc/conf": "b"})
+    files(site, "a", {"bin/run": "a", "conf": "a", "LICENSE": "same"})
+    files(site, "b", {"bin/run": "b", "conf/conf": "b"})
     files(site, "c", {"LICENSE": "same"})
     site.run("install", "a", "b", "c")
     view = site.path / "view"
     assert "both have LICENSE, with the same contents" in site.run("view", view, "a", "c").stderr
     said = site.fails(1, "view", view, "a", "b")
-    assert "a@1.0/" in said and "b@1.0/" in said and "both have bin/run and etc" in said
+    assert "a@1.0/" in said and "b@1.0/" in said and "both have bin/run and conf" in said
     assert (view / "bin/run").read_text() == "a\n"
     site.fails(1, "view", site.path / "other", "a", "b")
     assert not list(site.path.glob("*other*"))

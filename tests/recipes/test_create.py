@@ -203,7 +203,8 @@ def test_a_makefile_is_given_its_own_variable_for_the_prefix(create):
     draft = create(SOURCES["make"], "download", "demo")
     assert about(draft) == ("demo", "6.0", "Small", "https://example.org", None, ["c"])
     assert draft["depends"] == [{"spec": "mpi", "type": ["build", "link", "run"]}, "zlib"]
-    assert draft["build"] == {"system": "make", "args": ["TOP=${prefix}"]}
+    assert draft["build"] == {"system": "make", "args": ["TOP=${prefix}"],
+                              "before_install": [{"mkdir": "${prefix}/bin"}]}
 
 
 def test_a_drafted_perl_package_installs_only_if_it_loads(site, create):
@@ -216,6 +217,29 @@ def test_a_drafted_perl_package_installs_only_if_it_loads(site, create):
 
 def test_a_draft_that_hides_a_built_in_recipe_says_so(create):
     assert "hides the built-in recipe of zlib" in create({"configure": ""}, "zlib-9.tgz")["said"]
+    assert "hides the virtual blas" in create({"configure": ""}, "blas-9.tgz")["said"]
+
+
+def test_a_draft_that_hides_a_later_repositorys_recipe_says_so(site, create):
+    site.write("../later/demo", "name: demo\nversions: []\n")
+    site.configure(repos=["repo", "later"])
+    assert f"hides the recipe of demo in {site.path}/later" in create({"configure": ""})["said"]
+
+
+@pytest.mark.parametrize("makefile, folders", [
+    ("BINDIR=/usr/local/bin\ninstall:\n\t\tinstall a $(BINDIR)\n", ["bin"]),
+    ("PREFIX ?= /usr\nB = $(DESTDIR)${PREFIX}/bin\nM = $(PREFIX)/share/man\ninstall:\n"
+     "\tmkdir -p $(PREFIX)/lib && cp a $(PREFIX)/lib\n\t@cp a \"$(B)/a\"; cp a $(M)/man1\n"
+     "uninstall:\n\trm -f $(PREFIX)/include/a\n", ["bin", "share/man/man1"]),
+    ("I = install\nL = $(L)$(L)\ninstall:\n\t$(I) -Dm755 a $(PREFIX)/bin/a\nx:\n\t$(L)\n", []),
+])
+def test_a_draft_makes_the_folders_that_the_makefile_takes_for_granted(
+        site, create, makefile, folders):
+    draft = create({"Makefile": "all:\n" + makefile, "a": "#!/bin/sh\n"})
+    assert draft["build"].get("before_install", []) == [
+        {"mkdir": "${prefix}/" + folder} for folder in folders]
+    site.run("install", "demo")
+    assert (site.prefix("demo") / "bin/a").is_file()
 
 
 def test_no_file_outside_the_source_is_read(site, create):

@@ -189,7 +189,7 @@ def test_nothing_goes_on_the_word_of_a_damaged_file(two):
 
 
 def test_a_view_keeps_what_it_uses_for_as_long_as_it_is_there(site):
-    site.recipe("lib", build=script('touch "$PREFIX/lib"'))
+    site.recipe("lib", build=script('touch "$PREFIX/library"'))
     site.recipe("a", depends=["lib"])
     site.run("install", "a")
     site.run("view", site.path / "view", "a")
