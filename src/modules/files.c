@@ -211,9 +211,7 @@ static bool write_stack_files(struct updater *u, const struct module_system *sys
         return true;
     EACH (each, u->stacks) {
         const char *name = (*each)->owner.name;
-        PUSH(a, files,
-             {stack_path(a, root, system, name),
-              system->stack_file(a, name, tree_dir(a, root, name))});
+        PUSH(a, files, {stack_path(a, root, system, name), system->stack_file(a, root, name)});
         if (!has_namesake && (*each)->id == store_profiles(u->layout->store)->default_stack)
             PUSH(a, files, {stack_path(a, root, system, MODULERC), system->stack_default(a, name)});
     }

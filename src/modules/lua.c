@@ -232,8 +232,9 @@ static const char *alias_file(struct arena *a, const struct module_alias *alias)
                    alias->by_cpu.n ? RUNS : "", variable, choice(a, alias, false), variable);
 }
 
-static const char *stack_file(struct arena *a, const char *name, const char *tree)
+static const char *stack_file(struct arena *a, const char *root, const char *name)
 {
+    const char *tree = tree_dir(a, root, name);
     struct buf b = {.arena = a};
     buf_add(&b, HEADER);
     CALL(&b, "whatis", str_fmt(a, "Short names lead to the builds of %s", name));

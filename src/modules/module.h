@@ -54,7 +54,7 @@ struct module_system {
     const char *(*alias_file)(struct arena *a, const struct module_alias *alias);
 
     /* The modulefile `stack/NAME`, and the file beside it that names the default. */
-    const char *(*stack_file)(struct arena *a, const char *name, const char *tree);
+    const char *(*stack_file)(struct arena *a, const char *root, const char *name);
     const char *(*stack_default)(struct arena *a, const char *name);
     /* Code for every module of a root: while a stack is loaded, it refuses all but that one's. */
     const char *(*stack_guard)(struct arena *a, const char *stack_trees);

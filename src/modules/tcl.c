@@ -88,11 +88,11 @@ static void add_relations(struct buf *b, const struct module *m)
     add_line(b, "conflict", entry->node->name);
     EACH (family, m->families)
         add_line(b, "family", *family);
-    /* Unlike Lmod, Modules would leave it loaded when its level goes out of view. */
-    if (m->stack)
-        add_line(b, "prereq", m->stack);
+    strs above = STRS(b->arena, m->stack);
     if (entry->parent)
-        add_line(b, "prereq", entry_prerequisite(entry));
+        PUSH(b->arena, above, entry_prerequisite(entry));
+    if (above.n)
+        buf_fmt(b, "comes-with %s\n", strs_join(b->arena, above, " "));
     EACH (need, m->needs)
         add_line(b, "depends-on", (*need)->name);
     if (m->includes.n)
@@ -114,10 +114,8 @@ static const char *modulefile(struct arena *a, const struct module *m, strs open
     buf_char(&b, '\n');
     add_relations(&b, m);
     buf_char(&b, '\n');
-    if (opened.n) {
-        add_change(&b, "prepend-path", "MODULEPATH", strs_join(a, opened, ":"));
-        buf_char(&b, '\n');
-    }
+    if (opened.n)
+        add_line(&b, "open-level", strs_join(a, opened, ":"));
     add_list_items(&b, "", m->list_items);
     if (m->man_pages.n) {
         buf_add(&b, "keep-system-man-pages {\n");
@@ -260,13 +258,17 @@ static const char *modulerc(struct arena *a, const struct module_folder *folder)
     return buf_text(&b);
 }
 
-static const char *stack_file(struct arena *a, const char *name, const char *tree)
+static const char *stack_file(struct arena *a, const char *root, const char *name)
 {
+    const char *tree = tree_dir(a, root, name);
     struct buf b = {.arena = a};
     add_line(&b, HEADER "module-whatis", str_fmt(a, "Short names lead to the builds of %s", name));
     buf_add(&b, "conflict " STACK_PACKAGE "\n");
+    add_line(&b, "source", procedures_path(a, root, TCL_MODULES.name));
     add_line(&b, "setenv " STACK_VARIABLE, tree);
-    add_line(&b, "prepend-path MODULEPATH", level_dir(a, tree, TCL_MODULES.name, CORE_LEVEL));
+    /* Modules would keep the value until the command ends, which may go on to load others. */
+    buf_add(&b, "if {[module-info mode remove]} {set ::env(" STACK_VARIABLE ") {}}\n");
+    add_line(&b, "open-level", level_dir(a, tree, TCL_MODULES.name, CORE_LEVEL));
     return buf_text(&b);
 }
 

@@ -47,16 +47,15 @@ def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
 
 
 @newest
-def test_environment_modules_never_keeps_a_module_of_another_mpi(stack):
+def test_under_environment_modules_too_a_module_follows_its_mpi(stack):
     stack.run("install", "app", "^one")
     stack.run("install", "app", "^two")
     user = User(stack, "modules")
     assert user.loaded("module load gcc one app; module unload one") == ["gcc"]
-    _, said, env = user.attempt("module load gcc one app", "module switch one two")
-    assert "Unloading dependent: app/1.0-" in said
-    assert env["TWO_DIR"] == str(stack.prefix("two")) and not {"ONE_DIR", "APP_DIR"} & set(env)
-    env = user.attempt("module load gcc one app", "module switch one two || :; module load app")[2]
-    assert env["APP_DIR"] == str(stack.prefix("app", "^two"))
+    steps = user.steps("module load gcc one app", "module switch one two", "module switch two one")
+    assert [env["APP_DIR"] for env in steps] == [
+        str(stack.prefix("app", f"^{mpi}")) for mpi in ("one", "two", "one")]
+    assert "ONE_DIR" not in steps[1] and "TWO_DIR" not in steps[2]
 
 
 @both

@@ -87,6 +87,42 @@ def test_a_loaded_stack_gives_its_own_builds_and_no_others(years, system):
                     "module load ompi\nompi") == "ompi 5\n"
 
 
+@newest
+@both
+@pytest.mark.parametrize("layout", ["flat", "hierarchical"])
+def test_a_switch_of_stacks_loads_the_same_names_again(site, system, layout):
+    """`tool` is one build in both. Only the later `ompi` needs `extra`, and only the earlier `old`."""
+    recipes(site)
+    site.configure(modules={"layout": layout})
+    package(site, "ompi", ["4", "5"], provides=["mpi"], languages=["c"], depends=[
+        {"spec": "pmx", "type": "run"}, {"spec": "old", "type": "run", "when": "@4"},
+        {"spec": "extra", "type": "run", "when": "@5"}])
+    for name in ("old", "extra"):
+        package(site, name, ["1"])
+    package(site, "two", ["1", "2", "3"])
+    deploy(site, "2026a", "app ^ompi@4 ^pmx@1", "tool", "two@1", "two@2")
+    deploy(site, "2027a", "app ^ompi@5 ^pmx@2", "tool", "two@1", "two@3")
+    user = User(site, system)
+    for two, version in (("two", "3"), ("two/1", "1")):
+        names = ("gcc " if layout == "hierarchical" else "") + f"ompi app tool {two}"
+        switch = f"module load stack/2026a {names}\nmodule switch stack/2026a stack/2027a"
+        assert user.run(f"{switch}\necho $(ompi; pmx; two)") == f"{NEW} two {version}\n"
+        left = {"old"} if system == "lmod" else set()  # by Lmod 8.6
+        assert {*user.loaded(switch)} - left == {*user.loaded(f"module load stack/2027a {names}")}
+    assert "pmx" not in user.loaded(f"{switch}\nmodule unload app ompi")
+    first, last = user.steps("true", f"{switch}\nmodule purge")
+    assert first == last
+
+
+@newest
+@pytest.mark.parametrize("shell", ["bash", "zsh", "tcsh", "fish"])
+def test_a_switch_says_what_the_other_stack_lacks_and_keeps_the_rest(years, shell):
+    assert User(years, "modules", shell).run(
+        "module load stack/2027a ompi fresh\nmodule switch stack/2026a" +
+        (" 2>said || true" if shell == "bash" else "") + "\nompi\npmx") == "ompi 4\npmx 1\n"
+    assert shell != "bash" or "fresh" in (years.path / "said").read_text().split("ERROR")[1]
+
+
 @both
 def test_each_stack_has_its_own_layout(site, system):
     recipes(site)

@@ -4,6 +4,7 @@
 # Each look at ::env goes through the whole environment, and `array get` copies it. With many
 # modules loaded, that is most of what one more costs.
 set ::hpcpkgLmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq {Lmod}}]
+set ::hpcpkgModules47 [expr {[info exists ::ModuleTool] && !$::hpcpkgLmod}]
 
 # pushenv NAME VALUE sets a variable, and unloading brings its old value back.
 # Modules 4 lacks the command, and that of Modules 5.2 cuts an old value at its first colon.
@@ -68,6 +69,51 @@ proc includes {args} {
     }
 }
 
+# comes-with NAME... names the stack, compiler or MPI that has brought this module into view. Unlike
+# Lmod, Modules would leave it loaded without them. During a switch, it is noted for open-level.
+proc comes-with {args} {
+    foreach above $args {
+        prereq $above
+    }
+    if {!$::hpcpkgModules47} {
+        return
+    }
+    set asked [hpcpkgAskedAs]
+    if {[module-info command switch] && [module-info mode remove]} {
+        if {[module-info tags auto-loaded]} {
+            set asked {}
+        }
+        set noted [hpcpkgText __HPCPKG_SWITCHED]
+        set ::env(__HPCPKG_SWITCHED) [linsert $noted 0 [module-info name] $asked $args]
+    }
+}
+
+# open-level FOLDERS brings the modules of a stack, compiler or MPI into view. After a switch, Modules
+# would load those that went only by their full names, which belong to the other's builds. So those
+# names are made to ask for nothing more, and the shell then loads what the user had asked for.
+proc open-level {folders} {
+    prepend-path MODULEPATH $folders
+    if {![module-info mode load] || ![info exists ::env(__HPCPKG_SWITCHED)]} {
+        return
+    }
+    set gone {}
+    set again {}
+    foreach {name asked above} $::env(__HPCPKG_SWITCHED) {
+        foreach each $above {
+            if {![is-loaded $each] && $name ni $gone} {
+                module-alias $name [module-info name]
+                lappend gone $name
+                lappend again {*}$asked
+            }
+        }
+    }
+    set ::env(__HPCPKG_SWITCHED) {}
+    if {[llength $again] && [module-info shelltype] in {sh csh fish}} {
+        # Modules may have brought back a build that both have, which need not be the one wanted.
+        puts stdout "module unload [join [lreverse $gone]]; module load [join $again];"
+    }
+}
+
 # These two came with Modules 5.1.
 if {![llength [info commands depends-on]]} {
     proc depends-on {name} {
@@ -86,8 +132,7 @@ if {![llength [info commands family]]} {
 
 # A collection has the full name of each dependency that was not the default. After an upgrade, that
 # build is in the way of its successor.
-if {!$::hpcpkgLmod && [module-info command restore] && [module-info mode load]
-    && [info exists ::ModuleTool]} {
+if {$::hpcpkgModules47 && [module-info command restore] && [module-info mode load]} {
     foreach replaced [module-info loaded [file dirname [module-info name]]] {
         module unload --not-req $replaced
     }
@@ -108,6 +153,26 @@ proc hpcpkgRefuse {message} {
     }
     puts stderr "ERROR: $message"
     break
+}
+
+# The name by which this module was loaded. Modules forgets it, so __HPCPKG_ASKED keeps each that has
+# a version and no hash, and is a plain word to a shell. Any other counts as the package's name.
+proc hpcpkgAskedAs {} {
+    set package [file dirname [module-info name]]
+    set names {}
+    if {[module-info mode load]} {
+        set names [list [module-info specified]]
+    } elseif {[module-info mode remove]} {
+        set names [split [hpcpkgText __HPCPKG_ASKED] |]
+    }
+    foreach name $names {
+        if {[regexp {^([^/@]+)[/@][\w.+:,-]+$} $name - start] && $start eq $package
+            && !($name eq [module-info name] && [regexp -- {-[a-z2-7]{7}$} $name])} {
+            append-path --delim | __HPCPKG_ASKED $name
+            return $name
+        }
+    }
+    return $package
 }
 
 proc hpcpkgKeepAlone {names others} {
