@@ -39,7 +39,7 @@ MAIN := $(BUILD)/src/cli/main.o
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts/*)) \
 	lab/lab-ssh $(filter %.sh,$(EMBEDDED)) $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
-BENCHES ?= $(filter-out common corpus real servers simulation synthetic,$(basename $(notdir $(wildcard bench/*.py))))
+BENCHES ?= $(filter-out common corpus real servers simulation site_root synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
 

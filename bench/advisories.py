@@ -16,9 +16,9 @@ from synthetic import add_recipe
 RECORDS, PRODUCTS = 45000, 9000
 
 
-def record(i: int) -> dict[str, Any]:
+def record(i: int, products: int = PRODUCTS) -> dict[str, Any]:
     """One in five is yet to be analysed."""
-    product = f"cpe:2.3:a:vendor:p{i % PRODUCTS}"
+    product = f"cpe:2.3:a:vendor:p{i % products}"
     matches = [{"vulnerable": True, "criteria": f"{product}:*:*:*:*:*:*:*:*",
                 "versionStartIncluding": f"{k}.0", "versionEndExcluding": f"{k}.{i % 50}"}
                for k in range(4)]

@@ -82,7 +82,9 @@ def write_copy(root: Path, graph: Node, copy: int) -> Iterator[Node]:
                   "usage": {}}
         meta = Path(node["prefix"], ".hpcpkg")
         meta.mkdir(parents=True)
-        text = json.dumps({**record, "checksum": checksum_of(record)}, indent=2)
+        # It has about as many spaces as a real record. With `indent`, Python is ten times as slow.
+        text = json.dumps({**record, "checksum": checksum_of(record)},
+                          separators=(",\n" + " " * 9, ": "))
         (meta / "record.json").write_text(text)
         yield node
 
@@ -124,18 +126,22 @@ def link_files(original: str, prefix: str) -> None:
             os.link(f"{folder}/{name}", f"{prefix}{folder[len(original):]}/{name}")
 
 
+def add_copies(program: Program, built: Node, copies: int, asked: list[str]) -> None:
+    """Of a graph that is installed, with its files. All that fits a spec in `asked` is wanted."""
+    originals = {node["name"]: node["prefix"] for node in built["nodes"]}
+    for copy in range(copies):
+        for node in write_copy(program.root, built, copy + 1):
+            link_files(originals[node["name"]], node["prefix"])
+    reindex(program)
+    run = program.run("mark", "--asked", "--all", *asked)
+    assert run.status == 0, run.err
+
+
 def make_store(program: Program, repo: Path, count: int) -> list[str]:
     """Fills an empty root with `count` whole installs of up to 500 packages, in chains of five
     whose tops were asked for and are returned. Each is built once, and the rest are copies."""
     for i in range(PACKAGES):
         add_recipe(repo, f"p{i}", depends=[f"p{i - 1}"] if i % FAMILY else [])
     tops = [f"p{i}" for i in range(FAMILY - 1, min(count, PACKAGES), FAMILY)]
-    built = graph_of(program, "install", *tops)
-    originals = {node["name"]: node["prefix"] for node in built["nodes"]}
-    for copy in range(1, count // PACKAGES):
-        for node in write_copy(program.root, built, copy):
-            link_files(originals[node["name"]], node["prefix"])
-    reindex(program)
-    run = program.run("mark", "--asked", "--all", *tops)
-    assert run.status == 0, run.err
+    add_copies(program, graph_of(program, "install", *tops), count // PACKAGES - 1, tops)
     return tops

@@ -91,7 +91,7 @@ def test_a_loaded_stack_gives_its_own_builds_and_no_others(years, system):
 @both
 @pytest.mark.parametrize("layout", ["flat", "hierarchical"])
 def test_a_switch_of_stacks_loads_the_same_names_again(site, system, layout):
-    """`tool` is one build in both. Only the later `ompi` needs `extra`, and only the earlier `old`."""
+    """`tool` is one build in both. The later `ompi` needs `extra` in place of `old`."""
     recipes(site)
     site.configure(modules={"layout": layout})
     package(site, "ompi", ["4", "5"], provides=["mpi"], languages=["c"], depends=[
