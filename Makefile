@@ -4,6 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 TESTS ?= tests
+WORKERS ?= $(shell nproc)
 PYTEST ?= $(firstword $(shell command -v pytest-3) pytest)
 
 VERSION := $(shell cat VERSION)
@@ -41,7 +42,7 @@ SCRIPTS := .ci/run completions/hpcpkg.bash $(filter-out %.txt,$(wildcard scripts
 	lab/lab-ssh $(filter %.sh,$(EMBEDDED)) $(wildcard lab/*.sh recipes/*/*.sh recipes/*/tests/*.sh)
 BENCHES ?= $(filter-out common corpus real servers simulation site_root synthetic,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: all check check-sanitized bench corpus lint format docs install dist deb rpm clean
+.PHONY: all check quick check-sanitized bench corpus lint format docs install dist deb rpm clean
 
 all: $(BUILD)/hpcpkg
 
@@ -78,9 +79,12 @@ $(BUILD)/embedded/%.o:
 $(BUILD)/unit-tests: $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libhpcpkg.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
+# A file's tests go to one worker, so that they share its servers.
 check: $(BUILD)/hpcpkg $(BUILD)/unit-tests
-	$(BUILD)/unit-tests
-	HPCPKG=$(abspath $(BUILD)/hpcpkg) $(PYTEST) -q $(TESTS)
+	HPCPKG=$(abspath $(BUILD)/hpcpkg) $(PYTEST) -q -rfEs -n $(WORKERS) --dist loadfile $(TESTS)
+
+quick: TESTS = $(addprefix tests/,$(shell grep '\.py$$' tests/quick.txt))
+quick: check
 
 check-sanitized:
 	$(MAKE) check BUILD=build/sanitized CFLAGS='$(SANITIZE)'

@@ -18,11 +18,16 @@ USER, PASSWORD, BUCKET = "builder", "made-up-secret", "binaries"
 BCRYPT_OF_PASSWORD = "$2b$04$EIhTh.FvfAV9vUF3RgkpPuRZF3MwDPsnSu.jQ2tUlkX1ydei6teGe"
 REGISTRY_LOGIN = {"HPCPKG_REGISTRY_USER": USER, "HPCPKG_REGISTRY_PASSWORD": PASSWORD}
 S3_LOGIN = {"AWS_ACCESS_KEY_ID": USER, "AWS_SECRET_ACCESS_KEY": PASSWORD}
+RESERVED: list[socket.socket] = []
 
 
-def unused_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+def reserve_port() -> int:
+    """While a socket is bound to it, the kernel offers the port to nobody, such as a test that
+    runs beside this one. A server that asks for it by number gets it, since nothing listens."""
+    RESERVED.append(socket.socket())
+    RESERVED[-1].setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    RESERVED[-1].bind(("127.0.0.1", 0))
+    return int(RESERVED[-1].getsockname()[1])
 
 
 def answers(port: int, path: str) -> bool:
@@ -57,7 +62,7 @@ def serving(argv: list[str], env: dict[str, str], folder: Path, port: int,
 @contextmanager
 def registry(folder: Path, auth: object = None) -> Iterator[int]:
     """Gives its port. Unless `auth` says otherwise it wants the password itself."""
-    port = unused_port()
+    port = reserve_port()
     (folder / "htpasswd").write_text(f"{USER}:{BCRYPT_OF_PASSWORD}\n")
     (folder / "config.yml").write_text(json.dumps({
         "version": "0.1",
@@ -73,7 +78,7 @@ def registry(folder: Path, auth: object = None) -> Iterator[int]:
 @contextmanager
 def minio(folder: Path) -> Iterator[int]:
     """Gives its port. It has one empty bucket."""
-    port = unused_port()
+    port = reserve_port()
     (folder / "data" / BUCKET).mkdir(parents=True)
     env = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off",
            "MINIO_ROOT_USER": USER, "MINIO_ROOT_PASSWORD": PASSWORD}

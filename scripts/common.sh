@@ -20,7 +20,8 @@ debian_names() {
         libssl-dev libjansson-dev libyaml-dev libsqlite3-dev ca-certificates ;;
     tools) echo g++ gfortran perl autoconf automake libtool bison flex cmake patch python3 git \
         environment-modules ;;
-    test) echo libcmocka-dev python3-pytest python3-yaml zsh tcsh fish openssl man-db \
+    test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml zsh tcsh fish \
+        openssl man-db libncurses-dev libreadline-dev \
         lua5.3 lua-filesystem lua-json lua-posix lua-term procps hostname util-linux mount zstd \
         ccache skopeo umoci meson ninja-build clang ;;
     shipping) echo build-essential debhelper rpm cpio man-db ;;
@@ -35,7 +36,8 @@ rhel_names() {
         jansson-devel libyaml-devel sqlite-devel ;;
     tools) echo gcc-c++ gcc-gfortran perl autoconf automake libtool bison flex cmake patch python3 git diffutils \
         environment-modules ;;
-    test) echo libcmocka-devel python3-pytest python3-pyyaml zsh tcsh fish openssl zstd libasan libubsan \
+    test) echo libcmocka-devel python3-pytest python3-pytest-xdist python3-pyyaml zsh tcsh fish \
+        openssl zstd libasan libubsan ncurses-devel readline-devel \
         man-db procps-ng hostname util-linux skopeo clang ;;
     shipping) echo rpm-build cpio man-db ;;
     lint) echo clang-tools-extra ShellCheck python3-flake8 python3-mypy ;;
@@ -196,7 +198,7 @@ unpack_newest_modules() (
     touch ready
 )
 
-# Debian has no S3 server. Without micromamba, the tests that need one are skipped.
+# Debian has no S3 server. Without micromamba or conda-forge, the tests that need one are skipped.
 unpack_minio() {
     local dir=$top/build/minio
     if [ -x "$dir/bin/minio" ]; then
@@ -207,7 +209,8 @@ unpack_minio() {
     fi
     say "unpacking MinIO"
     rm -rf "$dir"
-    micromamba create -y -q -p "$dir" --override-channels -c conda-forge minio-server
+    micromamba create -y -q -p "$dir" --override-channels -c conda-forge minio-server ||
+        say "conda-forge is out of reach, so there is no MinIO for the tests of s3:// caches"
 }
 
 build_hpcpkg() {

@@ -9,8 +9,9 @@ import pytest
 
 from support import HPCPKG, Server, Site, compile_tool
 from support.caches import Cache
-from support.compilers import toy  # noqa: F401
-from support.remotes import oci, s3  # noqa: F401
+from support.skips import NOT_ROOT
+
+pytest_plugins = ["support.compilers", "support.remotes", "support.skips"]
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def trip(open_folder):
 def open_site(open_folder):
     """A site that any user can run hpcpkg in, and whose folder all may write to."""
     if os.geteuid() != 0:
-        pytest.skip("only root can act as other users")
+        pytest.skip(NOT_ROOT)
     if not (open_folder / "hpcpkg").exists():
         shutil.copy(HPCPKG, open_folder / "hpcpkg")
     site = Site(Path(tempfile.mkdtemp(dir=open_folder)))

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from support import script, write_program
+from support.skips import needs_x86
 
-x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86-64 CPUs")
 clang = pytest.mark.skipif(not shutil.which("clang"), reason="needs a second compiler")
 
 TELL = """
@@ -84,7 +84,7 @@ def test_a_usual_name_leads_to_the_recorded_compiler(site, command, compiler):
     assert told(site, f"p%{compiler}") == {compiler} - {"gcc"}
 
 
-@x86
+@needs_x86
 @pytest.mark.parametrize("command, flags", [
     ("$CC -O2 m.c", "cflags=-DASKED -O0"),
     ("$CC $CFLAGS -UASKED -O3 m.c", "cflags=-D ASKED -O0"),
@@ -113,7 +113,7 @@ def test_link_flags_reach_a_link_and_nothing_else(site):
     assert b"/asked\0" in program and b"libm.so" in program
 
 
-@x86
+@needs_x86
 @clang
 @pytest.mark.parametrize("line", ['set(CMAKE_C_FLAGS "-O2")', "set(CMAKE_C_COMPILER gcc)"])
 def test_a_cmake_project_cannot_choose_otherwise(site, line):
@@ -152,7 +152,7 @@ def test_tools_of_the_build_and_copied_binaries_are_not_its_code(site, other, co
     assert told(site, f"p%{compiler}") == {compiler} - {"gcc"}
 
 
-@x86
+@needs_x86
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=clang)])
 def test_the_compilers_own_path_has_to_come_with_the_flags(site, compiler):
     request = (f"p%{compiler}", "cflags=-DASKED -O0", "target=x86_64_v2")
@@ -173,7 +173,7 @@ def test_the_compilers_own_path_has_to_come_with_the_link_flags(site, compiler):
     site.run("install", f"p%{compiler}", "ldflags=-Wl,-z,now")
 
 
-@x86
+@needs_x86
 @pytest.mark.parametrize("request_, flags", [
     ("p", "-march=haswell"), ("p", "-march=native -pipe"), ("p", "-march=haswell -flto"),
     ("p target=x86_64_v2", "-march=haswell"), ("p target=x86_64_v2", "-march=x86-64"),
@@ -188,7 +188,7 @@ def test_a_builds_own_cpu_fails_unless_the_recipe_says_that_it_dispatches(site, 
     site.run("install", *request_.split())
 
 
-@x86
+@needs_x86
 @pytest.mark.parametrize("request_", ["p", "p target=x86_64_v2"])
 def test_an_extension_may_be_used_in_a_part_but_not_in_main(site, request_):
     package(site, f"$CC -mavx2 m.c {OUT}")
@@ -198,7 +198,7 @@ def test_an_extension_may_be_used_in_a_part_but_not_in_main(site, request_):
     assert "avx2" not in told(site, *request_.split())
 
 
-@x86
+@needs_x86
 def test_flags_that_say_what_the_target_says_are_no_fault(site):
     package(site, f"$CC -msse4.2 m.c {OUT}")
     assert told(site, "p", "target=x86_64_v2") == {"sse4"}
@@ -270,7 +270,7 @@ def test_an_install_names_the_real_compiler_and_is_the_same_each_time(site, flag
 
 def test_cc_is_the_compilers_own_path_when_there_is_nothing_to_add(site):
     if "--with-as=" in subprocess.run(["gcc", "-v"], capture_output=True, text=True).stderr:
-        pytest.skip("this gcc takes no other assembler")
+        pytest.skip("needs a gcc that takes another assembler")
     package(site, '[ "$CC" = /usr/bin/gcc ]', f"$CC m.c {OUT}")
     site.run("install", "p")
     assert b"hpcpkg:" not in (site.prefix("p") / "p").read_bytes()

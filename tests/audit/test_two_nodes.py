@@ -2,7 +2,6 @@
 are files; scripts/lab runs the same over real ssh and RDMA."""
 
 import json
-import os
 import subprocess
 import tempfile
 import xml.etree.ElementTree as ET
@@ -11,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from support import wait_until, write_program
-from support.cluster import UNPACKED, Centre, Cluster
+from support.cluster import Centre, Cluster, needs_slurm
+from support.skips import needs_root
 
 HOSTS = ("--hosts", "n1,n2")
 COUNTERS = {"n1": "mlx5_0/ports/1/counters/port_xmit_packets",
@@ -156,8 +156,8 @@ def test_bad_nodes_and_keys_are_refused(site, fabric):
         assert "b/recipe.yaml:" in error and message in error
 
 
-@pytest.mark.skipif(not (UNPACKED / "ready").exists() or os.geteuid() != 0,
-                    reason="needs root, and scripts/unpack-slurm")
+@needs_root
+@needs_slurm
 def test_slurm_gives_the_nodes_in_one_job(site, fabric):
     (site.path / "sys").symlink_to("n1")
     fabric.install(fabric.send(n1=7) + """srun --nodes=2 printenv SLURMD_NODENAME | sort

@@ -1,11 +1,11 @@
 """Plans, the build environment, steps, failures and the job pool."""
 
-import platform
 import subprocess
 
 import pytest
 
 from support import LIBRARY, USER, library, script, write_program
+from support.skips import needs_x86
 
 DUMP = script('env > "$PREFIX/env"')
 
@@ -95,7 +95,7 @@ def test_externals_come_after_what_we_built_and_usr_is_never_named(site):
     assert "/usr" not in env["LDFLAGS"] + env["CMAKE_PREFIX_PATH"]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86-64 level")
+@needs_x86
 def test_a_target_reaches_the_compiler_of_every_dependency(site):
     site.recipe("b", build=DUMP)
     site.recipe("a", depends=["b"])

@@ -8,8 +8,9 @@ import tarfile
 
 import pytest
 
-from support import can_unshare, script
+from support import script
 from support.caches import Cache
+from support.skips import NO_NAMESPACES, can_unshare
 
 # glibc has an iconv.h and a libresolv too.
 DEPENDENCY = [
@@ -247,7 +248,7 @@ def test_a_hosts_library_is_looked_for_before_a_restore(site, host):
 
 def test_a_library_that_ldconfig_has_not_seen_is_not_found(site, host):
     if not can_unshare("--mount"):
-        pytest.skip("needs a mount namespace")
+        pytest.skip(NO_NAMESPACES)
     (host / "conf").write_text(f"{host}\n")
     site.package("p", FILES, build=script(f"$CC m.c -L{host} -lf -o $PREFIX/p"))
     site.program = ["unshare", "-r", "--mount", "sh", "-ec",

@@ -1,16 +1,15 @@
 """Building for a CPU that this one cannot stand in for."""
 
-import platform
 from pathlib import Path
 
 import pytest
 
 from support import script
+from support.skips import needs_x86
 
 # No CPU but AMD's of 2011 to 2015 has XOP, so that any other is as good as too old.
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64" or " xop " in Path("/proc/cpuinfo").read_text(),
-    reason="needs an x86-64 CPU without XOP")
+pytestmark = [needs_x86, pytest.mark.skipif(" xop " in Path("/proc/cpuinfo").read_text(),
+                                            reason="needs a CPU without XOP")]
 TARGET = "target=bdver2"
 PROGRAM = """
 #include <stdio.h>

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import Site, can_unshare, script
+from support import Site, script
+from support.skips import NO_NAMESPACES, can_unshare, needs_namespaces
 
 KERNELS = {
     "everything": {},
@@ -27,9 +28,9 @@ def landlock_version():
 def kernel(request, without):
     calls = KERNELS[request.param]
     if "unshare" not in calls and not can_unshare("-nm"):
-        pytest.skip("this kernel allows no namespaces")
+        pytest.skip(NO_NAMESPACES)
     if "landlock" not in calls and landlock_version() < 4:
-        pytest.skip("this kernel lacks Landlock")
+        pytest.skip("needs Landlock")
     return without(**calls)
 
 
@@ -79,7 +80,7 @@ def test_a_recipe_or_a_site_can_allow_the_network(site, server, kernel):
     site.run("install", "silent")
 
 
-@pytest.mark.skipif(not can_unshare("-nm"), reason="this kernel allows no namespaces")
+@needs_namespaces("-nm")
 def test_a_build_has_a_loopback_and_shared_memory_of_its_own(site):
     name = f"/dev/shm/hpcpkg-test-{os.getpid()}"
     site.recipe("a", build=script(

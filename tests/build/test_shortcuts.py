@@ -8,9 +8,10 @@ import subprocess
 
 import pytest
 
-from support import can_unshare, script
+from support import script
+from support.skips import needs_namespaces
 
-needs_mounts = pytest.mark.skipif(not can_unshare("-m"), reason="no mount namespace")
+needs_mounts = needs_namespaces("-m")
 
 PROJECT = {
     "configure.ac": "AC_INIT([l], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support import library, script
+from support.skips import NOT_X86
 
 FILES = {
     "m.c": "int main(void) { return 0; }\n",
@@ -34,7 +35,7 @@ CALLS = {
 def test_an_ordinary_call_builds(site, name):
     request, build = CALLS[name]
     if "-mavx2" in str(build) and os.uname().machine != "x86_64":
-        pytest.skip("the flag is x86's")
+        pytest.skip(NOT_X86)
     library(site)
     site.package("p", FILES, languages=["c"], depends=["dep"], build=build)
     assert site.built(f"p {request}") == ["dep", "p"]

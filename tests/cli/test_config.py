@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support import can_unshare, script
+from support import script
+from support.skips import needs_namespaces
 
 
 def layer(site, earlier, later):
@@ -40,7 +41,7 @@ def test_config_shows_each_value_with_the_file_that_set_it(site):
     assert json.dumps(again) == json.dumps({key: value[0] for key, value in found.items()})
 
 
-@pytest.mark.skipif(not can_unshare("-nm"), reason="this kernel allows no namespaces")
+@needs_namespaces("-nm")
 @pytest.mark.parametrize("later, in_force", [
     (True, False), ({"network": True}, True), ({"writable": None}, True), ({"writable": []}, False),
 ])

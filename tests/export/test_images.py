@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import LIBRARY, USER, can_unshare, library, script, write_program
+from support import LIBRARY, USER, library, script, write_program
+from support.skips import NO_NAMESPACES, can_unshare
 
 pytestmark = pytest.mark.skipif(not (shutil.which("skopeo") and shutil.which("umoci")),
                                 reason="skopeo and umoci are not both installed")
@@ -49,7 +50,7 @@ class Image:
 
     def run(self, command):
         if AS_ROOT and not can_unshare():
-            pytest.skip("no user namespaces to change the root in")
+            pytest.skip(NO_NAMESPACES)
         return tool("env", "-i", *self.config["config"]["Env"], *AS_ROOT, "/usr/sbin/chroot",
                     self.root, "/bin/sh", "-c", command)
 

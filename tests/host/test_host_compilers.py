@@ -1,6 +1,5 @@
 """What the host's compilers say they are: behind wrappers, as declared, and for each target."""
 
-import os
 import shutil
 import subprocess
 
@@ -8,8 +7,8 @@ import pytest
 
 from support import let_clock_tick, script, write_program
 from support.compilers import on_path, site_gcc
+from support.skips import needs_x86
 
-x86_only = pytest.mark.skipif(os.uname().machine != "x86_64", reason="these are x86 CPUs")
 SYSTEM = subprocess.check_output(["gcc", "-dumpfullversion"], text=True).strip()
 WHO = ('#include <stdio.h>\nint main(void) {\n#ifdef RELEASE\nputs(RELEASE);\n'
        '#else\nputs("system");\n#endif\n}\n')
@@ -203,7 +202,7 @@ def test_runtime_libraries_are_found_behind_a_wrapper(site, declared):
     assert subprocess.run([site.prefix("a") / "a"], env={}).returncode == 7
 
 
-@x86_only
+@needs_x86
 @pytest.mark.parametrize("names", [
     "znver1 zen", "znver2 zen2", "icelake_server icelake icelake-server", "bdver2 piledriver",
     "skylake_avx512 skylake-avx512", "x86_64_v3 x86-64-v3", "x86_64 x86-64", "amdfam10 k10",
@@ -269,7 +268,7 @@ def test_intels_fortran_is_found_without_its_c(site):
     assert compilers(site) == {"oneapi@2026.2.0": "fortran"}
 
 
-@x86_only
+@needs_x86
 @pytest.mark.parametrize("spec, target, c, fortran", [
     ("oneapi@2025.3.2", "x86_64", "", ""),
     ("oneapi@2025.3.2", "icelake", "-march=icelake-server", "-march=icelake-server"),

@@ -1,12 +1,9 @@
 """A build's recorded target says where it runs."""
 
-import platform
-
-import pytest
-
 from support import script
+from support.skips import needs_x86
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86-64 CPUs")
+pytestmark = needs_x86
 
 
 def test_an_march_in_the_flags_is_the_target(site):

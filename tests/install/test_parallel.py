@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from support import TOUCH, can_unshare, gated, script, tarball, wait_until
+from support import TOUCH, gated, script, tarball, wait_until
+from support.skips import needs_namespaces, needs_two_cpus
 
 
 def counting(site, notes, names, together):
@@ -105,8 +106,8 @@ def test_downloads_overlap_each_other_and_builds(site, server):
     assert site.built("-j1", "a", "b", "local") == ["a", "b", "local"]
 
 
-@pytest.mark.skipif(not can_unshare("-m") or len(os.sched_getaffinity(0)) < 2,
-                    reason="needs two CPUs, and mounts of its own")
+@needs_two_cpus
+@needs_namespaces("-m")
 @pytest.mark.parametrize("groups, files", [
     ("0::/job/step", {"job/cpu.max": "100000 100000", "job/step/cpu.max": "max 100000"}),
     ("5:cpuset:/\n4:cpu,cpuacct:/job\n0::/",

@@ -1,7 +1,6 @@
 """`install --slurm`, on two real clusters with accounting."""
 
 import json
-import os
 import signal
 import tempfile
 from pathlib import Path
@@ -10,12 +9,12 @@ import pytest
 
 from support import default_signals, gated, script, wait_until, write_program
 from support.caches import Cache
-from support.cluster import UNPACKED, Centre, Cluster
+from support.cluster import Centre, Cluster, needs_slurm
 from support.compilers import on_host, output
 from support.junit import verdicts
+from support.skips import needs_root
 
-pytestmark = pytest.mark.skipif(not (UNPACKED / "usr/sbin/slurmdbd").exists() or os.geteuid() != 0,
-                                reason="needs root, and scripts/unpack-slurm")
+pytestmark = [needs_root, needs_slurm]
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from support import SYSTEM_PATH, TOP, script
 from support.caches import Cache
 from support.hardship import tripped
 from support.module_systems import User, both
+from support.skips import needs_x86
 from support.stacks import deploy
 
 CALL = yaml.safe_load((TOP / "recipes/mpich/recipe.yaml").read_text())["wrappers"]["run"]
@@ -186,9 +187,8 @@ def test_a_rollback_leaves_the_path_of_a_successor_that_has_more(mpi):
     assert says(before, since) == ["1", "7"]
 
 
+@needs_x86
 def test_a_build_for_a_newer_cpu_does_not_take_the_path(site):
-    if os.uname().machine != "x86_64":
-        pytest.skip("it names a target of x86-64")
     recipes(site, "1", "2")
     deploy(site, "s", "pmx@1 target=x86_64")
     program = on_pmx(site)

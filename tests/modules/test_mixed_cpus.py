@@ -1,7 +1,6 @@
 """One root for nodes with different CPUs: ROOT/modules/init.sh and init.csh."""
 
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -10,8 +9,9 @@ import pytest
 
 from support import SYSTEM_PATH
 from support.module_systems import User, both, every, newest
+from support.skips import needs_x86
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the targets are x86's")
+pytestmark = needs_x86
 
 
 def login(site, target=""):

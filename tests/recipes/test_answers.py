@@ -1,6 +1,5 @@
 """The program by which an MPI proves its answers, on Debian's faulty MPICH 4.0.2."""
 
-import os
 import platform
 import re
 import subprocess
@@ -8,6 +7,7 @@ import subprocess
 import pytest
 
 from support import SYSTEM_PATH, TOP
+from support.skips import needs_two_cpus
 
 MPICH = TOP / "build/mpich/usr"
 TRIPLE = f"{platform.machine()}-linux-gnu"
@@ -49,7 +49,7 @@ def test_a_fault_is_excused_only_by_its_own_advisory(program, tmp_path):
     assert re.search(r"^ranks: 1, answers: \d{4}, excused: [1-9]\d*, wrong: 0$", done.stdout, re.M)
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="two ranks would take turns")
+@needs_two_cpus
 def test_two_ranks_find_a_fault_that_one_cannot(program, tmp_path):
     done = run(tmp_path, MPICH / "bin/mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1",
                "-iface", "lo", "-n", "2", program, "datatypes", "windows", "files",

@@ -1,15 +1,13 @@
 """What the recipes of benchmarks and of libraries above the fabric plan. Nothing is built."""
 
 import json
-import platform
 import subprocess
 
 import pytest
 
 from support import TOP
 from support.machine import Machine, make_cray
-
-x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="its targets are x86-64's")
+from support.skips import needs_x86
 
 
 @pytest.fixture
@@ -37,7 +35,7 @@ def test_hpcc_links_whichever_blas_a_site_provides(cluster):
     assert "netlib-blas" not in plan.nodes and plan.env["BLAS_LIBS"] == "-LHOST/fastblas/lib -lfast"
 
 
-@x86_64
+@needs_x86
 def test_openblas_takes_nothing_from_the_cpu_that_builds_it(cluster):
     usual = set(cluster.plan("openblas").commands("build")[-1])
     assert {"DYNAMIC_ARCH=1", "TARGET=GENERIC", "NUM_THREADS=512", "USE_THREAD=0"} <= usual
@@ -78,7 +76,7 @@ def test_fftw_is_configured_once_for_each_precision(cluster, precision, floats):
     assert all("--enable-mpi" in command for command in commands)
 
 
-@x86_64
+@needs_x86
 @pytest.mark.parametrize("target, avx2", [
     ("x86_64", False), ("x86_64_v2", False), ("x86_64_v3", True)])
 def test_libpsm2_takes_avx2_only_from_the_target(cluster, target, avx2):

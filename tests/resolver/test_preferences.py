@@ -1,12 +1,11 @@
 """A preference of the configuration that cannot be met gives way to the next."""
 
-import os
-
 import pytest
 
 from support import SYSTEM_PATH, write_program
+from support.skips import needs_x86
 
-pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="these are x86 CPUs")
+pytestmark = needs_x86
 
 
 def gcc(site, version, lacks="nothing"):

@@ -11,6 +11,7 @@ import pytest
 from support import script
 from support.freeze import fix_host
 from support.module_systems import User, both, newest
+from support.skips import needs_x86
 from support.stacks import deploy
 
 
@@ -137,7 +138,7 @@ def test_each_stack_has_its_own_layout(site, system):
 
 
 @both
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names x86's levels")
+@needs_x86
 @pytest.mark.parametrize("layout", ["flat", "hierarchical"])
 def test_each_node_gets_the_best_of_the_stacks_builds(site, system, layout):
     recipes(site)

@@ -10,9 +10,10 @@ import subprocess
 
 import pytest
 
-from support import can_unshare, script
+from support import script
 from support.hardship import tripped
 from support.module_systems import User
+from support.skips import needs_namespaces
 
 FAULTS = [
     *((number, whom) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
@@ -175,7 +176,7 @@ def test_files_reach_the_disk_before_what_vouches_for_them(site, trip):
     assert {calls[i - 1] for i in published} == {f"flush {site.root}/.index.db.new"}
 
 
-@pytest.mark.skipif(not can_unshare("-m"), reason="needs a file system of its own")
+@needs_namespaces("-m")
 def test_a_disk_that_really_fills_up(site):
     site.package("dep", {"f": os.urandom(20000).hex()}, build=script('cp f "$PREFIX"'))
     site.recipe("app", depends=["dep"])

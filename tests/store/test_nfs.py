@@ -1,11 +1,11 @@
 """A node that remembers what it has looked up, as an NFS client does; see forgetful.c."""
 
-import os
 import shutil
 
 import pytest
 
-from support import gated, script, wait_until, compile_tool
+from support import compile_tool, gated, script, wait_until
+from support.skips import needs_root
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +73,7 @@ def test_no_remembered_miss_changes_the_store(site):
         assert now == before
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root")
+@needs_root
 @pytest.mark.parametrize("made", [False, True])
 def test_a_squashed_root_gets_a_hint(open_site, made):
     site = open_site

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from support import USER, can_unshare, library, script
+from support import USER, library, script
+from support.skips import needs_namespaces
 
 INTERPRETERS = {
     "sh": ("-u", 'printf "%s|" "$-" "${0##*/}" "$@"', "u|sh|a b||*|"),
@@ -42,7 +43,7 @@ def test_a_compiled_package_works_under_an_accented_root(site):
     site.run("verify")
 
 
-@pytest.mark.skipif(not can_unshare("-m"), reason="needs an /opt of its own")
+@needs_namespaces("-m")
 def test_cmake_keeps_etc_and_var_in_a_prefix_under_opt(site):
     site.package("a", {"file": "", "CMakeLists.txt": """
         cmake_minimum_required(VERSION 3.10)

@@ -11,7 +11,8 @@ import sys
 
 import pytest
 
-from support import can_unshare, default_signals, gated, script, wait_until
+from support import default_signals, gated, script, wait_until
+from support.skips import needs_namespaces
 
 KINDS_OF_LOCK = {
     "working": ({}, {}),
@@ -107,7 +108,7 @@ def test_removing_waits_for_installs(site, notes):
     assert site.installed() == ["a"]
 
 
-@pytest.mark.skipif(not can_unshare("-u"), reason="needs a second host name")
+@needs_namespaces("-u")
 def test_another_nodes_claim_holds_while_it_lives_and_lapses_when_the_node_dies(site, without):
     notes = site.notes(locks={"method": "claims", "lease": 2})
     gated(site, "a", notes)

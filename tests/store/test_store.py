@@ -8,6 +8,7 @@ import pytest
 
 from support import script
 from support.freeze import fix_host
+from support.skips import needs_x86
 
 
 def hash_of(site, *spec):
@@ -265,7 +266,7 @@ def test_the_install_that_fits_todays_recipe_is_the_one_reused(site):
         assert site.json("spec", "a")["roots"] == fresh and site.run("spec", "a").stderr == ""
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names an x86-64 level")
+@needs_x86
 def test_a_build_for_the_baseline_reuses_nothing_higher(site):
     site.recipe("dep")
     site.recipe("a", depends=["dep"])

@@ -92,10 +92,6 @@ def default_signals():
         signal.signal(each, signal.SIG_DFL)
 
 
-def can_unshare(*flags):
-    return subprocess.run(["unshare", "-r", *flags, "true"], capture_output=True).returncode == 0
-
-
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)

@@ -4,20 +4,16 @@ import os
 import socket
 import subprocess
 
+import pytest
+
 from support import SYSTEM_PATH, TOP, wait_until, write_program
+from support.remotes import servers
 
 UNPACKED = TOP / "build/slurm"
 PROGRAMS = ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "salloc", "srun", "sacctmgr",
             "slurmctld", "slurmd", "slurmstepd", "slurmdbd", "munged", "mariadbd")
 HOST = socket.gethostname().split(".")[0]
-
-
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
-    return ports
+needs_slurm = pytest.mark.skipif(not (UNPACKED / "ready").exists(), reason="needs Slurm")
 
 
 def find(pattern):
@@ -61,7 +57,7 @@ class Centre:
         return self.daemons[-1]
 
     def start_accounting(self):
-        path, [port] = self.path, free_ports(1)
+        path, port = self.path, servers.reserve_port()
         (path / "data").mkdir()
         database = ["mariadbd", "--no-defaults", "--user=root", f"--datadir={path}/data",
                     f"--basedir={UNPACKED}/usr", "--innodb-log-file-size=8M", "--debug-no-sync"]
@@ -101,7 +97,7 @@ class Cluster:
     def __init__(self, centre, name="test"):
         self.centre, self.name, self.path = centre, name, centre.path / name
         self.env = {**centre.env, "SLURM_CONF": str(self.path / "slurm.conf")}
-        controller, *ports = free_ports(3)
+        controller, *ports = (servers.reserve_port() for _ in range(3))
         nodes = "\n".join(f"NodeName=n{i} NodeHostname={HOST} NodeAddr=127.0.0.1 Port={port} CPUs=2"
                           for i, port in enumerate(ports, 1))
         self.path.mkdir()

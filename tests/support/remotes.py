@@ -122,7 +122,7 @@ class Issuer:
 
 def need(program):
     if not program.exists():
-        pytest.skip(f"scripts/test has not unpacked {program.name}")
+        pytest.skip(f"needs {program.name}")
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 """What `upgrade` and an updated lock put in the place of installs, and what they leave alone."""
 
 import json
-import os
 import shutil
 import signal
 
@@ -9,6 +8,7 @@ import pytest
 
 from support import LIBRARY, USER, gated, script, tarball, wait_until
 from support.compilers import output
+from support.skips import needs_x86
 from support.sources import Upstream
 
 OLD, NEW = ["1.0"], ["2.0", "1.0"]
@@ -125,7 +125,7 @@ def test_every_other_choice_is_kept_whatever_is_now_preferred(site):
         assert new.get("built_with") == old.get("built_with")
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names x86's levels")
+@needs_x86
 def test_each_target_keeps_its_own_line(site):
     site.recipe("lib")
     site.recipe("app", depends=["lib"])
