@@ -22,7 +22,9 @@ versions:
   - {version: "5.0.3", sha256: "990582f206b3ab32e938aa31bbf07c639368e4405dca196fabe7f0f76eeda90b"}
   - {version: "5.0.2", sha256: "ee46ad8eeee2c3ff70772160bff877cbf38c330a0bc3b3ddc811648b3396698f"}
   - {version: "5.0.1", sha256: "e357043e65fd1b956a47d0dae6156a90cf0e378df759364936c1781f1a25ef80"}
-  - {version: "5.0.0", sha256: "9d845ca94bc1aeb445f83d98d238cd08f6ec7ad0f73b0f79ec1668dbfdacd613", deprecated: true}  # its configure mishandles dlopen
+  - version: "5.0.0"
+    sha256: "9d845ca94bc1aeb445f83d98d238cd08f6ec7ad0f73b0f79ec1668dbfdacd613"
+    deprecated: true  # its configure mishandles dlopen
   - {version: "4.1.8", sha256: "466f68e3132a1dc02710cc2011fafced8336d98359fa2dae4dddcfd5719f12a9"}
   - {version: "4.1.7", sha256: "54a33cb7ad81ff0976f15a6cc8003c3922f0f3d8ceed14e1813ef3603f22cd34"}
   - {version: "4.1.6", sha256: "f740994485516deb63b5311af122c265179f5328a0d857a567b85db00b11e415"}
@@ -50,98 +52,33 @@ versions:
   - {version: "1.10.0", sha256: "26b432ce8dcbad250a9787402f2c999ecb6c25695b00c9c6ee05a306c78b6490", deprecated: true}
   - {version: "1.6.5", sha256: "fe37bab89b5ef234e0ac82dc798282c2ab08900bf564a1ec27239d3f1ad1fc85", deprecated: true}
 
-# Those named mpi-... are the ones that _include/answers knows.
-advisories:
-  - id: mpi-unsigned-order
-    when: ["@4.0.7", "@4.1.2:4.1.4"]
-    summary: MPI_MAX and MPI_MIN take MPI_UNSIGNED_LONG for signed
-    url: https://github.com/open-mpi/ompi/issues/10648
-  - {id: mpi-offset-order, when: "@:5.0.10", summary: MPI_MAX and MPI_MIN take MPI_OFFSET for unsigned}
-  - id: mpi-small-sums
-    when: "@4.1:5.0.10 target=x86_64:"
-    summary: Unsigned sums of 8 and 16 bits wrap in one part of a buffer, and stop at their limit in another
-  - id: mpi-neighbor-order
-    when: "@:5.0.10"
-    summary: Non-blocking neighbor all-to-alls swap blocks in a periodic dimension of one or two ranks
-    url: https://github.com/open-mpi/ompi/issues/14416
-  - id: mpi-in-place-alltoall
-    when: "@:5.0.10"
-    summary: MPI_Ialltoallv and MPI_Ialltoallw in place deliver wrong data if some blocks are empty
-  - id: mpi-interleaved-writes
-    when: ["@4.1.0:4.1.6", "@5.0.0:5.0.5", "@4.1:5.0.10 +lustre"]
-    summary: Collective writes overwrite other ranks' data in a file
-    url: https://github.com/open-mpi/ompi/issues/12718
-  - id: mpi-long-strided-writes
-    when: "@5.0.0:5.0.10"
-    summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
-  - {id: mpi-strided-fetch, when: "@4.1.0:4.1.4", summary: MPI_Get_accumulate of a derived type fetches wrong data}
-  - {id: openmpi-dynamic-requests, when: "@4.1 +ucx", summary: "Over UCX, MPI_Rput and MPI_Rget fail on a dynamic window"}
-  - {id: openmpi-local-swap, when: "@4.1.0:4.1.5", summary: MPI_Compare_and_swap of 64 bits crashes between ranks of one node}
-  - id: openmpi-ucx-accumulate
-    when: "@4:5.0.10 +ucx"
-    summary: Between nodes, MPI_Fetch_and_op adds some floating-point types as integers, and MPI_Accumulate overruns a buffer
-  - id: openmpi-10685
-    when: ["@4.0", "@4.1.0:4.1.4"]
-    summary: MPI_Alltoall in place overflows beyond 2^31 elements
-    url: https://github.com/open-mpi/ompi/issues/10685
-  - id: openmpi-12270
-    when: ["@4:4.1.6 +cuda target=aarch64:", "@5.0.0:5.0.2 +cuda target=aarch64:"]
-    summary: Shared memory with CUDA lacks a write barrier, so jobs can crash or hang
-    url: https://github.com/open-mpi/ompi/issues/12270
-  - id: openmpi-6285
-    when: "@4.0.0"
-    summary: Faults in datatypes and MPI-IO corrupt files
-    url: https://github.com/open-mpi/ompi/issues/6285
-  - id: openmpi-9018
-    when: "@4.1.1 +libfabric"
-    summary: The libfabric layer writes beyond an array
-    url: https://github.com/open-mpi/ompi/issues/9018
-  - {id: openmpi-ucx-leak, when: ["@4.0.5:4.0.6 +ucx", "@4.1.0:4.1.1 +ucx"], summary: UCX's datatypes are never freed}
-
-# Each is for the versions in which it was shown to work.
-patches:
-  - when: ["@4.1.4", "@5.0.7"]
-    group:
-      - {file: offset-order.patch, fixes: mpi-offset-order}
-      - {file: small-sums.patch, fixes: mpi-small-sums}
-      - {file: neighbor-order.patch, fixes: mpi-neighbor-order}
-      - {file: in-place-alltoall.patch, fixes: mpi-in-place-alltoall}
-      - {file: interleaved-writes.patch, fixes: mpi-interleaved-writes}
-  - when: "@4.1.4"
-    group:
-      - {file: unsigned-order.patch, fixes: mpi-unsigned-order}
-      - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
-      - {file: dynamic-requests.patch, fixes: openmpi-dynamic-requests}
-      - {file: ucx-accumulate-4.1.4.patch, fixes: openmpi-ucx-accumulate}
-      - {file: local-swap.patch, fixes: openmpi-local-swap}
-      - {file: large-alltoall.patch, fixes: openmpi-10685}
-  - when: "@5.0.7"
-    group:
-      - {file: long-strided-writes.patch, fixes: mpi-long-strided-writes}
-      - {file: ucx-accumulate-5.0.7.patch, fixes: openmpi-ucx-accumulate}
-
 variants:
+  # Networks
   ucx: {default: true, sticky: true, when: "@4:", description: InfiniBand and RoCE through UCX}
+  ucc: {default: false, when: "@4.1.4:", description: Collectives through UCC}
   libfabric: {default: false, when: "@4:", description: Networks through libfabric}
   verbs: {default: false, when: "@:4", description: "The old InfiniBand transport, openib"}
   psm: {default: false, when: "@:4", description: Intel True Scale adapters}
-  cuda: {default: false, when: "@4:", description: Buffers in NVIDIA GPU memory}
-  lustre: {default: false, when: "@4:", description: MPI-IO that knows Lustre's stripes}
-  gpfs: {default: false, when: "@4.1:", description: MPI-IO for GPFS (Storage Scale)}
   psm2: {default: false, when: "@4:", description: Omni-Path adapters}
-  ucc: {default: false, when: "@4.1.4:", description: Collectives through UCC}
+  # GPUs and shared memory
+  cuda: {default: false, when: "@4:", description: Buffers in NVIDIA GPU memory}
   xpmem: {default: false, when: "@4:", description: Shared memory through the XPMEM kernel module}
   knem: {default: false, when: "@4:", description: Shared memory through the KNEM kernel module}
+  # File systems
+  lustre: {default: false, when: "@4:", description: MPI-IO that knows Lustre's stripes}
+  gpfs: {default: false, when: "@4.1:", description: MPI-IO for GPFS (Storage Scale)}
+  # Starting jobs
   slurm: {default: true, when: "@4:", description: mpirun uses a Slurm allocation}
-  lsf: {default: false, when: "@4:", description: mpirun uses an LSF allocation}
-  sge: {default: false, when: "@4:", description: mpirun uses a Grid Engine allocation}
   pmi:
     - {default: false, when: "@:4", description: srun starts ranks through Slurm's PMI}
     - {default: true, when: "@:4 host.pmi=slurm", description: srun starts ranks through Slurm's PMI}
+  lsf: {default: false, when: "@4:", description: mpirun uses an LSF allocation}
+  sge: {default: false, when: "@4:", description: mpirun uses a Grid Engine allocation}
   tm: {default: false, description: mpirun uses a PBS or Torque allocation}
+  internal-pmix: {default: false, when: "@4:", description: "The bundled PMIx and, from 5, PRRTE"}
+  # The rest
   fortran: {default: true, description: Fortran bindings}
   static: {default: true, description: Static libraries beside the shared ones}
-  internal-pmix: {default: false, when: "@4:", description: "The bundled PMIx and, from 5, PRRTE"}
   platform: {values: any, default: none, description: A file under contrib/platform}
 
 provides:
@@ -152,29 +89,35 @@ provides:
 depends:
   - {spec: [perl, pkgconf], type: build}
   - {spec: [hwloc, libevent, zlib], when: "@4:"}
-  - {spec: "pmix@:4", when: "@4.0:4.1.5~internal-pmix"}
-  - {spec: "pmix@:5", when: "@4.1.6:5~internal-pmix"}
-  - {spec: "prrte@3", type: [build, link, run], when: "@5:~internal-pmix"}
-  - {spec: "prrte+slurm", when: "@5:~internal-pmix+slurm"}
-  - {spec: "prrte~slurm", when: "@5:~internal-pmix~slurm"}
-  - {spec: "prrte+tm", when: "@5:~internal-pmix+tm"}
-  - {spec: "prrte+lsf", when: "@5:~internal-pmix+lsf"}
-  - {spec: "prrte+sge", when: "@5:~internal-pmix+sge"}
+  # Networks
   - {spec: "ucx@1.9: +thread_multiple", when: "+ucx"}
   - {spec: "ucx+cuda", when: "+ucx+cuda"}
+  - {spec: ucc, when: "+ucc"}
   - {spec: libfabric, when: "+libfabric"}
   - {spec: rdma-core, when: "+verbs"}
   - {spec: psm, when: "+psm"}
-  - {spec: cuda, when: "+cuda"}
-  - {spec: lustre, when: "+lustre"}
-  - {spec: gpfs, when: "+gpfs"}
   - {spec: libpsm2, when: "+psm2"}
-  - {spec: ucc, when: "+ucc"}
+  # GPUs and shared memory
+  - {spec: cuda, when: "+cuda"}
   - {spec: xpmem, when: "+xpmem"}
   - {spec: knem, when: "+knem"}
-  - {spec: lsf, when: "+lsf"}
+  # File systems
+  - {spec: lustre, when: "+lustre"}
+  - {spec: gpfs, when: "+gpfs"}
+  # Starting jobs. From 5 on, mpirun is PRRTE's, which then has to know the scheduler.
   - {spec: "slurm+pmi", when: "+pmi"}
+  - {spec: lsf, when: "+lsf"}
   - {spec: pbs, when: "+tm"}
+  - {spec: "pmix@:4", when: "@4.0:4.1.5~internal-pmix"}
+  - {spec: "pmix@:5", when: "@4.1.6:5~internal-pmix"}
+  - when: "@5:~internal-pmix"
+    group:
+      - {spec: "prrte@3", type: [build, link, run]}
+      - {spec: "prrte+slurm", when: "+slurm"}
+      - {spec: "prrte~slurm", when: "~slurm"}
+      - {spec: "prrte+tm", when: "+tm"}
+      - {spec: "prrte+lsf", when: "+lsf"}
+      - {spec: "prrte+sge", when: "+sge"}
 
 conflicts:
   - {spec: "+ucc", when: "~ucx", message: UCC runs over UCX}
@@ -190,8 +133,14 @@ build:
     # What GCC 14, and then GCC 16, refuse.
     - when: "@4:"
       group:
-        - {edit: oshmem/mca/sshmem/base/sshmem_base_open.c, match: "= UINTPTR_MAX;", replace: "= (void *)UINTPTR_MAX;", optional: true}
-        - {edit: oshmem/mca/memheap/base/memheap_base_frame.c, match: '= \{\{+0\}+;', replace: "= {0};", optional: true}
+        - edit: oshmem/mca/sshmem/base/sshmem_base_open.c
+          match: "= UINTPTR_MAX;"
+          replace: "= (void *)UINTPTR_MAX;"
+          optional: true
+        - edit: oshmem/mca/memheap/base/memheap_base_frame.c
+          match: '= \{\{+0\}+;'
+          replace: "= {0};"
+          optional: true
         - edit: ompi/mca/part/persist/part_persist.h
           match: "__opal_attribute_always_inline__ (static inline int\nmca_part_persist_start)"
           replace: '\1'
@@ -216,6 +165,7 @@ build:
         # btl-uct uses UCX's unstable inner interface; the UCX layer proper does not need it.
         # The other two would be built if the host had libnl.
         - --enable-mca-no-build=btl-uct,reachable-netlink,prtereachable-netlink
+    # Networks, GPUs, file systems and shared memory
     - {with: ucx, value: "${deps.ucx.prefix}"}
     - {with: ofi, if: "+libfabric", value: "${deps.libfabric.prefix}", when: "@4:"}
     - {with: openib, if: "+verbs", value: "${deps.rdma-core.prefix}", when: "@:1.6"}
@@ -229,12 +179,14 @@ build:
     - {with: ucc, value: "${deps.ucc.prefix}"}
     - {with: xpmem, value: "${deps.xpmem.prefix}"}
     - {with: knem, value: "${deps.knem.prefix}"}
+    # Starting jobs
     - {with: slurm}
     - {with: sge}
     - {with: lsf, value: "${deps.lsf.prefix}/.."}
     - {arg: "--with-lsf-libdir=${deps.lsf.lib}", when: "+lsf"}
     - {with: pmi, value: "${deps.slurm.prefix}"}
     - {with: tm, value: "${deps.pbs.prefix}"}
+    # Fortran
     - {enable: mpi-fortran, if: "+fortran", when: "@1.7:"}
     - {group: [{enable: mpi-f77, if: "+fortran"}, {enable: mpi-f90, if: "+fortran"}], when: "@:1.6"}
     # configure would turn these on if the host had them.
@@ -272,36 +224,46 @@ audit:
 checks:
   - {run: [ompi_info], expect: "Open MPI: ${version}"}
   - {file: lib/libmpi.so}
-  - {file: lib/libmpi.a, when: "+static"}
-  - {group: [{file: bin/mpirun}, {file: bin/mpic++}]}
+  - {file: bin/mpirun}
+  - {file: bin/mpic++}
   - {file: share/openmpi/mpicc-wrapper-data.txt, expect: "^compiler=${compiler.cc}"}
   - {file: share/openmpi/mpic++-wrapper-data.txt, expect: "^compiler=${compiler.cxx}"}
+  # Networks
+  - {when: "+ucx", run: [ompi_info], expect: "MCA pml: ucx"}
+  - {when: "~ucx", run: [ompi_info], reject: "MCA pml: ucx"}
+  - {when: "+ucc", run: [ompi_info], expect: "MCA coll: ucc"}
+  - {when: "+libfabric", run: [ompi_info], expect: "MCA mtl: ofi"}
+  - {when: "+verbs", run: [ompi_info], expect: "MCA btl: openib"}
+  - {when: "+psm", run: [ompi_info], expect: "MCA mtl: psm "}
+  - {when: "+psm2", run: [ompi_info], expect: "MCA mtl: psm2"}
+  # GPUs and shared memory
+  - {when: "+cuda", run: [ompi_info, --parsable, --all], expect: "mpi_built_with_cuda_support:value:true"}
+  - {when: "+xpmem", run: [ompi_info, --all], expect: "MCA smsc: xpmem|[0-9]:.xpmem."}
+  - {when: "+knem", run: [ompi_info, --all], expect: "MCA smsc: knem|[0-9]:.knem."}
+  # File systems
+  - {when: "+lustre", run: [ompi_info], expect: "MCA fs: lustre"}
+  - {when: "+gpfs", run: [ompi_info], expect: "MCA fs: gpfs"}
+  # Starting jobs
+  - when: "@:4"
+    group:
+      - {when: "+slurm", run: [ompi_info], expect: "MCA plm: slurm"}
+      - {when: "+pmi", run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)"}
+      - {when: "+lsf", run: [ompi_info], expect: "MCA plm: lsf"}
+      - {when: "+sge", run: [ompi_info], expect: "MCA ras: gridengine"}
+      - {when: "+tm", run: [ompi_info], expect: "MCA plm: tm"}
+  - when: "@5:"
+    group:
+      - {when: "+slurm", run: [prte_info], expect: "MCA plm: slurm"}
+      - {when: "+lsf", run: [prte_info], expect: "MCA plm: lsf"}
+      - {when: "+sge", run: [prte_info], expect: "MCA ras: gridengine"}
+      - {when: "+tm", run: [prte_info], expect: "MCA plm: tm"}
+  # The rest
   - when: "+fortran"
     group:
       - {file: bin/mpif77}
       - {file: share/openmpi/mpif90-wrapper-data.txt, expect: "^compiler=${compiler.fc}"}
       - {file: lib/mpi.mod}
-  - {run: [ompi_info], expect: "MCA pml: ucx", when: "+ucx"}
-  - {run: [ompi_info], reject: "MCA pml: ucx", when: "~ucx"}
-  - {run: [ompi_info], expect: "MCA mtl: ofi", when: "+libfabric"}
-  - {run: [ompi_info], expect: "MCA btl: openib", when: "+verbs"}
-  - {run: [ompi_info], expect: "MCA mtl: psm ", when: "+psm"}
-  - {run: [ompi_info, --parsable, --all], expect: "mpi_built_with_cuda_support:value:true", when: "+cuda"}
-  - {run: [ompi_info], expect: "MCA fs: lustre", when: "+lustre"}
-  - {run: [ompi_info], expect: "MCA fs: gpfs", when: "+gpfs"}
-  - {run: [ompi_info], expect: "MCA mtl: psm2", when: "+psm2"}
-  - {run: [ompi_info], expect: "MCA coll: ucc", when: "+ucc"}
-  - {run: [ompi_info, --all], expect: "MCA smsc: xpmem|[0-9]:.xpmem.", when: "+xpmem"}
-  - {run: [ompi_info, --all], expect: "MCA smsc: knem|[0-9]:.knem.", when: "+knem"}
-  - {run: [ompi_info], expect: "MCA plm: lsf", when: "@:4+lsf"}
-  - {run: [ompi_info], expect: "MCA ras: gridengine", when: "@:4+sge"}
-  - {run: [prte_info], expect: "MCA plm: lsf", when: "@5:+lsf"}
-  - {run: [prte_info], expect: "MCA ras: gridengine", when: "@5:+sge"}
-  - {run: [ompi_info], expect: "MCA plm: slurm", when: "@:4+slurm"}
-  - {run: [ompi_info], expect: "MCA plm: tm", when: "@:4+tm"}
-  - {run: [prte_info], expect: "MCA plm: slurm", when: "@5:+slurm"}
-  - {run: [prte_info], expect: "MCA plm: tm", when: "@5:+tm"}
-  - {run: [ompi_info], expect: "MCA (pmix: s[12]|ess: pmi)", when: "+pmi"}
+  - {when: "+static", file: lib/libmpi.a}
 
 test_files: [allreduce.f90, gpu.sh, mpi-gpu.c]
 tests:
@@ -309,24 +271,28 @@ tests:
     when: "+fortran"
     run: mpif90 allreduce.f90 -o allreduce && sh ranks.sh 2 ./allreduce
     expect: "^2 ranks: sum=3$"
-  - {name: buffers in GPU memory, when: "+cuda", run: sh mpi.sh gpu, expect: "^GPU buffers: 0 wrong$", skip: "^skipped: (.*)"}
+  - name: buffers in GPU memory
+    when: "+cuda"
+    run: sh mpi.sh gpu
+    expect: "^GPU buffers: 0 wrong$"
+    skip: "^skipped: (.*)"
   - name: allreduce between two nodes, by mpirun
     when: "+ucx"
     nodes: 2
     packets: 100
     run: sh mpi.sh timed mpiexec
-    expect: &rdma "^transport: ucx( (rc|dc|ud|srd)[^ ]*)+$"
-    inherit: &settings ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
-    measure: &figures {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
+    expect: "^transport: ucx( (rc|dc|ud|srd)[^ ]*)+$"
+    inherit: ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
   - name: allreduce between two nodes, by srun
     when: "+ucx"
     nodes: 2
     packets: 100
     run: sh mpi.sh timed srun
-    expect: *rdma
+    expect: "^transport: ucx( (rc|dc|ud|srd)[^ ]*)+$"
     skip: "^skipped: (.*)"
-    inherit: *settings
-    measure: *figures
+    inherit: ["UCX_*", "OMPI_MCA_*", "PRTE_MCA_*", "PMIX_MCA_*"]
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
 
 env:
   run:
@@ -349,10 +315,15 @@ fabric:
   settings:
     - variable: OMPI_MCA_pml
       key: pml
-      files: &conf [~/.openmpi/mca-params.conf, "${prefix}/etc/openmpi-mca-params.conf"]
+      files: [~/.openmpi/mca-params.conf, "${prefix}/etc/openmpi-mca-params.conf"]
       ways: [ucx]
       unless: ["+libfabric", "+psm2", "+psm", "+verbs"]
-    - {variable: OMPI_MCA_pml, key: pml, files: *conf, ways: [ucx, cm], when: ["+libfabric", "+psm2", "+psm"], unless: "+verbs"}
+    - variable: OMPI_MCA_pml
+      key: pml
+      files: [~/.openmpi/mca-params.conf, "${prefix}/etc/openmpi-mca-params.conf"]
+      ways: [ucx, cm]
+      when: ["+libfabric", "+psm2", "+psm"]
+      unless: "+verbs"
 
 hardware:
   - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+ucx"}
@@ -363,3 +334,83 @@ hardware:
   - {device: XPMEM, sysfs: module/xpmem, spec: "+xpmem"}
   - {device: KNEM, sysfs: module/knem, spec: "+knem"}
   - {device: An adapter that offloads collectives, sysfs: "class/infiniband/mlx5_*", spec: "+ucc"}
+
+# Those named mpi-... are the ones that _include/answers knows.
+advisories:
+  - id: mpi-unsigned-order
+    when: ["@4.0.7", "@4.1.2:4.1.4"]
+    summary: MPI_MAX and MPI_MIN take MPI_UNSIGNED_LONG for signed
+    url: https://github.com/open-mpi/ompi/issues/10648
+  - id: mpi-offset-order
+    when: "@:5.0.10"
+    summary: MPI_MAX and MPI_MIN take MPI_OFFSET for unsigned
+  - id: mpi-small-sums
+    when: "@4.1:5.0.10 target=x86_64:"
+    summary: Unsigned sums of 8 and 16 bits wrap in one part of a buffer, and stop at their limit in another
+  - id: mpi-neighbor-order
+    when: "@:5.0.10"
+    summary: Non-blocking neighbor all-to-alls swap blocks in a periodic dimension of one or two ranks
+    url: https://github.com/open-mpi/ompi/issues/14416
+  - id: mpi-in-place-alltoall
+    when: "@:5.0.10"
+    summary: MPI_Ialltoallv and MPI_Ialltoallw in place deliver wrong data if some blocks are empty
+  - id: mpi-interleaved-writes
+    when: ["@4.1.0:4.1.6", "@5.0.0:5.0.5", "@4.1:5.0.10 +lustre"]
+    summary: Collective writes overwrite other ranks' data in a file
+    url: https://github.com/open-mpi/ompi/issues/12718
+  - id: mpi-long-strided-writes
+    when: "@5.0.0:5.0.10"
+    summary: A collective write of small pieces across more than 64 MiB destroys what lies between them
+  - id: mpi-strided-fetch
+    when: "@4.1.0:4.1.4"
+    summary: MPI_Get_accumulate of a derived type fetches wrong data
+  - id: openmpi-dynamic-requests
+    when: "@4.1 +ucx"
+    summary: "Over UCX, MPI_Rput and MPI_Rget fail on a dynamic window"
+  - id: openmpi-local-swap
+    when: "@4.1.0:4.1.5"
+    summary: MPI_Compare_and_swap of 64 bits crashes between ranks of one node
+  - id: openmpi-ucx-accumulate
+    when: "@4:5.0.10 +ucx"
+    summary: Between nodes, MPI_Fetch_and_op adds some floating-point types as integers, and MPI_Accumulate overruns a buffer
+  - id: openmpi-10685
+    when: ["@4.0", "@4.1.0:4.1.4"]
+    summary: MPI_Alltoall in place overflows beyond 2^31 elements
+    url: https://github.com/open-mpi/ompi/issues/10685
+  - id: openmpi-12270
+    when: ["@4:4.1.6 +cuda target=aarch64:", "@5.0.0:5.0.2 +cuda target=aarch64:"]
+    summary: Shared memory with CUDA lacks a write barrier, so jobs can crash or hang
+    url: https://github.com/open-mpi/ompi/issues/12270
+  - id: openmpi-6285
+    when: "@4.0.0"
+    summary: Faults in datatypes and MPI-IO corrupt files
+    url: https://github.com/open-mpi/ompi/issues/6285
+  - id: openmpi-9018
+    when: "@4.1.1 +libfabric"
+    summary: The libfabric layer writes beyond an array
+    url: https://github.com/open-mpi/ompi/issues/9018
+  - id: openmpi-ucx-leak
+    when: ["@4.0.5:4.0.6 +ucx", "@4.1.0:4.1.1 +ucx"]
+    summary: UCX's datatypes are never freed
+
+# Each is for the versions in which it was shown to work.
+patches:
+  - when: ["@4.1.4", "@5.0.7"]
+    group:
+      - {file: offset-order.patch, fixes: mpi-offset-order}
+      - {file: small-sums.patch, fixes: mpi-small-sums}
+      - {file: neighbor-order.patch, fixes: mpi-neighbor-order}
+      - {file: in-place-alltoall.patch, fixes: mpi-in-place-alltoall}
+      - {file: interleaved-writes.patch, fixes: mpi-interleaved-writes}
+  - when: "@4.1.4"
+    group:
+      - {file: unsigned-order.patch, fixes: mpi-unsigned-order}
+      - {file: strided-fetch.patch, fixes: mpi-strided-fetch}
+      - {file: dynamic-requests.patch, fixes: openmpi-dynamic-requests}
+      - {file: ucx-accumulate-4.1.4.patch, fixes: openmpi-ucx-accumulate}
+      - {file: local-swap.patch, fixes: openmpi-local-swap}
+      - {file: large-alltoall.patch, fixes: openmpi-10685}
+  - when: "@5.0.7"
+    group:
+      - {file: long-strided-writes.patch, fixes: mpi-long-strided-writes}
+      - {file: ucx-accumulate-5.0.7.patch, fixes: openmpi-ucx-accumulate}

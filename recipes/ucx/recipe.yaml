@@ -19,12 +19,12 @@ versions:
     alternates:
       # Debian's repack, in which `debian` is renamed and autogen.sh is missing.
       - sha256: "82e4e8a7ed2055422f2437dac84b38d7eb36947baec8b8bd1159d6b301f9d8e1"
-        depends: &autotools [{spec: [autoconf, automake, libtool], type: build}]
+        depends: [{spec: [autoconf, automake, libtool], type: build}]
         prepare: [{move: debian.upstream, to: debian}, {run: [autoreconf, -fi]}]
   - version: "1.18.0"
     sha256: "fa75070f5fa7442731b4ef5fc9549391e147ed3d859afeb1dad2d4513b39dc33"
     alternates:
-      - {tag: "v${version}", bootstrap: true, depends: *autotools}
+      - {tag: "v${version}", bootstrap: true, depends: [{spec: [autoconf, automake, libtool], type: build}]}
   - {version: "1.17.0", sha256: "34658e282f99f89ce7a991c542e9727552734ac6ad408c52f22b4c2653b04276"}
   - {version: "1.16.0", sha256: "f73770d3b583c91aba5fb07557e655ead0786e057018bfe42f0ebe8716e9d28c"}
   - {version: "1.15.0", sha256: "4b202087076bc1c98f9249144f0c277a8ea88ad4ca6f404f94baa9cb3aebda6d"}
@@ -36,7 +36,7 @@ versions:
       # Debian's export of the git tree, in which `debian` is renamed.
       - sha256: "1a88e09ca1b406c046a469c2ae271d2c330050b5664c0bcd9890e26c6ef09f3c"
         bootstrap: true
-        depends: *autotools
+        depends: [{spec: [autoconf, automake, libtool], type: build}]
         prepare: [{move: debian.upstream, to: debian}]
   - {version: "1.13.0", sha256: "8a3881f21fe2788113789f5bae1c8174e931f7542de0a934322a96ef354e5e3d"}
   - {version: "1.12.1", sha256: "40b447c8e7da94a253f2828001b2d76021eb4ad39647107d433d62d61e18ae8e"}
@@ -54,8 +54,212 @@ versions:
     sha256: "1425648aa03f5fa40e4bc5c4a5a83fe0292e2fe44f6054352fbebbf6d8f342a1"
     deprecated: true  # other packagers patch its TCP interface ioctl, and this recipe does not
     alternates:
-      - {tag: "v${version}", bootstrap: true, depends: *autotools}
-  - {version: master, branch: master, bootstrap: true, depends: *autotools}
+      - {tag: "v${version}", bootstrap: true, depends: [{spec: [autoconf, automake, libtool], type: build}]}
+  - {version: master, branch: master, bootstrap: true, depends: [{spec: [autoconf, automake, libtool], type: build}]}
+
+variants:
+  # InfiniBand and RoCE
+  verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}
+  rdmacm: {default: true, description: Connection set-up through librdmacm}
+  rc: {default: true, description: The reliable connected transport}
+  ud: {default: true, description: "The datagram transport, through which the others connect"}
+  dc: {default: true, description: "The dynamically connected transport, for large jobs"}
+  mlx5_dv: {default: true, description: The fast path of ConnectX adapters}
+  dm: {default: true, description: Small messages through the adapter's own memory}
+  ib_hw_tm: {default: true, description: Tag matching in the adapter}
+  # GPUs
+  cuda: {default: false, description: NVIDIA GPU memory}
+  gdrcopy: {default: false, description: Low-latency copies to and from GPU memory}
+  rocm: {default: false, description: AMD GPU memory}
+  # Shared memory
+  cma: {default: true, description: Shared memory by cross-memory attach}
+  knem: {default: false, description: Shared memory through the KNEM kernel module}
+  xpmem: {default: false, description: Shared memory through the XPMEM kernel module}
+  # The rest
+  optimizations: {default: true, description: "SSE 4 and AVX, as far as the target has them"}
+  thread_multiple: {default: false, description: Calls from several threads at once}
+  ugni: {default: false, description: Cray Gemini and Aries transport}
+  java: {default: false, description: Java bindings}
+
+depends:
+  - numactl
+  - {spec: pkgconf, type: build}
+  - {spec: rdma-core, when: "+verbs"}
+  - {spec: cuda, when: "+cuda"}
+  - {spec: gdrcopy, when: "+gdrcopy"}
+  - {spec: hsa-rocr-dev, when: "+rocm"}
+  - {spec: knem, when: "+knem"}
+  - {spec: xpmem, when: "+xpmem"}
+  - {spec: maven, type: build, when: "+java"}
+
+conflicts:
+  - when: "~verbs"
+    group:
+      - {spec: "+rdmacm", message: the connection manager is part of the verbs transport}
+      - {spec: "+rc", message: it is part of the verbs transport}
+      - {spec: "+ud", message: it is part of the verbs transport}
+      - {spec: "+mlx5_dv", message: it is part of the verbs transport}
+      - {spec: "+dm", message: it is part of the verbs transport}
+  - when: "~mlx5_dv"
+    group:
+      - {spec: "+dc", message: only the mlx5 driver has it}
+      - {spec: "+ib_hw_tm", message: only the mlx5 driver has it}
+  - {spec: "+gdrcopy", when: "~cuda", message: GDRCopy needs CUDA}
+  - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
+  - {spec: "^cuda@13:", when: "@:1.18", message: these releases use names that CUDA 13 dropped}
+  - {spec: "%gcc@15:", when: "@:1.18", message: these releases do not compile with it}
+
+requires:
+  - any_of: ["target=x86_64:", "target=aarch64:", "target=ppc64le:"]
+    message: UCX runs on no other architecture
+
+build:
+  system: autotools
+  out_of_tree: true
+  network: {when: "+java"}  # Maven downloads its plugins
+  bootstrap_steps: [{run: [./autogen.sh]}]
+  minutes: 2
+  shortcuts: {posix_shell: true, fast_libtool: true}
+  before_configure:
+    # The C++ library of GCC 13 no longer brings this header in by itself.
+    - edit: test/apps/sockaddr/sa_util.h
+      when: "@:1.14 %gcc@13:"
+      match: "^#include <vector>$"
+      replace: "#include <cstdint>\n#include <vector>"
+    # configure's tests need -Werror, but with it each new compiler or glibc can break the build.
+    - {edit: "**/Makefile.in", match: "^(BASE_C(XX)?FLAGS = @.*@)$", replace: '\1 -Wno-error'}
+  args:
+    - "--libdir=${prefix}/lib"
+    - --disable-static
+    - --disable-optimizations  # that would tune for the CPU of the build's host
+    - {group: [--with-sse41, --with-sse42], when: "+optimizations target=x86_64_v2:"}
+    - {arg: --with-avx, when: "+optimizations target=x86_64_v3:"}
+    - --disable-logging
+    - --disable-debug
+    - --disable-assertions
+    - --disable-params-check
+    - {enable: cma}
+    - {enable: mt, if: "+thread_multiple"}
+    # InfiniBand and RoCE
+    - {with: verbs, value: "${deps.rdma-core.prefix}"}
+    - {with: rdmacm, value: "${deps.rdma-core.prefix}"}
+    - {with: rc}
+    - {with: ud}
+    - {with: dc}
+    - {with: dm}
+    - {with: ib-hw-tm, if: "+ib_hw_tm"}
+    - {with: mlx5-dv, if: "+mlx5_dv", when: "@:1.17"}
+    - {with: mlx5, if: "+mlx5_dv", when: "@1.17:"}
+    # GPUs
+    - {with: cuda, value: "${deps.cuda.prefix}"}
+    - {with: gdrcopy, value: "${deps.gdrcopy.prefix}"}
+    - {with: rocm, value: "${deps.hsa-rocr-dev.prefix}"}
+    # Shared memory
+    - {with: knem, value: "${deps.knem.prefix}"}
+    - {with: xpmem, value: "${deps.xpmem.prefix}"}
+    # The rest
+    - {with: ugni}
+    - {with: java}
+    # configure would turn these on if the host had them.
+    - {arg: --without-fuse3, when: "@1.11:"}
+    - {group: [--without-go, --without-bfd], when: "@1.12:"}
+    - {arg: --without-mad, when: "@1.16:"}
+    - {arg: --without-ze, when: "@1.17:"}
+  make_args: [V=1]
+  after_install:
+    - {remove: "lib/**/*.la"}
+    - {remove: "lib/**/*.a"}
+
+audit:
+  opens_by_path: true  # its transports, from lib/ucx
+  loaded_at_run_time: ["libcuda.so.*", "libnvidia-ml.so.*"]  # they come with the GPU driver
+
+checks:
+  - {run: [ucx_info, -v], expect: "(version=|Version |version: )${version.major_minor}", unless: "@master"}
+  - {no_file: "lib/**/*.la"}
+  # InfiniBand and RoCE
+  - {when: "+verbs", file: "lib/ucx/libuct_ib.so*"}
+  - {when: "+verbs", run: [ucx_info, -b], expect: "HAVE_IB +1"}
+  - {when: "~verbs", no_file: "lib/ucx/libuct_ib.so*"}
+  - {when: "+rdmacm", file: "lib/ucx/libuct_rdmacm.so*"}
+  - {when: "+rc", run: [ucx_info, -b], expect: "HAVE_TL_RC +1"}
+  - {when: "+ud", run: [ucx_info, -b], expect: "HAVE_TL_UD +1"}
+  - {when: "+dc", run: [ucx_info, -b], expect: "HAVE_TL_DC +1"}
+  - {when: "+mlx5_dv", run: [ucx_info, -b], expect: "HAVE_MLX5_HW(_UD)? +1"}
+  - {when: "+dm", run: [ucx_info, -b], expect: "HAVE_IBV_(EXP_)?DM +1"}
+  - {when: "+ib_hw_tm", run: [ucx_info, -b], expect: "IBV_(EXP_)?HW_TM +1"}
+  # GPUs
+  - {when: "+cuda", file: "lib/ucx/libuct_cuda.so*"}
+  - {when: "+cuda", file: "lib/ucx/libucm_cuda.so*"}
+  - {when: "+gdrcopy", file: "lib/ucx/libuct_cuda_gdrcopy.so*"}
+  - {when: "+rocm", file: "lib/ucx/libuct_rocm.so*"}
+  - {when: "+rocm", file: "lib/ucx/libucm_rocm.so*"}
+  - {when: "+rocm+gdrcopy @:1.13", file: "lib/ucx/libuct_rocm_gdr.so*"}
+  # Shared memory
+  - {when: "+cma", file: "lib/ucx/libuct_cma.so*"}
+  - {when: "+knem", file: "lib/ucx/libuct_knem.so*"}
+  - {when: "+xpmem", file: "lib/ucx/libuct_xpmem.so*"}
+  # The rest. libucs names the instructions that it was built for, to test the CPU when it starts.
+  - {when: "+optimizations target=x86_64_v2:", file: lib/libucs.so, expect: '^\|(avx|sse41)'}
+  - {when: "+thread_multiple", run: [ucx_info, -b], expect: "ENABLE_MT +1"}
+  - {when: "+ugni", file: "lib/ucx/libuct_ugni.so*"}
+  - {when: "+java", file: "lib/jucx*.jar"}
+
+test_files: [gpu.sh, two-nodes.sh]
+tests:
+  # ucx_perftest's two-process mode listens on every interface, so on one node it talks to itself.
+  - when: "@1.12:"
+    group:
+      - name: tagged messages
+        run: UCX_TLS=self,posix ucx_perftest -l -t tag_lat -n 10000
+        expect: "^Final: +10000 "
+        timeout: 60
+      - name: cross-memory attach
+        when: "+cma"
+        run: ucx_perftest -l -t put_bw -x cma -d memory -D zcopy -s 65536 -n 1000
+        expect: "^(Final:)? +1000 "
+        timeout: 60
+      - name: buffers in GPU memory
+        when: "+cuda"
+        run: . ./gpu.sh; ucx_perftest -l -t tag_bw -m cuda -s 1048576 -n 1000
+        expect: "^Final: +1000 "
+        skip: "^skipped: (.*)"
+  - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
+  - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_IB +1", when: "+verbs"}
+  - name: tagged messages between two nodes
+    when: "@1.12:+verbs"
+    nodes: 2
+    packets: 100
+    run: sh perftest.sh
+    expect: "^transport:( (rc|dc|ud|srd)[^ ]*)+$"
+    inherit: ["UCX_*"]
+    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
+
+env:
+  run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]
+
+fabric:
+  needs: "+verbs"
+  settings:
+    - variable: UCX_TLS
+      files: [ucx.conf, ~/ucx.conf, "${prefix}/etc/ucx/ucx.conf"]
+      ways:
+        - all ib rc rc_v rc_verbs
+        - all ib rc rc_x rc_mlx5
+        - all ib ud ud_v ud_verbs
+        - all ib ud ud_x ud_mlx5
+        - all ib dc dc_x dc_mlx5
+    - variable: UCX_NET_DEVICES
+      files: [ucx.conf, ~/ucx.conf, "${prefix}/etc/ucx/ucx.conf"]
+      ways: [all PORT]
+
+hardware:
+  - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+verbs"}
+  - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}
+  - {device: GDRCopy, sysfs: module/gdrdrv, spec: "+gdrcopy"}
+  - {device: AMD GPU, sysfs: class/kfd/kfd, spec: "+rocm"}
+  - {device: KNEM, sysfs: module/knem, spec: "+knem"}
+  - {device: XPMEM, sysfs: module/xpmem, spec: "+xpmem"}
 
 advisories:
   - id: ucx-10477
@@ -94,187 +298,3 @@ patches:
       - {file: idle-sender.patch, fixes: ucx-10477}
       - {file: roce-ipv4.patch, fixes: ucx-roce-ipv4}
   - {file: remote-flush.patch, when: "@1.18.1", fixes: ucx-remote-flush}
-
-variants:
-  verbs: {default: true, sticky: true, description: InfiniBand and RoCE transports}
-  rdmacm: {default: true, description: Connection set-up through librdmacm}
-  rc: {default: true, description: The reliable connected transport}
-  ud: {default: true, description: "The datagram transport, through which the others connect"}
-  dc: {default: true, description: "The dynamically connected transport, for large jobs"}
-  mlx5_dv: {default: true, description: The fast path of ConnectX adapters}
-  dm: {default: true, description: Small messages through the adapter's own memory}
-  ib_hw_tm: {default: true, description: Tag matching in the adapter}
-  optimizations: {default: true, description: "SSE 4 and AVX, as far as the target has them"}
-  cma: {default: true, description: Shared memory by cross-memory attach}
-  thread_multiple: {default: false, description: Calls from several threads at once}
-  cuda: {default: false, description: NVIDIA GPU memory}
-  gdrcopy: {default: false, description: Low-latency copies to and from GPU memory}
-  rocm: {default: false, description: AMD GPU memory}
-  knem: {default: false, description: Shared memory through the KNEM kernel module}
-  xpmem: {default: false, description: Shared memory through the XPMEM kernel module}
-  ugni: {default: false, description: Cray Gemini and Aries transport}
-  java: {default: false, description: Java bindings}
-
-depends:
-  - numactl
-  - {spec: pkgconf, type: build}
-  - {spec: rdma-core, when: "+verbs"}
-  - {spec: cuda, when: "+cuda"}
-  - {spec: gdrcopy, when: "+gdrcopy"}
-  - {spec: hsa-rocr-dev, when: "+rocm"}
-  - {spec: knem, when: "+knem"}
-  - {spec: xpmem, when: "+xpmem"}
-  - {spec: maven, type: build, when: "+java"}
-
-conflicts:
-  - {spec: "+gdrcopy", when: "~cuda", message: GDRCopy needs CUDA}
-  - {spec: "+rdmacm", when: "~verbs", message: the connection manager is part of the verbs transport}
-  - when: "~verbs"
-    group:
-      - {spec: "+rc", message: &verbs_only it is part of the verbs transport}
-      - {spec: "+ud", message: *verbs_only}
-      - {spec: "+mlx5_dv", message: *verbs_only}
-      - {spec: "+dm", message: *verbs_only}
-  - when: "~mlx5_dv"
-    group:
-      - {spec: "+dc", message: &mlx5_only only the mlx5 driver has it}
-      - {spec: "+ib_hw_tm", message: *mlx5_only}
-  - {spec: "^cuda~nvml", message: "this CUDA toolkit has no nvml.h, which UCX needs"}
-  - {spec: "^cuda@13:", when: "@:1.18", message: these releases use names that CUDA 13 dropped}
-  - {spec: "%gcc@15:", when: "@:1.18", message: these releases do not compile with it}
-
-requires:
-  - any_of: ["target=x86_64:", "target=aarch64:", "target=ppc64le:"]
-    message: UCX runs on no other architecture
-
-build:
-  system: autotools
-  out_of_tree: true
-  network: {when: "+java"}  # Maven downloads its plugins
-  bootstrap_steps: [{run: [./autogen.sh]}]
-  minutes: 2
-  shortcuts: {posix_shell: true, fast_libtool: true}
-  before_configure:
-    # The C++ library of GCC 13 no longer brings this header in by itself.
-    - {edit: test/apps/sockaddr/sa_util.h, match: "^#include <vector>$", replace: "#include <cstdint>\n#include <vector>", when: "@:1.14 %gcc@13:"}
-    # configure's tests need -Werror, but with it each new compiler or glibc can break the build.
-    - {edit: "**/Makefile.in", match: "^(BASE_C(XX)?FLAGS = @.*@)$", replace: '\1 -Wno-error'}
-  args:
-    - "--libdir=${prefix}/lib"
-    - --disable-static
-    - --disable-optimizations  # that would tune for the CPU of the build's host
-    - {group: [--with-sse41, --with-sse42], when: "+optimizations target=x86_64_v2:"}
-    - {arg: --with-avx, when: "+optimizations target=x86_64_v3:"}
-    - --disable-logging
-    - --disable-debug
-    - --disable-assertions
-    - --disable-params-check
-    - {enable: cma}
-    - {enable: mt, if: "+thread_multiple"}
-    - {with: verbs, value: "${deps.rdma-core.prefix}"}
-    - {with: rdmacm, value: "${deps.rdma-core.prefix}"}
-    - group: [{with: rc}, {with: ud}, {with: dc}, {with: dm}, {with: ib-hw-tm, if: "+ib_hw_tm"}]
-    - {with: mlx5-dv, if: "+mlx5_dv", when: "@:1.17"}
-    - {with: mlx5, if: "+mlx5_dv", when: "@1.17:"}
-    - {with: cuda, value: "${deps.cuda.prefix}"}
-    - {with: gdrcopy, value: "${deps.gdrcopy.prefix}"}
-    - {with: rocm, value: "${deps.hsa-rocr-dev.prefix}"}
-    - {with: knem, value: "${deps.knem.prefix}"}
-    - {with: xpmem, value: "${deps.xpmem.prefix}"}
-    - {with: ugni}
-    - {with: java}
-    # configure would turn these on if the host had them.
-    - {arg: --without-fuse3, when: "@1.11:"}
-    - {group: [--without-go, --without-bfd], when: "@1.12:"}
-    - {arg: --without-mad, when: "@1.16:"}
-    - {arg: --without-ze, when: "@1.17:"}
-  make_args: [V=1]
-  after_install:
-    - {remove: "lib/**/*.la"}
-    - {remove: "lib/**/*.a"}
-
-audit:
-  opens_by_path: true  # its transports, from lib/ucx
-  loaded_at_run_time: ["libcuda.so.*", "libnvidia-ml.so.*"]  # they come with the GPU driver
-
-checks:
-  - {run: [ucx_info, -v], expect: "(version=|Version |version: )${version.major_minor}", unless: "@master"}
-  - {no_file: "lib/**/*.la"}
-  - when: "+verbs"
-    group:
-      - {file: "lib/ucx/libuct_ib.so*"}
-      - {run: [ucx_info, -b], expect: "HAVE_IB +1"}
-  - {no_file: "lib/ucx/libuct_ib.so*", when: "~verbs"}
-  - {run: [ucx_info, -b], expect: "HAVE_TL_RC +1", when: "+rc"}
-  - {run: [ucx_info, -b], expect: "HAVE_TL_UD +1", when: "+ud"}
-  - {run: [ucx_info, -b], expect: "HAVE_TL_DC +1", when: "+dc"}
-  - {run: [ucx_info, -b], expect: "HAVE_MLX5_HW(_UD)? +1", when: "+mlx5_dv"}
-  - {run: [ucx_info, -b], expect: "HAVE_IBV_(EXP_)?DM +1", when: "+dm"}
-  - {run: [ucx_info, -b], expect: "IBV_(EXP_)?HW_TM +1", when: "+ib_hw_tm"}
-  # The library checks, when it starts, that the CPU has what it was built for.
-  - {file: lib/libucs.so, expect: '^\|(avx|sse41)', when: "+optimizations target=x86_64_v2:"}
-  - {file: "lib/ucx/libuct_rdmacm.so*", when: "+rdmacm"}
-  - {file: "lib/ucx/libuct_cma.so*", when: "+cma"}
-  - {run: [ucx_info, -b], expect: "ENABLE_MT +1", when: "+thread_multiple"}
-  - {group: [{file: "lib/ucx/libuct_cuda.so*"}, {file: "lib/ucx/libucm_cuda.so*"}], when: "+cuda"}
-  - {file: "lib/ucx/libuct_cuda_gdrcopy.so*", when: "+gdrcopy"}
-  - {group: [{file: "lib/ucx/libuct_rocm.so*"}, {file: "lib/ucx/libucm_rocm.so*"}], when: "+rocm"}
-  - {file: "lib/ucx/libuct_rocm_gdr.so*", when: "@:1.13+rocm+gdrcopy"}
-  - {file: "lib/ucx/libuct_knem.so*", when: "+knem"}
-  - {file: "lib/ucx/libuct_xpmem.so*", when: "+xpmem"}
-  - {file: "lib/ucx/libuct_ugni.so*", when: "+ugni"}
-  - {file: "lib/jucx*.jar", when: "+java"}
-
-# ucx_perftest's two-process mode listens on every interface, so on one node it talks to itself.
-test_files: [gpu.sh, two-nodes.sh]
-tests:
-  - when: "@1.12:"
-    group:
-      - name: tagged messages
-        run: UCX_TLS=self,posix ucx_perftest -l -t tag_lat -n 10000
-        expect: "^Final: +10000 "
-        timeout: 60
-      - name: cross-memory attach
-        when: "+cma"
-        run: ucx_perftest -l -t put_bw -x cma -d memory -D zcopy -s 65536 -n 1000
-        expect: "^(Final:)? +1000 "
-        timeout: 60
-      - name: buffers in GPU memory
-        when: "+cuda"
-        run: . ./gpu.sh; ucx_perftest -l -t tag_bw -m cuda -s 1048576 -n 1000
-        expect: "^Final: +1000 "
-        skip: "^skipped: (.*)"
-  - {name: shared memory is offered, run: ucx_info -d, expect: "Transport: (posix|mm)"}
-  - {name: verbs is built in, run: ucx_info -b, expect: "HAVE_IB +1", when: "+verbs"}
-  - name: tagged messages between two nodes
-    when: "@1.12:+verbs"
-    nodes: 2
-    packets: 100
-    run: sh perftest.sh
-    expect: "^transport:( (rc|dc|ud|srd)[^ ]*)+$"
-    inherit: ["UCX_*"]
-    measure: {latency_us: "^latency: ([0-9.]+) us", bandwidth_mb_s: "^bandwidth: ([0-9.]+) MB/s"}
-
-env:
-  run: [{set: UCX_WARN_UNUSED_ENV_VARS, value: "N"}]
-
-fabric:
-  needs: "+verbs"
-  settings:
-    - variable: UCX_TLS
-      files: &conf [ucx.conf, ~/ucx.conf, "${prefix}/etc/ucx/ucx.conf"]
-      ways:
-        - all ib rc rc_v rc_verbs
-        - all ib rc rc_x rc_mlx5
-        - all ib ud ud_v ud_verbs
-        - all ib ud ud_x ud_mlx5
-        - all ib dc dc_x dc_mlx5
-    - {variable: UCX_NET_DEVICES, files: *conf, ways: [all PORT]}
-
-hardware:
-  - {device: InfiniBand or RoCE, sysfs: "class/infiniband/*", spec: "+verbs"}
-  - {device: NVIDIA GPU, sysfs: module/nvidia, spec: "+cuda"}
-  - {device: GDRCopy, sysfs: module/gdrdrv, spec: "+gdrcopy"}
-  - {device: AMD GPU, sysfs: class/kfd/kfd, spec: "+rocm"}
-  - {device: KNEM, sysfs: module/knem, spec: "+knem"}
-  - {device: XPMEM, sysfs: module/xpmem, spec: "+xpmem"}

@@ -17,56 +17,72 @@ versions:
   - version: "2021.9.0"
     deprecated: true
     sha256: "9299e17602bcc8c05542cdc339897a9c2dba5b5c3838d6ef2df7a02250f42177"
-    url: &bitbucket "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
-  - {version: "2021.3.0", sha256: "3433714cd4162ffd8aad9a727c12dbf1c207b7d6664879fc41259a4b351595b7", url: *bitbucket, deprecated: true}
+    url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
+  - version: "2021.3.0"
+    deprecated: true
+    sha256: "3433714cd4162ffd8aad9a727c12dbf1c207b7d6664879fc41259a4b351595b7"
+    url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
   - version: "2020.11.0"
     deprecated: true
     sha256: "f6f212760a485a9f346ca11bb4751e7095bbe748b8e5b2389ff9238e9e321317"
     url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-2020.11.0-memory_kinds_prototype.tar.gz"
-  - {version: "2020.10.0", sha256: "623e074b512bf8cad770a04040272e1cc660d2749760398b311f9bcc9d381a37", url: *bitbucket, deprecated: true}
-  - {version: "2020.3.2", sha256: "978adc315d21089c739d5efda764b77fc9a2a7c5860f169fe5cd2ca1d840620f", url: *bitbucket, deprecated: true}
-  - {version: "2020.3.0", sha256: "01be35bef4c0cfd24e9b3d50c88866521b9cac3ad4cbb5b1fc97aea55078810f", url: *bitbucket, deprecated: true}
+  - version: "2020.10.0"
+    deprecated: true
+    sha256: "623e074b512bf8cad770a04040272e1cc660d2749760398b311f9bcc9d381a37"
+    url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
+  - version: "2020.3.2"
+    deprecated: true
+    sha256: "978adc315d21089c739d5efda764b77fc9a2a7c5860f169fe5cd2ca1d840620f"
+    url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
+  - version: "2020.3.0"
+    deprecated: true
+    sha256: "01be35bef4c0cfd24e9b3d50c88866521b9cac3ad4cbb5b1fc97aea55078810f"
+    url: "https://bitbucket.org/berkeleylab/upcxx/downloads/upcxx-${version}.tar.gz"
   - {version: develop, branch: develop}
   - {version: master, branch: master}
 
 # host.cray_network is aries on a Cray XC, and ofi, ucx or cxi on a Cray EX: see repo.yaml.
 variants:
-  mpi: {default: false, description: "Start jobs through MPI, and build the MPI network"}
-  rocm: {default: false, when: "@2022.3.0:", description: AMD GPU memory}
-  level_zero: {default: false, when: "@2023.3.0:", description: Intel GPU memory}
-  gasnet: {default: false, description: The gasnet package's sources in place of the bundled ones}
   network:
     - values: [smp, udp, ibv, ofi, ucx, mpi, aries]
       default: ibv
       sticky: true
       description: The default network; smp and udp are always built
-    - {values: [smp, aries], default: aries, sticky: true, when: &xc "host.cray_network=aries"}
-    - {values: [smp, udp, ofi, mpi], default: ofi, sticky: true, when: &ex "host.cray_network=ofi,ucx,cxi"}
+    - {when: "host.cray_network=aries", values: [smp, aries], default: aries, sticky: true}
+    - {when: "host.cray_network=ofi,ucx,cxi", values: [smp, udp, ofi, mpi], default: ofi, sticky: true}
+  mpi: {default: false, description: "Start jobs through MPI, and build the MPI network"}
   # Without this or +mpi, a job's processes can only be started through ssh. A Cray has its own PMI.
   pmi:
-    - default: false
-      unless: &cray "host.cray_network=aries,ofi,ucx,cxi"
-      description: &pmi upcxx-run starts jobs with srun, through Slurm's PMI
-    - {default: true, when: "host.pmi=slurm", unless: *cray, description: *pmi}
+    unless: "host.cray_network=aries,ofi,ucx,cxi"
+    group:
+      - {default: false, description: "upcxx-run starts jobs with srun, through Slurm's PMI"}
+      - {default: true, when: "host.pmi=slurm", description: "upcxx-run starts jobs with srun, through Slurm's PMI"}
   cross:
     - {values: any, default: none, sticky: true, description: The target to cross-compile for}
-    - {values: any, default: cray-aries-slurm, sticky: true, when: "host.cray_network=aries host.launcher=slurm"}
-    - {values: any, default: cray-aries-alps, sticky: true, when: "host.cray_network=aries host.launcher=alps"}
+    - when: "host.cray_network=aries"
+      group:
+        - {when: "host.launcher=slurm", values: any, default: cray-aries-slurm, sticky: true}
+        - {when: "host.launcher=alps", values: any, default: cray-aries-alps, sticky: true}
+  rocm: {default: false, when: "@2022.3.0:", description: AMD GPU memory}
+  level_zero: {default: false, when: "@2023.3.0:", description: Intel GPU memory}
+  gasnet: {default: false, description: The gasnet package's sources in place of the bundled ones}
 
 depends:
   - {spec: ["python@2.7.5:", perl], type: [build, run]}
   - {spec: mpi, when: "+mpi"}
   - {spec: "slurm+pmi", type: [build, link, run], when: "+pmi"}
   - {spec: rdma-core, when: "network=ibv"}
-  - {spec: libfabric, when: ["network=ofi", *ex]}
+  - {spec: libfabric, when: ["network=ofi", "host.cray_network=ofi,ucx,cxi"]}
   - {spec: ucx, when: "network=ucx"}
   - {spec: "hip@4.4.1:", when: "+rocm"}
   - {spec: "oneapi-level-zero@1.8.0:", when: "+level_zero"}
   - {spec: gasnet, type: build, when: "+gasnet"}
 
 conflicts:
-  - {spec: "cross=none", when: *xc, message: "a Cray XC needs cross=cray-aries-slurm or cross=cray-aries-alps"}
-  - {spec: "@2025.10.0:", when: *xc, message: this release no longer supports the Cray XC}
+  - when: "host.cray_network=aries"
+    group:
+      - {spec: "cross=none", message: a Cray XC needs cross=cray-aries-slurm or cross=cray-aries-alps}
+      - {spec: "@2025.10.0:", message: this release no longer supports the Cray XC}
   - {spec: "network=aries", when: "cross=none", message: the Aries network is cross-compiled for a Cray XC}
   - {spec: "network=mpi", when: "~mpi", message: the MPI network needs +mpi}
   - {spec: "~gasnet", when: ["@develop", "@master"], message: a checkout would download GASNet with no checksum}
@@ -79,12 +95,22 @@ build:
     # Two probes link a program without LDFLAGS and run it, so it finds no library by our RPATHs.
     - when: "@2022.3.0:2023.9.0"
       group:
-        - {edit: utils/system-checks.sh, match: &compilers_probe ' (-o conftest\.o conftest-cc\.o )', replace: &ldflags ' $LDFLAGS \1'}
-        - {edit: configure, match: &cuda_probe ' (conftest\.cpp -o conftest\.exe )', replace: *ldflags}
+        - edit: utils/system-checks.sh
+          match: ' (-o conftest\.o conftest-cc\.o )'
+          replace: ' $LDFLAGS \1'
+        - edit: configure
+          match: ' (conftest\.cpp -o conftest\.exe )'
+          replace: ' $LDFLAGS \1'
     - when: "@:2021"  # these may lack a probe
       group:
-        - {edit: utils/system-checks.sh, match: *compilers_probe, replace: *ldflags, optional: true}
-        - {edit: configure, match: *cuda_probe, replace: *ldflags, optional: true}
+        - edit: utils/system-checks.sh
+          match: ' (-o conftest\.o conftest-cc\.o )'
+          replace: ' $LDFLAGS \1'
+          optional: true
+        - edit: configure
+          match: ' (conftest\.cpp -o conftest\.exe )'
+          replace: ' $LDFLAGS \1'
+          optional: true
   args:
     - {with: cross}
     - {arg: "--with-python=${deps.python.bin}/python3", when: "^python@3:"}
@@ -92,20 +118,23 @@ build:
     - "--with-default-network=${variants.network}"
     - {arg: "--with-gasnet=${deps.gasnet.prefix}/src", when: "+gasnet"}
 
-    # The installed `upcxx` runs these compilers, so they are named by path.
-    - when: *cray
+    # The installed `upcxx` runs the compilers, so they are named by path. A Cray has drivers.
+    - when: "host.cray_network=aries,ofi,ucx,cxi"
       unless: "host.craype_dir=none"
       group:
         - "--with-cc=${host.craype_dir}/bin/cc"
         - "--with-cxx=${host.craype_dir}/bin/CC"
         - {arg: "--with-mpi-cc=${host.craype_dir}/bin/cc", when: "+mpi"}
-    - unless: *cray
+    - unless: "host.cray_network=aries,ofi,ucx,cxi"
       group: &own_compilers
         - "--with-cc=${compiler.cc}"
         - {arg: "--with-cxx=${compiler.cxx}", when: "~mpi"}
-        - {group: ["--with-cxx=${deps.mpi.bin}/mpicxx", "--with-mpi-cc=${deps.mpi.bin}/mpicc"], when: "+mpi"}
-    - {when: "host.cray_network=aries,ofi,ucx,cxi host.craype_dir=none", group: *own_compilers}
+        - {arg: "--with-cxx=${deps.mpi.bin}/mpicxx", when: "+mpi"}
+        - {arg: "--with-mpi-cc=${deps.mpi.bin}/mpicc", when: "+mpi"}
+    - when: "host.cray_network=aries,ofi,ucx,cxi host.craype_dir=none"  # no drivers are loaded
+      group: *own_compilers
 
+    # Networks
     - {enable: mpi}
     - {enable: mpi-compat, if: "+mpi"}
     - {arg: --without-mpicc, when: "~mpi"}
@@ -113,8 +142,10 @@ build:
     - {arg: "--with-ibv-home=${deps.rdma-core.prefix}", when: "network=ibv"}
     - {enable: ucx, if: "network=ucx"}
     - {arg: "--with-ucx-home=${deps.ucx.prefix}", when: "network=ucx"}
-    - {enable: ofi, if: ["network=ofi", *ex]}
-    - {arg: "--with-ofi-home=${deps.libfabric.prefix}", when: ["network=ofi", *ex]}
+    - {enable: ofi, if: ["network=ofi", "host.cray_network=ofi,ucx,cxi"]}
+    - {arg: "--with-ofi-home=${deps.libfabric.prefix}", when: ["network=ofi", "host.cray_network=ofi,ucx,cxi"]}
+
+    # Starting jobs
     - {enable: pmi}
     - when: "+pmi"
       group:
@@ -122,7 +153,9 @@ build:
         - --with-pmi-version=2
         - "--with-pmirun-cmd=${deps.slurm.bin}/srun --mpi=pmi2 -n %N -- %C"
         - {arg: "--with-${variants.network}-spawner=pmi", when: ["network=ibv", "network=ofi", "network=ucx"]}
-    - when: *ex
+
+    # A Cray EX
+    - when: "host.cray_network=ofi,ucx,cxi"
       group:
         - {arg: --with-ofi-provider=cxi, when: "host.ofi_provider=cxi"}
         - {arg: "--with-ofi-provider=verbs;ofi_rxm", unless: "host.ofi_provider=cxi"}
@@ -131,7 +164,7 @@ build:
         - {arg: "--with-pmi-runcmd=srun -n %N -- %C", when: "host.launcher=slurm"}
         - {arg: "--with-pmi-runcmd=aprun -n %N %C", when: "host.launcher=alps"}
 
-    # The GPU libraries' RPATHs reach GASNet's configure in LDFLAGS.
+    # GPUs. Their libraries' RPATHs reach GASNet's configure in LDFLAGS.
     - {enable: cuda}
     - {arg: "--with-nvcc=${deps.cuda.bin}/nvcc", when: "+cuda"}
     - {enable: hip, if: "+rocm", when: "@2022.3.0:"}
@@ -164,8 +197,8 @@ env:
   run:
     - {set: UPCXX_INSTALL, value: "${prefix}"}
     - {set: UPCXX, value: "${prefix}/bin/upcxx"}
-    - {set: UPCXX_NETWORK, value: "${variants.network}", when: *cray}
-    - {set: GASNET_SPAWN_CONTROL, value: pmi, when: *ex}
+    - {set: UPCXX_NETWORK, value: "${variants.network}", when: "host.cray_network=aries,ofi,ucx,cxi"}
+    - {set: GASNET_SPAWN_CONTROL, value: pmi, when: "host.cray_network=ofi,ucx,cxi"}
 
 detect:
   programs: [upcxx]
