@@ -290,7 +290,7 @@ def test_a_build_that_is_taken_up_again_is_still_judged(site):
     assert "part.o holds part.c" in refused(site, "--resume", "p", "cflags=-DASKED")
 
 
-@x86
+@needs_x86
 @pytest.mark.parametrize("flags", ["cflags=-mavx2", "cppflags=-msse4.2", 'cflags="-O1 -mfma"'])
 def test_a_flag_of_the_spec_may_not_add_instructions_to_the_target(site, flags):
     package(site, f"$CC m.c {OUT}")

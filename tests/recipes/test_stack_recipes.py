@@ -600,7 +600,8 @@ def test_a_host_part_in_a_fixed_folder_is_detected(machine, name, prefix, header
 
 @pytest.mark.parametrize("name, layer", [("ucx", ""), ("mpich", ""), ("openmpi", "ucx ")])
 def test_every_transport_has_to_be_rdma_whatever_the_adapters_are_called(name, layer):
-    [pattern] = re.findall(r'"(\^transport:.*)"', (TOP / f"recipes/{name}/recipe.yaml").read_text())
+    recipe = (TOP / f"recipes/{name}/recipe.yaml").read_text()
+    [pattern] = set(re.findall(r'"(\^transport:.*)"', recipe))
     for used, passes in (("rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_2:1", True), ("ud_verbs/rxe0:1", True),
                          ("rc_mlx5/mlx5_0:1 tcp/eth0", False), ("", False)):
         assert bool(re.search(pattern, f"transport: {layer}{used}")) == passes
