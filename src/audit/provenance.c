@@ -10,7 +10,7 @@
 
 #include <fnmatch.h>
 
-enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, HOST_COPY, FAULT_COUNT };
+enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, HOST_COPY, MIX, FAULT_COUNT };
 static const char *const MENDS[FAULT_COUNT] = {
     "the recipe has to list what it compiles under `languages`",
     "have the build run $CC, $CXX and $FC, as with `make_args: [\"CC=${compiler.cc}\"]` or an `edit` "
@@ -21,6 +21,7 @@ static const char *const MENDS[FAULT_COUNT] = {
     "that runs only on a CPU that has it goes under `audit: {dispatch: [FILE]}`",
     "take the host's path out of the build, by an option or an `edit` step, or give it "
     "`${deps.NAME.prefix}` in its place, and have it run $CC, $CXX and $FC",
+    "have the build compile each language in a call of its own, or give both the same flags",
 };
 
 struct proof {
@@ -214,6 +215,14 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
     if (unlinked) {
         strs_add_once(a, &p->faults, str_fmt(a, "%s was linked without%s", file, unlinked));
         strs_add_once(a, &p->mends, MENDS[OTHER_FLAGS]);
+        return;
+    }
+    const char *mixed = call->ident ? str_after(call->ident, IDENT_WORD " " IDENT_OF_MIX) : NULL;
+    if (mixed) {
+        strs_add_once(
+            a, &p->faults,
+            str_fmt(a, "%s holds two languages from one call, which lacked%s", file, mixed));
+        strs_add_once(a, &p->mends, MENDS[MIX]);
         return;
     }
     if (!compiler || (call->driver && !is_recorded_driver(p, call, language))) {

@@ -90,11 +90,24 @@ static const char *ident_for(const struct shim *s, const char *real, const struc
     return details.n ? shim_ident(a, source, details) : NULL;
 }
 
+/* A call gets the flags of its last source's language, whatever the others are in. */
+static const char *ident_of_mix(const struct shim *s, const struct line *line, enum language driver)
+{
+    EACH (source, line->sources) {
+        enum language own = source_language(*source, driver);
+        if (own != LANG_COUNT && own != line->language && line->sources.n > 1 &&
+            !words_contain(s->orders[ORDER_FLAGS + line->language], s->orders[ORDER_FLAGS + own]))
+            return shim_ident(s->arena, IDENT_OF_MIX, s->orders[ORDER_FLAGS + own]);
+    }
+    return NULL;
+}
+
 /* Notes the sources, and returns the words that mark the objects if one is in doubt. */
-static strs note_sources(const struct shim *s, const char *real, const struct line *line)
+static strs note_sources(const struct shim *s, const char *real, const struct line *line,
+                         enum language driver)
 {
     struct arena *a = s->arena;
-    const char *ident = NULL;
+    const char *ident = line->work == LINE_READS ? NULL : ident_of_mix(s, line, driver);
     for (size_t i = 0; line->work != LINE_READS && i < line->sources.n; i++) {
         shim_note(s, SHIM_SOURCES, path_base(line->sources.at[i]));
         if (!ident && line->language != LANG_FORTRAN)
@@ -175,7 +188,7 @@ void shim_compile(const struct shim *s, const char *name, enum language driver, 
     line.language = line.is_assembly ? LANG_C : line.language;
     headers_steer(s, &line);
     strs words = arguments_words(a, line.arguments);
-    strs_extend(a, &words, note_sources(s, real, &line));
+    strs_extend(a, &words, note_sources(s, real, &line, driver));
     add_flags(s, &line, &words);
     if (!suits_the_cache(s, &line))
         shim_exec(s, real, words, given);

@@ -26,6 +26,8 @@
 #define IDENT_OF_LINK "link:"
 /* In the flags' place, before the path of the host's copy of a dependency's file. */
 #define IDENT_OF_HOST "host:"
+/* In a source's place, before the flags of another language that a call has compiled too. */
+#define IDENT_OF_MIX "mix:"
 /* In a source's place, before the host's static libraries that a link named. This is no fault. */
 #define IDENT_OF_ARCHIVES "archives:"
 

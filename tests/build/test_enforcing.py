@@ -110,6 +110,14 @@ def test_a_compiler_that_is_called_with_no_environment_is_found_out(site):
     site.run("install", "p")
 
 
+@pytest.mark.parametrize("command", ["$CC m.c x.cpp", "$FC m.c x.f90"])
+def test_one_call_for_two_languages_may_not_lose_the_flags_of_one(site, command):
+    site.package("p", {"m.c": "int main(void) { return 0; }\n", "x.cpp": "", "x.f90": ""},
+                 build=script(f"{command} -o $PREFIX/p"))
+    assert "from one call, which lacked -O1" in site.fails(1, "install", "p", "cflags=-O1")
+    site.run("install", "p", "cflags=-O1", "cxxflags=-O1", "fflags=-O1")
+
+
 @pytest.mark.parametrize("folder", ["include", "lib", "include/dep", "lib64/gfortran/modules"])
 def test_a_fortran_module_comes_from_the_project_and_then_from_a_dependency(site, folder):
     def module(name, value):
