@@ -3,7 +3,7 @@
 #include "elf/elf.h"
 #include "graph/remake.h"
 #include "install/derive.h"
-#include "relink/parts.h"
+#include "relink/build_log.h"
 #include "store/paths.h"
 #include "store/record.h"
 #include "util/crypto.h"
@@ -97,20 +97,29 @@ bool working_trees_in(const struct graph *graph)
     return false;
 }
 
-/* Of a shared library, which the install loads at run time, only the name matters. */
+/* Of a shared library only the name matters, unless the install's build may have run its code. */
 static const char *part_digest(struct arena *a, const struct node *install, const char *path,
-                               enum part_kind kind)
+                               enum part_kind kind, bool has_run)
 {
     char target[PATH_MAX] = "";
     const char *digest = "";
     struct elf_info elf;
     if (kind == PART_LINK)
         return readlink(path, target, sizeof target - 1) > 0 ? str_dup(a, target) : "";
-    if (kind == PART_LIBRARY)
+    if (kind == PART_LIBRARY && !has_run)
         return elf_read(a, path, &elf) ? str_or(elf.soname, "") : "";
-    if (kind != PART_FOLDER && (kind != PART_TWIN || parts_may_hold(install->install.prefix, path)))
+    if (kind != PART_FOLDER &&
+        (kind != PART_TWIN || has_run || parts_may_hold(install->install.prefix, path)))
         sha256_file(a, path, &digest, &(struct diag){.arena = a});
     return digest;
+}
+
+static parts parts_in_place(struct arena *a, const struct node *dep)
+{
+    parts all = {0};
+    if (dep->install.in_place)
+        parts_list(a, dep->install.prefix, &all, &(struct diag){.arena = a});
+    return all;
 }
 
 /* All that can have gone into an install from those that are made in place, as it is now. */
@@ -118,14 +127,18 @@ static const char *inputs_now(struct arena *a, const struct node *install)
 {
     struct buf text = {.arena = a};
     nodes deps = node_closure(a, install, DEP_ANY, DEP_RUNTIME);
+    struct build_runs runs = build_runs_of(a, install);
+    bool has_run = false;
+    EACH (dep, deps)
+        has_run = has_run || build_may_have_run(a, &runs, (*dep)->name,
+                                                parts_entry_points(a, (*dep)->install.prefix,
+                                                                   parts_in_place(a, *dep)));
     EACH (dep, deps) {
         const char *prefix = (*dep)->install.prefix;
-        parts all = {0};
-        if ((*dep)->install.in_place)
-            parts_list(a, prefix, &all, &(struct diag){.arena = a});
+        parts all = parts_in_place(a, *dep);
         EACH (part, all)
             buf_fmt(&text, "%s %s\n", part->path,
-                    part_digest(a, install, path_join(a, prefix, part->path), part->kind));
+                    part_digest(a, install, path_join(a, prefix, part->path), part->kind, has_run));
     }
     return sha256_hex(a, buf_text(&text), text.n);
 }

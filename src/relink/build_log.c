@@ -1,5 +1,6 @@
 #include "relink/build_log.h"
 
+#include "audit/audit.h"
 #include "cache/redact.h"
 #include "store/paths.h"
 #include "util/fs.h"
@@ -39,7 +40,9 @@ static bool stands_as_command(const char *line, const char *word)
     return word == line || strchr("/;&|(`", word[-1]);
 }
 
-struct map log_commands(struct arena *a, const char *log)
+/* Each word of a recipe's step, and each word of the output that stands where a command would, or
+ * ends a path. */
+static struct map log_commands(struct arena *a, const char *log)
 {
     struct map names = {0};
     for (const char *line = log, *end; *line; line = end + !!*end) {
@@ -53,4 +56,30 @@ struct map log_commands(struct arena *a, const char *log)
         }
     }
     return names;
+}
+
+struct build_runs build_runs_of(struct arena *a, const struct node *install)
+{
+    const char *log = log_of_build(a, install), *line = log ? strstr(log, LOG_HELPER) : NULL;
+    if (!log)
+        return (struct build_runs){.doubt = "the log of its build is not at hand"};
+    if (!line)
+        return (struct build_runs){.commands = log_commands(a, log)};
+    line += strlen(LOG_HELPER);
+    return (struct build_runs){.doubt =
+                                   str_fmt(a, "its build made %.*s for itself and may have run it",
+                                           (int)strcspn(line, "\n"), line)};
+}
+
+const char *build_may_have_run(struct arena *a, const struct build_runs *runs, const char *name,
+                               struct entry_points dep)
+{
+    if (runs->doubt)
+        return runs->doubt;
+    if (dep.module)
+        return str_fmt(a, "its build may have imported %s of %s", dep.module, name);
+    EACH (program, dep.programs)
+        if (map_get(&runs->commands, *program))
+            return str_fmt(a, "its build may have run %s of %s", *program, name);
+    return NULL;
 }

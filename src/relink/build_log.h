@@ -3,11 +3,20 @@
 #define HPCPKG_RELINK_BUILD_LOG_H
 
 #include "graph/node.h"
+#include "relink/parts.h"
+#include "util/map.h"
 
 /* The part that made its files, without the audit and the checks. NULL if it cannot be read. */
 const char *log_of_build(struct arena *a, const struct node *install);
-/* The set of the names of programs that the build may have run: each word of a recipe's step, and
- * each word of the output that stands where a command would, or ends a path. */
-struct map log_commands(struct arena *a, const char *log);
+
+/* What a build may have run. Its output then depends on the code of its dependencies' libraries. */
+struct build_runs {
+    const char *doubt; /* why it may have run that of any; or NULL */
+    struct map commands;
+};
+struct build_runs build_runs_of(struct arena *a, const struct node *install);
+/* Why it may have run the code of the dependency `name`; or NULL. */
+const char *build_may_have_run(struct arena *a, const struct build_runs *runs, const char *name,
+                               struct entry_points dep);
 
 #endif

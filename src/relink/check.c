@@ -1,15 +1,11 @@
 #include "relink/check.h"
 
-#include "audit/audit.h"
 #include "graph/identity.h"
 #include "relink/build_log.h"
 #include "relink/compare.h"
 #include "relink/parts.h"
 #include "store/manifest.h"
 #include "util/fs.h"
-#include "util/pattern.h"
-
-#define INTERPRETERS_FOLDERS "/(site-packages|dist-packages|perl5)/"
 
 static nodes needs_of(struct arena *a, const struct node *node)
 {
@@ -118,8 +114,7 @@ static const char *damage_of(struct arena *a, const struct node *install)
 /* What the change of one dependency means for all that need it. */
 struct finding {
     const char *obstacle;
-    strs programs;         /* by each of their names */
-    const char *module;    /* a library that an interpreter would load */
+    struct entry_points entry_points;
     strs twins;            /* unless it is a copy, whose code stays the same; and likewise: */
     struct map interfaces; /* to the path of the shared library that has it */
 };
@@ -153,17 +148,13 @@ static void examine(struct relink_check *j, const struct succession *dep, struct
                                                                     : difference_of(&scratch, dep);
     EACH (part, all) {
         const char *path = path_join(&scratch, prefix, part->path);
-        if (part->kind == PART_LIBRARY && pattern_find(&scratch, INTERPRETERS_FOLDERS, part->path))
-            f->module = str_dup(a, part->path);
-        if (part->kind == PART_PROGRAM ||
-            (part->kind == PART_LINK && fs_is_program(path) && !strstr(path_base(path), ".so")))
-            PUSH(a, f->programs, str_dup(a, path_base(path)));
-        else if (part->kind == PART_TWIN && !is_copy)
+        if (part->kind == PART_TWIN && !is_copy)
             PUSH(a, f->twins, str_dup(a, part->path));
         else if (part->kind == PART_LIBRARY && !is_copy)
             map_put(a, &f->interfaces, str_dup(a, interface_of(&scratch, path)),
                     str_dup(a, part->path));
     }
+    f->entry_points = parts_entry_points(a, prefix, all);
     f->obstacle = kept(j, &scratch, why);
 }
 
@@ -206,24 +197,12 @@ static const char *check_old_code(struct arena *a, const struct node *install,
 static const char *check_programs(struct relink_check *j, struct arena *a,
                                   const struct node *install, successions changes)
 {
-    const char *log = log_of_build(a, install);
-    if (!log)
-        return "the log of its build is not at hand";
-    const char *helper =
-        pattern_find(a, "^" LOG_HELPER "(.*)", str_or(strstr(log, LOG_HELPER), ""));
-    if (helper)
-        return str_fmt(a, "its build made %s for itself, and may have run that with an old library",
-                       helper);
-    struct map commands = log_commands(a, log);
+    struct build_runs runs = build_runs_of(a, install);
     EACH (dep, changes) {
-        const struct finding *f = finding_for(j, dep);
-        if (f->module)
-            return str_fmt(a, "its build may have imported %s of %s, and a library has changed",
-                           f->module, dep->replaced->name);
-        EACH (name, f->programs)
-            if (map_get(&commands, *name))
-                return str_fmt(a, "its build may have run %s of %s, and a library has changed",
-                               *name, dep->replaced->name);
+        const char *why =
+            build_may_have_run(a, &runs, dep->replaced->name, finding_for(j, dep)->entry_points);
+        if (why)
+            return str_fmt(a, "%s, and a library has changed", why);
     }
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "graph/prefix.h"
 #include "util/fs.h"
 #include "util/map.h"
+#include "util/pattern.h"
 #include "util/tree.h"
 
 #include <elf.h>
@@ -38,6 +39,23 @@ bool parts_list(struct arena *a, const char *prefix, parts *out, struct diag *d)
         if (!path_within(entry->path, PREFIX_META))
             PUSH(a, *out, {entry->path, kind_of(prefix, entry)});
     return ok;
+}
+
+struct entry_points parts_entry_points(struct arena *a, const char *prefix, parts all)
+{
+    struct arena scratch = {0};
+    struct entry_points found = {0};
+    EACH (part, all) {
+        const char *name = path_base(part->path);
+        if (part->kind == PART_PROGRAM || (part->kind == PART_LINK && !strstr(name, ".so") &&
+                                           fs_is_program(path_join(&scratch, prefix, part->path))))
+            PUSH(a, found.programs, str_dup(a, name));
+        else if (part->kind == PART_LIBRARY &&
+                 pattern_find(&scratch, "/(site-packages|dist-packages|perl5)/", part->path))
+            found.module = str_dup(a, part->path);
+    }
+    arena_free(&scratch);
+    return found;
 }
 
 /* The names by which the members are taken. Weak ones are mostly a header's, which any of its users

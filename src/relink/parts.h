@@ -21,6 +21,12 @@ typedef VEC(struct part) parts;
 
 /* Sorted by path, and without hpcpkg's own. */
 bool parts_list(struct arena *a, const char *prefix, parts *out, struct diag *d);
+/* The ways by which a dependent's build can run an install's code without linking it. */
+struct entry_points {
+    strs programs;      /* by each of their names */
+    const char *module; /* one of the libraries that an interpreter would load, or NULL */
+};
+struct entry_points parts_entry_points(struct arena *a, const char *prefix, parts all);
 /* False only if the symbols of the files under `prefix` show that none has anything of a static
  * library's in it. */
 bool parts_may_hold(const char *prefix, const char *archive);

@@ -67,6 +67,15 @@ def test_an_edit_compiles_one_file_and_reaches_dependents(site, tree):
     site.run("verify")
 
 
+def test_a_dependent_whose_build_ran_the_librarys_code_is_built_again(site, tree):
+    site.package("app", {"h.c": "int one(void); int main(void) { return one(); }"}, depends=["lib"],
+                 build=script("$CC h.c -ll -o h; ./h || echo $? >$PREFIX/one"))
+    for value in "10", "11":
+        (tree / "one.c").write_text(f"int one(void) {{ return {value}; }}\n")
+        site.run("install", "--source", f"lib={tree}", "app")
+        assert (site.prefix("app") / "one").read_text().strip() == value
+
+
 def test_an_edit_that_does_not_compile_loses_nothing(site, tree):
     site.run("install", "--source", f"lib={tree}", "app")
     (tree / "two.c").write_text("int two(void) { return }\n")
