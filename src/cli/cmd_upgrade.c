@@ -212,7 +212,7 @@ const struct command CMD_UPGRADE = {
         "Each gets the best version that it can, or its recipe's changes, and every other choice is kept. A version in SPEC says where to go, "
         "and all else in it says which installs move. Only when all successors have passed do the modules' short names move. "
         "A stack's installs are built with that stack's recipes and settings. No install is changed or removed. "
-        "--relink assumes that a build took nothing from running the old libraries' code, as a helper program of its own might.",
+        "--relink assumes that a build kept nothing that a test of configure, or an installed program, got from the old libraries' code.",
     .examples =
         "upgrade --dry-run pmix\nupgrade -y --relink pmix\nupgrade ucx@1.18\nupgrade --stack 2026a pmix",
     .options = OPT(JSON) | OPT(YES) | OPT(DRY_RUN) | OPT(RELINK) | OPT(JOBS) | OPT(KEEP_GOING) |

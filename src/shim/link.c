@@ -274,7 +274,7 @@ static void note_program(const struct shim *s, arguments list, strs libraries)
                    (!str_ends(*library, ".a") && !shim_is_hosts(s, *library));
     EACH (argument, list)
         output = str_eq(argument->option, "-o") ? argument->value : output;
-    if (reaches)
+    if (reaches && !fs_exists("confdefs.h")) /* which is there while configure runs */
         shim_note(s, SHIM_PROGRAMS, path_absolute(s->arena, NULL, output));
 }
 

@@ -223,10 +223,9 @@ MUST_BUILD = {
         "may have run gen", "2 2 4 2 6"),
     "a helper of its own, run in silence": (
         {}, {"code": FIXED},
-        {**GENERATED, "link": "printf '%s' '#include <stdio.h>\nint answer(void); int main(void) "
-         '{ printf("#undef SCALE\\n#define SCALE %d\\n", answer()); }\' >h.c; '
-         "$CC h.c -ll -o h; ./h >made.h; rm h; " + LINK.format("-ll -include lib.h -include made.h"),
-         "main": MAIN.replace("#include <lib.h>", "")},
+        {"link": "echo 'int answer(void); int main(void) { return answer(); }' >h.c;"
+                 "$CC h.c -ll -o h; ./h || n=$?; rm h;" + LINK.format("-ll -DN=$n"),
+         "main": MAIN.replace("SCALE", "N")},
         "made h for itself", "2 2 4 2 6"),
     "a module for an interpreter": (
         {"more": MODULE}, {"more": MODULE, "code": FIXED},
@@ -260,7 +259,8 @@ def test_a_static_twin_that_was_not_linked_and_a_program_that_was_not_run_are_no
     more = f"{ARCHIVE}; {THROUGH_LIBRARY}"
     library(site, more=more)
     old = application(site, checks=[{"run": "gen"}], link=LINK.format("-ll") +
-                      "; mkdir test; $CC main.c -ll -o test/t; $CC main.c -ll -o conftest")
+                      "; mkdir test; $CC main.c -ll -o test/t; $CC main.c -ll -o conftest"
+                      "; touch confdefs.h; $CC main.c -ll")
     (old / ".hpcpkg/inputs.json").write_text("what an earlier release kept")
     library(site, "1.1", code=FIXED, more=more)
     upgrade(site)
