@@ -151,7 +151,7 @@ def test_csh_gets_the_best_build_too(site, system):
 
 
 def macros(cpu):
-    """The instructions that GCC may use, less those that docs/reference/modules.md says are not asked for."""
+    """The instructions that GCC may use, less those that the manual says are not asked for."""
     result = subprocess.run(["gcc", "-march=" + cpu.replace("_", "-"), "-dM", "-E", "-xc", "-"],
                             input="", env={"PATH": SYSTEM_PATH}, capture_output=True, text=True)
     kinds = r"S?SSE\d\w*|AVX(?!512VP2)\w*|FMA4?|BMI2?|F16C|POPCNT|LZCNT|MOVBE|ADX|GFNI|VAES|XOP|SHA"
