@@ -27,7 +27,7 @@ def test_verify_finds_changed_missing_and_stray_files_and_broken_links(site):
     (site.prefix("dep") / "lib/libf.so").unlink()
     assert faults(site) == {
         "a": ["data is changed", "mode is changed", "extra is stray",
-              "app needs libf.so, which is not found"],
+              f"app needs {site.prefix('dep')}/lib/libf.so, which is not found"],
         "dep": ["lib/libf.so is missing"],
     }
     shutil.rmtree(site.prefix("dep"))
