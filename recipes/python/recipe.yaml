@@ -23,6 +23,7 @@ detect:
   version: {run: [python3, --version], match: 'Python ([0-9][0-9.]*[0-9])'}
   unless: {file: pyvenv.cfg, match: home}  # a virtual environment is somebody's own
   real_program: {run: [python3, -ISc, "import sys; print(sys.executable)"], match: '^(/.*)'}
+  run_time_files: ["lib/python${version.major_minor}"]
 system_packages: {debian: python3 python3-dev, rhel: python3 python3-devel}
 
 depends:

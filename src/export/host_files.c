@@ -1,5 +1,6 @@
 #include "export/host_files.h"
 
+#include "graph/apply.h"
 #include "graph/prefix.h"
 #include "util/fs.h"
 
@@ -100,8 +101,9 @@ bool host_files_needed(const struct host_files *h, const struct node *external, 
     const struct recipe *recipe = external->today.recipe;
     strs globs = recipe ? recipe->detect.run_time_files : (strs){0};
     *out = (strs){0};
+    struct applier ap = applier_for(a, external, &(struct diag){.arena = a});
     EACH (glob, globs)
-        strs_extend(a, out, prefix_glob(a, prefix, *glob));
+        strs_extend(a, out, prefix_glob(a, prefix, apply_text(&ap, *glob, recipe->loc)));
     if (globs.n || is_shared(h, prefix))
         return globs.n;
     strs folders = str_split(a, RUN_TIME_FOLDERS, " ");

@@ -29,6 +29,8 @@ struct gatherer {
     struct map needs, imports; /* those that have been noted */
     strs come_later;  /* globs of the libraries that belong to the machine that runs the image */
     strs usual_dirs;  /* real */
+    strs programs;    /* of the externals; real */
+    bool has_base;
     struct map taken; /* libraries, and interpreters that are known to be lacking */
 };
 
@@ -130,7 +132,10 @@ static void take_interpreter(struct gatherer *g, const char *program, const char
     struct arena *a = g->arena;
     if (is_installed(g, program))
         return;
-    if (strs_has(str_split(a, WHOLE_INTERPRETERS, " "), path_base(program)))
+    if (strs_has(g->programs, str_or(path_real(a, program), program)) &&
+        (!g->has_base || is_installed(g, path_dir(a, program))))
+        take_process(g, program);
+    else if (strs_has(str_split(a, WHOLE_INTERPRETERS, " "), path_base(program)))
         take_process(g, str_or(path_search(a, STRS(a, "/usr/bin", "/bin"), program), "/bin/sh"));
     else if (*program == '/' && str_ends(path_dir(a, script), "bin") &&
              map_add(a, &g->taken, program))
@@ -173,6 +178,10 @@ static bool take_needs_of_install(struct gatherer *g, const char *prefix, struct
         bool leads_out = S_ISLNK(entry->mode) && !is_installed(g, file);
         if ((S_ISREG(entry->mode) || leads_out) && !path_within(entry->path, PREFIX_META))
             take_file(g, file);
+        const char *target = leads_out && g->has_base ? path_real(g->arena, file) : NULL;
+        if (target && strs_has(g->programs, target) && map_add(g->arena, &g->taken, target))
+            PUSH(g->arena, g->out->lacks,
+                 {target, str_fmt(g->arena, "%s, which %s leads to", target, file)});
     }
     return true;
 }
@@ -258,6 +267,9 @@ static void survey(struct gatherer *g, const struct graph *graph)
         PUSH(a, g->usual_dirs, str_or(path_real(a, *dir), *dir));
     EACH (node, graph->all) {
         const struct recipe *recipe = (*node)->today.recipe;
+        const char *program = (*node)->external ? (*node)->install.program : NULL;
+        if (program)
+            PUSH(a, g->programs, str_or(path_real(a, program), program));
         if (recipe)
             strs_extend(a, &g->come_later, recipe->loaded_at_run_time);
     }
@@ -266,8 +278,11 @@ static void survey(struct gatherer *g, const struct graph *graph)
 bool host_layer_gather(struct arena *a, const struct graph *graph, const char *scratch,
                        struct host_layer *out, struct diag *d)
 {
-    struct gatherer g = {
-        .arena = a, .out = out, .loader = &out->loader, .files = host_files_of(a, graph)};
+    struct gatherer g = {.arena = a,
+                         .out = out,
+                         .loader = &out->loader,
+                         .files = host_files_of(a, graph),
+                         .has_base = !scratch};
     *out = (struct host_layer){.layer = {.arena = a}, .loader = {.arena = a}};
     survey(&g, graph);
     bool ok = !scratch || add_system_files(&g, scratch, d);

@@ -378,7 +378,7 @@ void load_recipe(struct reader *r, struct recipe *recipe, const struct yaml *doc
     load_checks_and_tests(r, recipe, doc);
     EACH (part, parts)
         load_checks_and_tests(r, recipe, *part);
-    load_detect(r, &recipe->detect, read_key(doc, "detect"));
+    load_detect(r, recipe, read_key(doc, "detect"));
     load_hardware(r, recipe, read_key(doc, "hardware"));
     load_fabric(r, recipe, read_key(doc, "fabric"));
 }

@@ -51,7 +51,7 @@ void load_build(struct reader *r, struct recipe *recipe, const struct yaml *map)
 void load_releases(struct reader *r, struct recipe *recipe, const struct yaml *document);
 resource_list load_resources(struct reader *r, const struct recipe *recipe,
                              const struct yaml *list);
-void load_detect(struct reader *r, struct detect *detect, const struct yaml *map);
+void load_detect(struct reader *r, struct recipe *recipe, const struct yaml *map);
 void load_hardware(struct reader *r, struct recipe *recipe, const struct yaml *list);
 void load_fabric(struct reader *r, struct recipe *recipe, const struct yaml *map);
 /* For lists in which each new name is compared with all before it. */

@@ -63,8 +63,9 @@ static void load_compiler(struct reader *r, struct detect *detect, const struct 
         PUSH(r->arena, detect->targets, load_target_rule(r, *rule));
 }
 
-void load_detect(struct reader *r, struct detect *detect, const struct yaml *map)
+void load_detect(struct reader *r, struct recipe *recipe, const struct yaml *map)
 {
+    struct detect *detect = &recipe->detect;
     if (!map)
         return;
     read_keys(
@@ -77,7 +78,7 @@ void load_detect(struct reader *r, struct detect *detect, const struct yaml *map
     detect->libraries = read_texts(r, read_key(map, "libraries"));
     detect->prefixes = read_texts(r, read_key(map, "prefixes"));
     detect->files = read_texts(r, read_key(map, "files"));
-    detect->run_time_files = read_texts(r, read_key(map, "run_time_files"));
+    detect->run_time_files = load_templates(r, recipe, read_key(map, "run_time_files"));
     if (!detect->programs.n && !(detect->prefixes.n && detect->files.n))
         read_fail(r, map, "`detect` needs `programs`, or `prefixes` and `files`");
     detect->version = load_probe(r, read_needed(r, map, "version"), "run file name match");

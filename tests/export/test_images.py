@@ -289,3 +289,29 @@ def test_bad_input_leaves_the_old_image_as_it_was(site):
     assert "fits 2 installs" in site.fails(2, "export", "--oci", out, "a")
     assert "only one a" in site.fails(2, "export", "--oci", out, "a@1", "a@2")
     assert out.read_text() == "old" and not list(site.path.glob(".*.tmp"))
+
+
+@pytest.mark.parametrize("name, program, code", [
+    ("python", "python3", "import decimal, ssl; print(decimal.Decimal(42))"),
+    ("perl", "perl", "use strict; use POSIX; use File::Temp; print floor(42.5), qq(\\n)")])
+def test_the_hosts_interpreter_comes_with_its_library(site, name, program, code):
+    site.configure(repos=["repo", "builtin"])
+    site.package("app", {"code": code}, depends=[{"spec": name, "type": "run"}], build=script(
+        f"mkdir $PREFIX/bin; ln -s /usr/bin/{program} $PREFIX/bin/own",
+        f'for i in $PREFIX/bin/own /usr/bin/{program}; do f=$PREFIX/bin/by-${{i##*/}}; '
+        'echo "#!$i" | cat - code >$f; chmod +x $f; done'))
+    site.run("install", "app")
+    said = site.run("export", "--oci", site.path / "image.tar", "app").stderr
+    assert "lacks" not in said
+    assert Image(site.path / "image.tar").run(f"by-own; by-{program}") == "42\n42\n"
+
+
+def test_a_base_has_to_have_the_very_interpreter_that_a_link_leads_to(site):
+    layout = base_layout(site)
+    site.configure(repos=["repo", "builtin"])
+    real = os.path.realpath("/usr/bin/python3")
+    site.recipe("app", depends=[{"spec": "python", "type": "run"}],
+                build=script(f"ln -s {real} $PREFIX/own"))
+    site.run("install", "app")
+    said = site.run("export", "--oci", site.path / "image.tar", "--base", layout, "app").stderr
+    assert f"the base lacks {real}, which {site.prefix('app')}/own leads to" in said
