@@ -63,10 +63,11 @@ static strs dirs_of(struct arena *a, nodes list, const char *names)
     return dirs;
 }
 
-strs environment_prefixes(struct arena *a, const struct node *node)
+/* CMake looks for a program in these and in their `bin` before it looks on PATH. */
+strs environment_prefixes(struct arena *a, const struct plan *plan)
 {
-    strs prefixes = {0};
-    nodes list = searched(a, node);
+    strs prefixes = STRS(a, tools_hidden_interpreter(a, plan->node) ? tools_dir(a, plan) : NULL);
+    nodes list = searched(a, plan->node);
     EACH (dep, list)
         strs_add_once(a, &prefixes, (*dep)->install.prefix);
     return prefixes;
@@ -267,7 +268,7 @@ static void make_env(struct applier *ap, struct plan *plan)
     set_flags(a, plan);
     set_list(a, env, "PKG_CONFIG_PATH",
              dirs_of(a, searched(a, node), "lib/pkgconfig share/pkgconfig"), ":");
-    set_list(a, env, "CMAKE_PREFIX_PATH", environment_prefixes(a, node), ":");
+    set_list(a, env, "CMAKE_PREFIX_PATH", environment_prefixes(a, plan), ":");
     set_list(a, env, "ACLOCAL_PATH",
              dirs_of(a, in_search_order(a, node_tools(a, node)), "share/aclocal"), ":");
     set_facts(a, plan);

@@ -22,6 +22,6 @@ strs environment_module_dirs(struct arena *a, const struct node *node);
  * its compilers. */
 strs environment_rpaths(struct arena *a, const struct plan *plan);
 /* The prefixes that build systems should search, those that we built first. */
-strs environment_prefixes(struct arena *a, const struct node *node);
+strs environment_prefixes(struct arena *a, const struct plan *plan);
 
 #endif

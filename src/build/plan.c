@@ -5,6 +5,7 @@
 #include "build/flags.h"
 #include "build/python.h"
 #include "build/shortcuts.h"
+#include "build/tools.h"
 #include "build/working_copy.h"
 #include "store/paths.h"
 #include "util/crypto.h"
@@ -53,14 +54,6 @@ static void add_steps(struct planner *p, const char *phase, steps written, bool 
     }
 }
 
-static const char *interpreter_of(struct planner *p)
-{
-    const struct node *node = node_edge(p->plan->node, p->system->tools[0].name)->node;
-    strs names = node->today.recipe ? node->today.recipe->detect.programs : (strs){0};
-    return str_or(node->install.program, str_fmt(p->arena, "%s/bin/%s", node->install.prefix,
-                                                 names.n ? names.at[0] : node->name));
-}
-
 static const char *value_of(struct planner *p, const char *name, enum language language)
 {
     static const char *const languages[LANG_COUNT] = {"C", "CXX", "Fortran"};
@@ -73,11 +66,11 @@ static const char *value_of(struct planner *p, const char *name, enum language l
     if (str_eq(name, "stage"))
         return plan->stage;
     if (str_eq(name, "interpreter"))
-        return interpreter_of(p);
+        return tools_interpreter(a, plan->node, p->system);
     if (str_eq(name, "configure"))
         return path_join(a, p->build->out_of_tree ? plan->source_dir : ".", "configure");
     if (str_eq(name, "prefixes"))
-        return strs_join(a, environment_prefixes(a, plan->node), ";");
+        return strs_join(a, environment_prefixes(a, plan), ";");
     if (str_eq(name, "rpaths"))
         return strs_join(a, environment_rpaths(a, plan), ";");
     if (str_eq(name, "libraries"))

@@ -14,6 +14,10 @@ struct action {
     const char *to_dir; /* where a relative `to` starts */
 };
 
+struct tool {
+    const char *name, *program;
+};
+
 struct plan {
     struct host *host;
     const struct node *node;
@@ -24,7 +28,7 @@ struct plan {
     strs env, check_env;
     private_texts private_values; /* those in its environments, which nothing may log or print */
     strs test_env;                /* of the test phase, which alone sees the test dependencies */
-    strs tools; /* the host's programs that are on PATH without their folders; see build/tools.h */
+    VEC(struct tool) tools; /* programs that are on PATH without their folders; see build/tools.h */
     const char *compiler_dir; /* the compiler's folder, if that is kept off PATH */
     VEC(struct action) actions;
     checks checks;

@@ -25,7 +25,7 @@ static bool is_on_system_path(struct arena *a, const char *program)
 bool tools_have(const struct plan *plan, const char *name)
 {
     EACH (tool, plan->tools)
-        if (str_eq(path_base(*tool), name))
+        if (str_eq(tool->name, name))
             return true;
     return false;
 }
@@ -47,7 +47,7 @@ static void add_tools(struct arena *a, struct plan *plan, const char *program, s
         EACH (glob, globs)
             if (fnmatch(*glob, *name, 0) == 0 && fs_is_program(path_join(a, dir, *name)) &&
                 !tools_have(plan, *name) && !path_search(a, before, *name))
-                PUSH(a, plan->tools, path_join(a, dir, *name));
+                PUSH(a, plan->tools, {*name, path_join(a, dir, *name)});
 }
 
 static strs companions(const struct node *copy)
@@ -104,7 +104,34 @@ static void uncover(struct arena *a, struct plan *plan, const char *program, str
 {
     const char *found = path_search(a, path, path_base(program));
     if (found && !fs_same_file(found, program) && !tools_have(plan, path_base(program)))
-        PUSH(a, plan->tools, program);
+        PUSH(a, plan->tools, {path_base(program), program});
+}
+
+const char *tools_interpreter(struct arena *a, const struct node *node,
+                              const struct build_system *system)
+{
+    const struct edge *edge = node_edge(node, system->tools[0].name);
+    const struct node *dep = edge ? edge->node : NULL;
+    if (!dep || !dep->install.prefix)
+        return NULL;
+    strs names = dep->today.recipe ? dep->today.recipe->detect.programs : (strs){0};
+    return str_or(dep->install.program,
+                  str_fmt(a, "%s/bin/%s", dep->install.prefix, names.n ? names.at[0] : dep->name));
+}
+
+static const struct build_system *system_of(const struct node *node)
+{
+    return &BUILD_SYSTEMS[node->today.recipe ? node->today.recipe->build.system : 0];
+}
+
+/* A wheel's build has an environment of its own in front of all. */
+const char *tools_hidden_interpreter(struct arena *a, const struct node *node)
+{
+    nodes all = system_of(node)->makes_wheel ? (nodes){0} : node_tools(a, node);
+    EACH (dep, all)
+        if (system_of(*dep)->makes_wheel)
+            return tools_interpreter(a, node, system_of(*dep));
+    return NULL;
 }
 
 strs tools_plan(struct arena *a, struct plan *plan, nodes deps)
@@ -112,7 +139,12 @@ strs tools_plan(struct arena *a, struct plan *plan, nodes deps)
     struct map linked = nodes_by_hash(a, node_closure(a, plan->node, DEP_LINK, DEP_LINK));
     nodes all = node_tools(a, plan->node);
     strs path = {0};
-    plan->tools = (strs){0};
+    const char *interpreter = tools_hidden_interpreter(a, plan->node);
+    plan->tools.n = 0;
+    if (interpreter) {
+        PUSH(a, plan->tools, {"python3", interpreter});
+        PUSH(a, plan->tools, {"python", interpreter});
+    }
     EACH (dep, deps)
         add_dependency(a, plan, *dep, (*dep)->hash && map_get(&linked, (*dep)->hash), &path);
     add_compiler(a, plan, &path);
@@ -124,7 +156,7 @@ strs tools_plan(struct arena *a, struct plan *plan, nodes deps)
     EACH (name, plan->programs) {
         const char *users = path_search(a, path_dirs(a), *name);
         if (users && !tools_have(plan, *name) && !path_search(a, path, *name))
-            PUSH(a, plan->tools, users);
+            PUSH(a, plan->tools, {*name, users});
     }
     strs first = STRS(a, plan->tools.n ? tools_dir(a, plan) : NULL);
     strs_extend(a, &first, path);
@@ -138,13 +170,14 @@ const char *tools_dir(struct arena *a, const struct plan *plan)
 
 bool tools_write(struct arena *a, const struct plan *plan, struct diag *d)
 {
-    EACH (program, plan->tools) {
-        const char *path = path_join(a, tools_dir(a, plan), path_base(*program));
-        struct elf_span file = elf_map(*program);
+    EACH (tool, plan->tools) {
+        const char *path = path_join(a, tools_dir(a, plan), tool->name);
+        struct elf_span file = elf_map(tool->program);
         bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
         elf_unmap(file);
-        const char *text = str_fmt(a, "#!/bin/sh\nhp_program=%s hp_is_script=%s\n%s",
-                                   str_shell_word(a, *program), is_script ? "yes" : "", tool_sh);
+        const char *text =
+            str_fmt(a, "#!/bin/sh\nhp_program=%s hp_is_script=%s\n%s",
+                    str_shell_word(a, tool->program), is_script ? "yes" : "", tool_sh);
         if (!fs_replace(path, text, strlen(text), d))
             return false;
         chmod(path, 0755);

@@ -9,6 +9,12 @@
  * that the build may run, in the order of search. */
 strs tools_plan(struct arena *a, struct plan *plan, nodes deps);
 bool tools_have(const struct plan *plan, const char *name);
+/* The program of the system's first tool, or NULL unless the node itself depends on that. */
+const char *tools_interpreter(struct arena *a, const struct node *node,
+                              const struct build_system *system);
+/* The node's Python, if a Python package's links to it could be found first; else NULL. It is then
+ * among the plan's `tools`. */
+const char *tools_hidden_interpreter(struct arena *a, const struct node *node);
 /* Where the plan's `tools` get a script each. */
 const char *tools_dir(struct arena *a, const struct plan *plan);
 bool tools_write(struct arena *a, const struct plan *plan, struct diag *d);

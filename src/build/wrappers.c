@@ -255,9 +255,9 @@ bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *ou
         return false;
     PUSH(a, out->folders, {m.orders[ORDER_BIN].at[0], path_dir(a, out->all.at[0].real)});
     if (plan->tools.n)
-        PUSH(a, out->folders, {tools_dir(a, plan), path_dir(a, plan->tools.at[0])});
+        PUSH(a, out->folders, {tools_dir(a, plan), path_dir(a, plan->tools.at[0].program)});
     EACH (tool, plan->tools)
-        PUSH(a, out->all, {path_join(a, tools_dir(a, plan), path_base(*tool)), *tool});
+        PUSH(a, out->all, {path_join(a, tools_dir(a, plan), tool->name), tool->program});
     return true;
 }
 
