@@ -102,7 +102,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 	flake8
 	mypy --strict bench
 	mypy --strict lab
-	mypy --strict src/build/scripts/python.py
+	mypy --strict src/build/scripts/*.py
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)

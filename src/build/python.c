@@ -6,6 +6,7 @@
 #include "util/proc.h"
 
 EMBEDDED(python_py);
+EMBEDDED(python_site_py);
 
 /* The folders of what the package needs at run time, and not those of its build tools. */
 static const char *run_time_path(struct applier *ap, const char *variable)
@@ -51,5 +52,7 @@ bool python_write_script(struct arena *a, const struct recipe *recipe, const cha
                          struct diag *d)
 {
     return !BUILD_SYSTEMS[recipe->build.system].makes_wheel ||
-           fs_replace(path_join(a, dir, PYTHON_SCRIPT), python_py, python_py_size, d);
+           (fs_replace(path_join(a, dir, PYTHON_SCRIPT), python_py, python_py_size, d) &&
+            fs_replace(path_join(a, dir, "hpcpkg-python-site.py"), python_site_py,
+                       python_site_py_size, d));
 }

@@ -23,7 +23,7 @@ struct planner {
     struct diag *diag;
     struct map needed; /* the installs that are there not just for a compiler's sake */
     links plan;
-    overlaps clashes, copies, yielded;
+    overlaps clashes, copies, yielded, strays;
 };
 
 static void note(struct arena *a, overlaps *list, const struct node *kept, const struct node *other,
@@ -95,6 +95,10 @@ static bool place(struct planner *p, const char *path, nodes owners)
 {
     struct arena *a = p->arena;
     const char *first = file_of(a, owners.at[0], path);
+    enum python_file kind = owners.n > 1 ? python_file_kind(a, path) : PYTHON_PACKAGES_OWN;
+    for (size_t i = 1; kind == PYTHON_STRAY && i < owners.n; i++)
+        note(a, &p->strays, owners.at[0], owners.at[i], path);
+    owners.n = kind == PYTHON_PACKAGES_OWN ? owners.n : 1;
     bool is_folder = can_merge(a, first) && (owners.n > 1 || !link_text(a, first));
     nodes merged = {0};
     EACH (owner, owners) {
@@ -103,7 +107,7 @@ static bool place(struct planner *p, const char *path, nodes owners)
         else if (owner != owners.at)
             give_way(p, owners.at[0], *owner, path);
     }
-    PUSH(a, p->plan, {path, is_folder ? NULL : first});
+    PUSH(a, p->plan, {path, is_folder ? NULL : first, owners.at[0]});
     return !is_folder || merge_folder(p, path, merged);
 }
 
@@ -128,7 +132,6 @@ static bool merge_folder(struct planner *p, const char *path, nodes owners)
     EACH (name, all) {
         const char *below = *path ? path_join(a, path, *name) : *name;
         if (!str_eq(below, PREFIX_META) && !is_own_index(below) &&
-            !str_eq(*name, PYTHON_DEPENDENCIES) &&
             !place(p, below, *(nodes *)map_get(&by_name, *name)))
             return false;
     }
@@ -181,7 +184,23 @@ bool links_plan(struct arena *a, const struct graph *graph, links *out, struct d
     EACH (each, p.yielded)
         diag_warn(d, "%s; the view has the first's, since only a compiler needs the second",
                   overlap_text(a, each));
+    EACH (each, p.strays)
+        diag_warn(d, "%s; the view has the first's, since that is not for their users",
+                  overlap_text(a, each));
     *out = p.plan;
+    return true;
+}
+
+bool link_to_own_file(struct arena *a, struct link *link, const char *dir, const void *bytes,
+                      size_t length, bool is_program, struct diag *d)
+{
+    const char *path = path_join(a, dir, link->path);
+    struct stat st;
+    if (!fs_replace(path, bytes, length, d))
+        return false;
+    if (is_program && (stat(link->target, &st) != 0 || chmod(path, st.st_mode & 0777) != 0))
+        return diag_errno(d, "cannot make %s a program", path);
+    link->target = path;
     return true;
 }
 

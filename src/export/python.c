@@ -2,18 +2,42 @@
 
 #include "audit/audit.h"
 #include "util/fs.h"
+#include "util/pattern.h"
 
 enum { LARGEST_SCRIPT = 64 << 20 };
 #define INTERPRETER "bin/python3"
 
+#define STRAYS                                                                                     \
+    "(tests?|docs?|examples?|benchmarks?|setup|conftest)($|\\.)|"                                  \
+    "(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG))($|[.-])"
+
+enum python_file python_file_kind(struct arena *a, const char *path)
+{
+    const char *name = pattern_find(a, "-packages/([^/]+|__pycache__/[^/]+)$", path);
+    const char *compiled = name ? str_after(name, "__pycache__/") : NULL;
+    if (!name)
+        return PYTHON_PACKAGES_OWN;
+    name = str_or(compiled, name);
+    if (pattern_find(
+            a, "^(00-hpcpkg\\.pth|" PYTHON_DEPENDENCIES "|sitecustomize|_hpcpkg_site\\..*)$", name))
+        return PYTHON_ALIKE;
+    if (!pattern_find(a, "^(" STRAYS ")", name))
+        return PYTHON_PACKAGES_OWN;
+    return compiled ? PYTHON_ALIKE : PYTHON_STRAY;
+}
+
+bool python_is_environment(struct arena *a, const struct node *install)
+{
+    return fs_exists(path_join(a, install->install.prefix, PYTHON_ENVIRONMENT));
+}
+
 static bool adopt(struct arena *a, struct link *link, const char *view, const char *dir,
                   struct diag *d)
 {
-    const char *prefix = path_dir(a, path_dir(a, link->target));
-    const char *own = str_fmt(a, "#!%s/" INTERPRETER, prefix);
+    const char *own = str_fmt(a, "#!%s/" INTERPRETER, link->owner->install.prefix);
     struct buf old = {.arena = a}, text = {.arena = a};
     struct stat st;
-    if (!fs_exists(path_join(a, prefix, PYTHON_ENVIRONMENT)) || lstat(link->target, &st) != 0 ||
+    if (!python_is_environment(a, link->owner) || lstat(link->target, &st) != 0 ||
         !S_ISREG(st.st_mode) || st.st_size > LARGEST_SCRIPT)
         return true;
     if (!fs_read(link->target, LARGEST_SCRIPT, &old, d))
@@ -28,10 +52,7 @@ static bool adopt(struct arena *a, struct link *link, const char *view, const ch
     rest += strlen(own);
     buf_fmt(&text, "#!%s/" INTERPRETER, view);
     buf_add_n(&text, rest, old.n - (size_t)(rest - old.bytes));
-    link->target = path_join(a, dir, link->path);
-    return fs_replace(link->target, text.bytes, text.n, d) &&
-           (chmod(link->target, st.st_mode & 0777) == 0 ||
-            diag_errno(d, "cannot make %s a program", link->target));
+    return link_to_own_file(a, link, dir, text.bytes, text.n, true, d);
 }
 
 bool python_adopt_programs(struct arena *a, links plan, const char *view, const char *dir,

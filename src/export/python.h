@@ -7,9 +7,17 @@
 
 /* Every Python package has it, and those of one interpreter have the same. */
 #define PYTHON_ENVIRONMENT "pyvenv.cfg"
-/* It leads a package to its dependencies, which a view holds itself. build/scripts/python.py writes
- * it. */
+/* It lists the other folders of an environment. build/scripts/python.py writes an install's. */
 #define PYTHON_DEPENDENCIES "hpcpkg-dependencies.pth"
+
+/* What a path is, for a view of several packages that have it. */
+enum python_file {
+    PYTHON_PACKAGES_OWN,
+    PYTHON_ALIKE, /* any one of them will do */
+    PYTHON_STRAY, /* such as `tests`, which many a wheel holds by mistake */
+};
+enum python_file python_file_kind(struct arena *a, const char *path);
+bool python_is_environment(struct arena *a, const struct node *install);
 
 /* Copies into `dir` each program that would start its own install's python3, so that it starts the
  * view's, and makes the plan link the copy. `dir` is made only if there is such a program. */

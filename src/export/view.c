@@ -1,5 +1,6 @@
 #include "export/view.h"
 
+#include "export/launchers.h"
 #include "export/links.h"
 #include "export/python.h"
 #include "graph/prefix.h"
@@ -95,7 +96,8 @@ static bool replace(struct view *v, links plan)
         return diag_errno(v->diag, "cannot make %s", tree);
     const char *own = str_fmt(a, "%s" OWN_FILES, tree);
     if (!python_adopt_programs(a, plan, v->path, own, v->diag) ||
-        !links_make(plan, tree, v->diag) || !swap_in(v, tree)) {
+        !launchers_add(a, plan, v->path, own, v->diag) || !links_make(plan, tree, v->diag) ||
+        !swap_in(v, tree)) {
         links_remove(tree);
         tree_remove(own, &(struct diag){.arena = a});
         return false;

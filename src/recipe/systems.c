@@ -103,6 +103,15 @@ const char *build_system_names(struct arena *a)
     return strs_join(a, names, " ");
 }
 
+strs build_system_search_variables(struct arena *a)
+{
+    strs names = {0};
+    for (size_t i = 1; i < COUNT(BUILD_SYSTEMS); i++)
+        if (BUILD_SYSTEMS[i].search_variable)
+            PUSH(a, names, BUILD_SYSTEMS[i].search_variable);
+    return names;
+}
+
 bool build_system_is_bare(const struct build_system *system)
 {
     return !system->commands[PHASE_BUILD];

@@ -60,6 +60,7 @@ struct build_system {
 extern const struct build_system BUILD_SYSTEMS[];
 /* The names that a recipe may give, with spaces between. */
 const char *build_system_names(struct arena *a);
+strs build_system_search_variables(struct arena *a);
 /* Whether the recipe's steps are all there is. They then get its `args`. */
 bool build_system_is_bare(const struct build_system *system);
 

@@ -27,8 +27,9 @@ PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-p
 RUN = ["build", "run"]
 
 
-def project(site, name, files=None, hook="", needs=(), pyproject=PYPROJECT, build=(), **keys):
-    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+def project(site, name, files=None, hook="", needs=(), pyproject=PYPROJECT, build=(), python="",
+            **keys):
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\nRequires-Python: {python}\n"
     files = {f"{name}-1.0.dist-info/METADATA":
              metadata + "".join(f"Requires-Dist: {each}\n" for each in needs),
              **({f"{name}/__init__.py": f"NAME = '{name}'"} if files is None else files)}
@@ -208,11 +209,124 @@ def test_a_perl_package_is_found_through_its_module(site):
     site.run("verify", "--rebuild", "demo")
 
 
+def test_a_perl_packages_program_works_in_a_view(site):
+    site.package("demo", {
+        "Makefile.PL": "use ExtUtils::MakeMaker; "
+                       "WriteMakefile(NAME => 'Demo', VERSION => 1, EXE_FILES => ['demo']);",
+        "lib/Demo.pm": "package Demo; sub answer { 42 } 1;",
+        "demo": "#!/usr/bin/perl -w\nuse Demo; print Demo::answer, @ARGV;",
+    }, languages=[], build={"system": "perl"})
+    site.run("install", "demo")
+    view = site.path / "it's a view"
+    site.run("view", view, "demo")
+    for start in [], ["/usr/bin/perl"]:
+        assert output(*start, view / "bin/demo", " a b") == "42 a b"
+    site.run("view", "--remove", view)
+    assert not list(site.path.glob(".it's*"))
+
+
+def test_the_declared_python_is_found_first_and_its_scripts_work_in_a_view(site):
+    project(site, "base")
+    lists = """
+        cmake_minimum_required(VERSION 3.15)
+        project(bound NONE)
+        find_package(Python3 REQUIRED COMPONENTS Interpreter)
+        file(WRITE ${CMAKE_BINARY_DIR}/one "#!${Python3_EXECUTABLE}\\nimport bound; print(1)")
+        install(PROGRAMS ${CMAKE_BINARY_DIR}/one DESTINATION bin)
+        install(FILES bound.py DESTINATION lib/odd)
+    """
+    site.package(
+        "bound", {"bound.py": "", "CMakeLists.txt": lists},
+        languages=[], depends=[{"spec": "python", "type": RUN}, {"spec": "base", "type": "build"}],
+        env={"run": [{"prepend": "PYTHONPATH", "value": "${prefix}/lib/odd"}]},
+        build={"system": "cmake", "after_install": [
+            'python -c "import base"; sed "1c#!$(command -v python)" $PREFIX/bin/one '
+            ">$PREFIX/bin/two; chmod +x $PREFIX/bin/two"]})
+    project(site, "top", {"top.py": "import bound"}, depends=[{"spec": "bound", "type": RUN}])
+    site.run("install", "top")
+    view = site.path / "view"
+    for root in "bound", "top":
+        site.run("view", view, root)
+        for name in "one", "two":
+            assert "#!/usr/bin/python3" in (site.prefix("bound") / "bin" / name).read_text()
+            assert output(view / "bin" / name) == "1\n"
+    assert output("/usr/bin/python3", view / "bin/one") == "1\n"
+    assert output(view / "bin/python3", "-c", "import top; print(2)") == "2\n"
+
+
+def test_a_dependencys_pth_files_run_however_python_starts(site):
+    project(site, "base", {"base.py": "", "base.pth": "more", "more/hidden.py": "NAME = 'found'"})
+    project(site, "mid", depends=[{"spec": "base", "type": RUN}])
+    project(site, "top", {"top.py": "from hidden import NAME", "a.pth": "import mid"},
+            depends=[{"spec": "mid", "type": RUN}])
+    project(site, "other")
+    site.recipe("user", depends=[{"spec": ["top", "python"], "type": "build"}],
+                build=script("python3 -c 'import top' >$PREFIX/out"))
+    site.run("install", "top", "other", "user")
+    code = "import top; print(top.NAME)"
+    assert output(site.prefix("top") / "bin/python3", "-c", code) == "found\n"
+    assert site.shell(f"module load top other; python3 -c '{code}' 2>&1; "
+                      f"/usr/bin/python3 -c '{code}' 2>&1") == "found\n" * 2
+
+
+def test_a_module_hides_no_sitecustomize(site):
+    project(site, "a")
+    site.run("install", "a")
+    (site.path / "mine").mkdir()
+    (site.path / "mine/sitecustomize.py").write_text("print('mine')")
+    assert site.shell(f"export PYTHONPATH={site.path}/mine; module load a; "
+                      "python3 -c pass 2>&1") == "mine\n"
+
+
+def test_a_module_leaves_python3_to_an_active_venv_and_a_program_to_its_install(site):
+    tool(site, body="import sys; print(sys.prefix)")
+    site.run("install", "tool")
+    venv = site.path / "mine"
+    said = site.shell(f"python3 -m venv --without-pip {venv}; . {venv}/bin/activate; "
+                      "module load tool; echo 'import tool; tool.main()' | python3; tool; "
+                      f"rm -r {venv}/lib; python3 -c 'import tool; tool.main()'")
+    assert said.split() == [str(venv), *[str(site.prefix("tool"))] * 2]
+
+
+def test_a_new_venv_can_have_the_packages_of_the_python3_that_made_it(site):
+    project(site, "base")
+    project(site, "top", {"top.py": "from base import NAME"},
+            depends=[{"spec": "base", "type": RUN}])
+    site.run("install", "top")
+    site.run("view", site.path / "view", "top")
+    venv = site.path / "mine"
+    for top in site.prefix("top"), site.path / "view":
+        for flags, said in (["--system-site-packages"], "base\n"), ([], ""):
+            output(top / "bin/python3", "-m", "venv", "--clear", "--without-pip", *flags, venv)
+            assert output(venv / "bin/python3", "-c", "import top; print(top.NAME)") == said
+
+
+def test_what_wheels_hold_by_mistake_does_not_keep_them_from_one_view(site):
+    for name in "a", "b":
+        project(site, name, {f"{name}.py": "", "tests/__init__.py": f"#{name}", "README.md": name,
+                             "setup.py": f"#{name}"})
+    project(site, "c", {"a.py": "#"})
+    site.run("install", "a", "b", "c")
+    said = site.run("view", site.path / "view", "a", "b").stderr
+    assert "site-packages/tests; the view has the first's" in said
+    assert output(site.path / "view/bin/python3", "-c", "import a, b; print(1)") == "1\n"
+    assert "site-packages/a.py" in site.fails(1, "view", site.path / "view", "a", "c")
+
+
+@pytest.mark.parametrize("wanted, fits", [
+    (">=3.99", False), (">=3.6, <3.7", False), ("!=3.*", False), ("~=2.7", False), ("==3", False),
+    (">=2.7, !=3.0.*, !=3.1, >3, <4, <=3.99, ~=3.6, ==3.*, odd", True)])
+def test_the_interpreter_has_to_be_one_that_the_project_takes(site, wanted, fits):
+    project(site, "a", python=wanted)
+    said = site.run("install", "a", status=0 if fits else 1).stderr
+    assert fits or f"it needs Python {wanted}, and this is 3." in said
+
+
 def test_bytecode_that_an_import_leaves_is_no_damage(site):
     project(site, "a")
     site.run("install", "a")
     output(site.prefix("a") / "bin/python3", "-O", "-c", "import a")
-    [made] = site.prefix("a").glob("lib/**/*.opt-1.pyc")
+    [made] = site.prefix("a").glob("lib/**/a/*/*.opt-1.pyc")
     site.run("verify")
     made.rename(made.with_name("other.cpython-311.pyc"))
     assert "other.cpython-311.pyc is stray" in site.fails(1, "verify")

@@ -25,15 +25,22 @@ STAGE = Path(__file__).parent
 WHEELS = STAGE / "wheels"
 SERIES = "python{}.{}".format(*sys.version_info)
 SITE = Path("lib", SERIES, "site-packages")
-# export/python.h knows this name too.
+# export/python.c knows these names too, and python_site.py says what they are for.
 DEPENDENCIES = "hpcpkg-dependencies.pth"
-# In a build, an install's own python3 and programs leave out the host's packages too.
-WITHOUT_HOST = "import os, site; 'HPCPKG_SOURCE' in os.environ and site.PREFIXES.clear()"
+STARTERS = {
+    "00-hpcpkg.pth": ["import _hpcpkg_site"],
+    "sitecustomize/__init__.py": [
+        "import os, sys",
+        "if sys.version_info >= (3, 6):",
+        "    import _hpcpkg_site",
+        "    _hpcpkg_site.pass_on(os.path.dirname(os.path.dirname(__file__)))"],
+}
 INTERPRETERS = "python", "python3"
 LEGACY = {"requires": ["setuptools"], "build-backend": "setuptools.build_meta:__legacy__"}
 # Projects ask for these out of habit; one that does import them fails by itself.
 FRONT_ENDS = ["build", "pip", "wheel"]
-NOT_FOR_USERS = {"__pycache__", "test", "tests", "doc", "docs", "examples", "benchmarks", "setup"}
+NOT_FOR_USERS = {"__pycache__", "test", "tests", "doc", "docs", "examples", "benchmarks", "setup",
+                 "sitecustomize", "_hpcpkg_site"}
 LAUNCHER = """import sys
 from {module} import {first}
 
@@ -124,6 +131,18 @@ def absent(requirements: List[str], folders: List[str], others: Sequence[str] = 
     there = {plain(re.split(r"-|\.py$", name)[0]) for name in [*names, *others]}
     return [each for each in requirements
             if ";" not in each and plain(re.split(r"[^\w.-]", each.strip())[0]) not in there]
+
+
+def is_met(clause: str) -> bool:
+    """Whether this Python fits a clause such as `>=3.9`. One that cannot be read is taken to."""
+    match = re.match(r"\s*([<>]=?|[!=~]=)=?\s*v?(\d+(?:\.\d+)*)(\.\*)?", clause)
+    if not match:
+        return True
+    own, given = list(sys.version_info[:3]), list(map(int, match[2].split(".")))
+    whole = given + [0] * (3 - len(given))
+    same = own[:len(given)] == given if match[3] else own == whole
+    return {"==": same, "!=": not same, "<": own < whole, "<=": own <= whole, ">": own > whole,
+            ">=": own >= whole, "~=": own >= whole and own[:len(given) - 1] == given[:-1]}[match[1]]
 
 
 def require(requirements: List[str]) -> None:
@@ -231,7 +250,14 @@ def install() -> None:
     if lacking:
         sys.exit(f"error: it needs {', '.join(lacking)} to run; list each under `depends`, "
                  "with `type: [build, run]`")
-    write_lines(top / DEPENDENCIES, [*folders, WITHOUT_HOST])
+    wanted = metadata.get("Requires-Python", "")
+    if not all(map(is_met, wanted.split(","))):
+        sys.exit(f"error: it needs Python {wanted}, and this is {sys.version.split()[0]}; list "
+                 "`python` under `depends`, with the versions that it takes")
+    write(top / "_hpcpkg_site.py", (STAGE / "hpcpkg-python-site.py").read_bytes())
+    for name, lines in {**STARTERS, DEPENDENCIES: folders}.items():
+        if not (top / name).exists():
+            write_lines(top / name, lines)
     write_lines(info / "INSTALLER", ["hpcpkg"])
     files += [info / "INSTALLER", *write_launchers(info, prefix, shebang), *compile_modules(top)]
     with open(info / "RECORD", "w", encoding="utf-8", newline="") as record:
