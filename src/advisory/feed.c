@@ -2,7 +2,7 @@
  * rest of the file, with a 0 for each record and all the line breaks. */
 #include "advisory/feed.h"
 
-#include "fetch/blocks.h"
+#include "fetch/archive_reader.h"
 
 enum { LARGEST_PART = 32 << 20 };
 static const char *const LISTS[] = {"vulnerabilities", "cve_items"};

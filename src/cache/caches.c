@@ -4,7 +4,7 @@
 #include "graph/json.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
-#include "host/fitness.h"
+#include "host/changes.h"
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/url.h"

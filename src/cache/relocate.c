@@ -5,7 +5,7 @@
 
 #include "cache/split_paths.h"
 #include "elf/rename.h"
-#include "fetch/checksummed.h"
+#include "fetch/archive_reader.h"
 #include "graph/prefix.h"
 #include "store/paths.h"
 #include "util/fs.h"

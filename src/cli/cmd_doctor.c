@@ -3,7 +3,7 @@
 #include "cli/session.h"
 #include "graph/match.h"
 #include "host/compilers.h"
-#include "host/facts.h"
+#include "host/host.h"
 #include "host/machine.h"
 #include "host/platform.h"
 #include "report/fabric.h"

@@ -83,15 +83,15 @@ static bool test_host_copy(const struct tester *tester, const struct node *found
     return tester_check(tester, copy, true, d);
 }
 
-static bool test_one(struct session *s, const struct two_nodes *pair, const struct node *install,
-                     struct tally *t, json_t *reports)
+static bool test_one(struct session *s, const struct two_nodes *two_nodes,
+                     const struct node *install, struct tally *t, json_t *reports)
 {
     *t = (struct tally){
         .arena = s->arena, .results = json_array(), .install = install, .cases = t->cases};
     json_array_append_new(reports, json_pack("{s:s, s:s, s:o}", "name", install->name, "hash",
                                              install->hash, "tests", t->results));
     struct tester tester = {
-        s->arena, &s->store, &s->host, report, t, pair, s->call.options[OPT_MATCH]};
+        s->arena, &s->store, &s->host, report, t, two_nodes, s->call.options[OPT_MATCH]};
     strs owed = {0};
     if (install->external ? !test_host_copy(&tester, install, s->diag)
                           : !tester_run(&tester, install, &owed, s->diag))
@@ -106,22 +106,22 @@ static bool test_one(struct session *s, const struct two_nodes *pair, const stru
     return true;
 }
 
-static bool read_pair(struct session *s, struct two_nodes *pair)
+static bool read_two_nodes(struct session *s, struct two_nodes *two_nodes)
 {
     const char *hosts = s->call.options[OPT_HOSTS];
-    pair->sysfs = path_absolute(s->arena, NULL, str_or(s->call.options[OPT_SYSFS], "/sys"));
+    two_nodes->sysfs = path_absolute(s->arena, NULL, str_or(s->call.options[OPT_SYSFS], "/sys"));
     if (hosts && given(s, OPT_SLURM))
         return diag_input(s->diag, "--hosts and --slurm are two ways to name the nodes; give one");
     if (!batch_read_options(s))
         return false;
     if (given(s, OPT_SLURM))
-        return two_nodes_from_slurm(s->arena, &s->config.slurm, s->call.argv, pair, s->diag);
-    return !hosts || two_nodes_of_hosts(s->arena, hosts, pair, s->diag);
+        return two_nodes_from_slurm(s->arena, &s->config.slurm, s->call.argv, two_nodes, s->diag);
+    return !hosts || two_nodes_of_hosts(s->arena, hosts, two_nodes, s->diag);
 }
 
 static bool run(struct session *s)
 {
-    struct two_nodes pair = {0};
+    struct two_nodes two_nodes = {0};
     nodes installs = {0};
     const struct node *one = NULL;
     struct spec query;
@@ -135,13 +135,13 @@ static bool run(struct session *s)
     const char *match = s->call.options[OPT_MATCH];
     if (match && pattern_problem(s->arena, match))
         return diag_input(s->diag, "--match `%s`: %s", match, pattern_problem(s->arena, match));
-    if (!read_pair(s, &pair))
+    if (!read_two_nodes(s, &two_nodes))
         return false;
     struct tally t = {0};
     json_t *reports = json_array();
     bool ran = true, passed = true, used_two_nodes = false;
     EACH (install, installs) {
-        ran = ran && test_one(s, pair.hosts.n ? &pair : NULL, *install, &t, reports);
+        ran = ran && test_one(s, two_nodes.hosts.n ? &two_nodes : NULL, *install, &t, reports);
         passed &= !t.counts[TEST_FAILED];
         used_two_nodes |= t.used_two_nodes;
     }
@@ -154,7 +154,7 @@ static bool run(struct session *s)
     return ran &&
            (!given(s, OPT_JUNIT) ||
             junit_write(s->call.options[OPT_JUNIT], "hpcpkg test", t.cases, s->diag)) &&
-           (!pair.hosts.n || used_two_nodes ||
+           (!two_nodes.hosts.n || used_two_nodes ||
             diag_fail(s->diag,
                       "no test ran between the two nodes, so nothing is proved of the fabric")) &&
            passed;

@@ -1,10 +1,8 @@
 /* From the command line's specs or stack file to a graph. */
 #include "cli/session.h"
-
 #include "graph/match.h"
 #include "install/working_tree.h"
 #include "recipe/aliases.h"
-#include "request/settings.h"
 #include "request/warnings.h"
 #include "stack/stack.h"
 #include "store/lifecycle.h"

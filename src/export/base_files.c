@@ -1,6 +1,6 @@
 #include "export/base_files.h"
 
-#include "fetch/tar_reader.h"
+#include "fetch/archive_reader.h"
 #include "util/fs.h"
 
 /* A layer removes a file of those below it by an entry of this name, or all of a folder's. */

@@ -19,10 +19,10 @@ static const char *follow(struct layer *l, const char *at, const char *path)
     strs parts = str_split(a, path, "/");
     at = *path == '/' ? "/" : at;
     EACH (part, parts) {
-        char target[PATH_MAX] = "";
         const char *next = path_absolute(a, NULL, path_join(a, at, *part));
         layer_add_as(l, next, next);
-        at = readlink(next, target, sizeof target - 1) > 0 ? follow(l, at, target) : next;
+        const char *target = fs_link_target(a, next);
+        at = target ? follow(l, at, target) : next;
     }
     return at;
 }

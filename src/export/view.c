@@ -37,12 +37,14 @@ struct view {
 static bool look(struct view *v)
 {
     struct arena *a = v->arena;
-    char target[PATH_MAX] = "";
+    const char *target = fs_link_target(a, v->path);
     strs names;
     v->current = NULL;
-    if (readlink(v->path, target, sizeof target - 1) > 0) {
-        if (str_eq(path_dir(a, target), path_base(v->trees)))
-            return (v->current = str_dup(a, path_base(target)));
+    if (target) {
+        if (str_eq(path_dir(a, target), path_base(v->trees))) {
+            v->current = path_base(target);
+            return true;
+        }
     } else if (fs_is_absent(v->path) ||
                (fs_list(a, v->path, &names, &(struct diag){.arena = a}) && !names.n)) {
         return true;

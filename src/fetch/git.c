@@ -56,8 +56,9 @@ static bool fetch_commit(struct git *g, const struct sources *s, const struct so
         (!was_too_large(g) && git_run_remote(g, s, source->git, 0, all)))
         return GIT(g, "cat-file", "commit", source->commit) ||
                diag_fail(g->diag, "the repository has no commit %s", source->commit);
-    return was_too_large(g) &&
-           diag_fail(g->diag, "it is larger than the limit of %d GiB", SOURCE_MOST_GIBIBYTES);
+    if (was_too_large(g))
+        diag_fail(g->diag, "it is larger than the limit of %d GiB", SOURCE_MOST_GIBIBYTES);
+    return false;
 }
 
 static const char *shallow_path(const struct git *g)

@@ -1,8 +1,11 @@
-/* A git source's tree, as a plain clone of its commit has it. */
+/* A git source's tree, as a plain clone of its commit has it, and its submodules as sources of
+ * their own, each of which the commit pins. */
 #ifndef HPCPKG_FETCH_GIT_CHECKOUT_H
 #define HPCPKG_FETCH_GIT_CHECKOUT_H
 
 #include "graph/node.h"
+
+/* The submodules of a git commit, as sources of their own. The commit pins each of them. */
 
 /* The submodules that the source asks for are left empty, and appended to `wanted`. Whatever else
  * the commit points to but does not hold gets a warning. */

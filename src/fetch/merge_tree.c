@@ -4,55 +4,55 @@
 
 #include <stdio.h>
 
-struct graft {
+struct merge {
     struct arena *arena;
     const char *top; /* with no link on its way */
-    bool keeps;
+    bool keeps_existing;
     struct diag *diag;
 };
 
 /* Sets *real to the folder that `path` leads to. Its parent is known to be inside. */
-static bool enter(const struct graft *g, const char *path, const char **real)
+static bool enter(const struct merge *m, const char *path, const char **real)
 {
-    const char *shown = path + strlen(g->top) + 1;
+    const char *shown = path + strlen(m->top) + 1;
     struct stat st;
-    if (lstat(path, &st) != 0 && !fs_make_dirs(path, g->diag))
+    if (lstat(path, &st) != 0 && !fs_make_dirs(path, m->diag))
         return false;
-    *real = path_real(g->arena, path);
-    if (!*real || !path_within(*real, g->top))
-        return diag_fail(g->diag, "`%s` leads outside the source folder, so nothing is put there",
+    *real = path_real(m->arena, path);
+    if (!*real || !path_within(*real, m->top))
+        return diag_fail(m->diag, "`%s` leads outside the source folder, so nothing is put there",
                          shown);
-    return fs_is_dir(*real) || diag_fail(g->diag, "the source's `%s` is not a folder", shown);
+    return fs_is_dir(*real) || diag_fail(m->diag, "the source's `%s` is not a folder", shown);
 }
 
-static bool move_contents(const struct graft *g, const char *from, const char *to)
+static bool move_contents(const struct merge *m, const char *from, const char *to)
 {
     strs names;
-    if (!fs_list(g->arena, from, &names, g->diag))
+    if (!fs_list(m->arena, from, &names, m->diag))
         return false;
     EACH (name, names) {
-        const char *old = path_join(g->arena, from, *name), *new = path_join(g->arena, to, *name);
+        const char *old = path_join(m->arena, from, *name), *new = path_join(m->arena, to, *name);
         struct stat st;
         bool taken = lstat(new, &st) == 0,
              merges = taken && lstat(old, &st) == 0 && S_ISDIR(st.st_mode);
-        if (merges && !(enter(g, new, &new) && move_contents(g, old, new)))
+        if (merges && !(enter(m, new, &new) && move_contents(m, old, new)))
             return false;
-        if (!merges && !(taken && g->keeps) && rename(old, new) != 0)
-            return diag_errno(g->diag, "cannot make %s", new);
+        if (!merges && !(taken && m->keeps_existing) && rename(old, new) != 0)
+            return diag_errno(m->diag, "cannot make %s", new);
     }
     return true;
 }
 
 bool merge_tree_into(struct arena *a, const char *from, const char *top, const char *into,
-                     bool keeps, struct diag *d)
+                     bool keeps_existing, struct diag *d)
 {
-    const struct graft g = {a, path_real(a, top), keeps, d};
-    const char *dir = g.top;
+    const struct merge m = {a, path_real(a, top), keeps_existing, d};
+    const char *dir = m.top;
     if (!dir)
         return diag_errno(d, "cannot find %s", top);
     strs parts = str_split(a, into, "/");
     EACH (part, parts)
-        if (!enter(&g, path_join(a, dir, *part), &dir))
+        if (!enter(&m, path_join(a, dir, *part), &dir))
             return false;
-    return move_contents(&g, from, dir);
+    return move_contents(&m, from, dir);
 }

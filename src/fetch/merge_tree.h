@@ -6,9 +6,9 @@
 #include "util/diag.h"
 
 /* Moves what the folder `from` holds to `into` under `top`, which is made if need be. Folders
- * merge, and a file that is there already is replaced, unless `keeps` is set. It refuses to write
- * outside `top`. */
+ * merge, and a file that is there already is replaced, unless `keeps_existing` is set. It refuses
+ * to write outside `top`. */
 bool merge_tree_into(struct arena *a, const char *from, const char *top, const char *into,
-                     bool keeps, struct diag *d);
+                     bool keeps_existing, struct diag *d);
 
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define FORMAT_START "hpcpkg mirror "
-#define FORMAT_FILE FORMAT_START "1\n"
+#define FORMAT_TEXT FORMAT_START "1\n"
 
 const char *mirror_file_name(struct arena *a, const struct source *source)
 {
@@ -35,12 +35,13 @@ bool mirror_prepare(const char *dir, struct diag *d)
 {
     enum { LARGEST_FORMAT_FILE = 1 << 20 };
     const char *path = path_join(d->arena, dir, "FORMAT");
-    struct buf mark = {.arena = d->arena};
+    struct buf text = {.arena = d->arena};
     if (fs_is_absent(path))
-        return fs_replace(path, FORMAT_FILE, strlen(FORMAT_FILE), d);
-    return fs_read(path, LARGEST_FORMAT_FILE, &mark, d) &&
-           (str_eq(buf_text(&mark), FORMAT_FILE) ||
-            diag_input(d, "%s names a mirror format that this hpcpkg does not know", path));
+        return fs_replace(path, FORMAT_TEXT, strlen(FORMAT_TEXT), d);
+    if (!fs_read(path, LARGEST_FORMAT_FILE, &text, d))
+        return false;
+    return str_eq(buf_text(&text), FORMAT_TEXT) ||
+           diag_input(d, "%s names a mirror format that this hpcpkg does not know", path);
 }
 
 bool mirror_put(const char *dir, const char *name, const char *path, struct diag *d)

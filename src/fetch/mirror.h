@@ -11,7 +11,7 @@ const char *mirror_file_name(struct arena *a, const struct source *source);
 const char *mirror_ref_name(struct arena *a, const char *git, const char *ref);
 /* Whether hpcpkg has put this file in a mirror, judged by its name. */
 bool mirror_owns(struct arena *a, const char *path);
-/* Makes the folder and its format mark, or checks the mark that is there. */
+/* Makes the folder and its file FORMAT, or checks the one that is there. */
 bool mirror_prepare(const char *dir, struct diag *d);
 /* Copies a file in under `name`, in one step. */
 bool mirror_put(const char *dir, const char *name, const char *path, struct diag *d);

@@ -4,6 +4,23 @@
 
 #include <poll.h>
 
+bool download_once(const struct sources *s, const char *url, const char *path, struct buf *text,
+                   struct transfer *out, struct diag *d)
+{
+    /* Some redirects work only with their cookie. */
+    struct http http = {.sources = s, .keeps_cookies = true};
+    struct login login = login_for_url(d->arena, url);
+    struct http_reply reply;
+    bool ok = http_send(&http, &(struct http_request){.url = url, .basic = &login, .save_as = path},
+                        &reply, out, d);
+    http_close(&http);
+    if (!ok)
+        http_explain_login(&reply, url, &login, d);
+    else if (!path)
+        *text = reply.body;
+    return ok;
+}
+
 /* A server that says when to come back gets more tries than one that merely fails. */
 enum { USUAL_TRIES = 2, INVITED_TRIES = 5, PATIENCE_SECONDS = 120 };
 #define SHORTEST_PAUSE 0.5
@@ -16,7 +33,7 @@ static void plan_next_try(struct attempt *t)
     if (!t->transfer.shaky || t->tries >= (asked > 0 ? INVITED_TRIES : USUAL_TRIES))
         return;
     if (asked > 0 && now + asked > t->first + PATIENCE_SECONDS)
-        diag_append(&t->diag, &t->diag.notes, "the server asks to come back in %.0f s", asked);
+        diag_note(&t->diag, "the server asks to come back in %.0f s", asked);
     else
         t->due = now + (asked > SHORTEST_PAUSE ? asked : SHORTEST_PAUSE);
 }
@@ -33,7 +50,7 @@ static bool try_once(struct arena *a, struct attempt *t, attempt_body *body, voi
         return true;
     const char *reached = url_for_display(a, next.transfer.final_url);
     if (!str_eq(reached, url_for_display(a, next.location)))
-        diag_append(&next.diag, &next.diag.notes, "redirected to %s", reached);
+        diag_note(&next.diag, "redirected to %s", reached);
     plan_next_try(&next);
     *t = next;
     return false;

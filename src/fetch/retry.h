@@ -1,8 +1,17 @@
-/* When a place that failed is tried again. Sources and the indexes of caches share this. */
+/* Gets one file from a web server, and says when a place that failed is tried again. Sources and
+ * the indexes of caches share this. */
 #ifndef HPCPKG_FETCH_RETRY_H
 #define HPCPKG_FETCH_RETRY_H
 
-#include "fetch/download.h"
+#include "fetch/http.h"
+#include "util/url.h"
+
+/* Gets one file from a web server, with the user's login for it. */
+
+/* Writes the body to `path`, byte for byte and always from its start. With no path it goes to
+ * `text`, in the arena of `d`. */
+bool download_once(const struct sources *s, const char *url, const char *path, struct buf *text,
+                   struct transfer *out, struct diag *d);
 
 /* One place from which a file may come, and what came of trying it. */
 struct attempt {

@@ -10,9 +10,11 @@ static const char *cached_path(const struct sources *s, const struct source *sou
     return path_join(s->arena, s->cache, str_or(mirror_file_name(s->arena, source), ""));
 }
 
-static bool blame(const struct source *source, struct diag *d)
+static bool name_the_resource(const struct source *source, struct diag *d)
 {
-    return source->into && diag_note(d, "it is the resource that goes into `%s`", source->into);
+    if (source->into)
+        diag_note(d, "it is the resource that goes into `%s`", source->into);
+    return false;
 }
 
 bool source_tree_fetch(const struct sources *s, const struct node *node, struct diag *d)
@@ -20,7 +22,7 @@ bool source_tree_fetch(const struct sources *s, const struct node *node, struct 
     const char *path;
     EACH (source, node->sources)
         if (!sources_fetch(s, source, &path, d))
-            return blame(source, d);
+            return name_the_resource(source, d);
     return true;
 }
 
@@ -50,7 +52,7 @@ bool source_tree_check_offline(const struct sources *s, const struct node *node,
         diag_unsolvable(d, "offline, %s lacks its resource with the %s %s",
                         node_label(d->arena, node), source->git ? "commit" : "sha256",
                         str_or(source->commit, source->sha256));
-        blame(source, d);
+        name_the_resource(source, d);
         return diag_hint(d, "`hpcpkg mirror create` gathers it where there is a network");
     }
     return true;
@@ -69,7 +71,7 @@ bool source_tree_unpack(const struct sources *s, const struct node *node, const 
             (!source->into || merge_tree_into(a, apart, dir, source->into, node->working_tree, d));
         tree_remove(apart, &(struct diag){.arena = a});
         if (!ok)
-            return blame(source, d);
+            return name_the_resource(source, d);
     }
     return true;
 }

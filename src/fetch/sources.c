@@ -134,7 +134,7 @@ static bool copy_local(const char *path, const char *temp, struct diag *d)
 }
 
 /* A source that is wanted, and the file to which each place's copy is brought. */
-struct order {
+struct wanted_source {
     const struct sources *sources;
     const struct source *source;
     const char *temp;
@@ -142,7 +142,7 @@ struct order {
 
 static bool bring(void *context, struct attempt *t)
 {
-    const struct order *o = context;
+    const struct wanted_source *o = context;
     const struct sources *s = o->sources;
     const char *local = url_local_path(s->arena, t->location);
     t->transfer.absent = local ? !fs_exists(local) : s->offline;
@@ -158,7 +158,7 @@ static bool bring(void *context, struct attempt *t)
 
 static bool bring_verified(void *context, struct attempt *t)
 {
-    const struct order *o = context;
+    const struct wanted_source *o = context;
     if (bring(context, t)) {
         if (verify(o->sources->arena, o->source, o->temp, &t->diag))
             return true;
@@ -171,7 +171,7 @@ static bool bring_verified(void *context, struct attempt *t)
 
 static bool bring_unknown(void *context, struct attempt *t)
 {
-    const struct order *o = context;
+    const struct wanted_source *o = context;
     if (!bring(context, t))
         return false;
     t->transfer.shaky = false;
@@ -201,7 +201,7 @@ static bool fetch_anew(const struct sources *s, const struct source *source, con
     const char *temp = fs_temp_name(a, path);
     attempts failed = {0};
     if (attempts_run(a, list_locations(s, source, path_base(path)), bring_verified,
-                     &(struct order){s, source, temp}, &failed)) {
+                     &(struct wanted_source){s, source, temp}, &failed)) {
         EACH (t, failed)
             if (!t->transfer.absent)
                 diag_warn(d, "%s", attempt_text(a, t));
@@ -240,8 +240,9 @@ static bool fetch_one(const struct sources *s, const struct source *source, cons
     /* A file that could not be checked, for want of git or of the right to read it, may be good. */
     if (!good && !source->git && access(*path, R_OK) == 0)
         unlink(*path);
-    return (good || (mirror_prepare(s->cache, d) && fetch_anew(s, source, *path, d))) &&
-           mirror_put_ref(s->cache, source, d);
+    if (!good && (!mirror_prepare(s->cache, d) || !fetch_anew(s, source, *path, d)))
+        return false;
+    return mirror_put_ref(s->cache, source, d);
 }
 
 /* `paths` gets the source's file, and then those of its submodules at any depth. */
@@ -256,8 +257,11 @@ static bool fetch_whole(const struct sources *s, const struct source *source, st
         if (i > MOST_SUBMODULES)
             return diag_fail(d, "it has more than the limit of %d submodules", MOST_SUBMODULES);
         if (!fetch_one(s, &next, &path, d) ||
-            (next.submodules && !git_list_submodules(s->arena, path, &next, &queue, d)))
-            return i && diag_note(d, "it is the submodule `%s`", next.into);
+            (next.submodules && !git_list_submodules(s->arena, path, &next, &queue, d))) {
+            if (i > 0)
+                diag_note(d, "it is the submodule `%s`", next.into);
+            return false;
+        }
         PUSH(s->arena, *paths, path);
     }
     return true;
@@ -281,7 +285,7 @@ bool sources_fetch_unknown(const struct sources *s, const char *url, const char 
     if (!mirror_prepare(s->cache, d))
         return false;
     bool brought = attempts_run(a, STRS(a, url), bring_unknown,
-                                &(struct order){s, &(struct source){0}, temp}, &failed);
+                                &(struct wanted_source){s, &(struct source){0}, temp}, &failed);
     bool ok = brought && mirror_add_file(s->cache, temp, sha256, d);
     unlink(temp);
     EACH (t, failed)

@@ -1,4 +1,5 @@
-/* What has become of the externals and the host's compilers that an install was built with. */
+/* What has become of the externals and the host's compilers that an install was built with, here or
+ * on another machine. */
 #ifndef HPCPKG_HOST_CHANGES_H
 #define HPCPKG_HOST_CHANGES_H
 
@@ -28,5 +29,11 @@ bool host_update_suits(struct host *host, const struct node *node, const struct 
 struct map host_spared_edges(struct host *host, nodes tops);
 bool host_edge_is_spared(struct arena *a, const struct map *spared, const struct node *node,
                          const struct edge *edge);
+
+/* Whether a binary from another machine finds here the externals that it was built with. */
+
+/* Why a binary from another machine does not find here the externals that it was built with; NULL
+ * if it does. Only its own edges are looked at. */
+const char *host_unfit_for(struct host *host, const struct node *binary);
 
 #endif

@@ -8,10 +8,10 @@
 
 #include <fnmatch.h>
 
-struct trial {
+struct experiment {
     struct memo *memo;
     struct question question;
-    env_changes given; /* in every trial */
+    env_changes given; /* every time that the compiler is asked */
     const char *answer;
 };
 
@@ -42,7 +42,7 @@ static const char *hosts_folders(struct arena *a, const char *list)
 }
 
 /* The user's variables whose names match, in order of name. */
-static env_changes users(struct arena *a, strs env, strs globs)
+static env_changes user_variables(struct arena *a, strs env, strs globs)
 {
     strs names = {0};
     env_changes changes = {0};
@@ -66,25 +66,24 @@ static env_changes users(struct arena *a, strs env, strs globs)
 }
 
 /* Those that are given, and those of `more` that still have a value. */
-static env_changes together(const struct trial *t, env_changes more)
+static env_changes given_and(const struct experiment *t, env_changes more)
 {
     env_changes all = {0};
-    EACH (change, t->given)
-        PUSH(t->memo->arena, all, *change);
+    PUSH_ALL(t->memo->arena, all, t->given);
     EACH (change, more)
         if (change->value)
             PUSH(t->memo->arena, all, *change);
     return all;
 }
 
-static const char *ask_with(struct trial *t, env_changes more)
+static const char *ask_with(struct experiment *t, env_changes more)
 {
-    t->question.env = compiler_needs_env(t->memo, t->question.argv.at[0], together(t, more));
+    t->question.env = compiler_needs_env(t->memo, t->question.argv.at[0], given_and(t, more));
     return memo_ask(t->memo, t->question).found;
 }
 
 /* Drops one of `changes` if the answer stays, else cuts a list down to a folder that will do. */
-static void cut_down(struct trial *t, env_changes changes, struct env_change *change)
+static void cut_down(struct experiment *t, env_changes changes, struct env_change *change)
 {
     const char *whole = change->value;
     strs folders = is_list(change->name) ? str_split(t->memo->arena, whole, ":") : (strs){0};
@@ -107,7 +106,8 @@ struct compiler_needs compiler_needs_find(struct memo *m, strs argv, const char 
     struct arena *a = m->arena;
     strs here = env_current(a);
     struct launcher program;
-    struct trial t = {m, {argv, pattern, .may_fail = true}, users(a, here, variables), NULL};
+    struct experiment t = {
+        m, {argv, pattern, .may_fail = true}, user_variables(a, here, variables), NULL};
     struct compiler_needs needs = {.env = t.given};
     if (!launcher_examine(a, argv.at[0], here, &program))
         return needs;
@@ -124,7 +124,7 @@ struct compiler_needs compiler_needs_find(struct memo *m, strs argv, const char 
     }
     strs names = STRS(a, "PATH", "LD_LIBRARY_PATH");
     strs_extend(a, &names, program.variables);
-    env_changes changes = users(a, here, names);
+    env_changes changes = user_variables(a, here, names);
     t.question.may_fail = false;
     needs.answer = t.answer = ask_with(&t, changes);
     t.question.may_fail = true;
@@ -133,7 +133,7 @@ struct compiler_needs compiler_needs_find(struct memo *m, strs argv, const char 
         return needs;
     EACH (change, changes)
         cut_down(&t, changes, change);
-    needs.env = together(&t, changes);
+    needs.env = given_and(&t, changes);
     needs.passes_on = true;
     return needs;
 }

@@ -24,10 +24,8 @@ static const char *state_word(struct arena *a, const char *dir, const char *name
 
 static const char *driver_of(struct arena *a, const char *device)
 {
-    char target[PATH_MAX] = "";
-    return readlink(path_join(a, device, "driver"), target, sizeof target - 1) > 0
-               ? str_dup(a, path_base(target))
-               : "";
+    const char *target = fs_link_target(a, path_join(a, device, "driver"));
+    return target ? path_base(target) : "";
 }
 
 static struct adapter read_adapter(struct arena *a, const char *dir)

@@ -12,12 +12,12 @@
 #include "util/fs.h"
 #include "util/proc.h"
 
-static void mark_in_use(struct arena *a, const struct node *node, struct map *used)
+static void collect_in_use(struct arena *a, const struct node *node, struct map *used)
 {
     if (map_add(a, used, node->hash))
         EACH (edge, node->deps)
             if (node->install.state == NODE_TO_BUILD || (edge->types & DEP_RUNTIME))
-                mark_in_use(a, edge->node, used);
+                collect_in_use(a, edge->node, used);
 }
 
 nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states)
@@ -25,7 +25,7 @@ nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states
     struct map used = {0};
     nodes list = {0};
     EACH (root, graph->roots)
-        mark_in_use(a, *root, &used);
+        collect_in_use(a, *root, &used);
     EACH (node, graph->all)
         if ((states & (1U << (*node)->install.state)) && map_get(&used, (*node)->hash))
             PUSH(a, list, *node);
@@ -54,7 +54,7 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
 {
     nodes tools = node_tools(a, node);
     EACH (tool, tools)
-        if (((1U << (*tool)->install.state) & STATES_MISSING) && (*tool)->today.recipe &&
+        if (install_is_missing(*tool) && (*tool)->today.recipe &&
             (strs_has((*tool)->today.recipe->detect.programs, program) ||
              str_eq((*tool)->name, program)))
             return true;
@@ -73,7 +73,9 @@ static bool check_programs(struct arena *a, struct installer *in, const struct p
         const char *advice = recipe ? recipe_system_advice(a, recipe) : NULL;
         diag_fail(d, "building %s needs `%s`, which is not on PATH", node_label(a, plan->node),
                   *program);
-        return advice ? diag_hint(d, "get it with %s", advice) : false;
+        if (advice)
+            diag_hint(d, "get it with %s", advice);
+        return false;
     }
     return true;
 }
@@ -118,9 +120,9 @@ static bool refuse_to_build(const struct installer *in, nodes needed, struct dia
     strs_extend(in->arena, &d->notes, in->caches->problems);
     EACH (node, needed)
         caches_explain_miss(in->caches, (*node)->name, d);
-    return in->host->config->caches.n
-               ? false
-               : diag_hint(d, "name one under `caches` in the configuration");
+    if (!in->host->config->caches.n)
+        diag_hint(d, "name one under `caches` in the configuration");
+    return false;
 }
 
 struct plan_options install_plan_options(const struct installer *in, bool is_root)
@@ -171,20 +173,20 @@ bool install_preflight(struct installer *in, const struct graph *graph, install_
     return ok;
 }
 
-struct holding {
+struct pending {
     nodes missing;
     enum lifecycle for_short_names;
 };
 
-static bool hold_back(void *context, struct store *store, struct profiles *p, struct diag *d)
+static bool note_as_pending(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
-    const struct holding *holding = context;
+    const struct pending *pending = context;
     (void)d;
-    EACH (node, holding->missing)
+    EACH (node, pending->missing)
         if (!store_present(store, (*node)->hash)) {
             struct note *note = profiles_edit_note(p, (*node)->hash);
             note->lifecycle = LIFECYCLE_PENDING;
-            note->for_short_names = holding->for_short_names;
+            note->for_short_names = pending->for_short_names;
         }
     return true;
 }
@@ -205,8 +207,7 @@ static void probe_sandbox(struct installer *in)
 static const struct node *as_stored(struct remake *r, const struct node *node,
                                     const struct node *was)
 {
-    const struct node *stored =
-        (1U << was->install.state) & STATES_MISSING ? store_get(r->context, was->hash) : NULL;
+    const struct node *stored = install_is_missing(was) ? store_get(r->context, was->hash) : NULL;
     if (!stored)
         return node;
     struct node *copy = node_copy(r->arena, node);
@@ -244,7 +245,7 @@ bool install_graph(struct installer *in, struct install_order *order, struct dia
     nodes needed = install_in_use(in->arena, &order->graph, STATES_MISSING),
           installed = install_in_use(in->arena, &order->graph, STATE(INSTALLED));
     nodes stale = publish_lacking(pub, installed);
-    struct holding holding = {needed, order->meanwhile};
+    struct pending pending = {needed, order->meanwhile};
     struct lock lock;
     if (!needed.n && !stale.n)
         return true;
@@ -254,7 +255,7 @@ bool install_graph(struct installer *in, struct install_order *order, struct dia
             ok = diag_fail(d, "%s has just been uninstalled; run this command again",
                            node_id(in->arena, *node));
     if (order->meanwhile && needed.n)
-        ok = ok && publish_change(pub, (struct profiles_edit){hold_back, &holding}, d);
+        ok = ok && publish_change(pub, (struct profiles_edit){note_as_pending, &pending}, d);
     EACH (node, stale)
         ok = ok && publish_install(pub, *node, d);
     ok = ok && run_tasks(in, order, needed, d);

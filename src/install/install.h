@@ -60,6 +60,10 @@ typedef VEC(struct plan) install_plans;
 nodes install_in_use(struct arena *a, const struct graph *graph, unsigned states);
 #define STATE(name) (1U << NODE_##name)
 #define STATES_MISSING (STATE(TO_BUILD) | STATE(CACHED))
+static inline bool install_is_missing(const struct node *node)
+{
+    return node->install.state == NODE_TO_BUILD || node->install.state == NODE_CACHED;
+}
 /* What has to be in the store before the node can be installed. */
 nodes install_needs(struct arena *a, const struct node *node);
 /* A graph whose roots are what these need in order to be installed. */

@@ -55,15 +55,16 @@ void job_fetch(void *context, struct observer observer)
     const char *path = NULL;
     struct stat st;
     observer_tell(observer, (struct event){.kind = EVENT_FETCHING});
-    if (fetch(job, observer, &path, &d))
-        observer_tell(
-            observer,
-            (struct event){.kind = EVENT_FETCHED,
-                           .done = !path ? source_tree_size(job->installer->sources, job->node)
-                                   : stat(path, &st) == 0 ? (double)st.st_size
-                                                          : 0});
-    else
+    if (!fetch(job, observer, &path, &d)) {
         observer_tell(observer, (struct event){.kind = EVENT_FAILED, .diag = &d});
+        return;
+    }
+    double size = 0;
+    if (!path)
+        size = source_tree_size(job->installer->sources, job->node);
+    else if (stat(path, &st) == 0)
+        size = (double)st.st_size;
+    observer_tell(observer, (struct event){.kind = EVENT_FETCHED, .done = size});
 }
 
 static bool make_stage(const struct plan *plan, struct diag *d)
@@ -78,10 +79,10 @@ static bool can_resume(struct job *job, struct observer observer, const struct p
 {
     const struct installer *in = job->installer;
     bool tree = plan->node->working_tree;
-    if (tree ? working_copy_is_usable(in->arena, plan, in->store->root)
-             : in->options.resume && fs_exists(plan->log))
-        if (execute_resume_point(in->arena, plan, action))
-            return true;
+    bool has_earlier = tree ? working_copy_is_usable(in->arena, plan, in->store->root)
+                            : in->options.resume && fs_exists(plan->log);
+    if (has_earlier && execute_resume_point(in->arena, plan, action))
+        return true;
     if (tree && fs_exists(plan->stage))
         observer_notice(observer, "it is configured anew, and so all of it is compiled");
     else if (in->options.resume && !tree)
@@ -106,7 +107,9 @@ static bool build(struct job *job, struct observer observer, struct plan *plan, 
     work.unpacks = !work.resumes && job->node->sources.n;
     if (work.unpacks)
         observer_phase(observer, "unpack");
-    if (!(work.resumes || make_stage(plan, d)) || (work.unpacks && !fetch(job, observer, NULL, d)))
+    if (!work.resumes && !make_stage(plan, d))
+        return false;
+    if (work.unpacks && !fetch(job, observer, NULL, d))
         return false;
     if (job->node->working_tree && !(fs_replace(plan->log, "", 0, d) &&
                                      working_copy_update(in->arena, plan, in->store->root, d)))
@@ -133,7 +136,8 @@ static bool restore(struct job *job, struct observer observer, struct plan *plan
     unlink(archive);
     observer_warnings(observer, d);
     ok = ok && make_stage(plan, d);
-    is_unfit = ok ? !sandboxed_run(work, observer, d) : is_unfit;
+    if (ok)
+        is_unfit = !sandboxed_run(work, observer, d);
     job->is_refused = is_unfit && in->options.builds_instead;
     return ok && !is_unfit;
 }
@@ -246,7 +250,9 @@ static bool build_copy(struct job *job, job_step *fill, struct observer observer
         tree_remove(stage, &(struct diag){.arena = in->arena});
     if (ok)
         unlink(plan.log);
-    return (!moved || rename(kept, stage) == 0 || diag_errno(d, "cannot move %s back", kept)) && ok;
+    if (moved && rename(kept, stage) != 0)
+        return diag_errno(d, "cannot move %s back", kept);
+    return ok;
 }
 
 static bool is_installed(struct arena *a, const struct node *node)

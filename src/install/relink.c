@@ -36,7 +36,7 @@ static const struct node *follow(struct remake *r, const struct node *node, cons
 struct pass {
     struct installer *in;
     enum lifecycle meanwhile;
-    struct relink_check *relink_check;
+    struct relink_check *check;
     struct remake following;
     nodes waiting;
 };
@@ -76,14 +76,13 @@ static const char *why_refused(const struct installer *in, const struct node *no
 static bool choose(struct pass *p, struct succession *each, struct diag *d)
 {
     if (each->successor->install.state != NODE_TO_BUILD || each->replaced->external ||
-        (each->why_rebuilt =
-             relink_check_descriptions(p->relink_check, each->replaced, each->successor)))
+        (each->why_rebuilt = relink_check_descriptions(p->check, each->replaced, each->successor)))
         return true;
     const struct node *node = describe_relinked(p->in, each->replaced, each->successor);
     if (node->install.state != NODE_INSTALLED && !(each->why_rebuilt = why_refused(p->in, node))) {
         if (!install_builds_below(p, each->replaced, node, d))
             return false;
-        each->why_rebuilt = relink_check_files(p->relink_check, each->replaced, node);
+        each->why_rebuilt = relink_check_files(p->check, each->replaced, node);
     }
     if (!each->why_rebuilt)
         each->successor = node;
@@ -108,7 +107,7 @@ static bool run_pass(struct pass *p, successions list, nodes planned, struct dia
 bool relink_successors(struct installer *in, enum lifecycle meanwhile, successions list,
                        struct diag *d)
 {
-    struct relink_check relink_check = {.arena = in->arena};
+    struct relink_check check = {.arena = in->arena};
     struct refusals *refusals = in->refusals;
     nodes planned = {0};
     EACH (each, list) {
@@ -119,7 +118,7 @@ bool relink_successors(struct installer *in, enum lifecycle meanwhile, successio
         struct pass pass = {
             .in = in,
             .meanwhile = meanwhile,
-            .relink_check = &relink_check,
+            .check = &check,
             .following = {.arena = in->arena, .edit = follow, .context = in->store, .diag = d}};
         if (run_pass(&pass, list, planned, d))
             return true;

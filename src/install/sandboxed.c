@@ -43,6 +43,20 @@ static void report_phase(void *context, const char *name)
     observer_phase(*(struct observer *)context, name);
 }
 
+static bool prepare_stage(const struct sandboxed_work *work, struct diag *d)
+{
+    const struct installer *in = work->installer;
+    const struct plan *plan = work->plan;
+    if (plan->compile_cache && !fs_make_dirs(plan->compile_cache, d))
+        return false;
+    if (work->copy && !sandbox_redirect(plan->node->install.prefix, work->copy, d))
+        return false;
+    if (in->options.sandboxed && !enter_sandbox(in, plan, d))
+        return false;
+    return work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, d)
+                         : fs_make_dirs(plan->unpack_dir, d);
+}
+
 static void work_inside(void *context, struct observer observer)
 {
     const struct sandboxed_work *work = context;
@@ -58,11 +72,7 @@ static void work_inside(void *context, struct observer observer)
                           .resumes = work->resumes,
                           .first_action = work->first_action,
                           .sandboxed = in->options.sandboxed};
-    bool ok = (!plan->compile_cache || fs_make_dirs(plan->compile_cache, &d)) &&
-              (!work->copy || sandbox_redirect(plan->node->install.prefix, work->copy, &d)) &&
-              (!in->options.sandboxed || enter_sandbox(in, plan, &d)) &&
-              (work->unpacks ? source_tree_unpack(in->sources, plan->node, plan->unpack_dir, &d)
-                             : fs_make_dirs(plan->unpack_dir, &d));
+    bool ok = prepare_stage(work, &d);
     observer_warnings(observer, &d);
     struct run run;
     ok = ok && run_open(d.arena, &e, &run, &d) &&

@@ -90,8 +90,7 @@ static struct node *as_it_was_planned(struct installer *in, const struct node *i
     node->install.state = NODE_TO_BUILD;
     node_renew_urls(a, node);
     node->deps = node->built_with = (edges){0};
-    EACH (edge, install->deps)
-        PUSH(a, node->deps, *edge);
+    PUSH_ALL(a, node->deps, install->deps);
     EACH (edge, install->built_with) {
         PUSH(a, node->deps, {tool_of(in, edge->node, d), edge->types, edge->virtuals});
         if (!node->deps.at[node->deps.n - 1].node)
@@ -113,12 +112,12 @@ static bool describe_files(struct arena *a, const char *top, strs *paths, struct
         return false;
     EACH (entry, entries) {
         const char *path = path_join(a, top, entry->path), *digest = "";
-        char target[PATH_MAX] = "";
         if (path_within(entry->path, PREFIX_META))
             continue;
         if (S_ISREG(entry->mode) && !sha256_file(a, path, &digest, d))
             return false;
-        if (S_ISLNK(entry->mode) && readlink(path, target, sizeof target - 1) < 0)
+        const char *target = S_ISLNK(entry->mode) ? fs_link_target(a, path) : "";
+        if (!target)
             return diag_errno(d, "cannot read %s", path);
         PUSH(a, *paths, entry->path);
         map_put(a, out, entry->path,

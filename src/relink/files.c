@@ -2,7 +2,7 @@
 
 #include "cache/relocate.h"
 #include "elf/elf.h"
-#include "fetch/checksummed.h"
+#include "fetch/archive_reader.h"
 #include "graph/prefix.h"
 #include "relink/check.h"
 #include "store/paths.h"

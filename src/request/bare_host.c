@@ -6,8 +6,7 @@ static bool add_answer(struct arena *a, const struct world *world, const struct 
     struct graph answer;
     if (!resolve(a, world, request, &answer, why))
         return false;
-    EACH (root, answer.roots)
-        PUSH(a, *roots, *root);
+    PUSH_ALL(a, *roots, answer.roots);
     return true;
 }
 
@@ -24,8 +23,7 @@ nodes bare_host_roots(struct arena *a, struct world world, spec_list requests,
 {
     nodes roots = {0};
     strs lacking = {0};
-    EACH (root, graph->roots)
-        PUSH(a, roots, *root);
+    PUSH_ALL(a, roots, graph->roots);
     EACH (node, graph->all) {
         if ((*node)->external && host_can_build(world.host, (*node)->today.recipe))
             strs_add_once(a, &lacking, (*node)->name);

@@ -153,8 +153,7 @@ static bool take_compiler_roots(struct chooser *c, const struct spec *request, s
         const struct node *compiler;
         if (!strs_has(names, top->name) || !buildable_recipe(c, top->name) ||
             is_known(c, top->name, top->versions) || (!rest->terms.n && i + 1 == roots.n)) {
-            EACH (term, roots.at[i].terms)
-                PUSH(c->arena, rest->terms, *term);
+            PUSH_ALL(c->arena, rest->terms, roots.at[i].terms);
         } else if (resolve_spec(c, roots.at[i], &compiler, d)) {
             PUSH(c->arena, c->out->roots, compiler);
         } else {
@@ -181,8 +180,7 @@ bool compilers_choose(struct arena *a, const struct world *world, const struct s
     *out = (struct compiler_choice){.bootstraps = world->bootstraps};
     if (!host_compilers(world->host, &of_host, d))
         return false;
-    EACH (compiler, of_host)
-        PUSH(a, c.compilers, *compiler);
+    PUSH_ALL(a, c.compilers, of_host);
     if (!take_compiler_roots(&c, request, &rest, d) || !take_descriptions(&c, &rest, d))
         return false;
     look_in_spec(&c, &out->request, BY_REQUEST);

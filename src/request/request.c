@@ -7,14 +7,14 @@
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/compilers.h"
-#include "host/facts.h"
+#include "host/host.h"
 #include "host/place.h"
 #include "request/compilers.h"
 #include "request/reuse.h"
 #include "store/lifecycle.h"
 #include "util/fs.h"
 
-struct run {
+struct resolution {
     struct arena *arena;
     const struct world *world;
     struct compiler_choice compilers;
@@ -26,14 +26,14 @@ struct run {
     struct diag *diag;
 };
 
-static const struct world *world_of(void *run)
+static const struct world *world_of(void *context)
 {
-    return ((struct run *)run)->world;
+    return ((struct resolution *)context)->world;
 }
 
-static nodes stored(void *run, const char *name, const char *hash_start)
+static nodes find_stored(void *context, const char *name, const char *hash_start)
 {
-    struct run *r = run;
+    struct resolution *r = context;
     struct store *store = r->world->store;
     nodes installs =
         *hash_start ? store_by_hash_prefix(store, hash_start) : store_by_name(store, name);
@@ -48,44 +48,44 @@ static nodes stored(void *run, const char *name, const char *hash_start)
     return all;
 }
 
-static int lifecycle(void *run, const struct node *node)
+static int reuse_rank(void *context, const struct node *node)
 {
-    const struct world *world = world_of(run);
+    const struct world *world = world_of(context);
     return map_get(&world->favoured, node->hash)
                ? 0
                : 1 + (int)lifecycle_for_short_names(world->store, node);
 }
 
-static int count_advisories(void *run, const struct node *node, const struct recipe *recipe)
+static int count_advisories(void *context, const struct node *node, const struct recipe *recipe)
 {
-    return (int)reuse_advisories(world_of(run), node, recipe);
+    return (int)reuse_advisories(world_of(context), node, recipe);
 }
 
-static bool externals(void *run, const struct recipe *recipe, nodes *out, struct diag *d)
+static bool externals(void *context, const struct recipe *recipe, nodes *out, struct diag *d)
 {
-    return host_externals(world_of(run)->host, recipe, out, d);
+    return host_externals(world_of(context)->host, recipe, out, d);
 }
 
-static bool is_local(void *run, const struct source *source)
+static bool is_local(void *context, const struct source *source)
 {
-    return sources_have_locally(world_of(run)->sources, source);
+    return sources_have_locally(world_of(context)->sources, source);
 }
 
-static const char *recorded_target_name(void *run, const char *target)
+static const char *recorded_target_name(void *context, const char *target)
 {
-    struct host *host = world_of(run)->host;
+    struct host *host = world_of(context)->host;
     return str_eq(target, "native") ? host_native_target(host) : target_name(host->arena, target);
 }
 
-static bool runs_target(void *run, const char *target)
+static bool runs_target(void *context, const char *target)
 {
-    return host_runs_target(world_of(run)->host, target);
+    return host_runs_target(world_of(context)->host, target);
 }
 
-static bool lacks_target(void *run, const char *target)
+static bool lacks_target(void *context, const char *target)
 {
     enum { ONE_PROCESSOR = 16384 };
-    struct host *host = world_of(run)->host;
+    struct host *host = world_of(context)->host;
     struct buf cpuinfo = {.arena = host->arena};
     if (host_runs_target(host, target))
         return false;
@@ -94,9 +94,9 @@ static bool lacks_target(void *run, const char *target)
            cpu_is_lacking(host->arena, target, host->arch, buf_text(&cpuinfo));
 }
 
-static bool knows_target(void *run, struct toolchain toolchain, const char *target)
+static bool knows_target(void *context, struct toolchain toolchain, const char *target)
 {
-    struct run *r = run;
+    struct resolution *r = context;
     nodes compilers = toolchain_members(r->arena, toolchain);
     EACH (compiler, compilers)
         if (!host_check_compiler(r->world->host, *compiler, target,
@@ -105,23 +105,22 @@ static bool knows_target(void *run, struct toolchain toolchain, const char *targ
     return true;
 }
 
-static const struct recipe *compiler_recipe(void *run, const char *name)
+static const struct recipe *compiler_recipe(void *context, const char *name)
 {
-    return host_compiler_recipe(world_of(run)->host, name);
+    return host_compiler_recipe(world_of(context)->host, name);
 }
 
 static version_set copy_versions(struct arena *a, version_set versions)
 {
     version_set copy = {0};
-    EACH (range, versions)
-        PUSH(a, copy, *range);
+    PUSH_ALL(a, copy, versions);
     return copy;
 }
 
 /* The term may be the solver's own, and is then gone before it is needed. */
-static void lacks_compiler(void *run, const struct term *term)
+static void lacks_compiler(void *context, const struct term *term)
 {
-    struct run *r = run;
+    struct resolution *r = context;
     struct term named = {0};
     term_take_compilers(&named, term);
     named.compiler_versions = copy_versions(r->arena, term->compiler_versions);
@@ -129,9 +128,9 @@ static void lacks_compiler(void *run, const struct term *term)
     PUSH(r->arena, r->lacking.terms, named);
 }
 
-static bool pose_problem(struct run *r, const struct spec *request)
+static bool pose_problem(struct resolution *r, const struct spec *request)
 {
-    static const struct lookups lookups = {stored,          lifecycle,     count_advisories,
+    static const struct lookups lookups = {find_stored,     reuse_rank,    count_advisories,
                                            externals,       is_local,      recorded_target_name,
                                            runs_target,     lacks_target,  knows_target,
                                            compiler_recipe, lacks_compiler};
@@ -164,7 +163,7 @@ void place_in_store(const struct world *world, struct node *node)
 }
 
 /* A branch stays at the commit that a lock had. */
-static bool pin_sources(const struct run *r, struct node *draft)
+static bool pin_sources(const struct resolution *r, struct node *draft)
 {
     const struct node *old = map_get(&r->world->keep.versions, draft->name);
     EACH (source, draft->sources) {
@@ -180,7 +179,7 @@ static bool pin_sources(const struct run *r, struct node *draft)
     return true;
 }
 
-static bool finish_draft(const struct run *r, struct node *draft)
+static bool finish_draft(const struct resolution *r, struct node *draft)
 {
     struct host *host = r->world->host;
     nodes compilers = toolchain_members(r->arena, draft->toolchain);
@@ -198,7 +197,7 @@ static bool finish_draft(const struct run *r, struct node *draft)
 static const struct node *finish_node(struct remake *finishing, const struct node *node,
                                       const struct node *was)
 {
-    const struct run *r = finishing->context;
+    const struct resolution *r = finishing->context;
     struct node *own = node_copy(r->arena, node);
     struct today *today = &own->today;
     enum node_state state = was->install.state;
@@ -210,13 +209,13 @@ static const struct node *finish_node(struct remake *finishing, const struct nod
     return own;
 }
 
-static struct remake finishing_for(struct run *r)
+static struct remake finishing_for(struct resolution *r)
 {
     return (struct remake){.arena = r->arena, .edit = finish_node, .context = r};
 }
 
 /* A recipe may need a compiler that the host lacks. If that does not help, the error stands. */
-static bool solve_with_more_compilers(struct run *r, const struct spec *request)
+static bool solve_with_more_compilers(struct resolution *r, const struct spec *request)
 {
     struct diag *d = r->diag, again = {.arena = d->arena};
     size_t before = r->compilers.toolchains.n;
@@ -234,7 +233,7 @@ static bool solve_with_more_compilers(struct run *r, const struct spec *request)
     return ok;
 }
 
-static bool solve_run(struct run *r, const struct spec *request)
+static bool solve_once(struct resolution *r, const struct spec *request)
 {
     if (!pose_problem(r, request))
         return false;
@@ -249,7 +248,7 @@ static bool solve_run(struct run *r, const struct spec *request)
     return false;
 }
 
-static bool reuses_stale(const struct run *r, nodes answer)
+static bool reuses_stale(const struct resolution *r, nodes answer)
 {
     struct map pool = nodes_by_hash(r->arena, r->world->keep.pool);
     EACH (node, answer)
@@ -259,7 +258,7 @@ static bool reuses_stale(const struct run *r, nodes answer)
 }
 
 /* The new builds keep the versions and the choices of the first answer. */
-static struct world world_like(const struct run *r, nodes answer)
+static struct world world_like(const struct resolution *r, nodes answer)
 {
     struct world world = *r->world;
     world.keep.models = world.keep.versions = (struct map){0};
@@ -289,22 +288,22 @@ static bool names_a_hash(const struct spec *request)
 }
 
 /* An install that is named by its hash comes with what it was built with, stale or not. */
-static bool solve_and_renew(struct run *r, const struct spec *request)
+static bool solve_and_renew(struct resolution *r, const struct spec *request)
 {
     size_t warnings_before = r->diag->warnings.n;
-    if (!solve_run(r, request))
+    if (!solve_once(r, request))
         return false;
     nodes answer =
         r->world->renewed ? graph_from_roots(r->arena, r->solution.roots).all : (nodes){0};
     if (!answer.n || !reuses_stale(r, answer))
         return true;
     struct world *world = NEW(r->arena, struct world);
-    struct run first = *r;
+    struct resolution first = *r;
     *world = world_like(r, answer);
     r->world = world;
     r->renews = true;
     r->diag->warnings.n = warnings_before;
-    if (solve_run(r, request))
+    if (solve_once(r, request))
         return true;
     if (!names_a_hash(request))
         return diag_note(r->diag, "what is installed is not reused, since its recipe has changed");
@@ -316,7 +315,7 @@ static bool solve_and_renew(struct run *r, const struct spec *request)
 bool resolve(struct arena *a, const struct world *world, const struct spec *request,
              struct graph *out, struct diag *d)
 {
-    struct run r = {.arena = a, .world = world, .diag = d};
+    struct resolution r = {.arena = a, .world = world, .diag = d};
     struct remake finishing = finishing_for(&r);
     if (!solve_and_renew(&r, request))
         return false;
@@ -326,18 +325,15 @@ bool resolve(struct arena *a, const struct world *world, const struct spec *requ
     EACH (root, r.solution.roots)
         PUSH(a, roots, remake_node(&finishing, *root));
     *out = graph_from_roots(a, roots);
-    if (world->finished) {
-        EACH (node, out->all) /* a draft is kept by its name, which the next may have too */
-            map_put(a, &finishing.made, (*node)->name, NULL);
+    if (world->finished)
         *world->finished = finishing.failed ? (struct map){0} : finishing.made;
-    }
     return !finishing.failed;
 }
 
 bool resolve_why(struct arena *a, const struct world *world, const struct spec *request,
                  const char *name, const struct node **node, why_parts *out, struct diag *d)
 {
-    struct run r = {.arena = a, .world = world, .diag = d};
+    struct resolution r = {.arena = a, .world = world, .diag = d};
     struct remake finishing = finishing_for(&r);
     /* The first solve settles which compilers there are, and has given all warnings. */
     if (!solve_and_renew(&r, request))

@@ -53,7 +53,7 @@ nodes installs_of(struct solver *s, const char *name)
 
 struct ranked_install {
     const struct node *node;
-    int lifecycle, advisories;
+    int reuse_rank, advisories;
     bool drifted;
     int flaws[3]; /* how its version, its variants and its toolchain fall short of the defaults */
 };
@@ -64,7 +64,7 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
     struct ranked_install r = {.node = node};
     const struct release *release = recipe_release(p->recipe, node->version.text);
     if (node->install.state != NODE_LOCKED) {
-        r.lifecycle = LOOK_UP(s, lifecycle, node);
+        r.reuse_rank = LOOK_UP(s, reuse_rank, node);
         r.advisories = LOOK_UP(s, advisories, node, p->recipe);
     }
     if (release)
@@ -82,7 +82,7 @@ static struct ranked_install rank_install(struct solver *s, const struct pkg *p,
 static int compare_merit(const struct ranked_install *p, const struct ranked_install *q)
 {
     static const int ranks[NODE_STATE_COUNT] = {[NODE_INSTALLED] = 1, [NODE_CACHED] = 2};
-    int order = p->lifecycle - q->lifecycle;
+    int order = p->reuse_rank - q->reuse_rank;
     order = order ? order : ranks[p->node->install.state] - ranks[q->node->install.state];
     order = order ? order : p->advisories - q->advisories;
     order = order ? order : p->flaws[0] - q->flaws[0];

@@ -25,9 +25,9 @@ static inline bool keep_spares_source(const struct keep *keep, const char *name)
 struct lookups {
     /* Installs and then cached binaries, by name or by the start of their hash. */
     nodes (*stored)(void *, const char *name_or_null, const char *hash_start);
-    /* Above 0 for one that upgrades have put out of force; the lowest is reused first. */
-    int (*lifecycle)(void *, const struct node *);
-    /* How many of today's recipe affect it. */
+    /* The lowest is reused first: an install in force comes before one that is replaced. */
+    int (*reuse_rank)(void *, const struct node *);
+    /* How many advisories of today's recipe affect the node. */
     int (*advisories)(void *, const struct node *, const struct recipe *);
     bool (*externals)(void *, const struct recipe *, nodes *out, struct diag *);
     bool (*is_local)(void *, const struct source *);

@@ -76,7 +76,7 @@ static bool check_needs(struct arena *a, const struct node *node, struct diag *d
 {
     nodes needs = install_needs(a, node);
     EACH (need, needs)
-        if ((1U << (*need)->install.state) & STATES_MISSING)
+        if (install_is_missing(*need))
             return diag_fail(d, "%s needs %s, which is not in the store", node_label(a, node),
                              node_id(a, *need));
     return true;

@@ -150,7 +150,7 @@ static const struct queue_entry *take_listing(struct queue *q, const char *listi
     struct arena *a = &q->seen.arena;
     const struct queue_entry *ours = NULL;
     arena_free(a);
-    q->seen = (struct listing){0};
+    q->seen = (struct queue_listing){0};
     strs lines = str_split(a, listing, "\n");
     EACH (line, lines) {
         struct queue_entry *e = parse_entry(a, *line, q->name_suffix),

@@ -28,7 +28,7 @@ static inline bool entry_is_open(const struct queue_entry *e)
     return e && e->state < ENTRY_COMPLETED;
 }
 
-struct listing {
+struct queue_listing {
     struct arena arena;
     VEC(struct queue_entry *) entries;
     struct map by_id, by_name; /* of several with one name: an open one, else the latest */
@@ -42,7 +42,7 @@ struct queue {
     /* Where the jobs may be, if not in the local cluster. The first job settles it, since the
      * others name it by a number that means something else on any other cluster. */
     strs clusters;
-    struct listing seen; /* at the last look */
+    struct queue_listing seen; /* at the last look */
 };
 
 /* `site_args` go to each sbatch. */

@@ -42,8 +42,7 @@ const char *lockfile_text(struct arena *a, const struct locked_stack *stack)
     strs_sort(specs);
     EACH (spec, specs)
         json_put(roots, *spec, locked_stack_root(stack, *spec)->hash);
-    EACH (node, stack->graph.all)
-        PUSH(a, all, *node);
+    PUSH_ALL(a, all, stack->graph.all);
     SORT(all, compare_nodes);
     EACH (node, all)
         json_array_append_new(list, description_to_json(a, *node));

@@ -9,7 +9,7 @@
 #include "graph/target.h"
 #include "graph/toolchain.h"
 #include "host/changes.h"
-#include "host/facts.h"
+#include "host/host.h"
 #include "host/place.h"
 #include "util/fs.h"
 
@@ -285,10 +285,8 @@ bool review_lockfile(struct review *r, struct locked_stack *stack, struct diag *
         return false;
     locked_stack_finish(r->arena, stack);
     nodes tops = {0};
-    EACH (root, stack->graph.roots)
-        PUSH(r->arena, tops, *root);
-    EACH (root, r->planned)
-        PUSH(r->arena, tops, *root);
+    PUSH_ALL(r->arena, tops, stack->graph.roots);
+    PUSH_ALL(r->arena, tops, r->planned);
     r->spared = host_spared_edges(r->world->host, tops);
     EACH (each, stack->graph.all) {
         const struct node *node = *each;

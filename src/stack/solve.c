@@ -126,8 +126,7 @@ static bool solve_group(struct stacker *s, roots group, struct graph *out, struc
     prefer_old_choices(s, a, group, &world.keep);
     EACH (root, group) {
         PUSH(a, specs, (*root)->spec);
-        EACH (term, (*root)->spec.terms)
-            PUSH(a, request.terms, *term);
+        PUSH_ALL(a, request.terms, (*root)->spec.terms);
     }
     world.keep.pool = shared_offer(a, &s->shared, specs);
     world.kept_compilers = s->shared.all;

@@ -41,10 +41,12 @@ bool stack_resolve(struct arena *a, const struct world *world, const struct stac
         diag_input(d, "there is no lock file %s", file->lockfile);
         return diag_hint(d, "`hpcpkg lock -f %s` writes it", file->path);
     }
-    if ((has_lockfile && !lockfile_read(a, file->lockfile, &old, d)) ||
-        !(locked ? review_lockfile(&review, &old, d) &&
-                       stack_solve_locked(&review, file, &old, &now, d)
-                 : review_and_solve(&review, file->specs, &old, &now, d)))
+    if (has_lockfile && !lockfile_read(a, file->lockfile, &old, d))
+        return false;
+    bool solved = locked ? review_lockfile(&review, &old, d) &&
+                               stack_solve_locked(&review, file, &old, &now, d)
+                         : review_and_solve(&review, file->specs, &old, &now, d);
+    if (!solved)
         return false;
     if (has_lockfile)
         warn_of_departures(&old, &now, d);
@@ -102,10 +104,11 @@ bool stack_write_lockfile(struct arena *a, struct world world, const struct stac
     struct locked_stack *kept = afresh ? &none : &old;
     /* A lock must not depend on what this machine happens to have built. */
     world.fresh = true;
-    if ((fs_exists(path) &&
-         !(afresh ? lockfile_read_to_replace : lockfile_read)(a, path, &old, d)) ||
-        (!afresh && !check_updates(a, updates, &old, d)) ||
-        !review_and_solve(&review, file->specs, kept, &now, d) ||
+    if (fs_exists(path) && !(afresh ? lockfile_read_to_replace : lockfile_read)(a, path, &old, d))
+        return false;
+    if (!afresh && !check_updates(a, updates, &old, d))
+        return false;
+    if (!review_and_solve(&review, file->specs, kept, &now, d) ||
         !check_buildable(a, &now.graph, d))
         return false;
     warn_of_advisories(world.host, &now.graph, d);

@@ -129,9 +129,8 @@ const char *root_opt(struct arena *a, const char *root, unsigned padding, struct
 {
     enum { LONGEST_NAME = 200 };
     const char *opt = root_path(a, root, ROOT_OPT);
-    char target[PATH_MAX] = "";
-    if (!fs_is_absent(opt) && readlink(opt, target, sizeof target - 1) > 0 &&
-        str_starts(target, PADDING))
+    const char *target = fs_is_absent(opt) ? NULL : fs_link_target(a, opt);
+    if (target && str_starts(target, PADDING))
         opt = path_join(a, root, target);
     if (strlen(opt) >= padding)
         return opt;

@@ -37,8 +37,7 @@ static const struct node *find_helper(const struct tester *s, const struct node 
 {
     nodes candidates = store_usable(s->store, spec->terms.at[0].name, false);
     nodes own = node_closure(s->arena, install, DEP_ANY, DEP_ANY);
-    EACH (node, own)
-        PUSH(s->arena, candidates, *node);
+    PUSH_ALL(s->arena, candidates, own);
     for (size_t i = candidates.n; i-- > 0;)
         if (node_satisfies(s->arena, candidates.at[i], spec))
             return candidates.at[i];
@@ -101,18 +100,18 @@ static bool run_in_worker(struct test_run *t, const struct node *install,
     return result->outcome == TEST_SKIPPED || read_figures(t, result, d);
 }
 
-static bool run_on_pair(const struct two_nodes *pair, struct test_run *t,
-                        const struct node *install, struct test_result *result, struct diag *d)
+static bool run_on_two_nodes(const struct two_nodes *two_nodes, struct test_run *t,
+                             const struct node *install, struct test_result *result, struct diag *d)
 {
     struct traffic before;
     uint64_t sent = 0;
-    if (!two_nodes_prepare(pair, &t->plan, t->test->timeout, d) ||
-        !two_nodes_read_traffic(pair, &t->plan, t->test->packets, &before, d) ||
+    if (!two_nodes_prepare(two_nodes, &t->plan, t->test->timeout, d) ||
+        !two_nodes_read_traffic(two_nodes, &t->plan, t->test->packets, &before, d) ||
         !run_in_worker(t, install, result, d))
         return false;
     if (result->outcome == TEST_SKIPPED || !t->test->packets)
         return true;
-    bool moved = two_nodes_check_traffic(pair, &t->plan, &before, &sent, d);
+    bool moved = two_nodes_check_traffic(two_nodes, &t->plan, &before, &sent, d);
     PUSH(t->arena, result->figures, {"rdma_packets", (double)sent});
     return moved;
 }
@@ -123,7 +122,7 @@ static bool run_one(const struct tester *s, const struct node *install, const st
     struct arena *a = s->arena;
     struct test_run run = {.arena = a, .plan = {.host = s->host}, .test = test};
     nodes used = {0};
-    if (test->two_nodes && !s->pair) {
+    if (test->two_nodes && !s->two_nodes) {
         skip(result, "it needs two nodes, from --hosts A,B or --slurm");
         return true;
     }
@@ -147,7 +146,7 @@ static bool run_one(const struct tester *s, const struct node *install, const st
         struct diag why = {.arena = a};
         EACH (glob, test->inherit)
             env_inherit(a, &run.plan.check_env, *glob);
-        if (test->two_nodes ? !run_on_pair(s->pair, &run, install, result, &why)
+        if (test->two_nodes ? !run_on_two_nodes(s->two_nodes, &run, install, result, &why)
                             : !run_in_worker(&run, install, result, &why)) {
             result->outcome = TEST_FAILED;
             result->detail = check_failure_text(a, test, why.message);

@@ -31,8 +31,8 @@ struct tester {
     struct host *host;
     void (*report)(void *context, const struct test_result *result);
     void *context;
-    const struct two_nodes *pair; /* for the tests that need two nodes; NULL skips them */
-    const char *match;            /* a pattern for the names of those to run; NULL runs all */
+    const struct two_nodes *two_nodes; /* for the tests that need two nodes; NULL skips them */
+    const char *match;                 /* a pattern for the names of those to run; NULL runs all */
 };
 
 /* The checks run too if the install owes any, and *owed is those that have still not passed. False

@@ -10,10 +10,10 @@
 enum { SECONDS_TO_ANSWER = 120 };
 #define PACKETS_LABEL "packets:"
 
-static bool find_launcher(struct arena *a, const char *name, struct two_nodes *pair, struct diag *d)
+static bool find_launcher(struct arena *a, const char *name, struct two_nodes *two, struct diag *d)
 {
-    pair->launcher = path_search(a, path_dirs(a), name);
-    return pair->launcher || diag_fail(d, "there is no %s on PATH to reach the nodes with", name);
+    two->launcher = path_search(a, path_dirs(a), name);
+    return two->launcher || diag_fail(d, "there is no %s on PATH to reach the nodes with", name);
 }
 
 bool two_nodes_of_hosts(struct arena *a, const char *list, struct two_nodes *out, struct diag *d)
@@ -85,21 +85,21 @@ static const char *enter_text(struct arena *a, const struct plan *plan, unsigned
 }
 
 /* The command goes by a file, so that no login shell, of whatever kind, has to parse it. */
-static const char *on_text(struct arena *a, const struct two_nodes *pair, const char *stage)
+static const char *on_text(struct arena *a, const struct two_nodes *two, const char *stage)
 {
     const char *enter = str_shell_word(a, path_join(a, stage, "enter"));
     const char *how =
-        pair->slurm
+        two->slurm
             ? str_fmt(a, "--nodes=1 --ntasks=1 --mpi=none --chdir=/ --nodelist=\"$host\" %s", enter)
             : str_fmt(a, "-o BatchMode=yes -- \"$host\" %s", str_shell_word(a, enter));
     return str_fmt(a,
                    "#!/bin/sh\n"
                    "host=$1 && shift && job=$(mktemp %s/job.XXXXXX) || exit\n"
                    "printf '%%s\\n' \"$*\" >\"$job\" && exec %s %s \"${job##*/}\"\n",
-                   str_shell_word(a, stage), str_shell_word(a, pair->launcher), how);
+                   str_shell_word(a, stage), str_shell_word(a, two->launcher), how);
 }
 
-bool two_nodes_prepare(const struct two_nodes *pair, struct plan *plan, unsigned timeout,
+bool two_nodes_prepare(const struct two_nodes *two, struct plan *plan, unsigned timeout,
                        struct diag *d)
 {
     struct arena *a = d->arena;
@@ -107,23 +107,23 @@ bool two_nodes_prepare(const struct two_nodes *pair, struct plan *plan, unsigned
     const char *on = path_join(a, plan->stage, "on");
     /* Sockets and shared memory do not belong on a network file system. */
     env_unset(env, "TMPDIR");
-    env_set(a, env, "HPCPKG_HOSTS", strs_join(a, pair->hosts, " "));
+    env_set(a, env, "HPCPKG_HOSTS", strs_join(a, two->hosts, " "));
     if (!write_program(path_join(a, plan->stage, "enter"), enter_text(a, plan, timeout), d) ||
-        !write_program(on, on_text(a, pair, plan->stage), d))
+        !write_program(on, on_text(a, two, plan->stage), d))
         return false;
     env_set(a, env, "HPCPKG_ON", on);
-    env_inherit(a, env, pair->slurm ? "SLURM_*" : "SSH_AUTH_SOCK");
+    env_inherit(a, env, two->slurm ? "SLURM_*" : "SSH_AUTH_SOCK");
     env_inherit(a, env, "KRB5*");
-    if (pair->slurm) {
+    if (two->slurm) {
         env_set(a, env, "SLURM_OVERLAP", "1");
         env_set(a, env, "SLURM_EXPORT_ENV", "ALL");
         env_set(a, env, "PATH",
-                str_fmt(a, "%s:%s", env_get(*env, "PATH"), path_dir(a, pair->launcher)));
+                str_fmt(a, "%s:%s", env_get(*env, "PATH"), path_dir(a, two->launcher)));
     }
     return true;
 }
 
-bool two_nodes_read_traffic(const struct two_nodes *pair, const struct plan *plan, unsigned wanted,
+bool two_nodes_read_traffic(const struct two_nodes *two, const struct plan *plan, unsigned wanted,
                             struct traffic *out, struct diag *d)
 {
     struct arena *a = d->arena;
@@ -133,10 +133,10 @@ bool two_nodes_read_traffic(const struct two_nodes *pair, const struct plan *pla
         "for port in %s/class/infiniband/*/ports/*; do "
         "for name in counters/port_xmit_packets hw_counters/sent_pkts hw_counters/tx_pkts; do "
         "sed 's/^/" PACKETS_LABEL "/' \"$port/$name\" 2>/dev/null && break; done; done; true",
-        str_shell_word(a, pair->sysfs));
+        str_shell_word(a, two->sysfs));
     *out = (struct traffic){.wanted = wanted};
     for (size_t i = 0; i < COUNT(out->packets); i++) {
-        const char *host = pair->hosts.at[i];
+        const char *host = two->hosts.at[i];
         struct proc p = {.argv = STRS(a, path_join(a, plan->stage, "on"), host, text),
                          .env = &plan->check_env,
                          .timeout = SECONDS_TO_ANSWER};
@@ -150,17 +150,17 @@ bool two_nodes_read_traffic(const struct two_nodes *pair, const struct plan *pla
         if (wanted && !pattern_find(a, "^" PACKETS_LABEL, p.output))
             return diag_fail(
                 d, "%s has no RDMA adapter that counts its packets in %s/class/infiniband", host,
-                pair->sysfs);
+                two->sysfs);
     }
     return true;
 }
 
-bool two_nodes_check_traffic(const struct two_nodes *pair, const struct plan *plan,
+bool two_nodes_check_traffic(const struct two_nodes *two, const struct plan *plan,
                              const struct traffic *before, uint64_t *fewest, struct diag *d)
 {
     struct traffic now;
     uint64_t sent[2];
-    if (!two_nodes_read_traffic(pair, plan, before->wanted, &now, d))
+    if (!two_nodes_read_traffic(two, plan, before->wanted, &now, d))
         return false;
     for (size_t i = 0; i < COUNT(sent); i++)
         sent[i] = now.packets[i] > before->packets[i] ? now.packets[i] - before->packets[i] : 0;
@@ -170,5 +170,5 @@ bool two_nodes_check_traffic(const struct two_nodes *pair, const struct plan *pl
            diag_fail(d,
                      "the traffic did not go over RDMA: the adapters of %s sent %" PRIu64
                      " packets, and the test needs %u",
-                     pair->hosts.at[lesser], *fewest, before->wanted);
+                     two->hosts.at[lesser], *fewest, before->wanted);
 }

@@ -21,7 +21,7 @@ bool two_nodes_from_slurm(struct arena *a, const struct slurm_settings *settings
 
 /* Gives a test $HPCPKG_HOSTS and $HPCPKG_ON. What that starts ends when the plan's stage, which
  * both nodes must see, is removed, or else after `timeout` seconds. */
-bool two_nodes_prepare(const struct two_nodes *pair, struct plan *plan, unsigned timeout,
+bool two_nodes_prepare(const struct two_nodes *two, struct plan *plan, unsigned timeout,
                        struct diag *d);
 
 /* The packets that each node's RDMA adapters have sent so far. */
@@ -32,10 +32,10 @@ struct traffic {
 
 /* Fails if a node cannot be reached, does not see the plan's stage, or, where packets are wanted,
  * has no adapter. */
-bool two_nodes_read_traffic(const struct two_nodes *pair, const struct plan *plan, unsigned wanted,
+bool two_nodes_read_traffic(const struct two_nodes *two, const struct plan *plan, unsigned wanted,
                             struct traffic *out, struct diag *d);
 /* Fails unless each node has sent what was wanted since `before`. *fewest is the lesser count. */
-bool two_nodes_check_traffic(const struct two_nodes *pair, const struct plan *plan,
+bool two_nodes_check_traffic(const struct two_nodes *two, const struct plan *plan,
                              const struct traffic *before, uint64_t *fewest, struct diag *d);
 
 #endif

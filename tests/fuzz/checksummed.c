@@ -1,7 +1,7 @@
 /* The search for a file's checksummed part stays within any bytes. */
 #include "fuzz.h"
 
-#include "fetch/checksummed.h"
+#include "fetch/archive_reader.h"
 
 #include <stdlib.h>
 
