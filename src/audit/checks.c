@@ -1,7 +1,7 @@
 #include "audit/checks.h"
 
 #include "build/cpu_features.h"
-#include "build/log_scan.h"
+#include "build/log.h"
 #include "build/python.h"
 #include "graph/private.h"
 #include "util/fs.h"

@@ -53,8 +53,7 @@ struct compiler_call call_ask(struct arena *a, const char *program, strs flags, 
             call.assembler = str_ndup(a, *line + 1, strcspn(*line + 1, " "));
     }
     if (call.driver && !strchr(call.driver, '/'))
-        call.driver =
-            path_search(a, str_split(a, str_or(env_get(env, "PATH"), ""), ":"), call.driver);
+        call.driver = path_search(a, env_path(a, env), call.driver);
     return call;
 }
 

@@ -10,7 +10,7 @@ struct compiler_call {
     const char *source;    /* the file's name, without its folder */
     const char *machine;   /* clang's name for what the code is for */
     const char *assembler; /* the one that gcc runs, unless it cannot be given another */
-    const char *ident;     /* what the object was marked with; see shim/shim.h */
+    const char *ident;     /* what the shim put in the object; see shim/shim.h */
 };
 typedef VEC(struct compiler_call) compiler_calls;
 
@@ -18,7 +18,7 @@ typedef VEC(struct compiler_call) compiler_calls;
 struct compiler_call call_ask(struct arena *a, const char *program, strs flags, strs env);
 /* The compilations to object code for a CPU, in what clang logs for CC_PRINT_OPTIONS. */
 compiler_calls calls_from_clang(struct arena *a, const char *log);
-/* From lines of a mark, a driver and its options, with tabs between them. */
+/* From lines of an ident, a driver and its options, with tabs between them. */
 compiler_calls calls_from_idents(struct arena *a, const char *log);
 
 #endif

@@ -5,7 +5,6 @@
 #include "build/environment.h"
 #include "build/file_steps.h"
 #include "build/log.h"
-#include "build/log_scan.h"
 #include "build/shortcuts.h"
 #include "graph/target.h"
 #include "util/fs.h"
@@ -82,7 +81,7 @@ static bool hint_at_cpu(struct run *r)
         r->plan->node->target);
 }
 
-/* How each way to configure notes a test program that has died. */
+/* Where each build system notes that a test program has died, and how to give the answer. */
 static const struct probe_log {
     const char *file, *sign, *answer;
 } PROBE_LOGS[] = {
@@ -91,7 +90,7 @@ static const struct probe_log {
     {"meson-logs/meson-log.txt", "runs: NO (-4)", "the project's own option"},
 };
 
-/* The log that shows it, or NULL. */
+/* The log that shows that a test program died for want of the target's CPU, or NULL. */
 static const struct probe_log *configure_needed_cpu(struct run *r, const struct action *action)
 {
     struct arena *a = r->arena;

@@ -60,3 +60,75 @@ bool log_run(struct arena *a, const struct plan *plan, struct proc *p, int log_f
     p->status = own.status;
     return ok;
 }
+
+enum { MOST_LINES = 10, WIDEST_LINE = 300 };
+
+static const char *const SIGNS[] = {
+    "error: ",
+    "error #",
+    "Error: ",
+    "ERROR: ",
+    "CMake Error",
+    "fatal: ",
+    "FAILED",
+    "FAIL: ",
+    "undefined reference",
+    "multiple definition",
+    "cannot find -l",
+    ": not found",
+    "command not found",
+    "No rule to make target",
+    "missing separator",
+    "Permission denied",
+    "No space left",
+    "Segmentation fault",
+};
+
+static bool is_error(const char *line)
+{
+    /* configure tries things that are meant to fail, and test suites count their failures. */
+    if (str_starts(line, "checking ") || str_starts(line, "-- ") || str_starts(line, "# ") ||
+        strstr(line, "warning: "))
+        return false;
+    for (size_t i = 0; i < COUNT(SIGNS); i++)
+        if (strstr(line, SIGNS[i]))
+            return true;
+    return false;
+}
+
+/* A build's output is not ours to trust with the user's terminal. */
+static const char *printable(struct arena *a, const char *line)
+{
+    char *text = str_fmt(a, "%.*s%s", WIDEST_LINE, line, strlen(line) > WIDEST_LINE ? "..." : "");
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    return text;
+}
+
+strs log_first_errors(struct arena *a, const char *output)
+{
+    strs lines = str_split(a, output, "\r\n"), shown = {0};
+    size_t next = 0;
+    for (size_t i = 0; i < lines.n && shown.n < MOST_LINES; i++) {
+        /* Compilers and CMake go on with an error in indented lines. */
+        bool continues = shown.n && i == next && *lines.at[i] == ' ';
+        /* Under -j, what make has just given up on may be far from the end. */
+        bool gives_up = !shown.n && str_starts(lines.at[i], "make") &&
+                        strstr(lines.at[i], ": *** ") && i + MOST_LINES < lines.n;
+        if (gives_up && i)
+            PUSH(a, shown, printable(a, lines.at[i - 1]));
+        bool is_new = is_error(lines.at[i]) && !strs_has(shown, printable(a, lines.at[i]));
+        if (continues || gives_up || is_new) {
+            PUSH(a, shown, printable(a, lines.at[i]));
+            next = i + 1;
+        }
+    }
+    /* What was said last is kept too: the cause may have been given in words that we do not know.
+     */
+    size_t tail = shown.n ? 1 : MOST_LINES;
+    for (size_t i = lines.n > tail ? lines.n - tail : 0; i < lines.n; i++)
+        if (i >= next)
+            PUSH(a, shown, printable(a, lines.at[i]));
+    return shown;
+}

@@ -1,6 +1,5 @@
 #include "build/sandbox.h"
 
-#include "build/landlock.h"
 #include "util/fs.h"
 #include "util/mounts.h"
 
@@ -10,9 +9,64 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Linux's Landlock, by its system calls: the headers of the oldest systems that we serve lack it.
+ */
+enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, WITH_REFER = 2, WITH_TRUNCATE = 3, WITH_TCP = 4 };
+enum {
+    WRITE_FILE = 1 << 1,
+    CHANGE_FOLDER = (1 << 14) - (1 << 4), /* removing, making and moving each kind of entry */
+    TRUNCATE = 1 << 14,
+    CONNECT_TCP = 1 << 1,
+};
+
+struct ruleset {
+    uint64_t files, network;
+};
+
+struct __attribute__((packed)) rule {
+    uint64_t allowed;
+    int32_t fd;
+};
+
+/* 0 if it is absent, or so old that it forbids moving a file from one folder to another. */
+static int landlock_version(void)
+{
+    long version = syscall(CREATE_RULESET, NULL, 0, ASK_VERSION);
+    return version >= WITH_REFER ? (int)version : 0;
+}
+
+static bool allow(int ruleset, const char *path, uint64_t rights)
+{
+    struct rule rule = {rights, open(path, O_PATH | O_CLOEXEC)};
+    bool ok = rule.fd >= 0 && syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0;
+    if (rule.fd >= 0)
+        close(rule.fd);
+    return ok;
+}
+
+/* Allows writes only below `writable` and to devices. Without `tcp`, it forbids connections. */
+static bool landlock_restrict(int version, strs writable, bool tcp, struct diag *d)
+{
+    uint64_t on_files = WRITE_FILE | (version >= WITH_TRUNCATE ? TRUNCATE : 0);
+    struct ruleset handled = {on_files | CHANGE_FOLDER,
+                              !tcp && version >= WITH_TCP ? CONNECT_TCP : 0};
+    int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);
+    bool ok = ruleset >= 0 && allow(ruleset, "/dev", on_files);
+    EACH (path, writable)
+        ok = ok && allow(ruleset, *path, fs_is_dir(*path) ? handled.files : on_files);
+    ok = (ok && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          syscall(RESTRICT_SELF, ruleset, 0) == 0) ||
+         diag_errno(d, "cannot make the sandbox");
+    if (ruleset >= 0)
+        close(ruleset);
+    return ok;
+}
 
 #define SHARED_MEMORY "/dev/shm"
 
@@ -77,7 +131,7 @@ struct sandbox sandbox_probe(struct arena *a)
 const char *sandbox_gaps(struct sandbox sandbox)
 {
     bool files = sandbox.landlock || sandbox.own_mounts,
-         network = sandbox.own_network || sandbox.landlock >= LANDLOCK_WITH_TCP;
+         network = sandbox.own_network || sandbox.landlock >= WITH_TCP;
     if (!files)
         return network ? "write anywhere" : "write anywhere and use the network";
     return network ? NULL : "use the network";

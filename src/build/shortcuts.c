@@ -47,7 +47,7 @@ static const char *compiler_identity(struct arena *a, const struct plan *plan)
     const struct node *compiler = plan->node->toolchain.compiler;
     struct buf text = {.arena = a};
     buf_fmt(&text, "string:%s %s", node_label(a, compiler), plan->node->os);
-    strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
+    strs path = env_path(a, plan->env);
     const char *programs[] = {toolchain_program(a, plan->node->toolchain, LANG_C),
                               toolchain_program(a, plan->node->toolchain, LANG_CXX),
                               path_search(a, path, "as")};
@@ -61,7 +61,7 @@ static const char *compiler_identity(struct arena *a, const struct plan *plan)
     return buf_text(&text);
 }
 
-/* Its direct mode would overlook a header that has come to hide another. */
+/* ccache's direct mode would overlook a header that has come to hide another. */
 static void set_cache_variables(struct arena *a, const struct plan *plan, strs *env)
 {
     env_set(a, env, "CCACHE_DIR", plan->compile_cache);

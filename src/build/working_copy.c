@@ -221,10 +221,11 @@ static bool lend_history(struct arena *a, const struct plan *plan, struct diag *
                inside = {.arena = a, .dir = plan->unpack_dir, .diag = &ignored};
     if (!tree_remove(own, d))
         return false;
-    return !fs_exists(path_join(a, tree, ".git")) ||
-           (GIT(&outside, "clone", "--quiet", "--shared", "--bare", "--", tree, own) &&
-            GIT(&inside, "config", "core.bare", "false") && GIT(&inside, "reset", "--quiet")) ||
-           tree_remove(own, d);
+    if (!fs_exists(path_join(a, tree, ".git")))
+        return true;
+    bool made = GIT(&outside, "clone", "--quiet", "--shared", "--bare", "--", tree, own) &&
+                GIT(&inside, "config", "core.bare", "false") && GIT(&inside, "reset", "--quiet");
+    return made || tree_remove(own, d);
 }
 
 bool working_copy_update(struct arena *a, const struct plan *plan, const char *root, struct diag *d)

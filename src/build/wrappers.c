@@ -240,12 +240,8 @@ static const char *bin_dir(const struct maker *m)
 bool wrappers_make(struct arena *a, const struct plan *plan, struct wrappers *out, struct diag *d)
 {
     *out = (struct wrappers){.shim = {.arena = a, .dir = path_join(a, plan->stage, SHIM_DIR)}};
-    struct maker m = {a,
-                      plan,
-                      plan->node,
-                      out,
-                      out->shim.orders,
-                      str_split(a, str_or(env_get(tools_compiler_env(a, plan), "PATH"), ""), ":")};
+    struct maker m = {
+        a, plan, plan->node, out, out->shim.orders, env_path(a, tools_compiler_env(a, plan))};
     order_flags(&m);
     order_dependencies(&m);
     m.orders[ORDER_BIN] = STRS(a, bin_dir(&m));

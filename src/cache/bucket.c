@@ -112,7 +112,7 @@ static bool look(struct storage *s, struct storage_call *c, struct attempt *t)
     if (!send_signed(s, request_for(s, "HEAD", c, t), NULL, &reply, t))
         return false;
     if (!c->sha256 || str_eq(c->sha256, http_header(&reply, SHA256_HEADER)))
-        c->file = (struct stored_file){
+        c->file = (struct storage_file){
             true, strtod(str_or(http_header(&reply, "Content-Length"), "0"), NULL),
             utc_parse(http_header(&reply, "Last-Modified"), "%a, %d %b %Y %H:%M:%S GMT")};
     return true;

@@ -1,6 +1,7 @@
 #include "cache/caches.h"
 
 #include "cache/index_file.h"
+#include "cache/key_index.h"
 #include "graph/json.h"
 #include "graph/target.h"
 #include "graph/toolchain.h"
@@ -8,6 +9,106 @@
 #include "store/paths.h"
 #include "util/fs.h"
 #include "util/url.h"
+
+static void warn_of_cache(strs *problems, const char *line, struct diag *d)
+{
+    PUSH(d->arena, *problems, line);
+    diag_warn(d, "%s", line);
+}
+
+static bool holds_files(strs names)
+{
+    EACH (name, names)
+        if (**name != '.')
+            return true;
+    return false;
+}
+
+/* For a cache that has none of the indexes. */
+static void explain_absence(const struct cache_setting *cache, strs files, strs *problems,
+                            struct diag *d)
+{
+    struct arena *a = d->arena;
+    struct diag why = {.arena = a};
+    const char *shown = url_for_display(a, cache->url), *dir = url_local_path(a, cache->url),
+               *line = str_fmt(a, "the cache %s holds nothing that is signed by %s: it has no %s",
+                               shown, strs_phrase(a, cache->keys, "or", 3),
+                               strs_phrase(a, files, "or", 3));
+    strs names = {0};
+    if (dir && !fs_list(a, dir, &names, &why))
+        warn_of_cache(problems, str_fmt(a, "the cache %s is not used: %s", shown, why.message), d);
+    else if (!dir || holds_files(names))
+        warn_of_cache(problems, line, d);
+    else /* an empty folder is no surprise, on a first run */
+        PUSH(a, *problems, line);
+}
+
+struct failure {
+    const char *index, *why; /* `why` is NULL if there is no such index */
+    bool is_forbidden;
+};
+typedef VEC(struct failure) failures;
+
+static bool read_each(struct storage *storage, strs keys, cache_indexes *out, failures *failed,
+                      struct diag *d)
+{
+    struct arena *a = d->arena;
+    EACH (path, keys) {
+        struct public_key key;
+        struct diag why = {.arena = a};
+        if (!ed25519_read(*path, false, &key, d))
+            return false;
+        struct key_index x = {storage, index_file_name(a, &key), .key = &key};
+        bool ok = key_index_read(&x, &why);
+        if (ok && x.exists)
+            PUSH(a, *out, json_incref(x.entries));
+        else
+            PUSH(a, *failed, {x.name, ok ? NULL : diag_line(&why), x.failure.is_forbidden});
+        key_index_close(&x);
+    }
+    return true;
+}
+
+/* Opens `storage`, and adds to `out` the entries that each of its keys has signed. What is in the
+ * way adds a line to `problems`, and as a rule a warning. Only a bad key or address is an error. */
+static bool read_indexes(const struct sources *sources, const struct cache_setting *cache,
+                         struct storage *storage, cache_indexes *out, strs *problems,
+                         struct diag *d)
+{
+    struct arena *a = d->arena;
+    const char *shown = url_for_display(a, cache->url);
+    size_t before = out->n;
+    failures failed = {0};
+    strs absent = {0};
+    if (sources->offline && !url_local_path(a, cache->url)) {
+        PUSH(a, *problems, str_fmt(a, "the cache %s is not tried, because of --offline", shown));
+        return true;
+    }
+    bool ok = storage_open(a, sources, cache->url, false, storage, d);
+    if (ok) {
+        storage->has_rival = cache->has_rival;
+        ok = read_each(storage, cache->keys, out, &failed, d);
+        storage_rest(storage);
+    }
+    if (!ok) {
+        d->loc = cache->loc;
+        return false;
+    }
+    bool is_used = out->n > before;
+    EACH (f, failed) {
+        /* A server that refuses one index and serves another does not have the first. */
+        if (!f->why || (f->is_forbidden && is_used))
+            PUSH(a, absent, f->index);
+        else
+            warn_of_cache(problems,
+                          str_fmt(a, "the cache %s is %s: %s", shown,
+                                  is_used ? "used only in part" : "not used", f->why),
+                          d);
+    }
+    if (absent.n == cache->keys.n)
+        explain_absence(cache, absent, problems, d);
+    return true;
+}
 
 #define ALTERED "its description does not match its hash"
 
@@ -20,7 +121,7 @@ static const char *target_problem(struct arena *a, const char *target)
 
 /* A binary for a newer CPU of this architecture can be restored, for the nodes that have one. The
  * resolver takes it only if the request names its target. */
-static const char *judge(struct host *host, const json_t *entry)
+static const char *why_unfit(struct host *host, const json_t *entry)
 {
     struct arena *a = host->arena;
     const char *os = str_or(json_get(a, entry, "os"), "?"),
@@ -54,7 +155,7 @@ static void add_binary(struct caches *c, struct host *host, struct storage *stor
         .opt = STRS(a, path_dir(a, prefix), json_get(a, archive, "real_opt")),
         .borrowed_opts = json_strs(a, json_object_get(archive, "borrowed_opts")),
         .remote = !url_local_path(a, url),
-        .unfit = judge(host, entry)};
+        .unfit = why_unfit(host, entry)};
     while (last && last->next)
         last = last->next;
     if (last)
@@ -75,7 +176,7 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
     EACH (cache, host->config->caches) {
         size_t next = out->indexes.n;
         struct storage *storage = NEW(host->arena, struct storage);
-        if (!indexes_read(sources, cache, storage, &out->indexes, &out->problems, d))
+        if (!read_indexes(sources, cache, storage, &out->indexes, &out->problems, d))
             return false;
         for (; next < out->indexes.n; next++) {
             json_t *entries = out->indexes.at[next];
@@ -88,8 +189,8 @@ bool caches_open(struct host *host, const struct sources *sources, struct store 
 
 void caches_close(struct caches *caches)
 {
-    EACH (catalog, caches->indexes)
-        json_decref(*catalog);
+    EACH (index, caches->indexes)
+        json_decref(*index);
     *caches = (struct caches){0};
 }
 

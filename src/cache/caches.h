@@ -2,9 +2,14 @@
 #ifndef HPCPKG_CACHE_CACHES_H
 #define HPCPKG_CACHE_CACHES_H
 
-#include "cache/indexes.h"
+#include "config/config.h"
+#include "fetch/sources.h"
 #include "host/host.h"
 #include "store/store.h"
+#include "util/json.h"
+
+struct storage;
+typedef VEC(json_t *) cache_indexes;
 
 /* An entry of an index that a trusted key has signed: an install, or with no archive an external
  * that one was linked with. */

@@ -73,7 +73,7 @@ static bool drop_deleted(struct key_index *x, struct diag *d)
 {
     for (void *i = json_object_iter(x->entries), *next; i; i = next) {
         const json_t *entry = json_object_iter_value(i);
-        struct stored_file file = {.exists = true};
+        struct storage_file file = {.exists = true};
         next = json_object_iter_next(x->entries, i);
         if (editions_is_leaving(x, entry) &&
             !storage_look(x->storage, cache_entry_archive(entry, "file"), NULL, &file, d))
@@ -98,8 +98,9 @@ bool editions_read(struct key_index *x, struct diag *d)
             json_decref(*body);
     }
     x->exists = x->current.n;
-    return ok && (!is_stale || diag_fail(d, "its index changes faster than it can be read")) &&
-           drop_deleted(x, d);
+    if (ok && is_stale)
+        return diag_fail(d, "its index changes faster than it can be read");
+    return ok && drop_deleted(x, d);
 }
 
 /* No prune is still at work after a day. */

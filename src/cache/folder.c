@@ -67,7 +67,7 @@ static bool look(struct storage *s, struct storage_call *c, struct attempt *t)
         return diag_errno(&t->diag, "cannot read it");
     if (!c->sha256 ||
         (sha256_file(t->diag.arena, path, &digest, &t->diag) && str_eq(digest, c->sha256)))
-        c->file = (struct stored_file){true, (double)st.st_size, st.st_mtime};
+        c->file = (struct storage_file){true, (double)st.st_size, st.st_mtime};
     return true;
 }
 

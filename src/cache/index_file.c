@@ -23,6 +23,8 @@ const char *index_file_name_in(struct arena *a, const char *file)
                : NULL;
 }
 
+/* The format tells the kind of storage, so no other than its own is read. For that, and as it is
+ * signed and may come from a server, an index does not go through util/stored.h. */
 static unsigned format_of(const struct storage *s)
 {
     return s->kind->has_editions ? EDITION_FORMAT : WHOLE_FORMAT;

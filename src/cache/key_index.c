@@ -50,8 +50,9 @@ bool key_index_read_own(struct key_index *x, struct diag *d)
     if (key_index_read(x, d))
         return true;
     d->message = str_fmt(d->arena, "cannot change the cache %s: %s", x->storage->shown, d->message);
-    return x->failure.damaged &&
-           diag_hint(d, "remove %s from it, and push everything again", x->failure.damaged);
+    if (x->failure.damaged)
+        diag_hint(d, "remove %s from it, and push everything again", x->failure.damaged);
+    return false;
 }
 
 bool key_index_write(struct key_index *x, struct diag *d)

@@ -65,9 +65,10 @@ bool cache_list(struct storage *s, strs keys, bool only_those, json_t **out, str
     struct map by_name = {0};
     strs names = {0};
     entry_list list = {0};
-    if (!keys.n && !s->kind->list)
-        return diag_input(d, "a web server does not say which keys have pushed to %s", s->shown) ||
-               diag_hint(d, "name one with --key");
+    if (!keys.n && !s->kind->list) {
+        diag_input(d, "a web server does not say which keys have pushed to %s", s->shown);
+        return diag_hint(d, "name one with --key");
+    }
     bool ok = read_keys(s->arena, keys, &names, &by_name, d) &&
               (only_those || !s->kind->list || find_indexes(s, &names, d));
     EACH (name, names)

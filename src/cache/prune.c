@@ -89,7 +89,7 @@ static bool choose_files(struct pruner *p, struct diag *d)
 {
     key_index_find_unfinished(&p->index);
     EACH (name, p->names) {
-        struct stored_file file;
+        struct storage_file file;
         if (map_get(&p->listed, *name) || !key_index_may_delete(&p->index, *name))
             continue;
         if (!storage_look(p->storage, *name, NULL, &file, d))
@@ -159,8 +159,9 @@ static bool prune(struct pruner *p, const struct prune_request *request, struct 
     if (!p->index.exists)
         return diag_input(d, "%s holds nothing that is signed by %s: it has no %s", s->shown,
                           request->secret_path, p->index.name);
-    if (!(request->dry_run || (storage_prepare(s, d) && storage_lock(s, d))) ||
-        !choose(p, request->kept, d))
+    if (!request->dry_run && (!storage_prepare(s, d) || !storage_lock(s, d)))
+        return false;
+    if (!choose(p, request->kept, d))
         return false;
     settle(p, out, d);
     return request->dry_run || carry_out(p, out, d);

@@ -42,10 +42,10 @@ static bool is_listed(struct pusher *p, const char *hash, bool *out, struct diag
     const json_t *entry = json_object_get(p->index.entries, hash);
     const char *file = cache_entry_archive(entry, "file"),
                *sha256 = cache_entry_archive(entry, "sha256");
-    struct stored_file there = {0};
-    bool ok = !(file && sha256 && key_index_holds(&p->index, hash) &&
-                cache_entry_describes(entry, hash)) ||
-              storage_look(p->storage, file, sha256, &there, d);
+    struct storage_file there = {0};
+    bool is_sound =
+        file && sha256 && key_index_holds(&p->index, hash) && cache_entry_describes(entry, hash);
+    bool ok = !is_sound || storage_look(p->storage, file, sha256, &there, d);
     *out = there.exists;
     return ok;
 }
@@ -160,7 +160,7 @@ static bool has_dependencies(const struct pusher *p, const struct node *node)
 static bool add_to_index(struct pusher *p, struct packed *packed, struct diag *d)
 {
     bool is_late = false; /* another push may have been quicker */
-    struct stored_file there;
+    struct storage_file there;
     if (!packed->mends && !is_listed(p, packed->node->hash, &is_late, d))
         return false;
     if (is_late) {
@@ -221,21 +221,23 @@ static bool push_one(struct pusher *p, const struct node *node, struct diag *d)
     return ok && (proc_clock() < p->next_listing || list_waiting(p, d));
 }
 
-static bool check_fitness(struct arena *a, const struct push_request *request, nodes all,
-                          struct diag *d)
+static bool check_pushable(struct arena *a, const struct push_request *request, nodes all,
+                           struct diag *d)
 {
     EACH (node, all) {
         const char *tree = node_working_tree(a, *node);
-        if (tree)
-            return diag_fail(
-                       d,
-                       "%s was built from the working tree %s, so neither it nor what needs it can be pushed",
-                       node_id(a, *node), tree) ||
-                   diag_hint(
-                       d, "commit the change, and give it to the recipe as a version or a patch");
-        if (place_shows_false_label(request->host, *node))
-            return diag_fail(d, "the record of %s does not match its hash", node_id(a, *node)) ||
-                   diag_hint(d, "uninstall it, and install it again");
+        if (tree) {
+            diag_fail(
+                d,
+                "%s was built from the working tree %s, so neither it nor what needs it can be pushed",
+                node_id(a, *node), tree);
+            return diag_hint(
+                d, "commit the change, and give it to the recipe as a version or a patch");
+        }
+        if (place_shows_false_label(request->host, *node)) {
+            diag_fail(d, "the record of %s does not match its hash", node_id(a, *node));
+            return diag_hint(d, "uninstall it, and install it again");
+        }
     }
     return true;
 }
@@ -270,7 +272,7 @@ bool push_installs(struct arena *a, const struct push_request *request, struct d
     struct pusher p = {
         .request = request, .arena = a, .storage = request->storage, .undercut = true};
     nodes all = graph_from_roots(a, request->installs).all;
-    bool ok = check_fitness(a, request, all, d) &&
+    bool ok = check_pushable(a, request, all, d) &&
               key_index_open(p.storage, request->secret_path, &p.index, d) &&
               storage_prepare(p.storage, d);
     for (int i = 0; ok && p.undercut && i < TRIES; i++)

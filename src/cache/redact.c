@@ -17,8 +17,7 @@ static bool has_env(struct arena *a, const struct node *install)
 {
     nodes all = node_closure(a, install, DEP_ANY, DEP_ANY),
           compilers = toolchain_members(a, install->toolchain);
-    EACH (compiler, compilers)
-        PUSH(a, all, *compiler);
+    PUSH_ALL(a, all, compilers);
     EACH (node, all)
         if ((*node)->env.n)
             return true;
@@ -33,8 +32,7 @@ static private_texts known_values(struct arena *a, struct host *host, const stru
     private_texts values = private_values(a, recorded),
                   today = private_values(a, has_env(a, install) ? remake_node(&placing, install)
                                                                 : install);
-    EACH (value, today)
-        PUSH(a, values, *value);
+    PUSH_ALL(a, values, today);
     return values;
 }
 

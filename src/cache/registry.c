@@ -29,9 +29,10 @@ static bool open_registry(struct storage *s, struct diag *d)
     struct url_parts parts = url_split(a, s->url);
     struct registry *r = s->own = NEW(a, struct registry);
     const char *name = strs_join(a, str_split(a, parts.rest, "/"), "/");
-    if (strchr(s->url, '@'))
-        return diag_input(d, "the address of a registry holds no login and no digest") ||
-               diag_hint(d, "set HPCPKG_REGISTRY_USER and HPCPKG_REGISTRY_PASSWORD, or use .netrc");
+    if (strchr(s->url, '@')) {
+        diag_input(d, "the address of a registry holds no login and no digest");
+        return diag_hint(d, "set HPCPKG_REGISTRY_USER and HPCPKG_REGISTRY_PASSWORD, or use .netrc");
+    }
     if (!*parts.host || strchr(name, '\n') ||
         !pattern_find(a, "^" NAME_PART "(/" NAME_PART ")*$", name))
         return diag_input(d, "%s is not oci://HOST/NAME, with a NAME in lower case and no tag",
@@ -62,7 +63,7 @@ static const char *resolve(const struct storage *s, struct arena *a, const char 
 struct image {
     const char *digest; /* of its manifest */
     const char *sha256; /* of its layer */
-    struct stored_file file;
+    struct storage_file file;
 };
 
 static bool read_image(struct storage *s, const char *tag, struct image *out, struct attempt *t)
@@ -219,8 +220,9 @@ static bool remove_image(struct storage *s, struct storage_call *c, struct attem
                           .url = url_of(s, t->diag.arena, "manifests/sha256:", image.digest)},
                       &reply, t))
         return true;
-    return reply.status == NOT_ALLOWED &&
-           diag_note(&t->diag, "this registry does not let its clients delete");
+    if (reply.status == NOT_ALLOWED)
+        diag_note(&t->diag, "this registry does not let its clients delete");
+    return false;
 }
 
 const struct storage_kind REGISTRY_STORAGE = {.open = open_registry,

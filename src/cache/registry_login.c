@@ -12,7 +12,7 @@ static const char *parameter(struct arena *a, const char *challenge, const char 
     return pattern_find(a, str_fmt(a, "[ ,]%s=\"([^\"]*)\"", name), challenge);
 }
 
-static bool buy_token(struct storage *s, struct registry_login *r, struct attempt *t)
+static bool get_token(struct storage *s, struct registry_login *r, struct attempt *t)
 {
     enum { USUAL_LIFE = 60 };
     struct arena *a = t->diag.arena;
@@ -59,7 +59,8 @@ static struct login find_login(const struct storage *s, const char *url)
 }
 
 /* Takes note of how the registry wants a login. False if another try could not go better. */
-static bool heed(struct storage *s, struct registry_login *r, const struct http_reply *reply)
+static bool read_challenge(struct storage *s, struct registry_login *r,
+                           const struct http_reply *reply)
 {
     struct arena *a = s->arena, *scratch = reply->body.arena;
     strs challenges = http_headers(reply, "WWW-Authenticate");
@@ -88,7 +89,7 @@ static bool heed(struct storage *s, struct registry_login *r, const struct http_
 bool registry_send(struct storage *s, struct registry_login *r, struct http_request request,
                    struct http_reply *reply, struct attempt *t)
 {
-    /* The second is for a token that expired or allowed too little, and the third for both. */
+    /* The second try is for a token that expired or allowed too little, and the third for both. */
     enum { TRIES = 3 };
     struct arena *a = t->diag.arena;
     if (!str_eq(url_split(a, request.url).origin, url_split(a, r->url).origin))
@@ -97,7 +98,7 @@ bool registry_send(struct storage *s, struct registry_login *r, struct http_requ
                          url_split(a, request.url).origin);
     *reply = (struct http_reply){.body = {.arena = a}};
     for (int i = 1;; i++) {
-        if (r->realm && (!r->token || proc_clock() > r->renewal) && !buy_token(s, r, t))
+        if (r->realm && (!r->token || proc_clock() > r->renewal) && !get_token(s, r, t))
             return false;
         request.basic = r->realm ? NULL : &r->login;
         request.secret_headers =
@@ -105,7 +106,7 @@ bool registry_send(struct storage *s, struct registry_login *r, struct http_requ
         if (storage_send(s, &request, reply, t))
             return true;
         if (reply->status != UNAUTHORIZED || reply->is_elsewhere || i == TRIES ||
-            !heed(s, r, reply))
+            !read_challenge(s, r, reply))
             break;
     }
     if (r->is_asked)

@@ -32,7 +32,7 @@ struct move {
 enum outcome { MOVED, TOO_LONG, SPLIT, CHECKSUMMED, OUTCOME_COUNT };
 
 /* An old path, and the folder and name that take its place. The name is empty if it stays. */
-struct mention {
+struct old_path {
     char *at;
     size_t room;
     const char *dir, *name;
@@ -54,8 +54,8 @@ static const char *prefix_name_end(const char *name, const char *end)
     return NULL;
 }
 
-static struct mention find_spelling(const struct move *m, const char *from, const char *start,
-                                    const char *last, const char *end)
+static struct old_path find_spelling(const struct move *m, const char *from, const char *start,
+                                     const char *last, const char *end)
 {
     size_t length = strlen(from);
     const char *limit = (size_t)(end - last) > length ? last + length : end;
@@ -67,20 +67,20 @@ static struct mention find_spelling(const struct move *m, const char *from, cons
         const char *place =
             after ? map_get_bytes(&m->how.places, after - HASH_LENGTH, HASH_LENGTH) : NULL;
         if (place)
-            return (struct mention){at, (size_t)(after - at),
-                                    *from == '/' ? path_dir(m->arena, place) : from,
-                                    path_base(place)};
+            return (struct old_path){at, (size_t)(after - at),
+                                     *from == '/' ? path_dir(m->arena, place) : from,
+                                     path_base(place)};
         if (after && m->how.to)
-            return (struct mention){at, taken, m->how.to, ""};
+            return (struct old_path){at, taken, m->how.to, ""};
     }
-    return (struct mention){0};
+    return (struct old_path){0};
 }
 
-static struct mention next_path(const struct move *m, const char *start, const char *end)
+static struct old_path next_path(const struct move *m, const char *start, const char *end)
 {
-    struct mention first = {0};
+    struct old_path first = {0};
     EACH (from, m->how.from) {
-        struct mention found = find_spelling(m, *from, start, first.at ? first.at : end, end);
+        struct old_path found = find_spelling(m, *from, start, first.at ? first.at : end, end);
         first = found.at ? found : first;
     }
     return first;
@@ -90,7 +90,7 @@ static struct buf replaced(const struct move *m, const char *text, size_t length
 {
     struct buf out = {.arena = m->arena};
     const char *end = text + length;
-    for (struct mention old; (old = next_path(m, text, end)).at; text = old.at + old.room) {
+    for (struct old_path old; (old = next_path(m, text, end)).at; text = old.at + old.room) {
         buf_add_n(&out, text, (size_t)(old.at - text));
         buf_fmt(&out, "%s/%s", old.dir, old.name);
     }
@@ -153,7 +153,7 @@ static bool patch_binary(const struct move *m, char *bytes, size_t size)
     struct elf_info elf;
     if (elf_parse(m->arena, bytes, size, &elf))
         rename_libraries(m, &elf, bytes, size);
-    for (struct mention old = {.at = bytes};
+    for (struct old_path old = {.at = bytes};
          (old = next_path(m, old.at + old.room, bytes + size)).at;) {
         size_t head = strlen(old.dir), tail = strlen(old.name);
         if (old.room > head + tail) {
@@ -267,8 +267,8 @@ static bool move_file(const struct move *m, const char *path, size_t size, enum 
 
 static bool move_link(const struct move *m, const char *path, struct diag *d)
 {
-    char old[PATH_MAX] = "";
-    if (readlink(path, old, sizeof old - 1) < 0)
+    const char *old = fs_link_target(m->arena, path);
+    if (!old)
         return diag_errno(d, "cannot read %s", path);
     struct buf target = replaced(m, old, strlen(old));
     return str_eq(buf_text(&target), old) ||
@@ -302,11 +302,12 @@ static bool refuse_longer(const struct move *m, strs stuck, struct diag *d)
     else
         diag_fail(d, "%s has a path compiled in, and the new one is longer", stuck.at[0]);
     name_files(stuck, d);
-    return longer &&
-           diag_hint(
-               d,
-               "choose a root that is %zu characters shorter, or build it in a new root with `padding: %zu`",
-               strlen(to) - strlen(from), strlen(to));
+    if (longer)
+        diag_hint(
+            d,
+            "choose a root that is %zu characters shorter, or build it in a new root with `padding: %zu`",
+            strlen(to) - strlen(from), strlen(to));
+    return false;
 }
 
 /* $ORIGIN is the folder of the name that was opened: any hard link, and for a library any symbolic
@@ -365,6 +366,9 @@ bool relocate(const char *prefix, struct relocation how, strs *checksummed, stru
             arena_free(&scratch);
         }
     *checksummed = files[CHECKSUMMED];
-    return ok && (!files[SPLIT].n || refuse_split(files[SPLIT], d)) &&
-           (!files[TOO_LONG].n || refuse_longer(&m, files[TOO_LONG], d));
+    if (ok && files[SPLIT].n)
+        return refuse_split(files[SPLIT], d);
+    if (ok && files[TOO_LONG].n)
+        return refuse_longer(&m, files[TOO_LONG], d);
+    return ok;
 }

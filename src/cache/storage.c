@@ -18,17 +18,23 @@ static bool download(struct storage *s, struct storage_call *c, struct attempt *
 
 static const struct storage_kind WEB_STORAGE = {.get = download};
 
+static const struct storage_kind *kind_for(struct arena *a, const char *url)
+{
+    if (url_local_path(a, url))
+        return &FOLDER_STORAGE;
+    if (str_starts(url, "oci://"))
+        return &REGISTRY_STORAGE;
+    if (str_starts(url, "s3://"))
+        return &BUCKET_STORAGE;
+    return str_starts(url, "http://") || str_starts(url, "https://") ? &WEB_STORAGE : NULL;
+}
+
 bool storage_open(struct arena *a, const struct sources *sources, const char *url, bool is_writer,
                   struct storage *out, struct diag *d)
 {
     if (!strstr(url, "://") && !str_starts(url, "file:/"))
         url = path_absolute(a, NULL, url);
-    const struct storage_kind *kind = url_local_path(a, url)      ? &FOLDER_STORAGE
-                                      : str_starts(url, "oci://") ? &REGISTRY_STORAGE
-                                      : str_starts(url, "s3://")  ? &BUCKET_STORAGE
-                                      : str_starts(url, "http://") || str_starts(url, "https://")
-                                          ? &WEB_STORAGE
-                                          : NULL;
+    const struct storage_kind *kind = kind_for(a, url);
     *out = (struct storage){.kind = kind,
                             .arena = a,
                             .url = url,
@@ -38,9 +44,10 @@ bool storage_open(struct arena *a, const struct sources *sources, const char *ur
     if (!kind)
         return diag_input(d, "a cache is a folder, or an http, https, oci, s3 or file URL, not %s",
                           out->shown);
-    if (is_writer && !kind->put)
-        return diag_input(d, "%s is on a web server, which can only be read", out->shown) ||
-               diag_hint(d, "name the folder that it serves, or an oci:// or s3:// address");
+    if (is_writer && !kind->put) {
+        diag_input(d, "%s is on a web server, which can only be read", out->shown);
+        return diag_hint(d, "name the folder that it serves, or an oci:// or s3:// address");
+    }
     if (sources->offline && kind != &FOLDER_STORAGE)
         return diag_input(d, "%s cannot be reached with --offline", out->shown);
     return !kind->open || kind->open(out, d);
@@ -52,7 +59,7 @@ void storage_rest(struct storage *s)
     http_close(&s->http);
 }
 
-struct errand {
+struct operation {
     struct storage *storage;
     storage_step *step;
     struct storage_call call;
@@ -62,19 +69,19 @@ struct errand {
     struct transfer how;
 };
 
-static bool try_errand(void *context, struct attempt *t)
+static bool try_operation(void *context, struct attempt *t)
 {
-    struct errand *e = context;
+    struct operation *e = context;
     return e->step(e->storage, &e->call, t) &&
            (!e->parse || e->parse(e->context, &e->call.contents, &t->diag));
 }
 
 /* The caller frees e->scratch. */
-static bool run(struct errand *e, struct diag *d)
+static bool run(struct operation *e, struct diag *d)
 {
     struct arena *a = &e->scratch;
     attempts failed = {0};
-    if (attempts_run(a, STRS(a, path_join(a, e->storage->url, e->call.name)), try_errand, e,
+    if (attempts_run(a, STRS(a, path_join(a, e->storage->url, e->call.name)), try_operation, e,
                      &failed))
         return true;
     EACH (t, failed) {
@@ -88,7 +95,7 @@ static bool run(struct errand *e, struct diag *d)
 }
 
 /* As run, with an error that names the file. With `may_lack`, a missing one is no failure. */
-static bool finish(struct errand *e, const char *verb, bool may_lack, struct diag *d)
+static bool finish(struct operation *e, const char *verb, bool may_lack, struct diag *d)
 {
     bool ok = run(e, d);
     arena_free(&e->scratch);
@@ -103,7 +110,7 @@ static bool finish(struct errand *e, const char *verb, bool may_lack, struct dia
 bool storage_read(struct storage *s, const char *name, storage_parser *parse, void *context,
                   struct transfer *how, struct diag *d)
 {
-    struct errand e = {s, s->kind->get, {.name = name}, .parse = parse, .context = context};
+    struct operation e = {s, s->kind->get, {.name = name}, .parse = parse, .context = context};
     bool ok = run(&e, d);
     arena_free(&e.scratch);
     if (how)
@@ -113,15 +120,15 @@ bool storage_read(struct storage *s, const char *name, storage_parser *parse, vo
 
 bool storage_write(struct storage *s, const char *name, const char *text, struct diag *d)
 {
-    struct errand e = {s, s->kind->put, .call = {.name = name, .text = text}};
+    struct operation e = {s, s->kind->put, .call = {.name = name, .text = text}};
     e.call.sha256 = sha256_hex(&e.scratch, text, strlen(text));
     return finish(&e, "put", false, d);
 }
 
-bool storage_look(struct storage *s, const char *name, const char *sha256, struct stored_file *out,
+bool storage_look(struct storage *s, const char *name, const char *sha256, struct storage_file *out,
                   struct diag *d)
 {
-    struct errand e = {s, s->kind->look, .call = {.name = name, .sha256 = sha256}};
+    struct operation e = {s, s->kind->look, .call = {.name = name, .sha256 = sha256}};
     bool ok = finish(&e, "look for", true, d);
     *out = e.call.file;
     return ok;
@@ -129,7 +136,7 @@ bool storage_look(struct storage *s, const char *name, const char *sha256, struc
 
 bool storage_list(struct arena *a, struct storage *s, const char *start, strs *out, struct diag *d)
 {
-    struct errand e = {s, s->kind->list, .call = {.name = start}};
+    struct operation e = {s, s->kind->list, .call = {.name = start}};
     bool ok = run(&e, d);
     *out = (strs){0};
     EACH (name, e.call.names)
@@ -144,10 +151,12 @@ bool storage_list(struct arena *a, struct storage *s, const char *start, strs *o
 
 bool storage_remove(struct storage *s, const char *name, struct diag *d)
 {
-    return finish(&(struct errand){s, s->kind->remove, .call = {.name = name}}, "remove", true, d);
+    return finish(&(struct operation){s, s->kind->remove, .call = {.name = name}}, "remove", true,
+                  d);
 }
 
-/* A folder's is renamed into place. Any other has no name from the start. */
+/* The upload to a folder is a file there, which is renamed into place. Any other is a file with no
+ * name. */
 bool storage_start_upload(struct arena *a, struct storage *s, const char *label, struct upload *out,
                           struct diag *d)
 {
@@ -157,9 +166,10 @@ bool storage_start_upload(struct arena *a, struct storage *s, const char *label,
         return true;
     char *path = str_fmt(a, "%s/hpcpkg-XXXXXX", dir);
     out->fd = mkostemp(path, O_CLOEXEC);
-    if (out->fd < 0)
-        return diag_errno(d, "cannot write to %s", dir) ||
-               diag_hint(d, "set TMPDIR to a folder with room for the largest archive");
+    if (out->fd < 0) {
+        diag_errno(d, "cannot write to %s", dir);
+        return diag_hint(d, "set TMPDIR to a folder with room for the largest archive");
+    }
     unlink(path);
     out->path = str_fmt(a, "/proc/self/fd/%d", out->fd);
     return true;
@@ -168,9 +178,9 @@ bool storage_start_upload(struct arena *a, struct storage *s, const char *label,
 bool storage_put(struct storage *s, const char *name, const struct upload *upload,
                  const char *sha256, struct diag *d)
 {
-    struct errand e = {s, s->kind->put,
-                       .call = {.name = name, .sha256 = sha256, .path = upload->path}};
-    struct stored_file there;
+    struct operation e = {s, s->kind->put,
+                          .call = {.name = name, .sha256 = sha256, .path = upload->path}};
+    struct storage_file there;
     return storage_look(s, name, sha256, &there, d) &&
            (there.exists || finish(&e, "put", false, d));
 }

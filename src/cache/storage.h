@@ -17,7 +17,7 @@ struct storage {
     bool has_rival; /* a login in the environment may be meant for another registry */
 };
 
-struct stored_file {
+struct storage_file {
     bool exists;
     double bytes;
     time_t time; /* when it was put there, or now if that is not known */
@@ -28,7 +28,7 @@ struct storage_call {
     const char *name, *sha256, *path;
     const char *text;
     struct buf contents;
-    struct stored_file file;
+    struct storage_file file;
     strs names;
 };
 
@@ -65,7 +65,7 @@ bool storage_read(struct storage *s, const char *name, storage_parser *parse, vo
                   struct transfer *how, struct diag *d);
 bool storage_write(struct storage *s, const char *name, const char *text, struct diag *d);
 /* `sha256` may be NULL. */
-bool storage_look(struct storage *s, const char *name, const char *sha256, struct stored_file *out,
+bool storage_look(struct storage *s, const char *name, const char *sha256, struct storage_file *out,
                   struct diag *d);
 bool storage_list(struct arena *a, struct storage *s, const char *start, strs *out, struct diag *d);
 /* It is no failure if there is no such file. */

@@ -94,9 +94,11 @@ static bool create(struct session *s)
         return diag_input(s->diag, "`%s` is not of the form NAME@VERSION", s->call.words.at[1]);
     draft_identify(a, &source);
     /* The name may be known only once the archive is read. */
-    if ((source.name && !find_free_path(s, &source, &path)) ||
-        !draft_from_archive(s, &source, &text) || !find_free_path(s, &source, &path) ||
-        (path && !fs_replace(path, text, strlen(text), s->diag)))
+    if (source.name && !find_free_path(s, &source, &path))
+        return false;
+    if (!draft_from_archive(s, &source, &text) || !find_free_path(s, &source, &path))
+        return false;
+    if (path && !fs_replace(path, text, strlen(text), s->diag))
         return false;
     fputs(path ? url_hide_in(a, source.url, text) : text, stdout);
     fflush(stdout);
@@ -158,9 +160,11 @@ static bool checksum_one(struct session *s, const struct recipe *recipe, const c
     const char *listed = NULL, *sha256 = NULL, *path;
     if (!urls_for(s, recipe, version, &urls, &listed))
         return false;
-    for (size_t i = 0; !sha256; i++)
-        if (i == urls.n || (!download_unknown(s, urls.at[i], &sha256, &path) && i + 1 == urls.n))
-            return false;
+    bool got = false;
+    for (size_t i = 0; !got && i < urls.n; i++)
+        got = download_unknown(s, urls.at[i], &sha256, &path);
+    if (!got)
+        return false;
     json_array_append_new(list, json_pack("{s:s, s:s}", "version", version, "sha256", sha256));
     if (!given(s, OPT_JSON))
         printf("  - %s\n", add_version_entry(s->arena, recipe, version, sha256, ""));

@@ -19,8 +19,7 @@ static bool run(struct session *s)
         nodes copies = {0};
         if (!host_externals(&s->host, *recipe, &copies, s->diag))
             return false;
-        EACH (copy, copies)
-            PUSH(a, all, *copy);
+        PUSH_ALL(a, all, copies);
         const char *advice = recipe_system_advice(a, *recipe);
         if (!copies.n && s->call.words.n)
             diag_warn(s->diag, "%s was not found%s%s", (*recipe)->name,

@@ -25,14 +25,14 @@ static nodes with_new_sources(struct arena *a, nodes all)
     return list;
 }
 
-struct lenience {
+struct lenient_observer {
     struct observer next;
     struct diag *diag;
 };
 
 static void warn_of_failure(void *context, const struct event *event)
 {
-    const struct lenience *l = context;
+    const struct lenient_observer *l = context;
     bool failed = event->kind == EVENT_FAILED;
     if (failed)
         diag_warn(l->diag,
@@ -42,21 +42,21 @@ static void warn_of_failure(void *context, const struct event *event)
                   failed ? (struct event){.kind = EVENT_ABANDONED, .node = event->node} : *event);
 }
 
-/* What stands in for an external may not be needed, so a source of it that is not to be had does
- * not spoil the mirror. */
-static bool fetch_all(struct session *s, nodes list, bool are_stand_ins)
+/* What would be built in the place of an external may not be needed, so with `may_fail` a source
+ * that is not to be had does not spoil the mirror. */
+static bool fetch_all(struct session *s, nodes list, bool may_fail)
 {
     struct installer in;
     if (!session_installer(s, &in))
         return false;
     print_warnings(s->diag);
     in.options.keep_going = true;
-    struct lenience lenience = {in.observer, s->diag};
-    if (are_stand_ins)
-        in.observer = (struct observer){warn_of_failure, &lenience};
+    struct lenient_observer lenient_observer = {in.observer, s->diag};
+    if (may_fail)
+        in.observer = (struct observer){warn_of_failure, &lenient_observer};
     bool ok = install_fetch(&in, list, s->diag);
     session_end_work(s, &in);
-    if (ok || !are_stand_ins || s->interrupted_by)
+    if (ok || !may_fail || s->interrupted_by)
         return ok;
     diag_clear(s->diag);
     print_warnings(s->diag);
@@ -169,13 +169,13 @@ static bool create(struct session *s)
     if (!resolve_for_mirror(s, &own, &graph))
         return false;
     nodes list = with_new_sources(s->arena, graph.all);
-    nodes needed = {0}, stand_ins = {0}, held = {0};
+    nodes needed = {0}, spare = {0}, held = {0};
     struct map of_request = nodes_by_hash(s->arena, own.all);
     EACH (node, list) {
-        nodes *part = map_get(&of_request, (*node)->hash) ? &needed : &stand_ins;
+        nodes *part = map_get(&of_request, (*node)->hash) ? &needed : &spare;
         PUSH(s->arena, *part, *node);
     }
-    bool whole = fetch_all(s, needed, false) && (!stand_ins.n || fetch_all(s, stand_ins, true));
+    bool whole = fetch_all(s, needed, false) && (!spare.n || fetch_all(s, spare, true));
     EACH (node, list)
         if (has_all_sources(s, *node))
             PUSH(s->arena, held, *node);

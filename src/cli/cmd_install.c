@@ -1,7 +1,7 @@
-#include "cli/dry_run.h"
 #include "cli/how_to_use.h"
 #include "cli/output.h"
 #include "cli/print_graph.h"
+#include "cli/print_plan.h"
 #include "cli/session.h"
 #include "cli/slurm_options.h"
 #include "graph/json.h"
@@ -91,14 +91,16 @@ static bool check_options(struct session *s)
         return diag_input(s->diag,
                           "--%s builds here, so it does not go with --slurm or --cache-only",
                           until ? "until" : "source");
-    return !(given(s, OPT_SOURCE) && given(s, OPT_FILE)) ||
-           diag_input(s->diag, "a stack is what its lock says, so --source does not go with -f");
+    if (given(s, OPT_SOURCE) && given(s, OPT_FILE))
+        return diag_input(s->diag,
+                          "a stack is what its lock says, so --source does not go with -f");
+    return true;
 }
 
 static bool resolve_request(struct session *s, struct installer *in, struct install_order *order)
 {
     if (given(s, OPT_JOB))
-        return batch_read_job(s, in, order);
+        return slurm_options_read_job(s, in, order);
     return (given(s, OPT_SOURCE) ? session_resolve_trees : session_resolve)(s, &order->graph);
 }
 
@@ -108,11 +110,11 @@ static bool stop_early(struct session *s, struct installer *in, const struct gra
     nodes roots = install_as_stored(&s->store, asked).roots;
     EACH (root, roots) {
         const char *label = node_label(s->arena, *root), *dir;
-        if ((*root)->working_tree && store_get(&s->store, (*root)->hash))
-            return diag_input(s->diag,
-                              "%s is installed from that tree, so its build cannot stop early",
-                              label) ||
-                   diag_hint(s->diag, "leave out --until, or uninstall it first");
+        if ((*root)->working_tree && store_get(&s->store, (*root)->hash)) {
+            diag_input(s->diag, "%s is installed from that tree, so its build cannot stop early",
+                       label);
+            return diag_hint(s->diag, "leave out --until, or uninstall it first");
+        }
         if ((*root)->install.state != NODE_TO_BUILD)
             print_status(s->arena, "Note", "%s needs no build, so --until has none to stop", label);
         else if (scratch_build_until(in, *root, until, &dir, s->diag))
@@ -146,7 +148,7 @@ static bool install(struct session *s, struct outcomes *outcomes, struct tally *
     enum extent extent = given(s, OPT_JOB)                    ? DEPLOY_JOB
                          : needs_only || given(s, OPT_SELECT) ? DEPLOY_PART
                                                               : DEPLOY_WHOLE;
-    if (!check_options(s) || !session_installer(s, &in) || !batch_set_up(s, &in) ||
+    if (!check_options(s) || !session_installer(s, &in) || !slurm_options_set_up(s, &in) ||
         !resolve_request(s, &in, &order))
         return false;
     in.options.builds_instead = !in.options.cache_only && extent != DEPLOY_JOB;

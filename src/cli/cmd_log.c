@@ -1,6 +1,6 @@
-#include "cli/follow.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/session.h"
 #include "graph/private.h"
 #include "store/logs.h"
@@ -51,7 +51,8 @@ static bool follow(struct session *s, const char *path)
     return true;
 }
 
-/* Earlier releases wrote private values to the log, and to the record, which so tells them. */
+/* Earlier releases wrote private values to the log. They wrote them to the record too, so that says
+ * what to hide. */
 static void hide_old_values(struct arena *a, const char *prefix, struct buf *log)
 {
     struct record record;

@@ -18,9 +18,10 @@ static bool name(struct session *s)
         diag_fail(s->diag, "%s has no module, as `modules.exclude` covers it", node_id(a, node));
         return diag_hint(s->diag, "`hpcpkg env` and `hpcpkg run` need none");
     }
-    if (node->external && !modules_has_entry(&layout, entry))
-        return diag_fail(s->diag, "the host's %s has no module yet", node_label(a, node)) ||
-               diag_hint(s->diag, "`hpcpkg install %s` writes one", node->name);
+    if (node->external && !modules_has_entry(&layout, entry)) {
+        diag_fail(s->diag, "the host's %s has no module yet", node_label(a, node));
+        return diag_hint(s->diag, "`hpcpkg install %s` writes one", node->name);
+    }
     if (given(s, OPT_JSON))
         return print_json(a, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o}", "name", node->name, "hash",
                                        node->hash, "module", entry->name, "module_path",

@@ -1,4 +1,3 @@
-#include "cli/ask.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "export/view.h"
@@ -17,7 +16,7 @@ static void print_rest(struct arena *a, FILE *stream, const char *verb, const st
     }
 }
 
-static void print_plan(struct arena *a, FILE *stream, const struct rollback *plan)
+static void print_rollback(struct arena *a, FILE *stream, const struct rollback *plan)
 {
     const struct generation *first = plan->undone.at[0];
     const char *date = date_text(a, first->command_run.at);
@@ -35,7 +34,7 @@ static void print_plan(struct arena *a, FILE *stream, const struct rollback *pla
     }
 }
 
-static json_t *plan_to_json(const struct rollback *plan)
+static json_t *rollback_to_json(const struct rollback *plan)
 {
     json_t *list = json_array();
     EACH (each, plan->replacements)
@@ -51,17 +50,18 @@ static bool run(struct session *s)
     struct publisher pub = session_publisher(s);
     struct rollback plan;
     bool dry = given(s, OPT_DRY_RUN), json = given(s, OPT_JSON);
-    if (!(dry || publish_settle(&pub, s->diag)))
+    if (!dry && !publish_settle(&pub, s->diag))
         return false;
     if (!dry) /* after a kill, the views of the last rollback may have yet to follow */
         views_catch_up(&pub, (nodes){0}, s->diag);
     if (!rollback_plan(&s->store, s->call.options[OPT_STACK], &plan, s->diag))
         return false;
     if (!(dry && json))
-        print_plan(a, dry ? stdout : stderr, &plan);
+        print_rollback(a, dry ? stdout : stderr, &plan);
     if (!dry) {
-        if (!(given(s, OPT_YES) || ask("Roll back?", "rolled back", s->diag)) ||
-            !rollback_carry_out(&pub, &plan, s->diag))
+        if (!given(s, OPT_YES) && !ask("Roll back?", "rolled back", s->diag))
+            return false;
+        if (!rollback_carry_out(&pub, &plan, s->diag))
             return false;
         if (plan.stack)
             print_status(a, "Restored", "the stack %s as it was before generation %u", plan.stack,
@@ -70,7 +70,7 @@ static bool run(struct session *s)
             print_status(a, "Restored", "the names of %zu install%s", plan.replacements.n,
                          plural(plan.replacements.n));
     }
-    return !json || print_json(a, plan_to_json(&plan));
+    return !json || print_json(a, rollback_to_json(&plan));
 }
 
 const struct command CMD_ROLLBACK = {

@@ -112,11 +112,16 @@ static bool read_two_nodes(struct session *s, struct two_nodes *two_nodes)
     two_nodes->sysfs = path_absolute(s->arena, NULL, str_or(s->call.options[OPT_SYSFS], "/sys"));
     if (hosts && given(s, OPT_SLURM))
         return diag_input(s->diag, "--hosts and --slurm are two ways to name the nodes; give one");
-    if (!batch_read_options(s))
+    if (!slurm_options_read(s))
         return false;
     if (given(s, OPT_SLURM))
         return two_nodes_from_slurm(s->arena, &s->config.slurm, s->call.argv, two_nodes, s->diag);
     return !hosts || two_nodes_of_hosts(s->arena, hosts, two_nodes, s->diag);
+}
+
+static bool write_junit(struct session *s, const char *suite, test_cases cases)
+{
+    return !given(s, OPT_JUNIT) || junit_write(s->call.options[OPT_JUNIT], suite, cases, s->diag);
 }
 
 static bool run(struct session *s)
@@ -151,13 +156,12 @@ static bool run(struct session *s)
         print_json(s->arena, one ? json_incref(json_array_get(reports, 0))
                                  : json_pack("{s:O}", "installs", reports));
     json_decref(reports);
-    return ran &&
-           (!given(s, OPT_JUNIT) ||
-            junit_write(s->call.options[OPT_JUNIT], "hpcpkg test", t.cases, s->diag)) &&
-           (!two_nodes.hosts.n || used_two_nodes ||
-            diag_fail(s->diag,
-                      "no test ran between the two nodes, so nothing is proved of the fabric")) &&
-           passed;
+    if (!ran || !write_junit(s, "hpcpkg test", t.cases))
+        return false;
+    if (two_nodes.hosts.n && !used_two_nodes)
+        return diag_fail(s->diag,
+                         "no test ran between the two nodes, so nothing is proved of the fabric");
+    return passed;
 }
 
 const struct command CMD_TEST = {
@@ -186,9 +190,10 @@ static bool check(struct session *s)
     struct arena *a = s->arena;
     struct spec spec;
     const struct node *copy;
-    if (!given(s, OPT_PREFIX))
-        return diag_input(s->diag, "`check` takes the copy's folder: --prefix DIR") ||
-               diag_hint(s->diag, "`hpcpkg test SPEC` tries one of hpcpkg's own installs");
+    if (!given(s, OPT_PREFIX)) {
+        diag_input(s->diag, "`check` takes the copy's folder: --prefix DIR");
+        return diag_hint(s->diag, "`hpcpkg test SPEC` tries one of hpcpkg's own installs");
+    }
     if (!session_spec(s, &spec))
         return false;
     if (spec.terms.n != 1 || !spec.terms.at[0].name || spec.terms.at[0].caret)
@@ -214,10 +219,7 @@ static bool check(struct session *s)
     if (ran && given(s, OPT_JSON))
         print_json(a, json_incref(result));
     json_decref(result);
-    return ran &&
-           (!given(s, OPT_JUNIT) ||
-            junit_write(s->call.options[OPT_JUNIT], "hpcpkg check", t.cases, s->diag)) &&
-           !t.counts[TEST_FAILED];
+    return ran && write_junit(s, "hpcpkg check", t.cases) && !t.counts[TEST_FAILED];
 }
 
 const struct command CMD_CHECK = {

@@ -1,5 +1,4 @@
 /* The commands that remove installs: uninstall and gc. */
-#include "cli/ask.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -30,8 +29,9 @@ static const char *removed(const struct session *s)
 static bool withdraw(struct session *s, struct publisher *pub, const struct remover *r,
                      nodes copies)
 {
-    if (!r->dry_run && ((r->confirm && !confirm(copies, s->diag)) ||
-                        !publish_host_copies(pub, copies, false, s->diag)))
+    if (r->confirm && !confirm(copies, s->diag))
+        return false;
+    if (!r->dry_run && !publish_host_copies(pub, copies, false, s->diag))
         return false;
     EACH (copy, copies)
         print_status(s->arena, removed(s), "the request for the host's %s, which stays in %s",

@@ -1,4 +1,3 @@
-#include "cli/ask.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "graph/diff.h"

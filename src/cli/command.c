@@ -131,7 +131,9 @@ bool command_find(struct arena *a, strs words, const struct command **out, struc
     }
     if (seconds.n) {
         diag_input(d, "`%s` is followed by %s", words.at[0], strs_phrase(a, seconds, "or", 8));
-        return words.n > 1 ? diag_suggest(d, words.at[1], seconds, NULL) : false;
+        if (words.n > 1)
+            diag_suggest(d, words.at[1], seconds, NULL);
+        return false;
     }
     diag_input(d, "there is no command `%s`", words.at[0]);
     return diag_suggest(d, words.at[0], firsts, "commands");
@@ -199,10 +201,9 @@ static bool parse_short(struct parser *p, const char *word)
     }
     if (!in_specs(p)) {
         diag_input(p->diag, "there is no option %s", word);
-        return word[2]
-                   ? diag_hint(p->diag, "a variant is turned off after its package, as in `ucx %s`",
-                               word)
-                   : false;
+        if (word[2])
+            diag_hint(p->diag, "a variant is turned off after its package, as in `ucx %s`", word);
+        return false;
     }
     PUSH(p->arena, p->out->words, word);
     return true;
@@ -260,4 +261,31 @@ bool command_line_parse(struct arena *a, strs argv, struct invocation *out, stru
     size_t used = name_words(out->command);
     out->words = (strs){out->words.at + used, out->words.n - used, out->words.n - used};
     return out->options[OPT_HELP] || check_usage(out, d);
+}
+
+static const struct {
+    const char *words, *advice;
+} FOREIGN[] = {
+    {"load unload use activate",
+     "use your shell's own `module` command, or `eval \"$(hpcpkg env SPEC)\"`"},
+    {"avail ls installed", "`hpcpkg find` lists installs, and `hpcpkg list` lists recipes"},
+    {"search", "use `hpcpkg list PATTERN`"},
+    {"add build", "use `hpcpkg install SPEC`"},
+    {"remove rm delete erase", "use `hpcpkg uninstall SPEC`"},
+    {"show versions providers", "use `hpcpkg info NAME`"},
+    {"concretize solve", "use `hpcpkg spec SPEC`"},
+    {"dependencies deps", "use `hpcpkg graph SPEC`"},
+    {"dependents", "use `hpcpkg find ^NAME`"},
+    {"compiler compilers arch", "compilers on PATH need no set-up; `hpcpkg doctor` lists them"},
+    {"logs", "use `hpcpkg log SPEC`"},
+};
+
+void hint_for_foreign_command(strs words, struct diag *d)
+{
+    size_t at = words.n > 1 && str_eq(words.at[0], "module");
+    for (size_t i = 0; words.n && i < COUNT(FOREIGN); i++)
+        if (strs_has(str_split(d->arena, FOREIGN[i].words, " "), words.at[at])) {
+            d->hints.n = 0;
+            diag_hint(d, "%s", FOREIGN[i].advice);
+        }
 }

@@ -140,4 +140,8 @@ extern const struct command CMD_SPEC, CMD_WHY, CMD_GRAPH, CMD_LIST, CMD_INFO, CM
     CMD_ROLLBACK, CMD_MARK, CMD_VIEW, CMD_EXPORT, CMD_IMPORT_SPACK, CMD_HISTORY, CMD_STACK_LIST,
     CMD_STACK_DEFAULT;
 
+/* If the words start with a command of Spack, of another package manager or of `module`, replaces
+ * the error's hints with what to use here. */
+void hint_for_foreign_command(strs words, struct diag *d);
+
 #endif

@@ -1,4 +1,4 @@
-#include "cli/foreign_commands.h"
+#include "cli/command.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/session.h"

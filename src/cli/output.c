@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -156,4 +158,18 @@ const char *bytes_text(struct arena *a, double bytes)
     if (bytes < 1024 * 1024 * 1024)
         return str_fmt(a, "%.1f MiB", bytes / (1024 * 1024));
     return str_fmt(a, "%.1f GiB", bytes / (1024 * 1024 * 1024));
+}
+
+bool ask(const char *question, const char *done, struct diag *d)
+{
+    char answer[16] = "";
+    fprintf(stderr, "%s [y/N] ", question);
+    bool answered = fgets(answer, sizeof answer, stdin);
+    if (!answered || !isatty(STDIN_FILENO))
+        fputc('\n', stderr);
+    if (!answered) {
+        diag_input(d, "there was no answer, so nothing was %s", done);
+        return diag_hint(d, "-y goes on without asking");
+    }
+    return tolower((unsigned char)*answer) == 'y' || diag_fail(d, "nothing was %s", done);
 }

@@ -3,6 +3,7 @@
 #define HPCPKG_CLI_OUTPUT_H
 
 #include "graph/node.h"
+#include "util/diag.h"
 #include "util/json.h"
 
 #include <stdio.h>
@@ -45,5 +46,8 @@ json_t *hashes_to_json(nodes list);
 const char *date_text(struct arena *a, double since_epoch);
 const char *seconds_text(struct arena *a, double seconds);
 const char *bytes_text(struct arena *a, double bytes);
+
+/* Asks the user, and fails unless the answer is yes. `done` ends the sentence "nothing was ...". */
+bool ask(const char *question, const char *done, struct diag *d);
 
 #endif

@@ -24,7 +24,7 @@ static profile_list dropped_by(struct arena *a, const struct profiles *p, const 
     return stacks;
 }
 
-static void add_wanters(struct buf *b, const struct profiles *p, const struct node *node)
+static void add_owners(struct buf *b, const struct profiles *p, const struct node *node)
 {
     profile_list wanting = profiles_wanting(b->arena, p, node->hash),
                  former = dropped_by(b->arena, p, node);
@@ -40,7 +40,7 @@ static void add_wanters(struct buf *b, const struct profiles *p, const struct no
         buf_add(b, ", dependency");
 }
 
-static void add_marks(struct buf *b, struct store *store, const struct node *node)
+static void add_history_and_origin(struct buf *b, struct store *store, const struct node *node)
 {
     const struct node *successor = lifecycle_successor(store, node);
     enum lifecycle lifecycle = lifecycle_of(store, node);
@@ -63,8 +63,8 @@ static const char *remarks(struct arena *a, struct store *store, const struct pr
     double size = store_size(store, node);
     buf_fmt(&b, "# %s, %s", date_text(a, node->install.installed_at),
             size < 0 ? "size unknown" : bytes_text(a, size));
-    add_wanters(&b, p, node);
-    add_marks(&b, store, node);
+    add_owners(&b, p, node);
+    add_history_and_origin(&b, store, node);
     return strchr(buf_text(&b), '\n') ? str_replace_chars(a, b.bytes, "\n", "?") : b.bytes;
 }
 
@@ -97,7 +97,7 @@ static json_t *owner_brief_json(const struct owner *owner)
     return item;
 }
 
-static json_t *wanters_to_json(profile_list list)
+static json_t *owners_to_json(profile_list list)
 {
     json_t *array = json_array();
     EACH (each, list)
@@ -112,10 +112,10 @@ static void add_facts(json_t *object, struct store *store, const struct profiles
     double size = store_size(store, node);
     json_object_set_new(object, "size", size < 0 ? json_null() : json_integer((json_int_t)size));
     json_object_set_new(object, "wanted_by",
-                        wanters_to_json(profiles_wanting(store->arena, p, node->hash)));
+                        owners_to_json(profiles_wanting(store->arena, p, node->hash)));
     profile_list former = dropped_by(store->arena, p, node);
     if (former.n)
-        json_object_set_new(object, "dropped_by", wanters_to_json(former));
+        json_object_set_new(object, "dropped_by", owners_to_json(former));
     json_put(object, "replaced_by", successor ? successor->hash : NULL);
 }
 

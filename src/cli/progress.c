@@ -1,13 +1,40 @@
 #include "cli/progress.h"
 
 #include "build/plan.h"
-#include "cli/follow.h"
 #include "cli/output.h"
 #include "store/paths.h"
 #include "util/proc.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+void follow_open(struct follower *f, const char *path)
+{
+    if (!f->log)
+        f->log = fopen(path, "re");
+}
+
+void follow_print(struct follower *f, FILE *out)
+{
+    char line[4096];
+    if (!f->log)
+        return;
+    clearerr(f->log);
+    while (fgets(line, sizeof line, f->log)) {
+        if (f->label && !f->mid_line)
+            fprintf(out, "%s | ", f->label);
+        fputs(line, out);
+        f->mid_line = !str_ends(line, "\n");
+    }
+    fflush(out);
+}
+
+void follow_close(struct follower *f)
+{
+    if (f->log)
+        fclose(f->log);
+    f->log = NULL;
+}
 
 struct activity {
     const struct node *node;
@@ -89,7 +116,7 @@ static void draw(struct progress *p, struct arena *a)
     p->drawn_at = proc_clock();
 }
 
-/* What stays on the screen. */
+/* Prints the events that stay on the screen. */
 static void report(struct progress *p, struct arena *a, const struct event *e)
 {
     const char *label = e->node ? node_label(a, e->node) : "the store";

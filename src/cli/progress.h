@@ -4,6 +4,22 @@
 #define HPCPKG_CLI_PROGRESS_H
 
 #include "graph/events.h"
+#include "util/text.h"
+
+#include <stdio.h>
+
+/* Prints a build's log as it grows. `label` stands before each line, unless it is NULL. */
+struct follower {
+    const char *label;
+    FILE *log;
+    bool mid_line;
+};
+
+/* Does nothing if a log is open, or if `path` cannot be opened. */
+void follow_open(struct follower *f, const char *path);
+/* Prints what has been written since the last call. */
+void follow_print(struct follower *f, FILE *out);
+void follow_close(struct follower *f);
 
 struct progress {
     struct arena *arena;

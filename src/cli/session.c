@@ -34,8 +34,9 @@ static bool find_root(struct session *s)
     if ((!root || !*root) && (!home || !*home))
         return diag_input(s->diag, "HOME is not set, so give a root with --root or HPCPKG_ROOT");
     s->root = path_absolute(s->arena, NULL, root && *root ? root : "~/.local/share/hpcpkg");
-    *(s->imported = NEW(s->arena, struct advisory_db)) = (struct advisory_db){
-        .arena = s->arena, .path = root_path(s->arena, s->root, ROOT_ADVISORIES)};
+    s->imported = NEW(s->arena, struct advisory_db);
+    *s->imported = (struct advisory_db){.arena = s->arena,
+                                        .path = root_path(s->arena, s->root, ROOT_ADVISORIES)};
     return true;
 }
 

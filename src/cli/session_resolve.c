@@ -30,9 +30,10 @@ bool session_open_recipes(struct session *s, struct world *out)
 
 bool session_open_world(struct session *s, struct world *out)
 {
-    if (!session_open_recipes(s, out) ||
-        !(given(s, OPT_NO_CACHE) ||
-          caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag)))
+    if (!session_open_recipes(s, out))
+        return false;
+    if (!given(s, OPT_NO_CACHE) &&
+        !caches_open(&s->host, &s->sources, &s->store, &s->caches, s->diag))
         return false;
     if (s->refusals)
         EACH (each, s->refusals->all)
@@ -51,7 +52,7 @@ static void warn_of_graph(struct session *s, const struct graph *graph)
 
 /* A command that speaks of what is installed takes that as it is. A named stack without a lock
  * keeps its own builds, whatever newer ones another stack has. */
-static void state_reuse(struct session *s, const struct spec *request, struct world *world)
+static void choose_what_to_reuse(struct session *s, const struct spec *request, struct world *world)
 {
     const struct profile *stack = s->config.stack.name ? session_profile(s) : NULL;
     strs *names = NEW(s->arena, strs);
@@ -98,11 +99,11 @@ bool session_resolve(struct session *s, struct graph *out)
     struct world world;
     if (!session_spec(s, &request) || !session_open_world(s, &world))
         return false;
-    state_reuse(s, &request, &world);
-    if (!(given(s, OPT_FILE)
-              ? stack_resolve(s->arena, &world, &s->stack, given(s, OPT_LOCKED), out, s->diag)
-              : resolve(s->arena, &world, &request, out, s->diag)) ||
-        (given(s, OPT_SELECT) && !select_roots(s, out)))
+    choose_what_to_reuse(s, &request, &world);
+    bool solved = given(s, OPT_FILE) ? stack_resolve(s->arena, &world, &s->stack,
+                                                     given(s, OPT_LOCKED), out, s->diag)
+                                     : resolve(s->arena, &world, &request, out, s->diag);
+    if (!solved || (given(s, OPT_SELECT) && !select_roots(s, out)))
         return false;
     warn_of_graph(s, out);
     return true;

@@ -21,22 +21,22 @@ static strs job_command(struct session *s)
     return argv;
 }
 
-bool batch_read_options(struct session *s)
+bool slurm_options_read(struct session *s)
 {
     struct slurm_settings *slurm = &s->config.slurm;
     const char *const *options = s->call.options;
-    if (!given(s, OPT_SLURM))
-        return !(options[OPT_ACCOUNT] || options[OPT_PARTITION] || options[OPT_TIME]) ||
-               diag_input(s->diag, "--account, --partition and --time go with --slurm");
+    if (!given(s, OPT_SLURM) &&
+        (options[OPT_ACCOUNT] || options[OPT_PARTITION] || options[OPT_TIME]))
+        return diag_input(s->diag, "--account, --partition and --time go with --slurm");
     slurm->account = str_or(options[OPT_ACCOUNT], slurm->account);
     slurm->partition = str_or(options[OPT_PARTITION], slurm->partition);
     slurm->time = str_or(options[OPT_TIME], slurm->time);
     return true;
 }
 
-bool batch_set_up(struct session *s, struct installer *in)
+bool slurm_options_set_up(struct session *s, struct installer *in)
 {
-    if (!batch_read_options(s))
+    if (!slurm_options_read(s))
         return false;
     if (!given(s, OPT_SLURM))
         return true;
@@ -47,7 +47,7 @@ bool batch_set_up(struct session *s, struct installer *in)
     return true;
 }
 
-bool batch_read_job(struct session *s, struct installer *in, struct install_order *out)
+bool slurm_options_read_job(struct session *s, struct installer *in, struct install_order *out)
 {
     struct world world;
     return session_open_world(s, &world) &&

@@ -5,10 +5,10 @@
 #include "cli/session.h"
 
 /* Lays --account, --partition and --time over the configuration. */
-bool batch_read_options(struct session *s);
+bool slurm_options_read(struct session *s);
 /* Under --slurm, gives the installer the command for its jobs, and the options' settings. */
-bool batch_set_up(struct session *s, struct installer *in);
+bool slurm_options_set_up(struct session *s, struct installer *in);
 /* In a job: the graph of its one package, once all that it needs is found in the store. */
-bool batch_read_job(struct session *s, struct installer *in, struct install_order *out);
+bool slurm_options_read_job(struct session *s, struct installer *in, struct install_order *out);
 
 #endif

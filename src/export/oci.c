@@ -70,7 +70,9 @@ static bool choose(struct layout *l, const json_t *index, const char *tag, const
         diag_input(l->diag, "%s holds several images: name one as IMAGE:TAG", l->name);
     else
         diag_input(l->diag, "%s holds no such image for linux/%s", l->name, oci_architecture());
-    return tags.n && diag_note(l->diag, "its tags are %s", strs_phrase(a, tags, "and", 12));
+    if (tags.n)
+        diag_note(l->diag, "its tags are %s", strs_phrase(a, tags, "and", 12));
+    return false;
 }
 
 /* Digests cannot form a loop, so this ends. */

@@ -6,10 +6,9 @@
 #include "util/text.h"
 
 typedef bool block_taker(void *context, const char *bytes, size_t length);
-/* Of a zip archive, it reads each member in turn. It stops if `take` fails. */
+/* Reads a file that may be compressed, a block at a time. Of a zip archive, it reads each member in
+ * turn. It stops if `take` fails. */
 bool blocks_read(const char *path, block_taker *take, void *context, struct diag *d);
-
-/* Reads a tar archive without unpacking it, through libarchive. */
 
 /* Its texts last until the visit is over. */
 struct tar_entry {
@@ -22,10 +21,6 @@ struct tar_entry {
 typedef const char *tar_visitor(void *context, const struct tar_entry *entry);
 /* The archive may be compressed, and may hold any kind of file. */
 bool tar_visit(const char *path, tar_visitor *visit, void *context, struct diag *d);
-
-/* Files that carry a checksum of their contents, compressed or not, so that no byte of them can be
- * changed: zip archives such as jars and wheels, tar archives, PNG images and compressed streams.
- */
 
 /* Where a part starts that carries a checksum of its contents, so that no byte of it can be
  * changed: a zip archive such as a jar or a wheel, a tar archive, a PNG image or a compressed

@@ -5,8 +5,6 @@
 
 #include "graph/node.h"
 
-/* The submodules of a git commit, as sources of their own. The commit pins each of them. */
-
 /* The submodules that the source asks for are left empty, and appended to `wanted`. Whatever else
  * the commit points to but does not hold gets a warning. */
 bool git_check_out(struct arena *a, const char *pack, const struct source *source, const char *dir,

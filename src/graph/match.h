@@ -23,7 +23,6 @@ bool node_satisfies(struct arena *a, const struct node *node, const struct spec 
 
 /* Whether the node's build may reach the network. This is a permission, and so no part of the hash.
  */
-
 bool node_wants_network(const struct node *node);
 
 #endif

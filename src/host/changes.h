@@ -30,8 +30,6 @@ struct map host_spared_edges(struct host *host, nodes tops);
 bool host_edge_is_spared(struct arena *a, const struct map *spared, const struct node *node,
                          const struct edge *edge);
 
-/* Whether a binary from another machine finds here the externals that it was built with. */
-
 /* Why a binary from another machine does not find here the externals that it was built with; NULL
  * if it does. Only its own edges are looked at. */
 const char *host_unfit_for(struct host *host, const struct node *binary);

@@ -49,8 +49,6 @@ strs host_compiler_names(const struct host *host);
 const char *host_native_target(struct host *host);
 bool host_runs_target(struct host *host, const char *target);
 
-/* Named facts about the host, such as its Cray network, which recipes test as `host.NAME=VALUE`. */
-
 /* Named facts, such as the Cray network, which recipes test as `host.NAME=VALUE`: every one that a
  * repository defines or the configuration sets, by name. */
 choices host_facts(struct host *host);

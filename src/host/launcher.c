@@ -141,11 +141,8 @@ bool launcher_examine(struct arena *a, const char *program, strs env, struct lau
         return false;
     const char *text = start_of(a, program);
     out->is_script = text && str_starts(text, "#!");
-    struct walk w = {.arena = a,
-                     .name = path_base(program),
-                     .env = env,
-                     .path = str_split(a, str_or(env_get(env, "PATH"), ""), ":"),
-                     .out = out};
+    struct walk w = {
+        .arena = a, .name = path_base(program), .env = env, .path = env_path(a, env), .out = out};
     PUSH(a, w.visited, st);
     clock_gettime(CLOCK_REALTIME, &w.now);
     mix_file(&w, &st);

@@ -74,7 +74,7 @@ const char *prefix_of_modules(struct importer *im, const struct yaml *modules,
     const char *version = term->versions.at->low.text;
     if (says_nothing(modules))
         return NULL;
-    strs env = load(im, modules), path = str_split(a, str_or(env_get(env, "PATH"), ""), ":");
+    strs env = load(im, modules), path = env_path(a, env);
     const char *prefix = env.n ? detected(im, recipe, version, path, &env)
                                : detected(im, recipe, version, im->host->path, NULL);
     prefix = prefix ? prefix : above_programs(im, path, term, modules->items.n < 2);

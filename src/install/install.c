@@ -64,7 +64,7 @@ static bool will_have(struct arena *a, const struct node *node, const char *prog
 static bool check_programs(struct arena *a, struct installer *in, const struct plan *plan,
                            struct diag *d)
 {
-    strs path = str_split(a, str_or(env_get(plan->env, "PATH"), ""), ":");
+    strs path = env_path(a, plan->env);
     EACH (program, plan->programs) {
         if (path_search(a, path, *program) || tools_have(plan, *program) ||
             will_have(a, plan->node, *program))

@@ -101,11 +101,10 @@ bool working_trees_in(const struct graph *graph)
 static const char *part_digest(struct arena *a, const struct node *install, const char *path,
                                enum part_kind kind, bool has_run)
 {
-    char target[PATH_MAX] = "";
     const char *digest = "";
     struct elf_info elf;
     if (kind == PART_LINK)
-        return readlink(path, target, sizeof target - 1) > 0 ? str_dup(a, target) : "";
+        return str_or(fs_link_target(a, path), "");
     if (kind == PART_LIBRARY && !has_run)
         return elf_read(a, path, &elf) ? str_or(elf.soname, "") : "";
     if (kind != PART_FOLDER &&

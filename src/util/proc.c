@@ -219,6 +219,11 @@ void env_set(struct arena *a, strs *env, const char *name, const char *value)
         PUSH(a, *env, text);
 }
 
+strs env_path(struct arena *a, strs env)
+{
+    return str_split(a, str_or(env_get(env, "PATH"), ""), ":");
+}
+
 void env_unset(strs *env, const char *name)
 {
     const char **line = env_find(*env, name);

@@ -43,6 +43,8 @@ sigset_t proc_stop_signals(void);
 
 /* Lists of NAME=value lines. */
 const char *env_get(strs env, const char *name);
+/* The entries of its PATH, as they are written. */
+strs env_path(struct arena *a, strs env);
 void env_set(struct arena *a, strs *env, const char *name, const char *value);
 void env_unset(strs *env, const char *name);
 strs env_current(struct arena *a);

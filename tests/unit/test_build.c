@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "build/log_scan.h"
+#include "build/log.h"
 #include "elf/elf.h"
 #include "graph/target.h"
 #include "util/fs.h"

@@ -1,6 +1,6 @@
 /* Shows the plans of an install. */
-#ifndef HPCPKG_CLI_DRY_RUN_H
-#define HPCPKG_CLI_DRY_RUN_H
+#ifndef HPCPKG_CLI_PRINT_PLAN_H
+#define HPCPKG_CLI_PRINT_PLAN_H
 
 #include "build/plan.h"
 #include "util/json.h"

@@ -1,4 +1,4 @@
-#include "cli/dry_run.h"
+#include "cli/print_plan.h"
 
 #include "build/log.h"
 #include "cli/output.h"
