@@ -43,13 +43,15 @@ static json_t *unplaced_to_json(unplaced_list list)
 }
 
 static void print_as_json(struct arena *a, const struct advisory_report *report,
-                          unplaced_list unplaced)
+                          unplaced_list unplaced, const char *gap)
 {
     json_t *rows = json_array();
     EACH (row, report->rows)
         json_array_append_new(rows, row_to_json(row));
-    print_json(a, json_pack("{s:o, s:o, s:o}", "advisories", rows, "no_data",
-                            json_texts(report->no_data), "unplaced", unplaced_to_json(unplaced)));
+    json_t *result = json_pack("{s:o, s:o, s:o}", "advisories", rows, "no_data",
+                               json_texts(report->no_data), "unplaced", unplaced_to_json(unplaced));
+    json_put(result, "incomplete", gap);
+    print_json(a, result);
 }
 
 enum column {
@@ -82,11 +84,13 @@ static void print_csv_line(struct arena *a, const char *const fields[COLUMNS])
 
 /* A version is joined to its name, or a spreadsheet would take 1.10 for 1.1. */
 static void print_as_csv(struct arena *a, const struct advisory_report *report,
-                         unplaced_list unplaced)
+                         unplaced_list unplaced, const char *gap)
 {
     print_csv_line(a, (const char *[COLUMNS]){"id", "severity", "state", "package", "needed_by",
                                               "wanted_by", "fix", "until", "reason", "summary",
                                               "url"});
+    if (gap)
+        print_csv_line(a, (const char *[COLUMNS]){[STATE] = "incomplete", [SUMMARY] = gap});
     EACH (row, report->rows)
         print_csv_line(a, (const char *[COLUMNS]){
                               row->advisory->id, severity_of(row), advisory_state_name(row->state),
@@ -111,7 +115,7 @@ static void print_detail(const char *title, const char *text)
 }
 
 static void print_as_text(struct arena *a, const struct advisory_report *report,
-                          unplaced_list unplaced)
+                          unplaced_list unplaced, const char *gap)
 {
     EACH (row, report->rows) {
         printf("%s  %s  %s%s  %s\n", styled(a, stdout, STYLE_BOLD, row->advisory->id),
@@ -123,7 +127,7 @@ static void print_as_text(struct arena *a, const struct advisory_report *report,
                      row->needed_by.n
                          ? str_fmt(a, "%s, for %s", strs_phrase(a, row->needed_by, "and", 6),
                                    strs_phrase(a, row->wanted_by, "and", 4))
-                         : "nothing that is wanted, so `gc` removes it");
+                         : "nothing that is wanted, so `gc --replaced` removes it");
         print_detail("fix", row->fix);
         print_detail("note", row->acceptance ? acceptance_text(a, row->acceptance) : NULL);
     }
@@ -135,8 +139,10 @@ static void print_as_text(struct arena *a, const struct advisory_report *report,
     if (report->no_data.n)
         printf("Nothing is known of %s.\n",
                strs_phrase(a, report->no_data, "or", report->no_data.n));
-    else if (!report->rows.n && !unplaced.n)
+    else if (!report->rows.n && !unplaced.n && !gap)
         puts("No advisory is about an install in force.");
+    if (gap)
+        printf("This report is incomplete: %s.\n", gap);
 }
 
 static void warn_of_idle_acceptances(const struct judging *j, const struct advisory_report *report,
@@ -166,12 +172,14 @@ static bool report(struct session *s)
         return false;
     advisories_report(s->arena, j.judges, s->named, &all, judging_diag(&j));
     unplaced_list unplaced = advisory_db_unplaced(s->imported, all.recipes);
-    if (!s->named && !s->call.words.n)
+    bool whole = judging_end(s, &j);
+    if (whole && !s->named && !s->call.words.n)
         warn_of_idle_acceptances(&j, &all, s->diag);
-    (given(s, OPT_JSON)  ? print_as_json
-     : given(s, OPT_CSV) ? print_as_csv
-                         : print_as_text)(s->arena, &all, unplaced);
-    return judging_end(s, &j);
+    (given(s, OPT_JSON) ? print_as_json
+     : given(s, OPT_CSV)
+         ? print_as_csv
+         : print_as_text)(s->arena, &all, unplaced, whole ? NULL : diag_line(s->diag));
+    return whole;
 }
 
 const struct command CMD_ADVISORIES = {
@@ -195,7 +203,7 @@ static bool import(struct session *s)
     struct advisory_import im = {.names = s->call.words, .sources = &s->sources};
     if (!publisher_prepare(&pub, s->diag))
         return false;
-    im.recipes = session_recipes(s);
+    im.recipes = judging_recipes(s);
     if (!advisories_import(s->imported, s->root, &im, s->diag))
         return false;
     print_status(a, "Imported", "%zu record%s, of which %zu %s versions of a package with a recipe",

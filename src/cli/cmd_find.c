@@ -15,7 +15,9 @@ static bool of_stack(struct session *s, nodes *out)
     if (stack)
         strs_extend(s->arena, &hashes,
                     hashes_with(s->arena, roots_all(s->arena, stack->roots),
-                                given(s, OPT_FILE) ? stack->pending : (strs){0}));
+                                given(s, OPT_FILE) || !profile_is_live(stack)
+                                    ? hashes_with(s->arena, stack->pending, stack->partial.builds)
+                                    : (strs){0}));
     nodes named = graph_from_roots(s->arena, roots).all;
     EACH (node, named)
         PUSH(s->arena, hashes, (*node)->hash);

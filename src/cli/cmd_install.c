@@ -170,7 +170,7 @@ static bool install(struct session *s, struct outcomes *outcomes, struct tally *
     nodes restored = install_in_use(a, graph, STATE(CACHED));
     announce(a, graph, builds, proc_clock() - outcomes->started);
     s->progress.total = s->progress.done + builds + restored.n;
-    bool ok = deploy(&in, &order, extent, s->diag) &&
+    bool ok = deploy(&in, &order, s->stack_roots, extent, s->diag) &&
               (!given(s, OPT_UNTIL) || stop_early(s, &in, &asked));
     session_end_work(s, &in);
     add_installed(s, order.built, &tally->built);

@@ -121,15 +121,16 @@ static bool make_plans(struct session *s, upgrade_parts *out)
         return false;
     if (!query.terms.n || query.terms.at[0].caret)
         return diag_input(s->diag, "no package was named");
-    if (s->named && !profile_is_live(s->named))
-        return diag_fail(s->diag, "the stack %s is not wholly installed", s->named->owner.name);
+    if (s->named && !profile_need_live(s->named, s->diag))
+        return false;
     struct upgrade_order order = {.specs = spec_roots(a, &query)};
     scopes all = scopes_of(&s->store, p, s->named);
     EACH (scope, all) {
         struct upgrade_part part = {.scope = scope};
         struct session *own = s;
         order.is_last = scope == all.at + all.n - 1;
-        if (scope->stack && !order.is_last && !is_concerned(s, scope, order.specs))
+        if (scope_is_partial(scope) ||
+            (scope->stack && !order.is_last && !is_concerned(s, scope, order.specs)))
             continue;
         if ((scope->stack && !session_for_stack(s, scope->stack, &own)) ||
             !plan_part(own, &order, &part))

@@ -54,25 +54,50 @@ static void add_judge(struct session *s, const struct scope *scope, struct judgi
     diag_clear(s->diag);
 }
 
+/* The stacks that may have other recipes than the root, each with all that it has heard of. */
+static profile_list stacks_with_recipes(struct arena *a, const struct profiles *p)
+{
+    profile_list all = profiles_configured(a, p), found = {0};
+    EACH (each, all) {
+        struct profile *stack = NEW(a, struct profile);
+        *stack = **each;
+        if (stack_settings_put_back_dropped(a, &stack->owner) ||
+            stack_settings_alters_builds(&stack->owner))
+            PUSH(a, found, stack);
+    }
+    return found;
+}
+
 /* A stack whose recipes cannot be had has been complained of, if any of the installs is its own. */
 static void add_other_judges(struct session *s, const struct profiles *p, struct judging *j)
 {
     struct diag before = *s->diag;
-    bool any_apart = false;
-    EACH (each, p->all) {
-        struct profile *stack = NEW(s->arena, struct profile);
+    profile_list stacks = stacks_with_recipes(s->arena, p);
+    EACH (stack, stacks) {
         struct session *own;
-        *stack = **each;
-        if (!profile_is_live(stack) || !(stack_settings_put_back_dropped(s->arena, &stack->owner) ||
-                                         stack_settings_alters_builds(&stack->owner)))
-            continue;
-        any_apart = true;
-        if (session_for_stack(s, stack, &own))
+        if (session_for_stack(s, *stack, &own))
             PUSH(s->arena, j->judges, {.world = session_world(own), .installs = j->installs});
     }
-    if (any_apart)
+    if (stacks.n)
         PUSH(s->arena, j->judges, {.world = session_world(s), .installs = j->installs});
     *s->diag = before;
+}
+
+recipe_list judging_recipes(struct session *s)
+{
+    recipe_list all = session_recipes(s);
+    profile_list stacks = stacks_with_recipes(s->arena, store_profiles(&s->store));
+    EACH (stack, stacks) {
+        struct session *own;
+        if (session_for_stack(s, *stack, &own)) {
+            recipe_list its = session_recipes(own);
+            PUSH_ALL(s->arena, all, its);
+        } else {
+            diag_warn(s->diag, "%s", diag_line(s->diag));
+            diag_clear(s->diag);
+        }
+    }
+    return all;
 }
 
 bool judging_open(struct session *s, bool in_use, struct judging *out)

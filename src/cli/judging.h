@@ -15,11 +15,13 @@ struct judging {
 
 /* With `in_use`, it leaves out what is replaced and not pinned. */
 bool judging_open(struct session *s, bool in_use, struct judging *out);
+/* The root's recipes and every stack's. It warns of those that cannot be had. */
+recipe_list judging_recipes(struct session *s);
 /* Whether `modules.defaults` leads users to an install, whatever has replaced it. */
 bool judging_is_pinned(struct judging *j, const struct node *install, const struct node *successor);
 /* Where an error goes that must not hide an earlier one. */
 struct diag *judging_diag(struct judging *j);
-/* Once all that is known has been printed: false if anything was not. */
+/* Once all has been judged: false if anything is unknown. What is known is still to be printed. */
 bool judging_end(struct session *s, struct judging *j);
 
 #endif

@@ -228,7 +228,7 @@ static bool installs_of_stack(struct session *s, nodes *out)
 {
     struct graph graph;
     if (s->named)
-        return roots_in_store(s, s->named, out);
+        return profile_need_live(s->named, s->diag) && roots_in_store(s, s->named, out);
     if (!session_resolve(s, &graph))
         return false;
     EACH (root, graph.roots) {
@@ -280,7 +280,11 @@ bool lookup_to_examine(struct session *s, const struct spec *query, nodes *out)
 bool lookup_to_judge(struct session *s, const struct spec *query, nodes *out)
 {
     if (s->named) {
-        nodes all = reach_of(&s->store, roots_all(s->arena, s->named->roots), true).installs;
+        nodes all = reach_of(&s->store,
+                             profile_is_live(s->named) ? roots_all(s->arena, s->named->roots)
+                                                       : s->named->partial.builds,
+                             true)
+                        .installs;
         EACH (node, all)
             if (!query->terms.n || node_satisfies(s->arena, *node, query))
                 PUSH(s->arena, *out, *node);

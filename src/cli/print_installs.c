@@ -40,12 +40,22 @@ static void add_owners(struct buf *b, const struct profiles *p, const struct nod
         buf_add(b, ", dependency");
 }
 
-static void add_history_and_origin(struct buf *b, struct store *store, const struct node *node)
+static const char *pending_text(struct arena *a, const struct profiles *p, const struct node *node)
+{
+    EACH (each, p->all)
+        if (hashes_have((*each)->partial.builds, node->hash))
+            return str_fmt(a, ", of a partial install of %s", owner_label(&(*each)->partial.owner));
+    return ", of an unfinished upgrade";
+}
+
+static void add_history_and_origin(struct buf *b, struct store *store, const struct profiles *p,
+                                   const struct node *node)
 {
     const struct node *successor = lifecycle_successor(store, node);
     enum lifecycle lifecycle = lifecycle_of(store, node);
     if (lifecycle == LIFECYCLE_ROLLED_BACK || lifecycle == LIFECYCLE_PENDING)
-        buf_add(b, lifecycle == LIFECYCLE_PENDING ? ", of an unfinished upgrade" : ", rolled back");
+        buf_add(b,
+                lifecycle == LIFECYCLE_PENDING ? pending_text(b->arena, p, node) : ", rolled back");
     if (successor)
         buf_fmt(b, ", replaced by /%.*s", SHORT_HASH, successor->hash);
     if (node->relinked_from)
@@ -64,7 +74,7 @@ static const char *remarks(struct arena *a, struct store *store, const struct pr
     buf_fmt(&b, "# %s, %s", date_text(a, node->install.installed_at),
             size < 0 ? "size unknown" : bytes_text(a, size));
     add_owners(&b, p, node);
-    add_history_and_origin(&b, store, node);
+    add_history_and_origin(&b, store, p, node);
     return strchr(buf_text(&b), '\n') ? str_replace_chars(a, b.bytes, "\n", "?") : b.bytes;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/module_names.h"
 #include "config/config.h"
 #include "host/platform.h"
+#include "manage/checkouts.h"
 #include "profile/stack_settings.h"
 #include "recipe/aliases.h"
 #include "store/paths.h"
@@ -93,8 +94,8 @@ static bool open_as_configured(struct session *s, enum command_needs needs)
 
 static bool read_kept_config(struct session *s, const struct profile *stack, struct config *out)
 {
-    return stack_settings_config(s->arena, root_path(s->arena, s->root, ROOT_GENERATIONS),
-                                 &stack->owner, &s->config, out, s->diag);
+    return stack_settings_config(s->arena, root_path(s->arena, s->root, ROOT_GENERATIONS), stack,
+                                 &s->config, out, s->diag);
 }
 
 /* A stack whose recipes are lost can still be listed, used and retired. Whatever judges or builds
@@ -111,7 +112,7 @@ static bool enter_named_stack(struct session *s)
     if (!(s->call.command->options & OPT(FILE)))
         return true;
     if (!read_kept_config(s, stack, &config)) {
-        diag_warn(s->diag, "%s", s->diag->message);
+        diag_warn(s->diag, "%s", diag_line(s->diag));
         diag_clear(s->diag);
         return true;
     }
@@ -141,6 +142,8 @@ bool session_for_stack(struct session *s, const struct profile *stack, struct se
                              .refusals = s->refusals};
     PUSH(s->arena, s->parts, part);
     *out = part;
+    if (!given(s, OPT_DRY_RUN))
+        checkouts_refresh(&s->store, stack, s->diag);
     return read_kept_config(s, stack, &part->config) && open_as_configured(part, s->needs);
 }
 
@@ -153,14 +156,18 @@ const struct profile *session_profile(struct session *s)
                           .name = s->config.stack.name,
                           .path = owner_path(s->arena, s->stack.path)};
     const struct profile *found = profiles_find(p, owner);
-    profile_list named = profiles_named(s->arena, p);
-    size_t count = 0;
+    profile_list stacks = profiles_configured(s->arena, p);
+    unsigned id = 0;
     if (s->config.stack.document || (found && profile_is_live(found)))
         return found;
-    EACH (each, named) /* its file is gone, and so cannot say its name */
-        if (str_eq((*each)->owner.path, owner.path))
-            found = count++ ? NULL : *each;
-    return found;
+    EACH (each, stacks) { /* its file is gone, and so cannot say its name */
+        if (!(*each)->owner.name || !str_eq((*each)->owner.path, owner.path))
+            continue;
+        if (id && id != (*each)->id)
+            return NULL;
+        id = (*each)->id;
+    }
+    return id ? p->all.at[id - 1] : found;
 }
 
 void session_close(struct session *s)

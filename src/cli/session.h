@@ -22,7 +22,8 @@ struct session {
     struct store store;
     struct sources sources;
     struct caches caches;
-    struct stack_file stack;     /* if there is a -f */
+    struct stack_file stack; /* if there is a -f */
+    nodes stack_roots;       /* of all its specs as they were last resolved, whatever is selected */
     const struct profile *named; /* if there is a --stack */
     VEC(struct session *) parts; /* see session_for_stack */
     struct refusals *refusals;   /* from session_installer on; its parts share them */

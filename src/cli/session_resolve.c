@@ -93,6 +93,14 @@ static bool select_roots(struct session *s, struct graph *graph)
     return false;
 }
 
+static bool resolve_stack(struct session *s, const struct world *world, struct graph *out)
+{
+    if (!stack_resolve(s->arena, world, &s->stack, given(s, OPT_LOCKED), out, s->diag))
+        return false;
+    s->stack_roots = out->roots;
+    return !given(s, OPT_SELECT) || select_roots(s, out);
+}
+
 bool session_resolve(struct session *s, struct graph *out)
 {
     struct spec request;
@@ -100,10 +108,9 @@ bool session_resolve(struct session *s, struct graph *out)
     if (!session_spec(s, &request) || !session_open_world(s, &world))
         return false;
     choose_what_to_reuse(s, &request, &world);
-    bool solved = given(s, OPT_FILE) ? stack_resolve(s->arena, &world, &s->stack,
-                                                     given(s, OPT_LOCKED), out, s->diag)
+    bool solved = given(s, OPT_FILE) ? resolve_stack(s, &world, out)
                                      : resolve(s->arena, &world, &request, out, s->diag);
-    if (!solved || (given(s, OPT_SELECT) && !select_roots(s, out)))
+    if (!solved)
         return false;
     warn_of_graph(s, out);
     return true;

@@ -9,6 +9,7 @@
 #define KEYS                                                                                       \
     "format repos mirrors caches providers packages modules host ca_file permissions locks "       \
     "sandbox padding slurm stage compile_cache shortcuts upstreams accept public_env"
+#define STACK_KEYS "name specs " KEYS
 
 void config_init(struct arena *a, struct config *config)
 {
@@ -237,7 +238,15 @@ bool config_merge_stack(struct arena *a, struct config *config, struct stack_lay
                         struct diag *d)
 {
     config->stack = stack;
-    return merge(a, config, stack.path, stack.document, "name specs " KEYS, d);
+    return merge(a, config, stack.path, stack.document, STACK_KEYS, d);
+}
+
+const struct yaml *config_expand_stack(struct arena *a, const struct yaml *document)
+{
+    expansions paths = {0};
+    struct reader r = {.arena = a, .diag = &(struct diag){.arena = a}, .expanded = &paths};
+    read_config(&r, document, STACK_KEYS);
+    return read_with_expansions(a, document, paths);
 }
 
 bool config_merge_last(struct arena *a, struct config *config, const char *path, struct diag *d)

@@ -87,6 +87,8 @@ bool config_merge_stack(struct arena *a, struct config *config, struct stack_lay
                         struct diag *d);
 /* Likewise for the one file that overrides a stack, and so comes last. */
 bool config_merge_last(struct arena *a, struct config *config, const char *path, struct diag *d);
+/* A stack file with today's values in the place of the variables and the `~` in its paths. */
+const struct yaml *config_expand_stack(struct arena *a, const struct yaml *document);
 /* The same files with another stack among them. The recipes' aliases are yet to be applied. */
 bool config_with_stack(struct arena *a, const struct config *config, struct stack_layer stack,
                        struct config *out, struct diag *d);

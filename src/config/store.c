@@ -29,7 +29,7 @@ static const char *read_path_for_builds(struct reader *r, const struct yaml *nod
                                         struct store_settings *out)
 {
     struct diag *why = NEW(r->arena, struct diag);
-    struct reader quiet = {.arena = why->arena = r->arena, .diag = why};
+    struct reader quiet = {.arena = why->arena = r->arena, .diag = why, .expanded = r->expanded};
     const char *path = read_text(r, node) ? read_absolute_path(&quiet, node) : NULL;
     out->path_problem = quiet.failed ? why : out->path_problem;
     return path;

@@ -11,13 +11,20 @@ struct verdict {
     const struct node *node; /* as the judge who found it placed it */
 };
 
+/* A build as one judge sees it. */
+struct hearing {
+    const struct judge *judge;
+    const struct node *node;
+    findings found;
+};
+
 /* A build, or a copy of the host's. */
 struct subject {
     const struct node *node;
     VEC(struct verdict) verdicts;
     nodes users; /* the installs that are it or need it */
     strs needed_by, wanted_by;
-    const struct judge *last_judge;
+    VEC(struct hearing) hearings;
 };
 
 struct reporter {
@@ -60,14 +67,14 @@ static void judge_node(struct reporter *r, const struct judge *judge, const stru
     }
     if (judge->scope)
         PUSH(a, subject->users, user);
-    if (subject->last_judge == judge)
+    if (subject->hearings.n && subject->hearings.at[subject->hearings.n - 1].judge == judge)
         return;
-    subject->last_judge = judge;
     if (recipe && map_add(a, &r->by_name, node->name))
         PUSH(a, r->out->recipes, recipe);
     if (recipe && recipe->advisories.n)
         map_add(a, &r->with_data, node->name);
     findings found = judge_findings(a, judge, node);
+    PUSH(a, subject->hearings, {judge, node, found});
     EACH (finding, found)
         add_finding(a, subject, node, *finding);
 }
@@ -88,7 +95,7 @@ static bool hear(struct reporter *r, const struct judge *judge, struct diag *d)
 static void note_owner(struct reporter *r, const struct judge *judge, const struct profile *profile)
 {
     struct arena *a = r->arena;
-    strs roots = roots_all(a, profile->roots);
+    strs roots = hashes_with(a, roots_all(a, profile->roots), profile->pending);
     EACH (hash, roots) {
         const struct node *root = store_present(judge->world.store, *hash);
         nodes needs = root ? judge_needs(a, judge, root) : (nodes){0};
@@ -102,24 +109,81 @@ static void note_owner(struct reporter *r, const struct judge *judge, const stru
     }
 }
 
-static const char *fix_text(struct arena *a, const struct verdict *v)
+/* What one set of recipes offers against an advisory: at most one of these. */
+struct remedy {
+    const char *patch;
+    const struct release *release;
+};
+
+/* A working tree is built as it is, so its remedy is that of a build from the recipe's source. */
+static struct remedy remedy_in(struct arena *a, const struct hearing *h, const char *id)
 {
-    const struct node *node = v->node;
-    const struct advisory *advisory = v->finding.advisory;
-    if (v->finding.patch)
-        return str_fmt(a, v->finding.fixed ? "built with %s" : "the patch %s", v->finding.patch);
-    const struct release *release = outdated_release_without(a, node, advisory->id);
-    const struct affected_range *range = NULL;
-    EACH (each, node->today.recipe->advisories)
-        if (!range && str_eq(each->id, advisory->id))
-            range = advisory_range(a, each, node->version);
-    const char *upstream = range && range->excludes_high ? range->high.text : NULL,
-               *version = release ? release->version.text : upstream;
-    if (node->external)
+    findings found = h->found;
+    if (h->node->working_tree && h->node->today.recipe) {
+        struct node *released = node_copy(a, h->node);
+        const struct release *own = recipe_release(released->today.recipe, released->version.text);
+        released->working_tree = NULL;
+        released->today.archive = own ? own->archives.at : NULL;
+        found = advisories_of(a, released);
+    }
+    EACH (each, found)
+        if (str_eq(each->advisory->id, id))
+            return (struct remedy){each->patch,
+                                   each->patch ? NULL : outdated_release_without(a, h->node, id)};
+    return (struct remedy){0};
+}
+
+/* Those by whose recipes the build would be upgraded, and that have neither it nor another. */
+static strs those_lacking(struct arena *a, const struct subject *subject, struct remedy remedy,
+                          const char *id)
+{
+    strs owners = {0};
+    EACH (h, subject->hearings) {
+        const struct scope *scope = h->judge->scope;
+        const struct recipe *recipe = h->node->today.recipe;
+        struct remedy own = remedy_in(a, h, id);
+        if (scope && !own.patch && !own.release &&
+            !(remedy.release && recipe && recipe_release(recipe, remedy.release->version.text)))
+            strs_add_once(a, &owners,
+                          scope->stack ? owner_text(a, &scope->stack->owner) : "the root");
+    }
+    return owners;
+}
+
+/* The first version that the advisory itself says is free of it, or NULL. */
+static const char *upstream_fix(struct arena *a, const struct subject *subject, const char *id)
+{
+    EACH (h, subject->hearings)
+        for (size_t i = 0; h->node->today.recipe && i < h->node->today.recipe->advisories.n; i++) {
+            const struct advisory *each = &h->node->today.recipe->advisories.at[i];
+            const struct affected_range *range =
+                str_eq(each->id, id) ? advisory_range(a, each, h->node->version) : NULL;
+            if (range)
+                return range->excludes_high ? range->high.text : NULL;
+        }
+    return NULL;
+}
+
+static const char *fix_text(struct arena *a, const struct subject *subject, const struct verdict *v)
+{
+    const char *id = v->finding.advisory->id, *upstream = upstream_fix(a, subject, id);
+    struct remedy remedy = {0};
+    if (v->finding.fixed)
+        return str_fmt(a, "built with %s", v->finding.patch);
+    if (v->node->external)
         return str_fmt(a, "the host's package manager%s%s", upstream ? ": version " : "",
                        str_or(upstream, ""));
-    return version ? str_fmt(a, "version %s%s", version, release ? "" : ", which the recipe lacks")
-                   : "none known";
+    EACH (h, subject->hearings)
+        remedy = remedy.patch || remedy.release ? remedy : remedy_in(a, h, id);
+    if (!remedy.patch && !remedy.release)
+        return upstream ? str_fmt(a, "version %s, which the recipe lacks", upstream) : "none known";
+    const char *text = remedy.patch ? str_fmt(a, "the patch %s", remedy.patch)
+                                    : str_fmt(a, "version %s", remedy.release->version.text);
+    strs lacking = those_lacking(a, subject, remedy, id);
+    if (lacking.n)
+        return str_fmt(a, "%s, which the recipes of %s lack", text,
+                       strs_phrase(a, lacking, "and", 4));
+    return v->node->working_tree ? str_fmt(a, "%s, in a build without --source", text) : text;
 }
 
 static void add_all_once(struct arena *a, strs *list, strs more)
@@ -139,8 +203,9 @@ static void add_rows(struct reporter *r, const struct subject *subject, struct m
         enum advisory_state state = v->finding.fixed               ? ADVISORY_FIXED
                                     : acceptance_holds(acceptance) ? ADVISORY_ACCEPTED
                                                                    : ADVISORY_OPEN;
-        const char *key = str_fmt(a, "%s %s %d %d", advisory->id, node_label(a, v->node), state,
-                                  !v->node->external);
+        const char *fix = fix_text(a, subject, v),
+                   *key =
+                       str_fmt(a, "%s %s %d %s", advisory->id, node_label(a, v->node), state, fix);
         struct advisory_row *row = map_get(rows, key);
         if (!row) {
             map_put(a, rows, key, row = NEW(a, struct advisory_row));
@@ -149,7 +214,7 @@ static void add_rows(struct reporter *r, const struct subject *subject, struct m
                                          .node = v->node,
                                          .state = state,
                                          .acceptance = acceptance,
-                                         .fix = fix_text(a, v)};
+                                         .fix = fix};
         }
         PUSH(a, row->hashes, v->node->hash);
         add_all_once(a, &row->needed_by, subject->needed_by);

@@ -7,7 +7,7 @@
 
 enum advisory_state { ADVISORY_OPEN, ADVISORY_ACCEPTED, ADVISORY_FIXED };
 
-/* Builds of one version have a row for each state that they are in. */
+/* Builds of one version have a row for each state that they are in, and for each fix. */
 struct advisory_row {
     const struct advisory *advisory;
     const struct node *node; /* the first of the builds */

@@ -4,13 +4,13 @@
 #include "graph/diff.h"
 #include "graph/remake.h"
 #include "install/working_tree.h"
+#include "manage/checkouts.h"
 #include "manage/renewal.h"
 #include "modules/files.h"
 #include "modules/publish.h"
 #include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "store/lifecycle.h"
-#include "store/paths.h"
 #include "store/profiles.h"
 #include "util/fs.h"
 
@@ -18,7 +18,9 @@ struct deployment {
     struct installer *in;
     struct install_order *order;
     struct owner owner;
-    strs roots;            /* the graph's */
+    strs roots;  /* the graph's */
+    nodes whole; /* see deploy */
+    bool has_copied_recipes;
     replacements renewals; /* of a direct request */
     size_t replaced;       /* result */
 };
@@ -150,6 +152,15 @@ static void warn_of_twins(struct store *store, const struct profiles *p,
                       (*each)->owner.path);
 }
 
+/* Only once, as the checkout may be gone by the end of the builds. */
+static bool copy_recipes(struct deployment *dp, struct store *store, const struct profile *stack,
+                         struct diag *d)
+{
+    dp->has_copied_recipes =
+        dp->has_copied_recipes || checkouts_copy(store, stack->id, &dp->owner, d);
+    return dp->has_copied_recipes;
+}
+
 static bool commit_stack(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
     struct deployment *dp = context;
@@ -178,9 +189,10 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
     }
     left_over = hashes_without(a, left_over, roots_all(a, stack->roots));
     stack->pending = (strs){0};
+    stack->partial = (struct partial){0};
     stack->former = hashes_with(a, stack->former, left_over);
     p->is_unsettled |= left_over.n > 0;
-    return true;
+    return copy_recipes(dp, store, stack, d);
 }
 
 static strs not_among(struct arena *a, strs hashes, struct roots roots)
@@ -238,15 +250,41 @@ static bool commit_requests(void *context, struct store *store, struct profiles 
     return true;
 }
 
+/* All that the graph uses, and the stack does not have in force. */
+static strs builds_beyond(const struct deployment *dp, struct store *store,
+                          const struct profile *stack)
+{
+    struct arena *a = store->arena;
+    strs had = stack ? roots_all(a, stack->roots) : (strs){0};
+    return hashes_without(a, hashes_of(a, install_in_use(a, &dp->order->graph, ~0U)),
+                          hashes_of(a, reach_of(store, had, true).installs));
+}
+
+/* Before any build enters the root, so that the root can judge it whatever comes of this command.
+ * What an earlier lock had left pending is given up, or a runner's root could only grow. */
+static bool note_partial(struct deployment *dp, struct store *store, struct profiles *p,
+                         struct profile *stack, struct diag *d)
+{
+    struct arena *a = p->arena;
+    strs given_up =
+        hashes_without(a, stack->pending, hashes_with(a, dp->roots, hashes_of(a, dp->whole)));
+    stack->pending = hashes_without(a, stack->pending, given_up);
+    stack->former = hashes_with(a, stack->former, given_up);
+    p->is_unsettled |= given_up.n > 0;
+    stack->partial =
+        (struct partial){dp->owner, hashes_with(a, present_hashes(store, stack->partial.builds),
+                                                builds_beyond(dp, store, stack))};
+    return copy_recipes(dp, store, stack, d);
+}
+
 static bool note_pending(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
-    const struct deployment *dp = context;
+    struct deployment *dp = context;
     struct profile *profile = profiles_get(p, dp->owner);
-    (void)store;
-    (void)d;
-    profile->pending =
-        hashes_with(p->arena, profile->pending, not_among(p->arena, dp->roots, profile->roots));
-    return true;
+    if (!dp->order->as_dependency)
+        profile->pending =
+            hashes_with(p->arena, profile->pending, not_among(p->arena, dp->roots, profile->roots));
+    return dp->owner.kind != OWNER_STACK || note_partial(dp, store, p, profile, d);
 }
 
 /* Whether there is a generation to make, with nothing to install. It needs no lock. Somebody who
@@ -262,7 +300,7 @@ static bool is_due(const struct deployment *dp, const struct profile *profile, s
         is_new |= !is_stack && !roots_have(profile->roots, *hash);
     }
     if (is_stack)
-        is_new |= differs(dp, profile, intent) || profile->pending.n ||
+        is_new |= differs(dp, profile, intent) || profile->pending.n || profile->partial.builds.n ||
                   !str_eq(profile->owner.path, dp->owner.path) ||
                   intent.ahead.n != profile->owner.ahead.n ||
                   (dp->owner.name && !modules_has_stack(store->arena, store->root, dp->owner.name));
@@ -290,9 +328,6 @@ static bool install_and_commit(struct deployment *dp, bool builds, struct diag *
     struct arena *a = in->arena;
     bool is_stack = dp->owner.kind == OWNER_STACK;
     struct profiles_edit commit = {is_stack ? commit_stack : commit_requests, dp};
-    if (!stack_settings_copy_repos(a, root_path(a, in->store->root, ROOT_GENERATIONS), &dp->owner,
-                                   d))
-        return false;
     if (builds && !dp->renewals.n &&
         !publish_change(&in->publisher, (struct profiles_edit){note_pending, dp}, d))
         return false;
@@ -325,9 +360,6 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     struct lock lock;
     bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = working_trees_in(graph),
          has_short_names = profiles_would_share_names(p, dp->owner);
-    if (dp->owner.kind == OWNER_STACK &&
-        !stack_settings_describe(a, in->host->config, &dp->owner.settings, d))
-        return false;
     if (dp->owner.kind == OWNER_REQUEST && !has_trees)
         dp->renewals = renewals_in(in->store, graph);
     const struct profile *profile = profiles_find(p, dp->owner);
@@ -339,6 +371,8 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
         ok = publisher_stay(pub, LOCK_SHARED, &lock, d) && install_and_commit(dp, builds, d);
         publisher_leave(pub, &lock);
     } else {
+        if (profile)
+            checkouts_refresh(in->store, profile, d);
         ok = install_graph(in, dp->order, d) && publish_settle(pub, d);
     }
     if (!ok)
@@ -352,7 +386,24 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     return !has_short_names || publish_host_copies(pub, graph->roots, true, d);
 }
 
-bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d)
+static bool deploy_part(struct deployment *dp, const struct profiles *p, struct diag *d)
+{
+    struct installer *in = dp->in;
+    struct publisher *pub = &in->publisher;
+    struct lock lock;
+    dp->order->meanwhile = lifecycle_meanwhile(dp, p);
+    if (dp->owner.kind != OWNER_STACK || !store_is_writable(in->store) ||
+        !builds_beyond(dp, in->store, profiles_find(p, dp->owner)).n)
+        return install_graph(in, dp->order, d);
+    bool ok = publisher_stay(pub, LOCK_SHARED, &lock, d) &&
+              publish_change(pub, (struct profiles_edit){note_pending, dp}, d) &&
+              install_graph(in, dp->order, d);
+    publisher_leave(pub, &lock);
+    return ok;
+}
+
+bool deploy(struct installer *in, struct install_order *order, nodes whole, enum extent extent,
+            struct diag *d)
 {
     const struct config *config = in->host->config;
     const struct profiles *p;
@@ -362,22 +413,19 @@ bool deploy(struct installer *in, struct install_order *order, enum extent exten
                             .order = order,
                             .owner = config->stack.document ? stack_owner(in->arena, config)
                                                             : DIRECT_REQUESTS,
-                            .roots = hashes_of(in->arena, order->graph.roots)};
-    if (!store_need_profiles(in->store, &p, d))
-        return false;
-    if (extent == DEPLOY_WHOLE)
-        return deploy_whole(&dp, p, d);
-    order->meanwhile = lifecycle_meanwhile(&dp, p);
-    return install_graph(in, order, d);
+                            .roots = hashes_of(in->arena, order->graph.roots),
+                            .whole = whole};
+    if (config->stack.document)
+        dp.owner.settings = stack_settings_describe(in->arena, config->stack.document);
+    return store_need_profiles(in->store, &p, d) &&
+           (extent == DEPLOY_WHOLE ? deploy_whole : deploy_part)(&dp, p, d);
 }
 
 static bool make_default(void *context, struct store *store, struct profiles *p, struct diag *d)
 {
     struct profile *stack;
-    if (!profiles_need_stack(p, context, &stack, d))
+    if (!profiles_need_stack(p, context, &stack, d) || !profile_need_live(stack, d))
         return false;
-    if (!profile_is_live(stack))
-        return diag_fail(d, "the stack %s is not wholly installed", stack->owner.name);
     strs of_stack = roots_all(store->arena, stack->roots);
     EACH (hash, of_stack)
         if (!store_get(store, *hash)) {

@@ -12,8 +12,9 @@ enum extent {
 };
 
 /* For the stack in the host's configuration, or else for the direct requests. It sets the order's
- * `meanwhile`. */
-bool deploy(struct installer *in, struct install_order *order, enum extent extent, struct diag *d);
+ * `meanwhile`. `whole` has the roots of all the stack's specs, as its lock has them. */
+bool deploy(struct installer *in, struct install_order *order, nodes whole, enum extent extent,
+            struct diag *d);
 
 /* Gives a named stack the root's short names. */
 bool deploy_as_default(struct publisher *pub, const char *name, struct diag *d);

@@ -1,5 +1,6 @@
 #include "manage/remove.h"
 
+#include "manage/checkouts.h"
 #include "manage/upkeep.h"
 #include "modules/publish_change.h"
 #include "store/lasting.h"
@@ -119,6 +120,8 @@ static struct map of_stack_alone(struct chooser *c)
     struct map its = {0}, kept = {0};
     EACH (node, c->removal->named)
         reach(c, (*node)->hash, true, &its);
+    if (stack)
+        reach_each(c, stack->partial.builds, true, &its);
     EACH (profile, c->profiles->all)
         if (!owner_has_lapsed(c->arena, &(*profile)->owner))
             reach_each(c, profile_everything(c->arena, *profile), true,
@@ -272,7 +275,7 @@ static bool retire_stack(void *context, struct store *store, struct profiles *p,
     struct profile *stack = profiles_find(p, r->removal.stack);
     (void)store;
     (void)d;
-    if (stack && (!stack->owner.is_retired || stack->pending.n))
+    if (stack && (!stack->owner.is_retired || stack->pending.n || stack->partial.builds.n))
         profile_retire(p, stack, DEPARTURE_FORMER);
     if (stack)
         stack->former = hashes_with(p->arena, stack->former, hashes_of(p->arena, r->removed));
@@ -341,6 +344,8 @@ static bool forget_removed(void *context, struct store *store, struct profiles *
         if (profile_is_live(*each) && owner_has_lapsed(a, &(*each)->owner))
             profile_retire(p, *each, DEPARTURE_FORGOTTEN);
         drop_roots(store, p, *each, gone);
+        (*each)->partial.builds =
+            hashes_without(a, present_hashes(store, (*each)->partial.builds), gone);
         if (r->removal.replaced)
             drop_past(store, p, *each);
     }
@@ -398,6 +403,8 @@ bool remove_installs(struct publisher *pub, struct remover *r, struct diag *d)
     }
     bool ok =
         publisher_stay(pub, LOCK_EXCLUSIVE, &lock, d) && decide_and_remove(pub, r, proposed, d);
+    if (ok)
+        checkouts_prune(pub->store);
     publisher_leave(pub, &lock);
     return ok;
 }

@@ -3,11 +3,9 @@
 #include "host/changes.h"
 #include "store/lifecycle.h"
 
-static bool stands_apart(const struct profile *profile)
+static bool has_a_say(const struct owner *stack)
 {
-    const struct owner *owner = &profile->owner;
-    return owner->kind == OWNER_STACK && profile_is_live(profile) &&
-           (owner->name || owner->settings || owner->settings_are_lost);
+    return stack->name || stack->settings || stack->settings_are_lost;
 }
 
 static struct map reached_by(struct store *store, profile_list owners)
@@ -19,23 +17,35 @@ static struct map reached_by(struct store *store, profile_list owners)
     return reach_of(store, roots, true).hashes;
 }
 
-/* What the stack had earlier is its own, unless another owner has that in force. */
-static struct scope scope_of_stack(struct store *store, struct profile *stack,
-                                   const struct map *in_force, struct scope *rest,
-                                   const struct map *of_rest)
+/* What the stack had earlier is its own, unless another owner has that in force. What a partial
+ * install has brought belongs to the scope of that, until the stack has it in force. */
+static struct map hashes_of_stack(struct store *store, const struct profile *stack, bool of_partial,
+                                  const struct map *in_force)
 {
     struct arena *a = store->arena;
-    struct scope scope = {.stack = stack,
-                          .hashes = reach_of(store, roots_all(a, stack->roots), true).hashes};
+    struct map own = reach_of(store, roots_all(a, stack->roots), true).hashes, brought = {0};
+    EACH (hash, stack->partial.builds)
+        if (!map_get(&own, *hash))
+            map_add(a, &brought, *hash);
+    if (of_partial)
+        return brought;
     nodes all = reach_of(store, profile_everything(a, stack), true).installs;
-    PUSH(a, scope.owners, stack);
-    EACH (node, all) {
-        if (!map_get(in_force, (*node)->hash))
-            map_add(a, &scope.hashes, (*node)->hash);
-        if (scope_has(&scope, (*node)->hash) && !map_get(of_rest, (*node)->hash))
+    EACH (node, all)
+        if (!map_get(in_force, (*node)->hash) && !map_get(&brought, (*node)->hash))
+            map_add(a, &own, (*node)->hash);
+    return own;
+}
+
+static void take_from_rest(struct store *store, const struct profile *stack,
+                           const struct scope *scope, const struct map *of_rest, struct scope *rest)
+{
+    struct arena *a = store->arena;
+    nodes all =
+        reach_of(store, hashes_with(a, profile_everything(a, stack), stack->partial.builds), true)
+            .installs;
+    EACH (node, all)
+        if (scope_has(scope, (*node)->hash) && !map_get(of_rest, (*node)->hash))
             map_add(a, &rest->hashes, (*node)->hash);
-    }
-    return scope;
 }
 
 scopes scopes_of(struct store *store, const struct profiles *p, const struct profile *only)
@@ -43,23 +53,34 @@ scopes scopes_of(struct store *store, const struct profiles *p, const struct pro
     struct arena *a = store->arena;
     struct scope rest = {0};
     struct map in_force = {0}, of_rest = {0};
-    profile_list apart = {0};
+    profile_list stacks = profiles_configured(a, p);
     scopes all = {0};
     EACH (each, p->all)
-        if (stands_apart(*each))
-            PUSH(a, apart, *each);
-        else if ((*each)->owner.kind != OWNER_VIEW)
+        if ((*each)->owner.kind != OWNER_VIEW &&
+            !(profile_is_live(*each) && has_a_say(&(*each)->owner)))
             PUSH(a, rest.owners, *each);
-    if (apart.n) {
+    EACH (each, stacks)
+        if (has_a_say(&(*each)->owner) && (!only || (*each)->id == only->id))
+            PUSH(a, all, {.stack = *each});
+    if (all.n) {
         in_force = reached_by(store, p->all);
         of_rest = reached_by(store, rest.owners);
     }
-    EACH (stack, apart)
-        if (!only || (*stack)->id == only->id)
-            PUSH(a, all, scope_of_stack(store, *stack, &in_force, &rest, &of_rest));
+    EACH (scope, all) {
+        struct profile *stack = p->all.at[scope->stack->id - 1];
+        if (!scope_is_partial(scope))
+            PUSH(a, scope->owners, stack);
+        scope->hashes = hashes_of_stack(store, stack, scope_is_partial(scope), &in_force);
+        take_from_rest(store, stack, scope, &of_rest, &rest);
+    }
     if (!only)
         PUSH(a, all, rest);
     return all;
+}
+
+bool scope_is_partial(const struct scope *scope)
+{
+    return scope->stack && !profile_is_live(scope->stack);
 }
 
 bool scope_has(const struct scope *scope, const char *hash)

@@ -2,12 +2,11 @@
 
 #include "export/view.h"
 #include "install/relink.h"
+#include "manage/checkouts.h"
 #include "manage/deploy.h"
 #include "modules/publish.h"
 #include "modules/publish_change.h"
-#include "profile/stack_settings.h"
 #include "store/lifecycle.h"
-#include "store/paths.h"
 #include "store/profiles.h"
 
 static bool replacements_of(struct store *store, successions list, replacements *out,
@@ -88,9 +87,6 @@ static bool commit_part(struct store *store, struct profiles *p, const struct up
         EACH (each, part->plan.known)
             if (map_get(&its.hashes, each->replaced->hash))
                 PUSH(a, known, replacement_of(store, each->replaced, each->successor));
-        if (part->scope->stack && own.n &&
-            str_eq(profile->owner.settings, part->scope->stack->owner.settings))
-            profile->owner.settings = part->settings;
         if (own.n)
             move_owner(p, profile, own, reached, known);
     }
@@ -106,24 +102,13 @@ static bool commit(void *context, struct store *store, struct profiles *p, struc
     return true;
 }
 
-/* The new generation keeps the recipes that made it, which may be newer than those deployed. */
-static bool copy_recipes(struct store *store, struct upgrade_part *part, struct diag *d)
-{
-    struct arena *a = store->arena;
-    struct owner owner = part->scope->stack->owner;
-    bool ok = stack_settings_renew(a, &owner, d) &&
-              stack_settings_copy_repos(a, root_path(a, store->root, ROOT_GENERATIONS), &owner, d);
-    part->settings = owner.settings;
-    return ok;
-}
-
 static bool install_part(struct installer *in, struct upgrade_part *part, bool relink,
                          struct diag *d)
 {
     struct installer *own = &part->installer;
     const struct profile *stack = part->scope->stack;
-    if (stack && !copy_recipes(in->store, part, d))
-        return false;
+    if (stack) /* the root may only just have been migrated */
+        checkouts_refresh(in->store, stack, d);
     bool is_unseen = stack && !profile_shares_names(store_profiles(in->store), stack);
     struct install_order order = {.graph = part->plan.graph,
                                   .as_dependency = true,

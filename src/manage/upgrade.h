@@ -11,7 +11,6 @@ struct upgrade_part {
     const struct scope *scope;
     struct upgrade_plan plan;
     struct installer installer;
-    const char *settings; /* of its stack, with the recipes that it is built by */
 };
 typedef VEC(struct upgrade_part) upgrade_parts;
 

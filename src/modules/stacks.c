@@ -46,8 +46,8 @@ static const struct config *open_stack(struct store *store, const struct host *h
     struct diag ignored = {.arena = a};
     struct config *config = NEW(a, struct config);
     *repos = NEW(a, struct repos);
-    if (stack_settings_config(a, root_path(a, store->root, ROOT_GENERATIONS), &stack->owner,
-                              host->config, config, &ignored) &&
+    if (stack_settings_config(a, root_path(a, store->root, ROOT_GENERATIONS), stack, host->config,
+                              config, &ignored) &&
         repos_open(a, config->repos, host->repos->builtin.dir, host->repos->cache_dir, *repos,
                    &ignored))
         return config;

@@ -53,6 +53,7 @@ bool generation_read(struct arena *a, const char *folder, unsigned profile, unsi
         .replacements = replacements_from_json(a, json_object_get(value, "replacements")),
         .came = refs_from_json(a, json_object_get(value, "came")),
         .went = refs_from_json(a, json_object_get(value, "went")),
+        .relinked = json_strs(a, json_object_get(value, "relinked")),
         .undoes = json_count(value, "undoes"),
         .made_default = json_get(a, value, "default")};
     json_decref(value);
@@ -72,6 +73,8 @@ bool generation_write(const char *folder, const struct generation *g, struct dia
     json_put(value, "user", g->command_run.user);
     json_put(value, "command", g->command_run.command);
     json_put(value, "default", g->made_default);
+    if (g->relinked.n)
+        json_object_set_new(value, "relinked", json_texts(g->relinked));
     if (g->undoes)
         json_object_set_new(value, "undoes", json_integer(g->undoes));
     return stored_write(path_of(a, folder, g->profile, g->number), FORMAT, value, d);

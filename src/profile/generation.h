@@ -24,6 +24,7 @@ struct generation {
     strs added, removed; /* roots */
     replacements replacements;
     install_refs came, went;  /* for people, and so with dependencies */
+    strs relinked;            /* the hashes of those that went, and were no builds from source */
     unsigned undoes;          /* the generation that a rollback took back, or 0 */
     const char *made_default; /* the stack that was given the root's short names, or NULL */
 };

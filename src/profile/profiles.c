@@ -59,6 +59,12 @@ bool profile_is_live(const struct profile *profile)
     return profile->number && !profile->owner.is_retired;
 }
 
+bool profile_need_live(const struct profile *stack, struct diag *d)
+{
+    return profile_is_live(stack) ||
+           diag_fail(d, "%s is not wholly installed", owner_text(d->arena, &stack->owner));
+}
+
 static int compare_names(const void *x, const void *y)
 {
     return strcmp((*(struct profile *const *)x)->owner.name,
@@ -73,6 +79,21 @@ profile_list profiles_named(struct arena *a, const struct profiles *p)
             PUSH(a, named, *each);
     SORT(named, compare_names);
     return named;
+}
+
+profile_list profiles_configured(struct arena *a, const struct profiles *p)
+{
+    profile_list stacks = {0};
+    EACH (each, p->all)
+        if ((*each)->partial.builds.n) {
+            struct profile *part = NEW(a, struct profile);
+            *part = (struct profile){.id = (*each)->id, .owner = (*each)->partial.owner};
+            PUSH(a, stacks, part);
+        }
+    EACH (each, p->all)
+        if ((*each)->owner.kind == OWNER_STACK && profile_is_live(*each))
+            PUSH(a, stacks, *each);
+    return stacks;
 }
 
 bool profiles_need_stack(const struct profiles *p, const char *name, struct profile **out,
@@ -112,7 +133,7 @@ strs profile_everything(struct arena *a, const struct profile *profile)
 bool profile_holds_any(const struct profile *profile)
 {
     return roots_count(profile->roots) || profile->pending.n || profile->former.n ||
-           profile->undone.n;
+           profile->undone.n || profile->partial.builds.n;
 }
 
 bool profile_had(const struct profile *profile, const char *hash)
@@ -260,6 +281,7 @@ void profile_retire(struct profiles *p, struct profile *profile, enum departure 
     if (departure == DEPARTURE_FORMER)
         profile->former = hashes_with(p->arena, profile->former, profile->pending);
     profile->pending = (strs){0};
+    profile->partial = (struct partial){0};
     profile->undoable.n = 0;
     profile->moved = profile->number;
     if (p->default_stack == profile->id)

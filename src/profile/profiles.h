@@ -14,6 +14,13 @@ struct undoable {
     bool is_upgrade;
 };
 
+/* What installs of a stack have brought into the root with no generation to show for it, since they
+ * were of a part, have failed or are still running. */
+struct partial {
+    struct owner owner; /* as the last of them had it */
+    strs builds;        /* a set of hashes, empty if there is no such install */
+};
+
 struct profile {
     unsigned id;
     struct owner owner;
@@ -26,6 +33,8 @@ struct profile {
     strs pending; /* being installed; for a view, what it links to until it has caught up */
     strs former;  /* roots of earlier generations, until `gc --replaced` */
     strs undone;  /* likewise, of those that were rolled back */
+
+    struct partial partial;
 };
 typedef VEC(struct profile *) profile_list;
 
@@ -83,6 +92,9 @@ struct profile *profiles_find(const struct profiles *p, struct owner owner);
 struct profile *profiles_get(struct profiles *p, struct owner owner);
 /* The stacks that have a name and are in service. */
 profile_list profiles_named(struct arena *a, const struct profiles *p);
+/* The stacks whose configuration speaks for installs. One with a partial install also comes with
+ * the configuration of that, as a profile of the same id that is not live. These come first. */
+profile_list profiles_configured(struct arena *a, const struct profiles *p);
 /* The stack of that name, or an error that lists the stacks. A stack counts too while it holds
  * installs before its first generation, or after its last. */
 bool profiles_need_stack(const struct profiles *p, const char *name, struct profile **out,
@@ -90,6 +102,7 @@ bool profiles_need_stack(const struct profiles *p, const char *name, struct prof
 
 /* Whether the profile has had a generation, and has not been retired since. */
 bool profile_is_live(const struct profile *profile);
+bool profile_need_live(const struct profile *stack, struct diag *d);
 /* Whether the profile's installs compete for the root's short names. */
 bool profile_shares_names(const struct profiles *p, const struct profile *profile);
 /* Likewise once this owner, which may be new, has been deployed. */

@@ -15,12 +15,18 @@ static json_t *profile_to_json(struct arena *a, const struct profile *profile)
     struct buf undoable = {.arena = a};
     EACH (each, profile->undoable)
         buf_fmt(&undoable, "%u:%u%s ", each->number, each->serial, each->is_upgrade ? "u" : "");
-    return json_pack("{s:o, s:i, s:i, s:i, s:s, s:o, s:o, s:o, s:o}", "owner",
-                     owner_to_json(a, &profile->owner), "number", profile->number, "serial",
-                     profile->serial, "moved", profile->moved, "undoable", buf_text(&undoable),
-                     "roots", roots_to_json(profile->roots), "pending",
-                     json_texts(profile->pending), "former", json_texts(profile->former), "undone",
-                     json_texts(profile->undone));
+    json_t *value =
+        json_pack("{s:o, s:i, s:i, s:i, s:s, s:o, s:o, s:o, s:o}", "owner",
+                  owner_to_json(a, &profile->owner), "number", profile->number, "serial",
+                  profile->serial, "moved", profile->moved, "undoable", buf_text(&undoable),
+                  "roots", roots_to_json(profile->roots), "pending", json_texts(profile->pending),
+                  "former", json_texts(profile->former), "undone", json_texts(profile->undone));
+    if (profile->partial.builds.n)
+        json_object_set_new(value, "partial",
+                            json_pack("{s:o, s:o}", "owner",
+                                      owner_to_json(a, &profile->partial.owner), "builds",
+                                      json_texts(profile->partial.builds)));
+    return value;
 }
 
 static json_t *note_to_json(const struct note *note)
@@ -62,6 +68,9 @@ static struct profile *profile_from_json(struct arena *a, const json_t *value)
                                 .pending = json_strs(a, json_object_get(value, "pending")),
                                 .former = json_strs(a, json_object_get(value, "former")),
                                 .undone = json_strs(a, json_object_get(value, "undone"))};
+    const json_t *partial = json_object_get(value, "partial");
+    profile->partial = (struct partial){owner_from_json(a, json_object_get(partial, "owner")),
+                                        json_strs(a, json_object_get(partial, "builds"))};
     char *rest = str_dup(a, str_or(json_string_value(json_object_get(value, "undoable")), ""));
     while (strchr(rest, ':')) {
         unsigned number = (unsigned)strtoul(rest, &rest, 10),

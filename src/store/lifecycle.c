@@ -259,6 +259,11 @@ static nodes present_among(struct store *store, strs hashes)
     return found;
 }
 
+strs present_hashes(struct store *store, strs hashes)
+{
+    return hashes_of(store->arena, present_among(store, hashes));
+}
+
 /* The direct requests may be too many to walk, so of their dependencies only those that are
  * replaced are told. */
 void describe_generation(struct store *store, const struct profile *profile,

@@ -36,6 +36,9 @@ struct reach {
 /* With `tools`, also what built them. */
 struct reach reach_of(struct store *store, strs hashes, bool tools);
 
+/* Those of a set that are installed, whole or not. */
+strs present_hashes(struct store *store, strs hashes);
+
 /* What some owners reach. */
 struct lifecycles {
     struct reach now, former, undone;

@@ -213,7 +213,7 @@ unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, 
     return (unsigned)number;
 }
 
-const char *read_typed_path(struct reader *r, const struct yaml *node)
+static const char *read_typed_path(struct reader *r, const struct yaml *node)
 {
     static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
     struct buf path = {.arena = r->arena};
@@ -241,7 +241,25 @@ const char *read_typed_path(struct reader *r, const struct yaml *node)
 const char *read_absolute_path(struct reader *r, const struct yaml *node)
 {
     const char *text = read_typed_path(r, node);
-    return text ? path_absolute(r->arena, path_dir(r->arena, node->loc.file), text) : NULL;
+    if (!text)
+        return NULL;
+    const char *path = path_absolute(r->arena, path_dir(r->arena, node->loc.file), text);
+    if (r->expanded && (strchr(node->text, '$') || *node->text == '~'))
+        PUSH(r->arena, *r->expanded, {node, path});
+    return path;
+}
+
+const struct yaml *read_with_expansions(struct arena *a, const struct yaml *tree, expansions list)
+{
+    struct yaml *copy = NEW(a, struct yaml);
+    *copy = *tree;
+    copy->items = (yaml_nodes){0};
+    EACH (item, tree->items)
+        PUSH(a, copy->items, read_with_expansions(a, *item, list));
+    EACH (each, list)
+        if (each->node == tree)
+            copy->text = str_replace(a, each->path, "$", "$$");
+    return copy;
 }
 
 strs read_absolute_paths(struct reader *r, const struct yaml *node)

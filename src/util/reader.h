@@ -7,11 +7,19 @@
 #include "util/json.h"
 #include "util/yaml.h"
 
+/* A path whose meaning rested on the environment, and what it came to. */
+struct expansion {
+    const struct yaml *node;
+    const char *path;
+};
+typedef VEC(struct expansion) expansions;
+
 struct reader {
     struct arena *arena;
     struct diag *diag;
     bool failed;
     size_t spent;
+    expansions *expanded; /* unless it is NULL, it gets those that are read */
 };
 
 /* Records an error at `node`. True if it is the first, so that the caller may add hints. */
@@ -50,11 +58,12 @@ strs read_texts(struct reader *r, const struct yaml *node);
 bool read_bool(struct reader *r, const struct yaml *node, bool fallback);
 /* A whole number from `least` to `most`; 0 if it is absent. */
 unsigned read_number(struct reader *r, const struct yaml *node, unsigned least, unsigned most);
-/* Text in which `$NAME` and `${NAME}` are variables of the environment, and `$$` is a `$`. */
-const char *read_typed_path(struct reader *r, const struct yaml *node);
-/* Likewise, and a relative path starts from the file that holds it. */
+/* `$NAME` and `${NAME}` are variables of the environment, and `$$` is a `$`. A relative path starts
+ * from the file that holds it. */
 const char *read_absolute_path(struct reader *r, const struct yaml *node);
 strs read_absolute_paths(struct reader *r, const struct yaml *node);
+/* A copy of the tree that gives these paths in any environment. */
+const struct yaml *read_with_expansions(struct arena *a, const struct yaml *tree, expansions list);
 /* The position of the node's text among the space-separated `choices`; 0 if it is absent. */
 unsigned read_choice(struct reader *r, const struct yaml *node, const char *choices);
 /* The position, among `keys`, of the one key that `map` has; its value goes to `value`. */

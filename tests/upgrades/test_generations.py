@@ -71,7 +71,7 @@ def test_a_stack_keeps_its_recipes_and_args(tuned, checkout):
         (tuned.stack.parent / "own/p/recipe.yaml").write_text('{name: p, extends: p}')
     assert [each["name"] for each in tuned.json("outdated")["installs"]] == ["lib"]
     result = tuned.run("upgrade", "-y", "lib")
-    assert ("as they were deployed" in result.stderr) == (checkout != "there")
+    assert ("as the root last saw them" in result.stderr) == (checkout != "there")
     tuned.run("reindex")
     for load in ("p", "stack/s p"):
         assert tuned.shell(f"module load {load}; p; echo $P_MODE") == "mended --with-dm\ntuned\n"
