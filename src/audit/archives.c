@@ -5,7 +5,8 @@
 #include <ar.h>
 #include <stdlib.h>
 
-/* The member of long names has blanks there, and keeps them. */
+/* Returns whether it changed the field. The member that lists long names has blanks there, and
+ * keeps them. */
 static bool zero_field(char *field, size_t width)
 {
     if (*field == ' ' || (*field == '0' && field[1] == ' '))

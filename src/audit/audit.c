@@ -33,7 +33,7 @@ static bool prove_not_empty(struct audit *au)
     return diag_hint(au->diag, "it may be that %s", PREFIX_HINT);
 }
 
-/* That is what `cp` and `install` make of a folder that is not there. */
+/* A file with a folder's name is what `cp` and `install` make when the folder is not there. */
 static bool prove_folders(struct audit *au)
 {
     struct arena *a = au->arena;
@@ -74,16 +74,18 @@ static bool note_host_libraries(struct audit *au)
     return host_libraries_note(au->arena, au->plan, au->host_libraries, au->diag);
 }
 
-/* What an earlier release built may break the rules for a build, and has to be restored all the
- * same. */
+/* The passes, in order. One that `needs_a_build` is left out after a restore or a relink: what an
+ * earlier release built may break its rule, and has to be restored all the same. */
 static const struct pass {
     bool (*run)(struct audit *au);
     bool needs_a_build;
 } PASSES[] = {
-    {mend_wrapper_paths, true},     {mend_archives, true},         {mend_shebangs, false},
-    {mend_lasting_wrappers, false}, {mend_lookups, true},          {prove_not_empty, false},
-    {prove_folders, true},          {prove_libraries, false},      {prove_provenance, true},
-    {prove_references, true},       {prove_no_lfs_pointers, true}, {note_host_libraries, false},
+    {mend_wrapper_paths, .needs_a_build = true},    {mend_archives, .needs_a_build = true},
+    {mend_shebangs, .needs_a_build = false},        {mend_lasting_wrappers, .needs_a_build = false},
+    {mend_lookups, .needs_a_build = true},          {prove_not_empty, .needs_a_build = false},
+    {prove_folders, .needs_a_build = true},         {prove_libraries, .needs_a_build = false},
+    {prove_provenance, .needs_a_build = true},      {prove_references, .needs_a_build = true},
+    {prove_no_lfs_pointers, .needs_a_build = true}, {note_host_libraries, .needs_a_build = false},
 };
 
 /* Tests, examples and the probes of configure and CMake make nothing that is installed. */

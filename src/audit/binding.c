@@ -58,24 +58,24 @@ static void learn_excuses(struct binding *b)
 }
 
 /* Such a library is absent here, or a stub, or another version than the one that will be used. */
-static bool comes_later(struct binding *b, const char *library)
+static bool is_loaded_at_run_time(struct binding *b, const char *library)
 {
     learn_excuses(b);
     return loader_name_matches(b->loaded_at_run_time, library);
 }
 
-static bool needs_one_that_comes_later(struct binding *b, const struct member *m)
+static bool needs_one_loaded_at_run_time(struct binding *b, const struct member *m)
 {
     EACH (library, m->object->elf.needed)
-        if (comes_later(b, *library))
+        if (is_loaded_at_run_time(b, *library))
             return true;
     return false;
 }
 
-static void add_hosts(struct binding *b, strs paths)
+static void add_providers(struct binding *b, strs paths)
 {
     EACH (path, paths)
-        loader_gather(b->loader, &b->hosts, *path);
+        loader_gather(b->loader, &b->providers, *path);
 }
 
 /* The program behind a launcher such as pyenv's, or NULL. */
@@ -95,7 +95,7 @@ static const char *real_program(struct arena *a, const struct node *copy)
                                                        : NULL;
 }
 
-static void add_hosts_in(struct binding *b, const struct node *node)
+static void add_providers_in(struct binding *b, const struct node *node)
 {
     struct arena *a = b->loader->arena;
     const char *prefix = node->install.prefix;
@@ -103,34 +103,34 @@ static void add_hosts_in(struct binding *b, const struct node *node)
     if (node->external) {
         /* Of all that the system holds, only what bears the package's name is taken for its own. */
         const char *start = prefix_is_system(prefix) ? node->name : "";
-        add_hosts(b, STRS(a, node->install.program));
-        add_hosts(b, STRS(a, real_program(a, node)));
-        add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "*bin/%s*", start)));
-        add_hosts(b, prefix_glob(a, prefix, str_fmt(a, "lib/lib%s*.so*", start)));
+        add_providers(b, STRS(a, node->install.program));
+        add_providers(b, STRS(a, real_program(a, node)));
+        add_providers(b, prefix_glob(a, prefix, str_fmt(a, "*bin/%s*", start)));
+        add_providers(b, prefix_glob(a, prefix, str_fmt(a, "lib/lib%s*.so*", start)));
     } else if (tree_list(a, prefix, &entries, &(struct diag){.arena = a})) {
         EACH (entry, entries)
             if (S_ISREG(entry->mode))
-                loader_gather(b->loader, &b->hosts, path_join(a, prefix, entry->path));
+                loader_gather(b->loader, &b->providers, path_join(a, prefix, entry->path));
     }
 }
 
 /* Whether a program or library of the install or of its dependencies has the symbol, or something
  * that those load. Another copy of a library that the process has already cannot count. */
-static bool is_hosted(struct binding *b, const struct process *p, const struct import *import)
+static bool is_provided(struct binding *b, const struct process *p, const struct import *import)
 {
     struct arena *a = b->loader->arena;
-    if (!b->hosts_known) {
+    if (!b->providers_known) {
         nodes deps = node_closure(a, b->node, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
-        b->hosts_known = true;
-        loader_gather(b->loader, &b->hosts, "libc.so.6");
-        add_hosts(b, b->own_files);
+        b->providers_known = true;
+        loader_gather(b->loader, &b->providers, "libc.so.6");
+        add_providers(b, b->own_files);
         EACH (dep, deps)
-            add_hosts_in(b, *dep);
+            add_providers_in(b, *dep);
     }
-    strs *sonames = map_get(&b->hosted, import->name);
+    strs *sonames = map_get(&b->provided, import->name);
     if (!sonames) {
-        map_put(a, &b->hosted, import->name, sonames = NEW(a, strs));
-        EACH (host, b->hosts.members)
+        map_put(a, &b->provided, import->name, sonames = NEW(a, strs));
+        EACH (host, b->providers.members)
             if (symbols_supply(&(*host)->object->symbols, import))
                 PUSH(a, *sonames, str_or((*host)->object->elf.soname, ""));
     }
@@ -140,7 +140,7 @@ static bool is_hosted(struct binding *b, const struct process *p, const struct i
     return false;
 }
 
-struct trial {
+struct symbol_check {
     struct binding *binding;
     struct arena *arena;
     const struct process *process;
@@ -149,7 +149,7 @@ struct trial {
     strs faults;
 };
 
-static void add_fault(struct trial *t, const struct member *m, const char *what)
+static void add_fault(struct symbol_check *t, const struct member *m, const char *what)
 {
     const char *name = t->subject->path + strlen(t->binding->node->install.prefix) + 1;
     PUSH(t->arena, t->faults,
@@ -158,13 +158,13 @@ static void add_fault(struct trial *t, const struct member *m, const char *what)
 }
 
 /* What loads a library that is older than this audit is not known, and may supply all it lacks. */
-static bool is_trusted(struct trial *t)
+static bool is_trusted(struct symbol_check *t)
 {
     learn_excuses(t->binding);
     return t->binding->trusts_libraries && !t->subject->object->elf.is_program;
 }
 
-static bool is_plugin(struct trial *t)
+static bool is_plugin(struct symbol_check *t)
 {
     learn_excuses(t->binding);
     if (!t->real_path)
@@ -175,22 +175,22 @@ static bool is_plugin(struct trial *t)
     return false;
 }
 
-static void find_libraries(struct trial *t, const struct member *m)
+static void find_libraries(struct symbol_check *t, const struct member *m)
 {
     strs needed = m->object->elf.needed;
     for (size_t i = 0; m != t->subject && i < needed.n; i++)
-        if (!m->found.at[i] && !comes_later(t->binding, needed.at[i]) && !is_trusted(t))
+        if (!m->found.at[i] && !is_loaded_at_run_time(t->binding, needed.at[i]) && !is_trusted(t))
             add_fault(t, m, str_fmt(t->arena, "%s, which is not found", needed.at[i]));
 }
 
-static void find_versions(struct trial *t, const struct member *m)
+static void find_versions(struct symbol_check *t, const struct member *m)
 {
     EACH (version, m->object->symbols.versions) {
         const struct member *library =
             version->library ? map_get(&t->process->by_name, version->library) : NULL;
         if (library && !version->weak &&
             !symbols_have_version(&library->object->symbols, version->name) &&
-            !comes_later(t->binding, version->library))
+            !is_loaded_at_run_time(t->binding, version->library))
             add_fault(t, m,
                       str_fmt(t->arena, "version %s of %s, which %s lacks", version->name,
                               version->library, library->path));
@@ -199,22 +199,22 @@ static void find_versions(struct trial *t, const struct member *m)
 
 /* A symbol with a version was in a library when the file was linked, and has to be there still. One
  * without may always have been meant to come from whatever loads the file. */
-static bool is_excused(struct trial *t, const struct member *m, const struct import *import)
+static bool is_excused(struct symbol_check *t, const struct member *m, const struct import *import)
 {
     struct binding *b = t->binding;
     if (import->version && import->version->library)
-        return comes_later(b, import->version->library);
-    if (needs_one_that_comes_later(b, m) || is_trusted(t) || is_plugin(t))
+        return is_loaded_at_run_time(b, import->version->library);
+    if (needs_one_loaded_at_run_time(b, m) || is_trusted(t) || is_plugin(t))
         return true;
     if (t->subject->object->elf.is_program)
         return false;
     EACH (other, t->process->members)
-        if (needs_one_that_comes_later(b, *other))
+        if (needs_one_loaded_at_run_time(b, *other))
             return true;
-    return m != t->subject || is_hosted(b, t->process, import);
+    return m != t->subject || is_provided(b, t->process, import);
 }
 
-static void find_symbols(struct trial *t, const struct member *m)
+static void find_symbols(struct symbol_check *t, const struct member *m)
 {
     struct arena *a = t->arena;
     imports unbound = loader_unbound(t->binding->loader, t->process, m);
@@ -239,9 +239,10 @@ static void find_symbols(struct trial *t, const struct member *m)
 /* A missing library takes its versions with it, and a version its symbols: we tell the cause. */
 strs binding_faults(struct binding *b, const struct process *p, const struct member *subject)
 {
-    static void (*const stages[])(struct trial *, const struct member *) = {
+    static void (*const stages[])(struct symbol_check *, const struct member *) = {
         find_libraries, find_versions, find_symbols};
-    struct trial t = {.binding = b, .arena = b->loader->arena, .process = p, .subject = subject};
+    struct symbol_check t = {
+        .binding = b, .arena = b->loader->arena, .process = p, .subject = subject};
     for (size_t i = 0; i < COUNT(stages) && !t.faults.n; i++)
         EACH (member, p->members)
             stages[i](&t, *member);

@@ -17,9 +17,9 @@ struct binding {
     strs loaded_at_run_time; /* by its own recipe or a dependency's */
     strs plugins;            /* real paths of files and folders */
 
-    bool hosts_known;
-    struct process hosts; /* all that might be loaded together with one of its libraries */
-    struct map hosted;    /* from a symbol to the sonames of those that have it */
+    bool providers_known;
+    struct process providers; /* all that might be loaded together with one of its libraries */
+    struct map provided;      /* from a symbol to the sonames of those that have it */
 };
 
 /* The LD_LIBRARY_PATH that the node's externals and compilers were declared with. */

@@ -13,7 +13,8 @@
 
 enum { LINES_SHOWN = 3, LARGEST_FILE = 512 << 20 };
 
-static bool judge_text(struct arena *a, const struct check *check, const char *text, struct diag *d)
+static bool check_output(struct arena *a, const struct check *check, const char *text,
+                         struct diag *d)
 {
     const char *const patterns[] = {check->expect, check->reject};
     for (size_t i = 0; i < COUNT(patterns); i++)
@@ -41,7 +42,8 @@ static bool check_files(struct arena *a, const struct plan *plan, const struct c
             return false;
         buf_char(&text, '\n');
     }
-    return any ? judge_text(a, check, buf_lines(&text), d) : diag_fail(d, "there is no such file");
+    return any ? check_output(a, check, buf_lines(&text), d)
+               : diag_fail(d, "there is no such file");
 }
 
 static const char *working_dir(struct arena *a, const struct plan *plan)
@@ -77,7 +79,7 @@ enum check_outcome check_run(struct arena *a, const struct plan *plan, const str
                      .env = &plan->check_env,
                      .dir = working_dir(a, plan),
                      .timeout = check->timeout};
-    bool ok = proc_run(a, &p, d) && judge_text(a, check, p.output, d);
+    bool ok = proc_run(a, &p, d) && check_output(a, check, p.output, d);
     *output = private_hide(a, plan->private_values, p.output);
     const char *excuse = check->skip ? pattern_find(a, check->skip, str_or(p.output, "")) : NULL;
     if (!excuse && !ok && cpu_was_too_old(a, plan, p.status, p.output))
@@ -93,7 +95,8 @@ const char *check_failure_text(struct arena *a, const struct check *check, const
     return str_fmt(a, "%s (%s:%u)", problem, check->loc.file, check->loc.line);
 }
 
-/* It has a digit for each check, and after them the reason why the first that is owed is so. */
+/* The file has a digit for each check, and after them the reason why the first that is owed is so.
+ */
 static const char *outcomes_path(struct arena *a, const struct plan *plan)
 {
     return path_join(a, plan->stage, "checks");

@@ -18,7 +18,7 @@ static bool is_named_after(const char *package, const char *library)
     return rest && !isalpha((unsigned char)*rest);
 }
 
-/* By its name, or by a file that its recipe looks for. */
+/* Whether the library is the package's, by its name or by a file that the recipe looks for. */
 static bool is_of_package(struct arena *a, const char *package, const struct recipe *recipe,
                           const char *library)
 {
@@ -107,8 +107,9 @@ bool host_libraries_note(struct arena *a, const struct plan *plan, strs paths, s
     EACH (path, paths)
         if (!is_declared(a, plan, *path))
             buf_fmt(&text, "%s\n", *path);
-    return !(text.n || fs_exists(note_path(a, plan))) ||
-           fs_replace(note_path(a, plan), buf_text(&text), text.n, d);
+    if (!text.n && !fs_exists(note_path(a, plan)))
+        return true;
+    return fs_replace(note_path(a, plan), buf_text(&text), text.n, d);
 }
 
 struct host_libraries host_libraries_noted(struct arena *a, const struct plan *plan)

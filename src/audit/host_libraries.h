@@ -6,7 +6,7 @@
 #include "build/plan.h"
 
 bool host_library_is_static(const char *name);
-/* The paths of the host's static libraries that were linked into a file, by its marks. */
+/* The paths of the host's static libraries that were linked into a file, by its idents. */
 strs host_archives_in(struct arena *a, const char *path);
 /* Leaves those of `paths` that nothing declares in the stage. */
 bool host_libraries_note(struct arena *a, const struct plan *plan, strs paths, struct diag *d);

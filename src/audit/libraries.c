@@ -10,7 +10,7 @@ struct planned {
     const char *real_prefix;
 };
 
-struct survey {
+struct library_audit {
     struct arena *arena;
     const struct node *node;
     const char *real_stage, *real_opt;
@@ -30,7 +30,7 @@ static const char *stem(struct arena *a, const char *library)
     return end ? str_ndup(a, name, (size_t)(end - name) + 3) : name;
 }
 
-static void add_supplier(struct survey *s, const struct node *node, const char *pattern)
+static void add_supplier(struct library_audit *s, const struct node *node, const char *pattern)
 {
     struct arena *a = s->arena;
     const char *prefix = node->install.prefix;
@@ -41,7 +41,7 @@ static void add_supplier(struct survey *s, const struct node *node, const char *
 }
 
 /* A dependency's compiler and a compiler's own libraries may be used, but do not have to be. */
-static void list_sources(struct survey *s)
+static void list_sources(struct library_audit *s)
 {
     struct arena *a = s->arena;
     nodes all = node_closure(a, s->node, DEP_RUNTIME, DEP_RUNTIME),
@@ -66,7 +66,7 @@ static void list_sources(struct survey *s)
 }
 
 /* Whether it is among the prefixes of this root, or of an upstream that holds a dependency. */
-static bool is_in_a_store(const struct survey *s, const char *real)
+static bool is_in_a_store(const struct library_audit *s, const char *real)
 {
     EACH (planned, s->planned)
         if (planned->node->install.upstream &&
@@ -75,8 +75,8 @@ static bool is_in_a_store(const struct survey *s, const char *real)
     return path_within(real, s->real_opt);
 }
 
-/* An upgrade would move it to an install that the record does not name. */
-static bool is_lasting(struct survey *s, const char *dir)
+/* An upgrade would move a lasting path to an install that the record does not name. */
+static bool is_lasting(struct library_audit *s, const char *dir)
 {
     const char *folder = root_path(s->arena, "/", ROOT_LASTING),
                *real = strstr(dir, folder) ? path_real(s->arena, dir) : NULL;
@@ -84,7 +84,7 @@ static bool is_lasting(struct survey *s, const char *dir)
 }
 
 /* What is wrong with getting `library` from `found`, or NULL. */
-static const char *judge(struct survey *s, const char *library, const char *found)
+static const char *fault_of(struct library_audit *s, const char *library, const char *found)
 {
     struct arena *a = s->arena;
     const struct node *supplier = map_get(&s->suppliers, stem(a, library));
@@ -112,26 +112,26 @@ static const char *judge(struct survey *s, const char *library, const char *foun
     return NULL;
 }
 
-static void judge_library(struct survey *s, const char *file, const char *library,
+static void check_library(struct library_audit *s, const char *file, const char *library,
                           const char *found, strs *faults)
 {
-    const char *fault = judge(s, library, found);
+    const char *fault = fault_of(s, library, found);
     if (fault)
         PUSH(s->arena, *faults, str_fmt(s->arena, "%s needs %s, which %s", file, library, fault));
 }
 
 /* What is wrong with the places from which a file of the install gets its own libraries. */
-static strs misplaced(struct survey *s, const struct member *m)
+static strs misplaced(struct library_audit *s, const struct member *m)
 {
     struct arena *a = s->arena;
     const struct elf_info *elf = &m->object->elf;
     const char *file = m->path + strlen(s->node->install.prefix) + 1;
     strs faults = {0};
     if (elf->is_program && elf->interpreter)
-        judge_library(s, file, elf->interpreter,
+        check_library(s, file, elf->interpreter,
                       fs_is_program(elf->interpreter) ? elf->interpreter : NULL, &faults);
     for (size_t i = 0; i < elf->needed.n; i++)
-        judge_library(s, file, elf->needed.at[i], m->found.at[i], &faults);
+        check_library(s, file, elf->needed.at[i], m->found.at[i], &faults);
     /* Whatever a later build put there would be loaded. */
     EACH (dir, m->dirs)
         if (!faults.n && path_within(str_or(path_real(a, *dir), *dir), s->real_stage) &&
@@ -150,14 +150,14 @@ static strs misplaced(struct survey *s, const struct member *m)
 }
 
 /* Others link what is directly in a library folder, and cannot be relied on for an RPATH. */
-static bool is_public(struct survey *s, const char *path)
+static bool is_public(struct library_audit *s, const char *path)
 {
     return strs_has(prefix_lib_dirs(s->arena, s->node->install.prefix), path_dir(s->arena, path));
 }
 
 /* A library that cannot be loaded alone may be by a program of the install, which brings its RPATH
  * and its libraries. One that does not even find its own has to be private, and linked there. */
-static bool works_in_a_program(struct survey *s, const char *library, bool finds_its_own)
+static bool works_in_a_program(struct library_audit *s, const char *library, bool finds_its_own)
 {
     if (!finds_its_own && is_public(s, library))
         return false;
@@ -174,7 +174,7 @@ static bool works_in_a_program(struct survey *s, const char *library, bool finds
     return false;
 }
 
-static void audit_file(struct survey *s, const char *path)
+static void audit_file(struct library_audit *s, const char *path)
 {
     struct process alone = {0};
     const struct member *m = loader_load(&s->loader, &alone, path);
@@ -188,7 +188,7 @@ static void audit_file(struct survey *s, const char *path)
     strs_extend(s->arena, &s->faults, faults);
 }
 
-static void sort_out(struct survey *s, const struct tree_entry *entry)
+static void classify_file(struct library_audit *s, const struct tree_entry *entry)
 {
     struct arena *a = s->arena;
     const char *path = path_join(a, s->node->install.prefix, entry->path);
@@ -203,7 +203,7 @@ static void sort_out(struct survey *s, const struct tree_entry *entry)
         PUSH(a, s->libraries, path);
 }
 
-static bool refuse(const struct audit *au, const struct survey *s)
+static bool refuse(const struct audit *au, const struct library_audit *s)
 {
     struct diag *d = au->diag;
     audit_refuse(au, "the install would not get the files that were planned", s->faults);
@@ -214,10 +214,11 @@ static bool refuse(const struct audit *au, const struct survey *s)
     diag_hint(
         d,
         "a file finds libraries by its RPATH: the build has to link with $CC, $CXX or $FC and must not take that out, and the recipe has to list what it links under `depends`");
-    return s->unbound &&
-           diag_hint(
-               d,
-               "the RPATH has to lead to the very library that was linked, a compiler's too; a file that takes symbols from the program that loads it goes under `audit: {plugins: [GLOB]}`");
+    if (s->unbound)
+        diag_hint(
+            d,
+            "the RPATH has to lead to the very library that was linked, a compiler's too; a file that takes symbols from the program that loads it goes under `audit: {plugins: [GLOB]}`");
+    return false;
 }
 
 static const char *real_part(struct arena *a, const char *root, enum root_part part)
@@ -229,17 +230,17 @@ static const char *real_part(struct arena *a, const char *root, enum root_part p
 bool prove_libraries(struct audit *au)
 {
     struct arena scratch = {0}, *a = &scratch;
-    struct survey s = {.arena = a,
-                       .node = au->node,
-                       .real_stage = real_part(a, au->root, ROOT_STAGE),
-                       .real_opt = real_part(a, au->root, ROOT_OPT),
-                       .loader = {.arena = a},
-                       .binding = {.loader = &s.loader, .node = au->node}};
+    struct library_audit s = {.arena = a,
+                              .node = au->node,
+                              .real_stage = real_part(a, au->root, ROOT_STAGE),
+                              .real_opt = real_part(a, au->root, ROOT_OPT),
+                              .loader = {.arena = a},
+                              .binding = {.loader = &s.loader, .node = au->node}};
     const char *own_stage = au->plan ? path_real(a, au->plan->stage) : NULL;
     if (own_stage && !path_within(own_stage, s.real_stage))
         s.real_stage = own_stage;
     EACH (entry, au->entries)
-        sort_out(&s, entry);
+        classify_file(&s, entry);
     strs_extend(a, &s.binding.own_files, s.programs);
     strs_extend(a, &s.binding.own_files, s.libraries);
     au->elf_files = s.binding.own_files.n;

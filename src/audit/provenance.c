@@ -11,7 +11,7 @@
 #include <fnmatch.h>
 
 enum fault { NO_COMPILER, OTHER_COMPILER, OTHER_FLAGS, OTHER_CPU, HOST_COPY, MIX, FAULT_COUNT };
-static const char *const MENDS[FAULT_COUNT] = {
+static const char *const HINTS[FAULT_COUNT] = {
     "the recipe has to list what it compiles under `languages`",
     "have the build run $CC, $CXX and $FC, as with `make_args: [\"CC=${compiler.cc}\"]` or an `edit` "
     "step; `audit: {unrecorded: [FILE]}` lets a file be another compiler's",
@@ -33,7 +33,7 @@ struct proof {
     struct map staged; /* of all files in the stage, once they are needed */
     struct compiler_call recorded[LANG_COUNT]; /* what a right call looks like */
     struct map features;                       /* by the build's own flags for the CPU */
-    strs faults, mends;
+    strs faults, hints;
 };
 
 static enum language language_of(const struct compiler_call *call)
@@ -143,7 +143,7 @@ static bool is_named(strs globs, const char *file, const struct compiler_call *c
     return false;
 }
 
-/* What gcc leaves to link time loses its mark and its name, and so may be in any file. */
+/* What gcc leaves to link time loses its ident and its name, and so may be in any file. */
 static bool is_left_to_link_time(const struct compiler_call *call)
 {
     EACH (option, call->options)
@@ -160,7 +160,7 @@ static void add_fault(struct proof *p, enum fault fault, const char *file,
                   str_fmt(a, "%s %s %s, compiled %s", file,
                           is_left_to_link_time(call) ? "may hold" : "holds",
                           str_eq(call->source, "-") ? "code" : call->source, how));
-    strs_add_once(a, &p->mends, MENDS[fault]);
+    strs_add_once(a, &p->hints, HINTS[fault]);
 }
 
 static void add_host_copy(struct proof *p, const char *file, const char *how, const char *copy)
@@ -168,7 +168,7 @@ static void add_host_copy(struct proof *p, const char *file, const char *how, co
     strs_add_once(
         p->arena, &p->faults,
         str_fmt(p->arena, "%s %s %s, the host's copy of a dependency's file", file, how, copy));
-    strs_add_once(p->arena, &p->mends, MENDS[HOST_COPY]);
+    strs_add_once(p->arena, &p->hints, HINTS[HOST_COPY]);
 }
 
 /* Of a clang that no wrapper has run, only the folders are known, and not what it read there. */
@@ -187,8 +187,8 @@ static const char *hidden_from_clang(struct proof *p, const struct compiler_call
 
 static bool took_host_copy(struct proof *p, const char *file, const struct compiler_call *call)
 {
-    const char *marked = call->ident ? strstr(call->ident, " " IDENT_OF_HOST) : NULL,
-               *copy = marked        ? marked + strlen(" " IDENT_OF_HOST)
+    const char *in_ident = call->ident ? strstr(call->ident, " " IDENT_OF_HOST) : NULL,
+               *copy = in_ident      ? in_ident + strlen(" " IDENT_OF_HOST)
                        : call->ident ? NULL
                                      : hidden_from_clang(p, call);
     if (copy)
@@ -196,12 +196,12 @@ static bool took_host_copy(struct proof *p, const char *file, const struct compi
                       str_eq(call->source, IDENT_OF_LINK)
                           ? "was linked with"
                           : str_fmt(p->arena, "holds %s, compiled %s", call->source,
-                                    marked ? "with" : "with a folder in front that holds"),
+                                    in_ident ? "with" : "with a folder in front that holds"),
                       copy);
     return copy;
 }
 
-static void judge(struct proof *p, const char *file, const struct compiler_call *call)
+static void check_call(struct proof *p, const char *file, const struct compiler_call *call)
 {
     struct arena *a = p->arena;
     const struct recipe *recipe = p->node->today.recipe;
@@ -214,7 +214,7 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
         call->ident ? str_after(call->ident, IDENT_WORD " " IDENT_OF_LINK) : NULL;
     if (unlinked) {
         strs_add_once(a, &p->faults, str_fmt(a, "%s was linked without%s", file, unlinked));
-        strs_add_once(a, &p->mends, MENDS[OTHER_FLAGS]);
+        strs_add_once(a, &p->hints, HINTS[OTHER_FLAGS]);
         return;
     }
     const char *mixed = call->ident ? str_after(call->ident, IDENT_WORD " " IDENT_OF_MIX) : NULL;
@@ -222,7 +222,7 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
         strs_add_once(
             a, &p->faults,
             str_fmt(a, "%s holds two languages from one call, which lacked%s", file, mixed));
-        strs_add_once(a, &p->mends, MENDS[MIX]);
+        strs_add_once(a, &p->hints, HINTS[MIX]);
         return;
     }
     if (!compiler || (call->driver && !is_recorded_driver(p, call, language))) {
@@ -243,7 +243,7 @@ static void judge(struct proof *p, const char *file, const struct compiler_call 
                   str_fmt(a, "with %s, but the record says target=%s", cpu, p->node->target));
 }
 
-/* clang leaves no mark of ours. Its signature has to do, and the source's name among the symbols
+/* clang leaves no ident of ours. Its signature has to do, and the source's name among the symbols
  * unless those were stripped. */
 static bool holds_clangs(struct elf_span file, strs comments, const struct compiler_call *call)
 {
@@ -296,7 +296,7 @@ static bool is_signed_by(struct arena *a, strs comments, const struct node *comp
 }
 
 /* Such a call got nothing from us, which is right only if there was nothing to give. */
-static void judge_unseen(struct proof *p, const char *file, strs comments, const char *source)
+static void check_unseen(struct proof *p, const char *file, strs comments, const char *source)
 {
     struct arena *a = p->arena;
     const struct compiler_call call = {.source = source};
@@ -325,12 +325,12 @@ static void prove_file(struct proof *p, const char *relative, compiler_calls cal
     strs comments = elf_parse_comments(p->arena, file.bytes, file.size);
     EACH (call, calls)
         if (comments.n && holds(file, comments, call))
-            judge(p, relative, call);
+            check_call(p, relative, call);
     /* A compiler builds its libraries with itself and with its own choice of assembler. */
     const char *unseen =
         comments.n && !recipe_is_compiler(p->node->today.recipe) ? unseen_source(p, file) : NULL;
     if (unseen)
-        judge_unseen(p, relative, comments, unseen);
+        check_unseen(p, relative, comments, unseen);
     elf_unmap(file);
 }
 
@@ -355,6 +355,6 @@ bool prove_provenance(struct audit *au)
     if (!p.faults.n)
         return true;
     audit_refuse(au, "the install was not compiled as its record would say", p.faults);
-    strs_extend(a, &au->diag->hints, p.mends);
+    strs_extend(a, &au->diag->hints, p.hints);
     return false;
 }

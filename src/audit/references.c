@@ -22,7 +22,7 @@ struct doomed {
 struct search {
     struct audit *au;
     VEC(struct doomed) doomed;
-    strs lasting_path; /* where programs are found at run time */
+    strs run_time_path; /* where programs are found at run time */
     strs faults, hints;
 };
 
@@ -39,16 +39,16 @@ static void list_doomed(struct search *s)
     struct arena *a = s->au->arena;
     const struct node *node = s->au->node;
     nodes all = node_closure(a, node, DEP_ANY, DEP_RUNTIME),
-          lasting = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
-    PUSH(a, lasting, node);
-    struct map kept = nodes_by_hash(a, lasting);
+          needed = node_closure(a, node, DEP_RUNTIME, DEP_RUNTIME);
+    PUSH(a, needed, node);
+    struct map kept = nodes_by_hash(a, needed);
     add_doomed(s, s->au->plan->stage, NULL);
     EACH (dep, all)
         if (!(*dep)->external && !map_get(&kept, (*dep)->hash))
             add_doomed(s, (*dep)->install.prefix, *dep);
-    s->lasting_path = STRS(a, "/usr/bin", "/bin");
-    EACH (each, lasting)
-        strs_extend(a, &s->lasting_path,
+    s->run_time_path = STRS(a, "/usr/bin", "/bin");
+    EACH (each, needed)
+        strs_extend(a, &s->run_time_path,
                     (*each)->install.program ? STRS(a, path_dir(a, (*each)->install.program))
                                              : prefix_dirs(a, (*each)->install.prefix, "bin sbin"));
 }
@@ -77,8 +77,8 @@ static void follow_link(struct search *s, const struct tree_entry *entry)
 {
     struct arena *a = s->au->arena;
     const char *link = audit_path(s->au, entry);
-    char text[PATH_MAX] = "";
-    if (readlink(link, text, sizeof text - 1) < 0)
+    const char *text = fs_link_target(a, link);
+    if (!text)
         return;
     const char *target = path_absolute(a, path_dir(a, link), text);
     EACH (doomed, s->doomed)
@@ -158,7 +158,7 @@ static void follow_env(struct search *s, const struct tree_entry *entry, struct 
     const char *head = str_ndup(a, file.bytes, file.size < FIRST_LINE ? file.size : FIRST_LINE);
     strs words = str_split(a, str_ndup(a, head + 2, strcspn(head + 2, "\n")), " \t\r");
     if (words.n != 2 || !str_ends(words.at[0], "/env") ||
-        path_search(a, s->lasting_path, words.at[1]))
+        path_search(a, s->run_time_path, words.at[1]))
         return;
     EACH (doomed, s->doomed) {
         const char *found = path_search(a, STRS(a, path_join(a, doomed->dir, "bin")), words.at[1]);

@@ -1,4 +1,5 @@
-/* A binary keeps its size: the real path gets more slashes. */
+/* Puts the real programs' paths in the place of their wrappers'. A binary keeps its size, so there
+ * the real path gets more slashes. */
 #include "audit/passes.h"
 
 #include "elf/elf.h"
@@ -71,11 +72,11 @@ static bool unwrap_file(const struct wrappers *w, const char *path, struct diag 
 
 static bool unwrap_link(struct arena *a, const struct wrappers *w, const char *path, struct diag *d)
 {
-    char target[4096];
+    const char *target = fs_link_target(a, path);
     struct buf mended = {.arena = a};
-    ssize_t length = readlink(path, target, sizeof target);
-    return length <= 0 || !unwrap(w, (struct elf_span){target, (size_t)length}, &mended) ||
-           (unlink(path) == 0 && symlink(buf_text(&mended), path) == 0) ||
+    if (!target || !unwrap(w, (struct elf_span){target, strlen(target)}, &mended))
+        return true;
+    return (unlink(path) == 0 && symlink(buf_text(&mended), path) == 0) ||
            diag_errno(d, "cannot change the link %s", path);
 }
 

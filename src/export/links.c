@@ -42,12 +42,6 @@ static const char *file_of(struct arena *a, const struct node *node, const char 
     return path_join(a, node->install.prefix, path);
 }
 
-static const char *link_text(struct arena *a, const char *path)
-{
-    char target[PATH_MAX] = "";
-    return readlink(path, target, sizeof target - 1) > 0 ? str_dup(a, target) : NULL;
-}
-
 /* A link to a folder counts as one, unless it leads back up and so has no end. */
 static bool can_merge(struct arena *a, const char *path)
 {
@@ -62,7 +56,7 @@ static bool have_same_contents(struct arena *a, const char *x, const char *y)
     const char *sums[2];
     if (stat(x, &first) != 0 || stat(y, &second) != 0 || !S_ISREG(first.st_mode) ||
         !S_ISREG(second.st_mode))
-        return link_text(a, x) && str_eq(link_text(a, x), link_text(a, y)) &&
+        return fs_link_target(a, x) && str_eq(fs_link_target(a, x), fs_link_target(a, y)) &&
                fs_exists(x) == fs_exists(y) && fs_is_dir(x) == fs_is_dir(y);
     return first.st_size == second.st_size && sha256_file(a, x, &sums[0], &unreadable) &&
            sha256_file(a, y, &sums[1], &unreadable) && str_eq(sums[0], sums[1]);
@@ -99,7 +93,7 @@ static bool place(struct planner *p, const char *path, nodes owners)
     for (size_t i = 1; kind == PYTHON_STRAY && i < owners.n; i++)
         note(a, &p->strays, owners.at[0], owners.at[i], path);
     owners.n = kind == PYTHON_PACKAGES_OWN ? owners.n : 1;
-    bool is_folder = can_merge(a, first) && (owners.n > 1 || !link_text(a, first));
+    bool is_folder = can_merge(a, first) && (owners.n > 1 || !fs_link_target(a, first));
     nodes merged = {0};
     EACH (owner, owners) {
         if (is_folder && can_merge(a, file_of(a, *owner, path)))
@@ -220,7 +214,7 @@ bool links_remove(const char *top)
     tree_entries entries;
     tree_list(a, top, &entries, &(struct diag){.arena = a});
     for (size_t i = entries.n; i-- > 0;) {
-        const char *path = path_join(a, top, entries.at[i].path), *target = link_text(a, path);
+        const char *path = path_join(a, top, entries.at[i].path), *target = fs_link_target(a, path);
         if (!target)
             rmdir(path);
         else if (*target == '/' && str_ends(target, path + strlen(top)))

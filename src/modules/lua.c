@@ -140,7 +140,7 @@ static void add_hidden_file(struct buf *b, const struct module_folder *folder, c
              str_fmt(a, "%s/%s/%s.lua", level_folder, folder->siblings.at[0]->node->name, version));
 }
 
-/* The host's compilers have no hash. This hides those that are no better off than `tenure`. */
+/* The host's compilers have no hash. This hides those that are no better off than `lifecycle`. */
 static void add_hidden_compilers(struct buf *b, const struct module_folder *folder,
                                  enum lifecycle lifecycle)
 {

@@ -62,11 +62,11 @@ struct build_runs build_runs_of(struct arena *a, const struct node *install)
 {
     const char *log = log_of_build(a, install), *line = log ? strstr(log, LOG_HELPER) : NULL;
     if (!log)
-        return (struct build_runs){.doubt = "the log of its build is not at hand"};
+        return (struct build_runs){.why_any = "the log of its build is not at hand"};
     if (!line)
         return (struct build_runs){.commands = log_commands(a, log)};
     line += strlen(LOG_HELPER);
-    return (struct build_runs){.doubt =
+    return (struct build_runs){.why_any =
                                    str_fmt(a, "its build made %.*s for itself and may have run it",
                                            (int)strcspn(line, "\n"), line)};
 }
@@ -74,8 +74,8 @@ struct build_runs build_runs_of(struct arena *a, const struct node *install)
 const char *build_may_have_run(struct arena *a, const struct build_runs *runs, const char *name,
                                struct entry_points dep)
 {
-    if (runs->doubt)
-        return runs->doubt;
+    if (runs->why_any)
+        return runs->why_any;
     if (dep.module)
         return str_fmt(a, "its build may have imported %s of %s", dep.module, name);
     EACH (program, dep.programs)

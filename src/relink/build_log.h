@@ -11,7 +11,7 @@ const char *log_of_build(struct arena *a, const struct node *install);
 
 /* What a build may have run. Its output then depends on the code of its dependencies' libraries. */
 struct build_runs {
-    const char *doubt; /* why it may have run that of any; or NULL */
+    const char *why_any; /* why it may have run the code of any dependency; or NULL */
     struct map commands;
 };
 struct build_runs build_runs_of(struct arena *a, const struct node *install);

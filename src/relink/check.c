@@ -86,19 +86,19 @@ static const char *description_difference(struct arena *a, const struct node *in
     return check_edges(a, install, successor);
 }
 
-/* Frees the scratch arena. */
-static const char *kept(struct relink_check *j, struct arena *scratch, const char *why)
+/* Copies `why` out of the scratch arena, and frees that. */
+static const char *keep_and_free(struct relink_check *check, struct arena *scratch, const char *why)
 {
-    why = why ? str_dup(j->arena, why) : NULL;
+    why = why ? str_dup(check->arena, why) : NULL;
     arena_free(scratch);
     return why;
 }
 
-const char *relink_check_descriptions(struct relink_check *j, const struct node *install,
+const char *relink_check_descriptions(struct relink_check *check, const struct node *install,
                                       const struct node *successor)
 {
     struct arena scratch = {0};
-    return kept(j, &scratch, description_difference(&scratch, install, successor));
+    return keep_and_free(check, &scratch, description_difference(&scratch, install, successor));
 }
 
 static const char *damage_of(struct arena *a, const struct node *install)
@@ -112,10 +112,10 @@ static const char *damage_of(struct arena *a, const struct node *install)
 }
 
 /* What the change of one dependency means for all that need it. */
-struct finding {
+struct effect {
     const char *obstacle;
     struct entry_points entry_points;
-    strs twins;            /* unless it is a copy, whose code stays the same; and likewise: */
+    strs twins; /* this and `interfaces` are empty for a copy, whose code stays the same */
     struct map interfaces; /* to the path of the shared library that has it */
 };
 
@@ -136,9 +136,9 @@ static const char *difference_of(struct arena *a, const struct succession *dep)
     return why ? str_fmt(a, "in the new %s, %s", dep->replaced->name, why) : damage;
 }
 
-static void examine(struct relink_check *j, const struct succession *dep, struct finding *f)
+static void examine(struct relink_check *check, const struct succession *dep, struct effect *f)
 {
-    struct arena scratch = {0}, *a = j->arena;
+    struct arena scratch = {0}, *a = check->arena;
     struct diag problem = {.arena = &scratch};
     const char *prefix = dep->replaced->install.prefix;
     bool is_copy = relink_is_copy(dep);
@@ -155,17 +155,18 @@ static void examine(struct relink_check *j, const struct succession *dep, struct
                     str_dup(a, part->path));
     }
     f->entry_points = parts_entry_points(a, prefix, all);
-    f->obstacle = kept(j, &scratch, why);
+    f->obstacle = keep_and_free(check, &scratch, why);
 }
 
-static const struct finding *finding_for(struct relink_check *j, const struct succession *dep)
+static const struct effect *effect_of(struct relink_check *check, const struct succession *dep)
 {
     struct arena scratch = {0};
     const char *key = str_fmt(&scratch, "%s %s", dep->replaced->hash, dep->successor->hash);
-    struct finding *f = map_get(&j->findings, key);
+    struct effect *f = map_get(&check->effects, key);
     if (!f) {
-        map_put(j->arena, &j->findings, str_dup(j->arena, key), f = NEW(j->arena, struct finding));
-        examine(j, dep, f);
+        map_put(check->arena, &check->effects, str_dup(check->arena, key),
+                f = NEW(check->arena, struct effect));
+        examine(check, dep, f);
     }
     arena_free(&scratch);
     return f;
@@ -173,7 +174,7 @@ static const struct finding *finding_for(struct relink_check *j, const struct su
 
 /* Whether the old code of the dependency's libraries is in the install's own files. */
 static const char *check_old_code(struct arena *a, const struct node *install,
-                                  const struct node *dep, const struct finding *f)
+                                  const struct node *dep, const struct effect *f)
 {
     struct diag problem = {.arena = a};
     parts own = {0};
@@ -194,20 +195,20 @@ static const char *check_old_code(struct arena *a, const struct node *install,
 }
 
 /* What a program makes depends on the libraries that it runs with, and any of them may be new. */
-static const char *check_programs(struct relink_check *j, struct arena *a,
+static const char *check_programs(struct relink_check *check, struct arena *a,
                                   const struct node *install, successions changes)
 {
     struct build_runs runs = build_runs_of(a, install);
     EACH (dep, changes) {
         const char *why =
-            build_may_have_run(a, &runs, dep->replaced->name, finding_for(j, dep)->entry_points);
+            build_may_have_run(a, &runs, dep->replaced->name, effect_of(check, dep)->entry_points);
         if (why)
             return str_fmt(a, "%s, and a library has changed", why);
     }
     return NULL;
 }
 
-const char *relink_check_files(struct relink_check *j, const struct node *install,
+const char *relink_check_files(struct relink_check *check, const struct node *install,
                                const struct node *successor)
 {
     struct arena scratch = {0}, *a = &scratch;
@@ -215,9 +216,10 @@ const char *relink_check_files(struct relink_check *j, const struct node *instal
     const char *why = damage_of(a, install);
     bool has_new_code = false;
     for (size_t i = 0; !why && i < changes.n; i++) {
-        const struct finding *f = finding_for(j, &changes.at[i]);
+        const struct effect *f = effect_of(check, &changes.at[i]);
         why = f->obstacle ? f->obstacle : check_old_code(a, install, changes.at[i].replaced, f);
         has_new_code |= f->interfaces.n > 0;
     }
-    return kept(j, a, why || !has_new_code ? why : check_programs(j, a, install, changes));
+    return keep_and_free(check, a,
+                         why || !has_new_code ? why : check_programs(check, a, install, changes));
 }

@@ -5,18 +5,18 @@
 
 #include "graph/succession.h"
 
-/* Start one with `struct judge j = {.arena = a}`. It looks at each dependency once. */
+/* Start one with only its `arena`. It looks at each dependency once. */
 struct relink_check {
     struct arena *arena;
-    struct map findings;
+    struct map effects;
 };
 
 /* Each returns why the successor has to be built, or NULL. This one reads no file. */
-const char *relink_check_descriptions(struct relink_check *j, const struct node *install,
+const char *relink_check_descriptions(struct relink_check *check, const struct node *install,
                                       const struct node *successor);
 /* For descriptions that have passed. Each successor among the changes has to be installed, unless
  * it is a copy. */
-const char *relink_check_files(struct relink_check *j, const struct node *install,
+const char *relink_check_files(struct relink_check *check, const struct node *install,
                                const struct node *successor);
 
 /* What the install needs at run time and the successor has another of. */

@@ -31,7 +31,7 @@ static void replace_all(struct buf *text, const char *old, const char *new)
 }
 
 /* The text with every prefix in one folder, and under its new name. A stage has that name too. */
-static struct buf levelled(const struct comparison *c, struct buf text)
+static struct buf normalised(const struct comparison *c, struct buf text)
 {
     EACH (folder, c->folders)
         replace_all(&text, *folder, "\x01/");
@@ -67,7 +67,7 @@ static struct buf program_text(const struct comparison *c, const struct elf_obje
 {
     struct arena *a = c->arena;
     struct elf_info elf = {0};
-    struct buf text = levelled(c, code_contents(a, program, addresses));
+    struct buf text = normalised(c, code_contents(a, program, addresses));
     elf_parse(a, program->all.bytes, program->all.size, &elf);
     struct symbols symbols = symbols_read(a, &elf);
     imports all = symbols_imports(a, &symbols);
@@ -92,16 +92,14 @@ static bool has_same_contents(const struct comparison *c, struct elf_span old, s
     struct buf before = {.arena = c->arena}, after = {.arena = c->arena};
     buf_add_n(&before, str_or(old.bytes, ""), old.size);
     buf_add_n(&after, str_or(new.bytes, ""), new.size);
-    return is_equal(levelled(c, before), levelled(c, after));
+    return is_equal(normalised(c, before), normalised(c, after));
 }
 
 static struct buf link_target(const struct comparison *c, const char *path)
 {
-    char target[PATH_MAX];
     struct buf text = {.arena = c->arena};
-    ssize_t length = readlink(path, target, sizeof target);
-    buf_add_n(&text, target, length > 0 ? (size_t)length : 0);
-    return levelled(c, text);
+    buf_add(&text, str_or(fs_link_target(c->arena, path), ""));
+    return normalised(c, text);
 }
 
 strs compare_interface(struct arena *a, const char *library)

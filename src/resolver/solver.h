@@ -302,7 +302,7 @@ const struct pick *chosen_pick(const struct solver *s, const struct pkg *p);
 /* The request's and the configuration's terms that speak of `p`. Kept variants are preferences. */
 struct spec terms_about(struct solver *s, const struct pkg *p, bool with_preferences);
 
-/* candidates.c, versions.c, affected.c, variants.c, toolchain.c: a package's variables */
+/* candidates.c, versions.c, advisories.c, variants.c, toolchain.c: a package's variables */
 void encode_candidates(struct solver *s, struct pkg *p);
 void encode_candidate_edges(struct solver *s, struct pkg *p);
 /* The stack's and the request's own, and with `stored` those of the store and the caches. */

@@ -66,7 +66,7 @@ static const char *host_header(const struct shim *s, const char *driver, const c
     return NULL;
 }
 
-/* The mark is one more input, and the assembler reads the standard input only if it has none. */
+/* The ident is one more input, and the assembler reads the standard input only if it has none. */
 static strs with_ident(struct arena *a, strs given, const char *ident, bool is_piped)
 {
     const char *text = str_fmt(a, ".ident \"%s\"\n", ident);

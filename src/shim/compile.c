@@ -37,7 +37,7 @@ static bool needs_clang(const struct line *line)
     return false;
 }
 
-/* Fortran cannot be marked, and has no intrinsics that would need another CPU. */
+/* Fortran cannot be given an ident, and has no intrinsics that would need another CPU. */
 static struct line without_cpus(struct arena *a, const struct line *line, enum language driver)
 {
     arguments kept = {0};
@@ -102,7 +102,7 @@ static const char *ident_of_mix(const struct shim *s, const struct line *line, e
     return NULL;
 }
 
-/* Notes the sources, and returns the words that mark the objects if one is in doubt. */
+/* Notes the sources, and returns the words that give the objects an ident if one is in doubt. */
 static strs note_sources(const struct shim *s, const char *real, const struct line *line,
                          enum language driver)
 {

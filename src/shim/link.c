@@ -223,7 +223,7 @@ static strs host_archives(const struct shim *s, strs libraries)
     return found;
 }
 
-/* An object that holds nothing but the marks. If it cannot be made, the link fails for lack of it.
+/* An object that holds nothing but the idents. If it cannot be made, the link fails for lack of it.
  */
 static const char *ident_object(const struct shim *s, strs idents)
 {
@@ -303,7 +303,7 @@ void shim_link(const struct shim *s, const char *name, bool by_driver, strs give
         PUSH(a, idents, shim_ident(a, IDENT_OF_LINK, faults));
         shim_note(s, SHIM_IDENTS, str_fmt(a, "%s\t%s", idents.at[0], str_or(shim_driver(a), "")));
     }
-    if (archives.n && !strs_has(words, "elf_i386")) /* the marks' object has 64 bits */
+    if (archives.n && !strs_has(words, "elf_i386")) /* the idents' object has 64 bits */
         PUSH(a, idents, shim_ident(a, IDENT_OF_ARCHIVES, archives));
     if (idents.n)
         PUSH(a, words, ident_object(s, idents));

@@ -3,8 +3,8 @@
  * library but libc. Its orders are in a file beside it: a build may have emptied its environment.
  *
  * It gives a call the recorded compiler, flags and target, and the dependencies' folders. A call
- * that may make the record untrue all the same is noted, and its output gets a mark in `.comment`,
- * so that only code which reaches the install counts: see audit/provenance.c. */
+ * that may make the record untrue all the same is noted, and its output gets an ident (a line in
+ * `.comment`), so that only code which reaches the install counts: see audit/provenance.c. */
 #ifndef HPCPKG_SHIM_SHIM_H
 #define HPCPKG_SHIM_SHIM_H
 
@@ -15,12 +15,12 @@
 #define SHIM_LINKERS "link"
 #define SHIM_ORDERS "orders"
 #define SHIM_IDENT_HEADER "mark.h"
-#define SHIM_IDENTS "marks"    /* lines of a mark, a driver and its options, with tabs between */
+#define SHIM_IDENTS "marks"    /* lines of an ident, a driver and its options, with tabs between */
 #define SHIM_SOURCES "sources" /* the name of each that was compiled; "-" for one without */
 #define SHIM_PROGRAMS                                                                              \
     "programs" /* the path of each that was linked and may run a dependency's code */
 
-/* A mark is this word, the source's name, and the build's own flags for the CPU. */
+/* An ident is this word, the source's name, and the build's own flags for the CPU. */
 #define IDENT_WORD "hpcpkg:"
 /* In a source's place, before the flags that a link lacked. */
 #define IDENT_OF_LINK "link:"
