@@ -35,9 +35,10 @@ static struct sql *file_of(struct advisory_db *all)
 void advisory_db_add(struct advisory_db *all, const char *path)
 {
     for (; !str_eq(all->path, path); all = all->next)
-        if (!all->next)
-            *(all->next = NEW(all->arena, struct advisory_db)) =
-                (struct advisory_db){.arena = all->arena, .path = path};
+        if (!all->next) {
+            all->next = NEW(all->arena, struct advisory_db);
+            *all->next = (struct advisory_db){.arena = all->arena, .path = path};
+        }
 }
 
 void advisory_db_close(struct advisory_db *all)
@@ -105,7 +106,7 @@ strs advisory_db_keys(struct arena *a, const struct recipe *recipe)
                  : (strs){0};
 }
 
-/* It ends at a space, and so not inside a character. */
+/* A long text is cut at a space, and so not inside a character. */
 static const char *summary_of(struct arena *a, const char *text)
 {
     const char *end = strlen(text) > LONGEST_SUMMARY ? memrchr(text, ' ', LONGEST_SUMMARY) : NULL;
@@ -146,8 +147,7 @@ const struct recipe *advisory_db_amend(void *context, const struct recipe *recip
         *amended = *recipe;
         amended->advisories.at = NULL;
         amended->advisories.n = amended->advisories.cap = 0;
-        EACH (own, recipe->advisories)
-            PUSH(a, amended->advisories, *own);
+        PUSH_ALL(a, amended->advisories, recipe->advisories);
     }
     for (size_t i = 0; amended && i < json_array_size(entries); i++) {
         struct advisory advisory = advisory_of(a, all->path, json_array_get(entries, i));

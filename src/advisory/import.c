@@ -10,14 +10,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct importer {
+struct nvd_importer {
     struct arena *arena;
     struct advisory_import *import;
     struct map keys; /* of the recipes */
     struct sql *copy;
 };
 
-static void count(struct importer *im, const struct nvd_record *record)
+static void count(struct nvd_importer *im, const struct nvd_record *record)
 {
     bool is_placed = false, is_unclear = false;
     EACH (product, record->products)
@@ -33,7 +33,7 @@ static void count(struct importer *im, const struct nvd_record *record)
 
 static bool take(void *context, const json_t *cve, struct diag *d)
 {
-    struct importer *im = context;
+    struct nvd_importer *im = context;
     struct arena scratch = {0};
     struct nvd_record record;
     bool taken = false, ok = nvd_read(&scratch, cve, &record, d) &&
@@ -45,7 +45,7 @@ static bool take(void *context, const json_t *cve, struct diag *d)
     return ok;
 }
 
-static bool read_address(struct importer *im, const char *url, struct diag *d)
+static bool read_address(struct nvd_importer *im, const char *url, struct diag *d)
 {
     const char *path, *sha256;
     if (!sources_fetch_unknown(im->import->sources, url, &sha256, &path, d))
@@ -60,11 +60,11 @@ static bool is_feed(const char *path)
     return *path != '.' && !strstr(path, "/.") && strstr(path_base(path), ".json");
 }
 
-static bool read_folder(struct importer *im, const char *dir, struct diag *d)
+static bool read_folder(struct nvd_importer *im, const char *dir, struct diag *d)
 {
     tree_entries entries;
     size_t before = im->import->records;
-    if (!tree_list(im->arena, str_or(path_real(im->arena, dir), dir), &entries, d))
+    if (!tree_list(im->arena, path_real_or_same(im->arena, dir), &entries, d))
         return false;
     EACH (entry, entries) {
         const char *path = path_join(im->arena, dir, entry->path);
@@ -75,7 +75,7 @@ static bool read_folder(struct importer *im, const char *dir, struct diag *d)
            diag_input(d, "%s holds no .json file with a record", dir);
 }
 
-static bool read_any(struct importer *im, const char *name, struct diag *d)
+static bool read_any(struct nvd_importer *im, const char *name, struct diag *d)
 {
     if (config_is_url(name))
         return read_address(im, name, d);
@@ -88,7 +88,7 @@ bool advisories_import(struct advisory_db *all, const char *root, struct advisor
                        struct diag *d)
 {
     struct arena *a = all->arena;
-    struct importer im = {.arena = a, .import = import};
+    struct nvd_importer im = {.arena = a, .import = import};
     struct lock lock = {.root = root, .name = "advisories", .mode = LOCK_EXCLUSIVE};
     const char *temp = path_join(a, root, str_fmt(a, ".%s.new", path_base(all->path)));
     EACH (recipe, import->recipes) {

@@ -53,7 +53,7 @@ static void learn_excuses(struct binding *b)
     EACH (pattern, recipe->plugins) {
         strs paths = prefix_glob(a, install->prefix, *pattern);
         EACH (path, paths)
-            PUSH(a, b->plugins, str_or(path_real(a, *path), *path));
+            PUSH(a, b->plugins, path_real_or_same(a, *path));
     }
 }
 
@@ -168,7 +168,7 @@ static bool is_plugin(struct symbol_check *t)
 {
     learn_excuses(t->binding);
     if (!t->real_path)
-        t->real_path = str_or(path_real(t->arena, t->subject->path), t->subject->path);
+        t->real_path = path_real_or_same(t->arena, t->subject->path);
     EACH (path, t->binding->plugins)
         if (path_within(t->real_path, *path))
             return true;

@@ -47,8 +47,7 @@ static bool is_in_a_folder_of(struct arena *a, nodes copies, const char *archive
     EACH (copy, copies) {
         const char *prefix = (*copy)->install.prefix;
         if (prefix && !prefix_is_system(prefix) &&
-            path_within(str_or(path_real(a, archive), archive),
-                        str_or(path_real(a, prefix), prefix)))
+            path_within(path_real_or_same(a, archive), path_real_or_same(a, prefix)))
             return true;
     }
     return false;

@@ -50,7 +50,7 @@ static void list_sources(struct library_audit *s)
     EACH (node, all) {
         const char *prefix = (*node)->install.prefix;
         if (!prefix_is_system(prefix))
-            PUSH(a, s->planned, {*node, str_or(path_real(a, prefix), prefix)});
+            PUSH(a, s->planned, {*node, path_real_or_same(a, prefix)});
     }
     add_supplier(s, s->node, "**/lib*.so*");
     EACH (dep, deps)
@@ -93,7 +93,7 @@ static const char *fault_of(struct library_audit *s, const char *library, const 
         return loader_name_matches(s->node->today.recipe->loaded_at_run_time, library)
                    ? NULL
                    : str_fmt(a, "is not found%s", instead);
-    const char *real = str_or(path_real(a, found), found);
+    const char *real = path_real_or_same(a, found);
     const char *real_dir = str_or(path_real(a, path_dir(a, found)), found);
     if (path_within(real, s->real_stage) || path_within(real_dir, s->real_stage))
         return str_fmt(a, "comes from the build folder, %s", found);
@@ -134,8 +134,7 @@ static strs misplaced(struct library_audit *s, const struct member *m)
         check_library(s, file, elf->needed.at[i], m->found.at[i], &faults);
     /* Whatever a later build put there would be loaded. */
     EACH (dir, m->dirs)
-        if (!faults.n && path_within(str_or(path_real(a, *dir), *dir), s->real_stage) &&
-            **dir == '/')
+        if (!faults.n && path_within(path_real_or_same(a, *dir), s->real_stage) && **dir == '/')
             PUSH(a, faults,
                  str_fmt(a, "%s looks for libraries in the build folder, %s", file, *dir));
     EACH (dir, m->dirs)
@@ -224,7 +223,7 @@ static bool refuse(const struct audit *au, const struct library_audit *s)
 static const char *real_part(struct arena *a, const char *root, enum root_part part)
 {
     return str_or(path_real(a, root_path(a, root, part)),
-                  root_path(a, str_or(path_real(a, root), root), part));
+                  root_path(a, path_real_or_same(a, root), part));
 }
 
 bool prove_libraries(struct audit *au)

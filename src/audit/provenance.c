@@ -126,11 +126,10 @@ static bool is_recorded_driver(struct proof *p, const struct compiler_call *call
 static bool is_outside_the_record(struct proof *p, const struct compiler_call *call)
 {
     struct arena *a = p->arena;
-    const char *driver = call->driver ? str_or(path_real(a, call->driver), call->driver) : "";
+    const char *driver = call->driver ? path_real_or_same(a, call->driver) : "";
     const char *own[] = {p->plan->stage, p->node->install.prefix};
     for (size_t i = 0; i < COUNT(own); i++)
-        if (path_within(driver, own[i]) ||
-            path_within(driver, str_or(path_real(a, own[i]), own[i])))
+        if (path_within(driver, own[i]) || path_within(driver, path_real_or_same(a, own[i])))
             return true;
     return call->machine && pattern_find(a, "^(bpf|wasm|nvptx|amdgcn|r600|spir)", call->machine);
 }

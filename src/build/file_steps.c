@@ -15,9 +15,8 @@ static bool check_inside(struct arena *a, const struct plan *plan, const char *p
     while (!(real = path_real(a, dir)))
         dir = path_dir(a, dir);
     real = path_absolute(a, real, str_fmt(a, ".%s", path + strlen(dir) - str_eq(dir, "/")));
-    if (path_within(real, str_or(path_real(a, plan->stage), plan->stage)) ||
-        path_within(real,
-                    str_or(path_real(a, plan->node->install.prefix), plan->node->install.prefix)))
+    if (path_within(real, path_real_or_same(a, plan->stage)) ||
+        path_within(real, path_real_or_same(a, plan->node->install.prefix)))
         return true;
     return diag_fail(d, "%s is outside the build's source and prefix", real);
 }

@@ -67,7 +67,7 @@ static void set_cache_variables(struct arena *a, const struct plan *plan, strs *
     env_set(a, env, "CCACHE_DIR", plan->compile_cache);
     env_set(a, env, "CCACHE_TEMPDIR", path_join(a, plan->stage, "tmp"));
     env_set(a, env, "CCACHE_STATSLOG", stats_path(a, plan));
-    env_set(a, env, "CCACHE_BASEDIR", str_or(path_real(a, plan->stage), plan->stage));
+    env_set(a, env, "CCACHE_BASEDIR", path_real_or_same(a, plan->stage));
     env_set(a, env, "CCACHE_COMPILERCHECK", compiler_identity(a, plan));
     env_set(a, env, "CCACHE_NODIRECT", "1");
     env_set(a, env, "CCACHE_SLOPPINESS", "");

@@ -1,6 +1,5 @@
 #include "build/tools.h"
 
-#include "elf/elf.h"
 #include "graph/apply.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
@@ -172,12 +171,10 @@ bool tools_write(struct arena *a, const struct plan *plan, struct diag *d)
 {
     EACH (tool, plan->tools) {
         const char *path = path_join(a, tools_dir(a, plan), tool->name);
-        struct elf_span file = elf_map(tool->program);
-        bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
-        elf_unmap(file);
-        const char *text =
-            str_fmt(a, "#!/bin/sh\nhp_program=%s hp_is_script=%s\n%s",
-                    str_shell_word(a, tool->program), is_script ? "yes" : "", tool_sh);
+
+        const char *text = str_fmt(a, "#!/bin/sh\nhp_program=%s hp_is_script=%s\n%s",
+                                   str_shell_word(a, tool->program),
+                                   fs_is_script(tool->program) ? "yes" : "", tool_sh);
         if (!fs_replace(path, text, strlen(text), d))
             return false;
         chmod(path, 0755);

@@ -89,7 +89,7 @@ static bool start(struct copier *c, struct arena *a, const struct plan *plan, co
 {
     *c = (struct copier){.arena = a,
                          .plan = plan,
-                         .own_folders = STRS(a, str_or(path_real(a, root), root),
+                         .own_folders = STRS(a, path_real_or_same(a, root),
                                              str_or(path_real(a, path_dir(a, plan->stage)), root),
                                              plan->compile_cache),
                          .left_out = str_split(a, LEFT_OUT, " ")};

@@ -68,7 +68,7 @@ static void order_flags(struct maker *m)
 static void order_folder(struct maker *m, enum order order, const char *dir)
 {
     strs_add_once(m->arena, &m->orders[order], path_absolute(m->arena, NULL, dir));
-    strs_add_once(m->arena, &m->orders[order], str_or(path_real(m->arena, dir), dir));
+    strs_add_once(m->arena, &m->orders[order], path_real_or_same(m->arena, dir));
 }
 
 static void order_libraries(struct maker *m, const char *prefix)

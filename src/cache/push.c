@@ -107,7 +107,7 @@ static const char *describe(struct arena *a, const struct node *recorded, const 
     EACH (prefix, borrowed) {
         const char *dir = path_dir(a, *prefix);
         strs_add_once(a, &opts, dir);
-        strs_add_once(a, &opts, str_or(path_real(a, dir), dir));
+        strs_add_once(a, &opts, path_real_or_same(a, dir));
     }
     if (opts.n)
         json_object_set_new(archive, "borrowed_opts", json_texts(opts));

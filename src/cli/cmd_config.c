@@ -28,13 +28,12 @@ static void add_settings(struct arena *a, const struct yaml *node, const char *a
                                     "line", loc.file ? json_integer(loc.line) : json_null()));
 }
 
-/* A JSON string is a YAML one too. */
 static const char *scalar_text(struct arena *a, const char *text)
 {
     bool plain = *text && !str_eq(text, "-") && !str_eq(text, "null");
     for (const char *c = text; plain && *c; c++)
         plain = isalnum((unsigned char)*c) || strchr("_./+-=", *c);
-    return plain ? text : json_compact(a, json_text(text));
+    return plain ? text : json_quoted(a, text);
 }
 
 static const char *value_text(struct arena *a, const struct yaml *node)

@@ -1,5 +1,6 @@
 /* From the names by which a build looks for things, to recipes. */
 #include "draft/survey.h"
+#include "graph/node.h"
 #include "graph/toolchain.h"
 #include "util/fs.h"
 
@@ -77,8 +78,9 @@ static const char *name_for(struct matcher *m, const struct need *need)
     return NULL;
 }
 
-/* The build would take the host's copy of such a one if it found it, and declaring it costs little:
- * it is small and needs nothing, or is a library of the host's that is there. */
+/* Whether to require an optional dependency: the build would take the host's copy if it found one,
+ * and declaring it costs little. It is small and needs nothing, or is a library that the host has.
+ */
 static bool is_cheap(struct arena *a, const struct recipe *recipe)
 {
     if (recipe->releases.n) {
@@ -137,10 +139,7 @@ static void add_need(struct matcher *m, const struct need *need, const char *nam
 static void write_need(struct buf *b, const struct found_need *need)
 {
     struct arena *a = b->arena;
-    strs all = str_split(a, DEP_TYPE_NAMES, " "), types = {0};
-    for (unsigned i = 0; i < all.n; i++)
-        if (need->types & 1U << i)
-            PUSH(a, types, all.at[i]);
+    strs types = dep_type_names(a, need->types);
     const char *spec =
         need->versions ? str_fmt(a, "\"%s@%s\"", need->name, need->versions) : need->name;
     buf_add(b, need->demand == DEMAND_REQUIRED ? "  - " : "  # - ");

@@ -63,9 +63,9 @@ static bool is_python(struct survey *s, const char *name)
                      (survey_has(s, "Makefile") && survey_languages(s, NULL));
     if (survey_has(s, "PKG-INFO") || !has_other)
         return true;
-    struct survey trial = *s;
-    read_python(&trial);
-    const char *own = without(a, "[-_]", tidy_name(a, trial.name));
+    struct survey as_python = *s;
+    read_python(&as_python);
+    const char *own = without(a, "[-_]", tidy_name(a, as_python.name));
     bool is_namesake = !own || !name || strstr(without(a, "[-_]", name), own);
     return is_namesake && !has_autotools &&
            !survey_files(s, "\\.pc\\.in$|[cC]onfig\\.cmake\\.in$").n;
@@ -125,17 +125,11 @@ static void find_build(struct survey *s, const char *name)
                "`system: script` and the `steps` that build it and copy it to $PREFIX");
 }
 
-/* JSON's strings are YAML's too. */
-static const char *quoted(struct arena *a, const char *text)
-{
-    return json_compact(a, json_text(text));
-}
-
 static const char *scalar(struct arena *a, const char *text)
 {
     bool is_plain = pattern_find(a, "^-{0,2}[A-Za-z][A-Za-z0-9 ./_=+-]*$", text) &&
                     strcasecmp(text, "null") != 0;
-    return is_plain ? text : quoted(a, text);
+    return is_plain ? text : json_quoted(a, text);
 }
 
 static void write_value(struct buf *b, const char *key, const char *value)
@@ -184,7 +178,7 @@ static void write_heading(struct buf *b, const struct survey *s, const struct dr
     else
         write_value(b, "license", s->licenses.n ? s->licenses.at[0] : NULL);
     buf_fmt(b, "languages: %s\n", list_text(a, languages));
-    buf_fmt(b, "url: %s\n\n", quoted(a, url_template(a, source)));
+    buf_fmt(b, "url: %s\n\n", json_quoted(a, url_template(a, source)));
     buf_fmt(b, "versions:\n  - {version: \"%s\", sha256: \"%s\"}\n\n", source->version,
             source->sha256);
 }
@@ -204,7 +198,7 @@ static void write_options(struct buf *b, const struct survey *s)
         strs remarks =
             option->usual ? STRS(a, str_fmt(a, "%s by default", option->usual)) : (strs){0};
         if (option->description)
-            PUSH(a, remarks, quoted(a, option->description));
+            PUSH(a, remarks, json_quoted(a, option->description));
         buf_fmt(b, "%s%s\n", remarks.n ? "  # " : "", strs_join(a, remarks, ": "));
     }
     if (s->options.n > MOST_OPTIONS)
@@ -243,7 +237,7 @@ static void write_build(struct buf *b, const struct survey *s)
 bool draft_recipe(struct arena *a, struct repos *repos, struct draft_source *source,
                   const char *dir, const char **out, struct diag *d)
 {
-    struct survey s = {.arena = a, .top = str_or(path_real(a, dir), dir)};
+    struct survey s = {.arena = a, .top = path_real_or_same(a, dir)};
     struct buf b = {.arena = a};
     if (!tree_list(a, dir, &s.files, d))
         return false;

@@ -182,8 +182,7 @@ static void read_extensions(struct survey *s, const char *setup)
     /* A build file beside it names the libraries, even where the backend does not use that file. */
     struct survey native = {.arena = a, .top = s->top, .files = s->files, .dir = s->dir};
     (survey_has(s, "CMakeLists.txt") ? read_cmake : read_meson)(&native);
-    EACH (need, native.needs)
-        PUSH(a, s->needs, *need);
+    PUSH_ALL(a, s->needs, native.needs);
     /* Where it would go on without an extension, only an import shows that it was built. */
     if (pattern_find(a, "optional" SP "=" SP "True|CCompilerError", setup))
         s->imports = pattern_find_all(

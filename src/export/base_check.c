@@ -104,8 +104,7 @@ bool base_check(struct base_files *base, library_needs needs, strs library_path,
         return false;
     EACH (need, needs) {
         base_file_list places = places_of(&c, *need);
-        EACH (place, places)
-            PUSH(a, wanted, *place);
+        PUSH_ALL(a, wanted, places);
     }
     if (!base_files_extract(base, wanted, d))
         return false;

@@ -11,23 +11,18 @@
 /* A folder with one of these is somebody's home, whatever $HOME says now. */
 #define SIGNS_OF_HOME ".ssh .profile .bashrc .bash_profile .cshrc .zshrc .config .cache"
 
-static const char *real_or_same(struct arena *a, const char *path)
-{
-    return str_or(path_real(a, path), path);
-}
-
 struct host_files host_files_of(struct arena *a, const struct graph *graph)
 {
     struct host_files h = {.arena = a};
     EACH (node, graph->all)
         PUSH(a, *((*node)->external ? &h.externals : &h.installs),
-             real_or_same(a, (*node)->install.prefix));
+             path_real_or_same(a, (*node)->install.prefix));
     return h;
 }
 
 bool host_files_installed(const struct host_files *h, const char *path)
 {
-    const char *real = real_or_same(h->arena, path);
+    const char *real = path_real_or_same(h->arena, path);
     EACH (prefix, h->installs)
         if (path_within(real, *prefix))
             return true;
@@ -68,14 +63,14 @@ static bool is_home(struct arena *a, const char *dir)
     EACH (sign, signs)
         if (fs_exists(path_join(a, dir, *sign)))
             return true;
-    return home && *home == '/' && path_within(real_or_same(a, home), dir);
+    return home && *home == '/' && path_within(path_real_or_same(a, home), dir);
 }
 
 /* Whether the folder holds much else than an external. */
 static bool is_shared(const struct host_files *h, const char *dir)
 {
     struct arena *a = h->arena;
-    const char *real = real_or_same(a, dir);
+    const char *real = path_real_or_same(a, dir);
     strs common = prefix_usual_lib_dirs(a);
     strs_extend(a, &common, STRS(a, "/usr/local", "/opt"));
     return holds_any(real, common) || holds_any(real, h->installs) || is_home(a, real) ||

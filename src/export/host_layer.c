@@ -27,9 +27,10 @@ struct gatherer {
     struct host_files files;
     strs closed;               /* files that a process would hold, and that others cannot read */
     struct map needs, imports; /* those that have been noted */
-    strs come_later;  /* globs of the libraries that belong to the machine that runs the image */
-    strs usual_dirs;  /* real */
-    strs programs;    /* of the externals; real */
+    strs loaded_at_run_time;   /* globs of the libraries that belong to the machine that runs the
+                                  image */
+    strs usual_dirs;           /* real */
+    strs programs;             /* of the externals; real */
     bool has_base;
     struct map taken; /* libraries, and interpreters that are known to be lacking */
 };
@@ -105,7 +106,7 @@ static void take_needs(struct gatherer *g, const struct member *m, bool of_insta
     }
     for (size_t i = 0; i < elf->needed.n; i++) {
         const char *name = elf->needed.at[i], *path = m->found.at[i];
-        if (!path || loader_name_matches(g->come_later, name) || is_installed(g, path))
+        if (!path || loader_name_matches(g->loaded_at_run_time, name) || is_installed(g, path))
             continue;
         take_library(g, path);
         if (of_install)
@@ -132,7 +133,7 @@ static void take_interpreter(struct gatherer *g, const char *program, const char
     struct arena *a = g->arena;
     if (is_installed(g, program))
         return;
-    if (strs_has(g->programs, str_or(path_real(a, program), program)) &&
+    if (strs_has(g->programs, path_real_or_same(a, program)) &&
         (!g->has_base || is_installed(g, path_dir(a, program))))
         take_process(g, program);
     else if (strs_has(str_split(a, WHOLE_INTERPRETERS, " "), path_base(program)))
@@ -259,19 +260,19 @@ static bool add_system_files(struct gatherer *g, const char *scratch, struct dia
     return true;
 }
 
-static void survey(struct gatherer *g, const struct graph *graph)
+static void note_graph(struct gatherer *g, const struct graph *graph)
 {
     struct arena *a = g->arena;
     strs usual = prefix_usual_lib_dirs(a);
     EACH (dir, usual)
-        PUSH(a, g->usual_dirs, str_or(path_real(a, *dir), *dir));
+        PUSH(a, g->usual_dirs, path_real_or_same(a, *dir));
     EACH (node, graph->all) {
         const struct recipe *recipe = (*node)->today.recipe;
         const char *program = (*node)->external ? (*node)->install.program : NULL;
         if (program)
-            PUSH(a, g->programs, str_or(path_real(a, program), program));
+            PUSH(a, g->programs, path_real_or_same(a, program));
         if (recipe)
-            strs_extend(a, &g->come_later, recipe->loaded_at_run_time);
+            strs_extend(a, &g->loaded_at_run_time, recipe->loaded_at_run_time);
     }
 }
 
@@ -284,15 +285,17 @@ bool host_layer_gather(struct arena *a, const struct graph *graph, const char *s
                          .files = host_files_of(a, graph),
                          .has_base = !scratch};
     *out = (struct host_layer){.layer = {.arena = a}, .loader = {.arena = a}};
-    survey(&g, graph);
-    bool ok = !scratch || add_system_files(&g, scratch, d);
+    note_graph(&g, graph);
+    bool ok = g.has_base || add_system_files(&g, scratch, d);
     EACH (node, graph->all) {
         out->loader.library_path = binding_library_path(a, *node);
-        ok = ok && ((*node)->external ? !scratch || take_external(&g, *node, d)
-                                      : take_needs_of_install(&g, (*node)->install.prefix, d));
+        if (!(*node)->external)
+            ok = ok && take_needs_of_install(&g, (*node)->install.prefix, d);
+        else if (!g.has_base)
+            ok = ok && take_external(&g, *node, d);
     }
     strs_sort(out->libraries);
-    if (!ok || !scratch || !g.closed.n)
+    if (!ok || g.has_base || !g.closed.n)
         return ok;
     diag_fail(d, "the image needs %s, which others cannot read",
               strs_phrase(a, g.closed, "and", MOST_NAMED));

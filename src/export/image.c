@@ -116,8 +116,7 @@ static bool start_from_base(struct image *im, const char *name, const struct gra
     if (!ok)
         return false;
     EACH (file, base.files)
-        layer_add_as(&im->layout, str_or(path_real(a, *file), *file),
-                     blob_name(a, path_base(*file)));
+        layer_add_as(&im->layout, path_real_or_same(a, *file), blob_name(a, path_base(*file)));
     im->base = (struct base_files){.arena = a, .layers = base.files, .scratch = im->scratch};
     if (!base_files_read(&im->base, im->diag))
         return false;
@@ -224,7 +223,7 @@ static void warn_of_home(struct image *im, nodes all)
         return;
     for (size_t i = all.n; i-- > 0;) { /* the root says more than an external does */
         const char *prefix = all.at[i]->install.prefix;
-        if (!path_within(prefix, home) && !path_within(str_or(path_real(a, prefix), prefix), real))
+        if (!path_within(prefix, home) && !path_within(path_real_or_same(a, prefix), real))
             continue;
         diag_warn(
             im->diag,
@@ -269,16 +268,16 @@ static bool assemble(struct image *im, const struct image_request *request,
     struct host *host = request->host;
     env_changes env;
     nodes roots = {0};
-    EACH (install, request->installs)
-        PUSH(a, roots, *install);
+    PUSH_ALL(a, roots, request->installs);
     SORT(roots, by_name_and_hash);
     if (!loading_changes(a, request->root, host->config, host->repos, roots, &env, im->diag))
         return false;
     struct remake placing = place_all(a, host, im->diag);
     struct graph graph = graph_from_roots(a, remake_nodes(&placing, roots));
     if (placing.failed ||
-        !host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &im->needs, im->diag) ||
-        !(request->base ? start_from_base(im, request->base, &graph) : start_from_host(im, &env)))
+        !host_layer_gather(a, &graph, request->base ? NULL : im->scratch, &im->needs, im->diag))
+        return false;
+    if (!(request->base ? start_from_base(im, request->base, &graph) : start_from_host(im, &env)))
         return false;
     const char *library_path = str_or(env_get(set_environment(im, env), "LD_LIBRARY_PATH"), "");
     if (request->base &&

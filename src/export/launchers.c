@@ -1,6 +1,5 @@
 #include "export/launchers.h"
 
-#include "elf/elf.h"
 #include "export/python.h"
 #include "store/record.h"
 #include "util/fs.h"
@@ -71,13 +70,8 @@ static const char *exports_for(struct writer *w, const struct node *owner)
 static bool is_script_to_run(struct arena *a, const struct link *link)
 {
     const char *name = str_or(str_after(link->path, "bin/"), str_after(link->path, "sbin/"));
-    if (!name || !link->target || pattern_find(a, "\\.[a-z]*sh$", name) ||
-        !fs_is_program(link->target))
-        return false;
-    struct elf_span file = elf_map(link->target);
-    bool is_script = file.size > 2 && !memcmp(file.bytes, "#!", 2);
-    elf_unmap(file);
-    return is_script;
+    return name && link->target && !pattern_find(a, "\\.[a-z]*sh$", name) &&
+           fs_is_program(link->target) && fs_is_script(link->target);
 }
 
 static nodes owners_of(struct arena *a, links plan)

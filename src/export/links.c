@@ -139,12 +139,10 @@ static nodes rank(struct planner *p, const struct graph *graph)
     struct arena *a = p->arena;
     nodes all = {0}, ranked = {0};
     struct map seen = {0};
-    EACH (root, graph->roots)
-        PUSH(a, all, *root);
+    PUSH_ALL(a, all, graph->roots);
     EACH (root, graph->roots) {
         nodes below = node_closure(a, *root, DEP_LINK | DEP_RUN, DEP_LINK | DEP_RUN);
-        EACH (node, below)
-            PUSH(a, all, *node);
+        PUSH_ALL(a, all, below);
     }
     EACH (node, all)
         map_add(a, &p->needed, (*node)->hash);

@@ -7,7 +7,7 @@
 
 #define DOCKER_LAYER "application/vnd.docker.image.rootfs.diff.tar.gzip"
 
-struct layout {
+struct oci_layout {
     struct arena *arena;
     struct diag *diag;
     const char *name, *dir;
@@ -19,7 +19,7 @@ const char *oci_architecture(void)
     return str_eq(arch, "x86_64") ? "amd64" : str_eq(arch, "aarch64") ? "arm64" : arch;
 }
 
-static bool find_blob(struct layout *l, const json_t *descriptor, const char **path)
+static bool find_blob(struct oci_layout *l, const json_t *descriptor, const char **path)
 {
     struct arena *a = l->arena;
     const char *digest = str_or(json_get(a, descriptor, "digest"), "");
@@ -34,7 +34,7 @@ static bool find_blob(struct layout *l, const json_t *descriptor, const char **p
             diag_input(l->diag, "%s is damaged: its part %s has another digest", l->name, digest));
 }
 
-static bool read_blob(struct layout *l, const json_t *descriptor, json_t **out)
+static bool read_blob(struct oci_layout *l, const json_t *descriptor, json_t **out)
 {
     const char *path;
     return find_blob(l, descriptor, &path) && json_read(path, out, l->diag);
@@ -47,7 +47,7 @@ static bool is_for_this_machine(struct arena *a, const json_t *platform)
 }
 
 /* The entry of an index that has the tag, if there is one, and that suits this machine. */
-static bool choose(struct layout *l, const json_t *index, const char *tag, const json_t **out)
+static bool choose(struct oci_layout *l, const json_t *index, const char *tag, const json_t **out)
 {
     struct arena *a = l->arena;
     const json_t *entries = json_object_get(index, "manifests");
@@ -76,7 +76,7 @@ static bool choose(struct layout *l, const json_t *index, const char *tag, const
 }
 
 /* Digests cannot form a loop, so this ends. */
-static bool find_manifest(struct layout *l, const char *tag, json_t **out)
+static bool find_manifest(struct oci_layout *l, const char *tag, json_t **out)
 {
     bool ok = json_read(path_join(l->arena, l->dir, "index.json"), out, l->diag);
     while (ok && !json_object_get(*out, "config")) {
@@ -90,7 +90,7 @@ static bool find_manifest(struct layout *l, const char *tag, json_t **out)
     return ok;
 }
 
-static bool read_image(struct layout *l, const json_t *manifest, struct oci_base *out)
+static bool read_image(struct oci_layout *l, const json_t *manifest, struct oci_base *out)
 {
     struct arena *a = l->arena;
     const json_t *layers = json_object_get(manifest, "layers");
@@ -115,7 +115,7 @@ static bool read_image(struct layout *l, const json_t *manifest, struct oci_base
     return true;
 }
 
-static bool refuse(struct layout *l, const char *why)
+static bool refuse(struct oci_layout *l, const char *why)
 {
     diag_input(l->diag, "the base %s %s", l->name, why);
     return diag_hint(l->diag, "a base is an OCI archive or layout on this machine, such as "
@@ -125,7 +125,7 @@ static bool refuse(struct layout *l, const char *why)
 bool oci_read(struct arena *a, const char *name, const char *scratch, struct oci_base *out,
               struct diag *d)
 {
-    struct layout l = {a, d, name, scratch};
+    struct oci_layout l = {a, d, name, scratch};
     const char *path = name, *tag = NULL;
     json_t *manifest = NULL;
     *out = (struct oci_base){0};

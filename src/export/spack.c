@@ -7,11 +7,6 @@
 #include "graph/toolchain.h"
 #include "util/json.h"
 
-static const char *quoted(struct arena *a, const char *text)
-{
-    return json_compact(a, json_text(text));
-}
-
 static const char *name_of(const struct handed_out *each)
 {
     return str_or(each->recipe->spack.name, each->node->name);
@@ -72,8 +67,7 @@ static const char *spec_of(struct arena *a, const struct handed_out *each)
         if (alias->is_exported && !term_setting(&own, alias->setting.key) &&
             is_true_of(a, alias, node))
             add_alias(a, &others, alias->setting);
-    EACH (setting, others.settings)
-        PUSH(a, own.settings, *setting);
+    PUSH_ALL(a, own.settings, others.settings);
     EACH (flags, node->flags)
         PUSH(a, own.settings, choice_setting(a, flags));
     EACH (setting, own.settings)
@@ -85,7 +79,7 @@ static const char *spec_of(struct arena *a, const struct handed_out *each)
 
 static const char *id_of(struct arena *a, const struct node *node)
 {
-    return quoted(a, str_fmt(a, "%s-%s", node->name, node->hash));
+    return json_quoted(a, str_fmt(a, "%s-%s", node->name, node->hash));
 }
 
 /* Spack passes over an external that it has no package for, but not over an edge to one. */
@@ -104,7 +98,7 @@ static void write_edges(struct buf *b, const struct node *node, const struct map
         buf_fmt(b, "%s      - {id: %s, deptypes: [%s]", heading, id_of(a, dep->node),
                 strs_join(a, edge_type_names(a, &plain), ", "));
         if (virtuals.n)
-            buf_fmt(b, ", virtuals: %s", quoted(a, strs_join(a, virtuals, ",")));
+            buf_fmt(b, ", virtuals: %s", json_quoted(a, strs_join(a, virtuals, ",")));
         buf_add(b, "}\n");
         heading = "";
     }
@@ -118,7 +112,8 @@ static void write_compilers(struct buf *b, const struct node *node)
         const char *program = toolchain_program(b->arena, (struct toolchain){.compiler = node}, i);
         if (!program)
             continue;
-        buf_fmt(b, "%s          %s: %s\n", heading, languages.at[i], quoted(b->arena, program));
+        buf_fmt(b, "%s          %s: %s\n", heading, languages.at[i],
+                json_quoted(b->arena, program));
         heading = "";
     }
 }
@@ -126,12 +121,12 @@ static void write_compilers(struct buf *b, const struct node *node)
 static void write_package(struct buf *b, handoff all, const char *name, const struct map *by_hash)
 {
     struct arena *a = b->arena;
-    buf_fmt(b, "  %s:\n    buildable: false\n    externals:\n", quoted(a, name));
+    buf_fmt(b, "  %s:\n    buildable: false\n    externals:\n", json_quoted(a, name));
     EACH (each, all) {
         if (!str_eq(name_of(each), name))
             continue;
-        buf_fmt(b, "    - spec: %s\n      prefix: %s\n      id: %s\n", quoted(a, spec_of(a, each)),
-                quoted(a, each->path), id_of(a, each->node));
+        buf_fmt(b, "    - spec: %s\n      prefix: %s\n      id: %s\n",
+                json_quoted(a, spec_of(a, each)), json_quoted(a, each->path), id_of(a, each->node));
         write_edges(b, each->node, by_hash);
         write_compilers(b, each->node);
     }
@@ -156,6 +151,6 @@ const char *handoff_to_spack(struct arena *a, handoff all)
     /* Spack could otherwise build another provider in the place of ours. */
     EACH (name, virtuals)
         if (!strs_has(names, *name))
-            buf_fmt(&b, "  %s:\n    buildable: false\n", quoted(a, *name));
+            buf_fmt(&b, "  %s:\n    buildable: false\n", json_quoted(a, *name));
     return buf_text(&b);
 }

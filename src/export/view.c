@@ -34,7 +34,7 @@ struct view {
 };
 
 /* Fails unless what is there is a view, an empty folder or nothing. */
-static bool look(struct view *v)
+static bool find_current(struct view *v)
 {
     struct arena *a = v->arena;
     const char *target = fs_link_target(a, v->path);
@@ -88,7 +88,7 @@ static bool replace(struct view *v, links plan)
     struct arena *a = v->arena;
     unsigned long last = 0;
     strs names;
-    if (!look(v) || !fs_list(a, v->trees, &names, v->diag))
+    if (!find_current(v) || !fs_list(a, v->trees, &names, v->diag))
         return false;
     EACH (name, names)
         if (strtoul(*name, NULL, 10) > last)
@@ -177,7 +177,7 @@ static bool locate(struct view *v, const char *dir)
         return diag_input(v->diag, "a view needs the name of a folder");
     v->path = owner_path(v->arena, path_absolute(v->arena, NULL, dir));
     v->trees = view_trees_path(v->arena, v->path);
-    return look(v);
+    return find_current(v);
 }
 
 /* A user who cannot write the site's root may still have a view of it. */
@@ -259,7 +259,7 @@ bool view_remove(struct publisher *pub, const char *dir, struct diag *d)
     return remove_files(&v) && publish_change(pub, (struct profiles_edit){note_removed, &v}, d);
 }
 
-static bool relink(struct publisher *pub, struct view *v)
+static bool remake_view(struct publisher *pub, struct view *v)
 {
     struct arena *a = v->arena;
     nodes roots = {0};
@@ -286,7 +286,7 @@ static bool catch_up(struct publisher *pub, const char *path, struct diag *d)
     if (!v.current)
         return diag_fail(d, "it is not to be seen from here");
     int fd = publisher_stay(pub, LOCK_SHARED, &lock, d) ? lock_view(&v) : -1;
-    bool ok = fd >= 0 && relink(pub, &v);
+    bool ok = fd >= 0 && remake_view(pub, &v);
     if (fd >= 0)
         close(fd);
     publisher_leave(pub, &lock);

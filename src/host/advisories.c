@@ -9,13 +9,13 @@
 #include "util/crypto.h"
 
 /* Those that its placement's recipe gives it. A working tree is built as it is. */
-static applieds patches_written(struct arena *a, const struct node *node)
+static applied_patches patches_written(struct arena *a, const struct node *node)
 {
     const struct recipe *recipe = node->today.recipe;
     struct diag ignored = {.arena = a};
     struct applier ap = applier_for(a, node, &ignored);
     patches all = recipe && !node->working_tree ? apply_patches(&ap) : (patches){0};
-    applieds list = {0};
+    applied_patches list = {0};
     EACH (patch, all) {
         const char *digest = NULL;
         sha256_file(a, recipe_file_path(a, recipe, patch->file, patch->loc), &digest, &ignored);
@@ -25,11 +25,11 @@ static applieds patches_written(struct arena *a, const struct node *node)
 }
 
 /* An install keeps its recipe. Of any other node, only the digest can tell what went into it. */
-applieds patches_of(struct arena *a, const struct node *node)
+applied_patches patches_of(struct arena *a, const struct node *node)
 {
     const char *digest;
     if (node->external || !node->today.recipe)
-        return (applieds){0};
+        return (applied_patches){0};
     if (identity_recipe_digest(a, node, &digest, &(struct diag){.arena = a}) &&
         str_eq(digest, node->recipe_digest))
         return patches_written(a, node);
@@ -39,7 +39,7 @@ applieds patches_of(struct arena *a, const struct node *node)
 }
 
 /* A patch may have been edited since, or only later have been said to fix anything. */
-static bool had_patch(applieds had, const struct applied *wanted, const char *id)
+static bool had_patch(applied_patches had, const struct applied *wanted, const char *id)
 {
     EACH (each, had)
         if ((each->digest && str_eq(each->digest, wanted->digest)) ||
@@ -49,7 +49,8 @@ static bool had_patch(applieds had, const struct applied *wanted, const char *id
 }
 
 /* A fix may take several patches, and then it takes them all. */
-static struct finding judge(const struct advisory *advisory, applieds today, applieds had)
+static struct finding judge(const struct advisory *advisory, applied_patches today,
+                            applied_patches had)
 {
     struct finding found = {.advisory = advisory};
     EACH (each, today) {
@@ -78,7 +79,7 @@ findings advisories_of(struct arena *a, const struct node *node)
             }
     if (!found.n || node->external)
         return found;
-    applieds today = patches_written(a, node), had = patches_of(a, node);
+    applied_patches today = patches_written(a, node), had = patches_of(a, node);
     EACH (each, found)
         *each = judge(each->advisory, today, had);
     return found;
@@ -87,9 +88,9 @@ findings advisories_of(struct arena *a, const struct node *node)
 findings advisories_from_elsewhere(struct arena *a, const struct node *node)
 {
     findings found = node->today.recipe_is_gone ? (findings){0} : advisories_of(a, node);
-    applieds had = found.n ? patches_of(a, node) : (applieds){0};
+    applied_patches had = found.n ? patches_of(a, node) : (applied_patches){0};
     EACH (each, found) {
-        struct finding own = judge(each->advisory, (applieds){0}, had);
+        struct finding own = judge(each->advisory, (applied_patches){0}, had);
         *each = own.fixed ? own : *each;
     }
     return found;

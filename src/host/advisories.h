@@ -27,9 +27,9 @@ struct applied {
     const struct patch *patch;
     const char *digest; /* NULL if the file cannot be read */
 };
-typedef VEC(struct applied) applieds;
+typedef VEC(struct applied) applied_patches;
 
 /* The patches that a placed node was built with, or will be, as far as that can be known. */
-applieds patches_of(struct arena *a, const struct node *node);
+applied_patches patches_of(struct arena *a, const struct node *node);
 
 #endif

@@ -97,7 +97,7 @@ static void cut_down(struct experiment *t, env_changes changes, struct env_chang
 
 static bool leads_to_another_name(struct arena *a, const char *program)
 {
-    return !str_eq(path_base(str_or(path_real(a, program), program)), path_base(program));
+    return !str_eq(path_base(path_real_or_same(a, program)), path_base(program));
 }
 
 struct compiler_needs compiler_needs_find(struct memo *m, strs argv, const char *pattern,

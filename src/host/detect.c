@@ -15,7 +15,7 @@ struct search {
     struct arena *arena;
     const struct detect *detect;
     strs seen; /* as file_id gives them, since /bin and /usr/bin are often one folder */
-    founds found;
+    found_copies found;
     const env_changes *declared; /* its `env`, when a declaration's prefix is searched */
     bool afresh;
 };
@@ -178,7 +178,7 @@ static void examine_program(struct search *s, const char *dir, const char *name,
     if (!fs_is_program(path_join(a, dir, name)))
         return;
     if (str_eq(dir, "/bin") || str_eq(dir, "/sbin"))
-        dir = str_or(path_real(a, dir), dir);
+        dir = path_real_or_same(a, dir);
     examine(s, (struct found){.prefix = path_dir(a, dir),
                               .program = path_join(a, dir, name),
                               .suffix = name + strlen(base)});
@@ -279,7 +279,7 @@ static strs list_prefixes(struct arena *a, const struct recipe *recipe, const st
     return prefixes;
 }
 
-founds detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env)
+found_copies detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env)
 {
     struct arena *a = m->arena;
     struct search s = {.memo = m, .arena = a, .detect = &recipe->detect};

@@ -17,11 +17,11 @@ struct found {
     strs asked_in;   /* the environment of its probes; with none, the user's */
     bool passes_on;  /* see struct compiler_needs */
 };
-typedef VEC(struct found) founds;
+typedef VEC(struct found) found_copies;
 
 /* The copies on `path` and under the recipe's prefixes, in that order. The variables among
  * those are read from `env`, or with NULL from this process's. */
-founds detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env);
+found_copies detect_all(struct memo *m, const struct recipe *recipe, strs path, const strs *env);
 /* A vendor's top folder may hold several products and releases. This follows the relative entries
  * of the recipe's `prefixes` down to the copy, and gives `top` if they lead to none. `version` may
  * be NULL. */

@@ -28,12 +28,12 @@ void host_close(struct host *host)
     memo_save(&host->memo);
 }
 
-static founds detected(struct host *host, const struct recipe *recipe)
+static found_copies detected(struct host *host, const struct recipe *recipe)
 {
     enum truth own = config_package(host->config, recipe->name)->detect;
     enum truth setting = own ? own : config_package(host->config, CONFIG_ALL)->detect;
     if (!recipe->detect.given || setting == TRUTH_OFF)
-        return (founds){0};
+        return (found_copies){0};
     return detect_all(&host->memo, recipe, host->path, NULL);
 }
 
@@ -208,7 +208,7 @@ bool host_externals(struct host *host, const struct recipe *recipe, nodes *out, 
         PUSH(a, *list, node);
         PUSH(a, prefixes, found.prefix);
     }
-    founds all = detected(host, recipe);
+    found_copies all = detected(host, recipe);
     EACH (found, all)
         if (!strs_has(prefixes, found->prefix))
             PUSH(a, *list, external_node(host, recipe, found));
@@ -260,7 +260,7 @@ static bool add_compilers(struct host *host, const struct recipe *recipe, struct
             return false;
         add_compiler(host, recipe, &found, external->loc);
     }
-    founds all = detected(host, recipe);
+    found_copies all = detected(host, recipe);
     EACH (found, all)
         add_compiler(host, recipe, found, NO_LOC);
     return true;

@@ -40,7 +40,7 @@ static bool is_same_release(struct arena *a, const char *x, const char *y)
 static const char *detected(struct importer *im, const struct recipe *recipe, const char *version,
                             strs path, const strs *env)
 {
-    founds all = recipe ? detect_all(&im->host->memo, recipe, path, env) : (founds){0};
+    found_copies all = recipe ? detect_all(&im->host->memo, recipe, path, env) : (found_copies){0};
     EACH (found, all)
         if (is_same_release(im->arena, found->version.text, version))
             return found->prefix;

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-/* The first is a stack's limit. */
+/* MOST_SPECS is a stack's limit. */
 enum { MOST_SPECS = 2000, MOST_PIECES = 50000, DEEPEST = 64 };
 /* Of the specs as they are written out, and of the exclusions, once for each combination. */
 enum { MOST_BYTES = 1 << 20, MOST_BYTES_COMPARED = 16 << 20 };

@@ -100,8 +100,7 @@ static struct yaml *merge(struct importer *im, const struct yaml *low, const str
     }
     EACH (item, high->items)
         PUSH(a, result->items, merge(im, NULL, *item));
-    EACH (item, lows)
-        PUSH(a, result->items, *item);
+    PUSH_ALL(a, result->items, lows);
     return result;
 }
 
@@ -157,7 +156,7 @@ static bool read_file(struct scopes *s, const char *path)
     struct importer *im = s->im;
     struct arena *a = im->arena;
     const struct yaml *document;
-    if (!map_add(a, &s->read, str_or(path_real(a, path), path)))
+    if (!map_add(a, &s->read, path_real_or_same(a, path)))
         return true;
     if (!yaml_load_foreign(a, path, &document, s->diag))
         return false;

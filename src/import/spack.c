@@ -59,30 +59,25 @@ static void import_mirror(struct importer *im, const struct yaml *mirror)
         leave_other_keys(im, fetch, "url");
 }
 
-/* A JSON string is a YAML one too. */
-static const char *quoted(struct arena *a, const char *text)
-{
-    return json_compact(a, json_text(text));
-}
-
 static size_t write_list(struct buf *b, int indent, const char *key, strs items)
 {
     if (items.n)
         buf_fmt(b, "%*s%s:\n", indent, "", key);
     EACH (item, items)
-        buf_fmt(b, "%*s  - %s\n", indent, "", quoted(b->arena, *item));
+        buf_fmt(b, "%*s  - %s\n", indent, "", json_quoted(b->arena, *item));
     return items.n;
 }
 
 static void write_external(struct buf *b, const struct imported_external *external)
 {
     struct arena *a = b->arena;
-    buf_fmt(b, "      - spec: %s\n        prefix: %s\n%s", quoted(a, term_text(a, &external->term)),
-            quoted(a, external->prefix), external->env.n ? "        env:\n" : "");
+    buf_fmt(b, "      - spec: %s\n        prefix: %s\n%s",
+            json_quoted(a, term_text(a, &external->term)), json_quoted(a, external->prefix),
+            external->env.n ? "        env:\n" : "");
     EACH (change, external->env)
         buf_fmt(b, "          - {%s: %s%s%s}\n", env_action_name(change->action),
-                quoted(a, change->name), change->action == ENV_UNSET ? "" : ", value: ",
-                change->action == ENV_UNSET ? "" : quoted(a, change->value));
+                json_quoted(a, change->name), change->action == ENV_UNSET ? "" : ", value: ",
+                change->action == ENV_UNSET ? "" : json_quoted(a, change->value));
 }
 
 static size_t write_package(struct buf *b, const struct imported_package *package)

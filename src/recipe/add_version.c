@@ -31,8 +31,7 @@ const char *add_version_entry(struct arena *a, const struct recipe *recipe, cons
     if (newest && newest->file)
         buf_fmt(&entry, ", %sunpack%s: false", quote, quote);
     if (newest && newest->file_as_written)
-        buf_fmt(&entry, ", %sfile%s: %s", quote, quote,
-                json_compact(a, json_text(newest->file_as_written)));
+        buf_fmt(&entry, ", %sfile%s: %s", quote, quote, json_quoted(a, newest->file_as_written));
     buf_add(&entry, "}");
     return buf_text(&entry);
 }
@@ -127,7 +126,7 @@ bool add_version(struct arena *a, const struct repo *repo, const struct recipe *
                   version);
         return diag_hint(d, "put its entry under `versions` by hand");
     }
-    const char *real = str_or(path_real(a, *path), *path);
+    const char *real = path_real_or_same(a, *path);
     bool had_mode = stat(real, &st) == 0;
     if (!fs_replace(real, text, strlen(text), d))
         return false;

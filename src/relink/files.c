@@ -98,7 +98,7 @@ bool relink_files(struct arena *a, const struct node *from, const struct node *n
         const char *dir = path_dir(a, each->replaced->install.prefix);
         if (!strs_has(how.from, dir)) {
             PUSH(a, how.from, dir);
-            strs_add_once(a, &how.from, str_or(path_real(a, dir), dir));
+            strs_add_once(a, &how.from, path_real_or_same(a, dir));
         }
         PUSH(a, how.moved, path_base(each->replaced->install.prefix));
         map_put(a, &how.places, each->replaced->hash, each->successor->install.prefix);

@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-/* In a way, this stands for each active port. */
+/* In a recipe's `ways`, this stands for each active port. */
 #define PORT "PORT"
 
 strs fabric_active_ports(struct arena *a, const struct fabric *fabric)

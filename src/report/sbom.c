@@ -4,15 +4,57 @@
 #include "graph/toolchain.h"
 #include "host/advisories.h"
 #include "host/place.h"
-#include "report/identifiers.h"
+#include "recipe/cpe.h"
 #include "util/crypto.h"
 #include "util/fs.h"
 #include "util/pattern.h"
 #include "util/url.h"
 #include "util/utc.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
+
+static bool is_plain(char c)
+{
+    return (unsigned char)c < 128 && (isalnum((unsigned char)c) || strchr("._-", c));
+}
+
+static const char *purl_part(struct arena *a, const char *text)
+{
+    struct buf b = {.arena = a};
+    for (const char *c = text; *c; c++)
+        buf_fmt(&b, is_plain(*c) ? "%c" : "%%%02X", (unsigned char)*c);
+    return buf_text(&b);
+}
+
+/* The recipe's package URL with the node's version, or else a generic one. `recipe` may be NULL. */
+static const char *purl_of(struct arena *a, const struct recipe *recipe, const struct node *node)
+{
+    const char *given = recipe ? recipe->purl : NULL, *version = purl_part(a, node->version.text);
+    if (!given || !pattern_find(a, "^pkg:[A-Za-z][A-Za-z0-9.+-]*/[^[:space:]]+$", given))
+        return str_fmt(a, "pkg:generic/%s@%s", purl_part(a, node->name), version);
+    return str_fmt(a, "%.*s@%s%s", (int)strcspn(given, "@?#"), given, version,
+                   given + strcspn(given, "?#"));
+}
+
+static const char *cpe_part(struct arena *a, const char *text)
+{
+    struct buf b = {.arena = a};
+    for (const char *c = text; *c; c++)
+        buf_fmt(&b, is_plain(*c) ? "%c" : "\\%c", *c);
+    return buf_text(&b);
+}
+
+/* In the form of CPE 2.3, with all of its fields. NULL unless the recipe gives a valid one. */
+static const char *cpe_of(struct arena *a, const struct recipe *recipe, const struct node *node)
+{
+    strs fields = cpe_fields(a, recipe ? recipe->cpe : NULL);
+    if (!fields.n)
+        return NULL;
+    fields.at[CPE_VERSION] = cpe_part(a, node->version.text);
+    return str_fmt(a, "cpe:2.3:%s", strs_join(a, fields, ":"));
+}
 
 #define UNKNOWN "NOASSERTION"
 #define DOCUMENT "SPDXRef-DOCUMENT"
@@ -135,8 +177,8 @@ static void add_references(struct bill *b, const struct node *node, json_t *pack
     struct arena *a = b->arena;
     const struct recipe *recipe = node->today.recipe;
     json_t *list = json_array();
-    add_reference(list, "PACKAGE-MANAGER", "purl", identifier_purl(a, recipe, node), NULL);
-    add_reference(list, "SECURITY", "cpe23Type", identifier_cpe(a, recipe, node), NULL);
+    add_reference(list, "PACKAGE-MANAGER", "purl", purl_of(a, recipe, node), NULL);
+    add_reference(list, "SECURITY", "cpe23Type", cpe_of(a, recipe, node), NULL);
     findings found = node->hash ? advisories_of(a, node) : (findings){0};
     EACH (each, found) {
         const struct advisory *advisory = each->advisory;
@@ -216,7 +258,7 @@ static void add_compilers(struct bill *b, const struct node *node)
 static void add_patches(struct bill *b, const struct node *node)
 {
     struct arena *a = b->arena;
-    applieds all = patches_of(a, node);
+    applied_patches all = patches_of(a, node);
     EACH (each, all) {
         const struct patch *patch = each->patch;
         const char *id = str_fmt(a, "SPDXRef-patch-%s-%.12s", id_text(a, patch->file),

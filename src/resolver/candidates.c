@@ -142,8 +142,8 @@ static bool has_false_target(struct solver *s, const struct node *node)
     return false;
 }
 
-/* An install is passed over for that, or if it now needs at run time what it does not keep from
- * `gc`. */
+/* An install is passed over if its target is false, or if it now needs at run time what it does not
+ * keep from `gc`. */
 static void list_candidates(struct solver *s, struct pkg *p)
 {
     if (strs_has(s->problem->keep.anew, p->name))

@@ -118,8 +118,7 @@ static void merge_part(struct arena *a, struct term *term, const struct term *pa
 {
     if (part->versions.n)
         term->versions = part->versions;
-    EACH (setting, part->settings)
-        PUSH(a, term->settings, *setting);
+    PUSH_ALL(a, term->settings, part->settings);
     if (term_names_compiler(part))
         term_take_compilers(term, part);
     term->hash = str_or(term->hash, part->hash);
@@ -221,8 +220,7 @@ reasons describe_core(struct solver *s, struct core core, size_t most)
         list.n = kept;
         PUSH(a, list, {str_fmt(a, "and %zu more facts rule out the other ways", omitted), NULL});
     }
-    EACH (reason, last)
-        PUSH(a, list, *reason);
+    PUSH_ALL(a, list, last);
     return list;
 }
 
@@ -251,8 +249,7 @@ static bool summarise_unreachable(struct solver *s, struct core core, reasons *o
               orphan->name),
           NULL});
     reasons rest = describe_core(s, ends, MOST_REASONS / 2 + 1);
-    EACH (reason, rest)
-        PUSH(s->arena, *out, *reason);
+    PUSH_ALL(s->arena, *out, rest);
     return true;
 }
 

@@ -17,7 +17,7 @@ static struct choice variant_choice(struct solver *s, const struct slot *slot)
     return choice;
 }
 
-/* The request's are first among the options, and go last, where a compiler lets them win. */
+/* The request's flags are first among the options, and go last, where a compiler lets them win. */
 static struct choice flag_choice(struct solver *s, const struct slot *slot)
 {
     struct choice choice = {str_dup(s->results, slot->name), VARIANT_SET, {0}};
@@ -132,7 +132,7 @@ static void warn_if_unused(struct solver *s, const struct graph *graph,
 }
 
 /* A misspelt dependency makes the solver give up whatever needs it, without a word. */
-static void warn_of_slips(struct solver *s, const struct pkg *p)
+static void warn_of_misspelt_needs(struct solver *s, const struct pkg *p)
 {
     bool departs = p->node->today.second_choice;
     EACH (choice, p->node->variants)
@@ -181,7 +181,7 @@ bool extract_solution(struct solver *s, struct solution *out)
         }
     EACH (p, s->queue)
         if (!(*p)->virtual && is_true(s, (*p)->built))
-            warn_of_slips(s, *p);
+            warn_of_misspelt_needs(s, *p);
     EACH (wish, s->propagated)
         warn_if_unused(s, &graph, (*wish)->part.settings.at);
     EACH (term, s->request.terms)

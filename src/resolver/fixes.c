@@ -75,8 +75,7 @@ static const char *try_setting(struct solver *s, const struct pkg *p, const stru
     if (def->kind != VARIANT_BOOL)
         other.values.at[0] = def->values.at[def->values.n - 1];
     struct term *term = NULL;
-    EACH (each, s->request.terms)
-        PUSH(s->arena, request.terms, *each);
+    PUSH_ALL(s->arena, request.terms, s->request.terms);
     PUSH(s->arena, request.terms, {.name = p->name, .caret = true});
     for (term = request.terms.at; !str_eq(term->name, p->name);)
         term++;

@@ -73,8 +73,7 @@ void logic_at_least_one(struct logic *l, lit guard, lits options, uint32_t tag)
 {
     l->scratch.n = 0;
     PUSH(l->sat.arena, l->scratch, NOT(guard));
-    EACH (option, options)
-        PUSH(l->sat.arena, l->scratch, *option);
+    PUSH_ALL(l->sat.arena, l->scratch, options);
     sat_add(&l->sat, tag, l->scratch.at, l->scratch.n);
 }
 

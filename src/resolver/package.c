@@ -82,8 +82,7 @@ struct spec terms_about(struct solver *s, const struct pkg *p, bool with_prefere
             add_terms(s, p, config->prefer, &found);
     }
     struct spec kept = with_preferences ? kept_variants(s, p) : (struct spec){0};
-    EACH (term, kept.terms)
-        PUSH(s->arena, found.terms, *term);
+    PUSH_ALL(s->arena, found.terms, kept.terms);
     return found;
 }
 

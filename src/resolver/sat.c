@@ -345,8 +345,7 @@ static void trace_clause(struct trace *t, const struct clause *start)
             PUSH(a, t->found.clauses, c);
             continue;
         }
-        EACH (antecedent, c->proof->antecedents)
-            PUSH(a, t->unfolding, *antecedent);
+        PUSH_ALL(a, t->unfolding, c->proof->antecedents);
         EACH (l, c->proof->settled)
             trace_literal(t, *l);
     }

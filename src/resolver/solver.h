@@ -355,7 +355,7 @@ lit cond_lit(struct solver *s, struct pkg *p, cond when);
 lit sets_lit(struct solver *s, struct pkg *p, struct pkg *target, const char *key);
 void keep_promises(struct solver *s, struct pkg *p);
 
-/* directives.c, site.c, keep.c, request.c: what recipes, the configuration, a lock and the user ask
+/* directives.c, site.c, keep.c, wishes.c: what recipes, the configuration, a lock and the user ask
  * for */
 void declare_needs(struct solver *s, struct pkg *p);
 void encode_directives(struct solver *s, struct pkg *p);
@@ -366,7 +366,7 @@ struct spec kept_variants(struct solver *s, const struct pkg *p);
 void encode_request(struct solver *s, const struct spec *request);
 void encode_propagation(struct solver *s, struct pkg *p);
 
-/* resolver.c, walk.c, least_graph.c, cycles.c, reach.c: the search */
+/* resolver.c, walk.c, least_graph.c, reach.c: the search */
 enum verdict { SOLVED, UNSOLVABLE, GAVE_UP };
 enum verdict solve(struct solver *s, const struct spec *request);
 enum verdict search(struct solver *s);
@@ -375,7 +375,7 @@ bool want(struct solver *s, lit l, struct decision about);
 /* These return true if they added a clause or made a decision. */
 bool keep_graph_least(struct solver *s);
 bool encode_sticky(struct solver *s, struct pkg *p, struct slot *slot);
-bool forbid_cycles(struct solver *s);
+
 void encode_support(struct solver *s, struct pkg *p);
 
 /* apart.c: between solves */

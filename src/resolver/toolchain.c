@@ -120,7 +120,8 @@ bool mend_target(struct solver *s, struct pkg *p)
     return false;
 }
 
-/* One that is insisted on is left open, so that the error can name the compiler that lacks it. */
+/* A target that is insisted on is left open, so that the error can name the compiler that lacks it.
+ */
 void encode_targets(struct solver *s, struct pkg *p)
 {
     struct spec stated = s->unknown_targets.n ? terms_about(s, p, false) : (struct spec){0};

@@ -20,7 +20,7 @@ static bool rule_out(struct solver *s, lit unheard_of)
     return true;
 }
 
-/* A dependency is built with the compiler of what needs it. Of those that are still open. */
+/* Among the compilers that are still open, a dependency takes that of what needs it. */
 static size_t usual_compiler(const struct solver *s, const struct pkg *p)
 {
     size_t none = s->problem->toolchains.n, first = 0;

@@ -250,7 +250,7 @@ static const char *real_linker(const struct shim *s, const char *name, bool by_d
         dirs = (strs){.at = all.at + i, .n = all.n - i};
     const char *found = path_search(a, dirs, name);
     if (!found && by_driver && cc && !getenv("COLLECT_GCC"))
-        found = path_search(a, STRS(a, path_dir(a, str_or(path_real(a, cc), cc))), name);
+        found = path_search(a, STRS(a, path_dir(a, path_real_or_same(a, cc))), name);
     found = found ? found : path_search(a, shim_foreign_dirs(s, "PATH"), name);
     return str_or(found, path_join(a, "/usr/bin", name));
 }

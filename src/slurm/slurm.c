@@ -495,7 +495,7 @@ static bool join_runs(struct batch *b, struct lock *lock, struct diag *d)
 /* What the names of this root's jobs end with. */
 static const char *name_suffix_of(struct arena *a, const char *root)
 {
-    const char *real = str_or(path_real(a, root), root);
+    const char *real = path_real_or_same(a, root);
     return str_fmt(a, "-%.*s", SHORT_HASH, sha256_hex(a, real, strlen(real)));
 }
 

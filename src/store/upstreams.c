@@ -46,10 +46,10 @@ struct upstreams upstreams_find(struct arena *a, const char *root, const char *o
     strs queue = {0};
     strs_extend(a, &queue, named);
     if (named.n)
-        map_add(a, &seen, str_or(path_real(a, root), root));
+        map_add(a, &seen, path_real_or_same(a, root));
     for (size_t i = 0; i < queue.n; i++) {
         const char *each = queue.at[i];
-        if (!map_add(a, &seen, str_or(path_real(a, each), each)))
+        if (!map_add(a, &seen, path_real_or_same(a, each)))
             continue;
         const char *why = obstacle(a, each, os);
         if (why) {

@@ -209,6 +209,22 @@ const char *fs_read_or_null(struct arena *a, const char *path)
     return fs_read(path, SMALL_FILE, &text, &ignored) ? buf_text(&text) : NULL;
 }
 
+const char *path_real_or_same(struct arena *a, const char *path)
+{
+    return str_or(path_real(a, path), path);
+}
+
+bool fs_is_script(const char *path)
+{
+    char start[3];
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_script =
+        fd >= 0 && read(fd, start, sizeof start) == sizeof start && memcmp(start, "#!", 2) == 0;
+    if (fd >= 0)
+        close(fd);
+    return is_script;
+}
+
 const char *fs_link_target(struct arena *a, const char *path)
 {
     char target[PATH_MAX];

@@ -15,6 +15,8 @@ const char *path_base(const char *path);
 const char *path_absolute(struct arena *a, const char *base, const char *path);
 /* With links resolved, or NULL if the file does not exist. */
 const char *path_real(struct arena *a, const char *path);
+/* Likewise, but the path as it is if the file does not exist. */
+const char *path_real_or_same(struct arena *a, const char *path);
 /* Whether `path` is `dir` or lies below it, judged by the text alone. */
 bool path_within(const char *path, const char *dir);
 /* The first executable called `program` in `dirs`, or NULL. */
@@ -31,6 +33,8 @@ void fs_look_again(const char *path);
 bool fs_is_absent(const char *path);
 bool fs_is_dir(const char *path);
 bool fs_is_program(const char *path);
+/* Whether it starts with `#!`. */
+bool fs_is_script(const char *path);
 /* Whether both exist and are one file. Either may be NULL. */
 bool fs_same_file(const char *x, const char *y);
 /* A number that changes whenever the file does. Never 0. */

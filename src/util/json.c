@@ -82,6 +82,11 @@ const char *json_compact(struct arena *a, json_t *value)
     return dump(a, value, JSON_COMPACT, "");
 }
 
+const char *json_quoted(struct arena *a, const char *text)
+{
+    return json_compact(a, json_text(text));
+}
+
 const char *json_pretty(struct arena *a, json_t *value)
 {
     return dump(a, value, JSON_INDENT(2), "\n");

@@ -18,6 +18,8 @@ const char *json_get(struct arena *a, const json_t *object, const char *key);
 unsigned json_count(const json_t *object, const char *key);
 strs json_strs(struct arena *a, const json_t *array);
 
+/* A JSON string, which is a YAML one too. */
+const char *json_quoted(struct arena *a, const char *text);
 /* These four free `value`. */
 const char *json_compact(struct arena *a, json_t *value);
 const char *json_pretty(struct arena *a, json_t *value);

@@ -20,8 +20,7 @@ static bool name_by_hash(struct solver *s, struct term *term)
                                   "leave out the space, or write ` -name`");
     }
     struct graph whole = graph_from_roots(s->arena, found);
-    EACH (node, whole.all)
-        PUSH(s->arena, s->pinned, *node);
+    PUSH_ALL(s->arena, s->pinned, whole.all);
     term->name = found.n ? found.at[0]->name : term->name;
     return true;
 }
