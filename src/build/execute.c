@@ -254,9 +254,9 @@ bool run_open(struct arena *a, const struct execution *e, struct run *r, struct 
     if (r->log_fd < 0)
         return diag_errno(d, "cannot write %s", plan->log);
     dprintf(r->log_fd, "==> %s %s\n%s\n",
-            plan->node->install.state == NODE_CACHED ? "restoring"
-            : plan->node->relinked_from              ? "relinking"
-                                                     : "building",
+            plan->node->install.state == NODE_CACHED    ? "restoring"
+            : node_origin(plan->node) == FROM_RELINKING ? "relinking"
+                                                        : "building",
             node_text(a, plan->node), strs_join(a, log_environment(a, plan), "\n"));
     return true;
 }

@@ -58,7 +58,7 @@ static void announce(struct arena *a, const struct graph *graph, size_t builds, 
     EACH (node, used)
         if ((*node)->install.state == NODE_TO_BUILD)
             announce_lost_defaults(a, *node);
-        else if ((*node)->relinked_from)
+        else if (node_origin(*node) == FROM_RELINKING)
             print_status(a, "Using", "%s, which was relinked and not built from source",
                          node_id(a, *node));
     /* Which libraries are the host's matters to the user; which tools are seldom does. */

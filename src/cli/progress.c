@@ -72,17 +72,17 @@ void progress_end(struct progress *p)
 
 static const char *verb_for(const struct node *node, const char *phase)
 {
-    return !phase                               ? "Fetching"
-           : node->install.state == NODE_CACHED ? "Restoring"
-           : node->relinked_from                ? "Relinking"
-                                                : "Building";
+    return !phase                                ? "Fetching"
+           : node->install.state == NODE_CACHED  ? "Restoring"
+           : node_origin(node) == FROM_RELINKING ? "Relinking"
+                                                 : "Building";
 }
 
 static const char *verb_when_done(const struct node *node)
 {
-    return node->install.state == NODE_CACHED ? "Restored"
-           : node->relinked_from              ? "Relinked"
-                                              : "Installed";
+    return node->install.state == NODE_CACHED    ? "Restored"
+           : node_origin(node) == FROM_RELINKING ? "Relinked"
+                                                 : "Installed";
 }
 
 static const char *activity_text(struct arena *a, const struct activity *activity)

@@ -333,10 +333,7 @@ void config_apply_aliases(struct arena *a, struct repos *repos, struct config *c
             external->term = aliases_apply(a, repos, &spec, subject).terms.at[0];
         }
     }
-    const struct module_settings *modules = &config->modules;
-    const module_rules lists[] = {modules->defaults, modules->exclude, modules->core,
-                                  modules->suffixes, modules->env,     modules->notices};
-    for (size_t i = 0; i < COUNT(lists); i++)
-        EACH (rule, lists[i])
-            rule->spec = aliases_apply(a, repos, &rule->spec, NULL);
+    module_rule_list all = module_settings_rules(a, &config->modules);
+    EACH (rule, all)
+        (*rule)->spec = aliases_apply(a, repos, &(*rule)->spec, NULL);
 }

@@ -85,6 +85,17 @@ static const strs *read_virtuals(struct reader *r, const struct yaml *list)
     return names;
 }
 
+module_rule_list module_settings_rules(struct arena *a, const struct module_settings *m)
+{
+    const module_rules lists[] = {m->defaults, m->exclude, m->core,
+                                  m->suffixes, m->env,     m->notices};
+    module_rule_list all = {0};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (rule, lists[i])
+            PUSH(a, all, rule);
+    return all;
+}
+
 struct module_settings module_settings_read(struct reader *r, const struct yaml *map)
 {
     struct module_settings s = {.given = map != NULL};

@@ -25,6 +25,10 @@ struct module_settings {
     const char *level;
 };
 
+/* The rules of all six kinds. */
+typedef VEC(struct module_rule *) module_rule_list;
+module_rule_list module_settings_rules(struct arena *a, const struct module_settings *m);
+
 struct module_settings module_settings_read(struct reader *r, const struct yaml *map);
 /* As a section that module_settings_read reads back. Equal settings give equal JSON. */
 json_t *module_settings_to_json(struct arena *a, const struct module_settings *settings);

@@ -153,9 +153,9 @@ static bool add_install(struct image *im, const struct node *node)
 {
     struct arena scratch = {0};
     struct layer layer = {.arena = &scratch};
-    const char *origin = node->working_tree    ? ", from a working tree"
-                         : node->relinked_from ? ", relinked"
-                                               : "";
+    const char *origin = node->working_tree                    ? ", from a working tree"
+                         : node_origin(node) == FROM_RELINKING ? ", relinked"
+                                                               : "";
     bool ok = redact_check_files(&scratch, im->host, node, im->diag) &&
               layer_add_tree(&layer, node->install.prefix, im->diag) &&
               add_layer(im, &layer, str_fmt(im->arena, "%s%s", node_id(im->arena, node), origin));

@@ -32,7 +32,7 @@ struct scheduler {
     size_t next_fetch, downloads;
     VEC(struct running *) running;
     VEC(struct pollfd) fds;
-    struct jobserver pool;
+    struct jobserver jobserver;
     bool wants_token;
     int signal_fd;
 };
@@ -60,7 +60,7 @@ static void give_back(struct scheduler *s, enum work work)
     if (work == DOWNLOAD)
         s->downloads--;
     else
-        jobserver_give(&s->pool);
+        jobserver_give(&s->jobserver);
 }
 
 static void start(struct scheduler *s, struct task *t, enum work work)
@@ -72,7 +72,7 @@ static void start(struct scheduler *s, struct task *t, enum work work)
                           .task = t,
                           .work = work,
                           .job = job_for(s->in, t->node, binary_of(s->tasks, t), t->requested)};
-    r->job.make_flags = s->pool.make_flags;
+    r->job.make_flags = s->jobserver.make_flags;
     t->state = TASK_STARTED;
     t->started = proc_clock();
     s->downloads += work == DOWNLOAD;
@@ -95,7 +95,7 @@ static void start_what_can(struct scheduler *s)
     }
     struct task *next;
     while ((next = tasks_may_start(s->tasks) ? tasks_first_ready(s->tasks) : NULL) &&
-           jobserver_take(&s->pool))
+           jobserver_take(&s->jobserver))
         start(s, next, BUILD);
     s->wants_token = next;
 }
@@ -159,7 +159,7 @@ static void wait_for_news(struct scheduler *s)
     EACH (r, s->running)
         PUSH(a, s->fds, {(*r)->worker.fd, POLLIN, 0});
     PUSH(a, s->fds, {s->signal_fd, POLLIN, 0});
-    PUSH(a, s->fds, {s->wants_token ? s->pool.poll_fd : -1, POLLIN, 0});
+    PUSH(a, s->fds, {s->wants_token ? s->jobserver.poll_fd : -1, POLLIN, 0});
     poll(s->fds.at, s->fds.n, TICK_MILLISECONDS);
     if (s->fds.at[n].revents && read(s->signal_fd, &info, sizeof info) == sizeof info)
         s->in->interrupted_by = (int)info.ssi_signo;
@@ -185,9 +185,9 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
 {
     struct installer *in = ts->in;
     struct scheduler s = {.in = in, .tasks = ts};
-    if (!jobserver_open(in->arena, in->options.jobs, in->options.may_join_make, &s.pool, d))
+    if (!jobserver_open(in->arena, in->options.jobs, in->options.may_join_make, &s.jobserver, d))
         return false;
-    in->options.jobs = s.pool.jobs;
+    in->options.jobs = s.jobserver.jobs;
     EACH (t, ts->all) {
         if (!installs_here(ts, *t))
             task_hold(*t);
@@ -201,7 +201,7 @@ static bool run_here(struct tasks *ts, const sigset_t *signals, struct diag *d)
     for (start_what_can(&s); s.running.n; start_what_can(&s))
         wait_for_news(&s);
     close(s.signal_fd);
-    jobserver_close(&s.pool);
+    jobserver_close(&s.jobserver);
     EACH (t, ts->all)
         if (!installs_here(ts, *t))
             task_release(ts, *t);
@@ -215,9 +215,9 @@ bool schedule_run(struct tasks *ts, struct diag *d)
     const struct task_runner *batch =
         ts->goal == GOAL_INSTALL_IN_BATCH && ts->all.n ? in->options.batch : NULL;
     sigprocmask(SIG_BLOCK, &signals, &before);
-    bool ok = (!batch || batch->check(in->arena, d)) && run_here(ts, &signals, d) &&
-              (!batch || ts->has_refused ||
-               (publish_rest(&in->publisher, d) && batch->run(ts, &signals, d)));
+    bool ok = (!batch || batch->check(in->arena, d)) && run_here(ts, &signals, d);
+    if (ok && batch && !ts->has_refused)
+        ok = publish_rest(&in->publisher, d) && batch->run(ts, &signals, d);
     sigprocmask(SIG_SETMASK, &before, NULL);
     tasks_close(ts);
     return ok && tasks_sum_up(ts, d);

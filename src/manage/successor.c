@@ -221,7 +221,8 @@ static const struct node *already_made(struct successors *s, const struct node *
     nodes others = wanted->install.state == NODE_INSTALLED ? (nodes){0}
                                                            : store_by_name(world->store, old->name);
     EACH (other, others)
-        if (!(*other)->external && (!(*other)->relinked_from || (*other)->install.upstream) &&
+        if (!(*other)->external &&
+            (node_origin(*other) != FROM_RELINKING || (*other)->install.upstream) &&
             !node_tree_build(s->arena, *other, &s->working_trees) && serves_as(s, *other, wanted))
             return *other;
     return wanted;

@@ -48,7 +48,7 @@ struct module_entry {
     const struct usage *usage;
     const char *problem;
 
-    /* Private to needs.c, site.c and variables.c. */
+    /* Private to needs.c, site_additions.c and variables.c. */
     const module_entries *needs;
     const struct module_entry *last_needed_by;
     const struct site_additions *site;

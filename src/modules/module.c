@@ -3,7 +3,7 @@
 #include "graph/env.h"
 #include "graph/target.h"
 #include "modules/needs.h"
-#include "modules/site.h"
+#include "modules/site_additions.h"
 #include "modules/variables.h"
 
 /* Module systems pass these to a shell unquoted. */

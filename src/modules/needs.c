@@ -1,6 +1,6 @@
 #include "modules/needs.h"
 
-#include "modules/site.h"
+#include "modules/site_additions.h"
 
 /* A module system takes longer for each module that is loaded already. docs/reference/modules.md
  * has this. */

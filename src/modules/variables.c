@@ -3,7 +3,7 @@
 #include "graph/env.h"
 #include "graph/prefix.h"
 #include "graph/toolchain.h"
-#include "modules/site.h"
+#include "modules/site_additions.h"
 #include "util/fs.h"
 
 #include <ctype.h>

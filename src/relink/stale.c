@@ -33,14 +33,15 @@ static strs relinked_names(struct arena *a, const char *log, nodes all)
 strs stale_files(struct arena *a, const struct node *install, const char *root)
 {
     const char *prefix = install->install.prefix;
-    bool is_restored = fs_exists(meta_path(a, prefix, META_RESTORE_LOG));
-    const char *log = is_restored || install->relinked_from ? log_of_build(a, install) : NULL;
+    bool is_restored = fs_exists(meta_path(a, prefix, META_RESTORE_LOG)),
+         is_relinked = node_origin(install) == FROM_RELINKING;
+    const char *log = is_restored || is_relinked ? log_of_build(a, install) : NULL;
     strs files = {0}, folders = STRS(a, path_dir(a, prefix));
     if (!log)
         return files;
     nodes all = node_closure(a, install, DEP_RUNTIME, DEP_RUNTIME);
     PUSH(a, all, install);
-    strs names = install->relinked_from ? relinked_names(a, log, all) : (strs){0};
+    strs names = is_relinked ? relinked_names(a, log, all) : (strs){0};
     const char *built_in = root_of_build(a, log);
     if (built_in && !str_eq(path_real(a, built_in), path_real(a, root))) {
         PUSH(a, folders, root_path(a, built_in, ROOT_OPT));
@@ -50,7 +51,7 @@ strs stale_files(struct arena *a, const struct node *install, const char *root)
                 PUSH(a, names, path_base((*node)->install.prefix));
     }
     struct split_search search = split_search_for(a, names, path_base(prefix), folders);
-    search.keeps_hashes = !install->relinked_from;
+    search.keeps_hashes = !is_relinked;
     parts own = {0};
     if (names.n)
         parts_list(a, prefix, &own, &(struct diag){.arena = a});

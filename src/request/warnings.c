@@ -215,14 +215,12 @@ static void check_specs(struct entry e, config_specs specs)
 
 static void check_module_rules(struct entry e, const struct module_settings *m)
 {
-    const module_rules lists[] = {m->defaults, m->exclude, m->core,
-                                  m->suffixes, m->env,     m->notices};
-    for (size_t i = 0; i < COUNT(lists); i++)
-        EACH (rule, lists[i]) {
-            e.loc = rule->loc;
-            EACH (term, rule->spec.terms)
-                check_term(&e, term, false);
-        }
+    module_rule_list all = module_settings_rules(e.diag->arena, m);
+    EACH (rule, all) {
+        e.loc = (*rule)->loc;
+        EACH (term, (*rule)->spec.terms)
+            check_term(&e, term, false);
+    }
 }
 
 void warn_of_idle_settings(struct host *host, struct diag *d)

@@ -2,8 +2,6 @@
  * Stating that up front would take every recipe, so each rule is added once it is broken. */
 #include "resolver/solver.h"
 
-/* Finds dependency cycles in the current assignment, and forbids them. */
-
 /* Lists the packages with an arc back to one that is still on the path, whose mark is `open`. */
 static void find_back_arcs(struct solver *s, struct pkg *p, size_t open, pkgs *found)
 {
@@ -57,6 +55,7 @@ static void forbid_shortest(struct solver *s, struct pkg *start)
         }
 }
 
+/* Returns whether the current assignment had any. */
 static bool forbid_cycles(struct solver *s)
 {
     pkgs suspects = {0};

@@ -419,9 +419,13 @@ static bool run_round(struct batch *b, struct diag *d)
 {
     struct diag why = {.arena = b->scratch};
     size_t open = b->queue.seen.open;
-    if (!queue_look(&b->queue, &why))
-        return !pause_for(b, 0) || (bear_silence(b, &why, d) &&
-                                    (b->heard > 0 || b->has_leftovers || submit_what_can(b, d)));
+    if (!queue_look(&b->queue, &why)) {
+        if (!pause_for(b, 0)) /* the signal has stopped the look */
+            return true;
+        if (!bear_silence(b, &why, d))
+            return false;
+        return b->heard > 0 || b->has_leftovers || submit_what_can(b, d);
+    }
     b->heard = proc_clock();
     b->told_of_silence = false;
     b->refusals = b->queue.seen.open < open ? 0 : b->refusals;

@@ -1,4 +1,4 @@
-#include "modules/site.h"
+#include "modules/site_additions.h"
 
 #include "graph/apply.h"
 

@@ -1,6 +1,6 @@
 /* What a site adds to the modules in its configuration: `modules.env` and `modules.notices`. */
-#ifndef HPCPKG_MODULES_SITE_H
-#define HPCPKG_MODULES_SITE_H
+#ifndef HPCPKG_MODULES_SITE_ADDITIONS_H
+#define HPCPKG_MODULES_SITE_ADDITIONS_H
 
 #include "modules/layout.h"
 
