@@ -46,9 +46,6 @@ static bool hand_off(struct session *s)
     nodes installs = {0};
     handoff all;
     const struct profile *stack = session_profile(s);
-    /* An upgrade changes no lock, and it is what is in force that others are to build on. */
-    if (stack && stack->owner.ahead.n)
-        s->named = stack;
     if (!lookup_to_use(s, &installs))
         return false;
     stack = stack && stack->owner.name && profile_is_live(stack) ? stack : NULL;

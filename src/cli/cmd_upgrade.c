@@ -9,12 +9,17 @@
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 
-static const char *succession_text(struct arena *a, const struct succession *each,
+/* Whether a successor can be relinked shows only once its dependencies are built, and decides its
+ * hash. */
+static const char *succession_text(struct arena *a, const struct succession *each, bool relink,
                                    struct map *views)
 {
     changes list =
         node_changes(a, each->replaced, node_as_built(a, each->successor, NODE_LOCKED, views));
     strs parts = {0};
+    bool may_be_relinked = false;
+    EACH (change, list)
+        may_be_relinked |= relink && change->aspect == ASPECT_DEPENDENCY;
     EACH (change, list)
         PUSH(a, parts,
              change->aspect == ASPECT_DEPENDENCY ? str_fmt(a, "^%s", change->name)
@@ -26,7 +31,9 @@ static const char *succession_text(struct arena *a, const struct succession *eac
         PUSH(a, parts, str_fmt(a, "fixes %s", strs_phrase(a, settled, "and", settled.n)));
     enum node_state state = each->successor->install.state;
     return str_fmt(a, "replace  %s by %s: %s%s", node_id(a, each->replaced),
-                   node_id(a, each->successor), strs_join(a, parts, ", "),
+                   may_be_relinked && state != NODE_INSTALLED ? node_label(a, each->successor)
+                                                              : node_id(a, each->successor),
+                   strs_join(a, parts, ", "),
                    state == NODE_TO_BUILD ? "" : str_fmt(a, " (%s)", node_state_name(state)));
 }
 
@@ -41,11 +48,11 @@ static nodes additions(struct arena *a, const struct upgrade_plan *plan)
 }
 
 static void print_upgrade_plan(struct arena *a, FILE *to, const struct upgrade_plan *plan,
-                               nodes added)
+                               nodes added, bool relink)
 {
     struct map views = {0};
     EACH (each, plan->successions)
-        fprintf(to, "%s\n", succession_text(a, each, &views));
+        fprintf(to, "%s\n", succession_text(a, each, relink, &views));
     EACH (node, added)
         fprintf(to, "add      %s\n", node_text(a, *node));
     fflush(to);
@@ -174,7 +181,7 @@ static bool upgrade(struct session *s)
     strs_extend(a, &s->diag->warnings, plan.remarks);
     warn_of_advisories(&s->host, &plan.graph, s->diag);
     print_upgrade_plan(a, given(s, OPT_DRY_RUN) && !given(s, OPT_JSON) ? stdout : stderr, &plan,
-                       added);
+                       added, given(s, OPT_RELINK));
     print_warnings(s->diag);
     if (!any)
         print_status(a, "Found", "nothing to upgrade");

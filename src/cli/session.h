@@ -57,7 +57,8 @@ struct world session_world(struct session *s);
 bool session_open_recipes(struct session *s, struct world *out);
 /* With the caches too, unless there is a --no-cache. */
 bool session_open_world(struct session *s, struct world *out);
-/* Resolves the command line's specs or its stack, keeping what it can of the stack's lock. */
+/* Resolves the command line's specs or its stack, keeping what it can of the stack's lock, but for
+ * what `upgrade` has replaced: see stack/intent.h. */
 bool session_resolve(struct session *s, struct graph *out);
 /* Resolves the specs, with the working trees of --source in the place of their sources. */
 bool session_resolve_trees(struct session *s, struct graph *out);

@@ -1,9 +1,11 @@
 /* From the command line's specs or stack file to a graph. */
 #include "cli/session.h"
 #include "graph/match.h"
+#include "host/place.h"
 #include "install/working_tree.h"
 #include "recipe/aliases.h"
 #include "request/warnings.h"
+#include "stack/intent.h"
 #include "stack/stack.h"
 #include "store/lifecycle.h"
 
@@ -93,12 +95,32 @@ static bool select_roots(struct session *s, struct graph *graph)
     return false;
 }
 
+static bool take_successors(struct session *s, replacements ahead, struct graph *graph)
+{
+    struct remake placing = place_all(s->arena, &s->host, s->diag);
+    struct map seen = {0};
+    nodes roots = {0};
+    EACH (root, graph->roots) {
+        const char *successor = replacements_find(ahead, (*root)->hash);
+        if (map_add(s->arena, &seen, str_or(successor, (*root)->hash)))
+            PUSH(s->arena, roots,
+                 successor ? remake_node(&placing, store_get(&s->store, successor)) : *root);
+    }
+    *graph = graph_from_roots(s->arena, roots);
+    return !placing.failed;
+}
+
+/* --fresh asks for the lock's own builds, though to install them moves no name. */
 static bool resolve_stack(struct session *s, const struct world *world, struct graph *out)
 {
-    if (!stack_resolve(s->arena, world, &s->stack, given(s, OPT_LOCKED), out, s->diag))
+    const struct profile *stack = session_profile(s);
+    replacements ahead = stack_ahead(&s->store, world->fresh ? NULL : stack);
+    if (!stack_resolve(s->arena, world, &s->stack, given(s, OPT_LOCKED), ahead, out, s->diag))
         return false;
     s->stack_roots = out->roots;
-    return !given(s, OPT_SELECT) || select_roots(s, out);
+    warn_of_stale_lockfile(intent_of(&s->store, stack, out->roots), s->diag);
+    return (!given(s, OPT_SELECT) || select_roots(s, out)) &&
+           (!ahead.n || take_successors(s, ahead, out));
 }
 
 bool session_resolve(struct session *s, struct graph *out)

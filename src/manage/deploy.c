@@ -10,6 +10,7 @@
 #include "modules/publish.h"
 #include "modules/publish_change.h"
 #include "profile/stack_settings.h"
+#include "stack/intent.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 #include "util/fs.h"
@@ -38,67 +39,6 @@ void deploy_release(struct store *store, struct profiles *p, strs hashes)
 bool deploy_note_nothing_moved(struct diag *d)
 {
     return diag_note(d, "no name has moved; the same command goes on from here");
-}
-
-/* What a stack would have, if its lock were deployed now. */
-struct intent {
-    strs roots;
-    replacements ahead;
-    replacements revived; /* of those, the ones that its lock brings back below another root */
-};
-
-static struct map needed_by(struct arena *a, nodes roots)
-{
-    struct map needed = {0};
-    EACH (root, roots) {
-        nodes all = node_and_closure(a, *root, DEP_RUNTIME);
-        EACH (node, all)
-            map_add(a, &needed, (*node)->hash);
-    }
-    return needed;
-}
-
-/* A lock that has yet to catch up with an `upgrade` does not undo it. */
-static struct intent intent_of(const struct deployment *dp, struct store *store,
-                               const struct profile *stack)
-{
-    struct arena *a = store->arena;
-    struct intent intent = {.roots = dp->roots};
-    nodes staying = {0};
-    if (!stack || !stack->owner.ahead.n)
-        return intent;
-    struct map locked = needed_by(a, dp->order->graph.roots);
-    EACH (each, stack->owner.ahead)
-        if (map_get(&locked, each->replaced) && store_get(store, each->successor))
-            PUSH(a, intent.ahead, *each);
-    intent.roots = roots_after(a, dp->roots, intent.ahead);
-    EACH (root, dp->order->graph.roots)
-        if (hashes_have(intent.roots, (*root)->hash))
-            PUSH(a, staying, *root);
-    struct map needed = needed_by(a, staying);
-    EACH (each, intent.ahead)
-        if (map_get(&needed, each->replaced)) {
-            PUSH(a, intent.revived, *each);
-            intent.roots = hashes_with(a, intent.roots, STRS(a, each->successor));
-        }
-    return intent;
-}
-
-static void warn_of_stale_lockfile(struct intent intent, struct diag *d)
-{
-    struct arena *a = d->arena;
-    strs names = {0};
-    EACH (each, intent.ahead)
-        strs_add_once(a, &names, each->name);
-    if (names.n)
-        diag_warn(
-            d,
-            "the stack keeps what `upgrade` gave it for %s, though its file or lock names "
-            "older builds; `hpcpkg lock --update` catches up, and `hpcpkg rollback` goes back",
-            strs_phrase(a, names, "and", 4));
-    EACH (each, intent.revived)
-        diag_warn(d, "the stack's new builds use %s, which `upgrade` had replaced",
-                  replacement_id(a, each, false));
 }
 
 static bool differs(const struct deployment *dp, const struct profile *stack, struct intent intent)
@@ -167,7 +107,12 @@ static bool commit_stack(void *context, struct store *store, struct profiles *p,
     struct arena *a = p->arena;
     bool becomes_default = dp->owner.name && profiles_would_share_names(p, dp->owner);
     struct profile *stack = profiles_get(p, dp->owner);
-    struct intent intent = intent_of(dp, store, stack);
+    struct intent intent = intent_of(store, stack, dp->whole);
+    EACH (hash, intent.roots)
+        if (!store_get(store, *hash))
+            return diag_fail(
+                d, "another command has just removed or rolled back /%.*s; run this command again",
+                SHORT_HASH, *hash);
     bool was_live = profile_is_live(stack), is_news = differs(dp, stack, intent),
          has_caught_up = intent.ahead.n != stack->owner.ahead.n; /* and nothing is to be undone */
     strs left_over = hashes_with(a, stack->pending, dp->roots);
@@ -363,8 +308,7 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     if (dp->owner.kind == OWNER_REQUEST && !has_trees)
         dp->renewals = renewals_in(in->store, graph);
     const struct profile *profile = profiles_find(p, dp->owner);
-    struct intent intent = intent_of(dp, in->store, profile);
-    warn_of_stale_lockfile(intent, d);
+    struct intent intent = intent_of(in->store, profile, dp->whole);
     dp->order->meanwhile = lifecycle_meanwhile(dp, p);
     bool ok;
     if (builds || is_due(dp, profile, intent)) {

@@ -80,10 +80,14 @@ static bool plan(struct store *store, const struct profiles *p, struct rollback 
     struct arena *a = d->arena;
     struct map told = {0};
     strs gone = {0};
+    bool any_relinked = false, of_stack = false;
     if (!choose(store, p, out, d))
         return false;
     EACH (g, out->undone) {
         strs roots = returning(a, p->all.at[(*g)->profile - 1], *g);
+        of_stack |= (*g)->owner.kind == OWNER_STACK;
+        EACH (hash, (*g)->relinked)
+            any_relinked |= !store_present(store, *hash);
         EACH (each, (*g)->replacements) {
             if (map_add(a, &told, str_fmt(a, "%s %s", each->replaced, each->successor)))
                 PUSH(a, out->replacements, *each);
@@ -99,8 +103,14 @@ static bool plan(struct store *store, const struct profiles *p, struct rollback 
     diag_fail(d, "the last %s cannot be rolled back, since what it replaced has been removed",
               out->stack ? "generation" : "upgrade");
     d->notes = gone;
-    return diag_hint(d, "install %s again first; the names move back together or not at all",
-                     gone.n > 1 ? "these" : "it");
+    if (any_relinked)
+        return diag_hint(
+            d,
+            "a relinked build cannot be made again, so install the builds that you want instead, by their specs or from a lock");
+    diag_hint(d, "install %s again first; the names move back together or not at all",
+              gone.n > 1 ? "these" : "it");
+    return of_stack &&
+           diag_hint(d, "`hpcpkg install -f FILE --locked --fresh` builds what a lock names");
 }
 
 bool rollback_plan(struct store *store, const char *stack, struct rollback *out, struct diag *d)

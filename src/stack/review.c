@@ -30,6 +30,11 @@ bool review_holds(const struct review *r, const struct node *node)
     return verdict_of(r, node)->holds;
 }
 
+bool review_keeps_root(const struct review *r, const struct node *root)
+{
+    return review_holds(r, root) || replacements_find(r->ahead, root->hash);
+}
+
 bool review_is_updated(const struct review *r, const struct node *node)
 {
     EACH (term, node->provides.terms)

@@ -213,7 +213,7 @@ bool stack_solve(const struct review *r, spec_list specs, const struct locked_st
         root->is_compiler = strs_has(compiler_names, spec->terms.at[0].name);
         map_put(a, &s.by_text, root->text, root);
         root->old = locked_stack_root(old, root->text);
-        if (root->old && review_holds(r, root->old) && review_fits(r, root->old, spec))
+        if (root->old && review_keeps_root(r, root->old) && review_fits(r, root->old, spec))
             root->node = root->old;
         PUSH(a, all, root);
         PUSH(a, s.all, root);
@@ -248,10 +248,10 @@ static strs list_drift(const struct review *r, spec_list specs, const struct loc
         const char *text = spec_text(a, spec);
         const struct node *root = locked_stack_root(old, text);
         map_add(a, &texts, text);
-        if (root)
-            review_blame(r, root, &lines);
-        else
+        if (!root)
             PUSH(a, lines, str_fmt(a, "`%s` is in the stack, but not in the lock", text));
+        else if (!review_keeps_root(r, root))
+            review_blame(r, root, &lines);
     }
     EACH (text, old->specs)
         if (!map_get(&texts, *text))

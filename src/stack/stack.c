@@ -32,9 +32,9 @@ static bool review_and_solve(struct review *r, spec_list specs, struct locked_st
 }
 
 bool stack_resolve(struct arena *a, const struct world *world, const struct stack_file *file,
-                   bool locked, struct graph *out, struct diag *d)
+                   bool locked, replacements ahead, struct graph *out, struct diag *d)
 {
-    struct review review = {.arena = a, .world = world};
+    struct review review = {.arena = a, .world = world, .ahead = ahead};
     struct locked_stack old = {0}, now;
     bool has_lockfile = fs_exists(file->lockfile);
     if (!has_lockfile && locked) {

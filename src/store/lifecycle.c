@@ -288,4 +288,7 @@ void describe_generation(struct store *store, const struct profile *profile,
             PUSH(a, made->came,
                  {each->successor, str_fmt(a, "%s@%s", each->name, each->successor_version)});
     }
+    EACH (each, made->went)
+        if (store_present(store, each->hash) && store_present(store, each->hash)->relinked_from)
+            PUSH(a, made->relinked, each->hash);
 }
