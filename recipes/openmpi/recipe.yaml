@@ -209,12 +209,15 @@ build:
 wrappers:
   programs: ["bin/mpi[cCf]*", "bin/osh[cCf]*", "bin/shmem[cCf]*"]
   run: |
-    compile=$("$wrapper" -showme:compile | lasting)
     link=$(OMPI_LIBS='' OSHMEM_LIBS='' "$wrapper" -showme:link | lasting "$@" ${OMPI_LIBS-} ${OMPI_LDFLAGS-})
-    for project in OMPI OSHMEM; do
-        export "$project"_CPPFLAGS="$compile" "$project"_LDFLAGS="$link"
-        export "$project"_CFLAGS='' "$project"_CXXFLAGS='' "$project"_FCFLAGS=''
-    done
+    export OMPI_LDFLAGS="$link" OSHMEM_LDFLAGS="$link"
+    # Each call of the wrapper is slow, and the headers' folders outlast a link only if they are shown.
+    case " $*" in *" "-show* | *" "--show*)
+        compile=$("$wrapper" -showme:compile | lasting)
+        for project in OMPI OSHMEM; do
+            export "$project"_CPPFLAGS="$compile" "$project"_CFLAGS='' "$project"_CXXFLAGS='' "$project"_FCFLAGS=''
+        done
+    esac
     exec "$wrapper" "$@"
 
 audit:
