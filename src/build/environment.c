@@ -106,16 +106,21 @@ strs environment_module_dirs(struct arena *a, const struct node *node)
     return dirs;
 }
 
-strs environment_rpaths(struct arena *a, const struct plan *plan)
+static strs rpaths_with(struct arena *a, const struct plan *plan, strs library_dirs)
 {
     const struct node *node = plan->node;
     strs dirs = STRS(a, path_join(a, node->install.prefix, "lib"),
                      path_join(a, node->install.prefix, "lib64"));
-    add_all_once(a, &dirs, environment_library_dirs(a, node));
+    add_all_once(a, &dirs, library_dirs);
     nodes compilers = toolchain_members(a, node->toolchain);
     EACH (compiler, compilers)
         add_all_once(a, &dirs, host_runtime_dirs(plan->host, *compiler));
     return dirs;
+}
+
+strs environment_rpaths(struct arena *a, const struct plan *plan)
+{
+    return rpaths_with(a, plan, environment_library_dirs(a, plan->node));
 }
 
 static strs prefixed(struct arena *a, const char *flag, strs dirs)
@@ -163,9 +168,10 @@ static void set_flags(struct arena *a, struct plan *plan)
     set_compile_flags(a, plan, "FCFLAGS", LANG_FORTRAN, cppflags);
 
     /* RPATH rather than RUNPATH: plugins inherit it, and LD_LIBRARY_PATH cannot override it. */
-    strs ldflags = prefixed(a, "-L", environment_library_dirs(a, node));
+    strs library_dirs = environment_library_dirs(a, node),
+         ldflags = prefixed(a, "-L", library_dirs);
     PUSH(a, ldflags, "-Wl,--disable-new-dtags");
-    strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", environment_rpaths(a, plan)));
+    strs_extend(a, &ldflags, prefixed(a, "-Wl,-rpath,", rpaths_with(a, plan, library_dirs)));
     strs_extend(a, &ldflags, flags_of_kind(a, node, "ldflags"));
     set_list(a, &plan->env, "LDFLAGS", ldflags, " ");
     set_list(a, &plan->env, "LIBS", flags_of_kind(a, node, "ldlibs"), " ");

@@ -19,9 +19,12 @@ static unsigned types_today(const struct node *node, const struct recipe *recipe
     const dependencies lists[] = {recipe->depends, archive ? archive->depends : (dependencies){0}};
     unsigned types = 0;
     for (size_t i = 0; i < COUNT(lists); i++)
-        EACH (dep, lists[i])
-            if (node_edge(node, dependency_term(dep)->name) == edge && node_holds(node, dep->when))
+        EACH (dep, lists[i]) {
+            const char *name = dependency_term(dep)->name;
+            if (edge_answers_to(edge, name) && node_edge(node, name) == edge &&
+                node_holds(node, dep->when))
                 types |= dep->types;
+        }
     return types & ~(unsigned)DEP_TEST;
 }
 

@@ -143,11 +143,16 @@ nodes node_and_closure(struct arena *a, const struct node *node, unsigned types)
     return all;
 }
 
+bool edge_answers_to(const struct edge *edge, const char *name)
+{
+    return edge->types != DEP_COMPILER &&
+           (str_eq(edge->node->name, name) || strs_has(edge->virtuals, name));
+}
+
 static const struct edge *find_edge(edges list, const char *name)
 {
     EACH (edge, list)
-        if (edge->types != DEP_COMPILER &&
-            (str_eq(edge->node->name, name) || strs_has(edge->virtuals, name)))
+        if (edge_answers_to(edge, name))
             return edge;
     return NULL;
 }

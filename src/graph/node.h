@@ -153,8 +153,9 @@ struct map nodes_by_hash(struct arena *a, nodes list);
 nodes node_closure(struct arena *a, const struct node *node, unsigned first, unsigned then);
 /* The node, and after it all that edges of these types reach. */
 nodes node_and_closure(struct arena *a, const struct node *node, unsigned types);
-/* The edge to a package, or to the provider of a virtual, but never to a compiler. It looks in
- * `built_with` too. */
+/* Whether it leads to that package, or to the provider of that virtual, and not to a compiler. */
+bool edge_answers_to(const struct edge *edge, const char *name);
+/* The first such edge. It looks in `built_with` too. */
 const struct edge *node_edge(const struct node *node, const char *name);
 /* Whether the dependent only runs the package, and neither links it nor builds with it. */
 bool edge_only_runs(const struct edge *edge);

@@ -43,34 +43,41 @@ strs prefix_usual_lib_dirs(struct arena *a)
     return dirs;
 }
 
-strs prefix_lib_dirs(struct arena *a, const char *prefix)
+static void add_if_dir(struct arena *a, strs *dirs, const char *parent, const char *name)
 {
-    if (!fs_is_dir(prefix))
-        return STRS(a, path_join(a, prefix, "lib"));
+    const char *dir = path_join(a, parent, name);
+    if (fs_is_dir(dir))
+        PUSH(a, *dirs, dir);
+}
+
+static strs existing_lib_dirs(struct arena *a, const char *prefix)
+{
     strs names = lib_names(a), dirs = {0};
     /* A system keeps its native libraries in the most specific folder. */
-    for (size_t i = 0; i < names.n; i++) {
-        const char *dir =
-            path_join(a, prefix, names.at[prefix_is_system(prefix) ? names.n - 1 - i : i]);
-        if (fs_is_dir(dir))
-            PUSH(a, dirs, dir);
-    }
+    for (size_t i = 0; i < names.n; i++)
+        add_if_dir(a, &dirs, prefix, names.at[prefix_is_system(prefix) ? names.n - 1 - i : i]);
     return dirs;
 }
 
+strs prefix_lib_dirs(struct arena *a, const char *prefix)
+{
+    return prefix_dirs(a, prefix, "lib");
+}
+
+/* Each plan asks this of each dependency, however indirect, and so no path is looked at twice. */
 strs prefix_dirs(struct arena *a, const char *prefix, const char *names)
 {
     strs wanted = str_split(a, names, " "), dirs = {0};
-    if (!fs_is_dir(prefix))
-        return STRS(a, path_join(a, prefix, wanted.at[0]));
     EACH (name, wanted) {
-        strs found =
-            str_eq(*name, "lib") ? prefix_lib_dirs(a, prefix) : prefix_glob(a, prefix, *name);
-        EACH (dir, found)
-            if (fs_is_dir(*dir))
-                PUSH(a, dirs, *dir);
+        const char *in_lib = str_after(*name, "lib/");
+        strs parents = in_lib ? existing_lib_dirs(a, prefix) : STRS(a, prefix);
+        if (str_eq(*name, "lib"))
+            strs_extend(a, &dirs, existing_lib_dirs(a, prefix));
+        else
+            EACH (parent, parents)
+                add_if_dir(a, &dirs, *parent, str_or(in_lib, *name));
     }
-    return dirs;
+    return dirs.n || fs_is_dir(prefix) ? dirs : STRS(a, path_join(a, prefix, wanted.at[0]));
 }
 
 strs prefix_glob(struct arena *a, const char *prefix, const char *pattern)
