@@ -24,13 +24,17 @@ DEFAULT_STACK, OLD_STACK = "2027a", "2026a"
 def dependencies(libraries: int) -> dict[str, list[str]]:
     rng, names = random.Random(1), [f"p{i}" for i in range(libraries)]
     chain = names[-(libraries // 8 + 1):]
-    needs = {"base": [], "net": ["base"], "ompi": ["net", "base"], "app": ["ompi"]}
+    needs: dict[str, list[str]] = {"base": [], "net": ["base"], "ompi": ["net"], "app": ["ompi"]}
     for i, name in enumerate(names):
         below = {names[int(i * rng.random() ** 4)] for _ in range(min(i, 3))}
-        needs[name] = ["base", *sorted(below), *["ompi"] * (i > libraries // 4 and i % 10 == 0)]
+        needs[name] = ["base", *sorted(below)]
+        if i > libraries // 4 and i % 10 == 0:
+            needs[name].append("ompi")
     for below_it, name in zip(chain, chain[1:]):
         needs[name] = sorted({*needs[name], below_it})
-    return {**needs, "deep": chain[-1:], "wide": ["app", *rng.sample(names, libraries * 2 // 5)]}
+    needs["deep"] = chain[-1:]
+    needs["wide"] = ["app"] + rng.sample(names, libraries * 2 // 5)
+    return needs
 
 
 class Site(Program):
@@ -80,12 +84,13 @@ class Site(Program):
                                     "summary": "It loses messages"}]},
             "ompi": {"provides": ["mpi"]}}
         for name, below in self.needs.items():
-            add_recipe(self.work / "repo", name, **{
+            keys: dict[str, Any] = {
                 "versions": ["1.0", "2.0"], "cpe": f"vendor:{name}",
                 "variants": {"fast": {"default": True}, "debug": {"default": False}},
                 "depends": [{"spec": f"{each}@{n}", "when": f"@{n}"}
                             for each in below for n in (1, 2)],
-                "checks": [{"file": f"bin/{name}"}], **own.get(name, {})})
+                "checks": [{"file": f"bin/{name}"}]}
+            add_recipe(self.work / "repo", name, **(keys | own.get(name, {})))
         for name in ("extra", "own", "new"):
             add_recipe(self.work / "repo", name, depends=["ompi@2"])
 

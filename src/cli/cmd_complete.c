@@ -51,13 +51,8 @@ static void offer_options(struct completer *c)
 static void offer_names(struct completer *c, const char *start)
 {
     struct session *s = c->session;
-    if (!c->command->of_installs) {
-        offer_all(c, start, repos_names(s->arena, &s->repos));
-        return;
-    }
-    nodes installs = store_usable(&s->store, NULL, false);
-    EACH (node, installs)
-        offer(c, start, (*node)->name);
+    offer_all(c, start,
+              c->command->of_installs ? store_names(&s->store) : repos_names(s->arena, &s->repos));
 }
 
 /* The package that the end of the line speaks of: the last name that starts a word or follows ^. */

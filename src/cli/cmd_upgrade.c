@@ -131,7 +131,7 @@ static bool make_plans(struct session *s, upgrade_parts *out)
     if (s->named && !profile_need_live(s->named, s->diag))
         return false;
     struct upgrade_order order = {.specs = spec_roots(a, &query)};
-    scopes all = scopes_of(&s->store, p, s->named);
+    scopes all = scopes_of(&s->store, p, s->named, (nodes){0});
     EACH (scope, all) {
         struct upgrade_part part = {.scope = scope};
         struct session *own = s;

@@ -106,7 +106,8 @@ bool judging_open(struct session *s, bool in_use, struct judging *out)
     *out = (struct judging){.layout = written_layout(s), .problem.arena = s->arena};
     if (!store_need_profiles(&s->store, &p, s->diag) || !find_installs(s, in_use, out))
         return false;
-    scopes all = scopes_of(&s->store, p, s->named);
+    bool is_part = s->named || s->call.words.n;
+    scopes all = scopes_of(&s->store, p, s->named, is_part ? out->installs : (nodes){0});
     EACH (scope, all)
         add_judge(s, scope, out);
     add_other_judges(s, p, out);

@@ -10,17 +10,15 @@
 #include "store/profiles.h"
 #include "util/fs.h"
 
-static nodes matches_among(struct session *s, const struct spec *query, bool broken,
-                           nodes (*select)(struct store *, const char *, bool))
+static nodes matches_among(struct session *s, const struct spec *query, bool own_only)
 {
     size_t roots = 0;
     EACH (term, query->terms)
         roots += !term->caret;
-    /* Most queries name one package, and then the rest of the store need not be read. */
-    const char *name = roots == 1 && !query->terms.at[0].caret ? query->terms.at[0].name : NULL;
-    nodes all = select(&s->store, name, broken), found = {0};
-    if (name && !all.n)
-        all = select(&s->store, NULL, broken);
+    /* Most queries are about one package, and then the rest of the store need not be read. */
+    const struct term *only = roots == 1 && !query->terms.at[0].caret ? query->terms.at : NULL;
+    const char *name = only ? only->name : NULL;
+    nodes all = store_candidates(&s->store, only, own_only), found = {0};
     struct spec own = *query;
     EACH (node, all) {
         /* A query with no name speaks of each package in turn, and so may use its aliases. */
@@ -34,7 +32,7 @@ static nodes matches_among(struct session *s, const struct spec *query, bool bro
 
 nodes lookup_whole(struct session *s, const struct spec *query)
 {
-    return matches_among(s, query, false, store_usable);
+    return matches_among(s, query, false);
 }
 
 nodes lookup_in_force(struct session *s, const struct spec *query)
@@ -94,7 +92,7 @@ static nodes any_in_force_or_hosts(struct session *s, const struct spec *query)
 /* All of this root's that fit, whole or not; an upstream's only if none here does. */
 static nodes own_first(struct session *s, const struct spec *query)
 {
-    nodes own = matches_among(s, query, true, store_installs);
+    nodes own = matches_among(s, query, true);
     own = own.n ? own : lookup_in_force(s, query);
     return own.n ? own : copies_among(s, query, externals_asked_for(&s->store));
 }

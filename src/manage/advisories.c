@@ -92,11 +92,28 @@ static bool hear(struct reporter *r, const struct judge *judge, struct diag *d)
     return !placing.failed || diag_note(d, "so its advisories are unknown");
 }
 
-static void note_owner(struct reporter *r, const struct judge *judge, const struct profile *profile)
+/* The hashes of all that may need a subject with a verdict; NULL if that may be anything. An
+ * install knows a copy of the host's by the hash that it had before an update. */
+static const struct map *affected_users(struct reporter *r, struct store *store)
+{
+    nodes affected = {0};
+    EACH (subject, r->subjects)
+        if ((*subject)->verdicts.n) {
+            if ((*subject)->node->external)
+                return NULL;
+            PUSH(r->arena, affected, (*subject)->node);
+        }
+    return store_at_or_above(store, affected);
+}
+
+static void note_owner(struct reporter *r, const struct judge *judge, const struct profile *profile,
+                       const struct map *among)
 {
     struct arena *a = r->arena;
     strs roots = hashes_with(a, roots_all(a, profile->roots), profile->pending);
     EACH (hash, roots) {
+        if (among && !map_get(among, *hash))
+            continue;
         const struct node *root = store_present(judge->world.store, *hash);
         nodes needs = root ? judge_needs(a, judge, root) : (nodes){0};
         for (size_t i = 0; root && i <= needs.n; i++) {
@@ -251,9 +268,10 @@ bool advisories_report(struct arena *a, judges all, const struct profile *only,
         whole &= hear(&r, judge, counts ? d : &(struct diag){.arena = a}) || !counts;
     }
     profile_list owners = all.at ? store_profiles(all.at->world.store)->all : (profile_list){0};
+    const struct map *among = all.at ? affected_users(&r, all.at->world.store) : NULL;
     EACH (profile, owners)
         if (only ? (*profile)->id == only->id : !owner_has_lapsed(a, &(*profile)->owner))
-            note_owner(&r, all.at, *profile);
+            note_owner(&r, all.at, *profile, among);
     EACH (subject, r.subjects) {
         add_rows(&r, *subject, &rows);
         if (map_add(a, &r.with_data, (*subject)->node->name))

@@ -47,7 +47,7 @@ static bool is_unfinished(struct cleaner *c, const char *prefix)
     bool unfinished = false;
     if (!fs_exists(meta_path(&scratch, prefix, META_RECORD)) ||
         fs_exists(meta_path(&scratch, prefix, META_UNFINISHED))) {
-        enum prefix_state state = record_look(&scratch, prefix, &(struct record){0}, &why);
+        enum prefix_state state = record_look(&scratch, NULL, prefix, &(struct record){0}, &why);
         unfinished =
             state == PREFIX_VACANT ||
             (state == PREFIX_NO_RECORD && fs_is_dir(root_stage_path(&scratch, c->root, prefix)));

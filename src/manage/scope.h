@@ -16,8 +16,10 @@ struct scope {
 typedef VEC(struct scope) scopes;
 
 /* The rest comes last. With `only`, there is just that stack's. An install that several owners have
- * in force is in the scope of each. */
-scopes scopes_of(struct store *store, const struct profiles *p, const struct profile *only);
+ * in force is in the scope of each. Unless `about` is empty, the scopes are right only about those
+ * installs. */
+scopes scopes_of(struct store *store, const struct profiles *p, const struct profile *only,
+                 nodes about);
 /* Whether it is of a stack's partial install, which has no owners and so nothing to upgrade. */
 bool scope_is_partial(const struct scope *scope);
 bool scope_has(const struct scope *scope, const char *hash);

@@ -194,7 +194,8 @@ strs upkeep_verify(struct arena *a, struct host *host, struct store *store,
     struct diag d = {.arena = a};
     strs faults = {0};
     struct record record;
-    enum prefix_state state = record_look(a, install->install.prefix, &record, &d);
+    enum prefix_state state =
+        record_look(a, &store->memory->records, install->install.prefix, &record, &d);
     if (state == PREFIX_VACANT)
         return STRS(a, "its prefix or its record is gone");
     if (state != PREFIX_INSTALLED)

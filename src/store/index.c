@@ -185,6 +185,8 @@ static void add_row(struct index_reading *r, const struct node *node, double siz
     *added = (struct index_row){.row = row_from_node(a, node, size), .external = node->external};
     map_put(a, &r->by_hash, added->row.hash, added);
     PUSH(a, r->rows, added);
+    EACH (edge, node->built_with)
+        PUSH(a, added->tools, str_dup(a, edge->node->hash));
     EACH (edge, node->deps) {
         PUSH(a, added->needs, str_dup(a, edge->node->hash));
         if (edge->node->external)
@@ -199,7 +201,7 @@ static void read_prefix(struct store_index *index, const char *name)
     struct diag why = {.arena = &r->arena};
     struct record record;
     const char *prefix = path_join(&r->arena, index->opt, name);
-    enum prefix_state state = record_look(&scratch, prefix, &record, &why);
+    enum prefix_state state = record_look(&scratch, index->records, prefix, &record, &why);
     if (state == PREFIX_INSTALLED) {
         /* An older release's record has no size, and a new file is worth reading it up for. */
         add_row(r, record.node,
@@ -241,6 +243,15 @@ static bool select_stored(struct arena *a, struct store_index *index, enum db_qu
     return true;
 }
 
+/* For a query with no key it may let more pass than index.db would. */
+static bool answers(const struct index_row *recorded, enum db_query query, const char *key)
+{
+    if (!key)
+        return query == DB_ALL || !recorded->external;
+    return query == DB_BY_NAME ? str_eq(recorded->row.columns[DB_NAME], key)
+                               : str_starts(recorded->row.hash, key);
+}
+
 static void select_recorded(struct arena *a, struct store_index *index, enum db_query query,
                             const char *key, db_rows *out)
 {
@@ -251,11 +262,10 @@ static void select_recorded(struct arena *a, struct store_index *index, enum db_
     if (query == DB_BY_HASH)
         return;
     EACH (name, r->backlog.names)
-        if (query == DB_ALL || str_starts(query == DB_BY_NAME ? *name : prefix_hash(*name), key))
+        if (!key || str_starts(query == DB_BY_NAME ? *name : prefix_hash(*name), key))
             index_recorded(index, prefix_hash(*name));
     EACH (each, r->rows)
-        if (query == DB_ALL || (query == DB_BY_NAME ? str_eq((*each)->row.columns[DB_NAME], key)
-                                                    : str_starts((*each)->row.hash, key)))
+        if (answers(*each, query, key))
             PUSH(a, *out, row_copy(a, (*each)->row));
 }
 
@@ -286,6 +296,19 @@ db_rows index_select(struct arena *a, struct store_index *index, enum db_query q
     for (size_t i = bad_before; i < r->bad_records.n; i++)
         warn(index, &r->bad_records.at[i].why);
     return rows;
+}
+
+bool index_users(struct arena *a, struct store_index *index, const char *hash, strs *out)
+{
+    struct index_reading *r = &index->read;
+    db_rows rows = {0};
+    index_read(index);
+    bool ok = r->db && db_select(a, r->db, DB_USERS, hash, &rows, &(struct diag){.arena = a});
+    EACH (row, rows)
+        PUSH(a, *out, row->hash);
+    for (size_t i = 0; str_eq(hash, DB_ANYTHING) && i < r->backlog.names.n; i++)
+        PUSH(a, *out, str_dup(a, prefix_hash(r->backlog.names.at[i])));
+    return ok;
 }
 
 void index_reject(struct store_index *index, const char *hash)

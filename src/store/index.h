@@ -6,6 +6,7 @@
 
 #include "graph/node.h"
 #include "store/index_db.h"
+#include "store/record.h"
 #include "util/diag.h"
 
 /* The backlog lists the prefixes that index.db lacks. It spares a query from listing all prefixes,
@@ -27,7 +28,7 @@ void backlog_write(struct arena *a, const char *root, const struct backlog *back
 struct index_row {
     struct db_row row;
     bool external;
-    strs needs;
+    strs needs, tools;
 };
 
 /* A prefix that may be an install, and whose record cannot be believed. */
@@ -38,10 +39,11 @@ struct bad_record {
 };
 typedef VEC(struct bad_record) bad_records;
 
-/* Start one with the first three members. */
+/* Start one with the first four members. */
 struct store_index {
     const char *root, *opt;
     struct diag *warnings;
+    struct record_memory *records;
     bool thorough; /* the next read checks the file, and lists the prefixes whatever the backlog
                       says */
     bool ignored;  /* the file is not read, and the next write makes it anew */
@@ -63,6 +65,9 @@ struct store_index {
 /* The rows are allocated in `a`. Whatever is damaged is passed over, with a warning. */
 db_rows index_select(struct arena *a, struct store_index *index, enum db_query query,
                      const char *key);
+/* Adds the hashes of all that need `hash` or were built with it. No record is read for that, and
+ * the backlog counts among the users of DB_ANYTHING. False if index.db cannot tell. */
+bool index_users(struct arena *a, struct store_index *index, const char *hash, strs *out);
 /* Warns of a row that turned out to be no description of that hash. */
 void index_reject(struct store_index *index, const char *hash);
 /* Reads every record, so that no answer rests on index.db until index_close, and compares that file

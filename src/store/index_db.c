@@ -23,6 +23,10 @@ static const char MORE_COLUMNS[] = "ALTER TABLE nodes ADD version TEXT;"
                                    "ALTER TABLE nodes ADD needs TEXT;"
                                    "ALTER TABLE nodes ADD spec TEXT;"
                                    "ALTER TABLE nodes ADD checksum TEXT;"
+                                   "CREATE TABLE tools (parent TEXT NOT NULL, child TEXT NOT NULL,"
+                                   " PRIMARY KEY (child, parent));"
+                                   "INSERT INTO tools SELECT hash, '" DB_ANYTHING "' FROM nodes"
+                                   " WHERE instr(json, '\"built_with\":');"
                                    "PRAGMA user_version = 2";
 
 /* Where `SELECT *` has them. */
@@ -44,7 +48,8 @@ bool db_create(const char *path, struct sql *original, struct sql **out, struct 
            (sql_format(*out) == SCHEMA_VERSION || sql_script(*out, MORE_COLUMNS, d));
 }
 
-bool db_put(struct sql *db, struct db_row row, bool external, strs needs, struct diag *d)
+bool db_put(struct sql *db, struct db_row row, bool external, strs needs, strs tools,
+            struct diag *d)
 {
     const char *const *c = row.columns;
     bool ok = SQL_CHANGE(
@@ -53,6 +58,8 @@ bool db_put(struct sql *db, struct db_row row, bool external, strs needs, struct
         c[DB_SIZE], c[DB_NEEDS], c[DB_SPEC], c[DB_CHECKSUM]);
     EACH (child, needs)
         ok = ok && SQL_CHANGE(db, "INSERT OR IGNORE INTO needs VALUES (?, ?)", d, row.hash, *child);
+    EACH (child, tools)
+        ok = ok && SQL_CHANGE(db, "INSERT OR IGNORE INTO tools VALUES (?, ?)", d, row.hash, *child);
     return ok;
 }
 
@@ -64,6 +71,7 @@ bool db_delete(struct sql *db, strs hashes, struct diag *d)
     return !hashes.n ||
            sql_script(db,
                       "DELETE FROM needs WHERE parent NOT IN (SELECT hash FROM nodes);"
+                      "DELETE FROM tools WHERE parent NOT IN (SELECT hash FROM nodes);"
                       "DELETE FROM nodes WHERE external AND hash NOT IN (SELECT child FROM needs)",
                       d);
 }
@@ -82,6 +90,10 @@ bool db_select(struct arena *a, struct sql *db, enum db_query query, const char 
         [DB_BY_NAME] = "SELECT * FROM nodes WHERE name = ?1",
         [DB_BY_HASH] = "SELECT * FROM nodes WHERE hash = ?1",
         [DB_BY_HASH_PREFIX] = "SELECT * FROM nodes WHERE hash BETWEEN ?1 AND ?1 || '~'",
+        [DB_PROVIDERS] = "SELECT * FROM nodes WHERE instr(json, '\"provides\":[\"')",
+        [DB_ONE_PER_NAME] = "SELECT * FROM nodes WHERE NOT external GROUP BY name",
+        [DB_USERS] = ("SELECT parent FROM needs WHERE child = ?1"
+                      " UNION SELECT parent FROM tools WHERE child = ?1"),
     };
     sql_rows rows = {0};
     bool ok = sql_run(db, statements[query], &key, a, &rows, d);

@@ -28,12 +28,24 @@ struct db_row {
 };
 typedef VEC(struct db_row) db_rows;
 
-bool db_put(struct sql *db, struct db_row row, bool external, strs needs, struct diag *d);
+bool db_put(struct sql *db, struct db_row row, bool external, strs needs, strs tools,
+            struct diag *d);
 /* Also drops the externals that nothing needs any more. */
 bool db_delete(struct sql *db, strs hashes, struct diag *d);
 
-/* DB_SEALED gives only the hashes, of the rows that have a checksum. */
-enum db_query { DB_ALL, DB_SEALED, DB_BY_NAME, DB_BY_HASH, DB_BY_HASH_PREFIX };
+enum db_query {
+    DB_ALL,
+    DB_SEALED, /* only the hashes, of the rows that have a checksum */
+    DB_BY_NAME,
+    DB_BY_HASH,
+    DB_BY_HASH_PREFIX,
+    DB_PROVIDERS,    /* of any virtual */
+    DB_ONE_PER_NAME, /* of the installs */
+    DB_USERS,        /* only the hashes, of what needs the key or was built with it */
+};
+/* A key for DB_USERS: the installs whose tools are not listed, since they came in the first format.
+ */
+#define DB_ANYTHING ""
 bool db_select(struct arena *a, struct sql *db, enum db_query query, const char *key, db_rows *out,
                struct diag *d);
 

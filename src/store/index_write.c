@@ -18,7 +18,7 @@ static bool write_copy(struct store_index *index, const char *temp, strs gone, s
     /* Left to SQLite, the file would never be writable by a group. */
     bool ok = fs_replace(temp, "", 0, d) && db_create(temp, index->read.db, &copy, d);
     EACH (each, index->read.rows)
-        ok = ok && db_put(copy, (*each)->row, (*each)->external, (*each)->needs, d);
+        ok = ok && db_put(copy, (*each)->row, (*each)->external, (*each)->needs, (*each)->tools, d);
     ok = ok && db_delete(copy, gone, d) && sql_commit(copy, d);
     sql_close(copy);
     return ok;

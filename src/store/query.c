@@ -1,6 +1,7 @@
 #include "store/query.h"
 
 #include "graph/json.h"
+#include "graph/match.h"
 #include "store/index_db.h"
 #include "store/manifest.h"
 #include "store/paths.h"
@@ -38,8 +39,10 @@ static struct store_reading *reading(struct store *store)
     PUSH(a, store->read->roots, {.index = &store->index});
     EACH (upstream, store->upstreams.found) {
         struct store_index *index = NEW(a, struct store_index);
-        *index = (struct store_index){
-            .root = upstream->root, .opt = upstream->opt, .warnings = store->index.warnings};
+        *index = (struct store_index){.root = upstream->root,
+                                      .opt = upstream->opt,
+                                      .warnings = store->index.warnings,
+                                      .records = store->index.records};
         PUSH(a, store->read->roots, {.index = index, .upstream = upstream->root});
     }
     return store->read;
@@ -234,7 +237,28 @@ static bool is_selected(struct store *store, const struct entry *entry, unsigned
     return entry->whole || (with & WITH_BROKEN);
 }
 
-static nodes select_nodes(struct store *store, enum db_query query, const char *key, unsigned with)
+static const struct node *find_nothing(void *context, const char *hash)
+{
+    (void)context;
+    (void)hash;
+    return NULL;
+}
+
+/* Judges by the row alone, since reading a node takes all that is below it. */
+static bool may_fit(struct arena *a, const struct db_row *row, const struct term *term)
+{
+    struct term own = *term;
+    struct node *node;
+    json_t *value = json_loads(row->json, 0, NULL);
+    own.compiler_hash = NULL; /* only an edge tells */
+    node_from_json(a, value, find_nothing, NULL, &node);
+    json_decref(value);
+    return !node || node_satisfies(a, node, &(struct spec){.terms = {.at = &own, .n = 1}});
+}
+
+/* `term` may be NULL. */
+static nodes select_fitting(struct store *store, enum db_query query, const char *key,
+                            const struct term *term, unsigned with)
 {
     struct store_reading *r = reading(store);
     nodes found = {0};
@@ -242,7 +266,10 @@ static nodes select_nodes(struct store *store, enum db_query query, const char *
         if (root->upstream && !(with & WITH_UPSTREAMS))
             break;
         struct arena scratch = {0};
-        db_rows rows = index_select(&scratch, root->index, query, key);
+        db_rows all = index_select(&scratch, root->index, query, key), rows = {0};
+        EACH (row, all)
+            if (!term || may_fit(&scratch, row, term))
+                PUSH(&scratch, rows, *row);
         add_entries(store, root, rows);
         EACH (row, rows) {
             const struct entry *entry = entry_in(store, root, row->hash);
@@ -253,6 +280,11 @@ static nodes select_nodes(struct store *store, enum db_query query, const char *
     }
     store_sort(found);
     return found;
+}
+
+static nodes select_nodes(struct store *store, enum db_query query, const char *key, unsigned with)
+{
+    return select_fitting(store, query, key, NULL, with);
 }
 
 const struct node *store_get(struct store *store, const char *hash)
@@ -287,6 +319,45 @@ nodes store_usable(struct store *store, const char *name_or_null, bool broken)
 {
     return select_nodes(store, name_or_null ? DB_BY_NAME : DB_ALL, name_or_null,
                         (broken ? WITH_BROKEN : 0) | WITH_UPSTREAMS);
+}
+
+nodes store_candidates(struct store *store, const struct term *term, bool own_only)
+{
+    unsigned with = own_only ? WITH_BROKEN : WITH_UPSTREAMS;
+    if (!term || !(term->name || term->hash))
+        return select_nodes(store, DB_ALL, NULL, with);
+    if (!term->name)
+        return select_nodes(store, DB_BY_HASH_PREFIX, term->hash, with);
+    nodes named = select_fitting(store, DB_BY_NAME, term->name, term, with);
+    return named.n ? named : select_fitting(store, DB_PROVIDERS, NULL, term, with);
+}
+
+strs store_names(struct store *store)
+{
+    struct store_reading *r = reading(store);
+    strs names = {0};
+    EACH (root, r->roots) {
+        db_rows rows = index_select(store->arena, root->index, DB_ONE_PER_NAME, NULL);
+        EACH (row, rows)
+            PUSH(store->arena, names, row->columns[DB_NAME]);
+    }
+    return names;
+}
+
+const struct map *store_at_or_above(struct store *store, nodes installs)
+{
+    struct arena *a = store->arena;
+    struct store_reading *r = reading(store);
+    struct map *found = NEW(a, struct map);
+    strs queue = STRS(a, DB_ANYTHING);
+    EACH (node, installs)
+        PUSH(a, queue, (*node)->hash);
+    for (size_t i = 0; i < queue.n; i++)
+        if (map_add(a, found, queue.at[i]))
+            EACH (root, r->roots)
+                if (!index_users(a, root->index, queue.at[i], &queue))
+                    return NULL;
+    return found;
 }
 
 nodes store_borrowed(struct store *store)

@@ -14,6 +14,7 @@
 #include <stdio.h>
 
 static const struct stored_format FORMAT = {1, false};
+enum { LARGEST_RECORD = 1 << 30 };
 
 static json_t *own_node(const json_t *record)
 {
@@ -55,20 +56,98 @@ static bool load(struct arena *a, const char *path, json_t **out, struct diag *d
     return false;
 }
 
+static void cut_out(char *at, size_t length)
+{
+    memmove(at, at + length, strlen(at + length) + 1);
+}
+
+/* Whether the compact text of a record matches its checksum, as far as that can be told without
+ * parsing it. Where it says no, checksum_of has the last word. */
+static bool is_as_written(struct arena *a, const char *compact)
+{
+    static const char KEY[] = ",\"checksum\":\"";
+    const char *mark = strrchr(compact, ',');
+    if (!str_starts(compact, str_fmt(a, "{\"format\":%d,", FORMAT.version)) ||
+        !str_starts(mark, KEY))
+        return false;
+    char *rest = str_dup(a, compact);
+    cut_out(rest + (mark - compact), strlen(mark) - 1);
+    char *asked = strstr(rest, "\"requested\":");
+    if (asked && asked < strstr(rest, "\"installed_at\":"))
+        cut_out(asked, strcspn(asked, ",") + 1);
+    return str_eq(mark, str_fmt(a, "%s%s\"}", KEY, json_checksum_of_text(a, rest)));
+}
+
+static bool load_compact(struct arena *a, const char *path, const char **out, struct diag *d)
+{
+    struct buf text = {.arena = a};
+    json_t *value;
+    if (fs_read(path, LARGEST_RECORD, &text, &(struct diag){.arena = a}) &&
+        strlen(buf_text(&text)) == text.n &&
+        is_as_written(a, *out = json_squeeze(a, buf_text(&text))))
+        return true;
+    if (!load(a, path, &value, d))
+        return false;
+    *out = json_compact(a, value);
+    return true;
+}
+
 static const struct node *find_read(void *context, const char *hash)
 {
     return map_get(context, hash);
 }
 
+static enum node_reading parse_node(struct arena *a, const char *text, struct map *by_hash,
+                                    const struct node **out)
+{
+    json_t *value = json_loads(text, 0, NULL);
+    struct node *node;
+    enum node_reading reading = node_from_json(a, value, find_read, by_hash, &node);
+    json_decref(value);
+    *out = node;
+    return reading;
+}
+
+/* One text gives several nodes where records differ in what is below it. */
+struct remembered {
+    uint64_t text_hash;
+    const struct node *node;
+    const struct remembered *next;
+};
+
+static bool stands_on(const struct node *node, const struct map *by_hash)
+{
+    EACH (edge, node->deps)
+        if (map_get(by_hash, edge->node->hash) != edge->node)
+            return false;
+    return true;
+}
+
+static enum node_reading recall_node(struct record_memory *memory, const char *text,
+                                     struct map *by_hash, const struct node **out)
+{
+    uint64_t key = hash_bytes(text, strlen(text));
+    const struct remembered *first = map_get_bytes(&memory->by_text, &key, sizeof key);
+    for (const struct remembered *each = first; each; each = each->next)
+        if (stands_on(*out = each->node, by_hash))
+            return NODE_READ;
+    enum node_reading reading = parse_node(memory->arena, text, by_hash, out);
+    if (reading == NODE_READ) {
+        struct remembered *added = NEW(memory->arena, struct remembered);
+        *added = (struct remembered){key, *out, first};
+        map_put_bytes(memory->arena, &memory->by_text, &added->text_hash, sizeof key, added);
+    }
+    return reading;
+}
+
 /* Returns what is wrong, or NULL. */
-static const char *read_nodes(struct arena *a, const json_t *list, const struct node **out)
+static const char *read_nodes(struct arena *a, struct record_memory *memory, strs texts,
+                              const struct node **out)
 {
     struct map by_hash = {0};
-    for (size_t i = json_array_size(list); i-- > 0;) {
-        struct node *node;
-        enum node_reading reading =
-            node_from_json(a, json_array_get(list, i), find_read, &by_hash, &node);
-        *out = node;
+    for (size_t i = texts.n; i-- > 0;) {
+        enum node_reading reading = i && memory ? recall_node(memory, texts.at[i], &by_hash, out)
+                                                : parse_node(a, texts.at[i], &by_hash, out);
         if (reading != NODE_READ)
             return reading == NODE_ALTERED ? "a description does not match its hash"
                                            : "a description is incomplete";
@@ -80,22 +159,32 @@ static const char *read_nodes(struct arena *a, const json_t *list, const struct 
     return whole ? NULL : "its parts do not fit together";
 }
 
-static enum prefix_state read_record(struct arena *a, const char *prefix, struct record *out,
-                                     struct diag *d)
+static bool parse_record(struct arena *a, struct record_memory *memory, const char *path,
+                         struct record *out, struct diag *d)
 {
-    const char *path = meta_path(a, prefix, META_RECORD);
-    json_t *value;
-    if (!load(a, path, &value, d))
-        return PREFIX_DAMAGED;
+    struct arena scratch = {0};
+    const char *text;
+    strs descriptions;
+    if (!load_compact(&scratch, path, &text, d)) {
+        arena_free(&scratch);
+        return false;
+    }
+    json_t *value = json_load_except(&scratch, text, "nodes", &descriptions);
     const json_t *size = json_object_get(value, "size");
     *out = (struct record){.usage = usage_from_json(a, json_object_get(value, "usage")),
                            .size = size ? json_number_value(size) : -1};
-    const char *problem = read_nodes(a, json_object_get(value, "nodes"), &out->node);
+    const char *problem = read_nodes(a, memory, descriptions, &out->node);
     json_decref(value);
-    if (problem) {
-        diag_fail(d, "%s is damaged: %s", path, problem);
+    arena_free(&scratch);
+    return !problem || diag_fail(d, "%s is damaged: %s", path, problem);
+}
+
+static enum prefix_state read_record(struct arena *a, struct record_memory *memory,
+                                     const char *prefix, struct record *out, struct diag *d)
+{
+    const char *path = meta_path(a, prefix, META_RECORD);
+    if (!parse_record(a, memory, path, out, d))
         return PREFIX_DAMAGED;
-    }
     const struct node *node = out->node;
     const char *name = prefix_name(a, node->name, node->version.text, node->hash);
     if (str_eq(path_base(prefix), name))
@@ -114,8 +203,8 @@ static bool holds_files(struct arena *a, const char *prefix)
            (names.n && !str_eq(names.at[0], PREFIX_META));
 }
 
-static enum prefix_state look_once(struct arena *a, const char *prefix, struct record *out,
-                                   struct diag *d)
+static enum prefix_state look_once(struct arena *a, struct record_memory *memory,
+                                   const char *prefix, struct record *out, struct diag *d)
 {
     const char *folder = meta_path(a, prefix, META_FOLDER),
                *path = meta_path(a, prefix, META_RECORD);
@@ -130,7 +219,7 @@ static enum prefix_state look_once(struct arena *a, const char *prefix, struct r
     }
     if (lstat(path, &st) == 0) {
         if (S_ISREG(st.st_mode))
-            return read_record(a, prefix, out, d);
+            return read_record(a, memory, prefix, out, d);
         diag_fail(d, "%s does not count, since it is no file of its own", path);
         return PREFIX_DAMAGED;
     }
@@ -146,13 +235,13 @@ static enum prefix_state look_once(struct arena *a, const char *prefix, struct r
                                     : PREFIX_VACANT;
 }
 
-enum prefix_state record_look(struct arena *a, const char *prefix, struct record *out,
-                              struct diag *d)
+enum prefix_state record_look(struct arena *a, struct record_memory *memory, const char *prefix,
+                              struct record *out, struct diag *d)
 {
-    if (look_once(a, prefix, out, &(struct diag){.arena = a}) == PREFIX_INSTALLED)
+    if (look_once(a, memory, prefix, out, &(struct diag){.arena = a}) == PREFIX_INSTALLED)
         return PREFIX_INSTALLED;
     fs_look_again(meta_path(a, prefix, META_RECORD));
-    enum prefix_state state = look_once(a, prefix, out, d);
+    enum prefix_state state = look_once(a, memory, prefix, out, d);
     if (state == PREFIX_DAMAGED || state == PREFIX_NO_RECORD)
         diag_hint(d, "put the file back from a backup, or else remove %s and install it again",
                   prefix);
@@ -161,7 +250,7 @@ enum prefix_state record_look(struct arena *a, const char *prefix, struct record
 
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d)
 {
-    return record_look(a, prefix, out, d) == PREFIX_INSTALLED;
+    return record_look(a, NULL, prefix, out, d) == PREFIX_INSTALLED;
 }
 
 static bool is_borrowed(struct arena *a, const struct node *recorded, const struct node *need)

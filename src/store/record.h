@@ -3,6 +3,7 @@
 #define HPCPKG_STORE_RECORD_H
 
 #include "graph/usage.h"
+#include "util/map.h"
 
 struct record {
     const struct node *node; /* with all that it needs at run time */
@@ -19,10 +20,17 @@ enum prefix_state {
     PREFIX_DAMAGED,   /* it is or was an install, and its record cannot be believed */
 };
 
+/* Each record describes all that its install needs. With this, a description that many records
+ * have is parsed once, and its node lasts as long as the arena. */
+struct record_memory {
+    struct arena *arena;
+    struct map by_text;
+};
+
 /* Unless the result is PREFIX_INSTALLED, `d` says why not. No answer rests on what an NFS client
- * remembers. */
-enum prefix_state record_look(struct arena *a, const char *prefix, struct record *out,
-                              struct diag *d);
+ * remembers. `memory` may be NULL. */
+enum prefix_state record_look(struct arena *a, struct record_memory *memory, const char *prefix,
+                              struct record *out, struct diag *d);
 bool record_read(struct arena *a, const char *prefix, struct record *out, struct diag *d);
 /* The prefixes in other roots that a record's node was made with. Unlike the rest of what it needs,
  * they are not beside it. */

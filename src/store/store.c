@@ -42,7 +42,8 @@ bool store_open(struct arena *a, const char *root, const char *os,
                           .upstreams = upstreams_find(a, root, os, settings->upstreams, d),
                           .index = {.root = root, .opt = opt, .warnings = d},
                           .memory = NEW(a, struct store_memory)};
-    out->memory->arena = a;
+    out->memory->arena = out->memory->records.arena = a;
+    out->index.records = &out->memory->records;
     out->memory->lists =
         (struct root_lists){.arena = a, .folder = root_path(a, root, ROOT_ROOT_LISTS)};
     return root_check(a, root, os, d);
@@ -155,7 +156,7 @@ bool store_vacate(struct store *store, const struct node *node, struct diag *d)
 {
     struct arena *a = store->arena;
     struct record record;
-    enum prefix_state state = record_look(a, node->install.prefix, &record, d);
+    enum prefix_state state = record_look(a, NULL, node->install.prefix, &record, d);
     if (state == PREFIX_INSTALLED)
         return vacate_install(store, node, record.node, d);
     if (state == PREFIX_NO_RECORD) {

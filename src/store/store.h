@@ -13,6 +13,7 @@
 struct store_memory {
     struct arena *arena;
     struct map told; /* the hashes whose losses have been warned of */
+    struct record_memory records;
     /* For profiles.c. */
     const struct profiles *profiles;
     const char *seal;
@@ -65,6 +66,14 @@ nodes store_by_hash_prefix(struct store *store, const char *prefix);
 nodes store_installs(struct store *store, const char *name_or_null, bool broken);
 /* Likewise, together with the whole installs of upstreams. */
 nodes store_usable(struct store *store, const char *name_or_null, bool broken);
+/* Installs among which are all that fit the term, found without reading many others: as from
+ * store_usable, or with `own_only` as from store_installs with the broken ones. NULL fits all. */
+nodes store_candidates(struct store *store, const struct term *term, bool own_only);
+/* The packages that have an install, whole or not, here or in an upstream. Some may come twice. */
+strs store_names(struct store *store);
+/* A set of hashes: these installs, all that need one of them or were built with one, however
+ * indirectly, and perhaps others. NULL if an index cannot tell. */
+const struct map *store_at_or_above(struct store *store, nodes installs);
 /* As store_get, but the install need not be whole. */
 const struct node *store_present(struct store *store, const char *hash);
 /* The installs of upstreams that were asked for in this root, or that its installs need. */

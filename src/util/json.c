@@ -92,10 +92,14 @@ const char *json_pretty(struct arena *a, json_t *value)
     return dump(a, value, JSON_INDENT(2), "\n");
 }
 
+const char *json_checksum_of_text(struct arena *a, const char *compact)
+{
+    return str_fmt(a, "%016" PRIx64, hash_bytes(compact, strlen(compact)));
+}
+
 const char *json_checksum(struct arena *a, json_t *value)
 {
-    const char *text = json_compact(a, value);
-    return str_fmt(a, "%016" PRIx64, hash_bytes(text, strlen(text)));
+    return json_checksum_of_text(a, json_compact(a, value));
 }
 
 const char *json_seal(struct arena *a, json_t *value)
@@ -118,6 +122,57 @@ enum seal json_seal_of(const char *text)
     uint64_t expected = strtoull(digits, &end, 16);
     const char *members = str_after(end, "\",");
     return members && hash_bytes(members, strlen(members)) == expected ? SEAL_WHOLE : SEAL_BROKEN;
+}
+
+/* Past the string that starts at `c`. */
+static const char *skip_string(const char *c)
+{
+    for (c++; *c && *c != '"'; c++)
+        c += *c == '\\' && c[1];
+    return *c ? c + 1 : c;
+}
+
+const char *json_squeeze(struct arena *a, const char *text)
+{
+    char *squeezed = NEW_N(a, char, strlen(text) + 1), *out = squeezed;
+    while (*text) {
+        if (*text == ' ' || *text == '\n') {
+            text++;
+            continue;
+        }
+        for (const char *end = *text == '"' ? skip_string(text) : text + 1; text < end;)
+            *out++ = *text++;
+    }
+    return squeezed;
+}
+
+/* To the comma or the bracket that follows an array's item, or an object's member. */
+static const char *skip_item(const char *c)
+{
+    for (size_t depth = 0; *c; c = *c == '"' ? skip_string(c) : c + 1) {
+        bool closes = *c == ']' || *c == '}';
+        if (!depth && (closes || *c == ','))
+            break;
+        depth += *c == '[' || *c == '{';
+        depth -= closes;
+    }
+    return c;
+}
+
+json_t *json_load_except(struct arena *a, const char *text, const char *key, strs *items)
+{
+    const char *opening = str_fmt(a, "\"%s\":[", key), *c = text;
+    *items = (strs){0};
+    while (*c && !str_starts(c + 1, opening))
+        c = skip_item(c + 1);
+    if (!*c)
+        return json_loads(text, 0, NULL);
+    const char *first = c + 1 + strlen(opening), *end = first;
+    for (c = first; *end && *end != ']'; c = end + 1) {
+        end = skip_item(c);
+        PUSH(a, *items, str_ndup(a, c, (size_t)(end - c)));
+    }
+    return json_loads(str_fmt(a, "%.*s%s", (int)(first - text), text, end), 0, NULL);
 }
 
 bool json_read(const char *path, json_t **out, struct diag *d)

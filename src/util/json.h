@@ -30,6 +30,14 @@ const char *json_checksum(struct arena *a, json_t *value);
  * rest. */
 const char *json_seal(struct arena *a, json_t *value);
 
+const char *json_checksum_of_text(struct arena *a, const char *compact);
+
+/* The text without the spaces between its tokens. */
+const char *json_squeeze(struct arena *a, const char *text);
+/* Parses the compact text of an object, but for the items of its array `key`. Their texts go to
+ * `items`, and the array is left empty. NULL if the rest is no JSON. */
+json_t *json_load_except(struct arena *a, const char *text, const char *key, strs *items);
+
 #define JSON_SEAL "{\"seal\":\""
 enum seal { SEAL_NONE, SEAL_WHOLE, SEAL_BROKEN };
 enum seal json_seal_of(const char *text);

@@ -92,6 +92,23 @@ def test_the_quick_listing_is_the_same_as_that_by_spec(site):
     assert len(site.run("find").stdout.splitlines()) == 2
 
 
+def test_a_query_passes_over_what_is_below_the_builds_that_do_not_fit(site):
+    """A row that does not match its checksum gives a warning as soon as it is read."""
+    site.recipe("lib", languages=[])
+    site.recipe("app", languages=[], versions=["1", "2"], provides=["mpi"],
+                variants={"x": {"default": False}}, depends=[{"spec": "lib", "when": "@1~x"}])
+    site.run("install", "app@1~x")
+    for spec in ("app@2", "app@1+x"):
+        site.run("install", spec)
+    short = site.prefix("app@2").name[-32:][:7]
+    with sqlite3.connect(site.root / "index.db") as index:
+        index.execute("UPDATE nodes SET json = json || ' ' WHERE name = 'lib'")
+    for spec in ("app@2", "app+x", "mpi+x", f"/{short}"):
+        found = site.run("location", spec)
+        assert "/app-" in found.stdout and found.stderr == ""
+    assert "index.db is damaged" in site.run("location", "app@1~x").stderr
+
+
 def test_many_builds_of_one_package_all_get_their_modules(site):
     site.recipe("p", languages=[], variants={"k": {"values": "any", "default": "a"}})
     stack = site.path / "stack.yaml"

@@ -3,6 +3,7 @@
 #include "util/crypto.h"
 #include "util/diag.h"
 #include "util/fs.h"
+#include "util/json.h"
 #include "util/pattern.h"
 #include "util/proc.h"
 
@@ -70,6 +71,19 @@ static void digests_match_the_standard(void **state)
     assert_string_equal(sha256_base32(A, "abc", 3), "xj4bnp4pahh6uqkbidpf3lrceoyagynd");
 }
 
+static void an_array_is_left_as_text(void **state)
+{
+    const char *text = json_squeeze(
+        A, "{\"a\": {\"k\": [0]},\n \"k\": [{\"x\": [1, 2]}, \"], \\\" \\\\\"], \"z\": 1}");
+    strs items;
+    (void)state;
+    assert_string_equal(json_compact(A, json_load_except(A, text, "k", &items)),
+                        "{\"a\":{\"k\":[0]},\"k\":[],\"z\":1}");
+    assert_string_equal(strs_join(A, items, "|"), "{\"x\":[1,2]}|\"], \\\" \\\\\"");
+    for (size_t n = 0; n < strlen(text); n++)
+        assert_null(json_load_except(A, str_ndup(A, text, n), "k", &items));
+}
+
 static const struct CMUnitTest TESTS[] = {
     cmocka_unit_test(a_shell_reads_a_quoted_word_back),
     cmocka_unit_test(a_program_that_fails_says_how),
@@ -77,5 +91,6 @@ static const struct CMUnitTest TESTS[] = {
     cmocka_unit_test(paths_are_tidied_by_their_text),
     cmocka_unit_test(the_nearest_words_are_suggested),
     cmocka_unit_test(digests_match_the_standard),
+    cmocka_unit_test(an_array_is_left_as_text),
 };
 const struct suite UTIL_SUITE = {TESTS, COUNT(TESTS)};

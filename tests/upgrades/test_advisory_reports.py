@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import json
+import sqlite3
 import zipfile
 
 import pytest
@@ -235,6 +236,32 @@ def test_a_stack_accepts_only_for_itself_and_adds_to_the_roots(site):
         "A-1", "low", "open", ["the stack strict", "the stack waives"])
     assert rows(site, "--stack", "waives", keys=("state", "wanted_by")) == [
         ("accepted", ["the stack waives"])] * 2
+
+
+@pytest.mark.parametrize("way", ["run", "build"])
+@pytest.mark.parametrize("index", ["", "CREATE TABLE filler AS SELECT zeroblob(2000000)",
+                                   "DROP TABLE tools"], ids=["indexed", "backlog", "older"])
+def test_a_query_about_one_install_knows_all_who_have_it(site, way, index):
+    """The direct request has `lib` only through others, and does not accept its fault."""
+    def change_index():
+        with sqlite3.connect(site.root / "index.db") as db:
+            db.execute(index)
+
+    site.recipe("lib", languages=[], advisories=[{"id": "A-1"}])
+    site.recipe("tool", languages=[], depends=["lib"])
+    site.recipe("app", languages=[], depends=[{"spec": "tool", "type": way}])
+    (site.path / "s.yaml").write_text(
+        json.dumps({"name": "waives", "specs": ["lib"], "accept": accept(id="A-1")}))
+    site.run("install", "-f", site.path / "s.yaml")
+    assert check(site, "lib") == 0
+    if "filler" in index:
+        change_index()
+    site.run("install", "app")
+    if "DROP" in index:
+        change_index()
+    keys = ("state", "needed_by", "wanted_by")
+    assert rows(site, "lib", keys=keys) == rows(site, keys=keys)
+    assert rows(site, "lib", keys=["state"]) == [("open",)] and check(site, "lib") == 1
 
 
 def test_a_recipes_patch_fixes_an_imported_record(site):
