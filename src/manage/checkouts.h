@@ -6,12 +6,14 @@
 #include "profile/profiles.h"
 #include "store/store.h"
 
-/* For a stack that is being installed from its file. */
+/* Copies all the repositories of a stack that is being installed from its file. */
 bool checkouts_copy(struct store *store, unsigned profile, const struct owner *owner,
                     struct diag *d);
-/* For any other command: of those that are still there, if it may write. A failure is a warning. */
+/* For any other command: copies those that are still there, if this user may write to the root. A
+ * failure is only a warning. */
 void checkouts_refresh(struct store *store, const struct profile *stack, struct diag *d);
-/* Removes the copies that no stack reads, nor would after any rollbacks. Hold the store alone. */
+/* Removes the copies that no stack reads, nor would after any rollbacks. The caller has the store
+ * alone. */
 void checkouts_prune(struct store *store);
 
 #endif

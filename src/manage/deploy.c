@@ -20,7 +20,7 @@ struct deployment {
     struct install_order *order;
     struct owner owner;
     strs roots;  /* the graph's */
-    nodes whole; /* see deploy */
+    nodes whole; /* see deploy.h */
     bool has_copied_recipes;
     replacements renewals; /* of a direct request */
     size_t replaced;       /* result */
@@ -92,7 +92,7 @@ static void warn_of_twins(struct store *store, const struct profiles *p,
                       (*each)->owner.path);
 }
 
-/* Only once, as the checkout may be gone by the end of the builds. */
+/* The recipes are copied only once, as the checkout may be gone by the end of the builds. */
 static bool copy_recipes(struct deployment *dp, struct store *store, const struct profile *stack,
                          struct diag *d)
 {
@@ -205,8 +205,9 @@ static strs builds_beyond(const struct deployment *dp, struct store *store,
                           hashes_of(a, reach_of(store, had, true).installs));
 }
 
-/* Before any build enters the root, so that the root can judge it whatever comes of this command.
- * What an earlier lock had left pending is given up, or a runner's root could only grow. */
+/* The stack's configuration is noted before any build, so that the root can judge that whatever
+ * comes of this command. What an earlier lock had left pending is given up, or a runner's root
+ * could only grow. */
 static bool note_partial(struct deployment *dp, struct store *store, struct profiles *p,
                          struct profile *stack, struct diag *d)
 {

@@ -69,15 +69,17 @@ struct owner stack_owner(struct arena *a, const struct config *config)
 
 const char *stack_settings_describe(struct arena *a, const struct yaml *document)
 {
-    json_t *config = read_as_json(config_expand_stack(a, document), read_text_as_json),
-           *written = read_as_json(document, read_text_as_json), *typed = json_object(),
-           *repos = json_object_get(config, "repos");
+    struct reader r = {.arena = a, .diag = &(struct diag){.arena = a}};
+    const struct yaml *expanded = config_expand_stack(a, document),
+                      *repos = read_key(expanded, "repos");
+    json_t *config = read_as_json(expanded, read_text_as_json),
+           *written = read_as_json(document, read_text_as_json), *typed = json_object();
     json_object_del(config, "name");
     json_object_del(config, "specs");
     drop_logins(a, json_object_get(config, "mirrors"));
     drop_logins(a, json_object_get(config, "caches"));
-    if (json_is_string(repos))
-        json_object_set_new(config, "repos", json_pack("[O]", repos));
+    if (repos) /* as a list, however it is written */
+        json_object_set_new(config, "repos", json_texts(read_texts(&r, repos)));
     for (size_t i = 0; i < COUNT(WORK_PLACES); i++) {
         json_t *value = json_object_get(written, WORK_PLACES[i]);
         if (value && !json_equal(value, json_object_get(config, WORK_PLACES[i])))

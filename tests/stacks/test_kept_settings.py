@@ -67,6 +67,23 @@ def test_builds_that_came_with_no_generation_are_judged_by_their_stack(
     assert site.installed() == [] and copies(site) == []
 
 
+def test_so_are_those_of_a_killed_install_and_those_restored_from_a_cache(site):
+    checkout, secret = Checkout(site), site.path / "key"
+    checkout.edit("bad", build=script("sleep 60"))
+    checkout.install("--dry-run", specs=["bad"])
+    with site.start("install", "-f", checkout.file) as process:
+        assert any("Installed lib" in line for line in process.stderr)
+        process.kill()
+    site.run("cache", "keygen", secret)
+    site.run("cache", "push", "--key", secret, site.path / "cache", "lib")
+    killed, site.root = site.root, site.path / "runner"
+    checkout.install("--cache-only", "--select", "lib", specs=["bad", "lib"],
+                     caches=[{"url": "../cache", "key": "../key.pub"}])
+    checkout.edit(**ADVISORY)
+    for site.root in (killed, site.root):
+        assert "CVE-2099-1" in site.run("outdated", "--check", status=1).stdout
+
+
 def test_a_runner_answers_for_its_part_and_gives_up_that_of_an_earlier_lock(site):
     checkout = Checkout(site)
     checkout.edit(**ADVISORY)
@@ -155,8 +172,7 @@ def test_a_fix_that_only_another_stack_has_is_named_as_such(site):
 
 
 def test_deleting_a_checkout_takes_back_nothing_that_was_read_in_it(site):
-    checkout = Checkout(site).install(name="t").install()
-    shutil.copy(checkout.file, checkout.path / "t.yaml")
+    checkout = Checkout(site).install()
     checkout.file = checkout.path / "t.yaml"
     checkout.install(name="t")
     checkout.edit(**FIX)
