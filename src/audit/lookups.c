@@ -21,6 +21,7 @@ struct binder {
     struct arena *arena;
     struct loader loader;
     VEC(struct supplier) suppliers;
+    const struct supplier *own;
     strs loaded_at_run_time;
     struct map calls_dlopen; /* a bool, by path */
 };
@@ -68,7 +69,8 @@ static bool may_open_by_name(struct binder *b, const struct member *m)
         imports all = symbols_imports(b->arena, &m->object->symbols);
         map_put(b->arena, &b->calls_dlopen, m->path, calls = NEW(b->arena, bool));
         EACH (import, all)
-            *calls |= str_eq(import->name, "dlopen") || str_eq(import->name, "dlmopen");
+            *calls |= str_eq(import->name, "dlopen") || str_eq(import->name, "dlmopen") ||
+                      str_eq(import->name, "dlsym");
     }
     return *calls && !(supplier && supplier->opens_by_path);
 }
@@ -105,6 +107,19 @@ static bool has_copies_below(struct arena *a, const char *library)
            tree_glob(a, dir, str_fmt(a, "*/%s", path_base(library))).n;
 }
 
+/* A program may have loaded another copy of the library by its name, and a path would then load
+ * ours as well. All calls go to the first, so that does no harm unless ours runs code as it is
+ * loaded or unloaded, or brings in one that does. */
+static bool may_load_twice(struct binder *b, const struct supplier *supplier, const char *library)
+{
+    struct process p = {0};
+    loader_load(&b->loader, &p, library);
+    EACH (member, p.members)
+        if ((*member)->object->elf.has_constructors && supplier_of(b, (*member)->path) == supplier)
+            return false;
+    return true;
+}
+
 static bool can_bind(struct binder *b, const char *name, const char *library, strs written)
 {
     const struct supplier *supplier = supplier_of(b, library);
@@ -114,7 +129,8 @@ static bool can_bind(struct binder *b, const char *name, const char *library, st
                       str_eq(path_absolute(b->arena, "/", *dir), path_dir(b->arena, library));
     return is_written && !supplier->is_compiler && !strchr(name, '/') &&
            !loader_name_matches(b->loaded_at_run_time, name) &&
-           !has_copies_below(b->arena, library);
+           !has_copies_below(b->arena, library) &&
+           (supplier == b->own || may_load_twice(b, supplier, library));
 }
 
 static struct change plan_change(struct binder *b, const char *path, strs written)
@@ -136,6 +152,10 @@ static struct change plan_change(struct binder *b, const char *path, strs writte
         if (found && !binds && !strchr(name, '/'))
             PUSH(a, searched, path_dir(a, found));
     }
+    /* A preloaded tool looks for its libraries before those of the second level are loaded. */
+    for (size_t i = 1; elf->is_program && i < p.members.n; i++)
+        if (p.members.at[i]->parent != m && supplier_of(b, p.members.at[i]->path) != b->own)
+            PUSH(a, searched, path_dir(a, path_absolute(a, "/", p.members.at[i]->path)));
     EACH (entry, written) {
         const struct supplier *supplier = supplier_of(b, *entry);
         const char *dir = supplier ? path_absolute(a, "/", *entry) : *entry;
@@ -180,6 +200,7 @@ bool mend_lookups(struct audit *au)
     if (au->node->today.recipe->build.unbound)
         return true;
     list_suppliers(&b, au->node);
+    b.own = supplier_of(&b, au->prefix);
     EACH (entry, au->entries) {
         const char *path = path_join(a, au->prefix, entry->path);
         strs written = S_ISREG(entry->mode) ? written_dirs(&b, path) : (strs){0};

@@ -171,6 +171,8 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
     /* Some libraries can be run, to print their version. */
     out->is_program =
         h->e_type == ET_EXEC || (flags & DF_1_PIE) || (out->interpreter && !out->soname);
+    out->has_constructors = dynamic_value(dynamic, DT_INIT_ARRAYSZ, 0) > sizeof(Elf64_Addr) ||
+                            dynamic_value(dynamic, DT_FINI_ARRAYSZ, 0) > sizeof(Elf64_Addr);
     out->shuns_system_dirs = flags & DF_1_NODEFLIB;
     return true;
 }

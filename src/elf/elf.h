@@ -15,6 +15,7 @@ struct elf_span {
 struct elf_info {
     unsigned machine;
     bool is_program;
+    bool has_constructors;  /* or destructors, besides the one that the compiler adds to any file */
     bool shuns_system_dirs; /* it was linked with -z nodefaultlib */
     strs needed;
     const char *soname, *interpreter, *rpath, *runpath; /* NULL if absent */

@@ -23,7 +23,8 @@ def so(code, out, flags=""):
     return cc(code, out, f"-shared -fPIC -Wl,-soname,{out.split('/')[-1]} {flags}")
 
 
-def recipes(site, versions=("1.9",), top="int low(void); int top(void) { return low(); }", **keys):
+def recipes(site, versions=("1.9",), top="int low(void); int top(void) { return low(); }",
+            links="-llow -lm -ldl -l" + " -l".join(MORE), **keys):
     """app needs libtop, which needs libm and a versioned symbol of liblow. `keys` are top's."""
     site.recipe("low", versions=list(versions), languages=["c"], build=script(
         "echo 'V1 { global: low; };' > map",
@@ -32,7 +33,7 @@ def recipes(site, versions=("1.9",), top="int low(void); int top(void) { return 
         so("int extra(void) { return 7; }", "lib/libextra.so"),
         *(so("", f"lib/lib{name}.so") for name in MORE)))
     site.recipe("top", languages=["c"], depends=["low"], **keys, build=script(
-        so(top, "lib/libtop.so", "-Wl,--no-as-needed -llow -lm -ldl -l" + " -l".join(MORE))))
+        so(top, "lib/libtop.so", "-Wl,--no-as-needed " + links)))
     site.recipe("app", languages=["c"], depends=["top"], build=script(
         cc(PRINTS, "bin/app", "-ltop"), 'cd "$PREFIX/bin"; ln app again; chmod 2555 app'))
 
@@ -50,8 +51,12 @@ def dynamic(path, tag):
     return ":".join(re.findall(rf"\({tag}\).*\[(.*)\]", text)).split(":")
 
 
+def is_bound(site):
+    return "/" in dynamic(site.prefix("top") / "lib/libtop.so", "NEEDED")[0]
+
+
 def test_a_program_starts_with_no_failed_lookup_and_keeps_its_mode_and_names(site):
-    recipes(site)
+    recipes(site, top="int top(void) { return 9; }", links="-lm")
     site.run("install", "app")
     app = site.prefix("app") / "bin/app"
     assert start(app) == start(app.with_name("again")) == ("9", [])
@@ -77,8 +82,33 @@ def test_others_link_to_it_and_can_interpose(site):
         assert start(program, LD_PRELOAD=str(tool))[0] == "109"
 
 
-def test_a_name_that_is_given_to_dlopen_is_still_found(site):
-    recipes(site, top=OPENS)
+def test_a_preloaded_tool_finds_a_library_that_the_program_has_only_indirectly(site):
+    recipes(site)
+    site.run("install", "app")
+    (site.path / "tool.c").write_text("int low(void); int top(void) { return 100 + low(); }")
+    subprocess.run(["cc", "-shared", "-fPIC", "tool.c", "-o", "tool.so",
+                    f"-L{site.prefix('low')}/lib", "-llow"], cwd=site.path, check=True)
+    assert start(site.prefix("app") / "bin/app", LD_PRELOAD=f"{site.path}/tool.so")[0] == "109"
+
+
+@pytest.mark.parametrize("where", ["liblow.so", "libinner.so"])
+def test_a_constructor_runs_once_where_a_program_has_another_copy(site, where):
+    counts = "int n; __attribute__((constructor)) static void count(void) { n++; }"
+    recipes(site, links="-llow")
+    site.recipe("low", languages=["c"], build=script(
+        so(counts if where == "libinner.so" else "", "lib/libinner.so"),
+        so((counts if where == "liblow.so" else "extern int n;") + "int low(void) { return n; }",
+           "lib/liblow.so", "-linner")))
+    site.run("install", "top", "^low", "cflags=-g")
+    other = site.prefix("low")
+    site.run("install", "app", "^low", "cflags=-O1")
+    assert start(site.prefix("app") / "bin/app", LD_PRELOAD=f"{other}/lib/liblow.so")[0] == "1"
+
+
+@pytest.mark.parametrize("top", [OPENS, OPENS.replace(
+    "dlopen(", '((void *(*)(const char *, int))dlsym(0, "dlopen"))(')])
+def test_a_name_that_is_given_to_dlopen_is_still_found(site, top):
+    recipes(site, top=top)
     site.run("install", "app")
     said, missed = start(site.prefix("app") / "bin/app")
     assert said == "7" and missed and not [path for path in missed if "/lib64/" in path]
@@ -87,7 +117,7 @@ def test_a_name_that_is_given_to_dlopen_is_still_found(site):
 def test_a_package_that_opens_by_path_keeps_no_folders(site):
     recipes(site, top=OPENS, audit={"opens_by_path": True})
     site.run("install", "app")
-    assert start(site.prefix("app") / "bin/app") == ("-1", [])
+    assert dynamic(site.prefix("top") / "lib/libtop.so", "RPATH") == [""]
 
 
 def test_a_library_that_relies_on_its_programs_rpath_still_can(site):
@@ -141,13 +171,11 @@ def test_restores_and_then_a_relink_to_a_longer_prefix(site, roots, stays_bound)
         cache.push("app")
         cache.deploy(root)
         site.run("install", "--cache-only", "app")
-        said, missed = start(site.prefix("app") / "bin/app")
-        assert said == "9" and (not missed) == stays_bound
+        assert start(site.prefix("app") / "bin/app")[0] == "9" and is_bound(site) == stays_bound
         cache.dir.rename(site.path / f"used-{len(root)}")
         cache.push("app")
     recipes(site, ["1.9", "1.10"])
     assert "Relinked app" in site.run("upgrade", "-y", "--relink", "low").stderr
     site.run("gc", "-y", "--replaced")
-    said, missed = start(site.prefix("app") / "bin/app")
-    assert said == "10" and (not missed) == stays_bound
+    assert start(site.prefix("app") / "bin/app")[0] == "10" and is_bound(site) == stays_bound
     site.run("verify")
