@@ -140,9 +140,11 @@ static bool make_plans(struct session *s, upgrade_parts *out)
             (scope->stack && !order.is_last && !is_concerned(s, scope, order.specs)))
             continue;
         if ((scope->stack && !session_for_stack(s, scope->stack, &own)) ||
-            !plan_part(own, &order, &part))
-            return upgrade_plans_hold(&s->store, all, s->diag) && scope->stack &&
-                   diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
+            !plan_part(own, &order, &part)) {
+            if (upgrade_plans_hold(&s->store, all, s->diag) && scope->stack)
+                diag_note(s->diag, "while planning for %s", owner_text(a, &scope->stack->owner));
+            return false;
+        }
         PUSH(a, *out, part);
     }
     return upgrade_plans_hold(&s->store, all, s->diag);

@@ -306,10 +306,11 @@ bool lookup_to_change(struct session *s, bool in_force, nodes *out)
         nodes matches = own_first(s, one);
         if (in_force && !given(s, OPT_ALL))
             matches = lifecycle_best(&s->store, matches, lifecycle_for_short_names);
-        if (!(matches.n && given(s, OPT_ALL)) && !lookup_need_one(s, one, matches))
-            return matches.n ? diag_hint(s->diag, "or %s them all, with --all",
-                                         in_force ? "mark" : "remove")
-                             : false;
+        if (!(matches.n && given(s, OPT_ALL)) && !lookup_need_one(s, one, matches)) {
+            if (matches.n)
+                diag_hint(s->diag, "or %s them all, with --all", in_force ? "mark" : "remove");
+            return false;
+        }
         add_each_once(s->arena, &seen, matches, out);
     }
     return true;

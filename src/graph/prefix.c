@@ -7,7 +7,7 @@
 bool prefix_is_ours(struct arena *a, const char *prefix)
 {
     return fs_exists(path_join(a, prefix, PREFIX_META)) ||
-           str_ends(path_dir(a, str_or(path_real(a, prefix), prefix)), VIEW_TREES_ENDING);
+           str_ends(path_dir(a, path_real_or_same(a, prefix)), VIEW_TREES_ENDING);
 }
 
 const char *prefix_dead_program(struct arena *a, const char *prefix)

@@ -21,8 +21,9 @@ static bool copy_one(struct store *store, unsigned profile, const char *dir, str
     struct lock lock = lock_of(store);
     const char *link = repo_copy_link(a, folder_of(store), profile, dir),
                *copy = repo_copy_at(a, link);
-    bool ok = (copy && repo_copy_matches(a, copy, dir) && repo_copy_matches(a, copy, copy)) ||
-              (lock_take(&lock, d) && repo_copy_make(a, link, dir, d));
+    if (copy && repo_copy_matches(a, copy, dir) && repo_copy_matches(a, copy, copy))
+        return true;
+    bool ok = lock_take(&lock, d) && repo_copy_make(a, link, dir, d);
     lock_release(&lock);
     return ok;
 }

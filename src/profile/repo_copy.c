@@ -130,9 +130,10 @@ bool repo_copy_make(struct arena *a, const char *link, const char *dir, struct d
     if (!digest_repo(a, dir, &digest, d))
         return false;
     const char *copy = path_join(a, all, digest);
-    if (!(repo_copy_matches(a, copy, copy) ||
-          (tree_discard(copy, d) && copy_repo(a, dir, copy, d))) ||
-        !fs_replace_link(link, digest, d) || !fs_flush(all, d))
+    bool is_sound = repo_copy_matches(a, copy, copy);
+    if (!is_sound && (!tree_discard(copy, d) || !copy_repo(a, dir, copy, d)))
+        return false;
+    if (!fs_replace_link(link, digest, d) || !fs_flush(all, d))
         return false;
     keep_only(a, all, paths_in(a, all));
     return true;
