@@ -36,6 +36,7 @@ GIVEN = {
                   "cp fix.patch site-recipes/pmix; cp fix.patch recipes/pmix",
     "name: demo": "mkdir -p recipes/demo; touch recipes/demo/fix.patch",
     "export --spack": "hpcpkg --root /opt/hpcpkg install openmpi ^pmix@5.0.6",
+    "upgrade --dry-run pmix": "hpcpkg install openmpi ^pmix@5.0.6",
     "-o hello hello.c": "echo 'int openmpi(void); int main(void) { return openmpi(); }' >hello.c",
     "--source ucx": "tar xf ucx-any.archive; mv src-1.0 ucx",
     "tar xf mirror.tar": "rm -rf .local mirror *.archive",
