@@ -84,7 +84,7 @@ static void print_outcome(struct arena *a, successions list)
 {
     EACH (each, list)
         if (each->why_rebuilt)
-            print_status(a, "Rebuilt", "%s, and did not relink it: %s", node_id(a, each->successor),
+            print_status(a, "Built", "%s from source, since %s", node_id(a, each->successor),
                          each->why_rebuilt);
     if (list.n)
         print_status(a, "Upgraded", "%zu install%s; `hpcpkg rollback` undoes it", list.n,

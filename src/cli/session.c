@@ -29,12 +29,15 @@ static const char *find_builtin_recipes(struct arena *a)
 
 static bool find_root(struct session *s)
 {
+    enum { LONGEST_ROOT = 480 }; /* SQLite opens no longer path than 512 bytes */
     const char *root = s->call.options[OPT_ROOT], *home = getenv("HOME");
     if (!root)
         root = getenv("HPCPKG_ROOT");
     if ((!root || !*root) && (!home || !*home))
         return diag_input(s->diag, "HOME is not set, so give a root with --root or HPCPKG_ROOT");
     s->root = path_absolute(s->arena, NULL, root && *root ? root : "~/.local/share/hpcpkg");
+    if (strlen(str_or(path_real(s->arena, s->root), s->root)) > LONGEST_ROOT)
+        return diag_input(s->diag, "a root's path may have %d bytes at most", LONGEST_ROOT);
     s->imported = NEW(s->arena, struct advisory_db);
     *s->imported = (struct advisory_db){.arena = s->arena,
                                         .path = root_path(s->arena, s->root, ROOT_ADVISORIES)};

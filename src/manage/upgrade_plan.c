@@ -374,14 +374,22 @@ static bool is_worth_telling(struct planner *p, const struct node *node,
 
 static void remark_on_lockfiles(struct planner *p, successions list)
 {
+    strs named = {0};
+    EACH (node, p->order)
+        if (map_get(&p->goals, (*node)->hash) || map_get(&p->renewed, (*node)->hash))
+            strs_add_once(p->arena, &named, (*node)->name);
     EACH (owner, p->scope->owners)
         EACH (each, list)
             if ((*owner)->owner.kind == OWNER_STACK &&
                 roots_have((*owner)->roots, each->replaced->hash))
-                remark(p,
-                       str_fmt(p->arena,
-                               "this does not change the lock of %s; `hpcpkg lock --update` does",
-                               owner_text(p->arena, &(*owner)->owner)));
+                remark(
+                    p,
+                    str_fmt(
+                        p->arena,
+                        "this does not change the lock of %s; `hpcpkg lock -f %s --update %s` does",
+                        owner_text(p->arena, &(*owner)->owner),
+                        str_shell_word(p->arena, str_or((*owner)->owner.path, "FILE")),
+                        strs_join(p->arena, named, ",")));
 }
 
 bool upgrade_plan(struct arena *a, const struct world *world, const struct scope *scope,

@@ -56,7 +56,7 @@ void warn_of_stale_lockfile(struct intent intent, struct diag *d)
         diag_warn(
             d,
             "the stack keeps what `upgrade` gave it for %s, though its file or lock names "
-            "older builds; `hpcpkg lock --update` catches up, and `hpcpkg rollback` goes back",
+            "older builds; `hpcpkg lock --update NAMES`, with what you upgraded, catches up, and `hpcpkg rollback` goes back",
             strs_phrase(a, names, "and", 4));
     EACH (each, intent.revived)
         diag_warn(d, "the stack's new builds use %s, which `upgrade` had replaced",

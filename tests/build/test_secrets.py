@@ -150,7 +150,7 @@ RUNS = [
 
 def test_no_command_writes_or_prints_a_secret(site, server):
     url = plant(site, server)
-    listed = site.run("--help").stdout.split("Commands:")[1].split("Options:")[0]
+    listed = site.run("--help").stdout.split("Options:")[0]
     commands = re.findall(r"^  ([a-z-]+(?: [a-z-]+)?) +[A-Z]", listed, re.MULTILINE)
     assert len(commands) > 40
     assert [name for name in commands

@@ -160,3 +160,12 @@ def test_a_chain_of_extends(site):
     refusal(site, 0, "spec", "p15")
     for name in ("p16", "p1999"):
         assert "more than the limit of 16 recipes" in refusal(site, 2, "spec", name)
+
+
+def test_a_root_may_be_as_long_as_its_limit_and_no_longer(site):
+    site.recipe("p")
+    folder = site.path / ("x" * 150) / ("x" * 150)
+    site.root = folder / ("y" * (479 - len(str(folder))))
+    assert site.built("p") == ["p"] and site.installed() == ["p"]
+    site.root = site.root.with_name(site.root.name + "y")
+    assert "480 bytes at most" in site.fails(2, "install", "p") and not site.root.exists()
