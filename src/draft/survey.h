@@ -45,8 +45,8 @@ struct survey {
     bool bootstrap;
     strs args, imports;
     strs folders; /* under the prefix, that the install needs and does not make */
-    strs check; /* a command */
-    strs notes; /* for the `build` section; with no system, why */
+    strs check;   /* a command */
+    strs notes;   /* for the `build` section; with no system, why */
     VEC(struct need) needs;
     VEC(struct option_found) options;
 };

@@ -5,8 +5,8 @@
 #include "graph/node.h"
 
 struct link {
-    const char *path;   /* under the tree's top */
-    const char *target; /* NULL for a folder */
+    const char *path;         /* under the tree's top */
+    const char *target;       /* NULL for a folder */
     const struct node *owner; /* for a folder, the first of them */
 };
 /* Each folder comes before its contents. */
