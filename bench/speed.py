@@ -19,7 +19,7 @@ from common import Program
 from real import configure, kept_folder, must, phase_times, with_sources
 from resolver import show
 
-# A request, what changes one variant of it, and what changes one dependency.
+# A request, what changes one variant of it, and what moves one dependency: its headers stay.
 REQUESTS = {
     "ucx": ("ucx@1.13.1", "+thread_multiple", "^rdma-core cflags=-O0"),
     "openmpi": ("openmpi@4.1.4~static", "+sge", "^pmix cflags=-O0"),

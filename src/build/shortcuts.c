@@ -36,41 +36,37 @@ void shortcuts_choose(struct arena *a, const struct plan_options *options, struc
     strs_add_once(a, &plan->programs, COMPILE_CACHE_PROGRAM);
 }
 
-static const char *stats_path(struct arena *a, const struct plan *plan)
+/* A gcc may be changed behind its driver: in the program that compiles, or by a file of specs. */
+static strs files_of_compiler(struct arena *a, const struct plan *plan, enum language language)
 {
-    return path_join(a, plan->stage, "compile-cache.log");
+    const char *driver = toolchain_program(a, plan->node->toolchain, language);
+    const char *questions[] = {language == LANG_C ? "-print-prog-name=cc1"
+                                                  : "-print-prog-name=cc1plus",
+                               "-print-file-name=specs"};
+    strs files = STRS(a, driver);
+    for (size_t i = 0; driver && i < COUNT(questions); i++) {
+        struct proc p = {.argv = STRS(a, driver, questions[i]), .env = &plan->env};
+        if (proc_run(a, &p, &(struct diag){.arena = a}) && *p.output == '/')
+            PUSH(a, files, str_trim(a, p.output));
+    }
+    return files;
 }
 
-/* ccache would go by the time and size of the program, which may be only a site's wrapper. */
 static const char *compiler_identity(struct arena *a, const struct plan *plan)
 {
     const struct node *compiler = plan->node->toolchain.compiler;
     struct buf text = {.arena = a};
-    buf_fmt(&text, "string:%s %s", node_label(a, compiler), plan->node->os);
-    strs path = env_path(a, plan->env);
-    const char *programs[] = {toolchain_program(a, plan->node->toolchain, LANG_C),
-                              toolchain_program(a, plan->node->toolchain, LANG_CXX),
-                              path_search(a, path, "as")};
-    for (size_t i = 0; i < COUNT(programs); i++) {
+    buf_fmt(&text, "%s %s", node_label(a, compiler), plan->node->os);
+    strs files = files_of_compiler(a, plan, LANG_C);
+    strs_extend(a, &files, files_of_compiler(a, plan, LANG_CXX));
+    EACH (file, files) {
         struct stat st;
-        if (programs[i] && stat(programs[i], &st) == 0)
-            buf_fmt(&text, " %s %jd %jd", programs[i], (intmax_t)st.st_size, (intmax_t)st.st_mtime);
+        if (stat(*file, &st) == 0)
+            buf_fmt(&text, " %s %jd %jd", *file, (intmax_t)st.st_size, (intmax_t)st.st_mtime);
     }
     EACH (change, compiler->today.env)
         buf_fmt(&text, " %s=%s", change->name, change->value);
     return buf_text(&text);
-}
-
-/* ccache's direct mode would overlook a header that has come to hide another. */
-static void set_cache_variables(struct arena *a, const struct plan *plan, strs *env)
-{
-    env_set(a, env, "CCACHE_DIR", plan->compile_cache);
-    env_set(a, env, "CCACHE_TEMPDIR", path_join(a, plan->stage, "tmp"));
-    env_set(a, env, "CCACHE_STATSLOG", stats_path(a, plan));
-    env_set(a, env, "CCACHE_BASEDIR", path_real_or_same(a, plan->stage));
-    env_set(a, env, "CCACHE_COMPILERCHECK", compiler_identity(a, plan));
-    env_set(a, env, "CCACHE_NODIRECT", "1");
-    env_set(a, env, "CCACHE_SLOPPINESS", "");
 }
 
 void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phase, strs *env)
@@ -83,8 +79,10 @@ void shortcuts_in_env(struct arena *a, const struct plan *plan, const char *phas
     /* As an argument it would stop a configure that autoconf has not made. */
     if (plan->shortcuts & SHORTCUT_NO_TRACKING)
         env_set(a, env, "enable_dependency_tracking", "no");
-    if (plan->compile_cache && str_eq(phase, PHASE_NAMES[PHASE_BUILD]))
-        set_cache_variables(a, plan, env);
+    if (plan->compile_cache && str_eq(phase, PHASE_NAMES[PHASE_BUILD])) {
+        env_set(a, env, CACHE_FOLDER_VARIABLE, plan->compile_cache);
+        env_set(a, env, CACHE_COMPILERS_VARIABLE, compiler_identity(a, plan));
+    }
 }
 
 static struct step edit(const char *files, const char *match, const char *replace)
@@ -157,12 +155,11 @@ struct cache_use shortcuts_cache_use(struct arena *a, const struct plan *plan)
     struct cache_use use = {0};
     struct buf log = {.arena = a};
     if (plan->compile_cache)
-        fs_read(stats_path(a, plan), SIZE_MAX / 2, &log, &(struct diag){.arena = a});
+        fs_read(path_join(a, plan->stage, SHIM_DIR "/" SHIM_CACHE_USES), SIZE_MAX / 2, &log,
+                &(struct diag){.arena = a});
     strs lines = str_split(a, buf_text(&log), "\n");
-    EACH (line, lines) {
-        bool hit = str_eq(*line, "preprocessed_cache_hit");
-        use.hits += hit;
-        use.compilations += hit || str_eq(*line, "cache_miss");
-    }
+    use.compilations = lines.n;
+    EACH (line, lines)
+        use.hits += str_eq(*line, CACHE_HIT);
     return use;
 }

@@ -86,6 +86,7 @@ static void order_dependencies(struct maker *m)
     struct arena *a = m->arena;
     nodes all = node_closure(a, m->node, DEP_ANY & ~DEP_COMPILER, DEP_LINK | DEP_RUN),
           linked = node_closure(a, m->node, DEP_LINK, DEP_LINK);
+    order_folder(m, ORDER_STAGE, m->plan->stage);
     order_folder(m, ORDER_OWN_DIRS, m->plan->stage);
     order_folder(m, ORDER_OWN_DIRS, m->node->install.prefix);
     EACH (dep, all)

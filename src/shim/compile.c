@@ -162,17 +162,6 @@ static void add_flags(const struct shim *s, const struct line *line, strs *words
     soften_flags(s, line, words);
 }
 
-/* The cache does not see what the assembler includes. */
-static bool suits_the_cache(const struct shim *s, const struct line *line)
-{
-    const char *text = shim_order(s, ORDER_COMPILE_CACHE) && getenv("CCACHE_STATSLOG") &&
-                               line->work == LINE_COMPILES && line->language != LANG_FORTRAN &&
-                               line->sources.n == 1
-                           ? text_of(s->arena, line->sources.at[0])
-                           : NULL;
-    return text && !strstr(text, ".include");
-}
-
 void shim_compile(const struct shim *s, const char *name, enum language driver, strs given)
 {
     struct arena *a = s->arena;
@@ -190,11 +179,7 @@ void shim_compile(const struct shim *s, const char *name, enum language driver, 
     strs words = arguments_words(a, line.arguments);
     strs_extend(a, &words, note_sources(s, real, &line, driver));
     add_flags(s, &line, &words);
-    if (!suits_the_cache(s, &line))
-        shim_exec(s, real, words, given);
-    /* The stage must leave the debugging information, or no object would suit another stage. */
-    strs cached = STRS(a, real);
-    strs_extend(a, &cached, words);
-    PUSH(a, cached, str_fmt(a, "-fdebug-prefix-map=%s=.", str_or(getenv("CCACHE_BASEDIR"), ".")));
-    shim_exec(s, shim_order(s, ORDER_COMPILE_CACHE), cached, (strs){0});
+    if (cache_compile(s, real, words, driver))
+        exit(0);
+    shim_exec(s, real, words, given);
 }

@@ -27,6 +27,11 @@ static size_t fitting(const char *word, const char *list)
     return 0;
 }
 
+bool word_fits(const char *word, const char *list)
+{
+    return fitting(word, list);
+}
+
 arguments arguments_parse(struct arena *a, strs words, const char *options)
 {
     arguments list = {0};

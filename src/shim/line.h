@@ -43,6 +43,9 @@ enum language source_language(const char *path, enum language driver);
 bool path_is_code(const char *path);
 /* The language that a driver is for, by its name. */
 enum language driver_language(const char *path);
+/* Whether it is one of the list's, which has spaces between them. A last `*` stands for any rest.
+ */
+bool word_fits(const char *word, const char *list);
 bool word_names_cpu(const char *word);
 /* As -march=native does. */
 bool word_names_this_cpu(const char *word);

@@ -19,6 +19,13 @@
 #define SHIM_SOURCES "sources" /* the name of each that was compiled; "-" for one without */
 #define SHIM_PROGRAMS                                                                              \
     "programs" /* the path of each that was linked and may run a dependency's code */
+#define SHIM_CACHE_USES "cached" /* a line for each compilation that the compile cache could hold  \
+                                  */
+#define CACHE_HIT "hit"
+
+/* These are set in the phases that use the compile cache. The second tells compilers apart. */
+#define CACHE_FOLDER_VARIABLE "HPCPKG_CACHE_OF_OBJECTS"
+#define CACHE_COMPILERS_VARIABLE "HPCPKG_CACHE_FOR_COMPILERS"
 
 /* An ident is this word, the source's name, and the build's own flags for the CPU. */
 #define IDENT_WORD "hpcpkg:"
@@ -47,6 +54,7 @@ enum order {
     /* If $CC is a gcc's own path: the assembler that it runs, and the CPU that it names unasked. */
     ORDER_ASSEMBLER,
     ORDER_DEFAULT_CPU,
+    ORDER_STAGE,
     ORDER_OWN_DIRS,        /* the stage and the prefix */
     ORDER_BUILT_PREFIXES,  /* of the dependencies that are not the host's */
     ORDER_LINKED_PREFIXES, /* those of them that are linked */
@@ -92,6 +100,17 @@ bool headers_are_standard(const char *dir);
 /* The host's copy of a dependency's header that the call reads for `source`, or NULL. */
 const char *headers_host_copy(const struct shim *s, const char *driver, const struct line *line,
                               const char *source);
+
+/* cacheable.c */
+/* Whether the preprocessed source shows all that this option does to an object. */
+bool cacheable_shows_in_text(const char *word);
+bool cacheable_line(struct arena *a, const struct line *line);
+bool cacheable_text(struct arena *a, const char *preprocessed);
+
+/* cache.c */
+/* Makes the object through the compile cache. If it cannot, or the compiler fails, it has said
+ * nothing, and the call is still to be made. */
+bool cache_compile(const struct shim *s, const char *real, strs words, enum language driver);
 
 /* run.c */
 void shim_note(const struct shim *s, const char *log, const char *line);

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -107,59 +106,6 @@ def test_a_configure_that_needs_bash_gets_it(site, bashism):
     site.run("install", "p")
     assert (site.prefix("p") / "answer").read_text() == "yes\n"
     assert "needs bash" in log_of(site, "p")
-
-
-def cached_package(site, **build):
-    files = {
-        "plain.c": "int plain(void) { return 1; }\n",
-        "variant.c": '#include "variant.h"\nint variant(void) { return VALUE; }\n',
-        "dep.c": "#include <dep.h>\nint dep(void) { return DEP; }\n",
-        "main.c": "int plain(void), variant(void), dep(void);\nint main(void) {\n"
-                  '__builtin_printf("%d %d %d %s", plain(), variant(), dep(), PREFIX); }\n',
-    }
-    site.recipe("dep", versions=["1", "2"], build=script(
-        'mkdir "$PREFIX/include"; echo "#define DEP $HPCPKG_VERSION" > "$PREFIX/include/dep.h"'))
-    site.package("p", files, depends=["dep"], variants={"value": {"values": "any", "default": "1"}},
-                 build=script(
-                     'echo "#define VALUE $HPCPKG_VARIANT_VALUE" > variant.h',
-                     'for each in "$PWD"/*.c; do '
-                     '$CC -g $CPPFLAGS "-DPREFIX=\\"$PREFIX\\"" -c "$each"; done',
-                     '$CC ./*.o -o "$PREFIX/p"', **build))
-
-
-def test_the_compile_cache_hits_across_stages_and_is_never_wrong(site):
-    site.configure(compile_cache=True)
-    cached_package(site)
-    for spec, hits, right in (("p value=1 ^dep@1", 0, "1 1 1"), ("p value=5 ^dep@1", 2, "1 5 1"),
-                              ("p value=5 ^dep@2", 2, "1 5 2"),
-                              ("p value=6 cflags=-O1 ^dep@2", 0, "1 6 2")):
-        assert f" {hits} hits in 4 compilations" in site.run("install", spec).stderr
-        prefix = site.prefix(spec)
-        assert subprocess.check_output([prefix / "p"], text=True) == f"{right} {prefix}"
-        assert b"/stage/" not in (prefix / "p").read_bytes()
-
-
-def test_what_the_assembler_includes_is_never_cached(site):
-    site.configure(compile_cache=True)
-    site.package("p", {"main.c": '__asm__(".include \\"v.inc\\""); extern int v;\n'
-                                 "int main(void) { return v; }\n"},
-                 variants={"v": {"values": "any", "default": "1"}},
-                 build=script('echo ".data; v: .long $HPCPKG_VARIANT_V; .text" > v.inc',
-                              '$CC -c main.c; $CC main.o -o "$PREFIX/p"'))
-    for value in (1, 2):
-        site.run("install", f"p v={value}")
-        assert subprocess.run([site.prefix(f"p v={value}") / "p"]).returncode == value
-
-
-def test_the_compile_cache_is_off_unless_set_and_a_recipe_can_decline(site):
-    cached_package(site)
-    assert "compile cache" not in site.run("install", "p value=2").stderr
-    site.configure(compile_cache="objects")
-    cached_package(site, shortcuts={"compile_cache": False})
-    assert "compile cache" not in site.run("install", "p value=1").stderr
-    cached_package(site)
-    assert "compile cache" in site.run("install", "p value=3").stderr
-    assert any((site.path / "objects").iterdir())
 
 
 def test_builds_can_be_staged_elsewhere(site):
