@@ -80,12 +80,20 @@ static const struct pass {
     bool (*run)(struct audit *au);
     bool needs_a_build;
 } PASSES[] = {
-    {mend_wrapper_paths, .needs_a_build = true},    {mend_archives, .needs_a_build = true},
-    {mend_shebangs, .needs_a_build = false},        {mend_lasting_wrappers, .needs_a_build = false},
-    {mend_lookups, .needs_a_build = true},          {prove_not_empty, .needs_a_build = false},
-    {prove_folders, .needs_a_build = true},         {prove_libraries, .needs_a_build = false},
-    {prove_provenance, .needs_a_build = true},      {prove_references, .needs_a_build = true},
-    {prove_no_lfs_pointers, .needs_a_build = true}, {note_host_libraries, .needs_a_build = false},
+    /* These change files. */
+    {mend_wrapper_paths, .needs_a_build = true},
+    {mend_archives, .needs_a_build = true},
+    {mend_shebangs, .needs_a_build = false},
+    {mend_lasting_wrappers, .needs_a_build = false},
+    {mend_lookups, .needs_a_build = true},
+    /* These only read them. */
+    {prove_not_empty, .needs_a_build = false},
+    {prove_folders, .needs_a_build = true},
+    {prove_libraries, .needs_a_build = false},
+    {prove_provenance, .needs_a_build = true},
+    {prove_references, .needs_a_build = true},
+    {prove_no_lfs_pointers, .needs_a_build = true},
+    {note_host_libraries, .needs_a_build = false},
 };
 
 /* Tests, examples and the probes of configure and CMake make nothing that is installed. */
