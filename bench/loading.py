@@ -2,7 +2,8 @@
 
 usage: loading.py HPCPKG
 
-With $HPCPKG_BENCH_EARLIER, the program of an earlier release, it is timed in the same run.
+With $HPCPKG_BENCH_EARLIER, the program of an earlier release, it is timed in the same run. So are
+the floors: modulefiles that are empty, and plain ones that only set the same variables as ours.
 """
 
 import json
@@ -20,6 +21,8 @@ from resolver import show
 
 PACKAGES = 120
 RUNS = 3
+PYTHON_FOLDER = "lib/python3/site-packages"
+BY_NAME = " ".join(f"p{i}" for i in range(PACKAGES - 1))
 TOP = Path(__file__).resolve().parents[1]
 SYSTEMS = {
     "Modules": ("tcl", ["/usr/share/modules", "/usr/share/Modules"]),
@@ -27,14 +30,14 @@ SYSTEMS = {
 }
 LOADS = {
     f"one that needs {PACKAGES - 1}": f"p{PACKAGES - 1}",
-    f"{PACKAGES - 1} by name": " ".join(f"p{i}" for i in range(PACKAGES - 1)),
+    f"{PACKAGES - 1} by name": BY_NAME,
 }
 
 
 def write_recipes(repo: Path) -> None:
     """They are shaped like Python's packages: a few are needed by many, and the last needs all."""
     rng = random.Random(1)
-    folder = "lib/python3/site-packages"
+    folder = PYTHON_FOLDER
     for i in range(PACKAGES):
         some = {int(i * rng.random() ** 5) for _ in range(min(i, 2))}
         below = range(i) if i == PACKAGES - 1 else sorted(some)
@@ -48,6 +51,21 @@ def write_recipes(repo: Path) -> None:
         }))
 
 
+def write_floor(tree: Path, root: Path, is_empty: bool) -> None:
+    for prefix in (root / "opt").iterdir():
+        name = prefix.name.split("-")[0]
+        paths = {"PATH": "/bin", "CMAKE_PREFIX_PATH": "", "PYTHONPATH": f"/{PYTHON_FOLDER}"}
+        changes = [("prepend-path", key, f"{prefix}{end}") for key, end in paths.items()]
+        changes += [("setenv", f"{name.upper()}_{key}", f"{prefix}{end}")
+                    for key, end in {"DIR": "", "BIN": "/bin", "LIB": "/lib"}.items()]
+        is_lua = tree.name == "lua"
+        lines = [f'{verb.replace("-", "_")}("{key}", "{value}")' if is_lua
+                 else f"{verb} {key} {value}" for verb, key, value in changes if not is_empty]
+        (tree / name).mkdir(parents=True)
+        (tree / name / ("1.0.lua" if is_lua else "1.0")).write_text(
+            "\n".join(["--" if is_lua else "#%Module", *lines, ""]))
+
+
 def load_cpu(init: Path, tree: Path, names: str) -> float:
     """Less that of a shell that loads nothing."""
     def cpu(text: str) -> tuple[float, str]:
@@ -58,8 +76,8 @@ def load_cpu(init: Path, tree: Path, names: str) -> float:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, out
 
-    loaded, path = cpu(f"module load {names}; echo $PYTHONPATH")
-    assert path.count("site-packages") >= PACKAGES - 1, path
+    loaded, said = cpu(f"module load {names}; echo $PYTHONPATH; echo $LOADEDMODULES")
+    assert any(line.count(":") >= PACKAGES - 2 for line in said.splitlines()), said
     return loaded - cpu("true")[0]
 
 
@@ -77,6 +95,11 @@ def main(binaries: list[Path], work: Path) -> None:
             now, *earlier = (float(statistics.median(each)) for each in zip(*rounds))
             show(f"{system}: `module load`, {title}", f"{now * 1000:.0f} ms of CPU" + "".join(
                 f", {now / then:.2f} of the earlier {then * 1000:.0f} ms" for then in earlier))
+        for title in ("empty", "plain") if inits else []:
+            tree = work / title / "modules" / folder
+            write_floor(tree, programs[0].root, title == "empty")
+            floor = statistics.median(load_cpu(inits[0], tree, BY_NAME) for _ in range(RUNS))
+            show(f"{system}: the same with {title} modulefiles", f"{floor * 1000:.0f} ms of CPU")
 
 
 if __name__ == "__main__":

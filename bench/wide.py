@@ -22,6 +22,7 @@ LIMIT = 0.05
 ABOUT_ONE_PACKAGE = """
     find net
     find app@2
+    find mpi
     location app@2
     location wide@2
     log app@2
@@ -40,6 +41,7 @@ ABOUT_ONE_PACKAGE = """
     sbom app@2
     outdated app@2
     advisories app@2
+    advisories p1@2
     verify app@2
     export --spack app@2
     build-env app
