@@ -24,16 +24,33 @@ def push_words(program: Program) -> list[str]:
     return ["cache", "push", "--key", key, str(program.work / "binaries")]
 
 
+def two_sites(binary: Path, work: Path) -> tuple[Program, Program]:
+    repo = work / "repo"
+    builder, deployer = (Program(binary, work / name, [repo]) for name in ("builder", "site"))
+    (deployer.work / "config.yaml").write_text(json.dumps({
+        "repos": [str(repo)],
+        "caches": [{"url": "../builder/binaries", "key": "../builder/key.pub"}]}))
+    return builder, deployer
+
+
+def large_files(binary: Path, work: Path, megabytes: int) -> dict[str, str]:
+    builder, deployer = two_sites(binary, work)
+    fillers = {"binary": "cat /dev/zero", "text": "yes"}
+    for name, filler in fillers.items():
+        step = f'{{ {filler} | head -c {megabytes}M || :; echo "$PREFIX"; }} > "$PREFIX/file"'
+        add_recipe(work / "repo", name, build={"system": "script", "steps": [{"run": step}]})
+    cpu(builder, "install", *fillers)
+    cpu(builder, *push_words(builder), *fillers)
+    return {f"Restore, {name}": cost(deployer, "install", "--cache-only", name) for name in fillers}
+
+
 def stack(binary: Path, work: Path, count: int) -> dict[str, str]:
     repo, file = work / "repo", work / "stack.yaml"
-    builder, deployer = (Program(binary, work / name, [repo]) for name in ("builder", "site"))
+    builder, deployer = two_sites(binary, work)
     add_recipe(repo, "base")
     for i in range(count):
         add_recipe(repo, f"p{i}", depends=["base"])
     file.write_text(json.dumps({"specs": [f"p{i}" for i in range(count)]}))
-    (deployer.work / "config.yaml").write_text(json.dumps({
-        "repos": [str(repo)],
-        "caches": [{"url": "../builder/binaries", "key": "../builder/key.pub"}]}))
     cpu(builder, "lock", "-f", str(file))
     locked, push = ["-f", str(file), "--locked"], push_words(builder)
     return {"Install": cost(builder, "install", *locked),
@@ -49,7 +66,8 @@ def store(binary: Path, work: Path, count: int) -> dict[str, str]:
 
 def main(binary: Path) -> None:
     for title, measure, sizes in (("A locked stack, by its specs", stack, list(STACKS)),
-                                  ("A whole store, by its installs", store, SIZES)):
+                                  ("A whole store, by its installs", store, SIZES),
+                                  ("A file that holds a path, by its MiB", large_files, [16, 256])):
         columns = []
         for count in sizes:
             with tempfile.TemporaryDirectory() as work:

@@ -9,6 +9,8 @@
 #include "util/proc.h"
 #include "util/tree.h"
 
+#include <elf.h>
+
 enum { MOST_NAMED = 3, MOST_LIBRARIES_NAMED = 8, PROBE_SECONDS = 60 };
 
 static void add_library_path(struct arena *a, const struct node *node, strs *dirs)
@@ -108,9 +110,11 @@ static void add_providers_in(struct binding *b, const struct node *node)
         add_providers(b, prefix_glob(a, prefix, str_fmt(a, "*bin/%s*", start)));
         add_providers(b, prefix_glob(a, prefix, str_fmt(a, "lib/lib%s*.so*", start)));
     } else if (tree_list(a, prefix, &entries, &(struct diag){.arena = a})) {
-        EACH (entry, entries)
-            if (S_ISREG(entry->mode))
-                loader_gather(b->loader, &b->providers, path_join(a, prefix, entry->path));
+        EACH (entry, entries) {
+            const char *path = path_join(a, prefix, entry->path);
+            if (S_ISREG(entry->mode) && fs_starts_with(path, ELFMAG))
+                loader_gather(b->loader, &b->providers, path);
+        }
     }
 }
 

@@ -5,6 +5,8 @@
 #include "store/paths.h"
 #include "util/fs.h"
 
+#include <elf.h>
+
 struct planned {
     const struct node *node;
     const char *real_prefix;
@@ -192,7 +194,9 @@ static void classify_file(struct library_audit *s, const struct tree_entry *entr
     struct arena *a = s->arena;
     const char *path = path_join(a, s->node->install.prefix, entry->path);
     const char *target = S_ISLNK(entry->mode) ? path_real(a, path) : NULL;
-    const struct object *object = S_ISREG(entry->mode) ? loader_object(&s->loader, path) : NULL;
+    const struct object *object = S_ISREG(entry->mode) && fs_starts_with(path, ELFMAG)
+                                      ? loader_object(&s->loader, path)
+                                      : NULL;
     if (target && path_within(target, s->real_stage))
         PUSH(a, s->faults,
              str_fmt(a, "%s is a link into the build folder, to %s", entry->path, target));

@@ -86,16 +86,43 @@ static struct old_path next_path(const struct move *m, const char *start, const 
     return first;
 }
 
-static struct buf replaced(const struct move *m, const char *text, size_t length)
+/* Where the window of a mapped file ends that has the byte `at`. */
+static size_t window_end(size_t at, size_t size)
+{
+    size_t edge = at - at % FS_WINDOW + FS_WINDOW;
+    return edge < size ? edge : size;
+}
+
+/* The next path that starts in the window that has `at`. If there is none, it lets that go. */
+static struct old_path next_in_window(const struct move *m, const char *bytes, size_t at,
+                                      size_t size)
+{
+    size_t edge = window_end(at, size);
+    struct old_path old =
+        next_path(m, bytes + at, bytes + (size - edge > PATH_MAX ? edge + PATH_MAX : size));
+    if (old.at && old.at < bytes + edge)
+        return old;
+    if (edge < size)
+        fs_let_go(bytes + edge - FS_WINDOW, FS_WINDOW);
+    return (struct old_path){0};
+}
+
+static struct old_path next_in_file(const struct move *m, const char *bytes, size_t at, size_t size)
+{
+    struct old_path old = {0};
+    for (; !old.at && at < size; at = window_end(at, size))
+        old = next_in_window(m, bytes, at, size);
+    return old;
+}
+
+static const char *replaced_text(const struct move *m, const char *text)
 {
     struct buf out = {.arena = m->arena};
-    const char *end = text + length;
-    for (struct old_path old; (old = next_path(m, text, end)).at; text = old.at + old.room) {
-        buf_add_n(&out, text, (size_t)(old.at - text));
-        buf_fmt(&out, "%s/%s", old.dir, old.name);
-    }
-    buf_add_n(&out, text, (size_t)(end - text));
-    return out;
+    const char *end = text + strlen(text);
+    for (struct old_path old; (old = next_path(m, text, end)).at; text = old.at + old.room)
+        buf_fmt(&out, "%.*s%s/%s", (int)(old.at - text), text, old.dir, old.name);
+    buf_add(&out, text);
+    return buf_text(&out);
 }
 
 /* Prefixes are siblings, so the way from a file to any of them is short wherever they are. */
@@ -115,12 +142,6 @@ static strs from_origin(const struct move *m, strs dirs)
                                                  : *dir);
     }
     return relative;
-}
-
-static const char *replaced_text(const struct move *m, const char *text)
-{
-    struct buf out = replaced(m, text, strlen(text));
-    return buf_text(&out);
 }
 
 /* Where the new paths do not fit, the file goes back to searching, and does so from $ORIGIN. What
@@ -154,7 +175,7 @@ static bool patch_binary(const struct move *m, char *bytes, size_t size)
     if (elf_parse(m->arena, bytes, size, &elf))
         rename_libraries(m, &elf, bytes, size);
     for (struct old_path old = {.at = bytes};
-         (old = next_path(m, old.at + old.room, bytes + size)).at;) {
+         (old = next_in_file(m, bytes, (size_t)(old.at - bytes) + old.room, size)).at;) {
         size_t head = strlen(old.dir), tail = strlen(old.name);
         if (old.room > head + tail) {
             memset(old.at, '/', old.room);
@@ -205,10 +226,57 @@ static void patch_bytecode(const struct move *m, const char *source, time_t made
     }
 }
 
-static bool move_contents(const struct move *m, const char *path, char *bytes, size_t size,
+static bool is_all_text(const char *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += FS_WINDOW) {
+        if (memchr(bytes + at, 0, window_end(at, size) - at))
+            return false;
+        if (size > FS_WINDOW)
+            fs_let_go(bytes + at, window_end(at, size) - at);
+    }
+    return true;
+}
+
+static bool write_at(int fd, size_t offset, const char *bytes, size_t length)
+{
+    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && fs_write_all(fd, bytes, length);
+}
+
+/* In place, which keeps hard links. New text that would take much memory waits behind the old. */
+static bool rewrite_text(const struct move *m, int fd, const char *bytes, size_t size)
+{
+    struct buf text = {.arena = m->arena};
+    size_t waiting = 0;
+    for (size_t at = 0; at < size;) {
+        struct old_path old = next_in_window(m, bytes, at, size);
+        size_t stop = old.at ? (size_t)(old.at - bytes) : window_end(at, size);
+        buf_add_n(&text, bytes + at, stop - at);
+        if (old.at)
+            buf_fmt(&text, "%s/%s", old.dir, old.name);
+        at = stop + old.room;
+        if (text.n < FS_WINDOW)
+            continue;
+        if (!write_at(fd, size + waiting, text.bytes, text.n))
+            return false;
+        waiting += text.n;
+        text.n = 0;
+        fs_let_go(bytes, at);
+    }
+    char chunk[65536];
+    for (size_t at = 0; at < waiting;) {
+        ssize_t got = pread(fd, chunk, sizeof chunk, (off_t)(size + at));
+        if (got <= 0 || !write_at(fd, at, chunk, (size_t)got))
+            return false;
+        at += (size_t)got;
+    }
+    return write_at(fd, waiting, text.bytes, text.n) &&
+           ftruncate(fd, (off_t)(waiting + text.n)) == 0;
+}
+
+static bool move_contents(const struct move *m, const char *path, int fd, char *bytes, size_t size,
                           enum outcome *outcome, struct diag *d)
 {
-    bool is_text = !memchr(bytes, 0, size);
+    bool is_text = is_all_text(bytes, size);
     size_t open = is_text ? size : checksummed_start(bytes, size);
     const char *source = bytecode_source(m->arena, path, bytes, size);
     if (!source && !m->is_meta && split_find(&m->splits, (struct elf_span){bytes, open})) {
@@ -217,13 +285,12 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
     }
     if (open < size && checksummed_holds(bytes + open, size - open, m->how.from))
         *outcome = CHECKSUMMED;
-    if (!next_path(m, bytes, bytes + open).at)
+    if (!next_in_file(m, bytes, 0, open).at)
         return true;
     struct stat st;
     bool ok = stat(path, &st) == 0 || diag_errno(d, "cannot relocate %s", path);
     if (is_text) {
-        struct buf text = replaced(m, bytes, size);
-        ok = ok && fs_rewrite(path, text.bytes, text.n, d);
+        ok = ok && (rewrite_text(m, fd, bytes, size) || diag_errno(d, "cannot relocate %s", path));
     } else if (source && ok) {
         patch_bytecode(m, source, st.st_mtime, bytes, size);
     } else if (!patch_binary(m, bytes, open)) {
@@ -234,29 +301,12 @@ static bool move_contents(const struct move *m, const char *path, char *bytes, s
                   diag_errno(d, "cannot relocate %s", path));
 }
 
-/* It lets go of the pages that it has read, so that a large file of data takes no memory. */
-static bool may_hold_a_path(const struct move *m, char *bytes, size_t size)
-{
-    enum { WINDOW = 4 << 20 };
-    if (size <= WINDOW || checksummed_start(bytes, size) < size)
-        return true;
-    for (size_t at = 0; at < size; at += WINDOW) {
-        size_t length = size - at < WINDOW + PATH_MAX ? size - at : WINDOW + PATH_MAX;
-        if (next_path(m, bytes + at, bytes + at + length).at ||
-            split_is_possible(&m->splits, (struct elf_span){bytes + at, length}))
-            return true;
-        madvise(bytes + at, length, MADV_DONTNEED);
-    }
-    return false;
-}
-
 static bool move_file(const struct move *m, const char *path, size_t size, enum outcome *outcome,
                       struct diag *d)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC);
     char *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    bool ok = bytes != MAP_FAILED ? !may_hold_a_path(m, bytes, size) ||
-                                        move_contents(m, path, bytes, size, outcome, d)
+    bool ok = bytes != MAP_FAILED ? move_contents(m, path, fd, bytes, size, outcome, d)
                                   : diag_errno(d, "cannot relocate %s", path);
     if (bytes != MAP_FAILED)
         munmap(bytes, size);
@@ -270,9 +320,8 @@ static bool move_link(const struct move *m, const char *path, struct diag *d)
     const char *old = fs_link_target(m->arena, path);
     if (!old)
         return diag_errno(d, "cannot read %s", path);
-    struct buf target = replaced(m, old, strlen(old));
-    return str_eq(buf_text(&target), old) ||
-           (unlink(path) == 0 && symlink(target.bytes, path) == 0) ||
+    const char *target = replaced_text(m, old);
+    return str_eq(target, old) || (unlink(path) == 0 && symlink(target, path) == 0) ||
            diag_errno(d, "cannot relocate %s", path);
 }
 
@@ -331,18 +380,46 @@ static struct map list_depths(struct arena *a, const char *prefix, tree_entries 
     return depths;
 }
 
+static bool moves_nothing(const struct relocation *how)
+{
+    return !how->places.n && how->from.n == 1 && str_eq(how->from.at[0], how->to);
+}
+
+static struct move move_for(struct arena *a, struct relocation how)
+{
+    struct move m = {
+        .arena = a, .how = how, .splits = split_search_for(a, how.moved, how.own, how.from)};
+    m.splits.keeps_hashes = how.to;
+    return m;
+}
+
+const void *relocation_sieve(struct arena *a, struct relocation how)
+{
+    struct move *m = NEW(a, struct move);
+    *m = move_for(a, how);
+    return m;
+}
+
+bool relocation_passes_over(const void *sieve, const char *bytes, size_t size)
+{
+    const struct move *m = sieve;
+    return moves_nothing(&m->how) ||
+           (!next_path(m, bytes, bytes + size).at &&
+            !split_is_possible(&m->splits, (struct elf_span){bytes, size}) &&
+            (!memchr(bytes, 0, size) || checksummed_start(bytes, size) == size));
+}
+
 bool relocate(const char *prefix, struct relocation how, strs *checksummed, struct diag *d)
 {
     struct arena scratch = {0}, *a = d->arena;
-    struct move m = {.arena = &scratch,
-                     .prefix = prefix,
-                     .how = how,
-                     .splits = split_search_for(a, how.moved, how.own, how.from)};
-    m.splits.keeps_hashes = how.to;
-    tree_entries entries = {0};
+    struct move m = move_for(a, how);
+    m.arena = &scratch;
+    m.prefix = prefix;
+    tree_entries entries = how.entries ? *how.entries : (tree_entries){0};
     strs files[OUTCOME_COUNT] = {{0}};
-    bool ok = (!how.places.n && how.from.n == 1 && str_eq(how.from.at[0], how.to)) ||
-              tree_list(a, prefix, &entries, d);
+    if (moves_nothing(&how))
+        return true;
+    bool ok = how.entries || tree_list(a, prefix, &entries, d);
     EACH (entry, entries)
         if (ok && S_ISLNK(entry->mode))
             ok = move_link(&m, path_join(a, prefix, entry->path), d);

@@ -29,6 +29,14 @@ struct scan {
     bool has_operands;
 };
 
+static size_t sieve_bit(const char *piece)
+{
+    uint64_t letters;
+    memcpy(&letters, piece, PIECE);
+    return (size_t)(letters * UINT64_C(0x9e3779b97f4a7c15) >> 40) %
+           ((size_t)SPLIT_SIEVE_WORDS * 64);
+}
+
 struct split_search split_search_for(struct arena *a, strs names, const char *own, strs folders)
 {
     struct split_search search = {.own = own};
@@ -41,6 +49,7 @@ struct split_search split_search_for(struct arena *a, strs names, const char *ow
             struct piece *piece = NEW(a, struct piece);
             *piece = (struct piece){*name, hash, i};
             map_put_bytes(a, &search.pieces, hash + i, PIECE, piece);
+            search.sieve[sieve_bit(hash + i) / 64] |= UINT64_C(1) << sieve_bit(hash + i) % 64;
         }
     }
     return search;
@@ -126,27 +135,55 @@ static bool has_folder_in_a_block(struct scan *s, const struct elf_section *part
     return false;
 }
 
-/* The next place from `at` on where a piece of a hash could start; or else past the span. */
-static size_t next_letters(struct elf_span span, size_t at)
+/* The next piece of a hash from *at on, or NULL. It moves *at there. */
+static const struct piece *next_piece(const struct split_search *search, struct elf_span span,
+                                      size_t *at)
 {
-    while (at + PIECE <= span.size) {
+    for (size_t i = *at, letters = 0; i + PIECE <= span.size;) {
+        /* The first `letters` bytes are known to be such as a hash has. */
         size_t n = PIECE;
-        for (char c;
-             n && (((c = span.bytes[at + n - 1]) >= 'a' && c <= 'z') || (c >= '2' && c <= '7'));)
+        for (char c; n > letters &&
+                     (((c = span.bytes[i + n - 1]) >= 'a' && c <= 'z') || (c >= '2' && c <= '7'));)
             n--;
-        if (!n)
-            return at;
-        at += n;
+        if (n > letters) {
+            i += n;
+            letters = PIECE - n;
+            continue;
+        }
+        size_t bit = sieve_bit(span.bytes + i);
+        const struct piece *piece = search->sieve[bit / 64] >> bit % 64 & 1
+                                        ? map_get_bytes(&search->pieces, span.bytes + i, PIECE)
+                                        : NULL;
+        if (piece) {
+            *at = i;
+            return piece;
+        }
+        i++;
+        letters = PIECE - 1;
     }
-    return span.size;
+    return NULL;
+}
+
+/* The same in a mapped file, of which it keeps only a window in memory. */
+static const struct piece *next_piece_in(const struct split_search *search, struct elf_span span,
+                                         size_t *at)
+{
+    for (;;) {
+        size_t edge = *at - *at % FS_WINDOW + FS_WINDOW;
+        if (edge + PIECE > span.size)
+            return next_piece(search, span, at);
+        const struct piece *piece =
+            next_piece(search, (struct elf_span){span.bytes, edge + PIECE - 1}, at);
+        if (piece)
+            return piece;
+        fs_let_go(span.bytes + edge - FS_WINDOW, FS_WINDOW);
+        *at = edge;
+    }
 }
 
 bool split_is_possible(const struct split_search *search, struct elf_span bytes)
 {
-    for (size_t at = 0; (at = next_letters(bytes, at)) < bytes.size; at++)
-        if (map_get_bytes(&search->pieces, bytes.bytes + at, PIECE))
-            return true;
-    return false;
+    return next_piece(search, bytes, &(size_t){0});
 }
 
 /* A relinked install has had several hashes. */
@@ -159,12 +196,9 @@ static bool is_own(const struct split_search *search, const struct piece *piece)
 static const char *find_in_object(struct scan *s)
 {
     unsigned own = 0;
+    const struct piece *piece;
     EACH (part, s->parts)
-        for (size_t at = 0; (at = next_letters(part->bytes, at)) < part->bytes.size; at++) {
-            const struct piece *piece =
-                map_get_bytes(&s->search->pieces, part->bytes.bytes + at, PIECE);
-            if (!piece)
-                continue;
+        for (size_t at = 0; (piece = next_piece_in(s->search, part->bytes, &at)); at++) {
             unsigned found = BROKEN;
             if (lies_at(part->bytes, at, piece->hash, piece->offset)) {
                 at += HASH_LENGTH - piece->offset - 1;

@@ -7,8 +7,11 @@
 #include "elf/elf.h"
 #include "util/map.h"
 
+enum { SPLIT_SIEVE_WORDS = 1024 };
+
 struct split_search {
-    struct map pieces; /* each short stretch of the hashes */
+    struct map pieces;                 /* each short stretch of the hashes */
+    uint64_t sieve[SPLIT_SIEVE_WORDS]; /* a bit for each of those, which is quicker to ask */
     const char *own;
     strs folders;
     bool keeps_hashes; /* the caller sets it if only the folders change, as in a restore */
@@ -19,7 +22,7 @@ struct split_search {
 struct split_search split_search_for(struct arena *a, strs names, const char *own, strs folders);
 /* False if no piece of any of the hashes is in these bytes. */
 bool split_is_possible(const struct split_search *search, struct elf_span bytes);
-/* The name of a prefix whose path the file may hold in pieces, or NULL. */
+/* The name of a prefix whose path the mapped file may hold in pieces, or NULL. */
 const char *split_find(const struct split_search *search, struct elf_span file);
 
 #endif

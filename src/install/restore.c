@@ -63,13 +63,23 @@ static bool put_files(const struct installer *in, const struct node *node,
 {
     struct arena *a = in->arena;
     const char *prefix = node->install.prefix;
-    strs reserved =
-             STRS(a, meta_path(a, prefix, META_RECORD), meta_path(a, prefix, META_UNFINISHED)),
-         checksummed = {0}, by_umask = {0}, set_id = {0};
-    if (!unpack_install(a, archive, prefix, reserved, d) || !manifest_check_unpacked(prefix, d))
+    struct relocation how = relocation_for(in, node, binary);
+    struct unpacking seen = {.reserved = STRS(a, meta_path(a, prefix, META_RECORD),
+                                              meta_path(a, prefix, META_UNFINISHED)),
+                             .is_plain = relocation_passes_over,
+                             .context = relocation_sieve(a, how)};
+    struct unpacked files;
+    tree_entries to_move = {0};
+    strs checksummed = {0}, by_umask = {0}, set_id = {0};
+    if (!unpack_install(a, archive, prefix, &seen, d) ||
+        !manifest_check_unpacked(prefix, &seen.digests, &files, d))
         return false;
-    *is_unfit = !relocate(prefix, relocation_for(in, node, binary), &checksummed, d);
-    if (*is_unfit || !manifest_restore_modes(a, prefix, &by_umask, &set_id, d))
+    EACH (entry, files.entries)
+        if (!map_get(&seen.plain, entry->path))
+            PUSH(a, to_move, *entry);
+    how.entries = &to_move;
+    *is_unfit = !relocate(prefix, how, &checksummed, d);
+    if (*is_unfit || !manifest_restore_modes(a, prefix, &files, &by_umask, &set_id, d))
         return false;
     warn_of(d, checksummed,
             str_fmt(a, "the old path %s stays in files that have a checksum", binary->opt.at[0]));

@@ -24,6 +24,7 @@ struct listing {
     struct stat own;  /* the manifest's */
     tree_entries entries;
     const json_t **listed;   /* for each entry, what the manifest says of it or NULL */
+    struct map digests;      /* of files that need not be read */
     VEC(json_t *) unmatched; /* what it says of files that are not there */
 };
 
@@ -137,11 +138,9 @@ static bool describe_file(struct listing *s, const struct tree_entry *entry, con
 static const char *known_digest(struct listing *s, size_t i)
 {
     const struct timespec *checked = &s->own.st_mtim;
-    struct stat st;
-    bool untouched = s->listed[i] &&
-                     lstat(path_join(&s->arena, s->prefix, s->entries.at[i].path), &st) == 0 &&
-                     (st.st_ctim.tv_sec != checked->tv_sec ? st.st_ctim.tv_sec < checked->tv_sec
-                                                           : st.st_ctim.tv_nsec < checked->tv_nsec);
+    const struct timespec *changed = &s->entries.at[i].changed;
+    bool untouched = changed->tv_sec != checked->tv_sec ? changed->tv_sec < checked->tv_sec
+                                                        : changed->tv_nsec < checked->tv_nsec;
     return untouched ? text_of(s->listed[i], "sha256") : NULL;
 }
 
@@ -200,7 +199,8 @@ static bool compare_file(struct listing *s, size_t i, struct arena *a, file_faul
 {
     const json_t *then = s->listed[i];
     json_t *now = json_object();
-    bool ok = !then || describe_file(s, &s->entries.at[i], NULL, now, d);
+    bool ok = !then || describe_file(s, &s->entries.at[i],
+                                     map_get(&s->digests, s->entries.at[i].path), now, d);
     if (ok && !json_equal(then, now)) {
         json_object_set(now, "mode", json_object_get(then, "mode"));
         PUSH(a, *faults,
@@ -213,15 +213,20 @@ static bool compare_file(struct listing *s, size_t i, struct arena *a, file_faul
     return ok;
 }
 
+static bool compare(struct listing *s, struct arena *a, file_faults *faults, struct diag *d)
+{
+    bool ok = read_manifest(s, d) && list_files(s, d);
+    EACH (item, s->unmatched)
+        PUSH(a, *faults, {FILE_MISSING, json_get(a, *item, "path")});
+    for (size_t i = 0; ok && i < s->entries.n; i++)
+        ok = is_meta(&s->entries.at[i]) || compare_file(s, i, a, faults, d);
+    return ok;
+}
+
 bool manifest_compare(struct arena *a, const char *prefix, file_faults *faults, struct diag *d)
 {
     struct listing s = {.prefix = prefix};
-    bool ok = read_manifest(&s, d) && list_files(&s, d);
-    EACH (item, s.unmatched)
-        PUSH(a, *faults, {FILE_MISSING, json_get(a, *item, "path")});
-    for (size_t i = 0; ok && i < s.entries.n; i++)
-        ok = is_meta(&s.entries.at[i]) || compare_file(&s, i, a, faults, d);
-    return finish(&s, ok);
+    return finish(&s, compare(&s, a, faults, d));
 }
 
 const char *file_fault_text(struct arena *a, struct file_fault fault)
@@ -233,13 +238,31 @@ const char *file_fault_text(struct arena *a, struct file_fault fault)
     return str_fmt(a, "%s is %s", fault.path, words[fault.kind]);
 }
 
-bool manifest_check_unpacked(const char *prefix, struct diag *d)
+/* The manifest is a plain file, so it shows the umask under which it was written. */
+static struct unpacked unpacked_from(struct arena *a, const struct listing *s)
+{
+    struct unpacked files = {.modes = NEW_N(a, const char *, s->entries.n + 1),
+                             .builders_umask = ~s->own.st_mode};
+    for (size_t i = 0; i < s->entries.n; i++) {
+        PUSH(a, files.entries, s->entries.at[i]);
+        files.entries.at[i].path = str_dup(a, s->entries.at[i].path);
+        files.modes[i] = json_get(a, s->listed[i], "mode");
+    }
+    return files;
+}
+
+bool manifest_check_unpacked(const char *prefix, const struct map *digests, struct unpacked *out,
+                             struct diag *d)
 {
     struct arena *a = d->arena;
     const char *path = meta_path(a, prefix, META_MANIFEST);
     file_faults faults = {0};
     strs lines = {0};
-    if (!manifest_compare(a, prefix, &faults, d))
+    struct listing s = {.prefix = prefix, .digests = *digests};
+    bool ok = compare(&s, a, &faults, d);
+    if (ok)
+        *out = unpacked_from(a, &s);
+    if (!finish(&s, ok))
         return false;
     EACH (fault, faults)
         if (fault->kind != FILE_OTHER_MODE)
@@ -261,31 +284,27 @@ static mode_t under_umask(mode_t mode, mode_t theirs, mode_t ours)
     return ours & ~theirs & 0666 ? mode & ~ours : mode;
 }
 
-bool manifest_restore_modes(struct arena *a, const char *prefix, strs *by_umask, strs *set_id,
-                            struct diag *d)
+bool manifest_restore_modes(struct arena *a, const char *prefix, const struct unpacked *files,
+                            strs *by_umask, strs *set_id, struct diag *d)
 {
-    struct listing s = {.prefix = prefix};
     struct stat top;
     mode_t ours = umask(0);
     umask(ours);
-    bool ok = read_manifest(&s, d) && list_files(&s, d) &&
-              (stat(prefix, &top) == 0 || diag_errno(d, "cannot read %s", prefix));
-    for (size_t i = 0; ok && i < s.entries.n; i++) {
-        const struct tree_entry *entry = &s.entries.at[i];
-        const char *text = text_of(s.listed[i], "mode"),
-                   *path = path_join(&s.arena, prefix, entry->path);
+    bool ok = stat(prefix, &top) == 0 || diag_errno(d, "cannot read %s", prefix);
+    for (size_t i = 0; ok && i < files->entries.n; i++) {
+        const struct tree_entry *entry = &files->entries.at[i];
+        const char *text = files->modes[i], *path = path_join(a, prefix, entry->path);
         mode_t built = (text ? (mode_t)strtoul(text, NULL, 8) : entry->mode) & 07777;
-        /* The manifest is a plain file, so it shows the umask under which it was written. */
-        mode_t mode = under_umask(built, ~s.own.st_mode, ours);
+        mode_t mode = under_umask(built, files->builders_umask, ours);
         if (text && mode != built)
-            PUSH(a, *by_umask, str_dup(a, entry->path));
+            PUSH(a, *by_umask, entry->path);
         /* Such a program would act for whoever restores it, and not for its builder. */
         if (S_ISREG(entry->mode) && (mode & (S_ISUID | S_ISGID)))
-            PUSH(a, *set_id, str_dup(a, entry->path));
+            PUSH(a, *set_id, entry->path);
         mode = S_ISDIR(entry->mode) ? mode | (top.st_mode & S_ISGID)
                                     : mode & ~(mode_t)(S_ISUID | S_ISGID);
         ok = S_ISLNK(entry->mode) || mode == (entry->mode & 07777) || chmod(path, mode) == 0 ||
              diag_errno(d, "cannot set the mode of %s", path);
     }
-    return finish(&s, ok);
+    return ok;
 }

@@ -2,7 +2,8 @@
 #ifndef HPCPKG_STORE_MANIFEST_H
 #define HPCPKG_STORE_MANIFEST_H
 
-#include "util/diag.h"
+#include "util/map.h"
+#include "util/tree.h"
 
 enum file_fault_kind { FILE_MISSING, FILE_STRAY, FILE_CHANGED, FILE_OTHER_MODE };
 struct file_fault {
@@ -24,11 +25,18 @@ const char *file_fault_text(struct arena *a, struct file_fault fault);
  * plugins. */
 bool manifest_predates_symbols(const char *prefix);
 
-/* Fails, naming the files, unless an unpacked prefix has just the contents that are listed. */
-bool manifest_check_unpacked(const char *prefix, struct diag *d);
+struct unpacked {
+    tree_entries entries;
+    const char **modes; /* for each entry, the one that is listed, or NULL */
+    mode_t builders_umask;
+};
+/* Fails, naming the files, unless an unpacked prefix has just the contents that are listed.
+ * `digests` has those of the files that need not be read, by their paths. */
+bool manifest_check_unpacked(const char *prefix, const struct map *digests, struct unpacked *out,
+                             struct diag *d);
 /* Gives unpacked files the listed modes, as far as our umask allows and with no set-user-ID or
  * set-group-ID program. The lists get those that differ for the one reason and for the other. */
-bool manifest_restore_modes(struct arena *a, const char *prefix, strs *by_umask, strs *set_id,
-                            struct diag *d);
+bool manifest_restore_modes(struct arena *a, const char *prefix, const struct unpacked *files,
+                            strs *by_umask, strs *set_id, struct diag *d);
 
 #endif

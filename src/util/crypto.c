@@ -48,23 +48,40 @@ const char *sha256_base32(struct arena *a, const void *bytes, size_t length)
     return encode(a, digest, "abcdefghijklmnopqrstuvwxyz234567", 5, 32);
 }
 
+struct sha256 *sha256_begin(void)
+{
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    if (!context || !EVP_DigestInit_ex(context, EVP_sha256(), NULL))
+        out_of_memory();
+    return (struct sha256 *)context;
+}
+
+void sha256_add(struct sha256 *sum, const void *bytes, size_t length)
+{
+    EVP_DigestUpdate((EVP_MD_CTX *)sum, bytes, length);
+}
+
+const char *sha256_end(struct arena *a, struct sha256 *sum)
+{
+    unsigned char digest[DIGEST_SIZE];
+    EVP_DigestFinal_ex((EVP_MD_CTX *)sum, digest, NULL);
+    EVP_MD_CTX_free((EVP_MD_CTX *)sum);
+    return to_hex(a, digest);
+}
+
 bool sha256_file(struct arena *a, const char *path, const char **hex, struct diag *d)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return diag_errno(d, "cannot read %s", path);
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || !EVP_DigestInit_ex(context, EVP_sha256(), NULL))
-        out_of_memory();
-    unsigned char chunk[65536], digest[DIGEST_SIZE];
+    struct sha256 *sum = sha256_begin();
+    char chunk[65536];
     ssize_t got;
     while ((got = read(fd, chunk, sizeof chunk)) > 0)
-        EVP_DigestUpdate(context, chunk, (size_t)got);
+        sha256_add(sum, chunk, (size_t)got);
     bool ok = got == 0 || diag_errno(d, "cannot read %s", path);
-    EVP_DigestFinal_ex(context, digest, NULL);
-    EVP_MD_CTX_free(context);
+    *hex = sha256_end(a, sum);
     close(fd);
-    *hex = to_hex(a, digest);
     return ok;
 }
 

@@ -10,6 +10,10 @@ const char *sha256_hex(struct arena *a, const void *bytes, size_t length);
 /* The first 160 bits, as 32 lower-case base32 characters. */
 const char *sha256_base32(struct arena *a, const void *bytes, size_t length);
 bool sha256_file(struct arena *a, const char *path, const char **hex, struct diag *d);
+/* For bytes that come in pieces. sha256_end frees it. */
+struct sha256 *sha256_begin(void);
+void sha256_add(struct sha256 *sum, const void *bytes, size_t length);
+const char *sha256_end(struct arena *a, struct sha256 *sum);
 /* The HMAC of the last text, whose key is the HMAC of the one before, and so on back to `key`. */
 const char *sha256_hmac_chain(struct arena *a, const char *key, strs texts);
 

@@ -225,6 +225,16 @@ bool fs_is_script(const char *path)
     return is_script;
 }
 
+bool fs_starts_with(const char *path, const char *text)
+{
+    char start[16] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool starts = fd >= 0 && read(fd, start, sizeof start - 1) > 0 && str_starts(start, text);
+    if (fd >= 0)
+        close(fd);
+    return starts;
+}
+
 const char *fs_link_target(struct arena *a, const char *path)
 {
     char target[PATH_MAX];
@@ -359,6 +369,12 @@ bool fs_unmap_changed(const struct fs_mapping *file, struct diag *d)
 {
     return (munmap(file->bytes, file->size) == 0 && chmod(file->path, file->mode) == 0) ||
            diag_errno(d, "cannot write %s", file->path);
+}
+
+void fs_let_go(const char *bytes, size_t size)
+{
+    size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)bytes - into_page, size + into_page, MADV_DONTNEED);
 }
 
 bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d)

@@ -49,6 +49,8 @@ bool fs_list(struct arena *a, const char *dir, strs *names, struct diag *d);
 bool fs_read(const char *path, size_t limit, struct buf *out, struct diag *d);
 /* The contents of a small file, or NULL if it cannot be read. */
 const char *fs_read_or_null(struct arena *a, const char *path);
+/* Whether the file starts with these few bytes. It is quicker than mapping one to find out. */
+bool fs_starts_with(const char *path, const char *text);
 /* What a link says, or NULL if there is no link. */
 const char *fs_link_target(struct arena *a, const char *path);
 bool fs_write_all(int fd, const void *bytes, size_t length);
@@ -81,6 +83,10 @@ struct fs_mapping {
 };
 bool fs_map_to_change(const char *path, struct fs_mapping *out, struct diag *d);
 bool fs_unmap_changed(const struct fs_mapping *file, struct diag *d);
+/* Gives back the memory of a stretch of a mapped file, whose changes must be shared, if it has any.
+ * Whoever walks through a large one does so after each window. */
+enum { FS_WINDOW = 4 << 20 };
+void fs_let_go(const char *bytes, size_t size);
 /* Copies a file's contents to a new file with the given mode. */
 bool fs_copy(const char *from, const char *to, mode_t mode, struct diag *d);
 

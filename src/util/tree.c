@@ -9,22 +9,29 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* Names are looked up from their folder, which spares the kernel the walk down to it. */
 static bool list_below(struct arena *a, const char *top, const char *relative, tree_entries *out,
                        struct diag *d)
 {
+    const char *dir = path_join(a, top, relative);
     strs names;
-    if (!fs_list(a, path_join(a, top, relative), &names, d))
+    if (!fs_list(a, dir, &names, d))
         return false;
-    EACH (name, names) {
-        const char *path = *relative ? path_join(a, relative, *name) : *name;
+    int fd = open(dir, O_PATH | O_CLOEXEC);
+    bool ok = fd >= 0 || diag_errno(d, "cannot read %s", dir);
+    for (size_t i = 0; ok && i < names.n; i++) {
+        const char *path = *relative ? path_join(a, relative, names.at[i]) : names.at[i];
         struct stat st;
-        if (lstat(path_join(a, top, path), &st) != 0)
-            return diag_errno(d, "cannot read %s/%s", top, path);
-        PUSH(a, *out, {path, st.st_mode, st.st_size, st.st_ino});
-        if (S_ISDIR(st.st_mode) && !list_below(a, top, path, out, d))
-            return false;
+        if (fstatat(fd, names.at[i], &st, AT_SYMLINK_NOFOLLOW) != 0) {
+            ok = diag_errno(d, "cannot read %s/%s", top, path);
+            break;
+        }
+        PUSH(a, *out, {path, st.st_mode, st.st_size, st.st_ino, st.st_ctim});
+        ok = !S_ISDIR(st.st_mode) || list_below(a, top, path, out, d);
     }
-    return true;
+    if (fd >= 0)
+        close(fd);
+    return ok;
 }
 
 bool tree_list(struct arena *a, const char *top, tree_entries *out, struct diag *d)

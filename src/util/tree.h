@@ -6,12 +6,14 @@
 #include "util/text.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 struct tree_entry {
     const char *path; /* relative to the top */
     mode_t mode;
     off_t size;
     ino_t inode;
+    struct timespec changed;
 };
 typedef VEC(struct tree_entry) tree_entries;
 

@@ -105,16 +105,18 @@ def test_bytecode_follows_its_module(site, cache, root):
     site.run("verify")
 
 
-def repack(cache, change):
-    """Makes and signs the cache's one archive anew, from changed files and with the record."""
+def repack(cache, change, more=()):
+    """Makes and signs the cache's one archive anew, from changed files and with the record.
+    `more` are further entries: a name, a type, what a link leads to, and the data."""
     path = next(cache.dir.glob("*.tar.zst"))
     prefix = cache.site.prefix("a")
     members = {str(p.relative_to(prefix)): p.read_bytes() for p in prefix.rglob("*") if p.is_file()}
     change(members)
     with tarfile.open(path, "w") as tar:
-        for name, data in members.items():
+        files = [(name, tarfile.REGTYPE, "", data) for name, data in members.items()]
+        for name, kind, target, data in [*files, *more]:
             info = tarfile.TarInfo(f"top/{name}")
-            info.size = len(data)
+            info.type, info.linkname, info.size = kind, target, len(data)
             tar.addfile(info, io.BytesIO(data))
     cache.forge(archive={"file": path.name, "sha256": sha256(path.read_bytes())})
 
@@ -135,6 +137,23 @@ def test_an_archive_is_held_to_its_manifest(site, cache, change, message):
     cache.deploy()
     assert message in restore(site, 1)
     site.assert_absent("a")
+
+
+@pytest.mark.parametrize("more, message", [
+    ([("./file", tarfile.REGTYPE, "", b"DATA")], "file is changed"),
+    ([("file", tarfile.LNKTYPE, "top/other", b"")], "file is changed"),
+    ([("way", tarfile.SYMTYPE, "..", b""), ("way/outside", tarfile.REGTYPE, "", b"")],
+     "cannot unpack"),
+    ([("way", tarfile.SYMTYPE, "../outside", b""), ("beside", tarfile.REGTYPE, "", b""),
+      ("way", tarfile.REGTYPE, "", b"x")], "way is stray"),
+])
+def test_a_later_entry_neither_passes_for_an_earlier_nor_follows_a_link(site, cache, more, message):
+    site.recipe("a", build=script('printf data > "$PREFIX/file"; printf DATA > "$PREFIX/other"'))
+    cache.push("a")
+    repack(cache, lambda members: None, more)
+    cache.deploy()
+    assert message in restore(site, 1)
+    assert not (site.root / "opt/outside").exists()
 
 
 def test_what_a_check_changes_after_a_restore_is_in_the_new_manifest(site, cache):
@@ -238,3 +257,17 @@ def test_a_path_is_found_anywhere_in_a_large_file(cache):
     restore(site)
     path = (site.prefix("a") / "data").read_bytes().strip(b"\0\n").decode()
     assert os.path.normpath(path) == str(site.prefix("a"))
+
+
+@pytest.mark.parametrize("root", ["new", "a-root-whose-path-is-much-longer"])
+def test_a_large_text_is_relocated_whole_and_keeps_its_hard_link(site, cache, root):
+    site.recipe("a", languages=[], build=script(
+        'cd "$PREFIX"; seq -f "%g $PREFIX/x" 99999 > text; ln text twin'))
+    cache.push("a")
+    cache.deploy(root)
+    restore(site)
+    prefix = site.prefix("a")
+    wanted = "".join(f"{n} {prefix}/x\n" for n in range(1, 100000))
+    assert sha256((prefix / "text").read_bytes()) == sha256(wanted.encode())
+    assert (prefix / "text").samefile(prefix / "twin")
+    site.run("verify")
