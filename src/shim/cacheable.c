@@ -10,7 +10,7 @@
 /* These are known to read no file and to write none but the object. Any other option is in doubt,
  * as are those for profiles, plugins, specs, sanitizers, modules and link-time optimisation. */
 #define HARMLESS                                                                                   \
-    "-c -o -x* -O* -W* -w -m* -std=* -stdlib=* -ansi -pedantic* -pipe -pthread -p -pg --param* "   \
+    "-c -o -O* -W* -w -m* -std=* -stdlib=* -ansi -pedantic* -pipe -pthread -p -pg --param* "       \
     "-nostd* -shared -static* -pie -no-pie -rdynamic -Qunused-arguments -g -g0 -g1 -g2 -g3 "       \
     "-ggdb* -gdwarf* -gno-* -gline-tables-only -gstrict-dwarf -fno-* -fPIC -fpic -fPIE -fpie "     \
     "-fvisibility* -fstack-protector* -fstack-clash-protection -fcf-protection* -fexceptions "     \
@@ -40,6 +40,8 @@ bool cacheable_shows_in_text(const char *word)
 static bool is_harmless(struct arena *a, const struct argument *argument)
 {
     const char *word = argument->words.at[0];
+    if (str_eq(argument->option, "-x"))
+        return word_fits(argument->value, "c c++ none");
     /* clang takes a precompiled header in the named one's place. */
     if (str_eq(word, "-include"))
         return !fs_exists(str_fmt(a, "%s.pch", argument->value)) &&

@@ -149,6 +149,7 @@ def test_what_the_assembler_includes_is_never_cached(site):
     'echo "-O$V" > words; $CC @words -c m.c',
     'echo "int a = $V;" > h.h; $CC h.h; : > h.h; echo \'#include "h.h"\' > m.c; $CC -c m.c',
     'echo ".long $V" > more.s; $CC -Wa,more.s -c m.c',
+    'echo $V > v; echo \'.incbin "v"\' > m.c; $CC -x assembler-with-cpp -c m.c',
     "$CC -fprofile-use -Wno-missing-profile -c m.c",
     "$CC --coverage -c m.c; test -f m.gcno",
     "$CC -fstack-usage -c m.c; test -f m.su",
