@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SCHEMA_VERSION = 2 };
+enum { SCHEMA_VERSION = 3 };
 
 static const char SCHEMA[] = "CREATE TABLE nodes (hash TEXT PRIMARY KEY, name TEXT NOT NULL,"
                              " external INTEGER NOT NULL, json TEXT NOT NULL);"
@@ -22,12 +22,14 @@ static const char MORE_COLUMNS[] = "ALTER TABLE nodes ADD version TEXT;"
                                    "ALTER TABLE nodes ADD size TEXT;"
                                    "ALTER TABLE nodes ADD needs TEXT;"
                                    "ALTER TABLE nodes ADD spec TEXT;"
-                                   "ALTER TABLE nodes ADD checksum TEXT;"
-                                   "CREATE TABLE tools (parent TEXT NOT NULL, child TEXT NOT NULL,"
-                                   " PRIMARY KEY (child, parent));"
-                                   "INSERT INTO tools SELECT hash, '" DB_ANYTHING "' FROM nodes"
-                                   " WHERE instr(json, '\"built_with\":');"
-                                   "PRAGMA user_version = 2";
+                                   "ALTER TABLE nodes ADD checksum TEXT";
+
+/* From the second to the third. */
+static const char TOOLS[] = "CREATE TABLE tools (parent TEXT NOT NULL, child TEXT NOT NULL,"
+                            " PRIMARY KEY (child, parent));"
+                            "INSERT INTO tools SELECT hash, '" DB_ANYTHING "' FROM nodes"
+                            " WHERE instr(json, '\"built_with\":');"
+                            "PRAGMA user_version = 3";
 
 /* Where `SELECT *` has them. */
 enum { HASH_COLUMN = 0, JSON_COLUMN = 3 };
@@ -45,7 +47,8 @@ bool db_open(const char *path, struct sql **out, struct diag *d)
 bool db_create(const char *path, struct sql *original, struct sql **out, struct diag *d)
 {
     return sql_create(path, original, out, d) && (original || sql_script(*out, SCHEMA, d)) &&
-           (sql_format(*out) == SCHEMA_VERSION || sql_script(*out, MORE_COLUMNS, d));
+           (sql_format(*out) >= 2 || sql_script(*out, MORE_COLUMNS, d)) &&
+           (sql_format(*out) >= 3 || sql_script(*out, TOOLS, d));
 }
 
 bool db_put(struct sql *db, struct db_row row, bool external, strs needs, strs tools,

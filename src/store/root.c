@@ -83,7 +83,7 @@ bool root_check_vacant(struct arena *a, const char *root, struct diag *d)
 {
     static const enum root_part replaced[] = {
         ROOT_INDEX,         ROOT_BACKLOG,   ROOT_MODULE_SETTINGS, ROOT_PROFILES,
-        ROOT_PROFILES_COPY, ROOT_UPSTREAMS, ROOT_TIMINGS,         ROOT_ADVISORIES};
+        ROOT_PROFILES_COPY, ROOT_UPSTREAMS, ROOT_ADVISORIES};
     for (size_t i = 0; i < COUNT(replaced); i++) {
         const char *path = root_path(a, root, replaced[i]);
         /* In this order, since whoever makes a store at this moment writes store.json first. */

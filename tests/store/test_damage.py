@@ -306,7 +306,7 @@ def test_upkeep_leaves_a_folder_that_is_no_store_as_it_is(site):
 
 @pytest.mark.parametrize("name", [
     "index.db", "index.backlog", "modules/settings.json", "profiles.json", "upstreams.json",
-    "timings.json", "advisories.db"])
+    "advisories.db"])
 def test_no_store_is_made_over_someone_elses_file(site, name):
     site.recipe("a")
     before = put_foreign(site, name)
