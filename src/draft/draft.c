@@ -83,15 +83,19 @@ static bool cmake_installs(struct survey *s)
 /* False if the survey's folder holds no build that installs. */
 static bool read_build(struct survey *s, const char *name)
 {
-    bool has_cmake = survey_has(s, "CMakeLists.txt");
+    bool has_cmake = survey_has(s, "CMakeLists.txt"),
+         has_configure_ac = survey_has(s, "configure.ac") || survey_has(s, "configure.in");
+    /* A `configure` that was written by hand may only call CMake, with options of its own. */
+    bool is_front = has_cmake && !has_configure_ac &&
+                    pattern_find(s->arena, "^[^#]*(cmake|CMAKE)", survey_read(s, "configure"));
     const struct {
         bool fits;
         void (*read)(struct survey *);
     } systems[] = {{is_python(s, name), read_python},
-                   {survey_has(s, "configure"), read_autotools},
+                   {survey_has(s, "configure") && !is_front, read_autotools},
                    {has_cmake && cmake_installs(s), read_cmake},
                    {survey_has(s, "meson.build"), read_meson},
-                   {survey_has(s, "configure.ac") || survey_has(s, "configure.in"), read_autotools},
+                   {has_configure_ac, read_autotools},
                    {survey_has(s, "Makefile.PL"), read_perl},
                    {make_installs(s), read_make},
                    {has_cmake, read_cmake}};

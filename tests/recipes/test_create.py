@@ -169,6 +169,12 @@ def test_meson_is_read(create):
     assert '{enable: topology, if: "+topology"}  # off by default: "Knows (a, b)"' in draft["text"]
 
 
+def test_a_configure_that_only_calls_cmake_is_passed_over(create):
+    files = {"configure": "#!/bin/sh\nmkdir build; cd build; cmake ..\n",
+             "CMakeLists.txt": "project(demo C)\ninstall(TARGETS demo)\n"}
+    assert create(files)["build"]["system"] == "cmake"
+
+
 def test_configure_ac_is_read(create):
     draft = create(SOURCES["autotools"], "master.tar.gz")
     assert about(draft) == ("demo", "4.2", "Demo is a thing", "https://example.org", "LGPL-2.1",
