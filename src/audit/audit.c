@@ -97,7 +97,7 @@ static const struct pass {
 };
 
 /* Tests, examples and the probes of configure and CMake make nothing that is installed. */
-#define NO_HELPER "/(tests?|examples?)/|(^|/)(conftest|cmTC_)[^/]*$"
+#define NO_HELPER "/(tests?|examples?|CMakeFiles)/|(^|/)conftest"
 
 static void log_helpers(const struct audit *au, int log_fd)
 {

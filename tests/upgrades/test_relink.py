@@ -260,6 +260,7 @@ def test_a_static_twin_that_was_not_linked_and_a_program_that_was_not_run_are_no
     library(site, more=more)
     old = application(site, checks=[{"run": "gen"}], link=LINK.format("-ll") +
                       "; mkdir test; $CC main.c -ll -o test/t; $CC main.c -ll -o conftest"
+                      "; mkdir conftest.7; (cd conftest.7; $CC ../main.c -ll -I..)"
                       "; touch confdefs.h; $CC main.c -ll")
     (old / ".hpcpkg/inputs.json").write_text("what an earlier release kept")
     library(site, "1.1", code=FIXED, more=more)
