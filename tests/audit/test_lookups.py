@@ -141,7 +141,9 @@ def test_a_copy_for_this_cpu_is_left_to_the_loader(site):
 
 def test_a_runpath_can_be_overridden_and_has_no_missing_folder(site):
     recipes(site)
-    site.run("install", "app", "ldflags=-Wl,--enable-new-dtags")
+    site.configure(packages={"all": {"require": "ldflags=-Wl,--enable-new-dtags"}})
+    site.run("install", "app")
+    assert not is_bound(site)
     app = site.prefix("app") / "bin/app"
     assert dynamic(app, "NEEDED")[0] == "libtop.so"
     assert dynamic(app, "RUNPATH") == [f"{site.prefix(name)}/lib" for name in ("top", "low")]
