@@ -132,12 +132,12 @@ struct lifecycles lifecycles_of(struct store *store, profile_list owners)
     return t;
 }
 
-enum lifecycle lifecycles_get(const struct lifecycles *t, const char *hash)
+enum lifecycle lifecycles_get(const struct lifecycles *lifecycles, const char *hash)
 {
-    return map_get(&t->now.hashes, hash)      ? LIFECYCLE_IN_FORCE
-           : map_get(&t->former.hashes, hash) ? LIFECYCLE_REPLACED
-           : map_get(&t->undone.hashes, hash) ? LIFECYCLE_ROLLED_BACK
-                                              : LIFECYCLE_UNSEEN;
+    return map_get(&lifecycles->now.hashes, hash)      ? LIFECYCLE_IN_FORCE
+           : map_get(&lifecycles->former.hashes, hash) ? LIFECYCLE_REPLACED
+           : map_get(&lifecycles->undone.hashes, hash) ? LIFECYCLE_ROLLED_BACK
+                                                       : LIFECYCLE_UNSEEN;
 }
 
 static void add_notes(struct profiles *p, nodes installs)
