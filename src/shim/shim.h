@@ -19,8 +19,8 @@
 #define SHIM_SOURCES "sources" /* the name of each that was compiled; "-" for one without */
 #define SHIM_PROGRAMS                                                                              \
     "programs" /* the path of each that was linked and may run a dependency's code */
-#define SHIM_CACHE_USES "cached" /* a line for each compilation that the compile cache could hold  \
-                                  */
+/* A line for each compilation that the compile cache could hold. */
+#define SHIM_CACHE_USES "cached"
 #define CACHE_HIT "hit"
 
 /* These are set in the phases that use the compile cache. The second tells compilers apart. */
