@@ -102,7 +102,7 @@ static const struct pass {
 static void log_helpers(const struct audit *au, int log_fd)
 {
     struct arena *a = au->arena;
-    strs programs = au->wrappers ? wrappers_linked_programs(a, au->wrappers) : (strs){0};
+    strs programs = wrappers_linked_programs(a, au->wrappers);
     struct map names = {0};
     EACH (entry, au->entries)
         map_add(a, &names, path_base(entry->path));
@@ -138,7 +138,8 @@ bool audit_run(struct run *r)
     for (size_t i = 0; i < COUNT(PASSES); i++)
         if ((au.wrappers || !PASSES[i].needs_a_build) && !PASSES[i].run(&au))
             return false;
-    log_helpers(&au, r->log_fd);
+    if (au.wrappers)
+        log_helpers(&au, r->log_fd);
     dprintf(r->log_fd, "==> audit: the libraries of %zu ELF file%s are as planned\n", au.elf_files,
             plural(au.elf_files));
     strs traces = private_traces(au.arena, r->plan->private_values, au.prefix);

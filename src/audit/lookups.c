@@ -75,9 +75,9 @@ static bool may_open_by_name(struct binder *b, const struct member *m)
     return *calls && !(supplier && supplier->opens_by_path);
 }
 
-static bool has_folder_of(struct arena *a, const struct member *m, const char *library)
+static bool has_folder_of(struct arena *a, strs dirs, const char *library)
 {
-    EACH (dir, m->dirs)
+    EACH (dir, dirs)
         if (str_eq(path_absolute(a, "/", *dir), path_dir(a, path_absolute(a, "/", library))))
             return true;
     return false;
@@ -93,7 +93,7 @@ static bool rpath_serves_others(struct binder *b, const struct process *p)
             return true;
         for (size_t i = 0; i < m->found.n; i++)
             if (!strchr(m->object->elf.needed.at[i], '/') && supplier_of(b, m->found.at[i]) &&
-                !has_folder_of(b->arena, m, m->found.at[i]))
+                !has_folder_of(b->arena, m->dirs, m->found.at[i]))
                 return true;
     }
     return false;
@@ -120,14 +120,12 @@ static bool may_load_twice(struct binder *b, const struct supplier *supplier, co
     return true;
 }
 
-static bool can_bind(struct binder *b, const char *name, const char *library, strs written)
+/* `dirs` are the store's folders in the RPATH. */
+static bool can_bind(struct binder *b, const char *name, const char *library, strs dirs)
 {
     const struct supplier *supplier = supplier_of(b, library);
-    bool is_written = false;
-    EACH (dir, written)
-        is_written |= supplier && supplier_of(b, *dir) &&
-                      str_eq(path_absolute(b->arena, "/", *dir), path_dir(b->arena, library));
-    return is_written && !supplier->is_compiler && !strchr(name, '/') &&
+    return supplier && !supplier->is_compiler && !strchr(name, '/') &&
+           has_folder_of(b->arena, dirs, library) &&
            !loader_name_matches(b->loaded_at_run_time, name) &&
            !has_copies_below(b->arena, library) &&
            (supplier == b->own || may_load_twice(b, supplier, library));
@@ -143,11 +141,14 @@ static struct change plan_change(struct binder *b, const char *path, strs writte
     /* A RUNPATH is there to be overridden, and only the loader knows what $LIB stands for. */
     bool has_to_search = elf->runpath || strchr(strs_join(a, m->dirs, ":"), '$');
     bool keeps_all = has_to_search || rpath_serves_others(b, &p);
-    strs searched = {0};
+    strs searched = {0}, store_dirs = {0};
+    EACH (entry, written)
+        if (supplier_of(b, *entry))
+            PUSH(a, store_dirs, *entry);
     for (size_t i = 0; i < elf->needed.n; i++) {
         const char *name = elf->needed.at[i],
                    *found = m->found.at[i] ? path_absolute(a, "/", m->found.at[i]) : NULL;
-        bool binds = !has_to_search && can_bind(b, name, found, written);
+        bool binds = !has_to_search && can_bind(b, name, found, store_dirs);
         PUSH(a, change.needed, binds ? found : name);
         if (found && !binds && !strchr(name, '/'))
             PUSH(a, searched, path_dir(a, found));
