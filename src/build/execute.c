@@ -1,6 +1,7 @@
 #include "build/execute.h"
 
 #include "build/config_guess.h"
+#include "build/configure_reads.h"
 #include "build/cpu_features.h"
 #include "build/environment.h"
 #include "build/file_steps.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 enum { MOST_SCANNED = 32 << 20, WIDEST_COMMAND = 200 };
+#define PATCHED "patched" /* in the place of a phase, after `--until patch` */
 #define WRITE_SIGNS "Permission denied|Read-only file system"
 #define SANDBOX_SIGNS WRITE_SIGNS "|is unreachable|not resolve|name resolution"
 #define GUESS_SIGNS                                                                                \
@@ -193,7 +195,9 @@ bool execute_resume_point(struct arena *a, const struct plan *plan, size_t *acti
         return false;
     for (size_t i = 0; i < plan->actions.n; i++) {
         const char *phase = plan->actions.at[i].phase;
-        if (str_eq(phase, reached) || str_eq(phase, PHASE_NAMES[latest])) {
+        if (str_eq(reached, PATCHED)
+                ? !str_eq(phase, "patch")
+                : str_eq(phase, reached) || str_eq(phase, PHASE_NAMES[latest])) {
             *action = i;
             return true;
         }
@@ -210,9 +214,9 @@ static bool is_edited_already(const struct run *r, const struct action *action)
            str_eq(r->plan->actions.at[r->e->first_action].phase, build);
 }
 
-static bool run_actions(struct run *r)
+static bool run_actions(struct run *r, size_t first, size_t end)
 {
-    for (size_t i = r->e->first_action; i < r->plan->actions.n; i++) {
+    for (size_t i = first; i < end; i++) {
         const struct action *action = &r->plan->actions.at[i];
         if (is_edited_already(r, action))
             continue;
@@ -230,6 +234,20 @@ static bool run_actions(struct run *r)
     return true;
 }
 
+/* Runs the actions before the build phase under a watch, and moves `next` past them. Only a whole
+ * configuration leaves a note of what it has read; a failure ends the worker and its watch. */
+static bool configure_tree(struct run *r, size_t *next)
+{
+    size_t end = 0;
+    while (end < r->plan->actions.n && action_precedes_build(&r->plan->actions.at[end]))
+        end++;
+    if (!end || end == r->plan->actions.n)
+        return true;
+    struct configure_watch watch = configure_watch_begin(r->arena, r->plan);
+    *next = end;
+    return run_actions(r, 0, end) && configure_watch_end(r->arena, r->plan, watch, r->diag);
+}
+
 static bool make_folders(struct run *r)
 {
     const struct plan *plan = r->plan;
@@ -238,12 +256,24 @@ static bool make_folders(struct run *r)
     return fs_make_dirs(plan->build_dir, r->diag) && environment_prepare(r->arena, plan, r->diag);
 }
 
+static bool run_all_actions(struct run *r)
+{
+    size_t next = r->e->first_action;
+    return wrappers_make(r->arena, r->plan, &r->wrappers, r->diag) &&
+           (r->e->resumes || !r->plan->node->working_tree || configure_tree(r, &next)) &&
+           run_actions(r, next, r->plan->actions.n);
+}
+
 bool run_plan(struct run *r)
 {
-    if (!make_folders(r))
+    const struct plan *plan = r->plan;
+    size_t count = plan->actions.n;
+    if (!make_folders(r) || (count && !run_all_actions(r)))
         return false;
-    return !r->plan->actions.n ||
-           (wrappers_make(r->arena, r->plan, &r->wrappers, r->diag) && run_actions(r));
+    bool only_patches = plan->stops_early && !plan->node->working_tree &&
+                        (!count || str_eq(plan->actions.at[count - 1].phase, "patch"));
+    return !only_patches ||
+           fs_replace(phase_file(r->arena, plan), PATCHED, strlen(PATCHED), r->diag);
 }
 
 bool run_open(struct arena *a, const struct execution *e, struct run *r, struct diag *d)

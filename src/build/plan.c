@@ -277,6 +277,14 @@ static const char *shortened(struct arena *a, const char *text)
     return lines > MOST_LINES ? str_fmt(a, "(%zu lines)", lines) : text;
 }
 
+bool action_precedes_build(const struct action *action)
+{
+    for (unsigned phase = PHASE_BUILD; phase < PHASE_COUNT; phase++)
+        if (str_eq(action->phase, PHASE_NAMES[phase]))
+            return false;
+    return true;
+}
+
 const char *action_text(struct arena *a, const struct action *action)
 {
     const struct step *step = &action->step;

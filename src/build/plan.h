@@ -61,6 +61,7 @@ const struct build_system *plan_system(const struct plan *plan);
 
 /* A shell command, or a line of that kind for what hpcpkg does itself. */
 const char *action_text(struct arena *a, const struct action *action);
+bool action_precedes_build(const struct action *action);
 const char *check_text(struct arena *a, const struct check *check);
 
 #endif

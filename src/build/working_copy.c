@@ -1,7 +1,7 @@
 #include "build/working_copy.h"
 
+#include "build/configure_reads.h"
 #include "fetch/git_run.h"
-#include "shim/line.h"
 #include "util/fs.h"
 #include "util/json.h"
 #include "util/map.h"
@@ -31,7 +31,8 @@ struct copier {
     strs left_out, own_folders;
     bool is_configured; /* in place, by the developer */
     VEC(struct tree_file) files;
-    json_t *known; /* by path: the stamps of the file and of its copy, as they last were */
+    json_t *known;      /* by path: the stamps of the file and of its copy, as they last were */
+    json_t *left_alone; /* see configure_reads.h */
 };
 
 static const char *stamp_text(struct arena *a, const struct stat *st)
@@ -127,16 +128,7 @@ static bool build_has_written(struct copier *c, const struct tree_file *file)
            !str_eq(str_or(known_stamp(c, file->path, true), ""), copy_stamp(c, file->path));
 }
 
-/* Nobody can tell what a command reads. A build system's own, and one that generates those, are
- * taken to leave the code to the compiler; any other of the recipe's may read every file. */
-static bool command_may_read(const struct action *action, const char *path)
-{
-    bool bootstraps = str_eq(action->phase, PHASE_NAMES[PHASE_BOOTSTRAP]);
-    if (!bootstraps && !str_eq(action->phase, PHASE_NAMES[PHASE_CONFIGURE]))
-        return false; /* it runs again */
-    return !path_is_code(path) || (action->step.loc.file && !bootstraps);
-}
-
+/* A new file counts as read, since configure may have looked for it. */
 static bool is_read_by_a_step(struct copier *c, const char *path)
 {
     const char *copy = path_join(c->arena, c->plan->unpack_dir, path);
@@ -144,7 +136,7 @@ static bool is_read_by_a_step(struct copier *c, const char *path)
         return false;
     EACH (action, c->plan->actions)
         if (action->step.kind == STEP_RUN
-                ? command_may_read(action, path)
+                ? action_precedes_build(action) && !json_object_get(c->left_alone, path)
                 : !str_eq(action->phase, PHASE_NAMES[PHASE_INSTALL]) &&
                       fnmatch(path_join(c->arena, action->dir, action->step.text), copy,
                               FNM_LEADING_DIR) == 0)
@@ -157,12 +149,15 @@ bool working_copy_is_usable(struct arena *a, const struct plan *plan, const char
     struct copier c;
     bool usable = start(&c, a, plan, root, &(struct diag){.arena = a}) && c.known;
     struct map present = {0};
+    c.left_alone = configure_left_alone(a, plan);
     EACH (file, c.files) {
         map_add(a, &present, file->path);
         if (usable && !str_eq(known_stamp(&c, file->path, false), file->stamp) &&
             !is_compiled(tree_path(&c, file)))
             usable = !build_has_written(&c, file) && !is_read_by_a_step(&c, file->path);
     }
+    json_decref(c.left_alone);
+    c.left_alone = NULL; /* configure may have seen that a file was there, without opening it */
     for (void *i = json_object_iter(c.known); usable && i; i = json_object_iter_next(c.known, i))
         usable = map_get(&present, json_object_iter_key(i)) ||
                  !is_read_by_a_step(&c, json_object_iter_key(i));

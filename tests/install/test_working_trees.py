@@ -242,6 +242,7 @@ MAKES_HEADER = 'echo "#define X $(cat {} || echo 9)" > x.h'
 @pytest.mark.parametrize("file, build", [
     ("value.h", {"system": "make", "before_configure": [{"run": MAKES_HEADER.format("value.h")}]}),
     ("VERSION", {"system": "autotools"}),
+    ("version.h", {"system": "autotools"}),
 ])
 def test_a_file_that_a_script_has_read_counts(site, file, build):
     folder, install = own_tree(site, {
@@ -253,6 +254,39 @@ def test_a_file_that_a_script_has_read_counts(site, file, build):
     assert "anew" not in site.run("install", "--source", f"app={folder}", "app").stderr
     (folder / file).unlink()
     assert install() == 9
+
+
+def test_a_configure_that_was_taken_up_again_may_have_read_anything(site):
+    gate = site.notes() / "gate"
+    folder, install = own_tree(site, {
+        **READS_VALUE, "value.h": "1",
+        "configure": f"#!/bin/sh -e\ntest -e {gate}\n" + MAKES_HEADER.format("value.h")},
+        system="autotools")
+    site.fails(1, "install", "--source", f"app={folder}", "app")
+    gate.touch()
+    assert install() == 1
+    (folder / "value.h").write_text("2")
+    assert install() == 2
+
+
+def test_cmake_runs_again_for_a_source_that_it_has_read_or_would_list(site):
+    folder, install = own_tree(site, {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nfile(GLOB all *.c)\n"
+                          "file(STRINGS value.h value)\nadd_definitions(-DX=${value})\n"
+                          "add_executable(app ${all})\ninstall(TARGETS app DESTINATION bin)\n",
+        "value.h": "1\n", "main.c": "int more;\nint main(void) { return X + more; }\n",
+    }, "bin/app", system="cmake")
+    assert install() == 1
+    (folder / "value.h").write_text("2\n")
+    assert install() == 2
+    (folder / "more.c").write_text(
+        "extern int more;\n__attribute__((constructor)) static void f(void) { more = 10; }\n")
+    assert install() == 12
+    (folder / "main.c").write_text("int more;\nint main(void) { return X * more; }\n")
+    assert "anew" not in site.run("install", "--source", f"app={folder}", "app").stderr
+    assert install() == 20
+    (folder / "more.c").unlink()
+    assert install() == 0
 
 
 def test_it_is_marked_and_serves_no_plain_request(site, tree):
@@ -310,6 +344,18 @@ def test_until_records_nothing_and_resume_goes_on(site):
     site.assert_absent("pkg")
     assert "anew" not in site.run("install", "--resume", "pkg").stderr
     assert "phases" in site.fails(2, "install", "--until", "later", "pkg")
+
+
+@pytest.mark.parametrize("is_patched", [False, True])
+def test_resume_keeps_an_edit_that_was_made_after_patching(site, is_patched):
+    site.package("pkg", {"text": "one\n"}, build=script("cp text $PREFIX"),
+                 patches=[{"file": "two.patch"}] * is_patched)
+    (site.repo / "pkg/two.patch").write_text("--- a/text\n+++ b/text\n@@ -1 +1 @@\n-one\n+two\n")
+    site.run("install", "--until", "patch", "pkg")
+    with next(site.root.glob("stage/pkg-*/src/text")).open("a") as file:
+        file.write("mine\n")
+    site.run("install", "--resume", "pkg")
+    assert (site.prefix("pkg") / "text").read_text().split() == ["two" if is_patched else "one", "mine"]
 
 
 def test_resume_says_when_it_starts_anew(site):
