@@ -80,6 +80,9 @@ static bool run(struct session *s)
     else if (whole && !list.n)
         print_status(a, "Checked", "%zu install%s, and none is outdated", j.installs.n,
                      plural(j.installs.n));
+    else if (whole && !urgent && given(s, OPT_CHECK))
+        print_status(a, "Checked", "%zu install%s, and nothing above fails the check", j.installs.n,
+                     plural(j.installs.n));
     json_decref(entries);
     if (!whole)
         return false;
@@ -95,7 +98,7 @@ const struct command CMD_OUTDATED = {
     .summary = "List the installs that want attention",
     .details =
         "An install is listed for an advisory, a newer release, a deprecated version, a changed recipe or a changed host, and if it needs "
-        "one that has an advisory or no longer works. A stack's installs are judged by that stack's recipes and settings, and by any advisory that the root's other recipes have. What has been replaced for every owner does not count for --check, nor does an advisory that is accepted.",
+        "one that has an advisory or no longer works. A stack's installs are judged by that stack's recipes and settings, and by any advisory that the other recipes of the root or its upstreams have. What has been replaced for every owner does not count for --check, nor does an advisory that is accepted.",
     .examples = "outdated\noutdated --check --json openmpi",
     .options = OPT(JSON) | OPT(CHECK) | OPT(STACK),
     .of_installs = true,

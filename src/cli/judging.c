@@ -5,7 +5,11 @@
 #include "graph/match.h"
 #include "profile/stack_settings.h"
 #include "store/lifecycle.h"
+#include "store/paths.h"
 #include "store/profiles.h"
+#include "util/fs.h"
+
+typedef VEC(strs) repo_lists;
 
 struct diag *judging_diag(struct judging *j)
 {
@@ -68,6 +72,55 @@ static profile_list stacks_with_recipes(struct arena *a, const struct profiles *
     return found;
 }
 
+/* The `repos` of an upstream's configuration and of its stacks. False if one cannot be had. */
+static bool list_upstream_repos(struct session *s, const char *root, repo_lists *out)
+{
+    struct arena *a = s->arena;
+    const char *file = root_path(a, root, ROOT_CONFIG),
+               *folder = root_path(a, root, ROOT_GENERATIONS);
+    struct diag ignored = {.arena = a};
+    struct config base, its;
+    config_init(a, &base);
+    bool whole = !fs_exists(file) || config_merge_file(a, &base, file, &ignored);
+    if (!whole)
+        config_init(a, &base);
+    PUSH(a, *out, base.repos);
+    profile_list stacks = stacks_with_recipes(a, store_upstream_profiles(&s->store, root));
+    EACH (stack, stacks)
+        if (stack_settings_config(a, folder, *stack, &base, &its, &ignored))
+            PUSH(a, *out, its.repos);
+        else
+            whole = false;
+    return whole;
+}
+
+/* A site may keep its recipes where its users cannot read them, so that is only a warning. */
+static void add_upstream_judges(struct session *s, struct judging *j)
+{
+    struct arena *a = s->arena;
+    struct map seen = {0};
+    EACH (upstream, s->store.upstreams.found) {
+        struct diag before = *s->diag;
+        repo_lists all = {0};
+        bool whole = list_upstream_repos(s, upstream->root, &all);
+        EACH (repos, all) {
+            struct session *own;
+            if (!map_add(a, &seen, strs_join(a, *repos, "\n")))
+                continue;
+            if (session_for_repos(s, *repos, &own))
+                PUSH(a, j->judges, {.world = session_world(own), .installs = j->installs});
+            else
+                whole = false;
+        }
+        *s->diag = before;
+        if (!whole)
+            diag_warn(
+                s->diag,
+                "not all recipes of the upstream %s can be read, so their advisories are unknown",
+                upstream->root);
+    }
+}
+
 /* A stack whose recipes cannot be had has been complained of, if any of the installs is its own. */
 static void add_other_judges(struct session *s, const struct profiles *p, struct judging *j)
 {
@@ -111,6 +164,7 @@ bool judging_open(struct session *s, bool in_use, struct judging *out)
     EACH (scope, all)
         add_judge(s, scope, out);
     add_other_judges(s, p, out);
+    add_upstream_judges(s, out);
     return true;
 }
 

@@ -133,7 +133,7 @@ bool session_open(struct session *s, enum command_needs needs)
     return !given(s, OPT_STACK) || enter_named_stack(s);
 }
 
-bool session_for_stack(struct session *s, const struct profile *stack, struct session **out)
+static struct session *add_part(struct session *s, const struct profile *stack)
 {
     struct session *part = NEW(s->arena, struct session);
     *part = (struct session){.arena = s->arena,
@@ -144,7 +144,20 @@ bool session_for_stack(struct session *s, const struct profile *stack, struct se
                              .named = stack,
                              .refusals = s->refusals};
     PUSH(s->arena, s->parts, part);
-    *out = part;
+    return part;
+}
+
+bool session_for_repos(struct session *s, strs repos, struct session **out)
+{
+    struct session *part = *out = add_part(s, NULL);
+    part->config = s->config;
+    part->config.repos = repos;
+    return open_as_configured(part, s->needs);
+}
+
+bool session_for_stack(struct session *s, const struct profile *stack, struct session **out)
+{
+    struct session *part = *out = add_part(s, stack);
     if (!given(s, OPT_DRY_RUN))
         checkouts_refresh(&s->store, stack, s->diag);
     return read_kept_config(s, stack, &part->config) && open_as_configured(part, s->needs);

@@ -45,6 +45,8 @@ bool session_open(struct session *s, enum command_needs needs);
 /* The same command line with the configuration that a stack keeps, and a store that is read apart.
  * It is closed with `s`. */
 bool session_for_stack(struct session *s, const struct profile *stack, struct session **out);
+/* Likewise with the configuration of `s`, but other repositories. */
+bool session_for_repos(struct session *s, strs repos, struct session **out);
 void session_close(struct session *s);
 /* The profile of the stack that -f or --stack names, or NULL. */
 const struct profile *session_profile(struct session *s);

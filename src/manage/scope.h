@@ -26,7 +26,7 @@ bool scope_has(const struct scope *scope, const char *hash);
 
 /* A judge is a set of recipes, with the installs that it has a say on. Each scope has one. An
  * advisory is true of a package whichever stack's recipes tell of it, so any other set of recipes
- * in the root has a say too, on advisories alone. */
+ * in the root or its upstreams has a say too, on advisories alone. */
 struct judge {
     struct world world;
     const struct scope *scope; /* NULL for one of those others */

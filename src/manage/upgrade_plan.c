@@ -372,24 +372,32 @@ static bool is_worth_telling(struct planner *p, const struct node *node,
     return !is_known || is_named_by_an_owner(p, node);
 }
 
+/* A lock keeps to its stack's specs, which the root does not know and an upgrade may go past. */
 static void remark_on_lockfiles(struct planner *p, successions list)
 {
-    strs named = {0};
+    struct arena *a = p->arena;
+    strs named = {0}, releases = {0};
     EACH (node, p->order)
         if (map_get(&p->goals, (*node)->hash) || map_get(&p->renewed, (*node)->hash))
-            strs_add_once(p->arena, &named, (*node)->name);
-    EACH (owner, p->scope->owners)
-        EACH (each, list)
-            if ((*owner)->owner.kind == OWNER_STACK &&
-                roots_have((*owner)->roots, each->replaced->hash))
+            strs_add_once(a, &named, (*node)->name);
+    EACH (each, list)
+        if (!str_eq(each->replaced->version.text, each->successor->version.text))
+            strs_add_once(a, &releases, node_label(a, each->successor));
+    const char *condition =
+        releases.n ? str_fmt(a, ", if its specs allow %s", strs_phrase(a, releases, "and", 3)) : "";
+    EACH (each, p->scope->owners) {
+        const struct owner *owner = &(*each)->owner;
+        EACH (succession, list)
+            if (owner->kind == OWNER_STACK &&
+                roots_have((*each)->roots, succession->replaced->hash))
                 remark(
                     p,
                     str_fmt(
-                        p->arena,
-                        "this does not change the lock of %s; `hpcpkg lock -f %s --update %s` does",
-                        owner_text(p->arena, &(*owner)->owner),
-                        str_shell_word(p->arena, str_or((*owner)->owner.path, "FILE")),
-                        strs_join(p->arena, named, ",")));
+                        a,
+                        "this does not change the lock of %s; `hpcpkg lock -f %s --update %s` does%s",
+                        owner_text(a, owner), str_shell_word(a, str_or(owner->path, "FILE")),
+                        strs_join(a, named, ","), condition));
+    }
 }
 
 bool upgrade_plan(struct arena *a, const struct world *world, const struct scope *scope,

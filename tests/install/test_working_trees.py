@@ -355,7 +355,8 @@ def test_resume_keeps_an_edit_that_was_made_after_patching(site, is_patched):
     with next(site.root.glob("stage/pkg-*/src/text")).open("a") as file:
         file.write("mine\n")
     site.run("install", "--resume", "pkg")
-    assert (site.prefix("pkg") / "text").read_text().split() == ["two" if is_patched else "one", "mine"]
+    first = "two" if is_patched else "one"
+    assert (site.prefix("pkg") / "text").read_text().split() == [first, "mine"]
 
 
 def test_resume_says_when_it_starts_anew(site):

@@ -167,6 +167,17 @@ def test_one_is_fixed_and_rolled_back_without_the_other(years):
     assert "did you mean" in years.fails(2, "rollback", "-y", "--stack", "2026b")
 
 
+def test_what_a_stack_requires_holds_against_an_upgrade_and_its_specs_do_not(site):
+    recipes(site)
+    deploy(site, "held", "ompi@4", packages={"ompi": {"require": "@4"}})
+    deploy(site, "free", "ompi@4 ^pmx@1")
+    told = site.run("upgrade", "-y", "ompi").stderr
+    assert "does, if its specs allow ompi@5" in told
+    assert [each["version"] for name in ("held", "free")
+            for each in site.json("find", "--stack", name)["installs"]
+            if each["name"] == "ompi"] == ["4", "5"]
+
+
 def test_a_lock_that_has_caught_up_with_an_upgrade_can_go_back_even_after_a_rollback(years):
     years.run("upgrade", "-y", "--stack", "2026a", "pmx")
     deploy(years, "2026a", "ompi@4 ^pmx@2")

@@ -5,12 +5,14 @@ import datetime
 import gzip
 import io
 import json
+import shutil
 import sqlite3
 import zipfile
 
 import pytest
 
 from support import script, tarball
+from support.stacks import deploy
 
 VERSIONS = ["1.9", "1.10", "2.0rc1", "2.0.0", "2.0.1", "2.1"]
 CPE = "cpe:2.3:a:acme_project:lib"
@@ -114,6 +116,31 @@ def test_what_an_upstream_has_imported_counts_in_the_roots_on_top(lib):
         assert check(lib) == 1 and "CVE-2099-1" in lib.run("sbom", "app").stdout
     take(lib, affected, record(match("2.0.0"), id="CVE-2099-2"))
     assert rows(lib, keys=("id",)) == [("CVE-2099-1",), ("CVE-2099-2",)]
+
+
+@pytest.mark.parametrize("holder", ["root", "stack", "stack whose checkout is gone"])
+def test_the_recipes_of_an_upstream_count_in_the_roots_on_top(lib, holder):
+    own = lib.path / "checkout/recipes"
+    (own / "lib").mkdir(parents=True)
+    (own / "lib/recipe.yaml").write_text(json.dumps({
+        "name": "lib", "extends": "lib",
+        "advisories": [{"id": "site-1", "when": "@:2.0.0", "summary": "It is open"}]}))
+    repos = [str(own), str(lib.repo), "builtin"]
+    if holder == "root":
+        (lib.root / "config.yaml").write_text(json.dumps({"repos": repos}))
+    else:
+        deploy(lib, "year", "app ^lib@2.0.0", repos=repos)
+    if "gone" in holder:
+        shutil.rmtree(own.parent)
+    upstream, lib.root = lib.root, lib.path / "user"
+    lib.configure(upstreams=[str(upstream)])
+    lib.run("install", "app ^lib@2.0.0")
+    assert (check(lib), rows(lib, keys=("id",))) == (1, [("site-1",)])
+    lib.run("upgrade", "-y", "lib")
+    assert "nothing above fails" in lib.run("outdated", "--check").stderr
+    if holder == "root":
+        shutil.rmtree(own)
+        assert "advisories are unknown" in lib.run("outdated", "--check").stderr
 
 
 def test_a_record_counts_for_a_recipe_that_comes_later_and_one_that_has_gone(site):
