@@ -89,7 +89,7 @@ static bool rpath_serves_others(struct binder *b, const struct process *p)
 {
     EACH (each, p->members) {
         const struct member *m = *each;
-        if (may_open_by_name(b, m))
+        if (m->object->elf.has_filtees || may_open_by_name(b, m))
             return true;
         for (size_t i = 0; i < m->found.n; i++)
             if (!strchr(m->object->elf.needed.at[i], '/') && supplier_of(b, m->found.at[i]) &&

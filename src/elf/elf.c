@@ -173,6 +173,9 @@ bool elf_parse(struct arena *a, const void *bytes, size_t size, struct elf_info 
         h->e_type == ET_EXEC || (flags & DF_1_PIE) || (out->interpreter && !out->soname);
     out->has_constructors = dynamic_value(dynamic, DT_INIT_ARRAYSZ, 0) > sizeof(Elf64_Addr) ||
                             dynamic_value(dynamic, DT_FINI_ARRAYSZ, 0) > sizeof(Elf64_Addr);
+    out->has_filtees =
+        dynamic_value(dynamic, DT_FILTER, 0) || dynamic_value(dynamic, DT_AUXILIARY, 0) ||
+        dynamic_value(dynamic, DT_AUDIT, 0) || dynamic_value(dynamic, DT_DEPAUDIT, 0);
     out->shuns_system_dirs = flags & DF_1_NODEFLIB;
     return true;
 }

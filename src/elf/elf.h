@@ -17,6 +17,7 @@ struct elf_info {
     bool is_program;
     bool has_constructors;  /* or destructors, besides the one that the compiler adds to any file */
     bool shuns_system_dirs; /* it was linked with -z nodefaultlib */
+    bool has_filtees;       /* or auditors: libraries that the loader looks for, besides these */
     strs needed;
     const char *soname, *interpreter, *rpath, *runpath; /* NULL if absent */
     /* For elf/symbols.h. They point into the file, and are empty if it lacks them. */

@@ -114,6 +114,16 @@ def test_a_name_that_is_given_to_dlopen_is_still_found(site, top):
     assert said == "7" and missed and not [path for path in missed if "/lib64/" in path]
 
 
+@pytest.mark.parametrize("option", ["--filter", "--auxiliary"])
+def test_a_filter_still_finds_the_library_that_it_stands_for(site, option):
+    site.recipe("app", languages=["c"], build=script(
+        so("int top(void) { return 3; }", "lib/libreal.so"),
+        so("int top(void) { return 0; }", "lib/libtop.so", f"-Wl,{option},libreal.so"),
+        cc(PRINTS, "bin/app", "-ltop")))
+    site.run("install", "app")
+    assert start(site.prefix("app") / "bin/app")[0] == "3"
+
+
 def test_a_package_that_opens_by_path_keeps_no_folders(site):
     recipes(site, top=OPENS, audit={"opens_by_path": True})
     site.run("install", "app")
