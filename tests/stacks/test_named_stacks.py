@@ -174,7 +174,7 @@ def test_what_a_stack_requires_holds_against_an_upgrade_and_its_specs_do_not(sit
     told = site.run("upgrade", "-y", "ompi").stderr
     assert "does, if its specs allow ompi@5" in told
     assert [each["version"] for name in ("held", "free")
-            for each in site.json("find", "--stack", name)["installs"]
+            for each in site.json("find", "--stack", name)["nodes"]
             if each["name"] == "ompi"] == ["4", "5"]
 
 
