@@ -20,8 +20,9 @@
 #include <unistd.h>
 
 /* Change it with any rule of what may be cached, so that nothing kept under the old is used. */
-#define KEY_FORMAT "hpcpkg object 1"
-#define STAGE_STAND_IN "/hpcpkg-stage"
+#define KEY_FORMAT "hpcpkg object 2"
+#define STAND_IN "/hpcpkg-"
+#define STAGE_STAND_IN STAND_IN "stage"
 
 /* Stand-ins are padded to a multiple of this, so that most prefixes get one of the same length. */
 enum { STAND_IN_STEP = 128 };
@@ -43,7 +44,9 @@ struct call {
     struct map seen;
     strs files; /* that it reads */
     struct buf key;
-    size_t text_at; /* where the key has the preprocessed source, up to its end */
+    bool is_blind;   /* the preprocessed source is not all that the compiler would go by */
+    bool is_respelt; /* a path on the line has been made relative */
+    size_t text_at;  /* where the key has the preprocessed source, up to its end */
     int key_fd;
 };
 
@@ -56,12 +59,13 @@ static const char *folder_of(const struct call *c, enum order order, const char 
     return NULL;
 }
 
-static const char *relative(const struct call *c, const char *path)
+static const char *relative(struct call *c, const char *path)
 {
     struct arena *a = c->arena;
     const char *stage = folder_of(c, ORDER_STAGE, path), *dir = c->here, *up = "";
     if (!stage)
         return path;
+    c->is_respelt = true;
     path = str_fmt(a, "%s%s", c->stage, path + strlen(stage));
     for (; !path_within(path, dir); dir = path_dir(a, dir))
         up = str_fmt(a, "../%s", up);
@@ -104,21 +108,46 @@ static const char *path_of_fd(struct arena *a, int fd)
     return str_fmt(a, "/proc/self/fd/%d", fd);
 }
 
+/* Where the call lists its headers for make, or NULL. */
+static const char *rule_file(const struct call *c)
+{
+    const char *dot = strrchr(path_base(c->output), '.');
+    const char *file =
+        str_fmt(c->arena, "%.*s.d", (int)(strlen(c->output) - (dot ? strlen(dot) : 0)), c->output);
+    EACH (argument, c->line.arguments)
+        if (str_eq(argument->option, "-MF"))
+            file = argument->value;
+    return has_option(c, "-MD -MMD") ? file : NULL;
+}
+
+/* A build that gave absolute paths may read the rule from another folder. */
+static bool make_rule_absolute(const struct call *c, const char *file)
+{
+    struct buf old = {.arena = c->arena}, rule = {.arena = c->arena};
+    if (!fs_read(file, SIZE_MAX / 2, &old, c->ignored))
+        return false;
+    const char *text = buf_text(&old), *end_of_targets = strchrnul(text, ':');
+    for (const char *at = text; *at; at++) {
+        if (at > end_of_targets && !strchr("/\\ \n", *at) &&
+            (at[-1] == '\n' || (at[-1] == ' ' && at[-2] != '\\')))
+            buf_fmt(&rule, "%s/", c->here);
+        buf_char(&rule, *at);
+    }
+    return fs_replace(file, rule.bytes, rule.n, c->ignored);
+}
+
 /* This also writes any list of headers for make, which so is never an old one. */
 static struct elf_span preprocess(const struct call *c)
 {
     struct arena *a = c->arena;
-    const char *dot = strrchr(path_base(c->output), '.');
     struct proc p = {.argv = STRS(a, c->argv.at[0], "-E", "-w", "-fpch-preprocess"),
                      .log_fd = memfd_create("text", MFD_CLOEXEC)};
     EACH (argument, c->line.arguments)
         if (!word_fits(argument->words.at[0], "-c -o"))
             strs_extend(a, &p.argv, argument->words);
-    if (has_option(c, "-MD -MMD") && !has_option(c, "-MF*"))
-        PUSH(
-            a, p.argv,
-            str_fmt(a, "-MF%.*s.d", (int)(strlen(c->output) - (dot ? strlen(dot) : 0)), c->output));
-    if (has_option(c, "-MD -MMD") && !has_option(c, "-MT* -MQ*"))
+    if (rule_file(c) && !has_option(c, "-MF*"))
+        strs_extend(a, &p.argv, STRS(a, "-MF", rule_file(c)));
+    if (rule_file(c) && !has_option(c, "-MT* -MQ*"))
         strs_extend(a, &p.argv, STRS(a, "-MQ", c->output));
     return p.log_fd > 0 && proc_run(a, &p, c->ignored) ? elf_map(path_of_fd(a, p.log_fd))
                                                        : (struct elf_span){0};
@@ -130,7 +159,7 @@ static const char *stand_in_for(struct call *c, const char *prefix)
         if (move->prefix == prefix)
             return move->stand_in;
     int width = (int)(strlen(prefix) / STAND_IN_STEP + 1) * STAND_IN_STEP;
-    const char *name = "/hpcpkg-prefix-";
+    const char *name = STAND_IN "prefix-";
     const char *stand_in =
         str_fmt(c->arena, "%s%0*zu", name, width - (int)strlen(name), c->moves.n);
     PUSH(c->arena, c->moves, {prefix, stand_in});
@@ -152,6 +181,7 @@ static const char *keyed_path(struct call *c, const char *start, size_t length)
         keyed = str_fmt(a, "%s%s", stand_in_for(c, dir), path + strlen(dir));
     if (!str_ends(path, "/"))
         PUSH(a, c->files, path);
+    c->is_blind |= cacheable_is_stream(path);
     map_put_bytes(a, &c->seen, path, length, keyed);
     return keyed;
 }
@@ -159,7 +189,8 @@ static const char *keyed_path(struct call *c, const char *start, size_t length)
 /* The lines that name files are like `# 12 "a.h" 2`. */
 static void add_text(struct call *c, struct elf_span text)
 {
-    const char *end = text.bytes + text.size, *copied = text.bytes;
+    const char *end = text.bytes + text.size, *copied = text.bytes, *file = "";
+    bool is_gccs = false;
     buf_reserve(&c->key, text.size + text.size / 4);
     buf_char(&c->key, '\n');
     for (const char *line = text.bytes, *next; (next = memchr(line, '\n', (size_t)(end - line)));
@@ -168,10 +199,16 @@ static void add_text(struct call *c, struct elf_span text)
                                ? memchr(line, '"', (size_t)(next - line))
                                : NULL;
         const char *close = open ? memrchr(open + 1, '"', (size_t)(next - open - 1)) : NULL;
+        if (str_starts(line + strspn(line, " \t"), "#pragma"))
+            c->is_blind |=
+                !cacheable_pragma(c->arena, str_ndup(c->arena, line, (size_t)(next - line)),
+                                  is_gccs, *file == '/' && !str_starts(file, STAND_IN));
         if (!close)
             continue;
+        file = keyed_path(c, open + 1, (size_t)(close - open - 1));
+        is_gccs |= str_eq(file, "<command-line>");
         buf_add_n(&c->key, copied, (size_t)(open + 1 - copied));
-        buf_add(&c->key, keyed_path(c, open + 1, (size_t)(close - open - 1)));
+        buf_add(&c->key, file);
         copied = close;
     }
     buf_add_n(&c->key, copied, (size_t)(end - copied));
@@ -216,7 +253,8 @@ static bool make_key(struct call *c)
     c->text_at = c->key.n;
     add_text(c, text);
     c->key_fd = memfd_create("key", 0);
-    return c->files.n && c->key_fd >= 0 && fs_write_all(c->key_fd, c->key.bytes, c->key.n);
+    return c->files.n && !c->is_blind && c->key_fd >= 0 &&
+           fs_write_all(c->key_fd, c->key.bytes, c->key.n);
 }
 
 /* ccache is asked to compile a constant file with `true`. So it writes `entry` if it knows the key,
@@ -328,12 +366,15 @@ bool cache_compile(const struct shim *s, const char *real, strs words, enum lang
                      .start = proc_date(),
                      .key = {.arena = a}};
     c.stage = folder_of(&c, ORDER_STAGE, c.here);
-    if (!c.stage || !cacheable_line(a, &c.line) || str_eq(c.line.sources.at[0], "-"))
+    /* Nobody knows which files and variables a script reads. */
+    if (!c.stage || !cacheable_line(a, &c.line) || !elf_read(a, real, &(struct elf_info){0}))
         return false;
     take_line(&c, real);
     setenv("PWD", c.here, true);
     struct stat st;
-    if (str_eq(c.output, "-") || !fs_is_dir(path_dir(a, c.output)) ||
+    const char *rule = c.is_respelt ? rule_file(&c) : NULL;
+    if ((rule && (strpbrk(c.here, " #$:\\") || cacheable_is_stream(rule))) ||
+        str_eq(c.output, "-") || !fs_is_dir(path_dir(a, c.output)) ||
         (lstat(c.output, &st) == 0 && !S_ISREG(st.st_mode)) || !make_key(&c))
         return false;
 
@@ -344,6 +385,7 @@ bool cache_compile(const struct shim *s, const char *real, strs words, enum lang
     bool is_hit = fs_read(path, SIZE_MAX / 2, &entry, c.ignored) && deliver(&c, &entry);
     bool is_done = is_hit || (cacheable_text(a, buf_text(&c.key) + c.text_at) && compile(&c, path));
     unlink(path);
+    is_done = is_done && (!rule || make_rule_absolute(&c, rule));
     if (is_done)
         shim_note(s, SHIM_CACHE_USES, is_hit ? CACHE_HIT : "miss");
     return is_done;

@@ -37,14 +37,22 @@ bool cacheable_shows_in_text(const char *word)
            !(str_starts(word, "-Wp,") && strchr(word + strlen("-Wp,"), ','));
 }
 
+bool cacheable_is_stream(const char *path)
+{
+    struct stat st;
+    return word_fits(path, "- /dev/std* /dev/fd/* /proc/*") ||
+           (stat(path, &st) == 0 && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
+}
+
 static bool is_harmless(struct arena *a, const struct argument *argument)
 {
     const char *word = argument->words.at[0];
     if (str_eq(argument->option, "-x"))
         return word_fits(argument->value, "c c++ none");
     /* clang takes a precompiled header in the named one's place. */
-    if (str_eq(word, "-include"))
-        return !fs_exists(str_fmt(a, "%s.pch", argument->value)) &&
+    if (word_fits(word, "-include -imacros"))
+        return !cacheable_is_stream(argument->value) &&
+               !fs_exists(str_fmt(a, "%s.pch", argument->value)) &&
                !fs_exists(str_fmt(a, "%s.gch", argument->value));
     return cacheable_shows_in_text(word) || str_eq(word, "-Wa,--noexecstack") ||
            (word_fits(word, HARMLESS) && !word_fits(word, HARMFUL_AMONG_THOSE) &&
@@ -67,12 +75,26 @@ static bool is_steered(struct arena *a)
 bool cacheable_line(struct arena *a, const struct line *line)
 {
     if (line->work != LINE_COMPILES || line->language == LANG_FORTRAN || line->sources.n != 1 ||
-        str_ends(line->sources.at[0], ".i") || str_ends(line->sources.at[0], ".ii"))
+        cacheable_is_stream(line->sources.at[0]) || str_ends(line->sources.at[0], ".i") ||
+        str_ends(line->sources.at[0], ".ii"))
         return false;
     EACH (argument, line->arguments)
         if (argument->words.at[0] != line->sources.at[0] && !is_harmless(a, argument))
             return false;
     return !is_steered(a);
+}
+
+/* gcc's pragmas for the target and for optimising set macros, but not while it only preprocesses.
+ * The host's headers take them back at their ends. Other compilers expand macros in most pragmas,
+ * and again not while they only preprocess. */
+bool cacheable_pragma(struct arena *a, const char *line, bool is_gccs, bool is_hosts)
+{
+    strs words = str_split(a, line, " \t(");
+    bool has_space = words.n > 2 && word_fits(words.at[1], "GCC clang");
+    const char *name = words.n > 1 ? words.at[1 + has_space] : "once";
+    if (is_gccs)
+        return is_hosts || !word_fits(name, "target* optimize*");
+    return word_fits(name, "once diagnostic visibility system_header poison message warning STDC");
 }
 
 static bool is_of_a_name(char c)

@@ -104,6 +104,10 @@ const char *headers_host_copy(const struct shim *s, const char *driver, const st
 /* cacheable.c */
 /* Whether the preprocessed source shows all that this option does to an object. */
 bool cacheable_shows_in_text(const char *word);
+/* Whether it names what can be read only once, or is another thing in each process. */
+bool cacheable_is_stream(const char *path);
+/* For a line of the preprocessed source: by gcc or not, and from a header of the host's or not. */
+bool cacheable_pragma(struct arena *a, const char *line, bool is_gccs, bool is_hosts);
 bool cacheable_line(struct arena *a, const struct line *line);
 bool cacheable_text(struct arena *a, const char *preprocessed);
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support import output, script
+from support.skips import needs_x86
 
 ANY = {"v": {"values": "any", "default": "1"}}
 
@@ -161,6 +162,67 @@ def test_a_call_with_inputs_or_outputs_that_the_cache_cannot_see_never_hits(site
                  languages=["c", "fortran"] if "$FC" in steps else ["c"],
                  build=script(f'V=$HPCPKG_VARIANT_V; {steps}; touch "$PREFIX/done"'))
     assert [uses(site, f"p v={value}")[0] for value in (1, 2)] == [0, 0]
+
+
+DEFAULTS = "#ifndef V\n#define V 0\n#endif\nint v = V;"
+
+
+@pytest.mark.parametrize("compiler, source, steps", [
+    ("gcc", "int v = V;", "$CC -DV=$V -xc -c /dev/stdin -o m.o <m.c"),
+    ("gcc", DEFAULTS, 'echo "#define V $V" | $CC -include /dev/stdin -c m.c'),
+    ("gcc", DEFAULTS, """V=$V bash -c '$CC -imacros <(echo "#define V $V") -c m.c'"""),
+    ("gcc", '#include "/dev/stdin"\n' + DEFAULTS, 'echo "#define V $V" | $CC -c m.c'),
+    ("gcc", '#pragma GCC optimize "O2"\n#ifdef __OPTIMIZE__\nint v = V;\n#endif',
+     "$CC -O0 -DV=$V -c m.c"),
+    pytest.param("gcc", '_Pragma("GCC target(\\"avx2\\")")\n#ifdef __AVX2__\nint v = V;\n#endif',
+                 "$CC -mno-avx2 -DV=$V -c m.c", marks=needs_x86),
+    ("clang", "#pragma pack(V)\nstruct s { char c; long l; }; int v = sizeof(struct s) - 8;",
+     "$CC -DV=$V -c m.c")])
+def test_what_preprocessing_alone_does_not_show_still_counts(site, compiler, source, steps):
+    site.configure(compile_cache=True)
+    files = {"m.c": source + "\n",
+             "main.c": 'extern int v; int main(void) { __builtin_printf("%d", v); }\n'}
+    site.package("p", files, variants=ANY, languages=["c"],
+                 build=script(f'V=$HPCPKG_VARIANT_V; {steps}; $CC main.c m.o -o "$PREFIX/p"'))
+    for value in "12":
+        site.run("install", f"p v={value} %{compiler}")
+        assert output(site.prefix(f"p v={value}") / "p") == value
+
+
+@needs_x86
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_pragmas_of_the_compilers_own_headers_cost_no_hit(site, compiler):
+    site.configure(compile_cache=True)
+    site.package("p", {"m.cc": "#include <immintrin.h>\n#include <cstdio>\nint v;\n"}, variants=ANY,
+                 languages=["c", "cxx"], build=script('$CXX -c m.cc; touch "$PREFIX/done"'))
+    assert [uses(site, f"p v={value} %{compiler}") for value in (1, 2)] == [(0, 1), (1, 1)]
+
+
+@pytest.mark.parametrize("options", ["-MMD -MP", "-MD -MF m.d", "-MD -MFm.d -MP"])
+def test_a_rule_with_absolute_paths_can_be_read_from_another_folder(site, options):
+    site.configure(compile_cache=True)
+    files = {"sub/m.c": '#include "a b.h"\nint main(void) {}\n', "inc/a b.h": "",
+             "Makefile": f"T = $(CURDIR)\n$T/sub/m.o:\n\tcd sub && $(CC) {options} -I$T/inc "
+                         "-c $T/sub/m.c -o $@\n-include sub/m.d\n"}
+    site.package("p", files, variants=ANY, languages=["c"], build=script(
+        'make; make -q; touch -d tomorrow inc/*; make -q || test $? = 1; touch "$PREFIX/done"'))
+    assert [uses(site, f"p v={value}") for value in (1, 2)] == [(0, 1), (1, 1)]
+
+
+def test_a_compiler_that_is_a_script_is_never_cached(site):
+    folder = site.path / "wrapped/bin"
+    folder.mkdir(parents=True)
+    (folder / "gcc").write_text(f'#!/bin/sh\nexec /usr/bin/gcc $(cat {folder}/flags) "$@"\n')
+    (folder / "gcc").chmod(0o755)
+    version = output("/usr/bin/gcc", "-dumpfullversion").strip()
+    site.configure(compile_cache=True, packages={"gcc": {
+        "externals": [{"spec": f"gcc@{version}", "prefix": str(folder.parent)}]}})
+    site.package("p", {"m.c": 'int main(void) { __builtin_printf("%d", (char)255 < 0); }\n'},
+                 variants=ANY, languages=["c"], build=script('$CC -c m.c; $CC m.o -o "$PREFIX/p"'))
+    for value, flags in enumerate(["-funsigned-char", "-fsigned-char"]):
+        (folder / "flags").write_text(flags)
+        site.run("install", f"p v={value}")
+        assert output(site.prefix(f"p v={value}") / "p") == str(value)
 
 
 def test_a_source_that_does_not_compile_fails_and_says_why_once(site):
