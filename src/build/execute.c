@@ -83,26 +83,19 @@ static bool hint_at_cpu(struct run *r)
         r->plan->node->target);
 }
 
-/* Where each build system notes that a test program has died, and how to give the answer. */
-static const struct probe_log {
-    const char *file, *sign, *answer;
-} PROBE_LOGS[] = {
-    {"config.log", "$? = 132", "ac_cv_NAME=yes"},
-    {"CMakeCache.txt", "=FAILED_TO_RUN", "-DNAME=1"},
-    {"meson-logs/meson-log.txt", "runs: NO (-4)", "the project's own option"},
-};
-
-/* The log that shows that a test program died for want of the target's CPU, or NULL. */
+/* The log that shows that a test program died for want of the target's CPU, or NULL. A recipe's
+ * steps may run any system. */
 static const struct probe_log *configure_needed_cpu(struct run *r, const struct action *action)
 {
     struct arena *a = r->arena;
-    for (size_t i = 0; !target_is_baseline(r->plan->node->target) && i < COUNT(PROBE_LOGS); i++) {
+    for (size_t i = 0; !target_is_baseline(r->plan->node->target) && i < BUILD_SYSTEM_COUNT; i++) {
+        const struct probe_log *probes = &BUILD_SYSTEMS[i].probes;
         struct buf log = {.arena = a};
-        if (fs_read(path_join(a, action->dir, PROBE_LOGS[i].file), MOST_SCANNED, &log,
+        if (probes->file &&
+            fs_read(path_join(a, action->dir, probes->file), MOST_SCANNED, &log,
                     &(struct diag){.arena = a}) &&
-            strstr(buf_lines(&log), PROBE_LOGS[i].sign) &&
-            cpu_was_too_old(a, r->plan, 128 + SIGILL, ""))
-            return &PROBE_LOGS[i];
+            strstr(buf_lines(&log), probes->sign) && cpu_was_too_old(a, r->plan, 128 + SIGILL, ""))
+            return probes;
     }
     return NULL;
 }

@@ -19,6 +19,7 @@ const struct build_system BUILD_SYSTEMS[] = {
         .commands = {AUTORECONF, WORDS("{configure}", "--prefix={prefix}", "{args}"),
                      WORDS("make", "{make_args}"), WORDS("make", "check", "{make_args}"),
                      WORDS("make", "install", "{make_args}")},
+        .probes = {"config.log", "$? = 132", "ac_cv_NAME=yes"},
         .optimiser = OPTIMISES_WITHOUT_FLAGS,
         .publishes_cc = true,
     },
@@ -41,6 +42,7 @@ const struct build_system BUILD_SYSTEMS[] = {
         .if_under_opt = WORDS("-DCMAKE_INSTALL_SYSCONFDIR={prefix}/etc",
                               "-DCMAKE_INSTALL_LOCALSTATEDIR={prefix}/var",
                               "-DCMAKE_INSTALL_RUNSTATEDIR={prefix}/var/run"),
+        .probes = {"CMakeCache.txt", "=FAILED_TO_RUN", "-DNAME=1"},
         .optimiser = OPTIMISES_ITSELF,
         .out_of_tree = true,
         .ignores_cppflags = true,
@@ -64,6 +66,7 @@ const struct build_system BUILD_SYSTEMS[] = {
                      WORDS(WITH_JOBS("ninja -v -j"), "{make_args}"),
                      WORDS(WITH_JOBS("meson test --print-errorlogs --num-processes")),
                      WORDS("ninja", "install")},
+        .probes = {"meson-logs/meson-log.txt", "runs: NO (-4)", "the project's own option"},
         .optimiser = OPTIMISES_ITSELF,
         .out_of_tree = true,
         .typed_options = true,
@@ -94,6 +97,7 @@ const struct build_system BUILD_SYSTEMS[] = {
         .optimiser = OPTIMISES_ITSELF,
     },
 };
+const size_t BUILD_SYSTEM_COUNT = COUNT(BUILD_SYSTEMS);
 
 const char *build_system_names(struct arena *a)
 {

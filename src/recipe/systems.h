@@ -33,6 +33,12 @@ struct system_tool {
 };
 enum { MOST_SYSTEM_TOOLS = 3 };
 
+/* Where a system notes that a test program has died of an unknown instruction, and how a recipe
+ * gives the answer instead. */
+struct probe_log {
+    const char *file, *sign, *answer;
+};
+
 /* Words end with NULL. {args}, {make_args} and {needed_args} stand for any number of words.
  * Within a word, {prefix}, {source}, {stage}, {configure}, {interpreter}, {prefixes}, {rpaths},
  * {language} and {libraries} are replaced; build/plan.c has their values. */
@@ -48,6 +54,7 @@ struct build_system {
     const char *search_variable, *search_folder;
     /* A check that fails unless the install's modules load, or those whose names follow. */
     const char *const *import_check;
+    struct probe_log probes;
     enum optimiser optimiser;
     bool makes_wheel; /* see build/python.h */
     bool out_of_tree;
@@ -58,6 +65,7 @@ struct build_system {
 
 /* A recipe's `build.system` is a place in this. The first is for a recipe that cannot be built. */
 extern const struct build_system BUILD_SYSTEMS[];
+extern const size_t BUILD_SYSTEM_COUNT;
 /* The names that a recipe may give, with spaces between. */
 const char *build_system_names(struct arena *a);
 strs build_system_search_variables(struct arena *a);
