@@ -131,6 +131,9 @@ static bool list(struct session *s)
         print_entry(a, json_array_get(list, i));
     if (!json_array_size(list))
         print_status(a, "Found", "no install in %s", storage.shown);
+    else if (!keys.n)
+        print_status(a, "Verified",
+                     "nothing, since `caches` has no key for it; give one with --key KEY.pub");
     json_decref(list);
     return true;
 }

@@ -16,8 +16,15 @@ static void print_rest(struct arena *a, FILE *stream, const char *verb, const st
     }
 }
 
-static void print_rollback(struct arena *a, FILE *stream, const struct rollback *plan)
+static bool is_relinked(struct store *store, const char *hash)
 {
+    const struct node *node = store_get(store, hash);
+    return node && node->relinked_from;
+}
+
+static void print_rollback(struct store *store, FILE *stream, const struct rollback *plan)
+{
+    struct arena *a = store->arena;
     const struct generation *first = plan->undone.at[0];
     const char *date = date_text(a, first->command_run.at);
     if (plan->stack)
@@ -26,8 +33,9 @@ static void print_rollback(struct arena *a, FILE *stream, const struct rollback 
     else
         fprintf(stream, "Undoing the upgrade of %s moves these names back:\n", date);
     EACH (each, plan->replacements)
-        fprintf(stream, "  %s -> %s\n", replacement_id(a, each, true),
-                replacement_id(a, each, false));
+        fprintf(stream, "  %s -> %s%s\n", replacement_id(a, each, true),
+                replacement_id(a, each, false),
+                is_relinked(store, each->replaced) ? " (relinked)" : "");
     EACH (g, plan->undone) {
         print_rest(a, stream, "drop", *g, (*g)->came);
         print_rest(a, stream, "bring back", *g, (*g)->went);
@@ -57,7 +65,7 @@ static bool run(struct session *s)
     if (!rollback_plan(&s->store, s->call.options[OPT_STACK], &plan, s->diag))
         return false;
     if (!(dry && json))
-        print_rollback(a, dry ? stdout : stderr, &plan);
+        print_rollback(&s->store, dry ? stdout : stderr, &plan);
     if (!dry) {
         if (!given(s, OPT_YES) && !ask("Roll back?", "rolled back", s->diag))
             return false;

@@ -79,8 +79,7 @@ void print_diag(const struct diag *d, const char *about)
 {
     struct arena *a = d->arena;
     fflush(stdout);
-    const char *place =
-        d->loc.file ? str_fmt(a, "%s:%u:%u: ", d->loc.file, d->loc.line, d->loc.column) : "";
+    const char *place = loc_prefix(a, d->loc);
     print_labelled(a, STYLE_RED, "error:",
                    str_fmt(a, "%s%s%s%s", str_or(about, ""), about ? ": " : "", place, d->message));
     EACH (note, d->notes)
@@ -102,6 +101,7 @@ void print_status(struct arena *a, const char *verb, const char *format, ...)
     va_start(rest, format);
     const char *text = str_vfmt(a, format, rest);
     va_end(rest);
+    fflush(stdout);
     fprintf(stderr, "%s %s\n", styled(a, stderr, STYLE_GREEN, str_fmt(a, "%*s", VERB_WIDTH, verb)),
             wrapped(a, text, VERB_WIDTH + 1, VERB_WIDTH + 1, terminal_width(stderr)));
 }

@@ -175,14 +175,26 @@ static bool loses_a_choice(struct arena *a, const struct recipe *recipe, const s
     return false;
 }
 
-struct better_releases outdated_better_releases(struct arena *a, const struct recipe *recipe,
+static bool is_allowed(const struct config *config, const struct recipe *recipe,
+                       const struct release *release)
+{
+    EACH (entry, config_package(config, recipe->name)->require)
+        EACH (term, entry->spec.terms)
+            if (recipe_is_subject(recipe, term) && term->versions.n &&
+                !versions_contain(term->versions, release->version))
+                return false;
+    return true;
+}
+
+struct better_releases outdated_better_releases(struct arena *a, const struct config *config,
+                                                const struct recipe *recipe,
                                                 const struct node *node)
 {
     const struct release *best = NULL, *earlier = NULL;
     size_t fewest = 0;
     EACH (release, recipe->releases) {
         int order = version_compare(release->version, node->version);
-        if (release->deprecated || release->branch ||
+        if (release->deprecated || release->branch || !is_allowed(config, recipe, release) ||
             (order && version_is_prerelease(release->version)))
             continue;
         if (order < 0) {
@@ -239,13 +251,14 @@ static void point_to(struct arena *a, const struct recipe *recipe, const struct 
     }
 }
 
-static void add_recipe_changes(struct arena *a, const struct node *install, concerns *out)
+static void add_recipe_changes(struct arena *a, const struct config *config,
+                               const struct node *install, concerns *out)
 {
     const struct today *today = &install->today;
     const struct recipe *recipe = today->recipe_is_gone ? NULL : today->recipe;
     const struct release *own = recipe ? recipe_release(recipe, install->version.text) : NULL;
     struct better_releases better =
-        recipe ? outdated_better_releases(a, recipe, install) : (struct better_releases){0};
+        recipe ? outdated_better_releases(a, config, recipe, install) : (struct better_releases){0};
     if (better.earlier)
         point_to(a, recipe, install, better.earlier, *out);
     else if (better.later)
@@ -278,7 +291,7 @@ static bool inspect_all(struct arena *a, const struct judge *judge, outdated_lis
         PUSH_ALL(a, entry.concerns, faults);
         if (s.judge->scope &&
             (!install->today.recipe_is_gone || !repos_holder(world->repos, install->name)))
-            add_recipe_changes(a, install, &entry.concerns);
+            add_recipe_changes(a, world->config, install, &entry.concerns);
         add_dependencies(&s, install, &entry.concerns);
         if (entry.concerns.n)
             PUSH(a, *out, entry);

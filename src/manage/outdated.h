@@ -49,7 +49,8 @@ struct better_releases {
     /* The recipe's preferred one, if it is earlier, and has fewer advisories than either. */
     const struct release *earlier;
 };
-struct better_releases outdated_better_releases(struct arena *a, const struct recipe *recipe,
+struct better_releases outdated_better_releases(struct arena *a, const struct config *config,
+                                                const struct recipe *recipe,
                                                 const struct node *node);
 /* The first later release that is free of an advisory, or else the last earlier one; or NULL. */
 const struct release *outdated_release_without(struct arena *a, const struct node *node,

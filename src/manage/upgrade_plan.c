@@ -11,6 +11,8 @@
 #include "manage/successor.h"
 #include "profile/stack_settings.h"
 #include "request/reuse.h"
+#include "stack/file.h"
+#include "stack/lockfile.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 
@@ -82,7 +84,8 @@ static bool set_goal(struct planner *p, const struct node *node, version_set sta
         goal->versions = stated;
     }
     const struct release *earlier =
-        recipe && !stated.n ? outdated_better_releases(a, recipe, node).earlier : NULL;
+        recipe && !stated.n ? outdated_better_releases(a, p->world->config, recipe, node).earlier
+                            : NULL;
     if (earlier) {
         goal->onward = goal->versions;
         goal->versions = (version_set){0};
@@ -336,8 +339,11 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
                       *result = successor ? successor : node;
     const struct recipe *recipe = repos_find_or_null(p->world->repos, node->name);
     struct better_releases better =
-        recipe ? outdated_better_releases(a, recipe, result) : (struct better_releases){0};
+        recipe ? outdated_better_releases(a, p->world->config, recipe, result)
+               : (struct better_releases){0};
     const struct release *other = better.earlier ? better.earlier : better.later;
+    const char *stack = p->scope->stack ? p->scope->stack->owner.name : NULL,
+               *where = stack ? str_fmt(a, "--stack %s ", stack) : "";
     if (goal->kept_up_by && better.earlier)
         remark(p, str_fmt(a, "%s does not go back to %s, because of %s", node->name,
                           better.earlier->version.text, goal->kept_up_by));
@@ -345,8 +351,9 @@ static void remark_on_goal(struct planner *p, const struct node *node, const str
         remark(p, str_fmt(a, "%s goes no further than %s, because of %s", node->name,
                           result->version.text, goal->held_by));
     else if (other && (!goal->stated || !successor))
-        remark(p, str_fmt(a, "%s@%s is not taken; `hpcpkg upgrade %s@%s` insists, or says why not",
-                          node->name, other->version.text, node->name, other->version.text));
+        remark(p,
+               str_fmt(a, "%s@%s is not taken; `hpcpkg upgrade %s%s@%s` insists, or says why not",
+                       node->name, other->version.text, where, node->name, other->version.text));
     if (!successor && recipe && reuse_advisories(p->world, node, recipe))
         remark(p, str_fmt(a, "%s stays affected; see `hpcpkg outdated %s`", node_id(a, node),
                           node->name));
@@ -372,6 +379,20 @@ static bool is_worth_telling(struct planner *p, const struct node *node,
     return !is_known || is_named_by_an_owner(p, node);
 }
 
+static bool leaves_lock_behind(struct arena *a, const struct profile *stack, successions list)
+{
+    const char *file = stack->owner.path;
+    struct locked_stack lock;
+    struct map locked = {0};
+    if (file && lockfile_read(a, stack_lock_path(a, file), &lock, &(struct diag){.arena = a}))
+        locked = nodes_by_hash(a, lock.graph.all);
+    EACH (each, list)
+        if (roots_have(stack->roots, each->replaced->hash) &&
+            !map_get(&locked, each->successor->hash))
+            return true;
+    return false;
+}
+
 /* A lock keeps to its stack's specs, which the root does not know and an upgrade may go past. */
 static void remark_on_lockfiles(struct planner *p, successions list)
 {
@@ -387,16 +408,14 @@ static void remark_on_lockfiles(struct planner *p, successions list)
         releases.n ? str_fmt(a, ", if its specs allow %s", strs_phrase(a, releases, "and", 3)) : "";
     EACH (each, p->scope->owners) {
         const struct owner *owner = &(*each)->owner;
-        EACH (succession, list)
-            if (owner->kind == OWNER_STACK &&
-                roots_have((*each)->roots, succession->replaced->hash))
-                remark(
-                    p,
-                    str_fmt(
-                        a,
-                        "this does not change the lock of %s; `hpcpkg lock -f %s --update %s` does%s",
-                        owner_text(a, owner), str_shell_word(a, str_or(owner->path, "FILE")),
-                        strs_join(a, named, ","), condition));
+        if (owner->kind == OWNER_STACK && leaves_lock_behind(a, *each, list))
+            remark(
+                p,
+                str_fmt(
+                    a,
+                    "this does not change the lock of %s; `hpcpkg lock -f %s --update %s` does%s",
+                    owner_text(a, owner), str_shell_word(a, str_or(owner->path, "FILE")),
+                    strs_join(a, named, ","), condition));
     }
 }
 

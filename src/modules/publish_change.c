@@ -270,7 +270,7 @@ static void warn_of_idle_pins(struct layout *layout, nodes installs, struct diag
                     str_eq(above->node->name, pin->spec.terms.at[0].name));
         }
         if (!fits)
-            diag_warn(d, "%s:%u: no install fits the default `%s`", pin->loc.file, pin->loc.line,
+            diag_warn(d, "%s: no install fits the default `%s`", loc_text(a, pin->loc),
                       spec_text(a, &pin->spec));
     }
 }

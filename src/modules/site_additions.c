@@ -11,8 +11,8 @@ static void add_change(struct layout *layout, const struct node *node, struct en
     env_changes applied = apply_env(&ap, (env_changes){.at = written, .n = 1});
     if (ap.failed)
         PUSH(a, layout->warnings,
-             str_fmt(a, "%s:%u: %s, so its module leaves %s alone", written->loc.file,
-                     written->loc.line, d.message, written->name));
+             str_fmt(a, "%s: %s, so its module leaves %s alone", loc_text(a, written->loc),
+                     d.message, written->name));
     else if (applied.n)
         PUSH(a, out->env, applied.at[0]);
 }

@@ -209,8 +209,7 @@ static bool choose_repos(struct arena *a, const char *folder, const struct profi
 static bool parse(struct arena *a, const struct owner *owner, json_t *config,
                   const struct yaml **out, struct diag *d)
 {
-    const char *text = json_compact(a, json_incref(config));
-    return yaml_parse(a, owner->path, text, strlen(text), out, d);
+    return yaml_parse_kept(a, owner->path, json_compact(a, json_incref(config)), out, d);
 }
 
 static bool read_over(struct arena *a, const struct owner *owner, json_t *config,

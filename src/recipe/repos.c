@@ -235,13 +235,13 @@ strs repos_names(struct arena *a, const struct repos *repos)
 
 const char *repos_place(struct arena *a, const struct repos *repos, struct loc loc)
 {
-    const char *file = loc.file;
+    struct loc shown = loc;
     EACH (repo, repos->list)
         if (path_within(loc.file, repo->dir) &&
             (str_ends(loc.file, "/" RECIPE_FILE) || str_ends(loc.file, "/" SPELLINGS_FILE) ||
              strstr(loc.file, "/" INCLUDE_DIR "/")))
-            file = str_fmt(a, "%s%s", repo->name, loc.file + strlen(repo->dir));
-    return str_fmt(a, "%s:%u", file, loc.line);
+            shown.file = str_fmt(a, "%s%s", repo->name, loc.file + strlen(repo->dir));
+    return loc_text(a, shown);
 }
 
 bool repos_open_index(struct repos *repos, struct diag *d)

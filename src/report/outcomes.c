@@ -18,8 +18,8 @@ struct outcome {
 
 static const char *whole_text(struct arena *a, const struct diag *d)
 {
-    strs lines = STRS(a, d->loc.file ? str_fmt(a, "%s:%u: %s", d->loc.file, d->loc.line, d->message)
-                                     : d->message);
+    strs lines =
+        STRS(a, d->loc.file ? str_fmt(a, "%s: %s", loc_text(a, d->loc), d->message) : d->message);
     strs_extend(a, &lines, d->notes);
     return strs_join(a, lines, "\n");
 }

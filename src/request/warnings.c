@@ -110,8 +110,8 @@ struct entry {
 static void warn(const struct entry *e, const struct diag *why)
 {
     strs_add_once(e->diag->arena, &e->diag->warnings,
-                  str_fmt(e->diag->arena, "%s:%u: %s; %s", e->loc.file, e->loc.line, why->message,
-                          why->hints.n ? why->hints.at[0] : "so this does nothing"));
+                  str_fmt(e->diag->arena, "%s: %s; %s", loc_text(e->diag->arena, e->loc),
+                          why->message, why->hints.n ? why->hints.at[0] : "so this does nothing"));
 }
 
 static bool check_name(const struct entry *e, const char *name)

@@ -114,8 +114,8 @@ static bool offer_target(struct solver *s, const char *target, struct loc loc)
     if (lacking && lacking == all.n && !cpu_find(target))
         strs_add_once(s->diag->arena, &s->diag->warnings,
                       str_fmt(s->diag->arena,
-                              "%s:%u: no compiler here knows the target `%s`, so it is passed over",
-                              loc.file, loc.line, target));
+                              "%s: no compiler here knows the target `%s`, so it is passed over",
+                              loc_text(s->diag->arena, loc), target));
     return true;
 }
 

@@ -81,7 +81,7 @@ static void add_matrix(struct expander *e, const struct yaml *map)
                       exclusions.at[j]->loc.line, spec_text(a, &excluded.at[j]));
 }
 
-static const char *lockfile_for(struct arena *a, const char *path)
+const char *stack_lock_path(struct arena *a, const char *path)
 {
     size_t cut = str_ends(path, ".yaml")  ? strlen(".yaml")
                  : str_ends(path, ".yml") ? strlen(".yml")
@@ -113,7 +113,7 @@ bool stack_file_read(struct arena *a, const char *path, struct config *config,
 {
     const struct yaml *document;
     struct expander e = {.reader = {.arena = a, .diag = d}, .out = out};
-    *out = (struct stack_file){.path = path, .lockfile = lockfile_for(a, path)};
+    *out = (struct stack_file){.path = path, .lockfile = stack_lock_path(a, path)};
     if (str_ends(path, ".lock"))
         return diag_input(d, "%s is a lock file; -f takes the stack file beside it", path);
     if (!yaml_load(a, path, &document, d))

@@ -15,4 +15,7 @@ struct stack_file {
 bool stack_file_read(struct arena *a, const char *path, struct config *config,
                      struct stack_file *out, struct diag *d);
 
+/* The lock that lies beside a stack file. */
+const char *stack_lock_path(struct arena *a, const char *path);
+
 #endif

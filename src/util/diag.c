@@ -41,11 +41,23 @@ void diag_append(struct diag *d, strs *list, const char *format, ...)
     PUSH(d->arena, *list, line);
 }
 
+const char *loc_text(struct arena *a, struct loc loc)
+{
+    return loc.line ? str_fmt(a, "%s:%u", loc.file, loc.line) : loc.file;
+}
+
+const char *loc_prefix(struct arena *a, struct loc loc)
+{
+    if (!loc.file)
+        return "";
+    return loc.line ? str_fmt(a, "%s:%u: ", loc_text(a, loc), loc.column)
+                    : str_fmt(a, "%s: ", loc.file);
+}
+
 const char *diag_line(const struct diag *d)
 {
     struct buf b = {.arena = d->arena};
-    if (d->loc.file)
-        buf_fmt(&b, "%s:%u:%u: ", d->loc.file, d->loc.line, d->loc.column);
+    buf_add(&b, loc_prefix(d->arena, d->loc));
     buf_add(&b, str_or(d->message, "failed"));
     EACH (note, d->notes)
         buf_fmt(&b, "; %s", str_trim(d->arena, *note));

@@ -7,11 +7,16 @@
 /* The values are the program's exit statuses. */
 enum diag_kind { DIAG_NONE, DIAG_FAILED, DIAG_INPUT, DIAG_UNSOLVABLE };
 
-/* A place in a file, counted from 1. `file` is NULL where there is none. */
+/* A place in a file, counted from 1. `file` is NULL where there is none, and `line` is 0 where it
+ * is not known. */
 struct loc {
     const char *file;
     unsigned line, column;
 };
+/* The file and the line. */
+const char *loc_text(struct arena *a, struct loc loc);
+/* The file, the line and the column, to put before a message. Empty if there is no file. */
+const char *loc_prefix(struct arena *a, struct loc loc);
 
 /* Start one with `struct diag d = {.arena = a}`. */
 struct diag {

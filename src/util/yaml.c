@@ -21,10 +21,13 @@ struct parser {
     struct map anchors;
     unsigned made; /* nodes, keys among them */
     bool foreign;
+    bool has_no_lines;
 };
 
 static struct loc place(const struct parser *p, yaml_mark_t mark)
 {
+    if (p->has_no_lines)
+        return (struct loc){.file = p->path};
     return (struct loc){p->path, (unsigned)mark.line + 1, (unsigned)mark.column + 1};
 }
 
@@ -309,6 +312,18 @@ bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t len
                 const struct yaml **out, struct diag *d)
 {
     struct parser p = {.arena = a, .diag = d, .path = path, .bytes = bytes, .length = length};
+    return parse_file(p, out);
+}
+
+bool yaml_parse_kept(struct arena *a, const char *path, const char *text, const struct yaml **out,
+                     struct diag *d)
+{
+    struct parser p = {.arena = a,
+                       .diag = d,
+                       .path = path,
+                       .bytes = text,
+                       .length = strlen(text),
+                       .has_no_lines = true};
     return parse_file(p, out);
 }
 

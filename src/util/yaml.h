@@ -31,6 +31,9 @@ bool yaml_load_foreign(struct arena *a, const char *path, const struct yaml **ou
 /* A NUL has to follow the bytes. */
 bool yaml_parse(struct arena *a, const char *path, const char *bytes, size_t length,
                 const struct yaml **out, struct diag *d);
+/* For what was kept of a file, in which no value is at its line any more. */
+bool yaml_parse_kept(struct arena *a, const char *path, const char *text, const struct yaml **out,
+                     struct diag *d);
 /* The name of the first character in `text` that shows as a space or as nothing, but is neither
  * to YAML; NULL if there is none. */
 const char *yaml_hidden_character(const char *text);

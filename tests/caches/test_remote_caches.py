@@ -129,7 +129,8 @@ def test_keys_share_a_cache_and_nothing_altered_is_trusted(site, remote):
     site.run("cache", "keygen", site.path / "other")
     remote.push("a", "b")
     remote.push("b", key=site.path / "other")
-    assert site.run("cache", "list", remote.url).stdout.count("(not verified)") == 3
+    listed = site.run("cache", "list", remote.url)
+    assert listed.stdout.count("(not verified)") == 3 and "--key KEY.pub" in listed.stderr
     [node] = site.json(*remote.words("list", key=site.path / "other.pub"))["nodes"]
     assert node["name"] == "b" and node["verified"]
     remote.restore("a", keys="other.pub", status=1)

@@ -178,6 +178,23 @@ def test_what_a_stack_requires_holds_against_an_upgrade_and_its_specs_do_not(sit
             if each["name"] == "ompi"] == ["4", "5"]
 
 
+def test_a_stack_hears_of_no_release_that_it_forbids_and_of_no_line_that_is_not_known(site):
+    package(site, "ompi", ["4.1", "4.2", "5"])
+    deploy(site, "held", "ompi@4.1", packages={"ompi": {"require": "@4"}})
+    assert "there is version 4.2" in site.run("outdated").stdout
+    assert "is not taken" not in site.run("upgrade", "-y", "ompi").stderr
+    refusal = site.run("upgrade", "-y", "ompi@5", status=None).stderr
+    assert "held.yaml" in refusal and "held.yaml:1" not in refusal
+
+
+def test_an_upgrade_to_what_the_lock_has_does_not_warn_of_the_lock(years):
+    assert "does not change the lock" in years.run("upgrade", "-y", "pmx").stderr
+    deploy(years, "2026a", "ompi@4 ^pmx@2")
+    while "pmx 1" not in said(years, "modules", "ompi")[0]:
+        years.run("rollback", "-y", "--stack", "2026a")
+    assert "lock" not in years.run("upgrade", "-y", "pmx").stderr.replace(str(years.path), "")
+
+
 def test_a_lock_that_has_caught_up_with_an_upgrade_can_go_back_even_after_a_rollback(years):
     years.run("upgrade", "-y", "--stack", "2026a", "pmx")
     deploy(years, "2026a", "ompi@4 ^pmx@2")
