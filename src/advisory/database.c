@@ -4,6 +4,8 @@
 #include "recipe/cpe.h"
 #include "util/fs.h"
 
+#include <ctype.h>
+
 enum { FORMAT = 1, LONGEST_SUMMARY = 200 };
 
 static const char SCHEMA[] =
@@ -101,9 +103,12 @@ static json_t *entries_under(struct advisory_db *all, strs keys)
 strs advisory_db_keys(struct arena *a, const struct recipe *recipe)
 {
     strs cpe = cpe_fields(a, recipe->cpe);
-    return cpe.n ? STRS(a, nvd_key(a, cpe.at[CPE_VENDOR], cpe.at[CPE_PRODUCT]),
-                        nvd_key(a, "", cpe.at[CPE_PRODUCT]))
-                 : (strs){0};
+    if (!cpe.n)
+        return cpe;
+    strs keys = STRS(a, nvd_key(a, cpe.at[CPE_VENDOR], cpe.at[CPE_PRODUCT]),
+                     nvd_key(a, "", cpe.at[CPE_PRODUCT]));
+    strs_add_once(a, &keys, nvd_key(a, "", recipe->name));
+    return keys;
 }
 
 /* A long text is cut at a space, and so not inside a character. */
@@ -132,7 +137,7 @@ static struct advisory advisory_of(struct arena *a, const char *path, const json
         bool after = json_object_get(each, "after"), before = json_object_get(each, "before");
         PUSH(a, advisory.ranges,
              {end_of(a, each, after ? "after" : "from"), end_of(a, each, before ? "before" : "to"),
-              after, before});
+              after, before, json_object_get(each, "with_updates")});
     }
     return advisory;
 }
@@ -193,23 +198,80 @@ static int compare_unplaced(const void *x, const void *y)
     return order ? order : strcmp(p->name, q->name);
 }
 
-/* Without a CPE, a product of the package's name may as well be another. */
+static strs all_keys(struct advisory_db *all)
+{
+    struct arena *a = all->arena;
+    struct diag why = {.arena = a};
+    sql_rows rows = {0};
+    strs keys = {0};
+    for (; all; all = all->next)
+        if (file_of(all) &&
+            !sql_run(all->file, "SELECT DISTINCT key FROM products", NULL, a, &rows, &why))
+            blame(all, str_fmt(a, "is damaged: %s", why.message));
+    EACH (row, rows)
+        PUSH(a, keys, str_or(row->at[0], ""));
+    return keys;
+}
+
+/* Whether it is that product of any vendor's, or has that among the words of a reporter's. */
+static bool resembles(const char *key, const char *product)
+{
+    if (*key != ':')
+        return str_ends(key, product);
+    for (const char *at = key; product[1] && (at = strstr(at + 1, product + 1));)
+        if (!isalnum((unsigned char)at[-1]) && !isalnum((unsigned char)at[strlen(product + 1)]))
+            return true;
+    return false;
+}
+
+/* What a record may call the package, as keys with no vendor. */
+static strs products_of(struct arena *a, const struct recipe *recipe)
+{
+    strs products = STRS(a, nvd_key(a, "", recipe->name)), keys = advisory_db_keys(a, recipe);
+    EACH (key, keys)
+        strs_add_once(a, &products, strchr(*key, ':'));
+    EACH (name, recipe->other_names)
+        strs_add_once(a, &products, nvd_key(a, "", *name));
+    return products;
+}
+
+/* The records under the recipe's keys that are unclear, and then all that only resemble it: such a
+ * product may as well be another. */
+static void add_doubtful(struct advisory_db *all, const struct recipe *recipe, strs stored,
+                         unplaced_list *out)
+{
+    struct arena *a = all->arena;
+    strs own = advisory_db_keys(a, recipe), products = products_of(a, recipe), alike = {0};
+    struct map ids = {0};
+    EACH (key, stored)
+        EACH (product, products)
+            if (resembles(*key, *product))
+                strs_add_once(a, &alike, *key);
+    json_t *entries = entries_under(all, own), *others = entries_under(all, alike);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        map_add(a, &ids, str_or(json_get(a, entry, "id"), ""));
+        if (json_object_get(entry, "unclear"))
+            add_unplaced(a, recipe, entry, out);
+    }
+    for (size_t i = 0; i < json_array_size(others); i++)
+        if (map_add(a, &ids, str_or(json_get(a, json_array_get(others, i), "id"), "")))
+            add_unplaced(a, recipe, json_array_get(others, i), out);
+    json_decref(entries);
+    json_decref(others);
+}
+
 unplaced_list advisory_db_unplaced(struct advisory_db *all, recipe_list recipes)
 {
     struct arena *a = all->arena;
     struct map by_word = {0};
     unplaced_list list = {0};
+    strs stored = all_keys(all);
     EACH (recipe, recipes) {
-        strs keys = advisory_db_keys(a, *recipe);
-        const char *by_name = nvd_key(a, "", (*recipe)->name);
-        json_t *entries = entries_under(all, keys.n ? keys : STRS(a, by_name));
-        for (size_t i = 0; i < json_array_size(entries); i++)
-            if (!keys.n || json_object_get(json_array_get(entries, i), "unclear"))
-                add_unplaced(a, *recipe, json_array_get(entries, i), &list);
-        json_decref(entries);
-        map_put(a, &by_word, by_name, *recipe);
-        EACH (key, keys)
-            map_put(a, &by_word, *key, *recipe);
+        strs products = products_of(a, *recipe);
+        add_doubtful(all, *recipe, stored, &list);
+        EACH (product, products)
+            map_put(a, &by_word, *product, *recipe);
     }
     json_t *entries = entries_under(all, STRS(a, ""));
     for (size_t i = 0; i < json_array_size(entries); i++)
@@ -241,6 +303,8 @@ static const char *entry_text(struct arena *a, const struct nvd_record *record,
         json_t *range = json_object();
         json_put(range, each->excludes_low ? "after" : "from", each->low);
         json_put(range, each->excludes_high ? "before" : "to", each->high);
+        if (each->with_updates)
+            json_object_set_new(range, "with_updates", json_true());
         json_array_append_new(ranges, range);
     }
     return json_seal(a, entry);

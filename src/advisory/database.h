@@ -28,7 +28,7 @@ bool advisory_db_is_sound(struct advisory_db *all, bool thorough, struct diag *d
 /* An `amend` for repos, whose context is a struct advisory_db. */
 const struct recipe *advisory_db_amend(void *context, const struct recipe *recipe);
 
-/* A record that may be about a package, and does not say for which versions. */
+/* A record that may be about a package, and whose product or versions are in doubt. */
 struct unplaced {
     const char *id, *name, *summary;
 };

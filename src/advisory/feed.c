@@ -18,7 +18,7 @@ struct feed {
     unsigned list_depth;       /* inside the list of records; 0 outside it */
     unsigned line, first_line; /* now, and of the record */
     size_t count;
-    bool in_string, is_escaped;
+    bool in_string, is_escaped, has_ended;
 };
 
 static bool refuse(const struct feed *f, unsigned line, const char *why)
@@ -90,25 +90,6 @@ static bool take_mark(struct feed *f, char c)
     return !in_record || f->depth > f->list_depth || end_record(f);
 }
 
-static bool take_block(void *context, const char *bytes, size_t length)
-{
-    struct feed *f = context;
-    for (size_t i = 0; i < length; i++) {
-        char c = bytes[i];
-        f->line += c == '\n';
-        if (f->in_string) {
-            buf_char(f->record.n ? &f->record : &f->frame, c);
-            f->in_string = f->is_escaped || c != '"';
-            f->is_escaped = !f->is_escaped && c == '\\';
-        } else if (!(c == ' ' && i && bytes[i - 1] == ' ') && !take_mark(f, c)) {
-            return false;
-        }
-    }
-    return (f->record.n <= LARGEST_PART && f->frame.n <= LARGEST_PART) ||
-           refuse(f, f->record.n ? f->first_line : 1,
-                  "a record, or what is around the records, has more than 32 MiB");
-}
-
 static bool take_frame(struct feed *f, json_t *frame)
 {
     const json_t *list = json_is_array(frame) ? frame : NULL;
@@ -125,6 +106,40 @@ static bool take_frame(struct feed *f, json_t *frame)
     return true;
 }
 
+/* A zip archive may hold another after it. */
+static bool end_file(struct feed *f)
+{
+    /* If the file ends in a record, the parser says what is wrong with that. */
+    json_t *frame = !f->record.n || end_record(f) ? parse(f, &f->frame, 1) : NULL;
+    bool ok = frame && take_frame(f, frame);
+    json_decref(frame);
+    f->frame.n = f->last_string = f->count = 0;
+    f->line = 1;
+    f->has_ended = true;
+    return ok;
+}
+
+static bool take_block(void *context, const char *bytes, size_t length)
+{
+    struct feed *f = context;
+    if (!length)
+        return end_file(f);
+    for (size_t i = 0; i < length; i++) {
+        char c = bytes[i];
+        f->line += c == '\n';
+        if (f->in_string) {
+            buf_char(f->record.n ? &f->record : &f->frame, c);
+            f->in_string = f->is_escaped || c != '"';
+            f->is_escaped = !f->is_escaped && c == '\\';
+        } else if (!(c == ' ' && i && bytes[i - 1] == ' ') && !take_mark(f, c)) {
+            return false;
+        }
+    }
+    return (f->record.n <= LARGEST_PART && f->frame.n <= LARGEST_PART) ||
+           refuse(f, f->record.n ? f->first_line : 1,
+                  "a record, or what is around the records, has more than 32 MiB");
+}
+
 bool feed_read(const char *path, const char *name, record_taker *take, void *context,
                struct diag *d)
 {
@@ -136,13 +151,9 @@ bool feed_read(const char *path, const char *name, record_taker *take, void *con
                      .frame.arena = &scratch,
                      .record.arena = &scratch,
                      .line = 1};
-    bool ok = blocks_read(path, take_block, &f, d);
+    bool ok = blocks_read(path, take_block, &f, d) && (f.has_ended || end_file(&f));
     if (!ok && d->kind == DIAG_INPUT && !d->loc.file)
         d->loc = (struct loc){name, f.line, 0};
-    /* If the file ends in a record, the parser says what is wrong with that. */
-    json_t *frame = ok && (!f.record.n || end_record(&f)) ? parse(&f, &f.frame, 1) : NULL;
-    ok = frame && take_frame(&f, frame);
-    json_decref(frame);
     arena_free(&scratch);
     return ok;
 }

@@ -57,7 +57,9 @@ static bool read_address(struct nvd_importer *im, const char *url, struct diag *
 
 static bool is_feed(const char *path)
 {
-    return *path != '.' && !strstr(path, "/.") && strstr(path_base(path), ".json");
+    return *path != '.' && !strstr(path, "/.") &&
+           (strcasestr(path_base(path), ".json") || str_ends(path, ".gz") ||
+            str_ends(path, ".zip"));
 }
 
 static bool read_folder(struct nvd_importer *im, const char *dir, struct diag *d)

@@ -1,5 +1,6 @@
 #include "advisory/nvd.h"
 
+#include "graph/advisories.h"
 #include "recipe/cpe.h"
 #include "recipe/recipe.h"
 #include "util/map.h"
@@ -45,7 +46,7 @@ static struct nvd_product *product_for(struct reading *r, const char *key)
     return &r->record->products.at[*place];
 }
 
-/* False for what is no version, such as a commit or `n/a`. */
+/* False for what is no version, such as a commit, `n/a` or `1.9-2.1`. */
 static bool read_end(struct arena *a, const char **end)
 {
     enum { SHORTEST_COMMIT = 7 };
@@ -55,13 +56,22 @@ static bool read_end(struct arena *a, const char **end)
     *end = text = str_or(str_after(text, "v"), text);
     bool is_commit = strlen(text) >= SHORTEST_COMMIT && str_is_hex(text, strlen(text)) &&
                      strpbrk(text, "abcdef");
-    return isdigit((unsigned char)*text) && version_is_valid(text) && !is_commit &&
+    const char *second = strpbrk(text, "-_");
+    bool is_span = second && memchr(text, '.', (size_t)(second - text)) && strchr(second, '.') &&
+                   isdigit((unsigned char)strchr(second, '.')[-1]);
+    return isdigit((unsigned char)*text) && version_is_valid(text) && !is_commit && !is_span &&
            !strstr(text, ".x");
+}
+
+static bool is_backwards(struct arena *a, struct nvd_range range)
+{
+    return range.low && range.high &&
+           version_compare(advisory_version(a, range.low), advisory_version(a, range.high)) > 0;
 }
 
 static void add_range(struct arena *a, struct nvd_product *product, struct nvd_range range)
 {
-    if (read_end(a, &range.low) && read_end(a, &range.high))
+    if (read_end(a, &range.low) && read_end(a, &range.high) && !is_backwards(a, range))
         PUSH(a, product->ranges, range);
     else
         product->is_unclear = true;
@@ -86,7 +96,8 @@ static void read_match(struct reading *r, const json_t *match, bool is_negated)
     const char *after = text_of(match, "versionStartExcluding"),
                *before = text_of(match, "versionEndExcluding");
     struct nvd_range range = {str_or(after, text_of(match, "versionStartIncluding")),
-                              str_or(before, text_of(match, "versionEndIncluding")), after, before};
+                              str_or(before, text_of(match, "versionEndIncluding")), after, before,
+                              str_eq(cpe.at[CPE_UPDATE], "*")};
     if (!str_eq(cpe.at[CPE_VERSION], "*") && !range.low && !range.high)
         range.low = range.high = str_fmt(a, "%s%s", cpe.at[CPE_VERSION],
                                          is_stated(cpe.at[CPE_UPDATE]) ? cpe.at[CPE_UPDATE] : "");
@@ -100,9 +111,9 @@ static void read_match(struct reading *r, const json_t *match, bool is_negated)
 static void read_configurations(struct reading *r, const json_t *list)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *each = json_array_get(list, i), *nodes = json_object_get(each, "nodes");
-        for (size_t k = 0; k < json_array_size(nodes); k++) {
-            const json_t *node = json_array_get(nodes, k),
+        const json_t *each = json_array_get(list, i), *groups = json_object_get(each, "nodes");
+        for (size_t k = 0; k < json_array_size(groups); k++) {
+            const json_t *node = json_array_get(groups, k),
                          *matches = json_object_get(node, "cpeMatch");
             for (size_t m = 0; m < json_array_size(matches); m++)
                 read_match(r, json_array_get(matches, m),
@@ -119,14 +130,18 @@ static struct nvd_range range_in_words(struct arena *a, const char *text)
     strs parts = str_split(a, text, ",");
     EACH (each, parts) {
         const char *part = str_trim(a, *each), *end = part + strspn(part, "<>=");
-        bool sets_low = *part != '<', sets_high = *part != '>', excludes = !strchr(part, '=');
+        const char *sign = part + (*part == '=');
+        bool sets_low = *sign != '<', sets_high = *sign != '>', excludes = !strchr(part, '=');
         if ((sets_low && range.low) || (sets_high && range.high))
             return (struct nvd_range){.low = ""};
-        if (sets_low)
-            range =
-                (struct nvd_range){end, range.high, excludes && !sets_high, range.excludes_high};
-        if (sets_high)
-            range = (struct nvd_range){range.low, end, range.excludes_low, excludes && !sets_low};
+        if (sets_low) {
+            range.low = end;
+            range.excludes_low = excludes && !sets_high;
+        }
+        if (sets_high) {
+            range.high = end;
+            range.excludes_high = excludes && !sets_low;
+        }
     }
     return parts.n ? range : (struct nvd_range){.low = ""};
 }
@@ -150,14 +165,19 @@ static void read_affected_product(struct reading *r, const json_t *entry)
         const char *start = str_or(text_of(each, "version"), ""),
                    *before = text_of(each, "lessThan"),
                    *last = str_or(before, text_of(each, "lessThanOrEqual"));
+        product->is_unclear |= json_array_size(json_object_get(each, "changes")) > 0;
         if (str_eq(text_of(each, "status"), "unaffected"))
             continue;
         /* Reporters often repeat the end where they know of no start. */
         start = before && str_eq(start, before) ? "0" : start;
-        add_range(r->arena, product,
-                  last ? (struct nvd_range){unless_open(start), unless_open(last), false, before}
-                       : range_in_words(r->arena, start));
+        add_range(
+            r->arena, product,
+            last ? (struct nvd_range){unless_open(start), unless_open(last), false, before, false}
+                 : range_in_words(r->arena, start));
     }
+    /* To name only the versions that are sound says nothing of the others. */
+    product->is_unclear |=
+        !product->ranges.n && !str_eq(text_of(entry, "defaultStatus"), "unaffected");
 }
 
 static void read_affected(struct reading *r, const json_t *list)

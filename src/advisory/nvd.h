@@ -8,6 +8,7 @@
 struct nvd_range {
     const char *low, *high;
     bool excludes_low, excludes_high;
+    bool with_updates; /* as in struct affected_range */
 };
 
 struct nvd_product {

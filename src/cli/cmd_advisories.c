@@ -132,7 +132,7 @@ static void print_as_text(struct arena *a, const struct advisory_report *report,
         print_detail("note", row->acceptance ? acceptance_text(a, row->acceptance) : NULL);
     }
     EACH (each, unplaced) {
-        printf("%s  may be about %s, and does not say for which versions\n",
+        printf("%s  may be about %s, but its product or its versions are in doubt\n",
                styled(a, stdout, STYLE_BOLD, each->id), each->name);
         print_detail("about", each->summary);
     }
@@ -188,7 +188,7 @@ const struct command CMD_ADVISORIES = {
     .summary = "Report the advisories of the installs in force",
     .details =
         "Each has its severity, its state, who needs the package, and the fix. The report also names the packages of which nothing is known, and the "
-        "imported records that may be about one and give no versions.",
+        "imported records that may be about one and cannot be placed.",
     .examples = "advisories\nadvisories --csv --stack 2027a",
     .options = OPT(JSON) | OPT(CSV) | OPT(STACK),
     .of_installs = true,

@@ -1,7 +1,10 @@
 #include "fetch/archive_reader.h"
 
+#include "util/fs.h"
+
 #include <archive.h>
 #include <archive_entry.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -9,9 +12,59 @@
 
 enum { BLOCK = 1 << 16 };
 
-bool blocks_read(const char *path, block_taker *take, void *context, struct diag *d)
+/* Of what a gzip file holds. libarchive does not compare it with the file's own. */
+struct gzip_sum {
+    uint32_t crc, size;
+};
+
+static void sum_add(struct gzip_sum *sum, const char *bytes, size_t length)
+{
+    uint32_t table[256], crc = ~sum->crc;
+    for (uint32_t i = 0; i < COUNT(table); i++) {
+        table[i] = i;
+        for (int bit = 0; bit < 8; bit++)
+            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+    }
+    for (size_t i = 0; i < length; i++)
+        crc = crc >> 8 ^ table[(crc ^ (unsigned char)bytes[i]) & 0xff];
+    *sum = (struct gzip_sum){~crc, sum->size + (uint32_t)length};
+}
+
+/* With another size, the file is in several parts, and ends with the sum of only the last. */
+static bool sum_differs(const char *path, struct gzip_sum sum)
+{
+    struct gzip_sum stated;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool has_end = lseek(fd, -(off_t)sizeof stated, SEEK_END) >= 0 &&
+                   read(fd, &stated, sizeof stated) == sizeof stated;
+    close(fd);
+    return has_end && le32toh(stated.size) == sum.size && le32toh(stated.crc) != sum.crc;
+}
+
+static bool read_member(struct archive *in, const char *path, block_taker *take, void *context,
+                        struct diag *d)
 {
     char block[BLOCK];
+    struct gzip_sum sum = {0};
+    bool is_gzip = archive_filter_code(in, 0) == ARCHIVE_FILTER_GZIP, has_any = false;
+    la_ssize_t got;
+    for (; (got = archive_read_data(in, block, sizeof block)) > 0; has_any = true) {
+        if (is_gzip)
+            sum_add(&sum, block, (size_t)got);
+        if (!take(context, block, (size_t)got))
+            return false;
+    }
+    if (got < 0)
+        return diag_input(d, "%s", str_or(archive_error_string(in), "it is damaged"));
+    if (is_gzip && sum_differs(path, sum))
+        return diag_input(d, "it is damaged: what it holds does not match its checksum");
+    return !has_any || take(context, block, 0);
+}
+
+bool blocks_read(const char *path, block_taker *take, void *context, struct diag *d)
+{
     struct archive *in = archive_read_new();
     struct archive_entry *entry;
     if (!in)
@@ -20,13 +73,14 @@ bool blocks_read(const char *path, block_taker *take, void *context, struct diag
     archive_read_support_format_zip(in);
     archive_read_support_format_empty(in);
     archive_read_support_format_raw(in);
-    bool taken = true;
-    la_ssize_t got = archive_read_open_filename(in, path, BLOCK);
-    while (taken && got == ARCHIVE_OK && (got = archive_read_next_header(in, &entry)) == ARCHIVE_OK)
-        while (taken && (got = archive_read_data(in, block, sizeof block)) > 0)
-            taken = take(context, block, (size_t)got);
-    bool ok = taken && (got == ARCHIVE_EOF ||
-                        diag_input(d, "%s", str_or(archive_error_string(in), "it is damaged")));
+    bool ok = true;
+    int code = archive_read_open_filename(in, path, BLOCK);
+    while (ok && code == ARCHIVE_OK && (code = archive_read_next_header(in, &entry)) == ARCHIVE_OK)
+        if (archive_format(in) == ARCHIVE_FORMAT_RAW ||
+            *path_base(str_or(archive_entry_pathname(entry), "")) != '.')
+            ok = read_member(in, path, take, context, d);
+    ok = ok && (code == ARCHIVE_EOF ||
+                diag_input(d, "%s", str_or(archive_error_string(in), "it is damaged")));
     archive_read_free(in);
     return ok;
 }

@@ -7,7 +7,8 @@
 
 typedef bool block_taker(void *context, const char *bytes, size_t length);
 /* Reads a file that may be compressed, a block at a time. Of a zip archive, it reads each member in
- * turn. It stops if `take` fails. */
+ * turn but for hidden ones. A block of no bytes ends each that had any. It stops if `take` fails.
+ */
 bool blocks_read(const char *path, block_taker *take, void *context, struct diag *d);
 
 /* Its texts last until the visit is over. */

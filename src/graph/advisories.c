@@ -2,6 +2,11 @@
 
 #include "graph/match.h"
 
+#include <ctype.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyz"
+
 static bool fixes(patches list, const struct node *node, const char *id)
 {
     EACH (patch, list)
@@ -10,31 +15,75 @@ static bool fixes(patches list, const struct node *node, const char *id)
     return false;
 }
 
-struct version advisory_version(struct arena *a, const char *text)
+/* Pads the numbers that start a version, and sets *rest to what follows them. */
+static const char *numbers_of(struct arena *a, const char *text, const char **rest)
 {
     enum { NUMBERS = 6 };
     struct buf padded = {.arena = a};
-    size_t length = strspn(text, "0123456789."), count = 1;
-    length -= length && text[length - 1] == '.';
+    text += *text == 'v' && isdigit((unsigned char)text[1]);
+    size_t length = strspn(text, DIGITS), count = 1;
+    for (char joint = text[length];
+         length && joint && strchr("._-", joint) && text[length] == joint &&
+         isdigit((unsigned char)text[length + 1]);
+         count++)
+        length += 1 + strspn(text + length + 1, DIGITS);
     buf_add_n(&padded, text, length);
-    for (size_t i = 0; i < length; i++)
-        count += text[i] == '.';
     for (; length && count < NUMBERS; count++)
         buf_add(&padded, ".0");
-    buf_add(&padded, text + length);
-    return (struct version){text, version_make(a, buf_text(&padded)).key};
+    *rest = text + length;
+    return buf_text(&padded);
+}
+
+/* What follows the numbers, with its stage as version.h spells it. A letter with no number is a
+ * later release, as in 1.1.1a. */
+static const char *with_known_stage(struct arena *a, const char *rest)
+{
+    static const char *const stages[][2] = {
+        {"a", "alpha"},    {"b", "beta"},       {"dev", "alpha"},    {"pre", "rc"},
+        {"preview", "rc"}, {"stable", "final"}, {"release", "final"}};
+    const char *word = rest + strspn(rest, "._-"), *number = word + strspn(word, LETTERS);
+    for (size_t i = 0; i < COUNT(stages); i++)
+        if (str_after(word, stages[i][0]) == number && (stages[i][0][1] || *number))
+            return str_fmt(a, "%s%s", stages[i][1], number);
+    return rest;
+}
+
+struct version advisory_version(struct arena *a, const char *text)
+{
+    const char *rest, *numbers = numbers_of(a, str_lower(a, text), &rest);
+    const char *spelt = *numbers ? str_fmt(a, "%s%s", numbers, with_known_stage(a, rest)) : rest;
+    return (struct version){text, version_make(a, spelt).key};
+}
+
+/* Without what a CPE would have as its update. */
+static struct version release_of(struct arena *a, struct version version)
+{
+    const char *rest, *numbers = numbers_of(a, str_lower(a, version.text), &rest);
+    bool has_update = rest[strspn(rest, LETTERS)] || version_is_prerelease(version);
+    return *numbers && has_update ? version_make(a, numbers) : version;
+}
+
+/* `side` is 1 for the low end, and -1 for the high one. */
+static bool is_inside(struct version end, int side, bool excludes, struct version version,
+                      struct version release)
+{
+    return !end.text || side * version_compare(version, end) > 0 ||
+           (!excludes && (!version_compare(version, end) || !version_compare(release, end)));
 }
 
 const struct affected_range *advisory_range(struct arena *a, const struct advisory *advisory,
                                             struct version version)
 {
-    version = advisory->ranges.n ? advisory_version(a, version.text) : version;
-    EACH (range, advisory->ranges)
-        if ((!range->low.text ||
-             version_compare(version, range->low) >= (int)range->excludes_low) &&
-            (!range->high.text ||
-             version_compare(range->high, version) >= (int)range->excludes_high))
+    if (!advisory->ranges.n)
+        return NULL;
+    version = advisory_version(a, version.text);
+    struct version bare = release_of(a, version);
+    EACH (range, advisory->ranges) {
+        struct version release = range->with_updates ? bare : version;
+        if (is_inside(range->low, 1, range->excludes_low, version, release) &&
+            is_inside(range->high, -1, range->excludes_high, version, release))
             return range;
+    }
     return NULL;
 }
 

@@ -5,7 +5,8 @@
 
 #include "graph/node.h"
 
-/* A version as the ranges of advisories compare it: 23.11 and 23.11.0 are the same. */
+/* A version as the ranges of advisories compare it: 23.11 and v23.11.0 are the same, and
+ * 3.13a1 is before 3.13. */
 struct version advisory_version(struct arena *a, const char *text);
 /* The range that has the version, or NULL. */
 const struct affected_range *advisory_range(struct arena *a, const struct advisory *advisory,

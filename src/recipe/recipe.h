@@ -118,6 +118,7 @@ typedef VEC(struct patch) patches;
 struct affected_range {
     struct version low, high;
     bool excludes_low, excludes_high;
+    bool with_updates; /* an end of 2.0 that is included stands for 2.0rc1 and 2.0p1 too */
 };
 
 /* A known fault: of security, or a wrong result, corruption or hang. */

@@ -90,6 +90,30 @@ def test_each_form_of_a_range_gives_its_versions(lib):
             for i in range(len(forms))] == [versions for _, versions in forms]
 
 
+@pytest.mark.parametrize("versions, forms", [
+    ("2.0rc1 2.0 2.0p1 2.0-3 2.0a 2.0.1", [
+        (record(match("2.0")), "2.0rc1 2.0 2.0p1 2.0-3"),
+        (record(match("2.0", "-")), "2.0"),
+        (record(match("2.0", "p1")), "2.0p1"),
+        (record(match(StartIncluding="2.0", EndIncluding="2.0")), "2.0rc1 2.0 2.0p1 2.0-3"),
+        (record(match(EndExcluding="2.0")), "2.0rc1")]),
+    ("1.9 2.0a2 2.0RC1 2.0 v2.1 2_2", [
+        (reported({"version": "2.0.0a1", "lessThan": "2.1.0b1"}), "2.0a2 2.0RC1 2.0"),
+        (reported(">= 2.0-pre1, < 2.1-stable"), "2.0RC1 2.0"),
+        (reported("= 2.0-stable", "=< 1.10"), "1.9 2.0"),
+        (record(match("2.0", "alpha2"), match("2.0", "rc1")), "2.0a2 2.0RC1"),
+        (record(match(StartIncluding="2.1", EndIncluding="2.2")), "v2.1 2_2")])],
+    ids=["updates", "spellings"])
+def test_a_version_counts_however_it_is_spelt(site, versions, forms):
+    site.recipe("lib", versions=versions.split(), cpe=CPE, languages=[])
+    for version in versions.split():
+        site.run("install", f"lib@={version}")
+    take(site, *({**each, "id": f"CVE-2099-{i}"} for i, (each, _) in enumerate(forms)))
+    found = rows(site, keys=("id", "version"))
+    assert [{version for id, version in found if id == f"CVE-2099-{i}"}
+            for i in range(len(forms))] == [set(affected.split()) for _, affected in forms]
+
+
 def test_what_is_imported_counts_everywhere(lib):
     assert (check(lib), lib.json("advisories")["no_data"]) == (0, ["app", "lib"])
     assert take(lib, record(match(EndExcluding="2.0.1"), match("2.1")))["placed"] == ["CVE-2099-1"]
@@ -172,6 +196,34 @@ def test_a_record_that_cannot_be_placed_is_listed(lib):
         ("1", "lib"), ("3", "lib"), ("4", "lib"), ("5", "app")]
 
 
+def unplaced(site):
+    return [(each["id"], each["name"]) for each in site.json("advisories")["unplaced"]]
+
+
+def test_versions_that_cannot_be_read_do_not_pass_for_others(lib):
+    records = [reported("1.9-2.1"), record(match(StartIncluding="2.1", EndExcluding="1.9")),
+               reported({"version": "2.1", "status": "unaffected"}),
+               reported("1.9", {"version": "1.10", "lessThan": "3", "status": "unaffected",
+                                "changes": [{"at": "2.0", "status": "affected"}]})]
+    take(lib, *({**each, "id": f"CVE-2099-{i}"} for i, each in enumerate(records)))
+    assert unplaced(lib) == [(f"CVE-2099-{i}", "lib") for i in range(len(records))]
+
+
+def test_a_record_that_names_a_package_in_another_way_is_not_lost(site):
+    site.recipe("lib", cpe="acme:open_lib", languages=[], other_names=["old-name"])
+    site.recipe("app", depends=["lib"], languages=[])
+    site.run("install", "app")
+    records = [reported("< 9", product="Lib"), reported("< 9", product="Acme Open Lib Toolkit"),
+               reported("< 9", product="acme/old-name"),
+               record(match(product="cpe:2.3:a:new_owner:open_lib")),
+               record(match(product="cpe:2.3:a:acme:app")),
+               reported("< 9", product="Library"), record(match(product="cpe:2.3:a:x:app_server")),
+               record(*(match("9", product=f"cpe:2.3:a:{by}:open_lib") for by in ("acme", "x")))]
+    take(site, *({**each, "id": f"CVE-2099-{i}"} for i, each in enumerate(records)))
+    assert rows(site, keys=("id", "name")) == [("CVE-2099-0", "lib")]
+    assert unplaced(site) == [(f"CVE-2099-{i}", "lib") for i in (1, 2, 3)] + [("CVE-2099-4", "app")]
+
+
 def test_files_come_in_every_wrapping(lib, server):
     def one(i):
         return record(match(), id=f"CVE-2099-{i}", text='Braces } ] and a \\" quote [ {')
@@ -187,8 +239,16 @@ def test_files_come_in_every_wrapping(lib, server):
     with zipfile.ZipFile(folder / "year.json.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("year.json", feed(one(6)))
     url = server.url("/feed.json.gz", gzip.compress(feed(one(7)).encode()))
-    assert lib.json("advisories", "import", folder, url)["records"] == 7
-    assert len(rows(lib)) == 7
+    (folder / "LOUD.JSON").write_text(feed(one(8)))
+    with zipfile.ZipFile(folder / "Archive.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("years/", "")
+        archive.writestr("years/a.json", feed(one(9)))
+        archive.writestr("__MACOSX/years/._a.json", b"\0\5\26\7")
+        archive.writestr("years/b.json", feed(one(10)))
+    (folder / "parts.gz").write_bytes(
+        b"".join(gzip.compress(part) for part in feed(one(11)).encode().partition(b"CVE")))
+    assert lib.json("advisories", "import", folder, url)["records"] == 11
+    assert len(rows(lib)) == 11
 
 
 GOOD = feed(record(match(), id="CVE-2099-2"), record(match(), id="CVE-2099-3"))
@@ -202,8 +262,9 @@ SECOND = GOOD[:GOOD.index("CVE-2099-3")].count("\n") + 1
     (GOOD.replace('"now"', "now").encode(), GOOD.count("\n")),
     (GOOD[:-1].encode(), GOOD.count("\n") + 1),
     (gzip.compress(GOOD.encode())[:-30], None),
+    (gzip.compress(GOOD.encode(), 0).replace(b":lib:", b":lip:"), None),
     (b"<html>Try again later</html>", 1), (b"", 1), (b'{"CVE_Items": []}', 1),
-    (b'{"vulnerabilities": [1]}', 1), (b"[" * 100000, 1)], ids=range(11))
+    (b'{"vulnerabilities": [1]}', 1), (b"[" * 100000, 1)], ids=range(12))
 def test_a_damaged_feed_is_refused_with_its_place_and_the_last_import_stays(lib, data, line):
     take(lib, record(match()))
     (lib.path / "bad.json").write_bytes(data)
