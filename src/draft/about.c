@@ -1,7 +1,7 @@
 /* The summary, homepage and licence of a source whose build does not state them. */
 #include "draft/survey.h"
 
-enum { MOST_LICENSE_FILES = 12, TITLE_BYTES = 400 };
+enum { MOST_LICENSE_FILES = 12, TITLE_BYTES = 400, LICENSE_BYTES = 32 << 10 };
 
 /* The first that fits counts. GNU's texts name one another, so only their titles tell them apart.
  */
@@ -32,6 +32,7 @@ static const struct {
 static void read_license(struct survey *s, const char *text)
 {
     struct arena *a = s->arena;
+    text = str_ndup(a, text, strnlen(text, LICENSE_BYTES));
     const char *words = str_lower(a, strs_join(a, str_split(a, text, " \t\n*#"), " "));
     const char *title = str_ndup(a, words, strnlen(words, TITLE_BYTES));
     for (size_t i = 0; i < COUNT(LICENSES); i++)

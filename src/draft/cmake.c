@@ -240,11 +240,9 @@ static void read_search(struct reading *r, struct command_read c, enum truth3 re
     }
 }
 
-static void read_file(struct reading *r, const char *dir, const char *path, enum truth3 reached,
-                      unsigned depth);
+static void read_file(struct reading *r, const char *dir, const char *path, enum truth3 reached);
 
-static void read_include(struct reading *r, const char *dir, const char *name, enum truth3 reached,
-                         unsigned depth)
+static void read_include(struct reading *r, const char *dir, const char *name, enum truth3 reached)
 {
     struct arena *a = r->s->arena;
     if (str_eq(name, "CTest"))
@@ -253,13 +251,12 @@ static void read_include(struct reading *r, const char *dir, const char *name, e
     strs places = STRS(a, path_join(a, dir, name), name, str_fmt(a, "cmake/%s.cmake", name));
     EACH (place, places)
         if (survey_has(r->s, *place)) {
-            read_file(r, dir, *place, reached, depth + 1);
+            read_file(r, dir, *place, reached);
             return;
         }
 }
 
-static void obey(struct reading *r, const char *dir, struct command_read c, enum truth3 reached,
-                 unsigned depth)
+static void obey(struct reading *r, const char *dir, struct command_read c, enum truth3 reached)
 {
     struct arena *a = r->s->arena;
     const char *first = expanded(r, c.words.at[0]);
@@ -277,18 +274,17 @@ static void obey(struct reading *r, const char *dir, struct command_read c, enum
     else if (str_eq(c.name, "set"))
         read_set(r, c.words, reached);
     else if (str_eq(c.name, "include"))
-        read_include(r, dir, first, reached, depth);
+        read_include(r, dir, first, reached);
     else if (str_eq(c.name, "add_subdirectory") && !strs_has(c.words, "EXCLUDE_FROM_ALL")) {
         const char *below = path_join(a, dir, first + (*first == '/'));
-        read_file(r, below, path_join(a, below, "CMakeLists.txt"), reached, depth + 1);
+        read_file(r, below, path_join(a, below, "CMakeLists.txt"), reached);
     }
 }
 
-static void read_file(struct reading *r, const char *dir, const char *path, enum truth3 reached,
-                      unsigned depth)
+static void read_file(struct reading *r, const char *dir, const char *path, enum truth3 reached)
 {
     struct arena *a = r->s->arena;
-    const char *at = depth < DEEPEST ? survey_read(r->s, path) : "";
+    const char *at = survey_enter(r->s, path);
     VEC(struct branch) open = {0};
     for (struct command_read c; next_command(a, &at, &c);) {
         /* What a function holds runs only if something calls it. */
@@ -304,16 +300,17 @@ static void read_file(struct reading *r, const char *dir, const char *path, enum
         } else if (last && strs_has(STRS(a, "endif", "endfunction", "endmacro"), c.name)) {
             reached = open.at[--open.n].outer;
         } else if (c.words.n) {
-            obey(r, dir, c, reached, depth);
+            obey(r, dir, c, reached);
         }
     }
+    survey_leave(r->s);
 }
 
 void read_cmake(struct survey *s)
 {
     struct reading r = {.s = s};
     s->system = "cmake";
-    read_file(&r, ".", "CMakeLists.txt", YES, 0);
+    read_file(&r, ".", "CMakeLists.txt", YES);
     if (!r.has_project)
         s->languages = survey_languages(s, NULL);
 }

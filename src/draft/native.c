@@ -4,7 +4,7 @@
 #include "graph/prefix.h"
 #include "util/fs.h"
 
-enum { DEEPEST = 8, MOST_USES = 64, LONGEST_COMMANDS = 1 << 20 };
+enum { MOST_USES = 64, LONGEST_COMMANDS = 1 << 20 };
 #define PREFIX_MARK "<prefix>"
 
 static void read_meson_project(struct survey *s, const struct call *call)
@@ -25,31 +25,32 @@ static void read_meson_project(struct survey *s, const struct call *call)
     }
 }
 
-static void read_meson_file(struct survey *s, const char *dir, bool is_always, unsigned depth)
+static void read_meson_file(struct survey *s, const char *dir, bool is_always)
 {
     struct arena *a = s->arena;
     calls found = calls_in(a, DIALECT_MESON,
                            "^(project|add_languages|subdir|dependency|find_library|find_program)$",
-                           depth < DEEPEST ? survey_read(s, path_join(a, dir, "meson.build")) : "");
+                           survey_enter(s, path_join(a, dir, "meson.build")));
     EACH (call, found) {
         const char *first = call_arg(call, 0), *required = call_keyword(a, call, "required");
         bool always = is_always && call->is_always, insists = !required || str_eq(required, "true");
         if (str_eq(call->name, "subdir")) {
             if (!survey_is_extra(a, first))
-                read_meson_file(s, path_join(a, dir, first), always, depth + 1);
+                read_meson_file(s, path_join(a, dir, first), always);
         } else if (!str_eq(call->name, "project") && !str_eq(call->name, "add_languages")) {
             survey_need(s, first, always && insists ? DEMAND_REQUIRED : DEMAND_OPTIONAL);
         } else if (insists) {
             read_meson_project(s, call);
         }
     }
+    survey_leave(s);
 }
 
 void read_meson(struct survey *s)
 {
     struct arena *a = s->arena;
     s->system = "meson";
-    read_meson_file(s, ".", true, 0);
+    read_meson_file(s, ".", true);
     const char *file = survey_has(s, "meson.options") ? "meson.options" : "meson_options.txt";
     calls options = calls_in(a, DIALECT_MESON, "^option$", survey_read(s, file));
     EACH (call, options) {
@@ -156,41 +157,46 @@ void read_autotools(struct survey *s)
                                                .name = strchr(*flag, '.') + 1});
 }
 
-/* Without its comments, with continued lines joined, and followed by what it includes. */
-static const char *makefile_text(struct survey *s, const char *path, unsigned depth)
+/* Adds it without its comments and with continued lines joined, and then what it includes. */
+static void add_makefile(struct survey *s, const char *path, struct buf *all)
 {
     struct arena *a = s->arena;
-    const char *text = depth < DEEPEST ? survey_read(s, path) : "";
+    const char *text = survey_enter(s, path);
     text = str_or(pattern_replace(a, "\\\\\n", " ", text), text);
     text = str_or(pattern_replace(a, "#.*", "", text), text);
+    buf_fmt(all, "%s\n", text);
     strs included = pattern_find_all(a, "^ *-?include +(.*)", text);
     EACH (line, included) {
         const char *name = str_trim(a, *line),
-                   *variable = pattern_find(a, "^\\$[({]([A-Za-z_]+)", name);
+                   *variable = pattern_find(a, "^\\$[({]([A-Za-z_]+)[)}]", name);
         const char *value =
             variable ? pattern_find(a, str_fmt(a, "^%s" SP "[?:]?=" SP "([^ ]+)", variable), text)
                      : NULL;
         if (variable)
             name = str_fmt(a, "%s%s", str_or(value, "."), name + strlen(variable) + 3);
-        text = str_fmt(a, "%s\n%s", text,
-                       makefile_text(s, path_join(a, path_dir(a, path), name), depth + 1));
+        add_makefile(s, path_join(a, path_dir(a, path), name), all);
     }
-    return text;
+    survey_leave(s);
 }
 
 static const char *own_makefile(struct survey *s)
 {
+    struct buf all = {.arena = s->arena};
     strs names = STRS(s->arena, "./GNUmakefile", "./makefile", "./Makefile");
     EACH (name, names)
-        if (survey_has(s, *name))
-            return makefile_text(s, *name, 0);
-    return "";
+        if (!all.n && survey_has(s, *name))
+            add_makefile(s, *name, &all);
+    return buf_text(&all);
+}
+
+static bool has_rule(struct arena *a, const char *text, const char *target)
+{
+    return pattern_find(a, str_fmt(a, "^([^\t=:.][^=:]* )?%s( [^=:]*)?::?($|[^=])", target), text);
 }
 
 bool make_installs(struct survey *s)
 {
-    return pattern_find(s->arena, "^([^\t=:.][^=:]* )?install( [^=:]*)?::?($|[^=])",
-                        own_makefile(s));
+    return has_rule(s->arena, own_makefile(s), "install");
 }
 
 static void read_links(struct survey *s, const char *text)
@@ -222,7 +228,7 @@ static bool redirect_install(struct survey *s, const char *text)
     strs lines = pattern_lines(
         a,
         "^[A-Za-z_]+" SP "[?:]?=" SP
-        "(\\$.DESTDIR.)?/usr(/local)?(/(s?bin|lib|include|man|share)[a-z0-9/]*|/)?" SP "$",
+        "(\\$.DESTDIR.)?/usr(/local)?(/(lib|include|man|share)[a-z0-9/]*|/s?bin/?|/)?" SP "$",
         text);
     EACH (line, lines) {
         const char *name = pattern_find(a, "^[A-Za-z_]+", *line);
@@ -306,21 +312,38 @@ static void find_unmade_folders(struct survey *s, const char *text)
     }
 }
 
+/* `make` alone then builds nothing, and `install` may take whatever is there. */
+static bool only_helps(struct arena *a, const char *text)
+{
+    const char *goal = pattern_find(a, "^\\.DEFAULT_GOAL *[?:]?= *([a-z]+)", text);
+    goal = goal ? goal : pattern_find(a, "^([^[:space:]=:.%][^\n=:]*):($|[^=:])", text);
+    return goal && pattern_find(a, "^(help|usage)($|[ .])", goal);
+}
+
 void read_make(struct survey *s)
 {
     struct arena *a = s->arena;
-    const char *text = own_makefile(s);
+    const char *own = own_makefile(s);
+    struct buf all = {.arena = a};
+    buf_add(&all, own);
     /* Those one level down are the ones that it may run. */
     strs below =
         survey_files(s, str_fmt(a, "^%s%s/[^/]+/[mM]akefile$", *s->dir ? "/" : "", s->dir));
     EACH (path, below)
-        if (strstr(text, path_base(path_dir(a, *path))))
-            text = str_fmt(a, "%s\n%s", text, makefile_text(s, *path, 0));
+        if (strstr(buf_text(&all), path_base(path_dir(a, *path))))
+            add_makefile(s, *path, &all);
+    const char *text = buf_text(&all);
     s->languages = survey_languages(s, text);
     read_links(s, text);
-    if (redirect_install(s, text)) {
+    if (only_helps(a, own) && !has_rule(a, own, "all")) {
+        PUSH(a, s->notes,
+             "its Makefile only prints its help: write `system: make`, and under `args` the target "
+             "that builds it");
+    } else if (redirect_install(s, text)) {
         s->system = "make";
         find_unmade_folders(s, text);
+        if (only_helps(a, own))
+            PUSH(a, s->args, "all");
     } else {
         PUSH(a, s->notes,
              "its Makefile has no PREFIX: write `system: make`, and under `args` the variable that "

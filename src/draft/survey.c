@@ -5,8 +5,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-/* Files may include one another in a loop. */
-enum { LARGEST_FILE = 2 << 20, MOST_READS = 1000, LONGEST_VALUE = 200 };
+enum { LARGEST_FILE = 2 << 20, MOST_READS = 1000, DEEPEST = 32, LONGEST_VALUE = 200 };
 
 static const char *real_path(struct survey *s, const char *path)
 {
@@ -29,6 +28,19 @@ const char *survey_read(struct survey *s, const char *path)
         return "";
     const char *lines = str_replace_chars(s->arena, buf_lines(&text), "\r", "");
     return str_or(str_after(lines, BYTE_ORDER_MARK), lines);
+}
+
+const char *survey_enter(struct survey *s, const char *path)
+{
+    const char *real = real_path(s, path);
+    bool is_loop = strs_has(s->entered, real) || s->entered.n >= DEEPEST;
+    PUSH(s->arena, s->entered, real);
+    return is_loop ? "" : survey_read(s, path);
+}
+
+void survey_leave(struct survey *s)
+{
+    s->entered.n--;
 }
 
 bool survey_is_extra(struct arena *a, const char *name)

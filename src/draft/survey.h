@@ -37,6 +37,7 @@ struct survey {
     tree_entries files; /* all below it */
     const char *dir;    /* of the build, under the top; "" for the top itself */
     unsigned reads;
+    strs entered; /* the files that are being followed */
 
     const char *name, *version, *summary, *homepage;
     strs licenses;
@@ -55,6 +56,10 @@ struct survey {
 bool survey_has(struct survey *s, const char *path);
 /* Without a byte-order mark or carriage returns. "" if it is absent, huge or outside the source. */
 const char *survey_read(struct survey *s, const char *path);
+/* As survey_read, for a file that names others: "" too if it is reached from itself. Call
+ * survey_leave once those are read. */
+const char *survey_enter(struct survey *s, const char *path);
+void survey_leave(struct survey *s);
 /* The files in the whole source whose paths match, from the top and with a leading `/`, the least
  * deep first. Those in folders of tests, examples or documents are left out. */
 strs survey_files(struct survey *s, const char *pattern);

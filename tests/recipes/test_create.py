@@ -1,7 +1,9 @@
 """What `create` reads from a source."""
 
 import io
+import os
 import random
+import resource
 import tarfile
 
 import pytest
@@ -237,6 +239,8 @@ def test_a_draft_that_hides_a_later_repositorys_recipe_says_so(site, create):
     ("PREFIX ?= /usr\nB = $(DESTDIR)${PREFIX}/bin\nM = $(PREFIX)/share/man\ninstall:\n"
      "\tmkdir -p $(PREFIX)/lib && cp a $(PREFIX)/lib\n\t@cp a \"$(B)/a\"; cp a $(M)/man1\n"
      "uninstall:\n\trm -f $(PREFIX)/include/a\n", ["bin", "share/man/man1"]),
+    ("INSTALL=/usr/bin/install\nBINDIR=/usr/bin\ninstall:\n\t$(INSTALL) a $(BINDIR)\n",
+     ["bin"]),
     ("I = install\nL = $(L)$(L)\ninstall:\n\t$(I) -Dm755 a $(PREFIX)/bin/a\nx:\n\t$(L)\n", []),
 ])
 def test_a_draft_makes_the_folders_that_the_makefile_takes_for_granted(
@@ -246,6 +250,38 @@ def test_a_draft_makes_the_folders_that_the_makefile_takes_for_granted(
         {"mkdir": "${prefix}/" + folder} for folder in folders]
     site.run("install", "demo")
     assert (site.prefix("demo") / "bin/a").is_file()
+
+
+@pytest.mark.parametrize("start", [".PHONY: all help\nX := a:b\nhelp:\n\t@echo make all\nall: a\n",
+                                   ".DEFAULT_GOAL := usage\nall: a\nusage:\n\t@echo make all\n"])
+def test_a_makefile_that_only_prints_its_help_is_not_installed_unbuilt(site, create, start):
+    rules = "a:\n\ttouch a.so\ninstall:\n\tinstall -Dt $(PREFIX)/share a.h $(wildcard *.so)\n"
+    create({"Makefile": start + rules, "a.h": ""})
+    site.run("install", "demo")
+    assert (site.prefix("demo") / "share/a.so").exists()
+    draft = create({"Makefile": start.replace("all: a", "") + rules}, "other-1.0.tar.gz")
+    assert draft["build"]["system"] == "unknown" and "only prints its help" in draft["said"]
+
+
+LARGE = {
+    "configured": {"configure": "", "Makefile": "".join(
+        f"include ./$(DEPDIR)/f{i}.Po\nf{i}.o:\n\t$(CC) {'x' * 100}\n" for i in range(3000))},
+    "folders": {"Makefile": INSTALLS + " ".join(f"d{i}" for i in range(900)),
+                **{f"d{i}/Makefile": f"a: {'b' * 5000}\n" for i in range(900)}},
+    "licences": {"configure": "", "LICENSE": "source and binary forms in binary form must " * 9000},
+    "make loop": {"Makefile": INSTALLS + "include Makefile\n" * 3 + "X = " + "y " * 10000},
+    "cmake loop": {"CMakeLists.txt": "include(CMakeLists.txt)\n" * 3 + "set(A b)\n" * 3000},
+    "meson loop": {"meson.build": "subdir('.')\n" * 3000},
+}
+
+
+@pytest.mark.parametrize("kind", LARGE)
+def test_large_and_looping_files_take_little_time_and_memory(site, kind):
+    (site.path / "demo-1.0.tgz").write_bytes(tarball(LARGE[kind]))
+    with site.start("create", site.path / "demo-1.0.tgz") as process:
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (30, 30))
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0 and usage.ru_maxrss < 700 << 10
 
 
 def test_no_file_outside_the_source_is_read(site, create):
