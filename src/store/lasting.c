@@ -232,11 +232,17 @@ static const struct node *holder(struct updater *u, struct folder *f, const char
 }
 
 /* Where a path leads. For an upstream's install that is the upstream's own lasting path, so that it
- * follows that root's upgrades too. */
-static const char *target_for(struct arena *a, const struct node *install)
+ * follows that root's upgrades too. The one that it has `now` stays, as that may have led to a fix
+ * which the others have not. */
+static const char *target_for(struct arena *a, const struct node *install, const char *now)
 {
-    const char *upstream = install->install.upstream;
-    return str_or(upstream ? path_in(a, upstream, NULL, install) : NULL, install->install.prefix);
+    const char *upstream = install->install.upstream, *prefix = install->install.prefix;
+    if (!upstream)
+        return prefix;
+    if (now && path_within(now, folder_of(a, upstream, NULL)) &&
+        str_eq(path_base(now), path_base(prefix)) && fs_is_dir(now))
+        return now;
+    return str_or(path_in(a, upstream, NULL, install), prefix);
 }
 
 /* A path of which nothing is known any more stays for as long as it leads somewhere. */
@@ -255,7 +261,7 @@ static bool update_path(struct updater *u, struct folder *f, const char *name, s
             return diag_errno(d, "cannot remove %s", path);
         return true;
     }
-    const char *target = target_for(a, install);
+    const char *target = target_for(a, install, now);
     if (str_eq(now, target))
         return true;
     if (!now || !u->how.moves)

@@ -269,6 +269,25 @@ def test_a_root_on_top_follows_its_upstream_until_it_upgrades_by_itself(mpi):
     assert says(on_pmx(mpi, "theirs")) == ["2"]
 
 
+def test_a_root_on_top_does_not_take_back_the_fix_of_its_upstreams_stack(site):
+    """The upstream's direct request keeps the old install, and its path there."""
+    recipes(site, "1")
+    below, above = site.root, site.path / "mine"
+    site.run("install", "pmx")
+    deploy(site, "s", "pmx")
+    site.configure(upstreams=[str(below)])
+    site.root = above
+    site.run("install", "pmx")
+    program = on_pmx(site)
+    pmx(site, "1", "2")
+    site.root = below
+    site.run("upgrade", "-y", "--stack", "s", "pmx")
+    assert says(program) == ["2"]
+    site.root = above
+    site.run("module", "refresh")
+    assert says(program) == ["2"]
+
+
 def test_a_restored_wrapper_hands_out_the_new_roots_paths(site):
     recipes(site, "1")
     cache = Cache(site)
