@@ -137,7 +137,7 @@ static void print_as_text(struct arena *a, const struct advisory_report *report,
         print_detail("about", each->summary);
     }
     if (report->no_data.n)
-        printf("Nothing is known of %s.\n",
+        printf("No recipe or imported record has any advisory for %s.\n",
                strs_phrase(a, report->no_data, "or", report->no_data.n));
     else if (!report->rows.n && !unplaced.n && !gap)
         puts("No advisory is about an install in force.");
@@ -156,9 +156,8 @@ static void warn_of_idle_acceptances(const struct judging *j, const struct advis
                     row->state != ADVISORY_FIXED && strcasecmp(row->advisory->id, each->id) == 0;
             if (!applies)
                 strs_add_once(d->arena, &d->warnings,
-                              str_fmt(d->arena,
-                                      "%s:%u: %s is accepted, and affects nothing in force",
-                                      each->loc.file, each->loc.line, each->id));
+                              str_fmt(d->arena, "%s: %s is accepted, and affects nothing in force",
+                                      loc_text(d->arena, each->loc), each->id));
         }
 }
 
