@@ -2,7 +2,6 @@ name: python
 summary: The Python interpreter
 homepage: https://www.python.org
 license: Python-2.0
-other_names: [cpython]
 found_as: [PythonInterp, PythonLibs]
 cpe: "cpe:2.3:a:python:python"
 category: build tool

@@ -1,3 +1,4 @@
+other_names: [cpython]
 easybuild: {name: Python}
 
 aliases:

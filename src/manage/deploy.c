@@ -11,6 +11,7 @@
 #include "modules/publish_change.h"
 #include "profile/stack_settings.h"
 #include "stack/intent.h"
+#include "store/lasting.h"
 #include "store/lifecycle.h"
 #include "store/profiles.h"
 #include "util/fs.h"
@@ -304,7 +305,8 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
     struct arena *a = in->arena;
     struct graph *graph = &dp->order->graph;
     struct lock lock;
-    bool builds = install_in_use(a, graph, STATES_MISSING).n, has_trees = working_trees_in(graph),
+    nodes missing = install_in_use(a, graph, STATES_MISSING);
+    bool builds = missing.n, has_trees = working_trees_in(graph),
          has_short_names = profiles_would_share_names(p, dp->owner);
     if (dp->owner.kind == OWNER_REQUEST && !has_trees)
         dp->renewals = renewals_in(in->store, graph);
@@ -320,7 +322,7 @@ static bool deploy_whole(struct deployment *dp, const struct profiles *p, struct
             checkouts_refresh(in->store, profile, d);
         ok = install_graph(in, dp->order, d) && publish_settle(pub, d);
     }
-    if (!ok)
+    if (!ok || (lasting_any_is_dead(in->store, missing) && !publish_lasting(pub, d)))
         return false;
     *graph = remake_graph(&(struct remake){.arena = a, .edit = as_requested, .context = dp}, graph);
     if (dp->replaced)

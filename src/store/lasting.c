@@ -110,6 +110,18 @@ const char *lasting_path(struct store *store, const char *stack, const struct no
     return path || !upstream ? path : path_in(store->arena, upstream, NULL, install);
 }
 
+bool lasting_any_is_dead(struct store *store, nodes installs)
+{
+    struct arena *a = store->arena;
+    EACH (each, installs) {
+        const char *path =
+            path_join(a, folder_of(a, store->root, NULL), path_base((*each)->install.prefix));
+        if (!fs_is_absent(path) && !fs_is_dir(path))
+            return true;
+    }
+    return false;
+}
+
 void lasting_compare(struct store *store, struct generation *made, struct diag *d)
 {
     struct arena *a = store->arena;

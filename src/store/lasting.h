@@ -19,6 +19,8 @@ const char *lasting_path(struct store *store, const char *stack, const struct no
 void lasting_compare(struct store *store, struct generation *made, struct diag *d);
 /* Warns of each of these installs that has kept its path from its successor. */
 void lasting_warn_of_removal(struct store *store, nodes victims, struct diag *d);
+/* Whether the path of any of these leads nowhere, as when an upstream has removed its copy. */
+bool lasting_any_is_dead(struct store *store, nodes installs);
 
 struct lasting_update {
     bool all;      /* look at every path, and not only at those that the change can concern */

@@ -139,7 +139,7 @@ static void warn_of_loss(struct store *store, const struct node *node)
     strs lines = store_lost(store, node);
     map_add(d->arena, &store->memory->told, str_dup(d->arena, node->hash));
     if (lines.n)
-        diag_warn(d, "%s is broken, as %s; install it again, or uninstall it",
+        diag_warn(d, "%s is broken, as %s; upgrade it or, if that finds nothing, install it again",
                   node_id(d->arena, node), strs_phrase(d->arena, lines, "and", 3));
 }
 

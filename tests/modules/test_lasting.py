@@ -269,6 +269,27 @@ def test_a_root_on_top_follows_its_upstream_until_it_upgrades_by_itself(mpi):
     assert says(on_pmx(mpi, "theirs")) == ["2"]
 
 
+@pytest.mark.parametrize("removal", [["gc", "-y", "--replaced"], ["uninstall", "-y", "pmx"]])
+def test_the_advice_for_what_an_upstream_has_broken_mends_programs_too(site, removal):
+    recipes(site, "1")
+    below, above = site.root, site.path / "mine"
+    site.run("install", "pmx")
+    site.configure(upstreams=[str(below)])
+    site.root = above
+    site.run("install", "ompi")
+    programs = link(site, site.prefix("ompi") / "bin/mpicc"), on_pmx(site, "direct")
+    site.root = below
+    if "gc" in removal:
+        pmx(site, "1", "2")
+        site.run("upgrade", "-y", "pmx")
+    site.run(*removal)
+    site.root = above
+    assert "upgrade it or, if that finds nothing, install it again" in site.run("find").stderr
+    if "nothing to upgrade" in site.run("upgrade", "-y", "ompi").stderr:
+        site.run("install", "ompi")
+    assert says(*programs) == ["2" if "gc" in removal else "1"] * 2
+
+
 def test_a_root_on_top_does_not_take_back_the_fix_of_its_upstreams_stack(site):
     """The upstream's direct request keeps the old install, and its path there."""
     recipes(site, "1")
