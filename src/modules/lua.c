@@ -1,10 +1,13 @@
 /* Modulefiles in Lua, for Lmod. */
 #include "modules/module.h"
 #include "modules/procedures.h"
+#include "util/embedded.h"
 
 #include <inttypes.h>
 
 #define HEADER "--" MODULE_SIGNATURE
+
+EMBEDDED(stack_lua);
 
 static void add_string(struct buf *b, const char *text)
 {
@@ -234,12 +237,15 @@ static const char *alias_file(struct arena *a, const struct module_alias *alias)
 
 static const char *stack_file(struct arena *a, const char *root, const char *name)
 {
-    const char *tree = tree_dir(a, root, name);
+    const char *tree = tree_dir(a, root, name), *system = LUA_MODULES.name,
+               *core = level_dir(a, tree, system, CORE_LEVEL);
     struct buf b = {.arena = a};
-    buf_add(&b, HEADER);
+    buf_fmt(&b, HEADER "%s\n", stack_lua);
     CALL(&b, "whatis", str_fmt(a, "Short names lead to the builds of %s", name));
+    CALL(&b, "unload_others", level_dir(a, tree_dir(a, root, NULL), system, CORE_LEVEL), core,
+         levels_dir(a, tree, system));
     CALL(&b, "setenv", STACK_VARIABLE, tree);
-    CALL(&b, "prepend_path", "MODULEPATH", level_dir(a, tree, LUA_MODULES.name, CORE_LEVEL));
+    CALL(&b, "prepend_path", "MODULEPATH", core);
     return buf_text(&b);
 }
 

@@ -104,9 +104,10 @@ def test_a_switch_of_stacks_loads_the_same_names_again(site, system, layout):
     deploy(site, "2026a", "app ^ompi@4 ^pmx@1", "tool", "two@1", "two@2")
     deploy(site, "2027a", "app ^ompi@5 ^pmx@2", "tool", "two@1", "two@3")
     user = User(site, system)
-    for two, version in (("two", "3"), ("two/1", "1")):
+    for two, version, then in (("two", "3", ":"), ("two/1", "1", "module reload"),
+                               ("two/1", "1", ":")):
         names = ("gcc " if layout == "hierarchical" else "") + f"ompi app tool {two}"
-        switch = f"module load stack/2026a {names}\nmodule switch stack/2026a stack/2027a"
+        switch = f"module load stack/2026a {names}\n{then}\nmodule switch stack/2026a stack/2027a"
         assert user.run(f"{switch}\necho $(ompi; pmx; two)") == f"{NEW} two {version}\n"
         left = {"old"} if system == "lmod" else set()  # by Lmod 8.6
         assert {*user.loaded(switch)} - left == {*user.loaded(f"module load stack/2027a {names}")}
@@ -122,6 +123,42 @@ def test_a_switch_says_what_the_other_stack_lacks_and_keeps_the_rest(years, shel
         "module load stack/2027a ompi fresh\nmodule switch stack/2026a" +
         (" 2>said || true" if shell == "bash" else "") + "\nompi\npmx") == "ompi 4\npmx 1\n"
     assert shell != "bash" or "fresh" in (years.path / "said").read_text().split("ERROR")[1]
+
+
+@newest
+@both
+@pytest.mark.parametrize("layout", ["flat", "hierarchical"])
+def test_a_switch_leaves_nothing_of_the_default_stack_behind(site, system, layout):
+    """Its modules also have the root's short names, which stay in view."""
+    recipes(site)
+    site.configure(modules={"layout": layout})
+    package(site, "two", ["1.1", "2.1"], languages=[])
+    package(site, "both", ["1.1"], languages=[])
+    deploy(site, "2026a", "app ^ompi@4 ^pmx@1", "two@1", "both")
+    deploy(site, "2027a", "ompi@5 ^pmx@2", "two@2", "both")
+    user = User(site, system)
+    names = ("gcc " if layout == "hierarchical" else "") + "ompi both/1"
+    switch = f"module load stack/2026a {names} app two/1.1\nmodule switch stack/2026a stack/2027a"
+    assert user.loaded(f"{switch} || :") == user.loaded(f"module load stack/2027a {names}")
+    first, last = user.steps("true", f"{switch} || :\nmodule purge")
+    assert first == last
+
+
+@newest
+@both
+@pytest.mark.parametrize("layout", ["flat", "hierarchical"])
+def test_a_restored_collection_can_be_switched_and_purged(site, system, layout):
+    recipes(site)
+    site.configure(modules={"layout": layout})
+    deploy(site, "2026a", "app ^ompi@4 ^pmx@1")
+    deploy(site, "2027a", "app ^ompi@5 ^pmx@2")
+    user = User(site, system)
+    names = ("gcc " if layout == "hierarchical" else "") + "ompi app"
+    user.run(f"module load stack/2026a {names}; module save mine")
+    switch = "module switch stack/2026a stack/2027a"
+    assert user.run(f"module restore mine\n{switch}\necho $(ompi; pmx)") == f"{NEW}\n"
+    first, last = user.steps("true", "module restore mine\nmodule purge")
+    assert first["MODULEPATH"] == last["MODULEPATH"]
 
 
 @both

@@ -92,6 +92,10 @@ proc comes-with {args} {
 # would load those that went only by their full names, which belong to the other's builds. So those
 # names are made to ask for nothing more, and the shell then loads what the user had asked for.
 proc open-level {folders} {
+    # A collection has put them on the path already, and that would outlast this module.
+    if {$::hpcpkgModules47 && [module-info command restore] && [module-info mode load]} {
+        remove-path MODULEPATH $folders
+    }
     prepend-path MODULEPATH $folders
     if {![module-info mode load] || ![info exists ::env(__HPCPKG_SWITCHED)]} {
         return
@@ -157,11 +161,16 @@ proc hpcpkgRefuse {message} {
 
 # The name by which this module was loaded. Modules forgets it, so __HPCPKG_ASKED keeps each that has
 # a version and no hash, and is a plain word to a shell. Any other counts as the package's name.
+# A reload unloads the module and asks for its full name, so __HPCPKG_RELOADED bridges that command.
 proc hpcpkgAskedAs {} {
     set package [file dirname [module-info name]]
     set names {}
     if {[module-info mode load]} {
         set names [list [module-info specified]]
+        set before [hpcpkgText __HPCPKG_RELOADED]
+        if {[dict exists $before [module-info specified]]} {
+            set names [list [dict get $before [module-info specified]]]
+        }
     } elseif {[module-info mode remove]} {
         set names [split [hpcpkgText __HPCPKG_ASKED] |]
     }
@@ -169,6 +178,7 @@ proc hpcpkgAskedAs {} {
         if {[regexp {^([^/@]+)[/@][\w.+:,-]+$} $name - start] && $start eq $package
             && !($name eq [module-info name] && [regexp -- {-[a-z2-7]{7}$} $name])} {
             append-path --delim | __HPCPKG_ASKED $name
+            set ::env(__HPCPKG_RELOADED) [dict replace [hpcpkgText __HPCPKG_RELOADED] [module-info name] $name]
             return $name
         }
     }
