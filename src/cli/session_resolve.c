@@ -115,7 +115,8 @@ static bool resolve_stack(struct session *s, const struct world *world, struct g
 {
     const struct profile *stack = session_profile(s);
     replacements ahead = stack_ahead(&s->store, world->fresh ? NULL : stack);
-    if (!stack_resolve(s->arena, world, &s->stack, given(s, OPT_LOCKED), ahead, out, s->diag))
+    if (!stack_resolve(s->arena, world, &s->stack, given(s, OPT_LOCKED), ahead, out, s->diag) ||
+        (!world->fresh && !stack_need_successors(&s->store, stack, out->roots, s->diag)))
         return false;
     s->stack_roots = out->roots;
     warn_of_stale_lockfile(intent_of(&s->store, stack, out->roots), s->diag);

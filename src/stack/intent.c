@@ -46,6 +46,23 @@ struct intent intent_of(struct store *store, const struct profile *stack, nodes 
     return intent;
 }
 
+bool stack_need_successors(struct store *store, const struct profile *stack, nodes locked,
+                           struct diag *d)
+{
+    EACH (root, locked) {
+        const char *hash = stack ? replacements_find(stack->owner.ahead, (*root)->hash) : NULL;
+        if (!hash || !roots_have(stack->roots, hash) || store_get(store, hash))
+            continue;
+        diag_fail(d,
+                  "/%.*s, which `upgrade` put in the place of %s, is gone, or lacks what it needs",
+                  SHORT_HASH, hash, node_id(d->arena, *root));
+        return diag_hint(
+            d,
+            "`hpcpkg lock --update NAMES`, with what you upgraded, has it built again, and `hpcpkg rollback` goes back");
+    }
+    return true;
+}
+
 void warn_of_stale_lockfile(struct intent intent, struct diag *d)
 {
     struct arena *a = d->arena;

@@ -18,6 +18,9 @@ struct intent {
 replacements stack_ahead(struct store *store, const struct profile *stack);
 /* `locked` has the roots of all the stack's specs. */
 struct intent intent_of(struct store *store, const struct profile *stack, nodes locked);
+/* Fails if one of them would come back only because its successor in force is broken. */
+bool stack_need_successors(struct store *store, const struct profile *stack, nodes locked,
+                           struct diag *d);
 void warn_of_stale_lockfile(struct intent intent, struct diag *d);
 
 #endif

@@ -1,6 +1,7 @@
 """A lock that still names what `upgrade` has replaced."""
 
 import json
+import shutil
 
 import pytest
 
@@ -58,6 +59,22 @@ def test_every_command_takes_the_successors(fixed, collected):
     bill = fixed.run("sbom", *fixed.locked, "--json").stdout
     assert all(each in bill for each in in_force) and "fix.patch" in bill
     assert set(fixed.json("install", *fixed.locked, "--select", "app")["roots"]) < in_force
+
+
+@pytest.mark.parametrize("lost", ["lib", "app"])
+@pytest.mark.parametrize("way", ["lock", "rollback"])
+def test_a_successor_that_is_lost_does_not_bring_back_what_it_replaced(fixed, lost, way):
+    good, history = fixed.prefix("lib"), fixed.json("history")
+    shutil.rmtree(fixed.prefix(lost))
+    for command in ("install", "sbom"):
+        assert "is gone, or lacks what it needs" in fixed.fails(1, command, *fixed.locked)
+    assert fixed.json("history") == history
+    if way == "lock":
+        fixed.stack.lock("--update", "lib")
+    else:
+        fixed.run("rollback", "-y")
+    fixed.run("install", *fixed.locked)
+    assert (fixed.prefix("lib") == good) == (way == "lock")
 
 
 def test_the_plan_of_a_relink_has_no_hash_but_those_that_are_installed(fixed):
