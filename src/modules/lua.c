@@ -59,13 +59,18 @@ static void add_assignment(struct buf *b, const struct assignment *each)
         CALL(b, "hpcpkg.pushenv", each->name, each->value);
 }
 
+static void add_start(struct buf *b, const char *root)
+{
+    buf_add(b, HEADER "local hpcpkg = assert(loadfile(");
+    add_string(b, procedures_path(b->arena, root, LUA_MODULES.name));
+    buf_add(b, "))()\n");
+}
+
 /* It needs no `conflict`: Lmod holds one version of a name at a time. */
 static const char *modulefile(struct arena *a, const struct module *m, strs opened)
 {
     struct buf b = {.arena = a};
-    buf_add(&b, HEADER "local hpcpkg = assert(loadfile(");
-    add_string(&b, procedures_path(a, m->root, LUA_MODULES.name));
-    buf_add(&b, "))()\n");
+    add_start(&b, m->root);
     if (m->targets.n) {
         buf_add(&b, "local require_cpu = assert(loadfile(");
         add_string(&b, procedures_refusal_path(a, m->root, LUA_MODULES.name));
@@ -240,7 +245,8 @@ static const char *stack_file(struct arena *a, const char *root, const char *nam
     const char *tree = tree_dir(a, root, name), *system = LUA_MODULES.name,
                *core = level_dir(a, tree, system, CORE_LEVEL);
     struct buf b = {.arena = a};
-    buf_fmt(&b, HEADER "%s\n", stack_lua);
+    add_start(&b, root);
+    buf_fmt(&b, "%s\nhpcpkg.reload_by_any_name()\n", stack_lua);
     CALL(&b, "whatis", str_fmt(a, "Short names lead to the builds of %s", name));
     CALL(&b, "unload_others", level_dir(a, tree_dir(a, root, NULL), system, CORE_LEVEL), core,
          levels_dir(a, tree, system));

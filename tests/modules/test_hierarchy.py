@@ -34,7 +34,7 @@ def test_each_level_comes_into_view_in_turn(stack, system):
     assert last == first
 
 
-@pytest.mark.parametrize("name", ["app", "app/1.0"])
+@pytest.mark.parametrize("name", ["app", "app/1.0", "app/1"])
 @newest
 def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
     stack.run("install", "app", "^one")

@@ -137,7 +137,8 @@ def test_a_switch_leaves_nothing_of_the_default_stack_behind(site, system, layou
     deploy(site, "2026a", "app ^ompi@4 ^pmx@1", "two@1", "both")
     deploy(site, "2027a", "ompi@5 ^pmx@2", "two@2", "both")
     user = User(site, system)
-    names = ("gcc " if layout == "hierarchical" else "") + "ompi both/1"
+    series = site.nodes("ompi")["ompi"]["compiler"]["version"].split(".")[0]
+    names = (f"gcc/{series} " if layout == "hierarchical" else "") + "ompi both/1"
     switch = f"module load stack/2026a {names} app two/1.1\nmodule switch stack/2026a stack/2027a"
     assert user.loaded(f"{switch} || :") == user.loaded(f"module load stack/2027a {names}")
     first, last = user.steps("true", f"{switch} || :\nmodule purge")

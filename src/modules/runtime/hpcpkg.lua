@@ -97,9 +97,23 @@ function hpcpkg.depends_on(name, alias_variable)
     mcp = restoring
 end
 
+-- When MODULEPATH changes, Lmod loads each module again, but overlooks one that was asked for by the
+-- start of its version, as `openmpi/5`. That would stay, with the other side's libraries.
+function hpcpkg.reload_by_any_name()
+    local loaded = package.loaded.MT
+    local look_up = loaded.lookup_w_userName
+    if package.loaded.hpcpkg_reloads or not look_up then return end
+    package.loaded.hpcpkg_reloads = true
+    function loaded.lookup_w_userName(self, name)
+        local short = name:match("^[^/]*")
+        return look_up(self, name) or (self:exists(short) and self:userName(short) == name and short)
+    end
+end
+
 -- Brings a level of the hierarchy into view. It has a folder in each root, with `:` between them.
 function hpcpkg.open_level(folders)
     if is_summing then return end
+    hpcpkg.reload_by_any_name()
     for folder in (is_restoring and folders or ""):gmatch("[^:]+") do
         restored[folder] = true
         for other in (os.getenv("MODULEPATH") or ""):gmatch("[^:]+") do

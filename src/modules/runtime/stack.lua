@@ -1,16 +1,24 @@
 -- Lmod loads each module again from the stack, by the name that it was asked for. A name that the
 -- stack lacks would go on leading to the root's own module, and so that is unloaded.
+local function any_in(folder, fits)
+    if not isDir(folder) then return false end
+    local found = false
+    for entry in lfs.dir(folder) do
+        found = found or (entry:sub(1, 1) ~= "." and fits(entry))
+    end
+    return found
+end
+
+-- To Lmod, `gcc/12` is also 12.2.0.
 local function is_in(folder, name)
-    return isDir(pathJoin(folder, name)) or isFile(pathJoin(folder, name .. ".lua"))
+    local package, version = name:match("([^/]*)/?(.*)")
+    return any_in(pathJoin(folder, package), function(file)
+        return version == "" or file:find(version .. ".", 1, true) == 1
+    end)
 end
 
 local function is_in_a_level(levels, name)
-    if not isDir(levels) then return false end
-    local found = false
-    for level in lfs.dir(levels) do
-        found = found or (level:sub(1, 1) ~= "." and is_in(pathJoin(levels, level), name))
-    end
-    return found
+    return any_in(levels, function(level) return is_in(pathJoin(levels, level), name) end)
 end
 
 -- A site may keep modulefiles of its own among those of hpcpkg, which all start alike.
