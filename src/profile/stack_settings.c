@@ -44,7 +44,7 @@ static void set_repos(struct arena *a, json_t *config, strs dirs)
 static void drop_logins(struct arena *a, json_t *value)
 {
     const char *text = json_string_value(value);
-    if (text && config_is_url(text))
+    if (text && strstr(text, "://"))
         json_string_set(value, url_for_display(a, text));
     for (size_t i = 0; i < json_array_size(value); i++)
         drop_logins(a, json_array_get(value, i));

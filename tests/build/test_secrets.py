@@ -177,6 +177,15 @@ def test_no_command_writes_or_prints_a_secret(site, server):
     assert site.json("build-env", "app")["LICENCE"] == secret("compiler")
 
 
+@pytest.mark.parametrize("scheme", ["oci", "s3"])
+def test_the_root_keeps_no_login_of_a_cache_that_was_never_opened(site, scheme):
+    site.recipe("app", languages=[])
+    stack = Stack(site)
+    stack.write("app", caches=[{"url": f"{scheme}://me:{secret('cache')}@127.0.0.1/c", "key": "k"}])
+    site.run("install", "-f", stack.file, "--no-cache")
+    assert not [file for file in site.root.rglob("*.json") if marks_in(contents(file))]
+
+
 def declare(site, value="first-licence", token="first-token", **config):
     """`app` has a declared compiler and an external, and notes what its build was given."""
     write_program(site.path / "cc/bin/gcc", 'exec /usr/bin/gcc "$@"')
