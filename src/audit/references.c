@@ -86,14 +86,16 @@ static void follow_link(struct search *s, const struct tree_entry *entry)
             add_fault(s, entry, "is a link to", target, doomed);
 }
 
-/* How a package was configured is history too, and libtool keeps every -L that it has met. */
+/* How a package was configured is history too, with its PKG_CONFIG_PATH, and libtool keeps every -L
+ * that it has met. */
 static bool is_followed(const struct tree_entry *entry, const char *before, const char *path)
 {
     const char *start = before + strspn(before, " \t");
     if (str_starts(before, "#!"))
         return true;
     return *start != '#' && fs_exists(path) && !str_ends(path, "/configure") &&
-           !str_ends(before, "-map=") && !(str_ends(entry->path, ".la") && str_ends(before, "-L"));
+           !str_ends(path, "/pkgconfig") && !str_ends(before, "-map=") &&
+           !(str_ends(entry->path, ".la") && str_ends(before, "-L"));
 }
 
 /* A program names its sources in its messages, and the folders of its build among the options that
@@ -113,7 +115,7 @@ static const char *first_followed(struct search *s, const struct tree_entry *ent
         const char *line = at, *start = at;
         while (line > file.bytes && (is_code ? isprint((unsigned char)line[-1]) : line[-1] != '\n'))
             line--;
-        for (at += strlen(dir); at < end && !strchr(" \t\r\n\"'`:;,)>\\$%", *at);)
+        for (at += strlen(dir); at < end && !strchr(" \t\r\n\"'`:;,)]}<>|&\\$%", *at);)
             at++;
         const char *path = str_ndup(a, start, (size_t)(at - start)),
                    *before = str_ndup(a, line, (size_t)(start - line));

@@ -159,7 +159,8 @@ static void set_compile_flags(struct arena *a, struct plan *plan, const char *na
 static void set_flags(struct arena *a, struct plan *plan)
 {
     const struct node *node = plan->node;
-    strs cppflags = prefixed(a, "-I", environment_include_dirs(a, node));
+    /* Packages copy this into what they install. A build tool's headers come by the shims. */
+    strs cppflags = prefixed(a, "-I", dirs_of(a, linked(a, node), "include"));
     strs_extend(a, &cppflags, flags_of_kind(a, node, "cppflags"));
     env_set(a, &plan->env, "CPPFLAGS", strs_join(a, cppflags, " "));
     set_compile_flags(a, plan, "CFLAGS", LANG_C, cppflags);

@@ -58,8 +58,9 @@ static const char *source_name(struct arena *a, struct elf_span assembly)
 
 static const char *host_header(const struct shim *s, const char *driver, const char *name)
 {
-    struct line line =
-        s->orders[ORDER_INCLUDE_DIRS].n ? drivers_line(s->arena, driver) : (struct line){0};
+    struct line line = s->orders[ORDER_INCLUDE_DIRS].n || s->orders[ORDER_MODULE_DIRS].n
+                           ? drivers_line(s->arena, driver)
+                           : (struct line){0};
     EACH (source, line.sources)
         if (str_eq(path_base(*source), name))
             return headers_host_copy(s, driver, &line, *source);

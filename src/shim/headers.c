@@ -133,12 +133,12 @@ void headers_steer(const struct shim *s, struct line *line)
             PUSH(a, kept, include_argument(a, dir));
         } else if (!is_fortran || !is_a_dependencys(s, dir)) {
             struct hiding hiding = hiding_of(s, dir);
-            if (hiding.file) {
+            if (hiding.file)
                 strs_add_once(a, &ours, hiding.own);
+            if (hiding.file || (modules.n && shim_is_hosts(s, dir)))
                 PUSH(a, hiders, dir);
-            } else {
+            else
                 PUSH(a, kept, *argument);
-            }
         }
     }
     strs_extend(a, &last, ours);
@@ -233,12 +233,35 @@ static bool is_read_instead(const struct shim *s, strs read, const char *name)
     return has_twin;
 }
 
+/* To ask the compiler what it reads would write its modules again, so the folders have to tell. */
+static const char *host_module(const struct shim *s, const struct line *line)
+{
+    struct arena *a = s->arena;
+    strs ahead = {0};
+    EACH (argument, line->arguments) {
+        if (!str_eq(argument->option, "-I"))
+            continue;
+        const char *dir = plain_path(a, argument->value);
+        PUSH(a, ahead, dir);
+        EACH (own, s->orders[ORDER_MODULE_DIRS]) {
+            strs names = {0};
+            if (shim_is_hosts(s, dir) && !strs_has(ahead, *own))
+                fs_list(a, *own, &names, &(struct diag){.arena = a});
+            EACH (name, names)
+                if (str_ends(*name, ".mod") && fs_exists(path_join(a, dir, *name)))
+                    return path_join(a, dir, *name);
+        }
+    }
+    return NULL;
+}
+
 const char *headers_host_copy(const struct shim *s, const char *driver, const struct line *line,
                               const char *source)
 {
     struct arena *a = s->arena;
-    if (!s->orders[ORDER_INCLUDE_DIRS].n || line->language == LANG_FORTRAN || str_eq(source, "-") ||
-        !is_in_doubt(s, line, source))
+    if (line->language == LANG_FORTRAN)
+        return host_module(s, line);
+    if (!s->orders[ORDER_INCLUDE_DIRS].n || str_eq(source, "-") || !is_in_doubt(s, line, source))
         return NULL;
     strs read = files_read(s, driver, line, source), dirs = dirs_in(a, "CPATH");
     strs_extend(a, &dirs, dirs_in(a, VARIABLES[line->language == LANG_CXX]));

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define OPTIONS_WITH_VALUES "-L* -l* -rpath --rpath -rpath=* --rpath=* -o -soname -plugin"
+#define OPTIONS_WITH_VALUES "-L* -l* -rpath --rpath -rpath=* --rpath=* -R* -o -soname -plugin"
 /* Where `ld` looks after the folders that it is given. */
 #define LINKERS_OWN_DIRS "/usr/local/lib64", "/usr/lib64", "/usr/local/lib", "/usr/lib"
 
@@ -23,7 +23,7 @@ static bool has_any(struct arena *a, strs words, const char *list)
 
 static bool is_rpath(const struct argument *argument)
 {
-    return argument->option && strstr(argument->option, "-rpath");
+    return argument->option && word_fits(argument->option, "-rpath* --rpath* -R");
 }
 
 /* The linker reads LD_RUN_PATH only if it is given no -rpath. */
@@ -143,7 +143,7 @@ static void add_rpaths(struct arena *a, arguments *list, strs wanted, strs *ther
  * makes room for that, and means nothing new: the loader drops the slashes that end a folder. */
 static void add_room(const struct shim *s, arguments *list)
 {
-    enum { FOR_A_NAME = 48 };
+    enum { FOR_A_NAME = 48, MOST = 120000 /* Linux passes no word over 128 KiB */ };
     const char *dir = shim_order(s, ORDER_ROOM);
     struct buf room = {.arena = s->arena};
     struct map named = {0};
@@ -153,13 +153,14 @@ static void add_room(const struct shim *s, arguments *list)
     EACH (argument, *list)
         if ((str_eq(argument->option, "-l") || library_stem(s->arena, argument->value)) &&
             map_add(s->arena, &named, argument->value))
-            for (size_t i = strlen(dir) + FOR_A_NAME; i > 0; i--)
+            for (size_t i = strlen(dir) + FOR_A_NAME; i > 0 && room.n < MOST; i--)
                 buf_char(&room, '/');
     add_option(s->arena, list, "-rpath", buf_text(&room));
 }
 
 /* No RPATH is moved or cut up, since CMake looks for its own when it installs. A dependency may
- * keep a library in a folder of its own, which then joins them. */
+ * keep a library in a folder of its own, which then joins them. That gets a last slash, or Meson
+ * would take it for its own, and remove it as it installs. */
 static arguments with_rpaths(const struct shim *s, arguments given, strs libraries)
 {
     struct arena *a = s->arena;
@@ -169,9 +170,12 @@ static arguments with_rpaths(const struct shim *s, arguments given, strs librari
     EACH (argument, given)
         has_one |= is_rpath(argument);
     strs wanted = wanted_rpaths(s, has_one);
-    EACH (library, libraries)
-        if (!str_ends(*library, ".a") && shim_is_within(s, ORDER_LINKED_PREFIXES, *library))
-            strs_add_once(a, &wanted, path_dir(a, path_absolute(a, "/", *library)));
+    EACH (library, libraries) {
+        const char *dir = path_dir(a, path_absolute(a, "/", *library));
+        if (!str_ends(*library, ".a") && shim_is_within(s, ORDER_LINKED_PREFIXES, *library) &&
+            !strs_has(wanted, dir))
+            strs_add_once(a, &wanted, str_fmt(a, "%s/", dir));
+    }
     EACH (argument, given) {
         if (is_rpath(argument) && has_to_wait(s, argument->value, wanted))
             add_rpaths(a, &list, wanted, &there);

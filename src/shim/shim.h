@@ -97,7 +97,7 @@ void headers_steer(const struct shim *s, struct line *line);
 const char *headers_hidden_by(const struct shim *s, const char *dir);
 /* Whether the compiler looks there by itself, and so ignores an -I for it. */
 bool headers_are_standard(const char *dir);
-/* The host's copy of a dependency's header that the call reads for `source`, or NULL. */
+/* The host's copy of a dependency's header or module that the call reads for `source`, or NULL. */
 const char *headers_host_copy(const struct shim *s, const char *driver, const struct line *line,
                               const char *source);
 

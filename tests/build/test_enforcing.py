@@ -72,6 +72,8 @@ def test_a_dependency_comes_before_the_host(site, host):
         f"$CC -I{host}/include/sub part.c -lf",
         f"/usr/bin/gcc m.c -L{host} -lf -Wl,--enable-new-dtags",
         f"echo '-I{host}/include m.c -L{host} -lf' >words; $CC @words",
+        f"$CC m.c -lf -Wl,-R{host}", f"$CC m.c -lf -Wl,-R,{host}",
+        "for i in $(seq 1200); do echo '!<arch>' >lib$i.a; done; $CC m.c lib*.a -lf",
         "$CC m.c -L$HPCPKG_DEP_DEP/lib/own -lown", "$CC -static-pie -fPIE m.c -lresolv",
     ]
     if shutil.which("clang"):
@@ -125,9 +127,15 @@ def test_a_fortran_module_comes_from_the_project_and_then_from_a_dependency(site
 
     site.package("dep", {"m.f90": module("a", 1) + module("b", 1)}, build=script(
         f"mkdir -p $PREFIX/{folder}; $FC -c m.f90 -J$PREFIX/{folder}"))
+    (site.path / "old.f90").write_text(module("a", 9))
+    subprocess.run(["gfortran", "-c", "old.f90"], cwd=site.path, check=True)
+    site.package("q", {"u.f90": "use a\nend\n"}, depends=["dep"],
+                 build=script(f"/usr/bin/gfortran -I{site.path} u.f90 -o $PREFIX/q"))
+    assert f"compiled with {site.path}/a.mod" in site.fails(1, "install", "q")
     site.package("p", {
         "b.f90": module("b", 2), "u.f90": 'use a\nuse b\nprint "(2i1)", a_value, b_value\nend\n',
-        "configure": '#!/bin/sh\nmkdir mods; $FC -c b.f90 -Jmods; $FC -Jmods u.f90 -o $PREFIX/p\n',
+        "configure": '#!/bin/sh\nmkdir mods; $FC -c b.f90 -Jmods\n'
+                     f'$FC -I{site.path} -Jmods u.f90 -o $PREFIX/p\n',
         "Makefile": "install:\n",
     }, depends=["dep"], build={"system": "autotools"})
     site.run("install", "p")
@@ -144,6 +152,20 @@ def test_configure_keeps_the_compilers_own_path_and_pkg_configs_folders(site, ho
     )}, depends=["dep"], build={"system": "autotools"})
     site.run("install", "p")
     assert subprocess.check_output([site.prefix("p") / "p"]) == b"dependency 42"
+
+
+def test_meson_leaves_the_rpath_to_a_dependencys_subfolder(site, host):
+    site.configure(repos=["repo", "builtin"])
+    site.recipe("dep", build=script(
+        *DEPENDENCY, "$CC -shared r.o -Wl,-soname,libown.so -o $PREFIX/lib/own/libown.so",
+        "mkdir $PREFIX/lib/pkgconfig",
+        "printf 'Name: f\\nDescription: f\\nVersion: 1\\nLibs: -L%s/lib/own -lown\\n' $PREFIX"
+        " >$PREFIX/lib/pkgconfig/f.pc"))
+    site.package("p", {**FILES, "meson.build": (
+        "project('p', 'c')\nexecutable('p', 'm.c', dependencies: dependency('f'), install: true)\n"
+    )}, depends=["dep"], build={"system": "meson"})
+    site.run("install", "p")
+    assert subprocess.check_output([site.prefix("p") / "bin/p"]) == b"dependency 42"
 
 
 def takes_from_the_host(site, host, **keys):
@@ -218,6 +240,9 @@ def holding(text, flags=""):
 @pytest.mark.parametrize("step, fault", [
     ('mkdir $PREFIX/bin; echo "exec $(command -v tool)" > $PREFIX/bin/f', "bin/f names"),
     ('echo "TOOL=$(command -v tool)" > $PREFIX/env.sh', "env.sh names"),
+    ('echo "\\${TOOL:-$(command -v tool)} x" > $PREFIX/f.sh', "f.sh names"),
+    ("echo '#include <tool.h>' | $CC -E -; "
+     'echo "echo $CPPFLAGS PKG_CONFIG_PATH=$PKG_CONFIG_PATH" > $PREFIX/f.sh', None),
     (holding("$PWD/x", "-O2 -s"), "src/x, which is in the build folder"),
     (holding("/etc/p:$PWD/%s", "-c"), "in the build folder"),
     (holding("$HPCPKG_DEP_TOOL/bin/tool"), "type: [build, run]"),
@@ -231,7 +256,8 @@ def holding(text, flags=""):
     ('printf "#!/bin/sh\\n# made in $PWD\\n" >$PREFIX/f; echo $PWD >$PREFIX/log', None),
 ])
 def test_no_file_leads_to_the_stage_or_to_a_build_tool(site, step, fault):
-    site.recipe("tool", build=script("mkdir $PREFIX/bin; cp /bin/true $PREFIX/bin/tool"))
+    site.recipe("tool", build=script("cd $PREFIX; mkdir -p bin include lib/pkgconfig",
+                                     "cd $PREFIX; cp /bin/true bin/tool; touch include/tool.h"))
     site.recipe("p", depends=[{"spec": "tool", "type": "build"}], build=script(step))
     assert (fault or "") in site.fails(1 if fault else 0, "install", "p")
     if fault and "$PWD" in step:
