@@ -58,6 +58,16 @@ static bool unwrap(const struct wrappers *w, struct elf_span old, struct buf *ou
     return true;
 }
 
+/* Python would compile the changed module again at its first import, and so change the install. */
+static void remove_bytecode(struct arena *a, const char *module)
+{
+    const char *name = path_base(module);
+    strs files = tree_glob(a, path_dir(a, module),
+                           str_fmt(a, "__pycache__/%.*s.*.pyc", (int)strcspn(name, "."), name));
+    EACH (file, files)
+        unlink(*file);
+}
+
 static bool unwrap_file(const struct wrappers *w, const char *path, struct diag *d)
 {
     struct arena scratch = {0};
@@ -66,6 +76,8 @@ static bool unwrap_file(const struct wrappers *w, const char *path, struct diag 
     bool changed = unwrap(w, file, &mended);
     elf_unmap(file);
     bool ok = !changed || fs_rewrite(path, mended.bytes, mended.n, d);
+    if (changed && str_ends(path, ".py"))
+        remove_bytecode(&scratch, path);
     arena_free(&scratch);
     return ok;
 }
@@ -89,5 +101,6 @@ bool mend_wrapper_paths(struct audit *au)
         if (ok && S_ISLNK(entry->mode))
             ok = unwrap_link(au->arena, au->wrappers, audit_path(au, entry), au->diag);
     }
-    return ok;
+    au->entries = (tree_entries){0};
+    return ok && tree_list(au->arena, au->prefix, &au->entries, au->diag);
 }

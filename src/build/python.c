@@ -28,14 +28,18 @@ static strs extended(struct applier *ap, const struct plan *plan, strs given)
     struct arena *a = ap->arena;
     const struct build_system *system = plan_system(plan);
     const struct edge *python = node_edge(plan->node, system->tools[0].name);
-    strs env = {0};
+    strs env = {0}, needed = {0};
     strs_extend(a, &env, given);
+    EACH (edge, plan->node->deps)
+        if (edge->types & (DEP_LINK | DEP_RUN))
+            PUSH(a, needed, edge->node->name);
     /* So whatever the build runs as python3 is without the host's packages too. */
     env_set(a, &env, "PATH", str_fmt(a, "%s/venv/bin:%s", plan->stage, env_get(env, "PATH")));
     env_set(a, &env, "PYTHONHASHSEED", "0");
     env_set(a, &env, "PYTHONDONTWRITEBYTECODE", "1");
     env_set(a, &env, "HPCPKG_PYTHON_VERSION", python->node->version.text);
     env_set(a, &env, "HPCPKG_RUN_PYTHONPATH", run_time_path(ap, system->search_variable));
+    env_set(a, &env, "HPCPKG_RUN_NAMES", strs_join(a, needed, " "));
     strs_sort(env);
     return env;
 }

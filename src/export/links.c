@@ -89,7 +89,7 @@ static bool place(struct planner *p, const char *path, nodes owners)
 {
     struct arena *a = p->arena;
     const char *first = file_of(a, owners.at[0], path);
-    enum python_file kind = owners.n > 1 ? python_file_kind(a, path) : PYTHON_PACKAGES_OWN;
+    enum python_file kind = owners.n > 1 ? python_file_kind(a, path, owners) : PYTHON_PACKAGES_OWN;
     for (size_t i = 1; kind == PYTHON_STRAY && i < owners.n; i++)
         note(a, &p->strays, owners.at[0], owners.at[i], path);
     owners.n = kind == PYTHON_PACKAGES_OWN ? owners.n : 1;

@@ -11,8 +11,25 @@ enum { LARGEST_SCRIPT = 64 << 20 };
     "(tests?|docs?|examples?|benchmarks?|setup|conftest)($|\\.)|"                                  \
     "(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG))($|[.-])"
 
-enum python_file python_file_kind(struct arena *a, const char *path)
+/* In the older kinds of namespace, each package has an __init__.py in words of its own. */
+static bool opens_a_namespace(struct arena *a, const char *path, nodes owners)
 {
+    const char *package = pattern_find(a, "^(.*-packages/.+)/__pycache__/__init__\\.[^/]+$", path);
+    const char *init = package ? path_join(a, package, "__init__.py") : path;
+    if (!strstr(init, "-packages/") || !str_ends(init, "/__init__.py"))
+        return false;
+    EACH (owner, owners) {
+        const char *text = fs_read_or_null(a, path_join(a, (*owner)->install.prefix, init));
+        if (!pattern_find(a, "(extend_path|declare_namespace)\\(", str_or(text, "")))
+            return false;
+    }
+    return true;
+}
+
+enum python_file python_file_kind(struct arena *a, const char *path, nodes owners)
+{
+    if (opens_a_namespace(a, path, owners))
+        return str_ends(path, ".py") ? PYTHON_STRAY : PYTHON_ALIKE;
     const char *name = pattern_find(a, "-packages/([^/]+|__pycache__/[^/]+)$", path);
     const char *compiled = name ? str_after(name, "__pycache__/") : NULL;
     if (!name)

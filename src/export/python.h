@@ -16,7 +16,7 @@ enum python_file {
     PYTHON_ALIKE, /* any one of them will do */
     PYTHON_STRAY, /* such as `tests`, which many a wheel holds by mistake */
 };
-enum python_file python_file_kind(struct arena *a, const char *path);
+enum python_file python_file_kind(struct arena *a, const char *path, nodes owners);
 bool python_is_environment(struct arena *a, const struct node *install);
 
 /* Copies into `dir` each program that would start its own install's python3, so that it starts the

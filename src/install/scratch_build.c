@@ -134,8 +134,10 @@ static bool compare(struct arena *a, const char *prefix, const char *copy, strs 
     if (!describe_files(a, prefix, &installed, &old, d) ||
         !describe_files(a, copy, &built, &new, d))
         return false;
+    /* An import may have left more bytecode, which `verify` judges. */
     EACH (path, installed)
-        if (!str_eq(map_get(&old, *path), map_get(&new, *path)))
+        if (!str_eq(map_get(&old, *path), map_get(&new, *path)) &&
+            (map_get(&new, *path) || !strstr(*path, "__pycache__")))
             PUSH(a, *differences,
                  str_fmt(a, "%s %s", *path,
                          map_get(&new, *path) ? "differs from a new build's"

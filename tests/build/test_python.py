@@ -131,6 +131,8 @@ def test_a_build_tool_is_there_for_the_build_and_not_for_the_import_check(site):
 def test_imports_names_what_has_to_load(site):
     project(site, "a", build={"imports": ["a.fast"]})
     assert "No module named 'a.fast'" in site.fails(1, "install", "a")
+    project(site, "a", {"a.py": "raise SystemExit(0)", "b.py": "import absent"})
+    assert "import a: 0" in site.fails(1, "install", "a")
     project(site, "a", {})
     assert "no module and no program" in site.fails(1, "install", "a")
     project(site, "a", {"a.py": "import absent_driver"}, build={"imports": []})
@@ -166,7 +168,9 @@ def test_an_extension_is_built_for_the_interpreter_behind_a_shim(site):
 
 def test_a_restored_package_finds_its_dependency_in_the_new_root(site, tmp_path):
     project(site, "base")
-    tool(site, body="import base; print(base.__file__)", depends=[{"spec": "base", "type": RUN}])
+    tool(site, body="import base, where; print(base.__file__)",
+         depends=[{"spec": "base", "type": RUN}],
+         hook="import os; open('files/where.py', 'w').write('P = %r' % os.environ['PREFIX'])")
     site.run("install", "tool")
     site.run("cache", "keygen", tmp_path / "key")
     site.run("cache", "push", "--key", tmp_path / "key", tmp_path / "cache", "tool")
@@ -176,6 +180,42 @@ def test_a_restored_package_finds_its_dependency_in_the_new_root(site, tmp_path)
     assert other.built("tool") == []
     assert output(other.prefix("tool") / "bin/tool").startswith(str(other.prefix("base")))
     other.run("verify")
+    other.run("cache", "push", "--key", tmp_path / "key", tmp_path / "again", "tool")
+
+
+def test_a_module_that_names_the_compiler_keeps_no_stale_bytecode(site):
+    site.recipe("a", languages=["c"], build=script(
+        "cd $PREFIX; echo \"CC = '$(command -v gcc)'\" >a.py; python3 -m compileall ."))
+    site.run("install", "a")
+    code = f"import sys; sys.path[0] = '{site.prefix('a')}'; import a; print(a.CC)"
+    assert output("/usr/bin/python3", "-c", code) == "/usr/bin/gcc\n"
+    site.run("verify")
+
+
+def test_what_pip_would_install_is_installed(site):
+    site.recipe("program")
+    project(site, "a", {
+        "a.py": "def main(): print(1)", "a.libs/folder.py/file": "",
+        "a-1.0.dist-info/entry_points.txt": "[console_scripts]\ntwice = a:main\n",
+        "a-1.0.data/scripts/twice": "#!python\n",
+        "a-1.0.data/scripts/by-env": "#!/usr/bin/env python3\nimport a; a.main()",
+    }, needs=["program"], depends=[{"spec": "program", "type": RUN}],
+        hook="import sys; open('files/a-1.0.data/scripts/by-path', 'w')"
+             ".write(f'#!{sys.executable}\\nimport a; a.main()')")
+    site.run("install", "a")
+    for name in "twice", "by-env", "by-path":
+        assert output(site.prefix("a") / "bin" / name) == "1\n"
+
+
+def test_a_view_joins_a_namespace_whose_parts_each_have_an_init(site):
+    extend = "__path__ = __import__('pkgutil').extend_path(__path__, __name__)"
+    for name, text in ("a", extend), ("b", f"# b\n{extend}"), ("c", "X = 1"):
+        project(site, name, {f"space/{name}.py": "", "space/__init__.py": text})
+    site.run("install", "a", "b", "c")
+    view = site.path / "view"
+    site.run("view", view, "a", "b")
+    assert output(view / "bin/python3", "-c", "import space.a, space.b; print(1)") == "1\n"
+    assert "space/__init__.py" in site.fails(1, "view", view, "a", "c")
 
 
 @pytest.mark.parametrize("name", ["view", "v" * 130])
@@ -327,7 +367,7 @@ def test_bytecode_that_an_import_leaves_is_no_damage(site):
     site.run("install", "a")
     output(site.prefix("a") / "bin/python3", "-O", "-c", "import a")
     [made] = site.prefix("a").glob("lib/**/a/*/*.opt-1.pyc")
-    site.run("verify")
+    site.run("verify", "--rebuild", "a")
     made.rename(made.with_name("other.cpython-311.pyc"))
     assert "other.cpython-311.pyc is stray" in site.fails(1, "verify")
 

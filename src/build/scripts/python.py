@@ -36,6 +36,8 @@ STARTERS = {
         "    _hpcpkg_site.pass_on(os.path.dirname(os.path.dirname(__file__)))"],
 }
 INTERPRETERS = "python", "python3"
+# Only setuptools makes this `#!python`. Other backends leave it, or name the build's own.
+ANY_PYTHON = rb"\A#! *(\S*/env +|\S*/)?python\S*"
 LEGACY = {"requires": ["setuptools"], "build-backend": "setuptools.build_meta:__legacy__"}
 # Projects ask for these out of habit; one that does import them fails by itself.
 FRONT_ENDS = ["build", "pip", "wheel"]
@@ -51,6 +53,8 @@ if __name__ == "__main__":
 
 def write(path: Path, data: bytes, executable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    if os.path.lexists(path):  # as with pip, the later of two files of one name counts
+        path.unlink()
     mode = 0o777 if executable else 0o666
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(data)
@@ -205,7 +209,7 @@ def unpack(wheel: zipfile.ZipFile, prefix: Path, shebang: bytes) -> Iterator[Pat
             folder = {"purelib": SITE, "platlib": SITE, "scripts": Path("bin"), "data": Path(),
                       "headers": headers}[parts[1]]
             if parts[1] == "scripts":
-                data, executable = re.sub(rb"\A#!pythonw?\S*", lambda _: shebang, data), True
+                data, executable = re.sub(ANY_PYTHON, lambda _: shebang, data), True
             parts = parts[2:]
         write(prefix.joinpath(folder, *parts), data, executable)
         yield prefix.joinpath(folder, *parts)
@@ -226,8 +230,11 @@ def write_launchers(info: Path, prefix: Path, shebang: bytes) -> Iterator[Path]:
 
 
 def compile_modules(top: Path) -> Iterator[Path]:
-    """Python puts the real path in as it loads one, so bytecode need not name the prefix."""
+    """Python puts the real path in as it loads one, so bytecode need not name the prefix. A module
+    that names an install gets none, since a restore may change it where bytecode has no room."""
     for path in sorted(top.rglob("*.py")):
+        if path.is_dir() or re.search(rb"-[a-z2-7]{32}\b", path.read_bytes()):
+            continue
         try:
             made = py_compile.compile(str(path), dfile=str(path.relative_to(top)), doraise=True)
             yield Path(str(made))
@@ -246,7 +253,9 @@ def install() -> None:
         files = list(unpack(wheel, prefix, shebang))
     [info] = top.glob("*.dist-info")
     metadata = email.message_from_bytes((info / "METADATA").read_bytes())
-    lacking = absent(metadata.get_all("Requires-Dist", []), folders)
+    # PyPI has programs too, such as ninja, which here are no Python packages.
+    lacking = absent(metadata.get_all("Requires-Dist", []), folders,
+                     os.environ["HPCPKG_RUN_NAMES"].split())
     if lacking:
         sys.exit(f"error: it needs {', '.join(lacking)} to run; list each under `depends`, "
                  "with `type: [build, run]`")
@@ -261,7 +270,7 @@ def install() -> None:
     write_lines(info / "INSTALLER", ["hpcpkg"])
     files += [info / "INSTALLER", *write_launchers(info, prefix, shebang), *compile_modules(top)]
     with open(info / "RECORD", "w", encoding="utf-8", newline="") as record:
-        csv.writer(record).writerows(sorted((os.path.relpath(f, top), "", "") for f in files))
+        csv.writer(record).writerows(sorted({(os.path.relpath(f, top), "", "") for f in files}))
 
 
 def modules_in(folder: Path) -> Iterator[str]:
@@ -288,7 +297,7 @@ def try_imports(*names: str) -> None:
     for name in found:
         try:
             importlib.import_module(name)
-        except Exception as problem:
+        except (Exception, SystemExit) as problem:
             print(f"error: import {name}: {problem}", flush=True)
             traceback.print_exc()
             sys.exit(1)
