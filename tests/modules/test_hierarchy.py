@@ -34,7 +34,7 @@ def test_each_level_comes_into_view_in_turn(stack, system):
     assert last == first
 
 
-@pytest.mark.parametrize("name", ["app", "app/1.0", "app/1"])
+@pytest.mark.parametrize("name", ["app", "app/1.0"])
 @newest
 def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
     stack.run("install", "app", "^one")
@@ -44,6 +44,15 @@ def test_swapping_the_mpi_under_lmod_reloads_what_depends_on_it(stack, name):
         "module unload one")
     wanted = [str(stack.prefix("app", f"^{mpi}")) for mpi in ("one", "two", "one")]
     assert [env.get("APP_DIR") for env in steps] == wanted + [None]
+
+
+@newest
+def test_a_module_asked_for_by_the_start_of_its_version_does_not_outlast_its_mpi(stack):
+    stack.run("install", "app", "^one")
+    stack.run("install", "app", "^two")
+    env = User(stack, "lmod").after("module load gcc one app/1; module swap one two")
+    is_old = env["LMOD_VERSION"].startswith("8.6")  # a later one keeps only the full name
+    assert env.get("APP_DIR") == (str(stack.prefix("app", "^two")) if is_old else None)
 
 
 @newest

@@ -147,6 +147,19 @@ def test_a_switch_leaves_nothing_of_the_default_stack_behind(site, system, layou
 
 @newest
 @both
+def test_a_module_asked_for_by_the_start_of_its_version_does_not_outlast_its_stack(site, system):
+    package(site, "two", ["1.1", "1.2"], languages=[])
+    deploy(site, "2026a", "two@1.1")
+    deploy(site, "2027a", "two@1.2")
+    for old, new in ("2026a", "2027a"), ("2027a", "2026a"):
+        switch = f"module load stack/{old} two/1\nmodule switch stack/{old} stack/{new} || :"
+        user = User(site, system)
+        assert user.after(switch).get("TWO_DIR") in (
+            user.after(f"module load stack/{new} two")["TWO_DIR"], None)
+
+
+@newest
+@both
 @pytest.mark.parametrize("layout", ["flat", "hierarchical"])
 def test_a_restored_collection_can_be_switched_and_purged(site, system, layout):
     recipes(site)

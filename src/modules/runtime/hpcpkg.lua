@@ -97,8 +97,8 @@ function hpcpkg.depends_on(name, alias_variable)
     mcp = restoring
 end
 
--- When MODULEPATH changes, Lmod loads each module again, but overlooks one that was asked for by the
--- start of its version, as `openmpi/5`. That would stay, with the other side's libraries.
+-- When MODULEPATH changes, Lmod loads each module again, but 8.6 overlooks one that was asked for by
+-- the start of its version, as `openmpi/5`. That would stay, with the other side's libraries.
 function hpcpkg.reload_by_any_name()
     local loaded = package.loaded.MT
     local look_up = loaded.lookup_w_userName
