@@ -303,7 +303,7 @@ static void drop_roots(struct store *store, struct profiles *p, struct profile *
 /* What was not confirmed stays former, or it would take a name again. */
 static void drop_past(struct store *store, struct profiles *p, struct profile *profile)
 {
-    strs past = hashes_with(p->arena, profile->former, profile->undone), spent = {0};
+    strs past = profile_past(p->arena, profile), spent = {0};
     EACH (hash, past)
         if (!store_present(store, *hash) ||
             profiles_note(p, *hash)->lifecycle == LIFECYCLE_IN_FORCE ||

@@ -73,6 +73,7 @@ static nodes changed_installs(struct transaction *t, bool asked)
         const struct profile *was = i < t->before->all.n ? t->before->all.at[i] : &nobody;
         add_differences(a, was->pending, p->all.at[i]->pending, &hashes);
         add_differences(a, was->former, p->all.at[i]->former, &hashes);
+        add_differences(a, was->undone, p->all.at[i]->undone, &hashes);
     }
     for (size_t i = 0; asked && i < p->fresh.n; i++)
         add_differences(a, p->fresh.at[i]->added, p->fresh.at[i]->removed, &hashes);
@@ -91,7 +92,7 @@ static bool stack_has_moved(struct transaction *t, const struct profiles *p,
 {
     const struct profile *was = profiles_find(t->before, stack->owner);
     return stack->serial == p->command_run.serial || !was ||
-           !hashes_equal(was->former, stack->former);
+           !hashes_equal(was->former, stack->former) || !hashes_equal(was->undone, stack->undone);
 }
 
 static bool update_stacks(struct transaction *t, bool all, new_files *names, struct diag *d)

@@ -86,8 +86,7 @@ bool stack_modules_update(struct store *store, struct host *host, const struct p
     struct lifecycles lifecycles = lifecycles_of(store, (profile_list){.at = &one, .n = 1});
     struct module_update update = {
         .rewrite_all = true, .keep_unwanted = store->upstreams.away.n, .names = names};
-    strs had =
-        hashes_with(a, roots_all(a, stack->roots), hashes_with(a, stack->former, stack->undone));
+    strs had = hashes_with(a, roots_all(a, stack->roots), profile_past(a, stack));
     nodes all = reach_of(store, had, false).installs;
     EACH (node, all)
         if (!map_get(leaving, (*node)->hash))

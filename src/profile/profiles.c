@@ -124,9 +124,14 @@ bool profiles_would_share_names(const struct profiles *p, struct owner owner)
     return !owner.name || (own && own->id == p->default_stack) || !has_named_stack(p);
 }
 
+strs profile_past(struct arena *a, const struct profile *profile)
+{
+    return hashes_with(a, profile->former, profile->undone);
+}
+
 strs profile_everything(struct arena *a, const struct profile *profile)
 {
-    strs past = hashes_with(a, profile->former, profile->undone);
+    strs past = profile_past(a, profile);
     return hashes_with(a, roots_all(a, profile->roots), hashes_with(a, past, profile->pending));
 }
 

@@ -107,6 +107,8 @@ bool profile_need_live(const struct profile *stack, struct diag *d);
 bool profile_shares_names(const struct profiles *p, const struct profile *profile);
 /* Likewise once this owner, which may be new, has been deployed. */
 bool profiles_would_share_names(const struct profiles *p, struct owner owner);
+/* The roots that it has had, and those that a rollback took from it. */
+strs profile_past(struct arena *a, const struct profile *profile);
 /* Its roots, present, pending and past. */
 strs profile_everything(struct arena *a, const struct profile *profile);
 /* Whether profile_everything would give any. */

@@ -175,6 +175,17 @@ def test_a_restored_collection_can_be_switched_and_purged(site, system, layout):
     assert first["MODULEPATH"] == last["MODULEPATH"]
 
 
+def test_gc_takes_from_a_stack_the_module_that_it_rolled_back_though_the_build_stays(site):
+    package(site, "two", ["1", "2"])
+    site.run("install", "two@2")
+    deploy(site, "2026a", "two@1")
+    deploy(site, "2026a", "two@2")
+    site.run("rollback", "-y", "--stack", "2026a")
+    site.run("gc", "-y", "--replaced")
+    assert said(site, "modules", "stack/2026a two/2", "stack/2026a two", "two/2",
+                command="two") == ["-", "two 1", "two 2"]
+
+
 @both
 def test_each_stack_has_its_own_layout(site, system):
     recipes(site)
