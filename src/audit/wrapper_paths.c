@@ -68,7 +68,7 @@ static void remove_bytecode(struct arena *a, const char *module)
         unlink(*file);
 }
 
-static bool unwrap_file(const struct wrappers *w, const char *path, struct diag *d)
+static bool unwrap_file(const struct wrappers *w, const char *path, bool *removed, struct diag *d)
 {
     struct arena scratch = {0};
     struct buf mended = {.arena = &scratch};
@@ -76,8 +76,10 @@ static bool unwrap_file(const struct wrappers *w, const char *path, struct diag 
     bool changed = unwrap(w, file, &mended);
     elf_unmap(file);
     bool ok = !changed || fs_rewrite(path, mended.bytes, mended.n, d);
-    if (changed && str_ends(path, ".py"))
+    if (changed && str_ends(path, ".py")) {
         remove_bytecode(&scratch, path);
+        *removed = true;
+    }
     arena_free(&scratch);
     return ok;
 }
@@ -94,13 +96,15 @@ static bool unwrap_link(struct arena *a, const struct wrappers *w, const char *p
 
 bool mend_wrapper_paths(struct audit *au)
 {
-    bool ok = true;
+    bool ok = true, removed = false;
     EACH (entry, au->entries) {
         if (ok && S_ISREG(entry->mode))
-            ok = unwrap_file(au->wrappers, audit_path(au, entry), au->diag);
+            ok = unwrap_file(au->wrappers, audit_path(au, entry), &removed, au->diag);
         if (ok && S_ISLNK(entry->mode))
             ok = unwrap_link(au->arena, au->wrappers, audit_path(au, entry), au->diag);
     }
+    if (!ok || !removed)
+        return ok;
     au->entries = (tree_entries){0};
-    return ok && tree_list(au->arena, au->prefix, &au->entries, au->diag);
+    return tree_list(au->arena, au->prefix, &au->entries, au->diag);
 }
